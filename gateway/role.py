@@ -12,6 +12,7 @@ class Role(StrEnum):
     CHANNEL = "channel"
     WARDEN = "warden"
     METRICS = "metrics"
+    STOP = "stop"
     OPERATOR = "operator"
 
 
@@ -19,4 +20,5 @@ class Role(StrEnum):
 class Identity:
     name: str
     role: Role
-    expires: float  # seconds since the epoch
+    expires: float  # In seconds since the epoch. It is infinite for a token that has no expiry.
+    key_id: str

@@ -36,7 +36,9 @@ def kill(
         return _kill_here(settings, stage, agent, dry_run, as_json)
     remote = Remote(home, url)
     if dry_run:
-        return _rehearse(remote.ask("GET", "/v1/kill", agent=agent)["wardens"], stage, agent, as_json)
+        if (wardens := remote.ask("GET", "/v1/kill", agent=agent)["wardens"]) is None:
+            fail("The token works. Only an operator's shows what the wardens would do.")
+        return _rehearse(wardens, stage, agent, as_json)
     status = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
     _show(_settled(remote, status, agent), agent, as_json)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gateway.log import Log
     from gateway.state.database import Database
     from gateway.state.keys import Keyring
+    from gateway.state.tables import Key
 
 app = typer.Typer(help="Issue, list and revoke tokens.", no_args_is_help=True)
 
@@ -39,7 +40,9 @@ def issue(
     role: Annotated[Role, typer.Option()],
     expires: Annotated[
         timedelta | None,
-        typer.Option(parser=_lifetime, metavar="DURATION", help="Such as 90d. Default: a year."),
+        typer.Option(
+            parser=_lifetime, metavar="DURATION", help="Such as 90d. Default: a year; for `stop`, never."
+        ),
     ] = None,
     recover: RecoverOption = False,
     home: HomeOption = None,
@@ -49,6 +52,10 @@ def issue(
     from gateway.home import first_run
     from gateway.state.keys import BadName
 
+    if (
+        expires is None and role is not Role.STOP
+    ):  # A stop token may lie unused for years, and must then work.
+        expires = DEFAULT_LIFETIME
     place = Home.at(home)
     with explained():
         first_run.init(place)
@@ -57,11 +64,11 @@ def issue(
         if role is Role.OPERATOR and any(key.role == Role.OPERATOR for key in keyring.keys):
             by = _authority(place, database, keyring, log, recover, f"issue the operator token `{name}`")
         try:
-            key, token = keyring.issue(name, role, DEFAULT_LIFETIME if expires is None else expires, log, by)
+            key, token = keyring.issue(name, role, expires, log, by)
         except BadName as error:
             fail(error, 2)
     if as_json:
-        print_json({**key.model_dump(mode="json", exclude={"public_key"}), "token": token})
+        print_json({**_described(key), "token": token})
     else:
         print(token)
 
@@ -72,9 +79,17 @@ def list_tokens(home: HomeOption = None, as_json: JsonOption = False) -> None:
     with _opened(Home.at(home)) as (_, keyring):
         keys = keyring.keys
     if as_json:
-        print_json({"items": [key.model_dump(mode="json", exclude={"public_key"}) for key in keys]})
+        print_json({"items": [_described(key) for key in keys]})
     else:
-        rows = ((key.id, key.name, key.role, f"{key.expires_at:%Y-%m-%d %H:%M} UTC") for key in keys)
+        rows = (
+            (
+                key.id,
+                key.name,
+                key.role,
+                f"{key.expires_at:%Y-%m-%d %H:%M} UTC" if key.expires_at else "never",
+            )
+            for key in keys
+        )
         print_table(("Id", "Name", "Role", "Expires"), rows)
 
 
@@ -108,6 +123,10 @@ def revoke(
         print_json({"revoked": [key.id for key in keys]})
     else:
         print("\n".join(f"Revoked {key.id} ({key.name}, {key.role})" for key in keys))
+
+
+def _described(key: "Key") -> dict[str, Any]:
+    return key.model_dump(mode="json", include={"id", "name", "role", "issued_at", "expires_at"})
 
 
 @contextmanager

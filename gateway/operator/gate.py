@@ -14,7 +14,12 @@ from gateway.web.past import Past
 from gateway.web.problem import Problem
 
 LARGEST_BODY = 64 * 1024
-_ROLES = {wire.ROUTE: (Role.WARDEN,), "/metrics": (Role.METRICS, Role.OPERATOR)}  # else operators only
+# Every other route is for operators only.
+_ROLES = {
+    "/v1/kill": (Role.STOP, Role.OPERATOR),
+    "/metrics": (Role.METRICS, Role.OPERATOR),
+    wire.ROUTE: (Role.WARDEN,),
+}
 _ONLY_ASKING = ("/v1/check", "/v1/sign-in-links")
 
 
@@ -82,6 +87,11 @@ async def _operator(request: Request) -> str:
     return identity.name
 
 
+async def _role(request: Request) -> Role:
+    identity: Identity = request.state.operator
+    return identity.role
+
+
 async def _past(request: Request) -> Past:
     past: Past = request.app.state.past
     return past
@@ -90,3 +100,4 @@ async def _past(request: Request) -> Past:
 ThePast = Annotated[Past, Depends(_past)]
 Gateway = Annotated[Parts, Depends(_parts)]
 Operator = Annotated[str, Depends(_operator)]
+CallersRole = Annotated[Role, Depends(_role)]

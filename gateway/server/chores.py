@@ -1,4 +1,4 @@
-"""What the gateway does unasked: reloading the policy, sweeping its tables, and archiving the old log."""
+"""What the gateway does unasked: reloading the policy, sweeping, warning of expiry, and archiving."""
 
 import logging
 import threading
@@ -10,6 +10,8 @@ from gateway.parts import Parts
 from gateway.server.children import Child
 from gateway.state import limits
 from gateway.state.database import StateUnavailable
+from gateway.state.tables import now
+from gateway.state.token_expiry import warn_of_expiry
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +21,7 @@ _ARCHIVE_SECONDS = 6 * 3600
 
 
 def do_chores(parts: Parts, stopping: threading.Event) -> None:
-    next_sweep = time.monotonic() + _SWEEP_SECONDS
+    next_sweep = time.monotonic()
     while not stopping.wait(_POLICY_SECONDS):
         try:
             parts.policy.refresh()
@@ -27,6 +29,7 @@ def do_chores(parts: Parts, stopping: threading.Event) -> None:
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + _SWEEP_SECONDS
                 parts.keyring.reload()  # in case a command died between changing a key and saying so
+                warn_of_expiry(parts.keyring.keys, parts.database, parts.alerts, now())
                 parts.approvals.sweep()
                 limits.sweep(parts.database)
         except StateUnavailable as error:

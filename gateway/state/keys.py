@@ -7,6 +7,7 @@
 """
 
 import hashlib
+import math
 import os
 import re
 import threading
@@ -73,7 +74,11 @@ class Keyring:
         return list(self._current(even_if_stale=True).keys.values())
 
     def has_token(self, name: str) -> bool:
-        return any(key.name == name and key.expires_at > now() for key in self.keys)
+        return any(key.name == name and _expiry(key) > time.time() for key in self.keys)
+
+    def stands(self, identity: Identity) -> bool:
+        """Whether the token that `identify` took for this identity is still neither revoked nor expired."""
+        return identity.expires > time.time() and identity.key_id in self._current(even_if_stale=True).keys
 
     def identify(self, token: str, *, even_if_stale: bool = False) -> Identity:
         """With `even_if_stale`, the last known keys serve when the database cannot be read."""
@@ -86,8 +91,11 @@ class Keyring:
             raise BadToken(_EXPIRED)
         return identity
 
-    def issue(self, name: str, role: Role, lifetime: timedelta, log: Log, by: str) -> tuple[Key, str]:
-        """A name may hold several tokens of one role, so that one can be replaced with no gap."""
+    def issue(self, name: str, role: Role, lifetime: timedelta | None, log: Log, by: str) -> tuple[Key, str]:
+        """A name may hold several tokens of one role, so that one can be replaced with no gap.
+
+        A token without a lifetime stands until it is revoked.
+        """
         if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
             raise BadName("A token's name is up to 64 letters, digits, `_`, `-`, `.` or `@`.")
         key, token = _mint(name, role, lifetime)
@@ -162,7 +170,7 @@ class Keyring:
         os.utime(self._stamp, ns=(moment, moment))
 
 
-def _mint(name: str, role: Role, lifetime: timedelta) -> tuple[Key, str]:
+def _mint(name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
     private = ec.generate_private_key(ec.SECP256R1())
     public = private.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
     issued = now()
@@ -172,10 +180,11 @@ def _mint(name: str, role: Role, lifetime: timedelta) -> tuple[Key, str]:
         role=role,
         public_key=public,
         issued_at=issued,
-        expires_at=issued + lifetime,
+        expires_at=None if lifetime is None else issued + lifetime,
     )
     signer = private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
-    claims = {"sub": name, "role": role, "aud": _AUDIENCE, "exp": key.expires_at}
+    expiry = {"exp": key.expires_at} if key.expires_at else {}
+    claims = {"sub": name, "role": role, "aud": _AUDIENCE, **expiry}
     return key, jwt.encode(claims, signer, _ALGORITHM, headers={"kid": key.id})
 
 
@@ -194,13 +203,17 @@ def _verify(token: str, keys: dict[str, Key]) -> Identity:
         key = keys[jwt.get_unverified_header(token)["kid"]]
         # A prebuilt key and a single algorithm: a token cannot choose how it is checked.
         public = jwk.construct(key.public_key, _ALGORITHM)
-        required = {"require_exp": True, "require_aud": True}
+        required = {"require_exp": key.expires_at is not None, "require_aud": True}
         jwt.decode(token, public, algorithms=[_ALGORITHM], audience=_AUDIENCE, options=required)
     except ExpiredSignatureError:
         raise BadToken(_EXPIRED) from None
     except (JOSEError, KeyError, TypeError, ValueError, RecursionError):
         raise BadToken(_UNKNOWN) from None
-    return Identity(key.name, Role(key.role), key.expires_at.timestamp())
+    return Identity(key.name, Role(key.role), _expiry(key), key.id)
+
+
+def _expiry(key: Key) -> float:
+    return key.expires_at.timestamp() if key.expires_at else math.inf
 
 
 def _entry(event: str, key: Key, by: str) -> Entry:

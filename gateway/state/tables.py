@@ -133,7 +133,8 @@ class Key(SQLModel, table=True):
     role: str
     public_key: str
     issued_at: datetime
-    expires_at: datetime
+    expires_at: datetime | None
+    warned_days: int | None = None  # The operator was last warned this many days before the expiry.
 
 
 class LimitUse(SQLModel, table=True):
