@@ -41,6 +41,12 @@ class Sessions:
         self._by_agent[agent].move_to_end(session_id)
         return session
 
+    def latest(self, agent: str, upstream: str) -> Session | None:
+        """The one that this agent has used most recently."""
+        return next(
+            (each for each in reversed(self._by_agent[agent].values()) if each.upstream == upstream), None
+        )
+
     def find(self, agent: str, upstream: str, session_id: str) -> Session:
         if session := self.get(agent, upstream, session_id):
             return session
