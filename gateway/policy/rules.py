@@ -8,6 +8,7 @@ from pathlib import Path
 from gateway.call import Call
 from gateway.policy.arguments import has_only
 from gateway.policy.builtin import Guard
+from gateway.policy.content import ContentRule
 from gateway.policy.decision import Decision
 from gateway.policy.document import Document, Problem
 from gateway.policy.index import Index
@@ -45,6 +46,7 @@ class Rule:
     decision: Decision
     fields: frozenset[str]  # those that its match names
     waivers: tuple[Waiver, ...] = ()
+    content: tuple[ContentRule, ...] = ()
 
     @property
     def names_program(self) -> bool:
