@@ -1,14 +1,19 @@
 """Finding an argument by name, in every spelling that a server may take for it.
 
 `to`, `To`, `to[]` and `to[0]` are repeats of one argument, and `message[to]` is `to` inside `message`.
+A service that is built on protocol buffers, as Google's are, takes `labelIds` and `label_ids` for one field,
+and `message.to` in a query for `to` inside `message`.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gateway.call import Call
 
 ABSENT = object()
+
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
 
 
 def steps(name: str) -> tuple[str, ...]:
@@ -19,10 +24,15 @@ def steps(name: str) -> tuple[str, ...]:
     return (first, *(step for step in rest if step and not step.isdecimal()))
 
 
+def folded(name: str) -> str:
+    """One spelling for a name in any case, with or without underscores between its words."""
+    return _BETWEEN_WORDS.sub("", name.strip()).casefold()
+
+
 def find(node: Any, keys: tuple[str, ...], *, fold: bool) -> Iterator[Any]:
     """Every value at `keys`, lists flattened: ABSENT where a branch lacks it, None for an empty list.
 
-    With `fold`, letter case is ignored in names, and `keys` must be case-folded already.
+    With `fold`, every spelling of a name counts, and `keys` must be `folded` already.
     """
     if isinstance(node, list | tuple):
         if not node:
@@ -35,7 +45,9 @@ def find(node: Any, keys: tuple[str, ...], *, fold: bool) -> Iterator[Any]:
         return
     found = False
     for name, value in node.items() if isinstance(node, Mapping) else ():
-        path = steps(name.strip().casefold() if fold else name)
+        path = steps(folded(name) if fold else name)
+        if fold and "." in name and (dotted := tuple(".".join(path).split("."))) == keys[: len(dotted)]:
+            path = dotted
         if path == keys[: len(path)]:
             found = True
             yield from find(value, keys[len(path) :], fold=fold)

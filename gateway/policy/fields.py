@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from http import HTTPMethod
 from typing import Any
@@ -41,11 +42,14 @@ def expand_home(path: str, home: str | None) -> str:
     return f"{home}{path[found.end() :]}" if found else path
 
 
-def in_any_home(match: dict[str, Any], home: str | None) -> dict[str, Any]:
-    """A shipped match, with `~` standing for wherever a home may be, since `agent_home` is optional."""
+def in_any_home(match: dict[str, Any], home: str | None, workspace: Sequence[str] = ()) -> dict[str, Any]:
+    """A shipped match, with `~` standing for wherever a home may be, and `./` for each workspace."""
     homes = ["/home/*", "/Users/*", "/root", UNKNOWN_HOME, *([home] if home else [])]
+    roots = [folder.removesuffix("/**").rstrip("/") for folder in workspace]
 
     def spread(globs: list[str]) -> list[str]:
+        rooted = [root + glob[1:] for glob in globs if glob.startswith("./") for root in roots]
+        globs = [*(glob for glob in globs if not glob.startswith("./")), *rooted]
         return list(dict.fromkeys(expand_home(glob, each) for glob in globs for each in homes))
 
     files = (name for name in ("reads", "writes") if isinstance(match.get(name), list))

@@ -14,7 +14,7 @@ from operator import attrgetter
 from typing import Any
 
 from gateway.call import Call
-from gateway.policy.arguments import ABSENT, find, steps
+from gateway.policy.arguments import ABSENT, find, folded, steps
 from gateway.policy.document import Place, suggestion
 from gateway.policy.fields import FIELDS
 from gateway.policy.globs import Kind, plain_host
@@ -146,7 +146,7 @@ def _on_field(test: Test | bool, site: Site) -> Condition:
 
 
 def _on_argument(keys: tuple[str, ...], test: Test | bool, site: Site) -> Condition:
-    folded = tuple(key.casefold() for key in keys)
+    any_spelling = tuple(map(folded, keys))
     in_body, strict = site.field == "args", site.strict
 
     def is_given(call: Call) -> bool:
@@ -158,7 +158,7 @@ def _on_argument(keys: tuple[str, ...], test: Test | bool, site: Site) -> Condit
         if in_body and call.opaque_body:
             return None
         sources = (call.args, call.query) if call.query else call.args
-        values = [value for value in find(sources, folded, fold=True) if value is not ABSENT]
+        values = [value for value in find(sources, any_spelling, fold=True) if value is not ABSENT]
         if test is False:
             return not values if strict else not is_given(call)
         if not strict:

@@ -2,13 +2,14 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import takewhile
 
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file
-from gateway.policy.globs import Kind, compile_globs, normal_file
+from gateway.policy.globs import Kind, TextTest, compile_globs, normal_file
 from gateway.policy.shell.steps import TREE, Step, is_known
+from gateway.policy.wildcards import compile_reach
 
 _MACOS_LINKS = [(f"/private/{name}", f"/{name}") for name in ("tmp", "var", "etc")]
 
@@ -23,8 +24,11 @@ class Places:
         stems = {folder: _stem(folder) for folder in workspace}
         self.roots = tuple(sorted({stem for stem in stems.values() if stem}))
         real = [os.path.realpath(stem) + folder[len(stem) :] for folder, stem in stems.items() if stem]
-        folders = [folder.removesuffix(TREE).rstrip("/") + TREE for folder in (*stems, *real, *scratch)]
-        self._inside = compile_globs(folders, Kind.FILE, strict=True)
+        self._in_workspace, self._in_scratch = _within([*stems, *real]), _within(scratch)
+        self._holds_workspace = compile_reach(folder.casefold() for folder in (*stems, *real))
+
+    def _inside(self, path: str) -> bool:
+        return self._in_workspace(path) or self._in_scratch(path)
 
     def may_change(self, path: str, *, removes: bool, cwd: str | None) -> bool:
         """Whether it is local. Removing a workspace, the folder in use or all that is in either is not."""
@@ -35,6 +39,16 @@ class Places:
         while posixpath.basename(path) and not posixpath.basename(path).strip("*.?"):
             path = posixpath.dirname(path)
         return self._inside(posixpath.dirname(path)) and not f"{cwd}/".startswith(f"{path}/")
+
+    def may_erase(self, path: str, is_remade: Callable[[str], bool]) -> bool:
+        """Whether nothing is lost with this folder: it is temporary, or a build makes it again."""
+        if not self._in_workspace(path):
+            return self._in_scratch(path) and not self._holds_workspace(path.casefold())
+        # Only the names below the workspace count, as the workspace may itself lie in a folder `build`.
+        names = path.split("/")
+        return any(
+            is_remade(name) and self._in_workspace("/".join(names[:at])) for at, name in enumerate(names)
+        )
 
     def typed_path(self, path: str) -> str:
         return resolve_file(path, None, self._home)
@@ -52,6 +66,11 @@ def questions(step: Step) -> list[str]:
     """What only the agent's disk can answer about this step."""
     paths = (path.removesuffix(TREE) or "/" for path in (step.cwd or "", *step.paths()) if path)
     return [path for path in paths if path.startswith(("/", "~")) and is_known(path)]
+
+
+def _within(folders: Iterable[str]) -> TextTest:
+    trees = [folder.removesuffix(TREE).rstrip("/") + TREE for folder in folders]
+    return compile_globs(trees, Kind.FILE, strict=True)
 
 
 def _stem(folder: str) -> str:
@@ -76,6 +95,7 @@ def _with_paths(step: Step, resolved: Resolved, home: str | None, links: list[tu
         writes=every(step.writes),
         removes=every(step.removes),
         lists=every(step.lists),
+        erases=every(step.erases),
     )
 
 

@@ -47,6 +47,7 @@ class Rule:
     fields: frozenset[str]  # those that its match names
     waivers: tuple[Waiver, ...] = ()
     content: tuple[ContentRule, ...] = ()
+    only_known: bool = False  # it permits a command only as far as the program's description goes
 
     @property
     def names_program(self) -> bool:

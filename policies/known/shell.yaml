@@ -13,6 +13,13 @@ shell:
     pest pint phpcs psalm anchorgate
 
   scratch: /tmp /var/tmp /private/tmp /private/var/tmp /var/folders/*/*/T /private/var/folders/*/*/T
+  # What a build, a test run or an install makes again. Any other folder needs approval to be removed whole.
+  remade: >-
+    build _build .build dist out target obj _site cmake-build-* dist-newstyle zig-out .zig-cache DerivedData
+    node_modules .next .nuxt .output .svelte-kit .astro .angular .docusaurus .turbo .vite .parcel-cache .cache
+    storybook-static .eslintcache *.tsbuildinfo .gradle .dart_tool .stack-work CMakeFiles CMakeCache.txt
+    .venv venv .tox .nox .eggs *.egg-info __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis
+    coverage .coverage coverage.out .nyc_output htmlcov test-results playwright-report *.pyc *.pyo *.o *.class
   devices: "- /dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/fd/1 /dev/fd/2"
   variables: {HOME: "~", TMPDIR: /tmp, CLAUDE_CONFIG_DIR: ~/.claude, CODEX_HOME: ~/.codex}
 

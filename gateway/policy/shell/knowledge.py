@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator
 
 from gateway.policy.document import Section, suggestion
-from gateway.policy.globs import TextTest, compile_regex
+from gateway.policy.globs import Kind, TextTest, compile_globs, compile_regex
 
 Role = Literal[
     "text", "pattern", "pattern_file", "script", "data", "read", "list", "write", "remove", "into", "folder",
@@ -109,6 +109,7 @@ class Shell(Section):
     project_folders: Words
     project_programs: Words
     scratch: Words
+    remade: Words
     devices: Words
     variables: dict[str, str]
     risky_variables: Words
@@ -158,6 +159,7 @@ class Knowledge:
         self._forms: dict[tuple[str, ...], Form] = {}
         self.is_risky = _any_of(shell.risky_variables)
         self.is_secret = _any_of(shell.secret_variables)
+        self.is_remade = compile_globs(shell.remade, Kind.NAME, strict=True)
 
     def knows(self, program: str) -> bool:
         return program in self._entries or program in self._parents

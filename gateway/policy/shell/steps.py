@@ -50,6 +50,11 @@ class Step:
     removes: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)  # only names and sizes are read
     hosts: list[tuple[str, int | None]] = field(default_factory=list)
+    erases: list[str] = field(default_factory=list)  # folders that are lost with all that is in them
+
+    # An entry with `only_known` does not permit a step that has either of these.
+    unknowns: list[tuple[str, str]] = field(default_factory=list)  # what its description does not list
+    launcher: "Step | None" = None  # what starts it with the project's own code, unless that is permitted
 
     # For the built-in rules alone.
     addresses: list[str] = field(default_factory=list)
@@ -65,6 +70,7 @@ class Step:
 class Reading:
     steps: list[Step] = field(default_factory=list)
     doubts: list[tuple[str, str]] = field(default_factory=list)  # a short name, and the text in doubt
+    cut_short: bool = False  # the call was too much to follow, so it may hold steps that were never read
 
     def add(self, step: Step) -> Step:
         if len(self.steps) >= _MAX_STEPS:
