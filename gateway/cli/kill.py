@@ -1,5 +1,6 @@
 """`anchorgate kill` and `anchorgate resume`. Both wait for the steps, and exit 0 only if none is in doubt."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -85,6 +86,9 @@ def _rehearse(wardens: list[dict[str, Any]], stage: int, agent: str | None, as_j
 
 def _settled(remote: Remote, status: dict[str, Any], agent: str | None) -> dict[str, Any]:
     deadline = time.monotonic() + _PATIENCE_SECONDS
+    if running := sorted({step["name"] for step in status["steps"] if step["state"] == "running"}):
+        waiting = f"Stage {status['stage']} is in force at the gateway. Waiting for: {', '.join(running)}."
+        print(visible(waiting), file=sys.stderr)
     while any(step["state"] == "running" for step in status["steps"]) and time.monotonic() < deadline:
         time.sleep(0.1)
         status = remote.ask("GET", "/v1/kill", agent=agent)

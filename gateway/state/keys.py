@@ -4,6 +4,7 @@
 - A token's name and role come from its stored key, never from its claims.
 - Checking a token costs no SQL. Whoever changes the keys touches a stamp file, and every check looks at it.
   Replicas are told instead, and the change returns once they have heard.
+- Checks run on event loops, so they wait for a database that hangs only briefly, and only once.
 """
 
 import hashlib
@@ -13,6 +14,7 @@ import re
 import threading
 import time
 from collections.abc import Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -34,6 +36,9 @@ _AUDIENCE = "anchorgate"
 _TOPIC = "keys"
 _LONGEST_TOKEN = 2048
 _MOST_REMEMBERED = 1024
+# How many seconds a check waits for changed keys, if the last known ones would serve and if they would not.
+_URGENT_PATIENCE = 0.2
+_PATIENCE = 1.0
 _UNKNOWN = "The token is not one of this gateway's, or it was revoked."
 _EXPIRED = "The token has expired."
 
@@ -53,6 +58,7 @@ class _Loaded:
     stamp: int | None
     keys: dict[str, Key]
     verified: dict[str, Identity] = field(default_factory=dict)
+    is_overdue: bool = False  # A check has waited in vain for the reading that replaces this one.
 
 
 class Keyring:
@@ -61,6 +67,8 @@ class Keyring:
         self._stamp = stamp
         self.agents_seen: set[str] = set()  # revoked ones too: they may still have calls under way
         self._reloading = threading.Lock()
+        self._starting = threading.Lock()
+        self._background: Future[None] | None = None
         database.news.subscribe(_TOPIC, lambda _: self.reload())
         self.reload()
 
@@ -145,11 +153,37 @@ class Keyring:
     def _current(self, even_if_stale: bool) -> _Loaded:
         if self._read_stamp() != self._loaded.stamp:
             try:
-                self.reload()
+                self._await_reload(_URGENT_PATIENCE if even_if_stale else _PATIENCE)
             except StateUnavailable:
                 if not even_if_stale:
                     raise
         return self._loaded
+
+    def _await_reload(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        # A reading that is already under way may have begun before the latest change.
+        while (loaded := self._loaded).stamp != self._read_stamp():
+            try:
+                self._reload_in_background().result(0 if loaded.is_overdue else deadline - time.monotonic())
+            except TimeoutError:
+                loaded.is_overdue = True
+                raise self._database.failure("the tokens cannot be read in time") from None
+
+    def _reload_in_background(self) -> Future[None]:
+        """Start a reading unless one is under way. Its thread is a daemon, so that no exit waits for it."""
+
+        def run(outcome: Future[None]) -> None:
+            try:
+                self.reload()
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_exception(error)
+
+        with self._starting:
+            if self._background is None or self._background.done():
+                self._background = Future()
+                threading.Thread(target=run, args=(self._background,), name="keys", daemon=True).start()
+            return self._background
 
     def _read_stamp(self) -> int | None:
         if self._database.is_shared:  # a check must never wait for a database that is a network away
@@ -168,6 +202,8 @@ class Keyring:
         self._stamp.touch(mode=0o600)
         moment = time.time_ns()  # the file system's own clock is too coarse to tell two changes apart
         os.utime(self._stamp, ns=(moment, moment))
+        with suppress(StateUnavailable):  # The change is committed, and the next check reads it.
+            self.reload()
 
 
 def _mint(name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
