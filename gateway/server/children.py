@@ -1,30 +1,39 @@
 """Work that `serve` runs in a process of its own, so that it never competes for the interpreter's lock.
 
 - A child that ends is started again, after a pause that grows while it keeps failing.
+- One that reports no progress within its `patience` is frozen. It is killed and started again, with twice
+  the patience, so that work which is only slow is finished in the end. See `gateway.liveness`.
 - One that is run `every` so often is meant to end, and only its failure is told.
 - A child ends with the gateway. Its standard input is a pipe that only the gateway holds, so even
   `kill -9` closes it. One that `lingers` gets that many seconds to notice, and to end by itself.
 - Starting waits for nothing, and closing for no more than a moment.
 
-The child runs this file first, so it imports only the standard library.
+The child runs this file first, so it imports nothing heavy.
 """
 
 import logging
 import os
 import runpy
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from gateway import liveness
+from gateway.console import log_to_console
 
 logger = logging.getLogger(__name__)
 
 _SHORTEST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
+_LISTEN_SECONDS = 0.5
+_MOST_PATIENCE = 8  # The patience grows to this many times what it was at first.
 _PARTING_SECONDS = 1.0  # between SIGTERM and the end
 # `-m` looks in the working folder first, and the gateway's own may be one that the agent can write.
 _PACKAGES = Path(__file__).parents[2]
@@ -43,12 +52,16 @@ class Child:
         niceness: int = 0,
         lingers: float = 0,
         every: float = 0,
+        patience: float = 120,
         on_end: Callable[[str], object] = logger.warning,
+        on_frozen: Callable[[str], object] = logger.warning,
     ) -> None:
         self._name = name
-        self._command = [sys.executable, "-m", __name__, str(niceness), str(lingers), module, *args]
+        self._arguments = [str(niceness), str(lingers), module, *args]
         self._every = every
+        self._patience, self._most_patience = patience, _MOST_PATIENCE * patience
         self._on_end = on_end
+        self._on_frozen = on_frozen
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = threading.Event()
         self._starting = threading.Lock()
@@ -74,30 +87,65 @@ class Child:
             how = self._run()
             if self._closed.is_set():
                 return
-            if self._every:
-                pause = self._every
-                if self._process is None or self._process.returncode:
-                    self._on_end(f"The {self._name} {how}. The gateway's console says why.")
-                continue
             if time.monotonic() - started > _LONGEST_PAUSE:
                 failing_pause = _SHORTEST_PAUSE
-            pause, failing_pause = failing_pause, min(2 * failing_pause, _LONGEST_PAUSE)
-            self._on_end(f"The {self._name} {how}, and is started again in {pause:g} s.")
+            pause, failing_pause = self._every or failing_pause, min(2 * failing_pause, _LONGEST_PAUSE)
+            if how is None:
+                continue
+            if not self._every:
+                self._on_end(f"The {self._name} {how}, and is started again in {pause:g} s.")
+            elif self._process is None or self._process.returncode:
+                self._on_end(f"The {self._name} {how}. The gateway's console says why.")
 
-    def _run(self) -> str:
+    def _run(self) -> str | None:
+        """How the child ended, or None if there is nothing more to tell."""
         with self._starting:
             if self._closed.is_set():
-                return "was not started"
+                return None
             try:
-                # In a session of its own, so that Ctrl-C reaches only the gateway, which then ends it.
-                self._process = subprocess.Popen(
-                    self._command, stdin=subprocess.PIPE, cwd=_PACKAGES, start_new_session=True
-                )
+                self._process, reports = self._start()
             except OSError as error:
                 self._process = None  # or the last run's success would stand for this one
                 return f"could not start ({error})"
-        with self._process as process:
-            return f"ended with status {process.wait()}"
+        with self._process as process, reports:
+            if not self._freezes(reports):
+                return f"ended with status {process.wait()}"
+            process.kill()
+            # This is told before the wait, which lasts for as long as the kernel keeps the process.
+            self._on_frozen(
+                f"The {self._name} has made no progress for {self._patience:g} s, so it is being replaced."
+            )
+        self._patience = min(2 * self._patience, self._most_patience)
+        return None
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
+        ours, theirs = socket.socketpair()
+        command = [sys.executable, "-m", __name__, str(theirs.fileno()), *self._arguments]
+        with theirs:
+            try:
+                # In a session of its own, so that Ctrl-C reaches only the gateway, which then ends it.
+                process = subprocess.Popen(
+                    command,
+                    stdin=subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    cwd=_PACKAGES,
+                    start_new_session=True,
+                )
+            except OSError:
+                ours.close()
+                raise
+        return process, ours
+
+    def _freezes(self, reports: socket.socket) -> bool:
+        """Listen until the child has ended, or has been silent for too long."""
+        silence = liveness.Silence()
+        reports.settimeout(_LISTEN_SECONDS)
+        while silence.measure() < self._patience:
+            with suppress(TimeoutError):
+                if not reports.recv(4096):
+                    return False
+                silence.reset()
+        return True
 
 
 def _end_with_the_parent(lingers: float) -> None:
@@ -110,7 +158,9 @@ def _end_with_the_parent(lingers: float) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(int(sys.argv[1]))
-    threading.Thread(target=_end_with_the_parent, args=(float(sys.argv[2]),), daemon=True).start()
-    sys.argv = sys.argv[3:]
+    log_to_console()
+    liveness.report_to(int(sys.argv[1]))
+    os.nice(int(sys.argv[2]))
+    threading.Thread(target=_end_with_the_parent, args=(float(sys.argv[3]),), daemon=True).start()
+    sys.argv = sys.argv[4:]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -43,4 +43,4 @@ def archiver(parts: Parts) -> AbstractContextManager[object]:
         return nullcontext()
     command = ("archiver", "gateway.home.retention", [str(parts.home.root), str(age)])
     failed = partial(parts.alerts.report, "archiving_failed")
-    return Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed)
+    return Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)

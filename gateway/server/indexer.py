@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 
 from gateway.home.whole_log import shared_log
 from gateway.parts import Parts
@@ -19,8 +20,9 @@ _REPLACED = (
 def indexer(parts: Parts, after_the_log: ExitStack) -> Child:
     """`after_the_log` must unwind once the log is closed, so that its last records are shared too."""
     root, replica = str(parts.home.root), parts.settings.replica
+    child = partial(Child, "indexer", on_frozen=partial(parts.alerts.report, "indexer_frozen"))
     if not parts.settings.database or (log := shared_log(parts.home)) is None:
-        return Child("indexer", "gateway.provenance.history", [root], delay=_DELAY, niceness=10)
+        return child("gateway.provenance.history", [root], delay=_DELAY, niceness=10)
     from gateway.log.shared import homes, shipping
 
     def leave() -> None:
@@ -36,4 +38,4 @@ def indexer(parts: Parts, after_the_log: ExitStack) -> Child:
             parts.alerts.report("replica_replaced", _REPLACED.format(replica))
     after_the_log.callback(leave)
     # Other replicas wait for it, so it starts at once and is not niced.
-    return Child("indexer", "gateway.server.shared_indexer", [root, replica])
+    return child("gateway.server.shared_indexer", [root, replica])

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from gateway.console import log_to_console
 from gateway.home import Home
 from gateway.home.whole_log import shared_log
+from gateway.liveness import report_progress
 from gateway.log.shared import homes, shipping
 from gateway.log.shared.database import SharedLog
 from gateway.log.shared.verification import audit
@@ -30,6 +30,11 @@ _AUDIT_SECONDS = (30, 3600)  # the least and the most time between two checks of
 _AUDIT_SHARE = 100  # they take about a hundredth of a core
 
 _shipped = threading.Event()
+_moved: set[threading.Thread] = set()  # These duties have finished a step since the last report of progress.
+
+
+def _note_a_step() -> None:
+    _moved.add(threading.current_thread())
 
 
 def _ship(log: SharedLog, replica: str) -> None:
@@ -38,6 +43,7 @@ def _ship(log: SharedLog, replica: str) -> None:
         homes.set_serving(log, db, replica, is_serving=True)
         while True:
             lines, complete = shipping.ship(log, db, for_a_gateway=True)
+            _note_a_step()
             if lines:
                 _shipped.set()
             if complete:
@@ -48,6 +54,7 @@ def _index(log: SharedLog) -> None:
     """In a thread of its own, so that the watchdog gets our records whatever holds up the index."""
     with log.connection() as db:
         while True:
+            _note_a_step()
             _shipped.clear()
             if not index_batch(db, wait=False):
                 _shipped.wait(10 * _IDLE_SECONDS)
@@ -66,6 +73,7 @@ def _probe(log: SharedLog, home: Home) -> None:
     with log.connection() as db:
         while True:
             homes.set_trouble(log, db, gateway_fault(home))
+            _note_a_step()
             time.sleep(2 * _IDLE_SECONDS)
 
 
@@ -79,7 +87,14 @@ def _keep(work: Callable[[], None], meanwhile: str) -> None:
             if time.monotonic() - failed_at > _QUIET_SECONDS:
                 logger.warning("%s, since %s", meanwhile, error)
             failed_at = time.monotonic()
+        _note_a_step()  # A duty that fails and says so is not frozen.
         time.sleep(_IDLE_SECONDS)
+
+
+def _start(work: Callable[[], None], meanwhile: str) -> threading.Thread:
+    thread = threading.Thread(target=_keep, args=(work, meanwhile), daemon=True)
+    thread.start()
+    return thread
 
 
 def main(home: Home, log: SharedLog, replica: str) -> None:
@@ -88,18 +103,19 @@ def main(home: Home, log: SharedLog, replica: str) -> None:
     duties = {
         "New records are in this home's log only": lambda: _ship(log, replica),
         "The shared index is not kept up to date": lambda: _index(log),
-        "This home's log is not compared with its copy": lambda: _audit(log),
         "The watchdog cannot be told whether this gateway answers": lambda: _probe(log, home),
     }
-    for meanwhile, work in duties.items():
-        threading.Thread(target=_keep, args=(work, meanwhile), daemon=True).start()
+    watched = {_start(work, meanwhile) for meanwhile, work in duties.items()}
+    # An audit takes as long as the log is large, so no progress is expected of it.
+    _start(lambda: _audit(log), "This home's log is not compared with its copy")
     while not stopped.wait(_IDLE_SECONDS / 10):
-        pass
+        if watched <= _moved:
+            _moved.clear()
+            report_progress()
     with suppress(OSError), log.connection() as db:  # a killed gateway's last records
         shipping.ship(log, db)
 
 
 if __name__ == "__main__":
-    log_to_console()
     if shared := shared_log(place := Home(Path(sys.argv[1]))):
         main(place, shared, sys.argv[2])

@@ -4,12 +4,14 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from gateway.kill.latch import Stage
 from gateway.parts import Parts
 from gateway.provenance.origin import Origin
 from gateway.server.children import Child
 from gateway.watch.orders import requested_kills
+from gateway.watch.process import Lookout
 from gateway.watch.rules import load_rules
 
 logger = logging.getLogger(__name__)
@@ -17,22 +19,22 @@ logger = logging.getLogger(__name__)
 _LOOK_SECONDS = 0.2
 _DELAY = 2.0  # lets the gateway start first, unless a crash in that time could be told to someone
 _LINGERS = 90.0
+_PATIENCE = 30.0
+_STRANGERS_PATIENCE = 60.0  # One that is not our child shows its progress only every ten seconds.
+_FROZEN = "The watchdog that holds this home has stopped making progress."
 
 
 @contextmanager
 def watched(parts: Parts) -> Iterator[None]:
     """Raises DocumentError, so that a mistake in `watch.yaml` stops the start and not only the watchdog."""
     home, stopping = parts.home, threading.Event()
-
-    def ended(how: str) -> None:
-        parts.alerts.report("watchdog_ended", how)
-
+    runs_its_own = not home.watch_rules.exists() or load_rules(home.watch_rules, live=True).with_serve
     with ExitStack() as cleanup:
-        if not home.watch_rules.exists() or load_rules(home.watch_rules, live=True).with_serve:
-            delay = 0 if parts.settings.notify else _DELAY
-            command = ("watchdog", "gateway.watch", [str(home.root)])
-            cleanup.enter_context(Child(*command, delay=delay, lingers=_LINGERS, on_end=ended))
-        collector = threading.Thread(target=_collect, args=(parts, stopping), name="watchdog's orders")
+        if runs_its_own:
+            cleanup.enter_context(_child(parts))
+        collector = threading.Thread(
+            target=_collect, args=(parts, runs_its_own, stopping), name="watchdog's orders"
+        )
         collector.start()
         cleanup.callback(collector.join)
         cleanup.callback(stopping.set)
@@ -45,11 +47,30 @@ def kill_as_asked(parts: Parts, requests: Iterator[tuple[int, str | None]]) -> N
             parts.switch.wait_for(parts.switch.kill(Stage(stage), agent, "watchdog", Origin.GATEWAY))
 
 
-def _collect(parts: Parts, stopping: threading.Event) -> None:
+def _child(parts: Parts) -> Child:
+    return Child(
+        "watchdog",
+        "gateway.watch",
+        [str(parts.home.root)],
+        delay=0 if parts.settings.notify else _DELAY,
+        lingers=_LINGERS,
+        patience=_PATIENCE,
+        on_end=partial(parts.alerts.report, "watchdog_ended"),
+        on_frozen=partial(parts.alerts.report, "watchdog_frozen"),
+    )
+
+
+def _collect(parts: Parts, runs_its_own: bool, stopping: threading.Event) -> None:
+    lookout = Lookout(parts.home, _STRANGERS_PATIENCE)
     while not stopping.is_set():
         try:
             parts.notices.nudges.refresh(parts.home)
             kill_as_asked(parts, requested_kills(parts.home))
+            if lookout.sees_a_freeze():
+                remedy = "The gateway's own takes over." if runs_its_own else "Restart it."
+                parts.alerts.report("watchdog_frozen", f"{_FROZEN} {remedy}")
+                if runs_its_own:
+                    lookout.depose()
         except OSError as error:
             parts.alerts.report("watchdog_unheard", f"The watchdog's orders cannot be collected: {error}")
         stopping.wait(_LOOK_SECONDS)

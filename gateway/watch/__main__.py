@@ -4,13 +4,11 @@ import select
 import sys
 from pathlib import Path
 
-from gateway.console import log_to_console
 from gateway.home import Home
 from gateway.policy import DocumentError
 from gateway.watch import process
 
 if __name__ == "__main__":
-    log_to_console()
     try:
         process.supervised(Home(Path(sys.argv[1])), lambda: bool(select.select([sys.stdin], [], [], 0)[0]))
     except (DocumentError, OSError) as error:

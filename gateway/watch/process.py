@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 
 from gateway.home import Home
 from gateway.home.whole_log import shared_log
+from gateway.liveness import Silence, report_progress, while_computing
 from gateway.log.files import is_at
 from gateway.settings import load_settings
 from gateway.watch.incidents import Incident
@@ -41,13 +42,14 @@ class Post:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
+        self.pulse()
         return True
 
     def stands(self) -> bool:
         return is_at(self._descriptor, self._file)
 
     def pulse(self) -> None:
-        """The file's time tells a health check that rounds are being made."""
+        """The file's time tells the gateway, and any health check, that rounds are being made."""
         if time.monotonic() >= self._pulse_due:
             self._pulse_due = time.monotonic() + _PULSE_SECONDS
             with suppress(OSError):
@@ -57,9 +59,46 @@ class Post:
         os.close(self._descriptor)
 
 
+class Lookout:
+    """Notices a frozen watchdog that is no child of this gateway's, by the time on the lock that it holds."""
+
+    def __init__(self, home: Home, patience: float) -> None:
+        self._file = home.watch / "lock"
+        self._patience = patience
+        self._pulse: int | None = None
+        self._silence = Silence()
+        self._was_told = False
+
+    def sees_a_freeze(self) -> bool:
+        """Call it about once a second. It is true once for each time that the lock's time stands still."""
+        try:
+            pulse = self._file.stat().st_mtime_ns
+        except FileNotFoundError:
+            return False
+        if pulse != self._pulse:
+            self._pulse, self._was_told = pulse, False
+            self._silence.reset()
+        if self._was_told or self._silence.measure() < self._patience:
+            return False
+        self._was_told = True
+        return self._is_held()
+
+    def depose(self) -> None:
+        """Let another watchdog take the home. The frozen one ends by itself if it ever runs again."""
+        self._file.unlink(missing_ok=True)
+
+    def _is_held(self) -> bool:
+        with self._file.open("rb") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+
 def once(home: Home) -> tuple[int, list[Incident]]:
     """How many new records there were, and every incident that they raised or that still stands."""
-    with _alone(home) as (_, watchdog):
+    with _alone(home) as (post, watchdog), while_computing(post.pulse):
         watchdog.round(wait=True)
         while watchdog.follower.is_behind or watchdog.is_unsure:
             time.sleep(0 if watchdog.follower.is_behind else _ROUND_SECONDS)
@@ -90,6 +129,7 @@ def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
         while not post.take():
             if is_over():
                 return
+            report_progress()
             time.sleep(_ROUND_SECONDS)
         with closing(_watchdog(home)) as watchdog:
             _watch(watchdog, post, is_over, lambda _: None)
@@ -107,6 +147,7 @@ def _watch(
     while not is_over():
         watchdog.round()
         post.pulse()
+        report_progress()
         while watchdog.responder.raised:
             on_incident(watchdog.responder.raised.pop(0))
         time.sleep(0 if watchdog.follower.is_behind else _ROUND_SECONDS)

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from gateway.home import Home
+from gateway.liveness import report_progress
 from gateway.provenance.history.indexer import BATCH, IndexUnavailable, catch_up
 
 _IDLE_SECONDS = 1.0
@@ -20,6 +21,7 @@ def main(home: Home) -> None:
             if failure is None:
                 print(f"Checks will grow slower, since {error}", file=sys.stderr, flush=True)
             indexed, failure = 0, error
+        report_progress()
         # A pause after a small batch too, so that a busy log is indexed in few transactions.
         time.sleep(_FAILING_SECONDS if failure else _IDLE_SECONDS if indexed < 100 else 0)
 
