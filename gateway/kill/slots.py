@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gateway.files import write_whole
+from gateway.files import sync, write_whole
 
 _COPY_BYTES = 32 * 1024
 _OFFSETS = (0, _COPY_BYTES)
@@ -27,7 +27,7 @@ def write(file: Path, value: object) -> None:
     try:
         for offset in _OFFSETS:
             os.pwrite(descriptor, copy, offset)
-            os.fsync(descriptor)
+            sync(descriptor)
     finally:
         os.close(descriptor)
     if read(file) != value:

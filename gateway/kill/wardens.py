@@ -169,7 +169,7 @@ class Wardens:
                 write_whole(self._roll, roll)
                 self._published = roll
             elif wardens and time.time() - self._roll.stat().st_mtime > POLL_SECONDS:
-                self._roll.touch()  # its age shows that this gateway still runs
+                self._roll.touch(mode=0o600)  # its age shows that this gateway still runs
 
     def _names(self, role: Role) -> set[str]:
         return {key.name for key in self._keyring.keys if key.role == role}

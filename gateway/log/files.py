@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gateway import files
+
 
 def sync(fd: int) -> None:
-    getattr(os, "fdatasync", os.fsync)(fd)
+    files.sync(fd, data_only=True)
 
 
 def sync_folder(folder: Path) -> None:
     """A new name survives a power cut only once its folder is synced."""
     fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        os.fsync(fd)
+        files.sync(fd)
     finally:
         os.close(fd)
 

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gateway.files import write_whole
+from gateway.files import sync, write_whole
 from gateway.kill.host.measure import Failed
 
 MANIFEST = "manifest.json"
@@ -107,7 +107,7 @@ class Archive:
                     out.write(block)
                     digest.update(block)
                 out.flush()
-                os.fsync(out.fileno())
+                sync(out.fileno())
         except (OSError, _AtLimit):
             target.unlink(missing_ok=True)
             raise
