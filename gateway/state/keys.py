@@ -29,6 +29,7 @@ from gateway.log import Entry, Log
 from gateway.role import Identity, Role
 from gateway.state import replicas
 from gateway.state.database import Database, StateUnavailable
+from gateway.state.gateway_key import GatewayKey
 from gateway.state.tables import Key, new_id, now
 
 _ALGORITHM = "ES256"
@@ -57,6 +58,7 @@ class _Loaded:
 
     stamp: int | None
     keys: dict[str, Key]
+    gateway_key: GatewayKey | None
     verified: dict[str, Identity] = field(default_factory=dict)
     is_overdue: bool = False  # A check has waited in vain for the reading that replaces this one.
 
@@ -80,6 +82,10 @@ class Keyring:
     @property
     def keys(self) -> list[Key]:
         return list(self._current(even_if_stale=True).keys.values())
+
+    @property
+    def gateway_key(self) -> GatewayKey | None:
+        return self._current(even_if_stale=True).gateway_key
 
     def has_token(self, name: str) -> bool:
         return any(key.name == name and _expiry(key) > time.time() for key in self.keys)
@@ -106,10 +112,10 @@ class Keyring:
         """
         if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
             raise BadName("A token's name is up to 64 letters, digits, `_`, `-`, `.` or `@`.")
-        key, token = _mint(name, role, lifetime)
         with self._database.writing() as session:
             if other := session.exec(select(Key).where(Key.name == name, Key.role != role)).first():
                 raise BadName(f"`{name}` already names a token with the role {other.role}.")
+            key, token = _mint(session, name, role, lifetime)
             self._add(session, key, log, by)
         self._announce()
         return key, token
@@ -117,10 +123,12 @@ class Keyring:
     def issue_first(self, roles: Iterable[Role], lifetime: timedelta, log: Log) -> dict[str, str]:
         """A token named after each role, if there is none yet. Of several replicas, one gets them."""
         tokens: dict[str, str] = {}
-        if not self.keys:
+        if not (self.keys and self.gateway_key):
             with self._database.writing() as session:
+                GatewayKey.stored_or_new(session)  # a home from release 0.1 has tokens, but no such key
+                self._database.news.tell(session, _TOPIC)
                 for role in () if session.exec(select(Key)).first() else roles:
-                    key, tokens[role.value] = _mint(role.value, role, lifetime)
+                    key, tokens[role.value] = _mint(session, role.value, role, lifetime)
                     self._add(session, key, log, "first start")
             self._announce()
         return tokens
@@ -140,7 +148,7 @@ class Keyring:
             stamp = self._read_stamp()  # before the keys, so that a change in between is seen next time
             with self._database.reading() as session:
                 keys = session.exec(select(Key).order_by(col(Key.issued_at)))
-                self._loaded = _Loaded(stamp, {key.id: key for key in keys})
+                self._loaded = _Loaded(stamp, {key.id: key for key in keys}, GatewayKey.stored(session))
             self.agents_seen = self.agents_seen | {
                 key.name for key in self._loaded.keys.values() if key.role == Role.AGENT
             }
@@ -206,7 +214,7 @@ class Keyring:
             self.reload()
 
 
-def _mint(name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
+def _mint(session: Session, name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
     private = ec.generate_private_key(ec.SECP256R1())
     public = private.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
     issued = now()
@@ -221,6 +229,8 @@ def _mint(name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
     signer = private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
     expiry = {"exp": key.expires_at} if key.expires_at else {}
     claims = {"sub": name, "role": role, "aud": _AUDIENCE, **expiry}
+    if role is Role.AGENT:
+        claims |= GatewayKey.stored_or_new(session).claims
     return key, jwt.encode(claims, signer, _ALGORITHM, headers={"kid": key.id})
 
 

@@ -137,6 +137,15 @@ class Key(SQLModel, table=True):
     warned_days: int | None = None  # The operator was last warned this many days before the expiry.
 
 
+class GatewayKeyRow(SQLModel, table=True):
+    """The gateway's own key pair. The table has one row."""
+
+    __tablename__ = "gateway_key"
+
+    id: str = Field(primary_key=True)
+    private_key: str
+
+
 class LimitUse(SQLModel, table=True):
     __tablename__ = "limit_uses"
     __table_args__ = (Index("ix_limit_uses_window", "agent", "rule", "used_at"),)
