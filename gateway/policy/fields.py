@@ -26,9 +26,11 @@ FIELDS = {
     "cwd": Kind.FILE,
     "reads": Kind.FILE,
     "writes": Kind.FILE,
+    "headers": Kind.TEXT,
     "query": Kind.TEXT,
     "args": Kind.TEXT,
 }
+BY_NAME = ("args", "query", "headers")  # these hold names with their values
 DOORS = ("http", "mcp", "hook", "api", "proxy")
 
 _WEBDAV_METHODS = "PROPFIND PROPPATCH MKCOL MKCALENDAR COPY MOVE LOCK UNLOCK REPORT SEARCH"
@@ -82,7 +84,7 @@ def checked_pattern(field: str, pattern: str, agent_home: str | None) -> str:
         return _checked_file(pattern, agent_home)
     if field == "path":
         _check_path(pattern)
-    elif not pattern and field not in ("args", "query", "argv"):
+    elif not pattern and field not in (*BY_NAME, "argv"):
         raise ValueError("empty text can never match")
     elif field == "door" and not wild and pattern not in DOORS:
         raise ValueError(f"unknown door `{pattern}`; {suggestion(pattern, DOORS)}")

@@ -18,6 +18,8 @@ _ABOUT_THE_CLIENT = re.compile(
     re.VERBOSE,
 )
 _API_VERSION = re.compile(r"(?:.*-)?(?:api)?version")
+# Clients tunnel other methods through POST. On a read this header means nothing that a client relies on.
+_METHOD_OVERRIDE = re.compile(r"x-(?:http-method|(?:http-)?method-override)")
 # A name with one of these words says for whom a call acts, where it acts, or how.
 _SELECTING = re.compile(
     r"""(?:.*-)?(?:
@@ -43,7 +45,7 @@ def changes_meaning(name: str, upstream: str) -> bool:
 
 
 def to_pass(
-    sent: Mapping[str, str], upstream: str, listed: Collection[str], fixed: Mapping[str, str]
+    method: str, sent: Mapping[str, str], upstream: str, listed: Collection[str], fixed: Mapping[str, str]
 ) -> frozenset[str]:
     """The names to pass on: those that are `listed`, and any that names a version of the API.
 
@@ -53,6 +55,8 @@ def to_pass(
     passed = set(listed)
     for name, value in sent.items():
         if name in listed or not changes_meaning(name, upstream):
+            continue
+        if method in ("GET", "HEAD") and _METHOD_OVERRIDE.fullmatch(name):
             continue
         if name in fixed:
             if value != fixed[name]:

@@ -16,7 +16,7 @@ from typing import Any
 from gateway.call import Call
 from gateway.policy.arguments import ABSENT, find, folded, steps
 from gateway.policy.document import Place, suggestion
-from gateway.policy.fields import FIELDS
+from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.globs import Kind, plain_host
 from gateway.policy.values import (
     OPERATORS,
@@ -98,7 +98,7 @@ def _written_out(hosts: Any) -> frozenset[str]:
 
 
 def _leaves(written: Any, site: Site) -> Iterator[tuple[tuple[str, ...], Any, Site]]:
-    if site.field not in ("args", "query"):
+    if site.field not in BY_NAME:
         yield (), written, site
     elif isinstance(written, dict) and written:
         yield from _nested(written, (), site)
@@ -147,17 +147,19 @@ def _on_field(test: Test | bool, site: Site) -> Condition:
 
 def _on_argument(keys: tuple[str, ...], test: Test | bool, site: Site) -> Condition:
     any_spelling = tuple(map(folded, keys))
-    in_body, strict = site.field == "args", site.strict
+    in_body, in_headers, strict = site.field == "args", site.field == "headers", site.strict
 
     def is_given(call: Call) -> bool:
         """Whether it is there as written. A server may ignore `DRY_RUN`, or a query beside a body."""
+        if in_headers:
+            return keys[0].lower() in call.headers
         source = call.args if in_body and call.args is not None else call.query
         return all(value is not ABSENT for value in find(source, keys, fold=False))
 
     def condition(call: Call) -> Answer:
         if in_body and call.opaque_body:
             return None
-        sources = (call.args, call.query) if call.query else call.args
+        sources = call.headers if in_headers else (call.args, call.query) if call.query else call.args
         values = [value for value in find(sources, any_spelling, fold=True) if value is not ABSENT]
         if test is False:
             return not values if strict else not is_given(call)

@@ -17,9 +17,9 @@ from gateway.policy.globs import Kind, TextTest, compile_globs, compile_regex
 Role = Literal[
     "text", "pattern", "pattern_file", "script", "data", "read", "list", "write", "remove", "into", "folder",
     "url", "host", "address", "remote", "process", "pid", "variable", "task", "command", "line", "patch",
-    "opaque",
+    "opaque", "erase", "port", "argument",
 ]  # fmt: skip
-_FLAG_ROLES = (*get_args(Role), "switch", "attached", "pair", "recursive", "placeholder")
+_FLAG_ROLES = (*get_args(Role), "switch", "attached", "pair", "recursive", "placeholder", "name", "suffix")
 
 regex = cache(compile_regex)
 
@@ -46,6 +46,7 @@ class Example(Section):
     writes: Words | None = None
     hosts: Words | None = None
     opaque: bool = False
+    known: bool | None = Field(None, description="Whether the description lists every flag and task in it.")
 
 
 class Program(Section):
@@ -58,10 +59,16 @@ class Program(Section):
     last: Role | None = Field(None, description="The role of the last operand, if there are several.")
     default: str | None = Field(None, description="The operand that is meant when none is given.")
     closed: bool = Field(False, description="A flag that is not listed makes the command opaque.")
+    any_flag: bool = Field(False, description="No flag but those listed can write, run or connect.")
+    known_operands: Regex | None = Field(None, description="The tasks or operands that are known to be safe.")
     single_dash: bool = Field(False, description="-name is one flag, and not four.")
     flags_first: bool = Field(False, description="Flags end at the first operand.")
     recursive: bool = Field(False, description="A folder stands for all that is in it.")
     in_place: bool = Field(False, description="It changes the folder that it runs in.")
+    erases: bool = Field(False, description="A folder that it removes is lost, and not moved or changed.")
+    drops_suffix: str | None = Field(None, description="It writes each file under its name less this suffix.")
+    loads_project: bool = Field(False, description="It runs the project's code to start another command.")
+    runs_programs: bool = Field(False, description="A name that is none of its tasks is run as a program.")
     wrapper: bool = Field(False, description="It needs no entry of its own when it runs another command.")
     only: Words | None = Field(None, description="The programs that it can be trusted to find by name.")
     renames: dict[str, str] = Field(default_factory=dict, description="What a name that it runs stands for.")
