@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 from pydantic import Field, model_validator
 
 from gateway.call import Call
-from gateway.policy.arguments import ABSENT, find, strings
+from gateway.policy.arguments import ABSENT, find, folded, strings
 from gateway.policy.document import Place, Section
 from gateway.policy.match import Match, compile_match
 from gateway.policy.shell.knowledge import Regex
@@ -158,7 +158,7 @@ def _argument(call: Call, name: str) -> str | int:
     )
     if first is ABSENT:
         raise Unnamed(f"the call has no `{name}`")
-    spellings = find((call.args, call.query), tuple(name.casefold().split(".")), fold=True)
+    spellings = find((call.args, call.query), tuple(folded(name).split(".")), fold=True)
     if any(each is not ABSENT and each != first for each in spellings):
         raise Unnamed(f"the call gives `{name}` more than once")
     if (

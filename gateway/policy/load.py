@@ -7,6 +7,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -15,6 +16,7 @@ from gateway.call import Call
 from gateway.policy import model
 from gateway.policy.builtin import Guard, Protected
 from gateway.policy.calls import CALL_KEYS, read_call
+from gateway.policy.content import ContentRule, compile_content
 from gateway.policy.decision import Decision, Limit, Verdict, allowed, held
 from gateway.policy.document import DocumentError, Place, Problem, suggestion
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
@@ -99,7 +101,7 @@ class _Loader:
             if rule := self._rule(action, _decision(action.entry)):
                 if rule.id in waivers and (exact := self._compile(action, strict=True)):
                     rule = replace(rule, waivers=tuple(_bind(each, rule, exact) for each in waivers[rule.id]))
-                rules.add(rule, action.entry.match)
+                rules.add(replace(rule, content=tuple(self._content(action))), action.entry.match)
         for source in self.sources:
             for index, deny in enumerate(source.content.deny):
                 if rule := self._rule(_Placed(deny, source, ("deny", index)), _denial(deny)):
@@ -112,6 +114,11 @@ class _Loader:
             return None
         self._try_examples(placed, match)
         return Rule(placed.entry.id, match, decision, frozenset(placed.entry.match))
+
+    def _content(self, placed: _Placed[model.Action]) -> Iterator[ContentRule]:
+        for index, entry in enumerate(placed.entry.content):
+            with self._noting_mistakes(placed.source):
+                yield compile_content(entry, (*placed.place, "content", index), self.agent_home)
 
     def _actions(self) -> list[_Placed[model.Action]]:
         """Every action, with overrides applied from the innermost file outwards."""
@@ -173,17 +180,22 @@ class _Loader:
         return waiver
 
     def _compile(self, placed: _Placed[model.Entry], *, strict: bool) -> Match | None:
-        place, match = (*placed.place, "match"), None
+        place = (*placed.place, "match")
         written = placed.entry.match
         if placed.source.document.file.is_relative_to(SHIPPED):
             written = in_any_home(written, self.agent_home)
+        with self._noting_mistakes(placed.source):
+            return compile_match(written, place, strict=strict, agent_home=self.agent_home)
+        return None
+
+    @contextmanager
+    def _noting_mistakes(self, source: Source) -> Iterator[None]:
         try:
-            match = compile_match(written, place, strict=strict, agent_home=self.agent_home)
-        except ExceptionGroup as group:
+            yield
+        except* Mistake as group:
             for mistake in group.exceptions:
                 assert isinstance(mistake, Mistake)
-                self._refuse(placed.source, mistake.place, mistake.cause)
-        return match
+                self._refuse(source, mistake.place, mistake.cause)
 
     def _try_examples(self, placed: _Placed[model.Entry], matches: Callable[[Call], Answer]) -> None:
         examples = placed.entry.examples

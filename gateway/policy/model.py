@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
+from gateway.policy.content import Content
 from gateway.policy.document import Section, suggestion
 from gateway.policy.shell.knowledge import Program, Tool
 
@@ -91,6 +92,9 @@ class Action(Entry):
     class_: Class = Field(alias="class")
     limit: Rate | None = None
     remote: bool = Field(False, description="It runs in the agent's process, but uses the network.")
+    content: list[Content] = Field(
+        default_factory=list, description="What its approval also shows and covers."
+    )
     because: Because | None = None
 
 

@@ -14,6 +14,7 @@ def json_schema() -> dict[str, Any]:
     definitions |= _match_definitions()
     for entry in ("Action", "Waiver", "Deny"):
         definitions[entry]["properties"]["match"] = _ref("Match")
+    definitions["Content"]["properties"]["when"] = _ref("Match")
     for calls in definitions["Examples"]["properties"].values():
         calls["items"] = _object({key: {} for key in CALL_KEYS}) | {"required": ["tool"]}
     for setting in schema["properties"].values():
