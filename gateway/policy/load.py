@@ -99,9 +99,10 @@ class _Loader:
         waivers = self._waivers(actions)
         for action in actions:
             if rule := self._rule(action, _decision(action.entry)):
+                rule = replace(rule, only_known=action.entry.only_known, content=tuple(self._content(action)))
                 if rule.id in waivers and (exact := self._compile(action, strict=True)):
                     rule = replace(rule, waivers=tuple(_bind(each, rule, exact) for each in waivers[rule.id]))
-                rules.add(replace(rule, content=tuple(self._content(action))), action.entry.match)
+                rules.add(rule, action.entry.match)
         for source in self.sources:
             for index, deny in enumerate(source.content.deny):
                 if rule := self._rule(_Placed(deny, source, ("deny", index)), _denial(deny)):
@@ -183,7 +184,7 @@ class _Loader:
         place = (*placed.place, "match")
         written = placed.entry.match
         if placed.source.document.file.is_relative_to(SHIPPED):
-            written = in_any_home(written, self.agent_home)
+            written = in_any_home(written, self.agent_home, self.top.content.workspace)
         with self._noting_mistakes(placed.source):
             return compile_match(written, place, strict=strict, agent_home=self.agent_home)
         return None

@@ -95,6 +95,7 @@ class Action(Entry):
     content: list[Content] = Field(
         default_factory=list, description="What its approval also shows and covers."
     )
+    only_known: bool = Field(False, description="It permits only the flags and tasks that `programs` lists.")
     because: Because | None = None
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gateway.policy.calls import CALL_KEYS
-from gateway.policy.fields import FIELDS
+from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.model import PolicyFile
 from gateway.policy.values import COMPARISONS, OPERATORS
 
@@ -35,7 +35,7 @@ def _match_definitions() -> dict[str, Any]:
         "present": {"type": ["boolean", "string"]},
     }
     nested = _ref("Arguments") | {"propertyNames": {"not": {"enum": list(OPERATORS)}}}
-    fields = {name: _ref("Arguments" if name in ("args", "query") else "Value") for name in FIELDS}
+    fields = {name: _ref("Arguments" if name in BY_NAME else "Value") for name in FIELDS}
     return {
         "Match": _object(fields),
         "Arguments": _object({}) | {"additionalProperties": {"anyOf": [_ref("Value"), nested]}},
