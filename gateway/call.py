@@ -34,9 +34,17 @@ class Call:
     # The real paths, on the agent's disk, of those that `paths_to_resolve` names. They can only restrict.
     resolved: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    # The values with which a client answers an MCP server's questions about this call, by their names.
+    answers: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
     @property
     def command(self) -> tuple[str, ...]:
         return (self.program, *self.argv) if self.program else ()
+
+    @property
+    def announces_mcp_call(self) -> bool:
+        """Whether a hook asks about a call that its harness will then send to the MCP door."""
+        return self.door == "hook" and (self.method or "").lower() == "tools/call"
 
     def as_json(self) -> dict[str, Any]:
         """The fields that say something, in the shape that `policy explain` reads back."""

@@ -26,6 +26,7 @@ from gateway.outbox import DailyNote, Outbox
 from gateway.pipeline import Pipeline
 from gateway.pipeline.consent import Consent
 from gateway.pipeline.flights import Flights
+from gateway.pipeline.grants import Grants
 from gateway.pipeline.holding import Holding
 from gateway.pipeline.inputs import Inputs
 from gateway.pipeline.live_policy import LivePolicy
@@ -40,7 +41,7 @@ from gateway.settings import Settings, protected
 from gateway.state.approvals import Approvals
 from gateway.state.database import Database, StateThread, open_database
 from gateway.state.holds import Holds
-from gateway.state.keys import Keyring
+from gateway.state.keys import BadToken, Keyring
 from gateway.state.membership import Membership
 from gateway.state.moving import move_in
 from gateway.state.pins import Pins
@@ -118,16 +119,17 @@ def assemble(
         approvals=approvals,
         consent=Consent(approvals, state, settings.wait),
         flights=flights,
+        grants=Grants(latch, settings.approvals.decided_for),
         alerts=alerts,
-        unfinished=Unfinished(latch),
+        unfinished=Unfinished(),
         holding=Holding(screen, holds, state, log, alerts, operators),
         pinning=Pinning(pins, alerts),
         regrounding=regrounding,
-        has_token=keyring.has_token,
+        token_stands=partial(_stands, keyring),
     )
     notices = Notices(approvals, state)
     _spread_news_of(approvals, pipeline.consent, notices, outbox, log.redactor)
-    pins.on_added = lambda: asyncio.run_coroutine_threadsafe(flights.cut_pinned(), agents_loop)
+    pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(flights.review)
 
     # The path of a text.
     releases = Releases(holds, state)
@@ -199,6 +201,14 @@ def _footing(home: Home, settings: Settings, cleanup: ExitStack) -> _Footing:
         alerts.report("state_left_behind", f"{text} Set again what you need, and remove that file.")
     state = cleanup.enter_context(closing(StateThread(database)))
     return _Footing(log, database, state, membership, outbox, alerts)
+
+
+def _stands(keyring: Keyring, token: str) -> bool:
+    try:
+        keyring.identify(token, even_if_stale=True)
+    except BadToken:
+        return False
+    return True
 
 
 def _spread_news_of(

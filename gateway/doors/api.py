@@ -73,7 +73,7 @@ class ApiDoor:
             incidental = incidental_args(call, self._pipeline.policy())
             return [asked.cwd, strict_json.exact_args(content, "args", incidental)]
 
-        attempt = Attempt(call, visit.exchange, effect, size=len(content))
+        attempt = Attempt(call, visit.exchange, effect, token=visit.token, size=len(content))
         await self._pipeline.run(attempt)
         await self._answer(visit, session, {"id": attempt.id})
 

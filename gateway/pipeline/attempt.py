@@ -9,7 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from gateway.call import Call
+from gateway.pipeline.grants import Round
 from gateway.pipeline.holding import Held
+from gateway.policy import Decision
+from gateway.provenance.origin import Origin
 from gateway.refusal import Refusal
 from gateway.state.tables import new_id
 
@@ -44,20 +47,28 @@ class Attempt:
     # Whether any of that has reached the agent, so that it can no longer be withheld.
     relayed: Callable[[], bool] = lambda: False
     whole_text: Callable[[], str] = str  # for screening, where the door has more than it records
-    held: Held | None = None  # set by the pipeline if the result is suspect
-    spent: str | None = None  # set by the pipeline to the approval that it spent
+    # Whether it has become a tunnel or a stream, which is judged again for as long as it stays open.
+    # A reply that is being relayed is always one.
+    is_open: Callable[[], bool] = lambda: False
+    origin: Origin = Origin.TOOL  # of the result; only a tool's is screened
+    token: str | None = field(default=None, repr=False)  # a call that waits or stays open ends with it
     # What the record and the operator should see beyond the call's own fields.
     shown: dict[str, Any] = field(default_factory=dict)
     stored: Callable[[], Stored] | None = None
     # The agent names the approval that it wants to spend; no other will do.
     approval_id: str | None = None
-    # A running command's approval, whose card named this call's host. It stands in for one of its own.
-    covered_by: str | None = None
-    # Why the door would refuse the call even if it were approved. The operator is then not asked.
+    # For an MCP call of several requests: what this one answers, and what the server's reply to it asks.
+    continues: Round | None = None
+    asks: Callable[[], Round | None] = lambda: None
+    # Why the door would refuse the call whatever its verdict. The operator is then not asked.
     objection: Callable[[], Refusal | None] = lambda: None
     wait: float = math.inf  # the longest that the caller can wait for an approval, in seconds
     size: int = 0  # of the request, in bytes
     id: str = field(default_factory=lambda: new_id("call"))
+
+    # The pipeline sets these for the door to read.
+    decision: Decision | None = field(default=None, init=False)
+    held: Held | None = field(default=None, init=False)  # if the result is suspect
 
     @property
     def agent(self) -> str:
@@ -65,6 +76,7 @@ class Attempt:
         return self.call.agent
 
     def digest(self) -> str:
-        """What an approval is bound to."""
-        bound = [self.agent, self.call.door, self.call.tool, self.effect()]
+        """What an approval is bound to. A call and the hook's announcement of it are one call."""
+        door = "mcp" if self.call.announces_mcp_call else self.call.door
+        bound = [self.agent, door, self.call.tool, self.effect()]
         return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()

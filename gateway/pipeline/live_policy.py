@@ -1,7 +1,7 @@
 """The policy in force. A saved change replaces it; a bad one leaves it standing, and is reported."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gateway.alerts import Alerts
@@ -20,6 +20,7 @@ class LivePolicy:
         self._protected = protected
         self._log = log
         self._alerts = alerts
+        self.on_changed: Callable[[], object] = lambda: None  # called on the thread that refreshes
         before = _stamps([file])
         self._adopt(load_policy(file, protected))
         self._seen = self._tried = {**_stamps(self.current.files), **before}
@@ -46,6 +47,7 @@ class LivePolicy:
         self._watch(policy.files)
         if policy.hash != self.current.hash:
             self._adopt(policy)
+            self.on_changed()
             logger.info("The policy was reloaded (%s).", policy.hash[:12])
 
     def _watch(self, files: Iterable[Path]) -> None:

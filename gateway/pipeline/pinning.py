@@ -24,11 +24,8 @@ class Pinning:
         self._pins = pins
         self._alerts = alerts
 
-    def covering(self, call: Call, decision: Decision, policy: Policy) -> list[Pin]:
-        return [pin for pin in self._pins.standing() if covers(pin, call, decision, policy)]
-
     def refuse_if_pinned(self, call: Call, decision: Decision, policy: Policy) -> None:
-        if not (pins := self.covering(call, decision, policy)):
+        if not (pins := [pin for pin in self._pins.standing() if covers(pin, call, decision, policy)]):
             return
         # The agent is told of the one that ends last, since the call cannot run before then.
         pin = max(pins, key=lambda pin: (pin.until is None, pin.until or pin.created_at))

@@ -1,72 +1,60 @@
 """Calls that have a `call` record and no `result` yet."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from gateway.call import IN_PROCESS_DOORS, Call
-from gateway.kill.latch import Latch
 from gateway.log import Entry
 from gateway.pipeline.records import result_entry
 from gateway.refusal import Code
 
 _MOST_AWAITED = 10_000  # reporting a result is optional, so the oldest are forgotten
-_LONGEST_COVER = 15 * 60  # seconds; for the same reason, "while it runs" needs an end of its own
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Running:
     id: str
     call: Call
     ref: str | None  # what the harness calls it
-
-
-@dataclass(frozen=True, slots=True)
-class _Cover:
-    """An approved command reaches the hosts that its card named without a second approval."""
-
-    call: Call
-    approval_id: str
-    hosts: frozenset[str]
-    epoch: int
-    until: float
+    digest: str | None = None  # of a call that a hook announced, until its copy has come to the MCP door
+    forwarded_as: str | None = None  # the id of that copy, whose record has the result
 
 
 class Unfinished:
     """The in-process calls that were let through, whose results the agent may still report."""
 
-    def __init__(self, latch: Latch) -> None:
-        self._latch = latch
+    def __init__(self) -> None:
         self._running: dict[str, Running] = {}
-        self._covers: dict[str, _Cover] = {}
+        self._announced: dict[tuple[str | None, str], dict[str, Running]] = {}  # by agent and tool
 
     def add(self, running: Running) -> None:
         call = running.call
-        self._running[running.id] = replace(
-            running, call=Call(call.tool, call.door, call.agent, call.session)
-        )
+        running = replace(running, call=Call(call.tool, call.door, call.agent, call.session))
+        self._running[running.id] = running
+        if running.digest:
+            self._announced.setdefault((call.agent, call.tool), {})[running.id] = running
         if len(self._running) > _MOST_AWAITED:
-            self._forget(next(iter(self._running)))
+            self._forget(next(iter(self._running.values())))
 
-    def cover(self, call_id: str, approval_id: str, hosts: Iterable[str]) -> None:
-        call, until = self._running[call_id].call, time.monotonic() + _LONGEST_COVER
-        self._covers[call_id] = _Cover(call, approval_id, frozenset(hosts), self._latch.order.epoch, until)
+    def awaits_copy(self, call: Call) -> bool:
+        """Whether a hook has announced a call to this tool that the MCP door has yet to see."""
+        return call.door == "mcp" and (call.agent, call.tool) in self._announced
 
-    def approval_covering(self, agent: str, host: str) -> str | None:
-        """The approval of a command that is running now and named this host. Any kill since ends it."""
-        for cover in self._covers.values():
-            stands = cover.epoch == self._latch.order.epoch and time.monotonic() < cover.until
-            if stands and cover.call.agent == agent and host in cover.hosts:
-                return cover.approval_id
+    def match_copy(self, call: Call, call_id: str, digest: str) -> str | None:
+        """Note that a call has come to the MCP door. Returns the id under which a hook announced it, once.
+
+        A harness may change a call on its way. That call matches nothing, but it did not go around us.
+        """
+        announced = self._announced.get((call.agent, call.tool), {}).values()
+        # The latest comes first, since an earlier one may have been refused by the harness itself.
+        if same := next((each for each in reversed(announced) if each.digest == digest), None):
+            self._stop_awaiting_copy(same)
+            same.forwarded_as = call_id
+            return same.id
+        for each in announced:
+            each.forwarded_as = each.forwarded_as or call_id
         return None
-
-    def turn_ended(self, agent: str, session: str) -> None:
-        """A command that the harness itself refused, or that was interrupted, never reports a result."""
-        whose = (agent, session)
-        self._covers = {
-            id: each for id, each in self._covers.items() if (each.call.agent, each.call.session) != whose
-        }
 
     def find(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> Running | None:
         """By our id or by the harness's. Of identical calls that share a `ref`, the latest."""
@@ -80,7 +68,7 @@ class Unfinished:
 
     def take(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> Running | None:
         if running := self.find(agent, call_id=call_id, ref=ref):
-            self._forget(running.id)
+            self._forget(running)
         return running
 
     def recover(self, records: Iterable[dict[str, Any]]) -> list[Entry]:
@@ -94,6 +82,8 @@ class Unfinished:
             if record["kind"] == "call" and said.keys() >= {"call", "door", "agent"}:
                 call = Call(said.get("tool", ""), said["door"], said["agent"], said.get("session"))
                 unanswered[call_id] = Running(call_id, call, said.get("ref"))
+                if announced := unanswered.get(said.get("copy_of", "")):
+                    announced.forwarded_as = call_id
             elif record["kind"] == "result":
                 unanswered.pop(call_id, None)
             if record.get("verdict") == "allow" or record.get("event") == "spent" or "covered_by" in record:
@@ -108,6 +98,13 @@ class Unfinished:
                 lost.append(result_entry(each.id, each.call, Code.OUTCOME_UNKNOWN, recovered=True))
         return lost
 
-    def _forget(self, call_id: str) -> None:
-        del self._running[call_id]
-        self._covers.pop(call_id, None)
+    def _forget(self, running: Running) -> None:
+        del self._running[running.id]
+        self._stop_awaiting_copy(running)
+
+    def _stop_awaiting_copy(self, running: Running) -> None:
+        if running.digest:
+            running.digest, key = None, (running.call.agent, running.call.tool)
+            del self._announced[key][running.id]
+            if not self._announced[key]:
+                del self._announced[key]

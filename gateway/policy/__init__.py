@@ -1,13 +1,21 @@
 """The policy engine: `load_policy` compiles YAML files, and `decide` judges a call by the result."""
 
 from gateway.policy.builtin import Protected
-from gateway.policy.decision import Decision, Limit, Verdict
+from gateway.policy.decision import Decision, Limit, Verdict, destination
 from gateway.policy.document import DocumentError, Problem
-from gateway.policy.judge import decide, incidental_args, names_host, paths_to_resolve, paths_written
+from gateway.policy.judge import (
+    OWN_TOOL,
+    decide,
+    incidental_args,
+    names_host,
+    paths_to_resolve,
+    paths_written,
+)
 from gateway.policy.load import load_policy
 from gateway.policy.rules import Policy
 
 __all__ = [
+    "OWN_TOOL",
     "Decision",
     "DocumentError",
     "Limit",
@@ -16,6 +24,7 @@ __all__ = [
     "Protected",
     "Verdict",
     "decide",
+    "destination",
     "incidental_args",
     "load_policy",
     "names_host",

@@ -33,7 +33,7 @@ class Decision:
     limits: tuple[Limit, ...] = ()
     remote: bool = False  # it uses the network, although it runs in the agent's process
     report: bool = False  # a built-in rule fired, and the operator should hear of it
-    hosts: tuple[str, ...] = ()  # those that a shell line or an in-process tool names
+    hosts: tuple[str, ...] = ()  # those that a shell line or an in-process tool names, each with a port
     guarded: tuple[str, ...] = ()  # what in such a call needs approval, such as "git push"
 
     def as_json(self) -> dict[str, Any]:
@@ -43,6 +43,11 @@ class Decision:
             "rules": list(self.rules),
             "reason": self.reason,
         }
+
+
+def destination(host: str, port: int) -> str:
+    """One entry of `Decision.hosts`."""
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def allowed(class_: str, *rules: str) -> Decision:

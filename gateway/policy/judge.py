@@ -6,21 +6,26 @@
 - Only an entry that names a program permits a command, and only one that names files permits a change
   outside the workspace.
 - A step is judged as typed and again as resolved, so a resolved path can only restrict.
+- A call with answers to a server's questions is judged without them and again with them, likewise.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from gateway.call import IN_PROCESS_DOORS, Call
-from gateway.policy.decision import Decision, Verdict, allowed, held, strictest
+from gateway.policy.decision import Decision, Verdict, allowed, destination, held, strictest
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.places import questions
 from gateway.policy.rules import Policy, Rule
 from gateway.policy.shell.steps import Reading, Step, is_known
 from gateway.policy.shell.tools import read_tool
+from gateway.tool_names import OWN_SERVER
 
 MAX_PATHS = 256
+OWN_TOOL = "builtin:own-tool"
+
+_WEB_PORTS = (80, 443)
 
 _FAILED = Decision(Verdict.DENY, rules=("builtin:error",), reason="This call could not be judged.")
 _AMBIGUOUS_PATH = Decision(
@@ -29,6 +34,7 @@ _AMBIGUOUS_PATH = Decision(
     reason="The path can be read in more than one way; send it without dot segments or extra slashes.",
 )
 _READ = allowed("read")
+_OURS = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
 _LOCAL_CHANGE = allowed("local", "builtin:workspace")
 
 
@@ -68,7 +74,42 @@ def names_host(call: Call, policy: Policy) -> bool:
     return False
 
 
+def needs_approval(call: Call, step: Step, policy: Policy) -> bool:
+    """Whether this one step of the call does, as it is typed."""
+    decisions = _judge_step(call, policy.places.typed(step), policy)
+    return any(each.verdict is not Verdict.ALLOW for each in decisions)
+
+
 def _judge(call: Call, policy: Policy) -> Decision:
+    if call.announces_mcp_call:
+        return _judge_announced(call, policy)
+    if call.door == "mcp" and call.tool.startswith(f"{OWN_SERVER}."):
+        return strictest(_denials(call, policy) or [_OURS])
+    if call.answers:
+        return strictest([_judge_as_given(each, policy) for each in (call, _with_answers(call))])
+    return _judge_as_given(call, policy)
+
+
+def _judge_announced(call: Call, policy: Policy) -> Decision:
+    """The verdict is the one that the MCP door gives, unless a deny names the call as the hook sees it."""
+    at_the_door = _judge(replace(call, door="mcp", cwd=None), policy)
+    decision = strictest([at_the_door, *_denials(call, policy)])
+    return decision if OWN_TOOL in decision.rules else replace(decision, remote=True)
+
+
+def _denials(call: Call, policy: Policy) -> list[Decision]:
+    return [decision for rule, decision in _matches(call, policy) if rule.decision.verdict is Verdict.DENY]
+
+
+def _with_answers(call: Call) -> Call:
+    """An answer counts as an argument, or as a repeat of the argument that has its name."""
+    args = dict(call.args) if isinstance(call.args, dict) else {}
+    for name, values in call.answers.items():
+        args[name] = [args[name], *values] if name in args else list(values)
+    return replace(call, args=args)
+
+
+def _judge_as_given(call: Call, policy: Policy) -> Decision:
     reading = read_tool(call, policy.knowledge, policy.variables)
     found = policy.guard.objections(call, reading is not None and call.tool in policy.knowledge.tools)
     if call.path and _is_ambiguous(call.path):
@@ -77,13 +118,19 @@ def _judge(call: Call, policy: Policy) -> Decision:
         matches = _matches(with_resolved_files(call, policy.agent_home), policy)
         found += [decision for _, decision in matches]
         decision = strictest(found) if found else policy.unmatched
-        hosts = [call.host] if call.host and call.door in IN_PROCESS_DOORS else []
+        hosts = [(call.host, call.port)] if call.host and call.door in IN_PROCESS_DOORS else []
     else:
         decision = strictest([*_judge_reading(call, reading, policy)] or [_READ])
-        hosts = sorted({host for step in reading.steps for host, _ in step.hosts})
+        hosts = [each for step in reading.steps for each in step.hosts]
     if hosts and decision.verdict is not Verdict.DENY:
-        return replace(decision, hosts=tuple(hosts), remote=True)
+        return replace(decision, hosts=_destinations(hosts), remote=True)
     return decision
+
+
+def _destinations(hosts: Iterable[tuple[str, int | None]]) -> tuple[str, ...]:
+    """A host that is named with no port stands for the web's two. So does port 80, as clients move to TLS."""
+    ports = ((host, _WEB_PORTS if port in (None, 80) else (port or 0,)) for host, port in hosts)
+    return tuple(sorted({destination(host, port) for host, each in ports for port in each}))
 
 
 def _steps(call: Call, policy: Policy) -> list[Step]:

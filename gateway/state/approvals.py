@@ -183,6 +183,12 @@ class Approvals:
         with self._database.reading() as session:
             return _find(session, approval_id)
 
+    def is_rejected(self, digest: str) -> bool:
+        """Whether a rejection still answers for this call."""
+        with self._database.reading() as session:
+            approval = session.exec(select(Approval).where(Approval.live_digest == digest)).first()
+        return approval is not None and approval.state == State.REJECTED and approval.expires_at > now()
+
     def held_call(self, approval_id: str) -> HeldCall | None:
         with self._database.reading() as session:
             return session.get(HeldCall, approval_id)

@@ -6,9 +6,11 @@ from rig.gateway import read_reply
 
 
 @pytest.fixture
-def running(proxy, agent):
+def running(proxy, agent, host, upstream):
     """The id of an approved command that has not yet reported its result."""
-    command = "curl https://held.test/ https://never.test/ https://public.test/"
+    command = f"curl http://held.test:{upstream.server_port}/ " + " ".join(
+        f"https://{name}.test:{host.port}/" for name in ("held", "never", "public")
+    )
     call = {"tool": "Bash", "args": {"command": command}}
     approval = proxy.approve(agent.post("/v1/calls", json=call))
     return agent.post("/v1/calls", json=call).raise_for_status().json()["id"], approval

@@ -7,7 +7,7 @@ from rig.gateway import read_reply
 
 def test_a_pin_beats_a_running_commands_cover_and_cuts_only_the_tunnels_that_it_covers(proxy, agent, host):
     def open_tunnel(who):
-        call = {"tool": "Bash", "args": {"command": "curl https://held.test/"}}
+        call = {"tool": "Bash", "args": {"command": f"curl https://held.test:{host.port}/"}}
         proxy.approve(who.post("/v1/calls", json=call))
         who.post("/v1/calls", json=call).raise_for_status()
         return proxy.tunnel(who, f"held.test:{host.port}")

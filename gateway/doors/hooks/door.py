@@ -138,7 +138,7 @@ class HookDoor:
                 spoken = self._speech.last_words(within, text_of(payload.last_words))
             case Moment.TURN_END:
                 spoken = self._speech.last_words(within, text_of(payload.last_words))
-                self._pipeline.unfinished.turn_ended(within.agent, within.session)
+                self._pipeline.turn_ended(within.agent, within.session)
                 if payload.session_crons is not None:
                     prompts = (text_of(cron.get("prompt")) for cron in payload.session_crons)
                     self._texts.authors.schedule_is(within.agent, within.session, prompts)

@@ -11,9 +11,10 @@ from ipaddress import ip_address
 from itertools import chain, zip_longest
 
 from gateway.call import Call
-from gateway.doors.proxy.destination import Address, address_in, unmapped
+from gateway.doors.proxy.destination import Address, address_in, evident_address, unmapped
 from gateway.doors.proxy.reach import is_this_machine, may_reach
 from gateway.pipeline import Pipeline
+from gateway.policy import Policy
 from gateway.refusal import Code, Refusal
 
 _LOOK_UP_SECONDS = 15
@@ -23,7 +24,8 @@ _MOST_TRIED = 4
 
 class Dialer:
     def __init__(self, pipeline: Pipeline, operator_port: int, agents_ports: Collection[int]) -> None:
-        self._pipeline = pipeline
+        self.policy = pipeline.policy
+        self._alerts = pipeline.alerts
         self._operator_port = operator_port
         self._own_ports = {operator_port, *agents_ports}
         # Threads of its own, so that slow names cannot hold up the work of other doors.
@@ -53,18 +55,18 @@ class Dialer:
             if call.port != self._operator_port:
                 return Refusal(Code.DENIED, "The gateway is reached directly, not through its own proxy.")
             return self._guarded(call, "the operator's listener")
-        if not may_reach(call, addresses, self._pipeline.policy()):
+        if not may_reach(call, addresses, self.policy()):
             return Refusal(Code.DENIED, "This host's address is private or closed to you. Nothing was sent.")
         return None
 
     def _guarded(self, call: Call, what: str) -> Refusal:
         text = f"{call.agent} tried to reach {what} as {call.host}, and was denied."
-        self._pipeline.alerts.report("guard_touched", text, call.agent)
+        self._alerts.report("guard_touched", text, call.agent)
         return Refusal(Code.DENIED, "This is not available to the agent.")
 
     async def _database_addresses(self, port: int | None) -> set[Address]:
         """Looked up each time, since a failover moves them. The built-in rule knows only their names."""
-        hosts = [host for host, at in self._pipeline.policy().guard.protected.database if at == port]
+        hosts = [host for host, at in self.policy().guard.protected.database if at == port]
         return {address for host in hosts for address in await self._resolve(host)}
 
     async def _resolve(self, name: str) -> list[Address]:
@@ -81,6 +83,31 @@ class Dialer:
         preferred = [each for each in addresses if each.version == addresses[0].version]
         others = [each for each in addresses if each not in preferred]
         return [*filter(None, chain(*zip_longest(preferred, others)))]
+
+
+class Route:
+    """The way of one call to its host. It keeps the address, which a later policy may close."""
+
+    def __init__(self, dialer: Dialer, call: Call) -> None:
+        self.call = call
+        self._dialer = dialer
+        self._address = evident_address(call.host or "")
+        self._cleared_by: Policy | None = None
+
+    async def dial(self, use: Callable[[Address], Awaitable[None]]) -> None:
+        async def keep_and_use(address: Address) -> None:
+            self._address = address
+            await use(address)
+
+        await self._dialer.dial(self.call, keep_and_use)
+
+    def objection(self) -> Refusal | None:
+        policy = self._dialer.policy()
+        if self._address is None or policy is self._cleared_by:
+            return None
+        if (refusal := self._dialer.objection(self.call, [self._address])) is None:
+            self._cleared_by = policy
+        return refusal
 
 
 def unreachable(why: str) -> Refusal:

@@ -10,8 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from gateway.call import Call
 from gateway.doors.proxy import plain
-from gateway.doors.proxy.destination import Destination, evident_address, split_url
-from gateway.doors.proxy.dialer import Dialer
+from gateway.doors.proxy.destination import Destination, split_url
+from gateway.doors.proxy.dialer import Dialer, Route
 from gateway.doors.proxy.listener import Asked
 from gateway.doors.proxy.reply import SiteReply
 from gateway.doors.proxy.tunnel import End, Tunnel
@@ -71,9 +71,9 @@ class ProxyDoor:
             )
             call = replace(call, host=to.host, port=to.port)
             if asked.client:
-                relay = partial(self._tunnel, call, asked.client)
+                relay = partial(self._tunnel, visit, call, asked.client)
             else:
-                relay = partial(self._plain, call, visit.exchange, to, await self._read(visit, path, query))
+                relay = partial(self._plain, visit, call, to, await self._read(visit, path, query))
         except Problem as problem:
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
@@ -85,36 +85,49 @@ class ProxyDoor:
             raise admission.token_in_call()
         return request
 
-    async def _plain(self, call: Call, exchange: Exchange, to: Destination, request: Request) -> None:
-        target, body = request.target, request.body
+    async def _plain(self, visit: Visit, call: Call, to: Destination, request: Request) -> None:
+        exchange, target, body = visit.exchange, request.target, request.body
         call = replace(
             call, path=target.path, query=target.query_by_name(), args=body.args, opaque_body=body.opaque
         )
 
+        route = Route(self._dialer, call)
+
         async def forward() -> None:
             # The connection to the host ends with the caller's, so one bound counts both.
             async with until(exchange.gone, Refusal.outcome_unknown("the caller left before its reply")):
-                await self._dialer.dial(call, partial(plain.send, self._session, request, to, reply))
+                await route.dial(partial(plain.send, self._session, request, to, reply))
 
         attempt = Attempt(
             call,
             exchange,
             lambda: [to.host, to.port, request.effect()],
             forward,
+            token=visit.token,
             shown=request.shown(),
+            objection=route.objection,
             size=len(body.content),
         )
         reply = SiteReply(exchange, attempt.id)
         attempt.received, attempt.relayed = reply.received, reply.has_begun
-        await self._run(attempt)
+        await self._pipeline.run(attempt)
         await reply.end(attempt.held)
 
-    async def _tunnel(self, call: Call, client: End) -> None:
-        tunnel = Tunnel(call, client, self._dialer)
-        attempt = Attempt(call, client, lambda: [call.method, call.host, call.port], received=tunnel.received)
+    async def _tunnel(self, visit: Visit, call: Call, client: End) -> None:
+        route = Route(self._dialer, call)
+        tunnel = Tunnel(route, client)
+        attempt = Attempt(
+            call,
+            client,
+            lambda: [call.method, call.host, call.port],
+            received=tunnel.received,
+            is_open=lambda: True,
+            token=visit.token,
+            objection=route.objection,
+        )
         attempt.forward = partial(tunnel.run, b"anchorgate-call: %s\r\n" % attempt.id.encode())
         try:
-            await self._run(attempt)
+            await self._pipeline.run(attempt)
         except Refusal:
             if not tunnel.opened:
                 raise
@@ -122,13 +135,6 @@ class ProxyDoor:
         finally:
             if tunnel.opened:
                 await tunnel.close()
-
-    async def _run(self, attempt: Attempt) -> None:
-        host = attempt.call.host or ""
-        attempt.covered_by = self._pipeline.unfinished.approval_covering(attempt.agent, host)
-        if address := evident_address(host):
-            attempt.objection = partial(self._dialer.objection, attempt.call, [address])
-        await self._pipeline.run(attempt)
 
 
 def _secret_in(credentials: str) -> str:

@@ -11,9 +11,8 @@ import time
 from contextlib import suppress
 from typing import cast
 
-from gateway.call import Call
 from gateway.doors.proxy.destination import Address
-from gateway.doors.proxy.dialer import Dialer, unreachable
+from gateway.doors.proxy.dialer import Route, unreachable
 from gateway.pipeline import Outcome
 from gateway.refusal import Code, Refusal
 from gateway.web.leaving import until
@@ -83,10 +82,9 @@ class End(asyncio.Protocol):
 
 
 class Tunnel:
-    def __init__(self, call: Call, client: End, dialer: Dialer) -> None:
-        self._call = call
+    def __init__(self, route: Route, client: End) -> None:
+        self._route = route
         self._client = client
-        self._dialer = dialer
         self._host = End()
         self._address: Address | None = None
         self._opened_at: float | None = None
@@ -97,7 +95,7 @@ class Tunnel:
         left = Refusal(Code.CALLER_GONE, "The caller left before the tunnel opened.")
         try:
             async with until(self._client.gone, left):
-                await self._dialer.dial(self._call, self._connect)
+                await self._route.dial(self._connect)
             if self._client.transport.is_closing():
                 raise left
             if self._host.transport.is_closing():
@@ -139,7 +137,7 @@ class Tunnel:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
                 loop = asyncio.get_running_loop()
-                await loop.create_connection(lambda: host, str(address), self._call.port or 0)
+                await loop.create_connection(lambda: host, str(address), self._route.call.port or 0)
         except OSError:
             raise unreachable("no connection could be made") from None
         self._address = address

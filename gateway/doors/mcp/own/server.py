@@ -1,42 +1,36 @@
 """`/mcp/anchorgate`, a server of both eras that keeps no sessions.
 
-Its tools are the gateway's own, so the policy does not judge them. They are recorded like any other call,
-and work until the agent is halted.
+Its tools take the path of any other call. They need no entry in the policy, but a deny or a pin refuses them,
+and so does a halt.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
 from gateway.call import Call
 from gateway.doors.mcp.own.tool import Said, Tool
 from gateway.doors.mcp.results import labelled, text_result
-from gateway.kill.latch import Stage
 from gateway.mcp import wire
 from gateway.mcp.link import Reply
 from gateway.mcp.message import Message
 from gateway.mcp.wire import Json
-from gateway.pipeline import Pipeline
-from gateway.pipeline.records import call_entry, result_entry
-from gateway.policy import Decision, Verdict
+from gateway.pipeline import Attempt, Outcome, Pipeline
 from gateway.provenance.origin import Origin
 from gateway.refusal import Code, Refusal
 from gateway.state.database import StateUnavailable
-from gateway.state.tables import new_id
 from gateway.tool_names import OWN_SERVER
 from gateway.web import strict_json
 from gateway.web.problem import Problem, quoted
 from gateway.web.visit import Visit
 
-_OURS = Decision(Verdict.ALLOW, (), ("builtin:own-tool",), "This is one of the gateway's own tools.")
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
 class OwnServer:
     def __init__(self, pipeline: Pipeline, tools: Iterable[Tool[Any]]) -> None:
         self._pipeline = pipeline
-        self._tools = {tool.name: tool for tool in tools}
+        self.tools = {tool.name: tool for tool in tools}
         self._info = {"name": OWN_SERVER, "version": version("anchorgate")}
 
     async def ask(self, visit: Visit, request: Message) -> Reply:
@@ -55,7 +49,7 @@ class OwnServer:
             case "tools/call", _:
                 return await self._call(visit, request)
             case "tools/list", stateless:
-                tools = [tool.definition() for tool in self._tools.values()]
+                tools = [tool.definition() for tool in self.tools.values()]
                 return {"tools": tools, **(_UNCACHED if stateless else {})}
             case "server/discover", True:
                 offer = {"supportedVersions": [wire.STATELESS_VERSION], "capabilities": {"tools": {}}}
@@ -69,30 +63,38 @@ class OwnServer:
         raise Problem(404, "unknown_method", f"This server has only tools, and no {request.method}.")
 
     async def _call(self, visit: Visit, request: Message) -> Json:
-        pipeline, call_id, name = self._pipeline, new_id("call"), request.params["name"]
-        arguments = request.params.get("arguments") or {}
+        name, arguments = request.params["name"], request.params.get("arguments") or {}
         call = Call(f"{OWN_SERVER}.{name}", "mcp", visit.agent, visit.session, request.method, args=arguments)
-        pipeline.show_watchers(call)
-        await pipeline.record(call_entry(call_id, call, {}, _OURS, pipeline.policy().hash))
-        try:
-            pipeline.flights.refuse_if_stopped(visit.agent, Stage.HALT)
+        said = Said("")
+        outcome: Outcome = {}
+
+        async def forward() -> None:
+            nonlocal said
             said, failed = await self._run(visit, name, arguments)
-        except Refusal as refusal:
-            with suppress(Refusal):
-                await pipeline.record(result_entry(call_id, call, refusal.code, reason=refusal.detail))
-            raise
-        facts = {"text": said.text, **({"failed": True} if failed else {})}
-        entry = result_entry(call_id, call, "completed", Origin.GATEWAY, **facts)
+            outcome.update(text=said.text, **({"failed": True} if failed else {}))
+
+        attempt = Attempt(
+            call,
+            visit.exchange,
+            lambda: arguments,
+            forward,
+            received=outcome.copy,
+            origin=Origin.GATEWAY,
+            size=len(request.content),
+        )
+        try:
+            await self._pipeline.run(attempt)
+        except Refusal:
+            if said.relayed is None:  # otherwise that call has run and is on record, whatever failed since
+                raise
         if said.relayed is not None:
-            with suppress(Refusal):  # the call has run and its result is recorded, so we cannot say otherwise
-                await pipeline.record(entry)
             # The held call may have been of the other era.
             return {key: value for key, value in said.relayed.items() if key != "resultType"}
-        await pipeline.record(entry)
-        return labelled(text_result(request, said.text, failed=failed), Origin.GATEWAY, call_id)
+        result = text_result(request, said.text, failed="failed" in outcome)
+        return labelled(result, Origin.GATEWAY, attempt.id)
 
     async def _run(self, visit: Visit, name: str, arguments: Json) -> tuple[Said, bool]:
-        if (tool := self._tools.get(name)) is None:
+        if (tool := self.tools.get(name)) is None:
             return Said(f"There is no tool named {quoted(name)}."), True
         try:
             return await tool.run(visit, strict_json.validated(tool.arguments, arguments)), False

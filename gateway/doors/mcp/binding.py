@@ -1,0 +1,88 @@
+"""What the approval of an MCP request is bound to, and what its card shows: all that is forwarded.
+
+Left out is only the bookkeeping that differs each time a client sends the same call.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+from gateway.doors.mcp.continuations import CONTINUING
+from gateway.doors.mcp.line import Line
+from gateway.mcp import wire
+from gateway.mcp.message import Message
+from gateway.mcp.wire import Json
+from gateway.web import strict_json
+
+_IN_THE_CALL = {
+    "tools/call": ("name", "arguments"),
+    "prompts/get": ("name", "arguments"),
+    "resources/read": ("uri",),
+}
+# A stateless client repeats in each request what a handshake would have said once.
+_HANDSHAKE = frozenset(
+    f"io.modelcontextprotocol/{name}"
+    for name in ("protocolVersion", "clientInfo", "clientCapabilities", "logLevel")
+)
+# Each of these names a request or a trace. With a value of any other form, it is bound like the rest.
+_IDS = frozenset({"progressToken", "traceparent", "tracestate", "claudecode/toolUseId"})
+_ID = re.compile(r"[\w.:=,@/*-]{0,256}", re.ASCII)
+
+
+def effect(line: Line, request: Message, without: Collection[str] = ()) -> Any:
+    value = request.editable()
+    del value["id"]
+    params = value["params"]
+    for key in without:
+        params.pop(key, None)
+    if meta := _significant(params.pop("_meta", None)):
+        params["_meta"] = meta
+    if request.method == "tools/call" and params.get("arguments") is None:
+        params["arguments"] = {}
+    return [line.server.link.identity, strict_json.exact(wire.encode(value)), _headers(request)]
+
+
+def whole_call(line: Line, request: Message) -> str:
+    """A digest that is the same for every request of one call."""
+    bound = [line.session.agent, line.server.name, effect(line, request, CONTINUING)]
+    return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+
+
+def shown(request: Message) -> dict[str, Any]:
+    """All that is forwarded beyond the call's own fields."""
+    in_the_call = _IN_THE_CALL.get(str(request.method), ())
+    params = {key: value for key, value in request.params.items() if key not in in_the_call}
+    envelope = {
+        key: request.value[key] for key in request.value.keys() - {"jsonrpc", "id", "method", "params"}
+    }
+    parts = {"params": params, "envelope": envelope, "headers": request.extra_headers}
+    return {name: value for name, value in parts.items() if value}
+
+
+def _significant(meta: Any) -> Any:
+    if not isinstance(meta, dict):
+        return meta
+    return {key: value for key, value in meta.items() if not _is_bookkeeping(key, value)}
+
+
+def _is_bookkeeping(key: str, value: Any) -> bool:
+    return key in _HANDSHAKE or (key in _IDS and wire.is_id(value) and bool(_ID.fullmatch(str(value))))
+
+
+def _headers(request: Message) -> dict[str, str]:
+    """A header that mirrors an argument adds nothing, since the server must refuse one that differs."""
+    arguments: Json = wire.part(request.params, "arguments")
+    plain = {
+        each if isinstance(each, str) else json.dumps(each) for each in arguments.values() if _is_scalar(each)
+    }
+    return {
+        name: text
+        for name, text in request.extra_headers.items()
+        if not (name.startswith("mcp-param-") and wire.from_header(text) in plain)
+    }
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | int)
