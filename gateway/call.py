@@ -33,6 +33,8 @@ class Call:
     argv: tuple[str, ...] = ()  # the words after the program
     # The real paths, on the agent's disk, of those that `paths_to_resolve` names. They can only restrict.
     resolved: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The forwarded headers that can change what an HTTP call means, by their names in lower case.
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     # The values with which a client answers an MCP server's questions about this call, by their names.
     answers: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)

@@ -5,6 +5,7 @@
 - A call that matches nothing, or that cannot be judged, does not run.
 - Only an entry that names a program permits a command, and only one that names files permits a change
   outside the workspace.
+- A call that is too much to read to its end is denied, since the rest could hold what a rule denies.
 - A step is judged as typed and again as resolved, so a resolved path can only restrict.
 - A call with answers to a server's questions is judged without them and again with them, likewise.
 """
@@ -18,7 +19,7 @@ from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.places import questions
 from gateway.policy.rules import Policy, Rule
-from gateway.policy.shell.steps import Reading, Step, is_known
+from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
 from gateway.tool_names import OWN_SERVER
 
@@ -33,6 +34,11 @@ _AMBIGUOUS_PATH = Decision(
     rules=("builtin:ambiguous-path",),
     reason="The path can be read in more than one way; send it without dot segments or extra slashes.",
 )
+_TOO_LONG = Decision(
+    Verdict.DENY,
+    rules=("builtin:too-long",),
+    reason="This call is too long or too deeply nested to check; send it in smaller parts.",
+)
 _READ = allowed("read")
 _OURS = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
 _LOCAL_CHANGE = allowed("local", "builtin:workspace")
@@ -42,6 +48,8 @@ def decide(call: Call, policy: Policy) -> Decision:
     """What the policy says about `call`. It never raises."""
     try:
         return _judge(call, policy)
+    except TooMuch:
+        return _TOO_LONG
     except Exception:  # whatever went wrong, the answer to "may it run?" is no
         return _FAILED
 
@@ -146,6 +154,8 @@ def _questions(steps: Iterable[Step]) -> list[str]:
 
 
 def _judge_reading(call: Call, reading: Reading, policy: Policy) -> Iterator[Decision]:
+    if reading.cut_short:
+        yield _TOO_LONG
     for name, text in reading.doubts:
         yield from _opaque(name, text, policy)
     if len(_questions(reading.steps)) > MAX_PATHS:
@@ -187,9 +197,15 @@ def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
         if step.program is None:
             if not any("tool" in rule.fields or not rule.names_files for rule, _ in matches):
                 yield policy.unmatched
-        elif not any(rule.names_program for rule, _ in matches):
+        elif not (naming := [rule for rule, _ in matches if rule.names_program]):
             yield from _opaque(step.name, " ".join((*step.argv, step.stdin)), policy)
+        elif all(rule.only_known for rule in naming):
+            for name, text in step.unknowns:
+                yield from _opaque(name, text, policy)
+            if step.launcher:
+                yield from _judge_step(call, step.launcher, policy)
     yield from _judge_changes(call, step, policy)
+    yield from _judge_erasing(call, step, policy)
 
 
 def _judge_changes(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
@@ -205,6 +221,15 @@ def _judge_changes(call: Call, step: Step, policy: Policy) -> Iterator[Decision]
             if not named:
                 class_ = "irreversible" if removes else "config"
                 yield held(class_, "builtin:outside-workspace", f"{step.name} beyond the workspace")
+
+
+def _judge_erasing(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
+    """Only an entry that names both the program and the folder permits losing what no build remakes."""
+    for path in step.erases:
+        if not policy.places.may_erase(path, policy.knowledge.is_remade):
+            alone = next(_derived(call, replace(step, writes=[path], removes=[])))
+            if not any(rule.names_program and "writes" in rule.fields for rule, _ in _matches(alone, policy)):
+                yield held("irreversible", "builtin:folder-removal", f"{step.name} of a whole folder")
 
 
 def _derived(call: Call, step: Step) -> Iterator[Call]:
