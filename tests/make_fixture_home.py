@@ -130,7 +130,8 @@ def add_what_needs_other_servers(home):
     with closing(open_database(home)) as database:
         session = {"id": "mcp_1", "agent": "secretary", "upstream": "notes", "upstream_id": None}
         mcp.save_session(database, mcp.McpSession(**session, handshake={"protocolVersion": "2025-06-18"}))
-        mcp.add_tools(database, "notes", [("read", "0" * 64)])
+        with database.writing() as writing:
+            writing.add(mcp.McpTool(upstream="notes", name="read", digest="0" * 64, state="accepted"))
         note = {"destination": 1, "title": "kill switch", "text": "A note.", "link": "/kill", "subject": None}
         outbox.add(database, [outbox.Notification(**note)])
 

@@ -7,23 +7,23 @@ import asyncio
 import itertools
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
 from gateway.mcp import wire
 from gateway.mcp.group import Group
-from gateway.mcp.link import Hear, Reader, Reply, unreachable
+from gateway.mcp.link import Hear, Reader, Reply, Tell, unreachable
 from gateway.mcp.mailbox import Mailbox
 from gateway.mcp.message import Message
 from gateway.mcp.wire import Json
 from gateway.refusal import Refusal
 from gateway.web.exchange import parsing
 
-_SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 _ENDLESS = 4  # times the limit: a line that has not ended by then never will
 _GLIMPSE = 300
+_OUTPUT_KEPT = 8192
 # SDKs write the id first or last, so it can be found in a line that cannot be parsed.
 _ID_FIRST = re.compile(rb'\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(\d{1,18})\s*,\s*"(?!method)')
 _ID_LAST = re.compile(rb'"id"\s*:\s*(\d{1,18})\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*\Z')
@@ -41,15 +41,16 @@ class _LastWords(asyncio.Protocol):
     text = b""
 
     def data_received(self, data: bytes) -> None:
-        self.text = (self.text + data)[-8192:]
+        self.text = (self.text + data)[-_OUTPUT_KEPT:]
 
 
 class Child:
-    def __init__(self, group: Group, reader: Reader, unasked: Mailbox, tell: Callable[[str], None]) -> None:
+    def __init__(self, group: Group, reader: Reader, unasked: Mailbox, tell: Tell) -> None:
         """`unasked` gets what belongs to no request, and `tell` what the operator should know."""
         self.used_at = time.monotonic()
         self.doubted = False  # a request was given up, and the server has said nothing since
         self.open = True
+        self.epoch = object()  # replaced when it announces that its tools have changed
         self._reserved = False
         self._noisy = False
         self._group = group
@@ -149,7 +150,7 @@ class Child:
             for pipe in pipes:
                 pipe.close()
             if crashed:
-                self._tell(f"ended with status {process.returncode}. {self._glimpse(self._stderr.text)}")
+                self._tell(f"ended with status {process.returncode}.", self._as_text(self._stderr.text))
 
     async def _read(self, stdout: asyncio.StreamReader) -> None:
         with suppress(asyncio.IncompleteReadError, OSError):
@@ -168,11 +169,15 @@ class Child:
         except ValueError:
             if line.strip() and not self._noisy:
                 self._noisy = True  # said once, or a flood of lines would be a flood of alerts
-                self._tell(f"wrote something other than JSON-RPC on its output: {self._glimpse(line)}")
+                self._tell(
+                    "wrote something other than JSON-RPC on its output.", self._as_text(line[:_OUTPUT_KEPT])
+                )
             if b'"jsonrpc"' in line:
                 self._fail(line, line, Refusal.outcome_unknown("its reply could not be read"))
             return
         self.doubted = False
+        if message.get("method") == wire.TOOLS_CHANGED:
+            self.epoch = object()
         if mailbox := self._mailbox_for(message):
             mailbox.put(message, len(line))
 
@@ -195,7 +200,9 @@ class Child:
     def _mailbox_for(self, message: Json) -> Mailbox | None:
         params = wire.part(message, "params")
         own_id = (
-            wire.part(params, "_meta").get(_SUBSCRIPTION_KEY) if "method" in message else message.get("id")
+            wire.part(params, "_meta").get(wire.SUBSCRIPTION_KEY)
+            if "method" in message
+            else message.get("id")
         )
         if own_id is not None or "method" not in message:
             asked = self._asked.get(own_id) if type(own_id) is int else None
@@ -212,11 +219,11 @@ class Child:
     def _as_asked(self, message: Json, asked: _Asked) -> Json:
         """With the client's own id and token wherever the server repeats ours."""
         body = wire.part(message, "params" if "method" in message else "result")
-        if _SUBSCRIPTION_KEY in wire.part(body, "_meta"):
-            body["_meta"][_SUBSCRIPTION_KEY] = asked.request.id
+        if wire.SUBSCRIPTION_KEY in wire.part(body, "_meta"):
+            body["_meta"][wire.SUBSCRIPTION_KEY] = asked.request.id
         if "method" in message and "progressToken" in body:
             body["progressToken"] = asked.request.progress_token
         return message
 
-    def _glimpse(self, output: bytes) -> str:
-        return repr(self._reader.scrub(output)[-_GLIMPSE:].decode(errors="replace").strip())
+    def _as_text(self, output: bytes) -> str:
+        return self._reader.scrub(output).decode(errors="replace").strip()

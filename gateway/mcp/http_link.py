@@ -42,6 +42,7 @@ class HttpLink:
         self._url = base.written
         self._http = http
         self._reader = reader
+        self._announcements = 0  # that its tools have changed, in any session
         self._headers = {
             "accept": f"application/json, {_EVENT_STREAM}",
             "accept-encoding": "identity",
@@ -53,6 +54,9 @@ class HttpLink:
 
     def is_ready(self, session: Session) -> bool:
         return session.upstream_id is None or session.handshake is None or _is_fresh(session)
+
+    def epoch(self, session: Session) -> object:
+        return self._announcements, session.upstream_id
 
     async def ready(self, session: Session, request: Message, hear: Hear) -> None:
         if session.handshake is None or self.is_ready(session):
@@ -166,6 +170,8 @@ class HttpLink:
                 message = await self._read(data) or {}
                 if request and _answers(message, request):
                     return Reply(message, len(data), streamed=True)
+                if message.get("method") == wire.TOOLS_CHANGED:
+                    self._announcements += 1
                 if "method" in message:
                     await hear(message)
         return None

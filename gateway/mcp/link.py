@@ -15,6 +15,8 @@ from gateway.web.strict_json import is_deeper_than
 
 # Is given each request and notification from a server, and None for any other sign of life.
 Hear = Callable[[Json | None], Awaitable[None]]
+# Is given what the operator should know in our own words, and then whatever the server wrote about it.
+Tell = Callable[[str, str], None]
 
 _DEEPEST = 256  # Python can parse a little more than it can write again
 
@@ -53,6 +55,9 @@ class Link(Protocol):
 
     def is_ready(self, session: Session) -> bool:
         """Whether `ready` is known to have nothing to do."""
+
+    def epoch(self, session: Session) -> object:
+        """A value that changes whenever the server restarts, or announces that its tools have changed."""
 
     async def ready(self, session: Session, request: Message, hear: Hear) -> None:
         """Make sure that the server is there and knows the session. `request` is not sent."""

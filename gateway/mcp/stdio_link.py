@@ -21,6 +21,7 @@ from gateway.mcp.link import (
     Reader,
     Reply,
     Session,
+    Tell,
     own_request,
     shake_hands,
     unheard,
@@ -51,7 +52,7 @@ class _Seat:
 
 class StdioLink:
     def __init__(
-        self, upstream: Upstream, reader: Reader, tell: Callable[[str], None], stopped: Callable[[str], bool]
+        self, upstream: Upstream, reader: Reader, tell: Tell, stopped: Callable[[str], bool]
     ) -> None:
         """`tell` reports to the operator, and `stopped` says whether an agent's processes must end."""
         assert upstream.mcp is not None
@@ -69,6 +70,10 @@ class StdioLink:
     def is_ready(self, session: Session) -> bool:
         child = None if session.reviving.locked() else self._seat(session).child
         return child is not None and child.open and not child.doubted and not child.has_exited
+
+    def epoch(self, session: Session) -> object:
+        child = self._seat(session).child
+        return child.epoch if child and child.open else object()
 
     async def ready(self, session: Session, request: Message, hear: Hear) -> None:
         seat = self._seat(session)
@@ -139,7 +144,7 @@ class StdioLink:
                 async with asyncio.timeout(self._ping_seconds):
                     await child.ask(own_request("ping", {}), unheard)  # even an error shows that it lives
             if child.doubted:
-                self._tell("stopped answering, and is being restarted.")
+                self._tell("stopped answering, and is being restarted.", "")
                 child.stop()
         return child.open and not child.has_exited
 
@@ -152,7 +157,7 @@ class StdioLink:
             try:
                 group = Group(self._server)
             except (OSError, ValueError) as error:
-                self._tell(f"cannot be started: {error}")
+                self._tell("cannot be started.", str(error))
                 raise unreachable("its command cannot be started") from None
             child = Child(group, self._reader, seat.unasked, self._tell)
             self._children[child] = session

@@ -10,19 +10,20 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gateway.mcp import wire
 from gateway.mcp.link import OWN_HANDSHAKE, Link, Session, own_request, shake_hands, unheard
-from gateway.mcp.message import Message
+from gateway.mcp.listing import NoList, every_tool
 from gateway.mcp.upstreams import link_to
 from gateway.mcp.wire import Json
 from gateway.refusal import Refusal
 from gateway.relay.client import new_session
 from gateway.settings import Settings
 
-_MOST_PAGES = 1000
 _LONGEST_QUOTE = 200
+_LONGEST_OUTPUT = 2000
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_./:-]{1,128}")
 _CLAIMS = {
     "readOnlyHint": ("may change things", "read-only"),
@@ -83,11 +84,14 @@ def drafts(upstream: str, tools: list[Any]) -> list[Draft]:
 
 
 async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], None]) -> list[Any]:
+    def tell(what: str, output: str) -> None:
+        warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
+
     async with new_session() as http:
-        link, session = link_to(upstream, settings, http, warn), Session("operator", upstream)
+        link, session = link_to(upstream, settings, http, tell), Session("operator", upstream)
         try:
             async with asyncio.timeout(settings.upstreams[upstream].timeout):
-                tools = await _every_page(link, session, warn)
+                tools = await _every_page(link, session, settings.limits.body, warn)
                 with suppress(Refusal):
                     await link.end(session)
                 return tools
@@ -99,7 +103,7 @@ async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], No
             await link.close()
 
 
-async def _every_page(link: Link, session: Session, warn: Callable[[str], None]) -> list[Any]:
+async def _every_page(link: Link, session: Session, limit: int, warn: Callable[[str], None]) -> list[Any]:
     await link.ready(session, own_request("initialize", OWN_HANDSHAKE), unheard)
     try:
         version = await shake_hands(link, session, OWN_HANDSHAKE)
@@ -108,23 +112,13 @@ async def _every_page(link: Link, session: Session, warn: Callable[[str], None])
         meta = {wire.VERSION_KEY: wire.STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
         envelope = {"_meta": meta}
         headers = {"mcp-protocol-version": wire.STATELESS_VERSION, "mcp-method": "tools/list"}
-    tools: list[Any] = []
-    cursors: list[Any] = []
-    while len(cursors) < _MOST_PAGES:
-        params = envelope | ({"cursor": cursors[-1]} if cursors else {})
-        request = Message.of(wire.request(len(cursors), "tools/list", params), headers)
-        response = (await link.ask(session, request, unheard)).response
-        if not isinstance(page := wire.part(response, "result").get("tools"), list):
-            said = str(wire.part(response, "error").get("message", ""))
-            raise NotListed(f"The server listed no tools: {_quote(said)}")
-        tools += page
-        if (cursor := response["result"].get("nextCursor")) is None:
-            return tools
-        if cursor in cursors:
-            break
-        cursors.append(cursor)
-    warn("The server's pages do not end, so the list may be incomplete.")
-    return tools
+    try:
+        listing = await every_tool(partial(link.ask, session, hear=unheard), envelope, headers, limit)
+    except NoList as said:
+        raise NotListed(f"The server listed no tools: {_quote(str(said))}") from None
+    if not listing.is_whole:
+        warn("The server's pages do not end, so the list may be incomplete.")
+    return listing.tools
 
 
 def _words(name: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import aiohttp
 
 from gateway.mcp.http_link import HttpLink
-from gateway.mcp.link import Link, Reader
+from gateway.mcp.link import Link, Reader, Tell
 from gateway.mcp.stdio_link import StdioLink
 from gateway.settings import Settings
 
@@ -14,11 +14,13 @@ def link_to(
     name: str,
     settings: Settings,
     http: aiohttp.ClientSession,
-    tell: Callable[[str], None],
+    tell: Tell,
     stopped: Callable[[str], bool] = lambda agent: False,
 ) -> Link:
     upstream, reader = settings.upstreams[name], Reader(settings.secrets, settings.limits.body)
     assert upstream.mcp is not None
     if upstream.mcp.url:
         return HttpLink(upstream.mcp.url, upstream.headers, http, reader)
-    return StdioLink(upstream, reader, lambda what: tell(f"The MCP server `{name}` {what}"), stopped)
+    return StdioLink(
+        upstream, reader, lambda what, output: tell(f"The MCP server `{name}` {what}", output), stopped
+    )

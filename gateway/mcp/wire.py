@@ -12,7 +12,9 @@ Json = dict[str, Any]
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 LABEL_KEY = "anchorgate/label"
+TOOLS_CHANGED = "notifications/tools/list_changed"
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

@@ -1,16 +1,16 @@
 """What the MCP door remembers through a restart. A change to a table here needs a migration."""
 
-from collections.abc import Collection
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON
+from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel, col, delete, select
 
 from gateway.state.database import Database
-from gateway.state.tables import now
+from gateway.state.tables import new_id, now
 
-_LONGEST_NAME = 512
+_MOST_TASKS_FOR_AN_AGENT = 1000
 
 
 class McpSession(SQLModel, table=True):
@@ -24,14 +24,43 @@ class McpSession(SQLModel, table=True):
     saved_at: datetime = Field(default_factory=now)
 
 
+class DefinitionState(StrEnum):
+    WAITING = "waiting"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
 class McpTool(SQLModel, table=True):
-    """One definition that a tool has had."""
+    """One definition that a tool has had. `gateway.state.definitions` has its transitions."""
 
     __tablename__ = "mcp_tools"
+    __table_args__ = (UniqueConstraint("upstream", "name", "digest", name="uq_mcp_tools_definition"),)
 
-    upstream: str = Field(primary_key=True)
-    name: str = Field(primary_key=True)
-    digest: str = Field(primary_key=True)
+    id: str = Field(default_factory=lambda: new_id("def"), primary_key=True)
+    upstream: str
+    name: str
+    digest: str
+    state: str
+    definition: str | None = None  # as JSON; None if only the digest was kept, until it is listed again
+    size: int = 0
+    suspect: str | None = None
+    created_at: datetime = Field(default_factory=now)
+    decided_at: datetime | None = None
+    decided_by: str | None = None
+
+
+class McpTask(SQLModel, table=True):
+    """The call that made one of a server's tasks."""
+
+    __tablename__ = "mcp_tasks"
+    __table_args__ = (Index("ix_mcp_tasks_task", "agent", "task"),)
+
+    id: str = Field(default_factory=lambda: new_id("task"), primary_key=True)
+    agent: str
+    task: str  # a digest of the upstream's name and its id for the task
+    mcp_session: str | None
+    call: dict[str, Any] = Field(sa_type=JSON)
+    created_at: datetime = Field(default_factory=now)
 
 
 def sessions(database: Database) -> list[McpSession]:
@@ -49,12 +78,19 @@ def forget_session(database: Database, session_id: str) -> None:
         session.exec(delete(McpSession).where(col(McpSession.id) == session_id))
 
 
-def add_tools(database: Database, upstream: str, listed: Collection[tuple[str, str]]) -> list[str]:
-    """Takes names and digests. Returns the names that were known, but never with that digest."""
-    # PostgreSQL indexes no more than 2,700 bytes, and one such name would hide every other change.
-    listed = [(name[:_LONGEST_NAME], digest) for name, digest in listed]
+def add_task(database: Database, row: McpTask) -> None:
+    """An agent's oldest task makes room."""
+    newest = select(McpTask.id).where(McpTask.agent == row.agent).order_by(col(McpTask.created_at).desc())
     with database.writing() as session:
-        known = set(session.exec(select(McpTool.name, McpTool.digest).where(McpTool.upstream == upstream)))
-        new = set(listed) - {(name, digest) for name, digest in known}
-        session.add_all(McpTool(upstream=upstream, name=name, digest=digest) for name, digest in new)
-    return sorted({name for name, _ in new} & {name for name, _ in known})
+        oldest = session.exec(newest.offset(_MOST_TASKS_FOR_AN_AGENT - 1)).all()
+        session.exec(delete(McpTask).where(col(McpTask.id).in_(oldest)))
+        session.add(row)
+
+
+def find_task(database: Database, agent: str, task: str, mcp_session: str | None) -> McpTask | None:
+    """A server may number each session's tasks from 1, so one of the same session comes first."""
+    newest = select(McpTask).where(McpTask.agent == agent, McpTask.task == task)
+    newest = newest.order_by(col(McpTask.created_at).desc())
+    with database.reading() as session:
+        same_session = session.exec(newest.where(McpTask.mcp_session == mcp_session)).first()
+        return same_session or session.exec(newest).first()

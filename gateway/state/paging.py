@@ -5,9 +5,10 @@ from typing import TypeVar
 from sqlmodel import Session, col, select, tuple_
 from sqlmodel.sql.expression import SelectOfScalar
 
+from gateway.state.mcp import McpTool
 from gateway.state.tables import Alert, Approval, Hold
 
-Row = TypeVar("Row", Approval, Alert, Hold)
+Row = TypeVar("Row", Approval, Alert, Hold, McpTool)
 
 
 def newest_first(session: Session, table: type[Row], after: str | None) -> SelectOfScalar[Row]:

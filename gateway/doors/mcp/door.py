@@ -14,6 +14,7 @@ from urllib.parse import unquote
 import aiohttp
 
 from gateway.call import Call
+from gateway.doors.mcp import trouble
 from gateway.doors.mcp.answer import Answer
 from gateway.doors.mcp.calls import Calls
 from gateway.doors.mcp.legs import Legs
@@ -26,6 +27,7 @@ from gateway.doors.mcp.results import Results
 from gateway.doors.mcp.roots import without_roots_near
 from gateway.doors.mcp.server import Server
 from gateway.doors.mcp.sessions import Sessions
+from gateway.doors.mcp.tools import Tools
 from gateway.doors.mcp.unjudged import NOTIFICATIONS, REQUESTS, Unjudged
 from gateway.kill.latch import Stage
 from gateway.mcp import wire
@@ -35,6 +37,7 @@ from gateway.mcp.upstreams import link_to
 from gateway.parts import Parts
 from gateway.pipeline import Stored
 from gateway.refusal import Refusal
+from gateway.state.definitions import Definitions
 from gateway.tool_names import OWN_SERVER
 from gateway.web import admission
 from gateway.web.exchange import parsing
@@ -64,7 +67,8 @@ class McpDoor:
         results = Results(parts.releases, parts.notices.nudges)
         legs = Legs(parts.settings.approvals.decided_for, lambda: parts.switch.order.epoch)
         self._calls = Calls(pipeline, legs, results)
-        self._unjudged = Unjudged(Lists(pipeline.state, pipeline.alerts), results)
+        self.tools = Tools(pipeline, Definitions(parts.database, parts.log))
+        self._unjudged = Unjudged(Lists(pipeline.alerts), self.tools, results)
         self._own = OwnServer(pipeline, own_tools(parts, self._run_stored))
         self.servers = dict(_servers(parts, http, self._sessions))
         self.routes = [Route(None, "/mcp/([^/]+)/?", self._serve, _ABOUT, refuse=refuse)]
@@ -217,9 +221,6 @@ class McpDoor:
 
 
 def _servers(parts: Parts, http: aiohttp.ClientSession, sessions: Sessions) -> Iterator[tuple[str, Server]]:
-    def tell(text: str) -> None:
-        parts.alerts.report("mcp_server", text, about=text.partition(":")[0].partition(".")[0])
-
     def stopped(agent: str) -> bool:
         return parts.pipeline.flights.is_stopped(agent, Stage.ISOLATE)
 
@@ -227,7 +228,13 @@ def _servers(parts: Parts, http: aiohttp.ClientSession, sessions: Sessions) -> I
         if upstream.mcp:
             server = Server(
                 name,
-                link_to(name, parts.settings, http, tell, stopped),
+                link_to(
+                    name,
+                    parts.settings,
+                    http,
+                    partial(trouble.report, parts.alerts, parts.log, name),
+                    stopped,
+                ),
                 sessions,
                 passed=frozenset(each for each in upstream.pass_headers if not each.startswith("mcp-")),
                 silence=upstream.timeout,

@@ -1,5 +1,6 @@
 """A result on its way to the model: the text that is recorded of it, and the last changes to it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from gateway.watch.orders import Nudges
 _RECORDED = 2**20
 _NOT_TEXT = frozenset({"type", "mimeType", "role", "annotations", "_meta", "resultType", "cacheScope"})
 _BINARY = ("image", "audio")
+_NAME = re.compile(r"[A-Za-z0-9_$./:+-]{0,128}")
 
 
 class Results:
@@ -55,7 +57,11 @@ def text_result(request: Message, text: str, *, failed: bool = False) -> Json:
 
 def text_of(response: Json) -> str:
     """All that a model could read in a response, wherever the server put it."""
-    return "\n".join(_texts(response.get("result") or response.get("error")))
+    return texts_in(response.get("result") or response.get("error"))
+
+
+def texts_in(value: Any) -> str:
+    return "\n".join(_texts(value))
 
 
 def recorded(text: str) -> Json:
@@ -75,5 +81,27 @@ def _texts(value: Any) -> Iterator[str]:
             for key, inner in reversed(node.items()):
                 if key == "structuredContent":
                     pending.append(wire.encode(inner).decode())
-                elif key not in _NOT_TEXT and key != binary:
+                elif key in _NOT_TEXT:
+                    pending += (text for text in _leaves(inner) if not _is_a_name(text))
+                elif not (key == binary and isinstance(inner, str) and inner.isascii() and " " not in inner):
                     pending.append(inner)
+                if not _is_a_name(key):
+                    pending.append(key)
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    """Every key and every text."""
+    pending = [value]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, str):
+            yield node
+        elif isinstance(node, dict):
+            pending += (*node, *node.values())
+        elif isinstance(node, list):
+            pending += node
+
+
+def _is_a_name(text: str) -> bool:
+    """Such as `text/plain`. Nothing makes a server keep to those where the protocol expects them."""
+    return _NAME.fullmatch(text) is not None

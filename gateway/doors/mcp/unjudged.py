@@ -8,6 +8,7 @@ from gateway.doors.mcp.calls import call_of
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.lists import Lists
 from gateway.doors.mcp.results import Results, text_of
+from gateway.doors.mcp.tools import Tools, circumstances
 from gateway.kill.latch import Stage
 from gateway.mcp import wire
 from gateway.mcp.link import Reply
@@ -33,21 +34,25 @@ _TASK_RESULTS = ("tasks/get", "tasks/result")
 
 
 class Unjudged:
-    def __init__(self, lists: Lists, results: Results) -> None:
+    def __init__(self, lists: Lists, tools: Tools, results: Results) -> None:
         self._lists = lists
+        self._tools = tools
         self._results = results
 
     async def ask(self, line: Line, request: Message) -> Reply:
         async with _flight(line):
             await _record_sent(line, request)
             await line.server.ready(line.session, request, line.pass_on)
-            gone = line.answer.gone
+            gone, asked_in = line.answer.gone, circumstances(line, request)
             reply = await line.server.ask(line.session, request, line.pass_on, gone, given_up=gone)
+            result = wire.part(reply.response, "result")
+            if request.method == "tools/list" and isinstance(result.get("tools"), list):
+                result["tools"] = await self._tools.served(line, result["tools"], reply.size, asked_in)
             held = await _screened(line, request, reply) if request.method in _TASK_RESULTS else None
             facts = held.facts if held else {}
             text_id = await line.record(Origin.TOOL, reply.response, request.method, **facts)
         if str(request.method).endswith("/list"):
-            await self._lists.inspect(line.session, request, wire.part(reply.response, "result"))
+            self._lists.end_if_circular(line.session, request, result)
         elif request.method in _TASK_RESULTS:
             response = await self._results.deliver(request, line.session.agent, text_id, reply.response, held)
             return replace(reply, response=response)
