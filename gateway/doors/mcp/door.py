@@ -17,7 +17,6 @@ from gateway.call import Call
 from gateway.doors.mcp import trouble
 from gateway.doors.mcp.answer import Answer
 from gateway.doors.mcp.calls import Calls
-from gateway.doors.mcp.legs import Legs
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.lists import Lists
 from gateway.doors.mcp.own import own_tools
@@ -25,6 +24,7 @@ from gateway.doors.mcp.own.server import OwnServer
 from gateway.doors.mcp.refusals import refuse, refused
 from gateway.doors.mcp.results import Results
 from gateway.doors.mcp.roots import without_roots_near
+from gateway.doors.mcp.served import ServedTools
 from gateway.doors.mcp.server import Server
 from gateway.doors.mcp.sessions import Sessions
 from gateway.doors.mcp.tools import Tools
@@ -65,12 +65,14 @@ class McpDoor:
         self._sessions = Sessions(pipeline.state)
         self._open: dict[tuple[Session, object], Answer] = {}  # by request id, for a cancellation to find
         results = Results(parts.releases, parts.notices.nudges)
-        legs = Legs(parts.settings.approvals.decided_for, lambda: parts.switch.order.epoch)
-        self._calls = Calls(pipeline, legs, results)
-        self.tools = Tools(pipeline, Definitions(parts.database, parts.log))
-        self._unjudged = Unjudged(Lists(pipeline.alerts), self.tools, results)
+        self._tools = Tools(pipeline, Definitions(parts.database, parts.log))
+        self._calls = Calls(pipeline, None, results)
+        self._unjudged = Unjudged(Lists(pipeline.alerts), self._tools, results)
         self._own = OwnServer(pipeline, own_tools(parts, self._run_stored))
         self.servers = dict(_servers(parts, http, self._sessions))
+        self.tools = ServedTools(
+            pipeline, self._calls, self._sessions, self.servers, self._tools.names, self._own.tools
+        )
         self.routes = [Route(None, "/mcp/([^/]+)/?", self._serve, _ABOUT, refuse=refuse)]
 
     async def run_stored(self, visit: Visit, stored: Stored, approval_id: str) -> None:
@@ -89,7 +91,9 @@ class McpDoor:
             raise _only_post()
         await visit.exchange.body()
         session = self._sessions.find(visit.agent, name, session_id)
-        line = Line(self._pipeline, self.servers[name], session, visit.session, Answer(visit.exchange))
+        line = Line(
+            self._pipeline, self.servers[name], session, visit.session, Answer(visit.exchange), visit.token
+        )
         if method == "GET":
             return await self._listen(visit, line)
         await self._unjudged.end(line)
@@ -137,7 +141,7 @@ class McpDoor:
             session = self._sessions.shared(visit.agent, name, stateless=message.stateless)
         else:
             session = self._sessions.find(visit.agent, name, session_id)
-        return Line(self._pipeline, self.servers[name], session, visit.session, answer)
+        return Line(self._pipeline, self.servers[name], session, visit.session, answer, visit.token)
 
     async def _ask(self, line: Line, request: Message) -> Reply:
         if request.method == "initialize" and not request.stateless:
@@ -196,7 +200,9 @@ class McpDoor:
         )
         answer = Answer(visit.exchange)
         answer.can_stream = False  # whoever asks is not the client that the server's questions are for
-        line = partial(Line, self._pipeline, server, conversation=kept["session"], answer=answer)
+        line = partial(
+            Line, self._pipeline, server, conversation=kept["session"], answer=answer, token=visit.token
+        )
         if session_id is None:
             session = self._sessions.shared(visit.agent, name, stateless=request.stateless)
             return await self._calls.run(line(session), request, approval_id)

@@ -4,7 +4,7 @@ Such a message can still carry the agent's words out or a server's words to the 
 before it is passed on.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gateway.doors.mcp.answer import Answer
 from gateway.doors.mcp.results import recorded
@@ -28,6 +28,7 @@ class Line:
     session: Session
     conversation: str  # the session's name in the log
     answer: Answer
+    token: str | None = field(default=None, repr=False)  # what stays open ends with it
 
     async def record(self, origin: Origin, message: Json, method: str | None = None, **facts: str) -> str:
         """Returns the record's id. A message with nothing in it, such as a ping, needs none."""
