@@ -40,6 +40,7 @@ from gateway.provenance.screen.rules import Screen
 from gateway.settings import Settings, protected
 from gateway.state.approvals import Approvals
 from gateway.state.database import Database, StateThread, open_database
+from gateway.state.definitions import Definitions
 from gateway.state.holds import Holds
 from gateway.state.keys import BadToken, Keyring
 from gateway.state.membership import Membership
@@ -65,6 +66,7 @@ class Parts:
     outbox: Outbox
     daily_note: DailyNote
     pins: Pins
+    definitions: Definitions  # of MCP tools
     policy: LivePolicy
     approvals: Approvals
     pipeline: Pipeline
@@ -164,6 +166,7 @@ def assemble(
         outbox=outbox,
         daily_note=DailyNote(outbox, log, home.daily_stamp),
         pins=pins,
+        definitions=Definitions(database, log),
         policy=policy,
         approvals=approvals,
         pipeline=pipeline,

@@ -13,6 +13,7 @@ class Code(StrEnum):
     REJECTED = "rejected"
     INPUT_HELD = "input_held"
     PINNED = "pinned"
+    TOOL_CHANGED = "tool_changed"
     LIMIT_REACHED = "limit_reached"
     TOO_MANY_PENDING = "too_many_pending"
     APPROVAL_PENDING = "approval_pending"

@@ -246,11 +246,19 @@ class Retention(Section):
     archive_after: Annotated[Duration, AfterValidator(archiving_age)] | None = None
 
 
+def _full_path(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError("expected a full path, such as /srv/notes")
+    return path
+
+
 class McpServer(Section):
     url: Url | None = None
     command: list[Expanded] = Field(default_factory=list)
     env: dict[Annotated[str, AfterValidator(_variable_name)], Expanded] = Field(default_factory=dict)
     cwd: Expanded | None = None
+    # What the server is told in place of the client's roots. Without it, a `command` is told of none.
+    roots: list[Annotated[Expanded, AfterValidator(_full_path)]] | None = None
     max_processes: int = Field(default=16, gt=0)
     idle: Period = 300
     longest_call: Period = 3600

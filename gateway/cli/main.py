@@ -28,6 +28,7 @@ from gateway.cli import (
     scan,
     serve,
     token,
+    tools,
     warden,
     watch,
 )
@@ -61,6 +62,7 @@ app.add_typer(approvals.app, name="approvals")
 app.add_typer(holds.app, name="holds")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(pins.app, name="pins")
+app.add_typer(tools.app, name="tools")
 app.add_typer(notify.app, name="notify")
 app.add_typer(token.app, name="token")
 policy.app.command()(replay.replay)

@@ -382,6 +382,20 @@ The {role} token `{name}` was refused at the operator's page.: "{role} のトー
 "{agent} has reached the limit of `{rule}`.": "{agent} が {rule} の上限に達しました。"
 "{agent} reaches its MCP server `{server}` directly, so a call ran unjudged.": "{agent} が MCP サーバー {server} に直接接続しているため、呼び出しが判定なしで実行されました。"
 The MCP server `{server}` has changed its tool {tool}.: MCP サーバー {server} がツール {tool} を変更しました。
+"The MCP server `{server}` has changed or suspect tools: {n}.": MCP サーバー {server} に、変更されたか疑わしいツールが {n} 件あります。
+What has changed is withheld until you accept it.: 変更されたツールは、受け入れるまでエージェントに渡しません。
+"`anchorgate tools show` has the difference.": 差分は anchorgate tools show で確認できます。
+The details are on the gateway's console, and in the log as `mcp_server_output`.: 詳細はゲートウェイのコンソールと、ログの mcp_server_output にあります。
+"The policy lets {agent} use nothing of the MCP server `{server}`, so nothing passes between them.": ポリシーが {agent} に MCP サーバー {server} の利用を一切認めていないため、通信を止めています。
+"`anchorgate policy suggest {server}` drafts actions for its tools.": anchorgate policy suggest {server} でアクションの下書きを作れます。
+MCP tools: MCP ツール
+written by the server: サーバーが作成
+accepted: 受け入れ済み
+Accept: 受け入れる
+Accept all {n} above: 上の {n} 件をすべて受け入れる
+Its text appears once the server lists it again.: 内容は、サーバーが次に一覧を返したときに表示されます。
+The text of the earlier definition was not kept.: 以前の定義の内容は保存されていません。
+When an MCP server changes a tool, the tool is withheld, and its new definition waits here.: MCP サーバーがツールを変更すると、そのツールは止められ、新しい定義がここで確認を待ちます。
 A suspect {source} is held for {inbox} ({id}).: "{inbox} の疑わしい入力を保留しています（{source}、{id}）。"
 "{agent} reports a text as suspect ({id}).": "{agent} が疑わしい文章を報告しました（{id}）。"
 "{agent} has seen a suspect result that could not be withheld ({id}).": 保留できなかった疑わしい結果を {agent} が読みました（{id}）。
