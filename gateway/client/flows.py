@@ -18,7 +18,7 @@ import httpx
 
 from gateway.client.answers import answer_in, field, garbled, refusal_in, stub_in
 from gateway.client.errors import ApprovalPending, GatewayError, Unavailable
-from gateway.client.link import Flow, Link
+from gateway.client.link import Flow, Link, Unproven
 
 logger = logging.getLogger("gateway.client")
 
@@ -77,7 +77,7 @@ class Flows:
         try:
             answer = answer_in((yield from self.until_decided(self.link.request("POST", "/v1/calls", body))))
         except httpx.RequestError as error:
-            raise _unreachable() from error
+            raise _unanswered(error) from error
         if not _CALL_ID.fullmatch(call_id := field(answer, "id", str)):
             raise garbled()
         self._keep_nudge(answer)
@@ -128,7 +128,7 @@ class Flows:
         try:
             return answer_in((yield self.link.request(method, path, body)))
         except httpx.RequestError as error:
-            raise _unreachable() from error
+            raise _unanswered(error) from error
 
     def _keep_nudge(self, answer: dict[str, Any]) -> None:
         match answer.get("nudge"):
@@ -167,5 +167,7 @@ def _cwd() -> str | None:
         return None
 
 
-def _unreachable() -> Unavailable:
+def _unanswered(error: httpx.RequestError) -> Unavailable:
+    if isinstance(error, Unproven):
+        return Unavailable("bad_answer", "What answered is not this agent's gateway. Nothing ran; try later.")
     return Unavailable("unreachable", "The gateway did not answer. Nothing ran; try later.")

@@ -20,6 +20,7 @@ from gateway.client.answers import PROBLEM, is_refusal, is_relayed
 from gateway.client.clients import BaseClient
 from gateway.client.errors import Refused
 from gateway.client.link import arun, http_url, run
+from gateway.client.sealing import Seal
 
 _REPLACED = (b"authorization", b"host", b"content-length", b"transfer-encoding")
 
@@ -37,7 +38,6 @@ class _Routes:
     def through_gateway(self, asked: httpx.Request) -> httpx.Request:
         """The body has been read, so that a repeat is the same bytes even if they came from a stream."""
         headers = [pair for pair in asked.headers.raw if pair[0].lower() not in _REPLACED]
-        headers.append((b"authorization", self.link.authorization.encode()))
         if (session := self._flows.session.get()) and "anchorgate-session" not in asked.headers:
             headers.append((b"anchorgate-session", session.encode()))
         timeouts = dict(asked.extensions.get("timeout", {}))
@@ -51,6 +51,12 @@ class _Routes:
             extensions={"timeout": timeouts},
         )
         return call
+
+    def is_the_gateways(self, response: httpx.Response, seal: Seal | None) -> bool:
+        """An upstream's reply is still to be streamed, and the gateway's own has been read."""
+        if is_relayed(response):
+            return self.link.is_proven(response, seal, read=False)
+        return is_refusal(response) and self.link.is_proven(response, seal)
 
     def _url_for(self, url: httpx.URL) -> httpx.URL:
         for base, prefix in self._routes:
@@ -83,6 +89,7 @@ class Transport(httpx.BaseTransport):
     def _send(self, call: httpx.Request) -> httpx.Response:
         if (library := _library_of(call)) not in self._pools:
             self._pools.setdefault(library, library.HTTPTransport(verify=self._routes.link.tls))
+        seal = self._routes.link.authorize(call)
         try:
             response = self._pools[library].handle_request(call)
             if not is_relayed(response):
@@ -91,7 +98,10 @@ class Transport(httpx.BaseTransport):
             raise
         except library.RequestError:
             return _unknown(library)
-        return response if is_relayed(response) or is_refusal(response) else _unknown(library)
+        if self._routes.is_the_gateways(response, seal):
+            return response
+        response.close()
+        return _unknown(library)
 
 
 class AsyncTransport(httpx.AsyncBaseTransport):
@@ -115,6 +125,7 @@ class AsyncTransport(httpx.AsyncBaseTransport):
     async def _send(self, call: httpx.Request) -> httpx.Response:
         if (library := _library_of(call)) not in self._pools:
             self._pools[library] = library.AsyncHTTPTransport(verify=self._routes.link.tls)
+        seal = self._routes.link.authorize(call)
         try:
             response = await self._pools[library].handle_async_request(call)
             if not is_relayed(response):
@@ -123,7 +134,10 @@ class AsyncTransport(httpx.AsyncBaseTransport):
             raise
         except library.RequestError:
             return _unknown(library)
-        return response if is_relayed(response) or is_refusal(response) else _unknown(library)
+        if self._routes.is_the_gateways(response, seal):
+            return response
+        await response.aclose()
+        return _unknown(library)
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from gateway.client.sealing import key_in
 from gateway.connect import formats, hook_command, hook_settings, mcp_servers, policy_entries
 from gateway.connect.formats import CannotConnect
 from gateway.connect.hook_command import HookCommand
@@ -58,6 +59,11 @@ class Connection:
 
     def plan(self, wishes: Wishes) -> Plan:
         site, plan = self._site, Plan()
+        if wishes.token and key_in(wishes.token) is None:
+            raise CannotConnect(
+                "The token in ANCHORGATE_AGENT_TOKEN does not name its gateway, so the hook could not tell "
+                "that from an impostor. Use a new one, from `anchorgate token issue NAME --role agent`."
+            )
         token = wishes.token or self._token_in_use(wishes.agent) or _NEW_TOKEN
         plan.secrets.add(token)
         seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
@@ -127,7 +133,8 @@ class Connection:
         token = (read(self._site.hook_folder / hook_command.TOKEN, self._site.hook_owner) or "").strip()
         with self._keys() as (keyring, _), suppress(BadToken):
             identity = keyring.identify(token)
-            return token if (identity.name, identity.role) == (agent, Role.AGENT) else None
+            fits = (identity.name, identity.role) == (agent, Role.AGENT) and key_in(token)
+            return token if fits else None
         return None
 
     def _revoke(self, receipt: _Receipt, *, unless: _Receipt) -> None:

@@ -21,6 +21,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
+from gateway.client.sealing import credentials
+
+_ROUTE = "/v1/transcripts"
 _PIECE = 256 * 1024
 _LONGEST_LINE = 128 * 1024 * 1024
 _DIGESTED = 1024
@@ -132,15 +135,20 @@ class Sender:
         url = self._url
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         body = json.dumps(piece, ensure_ascii=False).encode()
+        authorization, seal = credentials(self._token, "POST", _ROUTE.encode(), body)
         try:
             with closing(kind(url.netloc, timeout=120)) as connection:
-                headers = {"authorization": f"Bearer {self._token}", "content-type": "application/json"}
+                headers = {"authorization": authorization, "content-type": "application/json"}
                 with suppress(BrokenPipeError, ConnectionResetError):  # a refusal can come before the end
-                    connection.request("POST", f"{url.path.rstrip('/')}/v1/transcripts", body, headers)
+                    connection.request("POST", url.path.rstrip("/") + _ROUTE, body, headers)
                 response = connection.getresponse()
-                if response.status == 413:
+                content = response.read()
+                fields = {name.lower(): value for name, value in response.getheaders()}
+                if response.status == 413:  # a reverse proxy may say so too, and it cannot give a proof
                     raise TooLarge("it is larger than the gateway accepts.")
-                answer = json.loads(response.read())
+                if seal and not seal.proves(response.status, fields, content):
+                    raise Unreachable(f"What answers at {url.geturl()} is not this token's gateway.")
+                answer = json.loads(content)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise Unreachable(f"The gateway at {url.geturl()} does not answer: {error}.") from None
         if response.status == 200 and isinstance(answer, dict) and "cursor" in answer:

@@ -5,6 +5,7 @@ message stops all three, so the shell line turns everything but a printed answer
 """
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -20,6 +21,8 @@ TOKEN = "token"
 _NOTE_SECONDS = 10
 _SLACK_SECONDS = 10  # between our deadline and the harness's
 _SILENT = "Anchorgate did not answer, so this did not run. Try again later."
+_OUR_IMPORT = re.compile(r"^from (gateway[\w.]+) import [\w, ]+$", re.MULTILINE)
+_FUTURE_IMPORT = "from __future__ import annotations\n"
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 
 
@@ -34,7 +37,7 @@ class HookCommand:
         """It names no variable and nothing on the PATH, since the agent can influence both."""
         words = [self.python, "-I", "-S", str(self.folder / PROGRAM), self.url, str(self._deadline(gate))]
         grep = shutil.which("grep", path="/usr/bin:/bin") or "/bin/grep"
-        # After a tool or a turn, status 2 would hide a result or force another turn.
+        # At a turn's end, status 2 would force another turn. After a tool, the program withholds the result.
         otherwise = f'| {grep} . || {{ echo "{_SILENT}" >&2; exit 2; }}' if gate else "|| exit 1"
         return shlex.join(["/bin/sh", "-c", f"{shlex.join(words)} {otherwise}"])
 
@@ -56,11 +59,22 @@ class HookCommand:
 
 
 def program_source() -> str:
-    return files(__package__).joinpath("hook_program.py").read_text(encoding="utf-8")
+    return _standalone("gateway.connect.hook_program")
 
 
 def feed_source() -> str:
-    return files(__package__).joinpath("feed_program.py").read_text(encoding="utf-8")
+    return _standalone("gateway.connect.feed_program")
+
+
+def _standalone(module: str) -> str:
+    """A module's source, with the source of each module of ours that it imports in place of the import.
+
+    The agent's account has no Anchorgate to import from, and a single file leaves no cache of bytecode that
+    could be changed where `doctor` does not look.
+    """
+    package, _, name = module.rpartition(".")
+    source = files(package).joinpath(f"{name}.py").read_text(encoding="utf-8")
+    return _OUR_IMPORT.sub(lambda found: _standalone(found[1]).replace(_FUTURE_IMPORT, ""), source)
 
 
 def interpreters() -> list[str]:

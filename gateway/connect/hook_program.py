@@ -1,7 +1,8 @@
 """Anchorgate's hook program: `python -I -S hook.py URL SECONDS`, with the token in `token` beside it.
 
-It runs before and after every tool call, so for those it imports next to nothing and parses no JSON. It
-prints the gateway's answer and otherwise nothing; the command around it turns silence into a refusal.
+It runs before and after every tool call, so it imports next to nothing and seldom parses JSON. It prints an
+answer only if the gateway has proven it. Without one it withholds a tool's result by itself, and otherwise
+prints nothing, which the command around it turns into a refusal.
 Once it has answered, it starts the transcript feed if that is not running.
 It reads no proxy variable, and it runs on Python 3.8 or later.
 """
@@ -10,38 +11,89 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import _socket
+import _thread
 import os
 import sys
+import time
+
+from gateway.client.sealing import Seal, key_in
+from gateway.result_stubs import UNSCREENED, replacing
 
 _MARGIN = 5  # seconds between the gateway's last word and our deadline
+_LONGEST_REPLY = 32 * 1024 * 1024
 _MOST_MATCHES = 1000
 _TRANSCRIPT_TAIL = 4 * 1024 * 1024
 _COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _GUARDED = b". anchorgate settings.json hooks.json config.toml .credentials.json auth.json".split()
 
+_speaking = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
+
 
 def main(url: str, seconds: int) -> None:
     _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
-    _signal.alarm(seconds)  # ends the process wherever it is stuck: a name lookup, a socket or a disk
-    with open(os.path.join(os.path.dirname(__file__), "token"), "rb") as file:
-        token = file.read().strip()
-    headers = b"authorization: Bearer %s\r\nprefer: wait=%d\r\n" % (token, max(0, seconds - _MARGIN))
+    _signal.alarm(seconds + _MARGIN)  # the last resort, which comes before the harness's own deadline
     payload = sys.stdin.buffer.read()
+    # A thread keeps the deadline, because a signal's handler would have to wait for a stuck name lookup.
+    _thread.start_new_thread(_give_up, (url, payload, seconds))
+    try:
+        answer = _ask(url, payload, wait=max(0, seconds - _MARGIN))
+    except Exception:  # whatever it was, we stay quiet about it: the model reads what we print
+        answer = b""
+    if not answer:
+        _give_up(url, payload, 0)
+    _speaking.acquire()
+    sys.stdout.buffer.write(answer + b"\n")
+    sys.stdout.flush()
+    if b'"transcript_path"' in payload:
+        try:  # noqa: SIM105  (contextlib is slow to import)
+            _start_feed(url.rpartition("/hooks/")[0])
+        except OSError:
+            pass  # the answer stands, and the next hook tries again
+
+
+def _ask(url: str, payload: bytes, wait: int) -> bytes:
+    """The gateway's answer for the harness, which is empty if there is none."""
+    with open(os.path.join(os.path.dirname(__file__), "token")) as file:
+        token = file.read().strip()
+    headers = b"prefer: wait=%d\r\n" % wait
     if b'"hook_event_name":"PreCompact"' in payload:
         headers += _usage(payload)
-    kind, body = _post(url, headers, payload)
-    if kind == b"resolve":  # only we can see the agent's disk
+    kind, body = _post(url, token, headers, payload)
+    if kind == "resolve":  # only we can see the agent's disk
         usual = _usual_names(url)
         pairs = (path + b"\0" + real + b"\0" for path in body.split(b"\0") for real in _really(path, usual))
-        kind, body = _post(url, headers, payload + b"\0" + b"".join(pairs))
-    if kind == b"answer" and body.startswith(b"{") and body.endswith(b"}"):
-        sys.stdout.buffer.write(body + b"\n")
-        sys.stdout.flush()
-        if b'"transcript_path"' in payload:
-            try:  # noqa: SIM105  (contextlib is slow to import)
-                _start_feed(url.rpartition("/hooks/")[0])
-            except OSError:
-                pass  # the answer stands, and the next hook tries again
+        kind, body = _post(url, token, headers, payload + b"\0" + b"".join(pairs))
+    return body if kind == "answer" else b""
+
+
+def _give_up(url: str, payload: bytes, after_seconds: int) -> None:
+    """Ends the program without the gateway's answer. A result that nobody has screened is withheld."""
+    time.sleep(after_seconds)
+    _speaking.acquire()
+    import json
+
+    status = 1
+    try:
+        hook = _fields_of(payload)
+        event, tool = str(hook["hook_event_name"]), str(hook.get("tool_name"))
+        if event in ("PostToolUse", "AfterTool"):
+            answer = replacing(url.rpartition("/")[2], event, tool, hook.get("tool_response"), UNSCREENED)
+            print(json.dumps(answer), flush=True)
+            status = 0
+    finally:
+        os._exit(status)
+
+
+def _fields_of(payload: bytes) -> dict[str, object]:
+    import json
+    import re
+
+    try:
+        return dict(json.loads(payload.decode(errors="replace")))
+    except (ValueError, RecursionError):
+        # A harness writes these two before the arguments and the result, so the first of each is its own.
+        found = re.findall(rb'"(hook_event_name|tool_name)":\s*"([\w.-]+)"', payload)
+        return {name.decode(): value.decode() for name, value in reversed(found)}
 
 
 def _usage(payload: bytes) -> bytes:
@@ -117,18 +169,27 @@ def _really(path: bytes, usual: dict[bytes, bytes]) -> list[bytes]:
     return reals + [name for name in names if name not in reals]
 
 
-def _post(url: str, headers: bytes, body: bytes) -> tuple[bytes, bytes]:
-    """The kind of reply and its body; no kind unless it is whole, and a gateway's."""
+def _post(url: str, token: str, headers: bytes, body: bytes) -> tuple[str, bytes]:
+    """The kind of reply and its body. It has no kind unless the gateway has proven it."""
+    if (key := key_in(token)) is None:
+        return "", b""
     scheme, _, authority, path = url.split("/", 3)
-    head = b"POST /%s HTTP/1.1\r\nhost: %s\r\nconnection: close\r\n" % (path.encode(), authority.encode())
-    head += b"anchorgate-hook: 1\r\ncontent-type: application/json\r\ncontent-length: %d\r\n" % len(body)
+    seal = Seal(token, key, "POST", b"/hooks/" + path.rpartition("/")[2].encode(), body)
+    head = (
+        f"POST /{path} HTTP/1.1\r\nhost: {authority}\r\nconnection: close\r\nanchorgate-hook: 2\r\n"
+        f"authorization: {seal.authorization}\r\n"
+        f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
+    )
     connection = _connect(authority, secure=scheme == "https:")
-    connection.sendall(head + headers + b"\r\n" + body)
-    head, _, body = b"".join(iter(lambda: connection.recv(65536), b"")).partition(b"\r\n\r\n")
-    status, *lines = head.lower().split(b"\r\n")
-    fields = {name: value.strip() for name, _, value in (line.partition(b":") for line in lines)}
-    whole = status.split()[1:2] == [b"200"] and fields.get(b"content-length") == b"%d" % len(body)
-    return fields.get(b"anchorgate-hook", b"") if whole else b"", body
+    connection.sendall(head.encode() + headers + b"\r\n" + body)
+    reply = bytearray()
+    while len(reply) <= _LONGEST_REPLY and (piece := connection.recv(65536)):
+        reply += piece
+    reply_head, _, body = bytes(reply).partition(b"\r\n\r\n")
+    status, *lines = reply_head.decode("latin-1").lower().split("\r\n")
+    fields = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    proven = status.split()[1:2] == ["200"] and seal.proves(200, fields, body)
+    return fields.get("anchorgate-hook", "") if proven else "", body
 
 
 def _connect(authority: str, secure: bool) -> _socket.socket:
@@ -154,7 +215,4 @@ def _connect(authority: str, secure: bool) -> _socket.socket:
 
 
 if __name__ == "__main__":
-    try:
-        main(sys.argv[1], int(sys.argv[2]))
-    except OSError:
-        sys.exit(1)  # quietly: what we print here, the model reads
+    main(sys.argv[1], int(sys.argv[2]))

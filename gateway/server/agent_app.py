@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from starlette.types import Receive, Scope, Send
 
+from gateway.client.sealing import KEY_HEADER
 from gateway.doors.api import ApiDoor
 from gateway.doors.compaction import CompactionDoor
 from gateway.doors.history import HistoryDoor
@@ -20,7 +21,7 @@ from gateway.doors.own_nudges import OwnNudges
 from gateway.parts import Parts
 from gateway.readiness import Readiness
 from gateway.relay.client import new_session
-from gateway.server import agent_openapi
+from gateway.server import agent_openapi, seals
 from gateway.web import admission
 from gateway.web.exchange import Exchange
 from gateway.web.failures import as_problem
@@ -64,14 +65,19 @@ class AgentApp:
         self._keyring = parts.keyring
         self._limits = parts.settings.limits
         self._names = frozenset(name.lower() for name in parts.settings.listen.names)
+        self._spent = seals.SpentSeals()
         described = Route("GET", "/openapi.json", self._describe, About("This document"))
         self._routes = [(re.compile(route.path.encode()), route) for route in (*routes, described)]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        sealed = None
+        if seal := seals.seal_on(scope):
+            sealed = seals.SealedRequest(seal, scope, receive, send)
+            receive, send = sealed.receive, sealed.send
         exchange = Exchange(scope, receive, send, self._limits)
         route, groups = self._find(scope["raw_path"])
         try:
-            return await self._serve(exchange, route, groups)
+            return await self._serve(exchange, sealed, route, groups)
         except Exception as error:
             problem = as_problem(error)
         await (route.refuse if route else Exchange.reply_problem)(exchange, problem)
@@ -89,15 +95,25 @@ class AgentApp:
                 return route, found.groups()
         return None, ()
 
-    async def _serve(self, exchange: Exchange, route: Route | None, groups: tuple[bytes, ...]) -> None:
+    async def _serve(
+        self,
+        exchange: Exchange,
+        sealed: seals.SealedRequest | None,
+        route: Route | None,
+        groups: tuple[bytes, ...],
+    ) -> None:
         exchange.read_headers()
+        token = sealed.open(self._keyring.gateway_key) if sealed else admission.presented_token(exchange)
         admission.check_site(exchange, self._names)
         if exchange.scope["raw_path"] in (b"/healthz", b"/readyz") and exchange.method in ("GET", "HEAD"):
             if exchange.scope["raw_path"] == b"/readyz" and not await self._readiness.is_ready():
                 raise Problem(503, "not_ready", "The gateway is not taking calls just now.")
             return await exchange.reply_json({"status": "ok"})
-        token = admission.presented_token(exchange)
         identity = admission.identify(token, self._keyring)
+        if sealed:
+            sealed.spend(self._spent)  # only now, so that a caller without a token cannot fill the memory
+        elif KEY_HEADER in exchange.headers and (key := self._keyring.gateway_key):
+            exchange.send = seals.offering(key, exchange.send)
         if route is None:
             raise Problem(404, "not_found", "There is no such route. HTTP tools are at /proxy/{upstream}/…")
         if identity.role is not route.role:
