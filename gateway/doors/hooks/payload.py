@@ -27,6 +27,10 @@ class _McpTool(BaseModel):
     tool_name: Name
 
 
+class _McpServer(BaseModel):
+    name: Name
+
+
 class Payload(BaseModel):
     """The fields that we read, under one name for all harnesses. The many others are ignored."""
 
@@ -54,6 +58,7 @@ class Payload(BaseModel):
     tool_input: Any = None
     tool_use_id: Name | None = None
     mcp_context: _McpTool | None = None
+    mcp_server: _McpServer | None = None
     result: Any = Field(None, validation_alias=AliasChoices("tool_response", "error"))
 
     @property
@@ -69,10 +74,13 @@ class Payload(BaseModel):
         return ".".join(self.mcp_tool) if self.mcp_tool else self.tool_name
 
     def is_from(self, server: str) -> bool:
-        """Whether the tool is one of the MCP server that has this name in the harness's settings."""
         if self.mcp_context:
             return self.mcp_context.server_name == server
-        return self.tool_name.startswith(f"mcp__{server}__")
+        return self.tool_name.startswith(f"mcp__{self.spelling(server)}__")
+
+    def spelling(self, name: str) -> str:
+        """How the harness writes the name of an MCP server or tool within `tool_name`."""
+        return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
     @property
     def failed(self) -> bool:
@@ -98,9 +106,9 @@ class Payload(BaseModel):
 
 
 class _CodexPayload(Payload):
-    def is_from(self, server: str) -> bool:
+    def spelling(self, name: str) -> str:
         """Codex makes an identifier of the name, so `my-files` arrives as `my_files`."""
-        return super().is_from(re.sub(r"\W", "_", server, flags=re.ASCII))
+        return re.sub(r"\W", "_", name, flags=re.ASCII)
 
 
 @dataclass(frozen=True)
