@@ -10,7 +10,7 @@ import typer
 
 from gateway.cli.common import HomeOption, JsonOption, print_json
 from gateway.cli.failures import explained
-from gateway.console import log_to_console
+from gateway.console import log_to_console, non_blocking
 from gateway.home import Home
 from gateway.role import DEFAULT_LIFETIME, Role
 
@@ -83,6 +83,7 @@ def serve(
     from gateway.settings import load_settings, replica_name
 
     log_to_console()
+    sys.stdout = non_blocking(sys.stdout)
     place = Home.at(home)
     ports = {"agent_port": agent_port, "operator_port": operator_port, "proxy_port": proxy_port}
     try:
