@@ -6,9 +6,10 @@
 - Among replicas the database is that disk, and each carries out for itself a kill that it hears of.
 """
 
+import asyncio
 import threading
-import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 
 from gateway.alerts import Alerts
@@ -22,7 +23,8 @@ from gateway.provenance.origin import Origin
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
 
-_ANSWER_WITHIN = 1.0  # seconds; a step that takes longer is reported as still running
+_ANSWER_WITHIN = 0.35  # seconds; a step that takes longer is reported as still running
+_PATIENCE = 1.0  # seconds, for a kill that answers nobody: the watchdog's, or one that is finished at start
 
 
 class CannotResume(Exception):
@@ -79,8 +81,8 @@ class Switch:
 
     def kill(
         self, stage: Stage, agent: str | None, by: str, origin: Origin = Origin.OPERATOR
-    ) -> list[threading.Thread]:
-        """Latch and start the steps, without blocking. Hand what it returns to `wait_for`."""
+    ) -> list[Future[None]]:
+        """Latch and start the steps, without blocking. Hand what it returns to `wait_for` or `pause_for`."""
         with self._ordering:
             killing = self._fleet.killing if self._fleet else Order.killing
             order = self._latch.order = killing(self._latch.order, stage, agent)
@@ -92,10 +94,15 @@ class Switch:
         return steps
 
     @staticmethod
-    def wait_for(steps: list[threading.Thread]) -> None:
-        deadline = time.monotonic() + _ANSWER_WITHIN
-        for step in steps:
-            step.join(max(0, deadline - time.monotonic()))
+    def wait_for(steps: list[Future[None]]) -> None:
+        wait(steps, _PATIENCE)
+
+    @staticmethod
+    async def pause_for(steps: list[Future[None]]) -> None:
+        """Before an answer. It takes no thread, since all of a pool's may be waiting for the database."""
+        _, running = await asyncio.wait([*map(asyncio.wrap_future, steps)], timeout=_ANSWER_WITHIN)
+        for waiter in running:  # The step goes on, and may end after this loop has closed.
+            waiter.cancel()
 
     def restore(self) -> None:
         """At start: finish whatever a crash left undone."""
@@ -184,7 +191,7 @@ class Switch:
         with suppress(OSError):
             self._latch.save()
 
-    def _enforce(self, order: Order, entry: Entry | None) -> list[threading.Thread]:
+    def _enforce(self, order: Order, entry: Entry | None) -> list[Future[None]]:
         jobs: dict[str, Callable[[], str]] = {"latch": self._save}
         if (fleet := self._fleet) and order.unspread:
             jobs["spread"] = lambda: self._spread(fleet)
@@ -195,11 +202,14 @@ class Switch:
             jobs["record"] = lambda: self._record(entry)
         jobs["snapshot"] = lambda: str(self._snapshots.take(order))
         steps = self._steps = [Step(name, "running") for name in jobs]
-        threads = {step.name: self._start(step, jobs[step.name], order) for step in steps}
+        ends = {step.name: self._start(step, jobs[step.name], order) for step in steps}
         # Once calls are being refused, the answer is not kept waiting for a snapshot.
-        return [thread for name, thread in threads.items() if name != "snapshot" or "cut_calls" not in jobs]
+        return [end for name, end in ends.items() if name != "snapshot" or "cut_calls" not in jobs]
 
-    def _start(self, step: Step, job: Callable[[], str], order: Order) -> threading.Thread:
+    def _start(self, step: Step, job: Callable[[], str], order: Order) -> Future[None]:
+        ended: Future[None] = Future()
+        ended.set_running_or_notify_cancel()
+
         def run() -> None:
             try:
                 step.detail, step.state = job(), "verified"
@@ -208,10 +218,10 @@ class Switch:
                 text = f"The kill switch's step `{step.name}` failed: {step.detail}"
                 self._alerts.report("kill_step_failed", text, about=f"{order.epoch} {step.name}")
             self._log.post(step.entry(order.epoch))
+            ended.set_result(None)
 
-        thread = threading.Thread(target=run, name=f"kill-{step.name}", daemon=True)
-        thread.start()
-        return thread
+        threading.Thread(target=run, name=f"kill-{step.name}", daemon=True).start()
+        return ended
 
     def _save(self) -> str:
         self._latch.save()

@@ -1,7 +1,5 @@
 """The operator's routes for the kill switch."""
 
-import asyncio
-
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -42,7 +40,7 @@ async def kill(
     """A `stop` token may order it too."""
     check_known(gateway, order.agent, role)
     steps = gateway.switch.kill(Stage(order.stage), order.agent, operator)
-    await asyncio.to_thread(Switch.wait_for, steps)
+    await Switch.pause_for(steps)
     return status_for(role, gateway.switch, order.agent)
 
 

@@ -3,9 +3,12 @@
 import asyncio
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -16,6 +19,7 @@ from sqlmodel import Session
 from gateway.home import Home
 from gateway.home.replica import database_url
 from gateway.state import engines
+from gateway.state.breaker import Breaker
 from gateway.state.news import News
 
 Args = TypeVarTuple("Args")
@@ -23,6 +27,7 @@ Result = TypeVar("Result")
 
 _ROWS_AT_ONCE = 16  # a row may hold a whole request
 _migrating = threading.Lock()  # Alembic keeps the migration under way in globals, whatever the database
+_queued_at: ContextVar[float] = ContextVar("queued_at")  # It is set for work that has stood in a queue.
 
 
 class StateUnavailable(Exception):
@@ -50,10 +55,15 @@ class Database:
             raise StateUnavailable(
                 f"PostgreSQL needs its driver: pip install 'anchorgate[postgres]' ({error})"
             ) from error
-        # Writers that wait for their turn must not use up the connections that news is read with.
-        writers = engines.postgresql(place) if isinstance(place, str) else self._engine
+        # Writers that wait for their turn must not use up the connections that readers need.
+        writers = engines.postgresql(place) if isinstance(place, str) else engines.sqlite(place)
         self._writer = writers.execution_options(writes=True)
         self._apart = self._engine.execution_options(writes=True, apart=True)
+        # A lock stalls only those who take turns by it, so each kind of transaction has its own breaker.
+        self._breakers = {
+            engine: Breaker(partial(_begin, engine), SQLAlchemyError)
+            for engine in (self._engine, self._writer, self._apart)
+        }
         self.news = News(is_shared=self.is_shared)
         self.claimant = self.news.sender  # a replica puts its name here, so that its claims outlast a restart
         self.version = max(script.name for script in (_migrations() / "versions").glob("*.py")).split("_")[0]
@@ -118,9 +128,11 @@ class Database:
 
     @contextmanager
     def _transaction(self, engine: Engine) -> Iterator[Session]:
-        is_committing = False
+        breaker, is_committing = self._breakers[engine], False
+        if not breaker.admits(_queued_at.get(time.monotonic())):
+            raise self.failure("it is still locked, or still does not answer")
         try:
-            with Session(engine, expire_on_commit=False) as session, session.begin():
+            with breaker.watching(), Session(engine, expire_on_commit=False) as session, session.begin():
                 try:
                     yield session
                     session.flush()
@@ -171,10 +183,22 @@ class StateThread:
         self._executor = ThreadPoolExecutor(1, "state")
 
     async def run(self, work: Callable[[*Args], Result], *args: *Args) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._executor, work, *args)
+        queued_at = time.monotonic()
+
+        def in_turn() -> Result:
+            _queued_at.set(queued_at)
+            return work(*args)
+
+        return await asyncio.get_running_loop().run_in_executor(self._executor, in_turn)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
+
+
+def _begin(engine: Engine) -> None:
+    """Beginning a transaction takes the lock that it needs, and a round trip to a server."""
+    with engine.begin():
+        pass
 
 
 def _migrations() -> Path:

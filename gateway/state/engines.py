@@ -18,6 +18,7 @@ def sqlite(file: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(file)),
         connect_args={"timeout": _LOCK_TIMEOUT},
+        pool_timeout=_LOCK_TIMEOUT,
         hide_parameters=True,
     )
     event.listen(engine, "connect", _configure_sqlite)

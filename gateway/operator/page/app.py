@@ -5,34 +5,40 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from starlette.datastructures import State
-from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway.operator.page import alerts, approvals, holds, kill, pins, policy, pulse, sign_in, timeline
+from gateway.operator.page import (
+    alerts,
+    approvals,
+    assets,
+    holds,
+    kill,
+    pins,
+    policy,
+    pulse,
+    sign_in,
+    timeline,
+)
 from gateway.operator.page.gate import PageGate
-from gateway.operator.page.render import FOLDER, render
+from gateway.operator.page.render import render
 from gateway.parts import Parts
 from gateway.web.problem import Problem
 
 Explanations = Mapping[type[Exception], Callable[[Any], Problem]]
 
-_VIEWS = (alerts, approvals, holds, kill, pins, policy, pulse, sign_in, timeline)
+_VIEWS = (alerts, approvals, assets, holds, kill, pins, policy, pulse, sign_in, timeline)
 
 
 def with_page(api: ASGIApp, parts: Parts, shared: State, problems: Explanations) -> ASGIApp:
     """The page takes its own paths. Every other one is the API's, where a cookie counts for nothing."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state = shared
-    app.mount("/static", StaticFiles(directory=FOLDER / "static"))
     for view in _VIEWS:
         app.include_router(view.router)
     for kind, explain in problems.items():
         app.add_exception_handler(kind, _handler(explain))
     page = PageGate(app, parts, shared.sessions)
-    ours = {
-        "static",
-        *(_first(getattr(route, "path", "")) for view in _VIEWS for route in view.router.routes),
-    }
+    ours = {_first(getattr(route, "path", "")) for view in _VIEWS for route in view.router.routes}
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         await (page if _first(scope["path"]) in ours else api)(scope, receive, send)

@@ -5,7 +5,6 @@ address with the session's key. So a cookie alone reads nothing, no other site c
 link from another app works although that first request comes without the `SameSite=Strict` cookie.
 """
 
-import asyncio
 from collections.abc import Mapping
 
 from starlette.requests import Request
@@ -64,11 +63,8 @@ class PageGate:
         except Problem as problem:
             return await exchange.reply_problem(problem)
 
-        unread = [{"type": "http.request", "body": content}]
-
         async def replay() -> Message:
-            """A file's reply listens for a disconnect, and would spin if the body kept coming."""
-            return unread.pop() if unread else await asyncio.shield(exchange.gone)
+            return {"type": "http.request", "body": content}
 
         scope = {**scope, "state": {"parts": self._parts}}
         app = self._app if is_asset else self._turn_away(Request(scope)) or self._app

@@ -23,6 +23,22 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   asked.add(elt);
 });
 
+// Leaving a view ends its questions. A browser has six connections to us, and if they all waited for a stuck
+// database, Stop would wait too. A late answer could also take the place of the view that Stop has opened.
+const unanswered = new Set();
+document.addEventListener("htmx:beforeSend", ({ detail: { xhr, target, requestConfig } }) => {
+  if (requestConfig.verb !== "get") return;
+  if (target === document.body) for (const earlier of unanswered) abandon(earlier);
+  unanswered.add(xhr);
+  xhr.addEventListener("loadend", () => unanswered.delete(xhr));
+});
+
+const abandoned = new WeakSet();
+function abandon(xhr) {
+  abandoned.add(xhr);
+  xhr.abort();
+}
+
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const { xhr, requestConfig: { elt, verb, path } } = detail;
   // Even a swap of nothing would carry the preserved counts off into the answer.
@@ -45,7 +61,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
     if (location.pathname === "/sign-in") location.replace("/");
     else location.reload();
   }
-  if (!elt.isConnected) return; // a late answer for a view that has been left
+  if (!elt.isConnected || abandoned.has(xhr)) return; // a late answer for a view that has been left
   const failed = xhr.status === 0 || xhr.status >= 500;
   if (byId("offline") && (isWatch(elt) || xhr.status === 0)) byId("offline").hidden = !failed;
   if (xhr.status === 200 && isMerged(elt)) merge(parse(xhr));
