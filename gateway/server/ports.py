@@ -61,7 +61,8 @@ class Ports:
 def affordable(connections: int) -> int:
     """An agent's connection may cost a second descriptor upstream, and the operator needs some left.
 
-    The agent listener can take half of the table, and the proxy an eighth.
+    With their spare slots, the agent listener can take 9/16 of the table, the proxy a quarter of that, and
+    the operator's listener a tenth.
     """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 4 * connections + 4096

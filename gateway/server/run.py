@@ -7,6 +7,7 @@ thread does the chores.
 
 import asyncio
 import gc
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -28,7 +29,11 @@ from gateway.server.watchdog import watched
 from gateway.settings import Settings
 from gateway.web.listener import Listener
 
-_OPERATOR_CONNECTIONS = 128
+# A flood pushes out a connection that has yet to send its token after this many others have come.
+_OPERATOR_CONNECTIONS = 1024
+_OPERATOR_SHARE = 3  # The operator's listener takes at most a third of what the agents' could afford.
+# A thread that wants the interpreter's lock waits this long for a busy one, and a kill wants it many times.
+_SWITCH_SECONDS = 0.001
 _PROXY_SHARE = 4  # the proxy takes one connection for every so many of the agent listener's
 
 OnReady = Callable[[Parts, Urls], None]
@@ -36,6 +41,7 @@ OnReady = Callable[[Parts, Urls], None]
 
 def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
     """Serve until SIGINT or SIGTERM. `on_ready` is called once nothing can stop the start any more."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with ExitStack() as cleanup:
         ports = Ports(home, settings.listen, cleanup)
         settings = settings.model_copy(update={"listen": ports.listen})
@@ -56,7 +62,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=patience)
         for_operator = Listener(
             operator_app(parts, readiness),
-            connections=_OPERATOR_CONNECTIONS,
+            connections=affordable(_OPERATOR_SHARE * _OPERATOR_CONNECTIONS) // _OPERATOR_SHARE,
             read_timeout=patience,
             tls=ports.tls.context if ports.tls else None,
         )

@@ -7,9 +7,11 @@ from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from gateway import offload
 from gateway.role import Identity
 from gateway.state.database import StateUnavailable
 from gateway.state.keys import BadToken, Keyring
+from gateway.web import connection
 from gateway.web.exchange import Exchange
 from gateway.web.problem import Problem, quoted
 
@@ -57,14 +59,18 @@ def basic_secret(encoded: str) -> str:
 
 
 def identify(token: str, keyring: Keyring, *, even_if_stale: bool = False) -> Identity:
+    """From here on the request's connection, and the work that it causes, count as this caller's."""
     if not token:
         raise Problem(401, "unauthenticated", "Send a token as `Authorization: Bearer …`.")
     try:
-        return keyring.identify(token, even_if_stale=even_if_stale)
+        identity = keyring.identify(token, even_if_stale=even_if_stale)
     except BadToken as error:
         raise Problem(401, "unauthenticated", str(error)) from None
     except StateUnavailable:
         raise Problem(503, "state_unavailable", "The gateway cannot check tokens just now.") from None
+    connection.credit(identity)
+    offload.caller.set(identity.name)
+    return identity
 
 
 def forbidden(identity: Identity) -> Problem:

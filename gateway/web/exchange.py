@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from starlette.types import Receive, Scope, Send
 
+from gateway.offload import caller, offload
 from gateway.settings import Limits
 from gateway.web import strict_json
 from gateway.web.connection import ARRIVED
@@ -25,7 +26,8 @@ _PARSE_INLINE = 64 * 1024
 _LARGEST_BODIES_AT_ONCE = 8
 _SINGLE = frozenset({"authorization", "content-type", "host", "origin", "x-api-key", "anchorgate-session"})
 
-_reserved: dict[asyncio.Task[Any], int] = {}  # only the agents' listener takes bodies that large
+# The size of each caller's large bodies, by request. Only the agents' event loop takes bodies that large.
+_reserved: dict[str, dict[asyncio.Task[Any], int]] = {}
 
 
 class Exchange:
@@ -137,14 +139,18 @@ class Exchange:
 
 
 def _reserve(size: int, room: int) -> None:
-    """Count a large body against the room that all requests share, until its request has ended."""
-    task = asyncio.current_task()
+    """Count a large body against the room that all requests share, until its request has ended.
+
+    A caller can always send one, so neither another agent nor a stranger can take all the room from it.
+    """
+    task, own = asyncio.current_task(), _reserved.setdefault(caller.get(), {})
     assert task is not None
-    if task not in _reserved:
-        task.add_done_callback(_reserved.pop)
-    _reserved[task] = size
-    if sum(_reserved.values()) > room:
-        _reserved[task] = 0
+    if task not in own:
+        task.add_done_callback(own.pop)
+    own[task] = size
+    is_only_one = size == sum(own.values())
+    if not is_only_one and sum(sum(sizes.values()) for sizes in _reserved.values()) > room:
+        own[task] = 0
         raise Problem(503, "busy", "The gateway is busy with other large requests. Nothing was sent.")
 
 
@@ -154,7 +160,7 @@ def _is_sendable(name: bytes, value: bytes) -> bool:
 
 async def parsing(size: int, parse: Callable[[], Parsed]) -> Parsed:
     """A large body is parsed on another thread, so that other calls go on meanwhile."""
-    return parse() if size <= _PARSE_INLINE else await asyncio.to_thread(parse)
+    return parse() if size <= _PARSE_INLINE else await offload(parse)
 
 
 def _too_large(limit: int) -> Problem:

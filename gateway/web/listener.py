@@ -8,25 +8,31 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from gateway.web.connection import Connection
+from gateway.web.slots import Slots, source_of
 
 _IDLE_SECONDS = 75  # longer than clients keep a connection, so that they are the ones to close it
 _PARTING_SECONDS = 1.5
+_MOST_ACCEPTS = 32  # in one turn of the loop
+_TURNS_TO_SPEAK = 16  # Under a flood, a newcomer keeps its slot for at least this many turns of the loop.
+_RETRY_SECONDS = 0.1
+_TICKS_BETWEEN_LOOKS = 5  # uvicorn ticks ten times a second.
 
 
 class Listener(uvicorn.Server):
+    """It accepts connections itself, because the event loop would tell of one only after its handshake."""
+
     def __init__(
         self, app: ASGIApp, *, connections: int, read_timeout: float, tls: ssl.SSLContext | None = None
     ) -> None:
-        bounds: dict[str, Any] = {"most": connections, "patience": read_timeout}
         config = uvicorn.Config(
             app,
-            http=type("Connection", (Connection,), bounds),
+            http=Connection,
             interface="asgi3",
             ws="none",
             lifespan="off",
@@ -34,11 +40,26 @@ class Listener(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            ssl_context_factory=(lambda *_: tls) if tls else None,
             timeout_keep_alive=_IDLE_SECONDS,
         )
         super().__init__(config)
+        self._slots = Slots(connections)
+        self._patience = read_timeout
+        self._tls = tls
+        self._is_accepting = True
         self._deadline = math.inf
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
+        for listening in sockets or ():
+            listening.setblocking(False)
+            self._listen(listening)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_BETWEEN_LOOKS == 0:
+            for connection in list(self.server_state.connections):
+                cast(Connection, connection).drop_if_unread()
+        return await super().on_tick(counter)
 
     def hurry(self) -> None:
         """Close, and give the requests that are left a last moment. Safe from any thread."""
@@ -46,12 +67,15 @@ class Listener(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn's own limit is fixed before the shutdown begins, and a second signal must shorten ours."""
+        self._is_accepting = False
+        for listening in sockets or ():
+            asyncio.get_running_loop().remove_reader(listening)
         closing = asyncio.create_task(super().shutdown(sockets))
         while not closing.done():
             await asyncio.wait([closing], timeout=0.1)
             if time.monotonic() >= self._deadline:
-                for connection in list(self.server_state.connections):
-                    connection.transport.abort()
+                for connection in self._slots.occupants:
+                    connection.drop()
             if time.monotonic() >= self._deadline + _PARTING_SECONDS:
                 for task in self.server_state.tasks:
                     task.cancel()
@@ -61,6 +85,26 @@ class Listener(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Signals belong to the process, which has more than one listener to stop."""
         yield
+
+    def _listen(self, listening: socket.socket) -> None:
+        if self._is_accepting:
+            asyncio.get_running_loop().add_reader(listening, self._accept, listening)
+
+    def _accept(self, listening: socket.socket) -> None:
+        loop, protocol = asyncio.get_running_loop(), cast(type[Connection], self.config.http)
+        for _ in range(min(_MOST_ACCEPTS, 1 + self._slots.capacity // _TURNS_TO_SPEAK)):
+            try:
+                accepted, address = listening.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError:  # Descriptors or memory have run out, and trying again at once would spin.
+                loop.remove_reader(listening)
+                loop.call_later(_RETRY_SECONDS, self._listen, listening)
+                return
+            connection = protocol(
+                self.config, self.server_state, {}, loop, slots=self._slots, patience=self._patience
+            )
+            connection.open(accepted, source_of(address[0]), self._tls)
 
 
 def bind(host: str, port: int, interface: str | None = None) -> socket.socket:
