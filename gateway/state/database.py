@@ -66,6 +66,8 @@ class Database:
         }
         self.news = News(is_shared=self.is_shared)
         self.claimant = self.news.sender  # a replica puts its name here, so that its claims outlast a restart
+        # It is shown each transaction first, and whether that writes. It refuses one with StateUnavailable.
+        self.guard: Callable[[Session, bool], None] = lambda session, writes: None
         self.version = max(script.name for script in (_migrations() / "versions").glob("*.py")).split("_")[0]
         try:
             if not self._is_current():
@@ -93,7 +95,10 @@ class Database:
             return
         file.touch(mode=0o600)
         try:
-            with closing(sqlite3.connect(self._place)) as source, closing(sqlite3.connect(file)) as copy:
+            with (
+                closing(sqlite3.connect(engines.existing(self._place), uri=True)) as source,
+                closing(sqlite3.connect(file)) as copy,
+            ):
                 source.backup(copy)
         except sqlite3.Error as error:
             raise StateUnavailable(f"{self.name}: {error}") from error
@@ -134,6 +139,8 @@ class Database:
         try:
             with breaker.watching(), Session(engine, expire_on_commit=False) as session, session.begin():
                 try:
+                    if engine is not self._apart:
+                        self.guard(session, engine is self._writer)
                     yield session
                     session.flush()
                 finally:

@@ -16,7 +16,7 @@ _WRITERS_LOCK = int.from_bytes(b"anchorgw")  # an advisory lock is a number, and
 def sqlite(file: Path) -> Engine:
     file.touch(mode=0o600)  # SQLite gives its journal the same mode
     engine = create_engine(
-        URL.create("sqlite", database=str(file)),
+        URL.create("sqlite", database=existing(file), query={"uri": "true"}),
         connect_args={"timeout": _LOCK_TIMEOUT},
         pool_timeout=_LOCK_TIMEOUT,
         hide_parameters=True,
@@ -25,6 +25,11 @@ def sqlite(file: Path) -> Engine:
     event.listen(engine, "begin", _begin_sqlite)
     event.listen(engine, "before_cursor_execute", _without_half_pairs, retval=True)
     return engine
+
+
+def existing(file: Path) -> str:
+    """A URI by which SQLite opens the file and never creates it, since it would let everyone read it."""
+    return f"{file.absolute().as_uri()}?mode=rw"
 
 
 def postgresql(url: str) -> Engine:
@@ -51,6 +56,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `_begin_sqlite` opens transactions; the driver would do it too late
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")  # a spent approval stays spent through a power cut
+    connection.execute("PRAGMA fullfsync = ON")  # on macOS no other sync reaches the disk
     connection.execute("PRAGMA foreign_keys = ON")
 
 
