@@ -1,4 +1,4 @@
-"""Having a reply whole before any of it is sent on. Only then can a suspect one be withheld."""
+"""Waits for a reply to be whole before any of it is sent on. Only then can a suspect one be withheld."""
 
 import asyncio
 import re
@@ -6,35 +6,55 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-_LARGEST = 2**20
+_SMALL = 2**20
+LARGEST_WHOLE = 16 * 2**20
+_MOST_LARGE = 4  # This many larger replies may be in memory at once. The others are streamed.
 _DOCUMENT = re.compile(r"text/(?!event-stream).*|.*[/+](json|xml)")
-_PATIENCE = 1.0  # seconds; a document of unknown length that takes longer may be a stream after all
+# A reply that keeps us waiting longer than this, in seconds, is taken for a stream. One that calls itself
+# a stream or a download is given a moment too, since its type may be false.
+_PATIENCE, _BRIEF_PATIENCE = 1.0, 0.1
+_BRISK = 2**20  # bytes a second; what arrives earns more time at this rate
+
+_holding_large: set[asyncio.Task[object]] = set()
 
 
 async def gather(
     response: aiohttp.ClientResponse, chunks: AsyncIterator[bytes]
 ) -> tuple[bytes, AsyncIterator[bytes] | None]:
     """What has been read of `chunks`, and the rest of them unless that was all."""
-    content = b""
-    if (length := response.content_length) is not None and length <= _LARGEST:
-        async for chunk in chunks:
-            if len(content := content + chunk) > _LARGEST:
-                return content, chunks
-        return content, None
-    if length is None and _DOCUMENT.fullmatch(response.content_type):
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + _PATIENCE
-        while len(content) <= _LARGEST:
-            # A task, since a read that is cancelled cannot be taken up again. It ends with the response.
+    length = response.content_length
+    if length is not None and length > LARGEST_WHOLE:
+        return b"", chunks
+    is_small = length is not None and length <= _SMALL
+    clock = asyncio.get_running_loop().time
+    is_document = _DOCUMENT.fullmatch(response.content_type)
+    deadline = clock() + (_PATIENCE if is_document else _BRIEF_PATIENCE)
+    content = bytearray()
+    while len(content) <= _SMALL or (len(content) <= LARGEST_WHOLE and _may_hold_a_large_one()):
+        if is_small:
+            chunk = await anext(chunks, b"")
+        else:
+            # A read that is cancelled cannot be taken up again, so it is a task. The response ends it.
             coming = asyncio.ensure_future(anext(chunks, b""))
             coming.add_done_callback(lambda task: task.cancelled() or task.exception())
-            await asyncio.wait([coming], timeout=deadline - clock())
-            if not coming.done():
-                return content, _after(coming, chunks)
-            if not (chunk := coming.result()):
-                return content, None
-            content += chunk
-    return content, chunks
+            await asyncio.wait([coming], timeout=deadline + len(content) / _BRISK - clock())
+            # The events that came before a stream broke are still delivered.
+            if not coming.done() or (coming.exception() and not is_document):
+                return bytes(content), _after(coming, chunks)
+            chunk = coming.result()
+        if not chunk:
+            return bytes(content), None
+        content += chunk
+    return bytes(content), chunks
+
+
+def _may_hold_a_large_one() -> bool:
+    """Each request is served by a task of its own, which keeps its place until the reply has been sent."""
+    task = asyncio.current_task()
+    if task and task not in _holding_large and len(_holding_large) < _MOST_LARGE:
+        _holding_large.add(task)
+        task.add_done_callback(_holding_large.discard)
+    return task in _holding_large
 
 
 async def _after(coming: asyncio.Future[bytes], chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

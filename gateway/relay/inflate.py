@@ -1,7 +1,7 @@
 """Decompressing a reply. aiohttp can too, but it takes a gzip stream that was cut short for a whole one."""
 
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 
 import aiohttp
 
@@ -13,27 +13,42 @@ _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 def is_compressed(response: aiohttp.ClientResponse) -> bool:
     """Refuses what we cannot decompress: it could hold a credential, and would be recorded as noise."""
-    encoding = ",".join(response.headers.getall("content-encoding", ["identity"])).lower()
-    if encoding not in ("identity", "gzip", "deflate"):
+    listed = ",".join(response.headers.getall("content-encoding", ())).lower().replace(",", " ").split()
+    encodings = [name for name in listed if name != "identity"]
+    if encodings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
         raise Refusal.outcome_unknown("its reply came in an encoding that was not asked for")
-    return encoding != "identity"
+    return bool(encodings)
+
+
+class Inflater:
+    def __init__(self) -> None:
+        self._stream: zlib._Decompress | None = None
+
+    def feed(self, rest: bytes) -> Iterator[bytes]:
+        piece = b""
+        while rest or len(piece) == _PIECE:
+            if self._stream is None:  # Some servers leave the zlib header off `deflate`.
+                has_header = rest[0] == 0x1F or rest[0] & 0x0F == zlib.DEFLATED
+                self._stream = zlib.decompressobj(_GZIP_OR_ZLIB if has_header else -zlib.MAX_WBITS)
+            elif self._stream.eof and rest:  # gzip may come in several members.
+                self._stream = zlib.decompressobj(_GZIP_OR_ZLIB)
+            try:
+                piece = self._stream.decompress(rest, _PIECE)
+            except zlib.error:
+                raise Refusal.outcome_unknown("its reply could not be decompressed") from None
+            if piece:
+                yield piece
+            rest = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self._stream is not None and not self._stream.eof
 
 
 async def inflated(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    inflater = None
-    try:
-        async for rest in chunks:
-            piece = b""
-            while rest or len(piece) == _PIECE:
-                if inflater is None:  # some servers leave the zlib header off `deflate`
-                    has_header = rest[0] == 0x1F or rest[0] & 0x0F == zlib.DEFLATED
-                    inflater = zlib.decompressobj(_GZIP_OR_ZLIB if has_header else -zlib.MAX_WBITS)
-                elif inflater.eof and rest:  # gzip may come in several members
-                    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-                if piece := inflater.decompress(rest, _PIECE):
-                    yield piece
-                rest = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    except zlib.error:
-        raise Refusal.outcome_unknown("its reply could not be decompressed") from None
-    if inflater and not inflater.eof:
+    inflater = Inflater()
+    async for chunk in chunks:
+        for piece in inflater.feed(chunk):
+            yield piece
+    if inflater.is_cut_short:
         raise Refusal.outcome_unknown("its reply was cut short")

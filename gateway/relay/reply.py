@@ -1,25 +1,25 @@
 """Bringing an upstream's reply to the agent, all but its end: that waits until the outcome is recorded."""
 
 import asyncio
-import hashlib
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 
 import aiohttp
 
-from gateway.pipeline import Outcome
-from gateway.pipeline.holding import Held
+from gateway.pipeline import Attempt, Outcome
+from gateway.pipeline.holding import Held, Holding
 from gateway.refusal import Refusal
 from gateway.relay.gather import gather
 from gateway.relay.inflate import inflated, is_compressed
+from gateway.relay.readings import codec_named
+from gateway.relay.recording import Recording
 from gateway.relay.scrub import Scrubber
 from gateway.web.exchange import Exchange
 
 Headers = list[tuple[bytes, bytes]]
 
-_RECORDED = 2**20
+_SCRUB_INLINE = 256 * 1024
 _DROPPED = frozenset(
     b"connection keep-alive proxy-authenticate proxy-connection te trailer transfer-encoding upgrade "
     b"content-length content-encoding date "
@@ -36,11 +36,13 @@ class Reply:
         self._headers: Headers = [self._call, (b"anchorgate-origin", b"tool")]
         self._started = time.perf_counter()
         self._status = 0
-        self._charset: str | None = None
+        self._holding: Holding | None = None
         self._unsent = b""
-        self._recorded = bytearray()
-        self._hash = hashlib.sha256()
-        self._size = 0
+        self._recording = Recording(None, self._is_suspect)
+
+    def report_to(self, attempt: Attempt, holding: Holding) -> None:
+        attempt.received, attempt.relayed = self.received, self.has_begun
+        self._holding = holding
 
     def sending(self) -> None:
         self._started = time.perf_counter()
@@ -50,7 +52,7 @@ class Reply:
     ) -> None:
         if not 200 <= response.status < 600:
             raise Refusal.outcome_unknown(f"the upstream answered with the status {response.status}")
-        self._status, self._charset = response.status, response.charset
+        scrubber = self._scrubber.reading(self._begin(response))
         compressed = is_compressed(response)
         kept = [(name.lower(), value) for name, value in response.raw_headers if _is_passed(name.lower())]
         self._headers += [(name, self._scrubber.whole(value)) for name, value in rewrite(self._status, kept)]
@@ -62,10 +64,15 @@ class Reply:
         chunks: AsyncIterator[bytes] = response.content.iter_any()
         content, rest = await gather(response, inflated(chunks) if compressed else chunks)
         if rest is None:
-            self._unsent = self._note(self._scrubber.whole(content))
+            large = len(content) > _SCRUB_INLINE
+            self._unsent = (
+                await asyncio.to_thread(scrubber.whole, content) if large else scrubber.whole(content)
+            )
+            self._recording.keep_all()
+            await self._note(self._unsent, last=True)
             self._headers.append((b"content-length", b"%d" % len(self._unsent)))
         else:
-            await self._stream(response, rest, content)
+            await self._stream(response, scrubber, rest, content)
 
     def has_begun(self) -> bool:
         return self._exchange.replying
@@ -81,17 +88,16 @@ class Reply:
         if not self._status:
             return {}
         milliseconds = round((time.perf_counter() - self._started) * 1000, 2)
-        outcome = {
-            "status": self._status,
-            "ms": milliseconds,
-            "bytes": self._size,
-            "sha256": self._hash.hexdigest(),
-        }
-        if text := _as_text(self._recorded, self._charset):
-            outcome["text"] = text
-            if self._size > len(self._recorded):
-                outcome["truncated"] = True
-        return outcome
+        return {"status": self._status, "ms": milliseconds, **self._recording.outcome()}
+
+    def _begin(self, response: aiohttp.ClientResponse) -> str | None:
+        """Returns the charset that the reply declares."""
+        charset = codec_named(response.charset)
+        self._status, self._recording = response.status, Recording(charset, self._is_suspect)
+        return charset
+
+    async def _is_suspect(self, text: str) -> bool:
+        return bool(self._holding and await self._holding.findings(text, "result"))
 
     async def _send_stub(self, held: Held) -> None:
         """The status stays the upstream's: a call that ran must not look as if it should be repeated."""
@@ -101,7 +107,11 @@ class Reply:
         await self._exchange.reply(status, headers, json.dumps({"held": True, "stub": held.stub}).encode())
 
     async def _stream(
-        self, response: aiohttp.ClientResponse, chunks: AsyncIterator[bytes], content: bytes
+        self,
+        response: aiohttp.ClientResponse,
+        scrubber: Scrubber,
+        chunks: AsyncIterator[bytes],
+        content: bytes,
     ) -> None:
         """Sent chunked whatever its length, so that the client cannot take it for whole before `end`."""
 
@@ -112,30 +122,22 @@ class Reply:
         try:
             await self._exchange.start(self._status, self._headers)
             while True:
-                ready, content = self._scrubber.so_far(content)
-                await self._exchange.write(self._note(ready))
+                ready, content = scrubber.so_far(content)
+                await self._note(ready)
+                await self._exchange.write(ready)
                 if not (chunk := await anext(chunks, b"")):
                     break
                 content += chunk
         finally:
             self._exchange.gone.remove_done_callback(hang_up)
-        self._unsent = self._note(content)
+        self._unsent = scrubber.whole(content)
+        await self._note(self._unsent, last=True)
 
-    def _note(self, chunk: bytes) -> bytes:
-        self._hash.update(chunk)
-        self._size += len(chunk)
-        self._recorded += chunk[: _RECORDED - len(self._recorded)]
-        return chunk
+    async def _note(self, chunk: bytes, *, last: bool = False) -> None:
+        self._recording.count(chunk)
+        await self._recording.read(chunk, last=last)
 
 
 def _is_passed(name: bytes) -> bool:
     """An upstream cannot label its own reply, nor open the gateway to web pages."""
     return name not in _DROPPED and not name.startswith((b"anchorgate-", b"access-control-"))
-
-
-def _as_text(content: bytearray, charset: str | None) -> str | None:
-    if b"\0" in content and not (charset or "").lower().startswith("utf-"):
-        return None
-    with suppress(LookupError, ValueError):
-        return content.decode(charset or "utf-8", "replace")
-    return content.decode("utf-8", "replace")

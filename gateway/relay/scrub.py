@@ -1,40 +1,56 @@
-"""Keeping an upstream's credentials out of its replies: error pages and echo endpoints repeat them."""
+"""Keeps the gateway's credentials out of replies, since error pages and echo endpoints repeat them."""
 
-import json
+import re
 from collections.abc import Iterable
-from urllib.parse import quote
+from functools import lru_cache
 
-_BLANK = b"[redacted]"
+from gateway.credentials import PLACEHOLDER
+from gateway.log.known import KnownSecrets, Span, merged
+
+_BEFORE_A_JSON_VALUE = re.compile(rb'[^\\]": ?\Z')
+# Every upstream's replies are searched for the same credentials, so they share the compiled patterns.
+_known = lru_cache(maxsize=16)(KnownSecrets)
 
 
 class Scrubber:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {spelling.encode() for secret in secrets for spelling in _spellings(secret)}
-        self._secrets = sorted(spellings, key=len, reverse=True)
+    def __init__(self, secrets: Iterable[str], charset: str | None = None) -> None:
+        self._secrets = frozenset(secrets)
+        self._known = _known(self._secrets, charset)
+
+    def reading(self, charset: str | None) -> "Scrubber":
+        """The scrubber for a reply that declares `charset`, which is a codec's own name."""
+        return self if charset in (None, "utf-8") else Scrubber(self._secrets, charset)
 
     def whole(self, content: bytes) -> bytes:
-        for secret in self._secrets:
-            if secret in content:
-                content = content.replace(secret, _BLANK)
-        return content
+        return self._blanked(content, merged(self._known.spans(content)))
 
     def so_far(self, content: bytes) -> tuple[bytes, bytes]:
-        """For a stream: what is safe to send now, and an end that may be the start of a secret.
+        """For a stream: what is safe to send now, and an end that may be the start of a credential.
 
-        Only such an end is held back, so the events of a stream are not delayed.
+        Only such an end is held back, so the events of a stream are not delayed. When the stream is over,
+        what was held back goes through `whole`.
         """
-        content = self.whole(content)
-        cut = min((_start_of_prefix(content, secret) for secret in self._secrets), default=len(content))
-        return content[:cut], content[cut:]
+        cut = self._known.unfinished(content)
+        spans = merged(self._known.spans(content))
+        cut = min([cut, *(start for start, end in spans if end > cut)])
+        return self._blanked(content[:cut], [span for span in spans if span[1] <= cut]), content[cut:]
 
+    def _blanked(self, content: bytes, spans: list[Span]) -> bytes:
+        pieces: list[bytes] = []
+        done = 0
+        for start, end in spans:
+            pieces += (
+                content[done:start],
+                self._placeholder(content[start:end], content[max(0, start - 4) : start]),
+            )
+            done = end
+        return b"".join([*pieces, content[done:]]) if pieces else content
 
-def _spellings(secret: str) -> set[str]:
-    in_json = json.dumps(secret)[1:-1]
-    return {secret, quote(secret, safe=""), quote(secret), in_json, in_json.replace("/", r"\/")}
-
-
-def _start_of_prefix(content: bytes, secret: bytes) -> int:
-    start = content.find(secret[:1], max(0, len(content) - len(secret) + 1))
-    while start != -1 and not secret.startswith(content[start:]):
-        start = content.find(secret[:1], start + 1)
-    return len(content) if start == -1 else start
+    def _placeholder(self, secret: bytes, before: bytes) -> bytes:
+        """It is written as the credential was, so that the reply can still be decoded and parsed."""
+        if encoding := self._known.recoded.get(secret):
+            return PLACEHOLDER.encode(encoding)
+        if secret.isdigit() and _BEFORE_A_JSON_VALUE.search(before):
+            return f'"{PLACEHOLDER}"'.encode()
+        padding = secret[1:4] if secret[1:4] == b"\0\0\0" else b"\0" * (secret[1:2] == b"\0")
+        return padding.join(character.encode() for character in PLACEHOLDER)
