@@ -1,7 +1,8 @@
 """Reads the files that a guarded call runs or sends, for its approval's card. Only the agent's side can.
 
-The gateway names the files, and `describe` says what each holds now. The Python client imports this module,
-and `connect` installs a copy beside the hook program, so it uses the standard library of Python 3.8 alone.
+The gateway names the files, and `describe_files` says what each holds now. The Python client imports this
+module, and `connect` pastes it into the hook program. So it uses the standard library of Python 3.8 alone,
+and it puts off the imports that are slow.
 
 A file is described as exactly as the bounds below allow: by its text, by its digest, or by its stamp. The
 stamp has the inode's change time, which every write moves and which only root can set back.
@@ -12,33 +13,34 @@ stamp has the inode's change time, which every write moves and which only root c
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import os
 import stat
-from itertools import islice
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _LONGEST_TEXT = 64 * 1024
 _ALL_TEXT = 256 * 1024
 _ALL_HASHED = 2**30  # a few seconds' work
-_MOST_MATCHES = 100  # of all the patterns in one call
+_MOST_FROM_PATTERNS = 100
 _MOST_IN_FOLDERS = 5000
 
 
-def describe(wanted: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def describe_files(wanted: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Takes the gateway's question, a list of `{path, private?, tree?}`, and returns the answer to it."""
-    reader = _Reader()
+    reader = _FileReader()
     return [{"asked": each["path"], **found} for each in wanted for found in reader.matches(each)]
 
 
-class _Reader:
+class _FileReader:
     """Keeps one call's files within the bounds."""
 
     def __init__(self) -> None:
         self._text_left = _ALL_TEXT
         self._hashing_left = _ALL_HASHED
-        self._matches_left = _MOST_MATCHES
+        self._matches_left = _MOST_FROM_PATTERNS
         self._entries_left = _MOST_IN_FOLDERS
 
     def matches(self, wanted: dict[str, Any]) -> list[dict[str, Any]]:
@@ -46,6 +48,9 @@ class _Reader:
         path = os.path.expanduser(path)
         names = [path]
         if any(sign in path for sign in "*?["):  # it may be a pattern, or a name with such a sign in it
+            import glob
+            from itertools import islice
+
             matched = sorted(set(islice(glob.iglob(path), self._matches_left + 1)) - {path})
             if len(matched) > self._matches_left:
                 return [{"path": _as_text(path), "kind": "too_many"}]
