@@ -16,7 +16,7 @@ from gateway.compaction.regrounding import Regrounding, Reporter
 from gateway.compaction.rubric import Quote, Rubric, RubricError, load_rubric
 from gateway.compaction.terms import CompactionTerms
 from gateway.home import Home
-from gateway.log import Record
+from gateway.log import Record, without_copy
 from gateway.log.record import timestamp
 from gateway.pipeline.texts import Conversation, Texts
 from gateway.policy.document import Document, DocumentError
@@ -145,7 +145,7 @@ def _is_on_record(history: History, agent: str, quote: Quote, since: str) -> boo
 def _calls(records: Iterable[Record], within: Conversation) -> list[tuple[Record, Record | None]]:
     """Each with its result. A session that is not named may be any, and a tunnel stays open between uses."""
     calls, results = [], {}
-    for record in records:
+    for record in filter(None, map(without_copy, records)):
         sessions = (record.get("session"), within.session)
         if record.get("agent") != within.agent or not (within.agent in sessions or len(set(sessions)) == 1):
             continue

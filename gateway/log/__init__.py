@@ -8,7 +8,7 @@ from gateway.log.blobs import expand
 from gateway.log.errors import ChainBusy, LogUnavailable
 from gateway.log.heads import Head
 from gateway.log.read import read_period, read_records, read_tail, tail
-from gateway.log.record import Entry, Record
+from gateway.log.record import Entry, Record, without_copy
 from gateway.log.redact import REDACTED, Redactor
 from gateway.log.verification import Finding, Report, verify
 from gateway.log.writer import Log
@@ -30,4 +30,5 @@ __all__ = [
     "read_tail",
     "tail",
     "verify",
+    "without_copy",
 ]

@@ -75,6 +75,11 @@ class _Passage:
     spent: str | None = None  # the approval that it spent itself
     sent: bool = False
 
+    @property
+    def link(self) -> dict[str, str]:
+        """For both records of a copy."""
+        return {"copy_of": self.copy_of} if self.copy_of else {}
+
     def claim(self, *, is_rejected: bool = False) -> Claim:
         attempt = self.attempt
         names_approval = attempt.approval_id is not None
@@ -202,9 +207,7 @@ class Pipeline:
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
             self.alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
-        shown = {**attempt.shown, **record_of(passage.grant)}
-        if passage.copy_of:
-            shown["copy_of"] = passage.copy_of
+        shown = {**attempt.shown, **record_of(passage.grant), **passage.link}
         try:
             await self.record(call_entry(attempt.id, call, shown, decision, passage.policy.hash))
         except Refusal:  # a client would retry after this one, so a stopped agent hears that it is stopped
@@ -234,7 +237,7 @@ class Pipeline:
             digest = await _work_on(attempt, attempt.digest) if call.announces_mcp_call else None
             self.unfinished.add(Running(attempt.id, call, attempt.shown.get("ref"), digest))
             return
-        outcome = await self._screened(attempt)
+        outcome = await self._screened(attempt) | passage.link
         try:
             await self.record(result_entry(attempt.id, call, "completed", attempt.origin, **outcome))
         except Refusal:
@@ -357,7 +360,7 @@ class Pipeline:
     async def _close_refused(self, passage: _Passage, refusal: Refusal) -> None:
         attempt = passage.attempt
         await self._give_back_if_unsent(passage, refusal)
-        facts: Outcome = {"reason": refusal.detail, "policy": passage.policy.hash}
+        facts: Outcome = {"reason": refusal.detail, "policy": passage.policy.hash, **passage.link}
         if "cut_by" in refusal.facts:
             facts["cut_by"] = refusal.facts["cut_by"]
         if passage.sent:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gateway.call import Call
 from gateway.home import Home
-from gateway.log import LogUnavailable, Record, expand
+from gateway.log import LogUnavailable, Record, expand, without_copy
 from gateway.log.record import parse
 from gateway.log.segments import is_segment, lines_forward, list_chains
 from gateway.provenance.origin import Origin
@@ -79,9 +79,9 @@ def _segments(path: Path) -> list[Path] | None:
 
 
 def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked | Ran]:
-    match record:
-        case None:
-            raise LogUnavailable("not a record")
+    if record is None:
+        raise LogUnavailable("not a record")
+    match record := without_copy(record):
         case {"kind": "call"} if _came_to_the_policy(record):
             whole = expand(segment.parent, record)
             time = whole.get("said_at", whole["ts"])
@@ -93,9 +93,8 @@ def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked |
 
 
 def _came_to_the_policy(record: Record) -> bool:
-    """A malformed request never does, under any policy, and nor does one of the gateway's own tools."""
-    is_ours = "builtin:own-tool" in record.get("rules", ())
-    return bool(record.get("tool")) and not record.get("malformed") and not is_ours
+    """A malformed request never does, under any policy."""
+    return bool(record.get("tool")) and not record.get("malformed")
 
 
 def _call(record: Record) -> Call:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from gateway.log import Record
+from gateway.log import Record, without_copy
 from gateway.provenance.fold import fold
 from gateway.provenance.history.asking import is_asking
 from gateway.provenance.loose_json import leaves, strings, unescaped
@@ -66,6 +66,8 @@ class Reader:
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
 
     def read(self, record: Record, at: At) -> Iterator[Arrival]:
+        if not (record := without_copy(record)):
+            return
         text = "\n".join(strings(record.get("text")))
         match record:
             case {"kind": "call"} | {"kind": "text", "role": "call"}:
@@ -159,7 +161,8 @@ class Reader:
                 yield Input(at, Origin.TOOL, "", is_news=is_new, is_wide=prose.is_wide(news))
             elif is_new and not self.window.informed:
                 self.window.informed = self._informs(call, news)
-            yield from self._tags(at, Origin.TOOL, text, from_harness=call.get("door", "hook") == "hook")
+            from_harness = call.get("door", "hook") == "hook" and "copy_of" not in result
+            yield from self._tags(at, Origin.TOOL, text, from_harness=from_harness)
 
     def _is_new(self, text: str, origin: str) -> bool:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""

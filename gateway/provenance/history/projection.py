@@ -9,7 +9,7 @@ import re
 import sqlite3
 from dataclasses import dataclass
 
-from gateway.log import Record
+from gateway.log import Record, without_copy
 from gateway.provenance.briefs import without_briefs
 from gateway.provenance.fold import fold
 from gateway.provenance.history import store
@@ -45,6 +45,8 @@ class Projection:
         self._tally: dict[tuple[str, str], _Count] = {}
 
     def add(self, record: Record) -> None:
+        if not (record := without_copy(record)):
+            return
         self._file(record)
         match record:
             case {"kind": "call"} | {"kind": "text", "role": "call"}:

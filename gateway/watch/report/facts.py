@@ -9,7 +9,7 @@ from typing import Any
 from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.home import Home
 from gateway.home.whole_log import read_period
-from gateway.log import LogUnavailable, Record, expand
+from gateway.log import LogUnavailable, Record, expand, without_copy
 from gateway.log.record import timestamp
 from gateway.policy import Policy, paths_written
 from gateway.policy.model import CLASSES_THAT_RUN
@@ -117,7 +117,7 @@ class Gatherer:
         agent, time = record.get("agent"), placed(record).time or 0
         if isinstance(agent, str):
             self.facts.agents.add(agent)
-        match record:
+        match record := without_copy(record):
             case {"kind": "call"} | {"kind": "text", "role": "call"}:
                 self._open[str(record.get("call"))] = record
                 if len(self._open) > _UNFINISHED:
