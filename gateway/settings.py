@@ -15,20 +15,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, Valida
 
 from gateway import units
 from gateway.compaction.terms import CompactionTerms
+from gateway.credentials import credentials_in
 from gateway.home import Home, url_at
 from gateway.policy import Protected
 from gateway.policy.document import Document, DocumentError, Section
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _BARE_VARIABLE = re.compile(r"(?:^|\s)\$([A-Z_][A-Z0-9_]*)$")
-_SECRET_NAME = re.compile("auth|key|token|secret|pass|cookie|signature|credential|hook", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _DATABASE_URL = re.compile(r"postgres(?:ql)?://(?:[^:@/]*(?::(?P<password>[^@/]*))?@)?[^@]*")
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(.*))?")
 _DATABASE_PORT = 5432
 _LONGEST_REPLICA = 56  # with `gateway-` in front, it names a chain
-_SHORTEST_KEY_IN_URL = 16  # shorter pieces of a path are words, such as "services"
-_SHORTEST_SECRET = 6  # anything shorter would also be blanked where it occurs by chance
 
 # These decide where a request ends, where it goes or what it does, behind the policy's back.
 _FRAMING_HEADERS = {"connection", "content-length", "expect", "te", "transfer-encoding", "upgrade"}
@@ -52,8 +49,9 @@ def _expand(text: str, info: ValidationInfo) -> str:
         # A value read from a file with $(…) or an env file often ends in a stray line break.
         if not (given := os.environ.get(found[1], "").strip()):
             raise ValueError(f"the environment variable {found[1]} is not set")
-        if info.context and (_SECRET_NAME.search(found[1]) or info.field_name == "headers"):
-            info.context.secrets.update({given, *_keys_in_url(given)})
+        if info.context:
+            in_header = info.field_name == "headers"
+            info.context.secrets.update(credentials_in(found[1], given, in_header=in_header))
         return given
 
     if "${" in _VARIABLE.sub("", text):
@@ -61,14 +59,6 @@ def _expand(text: str, info: ValidationInfo) -> str:
     if info.field_name != "command" and (bare := _BARE_VARIABLE.search(text)):
         raise ValueError(f"if `${bare[1]}` is a variable, write it as ${{{bare[1]}}}")
     return _VARIABLE.sub(value, text)
-
-
-def _keys_in_url(text: str) -> set[str]:
-    """A webhook's whole URL is its credential, and an error page repeats only the path."""
-    if not text.startswith(("http://", "https://")):
-        return set()
-    pieces = re.split(r"[/?&=]", text)[3:]
-    return {piece for piece in pieces if len(piece) >= _SHORTEST_KEY_IN_URL}
 
 
 def _name(text: str) -> str:
@@ -289,20 +279,13 @@ class Upstream(Section):
 
     def credentials(self) -> set[str]:
         """The credentials that are written out in the file, in the forms that a reply could repeat."""
-        found = {value.split()[-1] for name, value in self.headers.items() if _is_secret(name, value)}
-        for name, value in self.mcp.env.items() if self.mcp else ():
-            found |= {value} if _is_secret(name, value) else set(_URL_PASSWORD.findall(value))
         url = urlsplit(self.url or (self.mcp and self.mcp.url) or "")
-        pairs = (pair.partition("=") for pair in url.query.split("&"))
-        found |= {unquote(value) for name, _, value in pairs if _is_secret(name, value)}
+        named = [*self.headers.items(), *(self.mcp.env.items() if self.mcp else ()), ("url", url.geturl())]
+        found = {credential for name, value in named for credential in credentials_in(name, value)}
         if url.username is not None:
             user, password = unquote(url.username), unquote(url.password or "")
             found |= {password or user, b64encode(f"{user}:{password}".encode()).decode()}
         return found
-
-
-def _is_secret(name: str, value: str) -> bool:
-    return bool(value.strip() and _SECRET_NAME.search(name))
 
 
 class Channel(Section):
@@ -342,7 +325,7 @@ def load_settings(home: Home, only: str | None = None) -> Settings:
     settings = document.validate(Settings, reading)
     reading.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
     reading.secrets.update(database_passwords(settings.database or ""))
-    settings._secrets = frozenset(text for text in reading.secrets if len(text) >= _SHORTEST_SECRET)
+    settings._secrets = frozenset(reading.secrets)
     return settings
 
 

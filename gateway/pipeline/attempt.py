@@ -64,6 +64,7 @@ class Attempt:
     objection: Callable[[], Refusal | None] = lambda: None
     wait: float = math.inf  # the longest that the caller can wait for an approval, in seconds
     size: int = 0  # of the request, in bytes
+    body: bytes = b""  # as it is forwarded, where that can hold more than `call.args` shows
     id: str = field(default_factory=lambda: new_id("call"))
 
     # The pipeline sets these for the door to read.

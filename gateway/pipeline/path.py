@@ -37,6 +37,7 @@ from gateway.pipeline.grants import (
 from gateway.pipeline.holding import Holding
 from gateway.pipeline.meter import Meter
 from gateway.pipeline.pinning import Pinning
+from gateway.pipeline.placeholders import refuse_if_written_back
 from gateway.pipeline.records import call_entry, result_entry
 from gateway.pipeline.unfinished import Running, Unfinished
 from gateway.policy import OWN_TOOL, Decision, Policy, Verdict, decide
@@ -275,6 +276,8 @@ class Pipeline:
         """The brief comes first, so that no operator is asked about a call that would then be refused."""
         attempt, call = passage.attempt, passage.attempt.call
         self._judge_afresh(passage)
+        if OWN_TOOL not in passage.decision.rules:  # they save nothing, and may be asked about any text
+            await refuse_if_written_back(attempt, passage.decision)
         # What follows from a call has passed the gate with it, and a brief is asked for by our own tools.
         has_passed = (
             passage.copy_of or isinstance(passage.grant, Derived) or OWN_TOOL in passage.decision.rules

@@ -107,9 +107,10 @@ class ProxyDoor:
             shown=request.shown(),
             objection=route.objection,
             size=len(body.content),
+            body=body.content,
         )
         reply = SiteReply(exchange, attempt.id)
-        attempt.received, attempt.relayed = reply.received, reply.has_begun
+        reply.report_to(attempt, self._pipeline.holding)
         await self._pipeline.run(attempt)
         await reply.end(attempt.held)
 
