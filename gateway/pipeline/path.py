@@ -7,7 +7,6 @@
 - An allowed call without a rate limit costs no SQL.
 """
 
-import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -20,6 +19,7 @@ from gateway.alerts import Alerts
 from gateway.call import Call
 from gateway.kill.latch import Stage
 from gateway.log import Entry, Log, LogUnavailable
+from gateway.offload import offload
 from gateway.pipeline.attempt import Attempt, Caller, Outcome
 from gateway.pipeline.consent import Consent, summary
 from gateway.pipeline.flights import Cut, Flights, refused_from
@@ -396,7 +396,7 @@ def _refuse_if_denied(decision: Decision) -> None:
 
 
 async def _work_on(attempt: Attempt, work: Callable[[], T]) -> T:
-    return await asyncio.to_thread(work) if attempt.size > _JUDGE_INLINE else work()
+    return await offload(work) if attempt.size > _JUDGE_INLINE else work()
 
 
 async def _forward(forward: Callable[[], Awaitable[None]]) -> None:

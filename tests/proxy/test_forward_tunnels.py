@@ -198,10 +198,8 @@ def test_tunnels_are_bounded_in_number_and_silence_and_a_flood_leaves_the_operat
         try:
             for _ in range(256 // 4 // 4):
                 tunnels.append(stack.enter_context(small.tunnel(agent, f"site.test:{host.port}")))
-            assert read_reply(socket.create_connection(("127.0.0.1", small.port))) == (
-                503,
-                "busy",
-            )
+            assert read_reply(small.send(agent, f"CONNECT site.test:{host.port}")) == (503, "busy")
+            small.tunnel(small.agent(), f"site.test:{host.port}").close()  # Another agent still has room.
             for _ in range(400):
                 with suppress(ConnectionError):
                     stack.enter_context(small.send(agent, f"CONNECT site.test:{host.port}"))

@@ -172,7 +172,15 @@ class Gateway:
         return approval_id
 
     def kill(self, stage, **more):
-        return self.operator.post("/v1/kill", json={"stage": stage, **more}).raise_for_status().json()
+        """The answer waits only a moment for the steps, so on a busy machine this asks a few times more."""
+        status = self.operator.post("/v1/kill", json={"stage": stage, **more}).raise_for_status().json()
+        for _ in range(20):
+            running = {step["name"] for step in status["steps"] if step["state"] == "running"}
+            if running.isdisjoint({"latch", "cut_calls", "void_approvals", "record", "spread"}):
+                break
+            time.sleep(0.05)
+            status["steps"] = self.operator.get("/v1/kill", params=more).json()["steps"]
+        return status
 
     def resume(self, **more):
         return self.operator.post("/v1/resume", json=more).raise_for_status().json()
