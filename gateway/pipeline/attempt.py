@@ -57,6 +57,8 @@ class Attempt:
     stored: Callable[[], Stored] | None = None
     # The agent names the approval that it wants to spend; no other will do.
     approval_id: str | None = None
+    # Called before a guarded call is forwarded, so that the door can drop what no approval is bound to.
+    drop_unbound: Callable[[], None] = lambda: None
     # For an MCP call of several requests: what this one answers, and what the server's reply to it asks.
     continues: Round | None = None
     asks: Callable[[], Round | None] = lambda: None

@@ -260,6 +260,8 @@ class Pipeline:
                 self._take_grant(passage)
                 self.holding.let_through(attempt.call, passage.decision, attempt.size)
                 if attempt.forward is not None:
+                    if passage.grant:
+                        attempt.drop_unbound()
                     passage.sent = True
                     await _forward(attempt.forward)
                 self._extend_grant(passage)

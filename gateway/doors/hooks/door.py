@@ -3,29 +3,33 @@
 - Every answer is HTTP 200 in the harness's own shape: on any other status a harness runs the tool.
 - An allowed call is answered "no opinion", never "allow", so the harness's own permissions still apply.
 - A held call is refused before the harness's deadline, after which the harness would run it.
+- A tool of a served MCP server is judged here like any other. Its approval then pays for the MCP door's copy.
 - Our hook program is first asked where a call's paths really lead, and then sends the call again.
 """
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gateway.call import Call
 from gateway.doors.hooks.compacting import Compacting
-from gateway.doors.hooks.handover import Handover
+from gateway.doors.hooks.mcp_tools import ServedTools, identify
 from gateway.doors.hooks.payload import Hook, Payload, event_of, read_hook, text_of
 from gateway.doors.hooks.speech import Speech
 from gateway.doors.hooks.withholding import can_withhold, is_notice, is_screened, withholding
 from gateway.harness import CLAUDE_CODE, HARNESSES, PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
 from gateway.kill.latch import Stage
+from gateway.mcp import wire
 from gateway.parts import Parts
 from gateway.pipeline import Attempt
 from gateway.pipeline.flights import stopped
 from gateway.pipeline.texts import Conversation
 from gateway.policy import incidental_args, paths_to_resolve
 from gateway.refusal import Code, Refusal, signed
-from gateway.tool_names import OWN_SERVER
-from gateway.web import strict_json
+from gateway.tool_names import server_of
+from gateway.web import admission, strict_json
 from gateway.web.exchange import Exchange, parsing
 from gateway.web.problem import Problem
 from gateway.web.route import About, Route
@@ -39,8 +43,9 @@ _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}`
 
 
 class HookDoor:
-    def __init__(self, parts: Parts) -> None:
-        self._pipeline = pipeline = parts.pipeline
+    def __init__(self, parts: Parts, served: ServedTools | None = None) -> None:
+        self._pipeline = parts.pipeline
+        self._served = served
         self._texts = parts.texts
         self._notices = parts.notices
         self._releases = parts.releases
@@ -48,10 +53,6 @@ class HookDoor:
         self._put_off = parts.timing.put_off
         self._compacting = Compacting(parts.regrounding, parts.texts, self._put_off)
         self._speech = Speech()
-        self._handover = Handover(
-            [name for name, each in parts.settings.upstreams.items() if each.mcp], pipeline.alerts
-        )
-        pipeline.watchers.append(self._handover.saw)
         self.routes = [Route("POST", f"/hooks/({'|'.join(HARNESSES)})", self._serve, _ABOUT, refuse=_refuse)]
 
     async def _serve(self, visit: Visit, name: str) -> None:
@@ -101,26 +102,35 @@ class HookDoor:
         return {}
 
     async def _before_tool(self, visit: Visit, within: Conversation, hook: Hook) -> None:
-        payload = hook.payload
-        if self._handover.applies(within.agent, payload):
-            self._pipeline.flights.refuse_if_stopped(within.agent, Stage.HALT)
-            # The MCP door is not told whose call it is, so the gate is applied here.
-            if not payload.is_from(OWN_SERVER):
-                await self._regrounding.refuse_if_owed(hook.call(within), within.subagent, visit.exchange)
-            self._handover.hand_over(within.agent, payload)
-            return
+        attempt = await self._attempt(visit, within, hook)
+        asked = _PREFERRED_WAIT.search(visit.exchange.headers.get("prefer", ""))
+        attempt.wait = int(asked[1]) if asked else _LONGEST_WAIT
+        attempt.token, attempt.size = visit.token, len(hook.content)
+        attempt.shown |= {
+            "ref": hook.payload.ref,
+            **({"subagent": within.subagent} if within.subagent else {}),
+        }
+        await self._pipeline.run(attempt)
+
+    async def _attempt(self, visit: Visit, within: Conversation, hook: Hook) -> Attempt:
         call = hook.call(within)
+        if tool := identify(hook.payload, self._served.names() if self._served else {}):
+            call = replace(call, tool=f"{tool.server}.{tool.name}")
+        if self._served and tool and tool.is_served:
+            call = replace(call, method="tools/call", args=call.args or {})
+            if visit.token.encode() in hook.content:  # the MCP door would refuse it, approved or not
+                problem = admission.token_in_call()
+                await self._pipeline.turn_away(replace(call, args=None), problem.code, problem.detail)
+                raise problem
+            exact = await parsing(len(hook.content), partial(wire.decode, hook.content))
+            params = {"name": tool.name, "arguments": exact.get("tool_input") or {}}
+            return self._served.announcement(visit, call, tool.server, params)
 
         def effect() -> Any:
             incidental = incidental_args(call, self._pipeline.policy())
             return [call.cwd, call.resolved, strict_json.exact_args(hook.content, "tool_input", incidental)]
 
-        shown = {"ref": payload.ref, **({"subagent": within.subagent} if within.subagent else {})}
-        asked = _PREFERRED_WAIT.search(visit.exchange.headers.get("prefer", ""))
-        wait = int(asked[1]) if asked else _LONGEST_WAIT
-        await self._pipeline.run(
-            Attempt(call, visit.exchange, effect, shown=shown, size=len(hook.content), wait=wait)
-        )
+        return Attempt(call, visit.exchange, effect)
 
     async def _take_note(self, within: Conversation, hook: Hook) -> None:
         payload, spoken = hook.payload, []
@@ -156,12 +166,19 @@ class HookDoor:
         return harness.refusal(payload.event, held.stub) if held else {}
 
     async def _after_tool(self, harness: Harness, within: Conversation, payload: Payload) -> Answer:
-        handover = self._handover
-        if handover.applies(within.agent, payload) and not handover.went_around(within.agent, payload):
+        running = self._pipeline.unfinished.find(within.agent, ref=payload.ref)
+        if running and running.forwarded_as:  # the MCP door has screened and recorded this result
+            with suppress(Refusal):
+                await self._pipeline.finish(
+                    within.agent, {"forwarded_as": running.forwarded_as}, call_id=running.id
+                )
             return {}
+        if running and running.digest and not payload.failed:  # it has run, and never came to the MCP door
+            server = server_of(running.call.tool)
+            said = f"{within.agent} reached an MCP server named `{server}` that is not ours ({running.id})."
+            self._pipeline.alerts.report("ungated_call", said, within.agent, about=server)
         text, held = text_of(payload.result), None
         if is_screened(harness, payload):
-            running = self._pipeline.unfinished.find(within.agent, ref=payload.ref)
             call = Call(payload.tool, "hook", within.agent, within.session)
             held = await self._pipeline.holding.result(
                 call, running.id if running else None, text, seen=not can_withhold(payload)

@@ -1,6 +1,7 @@
 """What the approval of an MCP request is bound to, and what its card shows: all that is forwarded.
 
-Left out is only the bookkeeping that differs each time a client sends the same call.
+Left out is only the bookkeeping in `_meta` that differs each time a client sends the same call. The
+protocol's own is forwarded all the same. A harness's is not, since a server could give it any meaning.
 """
 
 import hashlib
@@ -27,8 +28,10 @@ _HANDSHAKE = frozenset(
     for name in ("protocolVersion", "clientInfo", "clientCapabilities", "logLevel")
 )
 # Each of these names a request or a trace. With a value of any other form, it is bound like the rest.
-_IDS = frozenset({"progressToken", "traceparent", "tracestate", "claudecode/toolUseId"})
+_IDS = frozenset({"progressToken", "traceparent", "tracestate"})
 _ID = re.compile(r"[\w.:=,@/*-]{0,256}", re.ASCII)
+# What Claude Code and Codex add to say which conversation and turn a call belongs to.
+_FROM_A_HARNESS = re.compile(r"(claudecode/|codex[/_]|x-codex-).+|(call|item|session|thread|window)Id")
 
 
 def effect(line: Line, request: Message, without: Collection[str] = ()) -> Any:
@@ -42,6 +45,15 @@ def effect(line: Line, request: Message, without: Collection[str] = ()) -> Any:
     if request.method == "tools/call" and params.get("arguments") is None:
         params["arguments"] = {}
     return [line.server.link.identity, strict_json.exact(wire.encode(value)), _headers(request)]
+
+
+def without_unbound(request: Message) -> Message:
+    if not any(map(_FROM_A_HARNESS.fullmatch, wire.part(request.params, "_meta"))):
+        return request
+    value = request.editable()
+    meta = value["params"]["_meta"]
+    value["params"]["_meta"] = {key: meta[key] for key in meta if not _FROM_A_HARNESS.fullmatch(key)}
+    return Message.of(value, request.headers)
 
 
 def whole_call(line: Line, request: Message) -> str:
@@ -68,7 +80,9 @@ def _significant(meta: Any) -> Any:
 
 
 def _is_bookkeeping(key: str, value: Any) -> bool:
-    return key in _HANDSHAKE or (key in _IDS and wire.is_id(value) and bool(_ID.fullmatch(str(value))))
+    if key in _IDS:
+        return wire.is_id(value) and bool(_ID.fullmatch(str(value)))
+    return key in _HANDSHAKE or bool(_FROM_A_HARNESS.fullmatch(key))
 
 
 def _headers(request: Message) -> dict[str, str]:
