@@ -30,7 +30,8 @@ GENESIS = Tip(0, "0" * 64)
 def without_copy(record: Record) -> Record:
     """A call that passes a hook and then the MCP door is recorded at both. This reads the two as one.
 
-    What remains is the hook's `call` and the MCP door's `result`, under the hook's id. The other two are empty.
+    What remains is the hook's `call` and the MCP door's `result`, under the hook's id.
+    The other two records come back empty.
     """
     if "forwarded_as" in record or (record.get("kind") == "call" and "copy_of" in record):
         return {}
