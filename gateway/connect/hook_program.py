@@ -58,10 +58,16 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     headers = b"prefer: wait=%d\r\n" % wait
     if b'"hook_event_name":"PreCompact"' in payload:
         headers += _usage(payload)
+    if url.endswith("/gemini") and b'"replace"' in payload and _is_searched_for(_fields_of(payload)):
+        headers += b"anchorgate-missing: 1\r\n"
     kind, body = _post(url, token, headers, payload)
     if kind == "resolve":  # only we can see the agent's disk
         usual = _usual_names(url)
-        pairs = (path + b"\0" + real + b"\0" for path in body.split(b"\0") for real in _really(path, usual))
+        pairs = (
+            path + b"\0" + real + b"\0"
+            for path in body.split(b"\0")
+            for real in _really(path, usual, url.endswith("/gemini"))
+        )
         kind, body = _post(url, token, headers, payload + b"\0" + b"".join(pairs))
     return body if kind == "answer" else b""
 
@@ -94,6 +100,18 @@ def _fields_of(payload: bytes) -> dict[str, object]:
         # A harness writes these two before the arguments and the result, so the first of each is its own.
         found = re.findall(rb'"(hook_event_name|tool_name)":\s*"([\w.-]+)"', payload)
         return {name.decode(): value.decode() for name, value in reversed(found)}
+
+
+def _is_searched_for(hook: dict[str, object]) -> bool:
+    """Whether Gemini CLI's `replace` may miss its file, and then take any other whose path ends alike."""
+    args = hook.get("tool_input")
+    if (hook.get("hook_event_name"), hook.get("tool_name")) != ("BeforeTool", "replace"):
+        return False
+    if not isinstance(args, dict) or args.get("old_string") == "":  # which makes a new file
+        return False
+    path = str(args.get("file_path"))
+    here = os.path.normpath(os.path.join(str(hook.get("cwd")), path))
+    return not os.path.isabs(path) and ("%" in here or not os.path.exists(here))
 
 
 def _usage(payload: bytes) -> bytes:
@@ -152,7 +170,7 @@ def _usual_names(url: str) -> dict[bytes, bytes]:
     }
 
 
-def _really(path: bytes, usual: dict[bytes, bytes]) -> list[bytes]:
+def _really(path: bytes, usual: dict[bytes, bytes], decoded: bool) -> list[bytes]:
     """Where a path leads once `~`, globs and links are followed. It need not exist, nor be a pattern."""
     path = os.path.expanduser(path)
     matches = []
@@ -162,11 +180,23 @@ def _really(path: bytes, usual: dict[bytes, bytes]) -> list[bytes]:
         matches = glob.glob(path)
     if len(matches) > _MOST_MATCHES:  # any of them could be a link to anywhere
         matches = list(filter(os.path.islink, matches))
-    reals = sorted({os.path.realpath(match) for match in (path, *matches)})
+    found = {os.path.realpath(match) for match in (path, *matches)}
+    reals = sorted(found.union(*map(_decodings, found)) if decoded else found)
     folders = (os.path.dirname(real) for real in reals)
     names = [usual[real] for real in reals if real in usual]
     names += [usual[each] for each in folders if usual.get(each, b"").endswith(b"/anchorgate")]
     return reals + [name for name in names if name not in reals]
+
+
+def _decodings(real: bytes) -> set[bytes]:
+    """Gemini CLI resolves a path more than once, and so also decodes the `%XX` that a link has led to."""
+    found: set[bytes] = set()
+    while b"%" in real and real not in found:
+        from urllib.parse import unquote_to_bytes
+
+        found.add(real)
+        real = os.path.realpath(unquote_to_bytes(real).replace(b"\0", b""))
+    return found | {real}
 
 
 def _post(url: str, token: str, headers: bytes, body: bytes) -> tuple[str, bytes]:

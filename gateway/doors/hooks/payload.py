@@ -14,6 +14,7 @@ from gateway.call import Call
 from gateway.harness import CODEX, Harness, Moment
 from gateway.pipeline.texts import Conversation
 from gateway.relay.target import grouped
+from gateway.result_stubs import is_keyword
 from gateway.tool_names import policy_name
 from gateway.web import strict_json
 from gateway.web.problem import Problem
@@ -145,7 +146,7 @@ def read_hook(harness: Harness, body: bytes) -> Hook:
 
 
 def event_of(harness: Harness, body: bytes) -> str:
-    """For refusing a request that could not be read. When in doubt, it was about to run a tool."""
+    """When in doubt, it was about to run a tool."""
     value = _leniently(body.partition(b"\0")[0])
     event = value.get("hook_event_name") if isinstance(value, dict) else None
     return event if isinstance(event, str) and event in harness.events else harness.tool_event
@@ -164,12 +165,18 @@ def _words(value: Any) -> Iterator[str]:
         value = waiting.pop()
         if isinstance(value, dict):
             is_media = value.get("type") in ("image", "audio", "base64") or "mimeType" in value
-            unwanted = ("type", "base64", "data") if is_media else ("type",)
-            waiting += reversed([each for name, each in value.items() if name not in unwanted])
+            for name, each in reversed(value.items()):
+                is_label = name == "type" and isinstance(each, str) and is_keyword(each)
+                if not (is_label or (is_media and name in ("base64", "data") and _is_base64(each))):
+                    waiting += [each] if is_keyword(name) else [each, name]  # a key can hold a sentence too
         elif isinstance(value, list):
             waiting += reversed(value)
         elif isinstance(value, str) and value:
             yield value
+
+
+def _is_base64(value: Any) -> bool:
+    return isinstance(value, str) and value.isascii() and " " not in value
 
 
 def _leniently(content: bytes) -> Any:
