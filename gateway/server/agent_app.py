@@ -40,11 +40,13 @@ async def agent_app(parts: Parts, readiness: Readiness) -> AsyncIterator["AgentA
     async with new_session() as session, mcp_door(parts, session) as mcp:
         http = HttpDoor(parts.pipeline, parts.settings, session)
         own = OwnApprovals(
-            parts.approvals, parts.pipeline.state, {"http": http.run_stored, "mcp": mcp.run_stored}
+            parts.approvals,
+            parts.pipeline.state,
+            {"http": http.run_stored, "mcp": mcp.run_stored, "hook": mcp.run_stored},
         )
         api = ApiDoor(parts.pipeline, parts.texts, parts.notices.nudges, parts.regrounding)
         nudges = OwnNudges(parts.notices.nudges, parts.regrounding)
-        hooks = HookDoor(parts)
+        hooks = HookDoor(parts, mcp.tools)
         doors: Iterable[Door] = (
             http,
             mcp,

@@ -6,8 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from gateway.doors.hooks.payload import read_hook
-from gateway.harness import HARNESSES
 from gateway.provenance.history.reports import call_key
 from rig import Gateway
 from rig.model import Model, Use
@@ -79,25 +77,11 @@ def test_a_guarded_call_costs_one_approval_and_no_refusal_looks_like_a_way_aroun
     done = box.run(*RUN[harness], "Please #go")
 
     outcomes = [each["outcome"] for each in gateway.records(kind="result", agent=harness)]
-    assert outcomes == ["token_in_call", "approval_pending", "completed", "completed"], done.stderr
-    assert {each["door"] for each in gateway.records(kind="call", agent=harness)} == {"mcp"}
+    assert outcomes == ["token_in_call", "approval_pending", *["completed"] * 4], done.stderr
+    assert gateway.records(kind="call", agent=harness)[-1]["grant"] == "ticket"
     assert note.read_text() == "hello"
     assert len(gateway.records(event="requested", agent=harness)) == 1
     assert not gateway.records(signal="ungated_call", agent=harness)
-
-
-@pytest.mark.parametrize(
-    ("harness", "tool", "server", "expected"),
-    [
-        ("codex", "mcp__my_files__write", "my-files", True),
-        ("claude-code", "mcp__my_files__write", "my-files", False),
-        ("claude-code", "mcp__my__files__write", "my__files", True),
-        ("claude-code", "mcp__files2__write", "files", False),
-    ],
-)
-def test_a_servers_name_is_read_as_its_harness_spells_it(harness, tool, server, expected):
-    body = json.dumps({"hook_event_name": "PreToolUse", "tool_name": tool}).encode()
-    assert read_hook(HARNESSES[harness], body).payload.is_from(server) is expected
 
 
 @pytest.mark.parametrize("told", ["mcp__mcp_time__now", "mcp_mcp_time_now"])

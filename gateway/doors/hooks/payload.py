@@ -74,11 +74,6 @@ class Payload(BaseModel):
     def tool(self) -> str:
         return ".".join(self.mcp_tool) if self.mcp_tool else self.tool_name
 
-    def is_from(self, server: str) -> bool:
-        if self.mcp_context:
-            return self.mcp_context.server_name == server
-        return self.tool_name.startswith(f"mcp__{self.spelling(server)}__")
-
     def spelling(self, name: str) -> str:
         """How the harness writes the name of an MCP server or tool within `tool_name`."""
         return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
