@@ -1,9 +1,11 @@
 """`/proxy/{upstream}/{path}`: a reverse proxy for HTTP tools, which holds their credentials."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -11,12 +13,16 @@ import aiohttp
 
 from gateway.call import Call
 from gateway.pipeline import Attempt, Pipeline, Stored
+from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
+from gateway.policy.content import Fetch
+from gateway.policy.headers import to_pass
 from gateway.relay import client
 from gateway.relay.base import Base
+from gateway.relay.inflate import inflated, is_compressed
 from gateway.relay.reply import Reply
 from gateway.relay.request import PASSED_HEADERS, Request
 from gateway.relay.scrub import Scrubber
-from gateway.relay.target import Target
+from gateway.relay.target import Target, encode_pairs
 from gateway.settings import Settings, Upstream
 from gateway.web import admission
 from gateway.web.exchange import parsing
@@ -66,6 +72,7 @@ class HttpDoor:
         self._pipeline = pipeline
         self._session = session
         self._scrubber = Scrubber(settings.secrets)
+        self._largest = settings.limits.body
         self._services = {
             name: _Service.of(each, each.url) for name, each in settings.upstreams.items() if each.url
         }
@@ -98,8 +105,12 @@ class HttpDoor:
                 404, "unknown_upstream", f"There is no HTTP upstream named {quoted(sent.upstream)}."
             )
         target = Target.parse(sent.path.encode("latin-1"), sent.query.encode("latin-1"))
+        try:
+            passed = to_pass(sent.method, sent.headers, sent.upstream, service.passed, service.added)
+        except ValueError as error:
+            raise Problem(400, "unpassed_header", str(error)) from None
         request = await parsing(
-            len(content), partial(Request.parse, sent.method, target, sent.headers, content, service.passed)
+            len(content), partial(Request.parse, sent.method, target, sent.headers, content, passed)
         )
         if request.holds(visit.token):
             raise admission.token_in_call()
@@ -126,6 +137,7 @@ class HttpDoor:
             port=url.port,
             args=body.args,
             opaque_body=body.opaque,
+            headers={name: value for name, value in request.headers.items() if name not in PASSED_HEADERS},
         )
 
         def effect() -> Any:
@@ -154,11 +166,47 @@ class HttpDoor:
             effect,
             forward,
             shown=shown,
+            token=visit.token,
             stored=stored,
             approval_id=approval_id,
             size=len(body.content),
+            body=body.content,
         )
         reply = Reply(visit.exchange, self._scrubber, attempt.id)
-        attempt.received, attempt.relayed = reply.received, reply.has_begun
+        reply.report_to(attempt, self._pipeline.holding)
         await self._pipeline.run(attempt)
         await reply.end(attempt.held)
+
+    def _read_for(self, call: Call, fetch: Fetch) -> Read:
+        """It takes over the call's headers that say whose content is meant, and no others."""
+        if fetch.path is None:
+            raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
+        service, target = self._services[call.tool], Target(fetch.path, fetch.query)
+        url = service.base.join(target, bare=False)
+
+        async def send() -> Fetched:
+            headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
+            headers |= {**call.headers, **service.added}
+            async with client.send(
+                self._session, "GET", url, headers, b"", service.timeout, decompress=False
+            ) as response:
+                if response.status != HTTPStatus.OK:
+                    raise NotFetched(f"the upstream answered its read with status {response.status}")
+                async with asyncio.timeout(service.timeout):  # for the whole of it, however it trickles
+                    content = await self._whole(response)
+            scrubbed = await asyncio.to_thread(self._scrubber.whole, content)
+            return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")
+
+        read = replace(
+            call, method="GET", path=target.path, query=target.query_by_name(), args=None, opaque_body=False
+        )
+        query = f"?{encode_pairs(target.query)}" if target.query else ""
+        return Read(read, f"GET {target.path}{query}", send)
+
+    async def _whole(self, response: aiohttp.ClientResponse) -> bytes:
+        chunks, content = response.content.iter_any(), bytearray()
+        async for chunk in inflated(chunks) if is_compressed(response) else chunks:
+            content += chunk
+            if len(content) > self._largest:
+                raise NotFetched(f"it is larger than the limit of {self._largest:,} bytes")
+        return bytes(content)
