@@ -21,4 +21,3 @@ class Identity:
     name: str
     role: Role
     expires: float  # In seconds since the epoch. It is infinite for a token that has no expiry.
-    key_id: str

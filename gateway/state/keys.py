@@ -90,10 +90,6 @@ class Keyring:
     def has_token(self, name: str) -> bool:
         return any(key.name == name and _expiry(key) > time.time() for key in self.keys)
 
-    def stands(self, identity: Identity) -> bool:
-        """Whether the token that `identify` took for this identity is still neither revoked nor expired."""
-        return identity.expires > time.time() and identity.key_id in self._current(even_if_stale=True).keys
-
     def identify(self, token: str, *, even_if_stale: bool = False) -> Identity:
         """With `even_if_stale`, the last known keys serve when the database cannot be read."""
         loaded = self._current(even_if_stale)
@@ -255,7 +251,7 @@ def _verify(token: str, keys: dict[str, Key]) -> Identity:
         raise BadToken(_EXPIRED) from None
     except (JOSEError, KeyError, TypeError, ValueError, RecursionError):
         raise BadToken(_UNKNOWN) from None
-    return Identity(key.name, Role(key.role), _expiry(key), key.id)
+    return Identity(key.name, Role(key.role), _expiry(key))
 
 
 def _expiry(key: Key) -> float:

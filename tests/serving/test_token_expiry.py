@@ -88,14 +88,6 @@ def test_a_successor_silences_the_warnings_until_it_is_revoked(tokens):
     assert len(tokens.on_day(80)) == 1
 
 
-def test_a_token_stands_until_it_is_revoked_whatever_else_has_its_name(tokens):
-    (key, first), (_, second) = tokens.issue(1), tokens.issue(None)
-    identities = [tokens.keyring.identify(token) for token in (first, second)]
-    assert [tokens.keyring.stands(each) for each in identities] == [True, True]
-    tokens.keyring.revoke(key.id, "test")
-    assert [tokens.keyring.stands(each) for each in identities] == [False, True]
-
-
 def test_a_gateway_warns_as_it_starts_and_not_again_after_a_restart(own_gateway):
     gateway = own_gateway()
 
