@@ -1,19 +1,33 @@
-"""Stage 1: a copy of the gateway's state as it was when the operator pulled the switch."""
+"""Stage 1: a copy of the gateway's state as it was when the operator pulled the switch.
+
+- Nothing deletes a snapshot, so it is redacted as the log is, and all of them share a bounded room.
+- It is verified only if every file reads back with its hash and the state in it is not empty.
+"""
 
 import hashlib
 import json
+import shutil
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from gateway.alerts import Alerts
 from gateway.files import write_whole
 from gateway.home import Home
+from gateway.kill import redacted_copy
 from gateway.kill.latch import Order
-from gateway.log import Log
+from gateway.kill.room import ENTRY_BYTES, room_for_snapshot
+from gateway.log import Log, LogUnavailable, Redactor
+from gateway.log.files import locked
 from gateway.state.database import Database
 
 _MANIFEST = "manifest.json"
+_KILL = "kill.json"
+_SETTINGS = "00-gateway.yaml"
+_STATE = "state.db"
+_FIRST_MANIFEST = "manifest-before-redaction.json"
+_LONGEST_VALUE = 64 * 1024  # The log has the longer ones, and redacting them again would slow a kill.
 
 
 class Snapshots:
@@ -24,31 +38,107 @@ class Snapshots:
         self._database = database
         self._log = log
         self._policy_files = policy_files
-        self._filling: dict[int, threading.Lock] = {}  # a replica may come to one epoch twice at once
+        self._filling = threading.Lock()  # Two that were filled at once would each count on the same room.
 
     def take(self, order: Order) -> Path:
         """One snapshot for each epoch, verified by reading it back. One that exists is only verified."""
         folder = self._home.snapshots / f"epoch-{order.epoch:06d}"
-        with self._filling.setdefault(order.epoch, threading.Lock()):
+        with self._filling:
             if not (folder / _MANIFEST).exists():
                 self._home.snapshots.mkdir(mode=0o700, exist_ok=True)
+                room = room_for_snapshot(self._home.snapshots)
                 folder.mkdir(mode=0o700, exist_ok=True)
-                self._fill(folder, order)
-        for name, expected in json.loads((folder / _MANIFEST).read_bytes()).items():
-            if _sha256(folder / name) != expected:
-                raise OSError(f"{folder / name} does not match the manifest")
+                with locked(folder):
+                    self._fill(folder, order, room)
+        with locked(folder, shared=True):
+            if changed := _changed(folder, _read(folder / _MANIFEST)):
+                raise OSError(f"{folder / changed[0]} does not match the manifest")
+            if not redacted_copy.has_tokens(folder / _STATE):
+                raise OSError(f"The state in {folder} is empty: it has not even a token.")
         return folder
 
-    def _fill(self, folder: Path, order: Order) -> None:
-        files = {"kill.json": _json(asdict(order)), "log-head.json": _json(self._log.head())}
-        for number, source in enumerate((self._home.settings, *self._policy_files())):
+    def _fill(self, folder: Path, order: Order, room: int) -> None:
+        redactor = self._log.redactor
+        files = {_KILL: _json({**asdict(order), "redacted": True}), "log-head.json": _json(self._log.head())}
+        if self._home.settings.is_file():
+            files[_SETTINGS] = _redacted_text(self._home.settings, redactor)
+        for number, source in enumerate(self._policy_files(), 1):
             if source.is_file():
                 files[f"{number:02d}-{source.name}"] = source.read_bytes()
+        room -= sum(len(content) + ENTRY_BYTES for content in files.values()) + 2 * ENTRY_BYTES
+        if room < 0:
+            raise OSError(f"There is no room for the settings and the policy in {folder}.")
         for name, content in files.items():
             write_whole(folder / name, content)
+        # Opening a SQLite file that is gone would make an empty one in its place.
+        if not (self._database.is_shared or self._home.database.exists()):
+            raise OSError(f"{self._home.database} is gone, so there is no state to copy.")
+        with self._database.reading() as session:
+            state = session.connection()
+            redacted_copy.write_copy(state, folder / _STATE, redactor, room=room, longest=_LONGEST_VALUE)
         manifest = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        self._database.copy_to(folder / "state.db")
-        write_whole(folder / _MANIFEST, _json({**manifest, "state.db": _sha256(folder / "state.db")}))
+        write_whole(folder / _MANIFEST, _json({**manifest, _STATE: _sha256(folder / _STATE)}))
+
+
+def redact_old_snapshots(home: Home, log: Log, alerts: Alerts) -> None:
+    """Release 0.1 copied the state as it was. Redact each of its snapshots, and keep every row of it."""
+    for folder in sorted(home.snapshots.glob("epoch-*/")):
+        try:
+            with locked(folder):
+                if not _is_redacted(folder):
+                    _redact(folder, log)
+        except (OSError, ValueError, LogUnavailable) as error:
+            text = f"{folder} may hold secrets in clear, and could not be redacted. {error}"
+            alerts.report("snapshot_unredacted", text, about=folder.name)
+
+
+def _is_redacted(folder: Path) -> bool:
+    if not (folder / _KILL).exists():  # It is written first, so this snapshot was never begun.
+        return not (folder / _STATE).exists()
+    return "redacted" in _read(folder / _KILL) or _FIRST_MANIFEST in _read(folder / _MANIFEST)
+
+
+def _redact(folder: Path, log: Log) -> None:
+    """Each step may be repeated after a crash. The log links the old hashes to the new ones."""
+    manifest = _read(folder / _MANIFEST)
+    if not (folder / _FIRST_MANIFEST).exists():
+        write_whole(
+            folder / _FIRST_MANIFEST, _json({"sha256": manifest, "changed": _changed(folder, manifest)})
+        )
+    first = json.loads((folder / _FIRST_MANIFEST).read_bytes())
+    rewritten = [name for name in (_STATE, _SETTINGS) if (folder / name).exists()]
+    if _STATE in rewritten:
+        # The copy takes the place of a file that is at least as large, so it needs its room only briefly.
+        redacted_copy.redact_in_place(folder / _STATE, log.redactor, room=shutil.disk_usage(folder).free // 2)
+    if _SETTINGS in rewritten:
+        write_whole(folder / _SETTINGS, _redacted_text(folder / _SETTINGS, log.redactor))
+    # A file that no longer matched keeps its old hash, so that the snapshot still fails to verify.
+    sound = [name for name in (*rewritten, _FIRST_MANIFEST) if name not in first["changed"]]
+    manifest |= {name: _sha256(folder / name) for name in sound}
+    facts = {
+        "snapshot": folder.name,
+        "before": first["sha256"],
+        "changed": first["changed"],
+        "after": manifest,
+    }
+    log.write({"kind": "admin", "event": "snapshot_redacted", **facts})
+    write_whole(folder / _MANIFEST, _json(manifest))
+
+
+def _changed(folder: Path, manifest: Mapping[str, str]) -> list[str]:
+    return [
+        name
+        for name, expected in manifest.items()
+        if not (folder / name).is_file() or _sha256(folder / name) != expected
+    ]
+
+
+def _redacted_text(file: Path, redactor: Redactor) -> bytes:
+    return redactor.text(file.read_bytes().decode(errors="replace")).encode()
+
+
+def _read(file: Path) -> dict[str, str]:
+    return dict(json.loads(file.read_bytes())) if file.exists() else {}
 
 
 def _json(value: Mapping[str, object]) -> bytes:

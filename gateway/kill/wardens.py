@@ -212,7 +212,8 @@ def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> lis
         elif held < stage:
             verdicts.append(("running", f"The host of {agent} is at stage {held} so far."))
         word = Stage(stage).name.lower()
-        if any((step.agent, step.name) == (agent, word) for step in steps):
+        absent = {step.name for step in steps if (step.agent, step.state) == (agent, "not_configured")}
+        if ("host_snapshot" if stage == Stage.SNAPSHOT else word) in absent:
             verdicts.append(("not_configured", f"Nothing at `{warden.name}` is set up to {word} {agent}."))
     for state, words in _SUMMARIES.items():
         if names := [step.name for step in steps if step.state == state]:

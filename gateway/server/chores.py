@@ -6,6 +6,7 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
+from gateway.kill.snapshot import redact_old_snapshots
 from gateway.parts import Parts
 from gateway.server.children import Child
 from gateway.state import limits
@@ -21,6 +22,8 @@ _ARCHIVE_SECONDS = 6 * 3600
 
 
 def do_chores(parts: Parts, stopping: threading.Event) -> None:
+    old = (parts.home, parts.log, parts.alerts)
+    threading.Thread(target=redact_old_snapshots, args=old, name="old snapshots", daemon=True).start()
     next_sweep = time.monotonic()
     while not stopping.wait(_POLICY_SECONDS):
         try:

@@ -16,7 +16,7 @@ from itertools import takewhile
 from typing import Any
 
 from gateway.kill.host.evidence import Evidence
-from gateway.kill.host.measure import Failed, Measure
+from gateway.kill.host.measure import Failed, Measure, NotConfigured
 from gateway.kill.latch import Stage
 from gateway.kill.wire import Held, State, Step
 from gateway.warden.hold import Hold, HoldLatch
@@ -165,6 +165,8 @@ def _attempt(name: str, job: Callable[[], str]) -> Step:
     state: State
     try:
         state, detail = "verified", job()
+    except NotConfigured as error:
+        state, detail = "not_configured", str(error)
     except Exception as error:  # whatever it is, the other steps go on and the operator is told
         state, detail = "failed", str(error) or type(error).__name__
     # It may quote a name that the agent chose, which need not even be valid UTF-8.

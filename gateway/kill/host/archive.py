@@ -17,11 +17,11 @@ from pathlib import Path
 
 from gateway.files import sync, write_whole
 from gateway.kill.host.measure import Failed
+from gateway.kill.room import ENTRY_BYTES
 
 MANIFEST = "manifest.json"
 
 _BLOCK = 2**20
-_ENTRY_BYTES = 4096  # what even an empty file costs
 _DEEPEST = 64
 
 
@@ -38,8 +38,16 @@ class Archive:
         self._not_copied: dict[str, str] = {}
         self._gaps: list[str] = []
 
+    def shrink_to(self, most_bytes: int) -> None:
+        self._room = min(self._room, most_bytes)
+
+    def has_a_copy_under(self, sources: Iterable[Path]) -> bool:
+        roots = ["files" / source.relative_to("/") for source in sources]
+        return any(Path(name).is_relative_to(root) for name in self._hashes for root in roots)
+
     def add(self, name: str, content: bytes) -> None:
         with self.noting_gaps(name):
+            self._spend(ENTRY_BYTES)
             self._store(Path(name), [content])
 
     def copy(self, source: Path) -> None:
@@ -66,10 +74,12 @@ class Archive:
         write_whole(self._folder / MANIFEST, json.dumps(manifest, indent=1).encode())
 
     def _copy(self, source: Path, parent: int, parents_owner: int, depth: int) -> None:
-        self._spend(_ENTRY_BYTES)
+        self._spend(ENTRY_BYTES + len(json.dumps(str(source))))  # The manifest repeats its name.
         mode = os.lstat(source.name, dir_fd=parent).st_mode
         if stat.S_ISLNK(mode):
-            self._not_copied[str(source)] = f"a link to {os.readlink(source.name, dir_fd=parent)}"
+            note = f"a link to {os.readlink(source.name, dir_fd=parent)}"
+            self._spend(len(json.dumps(note)))
+            self._not_copied[str(source)] = note
         elif not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
             self._not_copied[str(source)] = "not a regular file"
         else:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,8 +14,9 @@ from gateway.kill.host import processes, systemd
 from gateway.kill.host.archive import Archive, read_back
 from gateway.kill.host.crontab import Crontab
 from gateway.kill.host.locks import locked
-from gateway.kill.host.measure import Failed, User
+from gateway.kill.host.measure import Failed, NotConfigured, User
 from gateway.kill.host.programs import Exited, run
+from gateway.kill.room import room_for_snapshot
 
 _MOST_SERVERS = 32
 _MOST_PANE_BYTES = 32 * 2**20  # they are held in memory, so that no disk delays a halt
@@ -34,6 +34,7 @@ class Evidence:
     seconds: float
 
     def check(self) -> str:
+        self._require_a_source()
         if missing := [str(folder) for folder in self.folders if not folder.exists()]:
             raise Failed(f"There is no {', '.join(missing)}")
         parts = [*map(str, self.folders), *(["processes", "tmux panes", "schedules"] if self.user else [])]
@@ -41,19 +42,22 @@ class Evidence:
 
     def take(self, name: str, log_head: Mapping[str, Any] | None, on_safe_to_halt: Callable[[], None]) -> str:
         """One that exists is only verified."""
+        self._require_a_source()
         folder = self.store / name
         with locked(self.store, patience=self.seconds):
             if not folder.exists():
-                folder.mkdir(mode=0o700)
-                # The gateway's log may be on the same disk, and it must not be us who fill it.
-                archive = Archive(
-                    folder, min(self.most_bytes, shutil.disk_usage(folder).free // 2), self.seconds
-                )
+                archive = Archive(folder, self.most_bytes, self.seconds)
                 fleeting = self._gather(self.user, archive) if self.user else {}
                 on_safe_to_halt()
+                archive.shrink_to(room_for_snapshot(self.store))
+                folder.mkdir(mode=0o700)
                 self._fill(archive, fleeting, log_head)
         on_safe_to_halt()
         return f"{folder}: {read_back(folder)} files read back with their hashes."
+
+    def _require_a_source(self) -> None:
+        if not (self.user or self.folders):
+            raise NotConfigured("The settings name no `user` and no `folders`.")
 
     def _gather(self, user: User, archive: Archive) -> dict[str, bytes]:
         running = processes.of_user(user)
@@ -85,6 +89,10 @@ class Evidence:
                 archive.add("timers.txt", systemd.list_timers().encode())
         for folder in self.folders:
             archive.copy(folder)
+        # The folders may be the empty mount points of a volume, or the agent may have emptied them.
+        with archive.noting_gaps("folders"):
+            if self.folders and not archive.has_a_copy_under(self.folders):
+                raise Failed("not one file was copied from them")
         archive.seal()
 
 

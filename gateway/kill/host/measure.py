@@ -11,6 +11,10 @@ class Failed(Exception):
     """Its text is the reason that the operator reads."""
 
 
+class NotConfigured(Exception):
+    """The settings give a step nothing to do."""
+
+
 @dataclass(frozen=True)
 class User:
     name: str
