@@ -1,4 +1,4 @@
-"""`anchorgate warden`, and what `anchorgate kill --local` shares with it."""
+"""`anchorgate warden` and `anchorgate firewall`, and what `anchorgate kill --local` shares with them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -36,6 +36,19 @@ def warden(
             return rehearse(posts.guards, 3, as_json)
         log_to_console()
         run.serve(posts, token)
+
+
+def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:
+    """Load firewall rules, as root, and keep them in force through any flush. SIGHUP loads them again."""
+    from gateway.console import log_to_console
+    from gateway.kill.host.measure import Failed
+    from gateway.warden import run
+
+    log_to_console()
+    try:
+        run.keep_firewall(rules)
+    except (Failed, OSError) as error:
+        fail(error)
 
 
 @contextmanager

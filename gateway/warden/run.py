@@ -1,15 +1,21 @@
-"""`anchorgate warden`, and `anchorgate kill --local`."""
+"""`anchorgate warden`, `anchorgate kill --local` and `anchorgate firewall`."""
 
 import logging
 import os
+import re
+import signal
 import socket
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
+from gateway.kill.host import firewall
 from gateway.kill.host.locks import locked
+from gateway.kill.host.measure import Failed
+from gateway.kill.host.programs import run
 from gateway.kill.latch import Stage
 from gateway.kill.wire import Held
 from gateway.warden import refusals
@@ -64,6 +70,31 @@ def kill_here(posts: Posts, guards: Mapping[str, Guard], stage: Stage) -> dict[s
         time.sleep(0.02)
 
 
+def keep_firewall(file: Path) -> NoReturn:
+    """Load the rules and keep them in force. SIGHUP loads them again. Raises Failed or OSError, at start."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    copies = firewall.OwnedCopies()
+    logger.info("The firewall is in force: %s.", _load_rules(file, copies))
+    _tell_systemd(b"READY=1")
+    while True:
+        try:
+            if signal.sigtimedwait([signal.SIGHUP], firewall.LOOK_SECONDS):
+                logger.info("The firewall is reloaded: %s.", _load_rules(file, copies))
+            copies.restore_flushed()
+        except (Failed, OSError) as error:
+            logger.error("The firewall stays as it was. %s", error)
+
+
+def _load_rules(file: Path, copies: firewall.OwnedCopies) -> str:
+    """Returns the names of the tables that the file defines."""
+    rules = file.read_text(errors="replace")
+    if not (tables := re.findall(r"^\s*table\s+(\w+ [\w.-]+)\s*\{", rules, re.MULTILINE)):
+        raise Failed(f"{file} has no line of the form `table FAMILY NAME {{`.")
+    run("nft", "-f", str(file.absolute()))
+    copies.copy(tables)
+    return ", ".join(tables)
+
+
 def _rehearse(guards: Collection[Guard]) -> None:
     for guard in guards:
         if guard.latch.hold.stage < Stage.ISOLATE:  # from there on, the real steps say more
@@ -88,9 +119,13 @@ def _announce_ready(guards: Collection[Guard]) -> None:
     while any(map(is_busy, guards)) and time.monotonic() < deadline:
         time.sleep(0.02)
     logger.info("The warden is ready.")
+    _tell_systemd(b"READY=1")
+
+
+def _tell_systemd(news: bytes) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):  # sd_notify(3)
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-            manager.sendto(b"READY=1", "\0" + address[1:] if address[0] == "@" else address)
+            manager.sendto(news, "\0" + address[1:] if address[0] == "@" else address)
 
 
 def _start(job: Callable[[], object]) -> threading.Thread:

@@ -60,7 +60,9 @@ def test_claude_code_completes_a_turn_with_no_way_out_but_the_gateway_and_is_the
     )
     host.start_warden()
     eventually(lambda: "Anchorgate is running" in host.path("/tmp/serve").read_text())
-    host.sh(f"chattr +a {HOME}/log {HOME}/log/*.jsonl; nft -f {DEPLOY}/agent.nft")
+    host.sh(f"chattr +a {HOME}/log {HOME}/log/*.jsonl")
+    host.start(sys.executable, "-m", "gateway", "firewall", DEPLOY / "agent.nft", output="/run/firewall")
+    eventually(lambda: "is in force" in host.path("/run/firewall").read_text())
 
     assert [host.reaches(model.socket, user) for user in ("agent", "anchorgate")] == [False, True]
     for attempt in ("exec 3<>/dev/tcp/127.0.0.1/8471", "echo >/dev/udp/127.0.0.1/53", f"ls {HOME}"):

@@ -6,7 +6,18 @@ import os
 import sys
 
 import pytest
-from warden_kit import SECRETARY, STATE, booted, gateway_in_private, held, listening, settled, states, status
+from warden_kit import (
+    SECRETARY,
+    STATE,
+    booted,
+    gateway_in_private,
+    held,
+    keeper,
+    listening,
+    settled,
+    states,
+    status,
+)
 
 from rig import eventually, refusal
 from rig.machine import needs_machine
@@ -181,6 +192,7 @@ def test_what_comes_back_is_put_down_again_and_reported_and_never_restored(gatew
     assert kill(gateway, 3)["host"]["state"] == "verified"
 
     host.run("crontab", "-u", "agent", "-", input="* * * * * echo planted\n")
+    host.end(keeper(host))
     host.sh("nft flush ruleset")
     survivor = host.start("sleep", "600", user="agent")
 

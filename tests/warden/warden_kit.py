@@ -3,7 +3,7 @@
 import json
 import socket
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rig import Gateway, eventually
 from rig.machine import Machine
@@ -80,6 +80,17 @@ def new_gateway(folder):
     gateway = Gateway(folder, "wait: 0s\n", POLICY)
     gateway.secretary_token = gateway.issue("secretary", "agent")
     return gateway
+
+
+def keeper(host):
+    """The id of the one process that owns the copy of stage 2's table."""
+    commands = {pid: host.path(f"/proc/{pid}/cmdline") for pid in host.processes("root")}
+    found = []
+    for pid, command in commands.items():
+        with suppress(OSError):
+            found += [pid] if b"host/firewall.py" in command.read_bytes() else []
+    (pid,) = found
+    return pid
 
 
 def listening(address="127.0.0.1"):

@@ -17,7 +17,7 @@ def locked(path: Path, patience: float) -> Iterator[bool]:
     got, deadline = False, time.monotonic() + patience
     with ExitStack() as opened:
         with suppress(OSError):
-            descriptor = os.open(path, os.O_RDONLY)
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # It may be a FIFO.
             opened.callback(os.close, descriptor)
             while not (got := _try(descriptor)) and time.monotonic() < deadline:
                 time.sleep(0.005)

@@ -1,14 +1,19 @@
 """Stage 2: nothing that the agent's user sends over IP arrives, not even at the gateway.
 
 A rule alone only stalls a connection, and what was queued is delivered when the rule is lifted. So open
-connections are also reset.
+connections are also reset. A small process of its own keeps the rules through a flush: see `firewall`. It
+outlasts both the warden and `kill --local`.
 """
 
 import ctypes
+import os
 import socket
+import sys
 from contextlib import suppress
+from pathlib import Path
 
-from gateway.kill.host import sockets
+from gateway.kill.host import firewall, sockets
+from gateway.kill.host.locks import locked
 from gateway.kill.host.measure import Failed, Measure, User
 from gateway.kill.host.programs import run
 from gateway.kill.latch import Stage
@@ -27,6 +32,7 @@ table {table} {{
 """
 # Added last: it ends a connection on our side only, after which the other end could not be told.
 _REJECT = "insert rule {table} output meta skuid {uid} tcp flags & rst != rst reject with tcp reset"
+_PARTING_SECONDS = 5
 _LOOPBACKS = {"IPv4": (socket.AF_INET, "127.0.0.1"), "IPv6": (socket.AF_INET6, "::1")}
 _PROTOCOLS = {"TCP": socket.SOCK_STREAM, "UDP": socket.SOCK_DGRAM}
 
@@ -38,11 +44,14 @@ class Network(Measure):
     def __init__(self, user: User) -> None:
         self._user = user
         self._table = f"inet anchorgate_stop_{user.uid}"
+        self._copy = self._table + firewall.COPY_SUFFIX
+        self._keeper = Path(f"/run/anchorgate-stop-{user.uid}.fifo")
         self._rules = _RULES.format(table=self._table, uid=user.uid)
         self._reject = _REJECT.format(table=self._table, uid=user.uid)
 
     def check(self) -> str:
         run("nft", "--check", self._rules + self._reject)
+        run("nft", "--check", f"add table {self._table}_trial {{ flags owner; }}")
         count = len(sockets.connections_of(self._user.uid))
         return f"Cut all IP traffic of {self._user.name}, and reset its open connections: {count}."
 
@@ -52,11 +61,14 @@ class Network(Measure):
             for connection in sockets.connections_of(self._user.uid):
                 sockets.reset(connection)
         run("nft", self._reject)
+        with suppress(FileExistsError):
+            os.mkfifo(self._keeper, 0o600)
+        run(sys.executable, "-IS", firewall.__file__, self._table, str(self._keeper))
 
     def verify(self) -> str:
         # A standing firewall may stop the probe too, while it lets the agent reach the gateway.
-        if "drop" not in run("nft", f"list table {self._table}"):
-            raise Failed("The firewall rule is gone")
+        if self._copy not in _tables():
+            raise Failed("The firewall rule that outlasts a flush is gone")
         versions = [version for version in _LOOPBACKS if self._probe(version)]
         if not versions:
             raise Failed("Loopback is down, so nothing could be probed")
@@ -66,8 +78,13 @@ class Network(Measure):
         return f"{said}, and it has no connection left."
 
     def undo(self, noted: list[str]) -> str:
-        run("nft", f"add table {self._table}; delete table {self._table}")
-        if f"table {self._table}" in run("nft", "list tables").splitlines():
+        with suppress(OSError):  # No process keeps the rules, as after a reboot.
+            requests = os.open(self._keeper, os.O_WRONLY | os.O_NONBLOCK)
+            with os.fdopen(requests, "wb", buffering=0) as keeper:
+                keeper.write(b"end")
+        with locked(self._keeper, _PARTING_SECONDS):  # Until it has ended, it would load the table again.
+            run("nft", f"add table {self._table}; delete table {self._table}")
+        if {self._table, self._copy} & _tables():
             raise Failed("The firewall rule is still there")
         return "The firewall rule is gone."
 
@@ -96,6 +113,10 @@ class Network(Measure):
             return socket.socket(family, kind)
         finally:
             libc.setfsuid(before)
+
+
+def _tables() -> set[str]:
+    return {line.removeprefix("table ") for line in run("nft", "list tables").splitlines()}
 
 
 def _listening(family: int, kind: int, address: str) -> socket.socket:
