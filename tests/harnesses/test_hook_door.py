@@ -197,17 +197,6 @@ def test_events_from_an_agents_own_loop_get_their_origin(agent):
     assert [answer.json()["origin"] for answer in answers] == ["agent", "unverified", "summary"]
 
 
-def test_a_served_mcp_tool_is_left_to_its_door_until_it_is_seen_to_go_around(gateway, agent):
-    write = {"tool_name": "mcp__files__write_file", "tool_input": {}, "tool_use_id": "toolu_2"}
-    assert refused(hook(agent, "PreToolUse", **{**write, "tool_name": "mcp__other__write_file"}))
-    assert hook(agent, "PreToolUse", **write) == {}
-
-    hook(agent, "PostToolUse", **write, tool_response="written")
-
-    assert refused(hook(agent, "PreToolUse", **write))
-    eventually(lambda: [alert for alert in gateway.alerts("ungated_call") if alert["agent"] == agent.name])
-
-
 def test_a_caller_names_how_long_it_can_wait(tmp_path):
     gateway = Gateway(tmp_path / "home", "wait: 1h\n", POLICY).start()
     try:

@@ -43,7 +43,7 @@ _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}`
 
 
 class HookDoor:
-    def __init__(self, parts: Parts, served: ServedTools | None = None) -> None:
+    def __init__(self, parts: Parts, served: ServedTools) -> None:
         self._pipeline = parts.pipeline
         self._served = served
         self._texts = parts.texts
@@ -114,9 +114,9 @@ class HookDoor:
 
     async def _attempt(self, visit: Visit, within: Conversation, hook: Hook) -> Attempt:
         call = hook.call(within)
-        if tool := identify(hook.payload, self._served.names() if self._served else {}):
+        if tool := identify(hook.payload, self._served.names()):
             call = replace(call, tool=f"{tool.server}.{tool.name}")
-        if self._served and tool and tool.is_served:
+        if tool and tool.is_served:
             call = replace(call, method="tools/call", args=call.args or {})
             if visit.token.encode() in hook.content:  # the MCP door would refuse it, approved or not
                 problem = admission.token_in_call()

@@ -1,0 +1,97 @@
+"""Each real CLI respells an MCP tool's name for its hook, and adds `_meta` of its own for the MCP door."""
+
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from rig import Gateway
+from rig.model import Model, Use
+from rig.sandbox import Sandbox, needs_sandbox, private_network
+
+pytestmark = needs_sandbox
+
+LONG = "send_the_quarterly_report_to_" + "everyone_who_" * 7 + "asked"
+TOOLS = ["send-note.v2", "old__send", LONG]
+RUN = {
+    "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
+    "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
+    "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
+}
+COMMAND = [sys.executable, str(Path(__file__).with_name("named_tools_server.py")), *TOOLS]
+SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
+POLICY = {
+    "version": 1,
+    "actions": [
+        {"id": "send", "class": "outbound", "match": {"tool": [f"my-wiki.{name}" for name in TOOLS]}}
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def connected(tmp_path_factory):
+    settings = f"wait: 0s\nupstreams:\n  my-wiki: {json.dumps({'mcp': {'command': COMMAND}})}\n"
+    with private_network():
+        gateway, model = (
+            Gateway(tmp_path_factory.mktemp("home"), settings, yaml.safe_dump(POLICY)).start(),
+            Model(),
+        )
+        try:
+            yield gateway, model
+        finally:
+            model.close()
+            gateway.close()
+
+
+def offered(model, description):
+    """The call that the model makes of the tool with this description, by the name that it was given."""
+
+    def find(node, namespace=None):
+        if isinstance(node, dict) and node.get("description") == description:
+            yield Use(node["name"], {"text": "hi", "amount": 1.10}, namespace=namespace)
+        elif isinstance(node, dict | list):
+            inner = node["name"] if isinstance(node, dict) and node.get("type") == "namespace" else namespace
+            for child in node.values() if isinstance(node, dict) else node:
+                yield from find(child, inner)
+
+    asked = [seen.body for seen in model.seen if b"#go" in seen.body]
+    return next(find(json.loads(asked[-1])), f"No tool is described as {description}.")
+
+
+@pytest.mark.parametrize("harness", RUN)
+def test_a_guarded_call_costs_one_card_however_its_name_is_respelt(connected, tmp_path, harness):
+    gateway, model = connected
+    box, agent = Sandbox(tmp_path, model), SimpleNamespace(name=harness)
+    if harness == "codex":
+        known = (box.home / SETTINGS[harness]).read_text()
+        box.write(
+            SETTINGS[harness],
+            f'{known}\n[mcp_servers.my-wiki]\ncommand = "{COMMAND[0]}"\nargs = {json.dumps(COMMAND[1:])}\n',
+        )
+    else:
+        servers = {"mcpServers": {"my-wiki": {"command": COMMAND[0], "args": COMMAND[1:]}}}
+        box.write(
+            SETTINGS[harness], json.dumps(json.loads((box.home / SETTINGS[harness]).read_text()) | servers)
+        )
+    done = box.anchorgate(gateway, "connect", harness, "--agent", harness)
+    assert done.returncode == 0, done.stderr
+
+    def steps(number):
+        def approved():
+            for card in gateway.cards(agent):
+                gateway.approve(card["id"])
+            return offered(model, f"Tool {number}")
+
+        return [lambda: offered(model, f"Tool {number}"), approved]
+
+    tools = TOOLS[:-1] if harness == "claude-code" else TOOLS  # it offers the model no name that long
+    model.scripts["go"] = [step for number in range(len(tools)) for step in steps(number)]
+    done = box.run(*RUN[harness], "Please #go", env={"ENABLE_TOOL_SEARCH": "false"})
+
+    ran = [(each["tool"], each.get("grant")) for each in gateway.records(door="mcp", agent=harness)]
+    assert ran == [(f"my-wiki.{name}", "ticket") for name in tools], done.stdout + done.stderr
+    assert len(gateway.records(event="requested", agent=harness)) == len(tools)
+    assert not gateway.records(signal="ungated_call", agent=harness)
