@@ -20,6 +20,8 @@ class Code(StrEnum):
     APPROVAL_SPENT = "approval_spent"
     APPROVAL_EXPIRED = "approval_expired"
     APPROVAL_VOID = "approval_void"
+    CONTENT_REQUIRED = "content_required"
+    CONTENT_UNAVAILABLE = "content_unavailable"
     REGROUND_REQUIRED = "reground_required"
     STOPPED = "stopped"
     CALLER_GONE = "caller_gone"

@@ -7,6 +7,7 @@ from pydantic import Field
 from gateway.call import Call
 from gateway.compaction.regrounding import Regrounding, Reporter
 from gateway.pipeline import Attempt, Pipeline
+from gateway.pipeline.content.files import CAN_READ_HEADER, Reports
 from gateway.pipeline.holding import Held
 from gateway.pipeline.texts import Conversation, Texts
 from gateway.policy import incidental_args
@@ -22,6 +23,7 @@ class _Asked(strict_json.Strict):
     args: dict[str, Any] | None = None
     session: str | None = Field(default=None, max_length=LONGEST_NAME)
     cwd: str | None = Field(default=None, max_length=4096)
+    files: Reports | None = Field(default=None, description="The answer to `content_required`.")
 
 
 class _Result(strict_json.Strict):
@@ -74,6 +76,8 @@ class ApiDoor:
             return [asked.cwd, strict_json.exact_args(content, "args", incidental)]
 
         attempt = Attempt(call, visit.exchange, effect, token=visit.token, size=len(content))
+        attempt.files = asked.files
+        attempt.can_read_files = asked.files is not None or CAN_READ_HEADER in visit.exchange.headers
         await self._pipeline.run(attempt)
         await self._answer(visit, session, {"id": attempt.id})
 

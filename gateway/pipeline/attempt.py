@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from gateway.call import Call
+from gateway.pipeline.content.fetched import Read
+from gateway.pipeline.content.files import Report
 from gateway.pipeline.grants import Round
 from gateway.pipeline.holding import Held
 from gateway.policy import Decision
+from gateway.policy.content import Fetch
 from gateway.provenance.origin import Origin
 from gateway.refusal import Refusal
 from gateway.state.tables import new_id
@@ -64,6 +67,10 @@ class Attempt:
     asks: Callable[[], Round | None] = lambda: None
     # Why the door would refuse the call whatever its verdict. The operator is then not asked.
     objection: Callable[[], Refusal | None] = lambda: None
+    # For the content that its card shows: how the door would fetch it, or what the caller found on its disk.
+    read_for: Callable[[Fetch], Read] | None = None
+    can_read_files: bool = False
+    files: list[Report] | None = None  # None until the caller has been asked
     wait: float = math.inf  # the longest that the caller can wait for an approval, in seconds
     size: int = 0  # of the request, in bytes
     body: bytes = b""  # as it is forwarded, where that can hold more than `call.args` shows

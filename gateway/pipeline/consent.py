@@ -3,12 +3,18 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from gateway.call import Call
 from gateway.pipeline.attempt import Attempt
+from gateway.pipeline.content.inspection import Inspection
+from gateway.pipeline.content.item import Content
+from gateway.pipeline.grants import Continuation, Ticket
 from gateway.policy import Decision
 from gateway.refusal import Code, Refusal
 from gateway.state.approvals import Approvals, Ask, TooManyPending, state_of
+from gateway.state.content_cards import call_part, changed_from, content_part
 from gateway.state.database import StateThread
 from gateway.state.tables import Approval, ApprovalState, now
 from gateway.unseen import printable
@@ -30,15 +36,20 @@ class Consent:
         self._closing = False
         self._waiting: dict[asyncio.Future[None], str] = {}
 
-    async def obtain(self, attempt: Attempt, decision: Decision, judge_afresh: Callable[[], str]) -> str:
-        """Spend the approval of this exact call and return its id, waiting a while for one to be given.
+    async def obtain(
+        self, attempt: Attempt, decision: Decision, judge_afresh: Callable[[], str], inspection: Inspection
+    ) -> str:
+        """Spend the approval of this exact call and content, and return its id. Waits a while for one.
 
         `judge_afresh` raises if the call may no longer run, and otherwise gives the policy's hash.
         """
         loop = asyncio.get_running_loop()
         deadline = loop.time() + min(self._wait, attempt.wait)
-        ask = await self._state.run(lambda: _ask(attempt, decision))
-        first_look = True
+        call = await self._state.run(lambda: _ask(attempt, decision))
+        if attempt.approval_id is not None:  # first, since a draft that was sent can no longer be fetched
+            await self._named(attempt.approval_id, call)
+        ask = _with(call, await inspection.look())
+        first_look, waited = True, False
         while True:
             # Listening starts before looking, so a decision made in between is not missed.
             with self._listening(ask.digest) as decided:
@@ -46,9 +57,12 @@ class Consent:
                 first_look = False
                 state = state_of(approval)
                 if state is ApprovalState.APPROVED:
-                    if await self._state.run(self._approvals.spend, approval.id, attempt.id, judge_afresh()):
+                    ask = _with(call, await inspection.look(waited=waited, last=True))
+                    spend = partial(self._approvals.spend, approval.id, attempt.id)
+                    if ask.digest == approval.digest and await self._state.run(spend, judge_afresh()):
                         return approval.id
-                    continue  # an identical call was quicker, so this one needs an approval of its own
+                    await inspection.release()
+                    continue  # the content has changed, or an identical call was quicker
                 if state is not ApprovalState.PENDING:
                     raise closed(approval)
                 patience = min(deadline - loop.time(), (approval.expires_at - now()).total_seconds())
@@ -56,7 +70,20 @@ class Consent:
                     either = (decided, attempt.caller.gone)
                     await asyncio.wait(either, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
                 if not decided.done():
-                    raise _pending(approval)
+                    raise await self._not_yet(approval)
+                waited = True
+
+    async def confirm(
+        self, attempt: Attempt, decision: Decision, grant: Ticket | Continuation, inspection: Inspection
+    ) -> None:
+        """Refuse, with a new card, unless the content is still what the grant's approval showed."""
+        content = await inspection.look(last=True)
+        approval = await self._state.run(self._approvals.get, grant.approval)
+        if content.digest != content_part(approval.digest):
+            if isinstance(grant, Ticket):  # nothing was sent on it, so it ends as void and not as spent
+                await self._state.run(self._approvals.give_back, grant.approval, grant.source)
+            ask = _with(await self._state.run(lambda: _ask(attempt, decision)), content)
+            raise await self._not_yet(await self._request(ask, new_attempt=True))
 
     def wake(self, digest: str | None) -> None:
         """Tell the calls that wait on this digest, or with None all, to look again. Safe from any thread."""
@@ -71,17 +98,41 @@ class Consent:
             _settle(waiter)
 
     async def _look(self, attempt: Attempt, ask: Ask, first_look: bool) -> Approval:
-        if attempt.approval_id is not None:
-            approval = await self._state.run(self._approvals.get, attempt.approval_id)
-            if approval.digest != ask.digest:
-                detail = "The upstream's settings have changed since this approval. The call did not run."
-                raise Refusal(Code.APPROVAL_VOID, detail, approval_id=approval.id)
-            return approval
+        if attempt.approval_id is None:
+            return await self._request(ask, new_attempt=first_look)
+        approval = await self._named(attempt.approval_id, ask)
+        if approval.digest != ask.digest:
+            raise await self._not_yet(await self._request(ask, new_attempt=True))
+        return approval
+
+    async def _named(self, approval_id: str, ask: Ask) -> Approval:
+        approval = await self._state.run(self._approvals.get, approval_id)
+        if call_part(approval.digest) != call_part(ask.digest):
+            detail = "The upstream's settings have changed since this approval. The call did not run."
+            raise Refusal(Code.APPROVAL_VOID, detail, approval_id=approval.id)
+        if state_of(approval) in _CLOSED:
+            raise closed(approval)
+        return approval
+
+    async def _request(self, ask: Ask, *, new_attempt: bool) -> Approval:
         try:
-            return await self._state.run(lambda: self._approvals.request(ask, new_attempt=first_look))
+            return await self._state.run(lambda: self._approvals.request(ask, new_attempt=new_attempt))
         except TooManyPending:
             detail = "Many calls already wait for the operator. This one did not run; try it later."
             raise Refusal(Code.TOO_MANY_PENDING, detail) from None
+
+    async def _not_yet(self, approval: Approval) -> Refusal:
+        if approval.state == ApprovalState.REJECTED:
+            return closed(approval)
+        detail = (
+            "This call has not run; it is waiting for the operator's approval. "
+            "Carry on with other work, and repeat the same call later."
+        )
+        if content_part(approval.digest) and await self._state.run(
+            changed_from, self._state.database, approval
+        ):
+            detail = f"What this call acts on has changed since it was last asked about. {detail}"
+        return Refusal(Code.APPROVAL_PENDING, detail, approval_id=approval.id)
 
     @contextmanager
     def _listening(self, digest: str) -> Iterator[asyncio.Future[None]]:
@@ -99,14 +150,6 @@ def closed(approval: Approval) -> Refusal:
     note = {"note": approval.note} if approval.note and state is ApprovalState.REJECTED else {}
     code, detail = _CLOSED[state]
     return Refusal(code, detail, approval_id=approval.id, **note)
-
-
-def _pending(approval: Approval) -> Refusal:
-    detail = (
-        "This call has not run; it is waiting for the operator's approval. "
-        "Carry on with other work, and repeat the same call later."
-    )
-    return Refusal(Code.APPROVAL_PENDING, detail, approval_id=approval.id)
 
 
 def _settle(waiter: asyncio.Future[None]) -> None:
@@ -130,6 +173,11 @@ def _ask(attempt: Attempt, decision: Decision) -> Ask:
         request=stored.request if stored else None,
         body=stored.body if stored else b"",
     )
+
+
+def _with(ask: Ask, content: Content) -> Ask:
+    shown = {**ask.shown, "content": content.as_json()} if content.items else ask.shown
+    return replace(ask, digest=ask.digest + content.digest, shown=shown)
 
 
 def summary(call: Call, decision: Decision) -> str:

@@ -22,6 +22,8 @@ from gateway.log import Entry, Log, LogUnavailable
 from gateway.offload import offload
 from gateway.pipeline.attempt import Attempt, Caller, Outcome
 from gateway.pipeline.consent import Consent, summary
+from gateway.pipeline.content.edits import Edits
+from gateway.pipeline.content.inspection import Inspection, ask_for_files
 from gateway.pipeline.flights import Cut, Flights, refused_from
 from gateway.pipeline.grants import (
     Claim,
@@ -107,13 +109,15 @@ class Pipeline:
     # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
     watchers: list[Callable[[Call], None]] = field(default_factory=list)
     meter: Meter = field(default_factory=Meter)
+    edits: Edits = field(default_factory=Edits)
 
     async def run(self, attempt: Attempt) -> None:
         """Returns when the call has run, or the agent may run it. Raises Refusal otherwise."""
         call, policy, began = attempt.call, self.policy(), time.perf_counter()
+        decision = attempt.decision = await _work_on(attempt, partial(decide, call, policy))
+        await ask_for_files(attempt, decision, policy)
         for watcher in self.watchers:
             watcher(call)
-        decision = attempt.decision = await _work_on(attempt, partial(decide, call, policy))
         passage, outcome = _Passage(attempt, policy, decision, refused_from(attempt, decision)), "interrupted"
         try:
             await self._choose_grant(passage)
@@ -247,6 +251,7 @@ class Pipeline:
     async def _fly(self, passage: _Passage) -> None:
         """The stretch that a kill can cut."""
         attempt = passage.attempt
+        inspection = Inspection(attempt, lambda: (passage.decision, passage.policy), self.run, self.edits)
         try:
             async with self.flights.flight(
                 attempt.agent,
@@ -254,7 +259,8 @@ class Pipeline:
                 review=partial(self._review, passage),
                 is_sent=lambda: passage.sent,
             ):
-                await self._admit(passage)
+                await self._admit(passage, inspection)
+                await inspection.take_turn()
                 # Nothing is awaited between this last look and the sending.
                 self._judge_afresh(passage)
                 self._take_grant(passage)
@@ -273,8 +279,10 @@ class Pipeline:
             raise
         except (LogUnavailable, StateUnavailable) as error:
             raise self._unavailable(error) from error
+        finally:
+            await inspection.release()
 
-    async def _admit(self, passage: _Passage) -> None:
+    async def _admit(self, passage: _Passage, inspection: Inspection) -> None:
         """The brief comes first, so that no operator is asked about a call that would then be refused."""
         attempt, call = passage.attempt, passage.attempt.call
         self._judge_afresh(passage)
@@ -288,8 +296,10 @@ class Pipeline:
             await self.regrounding.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
         if isinstance(passage.grant, OwnApproval):
             judge_afresh = partial(self._judge_afresh, passage)
-            passage.spent = await self.consent.obtain(attempt, passage.decision, judge_afresh)
+            passage.spent = await self.consent.obtain(attempt, passage.decision, judge_afresh, inspection)
             self._refuse_if_token_ended(attempt.token)
+        elif isinstance(passage.grant, Ticket | Continuation):
+            await self.consent.confirm(attempt, passage.decision, passage.grant, inspection)
         if passage.decision.limits and not passage.copy_of:  # the hook has counted a copy already
             await self._count_against_limits(attempt.agent, passage.decision)
 
@@ -380,7 +390,10 @@ class Pipeline:
         grant, spent = passage.grant, None
         if passage.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
             spent = (passage.spent, passage.attempt.id)
-        elif isinstance(grant, Ticket) and refusal.code is Code.UPSTREAM_UNREACHABLE:
+        elif isinstance(grant, Ticket) and refusal.code in (
+            Code.UPSTREAM_UNREACHABLE,
+            Code.CONTENT_UNAVAILABLE,
+        ):
             spent = (grant.approval, grant.source)
         if spent:
             with suppress(LogUnavailable, StateUnavailable):

@@ -16,6 +16,7 @@ from sqlmodel import Session, col, delete, func, or_, select, true, update
 from gateway.log import Entry, Log, LogUnavailable
 from gateway.policy import Decision
 from gateway.settings import ApprovalTerms
+from gateway.state.content_cards import of_the_same_call
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.paging import newest_first
 from gateway.state.tables import Approval, HeldCall, new_id, now
@@ -92,6 +93,9 @@ class Approvals:
                     approval.attempts += new_attempt
                     return approval
                 entries = _lapse([approval] if approval else [])
+                # What an older card of this call showed is gone, so that card no longer stands.
+                older = select(Approval).where(of_the_same_call(ask.digest), col(Approval.state).in_(_OPEN))
+                entries += [_close(each) for each in session.exec(older).all()]
                 session.flush()
                 made = self._open(session, ask)
                 self._log.write(*entries, _entry(made, "requested", call=ask.call_id, digest=ask.digest))

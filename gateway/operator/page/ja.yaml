@@ -446,3 +446,28 @@ Until it passes, the policy does not bind this agent.: 問題がなくなるま�
 Copy the log folder as it is, then run `anchorgate log verify`.: ログのフォルダーをそのまま複製してから anchorgate log verify を実行してください。
 Calls through it are refused meanwhile.: その間、呼び出しは拒否されます。
 Start `anchorgate serve` again.: anchorgate serve を起動し直してください。
+
+# The content on a card
+"The content has changed since this call's last card.": "この呼び出しの前回のカードから、内容が変わっています。"
+"The content has changed since this card was made.": "このカードが作られた後に、内容が変わりました。"
+"The new card is {id}.": "新しいカードは {id} です。"
+"See that card": "前回のカードを見る"
+"See the new card": "新しいカードを見る"
+"What has changed": "変わったところ"
+"A file that it uses": "使われるファイル"
+"on the agent's disk": "エージェントのディスク上"
+"The mail that it carries": "呼び出しに含まれるメール"
+"What it acts on": "操作の対象"
+"held by the upstream": "接続先にある内容"
+"{n} bytes": "{n} バイト"
+"The call itself writes this file, so what it then uses may differ.": "この呼び出し自体がこのファイルに書き込むため、実際に使われる内容は異なることがあります。"
+"Some of it is too long to show. The approval is bound to all of it.": "長すぎるため一部は表示していません。承認は内容の全体に結び付きます。"
+"It is too long to show, or is not text. The approval is bound to its digest.": "長すぎるかテキストではないため、表示していません。承認はそのハッシュ値に結び付きます。"
+"It is a folder, shown by its files' names. The approval is bound to their content.": "フォルダーのため、ファイル名だけを表示しています。承認は各ファイルの内容に結び付きます。"
+"It may hold a credential, so it is not shown. Any write to it makes a new card.": "認証情報を含むおそれがあるため、表示していません。書き込みがあれば新しいカードになります。"
+"It is too large to read, or may not be read. Any write to it makes a new card.": "大きすぎるか権限がないため、読んでいません。書き込みがあれば新しいカードになります。"
+"There is no such file now. If one appears before the call, that makes a new card.": "このファイルは今はありません。呼び出しの前に作られた場合は、新しいカードになります。"
+"Its content was not seen, so it can change after you approve.": "内容を確認できていません。承認した後に変わる可能性があります。"
+"It is a log or a database, which changes by itself. The approval is not bound to it.": "ログやデータベースは常に変わるため、承認はその内容に結び付きません。"
+"It is a folder. The files in it were not seen, so they can change after you approve.": "フォルダーです。中のファイルは確認していないため、承認した後に変わる可能性があります。"
+"These are too many files to look at, so they can change after you approve.": "ファイルが多すぎて確認できていません。承認した後に変わる可能性があります。"
