@@ -13,9 +13,11 @@ TO_THE_BANK = {"waives": "net", "match": {"host": "127.0.0.1"}}
 
 def approved(gateway, call):
     """Holds a call, approves it and repeats it."""
-    assert (held := call()).code == "approval_pending"
+    held = call()
+    assert held.code == "approval_pending"
     gateway.approve(held.approval_id)
-    assert (answer := call()).code is None
+    answer = call()
+    assert answer.code is None
     answer.approval_id = held.approval_id
     return answer
 
@@ -25,6 +27,7 @@ def reject(gateway, answer):
 
 
 def pin(gateway, doors, **terms):
+    terms = terms or {"classes": ["read", "outbound", "billing"]}
     gateway.operator.post("/v1/pins", json={"agent": doors.agent.name, **terms}).raise_for_status()
 
 
