@@ -7,6 +7,7 @@
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from gateway.log import Record, without_copy
@@ -28,6 +29,7 @@ _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # looking for word
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
 _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
+_MOST_ECHOES = 100  # Each costs a pass over the result.
 _SHORTEST_NEWS = 32  # bytes; a shorter result is a status
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
@@ -149,9 +151,9 @@ class Reader:
         if asking or (not call and is_asking(result)):
             return
         news = unescaped(text) or str(result.get("reason", ""))
-        for key, written in leaves(call.get("args")):  # a tool that writes often shows what it wrote
-            if key in WRITTEN and len(written) >= _SHORTEST_ECHO:
-                news = news.replace(written, "")
+        written = (text for key, text in leaves(call.get("args")) if key in WRITTEN)
+        for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
+            news = news.replace(echo, "")  # a tool that writes often shows what it wrote
         self.window.results.add(news)
         if call and _is_denial(result, text):
             yield Denial(at, hash(likeness(call)), named(call))
@@ -181,7 +183,8 @@ class Reader:
             return False
         if any(key in WRITTEN for key, _ in leaves(call.get("args"))):
             return False
-        return not any(fold(result) in note for note in self.window.notes)
+        folded = fold(result)
+        return not any(folded in note for note in self.window.notes)
 
     def _tags(self, at: At, origin: str, text: str, *, from_harness: bool) -> Iterator[Tag]:
         text = prose.sound(text)

@@ -151,6 +151,7 @@ No input is held: 保留中の入力はありません
 A suspect message or tool result waits here, out of the agent's sight.: 疑わしいメッセージやツールの結果は、エージェントに見せずここで保留します。
 The text: 本文
 Too many were held to keep each. Their texts are in the log.: 件数が多いため個別には保存していません。本文はログにあります。
+"{n} more characters are not shown here.": 残りの{n}文字はここには表示されません。
 What the agent says of it: エージェントによる説明
 Channel: チャンネル
 Sender: 送信者
