@@ -14,7 +14,17 @@ import aiohttp
 
 from gateway.mcp import wire
 from gateway.mcp.events import Events, TooLarge
-from gateway.mcp.link import Hear, Reader, Reply, Session, own_request, shake_hands, unheard, unreachable
+from gateway.mcp.link import (
+    UNOPENED,
+    Hear,
+    Reader,
+    Reply,
+    Session,
+    own_request,
+    shake_hands,
+    unheard,
+    unreachable,
+)
 from gateway.mcp.message import Message
 from gateway.mcp.wire import Json
 from gateway.refusal import Code, Refusal
@@ -62,10 +72,11 @@ class HttpLink:
         if session.handshake is None or self.is_ready(session):
             return
         async with session.reviving:
-            if not _is_fresh(session) and not await self._knows(session):
+            if session.upstream_id == UNOPENED or not (_is_fresh(session) or await self._knows(session)):
                 # The old id stays until there is a new one, so that a failure here is tried again.
-                revived = Session(session.agent, session.upstream, handshake=session.handshake)
-                await shake_hands(self, revived, session.handshake)
+                revived = Session(session.agent, session.upstream)
+                version = await shake_hands(self, revived, session.handshake)
+                session.handshake = session.handshake | {"protocolVersion": version}
                 session.upstream_id, session.heard_at = revived.upstream_id, revived.heard_at
 
     async def ask(self, session: Session, request: Message, hear: Hear) -> Reply:
@@ -89,6 +100,8 @@ class HttpLink:
         return reply
 
     async def tell(self, session: Session, message: Message) -> None:
+        if session.upstream_id == UNOPENED:
+            return
         async with self._send("POST", session, message) as response:
             if response.status < 300:
                 session.heard_at = time.monotonic()
@@ -105,7 +118,7 @@ class HttpLink:
                 await self._follow(response, Events(self._reader.limit), None, hear)
 
     async def end(self, session: Session) -> None:
-        if session.upstream_id is not None:
+        if session.upstream_id not in (None, UNOPENED):
             async with self._send("DELETE", session):
                 pass
 
@@ -116,8 +129,10 @@ class HttpLink:
         self, method: str, session: Session, message: Message | None = None, resume: str | None = None
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         headers = {**message.headers, **self._headers} if message else dict(self._headers)
-        if session.handshake and not (message and message.method == "initialize"):
-            headers.setdefault("mcp-protocol-version", session.handshake["protocolVersion"])
+        # A server that was given the handshake later than the client may have chosen another revision.
+        is_usual = headers.get("mcp-protocol-version") in (None, *wire.HANDSHAKE_VERSIONS)
+        if session.handshake and is_usual and not (message and message.method == "initialize"):
+            headers["mcp-protocol-version"] = session.handshake["protocolVersion"]
         if session.upstream_id is not None:
             headers["mcp-session-id"] = session.upstream_id
         if resume:

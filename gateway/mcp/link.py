@@ -20,6 +20,8 @@ Tell = Callable[[str, str], None]
 
 _DEEPEST = 256  # Python can parse a little more than it can write again
 
+UNOPENED = "unopened"  # the `upstream_id` of a session that the server has yet to be told of
+
 OWN_HANDSHAKE = {
     "protocolVersion": wire.HANDSHAKE_VERSIONS[0],
     "capabilities": {},
@@ -37,6 +39,8 @@ class Session:
     handshake: Json | None = None  # the parameters of `initialize`, to be said again to a restarted server
     upstream_id: str | None = None  # never shown to the client
     heard_at: float = 0  # when the server last showed that it knows `upstream_id`
+    has_missed_lists: bool = False  # the client was told that the server offers nothing
+    is_permitted: Callable[[], bool] = lambda: True  # whether its latest request would pass now
     reviving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 

@@ -12,6 +12,8 @@ from gateway.web.visit import LONGEST_NAME
 
 _ENVELOPE_KEYS = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
 _JUDGED_KEYS = frozenset({"name", "uri", "arguments", "_meta"})
+_REFERENCES = {"ref/prompt": "name", "ref/resource": "uri"}
+_SUBSCRIPTIONS = frozenset({"resourceSubscriptions", "taskIds"})
 _VERSION_HEADER = "mcp-protocol-version"
 
 
@@ -40,6 +42,8 @@ class Message:
         message = cls.of(value, kept, content.removeprefix(b"\xef\xbb\xbf"))
         if message.method in wire.NAMED_BY:
             _check_call(message.params, wire.NAMED_BY[message.method])
+        elif message.is_request:
+            _check_subject(str(message.method), message.params)
         if message.stateless:
             kept |= _mirrored(message, headers)
         elif message.is_request and kept.get(_VERSION_HEADER) == wire.STATELESS_VERSION:
@@ -94,10 +98,43 @@ def _check_call(params: Json, named_by: str) -> None:
         raise Problem(400, "invalid_params", "params.arguments is an object.")
 
 
+def _check_subject(method: str, params: Json) -> None:
+    """The resources, the prompt or the tasks that a request is about must be plain to see."""
+    if method in wire.ABOUT_A_RESOURCE:
+        _check_call(params, "uri")
+    elif method in wire.ABOUT_A_TASK:
+        _check_text(params, "taskId")
+    elif method == "completion/complete":
+        _check_spelling(params, frozenset({"ref", "argument", "context"}))
+        _check_spelling(wire.part(params, "context"), frozenset({"arguments"}))
+        _check_spelling(wire.part(params, "argument"), frozenset({"value"}))
+        _check_text(params, "argument", "name")
+        if (kind := _check_text(params, "ref", "type")) not in _REFERENCES:
+            raise Problem(400, "invalid_params", "params.ref.type is ref/prompt or ref/resource.")
+        _check_text(params, "ref", _REFERENCES[kind])
+    elif method == "subscriptions/listen":
+        _check_spelling(params, frozenset({"notifications"}))
+        _check_spelling(asked := wire.part(params, "notifications"), _SUBSCRIPTIONS)
+        for key in _SUBSCRIPTIONS:
+            if not isinstance(each := asked.get(key) or [], list) or not all(
+                isinstance(it, str) for it in each
+            ):
+                raise Problem(400, "invalid_params", f"params.notifications.{key} is a list of texts.")
+
+
+def _check_text(params: Json, *keys: str) -> str:
+    holder = wire.part(params, *keys[:-1])
+    _check_spelling(holder, frozenset(keys[-1:]))
+    if not isinstance(text := holder.get(keys[-1]), str):
+        raise Problem(400, "invalid_params", f"params.{'.'.join(keys)} is required, as text.")
+    return text
+
+
 def _check_spelling(value: Json, keys: frozenset[str]) -> None:
     """Some parsers ignore the case of keys, and would take `Name` for the `name` that we judged."""
+    folded = {key.casefold() for key in keys}
     for key in value.keys() - keys:
-        if key.casefold() in keys:
+        if key.casefold() in folded:
             raise Problem(400, "duplicate_key", f"The key {quoted(key)} could be taken for another.")
 
 

@@ -2,6 +2,7 @@
 
 - There are never more than `max_processes`. The one that has been idle longest makes room.
 - A process that has ended is replaced at its session's next request, and is told the handshake again.
+- A process whose session would now be refused ends, once the calls that it was sent have finished.
 - HTTP does not say that a client has died, so a process ends once nobody has asked or listened for a while.
 """
 
@@ -179,7 +180,7 @@ class StdioLink:
             for child, session in self._children.items():
                 if child.has_exited:
                     child.stop(after=_TICK_SECONDS)  # a grandchild may be holding its output open
-                elif self._stopped(session.agent) or self._is_forsaken(child):
+                elif self._stopped(session.agent) or self._is_forsaken(child) or _is_barred(child, session):
                     child.stop()
 
     def _is_forsaken(self, child: Child) -> bool:
@@ -192,3 +193,7 @@ class StdioLink:
 
     def _seat_of(self, child: Child) -> _Seat:
         return self._seats[self._children[child]]
+
+
+def _is_barred(child: Child, session: Session) -> bool:
+    return not (child.busy or session.reviving.locked() or session.is_permitted())

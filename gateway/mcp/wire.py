@@ -13,6 +13,7 @@ HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+RELATED_TASK_KEY = "io.modelcontextprotocol/related-task"
 LABEL_KEY = "anchorgate/label"
 TOOLS_CHANGED = "notifications/tools/list_changed"
 
@@ -27,6 +28,17 @@ GATEWAY_ERROR = -31000  # ours, so outside the range that JSON-RPC and MCP reser
 
 # The parameter that the Mcp-Name header repeats.
 NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+ABOUT_A_RESOURCE = ("resources/subscribe", "resources/unsubscribe")
+ABOUT_A_TASK = ("tasks/get", "tasks/result", "tasks/update", "tasks/cancel")
+# The key under which each list has its items.
+LISTS = {
+    "tools/list": "tools",
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+    "tasks/list": "tasks",
+}
+OFFERS = ("tools", "prompts", "resources")  # the capabilities whose lists can change
 
 _MARK = secrets.token_hex(16)
 _MARKED = re.compile(f'"{_MARK}([^"]*)"')
@@ -72,6 +84,11 @@ def part(value: Any, *keys: str) -> Json:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def task_of(params: Json) -> Any:
+    """The id of the task that a server's message is about, or None."""
+    return params.get("taskId") or part(params, "_meta", RELATED_TASK_KEY).get("taskId")
 
 
 def is_id(value: Any) -> bool:

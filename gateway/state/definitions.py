@@ -89,7 +89,9 @@ class Definitions:
 
     def add(self, upstream: str, tools: Collection[Listed]) -> Added:
         """Store what a server has listed, and return the definitions that wait from now on."""
-        waiting, first, is_full = [], [], False
+        waiting: list[McpTool] = []
+        first: list[McpTool] = []
+        is_full = False
         with self._mirror.changing() as session:
             its_own = McpTool.upstream == upstream
             known = set(session.exec(select(McpTool.name).where(its_own)))

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp_kit import KEY, STATELESS, Mcp, code, label, last, said
 
+from gateway.credentials import PLACEHOLDER
 from gateway.home import Home
 from gateway.mcp.events import Events
 from gateway.policy import DocumentError
@@ -127,7 +128,7 @@ def test_noise_on_a_childs_output_is_reported_and_passed_over(gateway, agent):
     noise = [f"Starting with {KEY}", "[1]", '{"level":"info"}', '{"jsonrpc":"2.0","id":999,"result":{}}']
     answer = '{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"fine"}]}}'
     assert said(client.call("verbatim", lines=[*noise, answer])) == "fine"
-    assert eventually(lambda: "on its output. 'Starting with [redacted]'" in gateway.output)
+    assert eventually(lambda: f"on its output. 'Starting with {PLACEHOLDER}'" in gateway.output)
     assert "could not be read" in client.call("verbatim", lines=[answer[:-5] + "noise"])["error"]["message"]
     assert said(client.call("echo", text="next")) == "next"
 

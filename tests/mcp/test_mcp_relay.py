@@ -4,6 +4,7 @@ import json
 
 from mcp_kit import KEY, LABEL, META, STATELESS, Mcp, code, label, last, messages, said
 
+from gateway.credentials import PLACEHOLDER
 from rig import eventually
 
 
@@ -54,8 +55,8 @@ def test_the_server_gets_its_own_credential_and_session_and_never_the_agents(age
 def test_a_credential_in_a_reply_is_blanked_however_it_is_escaped(client):
     hidden = "".join(f"\\u{ord(char):04x}" for char in KEY)
     line = f'{{"jsonrpc":"2.0","id":ID,"result":{{"content":[{{"type":"text","text":"{hidden}"}}]}}}}'
-    assert said(client.call("verbatim", lines=[line])) == "[redacted]"
-    assert said(client.call("echo", text=f"key {KEY}")) == "key [redacted]"
+    assert said(client.call("verbatim", lines=[line])) == PLACEHOLDER
+    assert said(client.call("echo", text=f"key {KEY}")) == f"key {PLACEHOLDER}"
 
 
 def test_progress_comes_before_the_result(client):
@@ -141,12 +142,6 @@ def test_every_page_is_listed_and_a_circle_of_cursors_ends(gateway, agent):
     assert eventually(lambda: [each for each in gateway.alerts("mcp_server") if "cursor" in each["text"]])
 
 
-def test_a_tasks_result_is_recorded_and_labelled(gateway, agent):
-    response = Mcp(agent, "web").ask("tasks/result", taskId="t7")
-    [record] = gateway.records(id=label(response)["call"])
-    assert (record["origin"], "What t7 found." in record["text"]) == ("tool", True)
-
-
 def test_a_session_belongs_to_one_agent_and_one_upstream(gateway, agent):
     client = Mcp(agent, "web")
     ping = client.request("ping")
@@ -168,25 +163,7 @@ def test_a_stdio_server_gets_only_the_environment_that_is_named(agent):
     about["env"].pop("LC_CTYPE", None)  # Python sets it for itself
     assert about["env"].keys() == {"PATH", "HOME", "SERVICE_TOKEN", "PORT"}
     assert (about["env"]["SERVICE_TOKEN"], about["env"]["PORT"], about["cwd"]) == (
-        "[redacted]",
+        PLACEHOLDER,
         "8080",
         "/usr",
     )
-
-
-def test_a_stdio_server_is_given_no_root_that_leads_into_the_home(gateway, agent):
-    client, home = Mcp(agent, "local"), gateway.home.root
-    places = (home, home / "log", home.parent, "/", f"/usr/..{home}", "/srv/notes")
-    with client.stream(client.tool_call("roots")) as stream:
-        roots = [{"uri": f"file://{place}"} for place in places]
-        client.post({"jsonrpc": "2.0", "id": next(stream)["id"], "result": {"roots": roots}})
-        assert json.loads(said(next(stream))) == {"roots": [{"uri": "file:///srv/notes"}]}
-
-
-def test_a_root_is_found_however_its_keys_are_spelled(gateway, agent):
-    client, notes = Mcp(agent, "local"), {"uri": "file:///srv/notes"}
-    home = f"file://{gateway.home.root}"
-    with client.stream(client.tool_call("roots")) as stream:
-        answer = {"roots": [notes, notes | {"URI": home}], "Roots": [{"uri": home}]}
-        client.post({"jsonrpc": "2.0", "id": next(stream)["id"], "result": answer})
-        assert json.loads(said(next(stream))) == {"roots": [notes], "Roots": []}

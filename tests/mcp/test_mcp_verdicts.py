@@ -55,22 +55,6 @@ def test_an_approval_runs_that_exact_call_once_whatever_its_id_and_meta(gateway,
     assert len(calls_seen(fixture, mark)) == 1
 
 
-def test_a_call_that_passes_a_hook_and_then_the_door_costs_one_approval(gateway, agent):
-    client = Mcp(agent, "web")
-
-    def hook(event, tool, **more):
-        payload = {"hook_event_name": event, "session_id": "s", "tool_name": tool, "tool_use_id": "t1"}
-        return agent.post("/hooks/claude-code", json={**payload, "tool_input": {"text": "hi"}, **more}).json()
-
-    assert hook("PreToolUse", "mcp__web__send") == {}
-    approval_id = approve(gateway, client.call("send", text="hi"))
-    assert "deny" not in json.dumps(hook("PreToolUse", "mcp__anchorgate__run_approved"))
-    assert said(Mcp(agent, "anchorgate").call("run_approved", approval_id=approval_id)) == "hi"
-    hook("PostToolUse", "mcp__anchorgate__run_approved", tool_response="hi")
-    assert len(gateway.records(event="requested", agent=agent.name)) == 1
-    assert not gateway.records(signal="ungated_call", agent=agent.name)
-
-
 def test_a_stored_call_runs_by_its_approvals_id_even_after_its_session(gateway, client):
     approval_id = approve(gateway, client.call("send", text="stored"))
     client.agent.delete(client.path, headers=client.headers)

@@ -1,4 +1,4 @@
-"""The three requests that are judged: tool calls, resource reads and prompts."""
+"""The requests that have a verdict of their own: tool calls, and those about a resource or a prompt."""
 
 import time
 from dataclasses import replace
@@ -6,9 +6,10 @@ from functools import partial
 
 from gateway.call import Call
 from gateway.doors.mcp import binding
-from gateway.doors.mcp.continuations import CONTINUING, answered_in, answers_in, asked_in, new_values
+from gateway.doors.mcp.continuations import CONTINUING, answered_in, asked_in
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.results import Results, recorded, text_of
+from gateway.doors.mcp.tools import Tools
 from gateway.mcp import wire
 from gateway.mcp.link import Reply
 from gateway.mcp.message import Message
@@ -17,12 +18,13 @@ from gateway.pipeline.grants import Round
 from gateway.refusal import Code, Refusal
 from gateway.state.tables import new_id
 
-_LONGEST_WAIT = 50.0  # common clients give up after 60 seconds, whatever progress they are told of
+LONGEST_WAIT = 50.0  # common clients give up after 60 seconds, whatever progress they are told of
 
 
 class Calls:
-    def __init__(self, pipeline: Pipeline, legs: object, results: Results) -> None:
+    def __init__(self, pipeline: Pipeline, tools: Tools, results: Results) -> None:
         self._pipeline = pipeline
+        self._tools = tools
         self._results = results
 
     def announcement(self, line: Line, request: Message, call: Call) -> Attempt:
@@ -41,16 +43,15 @@ class Calls:
             line.answer,
             partial(binding.effect, line, request),
             stored=stored,
-            wait=_LONGEST_WAIT,
+            objection=partial(self._objection, line, request),
+            token=line.token,
+            wait=LONGEST_WAIT,
             size=len(request.content),
         )
 
-    async def run(self, line: Line, request: Message, approval_id: str | None = None) -> Reply:
+    async def run(self, line: Line, request: Message, call: Call, approval_id: str | None = None) -> Reply:
         """Returns the server's reply once it is recorded, or raises Refusal."""
         server, session, answer = line.server, line.session, line.answer
-        call = call_of(line, request)
-        if answers := new_values(answers_in(request.params), wire.part(request.params, "arguments")):
-            call = replace(call, answers=answers)
         replies: list[Reply] = []
         outcome: Outcome = {}
         # The closures never name the attempt: in a cycle, a large call would outlast its reply.
@@ -68,6 +69,11 @@ class Calls:
             nonlocal text
             answer.held = False
             await server.ready(session, request, line.pass_on)
+            if request.method == "tools/call" and self._tools.is_stale(line, request):
+                await self._tools.refresh(line, request)
+                self._pipeline.refuse_unless_permitted(call)  # the listing may have taken a while
+            if refusal := self._objection(line, request):
+                raise refusal
             if answer.gone.done():
                 raise Refusal(Code.CALLER_GONE, "The caller left before the call was sent.")
             # In the handshake revisions a client that hangs up has not cancelled, so we wait for the outcome.
@@ -77,7 +83,8 @@ class Calls:
                 Message.of(request.editable() | {"id": call_id}, request.headers) if approval_id else request
             )
             started = time.perf_counter()
-            replies.append(await server.ask(session, sent, pass_on, answer.gone, given_up))
+            with server.questions.during(session, call):
+                replies.append(await server.ask(session, sent, pass_on, answer.gone, given_up))
             text = text_of(replies[0].response)
             outcome.update(_outcome(replies[0], text, time.perf_counter() - started))
 
@@ -88,7 +95,8 @@ class Calls:
             received=outcome.copy,
             whole_text=lambda: text,
             is_open=lambda: is_stream,
-            shown=binding.shown(request),
+            shown=binding.shown(request)
+            | ({} if call.method == request.method else {"sent_as": request.method}),
             approval_id=approval_id,
             continues=answered_in(request.params, binding.whole_call(line, request)) if continues else None,
             asks=asks,
@@ -96,26 +104,14 @@ class Calls:
         )
         await self._pipeline.run(attempt)
         response: wire.Json = replies[0].response | {"id": request.id}
+        if request.method in wire.NAMED_BY:
+            await server.tasks.note(session, call, len(request.content), wire.part(response, "result"))
         response = await self._results.deliver(request, attempt.agent, attempt.id, response, attempt.held)
         return replace(replies[0], response=response)
 
-
-def call_of(line: Line, request: Message) -> Call:
-    """Only a tool's name follows a dot, so no rule for a tool can match anything else of a server's."""
-    name, params = line.server.name, request.params
-    match request.method:
-        case "tools/call":
-            tool, args = f"{name}.{params['name']}", params.get("arguments") or {}
-        case "prompts/get":
-            tool, args = (
-                f"{name}:prompt",
-                {"name": params["name"], "arguments": params.get("arguments") or {}},
-            )
-        case "resources/read":
-            tool, args = f"{name}:resource", {"uri": params["uri"]}
-        case _:
-            tool, args = f"{name}:task", params
-    return Call(tool, "mcp", line.session.agent, line.conversation, request.method, args=args)
+    def _objection(self, line: Line, request: Message) -> Refusal | None:
+        is_a_tool = request.method == "tools/call"
+        return self._tools.objection(line.session, request.params["name"]) if is_a_tool else None
 
 
 def _outcome(reply: Reply, text: str, seconds: float) -> Outcome:

@@ -7,7 +7,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from urllib.parse import unquote
 
@@ -15,6 +15,7 @@ import aiohttp
 
 from gateway.call import Call
 from gateway.doors.mcp import trouble
+from gateway.doors.mcp.access import Access
 from gateway.doors.mcp.answer import Answer
 from gateway.doors.mcp.calls import Calls
 from gateway.doors.mcp.line import Line
@@ -22,22 +23,25 @@ from gateway.doors.mcp.lists import Lists
 from gateway.doors.mcp.own import own_tools
 from gateway.doors.mcp.own.server import OwnServer
 from gateway.doors.mcp.refusals import refuse, refused
+from gateway.doors.mcp.responses import respond
 from gateway.doors.mcp.results import Results
-from gateway.doors.mcp.roots import without_roots_near
+from gateway.doors.mcp.roots import with_roots
 from gateway.doors.mcp.served import ServedTools
 from gateway.doors.mcp.server import Server
 from gateway.doors.mcp.sessions import Sessions
+from gateway.doors.mcp.subjects import JUDGED, call_of
+from gateway.doors.mcp.tasks import Tasks
 from gateway.doors.mcp.tools import Tools
-from gateway.doors.mcp.unjudged import NOTIFICATIONS, REQUESTS, Unjudged
+from gateway.doors.mcp.unjudged import NOTIFICATIONS, REQUESTS, Unjudged, record_refused, while_open
 from gateway.kill.latch import Stage
 from gateway.mcp import wire
-from gateway.mcp.link import Reply, Session, agreed_version
+from gateway.mcp.link import UNOPENED, Reply, Session, agreed_version
 from gateway.mcp.message import Message
 from gateway.mcp.upstreams import link_to
 from gateway.parts import Parts
 from gateway.pipeline import Stored
-from gateway.refusal import Refusal
-from gateway.state.definitions import Definitions
+from gateway.policy import Verdict
+from gateway.refusal import Code, Refusal
 from gateway.tool_names import OWN_SERVER
 from gateway.web import admission
 from gateway.web.exchange import parsing
@@ -61,12 +65,11 @@ async def mcp_door(parts: Parts, http: aiohttp.ClientSession) -> AsyncIterator["
 class McpDoor:
     def __init__(self, parts: Parts, http: aiohttp.ClientSession) -> None:
         self._pipeline = pipeline = parts.pipeline
-        self._home = parts.home.root
         self._sessions = Sessions(pipeline.state)
         self._open: dict[tuple[Session, object], Answer] = {}  # by request id, for a cancellation to find
         results = Results(parts.releases, parts.notices.nudges)
-        self._tools = Tools(pipeline, Definitions(parts.database, parts.log))
-        self._calls = Calls(pipeline, None, results)
+        self._tools = Tools(pipeline, parts.definitions)
+        self._calls = Calls(pipeline, self._tools, results)
         self._unjudged = Unjudged(Lists(pipeline.alerts), self._tools, results)
         self._own = OwnServer(pipeline, own_tools(parts, self._run_stored))
         self.servers = dict(_servers(parts, http, self._sessions))
@@ -129,8 +132,8 @@ class McpDoor:
             call = Call(name, "mcp", visit.agent, conversation, method)
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
-        if server and server.shares_our_disk:
-            return await parsing(len(content), partial(without_roots_near, self._home, message))
+        if server and server.roots is not None:
+            return await parsing(len(content), partial(with_roots, server.roots, message))
         return message
 
     def _line(self, visit: Visit, name: str, message: Message, answer: Answer) -> Line:
@@ -141,15 +144,38 @@ class McpDoor:
             session = self._sessions.shared(visit.agent, name, stateless=message.stateless)
         else:
             session = self._sessions.find(visit.agent, name, session_id)
-        return Line(self._pipeline, self.servers[name], session, visit.session, answer, visit.token)
+        server = self.servers[name]
+        session.is_permitted = partial(self._is_permitted, server, visit.agent, visit.session, visit.token)
+        return Line(self._pipeline, server, session, visit.session, answer, visit.token)
+
+    def _is_permitted(self, server: Server, agent: str, conversation: str, token: str) -> bool:
+        return self._pipeline.token_stands(token) and not server.access.closed(agent, conversation)
 
     async def _ask(self, line: Line, request: Message) -> Reply:
         if request.method == "initialize" and not request.stateless:
             return await self._initialize(line, request)
         with self._cancellable(line, request):
-            if request.method in wire.NAMED_BY:
-                return await self._calls.run(line, request)
+            if request.method in JUDGED:
+                return await self._judge(line, request, await call_of(line, request))
             return await self._unjudged.ask(line, request)
+
+    async def _judge(self, line: Line, request: Message, call: Call) -> Reply:
+        if request.method == "tools/call" and self._tools.is_stale(line, request):
+            # Finding a change now spares the operator a card. Whatever refuses here refuses the call again.
+            with suppress(Refusal):
+                async with while_open(line):
+                    await line.server.ready(line.session, request, line.pass_on)
+                    await self._tools.refresh(line, request)
+        elif request.method in wire.ABOUT_A_TASK and call.method != request.method:
+            verdict = line.server.access.verdict(call)
+            if verdict is Verdict.ALLOW or (verdict is Verdict.APPROVE and not call.answers):
+                return await self._unjudged.follow_up(line, request, call)
+        elif request.method == "completion/complete" and line.server.access.verdict(call) is Verdict.APPROVE:
+            # A client asks at every keystroke, and each would be a card.
+            refusal = Refusal(Code.DENIED, "There are no completions for what needs the operator's approval.")
+            await record_refused(line, request, refusal)
+            raise refusal
+        return await self._calls.run(line, request, call)
 
     async def _initialize(self, line: Line, request: Message) -> Reply:
         session = line.session
@@ -166,12 +192,14 @@ class McpDoor:
                 await self._unjudged.end(line)
 
     async def _tell(self, line: Line, message: Message) -> None:
+        if message.method is None:
+            return await respond(line, message)
         target = message.params.get("requestId") if message.method == "notifications/cancelled" else None
         answer = self._open.get((line.session, target)) if wire.is_id(target) else None
         if answer and answer.held:
             answer.cancel()  # at once, lest an approval overtake the cancellation
         try:
-            await self._unjudged.tell(line, message)
+            return await self._unjudged.tell(line, message)
         finally:
             if answer:
                 answer.cancel()
@@ -203,15 +231,18 @@ class McpDoor:
         line = partial(
             Line, self._pipeline, server, conversation=kept["session"], answer=answer, token=visit.token
         )
+
+        async def run(line: Line) -> Reply:
+            return await self._calls.run(line, request, await call_of(line, request), approval_id)
+
         if session_id is None:
-            session = self._sessions.shared(visit.agent, name, stateless=request.stateless)
-            return await self._calls.run(line(session), request, approval_id)
+            return await run(line(self._sessions.shared(visit.agent, name, stateless=request.stateless)))
         if found := self._sessions.get(visit.agent, name, session_id):
-            return await self._calls.run(line(found), request, approval_id)
-        # The client has ended its session. No server knows this id, so one is opened for this call alone.
-        one_off = line(Session(visit.agent, name, handshake=kept["handshake"], upstream_id="ended"))
+            return await run(line(found))
+        # The client has ended its session. So one is opened for this call alone.
+        one_off = line(Session(visit.agent, name, handshake=kept["handshake"], upstream_id=UNOPENED))
         try:
-            return await self._calls.run(one_off, request, approval_id)
+            return await run(one_off)
         finally:
             await self._unjudged.end(one_off)
 
@@ -227,6 +258,8 @@ class McpDoor:
 
 
 def _servers(parts: Parts, http: aiohttp.ClientSession, sessions: Sessions) -> Iterator[tuple[str, Server]]:
+    tasks = Tasks(parts.pipeline.state, parts.log.redactor)
+
     def stopped(agent: str) -> bool:
         return parts.pipeline.flights.is_stopped(agent, Stage.ISOLATE)
 
@@ -246,14 +279,16 @@ def _servers(parts: Parts, http: aiohttp.ClientSession, sessions: Sessions) -> I
                 silence=upstream.timeout,
                 longest_call=upstream.mcp.longest_call,
                 limit=parts.settings.limits.body,
-                shares_our_disk=bool(upstream.mcp.command),
+                roots=upstream.mcp.roots or [] if upstream.mcp.command else upstream.mcp.roots,
+                access=Access(name, parts.pipeline.policy, parts.pins),
+                tasks=tasks,
             )
             yield name, server
 
 
 def _check(message: Message, token: str) -> None:
     method = message.method
-    known = (method in wire.NAMED_BY or method in REQUESTS) if message.is_request else method in NOTIFICATIONS
+    known = (method in JUDGED or method in REQUESTS) if message.is_request else method in NOTIFICATIONS
     if method is not None and not known:
         raise Problem(404, "unknown_method", f"The method {quoted(method)} is not passed on.")
     if token.encode() in message.content or any(token in text for text in message.headers.values()):

@@ -1,19 +1,23 @@
-"""The line between one request's client and its server, for all that passes without a verdict.
+"""The line between one request's client and its server, for all that passes beside a judged call.
 
-Such a message can still carry the agent's words out or a server's words to the model, so it is recorded
-before it is passed on.
+Such a message can still carry the agent's words out or a server's words to the model. So it is recorded
+before it is passed on, and a server's is screened first.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
+from gateway.call import Call
 from gateway.doors.mcp.answer import Answer
-from gateway.doors.mcp.results import recorded
+from gateway.doors.mcp.results import recorded, texts_in
 from gateway.doors.mcp.server import Server
 from gateway.mcp import wire
 from gateway.mcp.link import Session
 from gateway.mcp.message import Message
 from gateway.mcp.wire import Json
 from gateway.pipeline import Pipeline
+from gateway.pipeline.holding import Held
+from gateway.policy import Verdict
 from gateway.provenance.origin import Origin
 from gateway.refusal import Refusal
 from gateway.state.tables import new_id
@@ -30,6 +34,21 @@ class Line:
     answer: Answer
     token: str | None = field(default=None, repr=False)  # what stays open ends with it
 
+    def call(self, suffix: str, method: str, args: Any = None) -> Call:
+        """A call whose tool is this server's name and `suffix`."""
+        return Call(
+            self.server.name + suffix, "mcp", self.session.agent, self.conversation, method, args=args
+        )
+
+    def resource(self, uri: object) -> Call:
+        return self.call(":resource", "resources/read", {"uri": uri})
+
+    def closed(self) -> Refusal | None:
+        return self.server.access.closed(self.session.agent, self.conversation)
+
+    def is_barred(self, call: Call) -> bool:
+        return self.server.access.verdict(call) is Verdict.DENY
+
     async def record(self, origin: Origin, message: Json, method: str | None = None, **facts: str) -> str:
         """Returns the record's id. A message with nothing in it, such as a ping, needs none."""
         text_id = new_id("text")
@@ -41,17 +60,43 @@ class Line:
             await self.pipeline.record(entry)
         return text_id
 
+    async def record_sent(self, message: Message, **facts: str) -> None:
+        await self.record(Origin.AGENT, {**message.value, "headers": message.extra_headers}, **facts)
+
+    async def screen(self, method: str, said: Any) -> Held | None:
+        """Hold what the server has said, if it is suspect. The caller then withholds it."""
+        return await self.pipeline.holding.result(self.call("", method), None, texts_in(said))
+
     async def pass_on(self, message: Json) -> None:
-        """A server's request or notification."""
-        if self.answer.can_stream:
+        """A server's request or notification. A request that is not passed on is answered with an error."""
+        if not (self.answer.can_stream and await self._passed_on(message)) and "id" in message:
+            why = "The client was not asked." if self.answer.can_stream else "No client is there to answer."
             try:
-                await self.record(Origin.TOOL, message)
-            except Refusal:
-                raise Refusal.outcome_unknown("its reply could not be recorded") from None
-            await self.answer.event(message)
-        elif "id" in message:
-            nobody = wire.error(message["id"], wire.METHOD_NOT_FOUND, "No client is there to answer.")
-            try:
-                await self.server.link.tell(self.session, Message.of(nobody))
+                await self.decline(message["id"], why, wire.METHOD_NOT_FOUND)
             except Refusal:
                 raise Refusal.outcome_unknown("the server's question could not be answered") from None
+
+    async def decline(self, request_id: object, why: str, code: int = wire.GATEWAY_ERROR) -> None:
+        """Answer a server's request in our own words, so that it does not wait for the client's."""
+        await self.server.link.tell(self.session, Message.of(wire.error(request_id, code, why)))
+
+    async def _passed_on(self, message: Json) -> bool:
+        params, method = wire.part(message, "params"), message["method"]
+        try:
+            task = await self.server.tasks.made_by(self.session, wire.task_of(params))
+        except Refusal:
+            return False
+        about = self.resource(params.get("uri")) if method == "notifications/resources/updated" else task
+        if about and self.is_barred(about):
+            return False
+        held = await self.screen(method, {key: value for key, value in message.items() if key not in _FRAME})
+        try:
+            await self.record(Origin.TOOL, message, **(held.facts if held else {}))
+        except Refusal:
+            raise Refusal.outcome_unknown("its reply could not be recorded") from None
+        if held:
+            return False
+        if wire.is_id(message.get("id")):
+            self.server.questions.asked(self.session, message, task)
+        await self.answer.event(message)
+        return True

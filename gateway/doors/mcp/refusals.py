@@ -25,10 +25,14 @@ _LONGEST_GLANCE = 256 * 1024
 def refused(request: Message, refusal: Refusal) -> Json:
     """A refused tool call is a result, which the model is sure to be shown. A failure is an error."""
     text = signed(refusal.detail, refusal.facts)
-    label = {wire.LABEL_KEY: {"origin": Origin.GATEWAY, "code": refusal.code, **refusal.facts}}
+    label = label_of(refusal)
     if request.method == "tools/call" and refusal.code not in _FAILURES:
         return wire.result(request.id, text_result(request, text, failed=True) | {"_meta": label})
     return wire.error(request.id, wire.GATEWAY_ERROR, text, {"_meta": label})
+
+
+def label_of(refusal: Refusal) -> Json:
+    return {wire.LABEL_KEY: {"origin": Origin.GATEWAY, "code": refusal.code, **refusal.facts}}
 
 
 async def refuse(exchange: Exchange, problem: Problem) -> None:

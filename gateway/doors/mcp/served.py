@@ -42,7 +42,7 @@ class ServedTools:
         session = self.sessions.latest(visit.agent, upstream)
         session = session or self.sessions.shared(visit.agent, upstream, stateless=True)
         answer = Answer(visit.exchange)
-        line = Line(self.pipeline, self.servers[upstream], session, str(call.session), answer)
+        line = Line(self.pipeline, self.servers[upstream], session, str(call.session), answer, visit.token)
         return self.calls.announcement(line, _request(session, params), call)
 
 

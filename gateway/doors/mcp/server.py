@@ -1,11 +1,14 @@
 """One upstream as the door uses it: its link, within the bounds of time and size."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from gateway.doors.mcp.access import Access
+from gateway.doors.mcp.questions import Questions
 from gateway.doors.mcp.sessions import Sessions
+from gateway.doors.mcp.tasks import Tasks
 from gateway.mcp import wire
 from gateway.mcp.link import Link, Reply, Session, unreachable
 from gateway.mcp.message import Message
@@ -27,7 +30,10 @@ class Server:
     silence: float
     longest_call: float
     limit: int
-    shares_our_disk: bool
+    roots: Sequence[str] | None  # what it is told in place of a client's, or None if it gets those
+    access: Access
+    tasks: Tasks
+    questions: Questions = field(default_factory=Questions)
 
     async def ready(self, session: Session, request: Message, pass_on: PassOn) -> None:
         """Whatever fails here, the request itself was not sent."""

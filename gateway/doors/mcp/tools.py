@@ -35,6 +35,7 @@ from gateway.web.problem import quoted
 _WITHHELD = "The operator has yet to accept this tool's definition. It did not run; carry on with other work."
 _FRESH_SECONDS = 60
 _MOST_REMEMBERED = 20_000  # tools, for one session
+_MOST_WITHHELD = 1000
 # What a stateless request says about its client, in place of a handshake.
 _CLIENT_KEYS = (
     wire.VERSION_KEY,
@@ -56,6 +57,7 @@ class _View:
     """The server's tools as one session has been shown them."""
 
     tools: dict[str, _Seen] = field(default_factory=dict)
+    withheld: set[tuple[str, str]] = field(default_factory=set)  # names and digests
     listing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -80,6 +82,12 @@ class Tools:
             is_served = DefinitionState.WAITING not in states and states != {DefinitionState.REJECTED}
         return None if is_served else Refusal(Code.TOOL_CHANGED, _WITHHELD)
 
+    def accepted_since_withheld(self, session: Session) -> int:
+        """How many of the definitions that this session was not given are accepted by now."""
+        return sum(
+            self._definitions.is_accepted(session.upstream, *each) for each in self._view(session).withheld
+        )
+
     def is_stale(self, line: Line, call: Message) -> bool:
         """A tool that was never listed has no definition that could have changed."""
         name = call.params["name"]
@@ -89,14 +97,11 @@ class Tools:
         is_same = (seen.circumstances, seen.definitions_known) == (circumstances(line, call), known)
         return not is_same or time.monotonic() - seen.at > _FRESH_SECONDS
 
-    async def check(self, line: Line, call: Message) -> None:
-        """Refuse the call unless the server has an accepted definition for its tool now. It must be ready."""
-        if self.is_stale(line, call):
-            async with self._view(line.session).listing:
-                if self.is_stale(line, call):
-                    await self._list(line, call)
-        if refusal := self.objection(line.session, call.params["name"]):
-            raise refusal
+    async def refresh(self, line: Line, call: Message) -> None:
+        """Ask the server for its tools, unless another call of the session just has. It must be ready."""
+        async with self._view(line.session).listing:
+            if self.is_stale(line, call):
+                await self._list(line, call)
 
     async def served(self, line: Line, tools: list[Any], size: int, asked_in: object) -> list[Json]:
         """The listed tools that the client may see. `asked_in` is the `circumstances` of the request."""
@@ -164,6 +169,12 @@ class Tools:
         view = self._view(line.session)
         if len(view.tools) > _MOST_REMEMBERED:
             view.tools.clear()
+        if len(view.withheld) > _MOST_WITHHELD:
+            view.withheld.clear()
+        named = ((each.name, each.digest) for each in listed)
+        view.withheld.update(
+            each for each in named if not self._definitions.is_accepted(line.server.name, *each)
+        )
         view.tools |= {name: self._seen(line, name, each, asked_in) for name, each in digests.items()}
 
     def _seen(self, line: Line, name: str, digests: Collection[str], asked_in: object) -> _Seen:

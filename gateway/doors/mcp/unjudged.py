@@ -1,36 +1,41 @@
-"""The messages that pass without a verdict. Each leaves the machine, so isolation refuses and cuts it."""
+"""The messages with no verdict of their own: those about a whole server, and those that follow a task up.
+
+Each passes only while its server is open to the agent, or its task's call still stands. It is cut as soon as
+that ends, or the agent is isolated, or its token ends.
+"""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from gateway.doors.mcp.calls import call_of
+from gateway.call import Call
+from gateway.doors.mcp.closed import stand_in
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.lists import Lists
 from gateway.doors.mcp.results import Results, text_of
+from gateway.doors.mcp.screening import screen_reply
 from gateway.doors.mcp.tools import Tools, circumstances
 from gateway.kill.latch import Stage
 from gateway.mcp import wire
 from gateway.mcp.link import Reply
 from gateway.mcp.message import Message
 from gateway.mcp.wire import Json
-from gateway.pipeline.holding import Held
+from gateway.policy import Verdict
 from gateway.provenance.origin import Origin
 from gateway.refusal import Refusal
 from gateway.web.leaving import upon
 
 REQUESTS = frozenset(
-    "initialize server/discover ping logging/setLevel completion/complete "  # noqa: SIM905
-    "tools/list prompts/list resources/list resources/templates/list "
-    "resources/subscribe resources/unsubscribe subscriptions/listen "
-    # A task is made by a call that was judged. These only follow it up.
-    "tasks/get tasks/result tasks/update tasks/cancel tasks/list".split()
+    {"initialize", "server/discover", "ping", "logging/setLevel", "subscriptions/listen", *wire.LISTS}
 )
 NOTIFICATIONS = frozenset(
     f"notifications/{name}"
     for name in ("initialized", "cancelled", "progress", "roots/list_changed", "tasks/status")
 )
-_TASK_RESULTS = ("tasks/get", "tasks/result")
+_LOOK_SECONDS = 0.25  # between two looks at what the operator may have changed
 
 
 class Unjudged:
@@ -40,53 +45,170 @@ class Unjudged:
         self._results = results
 
     async def ask(self, line: Line, request: Message) -> Reply:
-        async with _flight(line):
-            await _record_sent(line, request)
-            await line.server.ready(line.session, request, line.pass_on)
-            gone, asked_in = line.answer.gone, circumstances(line, request)
-            reply = await line.server.ask(line.session, request, line.pass_on, gone, given_up=gone)
+        if refusal := line.closed():
+            await record_refused(line, request, refusal)
+            return stand_in(line, request, refusal)
+        method, listens = str(request.method), request.method == "subscriptions/listen"
+        async with while_open(line, listens=listens):
+            sent = await _with_permitted_subscriptions(line, request) if listens else request
+            await line.record_sent(sent)
+            await line.server.ready(line.session, sent, line.pass_on)
+            gone, asked_in = line.answer.gone, circumstances(line, sent)
+            wants_news = listens and wire.part(sent.params, "notifications").get("toolsListChanged") is True
+            with (
+                self._announcing(line, _meta={wire.SUBSCRIPTION_KEY: sent.id})
+                if wants_news
+                else nullcontext()
+            ):
+                reply = await line.server.ask(line.session, sent, line.pass_on, gone, given_up=gone)
             result = wire.part(reply.response, "result")
-            if request.method == "tools/list" and isinstance(result.get("tools"), list):
-                result["tools"] = await self._tools.served(line, result["tools"], reply.size, asked_in)
-            held = await _screened(line, request, reply) if request.method in _TASK_RESULTS else None
-            facts = held.facts if held else {}
-            text_id = await line.record(Origin.TOOL, reply.response, request.method, **facts)
-        if str(request.method).endswith("/list"):
-            self._lists.end_if_circular(line.session, request, result)
-        elif request.method in _TASK_RESULTS:
-            response = await self._results.deliver(request, line.session.agent, text_id, reply.response, held)
-            return replace(reply, response=response)
+            if isinstance(items := result.get(key := wire.LISTS.get(method, "")), list):
+                self._lists.end_if_circular(line.session, request, result)
+                result[key] = await self._permitted(line, method, items, reply.size, asked_in)
+                if len(result[key]) < len(items) and "ttlMs" in result:
+                    result["ttlMs"] = 0  # the operator may change this at any moment
+            held = await screen_reply(line, method, reply.response)
+            await line.record(Origin.TOOL, reply.response, method, **(held.facts if held else {}))
+        if held:
+            return replace(reply, response=wire.error(request.id, wire.GATEWAY_ERROR, held.stub))
         return reply
 
+    async def follow_up(self, line: Line, request: Message, made_by: Call) -> Reply:
+        """A request about a task, which adds nothing that the verdict on `made_by` did not cover."""
+        agent, pipeline, gone = line.session.agent, line.pipeline, line.answer.gone
+        async with pipeline.while_permitted(agent, line.token, _Standing(line, made_by).check):
+            await line.record_sent(request)
+            await line.server.ready(line.session, request, line.pass_on)
+            with line.server.questions.during(line.session, made_by):
+                reply = await line.server.ask(line.session, request, line.pass_on, gone, given_up=gone)
+            held = await pipeline.holding.result(made_by, None, text_of(reply.response))
+            facts = held.facts if held else {}
+            text_id = await line.record(Origin.TOOL, reply.response, request.method, **facts)
+        return replace(
+            reply, response=await self._results.deliver(request, agent, text_id, reply.response, held)
+        )
+
     async def tell(self, line: Line, message: Message) -> None:
-        async with _flight(line):
-            await _record_sent(line, message)
+        """A notification has no reply in which a refusal could go, so one to a closed server is dropped."""
+        if refusal := line.closed():
+            return await record_refused(line, message, refusal)
+        async with while_open(line):
+            await line.record_sent(message)
             async with line.server.in_time():
-                await line.server.link.tell(line.session, message)
+                return await line.server.link.tell(line.session, message)
 
     async def listen(self, line: Line) -> None:
         async def hear(message: Json | None) -> None:
             await (line.answer.open() if message is None else line.pass_on(message))
 
-        with suppress(TimeoutError):
-            async with _flight(line, listens=True), asyncio.timeout(None) as scope:
-                with upon([line.answer.gone], lambda: scope.reschedule(0)):
+        async with _until_the_client_leaves(line):
+            if line.session.has_missed_lists:
+                await _announce_opening(line)
+            async with while_open(line, listens=True):
+                with self._announcing(line):
                     await line.server.link.listen(line.session, hear)
 
     async def end(self, line: Line) -> None:
+        """This carries no text, so even a closed server is told."""
         await line.server.sessions.forget(line.session)
         with suppress(Refusal):  # for the client it is over either way
-            async with _flight(line), line.server.in_time():
+            async with line.pipeline.flights.flight(line.session.agent, Stage.ISOLATE), line.server.in_time():
                 await line.server.link.end(line.session)
 
+    async def _permitted(
+        self, line: Line, method: str, items: list[Any], size: int, asked_in: object
+    ) -> list[Any]:
+        if method == "tools/list":
+            return await self._tools.served(line, items, size, asked_in)
+        if method == "tasks/list":
+            return [task for task in items if await _stands(line, wire.part(task).get("taskId"))]
+        return items
 
-def _flight(line: Line, *, listens: bool = False) -> AbstractAsyncContextManager[None]:
-    return line.pipeline.flights.flight(line.session.agent, Stage.ISOLATE, listens=listens)
+    @contextmanager
+    def _announcing(self, line: Line, **params: Any) -> Iterator[None]:
+        """Tell the listening client to list again whenever the operator accepts a tool that it has missed."""
+
+        async def watch() -> None:
+            told = self._tools.accepted_since_withheld(line.session)
+            while True:
+                await asyncio.sleep(_LOOK_SECONDS)
+                before, told = told, self._tools.accepted_since_withheld(line.session)
+                if told != before:
+                    await line.answer.event(wire.notification("tools/list_changed", **params))
+
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
 
 
-async def _screened(line: Line, request: Message, reply: Reply) -> Held | None:
-    return await line.pipeline.holding.result(call_of(line, request), None, text_of(reply.response))
+class _Standing:
+    """Whether a call would be refused now. It is judged anew only when the policy has changed."""
+
+    def __init__(self, line: Line, call: Call) -> None:
+        self._pipeline, self._call = line.pipeline, call
+        self._policy = line.pipeline.policy()
+        self._decision = line.pipeline.refuse_unless_permitted(call)
+
+    def check(self) -> None:
+        if (policy := self._pipeline.policy()) is not self._policy:
+            self._policy, self._decision = policy, self._pipeline.refuse_unless_permitted(self._call)
+        self._pipeline.pinning.refuse_if_pinned(self._call, self._decision, policy)
 
 
-async def _record_sent(line: Line, message: Message) -> None:
-    await line.record(Origin.AGENT, {**message.value, "headers": message.extra_headers})
+def while_open(line: Line, *, listens: bool = False) -> AbstractAsyncContextManager[None]:
+    agent = line.session.agent
+    check = partial(line.server.access.refuse_if_closed, agent, line.conversation)
+    return line.pipeline.while_permitted(agent, line.token, check, listens=listens)
+
+
+async def record_refused(line: Line, message: Message, refusal: Refusal) -> None:
+    """An isolated agent hears that it is stopped, whatever else refuses it."""
+    line.pipeline.flights.refuse_if_stopped(line.session.agent, Stage.ISOLATE)
+    await line.record_sent(message, refused=refusal.code)
+
+
+@asynccontextmanager
+async def _until_the_client_leaves(line: Line) -> AsyncIterator[None]:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None) as scope:
+            with upon([line.answer.gone], lambda: scope.reschedule(0)):
+                yield
+
+
+async def _announce_opening(line: Line) -> None:
+    """Wait, with no connection to the server, until it opens. Then tell the client to list again."""
+    async with line.pipeline.while_permitted(line.session.agent, line.token, lambda: None, listens=True):
+        await line.answer.open()
+        while line.closed():  # noqa: ASYNC110 (a pin's time ends with no signal)
+            await asyncio.sleep(_LOOK_SECONDS)
+        line.session.has_missed_lists = False
+        for kind in wire.OFFERS:
+            await line.answer.event(wire.notification(f"{kind}/list_changed"))
+
+
+async def _with_permitted_subscriptions(line: Line, request: Message) -> Message:
+    """A server acknowledges only the subscriptions that it gets, so the client learns which were left out."""
+    asked, kept = wire.part(request.params, "notifications"), {}
+    if uris := asked.get("resourceSubscriptions"):
+        kept["resourceSubscriptions"] = [uri for uri in uris if await _is_allowed(line, uri)]
+    if tasks := asked.get("taskIds"):
+        kept["taskIds"] = [task_id for task_id in tasks if await _stands(line, task_id)]
+    if all(asked[key] == value for key, value in kept.items()):
+        return request
+    await line.record_sent(request, refused="in_part")
+    value = request.editable()
+    value["params"]["notifications"] |= kept
+    return Message.of(value, request.headers)
+
+
+async def _is_allowed(line: Line, uri: str) -> bool:
+    await asyncio.sleep(0)  # there may be very many
+    return line.server.access.verdict(line.resource(uri)) is Verdict.ALLOW
+
+
+async def _stands(line: Line, task_id: object) -> bool:
+    await asyncio.sleep(0)
+    made_by = await line.server.tasks.made_by(line.session, task_id)
+    return made_by is not None and not line.is_barred(made_by)
