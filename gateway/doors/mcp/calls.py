@@ -62,6 +62,10 @@ class Calls:
             is_stream = True
             await line.pass_on(message)
 
+        def drop_unbound() -> None:
+            nonlocal request
+            request = binding.without_unbound(request)
+
         def asks() -> Round | None:
             return asked_in(replies[0].response, partial(binding.whole_call, line, request))
 
@@ -100,6 +104,7 @@ class Calls:
             approval_id=approval_id,
             continues=answered_in(request.params, binding.whole_call(line, request)) if continues else None,
             asks=asks,
+            drop_unbound=drop_unbound,
             id=call_id,
         )
         await self._pipeline.run(attempt)
