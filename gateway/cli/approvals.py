@@ -17,9 +17,13 @@ from gateway.cli.common import (
     spelled,
 )
 from gateway.cli.remote import Remote, UrlOption
+from gateway.operator.comparing import fields
 from gateway.provenance.wording import tally
 
 app = typer.Typer(help="See the calls that wait for you, and approve or reject them.")
+
+_SOURCES = {"file": "A file that it uses", "upstream": "What it acts on", "call": "The mail that it carries"}
+_SIGNS = {"same": "", "added": "  + ", "removed": "  - "}
 
 NoteOption = Annotated[str | None, typer.Option(help="A note that the agent can read.")]
 StateOption = Annotated[str, typer.Option(help="pending, approved, rejected, spent, expired, void or all.")]
@@ -101,11 +105,48 @@ def card_text(card: dict[str, Any]) -> str:
     if "text" not in (card["call"] or {}).get("body", {"text": ""}):
         lines.append(f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body.")
     lines += json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
+    if card.get("content"):
+        lines += _content_lines(card["content"])
     if card.get("resembles"):
         lines += ["", *_likeness_lines(card["resembles"])]
     if "provenance" in card:
         lines += ["", *_provenance_lines(card["provenance"])]
     return "\n".join(map(spelled, lines))
+
+
+def _content_lines(content: dict[str, Any]) -> Iterator[str]:
+    """Every line of the content is behind a bar, so that none can pass for ours."""
+    if content["replaced_by"]:
+        yield from ("", f"The content has changed since. The new card is {content['replaced_by']}.")
+    if earlier := content["changed_from"]:
+        yield from ("", f"The content has changed since {earlier['id']}, which is {earlier['state']}:")
+        yield from (f"  {_SIGNS[line['change']]}{line['text']}" for line in earlier["lines"])
+    for item in content["items"]:
+        link = f" -> {item['real']}" if item["real"] else ""
+        yield from ("", f"{_SOURCES[item['source']]}: {item['name']}{link}{_size(item)}")
+        if item["rewritten"]:
+            yield "  The call itself writes this file, so what it then uses may differ."
+        if item["note"]:
+            yield f"  {item['note']}"
+        yield from _barred(_rows(item["headers"]) + (item["text"] or ""))
+        for part in item["parts"]:
+            yield f"  {part['name']}{_size(part)}" + (", not shown" if part["text"] is None else "")
+            yield from _barred(part["text"] or "")
+        yield from _barred(_rows(item["fields"]))
+
+
+def _size(item: dict[str, Any]) -> str:
+    digest = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
+    return "" if item["bytes"] is None else f", {item['bytes']:,} bytes{digest}"
+
+
+def _rows(value: Any) -> str:
+    rows = (f"{row.name}: {row.value}".replace("\n", "\n    ") for row in fields(value))
+    return "\n".join(rows) if value else ""
+
+
+def _barred(text: str) -> list[str]:
+    return [f"    | {line}" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 def _likeness_lines(earlier: dict[str, Any]) -> Iterator[str]:

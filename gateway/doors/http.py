@@ -169,6 +169,7 @@ class HttpDoor:
             token=visit.token,
             stored=stored,
             approval_id=approval_id,
+            read_for=partial(self._read_for, call),
             size=len(body.content),
             body=body.content,
         )

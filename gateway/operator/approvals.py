@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from gateway.kill.latch import Stage
+from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.gate import Gateway, Operator, ThePast
 from gateway.operator.likeness import Likeness, likeness
 from gateway.operator.shapes import Order, Page, PageSize, known_cursor
@@ -49,6 +50,7 @@ class Card(BaseModel):
 
 
 class TracedCard(Card):
+    content: CardContent | None = Field(description="The files or the upstream's content that it acts on.")
     resembles: Likeness | None = Field(description="A near-identical earlier call, and what has changed.")
     provenance: dict[str, Any] | None = Field(
         description="What the record says of the call. It is a diagnosis, and null if the search failed."
@@ -80,6 +82,7 @@ async def show_approval(gateway: Gateway, past: ThePast, operator: Operator, app
     card = await asyncio.to_thread(card_of, gateway, approval)
     return TracedCard(
         **dict(card),
+        content=await asyncio.to_thread(content_on_card, gateway, approval),
         resembles=await asyncio.to_thread(likeness, gateway, approval, card.call),
         provenance=await provenance_of(card, past, operator),
     )
@@ -118,6 +121,9 @@ def _decide(gateway: Parts, approval_id: str, operator: str, answer: Answer | No
             approval_id, approve=approve, by=operator, note=answer.note if answer else None
         )
     except WrongState as wrong:
+        if newer := replacement(gateway, gateway.approvals.get(approval_id)):
+            detail = f"The content has changed since this card was made. The new card is {newer}."
+            raise Problem(410, "approval_void", detail, replaced_by=newer) from None
         raise _too_late(wrong.state) from None
     return card_of(gateway, decided)
 
@@ -132,9 +138,8 @@ def _too_late(state: ApprovalState) -> Problem:
 
 def card_of(gateway: Parts, approval: Approval) -> Card:
     held = gateway.approvals.held_call(approval.id)
-    return Card(
-        **{**approval.model_dump(), "state": state_of(approval), "call": held.shown if held else None}
-    )
+    call = {key: value for key, value in held.shown.items() if key != "content"} if held else None
+    return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call})
 
 
 async def provenance_of(card: Card, past: Past, operator: str) -> dict[str, Any] | None:

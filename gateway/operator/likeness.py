@@ -17,7 +17,7 @@ _COMPARED = 10
 _ALIKE = 0.6  # the share of words that two calls have in common
 _AROUND = 40  # characters
 _WORD = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
-_BOOKKEEPING = ("door", "session", "subagent", "ref", "opaque_body")
+_BOOKKEEPING = ("door", "session", "subagent", "ref", "opaque_body", "content")
 # Every call to one tool has these, which would make all short calls alike.
 _FIXED = ("agent", "tool", "host", "port", "method", "cwd", "headers")
 

@@ -124,7 +124,7 @@ def _scripts(step: Step) -> list[str]:
 
 def _guesses(step: Step) -> Iterator[str]:
     """Few programs' options are described, so any argument may name a file."""
-    names: list[str] = []
+    names = [step.program or ""]  # a runner takes a script's name where a program's would stand
     for before, word in zip(("", *step.argv), step.argv, strict=False):
         inside = _INSIDE_A_WORD.match(word)
         names += [word[2:] if re.match(r"-\w", word) else word, inside[1] if inside else ""]
