@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gateway.home import Home
 from gateway.home.replica import command_log
+from gateway.liveness import while_computing
 from gateway.log import LogUnavailable
 from gateway.log.record import timestamp
 from gateway.log.retention import Archived, archive_before
@@ -30,7 +31,8 @@ def archive(home: Home, seconds: float) -> Archived:
 
 if __name__ == "__main__":
     try:
-        problems = archive(Home(Path(sys.argv[1])), float(sys.argv[2])).problems
+        with while_computing():
+            problems = archive(Home(Path(sys.argv[1])), float(sys.argv[2])).problems
     except (OSError, LogUnavailable) as error:
         sys.exit(f"The log cannot be archived: {error}")
     if problems:
