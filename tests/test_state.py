@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from gateway.state import alerts, compactions, kill, mcp, outbox, pins, tables
+from gateway.state import alerts, checks, compactions, kill, mcp, outbox, pins, tables
 from gateway.state.database import Database, StateUnavailable
 from rig import postgres
 
@@ -25,7 +25,7 @@ def test_the_migrations_build_exactly_the_tables_of_the_code(place):
     with closing(Database(place)) as database, database.reading() as session:
         metadata = tables.Approval.metadata
         elsewhere = (kill.SharedOrder, compactions.Compaction, mcp.McpSession, outbox.Notification, pins.Pin)
-        assert all(table.metadata is metadata for table in elsewhere)
+        assert all(table.metadata is metadata for table in (*elsewhere, checks.CheckCount))
         assert compare_metadata(MigrationContext.configure(session.connection()), metadata) == []
 
 

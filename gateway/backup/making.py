@@ -62,7 +62,9 @@ class _Packer:
         with tempfile.NamedTemporaryFile(dir=beside.parent, prefix=f".{beside.name}.") as moment:
             try:
                 with (
-                    closing(sqlite3.connect(self._home.database)) as source,
+                    closing(
+                        sqlite3.connect(f"{self._home.database.absolute().as_uri()}?mode=rw", uri=True)
+                    ) as source,
                     closing(sqlite3.connect(moment.name)) as target,
                 ):
                     source.backup(target)

@@ -1,5 +1,6 @@
-"""Creating what a home lacks. What is there is never touched."""
+"""Creating what a home lacks. What is there keeps its content."""
 
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def init(home: Home, *, asked: bool = False) -> list[Path]:
         home.id if shared else home.database,
     )
     missing = [path for path in wanted if not path.exists()]
-    if (home.database.exists() or home.id.exists()) and any(home.log.glob("gateway-*.jsonl")):
+    if any(home.log.glob("gateway-*.jsonl")):
         missing = [path for path in missing if path != home.latch]
         if home.policy in missing and not asked:
             raise UnsafeHome(f"{home.policy} is gone. Put it back, or start afresh with `anchorgate init`.")
@@ -48,6 +49,10 @@ def init(home: Home, *, asked: bool = False) -> list[Path]:
     if shared:
         home_id(home)
     else:
+        for file in home.root.glob(f"{home.database.name}*"):  # A copy that was put back may have any mode.
+            with suppress(FileNotFoundError):
+                if file.is_file() and file.stat().st_mode & 0o077:
+                    file.chmod(0o600)
         Database(home.database).close()
     return missing
 

@@ -63,6 +63,15 @@ class Home:
         return self.root / "state.db"
 
     @property
+    def moved_database(self) -> Path:
+        """What `database` is renamed to once its state is in the replicas' database."""
+        return self.root / "state.db.moved"
+
+    def ledger(self, home_id: str) -> Path:
+        """What the log says has been taken away. A home that joins replicas begins another, under its id."""
+        return self.root / (f"ledger-{home_id}.json" if home_id else "ledger.json")
+
+    @property
     def id(self) -> Path:
         """Tells a replica's home from the others."""
         return self.root / "home.id"

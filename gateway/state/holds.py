@@ -26,7 +26,7 @@ from gateway.state.tables import HoldState as State
 _INBOX_CHARACTERS = 64 * 2**20
 _SENDERS_SHARE = 10  # one sender can fill a tenth of a channel's inbox
 _DECIDED = "hold_decided"
-_KEEP_FOR = timedelta(days=7)
+KEEP_FOR = timedelta(days=7)
 
 
 class UnknownHold(Exception):
@@ -69,7 +69,7 @@ class Holds:
 
     def add(self, hold: Hold) -> Hold | None:
         """The hold that answers for this text. None for a prompt or result that the operator has released."""
-        hold.digest = _digest(hold.inbox, hold.source, hold.sender, hold.text)
+        hold.digest = digest_of(hold)
         with self._mirror.changing() as session:
             released = select(Hold.id).where(Hold.digest == hold.digest, Hold.state == State.RELEASED)
             if hold.source in (Source.PROMPT, Source.RESULT) and session.exec(released).first():
@@ -95,7 +95,7 @@ class Holds:
             hold.state = State.RELEASED if release else State.DISCARDED
             hold.decided_at, hold.decided_by, hold.owed = now(), by, release and not hold.seen
             # Unlike the log's copy, the text here is not redacted.
-            old = col(Hold.decided_at) < now() - _KEEP_FOR
+            old = col(Hold.decided_at) < now() - KEEP_FOR
             session.exec(delete(Hold).where(old, ~col(Hold.owed)))
             entry = hold_entry(hold, hold.state, by=by, origin="operator")
             self._database.news.tell(session, _DECIDED)
@@ -146,6 +146,11 @@ def hold_entry(hold: Hold, event: str, **facts: object) -> Entry:
     whose = {"agent": hold.agent, "channel": hold.channel}
     fields = {"kind": "hold", **whose, "hold": hold.id, "event": event, **facts}
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def digest_of(hold: Hold) -> str:
+    """Repeats of one text share it."""
+    return _digest(hold.inbox, hold.source, hold.sender, hold.text)
 
 
 def _mirrored(session: Session) -> _Mirrored:

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sqlmodel import col, delete, func, select
 
+from gateway.log import Entry
 from gateway.policy import Limit
 from gateway.state.database import Database
 from gateway.state.tables import LimitUse, now
@@ -19,8 +20,12 @@ class LimitReached(Exception):
         self.frees_in = frees_in
 
 
-def take(database: Database, agent: str, limits: Sequence[Limit]) -> None:
-    """Count one use against all of `limits`, or against none of them."""
+def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[Entry]:
+    """Count one use against all of `limits`, or against none of them.
+
+    Returns the records for the caller to log, from which a count that the database has lost is put back.
+    """
+    uses = []
     with database.writing() as session:
         moment = now()
         uncounted_until = session.exec(
@@ -30,16 +35,18 @@ def take(database: Database, agent: str, limits: Sequence[Limit]) -> None:
             window = timedelta(seconds=limit.seconds)
             if uncounted_until and uncounted_until > moment - window:
                 raise LimitReached(limit, uncounted_until + window - moment)
-            uses = select(LimitUse.used_at).where(
+            recent = select(LimitUse.used_at).where(
                 LimitUse.agent == agent, LimitUse.rule == limit.rule, LimitUse.used_at > moment - window
             )
-            newest_first = uses.order_by(col(LimitUse.used_at).desc())
+            newest_first = recent.order_by(col(LimitUse.used_at).desc())
             if blocking := session.exec(newest_first.offset(limit.count - 1).limit(1)).first():
                 raise LimitReached(limit, blocking + window - moment)
         # Entries that share an id share one count, kept for the longest of their windows.
         for rule in {limit.rule for limit in limits}:
             longest = timedelta(seconds=max(limit.seconds for limit in limits if limit.rule == rule))
-            session.add(LimitUse(agent=agent, rule=rule, used_at=moment, forget_at=moment + longest))
+            uses.append(LimitUse(agent=agent, rule=rule, used_at=moment, forget_at=moment + longest))
+        session.add_all(uses)
+    return [{"kind": "limit", **use.model_dump(mode="json", exclude={"id"})} for use in uses]
 
 
 def use_up(database: Database) -> None:

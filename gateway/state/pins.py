@@ -4,13 +4,14 @@
   the other replicas.
 - Setting one takes something away, so it commits first and a failing log cannot prevent it.
 - Removing one gives something back, so it is synced to the log before it commits.
+- A pin that has ended keeps its row. So a row that is missing shows that the database is older than the log.
 """
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import JSON
-from sqlmodel import Field, Session, SQLModel, col, delete, select
+from sqlmodel import Field, Session, SQLModel, col, select, update
 
 from gateway.log import Entry, Log
 from gateway.state.database import Database
@@ -18,6 +19,9 @@ from gateway.state.mirror import Mirror
 from gateway.state.tables import new_id, now
 
 MOST_PINS = 100  # every call is compared with each
+_REMOVED = datetime(
+    2000, 1, 1, tzinfo=UTC
+)  # It is so long ago that no correction of the clock revives a pin.
 
 
 class UnknownPin(Exception):
@@ -59,7 +63,6 @@ class Pins:
     def add(self, pin: Pin) -> Pin:
         """In force here when it returns."""
         with self._mirror.changing() as session:
-            session.exec(delete(Pin).where(col(Pin.until) <= now()))
             if len(_newest_first(session)) >= MOST_PINS:
                 raise TooManyPins
             session.add(pin)
@@ -71,13 +74,15 @@ class Pins:
         with self._mirror.changing() as session:
             if (pin := session.get(Pin, pin_id)) is None or not pin.stands():
                 raise UnknownPin
-            session.delete(pin)
+            session.expunge(pin)  # The caller gets it as it stood.
+            session.exec(update(Pin).where(col(Pin.id) == pin_id).values(until=_REMOVED))
             self._log.write(_entry(pin, "pin_removed", by))
         return pin
 
 
 def _newest_first(session: Session) -> tuple[Pin, ...]:
-    return tuple(session.exec(select(Pin).order_by(col(Pin.created_at).desc())))
+    stands = col(Pin.until).is_(None) | (col(Pin.until) > now())
+    return tuple(session.exec(select(Pin).where(stands).order_by(col(Pin.created_at).desc())))
 
 
 def _entry(pin: Pin, event: str, by: str) -> Entry:

@@ -132,7 +132,7 @@ def test_a_pin_ends_at_the_moment_given_in_whatever_zone(one, other, log):
 def test_racing_calls_do_not_pass_a_limit(one, other):
     def take(database):
         try:
-            return limits.take(database, "agent", [Limit("rule", 3, 3600)]) is None
+            return bool(limits.take(database, "agent", [Limit("rule", 3, 3600)]))
         except limits.LimitReached:
             return False
 
