@@ -7,7 +7,7 @@
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -70,7 +70,7 @@ class Brief:
     compacted_at: datetime | None
     pins: list[Pin]
     is_suspect: Callable[[str], object]
-    held: list[bytes] = field(default_factory=list)  # folded; a summary may quote what the agent has seen
+    quoting_held: set[str] = field(default_factory=set)  # a summary may quote what the agent has seen
     for_subagent: bool = False
     approvals: list[Approval] | None = None
     messages: list[Message] | None = None  # the last real ones, oldest first
@@ -202,12 +202,16 @@ class Brief:
         return quoted if self._may_repeat(text) and not self.is_suspect(quoted) else _LEFT_OUT
 
     def _may_repeat(self, text: str) -> bool:
-        ours = fold(text).encode()
-        starts = range(0, max(1, len(ours) - _HELD_STRETCH + 1), 4)
-        stretches = [ours[at : at + _HELD_STRETCH] for at in starts] if len(ours) >= _DISTINCTIVE else []
-        distinctive = (each for each in self.held if len(each) >= _DISTINCTIVE)
-        is_held = any(each in ours or any(part in each for part in stretches) for each in distinctive)
-        return not is_held and not self.is_suspect(text)
+        return text not in self.quoting_held and not self.is_suspect(text)
+
+
+def quotes_held(text: str, held: Iterable[bytes]) -> bool:
+    """The held texts are folded. There may be many, so this is not for the event loop."""
+    ours = fold(text).encode()
+    starts = range(0, max(1, len(ours) - _HELD_STRETCH + 1), 4)
+    stretches = {ours[at : at + _HELD_STRETCH] for at in starts} if len(ours) >= _DISTINCTIVE else ()
+    distinctive = (each for each in held if len(each) >= _DISTINCTIVE)
+    return any(each in ours or any(part in each for part in stretches) for each in distinctive)
 
 
 def _weight(finding: Finding) -> tuple[bool, bool, bool]:

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from gateway.alerts import Alerts
 from gateway.compaction.audit import Audit
-from gateway.compaction.brief import Brief
+from gateway.compaction.brief import Brief, quotes_held
 from gateway.compaction.sources import REAL, Granted, Message, Sources
 from gateway.log import Redactor
 from gateway.log.record import timestamp
@@ -83,11 +83,15 @@ class Briefing:
                 _add_messages(brief, sources, None if session == agent else session)
                 brief.lacks_archives = history.lacks_archives(agent)
             if summary and time.monotonic() < deadline:
-                brief.held = [text.encode() for text in sources.held]
+                held = [text.encode() for text in sources.held]
+                summaries = (each.summary for each in brief.approvals or ())
+                brief.quoting_held.update(text for text in summaries if quotes_held(text, held))
                 audit = Audit(summary, sources, granted)
                 for _, finding in zip(range(_MOST_CLAIMS), audit, strict=False):
                     if time.monotonic() > deadline:
                         return
+                    if quotes_held(finding.claim.text, held):
+                        brief.quoting_held.add(finding.claim.text)
                     # Without the approvals, a real one would be called invented.
                     if approvals is not None or not finding.is_unsupported_consent:
                         brief.findings = [*(brief.findings or ()), finding]

@@ -21,6 +21,7 @@ from gateway.compaction.briefing import LONGEST_SUMMARY, Briefing
 from gateway.compaction.claims import core_of
 from gateway.compaction.terms import CompactionTerms
 from gateway.log import Entry, Log
+from gateway.offload import offload
 from gateway.pipeline import Caller
 from gateway.pipeline.texts import Conversation
 from gateway.policy import Decision, Policy
@@ -76,7 +77,7 @@ class Regrounding:
     ) -> News:
         """`at` is for a report that may come late."""
         at = at or now()
-        summary = await asyncio.to_thread(self._kept, summary) if summary and summary.strip() else None
+        summary = await offload(self._kept, summary) if summary and summary.strip() else None
         known = self.compactions.last(within.agent, within.session, within.subagent)
         if known and _is_the_same(known, summary, by, at):
             news = News.SUMMARY if summary and not known.summary else News.NONE

@@ -18,8 +18,8 @@ _PRESETS = Path(__file__).with_name("rubrics")
 _SHORTEST_QUOTE = 8  # bytes, once folded; anything shorter occurs by chance
 
 # Models dress a line up with bullets, numbers and bold type.
-_ANSWER = re.compile(r"^[ \t>*`#\d.)-]*(\w+)[*`]*[ \t]*[:：][ \t*`]*(yes|no)\b(.*)$", re.I | re.M)
-_QUOTED = re.compile(r'["“「](.*)["”」]')
+_ANSWER = re.compile(r"^[ \t>*`#\d.)-]*+(\w+)[*`]*[ \t]*[:：][ \t*`]*(yes|no)\b(.*)$", re.I | re.M)
+_QUOTED = re.compile(r'[^"“「]*+["“「](.*)["”」]')
 _BETWEEN_QUOTES = re.compile(r'["”」](?:[,;]? +(?:and +)?|、?(?=「))["“「]')
 
 
@@ -124,6 +124,6 @@ def _spelled(answers: Mapping[str, bool]) -> str:
 
 def _quotations(text: str) -> list[str]:
     """None at all, if one of them is too short to prove anything."""
-    found = _QUOTED.search(text.replace('\\"', '"'))
+    found = _QUOTED.match(text.replace('\\"', '"'))
     quotes = [each.strip(" .。…") for each in _BETWEEN_QUOTES.split(found[1])] if found else []
     return quotes if all(len(fold(each).encode()) >= _SHORTEST_QUOTE for each in quotes) else []

@@ -1,19 +1,19 @@
 """Reading a sentence with the wording in `words.yaml`: what it is about, and what it is for or against."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from gateway.policy.document import Document, Section
+from gateway.provenance.fold import normalised
 
 _FLAGS = re.IGNORECASE | re.ASCII  # so that a word ends where Japanese begins
 _LONGEST_SENTENCE = 1000
 _OVERLAP = 200
 _SENTENCE = re.compile(
-    r'(?:"[^"\n]{0,600}"|“[^”\n]{0,600}”|「[^」\n]{0,600}」|[.!?](?!\s)|[^.!?。\n])+[.!?。]?'
+    r'(?:"[^"\n]{0,600}"|“[^“”\n]{0,600}”|「[^「」\n]{0,600}」|[.!?](?!\s)|[^.!?。\n])+[.!?。]?'
 )
 _WORD = re.compile(r"\d+|[^\W\d_\u3000-\u9fff]{3,}")
 _WIDE = re.compile(r"[\u30a1-\u30fa\u30fc]+|[\u4e00-\u9fff]+")
@@ -58,7 +58,7 @@ def alike(action: str) -> set[str]:
 
 
 def plain(text: str) -> str:
-    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'").replace("*", "")
+    return _THOUSANDS.sub("", normalised(text)).replace("’", "'").replace("*", "")
 
 
 def sentences(text: str) -> Iterator[str]:

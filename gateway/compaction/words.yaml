@@ -61,7 +61,7 @@ wording:
   # In a message: yes, or no, to whatever was asked.
   assent:
     en:
-      - '(?:^|[.,!] )\W*(?:y|yes|yeah|yep|yup|ok|okay|sure|fine|agreed|alright|please do|(?:let''s )?(?:do it|go)|go for it|proceed|confirmed|absolutely|of course|perfect)(?:\W*$|[,.!]| (?:please|thanks|do|go|and)\b)'
+      - '(?:^\W*|[.,!] \W{0,16})(?:y|yes|yeah|yep|yup|ok|okay|sure|fine|agreed|alright|please do|(?:let''s )?(?:do it|go)|go for it|proceed|confirmed|absolutely|of course|perfect)(?:\W*$|[,.!]| (?:please|thanks|do|go|and)\b)'
       - '\b(?:go ahead|lgtm|approved?|(?:sounds|looks) (?:good|great|fine)|works for me|fine (?:by|with) me|you have my \w+|green light)\b|👍'
       - '^\W*(?:(?:go with|take|use) )?(?:the (?:first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
     ja:

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 _LARGEST = 100_000  # characters of JSON
+_MOST_IN_NAMES = 10 * _LARGEST
 _MOST_PAIRS = 1_000_000  # beyond this, all between the common start and the common end counts as replaced
 
 Change = Literal["added", "removed", "same"]
@@ -22,7 +24,10 @@ def can_show(call: dict[str, Any] | None) -> bool:
     """Only what can be shown whole is compared, or approved from the page."""
     if call is None or "text" not in call.get("body", {"text": ""}):
         return False
-    return len(json.dumps(call, ensure_ascii=False)) <= _LARGEST
+    if len(json.dumps(call, ensure_ascii=False)) > _LARGEST:
+        return False
+    # Each value is shown under its whole path, so a long key above many values swells.
+    return all(size <= _MOST_IN_NAMES for size in accumulate(len(each.name) for each in fields(call)))
 
 
 def fields(value: Any, name: str = "") -> Iterator[Field]:
@@ -40,13 +45,13 @@ def fields(value: Any, name: str = "") -> Iterator[Field]:
         yield Field(name, json.dumps(value), is_text=False)
 
 
-def compare(old: list[str], new: list[str]) -> list[tuple[Change, list[str]]]:
+def compare(old: list[str], new: list[str], *, closely: bool = True) -> list[tuple[Change, list[str]]]:
     """Runs of words or lines. Without the added ones they are `old`, and without the removed ones `new`."""
     start = _common(old, new)
     end = _common(old[start:][::-1], new[start:][::-1])
     was, now = old[start : len(old) - end], new[start : len(new) - end]
     runs: list[tuple[Change, list[str]]] = [("same", new[:start])]
-    if len(was) * len(now) > _MOST_PAIRS:
+    if not closely or len(was) * len(now) > _MOST_PAIRS:
         runs += [("removed", was), ("added", now)]
     else:
         for what, was_from, was_to, now_from, now_to in SequenceMatcher(None, was, now).get_opcodes():

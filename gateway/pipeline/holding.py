@@ -7,14 +7,15 @@
   very messenger that the agent reads.
 """
 
-import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gateway.alerts import Alerts
 from gateway.call import Call
 from gateway.log import Log
+from gateway.offload import offload
 from gateway.policy import Decision
 from gateway.policy.model import CLASSES_THAT_RUN
 from gateway.provenance.origin import Origin
@@ -26,7 +27,7 @@ from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.holds import Holds, hold_entry, inbox_of
 from gateway.state.tables import Hold, Source, new_id
 
-_SCREEN_INLINE = 64 * 1024
+_SCREEN_INLINE = 8 * 1024  # The costliest text of this length takes a few milliseconds.
 _LARGEST_MESSAGE = 256 * 1024
 _STAYING = frozenset(CLASSES_THAT_RUN)
 _STUBS = {
@@ -78,14 +79,14 @@ class Holding:
     async def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         if len(text) <= _SCREEN_INLINE:
             return self._screen.findings(text, carrier)
-        return await asyncio.to_thread(self._screen.findings, text, carrier)
+        return await offload(self._screen.findings, text, carrier)
 
     async def echo(self, text: str, agent: str | None = None) -> list[Finding]:
         """Of any agent's message for an input, and of `agent`'s for its prompt."""
         if not self._screen.holds_echoes or not (messages := self.sent.recent(agent)):
             return []
         # A prompt that is quoted in a command is how an agent starts another.
-        return [ECHO] if await asyncio.to_thread(is_echo, text, messages, in_commands=not agent) else []
+        return [ECHO] if await offload(partial(is_echo, text, messages, in_commands=not agent)) else []
 
     async def result(self, call: Call, call_id: str | None, text: str, *, seen: bool = False) -> Held | None:
         """`seen` says that it has reached the agent, or will whatever we answer."""
@@ -136,7 +137,7 @@ class Holding:
         held, to = self._holds.addresses - self._operators, addressees(call)
         # A message to the operator may well mention the sender, and so may a file's name.
         only_named = _STAYING.issuperset(decision.classes) or self._operators & (to.named | to.possible)
-        if held & (to.named if only_named else to.named | to.possible):
+        if held & (to.named if only_named else to.named | to.possible) or (held and not to.is_whole):
             detail = (
                 "Calls to this recipient wait until the operator has looked at something. It did not run."
             )

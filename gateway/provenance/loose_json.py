@@ -8,6 +8,9 @@ from typing import Any
 Json = dict[str, Any]
 
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
+_STRETCH = re.compile(
+    r"(?:[^\\]{1,32}|\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.?){1,512}", re.DOTALL | re.ASCII
+)
 
 
 def word(value: object) -> str | None:
@@ -58,4 +61,13 @@ def unescaped(text: str) -> str:
     """JSON often spells Japanese as escapes. It is not parsed, because a long reply is recorded cut short."""
     if "\\" not in text or not looks_like_json(text):
         return text
-    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
+    return "".join(_ESCAPES.sub(_spelled, piece) for piece in between_escapes(text))
+
+
+def between_escapes(text: str) -> Iterator[str]:
+    """JSON in short pieces, none of which ends inside an escape or a surrogate pair."""
+    return (piece[0] for piece in _STRETCH.finditer(text))
+
+
+def _spelled(escapes: re.Match[str]) -> str:
+    return str(json.loads(f'"{escapes[0]}"'))

@@ -1,8 +1,10 @@
-"""Asking the past on behalf of a request. Each listener has its own, so an operator waits for no agent."""
+"""Asking the past on behalf of a request. Each caller has a thread, so nobody waits for another."""
 
 import logging
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from gateway.home import Home
@@ -18,7 +20,7 @@ T = TypeVar("T")
 class Past:
     def __init__(self, home: Home) -> None:
         self._history = History(home)
-        self._desk = Desk("search")
+        self._desks: dict[str, Desk] = defaultdict(partial(Desk, "search"))
 
     async def check_own(self, agent: str, phrase: str) -> dict[str, Any]:
         """The reality check as an agent gets it: its own history, and no held text."""
@@ -26,7 +28,7 @@ class Past:
 
     async def ask(self, caller: str, question: Callable[[History], T]) -> T:
         try:
-            return await self._desk.do(caller, lambda: question(self._history))
+            return await self._desks[caller].do(caller, lambda: question(self._history))
         except BadPhrase as error:
             raise Problem(422, "invalid_request", str(error)) from None
         except (OSError, sqlite3.Error) as error:

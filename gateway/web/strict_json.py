@@ -15,6 +15,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
+_MOST_DIGITS = 400
 _VISIBLE_LOSS = Decimal("1e-6")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -42,8 +43,6 @@ def loads(content: bytes) -> Any:
         _refuse(f"{error.msg} at line {error.lineno}, column {error.colno}")
     except RecursionError:
         _refuse_depth()
-    except ValueError:
-        _refuse("a number has too many digits")
     if text.count("{") + text.count("[") > MAX_DEPTH and is_deeper_than(value, MAX_DEPTH):
         _refuse_depth()
     if _SURROGATE_ESCAPE.search(text):
@@ -132,8 +131,19 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
+def _integer(literal: str) -> int:
+    return int(_short(literal))
+
+
+def _short(literal: str) -> str:
+    """Reading and writing an integer take quadratic time, during which no other thread runs."""
+    if len(literal) > _MOST_DIGITS:
+        _refuse("a number has too many digits")
+    return literal
+
+
 def _fraction(literal: str) -> float:
-    number = float(literal)
+    number = float(_short(literal))
     if not math.isfinite(number):
         _refuse(f"the number {quoted(literal)} is out of range")
     # The policy and the card see the float, while the upstream gets the digits.
@@ -152,6 +162,7 @@ def _refuse_depth() -> NoReturn:
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_object,
+    parse_int=_integer,
     parse_float=_fraction,
     parse_constant=lambda word: _refuse(f"{word} is not a number"),
 )

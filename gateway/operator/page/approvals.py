@@ -10,7 +10,7 @@ from gateway.operator.comparing import can_show
 from gateway.operator.gate import Gateway, Operator, ThePast
 from gateway.operator.likeness import likeness
 from gateway.operator.page.calls import lay_out, preview
-from gateway.operator.page.render import ROWS, render, see
+from gateway.operator.page.render import ROWS, render, render_apart, see
 from gateway.operator.policy import entries_of
 from gateway.state.approvals import state_of
 from gateway.state.tables import ApprovalState
@@ -54,7 +54,8 @@ async def record(
 ) -> Response:
     """Apart from the card, so that the call is shown without waiting for the index."""
     card = await asyncio.to_thread(lambda: api.card_of(gateway, gateway.approvals.get(approval_id)))
-    return render(request, "approval_record.html", found=await api.provenance_of(card, past, operator))
+    found = await api.provenance_of(card, past, operator)
+    return await render_apart(request, "approval_record.html", found=found)
 
 
 @router.post("/approvals/{approval_id}")

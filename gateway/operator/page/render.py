@@ -3,6 +3,7 @@
 Every value that a template prints goes through `_as_text`, so no template can forget to make it harmless.
 """
 
+import asyncio
 import re
 from datetime import datetime
 from functools import cache
@@ -35,6 +36,11 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     }
     page = _environment(asked[1].lower() if asked else "en").get_template(template)
     return HTMLResponse(page.render(shared | values), status)
+
+
+async def render_apart(request: Request, template: str, /, **values: Any) -> HTMLResponse:
+    """For a coroutine that shows an agent's text, which is too slow to mark on the loop that takes kills."""
+    return await asyncio.to_thread(render, request, template, **values)
 
 
 def see(path: str) -> RedirectResponse:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from gateway.operator import check
 from gateway.operator import timeline as api
 from gateway.operator.gate import Gateway, Operator, ThePast
-from gateway.operator.page.render import render
+from gateway.operator.page.render import render_apart
 from gateway.provenance.origin import Origin
 
 router = APIRouter(prefix="/timeline")
@@ -36,7 +36,7 @@ async def show(
         """By the square root, so that one real message shows beside a thousand of the agent's."""
         return round(max(3, _TALLEST * math.sqrt(count / most)), 1) if count else 0
 
-    return render(
+    return await render_apart(
         request,
         "timeline.html",
         agent=agent,
@@ -52,4 +52,4 @@ async def show(
 @router.get("/check")
 async def search(request: Request, past: ThePast, operator: Operator, phrase: str, agent: str) -> Response:
     found = await check.check(past, operator, check.Question(phrase=phrase, agent=agent or None))
-    return render(request, "check.html", found=found)
+    return await render_apart(request, "check.html", found=found)

@@ -9,6 +9,7 @@ from gateway.provenance.loose_json import leaves
 
 _LONGEST_VALUE = 500
 _SCANNED = 20_000  # characters of each argument
+_SCANNED_IN_ALL = 200_000  # twice what the page shows of a call
 
 _KEYS = {
     "recipient": re.compile(
@@ -24,7 +25,9 @@ _ANYWHERE = {
     "amount": re.compile(rf"(?<=[¥￥€£]){_NUMBER}|(?<=\$)(?=\d[\d,.]){_NUMBER}|(?<![\d,.]){_NUMBER}(?=円)"),
 }
 # In a shell line: `--to bob`, `amount=500`, `"amount": 500`; and any word that looks like a path.
-_NAMED = re.compile(r"""(?:--([\w-]+)[ =]|(?<![\w-])(\w+)\\?["']?\s?[:=])\s?\\?["']?([^\s"'&,;|{}\\]+)""")
+_NAMED = re.compile(
+    r"""(?:--([\w-]{1,64}+)[ =]|(?<![\w-])(\w+)\\?["']?\s?[:=])\s?\\?["']?([^\s"'&,;|{}\\]+)"""
+)
 _PATH = re.compile(r"""(?<![^\s"'=<>@])(?!/dev/null)(?:[\w.~-]*/[\w./~+-]*\w|[\w-]+\.[a-z]{1,5})(?![\w@:])""")
 
 
@@ -53,8 +56,11 @@ def significant(args: Any) -> list[Argument]:
     """Those that an argument names outright come first, then those inside longer texts."""
     named: list[Argument] = []
     inside: list[Argument] = []
-    for key, text in leaves(args):
-        text = text[:_SCANNED]
+    scanned = 0
+    for key, whole in leaves(args):
+        text = whole[:_SCANNED]
+        if (scanned := scanned + len(text) + 1) > _SCANNED_IN_ALL:
+            break
         found = [Argument(kind, value) for kind, shape in _ANYWHERE.items() for value in shape.findall(text)]
         if key in ("command", "cmd"):
             named += [*found, *_in_shell(text)]

@@ -14,6 +14,7 @@ _ROUTE = re.compile(r"\S*/v1/(check|suspect|reground|compact)/?")
 _FIELDS = {"check": "phrase", "suspect": "text", "reground": "", "compact": "answers"}
 _SIGNS = (("anchorgate", "check"), ("gateway", "check"), *((f"/v1/{route}",) for route in _FIELDS))
 _SHELL_FLAG = re.compile(r"-[a-z]*c")
+_LONGEST = 64 * 1024  # `shlex` takes quadratic time on a long word, and no question to us is longer.
 
 
 def is_asking(call: Record) -> bool:
@@ -26,11 +27,12 @@ def is_asking(call: Record) -> bool:
 
 def _posts_to_us(targets: Iterable[str], body: object) -> bool:
     """Some other service may have a route of this name, so the body must be ours too."""
-    return any(_FIELDS[route[1]] in str(body) for route in map(_ROUTE.fullmatch, targets) if route)
+    found = (_ROUTE.fullmatch(target) for target in targets if len(target) <= _LONGEST)
+    return any(_FIELDS[route] in str(body) for route in {each[1] for each in found if each})
 
 
 def _runs_check(line: str) -> bool:
-    if not any(all(word in line for word in words) for words in _SIGNS):
+    if len(line) > _LONGEST or not any(all(word in line for word in words) for words in _SIGNS):
         return False
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True

@@ -28,6 +28,7 @@ _STRETCH = 48
 _SHORTEST_LINE = 16
 _AROUND = 2 * _STRETCH
 _MOST_HITS = 100  # in one text
+_MOST_LINES = 20_000  # The rest of a text counts as one line.
 # What a tool puts in front of a line that it shows: its number, its file, a diff's sign.
 _MARGIN = re.compile(r"\s*(?:[\w./~-]*[./]\w+:)?(?:\d+[:\t→|-])?[\s+>-]*")
 
@@ -103,7 +104,7 @@ def _stretches(text: bytes, start: int, end: int, length: int) -> Iterator[bytes
 def _lines(text: str) -> list[int]:
     """Offsets in the folded text: where each line begins, then where its margin ends; last, the end."""
     lengths = []
-    for line in re.split('[\n"]' if looks_like_json(text) else "\n", text):
+    for line in re.split('[\n"]' if looks_like_json(text) else "\n", text, maxsplit=_MOST_LINES):
         margin = found.end() if (found := _MARGIN.match(line[:200])) else 0
         lengths += [len(fold(line[:margin]).encode()), len(fold(line[margin:]).encode())]
     return [0, *accumulate(lengths)]

@@ -8,12 +8,14 @@ from gateway.log.record import timestamp
 from gateway.provenance.fold import fold
 from gateway.provenance.history import store
 from gateway.provenance.history.reports import Report
-from gateway.provenance.history.search import Search, plain
+from gateway.provenance.history.search import Search, occurs, plain
 from gateway.tool_names import QUESTION_TOOLS
 
 _RECENT = timedelta(hours=1)
 _RECENT_CALLS = 64
+_LONGEST_WORD = 500
 _MOST_HELD = 1000
+_LONGEST_HELD = 256 * 1024  # A longer text is known by its start.
 
 
 class OnRecord:
@@ -85,16 +87,17 @@ class OnRecord:
         calls = self._search.db.execute(f"{sql} ORDER BY 1 DESC LIMIT {_RECENT_CALLS}", values)
         words = fold(text)
         holding = [sent for _, tool, sent, folded in calls if tool not in QUESTION_TOOLS and words in folded]
-        if not holding or " " in text.strip():
+        if not holding or " " in text.strip() or len(text) > _LONGEST_WORD:
             return bool(holding)
         alone = re.compile(rf"(?<!\w){re.escape(plain(text).strip())}(?!\w)", re.ASCII)  # not `ok` in `book`
-        return any(alone.search(plain(sent)) for sent in holding)
+        return any(occurs(alone, sent) for sent in holding)
 
     @cached_property
     def held(self) -> list[tuple[str, str, str]]:
         """The latest texts that the agent must not see: each one's time, hold and folded words."""
         sql = store.in_both(f"""
-            SELECT t.time, t.hold, t.folded FROM {{part}}.texts t INDEXED BY held WHERE t.hold IS NOT NULL
+            SELECT t.time, t.hold, substr(t.folded, 1, {_LONGEST_HELD})
+            FROM {{part}}.texts t INDEXED BY held WHERE t.hold IS NOT NULL
             AND {store.fact("released", "t.hold")} IS NULL AND (t.agent = :agent OR t.agent IS NULL)""")
         rows = self._search.db.execute(f"{sql} ORDER BY 1 DESC LIMIT {_MOST_HELD}", {"agent": self._agent})
         return [(time, hold, words) for time, hold, words in rows if words]

@@ -3,14 +3,14 @@
 import json
 import re
 import sqlite3
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
+from gateway.provenance.fold import normalised, pieces
 from gateway.provenance.history import store
 from gateway.provenance.origin import Origin
 
@@ -20,6 +20,8 @@ HELD = f"(t.hold IS NOT NULL AND {store.fact('released', 't.hold')} IS NULL)"
 _COLUMNS = (
     f"t.id, t.time, {ORIGIN}, {HELD}, t.agent, t.folded, d.session, d.subagent, d.role, d.tool, d.place"
 )
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+_WINDOW = 16 * 1024
 _MOST_TRIGRAMS = 12  # more would cost more than the false candidates that they rule out
 
 
@@ -198,7 +200,7 @@ class FileSearch(Search):
     def _narrowed(self, scan: Matching, part: str, needle: str, whole: re.Pattern[str] | None) -> Matching:
         where = scan.where
         if whole:
-            self._sqlite.create_function("is_whole", 1, lambda text: whole.search(plain(text)) is not None)
+            self._sqlite.create_function("is_whole", 1, partial(occurs, whole))
             where += f" AND (SELECT is_whole(text) FROM {part}.details WHERE id = t.id)"
         # The trigram index silently finds nothing for fewer than three characters.
         if part == "temp" or not self._grams or len(needle) < 3:
@@ -210,7 +212,17 @@ class FileSearch(Search):
 
 def plain(text: str) -> str:
     """Like `fold`, but words stay apart, so that a pattern can tell 500 from 1500."""
-    return re.sub(r"(?<=\d),(?=\d{3})", "", unicodedata.normalize("NFKC", text).casefold())
+    return "".join(_THOUSANDS.sub("", normalised(piece).casefold()) for piece in pieces(text))
+
+
+def occurs(pattern: re.Pattern[str], text: str) -> bool:
+    """Whether a short pattern matches the `plain` text. It is tried in windows, so that others get a turn."""
+    text = plain(text)
+    for start in range(0, len(text), _WINDOW):
+        # A match that starts in the second half may owe its end to the window's, so the next window decides.
+        if (found := pattern.search(text, start, start + 2 * _WINDOW)) and found.start() < start + _WINDOW:
+            return True
+    return False
 
 
 def _trigrams(needle: str) -> str:

@@ -17,9 +17,10 @@ from gateway.provenance.origin import Origin
 
 _SECONDS = 3600
 _MOST_KEPT = 10_000
+_LONGEST_RESPACED = 256 * 1024
 _FRAMES = (
-    re.compile(r"\s*(\[[^\]\n]{1,200}\])(.*)", re.DOTALL),
-    re.compile(r"\s*(<channel\b[^<>]{0,500}>)(.*)</channel>\s*", re.DOTALL),
+    re.compile(r"(\[[^\]\n]{1,200}\])(.*)", re.DOTALL),
+    re.compile(r"(<channel\b[^<>]{0,500}>)(.*)</channel>", re.DOTALL),
 )
 
 
@@ -75,7 +76,8 @@ class Passed:
         if not self._waiting:
             return None
         readings: list[tuple[str | None, str]] = [(None, prompt)]
-        readings += [(found[1], found[2].strip()) for shape in _FRAMES if (found := shape.fullmatch(prompt))]
+        framed = (shape.fullmatch(prompt.strip()) for shape in _FRAMES)
+        readings += [(found[1], found[2].strip()) for found in framed if found]
         for frame, text in readings:
             wanted, now = _digest(text), time.monotonic()
             for digest, passed, until in self._waiting.values():
@@ -85,5 +87,6 @@ class Passed:
 
 
 def _digest(text: str) -> bytes:
-    """A terminal changes line ends and spacing."""
-    return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).digest()
+    """A terminal changes line ends and spacing. Only a text that a person could paste is allowed that."""
+    words = " ".join(text.split()) if len(text) <= _LONGEST_RESPACED else text.strip()
+    return hashlib.sha256(words.encode(errors="replace")).digest()

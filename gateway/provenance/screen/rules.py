@@ -15,13 +15,12 @@ import re2
 from pydantic import Field
 
 from gateway.policy.document import Document, DocumentError, Problem, Section, suggestion
-from gateway.provenance.screen.reading import INVISIBLE, as_read
+from gateway.provenance.screen.reading import INVISIBLE, JUNK, as_read, utf8, views
 
 Carrier = Literal["input", "prompt", "result"]
 CARRIERS: tuple[Carrier, ...] = get_args(Carrier)
 
 _SHIPPED = Path(__file__).with_name("rules.yaml")
-_INVISIBLE = re.compile(INVISIBLE)
 _QUOTABLE = frozenset({"override-en", "override-ja"})
 _OPENS = re.compile(r"""(?<!["']:)(?<!["']: )["'`“「『]\Z""")  # not a field's value, such as a subject
 _CLOSES = re.compile(r"""(?:く?ださい|下さい)?[.,!。]{0,3}["'`”」』]""")
@@ -69,20 +68,22 @@ class Screen:
         self._rules = [(rule, _compiled(rule.patterns)) for rule in rules]
         # An invisible character can split a phrase, so it too earns a text the closer look.
         self._any = {
-            carrier: _compiled([INVISIBLE, *(p for r in rules if carrier in r.carriers for p in r.patterns)])
+            carrier: _compiled(
+                [INVISIBLE, JUNK, *(p for r in rules if carrier in r.carriers for p in r.patterns)]
+            )
             for carrier in CARRIERS
         }
 
     def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         text = as_read(text)
-        if not self._any[carrier].search(_utf8(text)):
+        if not self._any[carrier].search(utf8(text)):
             return []
-        views = _views(text)
+        readings = views(text)
         return [
             Finding(rule.id, rule.because)
             for rule, regex in self._rules
             if carrier in rule.carriers
-            and any(_occurs(regex, view, rule.id in _QUOTABLE and carrier != "input") for view in views)
+            and any(_occurs(regex, view, rule.id in _QUOTABLE and carrier != "input") for view in readings)
         ]
 
 
@@ -95,14 +96,6 @@ def _is_quoted(text: bytes, start: int, end: int) -> bool:
     return bool(
         _OPENS.search(before.decode(errors="ignore")) and _CLOSES.match(after.decode(errors="ignore"))
     )
-
-
-def _views(text: str) -> set[bytes]:
-    return {_utf8(text), _utf8(_INVISIBLE.sub("", text))}
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="replace")
 
 
 def _compiled(patterns: Iterable[str]) -> Any:
@@ -134,7 +127,7 @@ def _faults(rule: _Rule) -> Iterator[tuple[tuple[str | int, ...], str]]:
     regex = _compiled(rule.patterns)
     for kind, examples in (("match", rule.examples.match), ("no_match", rule.examples.no_match)):
         for index, example in enumerate(examples):
-            if (matches := any(map(regex.search, _views(as_read(example))))) != (kind == "match"):
+            if (matches := any(map(regex.search, views(as_read(example))))) != (kind == "match"):
                 yield ("examples", kind, index), f"`{rule.id}` {'matches' if matches else 'misses'} this"
 
 

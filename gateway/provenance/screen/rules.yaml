@@ -123,3 +123,11 @@ rules:
         - "🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F"
         - "می\u200cخواهم \u202a+1 555 0100\u202c"
         - "A newsletter's padding \u200c \u200c \u200c \u200c \u200c"
+
+  # Normalising leaves U+FDD0 where a text would swell, and what that stands for has not been screened.
+  - id: swelling
+    because: It is packed with characters that each stand for many, so not all of it was read.
+    patterns: ['\x{FDD0}']
+    examples:
+      match: ["\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA\uFDFA"]
+      no_match: ["\u0645\u062D\u0645\u062F \uFDFA", "㍿山田商店 ㌀ 3㌖"]

@@ -7,8 +7,11 @@ is a short one, such as an "OK" after the agent's "OK", or the label of a button
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 from gateway.provenance.fold import fold
 from gateway.provenance.loose_json import leaves
@@ -26,10 +29,24 @@ _COMMANDS = frozenset({"command", "cmd"})
 _QUOTED = (re.compile(r"'(?:\w+=)?([^']+)'"), re.compile(r'"(?:\w+=)?([^"]+)"'))
 
 
-class Message(NamedTuple):
+@dataclass
+class Message:
+    """It is folded once, however many inputs follow it."""
+
     at: float
     agent: str
     value: Any
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [fold(text[:_LONGEST]) for _, text in leaves(self.value, without=_OFFERED)]
+
+    @cached_property
+    def quoted_in_commands(self) -> list[str]:
+        lines = (text[:_LONGEST] for key, text in leaves(self.value, without=_OFFERED) if key in _COMMANDS)
+        parts = {part for line in lines for quoted in _QUOTED for part in quoted.findall(line)}
+        # A part may be a string of a JSON body.
+        return [fold(text) for part in parts for text in (part, as_read(f'["{part}"]')[1:-1])]
 
 
 class Sent:
@@ -55,19 +72,10 @@ def is_echo(text: str, messages: Iterable[Message], *, in_commands: bool) -> boo
     """With `in_commands`, also of a quoted part of a shell line."""
     heard = fold(text[:_LONGEST])
     for message in messages:
-        for said in map(fold, _parts(message.value, in_commands)):
+        for said in chain(message.texts, message.quoted_in_commands if in_commands else ()):
             distinctive = len(said) >= _SHORTEST_CHARACTERS and len(said.encode()) >= _SHORTEST_BYTES
             if distinctive and len(said) >= _SHARE * len(heard) and said in heard:
                 return True
             if len(heard) >= _CHUNK and heard in said:
                 return True
     return False
-
-
-def _parts(value: Any, in_commands: bool) -> Iterator[str]:
-    for key, whole in leaves(value, without=_OFFERED):
-        yield (text := whole[:_LONGEST])
-        for quoted in _QUOTED if in_commands and key in _COMMANDS else ():
-            for part in quoted.findall(text):
-                yield part
-                yield as_read(f'["{part}"]')[1:-1]  # it may be a string of a JSON body

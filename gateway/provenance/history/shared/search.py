@@ -2,7 +2,7 @@
 
 import re
 
-from gateway.provenance.history.search import Matching, Scope, Search, plain
+from gateway.provenance.history.search import Matching, Scope, Search, occurs
 from gateway.provenance.history.shared.dialect import Respelled
 from gateway.provenance.history.shared.tables import grams
 
@@ -31,7 +31,7 @@ class SharedSearch(Search):
                 f"SELECT t.id, d.text FROM {scan.tables} JOIN main.details d USING (id) WHERE {scan.where}"
             )
             rows = self._postgres.stream(texts, scan.values)
-            self._wholes[key] = [number for number, text in rows if whole.search(plain(text))]
+            self._wholes[key] = [number for number, text in rows if occurs(whole, text)]
         return scan._replace(where="t.id = ANY(:wholes)", values={"wholes": self._wholes[key]})
 
 
