@@ -31,7 +31,19 @@ _reserved: dict[str, dict[asyncio.Task[Any], int]] = {}
 
 
 class Exchange:
-    __slots__ = ("_content", "_gone", "_limits", "_receive", "headers", "method", "replying", "scope", "send")
+    __slots__ = (
+        "_content",
+        "_gone",
+        "_limits",
+        "_more",
+        "_opening",
+        "_receive",
+        "headers",
+        "method",
+        "replying",
+        "scope",
+        "send",
+    )
 
     def __init__(self, scope: Scope, receive: Receive, send: Send, limits: Limits) -> None:
         self.scope = scope
@@ -42,6 +54,8 @@ class Exchange:
         self._receive = receive
         self._limits = limits
         self._content: bytes | None = None
+        self._opening = b""
+        self._more = True
         self._gone: asyncio.Future[Any] | None = None
 
     def read_headers(self) -> None:
@@ -63,6 +77,17 @@ class Exchange:
             with suppress(Problem):
                 await self._body(_GLANCE)
         return self._content or b""
+
+    async def skim(self) -> bytes:
+        """The start of a body of any size. The rest is read and dropped, for as long as `read_timeout`.
+
+        This is for a caller that must hear a refusal, and reads none before it has sent all.
+        """
+        with suppress(Problem, TimeoutError):
+            async with asyncio.timeout(self._limits.read_timeout):
+                while self._more:
+                    await self._next_chunk()
+        return self._opening
 
     async def json(self) -> tuple[Any, bytes]:
         """The body as JSON, and as sent. The content type is not asked for, so a bare `curl -d` works."""
@@ -125,17 +150,24 @@ class Exchange:
         started = clock()
         async with asyncio.timeout(None if ARRIVED in self.scope else patience) as deadline:
             while True:
-                message = await self._receive()
-                if message["type"] != "http.request":
-                    raise Problem(400, "caller_gone", "The caller left before its request ended.")
-                chunks.append(message["body"])
-                if (size := size + len(message["body"])) > limit:
+                chunks.append(await self._next_chunk())
+                if (size := size + len(chunks[-1])) > limit:
                     raise _too_large(limit)
                 if size > _PARSE_INLINE:
                     _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
-                if not message["more_body"]:
+                if not self._more:
                     return b"".join(chunks)
                 deadline.reschedule(min(clock(), started + size / _SLOWEST_RATE) + patience)
+
+    async def _next_chunk(self) -> bytes:
+        self._more = False  # so that nobody waits for more after a failure
+        message = await self._receive()
+        if message["type"] != "http.request":
+            raise Problem(400, "caller_gone", "The caller left before its request ended.")
+        chunk: bytes = message["body"]
+        self._opening += chunk[: _GLANCE - len(self._opening)]
+        self._more = message["more_body"]
+        return chunk
 
 
 def _reserve(size: int, room: int) -> None:
