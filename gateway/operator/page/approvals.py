@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from gateway.operator import approvals as api
-from gateway.operator.comparing import can_show
+from gateway.operator.comparing import can_show, fields
+from gateway.operator.content import content_on_card
 from gateway.operator.gate import Gateway, Operator, ThePast
 from gateway.operator.likeness import likeness
 from gateway.operator.page.calls import lay_out, preview
@@ -37,6 +38,8 @@ def show(request: Request, gateway: Gateway, approval_id: str) -> Response:
         card=card,
         state=card.state,
         call=lay_out(card.call) if card.call and can_show(card.call) else None,
+        content=content_on_card(gateway, approval),
+        rows=fields,
         like=likeness(gateway, approval, card.call),
         entries=[entry for entry in entries_of(gateway.policy.current) if entry.id in card.rules],
     )
