@@ -112,6 +112,9 @@ def _show(status: dict[str, Any], agent: str | None, as_json: bool) -> None:
         for who, stage in {**status["agents"], **named}.items():
             outcome = "but not verified" if in_doubt else _outcome(stage, status["steps"])
             print(visible(f"{who}: stage {stage}, {outcome}"))
+        for who, counts in (status.get("counted") or {}).items():
+            listed = ", ".join(f"{kind} {number}" for kind, number in counts.items())
+            print(visible(f"{who} went on sending. Counted, but not stored: {listed}"))
         if status["steps"]:
             warden.print_steps(status["steps"])
     if in_doubt:

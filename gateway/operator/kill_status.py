@@ -8,6 +8,7 @@ from gateway.kill.fleet import Replica
 from gateway.kill.switch import Switch
 from gateway.kill.wardens import Warden
 from gateway.kill.wire import Step
+from gateway.pipeline.log_quota import LogQuota
 from gateway.role import Role
 
 
@@ -17,12 +18,15 @@ class Status(BaseModel):
     agents: dict[str, int] = Field(description="The agents that were stopped by name.")
     steps: list[Step] = Field(description="Of the latest kill; on the hosts, also of the latest resume.")
     wardens: list[Warden] | None = Field(description="Null for a `stop` token.")
+    counted: dict[str, dict[str, int]] | None = Field(
+        description="What stopped agents sent past their log quota, by kind. Null for a `stop` token."
+    )
     replicas: list[Replica] | None = Field(
         description="Empty unless the database is shared. Null for a `stop` token."
     )
 
 
-def status_for(role: Role, switch: Switch, agent: str | None) -> Status:
+def status_for(role: Role, switch: Switch, agent: str | None, quota: LogQuota | None = None) -> Status:
     """A `stop` token is kept in exposed places, so it learns how each step went but no path or host name."""
     order, steps, is_operator = switch.order, switch.steps(agent), role is Role.OPERATOR
     return Status(
@@ -31,5 +35,6 @@ def status_for(role: Role, switch: Switch, agent: str | None) -> Status:
         agents=dict(order.agents),
         steps=steps if is_operator else [replace(step, detail="", warden=None) for step in steps],
         wardens=switch.wardens.roll_call() if is_operator else None,
+        counted=quota.counts() if quota and is_operator else None,
         replicas=switch.replicas() if is_operator else None,
     )
