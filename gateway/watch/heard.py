@@ -4,12 +4,11 @@ A text is folded only when a quotation is first looked for in it, because most t
 """
 
 import re
-import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from gateway.provenance.fold import fold
+from gateway.provenance.fold import fold, normalised
 from gateway.watch.rules import Patterns
 
 _TERM = re.compile("[\u30a1-\u30ff\u3400-\u9fff]+|[^\\W_\u3040-\u30ff\u3400-\u9fff]{3,}")
@@ -85,7 +84,7 @@ def is_heard(quote: str, shelves: Iterable[Shelf], overlap: float, filler: Patte
 def _terms(quote: str, filler: Patterns) -> list[str]:
     """The stems of its words. Japanese has no spaces, so there pairs of kanji or katakana stand for them."""
     terms = []
-    for run in _TERM.findall(filler.without(unicodedata.normalize("NFKC", quote)).casefold()):
+    for run in _TERM.findall(filler.without(normalised(quote)).casefold()):
         if run[0] < "\u30a1":
             terms.append(run[:_STEM])
         else:
