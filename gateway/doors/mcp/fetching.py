@@ -3,7 +3,9 @@
 import json
 
 from gateway.call import Call
+from gateway.doors.mcp.binding import without_unbound
 from gateway.doors.mcp.line import Line
+from gateway.doors.mcp.tools import Tools
 from gateway.mcp import wire
 from gateway.mcp.link import own_request
 from gateway.mcp.message import Message
@@ -12,7 +14,7 @@ from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
 
 
-def read_for(line: Line, request: Message, fetch: Fetch) -> Read:
+def read_for(tools: Tools, line: Line, request: Message, fetch: Fetch) -> Read:
     """`request` is the guarded call, whose `_meta` and headers may say whose content is meant."""
     server, session, tool = line.server, line.session, fetch.entry.tool
     if tool is None:
@@ -25,8 +27,11 @@ def read_for(line: Line, request: Message, fetch: Fetch) -> Read:
             await server.link.tell(session, Message.of(nobody))
 
     async def send() -> Fetched:
-        message, gone = _message(request, tool, fetch.args), line.answer.gone
+        message, gone = _message(without_unbound(request), tool, fetch.args), line.answer.gone
         await server.ready(session, message, decline)
+        await tools.refresh(line, message)
+        if refusal := tools.objection(session, tool):
+            raise refusal
         async with server.in_time():
             reply = await server.ask(session, message, decline, gone, gone)
         return Fetched(_content(wire.part(reply.response, "result")))
@@ -41,7 +46,7 @@ def _message(request: Message, tool: str, args: Json) -> Message:
     meta = {key: value for key, value in wire.part(request.params, "_meta").items() if key != "progressToken"}
     headers = {name: text for name, text in request.headers.items() if not name.startswith("mcp-param-")}
     if request.stateless:
-        headers["mcp-name"] = wire.to_header(tool)
+        headers |= {"mcp-method": "tools/call", "mcp-name": wire.to_header(tool)}
     params = {"name": tool, "arguments": args, **({"_meta": meta} if meta else {})}
     return Message.of(own_request("tools/call", params).value, headers)
 

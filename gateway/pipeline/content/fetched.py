@@ -16,7 +16,6 @@ from gateway.pipeline.content.mail import read_mail
 from gateway.policy import content as policy
 from gateway.policy.globs import TextTest
 from gateway.policy.shell.knowledge import regex
-from gateway.refusal import Refusal
 from gateway.web import strict_json
 from gateway.web.problem import Problem
 
@@ -40,7 +39,6 @@ class Read:
     call: Call
     name: str  # for the card
     send: Callable[[], Awaitable[Fetched]]
-    objection: Callable[[], Refusal | None] = lambda: None  # as an attempt's
 
 
 def content_of(name: str, reply: Fetched, entry: policy.Content, args: Any) -> Content:

@@ -107,7 +107,7 @@ class Inspection:
 
         def objection() -> Refusal | None:
             if _is_a_read(fetching.decision):
-                return read.objection()
+                return None
             return Refusal(Code.DENIED, "Only a read can fetch the content for a card.")
 
         fetching = Attempt(
