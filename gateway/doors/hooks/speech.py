@@ -6,6 +6,7 @@ from gateway.pipeline.texts import Conversation
 
 _MOST_CONVERSATIONS = 1000
 _LONGEST_UNRECORDED = 256 * 1024
+_OVERHEAD = 64  # Each piece counts for this much more, so that very many short ones are bounded too.
 
 
 @dataclass
@@ -15,10 +16,11 @@ class _Speaker:
     awaiting_twin: tuple[int, bool] | None = None
 
     def flush(self) -> list[str]:
-        ordered = sorted(self.pieces.items(), key=lambda piece: piece[0][1])
-        messages = dict.fromkeys(message for message, _ in self.pieces)
+        messages: dict[str, list[str]] = {message: [] for message, _ in self.pieces}
+        for (message, _), text in sorted(self.pieces.items(), key=lambda piece: piece[0][1]):
+            messages[message].append(text)
         self.pieces = {}
-        whole = ("".join(text for (of, _), text in ordered if of == message) for message in messages)
+        whole = map("".join, messages.values())
         return [text for text in whole if self.is_new(text, in_pieces=True)]
 
     def is_new(self, text: str, *, in_pieces: bool) -> bool:
@@ -38,7 +40,7 @@ class Speech:
     def piece(self, within: Conversation, message: str, index: int, text: str, *, final: bool) -> list[str]:
         speaker = self._speaker(within)
         speaker.pieces[message, index] = text
-        too_long = sum(map(len, speaker.pieces.values())) > _LONGEST_UNRECORDED
+        too_long = sum(len(each) + _OVERHEAD for each in speaker.pieces.values()) > _LONGEST_UNRECORDED
         return speaker.flush() if final or too_long else []
 
     def last_words(self, within: Conversation, text: str) -> list[str]:

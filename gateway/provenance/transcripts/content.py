@@ -12,7 +12,7 @@ MEDIA = frozenset(
     {"image", "image_url", "input_image", "input_audio", "input_file", "file", "redacted_thinking"}
 )
 
-_OPENING_TAG = re.compile(r"\s*<([\w-]+)[^<>\n]*>")
+_OPENING_TAG = re.compile(r"\s*+<([\w-]++)[^<>\n]*+>")
 
 
 def blocks(content: Any) -> list[Json]:
