@@ -8,9 +8,10 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ import httpx
 
 from gateway.client.answers import answer_in, field, garbled, refusal_in, stub_in
 from gateway.client.errors import ApprovalPending, GatewayError, Unavailable
+from gateway.client.files import describe_files
 from gateway.client.link import Flow, Link, Unproven
 
 logger = logging.getLogger("gateway.client")
@@ -75,7 +77,7 @@ class Flows:
         """Returns the call's id if the tool may run now."""
         body = {"tool": tool, "args": args, "session": self.session.get(), "cwd": _cwd()}
         try:
-            answer = answer_in((yield from self.until_decided(self.link.request("POST", "/v1/calls", body))))
+            answer = answer_in((yield from self._until_decided(lambda: self._ask_to_run(body))))
         except httpx.RequestError as error:
             raise _unanswered(error) from error
         if not _CALL_ID.fullmatch(call_id := field(answer, "id", str)):
@@ -102,9 +104,27 @@ class Flows:
 
     def until_decided(self, request: httpx.Request) -> Flow[httpx.Response]:
         """The first answer that is not `approval_pending`, or that one when the wait is over."""
+
+        def send() -> Flow[httpx.Response]:
+            return (yield request)
+
+        return self._until_decided(send)
+
+    def _ask_to_run(self, body: dict[str, Any]) -> Flow[httpx.Response]:
+        """Only we can read the files that the call uses. We are asked again after each wait."""
+        request = self.link.request("POST", "/v1/calls", body)
+        request.headers["anchorgate-files"] = "1"
+        response = yield request
+        while (refusal := refusal_in(response)) and refusal.code == "content_required":
+            files: list[dict[str, Any]] = []
+            yield partial(_read_into, files, field(refusal.facts, "files", list))
+            response = yield self.link.request("POST", "/v1/calls", {**body, "files": files})
+        return response
+
+    def _until_decided(self, send: Callable[[], Flow[httpx.Response]]) -> Flow[httpx.Response]:
         pauses = _pauses(time.monotonic() + self._wait)
         while True:
-            response = yield request
+            response = yield from send()
             if not isinstance(pending := refusal_in(response), ApprovalPending):
                 return response
             approval_id = _id(pending.facts, "approval_id")
@@ -134,6 +154,10 @@ class Flows:
         match answer.get("nudge"):
             case {"text": str(text)}:
                 self._nudges[self.session.get()] = text
+
+
+def _read_into(files: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> None:
+    files += describe_files(wanted)
 
 
 def _pauses(deadline: float) -> Iterator[float]:

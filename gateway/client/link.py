@@ -22,7 +22,7 @@ logger = logging.getLogger("gateway.client")
 
 T = TypeVar("T")
 
-Step = httpx.Request | float  # a number is a pause, in seconds
+Step = httpx.Request | float | Callable[[], None]  # a number is a pause in seconds, and a function blocks
 Flow = Generator[Step, httpx.Response, T]
 
 _DEFAULT_URL = "http://127.0.0.1:8470"
@@ -109,6 +109,10 @@ def run(flow: Flow[T], send: Callable[[httpx.Request], httpx.Response]) -> T:
                 time.sleep(step)
                 step = next(flow)
                 continue
+            if callable(step):
+                step()
+                step = next(flow)
+                continue
             try:
                 response = send(step)
             except httpx.RequestError as error:
@@ -125,6 +129,10 @@ async def arun(flow: Flow[T], send: Callable[[httpx.Request], Awaitable[httpx.Re
         while True:
             if isinstance(step, int | float):
                 await asyncio.sleep(step)
+                step = next(flow)
+                continue
+            if callable(step):
+                await asyncio.to_thread(step)
                 step = next(flow)
                 continue
             try:

@@ -16,6 +16,7 @@ import os
 import sys
 import time
 
+from gateway.client.files import describe_files
 from gateway.client.sealing import Seal, key_in
 from gateway.result_stubs import UNSCREENED, replacing
 
@@ -55,20 +56,29 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     """The gateway's answer for the harness, which is empty if there is none."""
     with open(os.path.join(os.path.dirname(__file__), "token")) as file:
         token = file.read().strip()
-    headers = b"prefer: wait=%d\r\n" % wait
-    if b'"hook_event_name":"PreCompact"' in payload:
-        headers += _usage(payload)
+    headers = _usage(payload) if b'"hook_event_name":"PreCompact"' in payload else b""
     if url.endswith("/gemini") and b'"replace"' in payload and _is_searched_for(_fields_of(payload)):
         headers += b"anchorgate-missing: 1\r\n"
-    kind, body = _post(url, token, headers, payload)
+    deadline = time.monotonic() + wait
+
+    def post(*pairs: bytes) -> tuple[str, bytes]:
+        left = b"prefer: wait=%d\r\n" % max(0, round(deadline - time.monotonic()))
+        return _post(url, token, left + headers, payload + b"\0" + b"".join(pairs) if pairs else payload)
+
+    kind, body = post()
+    resolved = []
     if kind == "resolve":  # only we can see the agent's disk
         usual = _usual_names(url)
-        pairs = (
+        resolved = [
             path + b"\0" + real + b"\0"
             for path in body.split(b"\0")
             for real in _really(path, usual, url.endswith("/gemini"))
-        )
-        kind, body = _post(url, token, headers, payload + b"\0" + b"".join(pairs))
+        ]
+        kind, body = post(*resolved)
+    while kind == "read":  # once for the card, and again after each wait for the operator
+        import json
+
+        kind, body = post(*resolved, b"\0%s\0" % json.dumps(describe_files(json.loads(body))).encode())
     return body if kind == "answer" else b""
 
 

@@ -12,6 +12,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from gateway.call import Call
 from gateway.harness import CODEX, Harness, Moment
+from gateway.pipeline.content.files import FileReports, Report
 from gateway.pipeline.texts import Conversation
 from gateway.relay.target import grouped
 from gateway.result_stubs import is_keyword
@@ -113,6 +114,7 @@ class Hook:
     moment: Moment | None  # None for an event that we have no use for
     content: bytes
     resolved: dict[str, tuple[str, ...]] | None  # None until the hook program has been asked
+    files: list[Report] | None = None  # the same, for the files that a guarded call uses
 
     def call(self, within: Conversation) -> Call:
         tool, args, cwd = self.payload.tool, self.payload.tool_input, self.payload.cwd
@@ -122,7 +124,10 @@ class Hook:
 
 
 def read_hook(harness: Harness, body: bytes) -> Hook:
-    """The body is the payload, then perhaps NUL-ended pairs of a path and what it really is."""
+    """The body is the payload, then perhaps NUL-ended pairs of a path and what it really is.
+
+    A pair with an empty path has what the call's files hold, as JSON.
+    """
     content, asked, pairs = body.partition(b"\0")
     try:
         value = strict_json.loads(content)
@@ -137,7 +142,9 @@ def read_hook(harness: Harness, body: bytes) -> Hook:
         raise Problem(422, "invalid_request", "tool_name: Field required")
     if moment is None and payload.event.lower() in ("pretooluse", "beforetool"):
         raise Problem(422, "invalid_request", f"This event is not one of {harness.title}'s.")
-    return Hook(payload, moment, content, _resolved(pairs) if asked else None)
+    resolved = _resolved(pairs) if asked else None
+    told = resolved.pop("", None) if resolved else None
+    return Hook(payload, moment, content, resolved, _files(told[0]) if told else None)
 
 
 def event_of(harness: Harness, body: bytes) -> str:
@@ -179,6 +186,10 @@ def _leniently(content: bytes) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(content.decode(errors="replace"))
     return None
+
+
+def _files(told: str) -> list[Report]:
+    return strict_json.validated(FileReports, {"files": strict_json.loads(told.encode())}).files
 
 
 def _resolved(pairs: bytes) -> dict[str, tuple[str, ...]]:
