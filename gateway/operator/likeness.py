@@ -14,6 +14,7 @@ from gateway.state.approvals import state_of
 from gateway.state.tables import Approval, ApprovalState
 
 _COMPARED = 10
+_COMPARED_CLOSELY = 10  # fields; matching words one by one can take cubic time
 _ALIKE = 0.6  # the share of words that two calls have in common
 _AROUND = 40  # characters
 _WORD = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
@@ -57,7 +58,10 @@ def likeness(gateway: Parts, approval: Approval, call: dict[str, Any] | None) ->
         held = gateway.approvals.held_call(earlier.id)
         if held and can_show(held.shown) and _are_alike(old := _effect(held.shown), new):
             changed = (name for name in old | new if old.get(name) != new.get(name))
-            differences = [_difference(name, old.get(name), new.get(name)) for name in changed]
+            differences = [
+                _difference(name, old.get(name), new.get(name), closely=count < _COMPARED_CLOSELY)
+                for count, name in enumerate(changed)
+            ]
             return Likeness(id=earlier.id, state=state_of(earlier), differences=differences)
     return None
 
@@ -76,12 +80,14 @@ def _are_alike(old: _Effect, new: _Effect) -> bool:
     return old != new and len(ours & theirs) >= _ALIKE * len(ours | theirs)
 
 
-def _difference(name: str, old: comparing.Field | None, new: comparing.Field | None) -> Difference:
+def _difference(
+    name: str, old: comparing.Field | None, new: comparing.Field | None, *, closely: bool
+) -> Difference:
     texts = [each.value if each else "" for each in (old, new)]
     if old and new and old.value == new.value:  # 5 became "5"
         texts = [json.dumps(each.value) if each.is_text else each.value for each in (old, new)]
     stretches = []
-    for change, words in compare(*map(_WORD.findall, texts)):
+    for change, words in compare(*map(_WORD.findall, texts), closely=closely):
         text = "".join(words)
         if change == "same" and len(text) > 3 * _AROUND:
             text = f"{text[:_AROUND]}…{text[-_AROUND:]}"
