@@ -16,8 +16,9 @@ from typing import Any
 from gateway.call import Call
 from gateway.doors.hooks.compacting import Compacting
 from gateway.doors.hooks.mcp_tools import ServedTools, identify
-from gateway.doors.hooks.payload import Hook, Payload, event_of, read_hook, text_of
+from gateway.doors.hooks.payload import Hook, Payload, read_hook, text_of
 from gateway.doors.hooks.speech import Speech
+from gateway.doors.hooks.unread import Unread, is_from_newer_program, record_unread, refuse_guessed_path
 from gateway.doors.hooks.withholding import can_withhold, is_notice, is_screened, withholding
 from gateway.harness import CLAUDE_CODE, HARNESSES, PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
 from gateway.kill.latch import Stage
@@ -62,6 +63,7 @@ class HookDoor:
         within = Conversation(visit.agent, payload.session or visit.agent, payload.subagent)
         if payload.tool_name == PROBE_TOOL:
             return await _answer(exchange, harness.refusal(payload.event, PROBE_ANSWER))
+        await refuse_guessed_path(self._pipeline, exchange, hook.call(within))
         if hook.moment is Moment.BEFORE_TOOL and hook.resolved is None and _FROM_PROGRAM in exchange.headers:
             policy = self._pipeline.policy()
             if paths := await parsing(len(hook.content), lambda: paths_to_resolve(hook.call(within), policy)):
@@ -82,8 +84,7 @@ class HookDoor:
             body = await visit.exchange.body()
             return await parsing(len(body), lambda: read_hook(harness, body))
         except Problem as problem:
-            call = Call("", "hook", visit.agent, visit.agent)
-            await self._pipeline.turn_away(call, problem.code, problem.detail)
+            await record_unread(self._pipeline, visit, harness, problem)
             raise
 
     async def _handle(self, visit: Visit, harness: Harness, hook: Hook, within: Conversation) -> Answer:
@@ -217,9 +218,10 @@ class HookDoor:
 
 async def _refuse(exchange: Exchange, problem: Problem) -> None:
     harness = HARNESSES[exchange.scope["path"].rpartition("/")[2]]
-    event = event_of(harness, await exchange.glance())
-    reason = signed(f"Not run. {problem.detail}", problem.facts)
-    await _answer(exchange, harness.refusal(event, reason), problem.code)
+    unread = Unread.of(harness, await exchange.skim())
+    if unread.is_result and is_from_newer_program(exchange):
+        return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"withhold")], b"")
+    await _answer(exchange, unread.answer(problem), problem.code)
 
 
 async def _answer(exchange: Exchange, answer: Answer, problem: str | None = None) -> None:
