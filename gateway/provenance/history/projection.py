@@ -23,7 +23,7 @@ from gateway.provenance.transcripts.events import moment
 _ORIGINS = frozenset(Origin)
 _PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
 _ASKING = ""  # kept in place of a call's tool
-_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 _TALLIED = {"prompt": "input", "summary": "compaction"}
 
 
@@ -145,7 +145,8 @@ class Projection:
             tool = _ASKING if is_asking(result) else storable(result.get("tool"))
         text = "" if tool == _ASKING else unescaped("\n".join(strings(result.get("text"))))
         if tool in ("Read", "Edit", "Write") or "→" in text[:12]:
-            text = _LINE_NUMBER.sub("", text)  # they would cut a phrase that runs over two lines
+            # They would cut a phrase that runs over two lines. Calling back lets other threads run meanwhile.
+            text = _LINE_NUMBER.sub(lambda _: "", text)
         if result.get("truncated") or (result.get("bytes") and "text" not in result):
             self.count(result, "cut")
         self._text(result, "result", result.get("origin", Origin.TOOL), text, tool)
