@@ -37,6 +37,7 @@ from gateway.pipeline.reports import Reports
 from gateway.pipeline.texts import Texts
 from gateway.pipeline.unfinished import Unfinished
 from gateway.provenance.screen.rules import Screen
+from gateway.reconcile.serving import reconciling
 from gateway.settings import Settings, protected
 from gateway.state.approvals import Approvals
 from gateway.state.database import Database, StateThread, open_database
@@ -103,8 +104,9 @@ def assemble(
     policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, alerts)
 
     # What the operator has decided.
-    keyring = Keyring(database, home.keys_stamp)
     latch = Latch(home.latch)
+    cleanup.enter_context(reconciling(home, settings.approvals, database, latch, log, alerts))
+    keyring = Keyring(database, home.keys_stamp)
     approvals = Approvals(database, log, settings.approvals)
     holds = Holds(database, log, screen.max_held)
     pins = Pins(database, log)

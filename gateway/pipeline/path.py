@@ -338,7 +338,7 @@ class Pipeline:
 
     async def _count_against_limits(self, agent: str, decision: Decision) -> None:
         try:
-            await self.state.run(limits.take, self.state.database, agent, decision.limits)
+            self.log.post(*await self.state.run(limits.take, self.state.database, agent, decision.limits))
         except limits.LimitReached as reached:
             text = f"{agent} has reached the limit of `{reached.limit.rule}`."
             self.alerts.report("limit_reached", text, agent, about=reached.limit.rule)
