@@ -30,6 +30,7 @@ from gateway.pipeline.grants import Grants
 from gateway.pipeline.holding import Holding
 from gateway.pipeline.inputs import Inputs
 from gateway.pipeline.live_policy import LivePolicy
+from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.pinning import Pinning
 from gateway.pipeline.releases import Releases
@@ -119,6 +120,7 @@ def assemble(
     pipeline = Pipeline(
         policy=lambda: policy.current,
         log=log,
+        quota=LogQuota(latch, log, alerts),
         state=state,
         approvals=approvals,
         consent=Consent(approvals, state, settings.wait),
@@ -131,6 +133,8 @@ def assemble(
         regrounding=regrounding,
         token_stands=partial(_stands, keyring),
     )
+    pipeline.holding.may_store = lambda agent, text: pipeline.quota.admits(agent, "holds", text)
+    briefing.may_alert = lambda agent, text: pipeline.quota.admits(agent, "alerts", text)
     notices = Notices(approvals, state)
     _spread_news_of(approvals, pipeline.consent, notices, outbox, log.redactor)
     pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(flights.review)

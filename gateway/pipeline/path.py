@@ -24,7 +24,7 @@ from gateway.pipeline.attempt import Attempt, Caller, Outcome
 from gateway.pipeline.consent import Consent, summary
 from gateway.pipeline.content.edits import Edits
 from gateway.pipeline.content.inspection import Inspection, ask_for_files
-from gateway.pipeline.flights import Cut, Flights, refused_from
+from gateway.pipeline.flights import Cut, Flights, refused_from, stopped
 from gateway.pipeline.grants import (
     Claim,
     Continuation,
@@ -37,6 +37,7 @@ from gateway.pipeline.grants import (
     record_of,
 )
 from gateway.pipeline.holding import Holding
+from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
 from gateway.pipeline.pinning import Pinning
 from gateway.pipeline.placeholders import refuse_if_written_back
@@ -95,6 +96,7 @@ class _Passage:
 class Pipeline:
     policy: Callable[[], Policy]
     log: Log
+    quota: LogQuota
     state: StateThread
     approvals: Approvals
     consent: Consent
@@ -139,6 +141,7 @@ class Pipeline:
             return False
         self.grants.call_ended(agent, running.id)
         self.flights.review()
+        outcome = self.quota.fitted(agent, outcome)
         try:
             await self.record(result_entry(running.id, running.call, "completed", Origin.TOOL, **outcome))
         except Refusal:
@@ -181,11 +184,13 @@ class Pipeline:
         self.meter.turned_away(call.door)
         with suppress(Refusal):
             asked = call_entry(call_id, call, {"malformed": True}, decision, self.policy().hash)
-            await self.record(asked, result_entry(call_id, call, code))
+            if self.quota.admits(call.agent, "malformed", asked):
+                await self.record(asked, result_entry(call_id, call, code))
 
     async def record(self, *entries: Entry) -> None:
         try:
-            await self.log.append(*entries)
+            if kept := self.quota.kept(entries):
+                await self.log.append(*kept)
         except LogUnavailable as error:
             raise self._unavailable(error) from error
 
@@ -213,8 +218,12 @@ class Pipeline:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
             self.alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
         shown = {**attempt.shown, **record_of(passage.grant), **passage.link}
+        entry = call_entry(attempt.id, call, shown, decision, passage.policy.hash)
+        is_stopped = self.flights.is_stopped(attempt.agent, passage.stage)
         try:
-            await self.record(call_entry(attempt.id, call, shown, decision, passage.policy.hash))
+            if is_stopped and not self.quota.admits(attempt.agent, "calls", entry, tool=call.tool):
+                raise stopped()  # It is refused here, or a resume could let it run with no record.
+            await self.record(entry)
         except Refusal:  # a client would retry after this one, so a stopped agent hears that it is stopped
             self.flights.refuse_if_stopped(attempt.agent, passage.stage)
             raise

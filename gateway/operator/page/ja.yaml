@@ -207,6 +207,7 @@ Resume: 再開
 Warden: warden
 At the gateway: ゲートウェイ側
 "Failed at the gateway:": ゲートウェイ側で失敗：
+"Sent while stopped, and counted but not stored:": 停止中に送られ、保存せず件数だけ記録したもの：
 Order saved: 停止命令の保存
 Order shared: 命令の共有
 Replicas: レプリカ
