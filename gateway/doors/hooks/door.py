@@ -5,8 +5,10 @@
 - A held call is refused before the harness's deadline, after which the harness would run it.
 - A tool of a served MCP server is judged here like any other. Its approval then pays for the MCP door's copy.
 - Our hook program is first asked where a call's paths really lead, and then sends the call again.
+  For a guarded call it is asked in the same way what the call's files hold, and again after a wait.
 """
 
+import json
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -74,6 +76,9 @@ class HookDoor:
         try:
             answer = await self._handle(visit, harness, hook, within)
         except Refusal as refusal:
+            if refusal.code is Code.CONTENT_REQUIRED:
+                question = json.dumps(refusal.facts["files"]).encode()
+                return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"read")], question)
             if refusal.code is Code.REJECTED:
                 self._notices.drop(refusal.facts["approval_id"])  # this answer is the news
             answer = harness.refusal(payload.event, signed(refusal.detail, refusal.facts))
@@ -107,6 +112,9 @@ class HookDoor:
         asked = _PREFERRED_WAIT.search(visit.exchange.headers.get("prefer", ""))
         attempt.wait = int(asked[1]) if asked else _LONGEST_WAIT
         attempt.token, attempt.size = visit.token, len(hook.content)
+        # The program that release 0.1 installed says 1, and cannot read files.
+        attempt.can_read_files = visit.exchange.headers.get(_FROM_PROGRAM, "1") != "1"
+        attempt.files = hook.files
         attempt.shown |= {
             "ref": hook.payload.ref,
             **({"subagent": within.subagent} if within.subagent else {}),
