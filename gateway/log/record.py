@@ -31,9 +31,10 @@ def without_copy(record: Record) -> Record:
     """A call that passes a hook and then the MCP door is recorded at both. This reads the two as one.
 
     What remains is the hook's `call` and the MCP door's `result`, under the hook's id.
-    The other two records come back empty.
+    The other two records come back empty, as do those of a read that the gateway made for a card.
     """
-    if "forwarded_as" in record or (record.get("kind") == "call" and "copy_of" in record):
+    is_a_copy = record.get("kind") == "call" and "copy_of" in record
+    if is_a_copy or "forwarded_as" in record or "fetched_for" in record:
         return {}
     return {**record, "call": record["copy_of"]} if "copy_of" in record else record
 
