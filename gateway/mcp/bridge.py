@@ -14,6 +14,7 @@ from contextlib import closing, suppress
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
+from gateway.client.sealing import credentials
 from gateway.mcp import wire
 from gateway.mcp.events import Events
 from gateway.mcp.wire import Json
@@ -28,8 +29,8 @@ _BROKEN = (OSError, ValueError, http.client.HTTPException)
 class Bridge:
     def __init__(self, url: str, token: str, output: BinaryIO) -> None:
         self._url = urlsplit(url)
+        self._token = token
         self._headers = {
-            "authorization": f"Bearer {token}",
             "accept": "application/json, text/event-stream",
             "content-type": "application/json",
         }
@@ -80,8 +81,8 @@ class Bridge:
             if request_id is not None and request_id not in self._awaited:
                 return None
             failure = "The gateway's answer was lost. The call may have run; check before you repeat it."
-            response = self._send(connection, "POST", self._session | self._mirrored(message), line)
-            for received in _messages(response):
+            response, messages = self._send(connection, "POST", self._session | self._mirrored(message), line)
+            for received in messages:
                 if "method" in received or (request_id is None and _says_unreadable(received)):
                     self._say(received if "method" in received else received | {"id": None})
                 elif request_id is not None:
@@ -92,10 +93,10 @@ class Bridge:
     def _listen(self, session: dict[str, str]) -> None:
         while session is self._session:
             with suppress(*_BROKEN), closing(self._connection()) as connection:
-                response = self._send(connection, "GET", session)
+                response, messages = self._send(connection, "GET", session)
                 if response.status in (401, 404, 405):
                     return
-                for received in _messages(response) if response.status == 200 else ():
+                for received in messages if response.status == 200 else ():
                     self._say(received)
             time.sleep(1)
 
@@ -145,9 +146,19 @@ class Bridge:
         method: str,
         headers: dict[str, str],
         body: bytes | None = None,
-    ) -> http.client.HTTPResponse:
-        connection.request(method, self._url.path, body, self._headers | headers)
-        return connection.getresponse()
+    ) -> tuple[http.client.HTTPResponse, Iterator[Json]]:
+        """A reply that the gateway has not proven counts as a lost one."""
+        route = f"/mcp/{self._url.path.rpartition('/')[2]}".encode()
+        authorization, seal = credentials(self._token, method, route, body or b"")
+        connection.request(
+            method, self._url.path, body, self._headers | headers | {"authorization": authorization}
+        )
+        response = connection.getresponse()
+        content = None if response.headers.get_content_type() == "text/event-stream" else response.read()
+        fields = {name.lower(): value for name, value in response.getheaders()}
+        if seal and not seal.proves(response.status, fields, content):
+            raise ValueError("The reply is not the gateway's.")
+        return response, _messages(response, content)
 
 
 def _connect(connection: http.client.HTTPConnection) -> None:
@@ -164,12 +175,12 @@ def _hang_up(connection: http.client.HTTPConnection | None) -> None:
             open_socket.shutdown(socket.SHUT_RDWR)
 
 
-def _messages(response: http.client.HTTPResponse) -> Iterator[Json]:
-    if response.headers.get_content_type() == "text/event-stream":
+def _messages(response: http.client.HTTPResponse, content: bytes | None) -> Iterator[Json]:
+    if content is None:
         events = Events(_NO_LIMIT)
         while chunk := response.read1(65536):
             yield from map(wire.decode, events.feed(chunk))
-    elif content := response.read():
+    elif content:
         value = wire.decode(content)
         said = f"Anchorgate: {value.get('detail', response.reason)}"
         yield value if "jsonrpc" in value else wire.error(None, wire.GATEWAY_ERROR, said)
