@@ -42,6 +42,8 @@ class Message:
         message = cls.of(value, kept, content.removeprefix(b"\xef\xbb\xbf"))
         if message.method in wire.NAMED_BY:
             _check_call(message.params, wire.NAMED_BY[message.method])
+        elif message.stateless and message.method in wire.ABOUT_A_RESOURCE:
+            raise Problem(404, "unknown_method", f"This revision has no {message.method}.")
         elif message.is_request:
             _check_subject(str(message.method), message.params)
         if message.stateless:
