@@ -96,6 +96,13 @@ class Log:
         with suppress(LogUnavailable):
             self._submit(Job([dict(entry) for entry in entries], None))
 
+    def write_or_post(self, *entries: Entry) -> None:
+        """Blocks until the entries are synced, and never raises. If storage fails, they are posted."""
+        try:
+            self.write(*entries)
+        except LogUnavailable:
+            self.post(*entries)
+
     def head(self) -> Head:
         """A freshly signed statement of the last committed record. It needs no disk."""
         return self._chain.head()

@@ -10,13 +10,12 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, func, select
 
-from gateway.log import Entry, Log, LogUnavailable
+from gateway.log import Entry, Log
 from gateway.state.database import Database
 from gateway.state.mirror import Mirror
 from gateway.state.paging import newest_first
@@ -103,8 +102,7 @@ class Holds:
                 self._log.write(entry)
         self._count_decision()
         if not release:
-            with suppress(LogUnavailable):
-                self._log.write(entry)
+            self._log.write_or_post(entry)
         return hold
 
     def delivered(self, hold_id: str) -> None:

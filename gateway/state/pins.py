@@ -66,8 +66,8 @@ class Pins:
             if len(_newest_first(session)) >= MOST_PINS:
                 raise TooManyPins
             session.add(pin)
-        self._log.post(_entry(pin, "pin_added", pin.created_by))
         self.on_added()
+        self._log.write_or_post(_entry(pin, "pin_added", pin.created_by))
         return pin
 
     def remove(self, pin_id: str, by: str) -> Pin:

@@ -15,9 +15,10 @@ from gateway.outbox import Outbox
 from gateway.policy import Decision, Limit, Verdict
 from gateway.role import Role
 from gateway.settings import ApprovalTerms
-from gateway.state import alerts, limits, mcp, outbox, replicas, tables
+from gateway.state import alerts, limits, outbox, replicas, tables
 from gateway.state.approvals import Approvals, Ask, TooManyPending, WrongState
 from gateway.state.database import Database, StateUnavailable
+from gateway.state.definitions import Definitions, Listed
 from gateway.state.holds import CannotDecide, Holds
 from gateway.state.keys import BadToken, Keyring
 from gateway.state.pins import Pin, Pins, UnknownPin
@@ -156,10 +157,12 @@ def test_an_alert_counts_beyond_32_bits_until_it_is_acknowledged(one, other, log
     assert (alerts.count_again(other, "al"), alerts.page(other, None, 5, "open")) == (False, [])
 
 
-def test_a_tool_with_an_endless_name_hides_no_change(one):
+def test_a_tool_with_an_endless_name_hides_no_change(one, log):
     endless = "".join(tables.new_id("") for _ in range(1000))
-    mcp.add_tools(one, "files", [("read", "1"), (endless, "1")])
-    assert mcp.add_tools(one, "files", [("read", "2"), (endless, "1")]) == ["read"]
+    definitions = Definitions(one, log)
+    definitions.add("files", [Listed("read", "1", "{}"), Listed(endless, "1", "{}")])
+    added = definitions.add("files", [Listed("read", "2", "{}"), Listed(endless, "1", "{}")])
+    assert [row.name for row in added.waiting] == ["read"]
 
 
 def test_a_stored_message_is_delivered_by_one_outbox_only(one, other, upstream):
