@@ -245,8 +245,7 @@ class Approvals:
 
     def _record_if_possible(self, entries: list[Entry]) -> None:
         if entries:
-            with suppress(LogUnavailable):
-                self._log.write(*entries)
+            self._log.write_or_post(*entries)
 
 
 def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[Approval, object]]:
