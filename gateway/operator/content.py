@@ -12,6 +12,8 @@ from gateway.state.approvals import state_of
 from gateway.state.content_cards import changed_from, changed_to
 from gateway.state.tables import Approval, ApprovalState
 
+_COMPARED_CLOSELY = 3  # items; matching lines one by one can take cubic time
+
 NOTES = {
     Extent.PARTLY: "Some of it is too long to show. The approval is bound to all of it.",
     Extent.DIGEST: "It is too long to show, or is not text. The approval is bound to its digest.",
@@ -76,11 +78,16 @@ def _items(gateway: Parts, approval: Approval) -> list[ShownItem] | None:
 def _differences(before: list[ShownItem], after: list[ShownItem]) -> Iterator[Line]:
     """Each item that differs, by its name and then its added and removed lines."""
     old, new = ({item.name: item for item in items} for items in (before, after))
-    for name in old | new:
-        if old.get(name) != new.get(name):
-            yield Line(change="same", text=name)
-            for change, run in compare(*(list(_lines(side.get(name))) for side in (old, new))):
-                yield from (Line(change=change, text=line) for line in run if change != "same")
+    for count, name in enumerate(name for name in old | new if _differ(old.get(name), new.get(name))):
+        yield Line(change="same", text=name)
+        was, now = (list(_lines(side.get(name))) for side in (old, new))
+        for change, run in compare(was, now, closely=count < _COMPARED_CLOSELY):
+            yield from (Line(change=change, text=line) for line in run if change != "same")
+
+
+def _differ(old: Item | None, new: Item | None) -> bool:
+    """A reply's size varies with the fields that are ignored, and a credential has no digest to go by."""
+    return not (old and new and old.sha256 == new.sha256 and (old.sha256 or old == new))
 
 
 def _lines(item: Item | None) -> Iterator[str]:

@@ -83,10 +83,11 @@ def files_used(call: Call, decision: Decision, policy: Policy) -> list[UsedFile]
     leaves = any(step.hosts for step in steps) or "outbound" in decision.classes
     unique: dict[str, UsedFile] = {}
     for each in found:
-        if each.path not in unique and len(unique) <= MOST_FILES:
+        name = each.path.replace("/./", "/").rstrip("/")
+        if name not in unique and len(unique) <= MOST_FILES:
             typed = policy.places.typed_path(each.path)
             live = not leaves and each.path not in scripts and bool(_LIVE.search(typed))
-            unique[each.path] = replace(each, rewritten=_is_within(typed, written), live=live)
+            unique[name] = replace(each, rewritten=_is_within(typed, written), live=live)
     return list(unique.values())
 
 

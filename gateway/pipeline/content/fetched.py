@@ -59,7 +59,7 @@ def content_of(name: str, reply: Fetched, entry: policy.Content, args: Any) -> C
             _pop(value, entry.mail.split("."))
         if not isinstance(value, str):
             item.fields = _abridged(value, allowance)
-        elif allowance.take(len(value)):
+        elif allowance.take(value):
             item.text = value
         else:
             item.extent = Extent.DIGEST
@@ -154,8 +154,7 @@ def _abridged(value: Any, allowance: Allowance) -> Any:
     """Without empty values, and without those that the card has no room for."""
     if isinstance(value, dict):
         pairs = ((key, _abridged(each, allowance)) for key, each in value.items())
-        return {key: each for key, each in pairs if each is not None and allowance.take(len(key))} or None
+        return {key: each for key, each in pairs if each is not None and allowance.take(key)} or None
     if isinstance(value, list):
         return [each for each in (_abridged(each, allowance) for each in value) if each is not None] or None
-    # Each value is a row of the card, and a row costs more than its letters.
-    return value if value not in (None, "") and allowance.take(len(str(value)) + 100) else None
+    return value if value not in (None, "") and allowance.take(str(value), is_a_row=True) else None

@@ -89,7 +89,7 @@ def _extent(file: UsedFile, report: Report, call: Call, policy: Policy, allowanc
         case "folder" if not report.sha256:
             return Extent.FOLDER
         case "folder":
-            return Extent.LISTING if report.text and allowance.take(len(report.text)) else Extent.DIGEST
+            return Extent.LISTING if report.text and allowance.take(report.text) else Extent.DIGEST
     if report.kind == "unreadable" or not report.stamp:
         return Extent.NOT_SEEN
     if file.live:
@@ -100,7 +100,7 @@ def _extent(file: UsedFile, report: Report, call: Call, policy: Policy, allowanc
         return Extent.CREDENTIAL
     if not report.sha256:
         return Extent.STAMP
-    return Extent.WHOLE if report.text is not None and allowance.take(len(report.text)) else Extent.DIGEST
+    return Extent.WHOLE if report.text is not None and allowance.take(report.text) else Extent.DIGEST
 
 
 def _state(extent: Extent, report: Report) -> str | None:

@@ -93,7 +93,7 @@ class Inspection:
     async def _send(self, read: Read) -> Fetched:
         """The reply is for the card alone. The log gets its digest, since the agent never gets its text."""
         replies: list[Fetched | NotFetched] = []
-        outcome: Outcome = {}
+        outcome: Outcome = {"fetched_for": self.attempt.id}
 
         async def forward() -> None:
             try:
@@ -116,6 +116,7 @@ class Inspection:
             list,
             forward,
             received=outcome.copy,
+            origin=Origin.GATEWAY,
             token=self.attempt.token,
             shown={"origin": Origin.GATEWAY, "fetched_for": self.attempt.id},
             objection=objection,

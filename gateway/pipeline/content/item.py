@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 LONGEST_TEXT = 64 * 1024  # in characters, of one file or one part of a mail
 ALL_TEXT = 256 * 1024  # of one card's files, or of one reply
+_LINE, _ROW = 10, 100
 
 
 class Extent(StrEnum):
@@ -75,11 +76,13 @@ class Allowance:
         self._left = ALL_TEXT
         self.ran_out = False
 
-    def take(self, length: int) -> bool:
-        if length > min(LONGEST_TEXT, self._left):
+    def take(self, text: str, *, is_a_row: bool = False) -> bool:
+        """A line and a row of the card cost more to draw than their letters do."""
+        cost = len(text) + _LINE * text.count("\n") + _ROW * is_a_row
+        if len(text) > LONGEST_TEXT or cost > self._left:
             self.ran_out = True
             return False
-        self._left -= length
+        self._left -= cost
         return True
 
 

@@ -45,7 +45,7 @@ def _headers(message: Message, allowance: Allowance) -> dict[str, Any]:
     headers: dict[str, list[str]] = {}
     written = ((name.title(), _as_utf8(value)) for name, value in message.raw_items())
     for name, value in sorted(written, key=lambda header: rank(header[0])):
-        if name not in _STRUCTURAL and allowance.take(len(name) + len(value)):
+        if name not in _STRUCTURAL and allowance.take(name + value, is_a_row=True):
             headers.setdefault(name, []).append(_decoded(value))
     return {name: values[0] if len(values) == 1 else values for name, values in headers.items()}
 
@@ -62,10 +62,13 @@ def _part(part: Message, allowance: Allowance) -> Part:
     content = payload if isinstance(payload, bytes) else _attached_mail(part)
     kind, filename = _as_utf8(part.get_content_type()), _decoded(_as_utf8(part.get_filename() or ""))
     found = Part(
-        name=f"{filename} ({kind})" if filename else kind, bytes=len(content), sha256=sha256(content)
+        name=f"{filename[:200]} ({kind[:100]})" if filename else kind[:100],
+        bytes=len(content),
+        sha256=sha256(content),
     )
-    if kind.startswith(("text/", "message/", "multipart/")) and allowance.take(len(content)):
-        found.text = _text(content, part.get_content_charset("utf-8")).replace("\r\n", "\n")[:LONGEST_TEXT]
+    if kind.startswith(("text/", "message/", "multipart/")) and len(content) <= LONGEST_TEXT:
+        text = _text(content, part.get_content_charset("utf-8")).replace("\r\n", "\n")
+        found.text = text if allowance.take(text) else None
     return found
 
 
@@ -75,6 +78,8 @@ def _attached_mail(part: Message) -> bytes:
 
 
 def _text(content: bytes, charset: str) -> str:
+    if re.search("puny|idna", charset):  # Python knows these, no mail uses them, and they take quadratic time
+        charset = "utf-8"
     try:
         return content.decode(charset).encode().decode()
     except (LookupError, ValueError):
