@@ -186,6 +186,7 @@ def _find(session: Session, definition_id: str) -> McpTool:
 
 
 def _known(session: Session) -> _Known:
+    session.flush()  # a plain query would not see the changes of its own transaction
     known: defaultdict[str, dict[str, dict[str, Standing]]] = defaultdict(dict)
     keys = (col(McpTool.upstream), col(McpTool.name), col(McpTool.digest))
     facts = (col(McpTool.state), col(McpTool.decided_by), col(McpTool.size))
