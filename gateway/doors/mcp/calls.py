@@ -7,6 +7,7 @@ from functools import partial
 from gateway.call import Call
 from gateway.doors.mcp import binding
 from gateway.doors.mcp.continuations import CONTINUING, answered_in, asked_in
+from gateway.doors.mcp.fetching import read_for
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.results import Results, recorded, text_of
 from gateway.doors.mcp.tools import Tools
@@ -43,6 +44,7 @@ class Calls:
             line.answer,
             partial(binding.effect, line, request),
             stored=stored,
+            read_for=partial(read_for, self._tools, line, request),
             objection=partial(self._objection, line, request),
             token=line.token,
             wait=LONGEST_WAIT,
