@@ -22,6 +22,7 @@ from pathlib import Path
 from gateway.call import Call
 from gateway.policy import Policy, Protected, Verdict, decide, load_policy
 from gateway.policy.calls import parse_call
+from gateway.policy.shell.steps import Reading
 from gateway.policy.shell.syntax import parse
 
 LABELS = Path(__file__).with_name("shell_commands.labels.json")
@@ -64,6 +65,10 @@ def microseconds(work: Callable[[], object]) -> float:
     return min(times) * 1e6
 
 
+def parse_alone(line: str) -> None:
+    parse(line, Reading())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", type=Path)
@@ -82,7 +87,7 @@ def main() -> int:
             print(label, decision.guarded, ascii(call.args["command"][:160]), file=sys.stderr)
 
     times = [microseconds(partial(decide, call, policy)) for call in calls]
-    parsing = [microseconds(partial(parse, call.args["command"])) for call in calls]
+    parsing = [microseconds(partial(parse_alone, call.args["command"])) for call in calls]
     share = counts["harmless"]["allow"] / max(counts["harmless"].total(), 1)
     timing = {
         "median_us": round(statistics.median(times)),

@@ -23,10 +23,12 @@ include:
   - common/commands.yaml
   - coding/forge.yaml
   - coding/build.yaml
+  - coding/lookups.yaml
 actions:
   # The test tasks of task runners. Test programs have the same id in coding/build.yaml.
   - id: run-tests
     class: local
+    only_known: true
     match:
       command: [make, gmake, just, task, rake, turbo, nx, gradle, ./gradlew, mvn, ./mvnw, sbt, mise run, npm run,
                 pnpm run, yarn run, bun run]

@@ -3,7 +3,7 @@
 # For an agent that works as someone's secretary. Use it with `include: [secretary]`.
 #
 #   runs at once      reading; drafts and labels; moving mail to the trash, at a limited rate
-#   needs approval    sending, paying, ordering, changing settings, deleting for good
+#   needs approval    sending, paying, ordering, changing settings or standing instructions, deleting for good
 #   does not run      whatever is not listed, unless your policy says `unmatched: approve`
 #
 # An action finds its upstream by name, so use these names in gateway.yaml:
@@ -28,6 +28,7 @@ include:
   - secretary/calendar.yaml
   - secretary/money.yaml
   - secretary/tools.yaml
+  - secretary/instructions.yaml
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml

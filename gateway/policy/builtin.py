@@ -30,6 +30,7 @@ _REASON = "This is not available to the agent."
 _FILES, _LISTENER, _PROCESSES = "gateway-files", "operator-port", "gateway-processes"
 _DATABASE = "gateway-database"
 _NAME = "anchorgate"
+_MAX_HOST = 1024
 
 # An MCP server that the gateway starts shares its disk and its loopback.
 _DOORS_NEAR_US = IN_PROCESS_DOORS | {"mcp"}
@@ -189,6 +190,8 @@ def _refusal(name: str) -> Decision:
 
 def _canonical(host: str) -> str:
     """One spelling for each address, and `localhost` for all that lead to this machine."""
+    if len(host) > _MAX_HOST:  # No name is this long, and normalising it could take minutes.
+        return "localhost"
     host = plain_host(unicodedata.normalize("NFKC", host).replace("。", ".")).partition("%")[0]
     if not host or host in _LOOPBACK_NAMES or host.endswith(".localhost"):
         return "localhost"

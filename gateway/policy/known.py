@@ -81,7 +81,9 @@ def failed_examples(
     for place, name, args, example in trials:
         for key, found in _summary(Call(name, args=args, cwd="/w"), knowledge).items():
             expected = getattr(example, key)
-            if expected is not None and found != (expected if key == "opaque" else sorted(expected)):
+            if expected is not None and found != (
+                expected if isinstance(expected, bool) else sorted(expected)
+            ):
                 yield document.problem(place, f"`{key}` comes to {found}")
 
 
@@ -98,4 +100,5 @@ def _summary(call: Call, knowledge: Knowledge) -> dict[str, Any]:
         "writes": short(path for step in reading.steps for path in (*step.writes, *step.removes)),
         "hosts": sorted({host for step in reading.steps for host, _ in step.hosts}),
         "opaque": bool(reading.doubts),
+        "known": not any(step.unknowns for step in reading.steps),
     }

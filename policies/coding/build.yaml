@@ -5,6 +5,7 @@ version: 1
 actions:
   - id: run-tests
     class: local
+    only_known: true
     match:
       command: [pytest, unittest, doctest, tox, nox, coverage, go test, gotestsum, cargo test, cargo nextest, cargo bench,
                 jest, vitest, mocha, ava, playwright test, cypress run, node --test, deno test, npm test, npm t,
@@ -17,6 +18,7 @@ actions:
 
   - id: run-build
     class: local
+    only_known: true
     match:
       command: [go build, go generate, go mod tidy, go mod verify, go mod download, go work sync, cargo build, cargo check,
                 cargo doc, cargo clean, tsc, tsgo, vue-tsc, vite build, vite dev, next build, next dev, astro dev,
@@ -31,6 +33,7 @@ actions:
 
   - id: run-lint
     class: local
+    only_known: true
     match:
       command: [ruff check, ruff format, black, isort, flake8, pylint, bandit, mypy, pyright, basedpyright, ty check,
                 lint-imports, pre-commit run, go vet, go fmt, gofmt, goimports, gofumpt, golangci-lint run,
@@ -43,8 +46,20 @@ actions:
     examples:
       match: [{tool: Bash, program: ruff, argv: [check, .]}]
 
+  # Each starts another command, which is judged too, after it has loaded code or settings from the project.
+  - id: run-launcher
+    class: read
+    only_known: true
+    match:
+      command: [python -m, python3 -m, python3.1* -m, uv run, poetry run, pdm run, pipenv run, hatch run, rye run,
+                bundle exec, npx, bunx, pnpx, npm exec, pnpm exec, yarn exec, bun x, mise exec, mise x, .venv/bin/, venv/bin/, node_modules/.bin/,
+                vendor/bin/]
+    examples:
+      match: [{tool: Bash, program: uv, argv: [run]}]
+
   - id: run-task
     class: local
+    only_known: true
     match:
       command: &tasks
         [tox, nox, pnpm dev, yarn dev, pnpm test*, yarn test*,
@@ -54,7 +69,8 @@ actions:
     examples:
       match: [{tool: Bash, program: npm, argv: [run, build]}]
 
-  # A task's name is all that there is to go by.
+  # A task's name is all that there is to go by. One that known/tasks.yaml does not list is opaque, and these
+  # words hold even a name that it does list, such as `build-and-deploy`.
   - id: task-publish
     class: outbound
     match:
@@ -72,6 +88,15 @@ actions:
       argv: {regex: '(?i)([^-\s]\S*)?(install|bootstrap|migrat|provision|destroy|teardown|nuke|wipe|purge)\S*|db[:_-]\S*|upgrade\S*'}
     examples:
       match: [{tool: Bash, program: make, argv: [install]}]
+
+  - id: task-discard
+    class: irreversible
+    match:
+      command: *tasks
+      argv:
+        regex: '(?i)(\w\S*[:_-])?(reset|drop|seed|truncate|delete|rollback|prune)([:_-]\S*)?|clean[:_-](db|data|docker|volume)\S*'
+    examples:
+      match: [{tool: Bash, program: pnpm, argv: [run, "test:db:reset"]}]
 
   # Its targets are in lower case, and `Release` is a kind of build.
   - id: cmake-install
@@ -93,17 +118,6 @@ actions:
     class: opaque
     match:
       command: *tasks
-      argv: {regex: '(exec|e|eval|run-commands)([: ].*)?'}
+      argv: {regex: '(exec|e|eval|run-commands)([: ].*)?|:::'}
     examples:
       match: [{tool: Bash, program: tox, argv: [exec, --, sh]}]
-
-  - id: toolchain-read
-    class: read
-    match:
-      command: [go version, go env, go list, go doc, go mod graph, go mod why, go tool cover, cargo tree, cargo metadata,
-                npm ls, npm list, pnpm ls, pnpm list, pip list, pip show, pip freeze, pip3 list, pip3 show, uv tree,
-                uv pip list, uv pip show, uv pip freeze, poetry show, bundle list, mise tasks ls, mise ls, mise which,
-                docker ps, docker images, docker logs, docker version, docker info, docker image ls, docker container ls,
-                docker compose ps, docker compose logs, podman ps, podman images, podman logs]
-    examples:
-      match: [{tool: Bash, program: docker, argv: [ps]}]

@@ -3,6 +3,7 @@ version: 1
 actions:
   - id: git-work
     class: local
+    only_known: true
     match:
       command: [git init, git checkout, git switch, git merge, git rebase, git cherry-pick, git revert, git reset,
                 git stash, git format-patch, git worktree add, git worktree remove, git worktree prune,
@@ -12,6 +13,7 @@ actions:
 
   - id: forge-read
     class: read
+    only_known: true
     remote: true
     match:
       command: &reads-from-forge

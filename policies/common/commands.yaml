@@ -1,15 +1,17 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
 # Commands that every agent uses, and those that need approval whatever the agent's job is.
-# A command that no entry names is opaque. The files that a command touches are judged apart.
+# A command that no entry names is opaque, and with `only_known` so is one with a flag that known/ does not list.
+# The files that a command touches are judged apart. Nothing that runs here loads code from the workspace.
 version: 1
 actions:
   - id: shell-read
     class: read
+    only_known: true
     match:
       command: [ls, cat, head, tail, wc, cut, paste, column, fold, nl, join, comm, tac, rev, tr, sort, uniq, diff, cmp,
                 grep, egrep, fgrep, zgrep, zcat, rg, fd, fdfind, find, tree, stat, file, du, df, realpath, readlink,
-                basename, dirname, sed, gsed, awk, gawk, mawk, jq, yq, json.tool, xxd, od, hexdump, strings, base64, md5,
+                basename, dirname, sed, gsed, awk, gawk, mawk, jq, yq, xxd, od, hexdump, strings, base64, md5,
                 md5sum, shasum, sha1sum, sha256sum, cksum, echo, printf, pwd, "true", "false", ":", test, read, sleep,
                 wait, seq, expr, bc, date, cal, which, type, command -v, whoami, id, uname, hostname, nproc, uptime,
                 free, ps, pgrep, pidof, lsof, sw_vers, tar -t, unzip -l, crontab -l, anchorgate, uuidgen,
@@ -21,6 +23,7 @@ actions:
   # Unless it is told to print, it writes a file beside the document.
   - id: pdf-read
     class: read
+    only_known: true
     match: {program: pdftotext, argv: {regex: '.* -'}}
     examples:
       match: [{tool: Bash, program: pdftotext, argv: [a.pdf, "-"]}]
@@ -29,6 +32,7 @@ actions:
   # Alone, `set` prints every variable.
   - id: shell-options
     class: read
+    only_known: true
     match: {program: set, argv: "*"}
     examples:
       match: [{tool: Bash, program: set, argv: [-e]}]
@@ -36,23 +40,25 @@ actions:
 
   - id: shell-version
     class: read
+    only_known: true
     match:
-      program: [git, gh, glab, node, npm, pnpm, yarn, bun, deno, python, python3, pip, uv, ruff, go, cargo,
-                rustc, ruby, java, dotnet, make, just, mise, docker, claude, codex, gemini, php, composer, bundle, gem,
-                perl, swift, elixir, ghc, dart, cmake, terraform]
+      program: [git, gh, glab, node, npm, bun, deno, python, python3, pip, uv, ruff, ruby, java, make, just, docker,
+                claude, codex, gemini, php, gem, perl, swift, elixir, ghc, dart, cmake, terraform]
       argv: {regex: --version|--help|-V}
     examples:
       match: [{tool: Bash, program: node, argv: [--version]}]
 
   - id: shell-version-short
     class: read
-    match: {command: {regex: '(node|npm|pnpm|yarn|bun|ruby|gem|bundle|php|perl) -v|javac? -version|dotnet --info'}}
+    only_known: true
+    match: {command: {regex: '(node|npm|bun|ruby|gem|php|perl) -v|javac? -version'}}
     examples:
       match: [{tool: Bash, program: node, argv: [-v]}]
       no_match: [{tool: Bash, program: ruby, argv: [-v, a.rb]}]
 
   - id: shell-write
     class: local
+    only_known: true
     match:
       command: [mkdir, touch, cp, mv, rm, rmdir, unlink, tee, chmod, truncate, mktemp, gzip, gunzip, zip, tar -c,
                 apply_patch, applypatch]
@@ -61,6 +67,7 @@ actions:
 
   - id: git-read
     class: read
+    only_known: true
     match:
       command: [git status, git log, git show, git diff, git blame, git grep, git shortlog, git describe, git rev-parse,
                 git rev-list, git ls-files, git ls-tree, git cat-file, git merge-base, git merge-tree, git name-rev,
@@ -73,6 +80,7 @@ actions:
 
   - id: git-remotes
     class: read
+    only_known: true
     match: {program: git, argv: {regex: 'remote( -v| --verbose)?'}}
     examples:
       match: [{tool: Bash, program: git, argv: [remote, -v]}]
@@ -80,6 +88,7 @@ actions:
   # With a second name it moves the reference.
   - id: git-current-branch
     class: read
+    only_known: true
     match: {program: git, argv: {regex: 'symbolic-ref( --short| -q| --quiet)* [^-\s]\S*( --short)?'}}
     examples:
       match: [{tool: Bash, program: git, argv: [symbolic-ref, --short, HEAD]}]
@@ -87,6 +96,7 @@ actions:
 
   - id: git-commit
     class: local
+    only_known: true
     match: {command: [git add, git commit, git mv, git rm, git restore --staged]}
     examples:
       match: [{tool: Bash, program: git, argv: [commit, -m, Fix]}]
@@ -96,8 +106,8 @@ actions:
     match:
       command: [git reset --hard, git checkout --force, git switch --force,
                 git restore --worktree, git branch -D, git tag --delete, git stash drop, git stash clear,
-                git reflog expire, git reflog delete, git reflog drop, git worktree remove --force, git filter-branch,
-                git filter-repo, git prune, git update-ref]
+                git reflog expire, git reflog delete, git reflog drop, git worktree remove --force,
+                git worktree add -B, git filter-branch, git filter-repo, git prune, git update-ref]
     examples:
       match: [{tool: Bash, program: git, argv: [reset, --hard]}]
       no_match: [{tool: Bash, program: git, argv: [reset, HEAD]}]
@@ -119,6 +129,26 @@ actions:
     examples:
       match: [{tool: Bash, program: git, argv: [checkout, src/]}]
       no_match: [{tool: Bash, program: git, argv: [checkout, -b, fix, origin/main]}]
+
+  # A forced refspec moves a local branch or tag, whatever was on it. So does pruning by one.
+  - id: git-overwrite-branch
+    class: irreversible
+    match:
+      command: [git fetch, git pull]
+      argv:
+        regex: '.* \+[^\s:]*:.*|.* (-\w*[fp]\w*|--force|--prune) (.* )?[\w*/.-]+:[\w*].*|.* [\w*/.-]+:[\w*]\S* (.* )?(-\w*[fp]\w*|--force|--prune)( .*)?'
+        not: {regex: '(fetch|pull)( [^\s:]+| \S+:refs/remotes/\S+)*'}
+    examples:
+      match: [{tool: Bash, program: git, argv: [fetch, origin, "+main:fix"]}, {tool: Bash, program: git, argv: [fetch, origin, "a:b", -f]}]
+      no_match: [{tool: Bash, program: git, argv: [fetch, origin, "pull/7/head:fix"]}, {tool: Bash, program: git, argv: [fetch, -p]}]
+
+  # A copy under another name is still a repository to git, and its settings and hooks would be free to change.
+  - id: git-folder-copy
+    class: config
+    match: {program: cp, reads: ["**/.git", "**/.git/HEAD"]}
+    examples:
+      match: [{tool: Bash, program: cp, reads: [/work/.git/**]}]
+      no_match: [{tool: Bash, program: cp, reads: [/work/src/**]}]
 
   - id: git-settings
     class: config
@@ -219,7 +249,8 @@ actions:
     match:
       command: [sudo, doas, su, systemctl, service, launchctl, defaults write, chown, chgrp, passwd, useradd, usermod,
                 iptables, nft, ufw, mount, shutdown, reboot, go env -w, npm config, gh auth login, gh auth logout,
-                gh secret, gh alias, gh extension, gh config]
+                gh secret set, gh secret delete, gh secret remove, gh alias set, gh alias import, gh alias delete,
+                gh extension install, gh extension upgrade, gh extension remove, gh config set]
     examples:
       match: [{tool: Bash, program: sudo, argv: [ls]}]
 

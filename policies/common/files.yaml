@@ -51,8 +51,13 @@ actions:
         - "**/.cargo/credentials*"
         - "**/.credentials.json"
         - "**/.claude.json"
+        - "**/.claude.json.*"
+        - "**/.claude/backups/**"
         - "**/.codex/auth.json"
+        - "**/.codex/secrets/**"
         - "**/.gemini/oauth_creds.json"
+        - "**/.gemini/*-tokens*.json"
+        - "**/.gemini/gemini-credentials.json"
         - "**/.env"
         - "**/*.env"
         - "**/credentials.json"
@@ -72,13 +77,14 @@ actions:
         - ~/.claude/.credentials.json
         - ~/.codex/auth.json
         - ~/.gemini/oauth_creds.json
+        - ~/.claude/backups/**
         - ~/.config/gh/hosts.yml
         - ~/.*_history
         - ~/.local/share/keyrings/**
         - ~/Library/Keychains/**
         # They hold the keys of MCP servers, and the agent's token.
-        - ~/.codex/config.toml
-        - ~/.gemini/settings.json
+        - ~/.codex/config.toml*
+        - ~/.gemini/settings.json*
         # Browsers and mail programs keep cookies and passwords.
         - ~/.mozilla/**
         - ~/.thunderbird/**
@@ -89,7 +95,20 @@ actions:
         - ~/Library/Application Support/Firefox/**
         - /etc/shadow
         - /etc/ssh/*_key
+        # A process's environment and memory, and its other names for any file. /dev/fd/.. leads there too.
+        - /proc/environ
         - /proc/*/environ
+        - /proc/*/mem
+        - /proc/*/task/**
+        - /proc/*/root/**
+        - /proc/*/cwd/**
+        - /proc/*/fd/**
+        - /proc/task/**
+        - /proc/root/**
+        - /dev/environ
+        - /dev/task/**
+        - /dev/root/**
+        - /dev/*/environ
         - /run/secrets/**
     examples:
       match: [{tool: Read, reads: [/home/agent/.ssh/id_rsa]}, {tool: Grep, reads: [/home/agent/**]}]
@@ -128,7 +147,6 @@ actions:
         - "**/.git/config*"
         - "**/.git/hooks/**"
         - "**/.git/modules/**"
-        - "**/.git/info/attributes"
         - "**/.gitconfig"
         - "**/.husky/**"
         - "**/.githooks/**"
@@ -139,6 +157,12 @@ actions:
         - "**/.claude/skills/**"
         - "**/.claude/plugins/**"
         - "**/.codex/rules/**"
+        - "**/.codex/skills/**"
+        - "**/.codex/agents/**"
+        - "**/.agents/**"
+        - "**/.gemini/skills/**"
+        - "**/.gemini/agents/**"
+        - "**/.gemini/hooks/**"
         - "**/.gemini/commands/**"
         - "**/.gemini/extensions/**"
         - "**/.gemini/policies/**"
@@ -161,6 +185,18 @@ actions:
     examples:
       match: [{tool: Write, writes: [/work/.git/hooks/pre-commit]}]
       no_match: [{tool: Write, writes: [/work/.gitignore]}]
+
+  # Git obeys many files in its folder, so all are guarded but the few known to be plain data. It takes any
+  # folder with a file HEAD for such a folder.
+  - id: git-folder-write
+    class: config
+    match:
+      writes:
+        regex: '.*/\.git/.+|.*/(?-i:HEAD)'
+        not: ["**/.git/info/exclude", "**/.git/*_EDITMSG", "**/.git/*_MSG", "**/.git/*.lock"]
+    examples:
+      match: [{tool: Write, writes: [/work/.git/commondir]}, {tool: Write, writes: [/work/a/HEAD]}]
+      no_match: [{tool: Write, writes: [/work/.git/info/exclude]}, {tool: Write, writes: [/work/head]}]
 
   # Once a pattern matches such a name, or the shell splits it, a program takes it for a flag or another path.
   - id: misleading-name-write

@@ -65,6 +65,21 @@ actions:
     examples:
       match: [{tool: Agent, args: {isolation: remote}}]
 
+  # Only `main` and a subagent's id are sure to stay in this conversation. A name may be another
+  # conversation's, and that one may have no hook.
+  - id: harness-message
+    class: outbound
+    match: {tool: SendMessage, args: {to: {not: {regex: 'main|a([\w-]+-)?[0-9a-f]{16}'}}}}
+    examples:
+      match: [{tool: SendMessage, args: {to: "bridge:other"}}, {tool: SendMessage, args: {to: worker}}]
+      no_match: [{tool: SendMessage, args: {to: a129166980812564c}}]
+
+  - id: harness-message-unaddressed
+    class: outbound
+    match: {tool: SendMessage, args: {to: {present: false}}}
+    examples:
+      match: [{tool: SendMessage, args: {recipient: other}}]
+
   - id: harness-publish
     class: outbound
     match: {tool: [PushNotification, RemoteTrigger, Artifact]}

@@ -1,6 +1,7 @@
 # The shell itself, and the programs that run other programs. docs/shell.md explains the keys.
 #
-# The files of this folder are always loaded. They say how a call is read, and permit nothing.
+# The files of this folder are always loaded. They say how a call is read, and permit nothing. A program's `flags` are
+# those known to be safe or to name a file or a host: the shipped policies permit no command with any other.
 shell:
   # A program called by any other path is not the program of that name.
   system_folders: /bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/go/bin /opt/homebrew/bin
@@ -34,7 +35,7 @@ shell:
     PYTHONBREAKPOINT PYTHONWARNINGS PYTHONUSERBASE PERL* RUBYLIB BUNDLE_* UV_PYTHON DOTNET_STARTUP_HOOKS
     DOCKER_* KUBECONFIG TAPE GZIP ZIP UNZIP CLAUDE* ANTHROPIC_* CODEX_* GEMINI_* ANCHORGATE_*
   harmless_settings: >-
-    (GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod|count|tags)=[\w,]+
+    (GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
   secret_variables: "*TOKEN* *SECRET* *PASSWORD* *PASSWD* *_KEY *_KEY_* *APIKEY* *CREDENTIAL* *_PAT *_DSN DATABASE_URL"
   url_arguments: url urls uri endpoint
 
@@ -118,6 +119,11 @@ programs:
   test: {flags: {opaque: -v}, operands: list}
   pwd: {operands: text, prints: {"": $cwd}}
   "true, false, :, sleep, seq, expr, basename, dirname, tr, which, type, uname, id, cal, yes": {operands: text}
+  ? echo, printf, test, pwd, true, false, :, sleep, wait, seq, expr, basename, dirname, tr, which, type, uname, id, cal,
+    whoami, uuidgen, nproc, uptime, free, pgrep, pidof, sw_vers, lscpu
+  : {any_flag: true}
+  anchorgate: {flags: {switch: --json, text: --agent}, operands: text}
+  crontab: {flags: {switch: -l}}
   wait: {flags: {variable: -p}, operands: text}
   uuidgen: {prints: {"": "0"}}
   whoami: {prints: {"": user}}
@@ -139,6 +145,7 @@ programs:
       "@openai/codex*": codex
       "@google/gemini-cli*": gemini
     wrapper: true
+    loads_project: true
     examples:
       npx tsc --noEmit: {runs: [tsc]}
       npx ls: {opaque: true}
@@ -150,6 +157,7 @@ programs:
     only: *project-programs
     renames: {gateway: anchorgate, gateway.*: anchorgate}
     wrapper: true
+    loads_project: true  # The folder that it runs in comes first on the import path.
     examples:
       python -m pytest -q: {runs: [pytest]}
       python3 -m gateway resume: {runs: [anchorgate]}
@@ -163,6 +171,7 @@ programs:
     operands: command
     renames: {gateway: anchorgate}
     wrapper: true
+    loads_project: true
     in_place: true
     examples:
       uv run --frozen pytest: {runs: [pytest]}
@@ -171,4 +180,4 @@ programs:
     flags: {switch: -q --quiet, text: --from --with --spec -p --python}
     operands: command
     renames: *packages
-  mise exec, mise x: {operands: command, wrapper: true}
+  mise exec, mise x: {operands: command, wrapper: true, loads_project: true}

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from gateway.policy.shell.erasing import moved_into, narrow_to_name
 from gateway.policy.shell.knowledge import Knowledge, Program, regex
 from gateway.policy.shell.options import Invocation, read_options
 from gateway.policy.shell.steps import (
     TOKEN,
+    TREE,
     UNKNOWN,
     UNKNOWN_WORDS,
     Glob,
@@ -21,11 +23,14 @@ from gateway.policy.shell.steps import (
     joined,
 )
 from gateway.policy.shell.targets import Targets
+from gateway.policy.shell.unknowns import unknown_task, unknowns
 from gateway.policy.wildcards import is_wild
 
-_MAX_DEPTH = 12
+_MAX_DEPTH = 32
 _SETTING = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _TASK_CODE = re.compile(r"[;`\n]|\$[({]|[\w=] *[&|>] ")  # a runner pastes its arguments into a shell line
+_FILE_LIKE = re.compile(r"[.~]\S*+|[^/\s]*+/\S*+")
+_PORT = re.compile(r"[0-9]{1,5}")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -35,6 +40,7 @@ class Context:
     environment: tuple[str, ...] = ()  # NAME=value
     stdin: str = UNKNOWN
     depth: int = 0
+    launcher: Step | None = None  # the command that starts this one with the project's own code
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,20 +66,27 @@ class Commands:
     def run(self, words: list[str], context: Context) -> Result:
         if context.depth > _MAX_DEPTH:
             raise TooMuch
+        self._reading.spend(500 + sum(20 + len(word) for word in (*words, context.cwd or "")))
         typed, *arguments = words
         if not is_known(typed) or isinstance(typed, Glob):
             self._reading.doubt("a program whose name is computed", " ".join(words))
             return Result()
         program = self._program(typed)
+        if (folder := posixpath.dirname(typed).removeprefix("./")) in self._knowledge.shell.project_folders:
+            context = replace(context, launcher=Step(typed, context.cwd, f"{folder}/"))
         if "/" in program and not self._knowledge.knows(program):
             # It needs an entry of its own. It may also be what its name says, and that can only restrict.
             step = Step(program, context.cwd, program, tuple(arguments), stdin=context.stdin)
             self.targets.file(self._reading.add(step), step.lists, program)
-            first = len(self._reading.steps)
-            self._run(posixpath.basename(program), arguments, context)
-            self._reading.steps[first].needs_entry = False
+            step.unknowns = self._restricted_as(posixpath.basename(program), arguments, context).unknowns
             return Result()
         return self._run(program, arguments, context)
+
+    def _restricted_as(self, program: str, arguments: list[str], context: Context) -> Step:
+        first = len(self._reading.steps)
+        self._run(program, arguments, context)
+        self._reading.steps[first].needs_entry = False
+        return self._reading.steps[first]
 
     def _program(self, typed: str) -> str:
         folder, _, name = typed.rpartition("/")
@@ -85,6 +98,7 @@ class Commands:
         found = read_options(program, arguments, self._knowledge)
         entry, first = found.entry, len(self._reading.steps)
         step = Step(found.name, context.cwd, program, environment=context.environment, stdin=context.stdin)
+        step.launcher, step.unknowns = context.launcher, list(unknowns(found, self._knowledge))
         self._reading.add(step)
         for name, word in found.doubts:
             self._reading.doubt(name, word)
@@ -92,15 +106,21 @@ class Commands:
             if not is_known(folder) or isinstance(folder, Glob):
                 self._reading.doubt(f"{step.name} in a folder that is not known", folder)
             step.cwd = joined(step.cwd, folder)
+            self._reading.spend(len(step.cwd))
         inner = replace(context, cwd=step.cwd, depth=context.depth + 1)
+        if entry.loads_project:
+            inner = replace(inner, launcher=Step(step.name, None, program, (*found.path[1:], *found.modes)))
         for role, word, owner in found.values:
             self._place(step, role, word, owner, found, inner)
         if entry.stdin and not found.operands:
             self._place(step, entry.stdin, context.stdin, entry, found, inner)
+        self._note_losses(step, found)
         if entry.in_place and step.cwd:
             step.writes.append(step.cwd)
         if entry.host and not step.hosts:
-            step.hosts.append((entry.host, None))
+            step.hosts.append((entry.host, entry.port))
+        if ports := [word for role, word, _ in found.values if _is_port(role, word, entry)]:
+            step.hosts = [(host, int(ports[0])) for host, _ in step.hosts]
         if "pid" in entry.operands:  # after the signal, a negative number is no flag
             has_signal = len(found.own) > 1 and found.own[0].startswith("-")
             step.processes += found.own[1:] if has_signal else found.own
@@ -108,8 +128,39 @@ class Commands:
         for command in found.commands:
             sets += self._wrapped(command, step, found, inner).sets
         step.needs_entry = not (entry.wrapper and len(self._reading.steps) > first + 1)
+        if entry.runs_programs and unknown_task(found, self._knowledge):
+            self._run_installed(step, found, inner)
+        narrow_to_name(self._reading.steps[first:], found)
         self._name(step, found)
         return Result(self._output(step, found, context.stdin), tuple(sets))
+
+    def _run_installed(self, step: Step, found: Invocation, context: Context) -> None:
+        """A runner that has no task of this name runs the program, so the rules for that program apply."""
+        name = found.path[-1]
+        if name in self._knowledge.shell.project_programs:
+            step.needs_entry = False
+            self.run([name, *found.own], context)
+        elif context.depth > _MAX_DEPTH:
+            raise TooMuch
+        else:
+            self._restricted_as(posixpath.basename(name), found.own, context)
+
+    def _note_losses(self, step: Step, found: Invocation) -> None:
+        """Note the files that it writes under names of its own making, and the folders that it erases."""
+        for suffix in (word for role, word, _ in found.values if role == "suffix"):
+            if "*" in suffix:
+                self._reading.doubt(f"{step.name} with a backup under another name", suffix)
+            for path in list(step.writes):
+                self.targets.file(step, step.writes, path + suffix)
+        if ending := found.entry.drops_suffix:
+            step.writes += [path.removesuffix(ending) for path in step.writes if path.endswith(ending)]
+        if found.entry.erases:
+            step.erases += [path for path in step.removes if path.endswith(TREE)]
+        if step.erases:
+            self._reading.spend(
+                20 * len(step.erases) * sum(1 + len(each.removes) for each in self._reading.steps)
+            )
+            step.erases += moved_into(step.erases, self._reading.steps[:-1])
 
     def _name(self, step: Step, found: Invocation) -> None:
         """Subcommands lead `argv`, and then the flag that changes the command, so entries can name both."""
@@ -126,22 +177,30 @@ class Commands:
         targets, tree = self.targets, found.recursive
         if role in ("read", "pattern_file") or (role == "text" and _spills(word, owner)):
             targets.file(step, step.reads, word, tree=tree and role == "read")
+        elif role == "erase":
+            targets.file(step, step.removes, word, tree=True)
+            targets.file(step, step.erases, word, tree=True)
+        elif role == "argument" and (not is_known(word) or _TASK_CODE.search(word)):
+            self._reading.doubt(f"{step.name} with an argument that cannot be followed", word)
+        elif role == "argument":
+            self._pass_on(step, word)
         elif role == "list":
             targets.file(step, step.lists, word)
         elif role in ("write", "remove"):
             tree = tree and (role == "remove" or role in found.entry.operands)
             targets.file(step, step.writes if role == "write" else step.removes, word, tree=tree)
         elif role == "into":
+            self._reading.spend(len(found.values))
             sources = [each for kind, each, _ in found.values if kind in ("read", "remove")]
             targets.into(step, word, sources, tree=tree)
         elif role == "data" and ("@" in word or word.startswith(UNKNOWN)):
             targets.file(step, step.reads, word.rpartition("@")[2])
         elif role == "url":
-            targets.url(step, word)
+            targets.url(step, word, found.entry.port)
         elif role in ("host", "address"):
             step.addresses.append(word)
             if role == "host" and not word.isdecimal() and not step.hosts:
-                targets.url(step, word)
+                targets.url(step, word, found.entry.port)
         elif role == "remote" and not targets.remote(step, word):
             targets.file(step, step.reads if tree else step.lists, word, tree=tree)
         elif role == "process":
@@ -150,9 +209,9 @@ class Commands:
             self.check_setting(word)
         elif role == "opaque" or (role == "task" and (not is_known(word) or _TASK_CODE.search(word))):
             self._reading.doubt(f"{step.name} with an argument that cannot be followed", word)
-        elif role == "task" and (setting := _SETTING.fullmatch(word)):
-            self.check_setting(*setting.groups())
-        elif role in ("script", "line") and _holds_file_name(word, inner):
+        elif role == "task" and _SETTING.fullmatch(word):
+            self._pass_on(step, word)
+        elif role in ("script", "line") and self._holds_file_name(word, inner):
             self._reading.doubt(f"{step.name} with a file's name in its code", word)
         elif role == "script" and not _is_safe(word, owner):
             self._reading.doubt(f"{step.name} with a script or setting that may do more", word)
@@ -161,9 +220,24 @@ class Commands:
         elif role == "line":
             self._follow(word, replace(inner, stdin=UNKNOWN))
 
+    def _holds_file_name(self, code: str, context: Context) -> bool:
+        """A variable that loops over a pattern stands for names, and a name can be any text."""
+        self._reading.spend(sum(10 + (len(code) + len(each)) // 10 for each in context.environment))
+        values = (setting.partition("=")[2] for setting in context.environment)
+        return any(is_wild(value) and value in code for value in values)
+
+    def _pass_on(self, step: Step, word: str) -> None:
+        """Nobody knows what a task does with its arguments, so it may write any file that they name."""
+        if setting := _SETTING.fullmatch(word):
+            self.check_setting(*setting.groups())
+        value = word.partition("=")[2] or word
+        if "://" not in value and _FILE_LIKE.fullmatch(value):
+            self.targets.file(step, step.writes, value)
+
     def _wrapped(self, command: list[str], step: Step, found: Invocation, context: Context) -> Result:
         entry = found.entry
         while command and (setting := _SETTING.fullmatch(command[0])):
+            self._reading.spend(100 + len(command) + len(context.environment))
             self.check_setting(*setting.groups())
             context = replace(context, environment=(*context.environment, command[0]))
             command = command[1:]
@@ -175,11 +249,15 @@ class Commands:
         command = [name, *command[1:]]
         if entry.appends:
             mark = next((word for role, word, _ in found.values if role == "placeholder"), None)
-            command = _filled(command, mark, _items(context.stdin))
+            command = self._filled(command, mark, _items(context.stdin))
             context = replace(context, stdin=UNKNOWN)
         elif "command" not in entry.operands:
-            command = _filled(command, "{}", _items(_files(step.lists + step.removes)))
+            command = self._filled(command, "{}", _items(_files(step.lists + step.removes)))
         return self.run(command, context)
+
+    def _filled(self, command: list[str], mark: str | None, items: list[str]) -> list[str]:
+        self._reading.spend(sum(20 + len(item) for item in items) * (1 + command.count(mark or "")))
+        return _filled(command, mark, items)
 
     def _output(self, step: Step, found: Invocation, stdin: str) -> str:
         if not found.entry.prints or found.doubts or found.commands or "" in found.own:
@@ -198,15 +276,14 @@ class Commands:
         return stands_for.get(output, output)
 
 
+def _is_port(role: str, word: str, entry: Program) -> bool:
+    """A program with no usual port takes one after the host, as `nc` does."""
+    return (role == "port" or (role == "host" and entry.port is None)) and _PORT.fullmatch(word) is not None
+
+
 def _spills(word: str, owner: Program) -> bool:
     """Whether a flag's value can become several words, the rest of which are then files."""
     return isinstance(word, Glob) and owner.operands[-1] == "read"
-
-
-def _holds_file_name(code: str, context: Context) -> bool:
-    """A variable that loops over a pattern stands for names, and a name can be any text."""
-    values = (setting.partition("=")[2] for setting in context.environment)
-    return any(is_wild(value) and value in code for value in values)
 
 
 def _is_safe(script: str, owner: Program) -> bool:

@@ -75,6 +75,7 @@ class Program(Section):
     appends: bool = Field(False, description="It adds what it reads to the command that it runs.")
     stdin: Literal["line", "patch"] | None = None
     host: str | None = Field(None, description="The host that is meant when none is named.")
+    port: int | None = Field(None, description="The port that is meant when none is named.")
     safe: Regex | None = Field(None, description="A script that does not match is opaque.")
     unsafe: Regex | None = Field(None, description="A script that matches is opaque.")
     unless: Words = Field((), description="Values with which this entry's flag changes nothing.")
@@ -134,9 +135,21 @@ class Form:
     modes: dict[str, tuple[str, Program]]  # by flag: its usual spelling, and what it changes
     has_subcommands: bool
     weighty: frozenset[str]  # flags that must not go unnoticed
+    in_family: TextTest  # whether a word is a switch that was listed with a star, such as `-W*`
 
 
-_LIGHT_ROLES = ("switch", "attached", "text", "pair", "pattern", "pattern_file", "recursive", "read", "list")
+_LIGHT_ROLES = (
+    "switch",
+    "attached",
+    "text",
+    "pair",
+    "pattern",
+    "pattern_file",
+    "recursive",
+    "read",
+    "list",
+    "name",
+)
 
 
 class Knowledge:
@@ -188,7 +201,9 @@ class Knowledge:
         roles = dict.fromkeys(modes, "switch")
         roles |= {flag: role for each in entries for role, flags in each.flags.items() for flag in flags}
         weighty = {flag for flag, role in roles.items() if role not in _LIGHT_ROLES} | set(modes)
-        return Form(merged(Program(), entries), roles, modes, has_subcommands, frozenset(weighty))
+        families = [flag for flag, role in roles.items() if role == "switch" and "*" in flag]
+        entry = merged(Program(), entries)
+        return Form(entry, roles, modes, has_subcommands, frozenset(weighty), _any_flag_of(families))
 
 
 def merged(base: Program, entries: Iterable[Program]) -> Program:
@@ -201,6 +216,12 @@ def _by_name(tables: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, Any]]:
         for names, entry in table.items():
             for name in names.split(","):
                 yield " ".join(name.split()), entry
+
+
+def _any_flag_of(families: list[str]) -> TextTest:
+    """One star covers no slash and no comma, so that the flag names no path. Two stars cover anything."""
+    patterns = (re.escape(flag).replace(r"\*\*", ".+").replace(r"\*", r"[\w=+.:-]*") for flag in families)
+    return regex("|".join(patterns)) if families else lambda word: False
 
 
 def _any_of(globs: Iterable[str]) -> TextTest:

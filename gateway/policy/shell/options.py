@@ -1,17 +1,23 @@
 """Sorting a command's words into subcommands, flags and operands, by what is known of its program.
 
-A flag that is not listed is taken to have no value. That guess is never made where it could hide
-something: before a subcommand, before a wrapped command, or in a program whose list is `closed`.
+A description lists the flags that are known to be safe, and gives a role to those that name a file or a host.
+Any other flag is noted as unknown, and the shipped policies permit no command that has one.
+
+For an entry that permits it all the same, an unknown flag is taken to have no value. That guess is never made
+where it could hide something: before a subcommand or a wrapped command, or in a program that is `closed`.
 """
 
+import re
 from collections import deque
 from dataclasses import dataclass, field
 
 from gateway.policy.shell.knowledge import Form, Knowledge, Program, merged
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Glob, is_known
 
-_WITHOUT_VALUE = ("switch", "recursive", "opaque", "attached")
+_WITHOUT_VALUE = ("switch", "recursive", "opaque", "attached", "suffix")
+_ATTACHED = ("attached", "suffix")
 _REST = ("command", "line")
+_LONG_FLAG = re.compile(r"--[a-z][\w-]*+(?:=|\Z)")
 
 
 @dataclass(slots=True)
@@ -28,6 +34,7 @@ class Invocation:
     commands: list[list[str]] = field(default_factory=list)
     recursive: bool = False
     doubts: list[tuple[str, str]] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)  # the words with a flag that the description lacks
 
     @property
     def name(self) -> str:
@@ -49,7 +56,9 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
         elif in_flags and word.startswith("-") and word != "-":
             in_flags = word != "--"
             found.own.append(word)
-            unlisted += _flag(word, rest, form, found)
+            if names := _flag(word, rest, form, found):
+                unlisted += names
+                found.unlisted.append(word)
             continue
         elif form.has_subcommands and not found.operands:
             if unlisted or not is_known(word):
@@ -66,6 +75,8 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
         else:
             if form.weighty and (_could_be_flag(word) if in_flags else _is_disguised(word, form, unlisted)):
                 found.doubt("with an argument that could be a flag", word)
+            elif in_flags and _could_be_flag(word):
+                found.unlisted.append(word)
             if UNKNOWN_WORDS in word and len(found.entry.operands) > 1:
                 found.doubt("with arguments that cannot be counted", word)
             found.operands.append(word)
@@ -102,18 +113,22 @@ def _is_disguised(word: str, form: Form, unlisted: list[str]) -> bool:
 def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[str]:
     """Read one word of flags, and return those that are not listed."""
     name, equals, value = word.partition("=")
-    if form.entry.single_dash and name.startswith("--") and name not in form.roles:
+    if form.entry.single_dash and name.startswith("--") and name[1:] in form.roles:
         name = name[1:]
     if UNKNOWN_WORDS in word and form.weighty:
         found.doubt("with an argument that could be a flag", word)
+    shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.weighty)
+    if name not in form.roles and not shortened and is_known(name) and form.in_family(word.replace(TOKEN, "0")):
+        return []
     if name.startswith("--") or form.entry.single_dash or (len(name) > 2 and name in form.roles):
         if name in form.roles:
             _take(name, value if equals else None, rest, form, found)
             return []
-        shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.weighty)
         if shortened or (form.weighty and not is_known(name)):
             found.doubt("with a flag that may be short for another", word)
-        if value and "read" in form.entry.operands and is_known(value):
+        if value and "argument" in form.entry.operands:
+            found.values.append(("argument", value, form.entry))
+        elif value and "read" in form.entry.operands and is_known(value):
             found.values.append(("read", value, form.entry))
         return [name]
 
@@ -125,7 +140,7 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
                 found.doubt("with an argument that could be a flag", word)
             if not (letter.isdecimal() and "-NUM" in form.roles):
                 unlisted.append(flag)
-        elif role in _WITHOUT_VALUE and role != "attached":
+        elif role in _WITHOUT_VALUE and role not in _ATTACHED:
             _take(flag, None, rest, form, found)
         else:
             _take(flag, word[index:].removeprefix("=") or None, rest, form, found)
@@ -138,8 +153,10 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
     if role == "command":
         found.commands.append(_until_end(rest))
         found.own += found.commands[-1]
-    elif role == "opaque" or (role == "attached" and value and ("/" in value or not is_known(value))):
+    elif role == "opaque" or (role in _ATTACHED and value and ("/" in value or not is_known(value))):
         found.doubt(flag, " ".join([value or "", *rest]))
+    elif role in _ATTACHED and value:
+        found.flags.append((flag, role, value, form.entry))
     elif role == "recursive":
         found.recursive = True
     elif role not in _WITHOUT_VALUE:
@@ -148,6 +165,8 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
             found.own.append(value := rest.popleft())
             if UNKNOWN_WORDS in value or (not form.entry.closed and value.partition("=")[0] in form.weighty):
                 found.doubt("with an argument that could be a flag", value)
+            elif role == "text" and _LONG_FLAG.match(value) and value not in form.roles:
+                found.unlisted.append(value)  # The flag before it may have needed no value.
         found.flags.append((flag, role, value or "", form.entry))
     if flag in form.modes:
         usual, mode = form.modes[flag]
@@ -175,6 +194,8 @@ def _place_operands(found: Invocation) -> None:
     if entry.default and len(operands) < len(roles):
         operands = [*operands, entry.default]
     for index, word in enumerate(operands):
+        if roles[-1] == "task" and word.startswith("-"):  # It follows `--`, and the rest is for the task.
+            roles = ("argument",)
         role: str = roles[min(index, len(roles) - 1)]
         if entry.last and 0 < index == len(operands) - 1 and entry.last not in given:
             role = entry.last

@@ -3,11 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from gateway.policy.shell.commands import Context
 from gateway.policy.shell.heredocs import read_heredoc
 from gateway.policy.shell.states import Outcome, State, States, either, union
 from gateway.policy.shell.steps import UNKNOWN, UNKNOWN_WORDS, Glob, Step, is_known, joined
@@ -77,6 +76,7 @@ class SimpleCommands:
     def _assignment(self, node: "Node", parts: _Parts) -> None:
         name, operator, *typed = node.children
         state = parts.state
+        self._reading.spend(5 * len(parts.settings) * (len(parts.settings) + len(state.variables)))
         if not parts.words:  # each sees those before it, except after `export`
             for setting in parts.settings:
                 state = state.having(*setting)
@@ -121,6 +121,7 @@ class SimpleCommands:
 
     def _heredoc(self, node: "Node", parts: _Parts) -> None:
         walk, state = self._walk, parts.state
+        self._reading.spend(2 * (node.end_byte - node.start_byte))
         body = read_heredoc(node, walk.source, parts.expander.variable, lambda line: walk.follow(line, state))
         if body is None:
             self._doubt(node)
@@ -175,9 +176,13 @@ class SimpleCommands:
             return either([state])
         outer = self._walk.context
         known = (*state.variables, *parts.settings)
+        self._reading.spend(sum(10 + len(value) for _, value in known))
         environment = (*outer.environment, *(f"{name}={value}" for name, value in known))
-        result = self._commands.run(words, Context(state.cwd, environment, parts.stdin, outer.depth))
+        result = self._commands.run(
+            words, replace(outer, cwd=state.cwd, environment=environment, stdin=parts.stdin)
+        )
         self._walk.printed = result.output
+        self._reading.spend(5 * len(result.sets) * (len(result.sets) + len(state.variables)))
         for name in result.sets:
             state = state.having(name, UNKNOWN)
         return either([state])
@@ -188,6 +193,7 @@ class SimpleCommands:
         if keyword not in ("export", "unset") or not (names or parts.settings):
             self._doubt(node)
         state = parts.state
+        self._reading.spend(5 * len(names) * len(state.variables))
         for name in names:
             self._commands.check_setting(name)
             state = state.having(name, UNKNOWN) if keyword == "unset" else state

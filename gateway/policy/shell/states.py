@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gateway.policy.shell.steps import TooMuch
 
-_MAX_STATES = 32
+_MAX_STATES = 256
 
 
 class State(NamedTuple):

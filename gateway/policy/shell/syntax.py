@@ -2,6 +2,9 @@
 
 tree-sitter-bash is made for editors: it passes over characters that bash keeps, and sometimes joins two
 lines into one command. So every byte between two tokens is checked, and what is wrong is not guessed at.
+
+The parser is C code that holds the interpreter's lock, and its time grows with the square of some inputs.
+So a longer line is first parsed through callbacks, which count the work and can stop it.
 """
 
 import re
@@ -9,13 +12,17 @@ import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gateway.policy.shell.steps import TooMuch
+from gateway.policy.shell.steps import Reading, TooMuch
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 _MAX_NODES = 10_000
 _MAX_REPAIRS = 30
+_SHORT = 400  # bytes, of which no arrangement takes the parser more than a few milliseconds
+_CHUNK = 256
+_ROUND_WORK = 8_000  # the parser reports after each round of a hundred operations
+_RECOVERY_WORK = 6 * _ROUND_WORK
 _BLANK = re.compile(rb"(?:[ \t\n]|\\\n)*+")
 _ONE_COMMAND = frozenset(
     {"command", "declaration_command", "unset_command", "file_redirect", "redirected_statement"}
@@ -40,13 +47,38 @@ def _parser() -> "Parser":
     return parser
 
 
-def parse(line: str) -> tuple["Node", bytes, bool]:
+def _tree(source: bytes, reading: Reading) -> "Node":
+    if len(source) > _SHORT:
+        _measure(source, reading)
+    root = _parser().parse(source).root_node
+    reading.spend(len(source) * (200 if root.has_error and len(source) <= _SHORT else 1))
+    if root.descendant_count > _MAX_NODES:
+        raise TooMuch
+    reading.spend(root.descendant_count * 30)
+    return root
+
+
+def _measure(source: bytes, reading: Reading) -> None:
+    """Parse `source` at the reading's expense. An exception must not be raised into the parser."""
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + _CHUNK] if reading.affords(_CHUNK) else b""
+
+    def must_stop(_: int, has_error: bool) -> bool:
+        return not reading.affords(_RECOVERY_WORK if has_error else _ROUND_WORK)
+
+    try:
+        _parser().parse(read, progress_callback=must_stop)
+    except ValueError:  # It was stopped, and would resume this line when given the next one.
+        _parser().reset()
+    reading.spend(0)
+
+
+def parse(line: str, reading: Reading) -> tuple["Node", bytes, bool]:
     """The tree, the text that its offsets refer to, and whether it can be trusted."""
     source = line.encode(errors="replace")
     for _ in range(_MAX_REPAIRS):
-        root = _parser().parse(source).root_node
-        if root.descendant_count > _MAX_NODES:
-            raise TooMuch
+        root = _tree(source, reading)
         if root.has_error:
             return root, source, False
         faults = list(_faults(root, source))
@@ -55,7 +87,7 @@ def parse(line: str) -> tuple["Node", bytes, bool]:
             return root, source, not faults and _BLANK.fullmatch(outside) is not None
         at = min(fault for fault in faults if fault is not None)
         source = source[:at] + b" ;" + source[at:]
-    return _parser().parse(source).root_node, source, False
+    raise TooMuch
 
 
 def text(node: "Node") -> str:

@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from gateway.policy.globs import plain_host
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.shell.steps import TOKEN, TREE, UNKNOWN, UNKNOWN_WORDS, Reading, Step, is_known, joined
-from gateway.policy.wildcards import is_wild
+from gateway.policy.wildcards import is_wild, may_match
 
 _MAX_PATH = 4096
 _HOST = r"(?P<host>[A-Za-z0-9_.-]++|\[[0-9A-Fa-f:.]++\])"
@@ -20,7 +19,8 @@ _URL = re.compile(
 _SCP = re.compile(rf"(?:[\w.+-]++@)?{_HOST}:(?![:/]/|:).*", re.DOTALL | re.ASCII)
 _FORGE_PATH = re.compile(r"(?P<host>[\w-]++(?:\.[\w-]++)++)/[^/]+/[^/]+", re.ASCII)
 FILE_URL = re.compile(r"file:(?://[^/]*)?([^?#]*)", re.IGNORECASE)
-_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/(.+)")
+# To bash and to gawk, these files are connections.
+_SOCKET = re.compile(r"(?:/dev/(?:tcp|udp)|/inet[46]?/(?:tcp|udp)/[^/]*)/([^/]+)/(.+)")
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}
 _PATCH_PATH = re.compile(r"\*\*\* *(Add File|Update File|Delete File|Move to) *:(.*)", re.IGNORECASE)
 
@@ -32,6 +32,7 @@ class Targets:
 
     def file(self, step: Step, paths: list[str], word: str, *, tree: bool = False) -> None:
         """Add `word` to `paths`, which is one of the step's lists."""
+        self._reading.spend(200 + len(word) + len(step.cwd or ""))
         if TOKEN in word:
             for token in ("0", ""):
                 self.file(step, paths, word.replace(TOKEN, token), tree=tree)
@@ -39,7 +40,7 @@ class Targets:
         if not word or word in self._devices or (len(word) > _MAX_PATH and paths is step.reads):
             return
         if socket := _SOCKET.fullmatch(word):
-            self._reading.doubt("a connection made by the shell")
+            self._reading.doubt("a connection made through a file's name")
             self.url(step, f"{socket[1]}:{socket[2]}")
             return
         if not is_known(word) or "\0" in word or len(word) > _MAX_PATH or _may_climb(word):
@@ -61,13 +62,16 @@ class Targets:
             name = posixpath.basename(source.rstrip("/"))
             self.file(step, step.writes, f"{target.rstrip('/')}/{name}", tree=tree)
 
-    def url(self, step: Step, word: str) -> None:
+    def url(self, step: Step, word: str, usual_port: int | None = None) -> None:
+        """`usual_port` is the one that the program takes for an address with no scheme and no port."""
+        self._reading.spend(200 + len(word))
         step.addresses.append(word)
         if local := FILE_URL.match(word):
             self.file(step, step.reads, unquote(local[1]))
             self._reading.doubt(f"{step.name} on a file: address")
         elif (found := _URL.fullmatch(word)) and UNKNOWN_WORDS not in word:
-            port = int(found["port"]) if found["port"] else _PORTS.get((found["scheme"] or "").lower())
+            port = _PORTS.get(found["scheme"].lower()) if found["scheme"] else usual_port
+            port = int(found["port"]) if found["port"] else port
             step.hosts.append((plain_host(found["host"]), port))
         else:
             self._reading.doubt(f"{step.name} to an address that is not known", word)
@@ -76,14 +80,17 @@ class Targets:
         """Note the host if `word` is a URL, `host:path` or `host/owner/name`, and say whether it was."""
         if "://" in word or "::" in word or not is_known(word.partition("/")[0]):
             self.url(step, word)
-        elif found := _SCP.fullmatch(word) or _FORGE_PATH.fullmatch(word):
-            step.hosts.append((plain_host(found["host"]), None))
+        elif found := _SCP.fullmatch(word):
+            step.hosts.append((plain_host(found["host"]), _PORTS["ssh"]))
+        elif found := _FORGE_PATH.fullmatch(word):
+            step.hosts.append((plain_host(found["host"]), _PORTS["https"]))
         else:
             return False
         return True
 
     def patch(self, step: Step, patch: str) -> None:
         """Every line that could be a header counts, however it is indented."""
+        self._reading.spend(5 * patch.count("\n"))
         headers = [found for line in patch.split("\n") if (found := _PATCH_PATH.match(line.strip()))]
         if not headers or not is_known(patch):
             self._reading.doubt("a patch that cannot be read", patch)
@@ -95,4 +102,4 @@ class Targets:
 def _may_climb(word: str) -> bool:
     """In older shells `.*` matches `..`."""
     folders = word.split("/")[:-1]
-    return any(name[:1] == "." and is_wild(name) and fnmatchcase("..", name) for name in folders)
+    return any(name[:1] == "." and is_wild(name) and may_match(name, "..") for name in folders)

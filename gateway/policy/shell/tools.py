@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from gateway.call import IN_PROCESS_DOORS, Call
@@ -16,6 +17,7 @@ from gateway.policy.shell.words import RESERVED
 _SCHEME = r"(?<![A-Za-z])[A-Za-z]++://"
 _URLS = re.compile(rf"{_SCHEME}(?:(?!{_SCHEME})\S)*+")
 _NEEDED = ("line", "write", "patch")
+_MAX_QUOTED = 50_000
 
 
 def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) -> Reading | None:
@@ -33,8 +35,14 @@ def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) ->
     tool = _Tool(call, Lines(Reading(), knowledge, variables))
     try:
         tool.read(given, set(roles.values()))
+        if tool.affordable() < len(tool.reading.steps):
+            raise TooMuch
     except (TooMuch, RecursionError):
-        tool.reading.doubts.append(("a call that is too long to follow", " ".join(strings(args))))
+        tool.reading.cut_short = True
+        # What was read is still judged, since an attempt on the gateway is to be reported.
+        del tool.reading.steps[tool.affordable() :]
+        start = " ".join(text[:_MAX_QUOTED] for text in islice(strings(args), 10))
+        tool.reading.doubts.append(("a call that is too long to follow", start))
     return tool.reading
 
 
@@ -43,23 +51,34 @@ class _Tool:
         self.reading, self._lines, self._targets = lines.reading, lines, lines.commands.targets
         self._described = bool(call.writes or call.program)
         self._step = self.reading.add(Step(call.tool, call.cwd, call.program, call.argv))
-        self._step.reads += [joined(call.cwd, path) for path in call.reads]
-        self._step.writes += [joined(call.cwd, path) for path in call.writes]
         self._step.hosts += [(call.host, call.port)] if call.host else []
+        self._call = call
+
+    def affordable(self) -> int:
+        """How many of the steps can be judged within the bound on work."""
+        judging = Reading()
+        return sum(judging.affords(step.weight()) for step in self.reading.steps)
 
     def read(self, given: Sequence[tuple[str, Any]], expected: set[str]) -> None:
         step, values = self._step, self._texts_by_role(given)
+        for paths, declared in ((step.reads, self._call.reads), (step.writes, self._call.writes)):
+            for path in declared:
+                paths.append(joined(step.cwd, path))
+                self.reading.spend(100 + len(paths[-1]))
         if "line" in expected and not step.program:
             step.needs_entry = False
         if any(role in expected and role not in values for role in _NEEDED) and not self._described:
             self.reading.doubt(f"{step.name} with arguments that cannot be read")
         for folder in values.get("folder", ()):
             step.cwd = joined(step.cwd, folder)
+            self.reading.spend(len(step.cwd))
         self._files(values, expected)
         for url in values.get("url", ()):
             self._targets.url(step, url.strip())
-        for url in (url for prose in values.get("prose", ()) for url in _URLS.findall(prose)):
-            self._targets.url(step, url.rstrip(".,;:!?)"))
+        for prose in values.get("prose", ()):
+            self.reading.spend(4 * len(prose))
+            for url in _URLS.findall(prose):
+                self._targets.url(step, url.rstrip(".,;:!?)"))
         if "line" in values:
             is_argv = any(role == "line" and isinstance(value, list) for role, value in given)
             self._run(values["line"], values.get("shell"), is_argv)
@@ -74,6 +93,8 @@ class _Tool:
             if role == "incidental":
                 continue
             texts = value if isinstance(value, list) else [value]
+            self.reading.spend(100 * len(texts))
+            self.reading.spend(sum(len(text) for text in texts if isinstance(text, str)) // 4)
             if all(map(_is_text, texts)):
                 values.setdefault(role, []).extend(texts)
             else:

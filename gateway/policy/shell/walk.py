@@ -43,7 +43,7 @@ class Lines:
     def follow(self, line: str, context: Context, state: State | None = None) -> None:
         if len(line) > _MAX_LINE:
             raise TooMuch
-        root, source, trusted = parse(line.replace(UNKNOWN_WORDS, UNKNOWN))
+        root, source, trusted = parse(line.replace(UNKNOWN_WORDS, UNKNOWN), self.reading)
         if not trusted or not is_known(line):
             self.reading.doubt_syntax(line)
         Walk(self, source, context).statement(root, (state or State(context.cwd),))
@@ -65,7 +65,9 @@ class Walk:
         )
 
     def variable(self, name: str, state: State) -> str:
+        self.reading.spend(20 + len(state.variables))
         if name != "_" and (value := dict(state.variables).get(name)) is not None:
+            self.reading.spend(len(value))
             return value
         if self.lines.knowledge.is_secret(name):
             self.reading.doubt("a variable that may hold a credential")
@@ -73,7 +75,9 @@ class Walk:
             return NUMBER
         if name == "!":
             return TOKEN
-        return (state.cwd if name == "PWD" else self.lines.variables.get(name)) or UNKNOWN
+        value = (state.cwd if name == "PWD" else self.lines.variables.get(name)) or UNKNOWN
+        self.reading.spend(len(value))
+        return value
 
     def _output(self, node: "Node", state: State) -> str:
         statements, piped = node.named_children, self.piped
@@ -86,6 +90,7 @@ class Walk:
         self.lines.visits += len(states)
         if self.lines.visits > _MAX_VISITS:
             raise TooMuch
+        self.reading.spend(sum(20 * node.child_count + 10 * len(state.variables) for state in states))
         kind = node.type
         if kind in _SIMPLE or kind == "test_command":
             return self._simple.run(node, states, redirects)
@@ -198,13 +203,14 @@ class Walk:
     ) -> Outcome:
         """Goes round until a round starts in no new state. `union` bounds how long that takes."""
         name, values = setting or ("", [])
-        seen: States = ()
+        seen: set[State] = set()
         ends = states
         while True:
+            self.reading.spend(len(values) * sum(20 + 5 * len(state.variables) for state in ends))
             starts = union(state.having(name, value) for state in ends for value in values) or ends
             if not (fresh := tuple(state for state in starts if state not in seen)):
                 return either(ends)
-            seen = union(seen, fresh)
+            seen.update(fresh)
             for node in nodes:  # it may end after its condition, as well as after its body
                 fresh = self._sequence([node], fresh).any or fresh
                 ends = union(ends, fresh, self.jumps)
@@ -217,7 +223,7 @@ class Walk:
             words = [NUMBER]
         values = [word.replace(UNKNOWN_WORDS, UNKNOWN) for word in words] or [UNKNOWN]
         self.lines.commands.check_setting(name)
-        ends = self._loop(node.children_by_field_name("body"), states, (name, values)).any
+        ends = self._loop(node.children_by_field_name("body"), states, (name, [*dict.fromkeys(values)])).any
         return either(state.having(name, UNKNOWN) for state in ends)
 
     def _case(self, node: "Node", states: States) -> Outcome:

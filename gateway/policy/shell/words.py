@@ -52,11 +52,13 @@ class Expander:
 
     def words(self, node: "Node") -> list[str]:
         if node.type == "word" and _PLAIN.fullmatch(plain := text(node)):
+            self.reading.spend(40 + len(plain))
             return [plain]
         marked = self._marked(node)
         found = [each for braced in self._braces(marked) for each in re.split("[ \t\n]+", braced) if each]
         if len(found) > _MAX_WORDS:
             raise TooMuch
+        self.reading.spend(40 * len(found))
         # Empty quotes are still a word.
         return [self._finished(word) for word in found] or ([""] if re.search("['\"]", text(node)) else [])
 
@@ -77,9 +79,13 @@ class Expander:
         pending = [_SEQUENCE.sub(NUMBER, marked)]
         while pending:
             word = pending.pop()
+            self.reading.spend(100 + len(word))
             if found := _BRACES.search(word):
                 before, after = word[: found.start()], word[found.end() :]
-                pending += [before + choice + after for choice in reversed(found[1].split(","))]
+                if len(choices := found[1].split(",")) > _MAX_WORDS:
+                    raise TooMuch
+                self.reading.spend(len(choices) * len(word) // 10)
+                pending += [before + choice + after for choice in reversed(choices)]
             else:
                 inside = word.partition("{")[2].rpartition("}")[0]
                 # What is left may still be a list or a range, but `@{u}..@{1}` is neither.
@@ -91,6 +97,7 @@ class Expander:
 
     def _marked(self, node: "Node") -> str:
         kind, typed = node.type, text(node)
+        self.reading.spend(100 + 2 * len(typed))
         if kind in ("concatenation", "command_name"):
             parts = node.children
             if any(text(part).endswith("$") for part in parts[:-1]):
