@@ -22,6 +22,7 @@ class _Written(BaseModel):
     method: str | None = None
     path: str | None = None
     query: Any = None
+    headers: dict[str, str] = Field(default_factory=dict)
     host: str | None = None
     port: int | None = None
     args: Any = None
@@ -73,6 +74,7 @@ def read_call(data: Any) -> Call:
         query[name] = query.get(name, ()) + values
     method = written.method if door == "mcp" else written.method and written.method.upper()
     normalised: dict[str, Any] = {"door": door, "method": method, "path": _path(path), "query": query}
+    normalised["headers"] = {name.lower(): value for name, value in written.headers.items()}
     return Call(**dict(written) | normalised)
 
 
