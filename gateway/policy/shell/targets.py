@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from gateway.policy.globs import plain_host
 from gateway.policy.shell.knowledge import Knowledge
+from gateway.policy.shell.spellings import steps_back
 from gateway.policy.shell.steps import TOKEN, TREE, UNKNOWN, UNKNOWN_WORDS, Reading, Step, is_known, joined
 from gateway.policy.wildcards import is_wild, may_match
 
@@ -96,7 +97,9 @@ class Targets:
             self._reading.doubt("a patch that cannot be read", patch)
         for header in headers:
             paths = step.removes if header[1].lower() == "delete file" else step.writes
-            self.file(step, paths, header[2].strip())
+            self.file(step, paths, path := header[2].strip())
+            if steps_back(path):  # Codex drops `name/..` without a look at the disk
+                self.file(step, paths, posixpath.normpath(path))
 
 
 def _may_climb(word: str) -> bool:

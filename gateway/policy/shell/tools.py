@@ -7,9 +7,9 @@ from typing import Any
 
 from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.policy.arguments import strings
-from gateway.policy.fields import expand_home
 from gateway.policy.shell.commands import Context
 from gateway.policy.shell.knowledge import Knowledge
+from gateway.policy.shell.spellings import spellings, steps_back
 from gateway.policy.shell.steps import Reading, Step, TooMuch, joined
 from gateway.policy.shell.walk import Lines
 from gateway.policy.shell.words import RESERVED
@@ -72,6 +72,8 @@ class _Tool:
         for folder in values.get("folder", ()):
             step.cwd = joined(step.cwd, folder)
             self.reading.spend(len(step.cwd))
+            if steps_back(folder):
+                self.reading.doubt(f"{step.name} in a folder that may be one of two", folder)
         self._files(values, expected)
         for url in values.get("url", ()):
             self._targets.url(step, url.strip())
@@ -100,22 +102,33 @@ class _Tool:
             else:
                 name = f"{self._step.name} with arguments that cannot be read"
                 self.reading.doubt(name, " ".join(strings(value)))
+                if (
+                    role in ("read", "write")
+                    and isinstance(value, str)
+                    and _is_text(bare := value.replace("\0", ""))
+                ):
+                    values.setdefault(role, []).append(bare)  # Gemini CLI drops a NUL from a path
         return values
 
     def _files(self, values: dict[str, list[str]], expected: set[str]) -> None:
         step, file = self._step, self._targets.file
         for role, paths in (("read", step.reads), ("write", step.writes)):
             for path in values.get(role, ()):
-                for spelling in {path, path.strip()}:  # some harnesses trim it
-                    file(step, paths, expand_home(spelling, "~"))
+                for spelling in self._spellings(path):
+                    file(step, paths, spelling)
         for role, paths in (("search", step.reads), ("list", step.lists)):
-            for folder in values.get(role, ["."] if role in expected else []):
-                folder = expand_home(folder, "~")
+            typed = values.get(role, ["."] if role in expected else [])
+            for folder in (each for path in typed for each in self._spellings(path)):
                 file(step, paths, folder, tree=role == "search")
                 for pattern in values.get("filter", ()):
                     file(step, paths, joined(folder, pattern.removeprefix("**/")))
         for patch in values.get("patch", ()):
             self._targets.patch(step, patch)
+
+    def _spellings(self, path: str) -> list[str]:
+        # Normalising a run of combining marks takes time with the square of its length.
+        self.reading.spend(len(path) ** 2 // 20 + 20 * len(self._step.cwd or ""))
+        return spellings(self._step.name, self._step.cwd, path)
 
     def _run(self, texts: list[str], shell: list[str] | None, is_argv: bool) -> None:
         context = Context(self._step.cwd)
