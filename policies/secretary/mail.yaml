@@ -121,6 +121,24 @@ actions:
         - /gmail/v1/users/*/*/send
         - /upload/gmail/v1/users/*/*/send
         - /resumable/upload/gmail/v1/users/*/*/send
+    # A draft can be edited freely, so the card shows it and the approval is bound to it.
+    content:
+      - {when: {path: /drafts/send}, get: "/drafts/{args.id}"}
+      - {when: {path: "/drafts/{id}/send"}, get: "/drafts/{id}"}
+      - when: {path: "/gmail/v1/users/{user}/drafts/send"}
+        get: &gmail-draft /gmail/v1/users/{user}/drafts/{args.id}?format=raw
+        mail: message.raw
+        # Gmail renews these at every save, even one that changes nothing.
+        ignore: &gmail-bookkeeping
+          [message.id, message.historyId, message.internalDate, message.labelIds, message.sizeEstimate,
+           message.snippet]
+      # An upload carries the mail itself.
+      - when:
+          path: ["/upload/gmail/v1/users/{user}/drafts/send", "/resumable/upload/gmail/v1/users/{user}/drafts/send"]
+          query: {uploadType: {present: false}}
+        get: *gmail-draft
+        mail: message.raw
+        ignore: *gmail-bookkeeping
     examples:
       match:
         - {tool: mail, method: POST, path: /messages/7/reply}

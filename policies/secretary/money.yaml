@@ -46,6 +46,16 @@ actions:
         - /v1/invoices/**
         - /v1/payment_intents/**
         - /v1/subscriptions/**
+    # These name neither the amount nor the payer, so the card shows them and the approval is bound to them.
+    content:
+      - when: {path: ["/invoices/{id}/pay", "/invoices/{id}/send", "/invoices/{id}/finalize"]}
+        get: /invoices/{id}
+      - when: {path: ["/v1/invoices/{id}/pay", "/v1/invoices/{id}/send", "/v1/invoices/{id}/finalize"]}
+        get: /v1/invoices/{id}
+        ignore: [hosted_invoice_url, invoice_pdf, next_payment_attempt, webhooks_delivered_at]
+      - when: {path: ["/v1/payment_intents/{id}/confirm", "/v1/payment_intents/{id}/capture"]}
+        get: /v1/payment_intents/{id}
+        ignore: [client_secret]
     examples:
       match:
         - {tool: payments, method: POST, path: /charges}
