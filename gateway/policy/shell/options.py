@@ -118,7 +118,12 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
     if UNKNOWN_WORDS in word and form.weighty:
         found.doubt("with an argument that could be a flag", word)
     shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.weighty)
-    if name not in form.roles and not shortened and is_known(name) and form.in_family(word.replace(TOKEN, "0")):
+    if (
+        name not in form.roles
+        and not shortened
+        and is_known(name)
+        and form.in_family(word.replace(TOKEN, "0"))
+    ):
         return []
     if name.startswith("--") or form.entry.single_dash or (len(name) > 2 and name in form.roles):
         if name in form.roles:
