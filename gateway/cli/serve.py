@@ -83,7 +83,6 @@ def serve(
     from gateway.settings import load_settings, replica_name
 
     log_to_console()
-    sys.stdout = non_blocking(sys.stdout)
     place = Home.at(home)
     ports = {"agent_port": agent_port, "operator_port": operator_port, "proxy_port": proxy_port}
     try:
@@ -109,7 +108,7 @@ def _greet(no_tokens: bool, parts: "Parts", urls: "Urls") -> None:
     for who, stage in [("Every agent", order.stage), *order.agents.items()]:
         if stage:
             sections.append(f"{who} is at kill stage {stage}, until `{_command()} resume`.\n")
-    print(*sections, _SHARED_ACCOUNT, sep="\n", flush=True)
+    print(*sections, _SHARED_ACCOUNT, sep="\n", file=non_blocking(sys.stdout), flush=True)
 
 
 def _command() -> str:
