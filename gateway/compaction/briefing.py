@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -55,6 +55,7 @@ class Briefing:
     screen: Screen
     alerts: Alerts
     redactor: Redactor
+    may_alert: Callable[[str, str], bool] = lambda agent, text: True  # A halted agent has a quota.
 
     async def gather(
         self, agent: str, session: str, compaction: Compaction | None, *, hurried: bool = True
@@ -109,6 +110,8 @@ class Briefing:
             shown = "".join(char if char.isprintable() else " " for char in claims[0][:200])
             more = f" (and {len(claims) - 1} more)" if len(claims) > 1 else ""
             text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
+            if not self.may_alert(agent, text):
+                return
             about = str(hash(frozenset(map(fold, claims))))
             self.alerts.report(
                 "unsupported_consent",

@@ -7,7 +7,7 @@
   very messenger that the agent reads.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -75,6 +75,7 @@ class Holding:
         self._alerts = alerts
         self._operators = frozenset(map(address, operators))
         self.sent = Sent()
+        self.may_store: Callable[[str | None, str], bool] = lambda agent, text: True  # See `log_quota`.
 
     async def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         if len(text) <= _SCREEN_INLINE:
@@ -98,6 +99,8 @@ class Holding:
     async def withhold(
         self, source: Source, text: str, findings: Sequence[Finding], *, seen: bool = False, **about: Any
     ) -> Held | None:
+        if not self.may_store(about.get("agent"), text):
+            return Held(new_id("hold"), source, seen)
         try:
             return await self.hold(source, text, findings, seen=seen, **about)
         except StateUnavailable as error:
