@@ -10,6 +10,7 @@ _STATUS = {
     Code.REJECTED: 403,
     Code.INPUT_HELD: 403,
     Code.PINNED: 403,
+    Code.TOOL_CHANGED: 403,
     Code.LIMIT_REACHED: 403,
     Code.TOO_MANY_PENDING: 403,
     Code.CALLER_GONE: 400,

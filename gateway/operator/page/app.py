@@ -11,6 +11,7 @@ from gateway.operator.page import (
     alerts,
     approvals,
     assets,
+    definitions,
     holds,
     kill,
     pins,
@@ -26,7 +27,7 @@ from gateway.web.problem import Problem
 
 Explanations = Mapping[type[Exception], Callable[[Any], Problem]]
 
-_VIEWS = (alerts, approvals, assets, holds, kill, pins, policy, pulse, sign_in, timeline)
+_VIEWS = (alerts, approvals, assets, definitions, holds, kill, pins, policy, pulse, sign_in, timeline)
 
 
 def with_page(api: ASGIApp, parts: Parts, shared: State, problems: Explanations) -> ASGIApp:
