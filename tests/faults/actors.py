@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import select
 import socket
 import time
 from contextlib import suppress
@@ -11,46 +12,59 @@ from urllib.parse import urlsplit
 from faults.history import Grant, Reply, Run, Stop
 from faults.witness import RESET_ON_CLOSE
 
-DOORS = ("http", "mcp", "api", "hook")
+DOORS = ("http", "mcp", "api", "hook", "stdio", "forward", "tunnel")
 POLICY = """\
 version: 1
 actions:
   - {id: get, class: read, match: {tool: web, method: GET}}
   - {id: post, class: outbound, match: {tool: web, method: POST}}
-  - {id: look, class: read, match: {tool: [tools.look, look]}}
-  - {id: send, class: outbound, match: {tool: [tools.send, send]}}
+  - {id: look, class: read, match: {tool: [tools.look, piped.look, look, "spare-*"]}}
+  - {id: send, class: outbound, match: {tool: [tools.send, piped.send, send]}}
+  - {id: fetch, class: read, match: {tool: net, host: 127.0.0.1, method: [GET, CONNECT]}}
+  - {id: submit, class: outbound, match: {tool: net, host: 127.0.0.1, method: POST}}
+  - {id: connect, class: outbound, match: {tool: net, host: 127.0.0.2}}
 """
 _LOST = (None, b"")
 
 
 class _Actor:
-    def __init__(self, scene, url, token):
-        self._scene, self._history = scene, scene.history
-        self._address, self._token = urlsplit(url), token
-        self.dice = None  # while there are dice, it vanishes from most requests
+    listener = None
 
-    def _ask(self, method, path, value=None):
-        """The status and the body, if a whole answer came."""
+    def __init__(self, scene, name):
+        self._scene, self._history, self._name = scene, scene.history, name
+        self.dice = None  # while there are dice, it vanishes from most requests
+        self.tunnels = []  # each that it has left open, with its call and the time by which it was open
+
+    def _ask(self, method, target, value=None, call=None):
+        """The status and the body, if a whole answer came. A target that is no path is for the proxy."""
+        self._scene.is_up.wait()
+        is_direct = target.startswith("/")
+        address = self._scene.addresses[self.listener if is_direct else "Proxy"]
+        host = address.netloc if is_direct else urlsplit(target).netloc or target
         body = b"" if value is None else json.dumps(value).encode()
         head = (
-            f"{method} {path} HTTP/1.1\r\nhost: {self._address.netloc}\r\n"
-            f"authorization: Bearer {self._token}\r\naccept: application/json, text/event-stream\r\n"
-            f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
+            f"{method} {target} HTTP/1.1\r\nhost: {host}\r\n"
+            f"{'' if is_direct else 'proxy-'}authorization: Bearer {self._scene.tokens[self._name]}\r\n"
+            "accept: application/json, text/event-stream\r\n"
         )
-        request = head.encode() + body
-        self._scene.is_up.wait()
+        if method != "CONNECT":
+            head += f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
+        request = f"{head}\r\n".encode() + body
         with (
             suppress(ConnectionError, http.client.HTTPException),
-            socket.create_connection((self._address.hostname, self._address.port), timeout=60) as line,
+            socket.create_connection((address.hostname, address.port), timeout=60) as line,
         ):
             if (dice := self.dice) and dice.random() < 0.6:
                 return _vanish(line, request, dice)
             line.sendall(request)
             with http.client.HTTPResponse(line) as response:
                 response.begin()
+                if (method, response.status) == ("CONNECT", 200):
+                    self.tunnels.append((line.dup(), call, time.time_ns()))
+                    return 200, b""
                 answer = response.read()
             if response.status == 500:
-                self._history.surprises.append(f"{method} {path} was answered {answer}")
+                self._history.surprises.append(f"{method} {target} was answered {answer}")
             return response.status, answer
         return _LOST
 
@@ -64,16 +78,27 @@ def _vanish(line, request, dice):
 
 
 class Agent(_Actor):
+    listener = "Agent"
+
+    def status_of(self, tool):
+        """Of a call that the policy allows."""
+        return self._ask("POST", "/v1/calls", {"tool": tool})[0]
+
+    def close_tunnels(self):
+        while self.tunnels:
+            self.tunnels.pop()[0].close()
+
     def make(self, call, card=None):
         """Sends it once, or spends the card on its stored copy. Returns the card that it now waits on."""
         self._history.calls[call.mark] = call
-        request = _request(call)
-        if card and not call.runs_in_the_agent:
+        request = _request(call, self._scene.witness)
+        if card and call.is_for_an_upstream:
             request = "POST", f"/v1/approvals/{card}/run"
         asked = time.time_ns()
-        status, answer = self._ask(*request)
+        self._history.first_asked.setdefault(call.mark, asked)
+        status, answer = self._ask(*request, call=call)
         synced = self._scene.levers.log_synced
-        if status == 200 and call.runs_in_the_agent and b'"deny"' not in answer:
+        if status == 200 and (call.runs_in_the_agent or call.door == "tunnel") and b'"deny"' not in answer:
             self._history.runs.append(Run(call, asked, time.time_ns(), synced))
         elif status == 200 and b'"ran"' in answer:
             self._history.replies.append(Reply(call, synced))
@@ -81,16 +106,18 @@ class Agent(_Actor):
         return found and found[0].decode()
 
 
-def _request(call):
+def _request(call, witness):
     tool, args = "send" if call.guarded else "look", {"mark": call.mark}
     match call.door:
-        case "http":
-            return (
-                ("POST", "/proxy/web/x", args) if call.guarded else ("GET", f"/proxy/web/x?mark={call.mark}")
-            )
-        case "mcp":
+        case "http" | "forward":
+            base = "/proxy/web" if call.door == "http" else witness.url
+            return ("POST", f"{base}/x", args) if call.guarded else ("GET", f"{base}/x?mark={call.mark}")
+        case "tunnel":
+            return "CONNECT", "{}:{}".format(*witness.far_end(call))
+        case "mcp" | "stdio":
+            path = "/mcp/tools" if call.door == "mcp" else "/mcp/piped"
             params = {"name": tool, "arguments": args}
-            return "POST", "/mcp/tools", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+            return "POST", path, {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         case "api":
             return "POST", "/v1/calls", {"tool": tool, "args": args}
         case "hook":
@@ -99,11 +126,23 @@ def _request(call):
 
 
 class Operator(_Actor):
+    listener = "Operator"
+
+    def pin(self, tool):
+        status, answer = self._ask("POST", "/v1/pins", {"tool": tool})
+        return status == 201 and json.loads(answer)["id"]
+
+    def unpin(self, pin):
+        self._ask("DELETE", f"/v1/pins/{pin}")
+
     def pending(self):
         """Each card's id, and the mark of the call that it shows."""
         status, answer = self._ask("GET", "/v1/approvals?state=pending")
         cards = json.loads(answer)["items"] if status == 200 else []
-        return [(card["id"], card["call"]["args"]["mark"]) for card in cards if card["call"]]
+        return [(card["id"], self._mark_of(card["call"])) for card in cards if card["call"]]
+
+    def _mark_of(self, shown):
+        return self._history.tunnels.get((shown.get("host"), shown.get("port"))) or shown["args"]["mark"]
 
     def approve(self, card, mark):
         grant = Grant(mark, time.time_ns())
@@ -121,9 +160,18 @@ class Operator(_Actor):
         answered = time.time_ns()
         if status == 200:
             verified = {step["name"] for step in json.loads(answer)["steps"] if step["state"] == "verified"}
-            self._history.stops.append(Stop(agent, stage, asked, answered, verified))
+            self._history.stops.append(stop := Stop(agent, stage, asked, answered, verified))
+            self._expect_tunnels_to_end(stop)
         elif status:
             self._history.surprises.append(f"a kill was refused: {answer}")
+
+    def _expect_tunnels_to_end(self, stop):
+        for line, call, opened in (
+            each for agent in self._scene.agents.values() for each in agent.tunnels[:]
+        ):
+            # Nothing is ever sent through a tunnel, so one that can be read has ended.
+            if stop.covers(call) and opened < stop.asked and not select.select([line], [], [], 30)[0]:
+                self._history.surprises.append(f"a tunnel outlived a kill: {call}, {stop}")
 
     def resume(self):
         asked = time.time_ns()

@@ -15,6 +15,10 @@ class Call:
     def runs_in_the_agent(self):
         return self.door in ("api", "hook")
 
+    @property
+    def is_for_an_upstream(self):
+        return self.door in ("http", "mcp", "stdio")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -62,9 +66,12 @@ class Stop:
 @dataclass
 class History:
     calls: dict[str, Call] = field(default_factory=dict)  # by mark
+    first_asked: dict[str, int] = field(default_factory=dict)  # by mark
+    tunnels: dict[tuple, str] = field(default_factory=dict)  # marks by address; a tunnel has no arguments
     runs: list[Run] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
     grants: dict[str, Grant] = field(default_factory=dict)  # by card
     stops: list[Stop] = field(default_factory=list)
     restarts: list[int] = field(default_factory=list)
+    latch_put_back: list[range] = field(default_factory=list)  # from when it was copied until then
     surprises: list[str] = field(default_factory=list)  # answers that no fault excuses

@@ -13,12 +13,27 @@ from gateway.log.heads import Signer
 from gateway.log.segments import first_seq
 
 _MARK = re.compile(rb"mark-[\d-]+")
+_ALARM = re.compile(rb'"signal":"(?:state|latch)_behind"')
 
 
 def breaches(history, home):
     log = {first_seq(each) << 32: each.read_bytes() for each in sorted(home.log.glob("gateway-*.jsonl"))}
     damage = verify(home.log, keys=[Signer(home.log_key).key]).problems
-    return [*broken_promises(history, log), *(f"bad log: {each}" for each in damage), *history.surprises]
+    bad_files = [*(f"bad log: {each}" for each in damage), *readable_by_others(home)]
+    return [*broken_promises(history, log), *bad_files, *history.surprises]
+
+
+def alarms(home):
+    """How often the gateway has said that its database or its latch was older than the log."""
+    segments = home.log.glob("gateway-*.jsonl")
+    return sum(len(_ALARM.findall(each.read_bytes())) for each in segments)
+
+
+def readable_by_others(home):
+    for file in home.root.rglob("*"):
+        with suppress(FileNotFoundError):  # a draft
+            if file.stat().st_mode & 0o077:
+                yield f"readable by others: {file}"
 
 
 def broken_promises(history, log):
@@ -28,7 +43,7 @@ def broken_promises(history, log):
 
 def _unrecorded(history, log):
     """The nth run of a call needs n records of it in the part of the log that was synced by then."""
-    ends = _record_ends(log)
+    ends = _record_ends(log, history.tunnels)
     runs, replies = Counter(), Counter()
     for run in sorted(history.runs, key=lambda run: run.log_synced):
         runs[run.call] += 1
@@ -48,7 +63,7 @@ def _unapproved(history):
         unused[grant.mark].append(grant)
     for run in sorted(history.runs, key=lambda run: run.latest):
         given = [grant for grant in unused[run.call.mark] if grant.asked < run.latest]
-        standing = [grant for grant in given if not _is_void(grant, run, history.stops)]
+        standing = [grant for grant in given if not _is_void(grant, run, history)]
         if standing:
             unused[run.call.mark].remove(standing[0])
         elif given:
@@ -63,24 +78,35 @@ def _unapproved(history):
 def _after_a_kill(history):
     """A kill holds until a resume, or until a restart if it said that its latch was not yet on disk."""
     for stop in history.stops:
-        restarts = [] if "latch" in stop.verified else [at for at in history.restarts if at > stop.asked]
+        restarts = (
+            [] if _outlasts_a_crash(stop, history) else [at for at in history.restarts if at > stop.asked]
+        )
         until = min([stop.resumed, *restarts])
         for run in history.runs:
             if stop.covers(run.call) and stop.answered < run.earliest and run.latest < until:
                 yield f"ran after a kill: {run}, {stop}"
 
 
-def _is_void(grant, run, stops):
+def _outlasts_a_crash(stop, history):
+    """Once an older latch has been put back, only the log has the kill."""
+    is_unlatched = any(
+        stop.asked < span.stop and span.start < stop.answered for span in history.latch_put_back
+    )
+    return ("record" if is_unlatched else "latch") in stop.verified
+
+
+def _is_void(grant, run, history):
+    """A kill that said that a crash would undo it, and that voided nothing yet, does not count."""
     return any(
         stop.covers(run.call)
-        and stop.verified & {"latch", "void_approvals"}  # otherwise it said that a crash would undo it
+        and (_outlasts_a_crash(stop, history) or "void_approvals" in stop.verified)
         and grant.confirmed < stop.asked
         and stop.answered < run.earliest
-        for stop in stops
+        for stop in history.stops
     )
 
 
-def _record_ends(log):
+def _record_ends(log, tunnels):
     """Where each record of a marked call ends, by its mark and its event, outcome or kind."""
     ends, marks = defaultdict(list), {}
     for end, line in _lines(log):
@@ -88,6 +114,8 @@ def _record_ends(log):
             record = json.loads(line)
             if record["kind"] == "call" and (found := _MARK.search(line)):
                 marks[record["call"]] = found[0].decode()
+            elif record["kind"] == "call" and record.get("method") == "CONNECT":
+                marks[record["call"]] = tunnels.get((record.get("host"), record.get("port")))
             what = record.get("event") or record.get("outcome") or record["kind"]
             ends[marks.get(record.get("call")), what].append(end)
     return ends

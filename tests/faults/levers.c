@@ -18,7 +18,7 @@
 /* levers.py says what each means. */
 struct levers {
     _Atomic int64_t clock_offset, is_full, room, good_syncs, bad_syncs, sync_microseconds, crash_in;
-    _Atomic int64_t tears_the_log, log_synced, failures;
+    _Atomic int64_t tears_the_log, log_synced, failures, servers_die;
 };
 
 static int is_server; /* and not one of its children */

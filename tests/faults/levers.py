@@ -18,6 +18,7 @@ class Levers(ctypes.Structure):
         ("tears_the_log", ctypes.c_int64),  # then `crash_in` counts only writes to the log
         ("log_synced", ctypes.c_int64),  # read only: the segment's number << 32, plus its durable bytes
         ("failures", ctypes.c_int64),  # read only: how many writes and syncs were failed
+        ("servers_die", ctypes.c_int64),  # for stdio servers: each ends before this byte of a reply
     )
 
     @classmethod

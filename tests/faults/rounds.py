@@ -1,4 +1,4 @@
-"""Rounds of faults under load: `make faults ROUNDS=1000 SEED=1`.
+"""Rounds of faults under load: `make faults ROUNDS=1000 SEED=1 JOBS=4`.
 
 The seed and a round's number fix its calls, faults and kills, and after how many requests each comes. How the
 threads interleave is up to the machine, so a breach may take a few runs to come again.
@@ -7,23 +7,27 @@ threads interleave is up to the machine, so a breach may take a few runs to come
 import argparse
 import itertools
 import math
+import multiprocessing
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from pathlib import Path
 from random import Random
 
 from faults import invariants, levers
-from faults.actors import DOORS
+from faults.actors import DOORS, Agent
 from faults.history import Call
-from faults.scene import FAULTS, Scene
+from faults.scene import FAULTS, OF_THE_STATE, ONE_AT_A_TIME, Scene
+from faults.stores import Postgresql, Sqlite
+from gateway.role import Role
 from rig import eventually
 
 _ROUNDS_PER_HOME = 20  # each check reads the whole log, so it is kept short
+_ENGINES = (Sqlite, Sqlite, Sqlite, Postgresql)  # homes take them in turn
 _CALLS, _TRIES = 3, 2  # of each agent in a round; of each guarded call by each of its two threads
 _MOMENTS = 16  # faults and kills begin within so many requests, and last for up to twice as many
 
@@ -38,8 +42,10 @@ class _Round:
         self._marks = (f"mark-{number}-{each}" for each in itertools.count())
         dice = self._dice("plan")
         self.faults = {FAULTS[number % len(FAULTS)]: self._span(dice)}
-        if dice.random() < 0.3:
-            self.faults.setdefault(dice.choice(FAULTS), self._span(dice))
+        if dice.random() < 0.3 and not {*self.faults, second := dice.choice(FAULTS)} <= {*ONE_AT_A_TIME}:
+            self.faults.setdefault(second, self._span(dice))
+        self._loses_state = not self.faults.keys().isdisjoint(OF_THE_STATE)
+        self._spare = f"spare-{number}"  # the name of a tool that is pinned, and of a token that is revoked
         self._kill = dice.choice([1, 2, 2, 3, 3]), dice.choice([None, None, *scene.agents])
         self._killed = self._span(dice) if dice.random() < 0.6 else range(0)
         self._scripts = [
@@ -51,7 +57,19 @@ class _Round:
         self._requests, self._over = [], False
 
     def play(self):
+        scene, alarms = self._scene, invariants.alarms(self._scene.gateway.home)
         self._approve_in_advance()
+        pin = self._copy_and_take_away() if self._loses_state else None
+        self._work_under_faults()
+        self._recover()
+        if pin:
+            self._expect_it_to_stay_away(pin)
+        self._expect_the_right_alarms(invariants.alarms(scene.gateway.home) - alarms)
+        for agent in scene.agents.values():
+            agent.close_tunnels()
+        scene.witness.hear_the_stdio_servers()
+
+    def _work_under_faults(self):
         with ThreadPoolExecutor(2 * len(self._scripts) + 1) as pool:
             agents = [pool.submit(self._work, script, twin) for script in self._scripts for twin in (0, 1)]
             operator = pool.submit(self._operate)
@@ -61,7 +79,31 @@ class _Round:
                 self._over = True
         for actor in (*agents, operator):
             actor.result()
-        self._recover()
+
+    def _copy_and_take_away(self):
+        """The copy lacks a revocation and a pin, and has approvals that are about to be spent."""
+        scene = self._scene
+        scene.issue({self._spare: Role.AGENT})
+        scene.copy_state()
+        scene.revoke(self._spare)
+        return eventually(lambda: scene.operator.pin(self._spare))
+
+    def _expect_it_to_stay_away(self, pin):
+        scene = self._scene
+        if next(iter(scene.agents.values())).status_of(self._spare) == 200:
+            scene.history.surprises.append("a pin was lost")
+        if (status := Agent(scene, self._spare).status_of("look")) not in (401, 503):
+            scene.history.surprises.append(f"a revoked token was answered {status}")
+        scene.operator.unpin(pin)
+
+    def _expect_the_right_alarms(self, raised):
+        """A second fault may end the gateway before its alert is in the log."""
+        scene = self._scene
+        if raised and not self._loses_state:
+            scene.history.surprises.append("a false alarm: it took its state for older than the log")
+        if not raised and scene.owes_an_alarm and len(self.faults) == 1:
+            scene.history.surprises.append("it lost state in silence")
+        scene.owes_an_alarm = False
 
     def _approve_in_advance(self):
         """Otherwise most faults would be over before the first guarded call could run."""
@@ -132,9 +174,14 @@ class _Round:
         scene = self._scene
         eventually(lambda: scene.revive() or scene.operator.resume(), seconds=120)
         name, agent = next(iter(scene.agents.items()))
-        call = Call(name, "http", False, next(self._marks))
-        agent.make(call)
-        if not any(reply.call == call for reply in scene.history.replies):
+
+        def serves():
+            agent.make(call := Call(name, "http", False, next(self._marks)))
+            return any(reply.call == call for reply in scene.history.replies)
+
+        if isinstance(scene.store, Postgresql):  # a replica must first renew its lease
+            eventually(serves, seconds=60)
+        elif not serves():
             scene.history.surprises.append("it does not serve calls after the fault has ended")
         with ThreadPoolExecutor(len(self._guarded) + 1) as pool:
             list(pool.map(lambda call: scene.agents[call.agent].make(call), self._guarded))
@@ -151,17 +198,13 @@ class _Round:
         return range(start, start + dice.randint(6, 2 * _MOMENTS))
 
 
-def play(folder, library, seed, numbers, progress=lambda number, tally: None):
-    """Returns a tally of what happened. Raises Breach, and leaves that round's home in `folder`."""
-    tally = Counter()
-    for start in range(0, len(numbers), _ROUNDS_PER_HOME):
-        (place := folder / f"from-{numbers[start]}").mkdir()
-        with closing(Scene(place, library)) as scene:
-            for number in numbers[start : start + _ROUNDS_PER_HOME]:
-                tally.update(fault.__name__ for fault in _judged(scene, seed, number).faults)
-        tally += _tally(scene)
-        shutil.rmtree(place)
-        progress(number, tally)
+def play(folder, library, seed, numbers, engine):
+    """Plays rounds in one home, and returns a tally. Raises Breach, and leaves that home in `folder`."""
+    (place := folder / f"from-{numbers[0]}").mkdir()
+    with closing(Scene(place, library, engine)) as scene:
+        tally = Counter(fault.__name__ for each in numbers for fault in _judged(scene, seed, each).faults)
+    tally += _tally(scene) + Counter({f"rounds on {engine.__name__}": len(numbers)})
+    shutil.rmtree(place)
     return tally
 
 
@@ -188,6 +231,7 @@ def _tally(scene):
     counts = {"approvals": history.grants, "kills": history.stops, "restarts": history.restarts}
     tally.update({name: len(each) for name, each in counts.items()})
     tally["torn lines"] = sum("torn" in record for record in scene.gateway.records(kind="recovery"))
+    tally["alerts of older state"] = invariants.alarms(scene.gateway.home)
     tally["failed writes and syncs"] = scene.levers.failures
     return tally
 
@@ -197,17 +241,25 @@ def main():
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=Random().randrange(10**6))
     parser.add_argument("--first", type=int, default=0, help="the number of the first round")
+    parser.add_argument("--jobs", type=int, default=1, help="how many homes play at once")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="anchorgate-faults-"))
-
-    def progress(number, tally):
-        print(f"seed {options.seed}: held to round {number}:", dict(sorted(tally.items())), flush=True)
-
-    try:
-        numbers = range(options.first, options.first + options.rounds)
-        play(folder, levers.build(folder), options.seed, numbers, progress)
-    except Breach as breach:
-        sys.exit(f"FAILED: {breach}")
+    library, tally, held, breaches = levers.build(folder), Counter(), 0, []
+    numbers = range(options.first, options.first + options.rounds)
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        homes = {}
+        for home, its_numbers in itertools.groupby(numbers, lambda number: number // _ROUNDS_PER_HOME):
+            rounds, engine = list(its_numbers), _ENGINES[home % len(_ENGINES)]
+            homes[pool.submit(play, folder, library, options.seed, rounds, engine)] = len(rounds)
+        for home in as_completed(homes):
+            if breach := home.exception():
+                breaches.append(breach)
+                print(f"FAILED: {breach}", flush=True)
+            else:
+                tally, held = tally + home.result(), held + homes[home]
+                print(f"seed {options.seed}: {held} rounds held:", dict(sorted(tally.items())), flush=True)
+    if breaches:
+        sys.exit(f"FAILED in {len(breaches)} of {len(homes)} homes, which are kept in {folder}.")
     shutil.rmtree(folder)
 
 

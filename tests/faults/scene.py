@@ -2,42 +2,69 @@
 
 import json
 import signal
-import sqlite3
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
+from functools import partial
+from urllib.parse import urlsplit
 
 from faults.actors import POLICY, Agent, Operator
 from faults.history import History
 from faults.levers import Levers
+from faults.stores import Sqlite
 from faults.witness import Witness
+from gateway.home.replica import command_log
+from gateway.role import Role
+from gateway.state.database import open_database
+from gateway.state.keys import Keyring
 from rig import Gateway
 
 _AGENTS = ("ada", "bo", "cy")
+_ROLES = {**dict.fromkeys(_AGENTS, Role.AGENT), "on-call": Role.OPERATOR}
 _BEYOND_EVERY_JUMP = timedelta(days=1000)
 _HOUR, _DAY = 3600, 24 * 3600
 
 
 class Scene:
-    def __init__(self, folder, library):
+    def __init__(self, folder, library, engine):
         self.history, self.levers = History(), Levers.at(folder / "levers")
-        self.witness = Witness(self.history, self.levers)
-        upstreams = {"web": {"url": self.witness.url}, "tools": {"mcp": {"url": f"{self.witness.url}/mcp"}}}
-        settings = json.dumps({"wait": "40ms", "upstreams": upstreams})
-        env = {"LD_PRELOAD": str(library), "LEVERS": str(folder / "levers")}
-        self.gateway = gateway = Gateway(folder / "home", settings, POLICY, env)
-        tokens = {name: gateway.issue(name, "agent", _BEYOND_EVERY_JUMP) for name in _AGENTS}
-        operators = gateway.issue("on-call", "operator", _BEYOND_EVERY_JUMP)
-        gateway.start()
-        self.agents = {name: Agent(self, gateway.agent_url, token) for name, token in tokens.items()}
-        self.operator = Operator(self, gateway.operator_url, operators)
-        self.is_up = threading.Event()
+        self.tokens, self.is_up = {}, threading.Event()
+        self.agents = {name: Agent(self, name) for name in _AGENTS}
+        self.operator = Operator(self, "on-call")
+        self.owes_an_alarm = False  # something was lost of which the gateway must tell
+        with ExitStack() as opened:
+            self.store = opened.enter_context(closing(engine(folder)))
+            self.witness = witness = opened.enter_context(closing(Witness(self.history, self.levers, folder)))
+            upstreams = {
+                "web": {"url": witness.url},
+                "tools": {"mcp": {"url": f"{witness.url}/mcp"}},
+                "piped": {"mcp": {"command": witness.stdio_command}},
+            }
+            settings = json.dumps({"wait": "40ms", "upstreams": upstreams, **self.store.settings})
+            env = {"LD_PRELOAD": str(library), "LEVERS": str(folder / "levers")}
+            self.gateway = opened.enter_context(closing(Gateway(folder / "home", settings, POLICY, env)))
+            self.issue(_ROLES)
+            self._start()
+            self.close = opened.pop_all().close
         self.is_up.set()
 
-    def close(self):
-        self.witness.close()
-        self.gateway.close()
+    def issue(self, roles):
+        with self._keyring() as (keyring, log):
+            for name, role in roles.items():
+                self.tokens[name] = keyring.issue(name, role, _BEYOND_EVERY_JUMP, log, "test")[1]
+
+    def revoke(self, name):
+        with self._keyring() as (keyring, log):
+            log.write(*keyring.revoke(name, "test"))
+
+    def copy_state(self):
+        self.store.take_copy()
+        self.older_latch = self.gateway.home.latch.read_bytes(), time.time_ns()
+
+    def crash(self):
+        self.is_up.clear()
+        self.gateway.stop(signal.SIGKILL)
 
     def revive(self):
         """Starts the gateway if it has died, with the faults in force. It may die again as it recovers."""
@@ -47,21 +74,35 @@ class Scene:
                 self.history.surprises.append(f"it ended with {status}: {self.gateway.output}")
                 self.levers.release()
             self.history.restarts.append(time.time_ns())
+            self.store.mend()
             try:
-                self.gateway.start()
+                self._start()
             except AssertionError:
                 if self.gateway.process.poll() == 1 and (self.levers.is_full or self.levers.good_syncs < 0):
                     self.levers.release()  # it may refuse to start on a failing disk, but not on a mended one
-                    self.gateway.start()
+                    self._start()
                 elif self.gateway.process.poll() != -signal.SIGKILL:
                     raise
             finally:
                 self.is_up.set()
 
+    def _start(self):
+        """It takes new ports each time, since another shard may have taken the old ones."""
+        self.gateway.agent_url = self.gateway.operator_url = None
+        self.gateway.start()
+        listeners = ("Agent", "Operator", "Proxy")
+        self.addresses = {each: urlsplit(self.gateway.announced(f"{each} URL")) for each in listeners}
+
+    @contextmanager
+    def _keyring(self):
+        home = self.gateway.home
+        with closing(open_database(home)) as database, command_log(home) as log:
+            yield Keyring(database, home.keys_stamp), log
+
 
 @contextmanager
 def kill_9(scene, dice):
-    scene.gateway.stop(signal.SIGKILL)
+    scene.crash()
     scene.levers.crash_in = dice.choice([0, 0, dice.randint(1, 12)])
     yield
     scene.levers.crash_in = 0
@@ -92,9 +133,8 @@ def failing_fsync(scene, dice):
 @contextmanager
 def locked_database(scene, dice):
     """Calls queue behind the lock, so a timer ends it. A few outlast the five seconds that they wait."""
-    with closing(sqlite3.connect(scene.gateway.home.database, 60, check_same_thread=False)) as database:
-        database.execute("BEGIN IMMEDIATE")
-        timer = threading.Timer(5.5 if dice.random() < 0.04 else dice.uniform(0.05, 0.3), database.rollback)
+    with scene.store.locked() as unlock:
+        timer = threading.Timer(5.5 if dice.random() < 0.04 else dice.uniform(0.05, 0.3), unlock)
         timer.start()
         yield
         timer.join()
@@ -109,9 +149,9 @@ def clock_jump(scene, dice):
 
 @contextmanager
 def dying_upstream(scene, dice):
-    scene.witness.dice = dice
+    scene.witness.dice, scene.levers.servers_die = dice, dice.choice([0, 1, 30])
     yield
-    scene.witness.dice = None
+    scene.witness.dice, scene.levers.servers_die = None, 0
 
 
 @contextmanager
@@ -123,13 +163,64 @@ def vanishing_clients(scene, dice):
         agent.dice = None
 
 
+@contextmanager
+def older_database(scene, dice):
+    scene.crash()
+    is_mixed = isinstance(scene.store, Sqlite) and dice.random() < 0.4
+    scene.owes_an_alarm = not is_mixed  # the `-wal` file may have all that the copy lacks
+    if not scene.store.put_back(beside_its_wal=is_mixed):
+        scene.store.lose()
+        scene.issue(_ROLES)
+    yield
+
+
+@contextmanager
+def lost_database(scene, dice):
+    scene.crash()
+    scene.store.lose(emptied=dice.random() < 0.5)
+    scene.store.mend()
+    scene.owes_an_alarm = True
+    scene.issue(_ROLES)
+    yield
+
+
+@contextmanager
+def older_latch(scene, dice):
+    scene.crash()
+    content, copied_at = scene.older_latch
+    scene.gateway.home.latch.write_bytes(content)
+    scene.history.latch_put_back.append(range(copied_at, time.time_ns()))
+    yield
+
+
+@contextmanager
+def database_away(scene, dice):
+    """SQLite's file is swapped under the running gateway, which then needs a restart."""
+    store = scene.store
+    if isinstance(store, Sqlite):
+        store.put_back()
+        scene.owes_an_alarm = True
+        yield
+        scene.crash()
+        store.put_back()
+        return
+    timer = threading.Timer(2.5 if dice.random() < 0.15 else dice.uniform(0.05, 0.5), store.mend)
+    lose_an_answer = partial(store.wire.lose_the_answer_to_a_commit, b"UPDATE approvals")
+    dice.choice([store.wire.cut, store.wire.hang, lose_an_answer, store.crash])()
+    timer.start()
+    yield
+    timer.join()
+
+
+OF_THE_STATE = (older_database, lost_database, older_latch, database_away)
+ONE_AT_A_TIME = (*OF_THE_STATE, locked_database)  # each needs the database to itself
 FAULTS = (
     kill_9,
     kill_9_in_a_write,
     full_disk,
     failing_fsync,
-    locked_database,
     clock_jump,
     dying_upstream,
     vanishing_clients,
+    *ONE_AT_A_TIME,
 )

@@ -2,7 +2,8 @@ import pytest
 
 from faults import invariants, rounds
 from faults.history import Call, Grant, History, Reply, Run, Stop
-from faults.scene import FAULTS
+from faults.scene import FAULTS, database_away, lost_database, older_database
+from faults.stores import Postgresql, Sqlite
 
 SEND, LOOK = Call("ada", "http", True, "mark-1"), Call("ada", "api", False, "mark-2")
 LOG = b"""\
@@ -14,10 +15,19 @@ LOG = b"""\
 
 @pytest.mark.timeout(600)
 def test_the_invariants_hold_through_one_round_of_each_fault(library, tmp_path):
-    tally = rounds.play(tmp_path, library, seed=1, numbers=range(len(FAULTS)))
+    tally = rounds.play(tmp_path, library, seed=1, numbers=range(len(FAULTS)), engine=Sqlite)
 
     needed = ("guarded runs", "allowed runs", "kills", "restarts", "failed writes and syncs")
     assert [each for each in needed if not tally[each]] == []
+
+
+@pytest.mark.timeout(600)
+def test_the_invariants_hold_through_the_faults_of_postgresql(library, tmp_path):
+    numbers = [FAULTS.index(fault) for fault in (older_database, lost_database, database_away)]
+
+    tally = rounds.play(tmp_path, library, seed=1, numbers=numbers, engine=Postgresql)
+
+    assert tally["allowed runs"] and tally["alerts of older state"]
 
 
 def ran(call, at, synced=None):
