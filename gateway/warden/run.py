@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 _TICK_SECONDS = 0.2
 _REHEARSAL_SECONDS = 60
 _START_SECONDS = 20
+_NOTIFY_SECONDS = 1
 
 
 def serve(posts: Posts, token: str) -> NoReturn:
@@ -52,6 +53,9 @@ def serve(posts: Posts, token: str) -> NoReturn:
             news.clear()
             for guard in guards:
                 guard.tend()
+            if "WATCHDOG_USEC" in os.environ:  # systemd replaces a warden that stops saying this.
+                with suppress(OSError):
+                    _tell_systemd(b"WATCHDOG=1")
     raise Refused("The warden has stopped listening for orders.")
 
 
@@ -125,6 +129,7 @@ def _announce_ready(guards: Collection[Guard]) -> None:
 def _tell_systemd(news: bytes) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):  # sd_notify(3)
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.settimeout(_NOTIFY_SECONDS)
             manager.sendto(news, "\0" + address[1:] if address[0] == "@" else address)
 
 

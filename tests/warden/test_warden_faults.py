@@ -182,3 +182,12 @@ def test_it_takes_no_orders_from_the_agents_user_but_that_cannot_block_a_local_k
     assert (done.returncode, "runs as `agent`" in done.stderr) == (1, True)
     assert host.path("/tmp/heard").read_text() == "up\n"
     assert host.kill_here()["processes"]["state"] == "verified" and not host.is_running(squatter)
+
+
+def test_the_warden_keeps_telling_systemd_that_it_is_not_frozen(host):
+    host.configure()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind("\0notify")
+        systemd.settimeout(20)
+        host.start_warden(NOTIFY_SOCKET="@notify", WATCHDOG_USEC=60_000_000)
+        assert {systemd.recv(64) for _ in range(8)} == {b"READY=1", b"WATCHDOG=1"}
