@@ -10,7 +10,7 @@ from gateway import liveness
 from gateway.home import Home, first_run
 from gateway.server.children import Child
 from gateway.watch.process import Lookout, Post
-from rig import eventually
+from rig import eventually, postgres
 
 PROGRAM = """
 import os, sys, threading, time
@@ -107,6 +107,15 @@ def test_the_real_children_report_while_they_have_nothing_to_do(tmp_path, report
     ended = []
     with Child("helper", module, [str(tmp_path)], on_end=ended.append):
         eventually(lambda: len(reports) > 2)
+    assert ended == []
+
+
+def test_a_replicas_indexer_reports_while_it_has_nothing_to_do(tmp_path, reports):
+    (tmp_path / "gateway.yaml").write_text(f"database: {postgres.cluster().fresh()}\nreplica: a")
+    first_run.init(Home(tmp_path))
+    ended = []
+    with Child("indexer", "gateway.server.shared_indexer", [str(tmp_path), "a"], on_end=ended.append):
+        eventually(lambda: len(reports) > 1)
     assert ended == []
 
 
