@@ -44,10 +44,16 @@ class HistoryDoor:
         await visit.exchange.reply_json(await self._parts.past.check_own(visit.agent, question.phrase))
 
     async def _ingest(self, visit: Visit) -> None:
-        """It works for a stopped agent too: that is when the operator most needs the record."""
+        """It works for a stopped agent too: that is when the operator most needs the record.
+
+        A piece past a halted agent's quota is refused, so its sender keeps it until after the resume.
+        """
         piece = await visit.exchange.json_as(_Piece)
         if piece.text and not piece.until:
             raise Problem(422, "invalid_request", "until: a text needs the cursor at which it ends")
+        quota = self._parts.pipeline.quota
+        if piece.until and not quota.admits(visit.agent, "transcripts", (piece.file, piece.text)):
+            raise Problem(429, "throttled", "This agent is paused. The rest is taken in once it runs again.")
         try:
             answer = await self._desk.do(
                 visit.agent,

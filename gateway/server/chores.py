@@ -27,6 +27,7 @@ def do_chores(parts: Parts, stopping: threading.Event) -> None:
     next_sweep = time.monotonic()
     while not stopping.wait(_POLICY_SECONDS):
         try:
+            parts.pipeline.quota.log_counts()
             parts.policy.refresh()
             parts.daily_note.send_if_due()
             if time.monotonic() >= next_sweep:
@@ -39,6 +40,7 @@ def do_chores(parts: Parts, stopping: threading.Event) -> None:
             parts.alerts.report("state_unavailable", f"The database is failing: {error}")
         except Exception:
             logger.exception("A chore failed.")
+    parts.pipeline.quota.log_counts(at_once=True)
 
 
 def archiver(parts: Parts) -> AbstractContextManager[object]:
