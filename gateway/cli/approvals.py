@@ -132,6 +132,8 @@ def _content_lines(content: dict[str, Any]) -> Iterator[str]:
         for part in item["parts"]:
             yield f"  {part['name']}{_size(part)}" + (", not shown" if part["text"] is None else "")
             yield from _barred(part["text"] or "")
+        if item["parts"] and item["fields"]:
+            yield "  The rest of the reply"
         yield from _barred(_rows(item["fields"]))
 
 

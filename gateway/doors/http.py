@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 import aiohttp
 
 from gateway.call import Call
+from gateway.offload import offload
 from gateway.pipeline import Attempt, Pipeline, Stored
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
@@ -195,7 +196,7 @@ class HttpDoor:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
                 async with asyncio.timeout(service.timeout):  # for the whole of it, however it trickles
                     content = await self._whole(response)
-            scrubbed = await asyncio.to_thread(self._scrubber.whole, content)
+            scrubbed = await offload(self._scrubber.whole, content)
             return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")
 
         read = replace(

@@ -25,6 +25,7 @@ _LONGEST_PATH = 4096
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|z|da|k)?sh|source|\.|node|deno|bun|ruby|perl|php")
 # A path inside a word: `--file=x`, `body=@x`, `field=<x;type=…` and `file://x`.
 _INSIDE_A_WORD = re.compile(r"(?:[^=@<]*+=)?[@<]?(?:fileb?://)?([^;]*+)")
+_CODE = re.compile(r"[\n;(]")  # what follows `python -c` stands where a script's name would
 _LIVE = re.compile(r"\A/(var/log|proc|sys)/|\.(log|db|sqlite3?|duckdb)\Z")
 # Where a runner finds the task that it is given by name.
 _TASK_FILES = {
@@ -114,7 +115,11 @@ def _shipped_files() -> Policy:
 def _named(step: Step, *, whole_folders: bool) -> Iterator[UsedFile]:
     moved = step.removes if step.writes else []
     for path in (*_scripts(step), *step.reads, *moved):
-        yield UsedFile(path.removesuffix(TREE) or "/", tree=whole_folders and path.endswith(TREE))
+        tree, is_code = (
+            whole_folders and path.endswith(TREE),
+            bool(_CODE.search(path.removeprefix(step.cwd or ""))),
+        )
+        yield UsedFile(path.removesuffix(TREE) or "/", tree=tree, guessed=is_code)
 
 
 def _scripts(step: Step) -> list[str]:

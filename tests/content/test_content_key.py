@@ -146,9 +146,9 @@ def test_a_malformed_mail_is_shown_as_far_as_it_goes(mail):
 
 @pytest.mark.parametrize(
     "mail",
-    [b"Content-Type: message/rfc822\n\n" * 5000, b"Content-Type: a/b" + b';"' * 60_000, b"\r" * 500_000],
+    [b"Content-Type: message/rfc822\n\n" * 5000, b"Content-Type: a/b" + b';"' * 20_000, b"\r" * 500_000],
     ids=["nested", "long header", "many lines"],
 )
-def test_a_mail_that_would_be_costly_to_take_apart_is_only_bound(mail):
-    item = look_at_mail(mail)
-    assert (item.extent, item.parts, bool(item.sha256)) == ("partly", [], True)
+def test_a_mail_that_would_be_costly_to_take_apart_still_shows_its_recipients(mail):
+    item = look_at_mail(b"To: a@example.com\n" + mail)
+    assert (item.headers["To"], [part.text for part in item.parts]) == ("a@example.com", [None])

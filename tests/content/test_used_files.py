@@ -97,7 +97,9 @@ def test_a_file_that_changes_by_itself_makes_no_new_card(tmp_path, look, command
     assert len(digests) == 1
 
 
-@pytest.mark.parametrize("command", ["git push origin main", "cat .env", "deploy to production"])
+@pytest.mark.parametrize(
+    "command", ["git push origin main", "cat .env", "deploy to production", "python3 -c 'print(a.b)'"]
+)
 def test_a_command_that_uses_no_file_has_no_content(tmp_path, look, command):
     write(tmp_path / ".env", "A=1")
     assert (look(command).items, look(command).digest) == ([], "")

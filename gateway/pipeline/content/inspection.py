@@ -5,11 +5,11 @@
 - Only the caller can read its disk, so a look after a wait ends the attempt and asks the caller again.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
+from gateway.offload import offload
 from gateway.pipeline.attempt import Attempt, Outcome
 from gateway.pipeline.content import fetched, files
 from gateway.pipeline.content.edits import Edits
@@ -54,7 +54,7 @@ class Inspection:
             return files.content_of(used, attempt.files or (), call, policy), fetches_for(call, policy)
 
         try:
-            content, fetches = await asyncio.to_thread(plan)
+            content, fetches = await offload(plan)
             if last and fetches and attempt.forward and not self._is_locked:
                 await self._locks.enter_async_context(self.edits.held_off(self._upstream))
                 self._is_locked = True
@@ -88,7 +88,7 @@ class Inspection:
         read = self.attempt.read_for(fetch)
         reply = await self._send(read)
         args = self.attempt.call.args
-        return await asyncio.to_thread(fetched.content_of, read.name, reply, fetch.entry, args)
+        return await offload(fetched.content_of, read.name, reply, fetch.entry, args)
 
     async def _send(self, read: Read) -> Fetched:
         """The reply is for the card alone. The log gets its digest, since the agent never gets its text."""
@@ -98,9 +98,7 @@ class Inspection:
         async def forward() -> None:
             try:
                 replies.append(reply := await read.send())
-                outcome.update(
-                    bytes=len(reply.content), sha256=await asyncio.to_thread(sha256, reply.content)
-                )
+                outcome.update(bytes=len(reply.content), sha256=await offload(sha256, reply.content))
             except NotFetched as why:
                 replies.append(why)
                 outcome.update(failed=True, reason=f"The content was not fetched: {why}.")
@@ -144,6 +142,6 @@ async def _ask(attempt: Attempt, decision: Decision, policy: Policy) -> None:
     def question() -> list[dict[str, object]]:
         return files.question(files_used(attempt.call, decision, policy), attempt.call, policy)
 
-    if wanted := await asyncio.to_thread(question):
+    if wanted := await offload(question):
         detail = "This call has not run yet. Send it again with what these files hold now."
         raise Refusal(Code.CONTENT_REQUIRED, detail, files=wanted)

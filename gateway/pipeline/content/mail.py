@@ -5,6 +5,7 @@ from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
+from email.parser import BytesHeaderParser
 from typing import Any
 
 from gateway.pipeline.content.item import LONGEST_TEXT, Allowance, Part, sha256
@@ -15,22 +16,27 @@ _STRUCTURAL = ("Mime-Version", "Content-Type", "Content-Transfer-Encoding")
 _MOST_LINES = 400_000
 _MOST_CONTAINERS = 20
 _MOST_HEADERS = 1000
+_MOST_HEADER_LINES = 30_000  # at most, going by the colons and the indents
 _LONGEST_HEADER = 4096
 _CONTENT_HEADER = re.compile(rb"^content-.*+(?:\n[ \t].*+)*+", re.IGNORECASE | re.MULTILINE)
 
 
 def read_mail(content: bytes, allowance: Allowance) -> tuple[dict[str, Any], list[Part]] | None:
-    """Its headers and its parts, or None if it is too intricate to take apart in bounded time."""
-    if not _is_modest(content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
+    """Its headers and its parts, or None if even the headers are too long to show."""
+    lines = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if len(head := lines.partition(b"\n\n")[0]) > LONGEST_TEXT:
         return None
+    if not _is_modest(lines):  # its recipients are shown all the same, and the rest as one part
+        whole = Part(name="message/rfc822", bytes=len(content), sha256=sha256(content))
+        return _headers(BytesHeaderParser().parsebytes(head), allowance), [whole]
     message = message_from_bytes(content)
-    if len(message) > _MOST_HEADERS:
-        return None
     return _headers(message, allowance), [_part(each, allowance) for each in _leaves(message)]
 
 
 def _is_modest(content: bytes) -> bool:
     if content.count(b"\n") > _MOST_LINES or content.count(b"\n--") > _MOST_HEADERS:
+        return False
+    if content.count(b":") + content.count(b"\n ") + content.count(b"\n\t") > _MOST_HEADER_LINES:
         return False
     headers = _CONTENT_HEADER.findall(content)
     if len(headers) > _MOST_HEADERS or any(len(header) > _LONGEST_HEADER for header in headers):
