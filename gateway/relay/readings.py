@@ -59,14 +59,6 @@ def as_recorded(reading: str) -> str:
     return reading.replace("\0", "").removeprefix("\ufeff")
 
 
-def without_junk(reading: str) -> set[str]:
-    """A stray byte may split a word or stand for a space, and a model reads past it either way."""
-    data = reading.encode(errors="replace").replace("\ufffd".encode(), b"\0")
-    if len(closed_up := data.translate(None, _CONTROLS)) == len(data):
-        return set()
-    return {closed_up.decode(), data.translate(bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))).decode()}
-
-
 def _encodings(head: bytes, charset: str | None) -> list[str]:
     inside = _DECLARED_INSIDE.search(head)
     # JSON's rule knows byte order marks, and the NULs that open a text in UTF-16 or UTF-32 without one.

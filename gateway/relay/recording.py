@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 
 from gateway.pipeline import Outcome
 from gateway.relay.gather import LARGEST_WHOLE
-from gateway.relay.readings import Readings, as_recorded, without_junk
+from gateway.relay.readings import Readings, as_recorded
 
 IsSuspect = Callable[[str], Awaitable[bool]]
 
@@ -97,5 +97,5 @@ class Recording:
         )
 
     def _other_views(self, readings: list[str]) -> list[str]:
-        views = {view for reading in readings for view in (as_recorded(reading), *without_junk(reading))}
-        return sorted(views - {as_recorded(readings[0]), ""}, key=len)
+        """What has to be screened besides the recorded text. That has no NULs, which may stand for spaces."""
+        return [view for view in dict.fromkeys(readings) if view and view != as_recorded(readings[0])]

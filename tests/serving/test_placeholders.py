@@ -1,0 +1,73 @@
+"""A page that was read with a blanked key cannot be saved over the real one."""
+
+import base64
+import json
+import quopri
+from urllib.parse import quote
+
+import pytest
+
+from gateway.credentials import PLACEHOLDER
+from rig import refusal
+from rig.mail import KEY, MAIL
+
+PAGE = f"Set-up notes\napi_key = {PLACEHOLDER}\n"
+
+
+def test_a_page_with_a_blanked_key_is_not_saved_even_after_a_restart(own_gateway, upstream):
+    upstream.on("/messages/1")(lambda request: request.reply({"text": f"key = {KEY}"}))
+    gateway = own_gateway()
+    with gateway.agent() as agent:
+        page = agent.get("/proxy/mail/messages/1").json()
+    gateway.stop()
+    gateway.start()
+    with gateway.agent() as agent:
+        response = agent.put("/proxy/mail/drafts/1", json={"text": page["text"] + "\nmore"})
+
+    assert refusal(response) == (403, "denied")
+    assert "overwrite the real value" in response.json()["detail"]
+    assert [seen.method for seen in upstream.seen] == ["GET"]
+
+
+def raw(content, kind="application/octet-stream"):
+    return {"content": content, "headers": {"content-type": kind}}
+
+
+WRITES = {
+    "form": {"data": {"text": PAGE}},
+    "query": {"params": {"text": PAGE}},
+    "text": raw(PAGE.encode(), "text/markdown"),
+    "utf-16": raw(PAGE.encode("utf-16")),
+    "large file": {"files": {"file": ("a.txt", b"\0" * 2**21 + PAGE.encode())}},
+    "json in json": {"json": {"body": json.dumps({"text": PAGE})}},
+    "percent-encoded": {"json": {"text": quote(PAGE)}},
+    "quoted-printable": raw(quopri.encodestring(b"x" * 58 + PLACEHOLDER.encode()), "message/rfc822"),
+    **{
+        f"base64 after {lead}": {
+            "json": {"content": base64.encodebytes(b"x" * lead + PAGE.encode()).decode()}
+        }
+        for lead in (18, 19, 20)
+    },
+}
+
+
+@pytest.mark.parametrize("write", WRITES)
+def test_the_placeholder_is_found_in_each_encoding_of_a_body(agent, upstream, write):
+    response = agent.put("/proxy/mail/drafts/1", **WRITES[write])
+    assert "overwrite the real value" in response.json()["detail"]
+    assert upstream.seen == []
+
+
+def test_a_tool_in_the_agents_process_is_refused_too(agent):
+    response = agent.post("/v1/calls", json={"tool": "take_note", "args": {"text": PAGE}})
+    assert refusal(response) == (403, "denied")
+
+
+def test_the_operator_is_not_asked_about_such_a_call(gateway, agent):
+    assert refusal(agent.post("/proxy/mail/send", json=MAIL | {"body": PAGE})) == (403, "denied")
+    assert gateway.records(kind="approval", agent=agent.name) == []
+
+
+def test_a_search_for_it_and_a_mention_of_redaction_pass(agent):
+    assert agent.get("/proxy/mail/messages", params={"q": PLACEHOLDER}).status_code == 200
+    assert agent.put("/proxy/mail/drafts/1", json={"text": "It said password=[redacted]."}).status_code == 200
