@@ -29,35 +29,25 @@ def _any_of(words: str) -> str:
 
 # Other languages' words for a password or a key. A name that ends in one of them is certain.
 FOREIGN_LABELS = (
+    *("パスワード", "ﾊﾟｽﾜｰﾄﾞ", "パスフレーズ", "パスコード", "暗証番号", "合言葉", "秘密鍵", "トークン"),
+    *("シークレット", "apiキー", "アクセスキー", "シークレットキー", "密码", "密碼", "口令", "密钥"),
     *(
-        "パスワード",
-        "ﾊﾟｽﾜｰﾄﾞ",
-        "パスフレーズ",
-        "パスコード",
-        "暗証番号",
-        "合言葉",
-        "秘密鍵",
-        "トークン",
-        "シークレット",
-    ),
-    *(
-        "apiキー",
-        "アクセスキー",
-        "シークレットキー",
-        "密码",
-        "密碼",
-        "口令",
-        "密钥",
         "비밀번호",
+        "비번",
+        "암호",
+        "패스워드",
         "пароль",
         "Пароль",
+        "passwort",
+        "kennwort",
+        "contraseña",
+        "senha",
     ),
-    *("passwort", "kennwort", "contraseña", "senha", "wachtwoord", "mot de passe"),
 )
 # These patterns read a name that `_words` has put in lower case, with one space between its words.
 _KINDS_OF_KEY = _any_of(
     "api access account app application admin auth client consumer crypt decryption deploy encryption hmac "
-    "jwt licen[cs]e master priv private secret service session shared sign signing storage subscription"
+    "jwt licen[cs]e master priv private secret service session shared sign signing subscription"
 )
 _LOGINS = _any_of(
     "db database sql mysql pg postgres mongo redis rabbit(?:mq)? ldap bind smtp imap e?mail s?ftp ssh vpn "
@@ -68,7 +58,9 @@ _CERTAIN = (
     rf"|{_KINDS_OF_KEY} ?key|{_LOGINS} ?(?:pass|pwd?)|\b(?:basic|redis|rediscli) auth|"
     + "|".join(label.lower() for label in FOREIGN_LABELS)
 )
-_POSSIBLE = r"(?:key|pass|pwd)|\b(?:pw|pat|pin|auth|creds?|sig|signature|salt|jwt|bearer|session ?id|otp)"
+_POSSIBLE = r"key|pass|pwd|\b" + _any_of(
+    "pw psw pat pin otp auth creds? sig signature salt jwt bearer jsessionid phpsessid"
+)
 # An ending that says which of several secrets is meant, or how it is written: `SECRET_KEY_BASE`.
 _VARIANT = _any_of(
     r"\d+ v base b hex raw plain text value string str data hash old new current confirm(?:ation)? "
@@ -89,7 +81,7 @@ _HARMLESS = re.compile(
         "public pub publishable host primary foreign sort partition row range cache object s.3 project "
         "issue space idempotency routing dedup group lookup translation hot"
     )
-    + r" ?key$|\b(?:by|com|sur|over|under)pass$|(?:mon|don|tur|whis|hoc|joc)key$|^(?:old)?pwd$"
+    + r" ?key$|\b(?:by|com|sur|over|under)pass$|(?:mon|don|tur|whis|hoc|joc)key$"
 )
 # The value under such a name describes a credential, or says where it is kept: `TOKEN_FILE`.
 _DESCRIBES = re.compile(

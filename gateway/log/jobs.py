@@ -13,7 +13,7 @@ from typing import Any
 from gateway.log.errors import LogUnavailable
 from gateway.log.record import Entry
 
-_LARGE = 128 * 1024  # In characters.
+_LARGE = 32 * 1024  # In characters.
 _ITEM = 64  # What each item of a list or an object counts for, beside its own text.
 
 

@@ -31,13 +31,26 @@ _IN_WORD_AFTER = re.compile(rb'-?\w|\.[0-9]|\\*": ?["\\{\[\w]')
 _BESIDE = 24  # bytes
 
 
-def compile_bytes(pattern: str) -> Any:
-    """RE2 takes linear time and lets other threads run. On bytes it can read any input, UTF-8 or not."""
+def _options(size: int) -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
-    options.max_mem = 64 * 2**20
+    options.max_mem = 16 * 2**20 + 128 * size  # It is a ceiling, and grows with the credentials to be found.
     options.log_errors = False  # It reports each fall back to its slower matcher, which is no error.
-    return re2.compile(pattern.encode(), options)
+    return options
+
+
+def compile_bytes(pattern: str) -> Any:
+    """RE2 takes linear time and lets other threads run. On bytes it can read any input, UTF-8 or not."""
+    return re2.compile(pattern.encode(), _options(len(pattern)))
+
+
+def compile_set(patterns: list[str]) -> Any:
+    """Its `Match` tells in one pass which of the patterns occur."""
+    searched = re2.Set.SearchSet(_options(sum(map(len, patterns))))
+    for pattern in patterns:
+        searched.Add(pattern.encode())
+    searched.Compile()
+    return searched
 
 
 def literal(data: bytes) -> str:
@@ -57,9 +70,12 @@ class KnownSecrets:
         self._distinctive = [*map(_characters, plain - self.words), *exact]
         self._words = [*map(_characters, self.words)]
         self._anywhere, self._as_a_word = _search_for(self._distinctive), _search_for(self._words)
+        self._any = compile_set([_any_of(self._distinctive + self._words)]) if plain else None
 
     def spans(self, data: bytes) -> list[Span]:
         """Where they stand. The spans are in no order, and may overlap."""
+        if not self._any or not self._any.Match(data):  # A set answers faster than a search does.
+            return []
         spans = [found.span() for found in self._anywhere.finditer(data)] if self._anywhere else []
         if self._as_a_word:
             spans += [
@@ -136,10 +152,13 @@ def _spellings(character: str) -> str:
     return f"(?:(?i:{'|'.join(escaped)})|{literal(data)})"
 
 
-def _search_for(secrets: list[list[str]]) -> Any:
+def _any_of(secrets: list[list[str]]) -> str:
     """The longest comes first, so that a credential which starts with another is found whole."""
-    patterns = [r"\x00*".join(secret) for secret in sorted(secrets, key=len, reverse=True)]
-    return compile_bytes("|".join(patterns)) if patterns else None
+    return "|".join(r"\x00*".join(secret) for secret in sorted(secrets, key=len, reverse=True))
+
+
+def _search_for(secrets: list[list[str]]) -> Any:
+    return compile_bytes(_any_of(secrets)) if secrets else None
 
 
 def _is_alone(data: bytes, start: int, end: int) -> bool:

@@ -1,114 +1,157 @@
 """Takes credentials out of text and JSON before they are written.
 
-Rules:
-
-- Only the secret goes. The key that names it and the prose around it stay searchable.
-- Time is linear in the input: patterns run on RE2, and none looks far past the end of its own match.
+- A secret is known by its value (`known`), its label (`labels`), its form or place (`shapes`), or its
+  service's format (`vendors`).
+- Only the secret goes. Its label and the prose around it stay searchable, and so does whatever could be a
+  command (`commands`).
+- Time is linear in the input. Whole texts are searched by RE2, which lets other threads run, and Python looks
+  only at a bounded stretch around each find.
 - The input is never changed; `value` returns a copy that is plain JSON.
 """
 
-import base64
-import json
 import math
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache, partial
 from typing import Any
-from urllib.parse import quote, quote_plus
 
-from gateway.log import shapes
+from gateway.credentials import Secrecy, secrecy
+from gateway.log import labels, shapes, vendors
+from gateway.log.commands import inert_length
+from gateway.log.known import KnownSecrets, Span, compile_set, merged
 
 REDACTED = "[redacted]"
 
 _MARK = REDACTED.encode()
-_SHORTEST = 6  # Replacing a shorter known value would eat ordinary words. No shape is shorter either.
 _SHORT = 128
+_LONGEST_SECRET = 16 * 1024
 _DEEPEST = 200  # Deeper values might be written, and then be too deep for a reader to parse.
+# These are the values of `Authorization` and `Cookie`, and any value that is one word with no substitution.
+_ALL_SECRET = re.compile(
+    rb"(?:[A-Z][\w-]++ |bearer |basic |token )?(?:[^\s`$]|\$(?![({]))++"
+    rb"|[\w.-]++=[^\s`]*+(?: [\w.-]++(?:=[^\s`]*+|;|$))++"
+)
+_FINDERS: list[tuple[str, Callable[[bytes], Iterable[Span]]]] = [
+    (labels.PATTERN, labels.spans),
+    *((pattern, partial(shapes.spans, index)) for index, pattern in enumerate(shapes.PATTERNS)),
+]
+
+
+@cache
+def _patterns() -> Any:
+    return compile_set([pattern for pattern, _ in _FINDERS])
 
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        known = {form for secret in secrets for form in _forms(secret)}
-        self._known = sorted(known, key=len, reverse=True)
+        self._known = KnownSecrets(secrets)
         # Most short texts are keys, names and headers that recur in every record.
         self._short_text = lru_cache(maxsize=1024)(self._text)
 
     def text(self, text: str) -> str:
-        if len(text) < _SHORTEST:
-            return text
         return self._short_text(text) if len(text) <= _SHORT else self._text(text)
 
     def _text(self, text: str) -> str:
-        data = original = text.encode(errors="surrogatepass")
-        for secret in self._known:
-            data = data.replace(secret, _MARK)
-        data = shapes.replace(data, _MARK)
-        return text if data == original else data.decode(errors="surrogatepass")
+        data = text.encode(errors="surrogatepass")
+        spans = [*self._known.spans(data), *vendors.spans(data)]
+        for index in _patterns().Match(data) or ():  # One pass tells which finders have work to do.
+            spans += _FINDERS[index][1](data)
+        if not spans:
+            return text
+        pieces: list[bytes] = []
+        done = 0
+        for start, end in merged(spans):
+            pieces += data[done:start], _MARK
+            done = end
+        return b"".join([*pieces, data[done:]]).decode(errors="surrogatepass")
 
     def value(self, value: Any) -> Any:
         return self._value(value, 0)
 
     def field(self, key: str, value: Any) -> Any:
-        """Redact a value that stands under `key`."""
-        return self._field(key, value, 0)
+        """Redact a record's own field. Its name is ours, so one such as `key` or `pin` hints at nothing."""
+        return self._field(key, value, 0) if shapes.is_secret_key(key) else self._value(value, 0)
 
     def _field(self, key: str, value: Any, depth: int) -> Any:
         if value is None or isinstance(value, bool) or value == "":
             return value
-        if shapes.is_secret_key(key):
-            return REDACTED
         if shapes.is_card_key(key):
             value = _without_cards(value)
-        return self._value(value, depth)
+        if not (level := secrecy(key)):
+            return self._value(value, depth)
+        _refuse_if_too_deep(depth)
+        if isinstance(value, list | tuple):
+            items = [self._field(key, item, depth + 1) for item in value]
+            return (
+                REDACTED if level is Secrecy.CERTAIN and items and items == [REDACTED] * len(items) else items
+            )
+        if isinstance(value, Mapping):
+            return self._object(value, depth + 1, key if level is Secrecy.CERTAIN else None)
+        text = _as_text(value)
+        if len(text) > _LONGEST_SECRET and " " in text:
+            return self.text(text)
+        data = text[:_LONGEST_SECRET].encode(errors="surrogatepass")
+        if level is Secrecy.POSSIBLE and not labels.could_be_under(key, data):
+            return self._value(value, depth)
+        if _ALL_SECRET.fullmatch(data) or (length := inert_length(data, is_quoted=True)) == len(data):
+            return REDACTED
+        rest = self.text(text[len(data[:length].decode(errors="surrogatepass")) :])
+        return REDACTED + rest if length else rest
 
     def _value(self, value: Any, depth: int) -> Any:
         if isinstance(value, str):
             return self.text(value)
         if value is None or isinstance(value, int):
-            return value
+            return REDACTED if self._known.words and str(value) in self._known.words else value
         if isinstance(value, float):
             return value if math.isfinite(value) else str(value)
-        if depth >= _DEEPEST:
-            raise ValueError(f"a value is nested more than {_DEEPEST} deep")
+        _refuse_if_too_deep(depth)
         if isinstance(value, Mapping):
             return self._object(value, depth + 1)
         if isinstance(value, list | tuple | set | frozenset):
-            return [self._item(item, depth + 1) for item in value]
-        return self.text(value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value))
+            return self._list(value, depth + 1)
+        return self.text(_as_text(value))
 
-    def _object(self, mapping: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+    def _object(self, mapping: Mapping[Any, Any], depth: int, under: str | None = None) -> dict[str, Any]:
+        """`under` is a secret's name that stands above the object, and then counts for each of its values."""
         result: dict[str, Any] = {}
         for key, value in mapping.items():
-            name = self.text(str(key))
+            label = str(key)
+            name = label if label in self._known.words else self.text(label)
             while name in result:  # Two keys that redact alike must not hide one another's value.
                 name += f"#{len(result)}"
-            result[name] = self._field(str(key), value, depth)
+            if label in ("value", "Value"):  # Lists of variables and headers often come as names and values.
+                label = next(
+                    (str(mapping[key]) for key in ("name", "Name", "key", "Key") if key in mapping), label
+                )
+            result[name] = self._field(under or label, value, depth)
         return result
 
-    def _item(self, item: Any, depth: int) -> Any:
-        match item:
-            case [str(key), str(value)]:  # Headers, queries and forms come as lists of pairs.
-                return [self.text(key), self._field(key, value, depth)]
-        return self._value(item, depth)
+    def _list(self, items: Iterable[Any], depth: int) -> list[Any]:
+        result: list[Any] = []
+        option = None
+        for item in items:
+            match item:
+                case [str(key), str(value)]:  # Headers, queries and forms come as lists of pairs.
+                    result.append([self.text(key), self._field(key, value, depth)])
+                case str() if option and not item.startswith("-"):
+                    result.append(self._field(option, item, depth))
+                case _:
+                    result.append(self._value(item, depth))
+            option = item if isinstance(item, str) and item.startswith("--") and "=" not in item else None
+        return result
+
+
+def _refuse_if_too_deep(depth: int) -> None:
+    if depth >= _DEEPEST:
+        raise ValueError(f"a value is nested more than {_DEEPEST} deep")
+
+
+def _as_text(value: Any) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _without_cards(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_without_cards(item) for item in value]
     return REDACTED if isinstance(value, str | int) and shapes.is_card_number(str(value)) else value
-
-
-def _forms(secret: str) -> set[bytes]:
-    """The spellings in which a credential comes back. Of `Bearer abc`, the `abc` alone counts too."""
-    scheme, _, rest = secret.strip().partition(" ")
-    plain = rest.strip() if scheme.lower() in ("bearer", "basic", "token", "bot") and rest else secret.strip()
-    if len(plain) < _SHORTEST:
-        return set()
-    forms = {plain, json.dumps(plain)[1:-1], json.dumps(plain)[1:-1].replace("/", "\\/")}
-    for whole in (plain, secret):
-        data = whole.encode(errors="surrogatepass")
-        forms |= {
-            encode(data).decode().rstrip("=") for encode in (base64.b64encode, base64.urlsafe_b64encode)
-        }
-    data = plain.encode(errors="surrogatepass")
-    forms |= {quote(data), quote(data, safe=""), quote_plus(data)}
-    return {form.encode(errors="surrogatepass") for form in forms}

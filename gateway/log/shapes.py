@@ -1,46 +1,33 @@
-"""What a secret looks like when nobody has told us its value: by its form, or by the key before it."""
+"""Finds a secret by its own form, or by its place in a URL, a header or a well-known command."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+from typing import NamedTuple
 
-import re2
+from gateway.credentials import Secrecy, secrecy
+from gateway.log.commands import encodes_a_script, inert_length
+from gateway.log.known import Span, compile_bytes
 
-_SECRET_WORDS = (
-    r"pass(?:word|wd|phrase|code)|secret|token|authorization|cookie|credentials?|cv[cv]2?"
-    r"|(?:api|access|account|private|secret|signing|encryption|subscription)[_-]?key"
+_CARD_ENDINGS = (
+    "card",
+    "number",
+    "pan",
+    *map("".join, product(("card", "cc"), ("", "_", "-"), ("num", "no"))),
 )
-_CARD_WORDS = r"card|(?:card|cc)[_-]?(?:num|no)|number|pan"
-_SECRET_KEY = re.compile(rf"(?:{_SECRET_WORDS})\]?$", re.IGNORECASE)
-_CARD_KEY = re.compile(rf"(?:{_CARD_WORDS})\]?$", re.IGNORECASE)
-# These tokens mark a place in a listing or a text, and grant nothing.
-_CURSOR_KEY = re.compile(
-    r"(?:page|paging|pagination|next|prev|previous|sync|delta|skip|cursor|continuation|idempotency"
-    r"|max|per|start|stop|end|eos|bos|pad)[_-]?token\]?$",
-    re.IGNORECASE,
-)
-_WORD = r"(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,12})"
-_WORDS = re.compile(rf"{_WORD}(?:[-/]{_WORD}){{0,3}}[.!?)]*")
-_KEY_END = 40  # Only the end of a key decides, however long it is.
+_CARD_WORDS = "|".join(_CARD_ENDINGS)
+_WORD = rb"(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,12})"
+_WORDS_OR_PATH = re.compile(rb"%s(?:[-/]%s){0,3}[.!?)]*|[.~]*/[a-z].*" % (_WORD, _WORD))
+_VARIABLE = re.compile(rb"\$(?:[A-Z_][A-Z_0-9]*|[a-z_]+)|<.*>|\{.*\}")
 
 
 def is_secret_key(key: str) -> bool:
-    return _is_secret_key(key[-_KEY_END:])
+    return secrecy(key) is Secrecy.CERTAIN
 
 
 def is_card_key(key: str) -> bool:
-    return _is_card_key(key[-_KEY_END:])
-
-
-@lru_cache(maxsize=4096)
-def _is_secret_key(key: str) -> bool:
-    return bool(_SECRET_KEY.search(key)) and not _CURSOR_KEY.search(key)
-
-
-@lru_cache(maxsize=4096)
-def _is_card_key(key: str) -> bool:
-    return bool(_CARD_KEY.search(key))
+    return key[-16:].lower().removesuffix("]").endswith(_CARD_ENDINGS)
 
 
 def is_card_number(text: str) -> bool:
@@ -51,101 +38,97 @@ def is_card_number(text: str) -> bool:
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
-def _always(before: str, value: str) -> bool:
-    return True
+def _password(value: bytes) -> int:
+    return 0 if _VARIABLE.fullmatch(value) else inert_length(value[:4096])
 
 
-def _is_not_a_word(before: str, value: str) -> bool:
+def _unless_a_word(value: bytes) -> int:
     """Tells `Bearer x7Kq…` from `the bearer of bad news`."""
-    return not _WORDS.fullmatch(value)
+    return 0 if _WORDS_OR_PATH.fullmatch(value) else _unless_a_script(value)
 
 
-def _is_card(before: str, value: str) -> bool:
-    return is_card_number(value)
+def _unless_a_script(value: bytes) -> int:
+    return 0 if encodes_a_script(value[:4096].replace(rb"\n", b"").strip()) else len(value)
 
 
-def _follows_secret_key(before: str, value: str) -> bool:
-    key = re.split(r"""[\\"'\s:=]""", before, maxsplit=1)[0]
-    return is_secret_key(key)
-
-
-def _is_assigned_secret(before: str, value: str) -> bool:
-    """An unquoted value. After a plain word and a colon it may be prose: `the secret: start early`."""
-    if value in ("null", "true", "false", "None", "True", "False") or not _follows_secret_key(before, value):
-        return False
-    if re.fullmatch(r"[A-Za-z][a-z]*\s*:\s*", before):
-        return _is_not_a_word(before, value)
-    return True
+def _if_a_card(value: bytes) -> int:
+    return len(value) if is_card_number(value.decode()) else 0
 
 
 class _Shape(NamedTuple):
-    before: str  # Stays.
-    secret: str  # Goes, if `holds` agrees.
-    holds: Callable[[str, str], bool] = _always
+    before: str
+    secret: str
+    length: Callable[[bytes], int] = len  # How much of what `secret` matched is blanked.
+    after: str = ""
 
 
-_EDGE = r"(?:\b|\\[nrt]|%[0-9A-F]{2})"  # A word also starts after an escape in JSON or in a URL.
-_KEY = rf"""(?i:[\w.-]*(?:{_SECRET_WORDS}))\]?\\?["']?[ \t]*[:=][ \t]*"""
-_BARE = r"""[^\s"'\\&,;<>()\[\]{}=\x80-\xff][^\s"'\\&,;<>\x80-\xff}]*"""
-_VENDOR_KEYS = (
-    r"sk-[\w-]{20,}",  # Model providers
+_EDGE = r"\b|\\[nrt]|%[0-9A-F]{2}"  # A word also starts after an escape in JSON or in a URL.
+# The rule set in `vendors` wants a token whole and of the exact length. These are known when cut short, too.
+_COMMON_KEYS = (
+    r"sk-[\w-]{20,}|(?:hf|npm)_[A-Za-z0-9]{20,}",  # Model providers, Hugging Face, npm
     r"[sr]k_(?:live|test)_\w{10,}|whsec_[\w+/=]{20,}",  # Stripe
     r"gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}",  # GitHub, GitLab
     r"(?:xox[a-z]|xapp)-[\w-]{10,}",  # Slack
     r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
     r"AIza[\w-]{35}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",  # Google
 )
+_COOKIE = r"""[\w.-]+=[^\s;"'`\\$|&<>()]*"""
+_ARGUMENT = r"""[^\s"'\\-][^\s"'\\]*"""
+_QUOTE = r"""\\?["']?"""
+# The arguments before a password. They end at the next command, so no search runs on to the end of the text.
+_OTHERS = r"(?:(?:[ \t]|\\\n)+[^\s;|&]+(?:&[^\s;|&]+)*)*?(?:[ \t]|\\\n)+"
+_PASSWORD_OPTIONS = {
+    r"mysql\w*|mariadb[\w-]*|7z[ar]?|(?:un)?rar": r"-p",
+    r"sshpass|mongo\w*|(?:docker|podman|buildah|skopeo|registry|az|cf|oc) login": r"-p ?",
+    r"(?:redis|valkey)-cli": r"(?:-a|--pass) +",
+    r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|(?:un)?zip": r"-P ?",
+    r"ldap[a-z]+": r"-w ?",
+    r"openssl": rf"(?:-k +|{_QUOTE}pass:)",
+    r"curl|https?|xh": rf"""(?:-[a-zA-Z]{{0,4}}[uU]|-a|--(?:proxy-)?user|--auth)[ =]?{_QUOTE}[^\s:"']*:""",
+    r"smbclient|rpcclient": rf"-U ?{_QUOTE}[^\s%]+%",
+    r"htpasswd": r"-[a-zA-Z]*b[a-zA-Z]* +[^\s-]\S* +\S+ +",
+}
 _SHAPES = (
     _Shape(
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
         r"(?:(?:\s|\\[nr])*(?:(?:Proc-Type|DEK-Info): [\w,-]+|(?:[A-Za-z0-9+/=]|\\/){16,}))+"
         r"(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{1,15}(?:\r?\n|\\n))?",
+        _unless_a_script,
     ),
     # A JWT can fail far ahead. As one more alternative it would be rescanned for each match of the others.
     _Shape(_EDGE, r"eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*"),
-    _Shape(_EDGE, "|".join(_VENDOR_KEYS)),
+    _Shape(_EDGE, "|".join(_COMMON_KEYS)),
     _Shape(f"{_EDGE}|bot", r"[0-9]{6,12}(?::|%3A)AA[\w-]{30,}|[0-9]{8,10}:[\w-]{35}\b"),  # Telegram
     _Shape(r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]{20,}"),
-    _Shape(r"""://[^\s:/?#@"']*:""", r"""[^\s/?#"']+@"""),
-    _Shape(r"""(?i:authorization\\?["']?[ \t]*[:=][ \t]*(?:bearer|basic|token|bot)[ \t]+)""", _BARE),
-    _Shape(r"\b(?i:bearer|basic) +", r"[\w.~+/-]{12,}=*", _is_not_a_word),
-    _Shape(r"(?im:^(?:set-)?cookie: *)", r"[\w.-]+=[^\r\n]*"),
-    _Shape(_KEY + r'\[?"', r'(?:[^"\\\n]|\\.)+', _follows_secret_key),
-    _Shape(_KEY + r"\[?'", r"(?:[^'\\\n]|\\.)+", _follows_secret_key),
-    _Shape(_KEY + r'\[?\\"', r'(?:[^"\\\n]|\\[^"])+', _follows_secret_key),
-    _Shape(_KEY, _BARE, _is_assigned_secret),
-    _Shape(rf"--(?i:[\w-]*(?:{_SECRET_WORDS})) +", rf"\w(?:{_BARE})?", _follows_secret_key),
+    _Shape(r"\$(?:[156y]|2[aby]|apr1|argon2id?)\$", r"[\w./$=,+]{20,}"),  # a password's hash
+    _Shape(r"""://[^\s:/?#@"']*:""", r"""[^\s/?#"']+""", _password, "@"),
+    _Shape(r"\b(?i:bearer|basic) +", r"[\w.~+/-]{12,}=*", _unless_a_word),
+    _Shape(r"""(?im:^|\\n|["']|[<>] )(?i:(?:set-)?cookie): *""", rf"{_COOKIE}(?:; ?{_COOKIE})*"),
+    _Shape(r"(?m:^)[\w.*-]+:(?:[0-9]{4,5}|\*):[\w*-]+:[\w.*-]+:", r"\S+", _password),  # a line of .pgpass
+    _Shape(rf"(?i:identified (?:with \w+ )?by ){_QUOTE}", _ARGUMENT, _password, r"""\\?["']"""),
+    _Shape(r"""(?:\.login|BasicAuth|\bauth ?= ?)\( ?["'][^"'\n]+["'], ?["']""", _ARGUMENT, _password),
     _Shape(
-        rf"""(?i:{_CARD_WORDS})(?:\]|%5D)?\\?["']?[ \t]*[:=][ \t]*\\?["']?""",
+        rf"\b(?:echo|printf)(?: -n)? +{_QUOTE}",
+        _ARGUMENT,
+        _password,
+        rf"{_QUOTE} *\| *(?:sudo -k?S|(?:sudo )?chpasswd|\w+{_OTHERS}--(?:password-stdin|with-token))",
+    ),
+    *(
+        _Shape(rf"(?:{_EDGE})(?:{programs}){_OTHERS}{option}{_QUOTE}", _ARGUMENT, _password)
+        for programs, option in _PASSWORD_OPTIONS.items()
+    ),
+    _Shape(
+        rf"""(?i:{_CARD_WORDS})(?:\]|%5D)?{_QUOTE}[ \t]*[:=][ \t]*{_QUOTE}""",
         r"[0-9](?:[ -]?[0-9]){12,18}",
-        _is_card,
+        _if_a_card,
     ),
 )
+PATTERNS = [f"(?:{shape.before})({shape.secret}){shape.after}" for shape in _SHAPES]
+_compiled = cache(compile_bytes)
 
 
-def _compile(pattern: str) -> Any:
-    # On bytes, so that any text matches, lone surrogates included, with no offsets to convert.
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.log_errors = False  # It reports each fall back to its slower matcher, which is no error.
-    return re2.compile(pattern.encode(), options)
-
-
-_PATTERNS = [(_compile(f"({shape.before})({shape.secret})"), shape.holds) for shape in _SHAPES]
-_ANY = _compile("|".join(f"(?:{shape.before})(?:{shape.secret})" for shape in _SHAPES))
-
-
-def replace(data: bytes, mark: bytes) -> bytes:
-    if not _ANY.search(data):  # Most text holds nothing, and pays for one pass.
-        return data
-    for pattern, holds in _PATTERNS:
-        parts: list[bytes] = []
-        done = 0
-        for match in pattern.finditer(data):
-            before, secret = match.groups()
-            if holds(before.decode("latin-1"), secret.decode("latin-1")):
-                # The `@` that ends a URL's password is needed to find it, but is not part of it.
-                parts += data[done : match.start(2)], mark
-                done = match.end() - secret.endswith(b"@")
-        data = b"".join([*parts, data[done:]])
-    return data
+def spans(index: int, data: bytes) -> Iterator[Span]:
+    """Where the secrets stand that have the shape `PATTERNS[index]`."""
+    for found in _compiled(PATTERNS[index]).finditer(data):
+        if blanked := _SHAPES[index].length(found[1]):
+            yield found.start(1), found.start(1) + blanked
