@@ -128,9 +128,8 @@ class Consent:
             "This call has not run; it is waiting for the operator's approval. "
             "Carry on with other work, and repeat the same call later."
         )
-        if content_part(approval.digest) and await self._state.run(
-            changed_from, self._state.database, approval
-        ):
+        earlier = partial(changed_from, self._state.database, approval)
+        if content_part(approval.digest) and await self._state.run(earlier) is not None:
             detail = f"What this call acts on has changed since it was last asked about. {detail}"
         return Refusal(Code.APPROVAL_PENDING, detail, approval_id=approval.id)
 
