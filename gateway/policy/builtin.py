@@ -22,7 +22,7 @@ from gateway.policy.fields import UNKNOWN_HOME, resolve_file, with_resolved_file
 from gateway.policy.globs import plain_host
 from gateway.policy.index import Index
 from gateway.policy.match import Match
-from gateway.policy.shell.steps import TREE, Step
+from gateway.policy.shell.steps import TREE, Reading, Step
 from gateway.policy.shell.targets import FILE_URL
 from gateway.policy.wildcards import compile_reach, is_wild
 
@@ -98,7 +98,9 @@ class Guard:
         addresses = [] if call.host is None else [(call.host, call.port)]
         if call.door in _DOORS_NEAR_US:
             files = files or (call.cwd is not None and self._beneath(call.cwd, None) is not None)
+            looking = Reading()
             for text in () if described else map(str.strip, strings(call.args)):
+                looking.spend(_weight(text, call.cwd))
                 files = files or ((call.cwd is not None or "/" in text) and self._is_file(text, call.cwd))
                 if ":" in text:
                     addresses += _addresses_of(text)
@@ -140,7 +142,7 @@ class Guard:
 
     def _services_at(self, addresses: Iterable[_Address]) -> list[str]:
         """The rules of those that are the operator's listener or the database."""
-        near = ((_canonical(host), port) for host, port in addresses if port in self._ports)
+        near = ((_canonical(host), port) for host, port in set(addresses) if port in self._ports)
         return sorted({self._services[address] for address in near if address in self._services})
 
     def _mentioned(self, text: str) -> Iterator[_Address]:
@@ -172,6 +174,13 @@ class Guard:
         rest = self._beneath(text.partition("\0")[0], cwd)
         # No name in the home has a space, so this is a sentence that only begins with a path.
         return rest is not None and len(rest.partition("/")[0].split()) <= 1
+
+
+def _weight(text: str, cwd: str | None) -> int:
+    """The work of looking at one argument. Plain text costs little, so that a large document passes."""
+    if cwd is None and "/" not in text and ":" not in text:
+        return 5
+    return 60 + len(cwd or "") // 10 + len(text) // 100 + 5 * text.count("%") * ("://" in text[:50])
 
 
 def _addresses_of(text: str) -> Iterator[_Address]:

@@ -186,17 +186,32 @@ actions:
       match: [{tool: Write, writes: [/work/.git/hooks/pre-commit]}]
       no_match: [{tool: Write, writes: [/work/.gitignore]}]
 
-  # Git obeys many files in its folder, so all are guarded but the few known to be plain data. It takes any
-  # folder with a file HEAD for such a folder.
+  # Git obeys many files in its folder, so all are guarded but the few that are known to be plain data.
   - id: git-folder-write
     class: config
     match:
       writes:
-        regex: '.*/\.git/.+|.*/(?-i:HEAD)'
+        regex: '.*/\.git/.+'
         not: ["**/.git/info/exclude", "**/.git/*_EDITMSG", "**/.git/*_MSG", "**/.git/*.lock"]
     examples:
-      match: [{tool: Write, writes: [/work/.git/commondir]}, {tool: Write, writes: [/work/a/HEAD]}]
-      no_match: [{tool: Write, writes: [/work/.git/info/exclude]}, {tool: Write, writes: [/work/head]}]
+      match: [{tool: Write, writes: [/work/.git/commondir]}]
+      no_match: [{tool: Write, writes: [/work/.git/info/exclude]}]
+
+  # Git takes any folder with a file HEAD for a repository, and runs what the settings beside it name.
+  - id: git-head-write
+    class: config
+    match: {writes: &head {regex: '.*/(?-i:HEAD)(/\*\*)?'}, program: {present: false}}
+    examples:
+      match: [{tool: Write, writes: [/work/a/HEAD]}]
+      no_match: [{tool: Write, writes: [/work/head]}]
+
+  # To these three, the word is a revision.
+  - id: git-head-write-by-command
+    class: config
+    match: {writes: *head, command: {not: [git checkout, git branch, git tag]}}
+    examples:
+      match: [{tool: Bash, program: mv, writes: [/work/a/HEAD/**]}]
+      no_match: [{tool: Bash, program: git, argv: [tag, v1, HEAD], writes: [/work/HEAD]}]
 
   # Once a pattern matches such a name, or the shell splits it, a program takes it for a flag or another path.
   - id: misleading-name-write

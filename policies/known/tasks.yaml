@@ -6,7 +6,7 @@ programs:
   # A usual verb with any words after it, any words before one of the plainest verbs, or a file to build or test.
   ? make, gmake, ninja, just, task, rake, turbo, nx *, tox, nox, mise run, npm *, pnpm run *, composer *
   : known_operands: >-
-      ((all|default|help|list|ci|(re|pre|post)?build|compile|bundle|package|dist|(dist)?clean|debug|(unit)?tests?|specs?|unit|e2e|integration|smoke|checks?|verify|validate|lint|vet|clippy|fmt|format|style|fix|tidy|prettier|eslint|biome|ruff|mypy|flake8|black|pytest|jest|vitest|tsc|types?|typing|typecheck|cov|cover|coverage|bench(mark)?s?|docs?|html|gen|generate|codegen|proto|mocks?|dev|watch|serve|start|run|preview|storybook|analy[sz]e|knip|pre-?commit|py(py)?[\d.]*)([:_/-][\w*-]+)*,?)+|([\w@.-]+[:_/#-])+(tests?|spec|build|compile|lint|check|typecheck|fmt|format|dev|generate|coverage)|(bin|build|dist|out|tests?|spec)/\S*|\S+\.(o|a|so|pdf|html)|\d+
+      ((pre|post)?(all|default|help|list|ci|\w*(build|clean|tests?|lint|checks?)|(build|test|lint|check)\w+|compile|bundle|pack(age)?|dist|minify|debug|specs?|unit|e2e|integration|smoke|preflight|verify|validate|vet|clippy|fmt|format|style|fix|tidy|prettier|biome|ruff|mypy|flake8|black|jest|mocha|jasmine|jshint|rollup|webpack|tsc|types?|typing|snap(shots?)?|report|size|prof(ile)?|perf|demo|examples?|changelog|licenses|cov|cover|coverage|bench(mark)?s?|docs?|html|gen|generate|codegen|proto|mocks?|dev|watch|server?|start|run|preview|storybook|analy[sz]e|knip|pre-?commit|py(py)?[\d.]*)([:_/-][\w*-]+)*,?)+|([\w@.-]+[:_/#-])+(tests?|spec|build|compile|lint|check|typecheck|fmt|format|dev|generate|coverage)|(bin|build|dist|out|tests?|spec)/\S*|\S+\.(o|a|so|pdf|html)|\d+
   make, gmake:
     flags:
       switch: >-

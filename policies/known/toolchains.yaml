@@ -125,8 +125,12 @@ programs:
   # JavaScript
   node:
     flags:
-      switch: -v --no-warnings --experimental-* --enable-source-maps --watch --test-only --test-force-exit
-      text: --test-name-pattern --test-reporter --test-concurrency --test-timeout
+      switch: -v --no-warnings --trace-* --experimental-* --enable-source-maps --watch --test-only --test-force-exit --test-update-snapshots
+      text: >-
+        --test-name-pattern --test-skip-pattern --test-reporter --test-concurrency --test-timeout --test-shard
+        --test-coverage-include --test-coverage-exclude --test-coverage-lines --test-coverage-branches
+        --test-coverage-functions
+      write: --test-reporter-destination
       opaque: -e --eval -p --print -r --require --import
     flags_first: true
   node --test: {in_place: true}
@@ -138,7 +142,7 @@ programs:
         --detectOpenHandles --forceExit --onlyChanged --changed --onlyFailures --findRelatedTests --listTests --showConfig
         --clearCache --logHeapUsage --collectCoverage --noStackTrace --typecheck --globals --ui --browser --recursive --exit
         --serial --headed --headless --last-failed --only-changed --fully-parallel --forbid-only --component --e2e
-        --coverage.enabled --coverage.reporter --coverage.provider --coverage.include
+        --check-leaks --full-trace --trace-* --coverage.enabled --coverage.reporter --coverage.provider --coverage.include
       text: >-
         -t -g -j -R --grep --grep-invert --testNamePattern --testPathPattern --testPathPatterns --testPathIgnorePatterns
         --testTimeout --timeout --maxWorkers --workers --max-failures --retries --retry --repeat-each --shard --project
@@ -160,7 +164,9 @@ programs:
   eslint, oxlint, stylelint, markdownlint:
     flags:
       switch: --fix-dry-run --report-unused-disable-directives --deny-warnings --stats
-      text: -f -D -A --format --formatter --ext --max-warnings --rule --fix-type --ignore --ignore-pattern --print-config
+      text: >-
+        -f -D -A --format --formatter --ext --max-warnings --rule --fix-type --ignore --ignore-pattern --print-config
+        --plugin --parser --env
       read: -c --ignore-path
       write: -o --output-file --cache-location
   prettier:
@@ -180,11 +186,11 @@ programs:
         --strictPort --force --aot --code-coverage --external:** --define:*
       text: >-
         -m -p --mode --port --base --target --format --platform --logLevel --log-level --env --configuration --browsers
-        --include --max-warnings
+        --include --max-warnings --packages --resolve-extensions --loader --log-limit
   rollup, webpack: {flags: {switch: -c}}
   vite, astro: {flags: {erase: --outDir}}
   deno *:
-    flags: {switch: -A --allow-* --unstable-* --doc --frozen, text: --filter}
+    flags: {switch: -A --allow-* --unstable-* --doc --frozen, text: --filter, read: -c}
 
   # Go
   go: {single_dash: true, flags: {folder: -C}}

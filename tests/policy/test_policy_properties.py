@@ -1,4 +1,6 @@
+from collections import Counter
 from dataclasses import replace
+from functools import cache, partial
 from types import SimpleNamespace
 
 from hypothesis import given, settings
@@ -24,30 +26,46 @@ CONDITIONS = {
 matches = st.lists(one(list(CONDITIONS)), min_size=1, max_size=2, unique=True).flatmap(
     lambda fields: st.fixed_dictionaries({field: one(CONDITIONS[field]) for field in fields})
 )
-calls = st.lists(
-    st.builds(
-        Call,
-        tool=one(["a", "a.b", "c"]),
-        method=one(["GET", "POST"]),
-        path=one([None, "/", "/x", "/X/", "/x/y", "/x;v/y", "/z1"]),
-        host=one([None, "H.test.", "other.test"]),
-        program=one([None, "git"]),
-        args=one([None, {"to": "me", "n": 2}, {"to": ["me", "you"], "n": 9}, {"to": "me", "n": "two"}]),
-        opaque_body=one([False, False, False, True]),
-    ),
-    min_size=8,
-    max_size=8,
+any_calls = st.builds(
+    Call,
+    tool=one(["a", "a.b", "c"]),
+    method=one(["GET", "POST"]),
+    path=one([None, "/", "/x", "/X/", "/x/y", "/x;v/y", "/z1"]),
+    host=one([None, "H.test.", "other.test"]),
+    program=one([None, "git"]),
+    args=one([None, {"to": "me", "n": 2}, {"to": ["me", "you"], "n": 9}, {"to": "me", "n": "two"}]),
+    opaque_body=one([False, False, False, True]),
 )
+
+
+# An exception applies only if its action matches strictly too, which independent draws all but never give.
+# So each outbound action gets a condition that is easy to meet, and half of the calls aim at a destination.
+OUTBOUND = [{"tool": "a"}, {"tool": "*"}, {"method": "POST"}, {"path": "/x/**"}]
+DESTINATIONS = [{"args": {"to": "me"}}, {"host": "h.test"}, {"path": "/x"}]
+aimed_calls = st.builds(
+    Call,
+    tool=one(["a", "a", "c"]),
+    method=one(["POST", "POST", "GET"]),
+    path=one(["/x", "/x", "/x/y"]),
+    host=one(["h.test", "other.test"]),
+    args=one([{"to": "me"}, {"to": "me", "n": 2}, {"to": ["me", "you"]}]),
+)
+calls = st.tuples(*[any_calls, aimed_calls] * 4)
 
 
 @st.composite
 def policies(draw):
-    classes = draw(st.lists(one(["read", "local", "outbound", "outbound", "billing"]), max_size=6))
+    classes = ["outbound", *draw(st.lists(one(["read", "local", "outbound", "billing"]), max_size=5))]
     actions = [
-        {"id": f"a{n}", "class": name, "match": draw(matches), "limit": draw(one([None, "5/hour"]))}
+        {
+            "id": f"a{n}",
+            "class": name,
+            "match": draw(one(OUTBOUND) | matches if name == "outbound" else matches),
+            "limit": draw(one([None, "5/hour"])),
+        }
         for n, name in enumerate(classes)
     ]
-    destinations = st.lists(one([{"args": {"to": "me"}}, {"host": "h.test"}, {"path": "/x"}]), max_size=2)
+    destinations = st.lists(one(DESTINATIONS), min_size=1, max_size=2)
     exceptions = [
         {"id": f"{action['id']}e{n}", "waives": action["id"], "match": match, "because": "b"}
         for action in actions
@@ -69,6 +87,40 @@ def shuffled(value, random):
     if isinstance(value, list):
         return [shuffled(item, random) for item in random.sample(value, len(value))]
     return value
+
+
+def waived_in(decision, written):
+    return [each for each in written["exceptions"] if each["id"] in decision.rules]
+
+
+def test_an_exception_lifts_its_own_action_and_nothing_else():
+    seen = Counter()
+
+    @seeded
+    @given(policies(), calls)
+    def check(written, calls):
+        policy, without = load(written), cache(partial(load_without, written))
+        for call in calls:
+            decision = decide(call, policy)
+            waived = waived_in(decision, written)
+            if not waived:
+                assert decision == decide(call, without(frozenset()))
+                continue
+            seen[decision.verdict] += 1
+            # The other entries say what they would say if the waived actions were not there at all.
+            rest = decide(call, without(frozenset(each["waives"] for each in waived)))
+            assert decision.verdict is (rest.verdict if rest.rules else Verdict.ALLOW)
+
+    check()
+    # The policies and calls are those of the tests below, so exceptions bear on them as often.
+    assert seen[Verdict.ALLOW] >= 50
+    assert min(seen[Verdict.APPROVE], seen[Verdict.DENY]) >= 10
+
+
+def load_without(written, actions):
+    """The policy with no exceptions, and without these actions."""
+    kept = [action for action in written["actions"] if action["id"] not in actions]
+    return load(written | {"actions": kept, "exceptions": []})
 
 
 @seeded

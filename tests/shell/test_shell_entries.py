@@ -77,11 +77,11 @@ def test_an_entry_reaches_what_it_names_and_no_more(own, line, verdict):
 
 def test_one_exception_covers_every_way_to_fetch_from_its_host(own):
     fetched = use("WebFetch", own, url="https://docs.example/a", prompt="Sum up")
-    assert (fetched.verdict, fetched.remote, fetched.hosts) == (ALLOW, True, ("docs.example",))
+    assert (fetched.verdict, fetched.remote, fetched.hosts) == (ALLOW, True, ("docs.example:443",))
     assert use("web_fetch", own, prompt="Read https://docs.example/a.").verdict is ALLOW
     assert use("web_fetch", own, prompt="https://docs.example/a,https://evil.example").verdict is APPROVE
     assert use("web_fetch", own, prompt="Read the docs").verdict is APPROVE
-    assert use("fetch_url", shipped("secretary"), url="https://a.example").hosts == ("a.example",)
+    assert use("fetch_url", shipped("secretary"), url="https://a.example").hosts == ("a.example:443",)
 
 
 def test_the_proxy_is_held_except_for_a_waived_host(own):

@@ -248,8 +248,9 @@ def test_a_character_that_the_parser_skips_hides_nothing(line):
     ],
     ids=["long", "deep", "braces", "doubling", "wrappers"],
 )
-def test_a_line_too_big_to_follow_is_held(line):
-    assert judge(line).rules[0] == "builtin:opaque"
+def test_a_line_too_big_to_follow_is_denied(line):
+    decision = judge(line)
+    assert (decision.verdict, "builtin:too-long" in decision.rules) == (Verdict.DENY, True)
 
 
 def test_a_decision_names_what_holds_it_and_the_hosts_without_arguments():
@@ -259,7 +260,7 @@ def test_a_decision_names_what_holds_it_and_the_hosts_without_arguments():
         ("git-push", "git-read", "web-fetch"),
         "This outbound action needs the operator's approval.",
         remote=True,
-        hosts=("a.example",),
+        hosts=("a.example:443",),
         guarded=("curl", "git push"),
     )
 

@@ -189,6 +189,9 @@ class Commands:
         elif role in ("write", "remove"):
             tree = tree and (role == "remove" or role in found.entry.operands)
             targets.file(step, step.writes if role == "write" else step.removes, word, tree=tree)
+        elif role == "into" and "remote" in found.entry.operands and ":" in word.partition("/")[0]:
+            if not targets.remote(step, word):
+                targets.url(step, word)
         elif role == "into":
             self._reading.spend(len(found.values))
             sources = [each for kind, each, _ in found.values if kind in ("read", "remove")]

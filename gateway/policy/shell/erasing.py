@@ -15,12 +15,8 @@ def moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
     """What the earlier steps moved into these folders, and is lost with them."""
     starts = tuple(normal_file(folder).removesuffix("**") for folder in folders)
     movers = (step for step in earlier if step.removes and not step.erases)
-    return [
-        source
-        for step in movers
-        if any(normal_file(target).startswith(starts) for target in step.writes)
-        for source in step.removes
-    ]
+    filling = (step for step in movers if any(normal_file(path).startswith(starts) for path in step.writes))
+    return [source for step in filling for source in step.removes]
 
 
 def narrow_to_name(steps: Sequence[Step], found: Invocation) -> None:

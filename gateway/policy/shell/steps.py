@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from gateway.policy.wildcards import is_wild
-
 # Stand in a word for text that exists only once the line runs. None is a character, so no line has one.
 UNKNOWN = "\ufdd0"
 UNKNOWN_WORDS = "\ufdd1"  # unquoted, so it may become any number of words
@@ -14,7 +12,7 @@ TREE = "/**"  # ends a path that stands for a folder and all that is in it
 _MAX_STEPS = 1_000
 # All the work on one call is counted in characters handled, and other work by what it costs in comparison.
 # A count gives the same verdict on a busy machine, which a deadline would not.
-_MAX_WORK = 3_000_000
+_MAX_WORK = 2_000_000
 
 
 class Glob(str):
@@ -31,19 +29,6 @@ class TooMuch(Exception):
 
 def is_known(word: str) -> bool:
     return UNKNOWN not in word and UNKNOWN_WORDS not in word and TOKEN not in word
-
-
-def path_weight(path: str) -> int:
-    """The work of matching a path. One with wildcards is compared with the patterns name by name."""
-    if not is_wild(path):
-        return 400 + 2 * len(path)
-    names = path.split("/")
-    return (
-        400
-        + 20 * len(path)
-        + 150 * len(names)
-        + 3_000 * sum(is_wild(name[:2]) for name in names if name != "**")
-    )
 
 
 def joined(folder: str | None, path: str) -> str:
@@ -82,14 +67,6 @@ class Step:
 
     def paths(self) -> list[str]:
         return [*self.reads, *self.writes, *self.removes, *self.lists]
-
-    def weight(self) -> int:
-        """The work of judging it. The entries are tried again for each host and each file that changes."""
-        words = (*self.argv, *self.environment, *self.processes, *self.addresses, self.stdin)
-        once = 600 + sum(20 + len(word) // 4 for word in words) + sum(map(path_weight, self.reads))
-        others = sum(map(path_weight, (*self.writes, *self.removes, *self.lists, self.cwd or "")))
-        changes = len(self.writes) + len(self.removes) + len(self.erases)
-        return (once + 2 * others) * max(len(set(self.hosts)), 1) + changes * once // 10
 
 
 @dataclass(slots=True)

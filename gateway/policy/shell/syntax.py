@@ -21,8 +21,8 @@ _MAX_NODES = 10_000
 _MAX_REPAIRS = 30
 _SHORT = 400  # bytes, of which no arrangement takes the parser more than a few milliseconds
 _CHUNK = 256
-_ROUND_WORK = 8_000  # the parser reports after each round of a hundred operations
-_RECOVERY_WORK = 6 * _ROUND_WORK
+_ROUND_WORK = 6_000  # the parser reports after each round of a hundred operations
+_RECOVERY_WORK = 8 * _ROUND_WORK
 _BLANK = re.compile(rb"(?:[ \t\n]|\\\n)*+")
 _ONE_COMMAND = frozenset(
     {"command", "declaration_command", "unset_command", "file_redirect", "redirected_statement"}

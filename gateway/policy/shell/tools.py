@@ -8,6 +8,7 @@ from typing import Any
 from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.policy.arguments import strings
 from gateway.policy.shell.commands import Context
+from gateway.policy.shell.cost import affordable
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.shell.spellings import spellings, steps_back
 from gateway.policy.shell.steps import Reading, Step, TooMuch, joined
@@ -21,7 +22,13 @@ _MAX_QUOTED = 50_000
 
 
 def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) -> Reading | None:
-    """The steps of `call`, or None if it is to be judged just as it is. The tool's own step comes first."""
+    """The steps of `call`, or None if it is to be judged just as it is. The tool's own step comes first.
+
+    It raises TooMuch if the files and words that the call itself declares are too many to judge.
+    """
+    declared = Step(call.tool, call.cwd, call.program, call.argv, True, [*call.reads], [*call.writes])
+    if (call.cwd or call.reads or call.writes or call.argv) and not affordable([declared], {}):
+        raise TooMuch
     if call.door not in IN_PROCESS_DOORS:
         return None
     args = call.args if isinstance(call.args, dict) else {}
@@ -32,18 +39,17 @@ def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) ->
         if not roles:
             return None
     given = [(role, args[name]) for name, role in roles.items() if args.get(name) not in (None, "", [])]
-    tool = _Tool(call, Lines(Reading(), knowledge, variables))
+    reading = Reading()
     try:
-        tool.read(given, set(roles.values()))
-        if tool.affordable() < len(tool.reading.steps):
-            raise TooMuch
+        _Tool(call, Lines(reading, knowledge, variables)).read(given, set(roles.values()))
     except (TooMuch, RecursionError):
-        tool.reading.cut_short = True
-        # What was read is still judged, since an attempt on the gateway is to be reported.
-        del tool.reading.steps[tool.affordable() :]
+        reading.cut_short = True
+    if (count := affordable(reading.steps, call.resolved)) < len(reading.steps) or reading.cut_short:
+        # What was read is still judged as far as the bound allows, so that an attempt on us is reported.
+        reading.cut_short, reading.steps = True, reading.steps[:count]
         start = " ".join(text[:_MAX_QUOTED] for text in islice(strings(args), 10))
-        tool.reading.doubts.append(("a call that is too long to follow", start))
-    return tool.reading
+        reading.doubts.append(("a call that is too long to follow", start))
+    return reading
 
 
 class _Tool:
@@ -51,20 +57,12 @@ class _Tool:
         self.reading, self._lines, self._targets = lines.reading, lines, lines.commands.targets
         self._described = bool(call.writes or call.program)
         self._step = self.reading.add(Step(call.tool, call.cwd, call.program, call.argv))
+        self._step.reads += [joined(call.cwd, path) for path in call.reads]
+        self._step.writes += [joined(call.cwd, path) for path in call.writes]
         self._step.hosts += [(call.host, call.port)] if call.host else []
-        self._call = call
-
-    def affordable(self) -> int:
-        """How many of the steps can be judged within the bound on work."""
-        judging = Reading()
-        return sum(judging.affords(step.weight()) for step in self.reading.steps)
 
     def read(self, given: Sequence[tuple[str, Any]], expected: set[str]) -> None:
         step, values = self._step, self._texts_by_role(given)
-        for paths, declared in ((step.reads, self._call.reads), (step.writes, self._call.writes)):
-            for path in declared:
-                paths.append(joined(step.cwd, path))
-                self.reading.spend(100 + len(paths[-1]))
         if "line" in expected and not step.program:
             step.needs_entry = False
         if any(role in expected and role not in values for role in _NEEDED) and not self._described:
