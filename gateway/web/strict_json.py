@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, NoReturn, TypeVar
@@ -17,7 +16,7 @@ MAX_DEPTH = 64
 MAX_VALUES = 200_000
 _MOST_DIGITS = 400
 _VISIBLE_LOSS = Decimal("1e-6")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_PIECE = 64 * 1024
 
 
 class Strict(BaseModel):
@@ -43,26 +42,30 @@ def loads(content: bytes) -> Any:
         _refuse(f"{error.msg} at line {error.lineno}, column {error.colno}")
     except RecursionError:
         _refuse_depth()
-    if text.count("{") + text.count("[") > MAX_DEPTH and is_deeper_than(value, MAX_DEPTH):
+    may_be_deep = len(text) > _PIECE or text.count("{") + text.count("[") > MAX_DEPTH
+    if may_be_deep and is_deeper_than(value, MAX_DEPTH):
         _refuse_depth()
-    if _SURROGATE_ESCAPE.search(text):
-        try:
-            json.dumps(value, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise Problem(400, "bad_encoding", "The JSON holds half of a UTF-16 surrogate pair.") from None
+    if ("\\ud" in text or "\\uD" in text) and _has_half_a_pair(value):
+        raise Problem(400, "bad_encoding", "The JSON holds half of a UTF-16 surrogate pair.")
     return value
 
 
 def has_too_many_values(content: bytes) -> bool:
-    """Asked before parsing: millions of tiny values cost a gigabyte, and hold up even a kill."""
+    """Asked before parsing: millions of tiny values cost a gigabyte, and hold up even a kill.
 
-    def separators(text: bytes) -> int:
-        return text.count(b",") + text.count(b"[") + text.count(b"{")
-
-    if len(content) <= MAX_VALUES or separators(content) <= MAX_VALUES:
+    It counts the separators outside strings, piece by piece, so that other threads get their turns.
+    """
+    if len(content) <= MAX_VALUES:
         return False
-    pieces = content.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
-    return len(pieces) > 4 * MAX_VALUES or separators(b"".join(pieces[::2])) > MAX_VALUES
+    start = separators = quotes = 0
+    while start < len(content) and separators <= MAX_VALUES:
+        piece = content[start : start + _PIECE].replace(b"\\\\", b"")
+        start += _PIECE + piece.endswith(b"\\")  # What a last backslash escapes is passed over.
+        parts = piece.replace(b'\\"', b"").split(b'"')
+        outside = b"".join(parts[quotes % 2 :: 2])
+        separators += sum(map(outside.count, b",[{"))
+        quotes += len(parts) - 1
+    return separators > MAX_VALUES
 
 
 def is_deeper_than(value: Any, depth: int) -> bool:
@@ -98,6 +101,19 @@ def invalid(errors: Any) -> Problem:
     """From pydantic's list of errors."""
     causes = (f"{'.'.join(map(str, each['loc']))[:60] or 'body'}: {each['msg']}" for each in errors[:5])
     return Problem(422, "invalid_request", "; ".join(causes))
+
+
+def _has_half_a_pair(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_half_a_pair, (*value, *value.values())))
+    if isinstance(value, list):
+        return any(map(_has_half_a_pair, value))
+    try:
+        if isinstance(value, str) and not value.isascii():
+            value.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def _as_written(content: bytes) -> Any:

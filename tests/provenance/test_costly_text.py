@@ -168,3 +168,11 @@ def test_a_number_with_very_many_digits_is_refused():
     assert strict_json.loads(b"%d" % 2**1024) == 2**1024
     with pytest.raises(Problem, match=re.escape("too many digits")):
         strict_json.loads(b"9" * 4000)
+
+
+@given(st.lists(st.text('\\",[{a', max_size=6), min_size=1, max_size=12), st.integers(1, 7))
+def test_values_are_counted_alike_wherever_the_pieces_end(texts, piece):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(strict_json, "_PIECE", piece)
+        patch.setattr(strict_json, "MAX_VALUES", 6)
+        assert strict_json.has_too_many_values(json.dumps(texts).encode()) == (len(texts) > 6)
