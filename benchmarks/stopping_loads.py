@@ -23,6 +23,7 @@ from gateway.home import Home
 _MOST_REQUESTS = 2000  # of one sender
 _LARGE = 15 * 2**20  # bytes, just under the limit of a body
 _MARKS = "a" + "\u0301" * 30_000 + "\u0316" * 30_000
+_SECRETS = "password=a1 token: "
 _HOOK = "/hooks/claude-code"
 _SIGN_IN = b"POST /sign-in HTTP/1.1\r\nhost: localhost\r\nhx-request: 1\r\ncontent-length: 9\r\n\r\nt"
 _STALLS = (b"", b"GET / HTTP/1.1\r\nx-", _SIGN_IN, _SIGN_IN.replace(b"/sign-in", _HOOK.encode()))
@@ -93,11 +94,11 @@ def _hook(event: str, **fields: Any) -> dict[str, Any]:
     return {"hook_event_name": event, "session_id": "s", "cwd": "/work", **fields}
 
 
-async def _texts(unit: str, size: int, scene: Scene) -> None:
+async def _texts(unit: str, size: int, scene: Scene, at_once: int = 4) -> None:
     """The text comes as a messenger's input, a prompt, a hook's result, and a call with its reply."""
     text = unit * max(1, size // len(json.dumps(unit, ensure_ascii=False)[1:-1].encode()))
     await scene.repeat(
-        4,
+        at_once,
         scene.request("/v1/inputs", {"sender": "99", "text": text}, "chat"),
         scene.request("/v1/events", {"kind": "prompt", "text": text}),
         scene.request(_HOOK, _hook("PostToolUse", tool_name="WebFetch", tool_response=text)),
@@ -149,9 +150,9 @@ async def _flood(scene: Scene, ports: list[int], stalls: tuple[bytes, ...]) -> N
     places = [
         (port, stalls[number % len(stalls)]) for port in ports for number in range(_beyond(scene, port))
     ]
-    tasks = [asyncio.create_task(come_back(*place, await scene.stall(*place))) for place in places]
+    opened = [(*place, await scene.stall(*place)) for place in places]
     scene.is_on.set()
-    await asyncio.gather(*tasks)
+    await asyncio.gather(*(come_back(*each) for each in opened))
 
 
 def _beyond(scene: Scene, port: int) -> int:
@@ -217,7 +218,8 @@ LOADS = [
     Load("Texts of 15 MiB of combining marks", partial(_texts, _MARKS, _LARGE)),
     Load("Texts of 15 MiB that swell eighteenfold", partial(_texts, "\ufdfa", _LARGE)),
     Load("Texts of 15 MiB of JSON escapes", partial(_texts, '["\\u3042\\t', _LARGE)),
-    Load("Texts of 15 MiB that look like secrets", partial(_texts, "password=a1 token: ", _LARGE)),
+    Load("Texts of 15 MiB that look like secrets", partial(_texts, _SECRETS, _LARGE)),
+    Load("The same in 60 KiB, 32 at once", partial(_texts, _SECRETS, 60 * 1024, at_once=32)),
     Load("Costly summaries, checks and rubric answers", _searches),
     Load("Shell lines of 30,000 `)`", _shell_line),
     Load("A console that nobody reads", _cards, "a blocked console"),
