@@ -16,6 +16,7 @@ import uvloop
 
 from gateway.doors.proxy import ProxyListener, proxy_door
 from gateway.home import Home
+from gateway.log import vendors
 from gateway.operator.app import operator_app
 from gateway.parts import Parts, assemble
 from gateway.readiness import Readiness
@@ -47,6 +48,7 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         settings = settings.model_copy(update={"listen": ports.listen})
         runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
         after_the_log = cleanup.enter_context(ExitStack())
+        vendors.preload()
         parts = assemble(home, settings, runner.get_loop(), cleanup)
         cleanup.enter_context(indexer(parts, after_the_log))
         cleanup.enter_context(archiver(parts))
