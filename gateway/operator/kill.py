@@ -30,7 +30,7 @@ async def kill_status(
 ) -> Status:
     """A `stop` token may ask too."""
     check_known(gateway, agent, role)
-    return status_for(role, gateway.switch, agent)
+    return status_for(role, gateway.switch, agent, gateway.pipeline.quota)
 
 
 @router.post("/kill")
@@ -41,7 +41,7 @@ async def kill(
     check_known(gateway, order.agent, role)
     steps = gateway.switch.kill(Stage(order.stage), order.agent, operator)
     await Switch.pause_for(steps)
-    return status_for(role, gateway.switch, order.agent)
+    return status_for(role, gateway.switch, order.agent, gateway.pipeline.quota)
 
 
 @router.post("/resume")
@@ -54,4 +54,4 @@ def resume(gateway: Gateway, operator: Operator, order: Resume | None = None) ->
         raise Problem(409, "still_stopped", str(error)) from None
     except OSError as error:
         raise Problem(503, "state_unavailable", f"Nothing was resumed: {error}") from None
-    return status_for(Role.OPERATOR, gateway.switch, agent)
+    return status_for(Role.OPERATOR, gateway.switch, agent, gateway.pipeline.quota)

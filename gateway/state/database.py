@@ -1,12 +1,11 @@
 """The SQL database: opening it, migrating it, and the two kinds of transaction."""
 
 import asyncio
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -46,7 +45,6 @@ def open_database(home: Home) -> "Database":
 class Database:
     def __init__(self, place: Path | str) -> None:
         """Takes SQLite's file or PostgreSQL's URL."""
-        self._place = place
         self.is_shared = isinstance(place, str)
         self.name = engines.without_credentials(place) if isinstance(place, str) else str(place)
         try:
@@ -85,23 +83,6 @@ class Database:
         Those that write `apart` need take turns only with each other, so they must keep to their own tables.
         """
         return self._transaction(self._apart if apart else self._writer)
-
-    def copy_to(self, file: Path) -> None:
-        """The state at one moment, as a SQLite file."""
-        if isinstance(self._place, str):
-            file.unlink(missing_ok=True)
-            with closing(Database(file)) as target, target.writing() as session:
-                self.copy_into(session)
-            return
-        file.touch(mode=0o600)
-        try:
-            with (
-                closing(sqlite3.connect(engines.existing(self._place), uri=True)) as source,
-                closing(sqlite3.connect(file)) as copy,
-            ):
-                source.backup(copy)
-        except sqlite3.Error as error:
-            raise StateUnavailable(f"{self.name}: {error}") from error
 
     def copy_into(self, target: Session) -> None:
         """Add the rows of every table that both databases have."""
