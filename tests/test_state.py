@@ -43,12 +43,17 @@ def test_writers_take_turns_so_no_count_is_lost(place):
         assert alerts.page(one, None, 1)[0].count == 21
 
 
+def copy_of(database, file):
+    with closing(Database(file)) as target, target.writing() as session:
+        database.copy_into(session)
+
+
 def test_a_copy_holds_the_rows_as_they_were_stored(place, tmp_path):
     stored = alert("a", "NUL \0, its escape \uffff0000, 日本語 and 100%s")
     with closing(Database(place)) as database:
         alerts.add(database, stored)
         assert alerts.page(database, None, 1)[0].model_dump() == stored.model_dump()
-        database.copy_to(tmp_path / "copy.db")
+        copy_of(database, tmp_path / "copy.db")
     with closing(Database(tmp_path / "copy.db")) as copy:
         assert alerts.page(copy, None, 1)[0].model_dump() == stored.model_dump()
 
@@ -56,7 +61,7 @@ def test_a_copy_holds_the_rows_as_they_were_stored(place, tmp_path):
 def test_half_a_surrogate_pair_fails_neither_a_write_nor_a_copy(place, tmp_path):
     with closing(Database(place)) as database:
         alerts.add(database, alert("a", "cut \ud83d"))
-        database.copy_to(tmp_path / "copy.db")
+        copy_of(database, tmp_path / "copy.db")
     with closing(Database(tmp_path / "copy.db")) as copy:
         assert alerts.page(copy, None, 1)[0].text == "cut \ufffd"
 
