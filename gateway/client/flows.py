@@ -5,6 +5,7 @@
 - The model gets no result that the gateway has not recorded and screened.
 """
 
+import json
 import logging
 import re
 import time
@@ -25,9 +26,11 @@ from gateway.client.link import Flow, Link, Unproven
 logger = logging.getLogger("gateway.client")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
-_LONGEST_RESULT = 2**21  # characters; at six bytes each at worst, they fit the default `limits.body`
+_LARGEST_RESULT = 15 * 2**20  # bytes of JSON, which fit the default `limits.body`
+_RECORDED_START = 2**20  # characters of a larger one
 _CALL_ID = re.compile(r"call_\w+", re.ASCII)
 _ID = re.compile(r"[\w-]+", re.ASCII)
+_TOO_LARGE = "Anchorgate: The call ran, but its result is too large to check, and is left out. Ask for less."
 _UNREPORTED = (
     "Anchorgate: The call ran, but its result could not be recorded, and is left out. "
     "Repeat it later only if it changes nothing."
@@ -90,10 +93,13 @@ class Flows:
 
         A call takes one result and outlives a restart of the gateway, so trying again is safe and useful.
         """
-        body, pauses = {"text": text[:_LONGEST_RESULT]}, _pauses(time.monotonic() + self.link.timeout)
+        fits = len(json.dumps(text, ensure_ascii=False).encode(errors="replace")) <= _LARGEST_RESULT
+        body = {"text": text if fits else text[:_RECORDED_START]}
+        pauses = _pauses(time.monotonic() + self.link.timeout)
         while True:
             try:
-                return stub_in((yield from self._ask("POST", f"/v1/calls/{call_id}/result", body)))
+                stub = stub_in((yield from self._ask("POST", f"/v1/calls/{call_id}/result", body)))
+                return stub if stub or fits else _TOO_LARGE
             except GatewayError as error:
                 if not (isinstance(error, Unavailable) and (pause := next(pauses, None))):
                     logger.warning(

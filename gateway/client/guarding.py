@@ -50,7 +50,7 @@ def guarded(
             if not (stub := run(flows.report(call_id, as_text(error)), link.send)):
                 raise
         else:
-            return run(flows.report(call_id, as_text(result)), link.send) or result
+            return _shown(result, run(flows.report(call_id, as_text(result)), link.send))
         _raise_held(stub)
 
     @wraps(function)
@@ -63,7 +63,7 @@ def guarded(
             if not (stub := await arun(flows.report(call_id, as_text(error)), link.asend)):
                 raise
         else:
-            return await arun(flows.report(call_id, as_text(result)), link.asend) or result
+            return _shown(result, await arun(flows.report(call_id, as_text(result)), link.asend))
         _raise_held(stub)
 
     return awaiting if inspect.iscoroutinefunction(function) else blocking
@@ -119,6 +119,13 @@ def _finished(name: str, result: R) -> R:
     if inspect.isawaitable(result) or isinstance(result, Iterator | AsyncIterator):
         raise _lazy(name)
     return result
+
+
+def _shown(result: object, stub: str | None) -> object:
+    """A pair stays a pair, with nothing of either half: LangChain takes one as `(content, artifact)`."""
+    if not stub:
+        return result
+    return (stub, None) if type(result) is tuple and len(result) == 2 else stub
 
 
 def _lazy(name: str) -> TypeError:

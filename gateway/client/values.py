@@ -70,7 +70,14 @@ def _shown(value: object) -> Any:
         return f"{type(value).__name__}: {value}"
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return _fields(value) or str(value)
+    return _fields(value) or _attributes(value) or str(value)
+
+
+def _attributes(value: object) -> dict[str, Any] | None:
+    """An object that says nothing of itself as text can still carry text into a graph's state."""
+    kind = type(value)
+    is_mute = kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__
+    return getattr(value, "__dict__", None) if is_mute else None
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
