@@ -6,7 +6,7 @@ the MCP secrets, so it is never kept where the agent is.
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,12 +14,21 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from gateway.client.sealing import key_in
-from gateway.connect import formats, hook_command, hook_settings, mcp_servers, policy_entries
+from gateway.connect import (
+    folder_trust,
+    formats,
+    hook_command,
+    hook_settings,
+    key_copies,
+    mcp_servers,
+    policy_entries,
+)
 from gateway.connect.formats import CannotConnect
 from gateway.connect.hook_command import HookCommand
 from gateway.connect.plan import Change, Plan, read
 from gateway.connect.site import Site, as_owner_of
 from gateway.files import write_whole
+from gateway.harness import GEMINI
 from gateway.home import Home
 from gateway.home.replica import command_log
 from gateway.log import Log
@@ -64,21 +73,22 @@ class Connection:
                 "The token in ANCHORGATE_AGENT_TOKEN does not name its gateway, so the hook could not tell "
                 "that from an impostor. Use a new one, from `anchorgate token issue NAME --role agent`."
             )
-        token = wishes.token or self._token_in_use(wishes.agent) or _NEW_TOKEN
-        plan.secrets.add(token)
-        seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
-        url = f"{wishes.url}/hooks/{site.harness.name}"
-        command = HookCommand(hook_command.interpreters()[0], site.hook_folder, url, seconds)
+        workspaces = [folder.absolute() for folder in wishes.workspaces]
         if wishes.token:
+            token = wishes.token
             plan.notes.append(
                 "A token was given, so the gateway's policy and the MCP servers were left alone."
             )
         else:
             policy_entries.add(plan, self._home, site, wishes.agent, wishes.workspaces)
-            if wishes.mcp_files is not None:
-                mcp_servers.move(
-                    plan, self._home, site, [site.mcp_settings, *wishes.mcp_files], wishes.url, token
-                )
+            workspaces += policy_entries.workspaces(self._home)
+            token = self._plan_servers(plan, wishes, workspaces)
+        plan.secrets.add(token)
+        if site.harness is GEMINI:
+            folder_trust.trust(plan, site, workspaces)
+        seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
+        url = f"{wishes.url}/hooks/{site.harness.name}"
+        command = HookCommand(hook_command.interpreters()[0], site.hook_folder, url, seconds)
         put_off = load_settings(self._home, only="compaction").compaction.put_off
         hook_settings.install(plan, site, command, token, put_off)
         for change in plan.changes:
@@ -86,6 +96,33 @@ class Connection:
             if change.file.suffix == ".json" and formats.without_comments(before) != before:
                 plan.notes.append(f"The comments in {change.file} are not kept. --undo brings them back.")
         return plan
+
+    def tokens_in_projects(self, folders: list[Path], more: Iterable[Path] = ()) -> dict[Path, set[str]]:
+        """Looks in these projects, and in every file that an earlier `connect` changed."""
+        changed = [each.file for each in self._receipt.changes if each.file.suffix in (".json", ".toml")]
+        files = [*changed, *more, *map(self._site.project_servers, folders)]
+        return mcp_servers.tokens_in_projects(self._site, dict.fromkeys(files))
+
+    def _plan_servers(self, plan: Plan, wishes: Wishes, workspaces: list[Path]) -> str:
+        """Returns the agent's token. One that has been in a project's file is not kept."""
+        site, given = self._site, wishes.mcp_files or []
+        folders = [*workspaces, *mcp_servers.projects_of(site)]
+        exposed = self.tokens_in_projects(folders, given)
+        token = self._token_in_use(wishes.agent)
+        if token is None or any(token in tokens for tokens in exposed.values()):
+            token = _NEW_TOKEN
+        plan.notes += (
+            f"{file} held an agent's token, which is taken out. It may have been committed, so "
+            "`connect` revokes it if it issued it. Otherwise, revoke it yourself."
+            for file in exposed
+        )
+        mover = mcp_servers.Mover(plan, self._home, site, wishes.url, token)
+        mover.renew(exposed)
+        if wishes.mcp_files is not None:
+            mover.move(given)
+        folders += (file.parent for file in given)
+        plan.notes += key_copies.describe(site, mover.upstreams, folders, plan)
+        return token
 
     def make(self, plan: Plan, agent: str) -> None:
         receipt = self._receipt.model_copy()

@@ -1,15 +1,17 @@
 """`anchorgate doctor`: is the agent really behind the gateway, and what is left uncovered?"""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from gateway.compaction.terms import PutOffTerms
-from gateway.connect import hook_command, hook_settings, mcp_servers
+from gateway.connect import folder_trust, hook_command, hook_settings, key_copies, mcp_servers, policy_entries
 from gateway.connect.access import Account
+from gateway.connect.connection import Connection
 from gateway.connect.formats import CannotConnect, at
 from gateway.connect.hook_command import HookCommand
 from gateway.connect.plan import read, read_settings
@@ -49,8 +51,11 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
     for site in sites:
         try:
             hooks = read_settings(site.hook_settings, site.agent_home)
+            if events := hook_settings.unproven(site, hooks):
+                yield _unproven(site, events)
             if found := next(hook_settings.ours(hooks, site.harness.tool_event), None):
                 yield from _connection(site, hooks, found[1], agent, settings)
+                yield from _surroundings(home, site, settings)
                 if site.harness in connected:
                     yield _twice(site)
                 connected.append(site.harness)
@@ -96,8 +101,7 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
 def _connection(
     site: Site, hooks: Mapping[str, Any], command: HookCommand, agent: Account, settings: Mapping[str, Any]
 ) -> Iterator[Finding]:
-    title, name = site.harness.title, site.harness.name
-    again = f"anchorgate connect {name}{' --managed' if site.managed else ''}"
+    title, name, again = site.harness.title, site.harness.name, _again(site)
     # The agent may have written what we found, so nothing is run unless it is exactly ours.
     if fault := _tampering(site, hooks, command):
         yield Finding("hooks", "fail", f"{title}: {fault}.", again)
@@ -115,7 +119,55 @@ def _connection(
     if site.harness is CLAUDE_CODE and at(settings, "compaction", "put_off", "enabled"):
         yield put_off_finding(hooks, at(settings, "compaction", "put_off"), again)
     yield from _mcp(site, command, settings, again)
+    if site.harness is CODEX and not (site.managed and at(hooks, "features", "unified_exec") is False):
+        text = "Codex shows the model what a running command prints, and no hook can withhold that."
+        yield Finding("running_output", "warn", text, "sudo anchorgate connect codex --managed")
     yield Finding("uncovered", "note", f"{title}: {_NEVER_SEEN[name]}")
+
+
+def _again(site: Site) -> str:
+    return f"anchorgate connect {site.harness.name}{' --managed' if site.managed else ''}"
+
+
+def _unproven(site: Site, events: list[str]) -> Finding:
+    text = (
+        f"{site.harness.title}'s {events[0]} hook calls the gateway by plain HTTP, so it believes any "
+        "program that takes the port, and hands it the token."
+    )
+    return Finding("impostor", "fail", text, f"Remove it, and run `{_again(site)}`.")
+
+
+def _surroundings(home: Home, site: Site, settings: Mapping[str, Any]) -> Iterator[Finding]:
+    """What lies in the agent's home and projects. It is checked even when the hooks are out of date."""
+    workspaces = []
+    with suppress(DocumentError):  # which the check of the policy has reported
+        workspaces = policy_entries.workspaces(home)
+    folders = [*workspaces, *mcp_servers.projects_of(site)]
+    if site.harness is GEMINI:
+        yield from _trusted_folders(site, workspaces)
+    for file in Connection(home, site).tokens_in_projects(folders):
+        text = f"{file} holds an agent's token, and a project's files get committed."
+        yield Finding("project_token", "fail", text, _again(site))
+    for text in key_copies.describe(site, settings.get("upstreams"), folders):
+        yield Finding("key_copies", "warn", text, "Remove that copy, or replace the key.")
+
+
+def _trusted_folders(site: Site, workspaces: list[Path]) -> Iterator[Finding]:
+    fix = f"Trust it in Gemini CLI, or run `{_again(site)} --workspace DIR`."
+    needed = folder_trust.without_hooks(site, workspaces)
+    for folder in needed:
+        yield Finding(
+            "folder_trust", "fail", f"Gemini CLI does not trust {folder}, so it runs no hook there.", fix
+        )
+    for folder in folder_trust.without_hooks(site, folder_trust.visited(site)):
+        if folder not in needed:
+            text = f"Gemini CLI has been started in {folder}, which it does not trust. It runs no hook there."
+            yield Finding("folder_trust", "warn" if workspaces else "fail", text, fix)
+    if not (workspaces or folder_trust.trusts_any(site)):
+        text = "Gemini CLI trusts no folder, so it runs no hook."
+        yield Finding("folder_trust", "fail", text, f"{_again(site)} --workspace DIR")
+    elif workspaces and not needed:
+        yield Finding("folder_trust", "ok", "Gemini CLI trusts the workspace, so it runs the hooks there.")
 
 
 def _gateway_up(trial: Trial, again: str) -> Finding:
@@ -173,13 +225,13 @@ def _tampering(site: Site, hooks: Mapping[str, Any], command: HookCommand) -> st
     if command.python not in hook_command.interpreters() or command.folder != site.hook_folder:
         return "its hooks name another interpreter or program than this installation would"
     if read(command.folder / hook_command.PROGRAM, site.hook_owner) != hook_command.program_source():
-        return "the hook program is missing, changed or from another release"
+        return "the hook program is missing, changed or from another release, and should be renewed"
     return None
 
 
 def _switched_off(site: Site, hooks: Mapping[str, Any]) -> str | None:
     user = read_settings(site.user_settings, site.agent_home)
-    managed = read_settings(replace(site, managed=True).hook_settings, site.agent_home)
+    managed = read_settings(site.managed_settings, site.agent_home)
     for settings in (managed,) if site.managed else (managed, user):
         if settings.get("disableAllHooks"):
             return "`disableAllHooks` is set"

@@ -28,6 +28,7 @@ def install(plan: Plan, site: Site, command: HookCommand, token: str, put_off: P
 
     with plan.settings(site.hook_settings, owner) as settings:
         hooks = table(settings, "hooks")
+        _drop_http_hooks(plan, site, settings)
         for event in site.harness.events:
             _put(hooks, event, entry(site.harness, event, command))
         _switch_on(site, settings)
@@ -76,6 +77,38 @@ def codex_trust(site: Site, settings: Mapping[str, Any]) -> dict[str, str]:
     return trust
 
 
+def unproven(site: Site, settings: Mapping[str, Any]) -> list[str]:
+    """The events with a hook that calls a gateway without our program, and so believes whoever answers."""
+    route, events = f"/hooks/{site.harness.name}", []
+    for event, group in _groups(plain(settings)):
+        for hook in group["hooks"]:
+            called = f"{at(hook, 'url')} {at(hook, 'command')}"
+            if re.search(rf"https?://\S*{route}\b", called) and not HookCommand.parse(at(hook, "command")):
+                events.append(event)
+    return events
+
+
+def _drop_http_hooks(plan: Plan, site: Site, settings: Table) -> None:
+    """Ours take their place. Beside ours they would have every call judged twice."""
+    if site.harness is not CLAUDE_CODE:
+        return
+    for event, group in list(_groups(settings)):
+        others = [hook for hook in group["hooks"] if not str(at(hook, "url")).endswith("/hooks/claude-code")]
+        if others != group["hooks"]:
+            plan.notes.append(f"The hook program replaces the `http` hook for {event}.")
+            group["hooks"] = others
+            if not others:
+                settings["hooks"][event].remove(group)
+
+
+def _groups(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in groups if isinstance(groups, list) else ():
+            if isinstance(at(group, "hooks"), list):
+                yield event, group
+
+
 def _put(hooks: Table, event: str, group: dict[str, Any]) -> None:
     """In its old place if it has one: Codex knows the user's other hooks by their places."""
     if hooks.get(event) is None:
@@ -98,4 +131,6 @@ def _switch_on(site: Site, settings: Table) -> None:
         settings["allowManagedHooksOnly"] = True
     if site.managed and site.harness is CODEX:
         settings["allow_managed_hooks_only"] = True
-        table(settings, "features")["hooks"] = True
+        # With `unified_exec`, Codex shows the model what a running command has printed, and calls no hook.
+        # Only a managed requirement turns that off.
+        table(settings, "features").update(hooks=True, unified_exec=False)

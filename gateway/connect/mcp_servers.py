@@ -2,15 +2,20 @@
 
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from jose import JOSEError, jwt
+
 from gateway.connect import yaml_edit
-from gateway.connect.formats import Table, plain, table
-from gateway.connect.plan import Change, Plan
+from gateway.connect.formats import CannotConnect, Table, at, plain, table
+from gateway.connect.hook_command import TOKEN
+from gateway.connect.plan import Change, Plan, read_settings
 from gateway.connect.site import Site
 from gateway.harness import CLAUDE_CODE, CODEX, GEMINI
 from gateway.home import Home
@@ -22,7 +27,8 @@ _BRACED_OR_BARE = re.compile(r"\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)(?::-(?P<defaul
 # The keys that say how a server is reached. Any other, such as a list of allowed tools, stays with the agent.
 _OVER_STDIO = ("command", "args", "env", "env_vars", "cwd")
 _OVER_HTTP = ("url", "httpUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
-_TRANSPORT = frozenset({"type", *_OVER_STDIO, *_OVER_HTTP})
+_TRANSPORT = frozenset({"type", "headersHelper", *_OVER_STDIO, *_OVER_HTTP})
+_HEADERS_HELPER = """printf '{{"Authorization": "Bearer %s"}}' "$(cat {})" """.strip()
 _SIGNS_IN = ("oauth", "headersHelper", "authProviderType", "oauth_resource")
 
 
@@ -30,33 +36,107 @@ class _Stays(Exception):
     """Why a server cannot be moved."""
 
 
-def move(plan: Plan, home: Home, site: Site, files: list[Path], url: str, token: str) -> None:
-    settings = plan.file(home.settings, home.root)
-    known = Document.parse((settings.after or "").encode(), home.settings).data or {}
-    upstreams = dict(known.get("upstreams") or {})
-    for file in files:
-        with plan.settings(file, site.agent_home) as data:
+class Mover:
+    """The agent's token goes only into the account's own settings, since a project's files get committed."""
+
+    def __init__(self, plan: Plan, home: Home, site: Site, url: str, token: str) -> None:
+        self._plan, self._site, self._url, self._token = plan, site, url, token
+        self._settings = plan.file(home.settings, home.root)
+        known = Document.parse((self._settings.after or "").encode(), home.settings).data or {}
+        self.upstreams = dict(known.get("upstreams") or {})
+
+    def move(self, files: list[Path]) -> None:
+        """Puts the servers of the account and of these files behind the gateway, and adds its own tools."""
+        for file in (self._site.mcp_settings, *files):
+            self._edit(file, moving=True)
+        with self._plan.settings(self._site.mcp_settings, self._site.agent_home) as data:
+            table(data, _servers_key(self._site))[OWN_SERVER] = self._pointer(OWN_SERVER, {})
+        if self._settings.after != self._settings.before:
+            self._plan.notes.append(
+                "Restart the gateway to serve the moved MCP servers. It runs their commands under its own "
+                "account. Their tools are denied until the policy knows them: "
+                "see `anchorgate policy suggest`."
+            )
+
+    def renew(self, files: Iterable[Path]) -> None:
+        """Gives the present token to the servers that are behind the gateway already, and moves no other."""
+        for file in (self._site.mcp_settings, *files):
+            self._edit(file, moving=False)
+
+    def _edit(self, file: Path, *, moving: bool) -> None:
+        site, is_own = self._site, self._site.is_own(file)
+        with self._plan.settings(file, site.agent_home) as data:
             for servers, name, project in servers_in(data):
                 server = plain(servers[name])
-                folder = project or (None if file == site.mcp_settings else file.parent)
                 try:
-                    if not is_behind(server, url, name):
-                        upstream = _upstream(site, name, server, folder, plan.secrets)
-                        _add(settings, upstreams, name, upstream)
+                    if not (is_behind(server, self._url, name) or _has_token_for(server, name)):
+                        if not moving:
+                            continue
+                        folder = project or (None if is_own else file.parent)
+                        upstream = _upstream(site, name, server, folder, self._plan.secrets)
+                        self._check_name_is_free(name, is_own)
+                        _add(self._settings, self.upstreams, name, upstream)
                 except _Stays as why:
                     note = f"The MCP server `{name}` stays where it is, judged at the hook: {why}."
-                    plan.notes.append(note)
+                    self._plan.notes.append(note)
                     continue
-                plan.needs.add(f"{name}: {{mcp:")
-                kept = {key: value for key, value in server.items() if key not in _TRANSPORT}
-                servers[name] = {**_pointer(site, url, name, token), **kept}
-    with plan.settings(site.mcp_settings, site.agent_home) as data:
-        table(data, _servers_key(site))[OWN_SERVER] = _pointer(site, url, OWN_SERVER, token)
-    if settings.after != settings.before:
-        plan.notes.append(
-            "Restart the gateway to serve the moved MCP servers. It runs their commands under its own "
-            "account. Their tools are denied until the policy knows them: see `anchorgate policy suggest`."
-        )
+                self._plan.needs.add(f"{name}: {{mcp:")
+                if is_own:
+                    servers[name] = self._pointer(name, server)
+                else:
+                    self._point_from_project(file, servers, name)
+
+    def _check_name_is_free(self, name: str, is_own: bool) -> None:
+        """Codex and Gemini CLI get a project's pointer in the account's settings, by the same name."""
+        if not is_own and self._site.harness is not CLAUDE_CODE:
+            with self._plan.settings(self._site.mcp_settings, self._site.agent_home) as own:
+                other = plain(at(own, _servers_key(self._site), name))
+            if other is not None and not is_behind(other, self._url, name):
+                raise _Stays("the account has another server of that name")
+
+    def _point_from_project(self, file: Path, servers: Table, name: str) -> None:
+        """Claude Code can ask a command for the header, in a trusted folder or a file named by a flag.
+
+        In any other folder it needs the entry that the account keeps for that project.
+        """
+        site, pointer = self._site, self._pointer(name, plain(servers[name]))
+        with self._plan.settings(site.mcp_settings, site.agent_home) as own:
+            if site.harness is not CLAUDE_CODE:
+                table(own, _servers_key(site))[name] = pointer
+                del servers[name]
+                return
+            if file == site.project_servers(file.parent):
+                table(table(table(own, "projects"), str(file.parent)), "mcpServers").setdefault(name, pointer)
+        helper = _HEADERS_HELPER.format(shlex.quote(str(site.hook_folder / TOKEN)))
+        servers[name] = {key: each for key, each in pointer.items() if key != "headers"} | {
+            "headersHelper": helper
+        }
+
+    def _pointer(self, name: str, server: Mapping[str, Any]) -> dict[str, Any]:
+        address, headers = f"{self._url}/mcp/{quote(name)}", {"Authorization": f"Bearer {self._token}"}
+        kept = {key: value for key, value in server.items() if key not in _TRANSPORT}
+        if self._site.harness is CODEX:
+            return {"url": address, "http_headers": headers, **kept}
+        if self._site.harness is GEMINI:
+            return {"httpUrl": address, "headers": headers, **kept}
+        return {"type": "http", "url": address, "headers": headers, **kept}
+
+
+def tokens_in_projects(site: Site, files: Iterable[Path]) -> dict[Path, set[str]]:
+    """Release 0.1 wrote the agent's token into a project's file. An unreadable file is passed over."""
+    found = {}
+    for file in files:
+        with suppress(CannotConnect, OSError):
+            if not site.is_own(file) and file.is_file():
+                servers = [each[name] for each, name, _ in servers_in(read_settings(file, site.agent_home))]
+                found[file] = {token for server in servers if (token := _token_of(server))}
+    return {file: tokens for file, tokens in found.items() if tokens}
+
+
+def projects_of(site: Site) -> list[Path]:
+    """The folders that the account's settings know as projects."""
+    projects = read_settings(site.mcp_settings, site.agent_home).get("projects")
+    return [Path(folder) for folder in projects] if isinstance(projects, dict) else []
 
 
 def servers_in(data: Mapping[str, Any]) -> Iterator[tuple[Table, str, Path | None]]:
@@ -64,7 +144,10 @@ def servers_in(data: Mapping[str, Any]) -> Iterator[tuple[Table, str, Path | Non
     projects = data.get("projects")
     scopes = [
         (None, data),
-        *((Path(at), each) for at, each in (projects.items() if isinstance(projects, Mapping) else ())),
+        *(
+            (Path(folder), each)
+            for folder, each in (projects.items() if isinstance(projects, Mapping) else ())
+        ),
     ]
     for project, scope in scopes:
         servers = scope.get("mcpServers", scope.get("mcp_servers")) if isinstance(scope, Mapping) else None
@@ -89,13 +172,19 @@ def _servers_key(site: Site) -> str:
     return "mcp_servers" if site.harness is CODEX else "mcpServers"
 
 
-def _pointer(site: Site, url: str, name: str, token: str) -> dict[str, Any]:
-    address, headers = f"{url}/mcp/{quote(name)}", {"Authorization": f"Bearer {token}"}
-    if site.harness is CODEX:
-        return {"url": address, "http_headers": headers}
-    if site.harness is GEMINI:
-        return {"httpUrl": address, "headers": headers}
-    return {"type": "http", "url": address, "headers": headers}
+def _token_of(server: Any) -> str | None:
+    """The token of a gateway's that the server's entry sends, if it sends one."""
+    header = at(server, "headers", "Authorization") or at(server, "http_headers", "Authorization")
+    token = str(header).removeprefix("Bearer ")
+    with suppress(JOSEError):
+        return token if jwt.get_unverified_claims(token).get("aud") == "anchorgate" else None
+    return None
+
+
+def _has_token_for(server: Any, name: str) -> bool:
+    """Whether it is a pointer of ours, though the gateway may have had another address then."""
+    address = at(server, "httpUrl") or at(server, "url")
+    return bool(_token_of(server)) and str(address).endswith(f"/mcp/{quote(name)}")
 
 
 def _upstream(site: Site, name: str, server: Any, folder: Path | None, secrets: set[str]) -> dict[str, Any]:

@@ -61,6 +61,11 @@ def add(plan: Plan, home: Home, site: Site, agent: str, workspaces: Sequence[Pat
     change.after = text
 
 
+def workspaces(home: Home) -> list[Path]:
+    """The policy's workspaces, each as far as it names a folder."""
+    return [Path(root) for root in load_policy(home.policy).places.roots]
+
+
 def _model_address(site: Site) -> dict[str, Any]:
     variable, hosts = _MODELS[site.harness.name]
     settings = read_settings(site.user_settings, site.agent_home)

@@ -18,10 +18,14 @@ _ADDRESSES = ("url", "httpUrl")
 def secrets_in(file: Path, text: str | None) -> set[str]:
     try:
         if file.suffix == ".yaml":
-            return set(_secrets(yaml.safe_load(text or "")))
-        return set(_secrets(formats.plain(formats.parse(file, text))))
+            return secrets_of(yaml.safe_load(text or ""))
+        return secrets_of(formats.plain(formats.parse(file, text)))
     except (formats.CannotConnect, yaml.YAMLError, ValueError, RecursionError):
         return set()  # not a settings file; the redactor still knows secrets by their shape
+
+
+def secrets_of(settings: Any) -> set[str]:
+    return set(_secrets(settings))
 
 
 def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[str]:

@@ -20,6 +20,7 @@ class _Layout:
     hooks: str
     managed: Path
     transcripts: str  # a glob, below the folder
+    project_servers: str  # the file in a project that names its MCP servers
 
 
 _LAYOUTS = {
@@ -29,9 +30,15 @@ _LAYOUTS = {
         "settings.json",
         (_SUPPORT / "ClaudeCode" if _MAC else Path("/etc/claude-code")) / "managed-settings.json",
         "projects/**/*.jsonl",
+        ".mcp.json",
     ),
     CODEX.name: _Layout(
-        ".codex", "CODEX_HOME", "hooks.json", Path("/etc/codex/requirements.toml"), "sessions/**/*.jsonl"
+        ".codex",
+        "CODEX_HOME",
+        "hooks.json",
+        Path("/etc/codex/requirements.toml"),
+        "sessions/**/*.jsonl",
+        ".codex/config.toml",
     ),
     GEMINI.name: _Layout(
         ".gemini",
@@ -39,6 +46,7 @@ _LAYOUTS = {
         "settings.json",
         (_SUPPORT / "GeminiCli" if _MAC else Path("/etc/gemini-cli")) / "settings.json",
         "tmp/*/chats/**/*.json*",
+        ".gemini/settings.json",
     ),
 }
 
@@ -59,8 +67,18 @@ class Site:
 
     @property
     def hook_settings(self) -> Path:
-        layout = _LAYOUTS[self.harness.name]
-        return layout.managed if self.managed else self.config / layout.hooks
+        return self.managed_settings if self.managed else self.config / _LAYOUTS[self.harness.name].hooks
+
+    @property
+    def managed_settings(self) -> Path:
+        return _LAYOUTS[self.harness.name].managed
+
+    def is_own(self, file: Path) -> bool:
+        """Whether it is the account's file of MCP servers, which belongs to no project."""
+        return os.path.realpath(file) == os.path.realpath(self.mcp_settings)
+
+    def project_servers(self, folder: Path) -> Path:
+        return folder / _LAYOUTS[self.harness.name].project_servers
 
     @property
     def hook_folder(self) -> Path:

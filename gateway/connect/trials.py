@@ -26,7 +26,7 @@ class Trial:
         """What went wrong, if the gateway did not refuse the probe in the harness's own shape."""
         done = self._run(replace(self.command, seconds=min(self.command.seconds, 10)))
         if done is None or done.returncode:
-            return f"nothing answered at {self.command.url}"
+            return f"nothing at {self.command.url} answered as the gateway that issued its token"
         with suppress(ValueError):
             if json.loads(done.stdout) == self.harness.refusal(self.harness.tool_event, PROBE_ANSWER):
                 return None

@@ -13,7 +13,9 @@ _NO_FOLDING = 2**30
 
 def set_key(text: str, key: str, value: Any) -> str:
     """Append a top-level key that the text lacks."""
-    return _like(text, f"{_ended(text)}{key}: {_flow(value)}\n")
+    line = f"{key}: {_flow(value)}"
+    _block_root(text.removeprefix("\ufeff"), f"Add this line yourself:\n  {line}")
+    return _like(text, f"{_ended(text)}{line}\n")
 
 
 def add_entry(text: str, key: str, entry: Any, name: str | None = None) -> str:
@@ -22,11 +24,7 @@ def add_entry(text: str, key: str, entry: Any, name: str | None = None) -> str:
     bom = text.removesuffix(body)
     item = _flow(entry) if name is None else f"{_flow(name)}: {_flow(entry)}"
     line = item if name else f"- {item}"
-    root = yaml.compose(body)
-    if root is not None and (not isinstance(root, yaml.MappingNode) or root.flow_style):
-        raise CannotConnect(
-            f"The file is not in YAML's block style. Add this under `{key}` yourself:\n  {line}"
-        )
+    root = _block_root(body, f"Add this under `{key}` yourself:\n  {line}")
     found = next((pair for pair in (root.value if root else ()) if pair[0].value == key), None)
     if found is None:
         return _like(text, f"{_ended(text)}{key}:\n  {line}\n")
@@ -59,6 +57,13 @@ def revert(now: str, before: str, after: str, keep: Collection[str] = ()) -> str
             gone = [line for line in ours if line not in kept and not line.rstrip().endswith(":")]
             lines = [line for line in lines if line not in gone]
     return "".join(lines)
+
+
+def _block_root(body: str, advice: str) -> yaml.MappingNode | None:
+    root = yaml.compose(body)
+    if root is None or (isinstance(root, yaml.MappingNode) and not root.flow_style):
+        return root
+    raise CannotConnect(f"The file is not in YAML's block style. {advice}")
 
 
 def _flow(value: Any) -> str:

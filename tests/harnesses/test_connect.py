@@ -200,3 +200,11 @@ def test_an_entry_is_added_to_yaml_in_any_layout_and_can_be_taken_back(text):
     assert yaml.safe_load(added) == {**old, "list": [{"id": "no", "to": "a: b"}, *(old.get("list") or ())]}
     assert added.count("#") == text.count("#")
     assert "a: b" not in yaml_edit.revert(added + "later: 1\n", text, added)
+
+
+def test_a_policy_in_flow_style_is_named_and_nothing_changes(desk):
+    desk.gateway.home.policy.write_text('{"version": 1}')
+    before = desk.everything()
+    done = desk.run("connect", "claude-code")
+    assert (done.returncode, desk.everything()) == (1, before)
+    assert "not in YAML's block style" in done.stderr

@@ -80,6 +80,7 @@ class Sandbox:
         self.write(
             ".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}})
         )
+        self.write(".gemini/trustedFolders.json", json.dumps({WORK: "TRUST_FOLDER"}))
         provider = f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"\n'
         patience = "mcp_optional_startup_grace_ms = 30000"  # or a turn starts without a slow server's tools
         chosen = f'model = "scripted"\nmodel_provider = "scripted"\n{patience}'
@@ -105,7 +106,6 @@ class Sandbox:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "GEMINI_API_KEY": _KEY,
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
             **(env or {}),
         }
