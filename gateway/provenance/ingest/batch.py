@@ -13,7 +13,7 @@ from gateway.provenance.fold import fold
 from gateway.provenance.history.on_record import OnRecord, shifted
 from gateway.provenance.history.reports import Report, ref_key
 from gateway.provenance.ingest.twins import twin_of
-from gateway.provenance.ingest.ungated import went_around
+from gateway.provenance.ingest.ungated import went_around, went_unscreened
 from gateway.provenance.origin import Origin
 from gateway.provenance.transcripts import Compaction, Event, Text, ToolCall, ToolResult, Unread
 from gateway.provenance.transcripts.entries import as_entry
@@ -114,10 +114,13 @@ class Batch:
     def _result(self, result: ToolResult, source: str) -> None:
         call = self.backlog.calls.pop(result.ref, None)
         stray = self._known.reports(ref_key(self._agent, "result", result.ref))
-        if stray or (call and self._known.has_result(call)):
+        if not result.partial and (stray or (call and self._known.has_result(call))):
             self.matched[source] = ""
         else:
             facts = {"tool": result.tool and policy_name(result.tool), "failed": result.failed or None}
+            judged = result.partial or (call and not call.startswith("read_"))
+            if judged and self._known.has_hooks(result.at.session) and went_unscreened(result):
+                facts["unscreened"] = True
             self._inbound(result, source, role="result", call=call or f"read_{source}", **facts)
 
     def _text(self, event: Text | Compaction, source: str) -> None:

@@ -1,5 +1,6 @@
 """Codex's rollout files. The conversation is in the `response_item` records, which `event_msg` repeats."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -19,6 +20,7 @@ from gateway.provenance.transcripts.messages import by, read_blocks, read_item
 
 _SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
 _SHELLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
+_STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n){1,2}Process running with session ID \d+\n")
 _WRAPPERS = {
     "user_shell_command": Origin.TOOL,
     "subagent_notification": Origin.AGENT,
@@ -94,6 +96,7 @@ class Codex:
             self._as_hook_reports(event)
         elif isinstance(event, ToolResult):
             event.id += digest(event.text)
+            event.partial = _STILL_RUNNING.match(event.text) is not None
         return event
 
     def _as_hook_reports(self, call: ToolCall) -> None:

@@ -55,6 +55,7 @@ class ToolResult:
     failed: bool = False
     origin: Origin = Origin.TOOL  # `harness` or `gateway` when one of them answered in the tool's place
     tool: str | None = None  # None if the reader has not seen the call
+    partial: bool = False  # it is what a command has printed so far, which the harness shows to no hook
 
 
 @dataclass(slots=True)
