@@ -28,7 +28,7 @@ class Change:
         if now and self.file.suffix == ".yaml" and self.adds_any(keep):
             return yaml_edit.revert(now, self.before or "", self.after or "", keep)
         if now == self.after or now is None:
-            return now and self.before
+            return None if now is None else self.before
         if self.file.suffix == ".yaml":
             return yaml_edit.revert(now, self.before or "", self.after or "")
         if self.file.suffix not in (".json", ".toml"):
