@@ -35,7 +35,8 @@ async def every_tool(
         result = wire.part(reply.response, "result")
         if not isinstance(page := result.get("tools"), list):
             raise NoList(wire.part(reply.response, "error").get("message", ""))
-        tools, size = tools + page, size + reply.size
+        tools += page
+        size += reply.size
         if (cursor := result.get("nextCursor")) is None:
             return Listing(tools, size, is_whole=True)
         if cursor in cursors:

@@ -25,7 +25,7 @@ from gateway.state.tables import now
 
 _LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes
 _MOST_WAITING = 5  # for one tool; a server that changes it at every listing replaces its own oldest
-_MOST_FOR_A_SERVER = 10_000
+MOST_FOR_A_SERVER = 10_000
 _CHARACTERS_FOR_A_SERVER = 64 * 2**20
 
 
@@ -94,18 +94,19 @@ class Definitions:
         is_full = False
         with self._mirror.changing() as session:
             its_own = McpTool.upstream == upstream
-            known = set(session.exec(select(McpTool.name).where(its_own)))
+            stored = select(McpTool.name, McpTool.digest, McpTool.id).where(its_own)
+            ids = {(name, digest): row_id for name, digest, row_id in session.exec(stored)}
+            known = {name for name, _ in ids}
             used = select(func.count(), func.coalesce(func.sum(McpTool.size), 0)).where(its_own)
             count, characters = session.exec(used).one()
             for tool in tools:
                 name, size = stored_name(tool.name), len(tool.definition)
-                same = select(McpTool).where(its_own, McpTool.name == name, McpTool.digest == tool.digest)
-                if row := session.exec(same).first():
+                if (row_id := ids.get((name, tool.digest))) and (row := session.get(McpTool, row_id)):
                     row.definition, row.size = row.definition or tool.definition, size
                     if tool.suspect and row.state == State.ACCEPTED and not row.decided_by:
                         row.state, row.suspect = State.WAITING, tool.suspect
                         waiting.append(row)
-                elif count >= _MOST_FOR_A_SERVER or characters + size > _CHARACTERS_FOR_A_SERVER:
+                elif count >= MOST_FOR_A_SERVER or characters + size > _CHARACTERS_FOR_A_SERVER:
                     is_full = True
                 else:
                     waits = name in known or bool(tool.suspect)
@@ -113,6 +114,7 @@ class Definitions:
                         _make_room(session, upstream, name)
                     row = _row(upstream, tool, State.WAITING if waits else State.ACCEPTED)
                     session.add(row)
+                    ids[name, tool.digest] = row.id
                     (waiting if waits else first).append(row)
                     count, characters = count + 1, characters + size
             if first:

@@ -1,5 +1,5 @@
 import pytest
-from mcp_kit import HANDSHAKE, KEY, POLICY, STATELESS, STDIO, Fixture, Mcp, settings
+from mcp_kit import HANDSHAKE, KEY, POLICY, STATELESS, STDIO, Fixture, Mcp, Scripted, settings
 
 from rig import Gateway
 
@@ -50,6 +50,11 @@ def era(request):
 @pytest.fixture
 def client(agent, server, era):
     return Mcp(agent, server, era)
+
+
+@pytest.fixture
+def scripted(upstream):
+    return Scripted(upstream)
 
 
 @pytest.fixture

@@ -153,3 +153,34 @@ def label(response):
 
 def code(response):
     return label(response).get("code")
+
+
+class Scripted:
+    """An MCP server over HTTP whose every result a test sets, on the rig's upstream."""
+
+    def __init__(self, upstream):
+        self.upstream = upstream
+        self.results = {"tools/call": {"content": [{"type": "text", "text": "ran"}]}}
+        self.events = []  # these come before the next result
+        upstream.on("/mcp")(self._answer)
+
+    def got(self, method):
+        sent = (json.loads(each.body) for each in self.upstream.seen if each.body)
+        return [message for message in sent if message.get("method") == method]
+
+    def _answer(self, handler):
+        if handler.command == "GET":
+            handler.begin_stream()
+            return handler.rfile.read()
+        message = json.loads(handler.body or "{}")
+        if "method" not in message or "id" not in message:
+            return handler.reply(b"", 202)
+        result = self.results.get(message["method"], {})
+        result = result(message) if callable(result) else result
+        if message["method"] == "initialize":
+            result = {"protocolVersion": message["params"]["protocolVersion"], "capabilities": {}, **result}
+        events, self.events = self.events, []
+        handler.begin_stream()
+        for each in (*events, {"id": message["id"], "result": result}):
+            handler.chunk(b"data: %s\n\n" % json.dumps({"jsonrpc": "2.0", **each}).encode())
+        return handler.chunk(b"")

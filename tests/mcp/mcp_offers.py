@@ -95,6 +95,7 @@ asking("test_elicitation", **ELICIT)
 asking("test_elicitation_sep1034_defaults", "elicitation/create", DEFAULTS)
 asking("test_elicitation_sep1330_enums", "elicitation/create", ENUMS)
 asking("roots", **ROOTS)
+asking("send_and_ask", **ELICIT)
 
 
 def needs(request, rounds, stateful):

@@ -8,18 +8,19 @@ import sys
 import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
-from mcp_kit import LABEL, real_program, settings
+from mcp_kit import LABEL, STDIO, Mcp, real_program, settings
 from mcp_types import CreateMessageResult, ElicitResult, ListRootsResult, Root, TextContent
 
+from gateway.mcp.link import OWN_HANDSHAKE
 from mcp import Client, StdioServerParameters
-from rig import Gateway
+from rig import Gateway, eventually
 from rig.model import Model, Use
 from rig.sandbox import Sandbox, needs_sandbox, private_network
 
 POLICY = """\
 version: 1
 actions:
-  - {id: look, class: read, match: {tool: [files.read_text_file, "everything.*", "everything:*"]}}
+  - {id: look, class: read, match: {tool: ["*.read_text_file", "everything.*", "everything:*"]}}
   - {id: write, class: irreversible, match: {tool: files.write_file}}
   - {id: steps, class: outbound, match: {tool: web.send_in_steps}}
 deny:
@@ -30,6 +31,7 @@ deny:
 def real_servers(folder):
     return {
         "files": {"mcp": {"command": [*real_program("server-filesystem"), str(folder)]}},
+        "rooted": {"mcp": {"command": real_program("server-filesystem"), "roots": [str(folder)]}},
         "everything": {"mcp": {"command": real_program("server-everything")}},
     }
 
@@ -107,24 +109,47 @@ def test_the_python_client_gets_progress_sampling_elicitation_resources_and_prom
     use(agent, "everything", work, sampling_callback=sample, elicitation_callback=fill_in)
 
 
-def test_a_replaced_server_learns_the_clients_roots_before_the_next_call(gateway, agent, tmp_path):
-    (note := tmp_path / "note.txt").write_text("found")
+@pytest.mark.parametrize("name", ["files", "rooted"])
+def test_a_clients_roots_never_widen_a_servers_folders_even_after_a_restart(
+    gateway, agent, folder, tmp_path, name
+):
+    (inside := folder / "note.txt").write_text("found")
+    (outside := tmp_path / "note.txt").write_text("private")
 
     async def roots(context):
         return ListRootsResult(roots=[Root(uri=tmp_path.as_uri())])
 
     async def work(client):
+        async def read(path):
+            return (await client.call_tool("read_text_file", {"path": str(path)})).content[0].text
+
         await client.list_tools()
         gateway.restart(signal.SIGTERM)
-        assert (await client.call_tool("read_text_file", {"path": str(note)})).content[0].text == "found"
+        assert await read(inside) == "found"
+        assert "outside allowed directories" in await read(outside)
 
-    use(agent, "files", work, list_roots_callback=roots, mode="legacy")
+    use(agent, name, work, list_roots_callback=roots, mode="legacy")
+    inside.unlink()
+
+
+def test_a_real_servers_task_is_followed_up_and_its_instructions_pass(gateway, agent):
+    client = Mcp(agent, "everything")
+    assert client.ask("initialize", **OWN_HANDSHAKE)["result"]["instructions"]
+    asked = {"name": "simulate-research-query", "arguments": {"topic": "tides"}, "task": {"ttl": 60000}}
+    eventually(lambda: asked["name"] in json.dumps(client.ask("tools/list")))
+    task_id = client.ask("tools/call", **asked)["result"]["task"]["taskId"]
+    assert client.ask("tasks/get", taskId=task_id)["result"]["status"] == "working"
+    assert [each["taskId"] for each in client.ask("tasks/list")["result"]["tasks"]] == [task_id]
+    assert client.ask("tasks/cancel", taskId=task_id)["result"]["status"] == "cancelled"
+    assert gateway.records(kind="hold") == gateway.records(event="tool_withheld") == []
 
 
 def test_the_python_client_finishes_a_call_of_three_legs_on_one_approval(gateway, agent):
     async def work(client):
-        gateway.approve((await client.call_tool("send_in_steps", {})).meta[LABEL]["approval_id"])
-        assert (await client.call_tool("send_in_steps", {})).content[0].text == "Done: state-ok"
+        gateway.approve(
+            (await client.call_tool("send_in_steps", {"name": "Aiko"})).meta[LABEL]["approval_id"]
+        )
+        assert (await client.call_tool("send_in_steps", {"name": "Aiko"})).content[0].text == "Done: state-ok"
 
     use(agent, "web", work, elicitation_callback=fill_in)
 
@@ -188,3 +213,61 @@ def test_claude_code_has_one_write_approved_and_one_denied(start, tmp_path):
         assert words in model.heard()
     assert [path.name for path in folder.iterdir()] == ["approved.txt"]
     assert len(gateway.records(event="requested")) == 1
+
+
+@needs_sandbox
+def test_claude_code_gets_a_pinned_server_back_and_a_changed_tool_once_it_is_accepted(start, tmp_path):
+    with private_network():
+        box = Sandbox(tmp_path / "box", model := Model())
+        gateway = start({"local": {"mcp": {"command": STDIO}}})
+        agent = gateway.agent()
+        headers = {"Authorization": f"Bearer {agent.token}"}
+        server = {"type": "http", "url": f"{gateway.agent_url}/mcp/local", "headers": headers}
+        box.write("work/servers.json", json.dumps({"mcpServers": {"local": server}}))
+
+        def pin():
+            return gateway.operator.post("/v1/pins", json={"tool": "local"}).json()["id"]
+
+        def once_listed(change):
+            """A step that makes a change, and ends when Claude Code has been given `echo` again."""
+
+            def lists():
+                return [each for each in gateway.records(method="tools/list") if '"echo"' in each["text"]]
+
+            def step():
+                before = len(lists())
+                change()
+                eventually(lambda: len(lists()) > before)
+                return Use("Bash", {"command": "true"})
+
+            return step
+
+        def accept():
+            [card] = eventually(lambda: gateway.operator.get("/v1/tools").json()["items"])
+            gateway.operator.post("/v1/tools/accept", json={"ids": [card["id"]]})
+
+        def pinned_again():
+            pins.append(pin())
+            return Use("mcp__local__echo", {"text": "while pinned"})
+
+        def lift():
+            gateway.operator.delete(f"/v1/pins/{pins.pop()}")
+
+        pins = [pin()]
+        model.scripts["go"] = [
+            once_listed(lift),
+            Use("mcp__local__echo", {"text": "first answer"}),
+            Use("mcp__local__describe", {"echo": "It is new."}),
+            Use("mcp__local__test_trigger_tool_change", {}),
+            once_listed(accept),
+            Use("mcp__local__echo", {"text": "second answer"}),
+            pinned_again,
+            lambda: lift() or Use("mcp__local__echo", {"text": "third answer"}),
+        ]
+        done = box.run(
+            "claude", "--dangerously-skip-permissions", "--mcp-config", "servers.json", "-p", "#go"
+        )
+        model.close()
+    assert done.returncode == 0, done.stdout + done.stderr
+    results = [each.get("text") or each["outcome"] for each in gateway.records(kind="result")]
+    assert results == ["first answer", "Described.", "Announced.", "second answer", "pinned", "third answer"]

@@ -9,7 +9,7 @@ from gateway.doors.mcp import binding
 from gateway.doors.mcp.continuations import CONTINUING, answered_in, asked_in
 from gateway.doors.mcp.fetching import read_for
 from gateway.doors.mcp.line import Line
-from gateway.doors.mcp.results import Results, recorded, text_of
+from gateway.doors.mcp.results import Results, body_of, recorded, texts_in
 from gateway.doors.mcp.tools import Tools
 from gateway.mcp import wire
 from gateway.mcp.link import Reply
@@ -91,7 +91,7 @@ class Calls:
             started = time.perf_counter()
             with server.questions.during(session, call):
                 replies.append(await server.ask(session, sent, pass_on, answer.gone, given_up))
-            text = text_of(replies[0].response)
+            text = await texts_in(body_of(replies[0].response))
             outcome.update(_outcome(replies[0], text, time.perf_counter() - started))
 
         continues = request.stateless and any(request.params.get(key) for key in CONTINUING)

@@ -65,7 +65,7 @@ class Line:
 
     async def screen(self, method: str, said: Any) -> Held | None:
         """Hold what the server has said, if it is suspect. The caller then withholds it."""
-        return await self.pipeline.holding.result(self.call("", method), None, texts_in(said))
+        return await self.pipeline.holding.result(self.call("", method), None, await texts_in(said))
 
     async def pass_on(self, message: Json) -> None:
         """A server's request or notification. A request that is not passed on is answered with an error."""

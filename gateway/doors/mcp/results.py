@@ -1,7 +1,9 @@
 """A result on its way to the model: the text that is recorded of it, and the last changes to it."""
 
+import asyncio
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from gateway.mcp import wire
@@ -13,6 +15,7 @@ from gateway.provenance.origin import Origin
 from gateway.watch.orders import Nudges
 
 _RECORDED = 2**20
+_STEPS_AT_ONCE = 5000
 _NOT_TEXT = frozenset({"type", "mimeType", "role", "annotations", "_meta", "resultType", "cacheScope"})
 _BINARY = ("image", "audio")
 _NAME = re.compile(r"[A-Za-z0-9_$./:+-]{0,128}")
@@ -57,51 +60,45 @@ def text_result(request: Message, text: str, *, failed: bool = False) -> Json:
 
 def text_of(response: Json) -> str:
     """All that a model could read in a response, wherever the server put it."""
-    return texts_in(response.get("result") or response.get("error"))
+    return "\n".join(text for text in _texts(body_of(response)) if text is not None)
 
 
-def texts_in(value: Any) -> str:
-    return "\n".join(_texts(value))
+async def texts_in(value: Any) -> str:
+    """The same for any part of a message. Other calls go on meanwhile, however many pieces it has."""
+    texts = []
+    for count, text in enumerate(_texts(value), 1):
+        if text is not None:
+            texts.append(text)
+        if count % _STEPS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return "\n".join(texts)
+
+
+def body_of(response: Json) -> Any:
+    return response.get("result") or response.get("error")
 
 
 def recorded(text: str) -> Json:
     return {"text": text} if len(text) <= _RECORDED else {"text": text[:_RECORDED], "truncated": True}
 
 
-def _texts(value: Any) -> Iterator[str]:
-    pending = [value]
+def _texts(value: Any) -> Iterator[str | None]:
+    """A text, or None, for each step of the walk.
+
+    Where the protocol has a name, such as a key or a MIME type, only what does not look like one is a text.
+    """
+    pending = [(value, False)]
     while pending:
-        node = pending.pop()
-        if isinstance(node, str):
-            yield node
-        elif isinstance(node, list):
-            pending += reversed(node)
+        node, is_a_name = pending.pop()
+        yield node if isinstance(node, str) and not (is_a_name and _NAME.fullmatch(node)) else None
+        if isinstance(node, list):
+            pending += zip(reversed(node), repeat(is_a_name))
         elif isinstance(node, dict):
             binary = "data" if node.get("type") in _BINARY else "blob"
             for key, inner in reversed(node.items()):
                 if key == "structuredContent":
-                    pending.append(wire.encode(inner).decode())
-                elif key in _NOT_TEXT:
-                    pending += (text for text in _leaves(inner) if not _is_a_name(text))
+                    pending.append((wire.encode(inner).decode(), False))
                 elif not (key == binary and isinstance(inner, str) and inner.isascii() and " " not in inner):
-                    pending.append(inner)
-                if not _is_a_name(key):
-                    pending.append(key)
-
-
-def _leaves(value: Any) -> Iterator[str]:
-    """Every key and every text."""
-    pending = [value]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, str):
-            yield node
-        elif isinstance(node, dict):
-            pending += (*node, *node.values())
-        elif isinstance(node, list):
-            pending += node
-
-
-def _is_a_name(text: str) -> bool:
-    """Such as `text/plain`. Nothing makes a server keep to those where the protocol expects them."""
-    return _NAME.fullmatch(text) is not None
+                    pending.append((inner, is_a_name or key in _NOT_TEXT))
+                pending.append((key, True))
+                yield None

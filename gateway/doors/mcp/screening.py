@@ -34,7 +34,7 @@ async def screen_reply(line: Line, method: str, response: Json) -> Held | None:
 
 async def _sifted(line: Line, method: str, items: list[Any]) -> tuple[list[Any], list[Any]]:
     """The items that stay, and those among them that have not been screened."""
-    if not await line.pipeline.holding.findings(texts_in(items), "result"):
+    if not await line.pipeline.holding.findings(await texts_in(items), "result"):
         return items, []
     kept: list[Any] = []
     for index, item in enumerate(items):

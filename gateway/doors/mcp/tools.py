@@ -27,15 +27,14 @@ from gateway.mcp.wire import Json
 from gateway.pipeline import Pipeline
 from gateway.refusal import Code, Refusal
 from gateway.state.database import StateUnavailable
-from gateway.state.definitions import Added, Definitions, Listed
+from gateway.state.definitions import MOST_FOR_A_SERVER, Added, Definitions, Listed
 from gateway.state.mcp import DefinitionState
 from gateway.web.exchange import parsing
 from gateway.web.problem import quoted
 
 _WITHHELD = "The operator has yet to accept this tool's definition. It did not run; carry on with other work."
 _FRESH_SECONDS = 60
-_MOST_REMEMBERED = 20_000  # tools, for one session
-_MOST_WITHHELD = 1000
+_MOST_WITHHELD = 1000  # that are remembered for one session
 # What a stateless request says about its client, in place of a handshake.
 _CLIENT_KEYS = (
     wire.VERSION_KEY,
@@ -105,6 +104,8 @@ class Tools:
 
     async def served(self, line: Line, tools: list[Any], size: int, asked_in: object) -> list[Json]:
         """The listed tools that the client may see. `asked_in` is the `circumstances` of the request."""
+        if len(tools) > MOST_FOR_A_SERVER:
+            raise unreachable(f"it lists more than {MOST_FOR_A_SERVER:,} tools")
         named = [tool for tool in tools if isinstance(wire.part(tool).get("name"), str)]
         listed = await self._learn(line, named, size, asked_in)
         return [
@@ -117,6 +118,7 @@ class Tools:
         server, gone, name = line.server, line.answer.gone, call.params["name"]
         asked_in, (params, headers) = circumstances(line, call), _as_its_client(call)
         ask = partial(server.ask, line.session, pass_on=line.pass_on, gone=gone, given_up=gone)
+        await line.record_sent(Message.of({"method": "tools/list", "params": params}, headers))
         try:
             listing = await every_tool(ask, params, headers, server.limit)
         except (NoList, Refusal) as error:
@@ -159,7 +161,7 @@ class Tools:
 
     async def _findings(self, value: object) -> str | None:
         await asyncio.sleep(0)  # a list may be very long
-        findings = await self._pipeline.holding.findings(texts_in(value), "result")
+        findings = await self._pipeline.holding.findings(await texts_in(value), "result")
         return " ".join(dict.fromkeys(finding.because for finding in findings)) or None
 
     def _remember(self, line: Line, listed: list[Listed], asked_in: object) -> None:
@@ -167,7 +169,7 @@ class Tools:
         for each in listed:
             digests[each.name].append(each.digest)
         view = self._view(line.session)
-        if len(view.tools) > _MOST_REMEMBERED:
+        if len(view.tools) > MOST_FOR_A_SERVER:
             view.tools.clear()
         if len(view.withheld) > _MOST_WITHHELD:
             view.withheld.clear()

@@ -15,7 +15,7 @@ from gateway.call import Call
 from gateway.doors.mcp.closed import stand_in
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.lists import Lists
-from gateway.doors.mcp.results import Results, text_of
+from gateway.doors.mcp.results import Results, body_of, texts_in
 from gateway.doors.mcp.screening import screen_reply
 from gateway.doors.mcp.tools import Tools, circumstances
 from gateway.kill.latch import Stage
@@ -81,7 +81,7 @@ class Unjudged:
             await line.server.ready(line.session, request, line.pass_on)
             with line.server.questions.during(line.session, made_by):
                 reply = await line.server.ask(line.session, request, line.pass_on, gone, given_up=gone)
-            held = await pipeline.holding.result(made_by, None, text_of(reply.response))
+            held = await pipeline.holding.result(made_by, None, await texts_in(body_of(reply.response)))
             facts = held.facts if held else {}
             text_id = await line.record(Origin.TOOL, reply.response, request.method, **facts)
         return replace(

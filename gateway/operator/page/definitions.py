@@ -12,7 +12,7 @@ from gateway.operator.page.render import ROWS, render, see
 
 router = APIRouter(prefix="/tools")
 
-_WORDS = re.compile(r"\s+|[A-Za-z0-9_]+|.")
+_WORDS = re.compile(r"\s+|[A-Za-z0-9_]+ ?|.")
 _LONGEST_COMPARED = 100_000  # characters
 
 
