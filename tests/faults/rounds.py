@@ -168,6 +168,7 @@ class _Round:
                     if self._now() >= self.faults[fault].stop:
                         mended.close()
                 time.sleep(0.003)
+        self._scene.revive()  # the end of a fault may be a restart, for which the operator waits
 
     def _recover(self):
         """It must serve again by itself. Then guarded calls are repeated, in case an approval came back."""
