@@ -26,7 +26,7 @@ class Status(BaseModel):
     )
 
 
-def status_for(role: Role, switch: Switch, agent: str | None, quota: LogQuota | None = None) -> Status:
+def status_for(role: Role, switch: Switch, agent: str | None, quota: LogQuota) -> Status:
     """A `stop` token is kept in exposed places, so it learns how each step went but no path or host name."""
     order, steps, is_operator = switch.order, switch.steps(agent), role is Role.OPERATOR
     return Status(
@@ -35,6 +35,6 @@ def status_for(role: Role, switch: Switch, agent: str | None, quota: LogQuota | 
         agents=dict(order.agents),
         steps=steps if is_operator else [replace(step, detail="", warden=None) for step in steps],
         wardens=switch.wardens.roll_call() if is_operator else None,
-        counted=quota.counts() if quota and is_operator else None,
+        counted=quota.counts() if is_operator else None,
         replicas=switch.replicas() if is_operator else None,
     )
