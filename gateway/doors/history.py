@@ -5,8 +5,9 @@ import sqlite3
 
 from pydantic import Field
 
+from gateway.call import Call
 from gateway.kill.latch import Stage
-from gateway.log import LogUnavailable
+from gateway.log import Entry, LogUnavailable
 from gateway.parts import Parts
 from gateway.provenance.ingest import Feeds
 from gateway.web import strict_json
@@ -14,6 +15,8 @@ from gateway.web.desk import Desk
 from gateway.web.problem import Problem
 from gateway.web.route import About, Route
 from gateway.web.visit import LONGEST_NAME, Visit
+
+_A_DAY = 24 * 3600  # Codex's running commands make this common, and a suspect one has an alert of its own
 
 
 class _Question(strict_json.Strict):
@@ -31,7 +34,8 @@ class HistoryDoor:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        self._feeds = Feeds(parts.home, parts.log, lambda entry: soon(parts.regrounding.ingested, entry))
+        self._feeds = Feeds(parts.home, parts.log, lambda entry: soon(self._added, entry))
+        self._unscreened: list[Entry] = []
         self._desk = Desk("ingest")
         self.routes = [
             Route("POST", "/v1/check", self._check, About("Find who said a phrase first", _Question)),
@@ -61,4 +65,19 @@ class HistoryDoor:
             )
         except (LogUnavailable, OSError, sqlite3.Error):
             raise Problem(503, "log_unavailable", "The gateway cannot keep its records just now.") from None
+        while self._unscreened:
+            await self._screen_late(self._unscreened.pop(0))
         await visit.exchange.reply_json(answer)
+
+    def _added(self, entry: Entry) -> None:
+        self._parts.regrounding.ingested(entry)
+        if entry.get("unscreened"):
+            self._unscreened.append(entry)
+
+    async def _screen_late(self, result: Entry) -> None:
+        """The model has read this result, and no hook saw it. All that is left is to tell the operator."""
+        agent, pipeline = result["agent"], self._parts.pipeline
+        call = Call(result.get("tool", ""), "hook", agent, result.get("session"))
+        await pipeline.holding.result(call, result["call"], result["text"], seen=True)
+        text = f"{agent} has read a tool's output that no hook could screen first. Its transcript has it."
+        pipeline.alerts.report("unscreened_result", text, agent, merge_for=_A_DAY)
