@@ -19,7 +19,7 @@ _NO_PROGRAM = re.compile(
 )
 # Inside quotes, any piece is, unless it reads like a word, an option, a path, a variable or an escape.
 _PROGRAM = re.compile(
-    rb"[A-Z]?[a-z]{2}[a-z0-9_.:@/+-]*+|-+[a-z].*|[.~]*/[a-z]{2}.*|\$?[A-Z_]{3,}.?|\{[a-z]+,.*|.*[a-z'\"][\\'\"].*"
+    rb"[A-Z]?[a-z]{2}[a-z0-9_.:@/+-]*+|-+[a-z].*|[.~]*/[a-z]{2}.*|\$?[A-Z_]{3,}(?:\}.*)?|\{[a-z]+,.*|.*[a-z'\"][\\'\"].*"
 )
 _PHRASE_WORD = rb"""(?:[\w\x80-\xff][\w\x80-\xff'!?@#%*+,-]*+\.?|\\*+")"""
 _PHRASE = re.compile(rb"%s(?: %s){1,11}" % (_PHRASE_WORD, _PHRASE_WORD))
@@ -43,7 +43,7 @@ def inert_length(value: bytes, *, is_quoted: bool = False) -> int:
     if _PROGRAM_FIRST.match(value) or encodes_a_script(value):
         return 0
     for piece in _AFTER_A_SEPARATOR.finditer(value):
-        if is_quoted and not piece[0].startswith(b"$"):
+        if is_quoted and b"$(" not in piece[0] and not (b"`" in piece[0] and value.count(b"`") > 1):
             if _PROGRAM.fullmatch(piece[1]):
                 return piece.start()
         elif _SUBSTITUTION.search(piece[0]) or not _NO_PROGRAM.fullmatch(piece[1]):

@@ -7,6 +7,7 @@
 """
 
 import base64
+import heapq
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -72,16 +73,12 @@ class KnownSecrets:
         self._anywhere, self._as_a_word = _search_for(self._distinctive), _search_for(self._words)
         self._any = compile_set([_any_of(self._distinctive + self._words)]) if plain else None
 
-    def spans(self, data: bytes) -> list[Span]:
-        """Where they stand. The spans are in no order, and may overlap."""
+    def spans(self, data: bytes) -> Iterable[Span]:
+        """Where they stand, in order."""
         if not self._any or not self._any.Match(data):  # A set answers faster than a search does.
-            return []
-        spans = [found.span() for found in self._anywhere.finditer(data)] if self._anywhere else []
-        if self._as_a_word:
-            spans += [
-                found.span() for found in self._as_a_word.finditer(data) if _is_alone(data, *found.span())
-            ]
-        return spans
+            return ()
+        words = (span for span in _found(self._as_a_word, data) if _is_alone(data, *span))
+        return merged([_found(self._anywhere, data), words])
 
     def unfinished(self, data: bytes) -> int:
         """Where an end of `data` starts that more bytes could make a credential. Its length if none does."""
@@ -99,15 +96,25 @@ class KnownSecrets:
         return compile_bytes(rf"(?:{'|'.join(beginnings)})\x00*\z")
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """The spans in order, with those that overlap made one."""
-    result: list[Span] = []
-    for start, end in sorted(spans):
-        if result and start < result[-1][1]:
-            result[-1] = (result[-1][0], max(end, result[-1][1]))
-        else:
-            result.append((start, end))
-    return result
+def merged(sources: Iterable[Iterable[Span]]) -> Iterator[Span]:
+    """Each source is in order, and so is the result. Spans that overlap become one.
+
+    A text can hold millions, so they are never all in memory.
+    """
+    spans = heapq.merge(*sources)
+    if (first := next(spans, None)) is None:
+        return
+    start, end = first
+    for next_start, next_end in spans:
+        if next_start >= end:
+            yield start, end
+            start = next_start
+        end = max(end, next_end)
+    yield start, end
+
+
+def _found(pattern: Any, data: bytes) -> Iterator[Span]:
+    return (found.span() for found in (pattern.finditer(data) if pattern else ()))
 
 
 def _without_scheme(secret: str) -> str:

@@ -7,6 +7,7 @@ value has to look like a secret.
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, partial
 
 from gateway.credentials import FOREIGN_LABELS, Secrecy, looks_random, secrecy
@@ -44,7 +45,7 @@ _NAME_START = re.compile(rb"[\w.-]*+")
 _NAME = re.compile(rf"(?i:{_FOREIGN})?[\w.-]*+".encode())
 _LINK = re.compile(
     rf"""(?P<field>{_VALUE_FIELD})
-    |(?P<typed>:[ ]?&?[A-Za-z\[\]]{{3,12}}[ ]=[ ])(?=["'])
+    |(?P<typed>[: ][ ]?&?[A-Za-z\[\]]{{3,12}}[ ]=[ ])(?=["'])
     |{_CLOSING}(?P<assigns>{_BLANKS}{{0,40}}{_ASSIGNS}(?![=:])(?:\*\*)?{_BLANKS}{{0,40}})
     |(?P<element>{_TAG_END})
     |(?P<argument>\(|["'],[ ]{{0,24}})(?=["'])
@@ -67,8 +68,8 @@ _BACK = 64
 # These values stand for a secret that is kept elsewhere, or say that there is none.
 _REFERENCE = re.compile(
     rb"""\$[A-Z_]{2}[A-Z_0-9]*+(?![a-z]).* | \$\{.* | \$[a-z_]+ | \$\d | %[A-Za-z_]+%  # a variable
-    | %(?:\(\w+\))?[sdvq] | \{[{\w. "']*+(?:[}:|].*)?  # a template
-    | <[^>]*>? | \[[A-Za-z :].* | [\W_]+  # a placeholder
+    | %(?:\(\w+\))?[sdvq] | \{+(?:[\w.]*|[\w. |"':-]*\}+|[ "'].*)  # a template
+    | <[^>]*>? | \[[A-Za-z :].* | [^A-Za-z0-9\x80-\xff]+  # a placeholder
     | (?i:null|nil|none|undefined|true|false|str(?:ing)?|int|bool(?:ean)?|number|bytes|any)
     | (?:~|\.{1,2})?(?:/[a-z_.][\w.-]*){2,}  # a path""",
     re.VERBOSE | re.DOTALL,
@@ -82,7 +83,10 @@ _MIXED = re.compile(rb"(?=.*[A-Za-z])(?=.*(?:[0-9]|[!@#$%^&*+].))(?![\w.~-]*/[a-
 _NAMES_A_THING = re.compile(rb".*(?:\.[a-z]{2,4}|://.*)|[a-z]{4,}[-/](?:\w+[-/])*[a-z]{5,}[-/].*", re.DOTALL)
 _LINE_END = re.compile(rb"""[ \t]*(?:$|[\r\n#]|\\[rn]|["'](?:$|[\s,}]))""")
 _NETRC = re.compile(rb"\b(?:login|machine|user(?:name)?) +\S+(?:\s|\\n)+\Z")
-_PASSWORD_NAME = re.compile(r"(?i)(?:pass(?:word|wd|phrase|code)?|pwd?|psw)\d*$|[^\x00-\x7f]")
+_PASSWORD_NAME = re.compile(r"(?i)(?:pass(?:word|wd|phrase|code)?|pwd?|psw)s?\d*$|[^\x00-\x7f]")
+# An option such as `--ask-password` takes no value, so what follows it is the command's own business.
+_SWITCH = re.compile(r"--(?:no|ask|with|use|show|print|prompt|reset)-")
+_NO_ARGUMENT = re.compile(rb"[-/~]|\./|\w+://")
 _SPACED_SETTINGS = re.compile(rb"(?i:\b(?:env|setenv|set|setx|export|arg)(?: -\w+)?) \Z")
 
 
@@ -133,13 +137,12 @@ def _value_of(data: bytes, name_start: int, name_end: int) -> Span | None:
     glance = data[start : _value_end(data, start, quote, start + _GLANCE)]
     if not glance or _REFERENCE.fullmatch(glance):
         return None
-    label = _Label(name, level, before, link, quote, is_scheme=bool(scheme))
-    if not label.introduces(
-        glance, ends_line=bool(_LINE_END.match(data, start + len(glance), start + 2 * _GLANCE))
-    ):
+    ends_line = bool(_LINE_END.match(data, start + len(glance), start + 2 * _GLANCE))
+    kind, sign = link.lastgroup, link["assigns"] or b""
+    if not _Label(name, level, before, kind, sign, quote, bool(scheme), ends_line).introduces(glance):
         return None
     is_sound = bool(quote) and (before + link[0]).rpartition(b"\n")[2].count(quote) % 2 == 0
-    length = inert_length(glance, is_quoted=is_sound or link.lastgroup == "element")
+    length = inert_length(glance, is_quoted=is_sound or kind == "element")
     if length >= _GLANCE - 1:
         length = inert_length(data[start : _value_end(data, start, quote, start + 64 * _GLANCE)])
     return (start, start + length) if length else None
@@ -154,89 +157,95 @@ def _value_end(data: bytes, start: int, quote: bytes, limit: int) -> int:
     return start + len(value.partition(b"%26")[0].rstrip(b".,;)]}"))
 
 
+@dataclass(frozen=True, slots=True)
 class _Label:
-    """A name that speaks of a secret, and how it is linked to what follows."""
+    """A name that speaks of a secret, and how it is linked to the value that follows."""
 
-    def __init__(
-        self,
-        name: str,
-        level: Secrecy,
-        before: bytes,
-        link: re.Match[bytes],
-        quote: bytes,
-        *,
-        is_scheme: bool,
-    ) -> None:
-        self._name, self._before, self._quote, self._is_scheme = name, before, quote, is_scheme
-        self._kind, self._sign = link.lastgroup, link["assigns"] or b""
-        self._is_certain = level is Secrecy.CERTAIN
-        self._is_password = bool(_PASSWORD_NAME.search(name))
+    name: str
+    level: Secrecy
+    before: bytes
+    kind: str | None  # the group of `_LINK` that matched
+    sign: bytes  # such as `=` or `: `, if it assigns
+    quote: bytes
+    has_scheme: bool  # such as `Bearer`
+    ends_line: bool
 
-    def introduces(self, value: bytes, *, ends_line: bool) -> bool:
-        if self._quote == b"`" and (self._sign == b"=" or not _is_mixed(value)):  # A shell runs this.
+    @property
+    def is_certain(self) -> bool:
+        return self.level is Secrecy.CERTAIN
+
+    @property
+    def is_password(self) -> bool:
+        return bool(_PASSWORD_NAME.search(self.name))
+
+    def introduces(self, value: bytes) -> bool:
+        if self.quote == b"`" and (self.sign == b"=" or not _is_mixed(value)):  # A shell runs this.
             return False
-        if self._kind in ("space", "says"):
+        if self.kind in ("space", "says"):
             return self._follows_loosely(value)
-        if self._kind == "element" and not self._before.endswith((b"<", b":")):
+        if self.kind == "element" and not self.before.endswith((b"<", b":")):
             return False
-        if self._kind == "argument":
-            is_setter = self._name.isupper() or re.search(r"(?:^|\.)(?:set|with)[A-Z_]", self._name)
-            if not self._is_certain:
-                return self._name.isupper() and could_be_under(self._name, value)
+        if self.kind == "argument":
+            is_setter = self.name.isupper() or re.search(r"(?:^|\.)(?:set|with)[A-Z_]", self.name)
+            if not self.is_certain:
+                return self.name.isupper() and could_be_under(self.name, value)
             return _is_mixed(value) or bool(is_setter and value.isalpha() and not value.isupper())
-        if self._sign.startswith(b"= ") and not self._quote:
-            return False if not ends_line or value[:1] in b"./~" else _is_mixed(value)  # `NAME= x` runs x.
-        if not self._is_certain and not self._is_variable_for_a_password(value):
-            in_url = self._before.endswith((b"?", b"&")) and _MIXED.fullmatch(value)
-            return bool(in_url or could_be_under(self._name, value)) and not self._is_code(value)
-        if self._quote or self._is_scheme or self._kind != "assigns":
+        if self.sign.startswith(b"= ") and not self.quote:  # In a shell, `NAME= x` runs x.
+            return self.ends_line and value[:1] not in b"./~" and _is_mixed(value)
+        if not self.is_certain and not self._is_variable_for_a_password(value):
+            in_url = self.before.endswith((b"?", b"&")) and _MIXED.fullmatch(value)
+            return bool(in_url or could_be_under(self.name, value)) and not self._is_code(value)
+        if self.quote or self.has_scheme or self.kind != "assigns":
             return True
-        return self._is_unquoted_secret(value, ends_line)
+        return self._is_unquoted_secret(value)
 
     def _is_variable_for_a_password(self, value: bytes) -> bool:
         """`PWD` is also the working directory, and `pass` in lower case is an everyday word."""
-        is_variable = self._sign == b"=" and self._is_password and not self._name.endswith("pass")
+        is_variable = self.sign == b"=" and self.is_password and not self.name.endswith("pass")
         return is_variable and len(value) >= 4 and not value.startswith(b"/")
 
     def _is_code(self, value: bytes) -> bool:
         is_expression = re.search(rb"[A-Za-z_][(\[<]|^[a-z]+\.[A-Za-z_]", value) and _CODE.fullmatch(value)
         return (
-            not self._quote
+            not self.quote
             and bool(is_expression)
             and not looks_random(value.partition(b"(")[0].decode("latin-1"))
         )
 
-    def _is_unquoted_secret(self, value: bytes, ends_line: bool) -> bool:
-        is_tight = self._sign in (b"=", b"%3D", b"%3d")
-        if is_tight and (self._name.isupper() or self._name.startswith("-")):
+    def _is_unquoted_secret(self, value: bytes) -> bool:
+        is_tight = self.sign in (b"=", b"%3D", b"%3d")
+        if is_tight and (self.name.isupper() or self.name.startswith("-")):
             return True
         if self._is_code(value):
             return False
         if not _WORDS.fullmatch(value):
             return True
-        if secrecy(value.decode()) and not (self._is_password and ends_line):  # `token=token` passes one on.
+        # Code passes a secret on with `token=token`.
+        if secrecy(value.decode()) and not (self.is_password and self.ends_line):
             return False
         if looks_random(value.decode()):
             return True
-        is_plain_word = self._name.isalpha() and self._name[1:].islower()
+        is_plain_word = self.name.isalpha() and self.name[1:].islower()
         return (
-            is_tight or not self._name.isascii() or (ends_line and (self._is_password or not is_plain_word))
+            is_tight
+            or not self.name.isascii()
+            or (self.ends_line and (self.is_password or not is_plain_word))
         )
 
     def _follows_loosely(self, value: bytes) -> bool:
         """Only a space or a verb links them, as in an option, in `.netrc` or in a sentence."""
-        if not self._is_certain:
-            is_label = self._name.startswith("-") or self._name.lower() in ("pw", "pwd")
-            return is_label and could_be_under(self._name, value)
-        if self._kind == "space":
-            if self._name.startswith("-"):
-                return not value.startswith((b"-", b"/", b"./", b"~")) and not self._name.startswith("--no-")
-            if _NETRC.search(self._before) and self._is_password:
+        if not self.is_certain:
+            is_label = self.name.startswith("-") or self.name.lower() in ("pw", "pwd")
+            return is_label and could_be_under(self.name, value)
+        if self.kind == "space":
+            if self.name.startswith("-"):
+                return not _NO_ARGUMENT.match(value) and not _SWITCH.match(self.name)
+            if _NETRC.search(self.before) and self.is_password:
                 return True
-            if _SPACED_SETTINGS.search(self._before) and "_" in self._name:
+            if _SPACED_SETTINGS.search(self.before) and "_" in self.name:
                 return True
-        if self._is_password:
-            is_quoted = self._quote in (b"'", "「".encode()) and b" " not in value
+        if self.is_password:
+            is_quoted = self.quote in (b"'", "「".encode()) and b" " not in value
             return is_quoted or _is_mixed(value) or (value.isdigit() and len(value) >= 4)
         return looks_random(value.decode("latin-1")) and not self._is_code(value) and b" " not in value
 

@@ -53,17 +53,15 @@ class Redactor:
 
     def _text(self, text: str) -> str:
         data = text.encode(errors="surrogatepass")
-        spans = [*self._known.spans(data), *vendors.spans(data)]
-        for index in _patterns().Match(data) or ():  # One pass tells which finders have work to do.
-            spans += _FINDERS[index][1](data)
-        if not spans:
+        # One pass tells which finders have work to do. Most text holds nothing.
+        occurring = [_FINDERS[index][1](data) for index in _patterns().Match(data) or ()]
+        if not (sources := [*filter(None, (self._known.spans(data), vendors.spans(data))), *occurring]):
             return text
-        pieces: list[bytes] = []
-        done = 0
-        for start, end in merged(spans):
-            pieces += data[done:start], _MARK
-            done = end
-        return b"".join([*pieces, data[done:]]).decode(errors="surrogatepass")
+        result, done = bytearray(), 0
+        for start, end in merged(sources):
+            result += data[done : _start_of_character(data, start)] + _MARK
+            done = _start_of_character(data, end)
+        return (result + data[done:]).decode(errors="surrogatepass") if result else text
 
     def value(self, value: Any) -> Any:
         return self._value(value, 0)
@@ -140,6 +138,13 @@ class Redactor:
                     result.append(self._value(item, depth))
             option = item if isinstance(item, str) and item.startswith("--") and "=" not in item else None
         return result
+
+
+def _start_of_character(data: bytes, offset: int) -> int:
+    """A finder reads bytes, so a span can end in the middle of a character."""
+    while offset < len(data) and data[offset] & 0xC0 == 0x80:
+        offset -= 1
+    return offset
 
 
 def _refuse_if_too_deep(depth: int) -> None:

@@ -42,15 +42,18 @@ def spans(data: bytes) -> Iterable[Span]:
 def _scanned(data: bytes) -> Iterator[Span]:
     words = _words(data)
     while batch := list(islice(words, _BATCH)):
-        offsets = [0, *accumulate(len(word) + 1 for _, word in batch)]
-        for finding in _scanner().scan(b"\n".join(word for _, word in batch)):
-            index = bisect_right(offsets, finding.location["start_offset"]) - 1
-            start, word = batch[index]
-            # The findings that are not visible are a client's id or the like, which only help to validate.
-            if finding.visible and (at := word.find(secret := finding.secret.encode())) >= 0:
-                # Of a webhook's URL, the record keeps where it leads.
-                kept = secret.rfind(b"/") + 1 if b"://" in secret else 0
-                yield start + at + kept, start + at + len(secret)
+        yield from sorted(_findings(batch))
+
+
+def _findings(batch: list[tuple[int, bytes]]) -> Iterator[Span]:
+    offsets = [0, *accumulate(len(word) + 1 for _, word in batch)]
+    for finding in _scanner().scan(b"\n".join(word for _, word in batch)):
+        start, word = batch[bisect_right(offsets, finding.location["start_offset"]) - 1]
+        # The findings that are not visible are a client's id or the like, which only help to validate.
+        if finding.visible and (at := word.find(secret := finding.secret.encode())) >= 0:
+            # Of a webhook's URL, the record keeps where it leads.
+            kept = secret.rfind(b"/") + 1 if b"://" in secret else 0
+            yield start + at + kept, start + at + len(secret)
 
 
 def _words(data: bytes) -> Iterator[tuple[int, bytes]]:

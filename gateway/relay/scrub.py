@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from gateway.credentials import PLACEHOLDER
-from gateway.log.known import KnownSecrets, Span, merged
+from gateway.log.known import KnownSecrets, Span
 
 _BEFORE_A_JSON_VALUE = re.compile(rb'[^\\]": ?\Z')
 # Every upstream's replies are searched for the same credentials, so they share the compiled patterns.
@@ -22,7 +22,7 @@ class Scrubber:
         return self if charset in (None, "utf-8") else Scrubber(self._secrets, charset)
 
     def whole(self, content: bytes) -> bytes:
-        return self._blanked(content, merged(self._known.spans(content)))
+        return self._blanked(content, self._known.spans(content))
 
     def so_far(self, content: bytes) -> tuple[bytes, bytes]:
         """For a stream: what is safe to send now, and an end that may be the start of a credential.
@@ -31,20 +31,17 @@ class Scrubber:
         what was held back goes through `whole`.
         """
         cut = self._known.unfinished(content)
-        spans = merged(self._known.spans(content))
+        spans = list(self._known.spans(content))
         cut = min([cut, *(start for start, end in spans if end > cut)])
         return self._blanked(content[:cut], [span for span in spans if span[1] <= cut]), content[cut:]
 
-    def _blanked(self, content: bytes, spans: list[Span]) -> bytes:
-        pieces: list[bytes] = []
-        done = 0
+    def _blanked(self, content: bytes, spans: Iterable[Span]) -> bytes:
+        result, done = bytearray(), 0
         for start, end in spans:
-            pieces += (
-                content[done:start],
-                self._placeholder(content[start:end], content[max(0, start - 4) : start]),
-            )
+            result += content[done:start]
+            result += self._placeholder(content[start:end], content[max(0, start - 4) : start])
             done = end
-        return b"".join([*pieces, content[done:]]) if pieces else content
+        return bytes(result + content[done:]) if done else content
 
     def _placeholder(self, secret: bytes, before: bytes) -> bytes:
         """It is written as the credential was, so that the reply can still be decoded and parsed."""
