@@ -13,8 +13,8 @@ from typing import Any
 from gateway.log.errors import LogUnavailable
 from gateway.log.record import Entry
 
-_LARGE = 32 * 1024  # In characters.
-_ITEM = 64  # What each item of a list or an object counts for, beside its own text.
+_LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes a few milliseconds.
+_ITEM = 16  # What each item of a list or an object counts for, beside its own text.
 
 
 @dataclass(slots=True)
@@ -80,11 +80,14 @@ def _settle(jobs: list[Job]) -> None:
         job.settle()
 
 
-class SlowLane:
-    """Prepares large jobs on a second thread, so that one payload cannot hold up every other record.
+_Lane = queue.SimpleQueue[Job | None]
 
-    Later jobs of the same `call` go the same way, which keeps a call's records in order.
-    Only the writer thread uses this object.
+
+class SlowLane:
+    """Prepares large jobs on other threads, so that one payload cannot hold up every other record.
+
+    Each agent has a thread, so its payloads wait only for each other. Later jobs of the same `call` go the
+    same way, which keeps a call's records in order. Only the writer thread uses this object.
     """
 
     def __init__(self, prepare: Callable[[Job], None], give_back: Callable[[Job], None]) -> None:
@@ -92,30 +95,46 @@ class SlowLane:
         self._prepare = prepare
         self._give_back = give_back
         self._calls: Counter[str] = Counter()
-        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._run, name="log-slow-lane", daemon=True)
-        self._thread.start()
+        self._lane_of_call: dict[str, _Lane] = {}
+        self._lanes: dict[str, _Lane] = {}
+        self._threads: list[threading.Thread] = []
 
     def takes(self, job: Job) -> bool:
         """Whether the job leaves the batch, to come back prepared. Every job must be shown here."""
-        calls = [call for entry in job.entries if isinstance(call := entry.get("call"), str)]
+        calls = {call for entry in job.entries if isinstance(call := entry.get("call"), str)}
         if job.prepared:
             self.pending -= 1
             self._calls -= Counter(calls)
+            for call in calls - self._calls.keys():
+                del self._lane_of_call[call]
             return False
-        if not any(call in self._calls for call in calls) and not _is_large(job.entries):
+        lane = next((self._lane_of_call[call] for call in calls if call in self._calls), None)
+        if lane is None and not _is_large(job.entries):
             return False
+        lane = lane or self._lane_for(job.entries[0])
         self.pending += 1
         self._calls.update(calls)
-        self._queue.put(job)
+        self._lane_of_call |= dict.fromkeys(calls, lane)
+        lane.put(job)
         return True
 
     def close(self) -> None:
-        self._queue.put(None)
-        self._thread.join()
+        for lane in self._lanes.values():
+            lane.put(None)
+        for thread in self._threads:
+            thread.join()
 
-    def _run(self) -> None:
-        while job := self._queue.get():
+    def _lane_for(self, entry: Entry) -> _Lane:
+        if (whose := str(entry.get("agent") or entry.get("channel"))) not in self._lanes:
+            lane = self._lanes[whose] = _Lane()
+            self._threads.append(
+                threading.Thread(target=self._run, args=(lane,), name="log-lane", daemon=True)
+            )
+            self._threads[-1].start()
+        return self._lanes[whose]
+
+    def _run(self, lane: _Lane) -> None:
+        while job := lane.get():
             self._prepare(job)
             self._give_back(job)
             del job  # Or an idle lane would keep its last payload in memory.

@@ -5,12 +5,12 @@ placeholder is the same in every reply and occurs nowhere else, so nothing has t
 on every door, on every replica and after a restart. The word `[redacted]` alone is ordinary text.
 """
 
-import asyncio
 import base64
 import json
 
 from gateway.credentials import PLACEHOLDER_TAG
 from gateway.log.known import compile_bytes
+from gateway.offload import offload
 from gateway.pipeline.attempt import Attempt
 from gateway.policy import Decision
 from gateway.refusal import Code, Refusal
@@ -45,7 +45,7 @@ async def refuse_if_written_back(attempt: Attempt, decision: Decision) -> None:
     if decision.classes == ("read",):
         return
     large = attempt.size > _SEARCH_INLINE
-    if await asyncio.to_thread(_holds_one, attempt) if large else _holds_one(attempt):
+    if await offload(_holds_one, attempt) if large else _holds_one(attempt):
         raise Refusal(Code.DENIED, _DETAIL)
 
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 
 import aiohttp
 
+from gateway.offload import offload
 from gateway.pipeline import Attempt, Outcome
 from gateway.pipeline.holding import Held, Holding
 from gateway.refusal import Refusal
@@ -65,9 +66,7 @@ class Reply:
         content, rest = await gather(response, inflated(chunks) if compressed else chunks)
         if rest is None:
             large = len(content) > _SCRUB_INLINE
-            self._unsent = (
-                await asyncio.to_thread(scrubber.whole, content) if large else scrubber.whole(content)
-            )
+            self._unsent = await offload(scrubber.whole, content) if large else scrubber.whole(content)
             self._recording.keep_all()
             await self._note(self._unsent, last=True)
             self._headers.append((b"content-length", b"%d" % len(self._unsent)))

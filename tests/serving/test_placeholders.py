@@ -3,13 +3,14 @@
 import base64
 import json
 import quopri
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 
 from gateway.credentials import PLACEHOLDER
-from rig import refusal
-from rig.mail import KEY, MAIL
+from rig import Gateway, refusal
+from rig.mail import KEY, MAIL, POLICY
 
 PAGE = f"Set-up notes\napi_key = {PLACEHOLDER}\n"
 
@@ -71,3 +72,17 @@ def test_the_operator_is_not_asked_about_such_a_call(gateway, agent):
 def test_a_search_for_it_and_a_mention_of_redaction_pass(agent):
     assert agent.get("/proxy/mail/messages", params={"q": PLACEHOLDER}).status_code == 200
     assert agent.put("/proxy/mail/drafts/1", json={"text": "It said password=[redacted]."}).status_code == 200
+
+
+def test_a_setting_whose_name_only_resembles_a_credentials_is_left_alone(tmp_path, upstream):
+    headers = '{X-Service: "${OAUTH_SERVICE}", X-Login: "${DB_PASS}"}'
+    settings = f'upstreams: {{mail: {{url: "{upstream.url}", headers: {headers}}}}}'
+    upstream.on("/messages")(lambda request: request.reply({"error": "calendar refused x9!a"}))
+    environment = {"OAUTH_SERVICE": "calendar", "DB_PASS": "x9!a"}
+    with (
+        closing(Gateway(tmp_path, settings, POLICY, environment).start()) as gateway,
+        gateway.agent() as agent,
+    ):
+        assert agent.get("/proxy/mail/messages").json() == {"error": f"calendar refused {PLACEHOLDER}"}
+        agent.post("/v1/calls", json={"tool": "take_note", "args": {"text": "calendar x9!a"}})
+        assert gateway.records(tool="take_note")[0]["args"] == {"text": "calendar [redacted]"}
