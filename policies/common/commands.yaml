@@ -130,6 +130,17 @@ actions:
       match: [{tool: Bash, program: git, argv: [checkout, src/]}]
       no_match: [{tool: Bash, program: git, argv: [checkout, -b, fix, origin/main]}]
 
+  # Unless it is forced, `git rm` removes only what git can restore.
+  - id: git-discard-folder
+    class: irreversible
+    match:
+      command: git rm
+      argv: {regex: '-\w*f\w*|--force', not: {regex: 'rm( -\S+)* --cached .*'}}
+      writes: {regex: '.*/\*\*'}
+    examples:
+      match: [{tool: Bash, program: git, argv: [rm, -rf, a], writes: [/work/a/**]}]
+      no_match: [{tool: Bash, program: git, argv: [rm, -rf, --cached, a], writes: [/work/a/**]}]
+
   # A forced refspec moves a local branch or tag, whatever was on it. So does pruning by one.
   - id: git-overwrite-branch
     class: irreversible

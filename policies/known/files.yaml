@@ -257,9 +257,9 @@ programs:
       recursive: -r --recursive
       write: -o
     operands: write
-  gunzip: {known_operands: '.*\.t?gz'}
   gzip, gunzip:
-    drops_suffix: .gz
+    flags: {opaque: -r --recursive}
+    drops_suffix: .gz .z -gz -z _z
     examples: {gunzip a.md.gz: {writes: a.md a.md.gz}}
   zip:
     flags:

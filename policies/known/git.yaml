@@ -117,9 +117,7 @@ programs:
   git init: {flags: {switch: -q --quiet --bare, opaque: --separate-git-dir, text: -b --initial-branch}, operands: write}
   git apply, git am: {flags: {opaque: --directory --apply --no-check}, operands: read}
   git apply --check: {in_place: false, closed: true}
-  # Unless it is forced, it removes only what git can restore.
-  git rm: {flags: {switch: -q -n --quiet --dry-run --cached --ignore-unmatch, recursive: -r}, operands: remove}
-  git rm -f|--force: {erases: true}
+  git rm: {flags: {switch: -q -n --quiet --dry-run --cached --ignore-unmatch -f --force, recursive: -r}, operands: remove}
   git mv: {flags: {switch: -f -k -n -v --force}, operands: remove, last: into, recursive: true}
   git worktree add: {flags: {switch: -d --detach -q -f --track, text: -b -B}, operands: write text, closed: true}
   git worktree add -B: {}

@@ -52,6 +52,14 @@ def test_a_costly_call_is_denied_with_advice(name):
     assert len(paths_to_resolve(COSTLY[name], shipped("coding"))) <= 257
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "verdict"),
+    [("Read", ".env", Verdict.APPROVE), ("Write", ".claude/settings.json", Verdict.DENY)],
+)
+def test_padding_hides_no_path(name, path, verdict):
+    assert decide(tool(name, file_path="./" * 2_100 + path), shipped("coding")).verdict is verdict
+
+
 def test_a_stopped_parse_leaves_nothing_behind():
     judge("')" * 30_000)
     assert judge("ls " + "a " * 250).verdict is Verdict.ALLOW

@@ -140,6 +140,7 @@ class TestStandingInstructions:
             tee -a notes/?LAUDE.md
             sed -i.md s/a/b/ CLAUDE
             gunzip CLAUDE.md.gz
+            gzip -d CLAUDE.md.Z
             sort -o AGENTS.md a
             mv drafts .claude/rules
         """),

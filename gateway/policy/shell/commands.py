@@ -152,8 +152,8 @@ class Commands:
                 self._reading.doubt(f"{step.name} with a backup under another name", suffix)
             for path in list(step.writes):
                 self.targets.file(step, step.writes, path + suffix)
-        if ending := found.entry.drops_suffix:
-            step.writes += [path.removesuffix(ending) for path in step.writes if path.endswith(ending)]
+        for ending in found.entry.drops_suffix:
+            step.writes += [path[: -len(ending)] for path in step.writes if path.lower().endswith(ending)]
         if found.entry.erases:
             step.erases += [path for path in step.removes if path.endswith(TREE)]
         if step.erases:

@@ -66,7 +66,7 @@ class Program(Section):
     recursive: bool = Field(False, description="A folder stands for all that is in it.")
     in_place: bool = Field(False, description="It changes the folder that it runs in.")
     erases: bool = Field(False, description="A folder that it removes is lost, and not moved or changed.")
-    drops_suffix: str | None = Field(None, description="It writes each file under its name less this suffix.")
+    drops_suffix: Words = Field((), description="It writes each file under its name less one of these.")
     loads_project: bool = Field(False, description="It runs the project's code to start another command.")
     runs_programs: bool = Field(False, description="A name that is none of its tasks is run as a program.")
     wrapper: bool = Field(False, description="It needs no entry of its own when it runs another command.")

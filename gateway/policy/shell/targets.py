@@ -38,6 +38,8 @@ class Targets:
             for token in ("0", ""):
                 self.file(step, paths, word.replace(TOKEN, token), tree=tree)
             return
+        if len(word) > _MAX_PATH and is_known(word):  # Some programs shorten a path before they open it.
+            word = posixpath.normpath(word)
         if not word or word in self._devices or (len(word) > _MAX_PATH and paths is step.reads):
             return
         if socket := _SOCKET.fullmatch(word):
