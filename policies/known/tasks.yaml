@@ -102,7 +102,7 @@ programs:
       pnpm run prisma:reset: {known: false}
   # With no task of that name, these run any installed program. A program's name has no colon, so only a plain
   # verb, or a name with a colon, is taken for a task.
-  pnpm *, yarn *, bun run *:
+  pnpm *, yarn *, bun *:
     runs_programs: true
     known_operands: >-
       (build|compile|clean|test|e2e|check|verify|validate|lint|fmt|format|fix|types|typecheck|coverage|bench|docs|generate|codegen|dev|start|preview|storybook)(:[\w:*-]+|-(all|fix|check|types|ci|watch|unit|e2e|storybook))?|type-check|(watch|tsc):[\w:-]+|([\w-]+:)+(test|build|lint|check|typecheck|format|dev|generate)

@@ -150,6 +150,8 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
         else:
             _take(flag, word[index:].removeprefix("=") or None, rest, form, found)
             break
+    if unlisted and "argument" in form.entry.operands:  # The task may read `-oFILE` as a flag with a value.
+        found.values.append(("argument", word[2:], form.entry))
     return unlisted
 
 
