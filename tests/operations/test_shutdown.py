@@ -37,7 +37,8 @@ def test_a_shutdown_stops_being_ready_and_lets_calls_finish_until_a_second_signa
 def patient(tmp_path, upstream):
     notes = f'  notes: {{mcp: {{url: "{upstream.url}/mcp"}}}}\n'
     settings = mail.settings(upstream, "shutdown: {grace: 1h}") + notes
-    with closing(Gateway(tmp_path / "home", settings, mail.POLICY, {"MAIL_KEY": mail.KEY})) as gateway:
+    policy = mail.POLICY.replace("[look_up,", "[notes.read, look_up,")
+    with closing(Gateway(tmp_path / "home", settings, policy, {"MAIL_KEY": mail.KEY})) as gateway:
         yield gateway.start()
 
 
