@@ -5,6 +5,7 @@ judging one sample call for each tool pattern of the policy, with arguments that
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, product
 from typing import Any
 
@@ -15,6 +16,7 @@ from gateway.policy.decision import Decision, Verdict, strictest
 from gateway.policy.rules import Policy, Rule
 from gateway.policy.values import listed
 
+_NO_SERVER = "\0"  # no name of a server starts with it
 _MOST_COMBINATIONS = 64  # of the exceptions that may apply to one call
 
 
@@ -41,13 +43,22 @@ def _decisions(call: Call, policy: Policy, also: list[Rule]) -> Iterator[Decisio
     """With an opaque body, a rule answers None if it depends on the arguments, and True if it does not."""
     answers = {rule: rule.match(call) for rule in policy.rules.candidates(call)}
     certain = [rule for rule, answer in answers.items() if answer]
-    possible = [*also, *(rule for rule, answer in answers.items() if answer is None)]
+    possible = [
+        *also,
+        *(rule for rule, answer in answers.items() if answer is None and _is_a_use(rule, call)),
+    ]
     if not certain and call.method == "tools/call" and policy.unmatched.verdict is not Verdict.DENY:
         yield policy.unmatched
     for rules in [certain] if certain else [[rule] for rule in possible]:
         for decisions in islice(product(*(_outcomes(rule, call) for rule in rules)), _MOST_COMBINATIONS):
             if (decision := strictest(decisions)).verdict is not Verdict.DENY:
                 yield decision
+
+
+def _is_a_use(rule: Rule, call: Call) -> bool:
+    """An action that asks for approval of certain arguments at any server is a precaution, and opens none."""
+    elsewhere = replace(call, tool=_NO_SERVER + call.tool)
+    return rule.decision.verdict is Verdict.ALLOW or bool(rule.waivers) or rule.match(elsewhere) is False
 
 
 def _outcomes(rule: Rule, call: Call) -> list[Decision]:

@@ -64,6 +64,10 @@ DENY = "deny: [{id: d, match: %s}]\n"
         (READ % "{tool: {regex: 'mail\\.(get|list)'}}", False),
         (READ % "{tool: {regex: 'wiki\\.(get|list)'}}" + DENY % "{tool: wiki.*}", False),
         (READ % "{program: git}", False),
+        ("actions: [{id: a, class: config, match: {tool: wiki.write, args: {path: a}}}]", True),
+        ("actions: [{id: a, class: config, match: {tool: '*.write', args: {path: a}}}]", False),
+        ("include: [secretary]", False),
+        ("include: [coding]", False),
     ],
 )
 def test_a_server_is_open_while_some_call_to_it_could_run(tmp_path, written, is_open):
