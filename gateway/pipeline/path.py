@@ -16,7 +16,7 @@ from functools import partial
 from typing import Protocol, TypeVar
 
 from gateway.alerts import Alerts
-from gateway.call import Call
+from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.kill.latch import Stage
 from gateway.log import Entry, Log, LogUnavailable
 from gateway.offload import offload
@@ -55,7 +55,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-_JUDGE_INLINE = 64 * 1024  # a larger call is judged on another thread, so that other calls go on meanwhile
+_JUDGE_INLINE = 1024  # a larger call is judged on another thread, so that other calls go on meanwhile
 
 
 class Gate(Protocol):
@@ -420,7 +420,9 @@ def _refuse_if_denied(decision: Decision) -> None:
 
 
 async def _work_on(attempt: Attempt, work: Callable[[], T]) -> T:
-    return await offload(work) if attempt.size > _JUDGE_INLINE else work()
+    """Even a short shell line can take a tenth of a second to judge, and those come from in-process tools."""
+    may_be_slow = attempt.size > _JUDGE_INLINE or attempt.call.door in IN_PROCESS_DOORS
+    return await offload(work) if may_be_slow else work()
 
 
 async def _forward(forward: Callable[[], Awaitable[None]]) -> None:

@@ -25,6 +25,7 @@ from gateway.doors.hooks.withholding import can_withhold, is_notice, is_screened
 from gateway.harness import CLAUDE_CODE, HARNESSES, PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
 from gateway.kill.latch import Stage
 from gateway.mcp import wire
+from gateway.offload import offload
 from gateway.parts import Parts
 from gateway.pipeline import Attempt
 from gateway.pipeline.flights import stopped
@@ -68,7 +69,7 @@ class HookDoor:
         await refuse_guessed_path(self._pipeline, exchange, hook.call(within))
         if hook.moment is Moment.BEFORE_TOOL and hook.resolved is None and _FROM_PROGRAM in exchange.headers:
             policy = self._pipeline.policy()
-            if paths := await parsing(len(hook.content), lambda: paths_to_resolve(hook.call(within), policy)):
+            if paths := await offload(paths_to_resolve, hook.call(within), policy):
                 question = "\0".join(paths).encode()
                 return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"resolve")], question)
         if harness is CLAUDE_CODE and hook.moment in _ADD_TO_CONTEXT:
