@@ -86,3 +86,11 @@ def test_a_setting_whose_name_only_resembles_a_credentials_is_left_alone(tmp_pat
         assert agent.get("/proxy/mail/messages").json() == {"error": f"calendar refused {PLACEHOLDER}"}
         agent.post("/v1/calls", json={"tool": "take_note", "args": {"text": "calendar x9!a"}})
         assert gateway.records(tool="take_note")[0]["args"] == {"text": "calendar [redacted]"}
+
+
+def test_a_harnesss_command_is_refused_through_its_hook(agent):
+    call = {"tool_name": "Bash", "tool_input": {"command": f"echo '{PAGE}' > notes.md"}, "tool_use_id": "t1"}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": "/tmp/work", **call}
+    answer = agent.post("/hooks/claude-code", json=event).json()["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny"
+    assert "overwrite the real value" in answer["permissionDecisionReason"]
