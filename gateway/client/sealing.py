@@ -14,9 +14,19 @@ only those parts of the standard library that load quickly.
 from __future__ import annotations
 
 import binascii
-import hashlib
 import os
 import time
+from _blake2 import blake2b
+
+# `hashlib` would load OpenSSL, which costs each hook a fifth of its time. Python has a SHA-256 of its own,
+# under a name that changed in 3.12, and some builds leave it out.
+try:
+    from _sha2 import sha256  # type: ignore[import-not-found,unused-ignore]
+except ImportError:
+    try:
+        from _sha256 import sha256  # type: ignore[import-not-found,no-redef,unused-ignore]
+    except ImportError:
+        from hashlib import sha256  # type: ignore[no-redef,unused-ignore]
 
 SCHEME = "Sealed"
 PROOF_HEADER = "anchorgate-proof"
@@ -39,7 +49,7 @@ class Seal:
         claims, _, signature = token.rpartition(".")
         self._reply_key = os.urandom(REPLY_KEY_BYTES)
         secret = self._reply_key + int(time.time()).to_bytes(8, "big")
-        secret += request_digest(method, target) + hashlib.sha256(body).digest() + signature.encode()
+        secret += request_digest(method, target) + new_digest(body).digest() + signature.encode()
         sealed = binascii.b2a_base64(_encrypt(secret, key), newline=False).decode()
         self.authorization = f"{SCHEME} {claims}.{sealed}"
 
@@ -74,19 +84,23 @@ def key_from(text: str) -> int | None:
     return key if key.bit_length() == 8 * KEY_BYTES else None
 
 
+def new_digest(start: bytes = b"") -> blake2b:
+    return blake2b(start, digest_size=_DIGEST_BYTES)
+
+
 def request_digest(method: str, target: bytes) -> bytes:
     """A reverse proxy may change how a target is escaped, so the digest is of what the escapes stand for."""
     if b"%" in target:
         from urllib.parse import unquote_to_bytes
 
         target = unquote_to_bytes(target)
-    return hashlib.sha256(method.encode() + b" " + target.rstrip(b"?")).digest()
+    return new_digest(method.encode() + b" " + target.rstrip(b"?")).digest()
 
 
 def proof(reply_key: bytes, status: int, headers: dict[str, str], body: bytes | None) -> str:
     extent = "head" if body is None else "whole"
     head = "\n".join([extent, str(status), *(headers.get(name, "-") for name in PROVEN_HEADERS), ""])
-    mac = hashlib.blake2b(head.encode() + (body or b""), key=reply_key, digest_size=_DIGEST_BYTES)
+    mac = blake2b(head.encode() + (body or b""), key=reply_key, digest_size=_DIGEST_BYTES)
     return f"{extent} {mac.hexdigest()}"
 
 
@@ -95,7 +109,7 @@ def _encrypt(message: bytes, key: int) -> bytes:
     room = KEY_BYTES - 2 * _DIGEST_BYTES - 1
     if len(message) >= room:
         raise ValueError("This is not a gateway's token.")
-    block = hashlib.sha256().digest() + (b"\1" + message).rjust(room, b"\0")
+    block = sha256().digest() + (b"\1" + message).rjust(room, b"\0")
     seed = os.urandom(_DIGEST_BYTES)
     block = _masked(block, seed)
     return pow(int.from_bytes(_masked(seed, block) + block, "big"), EXPONENT, key).to_bytes(KEY_BYTES, "big")
@@ -104,7 +118,7 @@ def _encrypt(message: bytes, key: int) -> bytes:
 def _masked(data: bytes, seed: bytes) -> bytes:
     """`data` XOR the mask that MGF1 makes of `seed`."""
     counters = range(len(data) // _DIGEST_BYTES + 1)
-    mask = b"".join(hashlib.sha256(seed + counter.to_bytes(4, "big")).digest() for counter in counters)
+    mask = b"".join(sha256(seed + counter.to_bytes(4, "big")).digest() for counter in counters)
     return bytes(byte ^ mask[index] for index, byte in enumerate(data))
 
 

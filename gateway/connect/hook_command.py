@@ -21,7 +21,9 @@ TOKEN = "token"
 _NOTE_SECONDS = 10
 _SLACK_SECONDS = 10  # between our deadline and the harness's
 _SILENT = "Anchorgate did not answer, so this did not run. Try again later."
-_OUR_IMPORT = re.compile(r"^from (gateway[\w.]+) import [\w, ]+$", re.MULTILINE)
+_OUR_IMPORT = re.compile(
+    r"^(?P<indent> *)from (?P<module>gateway[\w.]+) import (?P<names>[\w, ]+)$", re.MULTILINE
+)
 _FUTURE_IMPORT = "from __future__ import annotations\n"
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 
@@ -74,7 +76,17 @@ def _standalone(module: str) -> str:
     """
     package, _, name = module.rpartition(".")
     source = files(package).joinpath(f"{name}.py").read_text(encoding="utf-8")
-    return _OUR_IMPORT.sub(lambda found: _standalone(found[1]).replace(_FUTURE_IMPORT, ""), source)
+    return _OUR_IMPORT.sub(_inlined, source)
+
+
+def _inlined(found: re.Match[str]) -> str:
+    """An import within a function stays lazy: its module is a string, which is compiled only when reached."""
+    source, indent = _standalone(found["module"]), found["indent"]
+    if not indent:
+        return source.replace(_FUTURE_IMPORT, "")
+    lines = [f"exec({source!r}, module := {{}})"]
+    lines += (f"{name} = module[{name!r}]" for name in found["names"].split(", "))
+    return "\n".join(indent + line for line in lines)
 
 
 def interpreters() -> list[str]:

@@ -16,15 +16,11 @@ import os
 import sys
 import time
 
-from gateway.client.files import describe_files
 from gateway.client.sealing import Seal, key_in
-from gateway.result_stubs import UNSCREENED, replacing
 
 _MARGIN = 5  # seconds between the gateway's last word and our deadline
 _LONGEST_REPLY = 32 * 1024 * 1024
 _MOST_MATCHES = 1000
-_TRANSCRIPT_TAIL = 4 * 1024 * 1024
-_COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _GUARDED = b". anchorgate settings.json hooks.json config.toml .credentials.json auth.json".split()
 
 _speaking = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
@@ -56,9 +52,15 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     """The gateway's answer for the harness, which is empty if there is none."""
     with open(os.path.join(os.path.dirname(__file__), "token")) as file:
         token = file.read().strip()
-    headers = _usage(payload) if b'"hook_event_name":"PreCompact"' in payload else b""
-    if url.endswith("/gemini") and b'"replace"' in payload and _is_searched_for(_fields_of(payload)):
-        headers += b"anchorgate-missing: 1\r\n"
+    headers = b""
+    if b'"hook_event_name":"PreCompact"' in payload:
+        from gateway.connect.hook_special_cases import usage
+
+        headers += usage(payload)
+    if url.endswith("/gemini") and b'"replace"' in payload:
+        from gateway.connect.hook_special_cases import is_searched_for
+
+        headers += b"anchorgate-missing: 1\r\n" if is_searched_for(payload) else b""
     deadline = time.monotonic() + wait
 
     def post(*pairs: bytes) -> tuple[str, bytes]:
@@ -78,6 +80,8 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     while kind == "read":  # once for the card, and again after each wait for the operator
         import json
 
+        from gateway.client.files import describe_files
+
         kind, body = post(*resolved, b"\0%s\0" % json.dumps(describe_files(json.loads(body))).encode())
     return body if kind == "answer" else b""
 
@@ -86,62 +90,15 @@ def _give_up(url: str, payload: bytes, after_seconds: int) -> None:
     """Ends the program without the gateway's answer. A result that nobody has screened is withheld."""
     time.sleep(after_seconds)
     _speaking.acquire()
-    import json
-
     status = 1
     try:
-        hook = _fields_of(payload)
-        event, tool = str(hook["hook_event_name"]), str(hook.get("tool_name"))
-        if event in ("PostToolUse", "AfterTool"):
-            answer = replacing(url.rpartition("/")[2], event, tool, hook.get("tool_response"), UNSCREENED)
-            print(json.dumps(answer), flush=True)
+        from gateway.connect.hook_special_cases import withholding
+
+        if answer := withholding(url.rpartition("/")[2], payload):
+            print(answer, flush=True)
             status = 0
     finally:
         os._exit(status)
-
-
-def _fields_of(payload: bytes) -> dict[str, object]:
-    import json
-    import re
-
-    try:
-        return dict(json.loads(payload.decode(errors="replace")))
-    except (ValueError, RecursionError):
-        # A harness writes these two before the arguments and the result, so the first of each is its own.
-        found = re.findall(rb'"(hook_event_name|tool_name)":\s*"([\w.-]+)"', payload)
-        return {name.decode(): value.decode() for name, value in reversed(found)}
-
-
-def _is_searched_for(hook: dict[str, object]) -> bool:
-    """Whether Gemini CLI's `replace` may miss its file, and then take any other whose path ends alike."""
-    args = hook.get("tool_input")
-    if (hook.get("hook_event_name"), hook.get("tool_name")) != ("BeforeTool", "replace"):
-        return False
-    if not isinstance(args, dict) or args.get("old_string") == "":  # which makes a new file
-        return False
-    path = str(args.get("file_path"))
-    here = os.path.normpath(os.path.join(str(hook.get("cwd")), path))
-    return not os.path.isabs(path) and ("%" in here or not os.path.exists(here))
-
-
-def _usage(payload: bytes) -> bytes:
-    """A header with the context's size at the model's last reply, which no hook is told. Empty if unknown."""
-    import json
-    from datetime import datetime
-
-    try:
-        with open(json.loads(payload)["transcript_path"], "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TRANSCRIPT_TAIL))
-            lines = file.read().split(b"\n")[:-1]
-        for record in (json.loads(line) for line in reversed(lines) if b'"usage"' in line):
-            if record["type"] == "assistant" and not record.get("isSidechain"):
-                tokens = sum(record["message"]["usage"].get(name) or 0 for name in _COUNTED)
-                said_at = datetime.fromisoformat(record["timestamp"].replace("Z", "+00:00"))
-                age = (datetime.now(said_at.tzinfo) - said_at).total_seconds()
-                return b"anchorgate-usage: tokens=%d, age=%d\r\n" % (tokens, age + 1)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
-    return b""
 
 
 def _start_feed(gateway: str) -> None:
@@ -191,22 +148,15 @@ def _really(path: bytes, usual: dict[bytes, bytes], decoded: bool) -> list[bytes
     if len(matches) > _MOST_MATCHES:  # any of them could be a link to anywhere
         matches = list(filter(os.path.islink, matches))
     found = {os.path.realpath(match) for match in (path, *matches)}
-    reals = sorted(found.union(*map(_decodings, found)) if decoded else found)
+    if decoded and any(b"%" in real for real in found):
+        from gateway.connect.hook_special_cases import decodings
+
+        found = found.union(*map(decodings, found))
+    reals = sorted(found)
     folders = (os.path.dirname(real) for real in reals)
     names = [usual[real] for real in reals if real in usual]
     names += [usual[each] for each in folders if usual.get(each, b"").endswith(b"/anchorgate")]
     return reals + [name for name in names if name not in reals]
-
-
-def _decodings(real: bytes) -> set[bytes]:
-    """Gemini CLI resolves a path more than once, and so also decodes the `%XX` that a link has led to."""
-    found: set[bytes] = set()
-    while b"%" in real and real not in found:
-        from urllib.parse import unquote_to_bytes
-
-        found.add(real)
-        real = os.path.realpath(unquote_to_bytes(real).replace(b"\0", b""))
-    return found | {real}
 
 
 def _post(url: str, token: str, headers: bytes, body: bytes) -> tuple[str, bytes]:
@@ -256,3 +206,4 @@ def _connect(authority: str, secure: bool) -> _socket.socket:
 
 if __name__ == "__main__":
     main(sys.argv[1], int(sys.argv[2]))
+    os._exit(0)  # the answer is flushed, and an orderly exit would only keep the harness waiting

@@ -3,7 +3,6 @@
 A seal is opened before any door sees the request, and the token in it is then checked like any other.
 """
 
-import hashlib
 import struct
 import time
 from base64 import b64decode
@@ -36,7 +35,7 @@ class SealedRequest:
         self._receive = receive
         self._send = send
         self._reply_key: bytes | None = None  # None while this may not be the request that was sealed
-        self._body = hashlib.sha256()
+        self._body = sealing.new_digest()
         self._body_digest = b""
         self._start: Message | None = None
 
