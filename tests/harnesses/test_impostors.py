@@ -13,7 +13,7 @@ import pytest
 from gateway.client import Client, Transport, Unavailable, link, sealing
 from gateway.connect import feed_program
 from gateway.connect.hook_command import HookCommand, program_source
-from rig import Gateway
+from rig import Gateway, anchorgate
 
 POLICY = """\
 version: 1
@@ -127,6 +127,17 @@ def test_the_feed_sends_an_impostor_no_transcript(agent, upstream, tmp_path, mon
     with pytest.raises(feed_program.Unreachable, match="not this token's gateway"):
         feed_program.Sender(upstream.url, agent.token).finish([tmp_path / "talk.jsonl"])
     assert "private" not in str(upstream.seen) and agent.token not in str(upstream.seen)
+
+
+def test_the_stdio_bridge_passes_on_no_impostors_answer(agent, upstream):
+    upstream.on("/mcp/notes")(lambda request: request.reply({"jsonrpc": "2.0", "id": 1, "result": {}}))
+    done = anchorgate(
+        *("mcp-stdio", "notes", "--url", upstream.url),
+        env={"ANCHORGATE_AGENT_TOKEN": agent.token},
+        input='{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}\n',
+    )
+    assert "answer was lost" in json.loads(done.stdout)["error"]["message"]
+    assert agent.token not in str(upstream.seen)
 
 
 def test_a_token_that_names_no_key_trusts_the_first_answer_alone(gateway, agent, upstream, monkeypatch):
