@@ -7,4 +7,4 @@ def test_a_result_with_a_blanked_key_is_not_written_back(client):
     page = said(client.call("echo", text=f"key = {KEY}"))
     response = client.call("send", text=page)
     assert code(response) == "denied"
-    assert "overwrite the real value" in said(response)
+    assert "overwrite the real value" in response["result"]["content"][0]["text"]
