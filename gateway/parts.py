@@ -24,6 +24,7 @@ from gateway.log import Log, Redactor, read_tail
 from gateway.notify import Notifier
 from gateway.outbox import DailyNote, Outbox
 from gateway.pipeline import Pipeline
+from gateway.pipeline.authorizer import Authorizer
 from gateway.pipeline.consent import Consent
 from gateway.pipeline.flights import Flights
 from gateway.pipeline.grants import Grants
@@ -117,26 +118,37 @@ def assemble(
     regrounding = Regrounding(briefing, state, log, settings.compaction)
     operators = [sender for channel in settings.channels.values() for sender in channel.operators]
     flights = Flights(latch, membership.holds_lease if membership else lambda: True)
-    pipeline = Pipeline(
+    unfinished, holding = Unfinished(), Holding(screen, holds, state, log, alerts, operators)
+    authorizer = Authorizer(
         policy=lambda: policy.current,
         log=log,
-        quota=LogQuota(latch, log, alerts),
         state=state,
         approvals=approvals,
         consent=Consent(approvals, state, settings.wait),
         flights=flights,
         grants=Grants(latch, settings.approvals.decided_for),
         alerts=alerts,
-        unfinished=Unfinished(),
-        holding=Holding(screen, holds, state, log, alerts, operators),
+        unfinished=unfinished,
+        holding=holding,
         pinning=Pinning(pins, alerts),
         regrounding=regrounding,
         token_stands=partial(_stands, keyring),
     )
+    pipeline = Pipeline(
+        policy=lambda: policy.current,
+        log=log,
+        quota=LogQuota(latch, log, alerts),
+        state=state,
+        authorizer=authorizer,
+        flights=flights,
+        alerts=alerts,
+        unfinished=unfinished,
+        holding=holding,
+    )
     pipeline.holding.may_store = lambda agent, text: pipeline.quota.admits(agent, "holds", text)
     briefing.may_alert = lambda agent, text: pipeline.quota.admits(agent, "alerts", text)
     notices = Notices(approvals, state)
-    _spread_news_of(approvals, pipeline.consent, notices, outbox, log.redactor)
+    _spread_news_of(approvals, authorizer.consent, notices, outbox, log.redactor)
     pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(flights.review)
 
     # The path of a text.

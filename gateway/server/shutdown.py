@@ -46,7 +46,7 @@ class Shutdown:
     def begin(self) -> None:
         self._is_urgent = self._task is not None
         self._readiness.is_stopping = True
-        self._pipeline.consent.close()
+        self._pipeline.authorizer.consent.close()
         self._task = self._task or asyncio.create_task(self._wind_down())
 
     async def _wind_down(self) -> None:

@@ -77,7 +77,7 @@ class Calls:
             await server.ready(session, request, line.pass_on)
             if request.method == "tools/call" and self._tools.is_stale(line, request):
                 await self._tools.refresh(line, request)
-                self._pipeline.refuse_unless_permitted(call)  # the listing may have taken a while
+                self._pipeline.authorizer.refuse_unless_permitted(call)  # the listing may have taken a while
             if refusal := self._objection(line, request):
                 raise refusal
             if answer.gone.done():

@@ -149,7 +149,7 @@ class McpDoor:
         return Line(self._pipeline, server, session, visit.session, answer, visit.token)
 
     def _is_permitted(self, server: Server, agent: str, conversation: str, token: str) -> bool:
-        return self._pipeline.token_stands(token) and not server.access.closed(agent, conversation)
+        return self._pipeline.authorizer.token_stands(token) and not server.access.closed(agent, conversation)
 
     async def _ask(self, line: Line, request: Message) -> Reply:
         if request.method == "initialize" and not request.stateless:

@@ -68,7 +68,7 @@ async def _send(line: Line, question: Question, response: Message) -> None:
             size=len(response.content),
         )
         return await line.pipeline.run(attempt)
-    async with line.pipeline.while_permitted(line.session.agent, line.token, lambda: None):
+    async with line.pipeline.authorizer.while_permitted(line.session.agent, line.token, lambda: None):
         await line.record_sent(response)
         return await forward()
 

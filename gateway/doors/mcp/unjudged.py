@@ -76,7 +76,7 @@ class Unjudged:
     async def follow_up(self, line: Line, request: Message, made_by: Call) -> Reply:
         """A request about a task, which adds nothing that the verdict on `made_by` did not cover."""
         agent, pipeline, gone = line.session.agent, line.pipeline, line.answer.gone
-        async with pipeline.while_permitted(agent, line.token, _Standing(line, made_by).check):
+        async with pipeline.authorizer.while_permitted(agent, line.token, _Standing(line, made_by).check):
             await line.record_sent(request)
             await line.server.ready(line.session, request, line.pass_on)
             with line.server.questions.during(line.session, made_by):
@@ -149,18 +149,21 @@ class _Standing:
     def __init__(self, line: Line, call: Call) -> None:
         self._pipeline, self._call = line.pipeline, call
         self._policy = line.pipeline.policy()
-        self._decision = line.pipeline.refuse_unless_permitted(call)
+        self._decision = line.pipeline.authorizer.refuse_unless_permitted(call)
 
     def check(self) -> None:
         if (policy := self._pipeline.policy()) is not self._policy:
-            self._policy, self._decision = policy, self._pipeline.refuse_unless_permitted(self._call)
-        self._pipeline.pinning.refuse_if_pinned(self._call, self._decision, policy)
+            self._policy, self._decision = (
+                policy,
+                self._pipeline.authorizer.refuse_unless_permitted(self._call),
+            )
+        self._pipeline.authorizer.pinning.refuse_if_pinned(self._call, self._decision, policy)
 
 
 def while_open(line: Line, *, listens: bool = False) -> AbstractAsyncContextManager[None]:
     agent = line.session.agent
     check = partial(line.server.access.refuse_if_closed, agent, line.conversation)
-    return line.pipeline.while_permitted(agent, line.token, check, listens=listens)
+    return line.pipeline.authorizer.while_permitted(agent, line.token, check, listens=listens)
 
 
 async def record_refused(line: Line, message: Message, refusal: Refusal) -> None:
@@ -179,7 +182,9 @@ async def _until_the_client_leaves(line: Line) -> AsyncIterator[None]:
 
 async def _announce_opening(line: Line) -> None:
     """Wait, with no connection to the server, until it opens. Then tell the client to list again."""
-    async with line.pipeline.while_permitted(line.session.agent, line.token, lambda: None, listens=True):
+    async with line.pipeline.authorizer.while_permitted(
+        line.session.agent, line.token, lambda: None, listens=True
+    ):
         await line.answer.open()
         while line.closed():  # noqa: ASYNC110 (a pin's time ends with no signal)
             await asyncio.sleep(_LOOK_SECONDS)

@@ -1,0 +1,252 @@
+"""Whether a call may run now. Its verdict is given; everything here can only refuse, or find its grant.
+
+The pipeline takes each call through `choose_grant`, `admit` and `release`, in that order. Nothing is awaited
+between `release` and the sending, so the call is sent under the policy, pins and kill stage that it saw.
+"""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol, TypeVar
+
+from gateway.alerts import Alerts
+from gateway.call import IN_PROCESS_DOORS, Call
+from gateway.kill.latch import Stage
+from gateway.log import Log, LogUnavailable
+from gateway.offload import offload
+from gateway.pipeline.attempt import Attempt, Caller
+from gateway.pipeline.consent import Consent
+from gateway.pipeline.content.inspection import Inspection
+from gateway.pipeline.flights import Flights
+from gateway.pipeline.grants import (
+    Claim,
+    Continuation,
+    Derived,
+    Grant,
+    Grants,
+    OwnApproval,
+    Ticket,
+    choose,
+)
+from gateway.pipeline.holding import Holding
+from gateway.pipeline.pinning import Pinning
+from gateway.pipeline.placeholders import refuse_if_written_back
+from gateway.pipeline.unfinished import Unfinished
+from gateway.policy import OWN_TOOL, Decision, Policy, Verdict, decide
+from gateway.refusal import Code, Refusal
+from gateway.state import limits
+from gateway.state.approvals import Approvals
+from gateway.state.database import StateThread, StateUnavailable
+
+T = TypeVar("T")
+
+
+_JUDGE_INLINE = 1024  # a larger call is judged on another thread, so that other calls go on meanwhile
+
+
+class Gate(Protocol):
+    """Re-grounding, which refuses a conversation's first call after a compaction."""
+
+    def may_refuse(self, call: Call, decision: Decision, policy: Policy) -> bool: ...
+
+    async def refuse_if_owed(self, call: Call, subagent: str | None, caller: Caller) -> None: ...
+
+
+@dataclass(slots=True)
+class Passage:
+    """How far one attempt has got."""
+
+    attempt: Attempt
+    policy: Policy
+    decision: Decision
+    stage: Stage  # of a kill, from which on it is refused
+    copy_of: str | None = None  # the id under which a hook has judged this call
+    grant: Grant | None = None
+    spent: str | None = None  # the approval that it spent itself
+    sent: bool = False
+
+    @property
+    def link(self) -> dict[str, str]:
+        """For both records of a copy."""
+        return {"copy_of": self.copy_of} if self.copy_of else {}
+
+    def claim(self, *, is_rejected: bool = False) -> Claim:
+        attempt = self.attempt
+        names_approval = attempt.approval_id is not None
+        return Claim(
+            attempt.call, self.decision, names_approval, is_rejected, self.copy_of, attempt.continues
+        )
+
+
+@dataclass(kw_only=True)
+class Authorizer:
+    policy: Callable[[], Policy]
+    log: Log
+    state: StateThread
+    approvals: Approvals
+    consent: Consent
+    flights: Flights
+    grants: Grants
+    alerts: Alerts
+    unfinished: Unfinished
+    holding: Holding
+    pinning: Pinning
+    regrounding: Gate
+    token_stands: Callable[[str], bool]
+
+    async def choose_grant(self, passage: Passage) -> None:
+        """The grant is chosen before the call is recorded, so that the record names it."""
+        attempt, digest = passage.attempt, None
+        if self.unfinished.awaits_copy(attempt.call) and not attempt.approval_id:
+            digest = await work_on(attempt, attempt.digest)
+            passage.copy_of = self.unfinished.match_copy(attempt.call, attempt.id, digest)
+        passage.grant = choose(passage.claim(), self.grants.in_force(attempt.agent))
+        if isinstance(passage.grant, Derived):  # only now is it worth asking the database
+            try:
+                is_rejected = await self.state.run(
+                    lambda: self.approvals.is_rejected(digest or attempt.digest())
+                )
+            except StateUnavailable:
+                is_rejected = True  # the call then asks for its own approval, and is told why it cannot
+            passage.grant = choose(
+                passage.claim(is_rejected=is_rejected), self.grants.in_force(attempt.agent)
+            )
+
+    async def admit(self, passage: Passage, inspection: Inspection) -> None:
+        """The brief comes first, so that no operator is asked about a call that would then be refused."""
+        attempt, call = passage.attempt, passage.attempt.call
+        self._judge_afresh(passage)
+        if OWN_TOOL not in passage.decision.rules:  # they save nothing, and may be asked about any text
+            await refuse_if_written_back(attempt, passage.decision)
+        # What follows from a call has passed the gate with it, and a brief is asked for by our own tools.
+        has_passed = (
+            passage.copy_of or isinstance(passage.grant, Derived) or OWN_TOOL in passage.decision.rules
+        )
+        if not has_passed and self.regrounding.may_refuse(call, passage.decision, passage.policy):
+            await self.regrounding.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
+        if isinstance(passage.grant, OwnApproval):
+            judge_afresh = partial(self._judge_afresh, passage)
+            passage.spent = await self.consent.obtain(attempt, passage.decision, judge_afresh, inspection)
+            self._refuse_if_token_ended(attempt.token)
+        elif isinstance(passage.grant, Ticket | Continuation):
+            await self.consent.confirm(attempt, passage.decision, passage.grant, inspection)
+        if passage.decision.limits and not passage.copy_of:  # the hook has counted a copy already
+            await self._count_against_limits(attempt.agent, passage.decision)
+
+    def release(self, passage: Passage) -> None:
+        """The last check before a call is sent, which uses up its grant."""
+        self._judge_afresh(passage)
+        self._take_grant(passage)
+
+    def review(self, passage: Passage) -> None:
+        """A call that was sent may finish, but a tunnel or a stream would go on carrying new things."""
+        attempt = passage.attempt
+        if not (passage.sent and (attempt.is_open() or attempt.relayed())):
+            return
+        self._refuse_if_barred(passage)
+        self._refuse_if_token_ended(attempt.token)
+        if not isinstance(passage.grant, Ticket | Continuation):  # these were used up by the sending
+            self._take_grant(passage)
+
+    def extend_grant(self, passage: Passage) -> None:
+        """Start the grant for what follows from a granted call: its copy, its traffic or its next request."""
+        attempt = passage.attempt
+        if attempt.forward is None and passage.spent:
+            self.grants.approval_spent(attempt.call, attempt.id, passage.spent, passage.decision)
+        ran_on = passage.grant if isinstance(passage.grant, Derived) else passage.spent
+        if ran_on and (asked := attempt.asks()):
+            self.grants.input_required(attempt.agent, attempt.id, asked, ran_on)
+
+    async def give_back_if_unsent(self, passage: Passage, refusal: Refusal) -> None:
+        grant, spent = passage.grant, None
+        if passage.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
+            spent = (passage.spent, passage.attempt.id)
+        elif isinstance(grant, Ticket) and refusal.code in (
+            Code.UPSTREAM_UNREACHABLE,
+            Code.CONTENT_UNAVAILABLE,
+        ):
+            spent = (grant.approval, grant.source)
+        if spent:
+            with suppress(LogUnavailable, StateUnavailable):
+                await self.state.run(self.approvals.give_back, *spent)
+
+    def refuse_unless_permitted(self, call: Call) -> Decision:
+        """Refuse if the policy denies `call` or a pin covers it. It allows nothing: only `run` does."""
+        decision = decide(call, policy := self.policy())
+        _refuse_if_denied(decision)
+        self.pinning.refuse_if_pinned(call, decision, policy)
+        return decision
+
+    @asynccontextmanager
+    async def while_permitted(
+        self, agent: str, token: str | None, check: Callable[[], object], *, listens: bool = False
+    ) -> AsyncIterator[None]:
+        """Run a block that is no call of its own, such as an MCP stream, for as long as nothing refuses it.
+
+        Isolation, the token's end and a Refusal from `check` each refuse the block, or cut it if they come
+        later. `check` runs several times a second, so it must be cheap.
+        """
+
+        def review() -> None:
+            self._refuse_if_token_ended(token)
+            check()
+
+        async with self.flights.flight(agent, Stage.ISOLATE, review=review, listens=listens):
+            check()
+            yield
+
+    def _judge_afresh(self, passage: Passage) -> str:
+        """Refuse if the call may not run as things stand now. Returns the hash of the policy in force."""
+        attempt, call = passage.attempt, passage.attempt.call
+        self.flights.refuse_if_stopped(attempt.agent, passage.stage)
+        self._refuse_if_barred(passage)
+        self.holding.refuse_if_for_a_held_sender(call, passage.decision)
+        if attempt.caller.gone.done():
+            raise Refusal(Code.CALLER_GONE, "The caller left before the call was sent.")
+        return passage.policy.hash
+
+    def _refuse_if_barred(self, passage: Passage) -> None:
+        """Refuse if the policy in force denies the call, or a pin covers it, or its door objects."""
+        call = passage.attempt.call
+        if (policy := self.policy()) is not passage.policy and passage.decision.verdict is not Verdict.DENY:
+            passage.policy, passage.decision = policy, decide(call, policy)
+        _refuse_if_denied(passage.decision)
+        self.pinning.refuse_if_pinned(call, passage.decision, passage.policy)
+        if refusal := passage.attempt.objection():
+            raise refusal
+
+    def _refuse_if_token_ended(self, token: str | None) -> None:
+        if token is not None and not self.token_stands(token):
+            raise Refusal(Code.DENIED, "This agent's token has ended. The call did not run.")
+
+    def _take_grant(self, passage: Passage) -> None:
+        """Refuse unless the call has what its verdict demands, as things stand now."""
+        agent, grant = passage.attempt.agent, passage.grant
+        if passage.decision.verdict is Verdict.ALLOW or passage.spent:
+            return
+        if not (
+            isinstance(grant, Derived) and grant.covers(passage.claim()) and self.grants.take(agent, grant)
+        ):
+            raise Refusal(Code.DENIED, "What allowed this call ended just now. It did not run; repeat it.")
+
+    async def _count_against_limits(self, agent: str, decision: Decision) -> None:
+        try:
+            self.log.post(*await self.state.run(limits.take, self.state.database, agent, decision.limits))
+        except limits.LimitReached as reached:
+            text = f"{agent} has reached the limit of `{reached.limit.rule}`."
+            self.alerts.report("limit_reached", text, agent, about=reached.limit.rule)
+            seconds = int(reached.frees_in.total_seconds()) + 1
+            detail = "This kind of call has reached its limit for now. It did not run."
+            raise Refusal(Code.LIMIT_REACHED, detail, retry_after=seconds) from None
+
+
+def _refuse_if_denied(decision: Decision) -> None:
+    if decision.verdict is Verdict.DENY:
+        raise Refusal(Code.DENIED, decision.reason, rules=decision.rules)
+
+
+async def work_on(attempt: Attempt, work: Callable[[], T]) -> T:
+    """Even a short shell line can take a tenth of a second to judge, and those come from in-process tools."""
+    may_be_slow = attempt.size > _JUDGE_INLINE or attempt.call.door in IN_PROCESS_DOORS
+    return await offload(work) if may_be_slow else work()
