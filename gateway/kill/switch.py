@@ -23,7 +23,7 @@ from gateway.provenance.origin import Origin
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
 
-_ANSWER_WITHIN = 0.35  # seconds; a step that takes longer is reported as still running
+_ANSWER_WITHIN = 0.25  # seconds; a step that takes longer is reported as still running
 _PATIENCE = 1.0  # seconds, for a kill that answers nobody: the watchdog's, or one that is finished at start
 
 
