@@ -70,9 +70,7 @@ def _certificate(file: Path) -> dict[str, str]:
     return {"certificate": str(file), "key": str(file)}
 
 
-def _console(servers: Servers, *, is_blocked: bool) -> int:
-    if not is_blocked:
-        return subprocess.DEVNULL
+def _blocked_console(servers: Servers) -> int:
     reading, writing = os.pipe()
     servers.callback(os.close, reading)
     servers.callback(os.close, writing)
@@ -85,24 +83,31 @@ def _console(servers: Servers, *, is_blocked: bool) -> int:
 
 
 def _serve(servers: Servers, home: Home, tokens: dict[str, str], load: Load) -> Scene:
-    ports = {name: free_port() for name in ("agent", "operator", "proxy")}
-    console = _console(servers, is_blocked=load.needs == "a blocked console")
-    command = _command(home, "serve", *(f"--{name}-port={port}" for name, port in ports.items()))
+    names, output = (
+        ("agent", "operator", "proxy"),
+        servers.enter_context((servers.folder() / "out").open("w+")),
+    )
+    console = _blocked_console(servers) if load.needs == "a blocked console" else output.fileno()
+    command = _command(home, "serve", *(f"--{name}-port=0" for name in names))
     process = servers.enter_context(subprocess.Popen(command, stdout=console, stderr=console))
     servers.callback(_end, psutil.Process(process.pid))
     deadline = time.monotonic() + _PATIENCE
-    while len(psutil.Process(process.pid).children()) < 2:  # the indexer and the watchdog
+    # The two children are the indexer and the watchdog.
+    while not home.addresses.exists() or len(psutil.Process(process.pid).children()) < 2:
         if process.poll() is not None or time.monotonic() > deadline:
-            raise RuntimeError("the gateway did not start")
+            output.seek(0)
+            raise RuntimeError(f"the gateway did not start: {output.read()}")
         time.sleep(0.1)
     servers.processes[0] = psutil.Process(process.pid)
     servers.settle(0)
-    return Scene(home, process.pid, tokens, *ports.values(), has_tls=load.needs == "TLS")
+    urls = json.loads(home.addresses.read_bytes())
+    agent, operator, proxy = (int(urls[name].rpartition(":")[2]) for name in names)
+    return Scene(home, process.pid, tokens, agent, operator, proxy, has_tls=load.needs == "TLS")
 
 
 def _end(gateway: psutil.Process) -> None:
     """Its children go with it, or they would work off their backlog during the next load."""
-    for process in (gateway, *gateway.children(recursive=True)):
+    for process in (gateway, *gateway.children(recursive=True)) if gateway.is_running() else ():
         with suppress(psutil.NoSuchProcess):
             process.kill()
 

@@ -164,10 +164,15 @@ async def _stalled_requests(scene: Scene) -> None:
 
 
 async def _stalled_handshakes(scene: Scene) -> None:
+    await _flood(scene, [scene.operator_port], (b"", b"\x16\x03\x01\x02\x00"))
+
+
+async def _answered_handshakes(scene: Scene) -> None:
+    """Each hello is whole, and so costs the gateway a key exchange and a signature."""
     hello = ssl.MemoryBIO()
     with suppress(ssl.SSLWantReadError):
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), hello, False, "x").do_handshake()
-    await _flood(scene, [scene.operator_port], (b"", hello.read()))
+    await _flood(scene, [scene.operator_port], (hello.read(),))
 
 
 async def _unread_replies(scene: Scene) -> None:
@@ -226,6 +231,7 @@ LOADS = [
     Load("128 unfinished sign-ins", _slow_sign_ins),
     Load("4,700 unfinished requests on the three ports, reconnecting", _stalled_requests),
     Load("1,400 unfinished TLS handshakes, reconnecting", _stalled_handshakes, "TLS"),
+    Load("The same, each with a whole hello", _answered_handshakes, "TLS"),
     Load("Replies of 5 MiB that nobody reads", _unread_replies),
     Load("SQLite locked, with 100 requests behind it", partial(_behind_the_database, _lock_sqlite)),
     Load(
