@@ -37,7 +37,8 @@ class Slots:
         if len(self._holders) >= self.capacity:
             if not self._droppable:
                 return False
-            oldest = next(iter(max(self._droppable.values(), key=len)))
+            largest = max(self._droppable.values(), key=len)
+            oldest = next(iter(largest))
             self.release(oldest)
             oldest.drop()
         self._holders[newcomer] = None
