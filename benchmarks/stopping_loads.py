@@ -23,7 +23,7 @@ from gateway.home import Home
 _MOST_REQUESTS = 2000  # of one sender
 _LARGE = 15 * 2**20  # bytes, just under the limit of a body
 _MARKS = "a" + "\u0301" * 30_000 + "\u0316" * 30_000
-_SECRETS = "password=a1 token: "
+_SECRETS = "://a:b@"  # the costliest text to redact that we know of
 _HOOK = "/hooks/claude-code"
 _SIGN_IN = b"POST /sign-in HTTP/1.1\r\nhost: localhost\r\nhx-request: 1\r\ncontent-length: 9\r\n\r\nt"
 _STALLS = (b"", b"GET / HTTP/1.1\r\nx-", _SIGN_IN, _SIGN_IN.replace(b"/sign-in", _HOOK.encode()))
@@ -118,8 +118,8 @@ async def _searches(scene: Scene) -> None:
     )
 
 
-async def _shell_line(scene: Scene) -> None:
-    call = _hook("PreToolUse", tool_name="Bash", tool_input={"command": ")" * 30_000})
+async def _shell_line(command: str, scene: Scene) -> None:
+    call = _hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
     await scene.repeat(4, scene.request(_HOOK, call))
 
 
@@ -226,7 +226,8 @@ LOADS = [
     Load("Texts of 15 MiB that look like secrets", partial(_texts, _SECRETS, _LARGE)),
     Load("The same in 60 KiB, 32 at once", partial(_texts, _SECRETS, 60 * 1024, at_once=32)),
     Load("Costly summaries, checks and rubric answers", _searches),
-    Load("Shell lines of 30,000 `)`", _shell_line),
+    Load("Shell lines of 30,000 `)`", partial(_shell_line, ")" * 30_000)),
+    Load("Shell lines of 250 removals", partial(_shell_line, "rm -r a;" * 250)),
     Load("A console that nobody reads", _cards, "a blocked console"),
     Load("128 unfinished sign-ins", _slow_sign_ins),
     Load("4,700 unfinished requests on the three ports, reconnecting", _stalled_requests),

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 
+from gateway.log import Log, Redactor, read_records
 from gateway.offload import caller, offload
 
 
@@ -41,3 +42,23 @@ def test_costly_texts_are_screened_recorded_and_searched(gateway, agent):
     found = agent.post("/v1/check", json={"phrase": "the output ends here"}).json()
     assert found["finding"] == "self_generated"
     assert agent.post("/v1/reground").is_success
+
+
+def test_one_agents_large_records_hold_up_no_record_of_another(tmp_path):
+    released = threading.Event()
+
+    class Stuck(Redactor):
+        def field(self, name, value):
+            if name == "stuck":
+                released.wait()
+            return value
+
+    with Log(tmp_path / "log", "test", tmp_path / "key", Stuck()) as log:
+        try:
+            log.post({"kind": "call", "agent": "costly", "call": "a", "stuck": "x" * 20_000})
+            log.post({"kind": "result", "call": "a"})
+            log.write({"kind": "call", "agent": "other", "call": "b", "text": "x" * 2**20})
+        finally:
+            released.set()
+    written = [(each["kind"], each["call"]) for each in read_records(tmp_path / "log") if "call" in each]
+    assert written == [("call", "b"), ("call", "a"), ("result", "a")]
