@@ -130,7 +130,7 @@ def test_what_cannot_be_replayed_is_an_error(home):
     assert run(home, transcript(home, {"not": "a transcript"})).exit_code == 1
 
 
-def test_malformed_requests_and_the_gateways_own_tools_are_not_replayed(own_gateway):
+def test_malformed_requests_are_not_replayed_and_the_gateways_own_tools_are(own_gateway):
     gateway = own_gateway()
     agent, asking = gateway.agent(), {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
     agent.post("/mcp/anchorgate", json=asking)
@@ -139,4 +139,4 @@ def test_malformed_requests_and_the_gateways_own_tools_are_not_replayed(own_gate
     agent.post("/v1/calls", json={"tool": "Teleport"})
     assert len(gateway.records(kind="call")) == 4
     found = report(gateway.home)
-    assert (found["calls"], found["changed"], found["unread"]) == (1, 0, 0)
+    assert (found["calls"], found["changed"], found["unread"]) == (2, 0, 0)
