@@ -76,7 +76,8 @@ static ssize_t store(long call, int fd, const void *data, size_t size, off_t off
 
 static int make_durable(long call, int fd) {
     struct stat before;
-    int64_t segment = log_segment(fd);
+    /* A replica's indexer syncs segments too, which it only reads. It would set `log_synced` back. */
+    int64_t segment = fcntl(fd, F_GETFL) & O_APPEND ? log_segment(fd) : 0;
     is_server |= segment > 0;
     if (time_to_crash(0)) kill(getpid(), SIGKILL);
     if (levers()->bad_syncs > 0 && levers()->good_syncs-- <= 0) {
