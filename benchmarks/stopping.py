@@ -144,7 +144,7 @@ def _sample(scene: Scene, load: Load, seconds: float) -> tuple[list[float], list
     kill = f"{'https' if scene.has_tls else 'http'}://127.0.0.1:{scene.operator_port}/v1/kill"
     call = f"http://127.0.0.1:{scene.agent_port}/proxy/echo/x"
     served = (200, 503) if load.needs == "PostgreSQL" else (200,)  # A replica without its lease refuses.
-    kills, calls, deadline = [], [], time.monotonic() + seconds
+    kills, calls, deadline = [], [], time.monotonic() + seconds * load.times_as_long
     while time.monotonic() < deadline:
         kills.append(timed(kill, "owner", {"stage": 3, "agent": "stopped"}, (200,)))
         time.sleep(_PAUSE)

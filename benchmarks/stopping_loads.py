@@ -84,6 +84,7 @@ class Load:
     title: str
     run: Callable[[Scene], Coroutine[Any, Any, None]]
     needs: Literal["", "TLS", "PostgreSQL", "a blocked console"] = ""
+    times_as_long: int = 1  # A large text needs longer to get through every stage.
 
 
 async def _idle(scene: Scene) -> None:
@@ -220,10 +221,10 @@ async def _frozen_watchdog(scene: Scene) -> None:
 LOADS = [
     Load("None", _idle),
     Load("Texts of 60,000 combining marks", partial(_texts, _MARKS, 0)),
-    Load("Texts of 15 MiB of combining marks", partial(_texts, _MARKS, _LARGE)),
-    Load("Texts of 15 MiB that swell eighteenfold", partial(_texts, "\ufdfa", _LARGE)),
-    Load("Texts of 15 MiB of JSON escapes", partial(_texts, '["\\u3042\\t', _LARGE)),
-    Load("Texts of 15 MiB that look like secrets", partial(_texts, _SECRETS, _LARGE)),
+    Load("Texts of 15 MiB of combining marks", partial(_texts, _MARKS, _LARGE), times_as_long=5),
+    Load("Texts of 15 MiB that swell eighteenfold", partial(_texts, "\ufdfa", _LARGE), times_as_long=5),
+    Load("Texts of 15 MiB of JSON escapes", partial(_texts, '["\\u3042\\t', _LARGE), times_as_long=5),
+    Load("Texts of 15 MiB that look like secrets", partial(_texts, _SECRETS, _LARGE), times_as_long=5),
     Load("The same in 60 KiB, 32 at once", partial(_texts, _SECRETS, 60 * 1024, at_once=32)),
     Load("Costly summaries, checks and rubric answers", _searches),
     Load("Shell lines of 30,000 `)`", partial(_shell_line, ")" * 30_000)),
