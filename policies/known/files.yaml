@@ -144,7 +144,7 @@ programs:
       text: >-
         -e --extension -t --type -d --max-depth --min-depth -E --exclude -S --size --changed-within --changed-before
         --max-results -c --color
-      opaque: -x --exec -X --exec-batch
+      runs: -x --exec -X --exec-batch
     operands: pattern list
   find:
     single_dash: true
@@ -159,7 +159,8 @@ programs:
         -newermt -newerct -newerat -printf
       write: -fprint -fprint0 -fprintf -fls
       command: -exec -ok
-      opaque: -execdir -okdir -files0-from
+      runs: -execdir -okdir
+      opaque: -files0-from
     operands: list
     default: .
     prints: {'.*-printf.*': $unknown, '.*': $files}

@@ -103,7 +103,7 @@ programs:
     flags:
       switch: -i -r --interactive --autosquash --root --rebase-merges --keep-base --keep-empty --empty --show-current-patch
       text: --onto
-      opaque: -x
+      runs: -x --exec
   git cherry-pick, git revert: {flags: {switch: -x -e --allow-empty --keep-redundant-commits, text: -m --mainline}}
   git reset: {flags: {switch: -q -N --quiet --soft --mixed --keep}}
   git switch, git checkout:
@@ -111,6 +111,8 @@ programs:
   git switch: {flags: {text: -c --create}}
   git stash, git stash *: {flags: {switch: -u -k -q -a --include-untracked --keep-index --no-keep-index --staged --index --quiet}}
   git bisect start: {flags: {switch: --first-parent --no-checkout}}
+  git bisect run: {operands: command}
+  git submodule foreach: {flags: {switch: -q --quiet --recursive}, operands: line, flags_first: true}
   git worktree prune: {flags: {switch: -n -v --dry-run --verbose}}
   git merge, git rebase, git pull, git cherry-pick: {flags: {opaque: -s --strategy}}
   git format-patch: {flags: {switch: --stdout --cover-letter --signoff, write: -o --output-directory}}

@@ -41,12 +41,12 @@ shell:
 
 programs:
   env:
-    flags: {switch: -i --ignore-environment -0, variable: -u --unset, folder: -C --chdir}
+    flags: {switch: -i --ignore-environment -0, variable: -u --unset, folder: -C --chdir, runs: -S --split-string}
     operands: command
     wrapper: true
     examples:
       env LANG=C git push: {runs: [git push]}
-      env -S 'git push': {opaque: true}
+      env -S 'git push': {runs: [git push], opaque: true}
       env PATH=. ls: {opaque: true}
   timeout, gtimeout:
     flags: {switch: --foreground --preserve-status -v --verbose, text: -k --kill-after -s --signal}
@@ -65,8 +65,14 @@ programs:
   command -v|-V:
     operands: text
     examples: {command -v rm: {runs: [command -v]}}
-  flock: {flags: {switch: -n -x -s, text: -w, line: -c}, operands: write command, wrapper: true}
-  watch: {flags: {switch: -d -t, text: -n --interval}, operands: command}
+  flock:
+    flags: {switch: -n -x -s, text: -w, line: -c}
+    operands: write command
+    renames: {-c: eval, --command: eval}  # After the file, these stand where the command would.
+    wrapper: true
+  watch: {flags: {switch: -d -t, text: -n --interval}, operands: line, flags_first: true}
+  watch -x|--exec: {operands: command}
+  script: {flags: {runs: -c --command}, operands: write}
   sudo, doas:
     flags: {switch: -n -E -H -S -k -b -i -s, text: -u --user -g --group -p, folder: -D --chdir}
     operands: command
@@ -135,7 +141,7 @@ programs:
 
   # Each of these looks the name up among the project's packages, and some download what they miss.
   npx, bunx, pnpx, npm exec, pnpm exec, yarn exec, bun x:
-    flags: {switch: -y --yes --no-install --no -q --quiet}
+    flags: {switch: -y --yes --no-install --no -q --quiet, runs: -c --call}
     operands: command
     only: *project-programs
     renames: &packages

@@ -19,7 +19,9 @@ Role = Literal[
     "url", "host", "address", "remote", "process", "pid", "variable", "task", "command", "line", "patch",
     "opaque", "erase", "port", "argument",
 ]  # fmt: skip
-_FLAG_ROLES = (*get_args(Role), "switch", "attached", "pair", "recursive", "placeholder", "name", "suffix")
+_FLAG_ROLES = (
+    *get_args(Role), "switch", "attached", "pair", "recursive", "placeholder", "name", "suffix", "runs",
+)  # fmt: skip
 
 regex = cache(compile_regex)
 

@@ -160,6 +160,12 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
     if role == "command":
         found.commands.append(_until_end(rest))
         found.own += found.commands[-1]
+    elif role == "runs":  # Each program splits this text in its own way, so our reading can only restrict.
+        line = " ".join([value or "", *rest])
+        found.doubt(flag, line)
+        found.flags.append((flag, "line", line, form.entry))
+        found.own += rest
+        rest.clear()
     elif role == "opaque" or (role in _ATTACHED and value and ("/" in value or not is_known(value))):
         found.doubt(flag, " ".join([value or "", *rest]))
     elif role in _ATTACHED and value:
@@ -198,6 +204,8 @@ def _place_operands(found: Invocation) -> None:
             roles = roles[1:]
         elif operands[:1] == [""] and roles[0] == "script":  # BSD's `sed -i '' SCRIPT`
             operands = operands[1:]
+    if roles == ("line",) and operands:  # `eval` and its like join their operands with spaces.
+        operands = [" ".join(operands)]
     if entry.default and len(operands) < len(roles):
         operands = [*operands, entry.default]
     for index, word in enumerate(operands):
