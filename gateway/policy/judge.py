@@ -12,6 +12,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.policy.decision import Decision, Verdict, allowed, destination, held, strictest
@@ -19,6 +20,7 @@ from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.places import questions
 from gateway.policy.rules import Policy, Rule
+from gateway.policy.shell.erasing import moved_to_be_erased
 from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
 from gateway.tool_names import OWN_SERVER
@@ -225,8 +227,9 @@ def _judge_changes(call: Call, step: Step, policy: Policy) -> Iterator[Decision]
 
 def _judge_erasing(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     """Only an entry that names both the program and the folder permits losing what no build remakes."""
-    for path in step.erases:
-        if not policy.places.may_erase(path, policy.knowledge.is_remade):
+    may_erase = partial(policy.places.may_erase, is_remade=policy.knowledge.is_remade)
+    for path in (*step.erases, *moved_to_be_erased(step, may_erase)):
+        if not may_erase(path):
             alone = next(_derived(call, replace(step, writes=[path], removes=[])))
             if not any(rule.names_program and "writes" in rule.fields for rule, _ in _matches(alone, policy)):
                 yield held("irreversible", "builtin:folder-removal", f"{step.name} of a whole folder")

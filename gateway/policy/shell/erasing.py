@@ -1,6 +1,7 @@
 """Which folders a line erases, where that takes more than one command's operands to tell."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 
 from gateway.policy.globs import normal_file
 from gateway.policy.shell.options import Invocation
@@ -9,6 +10,19 @@ from gateway.policy.shell.steps import TREE, Step, is_known
 # With one of these, `find` also acts on files that its name test did not match.
 _WIDENING = frozenset({"-o", "-or", "!", "-not", ",", "("})
 _ACTIONS = frozenset({"-delete", "-exec", "-ok"})
+_FILE_NAME = re.compile(r"[^/]\.[A-Za-z]\w{0,6}\Z")
+
+
+def moved_to_be_erased(step: Step, may_erase: Callable[[str], bool]) -> list[str]:
+    """The folders that it moves to where any later call may erase them unasked.
+
+    A decision never looks at the disk, so a name with an extension is taken for a file's.
+    """
+    targets = [path for path in step.writes if path.endswith(TREE)]
+    if not targets or not all(map(may_erase, targets)):
+        return []
+    moved = (path for path in step.removes if path.endswith(TREE))
+    return [path for path in moved if not _FILE_NAME.search(path.removesuffix(TREE))]
 
 
 def moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
