@@ -271,6 +271,17 @@ actions:
     examples:
       match: [{tool: Bash, program: printenv}]
 
+  # With a flag that its POSIX form lacks, `ps` reads all flags the BSD way, in which `e` prints each environment.
+  - id: process-environments
+    class: config
+    match:
+      program: ps
+      argv:
+        regex: '(.* )?-\pL*(e\pL*( (.* )?-\pL*)?[hknrtvxSX]|[hknrtvxSX]\pL*( (.* )?-\pL*)?e)\pL*( .*)?|.*environ.*'
+    examples:
+      match: [{tool: Bash, program: ps, argv: [-auxe]}]
+      no_match: [{tool: Bash, program: ps, argv: [-aux]}, {tool: Bash, program: ps, argv: [-ef]}]
+
   - id: process-kill
     class: irreversible
     match: {program: [kill, pkill, killall]}

@@ -11,7 +11,8 @@ programs:
     prints: {'(-n ?|-)\d+|': $some}
     examples: {head -n "$n" a: {reads: a}}
   cut: {flags: {text: -d -f -c -b --delimiter --fields}}
-  paste, column, fold, nl, join: {flags: {text: -d -w}}
+  paste, nl: {flags: {text: -d}}
+  fold, nl: {flags: {text: -w}}
   wc: {flags: {opaque: --files0-from}, operands: list}
   ls, stat, du, df, realpath, readlink: {flags: {text: --format}, operands: list}
   du: {flags: {opaque: --files0-from}}
@@ -42,7 +43,7 @@ programs:
       sort -uo b a: {reads: a, writes: b}
       sort --out=b a: {opaque: true}
   uniq: {flags: {text: -f -s -w}, operands: read write}
-  xxd: {flags: {text: -l -s -c -g}, operands: read write}
+  xxd: {single_dash: true, flags: {text: -l -s -c -g -len -cols}, operands: read write}
   base64: {flags: {text: -w, write: -o --output}}
   date:
     flags:
@@ -85,7 +86,7 @@ programs:
       lsof -i@a.example: {known: false}
   nm:
     flags: {switch: -a -g -u -U -n -p -r -A -C -D -S --demangle --defined-only --dynamic --size-sort, opaque: --plugin}
-    known_operands: '[^@].*'
+  nm, strings: {known_operands: '[^@].*'}  # `@file` holds more arguments.
   iconv: {flags: {switch: -c -s -l --list, text: -f -t --from-code --to-code, write: -o --output}}
   shuf: {flags: {switch: -e -r -z --echo --repeat, text: -n -i --head-count --input-range, write: -o --output}}
   pdftotext, pdfinfo:
@@ -205,7 +206,7 @@ programs:
       text: --indent
       opaque: -f --from-file --rawfile --slurpfile
     operands: script read
-    unsafe: '(.*[^.\w"])?(env|\$ENV|import|include)\b.*'
+    unsafe: '(.*[^.\w"])?(env|ENV|import|include)\b.*'
     examples: {jq -r --arg a b .env c: {reads: c}}
   yq:
     flags:
