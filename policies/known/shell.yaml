@@ -20,6 +20,7 @@ shell:
     node_modules .next .nuxt .output .svelte-kit .astro .angular .docusaurus .turbo .vite .parcel-cache .cache
     storybook-static .eslintcache *.tsbuildinfo .gradle .dart_tool .stack-work CMakeFiles CMakeCache.txt
     .venv venv .tox .nox .eggs *.egg-info __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis
+    .pytype .ipynb_checkpoints .sass-cache lib-cov
     coverage .coverage coverage.out .nyc_output htmlcov test-results playwright-report *.pyc *.pyo *.o *.class
   devices: "- /dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/fd/1 /dev/fd/2"
   variables: {HOME: "~", TMPDIR: /tmp, CLAUDE_CONFIG_DIR: ~/.claude, CODEX_HOME: ~/.codex}

@@ -6,7 +6,7 @@ programs:
   # A usual verb with any words after it, any words before one of the plainest verbs, or a file to build or test.
   ? make, gmake, ninja, just, task, rake, turbo, nx *, tox, nox, mise run, npm *, pnpm run *, composer *
   : known_operands: >-
-      ((pre|post)?(all|default|help|list|ci|\w*(build|clean|tests?|lint|checks?)|(build|test|lint|check)\w+|compile|bundle|pack(age)?|dist|minify|debug|specs?|unit|e2e|integration|smoke|preflight|verify|validate|vet|clippy|fmt|format|style|fix|tidy|prettier|biome|ruff|mypy|flake8|black|jest|mocha|jasmine|jshint|rollup|webpack|tsc|types?|typing|snap(shots?)?|report|size|prof(ile)?|perf|demo|examples?|changelog|licenses|cov|cover|coverage|bench(mark)?s?|docs?|html|gen|generate|codegen|proto|mocks?|dev|watch|server?|start|run|preview|storybook|analy[sz]e|knip|pre-?commit|py(py)?[\d.]*)([:_/-][\w*-]+)*,?)+|([\w@.-]+[:_/#-])+(tests?|spec|build|compile|lint|check|typecheck|fmt|format|dev|generate|coverage)|(bin|build|dist|out|tests?|spec)/\S*|\S+\.(o|a|so|pdf|html)|\d+
+      ((pre|post)?(all|default|help|list|ci|\w*(build|clean|tests?|lint|checks?)|(build|test|lint|check)\w+|compile|bundle|pack(age)?|dist|minify|debug|specs?|unit|e2e|integration|smoke|preflight|verify|validate|vet|clippy|fmt|format|style|fix|tidy|prettier|biome|ruff|mypy|flake8|black|jest|mocha|jasmine|jshint|rollup|webpack|tsc|types?|typing|snap(shots?)?|report|size|prof(ile)?|perf|demo|examples?|changelog|licenses|cov|cover|coverage|bench(mark)?s?|docs?|html|gen|generate|codegen|proto|mocks?|dev|watch|server?|start|run|preview|storybook|analy[sz]e|knip|pre-?commit|prepare|preprocess|transpile|uglify|babel|esbuild|vite|vitest|eslint|stylelint|pytest|shellcheck|spell(ing)?|cspell|editorconfig|performance|fuzz|browser|client|frontend|backend|libs?|css|sass|styles|assets|icons|i18n|locales?|man|c?tags|vendor|gen(parse|types|docs?|code|api|schema)|node\d+|py(py)?[\d.]*)([:_/-][\w*-]+)*,?)+|([\w@.-]+[:_/#-])+(tests?|spec|build|compile|lint|check|typecheck|fmt|format|dev|generate|coverage)|(copy|update|remove|rm)[:_-](assets|static|files|types|docs|dist|build|bench|snap(shots?)?|goldens?|fixtures|package[\w.]*)|(bin|build|dist|out|tests?|spec)/\S*|\S+\.(o|a|so|pdf|html)|\d+
   make, gmake:
     flags:
       switch: >-
@@ -122,7 +122,7 @@ programs:
 
   ? npm ls, npm list, npm explain, npm why, npm root, npm prefix, npm view, npm info, npm show, npm outdated, pnpm ls,
     pnpm list, pnpm why, pnpm view, pnpm outdated
-  : flags: {switch: -a -g -l -p -P -D --all --global --long --json --parseable --prod --dev, text: --depth --omit}
+  : flags: {switch: -a -d -g -l -p -P -D --all --global --long --json --parseable --prod --dev, text: --depth --omit}
     operands: text
     in_place: false
     any_flag: false

@@ -187,6 +187,7 @@ programs:
       text: >-
         -m -p --mode --port --base --target --format --platform --logLevel --log-level --env --configuration --browsers
         --include --max-warnings --packages --resolve-extensions --loader --log-limit
+  esbuild: {flags: {switch: --banner:** --footer:**}}
   rollup, webpack: {flags: {switch: -c}}
   vite, astro: {flags: {erase: --outDir}}
   deno *:
