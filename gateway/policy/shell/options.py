@@ -164,8 +164,6 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
         line = " ".join([value or "", *rest])
         found.doubt(flag, line)
         found.flags.append((flag, "line", line, form.entry))
-        found.own += rest
-        rest.clear()
     elif role == "opaque" or (role in _ATTACHED and value and ("/" in value or not is_known(value))):
         found.doubt(flag, " ".join([value or "", *rest]))
     elif role in _ATTACHED and value:
