@@ -53,6 +53,9 @@ def write_copy(source: Connection, file: Path, redactor: Redactor, *, room: int,
 
 def redact_in_place(file: Path, redactor: Redactor, *, room: int) -> None:
     """Replace an unredacted SQLite file by its copy, with no value left out. Raises OSError."""
+    # Closing this connection moves into the file whatever a crash has left in its journals.
+    with _connected(file, "mode=rw") as source:
+        source.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
     with _connected(file, "immutable=1") as source:
         if source.exec_driver_sql("PRAGMA user_version").scalar() != _IS_REDACTED:
             write_copy(source, file, redactor, room=room, longest=None)

@@ -87,8 +87,10 @@ def redact_old_snapshots(home: Home, log: Log, alerts: Alerts) -> None:
             with locked(folder):
                 if not _is_redacted(folder):
                     _redact(folder, log)
-        except (OSError, ValueError, LogUnavailable) as error:
-            text = f"{folder} may hold secrets in clear, and could not be redacted. {error}"
+        except Exception as error:
+            # The text of an error that we did not foresee may quote a row.
+            reason = error if isinstance(error, OSError | LogUnavailable) else type(error).__name__
+            text = f"{folder} may hold secrets in clear, and could not be redacted: {reason}"
             alerts.report("snapshot_unredacted", text, about=folder.name)
 
 
@@ -126,10 +128,11 @@ def _redact(folder: Path, log: Log) -> None:
 
 
 def _changed(folder: Path, manifest: Mapping[str, str]) -> list[str]:
+    """The state counts as changed where no manifest lists it, as in a snapshot that was never finished."""
     return [
         name
-        for name, expected in manifest.items()
-        if not (folder / name).is_file() or _sha256(folder / name) != expected
+        for name in sorted({*manifest, _STATE})
+        if not (folder / name).is_file() or _sha256(folder / name) != manifest.get(name)
     ]
 
 

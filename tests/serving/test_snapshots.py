@@ -200,6 +200,32 @@ def test_an_old_snapshot_that_cannot_be_read_is_kept_and_reported(home, log, old
     assert (old / "state.db").read_bytes() == b"damaged" * 1000
 
 
+def test_rows_that_are_still_in_the_write_ahead_log_are_kept(home, log, old):
+    with closing(sqlite3.connect(old / "state.db")) as state:
+        state.executescript(
+            "PRAGMA journal_mode = WAL; CREATE TABLE late (a TEXT); INSERT INTO late VALUES ('b')"
+        )
+        crashed = shutil.copytree(old, home.snapshots / "epoch-000002")
+    assert redact(home, log) == []
+    assert query(crashed, "SELECT a FROM late") == [("b",)]
+
+
+def test_redacting_does_not_vouch_for_a_snapshot_that_was_never_finished(home, log, old, take):
+    (old / "manifest.json").unlink()
+    assert redact(home, log) == []
+    assert SECRET.encode() not in everything_in(old)
+    with pytest.raises(OSError, match="does not match the manifest"):
+        take(1)
+
+
+def test_an_unforeseen_failure_is_reported_and_the_next_snapshot_is_still_redacted(home, log, old):
+    later = shutil.copytree(old, home.snapshots / "epoch-000002")
+    with closing(sqlite3.connect(old / "state.db")) as state:
+        state.execute("CREATE TABLE notes (untyped)")
+    assert redact(home, log) == ["snapshot_unredacted"]
+    assert SECRET.encode() not in everything_in(later)
+
+
 def test_a_gateway_redacts_the_old_snapshots_as_it_starts(tmp_path):
     shutil.copytree(OLD_HOME, tmp_path / "home")
     with closing(Gateway(tmp_path / "home")) as gateway:
