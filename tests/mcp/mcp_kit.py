@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import pytest
 
 from rig import eventually
 
@@ -19,8 +18,6 @@ HANDSHAKE, STATELESS = "2025-11-25", "2026-07-28"
 KEY = "mcp-" + "credential&5e1b7d"
 FIXTURE = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
 STDIO = [FIXTURE[0], "-S", FIXTURE[1]]
-TOOLS = Path(__file__).parents[2] / ".tools"
-NODE = TOOLS / "node/bin/node"
 
 POLICY = """\
 version: 1
@@ -36,13 +33,6 @@ actions:
 deny:
   - {id: no-wipe, match: {tool: "*.wipe"}, because: Nothing is wiped here.}
 """
-
-
-def real_program(package):
-    script = TOOLS / "node_modules/@modelcontextprotocol" / package / "dist/index.js"
-    if not (NODE.exists() and script.exists()):
-        pytest.skip(f"needs Node and {package}, which .ci/tools installs")
-    return [str(NODE), str(script)]
 
 
 def settings(upstreams, **more):

@@ -12,7 +12,10 @@ from urllib.parse import urlsplit
 
 import pytest
 import yaml
-from mcp_kit import HANDSHAKE, STATELESS, TOOLS, Fixture, real_program
+from mcp_kit import HANDSHAKE, STATELESS, Fixture
+
+from rig.mcp_programs import conformance_suite
+from rig.sandbox import TOOLS, needs_sandbox, private_network
 
 REQUIRED = TOOLS / "node_modules/@modelcontextprotocol/conformance/requirements"
 
@@ -49,8 +52,9 @@ def with_token(url, token):
 
 def checks(url, revision, folder):
     """For each scenario that the revision requires, the status of each of its checks."""
-    command = [*real_program("conformance"), "server", "--url", url, "--requirements", revision, "-o", folder]
-    subprocess.run(command, env={}, capture_output=True, timeout=100)
+    folder.mkdir()
+    command = conformance_suite(folder, "server", "--url", url, "--requirements", revision, "-o", folder)
+    subprocess.run(command, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, capture_output=True, timeout=100)
     found = {}
     for name in yaml.safe_load((REQUIRED / f"{revision}.yaml").read_text())["server"]:
         [file] = folder.glob(f"server-{name}-[0-9][0-9][0-9][0-9]-*/checks.json")
@@ -60,19 +64,24 @@ def checks(url, revision, folder):
     return found
 
 
-def checks_of_a_new_server(revision, folder):
+@contextmanager
+def new_server():
     server = Fixture()
     try:
-        return checks(server.url, revision, folder)
+        yield server
     finally:
         server.stop()
 
 
+@needs_sandbox
 @pytest.mark.parametrize(("revision", "scenarios"), [(HANDSHAKE, 30), (STATELESS, 37)])
-def test_every_check_ends_the_same_through_the_gateway(gateway, agent, tmp_path, revision, scenarios):
-    with ThreadPoolExecutor() as beside, with_token(gateway.agent_url, agent.token) as url:
-        meanwhile = beside.submit(checks_of_a_new_server, revision, tmp_path / "direct")
-        through, direct = checks(f"{url}/mcp/web", revision, tmp_path / "through"), meanwhile.result()
+def test_every_check_ends_the_same_through_the_gateway(start, tmp_path, revision, scenarios):
+    with private_network(), new_server() as alone, new_server() as behind:
+        gateway = start({"web": {"mcp": {"url": behind.url}}})
+        agent = gateway.agent()
+        with ThreadPoolExecutor() as beside, with_token(gateway.agent_url, agent.token) as url:
+            meanwhile = beside.submit(checks, alone.url, revision, tmp_path / "direct")
+            through, direct = checks(f"{url}/mcp/web", revision, tmp_path / "through"), meanwhile.result()
     failed = [(name, check) for name, each in direct.items() for check in each if check[1] == "FAILURE"]
     assert (len(direct), failed) == (scenarios, [])
     assert through == direct

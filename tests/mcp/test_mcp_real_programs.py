@@ -8,14 +8,17 @@ import sys
 import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
-from mcp_kit import LABEL, STDIO, Mcp, real_program, settings
+from mcp_kit import LABEL, STDIO, Mcp, settings
 from mcp_types import CreateMessageResult, ElicitResult, ListRootsResult, Root, TextContent
 
 from gateway.mcp.link import OWN_HANDSHAKE
 from mcp import Client, StdioServerParameters
 from rig import Gateway, eventually
+from rig.mcp_programs import stdio_server
 from rig.model import Model, Use
 from rig.sandbox import Sandbox, needs_sandbox, private_network
+
+pytestmark = needs_sandbox
 
 POLICY = """\
 version: 1
@@ -30,9 +33,9 @@ deny:
 
 def real_servers(folder):
     return {
-        "files": {"mcp": {"command": [*real_program("server-filesystem"), str(folder)]}},
-        "rooted": {"mcp": {"command": real_program("server-filesystem"), "roots": [str(folder)]}},
-        "everything": {"mcp": {"command": real_program("server-everything")}},
+        "files": {"mcp": {"command": stdio_server("server-filesystem", folder, folder)}},
+        "rooted": {"mcp": {"command": stdio_server("server-filesystem", folder), "roots": [str(folder)]}},
+        "everything": {"mcp": {"command": stdio_server("server-everything", folder)}},
     }
 
 
@@ -169,7 +172,6 @@ def test_the_python_client_reaches_the_gateways_own_tools_over_stdio(gateway, ag
     assert "no approval with this id" in asyncio.run(run()).content[0].text
 
 
-@needs_sandbox
 def test_claude_code_has_one_write_approved_and_one_denied(start, tmp_path):
     with private_network():
         box = Sandbox(tmp_path / "box", model := Model())
@@ -215,7 +217,6 @@ def test_claude_code_has_one_write_approved_and_one_denied(start, tmp_path):
     assert len(gateway.records(event="requested")) == 1
 
 
-@needs_sandbox
 def test_claude_code_gets_a_pinned_server_back_and_a_changed_tool_once_it_is_accepted(start, tmp_path):
     with private_network():
         box = Sandbox(tmp_path / "box", model := Model())
