@@ -1,11 +1,13 @@
 """Calls that have a `call` record and no `result` yet."""
 
+import time
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gateway.call import IN_PROCESS_DOORS, Call
 from gateway.log import Entry
+from gateway.pipeline.grants import TICKET_SECONDS
 from gateway.pipeline.records import result_entry
 from gateway.refusal import Code
 
@@ -19,6 +21,7 @@ class Running:
     ref: str | None  # what the harness calls it
     digest: str | None = None  # of a call that a hook announced, until its copy has come to the MCP door
     forwarded_as: str | None = None  # the id of that copy, whose record has the result
+    since: float = field(default_factory=time.monotonic)
 
 
 class Unfinished:
@@ -45,15 +48,20 @@ class Unfinished:
         """Note that a call has come to the MCP door. Returns the id under which a hook announced it, once.
 
         A harness may change a call on its way. That call matches nothing, but it did not go around us.
+        Nor does a late copy match: it would be spared a limit that counted it in another period.
         """
-        announced = self._announced.get((call.agent, call.tool), {}).values()
+        announced = list(self._announced.get((call.agent, call.tool), {}).values())
+        overdue = time.monotonic() - TICKET_SECONDS
         # The latest comes first, since an earlier one may have been refused by the harness itself.
-        if same := next((each for each in reversed(announced) if each.digest == digest), None):
+        same = next((each for each in reversed(announced) if each.digest == digest), None)
+        if same and same.since > overdue:
             self._stop_awaiting_copy(same)
             same.forwarded_as = call_id
             return same.id
         for each in announced:
             each.forwarded_as = each.forwarded_as or call_id
+            if each.since <= overdue:
+                self._stop_awaiting_copy(each)
         return None
 
     def find(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> Running | None:
@@ -77,7 +85,7 @@ class Unfinished:
         let_through: set[str] = set()
         for record in records:
             # A record may have any fields, such as a later release's. One that is odd is passed over.
-            said = {field: value for field, value in record.items() if isinstance(value, str)}
+            said = {name: value for name, value in record.items() if isinstance(value, str)}
             call_id = said.get("call", "")
             if record["kind"] == "call" and said.keys() >= {"call", "door", "agent"}:
                 call = Call(said.get("tool", ""), said["door"], said["agent"], said.get("session"))
