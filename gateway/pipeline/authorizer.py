@@ -97,16 +97,14 @@ class Authorizer:
 
     async def choose_grant(self, passage: Passage) -> None:
         """The grant is chosen before the call is recorded, so that the record names it."""
-        attempt, digest = passage.attempt, None
+        attempt = passage.attempt
         if self.unfinished.awaits_copy(attempt.call) and not attempt.approval_id:
             digest = await work_on(attempt, attempt.digest)
             passage.copy_of = self.unfinished.match_copy(attempt.call, attempt.id, digest)
         passage.grant = choose(passage.claim(), self.grants.in_force(attempt.agent))
         if isinstance(passage.grant, Derived):  # only now is it worth asking the database
             try:
-                is_rejected = await self.state.run(
-                    lambda: self.approvals.is_rejected(digest or attempt.digest())
-                )
+                is_rejected = await self.state.run(self._is_rejected, attempt, passage.grant)
             except StateUnavailable:
                 is_rejected = True  # the call then asks for its own approval, and is told why it cannot
             passage.grant = choose(
@@ -128,7 +126,6 @@ class Authorizer:
         if isinstance(passage.grant, OwnApproval):
             judge_afresh = partial(self._judge_afresh, passage)
             passage.spent = await self.consent.obtain(attempt, passage.decision, judge_afresh, inspection)
-            self._refuse_if_token_ended(attempt.token)
         elif isinstance(passage.grant, Ticket | Continuation):
             await self.consent.confirm(attempt, passage.decision, passage.grant, inspection)
         if passage.decision.limits and not passage.copy_of:  # the hook has counted a copy already
@@ -137,6 +134,7 @@ class Authorizer:
     def release(self, passage: Passage) -> None:
         """The last check before a call is sent, which uses up its grant."""
         self._judge_afresh(passage)
+        self._refuse_if_token_ended(passage.attempt.token)
         self._take_grant(passage)
 
     def review(self, passage: Passage) -> None:
@@ -195,6 +193,14 @@ class Authorizer:
         async with self.flights.flight(agent, Stage.ISOLATE, review=review, listens=listens):
             check()
             yield
+
+    def _is_rejected(self, attempt: Attempt, grant: Derived) -> bool:
+        """We cannot see into a tunnel, so it could carry any request to its host that was rejected."""
+        call = attempt.call
+        if call.door == "proxy" and call.method == "CONNECT":
+            rejected = self.approvals.rejected_calls(attempt.agent, call.tool)
+            return any((each.get("host"), each.get("port")) == (call.host, call.port) for each in rejected)
+        return self.approvals.is_rejected(attempt.digest(), grant.approval)
 
     def _judge_afresh(self, passage: Passage) -> str:
         """Refuse if the call may not run as things stand now. Returns the hash of the policy in force."""

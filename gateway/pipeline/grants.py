@@ -38,7 +38,7 @@ class Claim:
     call: Call
     decision: Decision
     names_approval: bool = False  # the agent wants to spend one particular approval
-    is_rejected: bool = False  # the operator has rejected this very call
+    is_rejected: bool = False  # the operator has rejected this very call, or one that it could carry
     copy_of: str | None = None  # the id under which the hook has judged this very call
     continues: Round | None = None
 

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, func, or_, select, true, update
 
 from gateway.log import Entry, Log, LogUnavailable
 from gateway.policy import Decision
 from gateway.settings import ApprovalTerms
-from gateway.state.content_cards import of_the_same_call
+from gateway.state.content_cards import content_part, of_the_same_call
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.paging import newest_first
 from gateway.state.tables import Approval, HeldCall, new_id, now
@@ -187,11 +188,19 @@ class Approvals:
         with self._database.reading() as session:
             return _find(session, approval_id)
 
-    def is_rejected(self, digest: str) -> bool:
-        """Whether a rejection still answers for this call."""
+    def is_rejected(self, call_digest: str, approval_id: str) -> bool:
+        """Whether a rejection still answers for this call, alone or with the content of that approval."""
         with self._database.reading() as session:
-            approval = session.exec(select(Approval).where(Approval.live_digest == digest)).first()
-        return approval is not None and approval.state == State.REJECTED and approval.expires_at > now()
+            digests = (call_digest, call_digest + content_part(_find(session, approval_id).digest))
+            query = select(Approval.id).where(col(Approval.live_digest).in_(digests), _stands_rejected())
+            return session.exec(query).first() is not None
+
+    def rejected_calls(self, agent: str, tool: str) -> list[dict[str, Any]]:
+        """The agent's calls to this tool that a rejection still answers for, as their cards show them."""
+        to_the_tool = col(Approval.summary).startswith(f"{tool} ", autoescape=True)
+        query = select(HeldCall.shown).join(Approval).where(Approval.agent == agent, to_the_tool)
+        with self._database.reading() as session:
+            return list(session.exec(query.where(_stands_rejected())))
 
     def held_call(self, approval_id: str) -> HeldCall | None:
         with self._database.reading() as session:
@@ -259,6 +268,10 @@ def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[A
             call = session.exec(shown).first() if approval.decided_at else None
             found.append((approval, call.get("args") if call else None))
     return found
+
+
+def _stands_rejected() -> ColumnElement[bool]:
+    return (col(Approval.state) == State.REJECTED) & (col(Approval.expires_at) > now())
 
 
 def _find(session: Session, approval_id: str) -> Approval:

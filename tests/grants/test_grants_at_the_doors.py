@@ -56,6 +56,11 @@ class TestACommandsTraffic:
         card = gateway.operator.get(f"/v1/approvals/{command.approval_id}").json()
         assert card["call"]["hosts"] == [bank.url.removeprefix("http://")]
 
+    def test_it_opens_no_tunnel_that_could_carry_a_rejected_request(self, gateway, doors, bank):
+        reject(gateway, doors.plain("POST", f"{bank.url}/payouts", **PAY))
+        curl(gateway, doors, bank)
+        assert doors.connect(bank.server_port).code == "approval_pending"
+
     def test_a_rejection_beats_it(self, gateway, doors, bank):
         reject(gateway, doors.plain("GET", f"{bank.url}/export"))
         curl(gateway, doors, bank)

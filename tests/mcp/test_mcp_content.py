@@ -87,3 +87,19 @@ def test_a_ticket_covers_only_the_draft_that_the_hook_saw(gateway, agent, draft)
     assert "deny" not in str(hook())
     assert said(client.call("send_draft", draft_id=draft.name)) == "Sent."
     assert len(gateway.cards(agent, "spent")) == 1
+
+
+def test_a_rejection_beats_the_ticket_of_a_call_with_content(gateway, agent, draft):
+    asked = {"tool_name": "mcp__drafts__send_draft", "tool_input": {"draft_id": draft.name}}
+    client = Mcp(agent, "drafts")
+
+    def hook():
+        agent.post("/hooks/claude-code", json={"hook_event_name": "PreToolUse", **asked})
+
+    hook()
+    gateway.approve(waiting(gateway, agent)[0])
+    hook()
+    hook()
+    gateway.operator.post(f"/v1/approvals/{waiting(gateway, agent)[0]}/reject").raise_for_status()
+    assert "declined" in str(client.call("send_draft", draft_id=draft.name))
+    assert draft.exists()
