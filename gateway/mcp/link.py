@@ -41,6 +41,7 @@ class Session:
     heard_at: float = 0  # when the server last showed that it knows `upstream_id`
     has_missed_lists: bool = False  # the client was told that the server offers nothing
     is_permitted: Callable[[], bool] = lambda: True  # whether its latest request would pass now
+    passed_headers: dict[str, str] = field(default_factory=dict)  # those of its latest message
     reviving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 

@@ -45,6 +45,8 @@ class Attempt:
     effect: Callable[[], Any]
     # Sends the call, exactly once, or is None when the tool runs in the agent's own process.
     forward: Callable[[], Awaitable[None]] | None = None
+    # Gets the upstream ready, and sends nothing of the call. That can take long, so the last check follows.
+    prepare: Callable[[], Awaitable[None]] | None = None
     # What has come back so far. A reply that was cut short is recorded too: the agent may have read it.
     received: Callable[[], Outcome] = dict
     # Whether any of that has reached the agent, so that it can no longer be withheld.

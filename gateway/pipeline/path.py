@@ -23,9 +23,7 @@ from gateway.pipeline.consent import summary
 from gateway.pipeline.content.edits import Edits
 from gateway.pipeline.content.inspection import Inspection, ask_for_files
 from gateway.pipeline.flights import Cut, Flights, refused_from, stopped
-from gateway.pipeline.grants import (
-    record_of,
-)
+from gateway.pipeline.grants import record_of
 from gateway.pipeline.holding import Holding
 from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
@@ -170,6 +168,8 @@ class Pipeline:
             ):
                 await self.authorizer.admit(passage, inspection)
                 await inspection.take_turn()
+                if attempt.prepare:
+                    await attempt.prepare()
                 self.authorizer.release(passage)
                 self.holding.let_through(attempt.call, passage.decision, attempt.size)
                 if attempt.forward is not None:

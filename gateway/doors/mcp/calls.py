@@ -16,7 +16,7 @@ from gateway.mcp.link import Reply
 from gateway.mcp.message import Message
 from gateway.pipeline import Attempt, Outcome, Pipeline, Stored
 from gateway.pipeline.grants import Round
-from gateway.refusal import Code, Refusal
+from gateway.refusal import Refusal
 from gateway.state.tables import new_id
 
 LONGEST_WAIT = 50.0  # common clients give up after 60 seconds, whatever progress they are told of
@@ -43,6 +43,7 @@ class Calls:
             call,
             line.answer,
             partial(binding.effect, line, request),
+            shown={"headers": request.extra_headers} if request.extra_headers else {},
             stored=stored,
             read_for=partial(read_for, self._tools, line, request),
             objection=partial(self._objection, line, request),
@@ -71,17 +72,14 @@ class Calls:
         def asks() -> Round | None:
             return asked_in(replies[0].response, partial(binding.whole_call, line, request))
 
-        async def forward() -> None:
-            nonlocal text
+        async def prepare() -> None:
             answer.held = False
             await server.ready(session, request, line.pass_on)
             if request.method == "tools/call" and self._tools.is_stale(line, request):
                 await self._tools.refresh(line, request)
-                self._pipeline.authorizer.refuse_unless_permitted(call)  # the listing may have taken a while
-            if refusal := self._objection(line, request):
-                raise refusal
-            if answer.gone.done():
-                raise Refusal(Code.CALLER_GONE, "The caller left before the call was sent.")
+
+        async def forward() -> None:
+            nonlocal text
             # In the handshake revisions a client that hangs up has not cancelled, so we wait for the outcome.
             given_up = answer.gone if request.stateless else answer.cancelled
             # A stored call's own id may be in use again by now.
@@ -97,6 +95,7 @@ class Calls:
         continues = request.stateless and any(request.params.get(key) for key in CONTINUING)
         attempt = replace(
             self.announcement(line, request, call),
+            prepare=prepare,
             forward=forward,
             received=outcome.copy,
             whole_text=lambda: text,

@@ -145,6 +145,9 @@ class McpDoor:
         else:
             session = self._sessions.find(visit.agent, name, session_id)
         server = self.servers[name]
+        session.passed_headers = {
+            name: text for name, text in message.headers.items() if name in server.passed
+        }
         session.is_permitted = partial(self._is_permitted, server, visit.agent, visit.session, visit.token)
         return Line(self._pipeline, server, session, visit.session, answer, visit.token)
 

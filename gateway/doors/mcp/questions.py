@@ -30,11 +30,19 @@ class Questions:
 
     @contextmanager
     def during(self, session: Session, call: Call) -> Iterator[None]:
-        """The block in which the server works on `call`."""
+        """The block in which the server works on `call`.
+
+        The server may go on waiting after the block is cut, and a late yes would then finish a call whose
+        grant has ended. So its questions end with it, unless they may belong to another call.
+        """
         calls, key = self._under_way.setdefault(session, {}), object()
         calls[key] = call
         try:
             yield
+        except BaseException:
+            if len(calls) == 1:
+                self._forget(session)
+            raise
         finally:
             del calls[key]
             if not calls:
@@ -52,3 +60,8 @@ class Questions:
 
     def take(self, session: Session, request_id: object) -> Question | None:
         return self._open[session.agent].pop((session, request_id), None)
+
+    def _forget(self, session: Session) -> None:
+        own = self._open[session.agent]
+        for key in [key for key, question in own.items() if key[0] is session and question.calls]:
+            del own[key]

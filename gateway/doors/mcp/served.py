@@ -47,11 +47,13 @@ class ServedTools:
 
 
 def _request(session: Session, params: Json) -> Message:
+    """An approval is bound to the headers that are passed on, and a harness sends the same each time."""
     if session.handshake:
-        headers = {"mcp-protocol-version": session.handshake["protocolVersion"]}
+        headers = {**session.passed_headers, "mcp-protocol-version": session.handshake["protocolVersion"]}
         return Message.of(wire.request(0, "tools/call", params), headers)
     meta = {wire.VERSION_KEY: wire.STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
     headers = {
+        **session.passed_headers,
         "mcp-protocol-version": wire.STATELESS_VERSION,
         "mcp-method": "tools/call",
         "mcp-name": wire.to_header(params["name"]),

@@ -76,9 +76,12 @@ class Tools:
             is_served = all(
                 self._definitions.is_accepted(session.upstream, name, each) for each in seen.digests
             )
-        else:  # a server that hides a changed tool from its list does not get it back that way
-            states = {each.state for each in self._definitions.of(session.upstream, name).values()}
-            is_served = DefinitionState.WAITING not in states and states != {DefinitionState.REJECTED}
+        else:
+            known = self._definitions.of(session.upstream, name).values()
+            accepted = [each.state == DefinitionState.ACCEPTED for each in known]
+            # A server that hides a changed tool from its list does not get it back that way. A session that
+            # has no list yet is given one before its call is sent, and that may have an accepted definition.
+            is_served = all(accepted) or (seen is None and any(accepted))
         return None if is_served else Refusal(Code.TOOL_CHANGED, _WITHHELD)
 
     def accepted_since_withheld(self, session: Session) -> int:
@@ -129,9 +132,8 @@ class Tools:
         view.tools.pop(name, None)
         try:
             await self.served(line, listing.tools, listing.size, asked_in)
-        except (
-            Refusal
-        ):  # what could not be stored is not accepted, and the other tools need not suffer for it
+        except Refusal:
+            # What could not be stored is not accepted, and the other tools need not suffer for it.
             if self.objection(line.session, name):
                 raise
         view.tools.setdefault(name, self._seen(line, name, (), asked_in))
