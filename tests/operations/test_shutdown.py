@@ -78,7 +78,7 @@ def test_a_call_in_flight_may_finish_and_a_stream_that_only_listens_is_not_waite
 
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(agent.get, "/proxy/mail/messages")
-        eventually(lambda: upstream.seen[-1].target == "/messages")
+        eventually(lambda: any(seen.target == "/messages" for seen in upstream.seen))
         gateway.process.send_signal(signal.SIGTERM)
         eventually(is_closed)
         assert gateway.kill(1)["stage"] == 1  # the operator is heard to the end
