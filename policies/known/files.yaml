@@ -34,7 +34,7 @@ programs:
       switch: >-
         -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z --numeric-sort --general-numeric-sort --human-numeric-sort
         --version-sort --month-sort --random-sort --reverse --unique --stable --ignore-case --ignore-leading-blanks
-        --dictionary-order --zero-terminated --check --merge
+        --dictionary-order --zero-terminated --check --merge --debug
       text: -k -t -S --key --field-separator --buffer-size --parallel --sort
       write: -o --output -T --temporary-directory
       opaque: --compress-program --files0-from
@@ -127,7 +127,7 @@ programs:
       text: >-
         -A -B -C -m -M -g --glob --iglob -t --type -T --type-not -r --replace -j --max-count --max-depth --sort --sortr
         -d -E --encoding --color --colors --context --after-context --before-context --max-columns --max-filesize
-        --type-add --threads --engine --context-separator
+        --type-add --threads --engine --context-separator --field-match-separator
       opaque: --pre --hostname-bin
     operands: pattern read
     default: .

@@ -33,7 +33,7 @@ programs:
         --staged --merge-base --check --quiet --exit-code --color --color-words --color-moved --word-diff
         --word-diff-regex --unified --function-context --ignore-* --minimal --patience --histogram --find-renames
         --find-copies --find-copies-harder --binary --full-index --relative --submodule --cc --root --text --notes
-        --diff-merges --mailmap --use-mailmap --include-untracked
+        --diff-merges --mailmap --use-mailmap --include-untracked --ws-error-highlight
       attached: -U -M -C -B
       text: >-
         -n -I --max-count --skip --after --before --since --until --author --committer --grep --diff-filter
@@ -50,7 +50,7 @@ programs:
     flags:
       switch: >-
         -c -d -m -o -i -s -u -t -v -z --cached --deleted --modified --others --ignored --stage --unmerged --directory
-        --exclude-standard --error-unmatch --full-name --eol --recurse-submodules --no-empty-directory --format
+        --exclude-standard --error-unmatch --full-name --eol --recurse-submodules --no-empty-directory --format --deduplicate
       text: -x --exclude
     prints: {'(-[zmo] ?)*([^-].*)?': $files}
   git cat-file: {flags: {switch: -p -t -s -e --batch --batch-check --batch-all-objects}}

@@ -32,11 +32,11 @@ programs:
         --full-trace --setup-show --fixtures --markers --strict-markers --strict-config --disable-warnings --runxfail
         --doctest-modules --cache-clear --cov --cov-branch --cov-append --continue-on-collection-errors --benchmark-only
         --benchmark-skip --benchmark-disable --snapshot-update --reuse-db --create-db --forked --headed --runslow
-        --hypothesis-*
+        --nomigrations --no-migrations --hypothesis-*
       text: >-
         -k -m -n -W -p -r --tb --maxfail --durations --durations-min --capture --show-capture --deselect --ignore
         --ignore-glob --timeout --dist --numprocesses --reruns --count --log-level --log-cli-level --import-mode
-        --asyncio-mode --cov-fail-under --browser --randomly-seed
+        --asyncio-mode --cov-fail-under --browser --randomly-seed --doctest-glob --ds
       script: -o --override-ini --cov-report
       read: -c --rootdir --cov-config
       write: --log-file --html --debug
@@ -142,12 +142,13 @@ programs:
         --detectOpenHandles --forceExit --onlyChanged --changed --onlyFailures --findRelatedTests --listTests --showConfig
         --clearCache --logHeapUsage --collectCoverage --noStackTrace --typecheck --globals --ui --browser --recursive --exit
         --serial --headed --headless --last-failed --only-changed --fully-parallel --forbid-only --component --e2e
+        --hideSkippedTests
         --check-leaks --full-trace --trace-* --coverage.enabled --coverage.reporter --coverage.provider --coverage.include
       text: >-
         -t -g -j -R --grep --grep-invert --testNamePattern --testPathPattern --testPathPatterns --testPathIgnorePatterns
         --testTimeout --timeout --maxWorkers --workers --max-failures --retries --retry --repeat-each --shard --project
         --selectProjects --reporter --reporters --coverageReporters --collectCoverageFrom --changedSince --env
-        --environment --pool --mode --exclude --match --trace
+        --environment --pool --mode --exclude --match --trace --coverageThreshold
       read: -c --spec --require --dir
       write: --outputFile --coverageDirectory
   playwright *: {flags: {erase: --output}}
@@ -166,7 +167,7 @@ programs:
       switch: --fix-dry-run --report-unused-disable-directives --deny-warnings --stats
       text: >-
         -f -D -A --format --formatter --ext --max-warnings --rule --fix-type --ignore --ignore-pattern --print-config
-        --plugin --parser --env
+        --plugin --parser --env --cache-strategy
       read: -c --ignore-path
       write: -o --output-file --cache-location
   prettier:
@@ -217,7 +218,7 @@ programs:
       go test --exec=sh .: {opaque: true}
       go list -m a.example/b@latest: {known: false}
   go test, go build, go vet, go fmt, go generate, go run, go mod *, go work *, go tool *: {in_place: true}
-  go test: {flags: {switch: -update}}
+  go test: {flags: {switch: -update -args}}
   go env -w|-u: {}
   gofmt, goimports, gofumpt: {single_dash: true, flags: {switch: -l -w -d -s -e -extra, text: -local -r}}
   golangci-lint *:
@@ -247,7 +248,7 @@ programs:
         --timings --nocapture
       text: >-
         -p --package --features -F -j --jobs --bin --test --bench --example --target --profile --exclude --color
-        --message-format --format-version --depth -i --invert -e --edges -E
+        --message-format --format-version --depth -i --invert -e --edges -E --retries
       write: --manifest-path
     operands: text
     in_place: true

@@ -130,6 +130,13 @@ def test_the_same_readers_run_in_everyday_use(line):
         npm run update-snapshots && npm run remove-dist && npm run node18
         make css i18n man tags vendor
         npm ls -gpld
+        npm run i18n:extract && make manifests
+        git diff --ws-error-highlight=all && git ls-files --deduplicate
+        sort --debug a && rg --field-match-separator ' ' x
+        pytest --doctest-glob='*.md' --ds=app.settings --nomigrations
+        npx jest --coverageThreshold='{}' && npx vitest run --hideSkippedTests
+        npx eslint --cache-strategy content src
+        go test ./... -args -update && cargo nextest run --retries 2
         esbuild a.ts --bundle --banner:js='/* a */' --outfile=dist/a.js
         rm -rf lib-cov .pytype .ipynb_checkpoints .sass-cache
     """),
