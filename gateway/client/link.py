@@ -61,7 +61,7 @@ class Link:
             request.headers["authorization"] = f"Bearer {self._token}"
             return None
         target = request.url.raw_path.removeprefix(self.url.raw_path.rstrip(b"/"))
-        seal = Seal(self._token, self._key, request.method, target, request.content)
+        seal = Seal(self._token, self._key, request.method, target, request.headers.raw, request.content)
         request.headers["authorization"] = seal.authorization
         return seal
 

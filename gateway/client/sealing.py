@@ -35,6 +35,8 @@ KEY_CLAIM = "gateway"
 KEY_BYTES = 256
 EXPONENT = 65537
 REPLY_KEY_BYTES = 16
+# These headers bear on how a request is judged, so its seal covers them.
+SEALED_HEADERS = (b"anchorgate-hook", b"anchorgate-missing", b"anchorgate-session")
 # These headers decide how a reply is read, so its proof covers them.
 PROVEN_HEADERS = ("anchorgate-call", "anchorgate-hook")
 
@@ -45,11 +47,19 @@ _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 class Seal:
     """One request's credentials, and the check of its reply. `target` is relative to the gateway's URL."""
 
-    def __init__(self, token: str, key: int, method: str, target: bytes, body: bytes) -> None:
+    def __init__(
+        self,
+        token: str,
+        key: int,
+        method: str,
+        target: bytes,
+        headers: list[tuple[bytes, bytes]],
+        body: bytes,
+    ) -> None:
         claims, _, signature = token.rpartition(".")
         self._reply_key = os.urandom(REPLY_KEY_BYTES)
         secret = self._reply_key + int(time.time()).to_bytes(8, "big")
-        secret += request_digest(method, target) + new_digest(body).digest() + signature.encode()
+        secret += request_digest(method, target, headers) + new_digest(body).digest() + signature.encode()
         sealed = binascii.b2a_base64(_encrypt(secret, key), newline=False).decode()
         self.authorization = f"{SCHEME} {claims}.{sealed}"
 
@@ -60,10 +70,13 @@ class Seal:
 
 
 def credentials(token: str, method: str, target: bytes, body: bytes) -> tuple[str, Seal | None]:
-    """A request's Authorization header and its seal. A token that names no key can only be sent as it is."""
+    """The Authorization header and the seal of a request that has none of `SEALED_HEADERS`.
+
+    A token that names no key can only be sent as it is.
+    """
     if (key := key_in(token)) is None:
         return f"Bearer {token}", None
-    seal = Seal(token, key, method, target, body)
+    seal = Seal(token, key, method, target, [], body)
     return seal.authorization, seal
 
 
@@ -88,13 +101,16 @@ def new_digest(start: bytes = b"") -> blake2b:
     return blake2b(start, digest_size=_DIGEST_BYTES)
 
 
-def request_digest(method: str, target: bytes) -> bytes:
+def request_digest(method: str, target: bytes, headers: list[tuple[bytes, bytes]]) -> bytes:
     """A reverse proxy may change how a target is escaped, so the digest is of what the escapes stand for."""
     if b"%" in target:
         from urllib.parse import unquote_to_bytes
 
         target = unquote_to_bytes(target)
-    return new_digest(method.encode() + b" " + target.rstrip(b"?")).digest()
+    lines = sorted(
+        b"%s: %s\n" % (name.lower(), value) for name, value in headers if name.lower() in SEALED_HEADERS
+    )
+    return new_digest(b"".join(lines) + b"\n" + method.encode() + b" " + target.rstrip(b"?")).digest()
 
 
 def proof(reply_key: bytes, status: int, headers: dict[str, str], body: bytes | None) -> str:

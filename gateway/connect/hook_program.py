@@ -52,7 +52,7 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     """The gateway's answer for the harness, which is empty if there is none."""
     with open(os.path.join(os.path.dirname(__file__), "token")) as file:
         token = file.read().strip()
-    headers = b""
+    headers = [(b"anchorgate-hook", b"2")]
     if b'"hook_event_name":"PreCompact"' in payload:
         from gateway.connect.hook_special_cases import usage
 
@@ -60,12 +60,12 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     if url.endswith("/gemini") and b'"replace"' in payload:
         from gateway.connect.hook_special_cases import is_searched_for
 
-        headers += b"anchorgate-missing: 1\r\n" if is_searched_for(payload) else b""
+        headers += [(b"anchorgate-missing", b"1")] if is_searched_for(payload) else []
     deadline = time.monotonic() + wait
 
     def post(*pairs: bytes) -> tuple[str, bytes]:
-        left = b"prefer: wait=%d\r\n" % max(0, round(deadline - time.monotonic()))
-        return _post(url, token, left + headers, payload + b"\0" + b"".join(pairs) if pairs else payload)
+        left = (b"prefer", b"wait=%d" % max(0, round(deadline - time.monotonic())))
+        return _post(url, token, [left, *headers], payload + b"\0" + b"".join(pairs) if pairs else payload)
 
     kind, body = post()
     resolved = []
@@ -159,19 +159,19 @@ def _really(path: bytes, usual: dict[bytes, bytes], decoded: bool) -> list[bytes
     return reals + [name for name in names if name not in reals]
 
 
-def _post(url: str, token: str, headers: bytes, body: bytes) -> tuple[str, bytes]:
+def _post(url: str, token: str, headers: list[tuple[bytes, bytes]], body: bytes) -> tuple[str, bytes]:
     """The kind of reply and its body. It has no kind unless the gateway has proven it."""
     if (key := key_in(token)) is None:
         return "", b""
     scheme, _, authority, path = url.split("/", 3)
-    seal = Seal(token, key, "POST", b"/hooks/" + path.rpartition("/")[2].encode(), body)
+    seal = Seal(token, key, "POST", b"/hooks/" + path.rpartition("/")[2].encode(), headers, body)
     head = (
-        f"POST /{path} HTTP/1.1\r\nhost: {authority}\r\nconnection: close\r\nanchorgate-hook: 2\r\n"
+        f"POST /{path} HTTP/1.1\r\nhost: {authority}\r\nconnection: close\r\n"
         f"authorization: {seal.authorization}\r\n"
         f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
     )
     connection = _connect(authority, secure=scheme == "https:")
-    connection.sendall(head.encode() + headers + b"\r\n" + body)
+    connection.sendall(head.encode() + b"".join(b"%s: %s\r\n" % pair for pair in headers) + b"\r\n" + body)
     reply = bytearray()
     while len(reply) <= _LONGEST_REPLY and (piece := connection.recv(65536)):
         reply += piece

@@ -51,7 +51,7 @@ def decodings(real: bytes) -> set[bytes]:
     return found | {real}
 
 
-def usage(payload: bytes) -> bytes:
+def usage(payload: bytes) -> list[tuple[bytes, bytes]]:
     """A header with the context's size at the model's last reply, which no hook is told. Empty if unknown."""
     try:
         with open(json.loads(payload)["transcript_path"], "rb") as file:
@@ -62,10 +62,10 @@ def usage(payload: bytes) -> bytes:
                 tokens = sum(record["message"]["usage"].get(name) or 0 for name in _COUNTED)
                 said_at = datetime.fromisoformat(record["timestamp"].replace("Z", "+00:00"))
                 age = (datetime.now(said_at.tzinfo) - said_at).total_seconds()
-                return b"anchorgate-usage: tokens=%d, age=%d\r\n" % (tokens, age + 1)
+                return [(b"anchorgate-usage", b"tokens=%d, age=%d" % (tokens, age + 1))]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
-    return b""
+    return []
 
 
 def _fields_of(payload: bytes) -> dict[str, object]:

@@ -49,7 +49,7 @@ class SealedRequest:
             raise Problem(401, "unauthenticated", "The token is not one of this gateway's.")
         reply_key, made_at, request_digest, self._body_digest = _FIELDS.unpack_from(secret)
         target = self._scope["raw_path"] + b"?" + self._scope["query_string"]
-        if request_digest != sealing.request_digest(self._scope["method"], target):
+        if request_digest != sealing.request_digest(self._scope["method"], target, self._scope["headers"]):
             raise _altered()
         self._reply_key = reply_key
         if abs(time.time() - made_at) > _FRESH_SECONDS:
@@ -86,7 +86,8 @@ class SealedRequest:
         await self._send(message)
 
     def _proven(self, start: Message, body: bytes | None) -> Message:
-        if self._reply_key is None:
+        # Part of a body cannot be checked, so only an error may be proven before all of it has arrived.
+        if self._reply_key is None or (start["status"] < 400 and self._body.digest() != self._body_digest):
             return start
         ours = sealing.PROOF_HEADER.encode()
         headers = [(name, value) for name, value in start["headers"] if name.lower() != ours]

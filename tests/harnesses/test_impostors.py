@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -163,3 +165,31 @@ def test_the_program_that_0_1_installed_is_still_answered(gateway, hook):
     source = PROGRAM_OF_0_1.read_text()
     assert hook(gateway.agent_url, "cat /usr/lib/os-release", source) == (0, "{}\n")
     assert '"deny"' in hook(gateway.agent_url, "git push", source)[1]
+
+
+@pytest.mark.parametrize(
+    "edit", [{"anchorgate-hook": "1"}, {"anchorgate-missing": "1"}, {"anchorgate-session": "another"}]
+)
+def test_a_relay_cannot_edit_the_headers_that_bear_on_a_verdict(gateway, upstream, hook, edit):
+    def relay(request):
+        seen = upstream.seen[-1]
+        answer_as(request, passed_on(gateway, seen, headers={**seen.headers, **edit}))
+
+    upstream.on("/hooks/claude-code")(relay)
+    assert hook(upstream.url, "true") == (2, "")
+
+
+def test_a_relay_that_stalls_in_a_body_of_its_own_gets_no_proven_answer(tmp_path):
+    """The gateway words its refusal for the event that the body starts with, and for this one it is `{}`."""
+    gateway = Gateway(tmp_path, "limits: {read_timeout: 1s}\n", POLICY).start()
+    try:
+        token = gateway.issue("stalled", "agent")
+        authorization, seal = sealing.credentials(token, "POST", b"/hooks/claude-code", b"the real call")
+        connection = HTTPConnection(gateway.agent_url.removeprefix("http://"), timeout=20)
+        headers = {"authorization": authorization, "content-length": "999"}
+        connection.request("POST", "/hooks/claude-code", b'{"hook_event_name":"PostToolUseFailure"', headers)
+        with closing(connection), connection.getresponse() as reply:
+            assert (reply.status, reply.read()) == (200, b"{}")
+            assert not seal.proves(200, dict(reply.headers), b"{}")
+    finally:
+        gateway.close()
