@@ -1,4 +1,4 @@
-"""A caller's entries on their way through the writer, and the slow lane for large ones."""
+"""A caller's entries on their way through the writer, and the slow lane for costly ones."""
 
 import asyncio
 import concurrent.futures
@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from gateway.log import vendors
 from gateway.log.errors import LogUnavailable
 from gateway.log.record import Entry
 
@@ -84,7 +85,7 @@ _Lane = queue.SimpleQueue[Job | None]
 
 
 class SlowLane:
-    """Prepares large jobs on other threads, so that one payload cannot hold up every other record.
+    """Prepares slow jobs on other threads, so that one payload cannot hold up every other record.
 
     Each agent has a thread, so its payloads wait only for each other. Later jobs of the same `call` go the
     same way, which keeps a call's records in order. Only the writer thread uses this object.
@@ -109,7 +110,7 @@ class SlowLane:
                 del self._lane_of_call[call]
             return False
         lane = next((self._lane_of_call[call] for call in calls if call in self._calls), None)
-        if lane is None and not _is_large(job.entries):
+        if lane is None and not _is_slow(job.entries):
             return False
         lane = lane or self._lane_for(job.entries[0])
         self.pending += 1
@@ -140,14 +141,18 @@ class SlowLane:
             del job  # Or an idle lane would keep its last payload in memory.
 
 
-def _is_large(entries: list[Entry]) -> bool:
-    """Stops counting at the limit, so it is quick on any value, even one that contains itself."""
+def _is_slow(entries: list[Entry]) -> bool:
+    """Whether they are large, or must wait for the secret rules to load.
+
+    It stops counting at the limit, so it is quick on any value, even one that contains itself.
+    """
     size = 0
     values: list[Any] = [*entries]
     while values and size <= _LARGE:
         value = values.pop()
         if isinstance(value, (str, bytes)):
-            size += len(value)
+            if (size := size + len(value)) <= _LARGE and vendors.would_wait(value):
+                return True
         elif isinstance(value, (dict, list, tuple)) and (size := size + _ITEM * len(value)) <= _LARGE:
             values += [*value, *value.values()] if isinstance(value, dict) else value
     return size > _LARGE

@@ -28,11 +28,27 @@ _ORDINARY_ID = re.compile(rb"[0-9a-fTZ:.+-]+|[a-z]+_[0-9a-f]{16}|(?:toolu|msg|re
 _SHORTEST_WORD, _LONGEST_WORD = 20, 2048
 _BATCH = 64
 _loading = threading.Lock()
+_preloading = threading.Event()
 
 
 def preload() -> None:
     """Loading takes up to a few seconds, so a server starts it early. Other programs load on first need."""
-    threading.Thread(target=_scanner, name="load-secret-rules", daemon=True).start()
+
+    def load() -> None:
+        try:
+            _scanner()
+        finally:
+            _preloading.clear()
+
+    _preloading.set()
+    threading.Thread(target=load, name="load-secret-rules", daemon=True).start()
+
+
+def would_wait(text: str | bytes) -> bool:
+    """Whether searching this text needs the rules, and `preload` is still at work on them."""
+    if not _preloading.is_set():
+        return False
+    return any(_words(text.encode(errors="replace") if isinstance(text, str) else text))
 
 
 def spans(data: bytes) -> Iterable[Span]:
