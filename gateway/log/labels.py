@@ -154,7 +154,7 @@ def _value_end(data: bytes, start: int, quote: bytes, limit: int) -> int:
     if quote:
         return start + len(data[start:limit].partition(_CLOSERS.get(quote, quote))[0].partition(b"\n")[0])
     value = data[start : _end(_BARE, data, start, limit)]
-    return start + len(value.partition(b"%26")[0].rstrip(b".,;)]}"))
+    return start + len(value.partition(b"%26")[0].rstrip(b".,;:)]}"))
 
 
 @dataclass(frozen=True, slots=True)

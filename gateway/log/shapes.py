@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from gateway.credentials import Secrecy, secrecy
+from gateway.credentials import Secrecy, looks_random, secrecy
 from gateway.log.commands import encodes_a_script, inert_length
 from gateway.log.known import Span, compile_bytes
 
@@ -20,6 +20,8 @@ _CARD_WORDS = "|".join(_CARD_ENDINGS)
 _WORD = rb"(?:[A-Z]?[a-z]{1,20}|[A-Z]{1,12})"
 _WORDS_OR_PATH = re.compile(rb"%s(?:[-/]%s){0,3}[.!?)]*|[.~]*/[a-z].*" % (_WORD, _WORD))
 _VARIABLE = re.compile(rb"\$(?:[A-Z_][A-Z_0-9]*|[a-z_]+)|<.*>|\{.*\}")
+_PORT_MAPPING = re.compile(rb"(?:[0-9.]+:)?[0-9]{2,5}:[0-9]{2,5}(?:/tcp|/udp)?")
+_DOMAIN = re.compile(rb"(?:^|\.)([\w-]++)\.[A-Za-z]{2,18}+\.?(?:/|$)")
 
 
 def is_secret_key(key: str) -> bool:
@@ -39,12 +41,24 @@ def is_card_number(text: str) -> bool:
 
 
 def _password(value: bytes) -> int:
-    return 0 if _VARIABLE.fullmatch(value) else inert_length(value[:4096])
+    return 0 if _VARIABLE.fullmatch(value) or _PORT_MAPPING.fullmatch(value) else inert_length(value[:4096])
+
+
+def _up_to_a_domain(value: bytes) -> int:
+    """A host's name can be made to look like a token, and the record must show where a request went."""
+    if not (found := _DOMAIN.search(value[:4096])):
+        return len(value)
+    return found.end(1) if looks_random(found[1].decode()) else found.start()
+
+
+def _if_a_hash(value: bytes) -> int:
+    """To a shell, `$1$HOME/notes` is a path."""
+    return len(value) if looks_random(value.decode()) and b"/../" not in value + b"/" else 0
 
 
 def _unless_a_word(value: bytes) -> int:
     """Tells `Bearer x7Kq…` from `the bearer of bad news`."""
-    return 0 if _WORDS_OR_PATH.fullmatch(value) else _unless_a_script(value)
+    return 0 if _WORDS_OR_PATH.fullmatch(value) else min(_unless_a_script(value), _up_to_a_domain(value))
 
 
 def _unless_a_script(value: bytes) -> int:
@@ -77,11 +91,14 @@ _ARGUMENT = r"""[^\s"'\\-][^\s"'\\]*"""
 _QUOTE = r"""\\?["']?"""
 # The arguments before a password. They end at the next command, so no search runs on to the end of the text.
 _OTHERS = r"(?:(?:[ \t]|\\\n)+[^\s;|&]+(?:&[^\s;|&]+)*)*?(?:[ \t]|\\\n)+"
+# A path counts only where it is likely to be run, which it is not in `find /var/lib/mysql -perm 777`.
+_BEFORE_A_PROGRAM = r"""^|[^\w/]|\\[nrt]|%[0-9A-F]{2}|(?:bin|\.)/|(?:^|[\n;&|("'$]|sudo) *[\w./~-]*/"""
 _PASSWORD_OPTIONS = {
     r"mysql\w*|mariadb[\w-]*|7z[ar]?|(?:un)?rar": r"-p",
     r"sshpass|mongo\w*|(?:docker|podman|buildah|skopeo|registry|az|cf|oc) login": r"-p ?",
     r"(?:redis|valkey)-cli": r"(?:-a|--pass) +",
     r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|(?:un)?zip": r"-P ?",
+    r"gh secret": r"(?:-b|--body)[ =]",
     r"ldap[a-z]+": r"-w ?",
     r"openssl": rf"(?:-k +|{_QUOTE}pass:)",
     r"curl|https?|xh": rf"""(?:-[a-zA-Z]{{0,4}}[uU]|-a|--(?:proxy-)?user|--auth)[ =]?{_QUOTE}[^\s:"']*:""",
@@ -96,11 +113,11 @@ _SHAPES = (
         _unless_a_script,
     ),
     # A JWT can fail far ahead. As one more alternative it would be rescanned for each match of the others.
-    _Shape(_EDGE, r"eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*"),
+    _Shape(_EDGE, r"eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*(?:\.[\w-]+)*", _up_to_a_domain),
     _Shape(_EDGE, "|".join(_COMMON_KEYS)),
     _Shape(f"{_EDGE}|bot", r"[0-9]{6,12}(?::|%3A)AA[\w-]{30,}|[0-9]{8,10}:[\w-]{35}\b"),  # Telegram
     _Shape(r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]{20,}"),
-    _Shape(r"\$(?:[156y]|2[aby]|apr1|argon2id?)\$", r"[\w./$=,+]{20,}"),  # a password's hash
+    _Shape(r"\$(?:[156y]|2[aby]|apr1|argon2id?)\$", r"[\w./$=,+]{20,}", _if_a_hash),  # a password's hash
     _Shape(r"""://[^\s:/?#@"']*:""", r"""[^\s/?#"']+""", _password, "@"),
     _Shape(r"\b(?i:bearer|basic) +", r"[\w.~+/-]{12,}=*", _unless_a_word),
     _Shape(r"""(?im:^|\\n|["']|[<>] )(?i:(?:set-)?cookie): *""", rf"{_COOKIE}(?:; ?{_COOKIE})*"),
@@ -114,7 +131,7 @@ _SHAPES = (
         rf"{_QUOTE} *\| *(?:sudo -k?S|(?:sudo )?chpasswd|\w+{_OTHERS}--(?:password-stdin|with-token))",
     ),
     *(
-        _Shape(rf"(?:{_EDGE})(?:{programs}){_OTHERS}{option}{_QUOTE}", _ARGUMENT, _password)
+        _Shape(rf"(?:{_BEFORE_A_PROGRAM})(?:{programs}){_OTHERS}{option}{_QUOTE}", _ARGUMENT, _password)
         for programs, option in _PASSWORD_OPTIONS.items()
     ),
     _Shape(

