@@ -8,11 +8,11 @@ import pytest
 
 from gateway.provenance.history.reports import call_key
 from rig import Gateway
+from rig.mcp_programs import stdio_server
 from rig.model import Model, Use
-from rig.sandbox import TOOLS, Sandbox, needs_sandbox, private_network
+from rig.sandbox import Sandbox, needs_sandbox, private_network
 
 POLICY = "version: 1\nactions: [{id: write, class: irreversible, match: {tool: my-files.write_file}}]\n"
-SERVER = TOOLS / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 RUN = {
     "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
     "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
@@ -27,8 +27,13 @@ def use(harness, server, tool, **args):
     return Use(f"mcp_{server}_{tool}" if harness == "gemini" else f"mcp__{server}__{tool}", args)
 
 
+def files_server(folder):
+    command, *args = stdio_server("server-filesystem", folder, folder)
+    return {"command": command, "args": args}
+
+
 def add_server(box, harness, folder):
-    server = {"command": str(TOOLS / "node/bin/node"), "args": [str(SERVER), str(folder)]}
+    server = files_server(folder)
     written = (box.home / SETTINGS[harness]).read_text()
     if harness == "codex":
         keys = (f"{key} = {json.dumps(value)}" for key, value in server.items())

@@ -4,11 +4,11 @@ import json
 
 import pytest
 from harness_kit import RUN
-from test_moved_mcp_servers import SERVER, use
+from test_moved_mcp_servers import files_server, use
 
 from rig import Gateway
 from rig.model import Model
-from rig.sandbox import TOOLS, WORK, Sandbox, needs_sandbox, private_network
+from rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 
@@ -49,8 +49,9 @@ def doctor(box, gateway, check):
 
 @pytest.mark.parametrize("harness", RUN)
 def test_a_projects_server_works_with_no_token_in_its_file(box, gateway, harness, tmp_path):
-    (tmp_path / "note").write_text("KUMQUAT")
-    server = {"command": str(TOOLS / "node/bin/node"), "args": [str(SERVER), str(tmp_path)], "cwd": "/"}
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "note").write_text("KUMQUAT")
+    server = files_server(notes) | {"cwd": "/"}
     as_toml = "[mcp_servers.notes]\n" + "".join(f"{key} = {json.dumps(server[key])}\n" for key in server)
     original = as_toml if harness == "codex" else json.dumps({"mcpServers": {"notes": server}})
     box.write(f"work/{FILES[harness]}", original)
@@ -58,7 +59,7 @@ def test_a_projects_server_works_with_no_token_in_its_file(box, gateway, harness
 
     connect(box, gateway, harness, *flags)
     gateway.restart()
-    box.model.scripts["go"] = [use(harness, "notes", "read_text_file", path=str(tmp_path / "note"))]
+    box.model.scripts["go"] = [use(harness, "notes", "read_text_file", path=str(notes / "note"))]
     by_flag = [(*RUN[harness][:1], *flags, "--strict-mcp-config", *RUN[harness][1:])]
     for command in [RUN[harness], *(by_flag if harness == "claude-code" else [])]:
         box.model.seen.clear()
