@@ -5,7 +5,7 @@
 - A change that takes something away commits first, so a failing log cannot keep an approval alive.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -195,7 +195,7 @@ class Approvals:
             query = select(Approval.id).where(col(Approval.live_digest).in_(digests), _stands_rejected())
             return session.exec(query).first() is not None
 
-    def rejected_calls(self, agent: str, tool: str) -> list[dict[str, Any]]:
+    def rejected_calls(self, agent: str, tool: str) -> list[Mapping[str, Any]]:
         """The agent's calls to this tool that a rejection still answers for, as their cards show them."""
         to_the_tool = col(Approval.summary).startswith(f"{tool} ", autoescape=True)
         query = select(HeldCall.shown).join(Approval).where(Approval.agent == agent, to_the_tool)
