@@ -20,6 +20,7 @@ ARRIVED = "anchorgate.arrived"  # in a request's scope once its last byte has co
 _LONGEST_HEAD = 64 * 1024
 _MOST_HEADERS = 256
 _FREE_CHUNKS, _BYTES_A_CHUNK = 2048, 256
+_FIRST_BYTES = 8 * 1024  # They hold a usual head, and fewer chunks than are free.
 _UNREAD_PATIENCE = 3  # times `patience`, since cutting a reply may lose the result of a call that has run
 _BUSY = Problem(503, "busy", "The gateway is busy. Nothing was sent.")
 _TOO_LARGE = Problem(431, "too_large", "The request's URL and headers are too large.")
@@ -142,17 +143,16 @@ class Connection(HttpToolsProtocol):
         super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
-        if self._deaf:
-            return
-        if self._head_bytes is None and self.cycle and self.cycle.more_body:
-            self._head_bytes = 0  # Trailers come where a body was expected, and are bounded as a head is.
-        super().data_received(data)
-        if not self._serving:
-            self._expect_request()
-        if self._head_bytes is not None:
-            self._head_bytes += len(data)
-            if self._head_bytes > _LONGEST_HEAD:
-                self._refuse(_TOO_LARGE)
+        """A body's chunks are bounded until its token is seen, so the application gets the head first."""
+        if not self._serving and len(data) > _FIRST_BYTES:
+            self._parse(data[:_FIRST_BYTES])
+            data = data[_FIRST_BYTES:]
+            if self._serving and b"transfer-encoding" in dict(self.headers):
+                self.flow.pause_reading()
+                self.loop.call_soon(self.flow.resume_reading)
+                self.loop.call_soon(self._parse, data)
+                return
+        self._parse(data)
 
     def on_message_begin(self) -> None:
         if self._serving:
@@ -205,6 +205,19 @@ class Connection(HttpToolsProtocol):
     @property
     def _serving(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
+
+    def _parse(self, data: bytes) -> None:
+        if self._deaf or self.transport.is_closing():
+            return
+        if self._head_bytes is None and self.cycle and self.cycle.more_body:
+            self._head_bytes = 0  # Trailers come where a body was expected, and are bounded as a head is.
+        super().data_received(data)
+        if not self._serving:
+            self._expect_request()
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+            if self._head_bytes > _LONGEST_HEAD:
+                self._refuse(_TOO_LARGE)
 
     async def _open(self, tls: ssl.SSLContext | None) -> None:
         try:
