@@ -19,6 +19,7 @@ from typing import Any, Literal
 import psutil
 
 from gateway.home import Home
+from gateway.web import tls
 
 _MOST_REQUESTS = 2000  # of one sender
 _LARGE = 15 * 2**20  # bytes, just under the limit of a body
@@ -170,9 +171,10 @@ async def _stalled_handshakes(scene: Scene) -> None:
 
 async def _answered_handshakes(scene: Scene) -> None:
     """Each hello is whole, and so costs the gateway a key exchange and a signature."""
-    hello = ssl.MemoryBIO()
+    client, hello = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ssl.MemoryBIO()
+    client.set_ecdh_curve(tls.CURVE)  # For any other curve, the gateway would only ask for a new hello.
     with suppress(ssl.SSLWantReadError):
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), hello, False, "x").do_handshake()
+        client.wrap_bio(ssl.MemoryBIO(), hello, False, "x").do_handshake()
     await _flood(scene, [scene.operator_port], (hello.read(),))
 
 

@@ -19,6 +19,7 @@ from gateway.web.slots import Slots, source_of
 _IDLE_SECONDS = 75  # longer than clients keep a connection, so that they are the ones to close it
 _PARTING_SECONDS = 1.5
 _MOST_ACCEPTS = 32  # in one turn of the loop
+_MOST_HANDSHAKES = 4  # They are costly, and a kill needs some twenty turns, so a turn must stay short.
 _TURNS_TO_SPEAK = 16  # Under a flood, a newcomer keeps its slot for at least this many turns of the loop.
 _RETRY_SECONDS = 0.1
 _TICKS_BETWEEN_LOOKS = 5  # uvicorn ticks ten times a second.
@@ -92,7 +93,8 @@ class Listener(uvicorn.Server):
 
     def _accept(self, listening: socket.socket) -> None:
         loop, protocol = asyncio.get_running_loop(), cast(type[Connection], self.config.http)
-        for _ in range(min(_MOST_ACCEPTS, 1 + self._slots.capacity // _TURNS_TO_SPEAK)):
+        most = _MOST_HANDSHAKES if self._tls else _MOST_ACCEPTS
+        for _ in range(min(most, 1 + self._slots.capacity // _TURNS_TO_SPEAK)):
             try:
                 accepted, address = listening.accept()
             except (BlockingIOError, ConnectionError):

@@ -5,6 +5,10 @@ import ssl
 from pathlib import Path
 from typing import NamedTuple
 
+# Any stranger can make us do a key exchange, and would pick a curve that costs several times as much.
+# Python can name only one, and this is the one that TLS 1.3 requires of every client.
+CURVE = "prime256v1"
+
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
@@ -16,6 +20,7 @@ class Served(NamedTuple):
 def serving(certificate: Path, key: Path) -> Served:
     """Raises OSError. A key with a passphrase is refused, since nobody is there to type one."""
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.set_ecdh_curve(CURVE)
     context.load_cert_chain(certificate, key, password="")
     if (own := _CERTIFICATE.search(certificate.read_text(errors="replace"))) is None:
         raise OSError("the certificate is not in PEM form")

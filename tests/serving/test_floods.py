@@ -6,6 +6,7 @@ import ssl
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -15,6 +16,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from gateway.web import tls
 from gateway.web.slots import Slots, source_of
 from rig import eventually, refusal
 from rig.gateway import read_reply
@@ -164,8 +166,8 @@ def certificate(tmp_path):
 
 
 def test_unfinished_handshakes_do_not_lock_the_operators_port(own_gateway, certificate):
-    tls = json.dumps({"certificate": certificate, "key": certificate})
-    gateway = own_gateway(f"{PATIENT}\nlisten: {{operator_tls: {tls}}}", prefix=FEW_DESCRIPTORS)
+    files = json.dumps({"certificate": certificate, "key": certificate})
+    gateway = own_gateway(f"{PATIENT}\nlisten: {{operator_tls: {files}}}", prefix=FEW_DESCRIPTORS)
     hello = ssl.MemoryBIO()
     with suppress(ssl.SSLWantReadError):
         ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), hello).do_handshake()
@@ -175,3 +177,27 @@ def test_unfinished_handshakes_do_not_lock_the_operators_port(own_gateway, certi
         assert gateway.agent().get("/proxy/mail/messages").status_code == 200
         assert gateway.command("kill", "--stage", "1", token=gateway.operator.token).returncode == 0
         assert gateway.stop() == 0
+
+
+@pytest.mark.parametrize(("curve", "is_taken"), [("prime256v1", True), ("secp384r1", False)])
+def test_a_stranger_cannot_choose_a_costly_key_exchange(certificate, curve, is_taken):
+    client, hello = ssl.create_default_context(), ssl.MemoryBIO()
+    client.set_ecdh_curve(curve)
+    with suppress(ssl.SSLWantReadError):
+        client.wrap_bio(ssl.MemoryBIO(), hello).do_handshake()
+    server = tls.serving(Path(certificate), Path(certificate)).context
+
+    with pytest.raises(ssl.SSLError) as outcome:
+        server.wrap_bio(hello, ssl.MemoryBIO(), server_side=True).do_handshake()
+
+    assert (outcome.type is ssl.SSLWantReadError) == is_taken
+
+
+def test_a_caller_with_a_token_may_stream_a_body_in_small_chunks(gateway):
+    body = json.dumps({"tool": "look_up", "args": {"text": "word " * 4000}}).encode()
+    chunks = b"".join(b"1\r\n%c\r\n" % byte for byte in body) + b"0\r\n\r\n"
+    head = f"POST /v1/calls HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {gateway.agent().token}\r\n"
+    request = head.encode() + b"transfer-encoding: chunked\r\n\r\n" + chunks
+
+    with connect(gateway.agent_url, request) as connection:
+        assert read_reply(connection) == (200, None)
