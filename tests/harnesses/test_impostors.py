@@ -193,3 +193,15 @@ def test_a_relay_that_stalls_in_a_body_of_its_own_gets_no_proven_answer(tmp_path
             assert not seal.proves(200, dict(reply.headers), b"{}")
     finally:
         gateway.close()
+
+
+def test_a_proof_covers_the_status_and_the_headers_that_say_how_a_reply_is_read(agent):
+    authorization, seal = sealing.credentials(agent.token, "GET", b"/v1/released", b"")
+    reply = agent.get("/v1/released", headers={"authorization": authorization})
+    headers = dict(reply.headers)
+
+    assert seal.proves(200, headers, reply.content)
+    assert not seal.proves(403, headers, reply.content)
+    assert not seal.proves(200, headers, None)
+    for name in ("anchorgate-call", "anchorgate-hook"):
+        assert not seal.proves(200, headers | {name: "answer"}, reply.content)
