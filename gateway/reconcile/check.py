@@ -7,8 +7,8 @@
 """
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from sqlmodel import Session, col, select
@@ -80,7 +80,7 @@ class Checker:
 
     def check(self, halt: Callable[[], object], *, is_restored: bool = False) -> Outcome:
         """Raises StateUnavailable. `is_restored` says that the log may be as old as the database."""
-        with self._database.writing() as session, self._lock:
+        with self._writing() as session:
             self._catch_up_if_possible()
             comparison = self._comparison(session)
             findings = comparison.findings()
@@ -109,6 +109,13 @@ class Checker:
         with suppress(OSError):  # An older ledger only means that the next start reads more of the log.
             write_whole(self._file, content)
         return outcome
+
+    @contextmanager
+    def _writing(self) -> Iterator[Session]:
+        with self._database.writing() as session:
+            session.connection()  # A session takes the write lock only when it is first used.
+            with self._lock:
+                yield session
 
     def _chains(self) -> list[str]:
         """What a replica logged while it was alone counts only if it took its state along."""

@@ -91,6 +91,8 @@ class _Reconciler:
         if self._fingerprint(session) == self._checked:
             return
         self._due.set()
+        if writes:  # It takes the write lock now, so that no other writer's grant is half done.
+            session.connection()
         with self._unguarded():
             is_older, findings = self._checker.look()
         # A reader may see a grant between its record and its commit, so only proof holds it up.

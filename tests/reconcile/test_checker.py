@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 
 import pytest
@@ -15,6 +16,7 @@ from gateway.log.sifting import Cursor, Sifter
 from gateway.reconcile.check import Checker, Unmendable
 from gateway.reconcile.findings import Loss
 from gateway.reconcile.kills import mend_latch
+from gateway.reconcile.serving import reconciling
 from gateway.settings import ApprovalTerms
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
@@ -199,3 +201,31 @@ def test_a_chain_is_read_on_from_its_cursor_and_again_if_it_was_changed(site):
     assert news() == [2]
     segment.write_bytes(b"\n" + whole)
     assert news() == [1, 2]
+
+
+def test_a_spending_that_is_about_to_commit_does_not_get_another_writer_refused(site):
+    def read_as_a_writer():
+        with site.database.writing() as session:
+            return session.get(Approval, "ap_1").state
+
+    site.approval("approved")
+    serving = reconciling(site.home, ApprovalTerms(), site.database, Latch(site.home.latch), site.log, None)
+    with serving, ThreadPoolExecutor() as pool:
+        with site.database.writing() as session:
+            session.get(Approval, "ap_1").state = "spent"
+            site.log.write({"kind": "approval", "agent": "a", "approval": "ap_1", "event": "spent"})
+            site.home.database.touch()  # A checkpoint does this.
+            wait([other := pool.submit(read_as_a_writer)], timeout=0.3)
+
+        assert other.result() == "spent"
+
+
+def test_a_check_that_waits_for_a_writer_does_not_deadlock_with_it(site):
+    checker = site.checker()
+    with ThreadPoolExecutor() as pool:
+        with site.database.writing() as session:
+            session.connection()
+            wait([check := pool.submit(checker.check, lambda: None)], timeout=0.3)
+            assert checker.look() == (False, [])
+
+        assert not check.result().is_older
