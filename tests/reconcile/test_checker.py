@@ -18,6 +18,7 @@ from gateway.reconcile.findings import Loss
 from gateway.reconcile.kills import mend_latch
 from gateway.reconcile.serving import reconciling
 from gateway.settings import ApprovalTerms
+from gateway.state.checks import CheckCount
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
 from gateway.state.mcp import DefinitionState, McpTool
@@ -229,3 +230,11 @@ def test_a_check_that_waits_for_a_writer_does_not_deadlock_with_it(site):
             assert checker.look() == (False, [])
 
         assert not check.result().is_older
+
+
+def test_a_database_that_has_missed_a_check_is_older_though_the_log_has_no_refusal(site):
+    site.approval("approved")
+    site.check()
+    site.lose(CheckCount)
+
+    assert (site.check().is_older, site.state()) == (True, "void")

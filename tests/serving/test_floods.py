@@ -201,3 +201,14 @@ def test_a_caller_with_a_token_may_stream_a_body_in_small_chunks(gateway):
 
     with connect(gateway.agent_url, request) as connection:
         assert read_reply(connection) == (200, None)
+
+
+def test_an_operators_own_unfinished_requests_do_not_turn_its_kill_away(own_gateway):
+    gateway = own_gateway(PATIENT, prefix=FEW_DESCRIPTORS)
+    head = f"POST /v1/pins HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {gateway.operator.token}\r\n"
+    with ExitStack() as requests:
+        for _ in range(150):
+            requests.enter_context(
+                connect(gateway.operator_url, head.encode() + b"content-length: 9\r\n\r\n{")
+            )
+        assert gateway.kill(1)["stage"] == 1
