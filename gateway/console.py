@@ -31,7 +31,7 @@ def visible(text: str) -> str:
 
 def log_to_console() -> None:
     """From now on nothing waits for standard error: no log record, no warning and no traceback."""
-    if sys.stderr and sys.stderr is sys.__stderr__:
+    if sys.stderr is sys.__stderr__ and sys.stderr:
         sys.stderr = non_blocking(sys.stderr)
     handler = logging.StreamHandler()
     handler.setFormatter(_Visible("%(asctime)s %(message)s", "%H:%M:%S"))
