@@ -2,6 +2,7 @@
 
 import pytest
 
+from rig import eventually
 from rig.gateway import read_reply
 
 
@@ -20,3 +21,17 @@ def test_a_pin_beats_a_running_commands_cover_and_cuts_only_the_tunnels_that_it_
         spared.sendall(b"x")
         assert far.recv(1) == b"x"
     assert read_reply(proxy.send(agent, f"CONNECT held.test:{host.port}")) == (403, "pinned")
+
+
+def test_a_pin_that_comes_during_the_look_up_stops_a_plain_request(proxy, agent, site, upstream):
+    hangs, asked = proxy.home.root.with_name("resolver-hangs"), len(proxy.looked_up)
+    hangs.touch()
+    try:
+        waiting = proxy.send(agent, f"GET {site}/", "host: site.test")
+        eventually(lambda: len(proxy.looked_up) > asked)
+        proxy.operator.post(
+            "/v1/pins", json={"agent": agent.name, "classes": ["outbound"]}
+        ).raise_for_status()
+    finally:
+        hangs.unlink()
+    assert read_reply(waiting) == (403, "pinned") and not upstream.seen

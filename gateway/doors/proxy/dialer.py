@@ -13,9 +13,10 @@ from itertools import chain, zip_longest
 from gateway.call import Call
 from gateway.doors.proxy.destination import Address, address_in, evident_address, unmapped
 from gateway.doors.proxy.reach import is_this_machine, may_reach
-from gateway.pipeline import Pipeline
+from gateway.pipeline import Caller, Pipeline
 from gateway.policy import Policy
 from gateway.refusal import Code, Refusal
+from gateway.web.leaving import until
 
 _LOOK_UP_SECONDS = 15
 _LOOK_UPS_AT_ONCE = 16
@@ -34,21 +35,14 @@ class Dialer:
     def close(self) -> None:
         self._resolver.shutdown(wait=False, cancel_futures=True)
 
-    async def dial(self, call: Call, use: Callable[[Address], Awaitable[None]]) -> None:
-        """Give `use` one checked address after another, for as long as it finds them unreachable."""
+    async def checked_addresses(self, call: Call) -> list[Address]:
         address = address_in(call.host or "")
         addresses = [address] if address else (await self._resolve(call.host or ""))[:_MOST_TRIED]
         if refusal := self.objection(call, addresses):
             raise refusal
         if not (await self._database_addresses(call.port)).isdisjoint(addresses):
             raise self._guarded(call, "the database")
-        for address in addresses[:-1]:
-            try:
-                return await use(address)
-            except Refusal as failure:
-                if failure.code is not Code.UPSTREAM_UNREACHABLE:
-                    raise
-        await use(addresses[-1])
+        return addresses
 
     def objection(self, call: Call, addresses: list[Address]) -> Refusal | None:
         if call.port in self._own_ports and any(map(is_this_machine, addresses)):
@@ -86,26 +80,34 @@ class Dialer:
 
 
 class Route:
-    """The way of one call to its host. It keeps the address, which a later policy may close."""
+    """The way of one call to its host. It keeps the addresses, which a later policy may close."""
 
-    def __init__(self, dialer: Dialer, call: Call) -> None:
+    def __init__(self, dialer: Dialer, call: Call, caller: Caller) -> None:
         self.call = call
         self._dialer = dialer
-        self._address = evident_address(call.host or "")
+        self._caller = caller
+        self._addresses = [address] if (address := evident_address(call.host or "")) else []
         self._cleared_by: Policy | None = None
 
-    async def dial(self, use: Callable[[Address], Awaitable[None]]) -> None:
-        async def keep_and_use(address: Address) -> None:
-            self._address = address
-            await use(address)
+    async def look_up(self) -> None:
+        async with until(self._caller.gone, Refusal(Code.CALLER_GONE, "The caller left. Nothing was sent.")):
+            self._addresses = await self._dialer.checked_addresses(self.call)
 
-        await self._dialer.dial(self.call, keep_and_use)
+    async def dial(self, use: Callable[[Address], Awaitable[None]]) -> None:
+        """Give `use` one address after another, for as long as it finds them unreachable."""
+        for address in self._addresses[:-1]:
+            try:
+                return await use(address)
+            except Refusal as failure:
+                if failure.code is not Code.UPSTREAM_UNREACHABLE:
+                    raise
+        await use(self._addresses[-1])
 
     def objection(self) -> Refusal | None:
         policy = self._dialer.policy()
-        if self._address is None or policy is self._cleared_by:
+        if not self._addresses or policy is self._cleared_by:
             return None
-        if (refusal := self._dialer.objection(self.call, [self._address])) is None:
+        if (refusal := self._dialer.objection(self.call, self._addresses)) is None:
             self._cleared_by = policy
         return refusal
 

@@ -90,8 +90,7 @@ class ProxyDoor:
         call = replace(
             call, path=target.path, query=target.query_by_name(), args=body.args, opaque_body=body.opaque
         )
-
-        route = Route(self._dialer, call)
+        route = Route(self._dialer, call, exchange)
 
         async def forward() -> None:
             # The connection to the host ends with the caller's, so one bound counts both.
@@ -103,6 +102,7 @@ class ProxyDoor:
             exchange,
             lambda: [to.host, to.port, request.effect()],
             forward,
+            prepare=route.look_up,
             token=visit.token,
             shown=request.shown(),
             objection=route.objection,
@@ -115,12 +115,13 @@ class ProxyDoor:
         await reply.end(attempt.held)
 
     async def _tunnel(self, visit: Visit, call: Call, client: End) -> None:
-        route = Route(self._dialer, call)
+        route = Route(self._dialer, call, client)
         tunnel = Tunnel(route, client)
         attempt = Attempt(
             call,
             client,
             lambda: [call.method, call.host, call.port],
+            prepare=route.look_up,
             received=tunnel.received,
             is_open=lambda: True,
             token=visit.token,
