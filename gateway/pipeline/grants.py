@@ -28,7 +28,7 @@ class Round:
 
     call: str  # a digest of the request without its state and answers, so the same in every round
     state: Any  # what the server wants handed back
-    questions: frozenset[str]
+    questions: frozenset[str] | None  # None for a task, which asks its questions later
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ class Continuation(_Derived):
         if answered is None or claim.call.answers:
             return False
         is_next = (answered.call, answered.state) == (asked.call, asked.state)
-        return is_next and answered.questions <= asked.questions
+        return is_next and (asked.questions is None or asked.questions.issuperset(answered.questions or ()))
 
 
 Derived = Ticket | CommandTraffic | Continuation

@@ -263,6 +263,11 @@ def test_a_guarded_tasks_new_answer_needs_a_card_and_following_it_up_needs_none(
     assert "result" in agent.post(f"/v1/approvals/{approval_id}/run").json()
     assert len(scripted.got("tasks/update")) == 2
 
+    assert "result" in update(sure=True)
+    gateway.kill(2, agent=agent.name)
+    gateway.resume(agent=agent.name)
+    assert code(update(sure=True)) == "approval_pending" and "result" in client.ask("tasks/get", taskId="t1")
+
 
 def answer(client, tool, before=lambda: None, **response):
     """What the server says that it was told."""

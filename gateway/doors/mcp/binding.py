@@ -62,6 +62,12 @@ def whole_call(line: Line, request: Message) -> str:
     return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
 
+def updates_of(line: Line, request: Message, task_id: str) -> str:
+    """What `whole_call` gives for an update of the task that `request` made, if it adds only answers."""
+    headers = {name: text for name, text in request.headers.items() if not name.startswith("mcp-")}
+    return whole_call(line, Message.of(wire.request(0, "tasks/update", {"taskId": task_id}), headers))
+
+
 def shown(request: Message) -> dict[str, Any]:
     """All that is forwarded beyond the call's own fields."""
     in_the_call = _IN_THE_CALL.get(str(request.method), ())

@@ -6,7 +6,7 @@ from functools import partial
 
 from gateway.call import Call
 from gateway.doors.mcp import binding
-from gateway.doors.mcp.continuations import CONTINUING, answered_in, asked_in
+from gateway.doors.mcp.continuations import CONTINUING, answered_in, asked_in, task_in
 from gateway.doors.mcp.fetching import read_for
 from gateway.doors.mcp.line import Line
 from gateway.doors.mcp.results import Results, body_of, recorded, texts_in
@@ -59,6 +59,7 @@ class Calls:
         outcome: Outcome = {}
         # The closures never name the attempt: in a cycle, a large call would outlast its reply.
         call_id, text, is_stream = new_id("call"), "", False
+        is_update = request.method == "tasks/update"
 
         async def pass_on(message: wire.Json) -> None:
             nonlocal is_stream
@@ -70,7 +71,10 @@ class Calls:
             request = binding.without_unbound(request)
 
         def asks() -> Round | None:
-            return asked_in(replies[0].response, partial(binding.whole_call, line, request))
+            response = replies[0].response
+            if (task_id := request.params["taskId"] if is_update else task_in(response)) is not None:
+                return Round(binding.updates_of(line, request, task_id), None, None)
+            return asked_in(response, partial(binding.whole_call, line, request))
 
         async def prepare() -> None:
             answer.held = False
@@ -92,7 +96,7 @@ class Calls:
             text = await texts_in(body_of(replies[0].response))
             outcome.update(_outcome(replies[0], text, time.perf_counter() - started))
 
-        continues = request.stateless and any(request.params.get(key) for key in CONTINUING)
+        continues = is_update or (request.stateless and any(request.params.get(key) for key in CONTINUING))
         attempt = replace(
             self.announcement(line, request, call),
             prepare=prepare,
@@ -110,8 +114,8 @@ class Calls:
         )
         await self._pipeline.run(attempt)
         response: wire.Json = replies[0].response | {"id": request.id}
-        if request.method in wire.NAMED_BY:
-            await server.tasks.note(session, call, len(request.content), wire.part(response, "result"))
+        if request.method in wire.NAMED_BY and (task_id := task_in(response)) is not None:
+            await server.tasks.note(session, call, len(request.content), task_id)
         response = await self._results.deliver(request, attempt.agent, attempt.id, response, attempt.held)
         return replace(replies[0], response=response)
 

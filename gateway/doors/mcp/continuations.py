@@ -1,7 +1,8 @@
 """Calls in which the server asks the client for more: what was asked, and which answers say something new.
 
 A stateless server replies `input_required`, and the client sends the call again with its answers. In the
-handshake revisions the server sends a request of its own, and the call waits for the response.
+handshake revisions the server sends a request of its own, and the call waits for the response. A call
+that has become a task gets its answers by `tasks/update`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,13 @@ def asked_in(response: Json, call: Callable[[], str]) -> Round | None:
     if result.get("resultType") != "input_required":
         return None
     return Round(call(), result.get("requestState"), frozenset(wire.part(result, "inputRequests")))
+
+
+def task_in(response: Json) -> str | None:
+    """The id of the task that a server has made of a call."""
+    result = wire.part(response, "result")
+    task = result if result.get("resultType") == "task" else wire.part(result, "task")
+    return task_id if isinstance(task_id := task.get("taskId"), str) else None
 
 
 def answered_in(params: Json, call: str) -> Round:

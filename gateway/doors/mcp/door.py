@@ -171,7 +171,8 @@ class McpDoor:
                     await self._tools.refresh(line, request)
         elif request.method in wire.ABOUT_A_TASK and call.method != request.method:
             verdict = line.server.access.verdict(call)
-            if verdict is Verdict.ALLOW or (verdict is Verdict.APPROVE and not call.answers):
+            only_asks = request.method != "tasks/update" and not call.answers  # an update needs a grant
+            if verdict is Verdict.ALLOW or (verdict is Verdict.APPROVE and only_asks):
                 return await self._unjudged.follow_up(line, request, call)
         elif request.method == "completion/complete" and line.server.access.verdict(call) is Verdict.APPROVE:
             # A client asks at every keystroke, and each would be a card.

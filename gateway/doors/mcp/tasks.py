@@ -10,9 +10,7 @@ from dataclasses import replace
 
 from gateway.call import Call
 from gateway.log import Redactor
-from gateway.mcp import wire
 from gateway.mcp.link import Session
-from gateway.mcp.wire import Json
 from gateway.refusal import Code, Refusal
 from gateway.state import mcp
 from gateway.state.database import StateThread, StateUnavailable
@@ -27,11 +25,8 @@ class Tasks:
         self._redactor = redactor
         self._recent: dict[tuple[str, str, str | None], Call] = {}
 
-    async def note(self, session: Session, call: Call, size: int, result: Json) -> None:
-        """Remember `call` if its result is a task. `size` is that of its request."""
-        task = result if result.get("resultType") == "task" else wire.part(result, "task")
-        if not isinstance(task_id := task.get("taskId"), str):
-            return
+    async def note(self, session: Session, call: Call, size: int, task_id: str) -> None:
+        """Remember the call that made a task. `size` is that of its request."""
         call = replace(call, answers={})
         if size > _LARGEST_KEPT:
             call = replace(call, args=None, opaque_body=True)
