@@ -31,8 +31,8 @@ def visible(text: str) -> str:
 
 def log_to_console() -> None:
     """From now on nothing waits for standard error: no log record, no warning and no traceback."""
-    if sys.stderr is sys.__stderr__ and sys.stderr:
-        sys.stderr = non_blocking(sys.stderr)
+    if sys.__stderr__ and sys.stderr is sys.__stderr__:
+        sys.stderr = non_blocking(sys.__stderr__)
     handler = logging.StreamHandler()
     handler.setFormatter(_Visible("%(asctime)s %(message)s", "%H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
