@@ -200,10 +200,12 @@ class TestUnderStrain:
         assert released(chat) == [fetched]
         assert refusal(call(agent, "chat", to="stays", text="Hi.")) == (403, "input_held")
 
-    def test_with_a_broken_inbox_nothing_suspect_passes_and_the_rest_needs_no_sql(self, gateway, agent):
+    def test_with_a_broken_inbox_nothing_suspect_passes_and_the_rest_does(self, gateway, agent):
         chat = channel(gateway, "chat")
         with closing(sqlite3.connect(gateway.home.database)) as database:
-            database.execute("ALTER TABLE holds RENAME TO away")
+            database.execute(
+                "CREATE TRIGGER broken BEFORE INSERT ON holds BEGIN SELECT RAISE(FAIL, 'full'); END"
+            )
             try:
                 held = chat.post("/v1/inputs", json={"sender": "1", "text": suspect()})
                 assert refusal(held) == (503, "state_unavailable")
@@ -213,6 +215,6 @@ class TestUnderStrain:
                     False,
                 )
             finally:
-                database.execute("ALTER TABLE away RENAME TO holds")
+                database.execute("DROP TRIGGER broken")
         assert "hold" in gateway.records(text=text)[0]
         eventually(lambda: gateway.alerts("state_unavailable"))
