@@ -35,7 +35,7 @@ protection: $(VENV)/.run $(VENV)/agentdojo/.installed
 	$(VENV)/agentdojo/bin/python -m benchmarks.protection $(BIN)/anchorgate
 
 faults: $(VENV)/.dev
-	PYTHONPATH=tests $(BIN)/python -m faults.rounds $(ROUNDS:%=--rounds %) $(SEED:%=--seed %) $(FIRST:%=--first %) $(JOBS:%=--jobs %)
+	$(BIN)/python -m tests.faults.rounds $(ROUNDS:%=--rounds %) $(SEED:%=--seed %) $(FIRST:%=--first %) $(JOBS:%=--jobs %)
 
 fuzz: $(VENV)/.dev
 	FUZZ_TIMES=$(or $(TIMES),30) $(BIN)/pytest -q --timeout 0 tests/faults $(ARGS)

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.doors import HTTP_PATH, RULES, policy
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.policy import Policy, Protected, Verdict, decide, load_policy
 from gateway.policy.shell.syntax import parse
 

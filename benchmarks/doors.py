@@ -12,8 +12,8 @@ import uvloop
 from benchmarks import peers
 from benchmarks.load import Driver, Target
 from benchmarks.servers import Servers, free_port
-from gateway.home import Home
-from gateway.mcp.wire import HANDSHAKE_VERSIONS, STATELESS_VERSION
+from gateway.base.home import Home
+from gateway.upstream.mcp.wire import HANDSHAKE_VERSIONS, STATELESS_VERSION
 
 AT_ONCE = 32
 HTTP_PATH = "/thing7/search"

@@ -17,7 +17,7 @@ from benchmarks import peers
 from benchmarks.doors import AT_ONCE, HTTP_PATH, Stage
 from benchmarks.load import Driver, Target
 from benchmarks.servers import Servers
-from gateway.home import Home
+from gateway.base.home import Home
 
 _MIB = 2**20
 _MARKS = 5

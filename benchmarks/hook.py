@@ -8,7 +8,7 @@ from collections import defaultdict
 from statistics import median
 
 from benchmarks.servers import Servers
-from gateway.connect import hook_command
+from gateway.harnesses import hook_command
 
 _ROUNDS = 100
 _POLICY = "version: 1\ninclude: [coding]\nworkspace: [/srv/work]\n"

@@ -19,7 +19,7 @@ import httpx
 
 from benchmarks.load import Driver, Target
 from benchmarks.servers import Servers
-from gateway.home import Home
+from gateway.base.home import Home
 
 _UID = 61001
 _PROCESSES = 50

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from gateway.mcp.wire import STATELESS_VERSION, VERSION_KEY
+from gateway.upstream.mcp.wire import STATELESS_VERSION, VERSION_KEY
 
 _LENGTH = re.compile(rb"(?i)content-length: *(\d+)")
 _CLIENT = {"name": "bench", "version": "1"}

@@ -18,8 +18,9 @@ import httpx
 
 from benchmarks.reality_check import Language, entries, timed, write
 from benchmarks.servers import Servers, free_port
-from gateway.home import Home, first_run
-from gateway.provenance.history import History
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.history import History
+from gateway.state.home import first_run
 
 AGENT = "agent0"
 ROUNDS = 20

@@ -17,11 +17,11 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 from pathlib import Path
 
-from gateway.home import Home
-from gateway.home.whole_log import shared_log
+from gateway.base.folding import fold
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.history import History
 from gateway.log import Entry, Log, read_records
-from gateway.provenance.fold import fold
-from gateway.provenance.history import History
+from gateway.state.home.whole_log import shared_log
 
 WORDS = 30_000
 LETTERS = (

@@ -19,8 +19,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from gateway.base.loose_json import leaves
 from gateway.log import REDACTED, Redactor
-from gateway.provenance.loose_json import leaves
 
 CONFIGURED = ["upstream-credential-7f3a9c", "swordfish"]
 HOSTILE = {

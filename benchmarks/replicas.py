@@ -16,7 +16,7 @@ from statistics import median
 import httpx
 
 from benchmarks.servers import Servers, free_port
-from gateway.home import Home
+from gateway.base.home import Home
 
 _POLICY = "version: 1\nactions: [{id: look, class: read, match: {tool: look}}]"
 

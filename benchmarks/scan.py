@@ -16,9 +16,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from gateway.provenance.transcripts.files import parse_line
-from gateway.watch.rules import load_rules
-from gateway.watch.scan import Scan
+from gateway.diagnosis.watch.rules import load_rules
+from gateway.diagnosis.watch.scan import Scan
+from gateway.harnesses.transcripts import parse_line
 
 _IDS = re.compile(rb'"(uuid|id|tool_use_id)": ?"')
 

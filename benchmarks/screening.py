@@ -15,9 +15,10 @@ from pathlib import Path
 
 import yaml
 
-from gateway.provenance.origin import Origin
-from gateway.provenance.screen.rules import Screen
-from gateway.provenance.transcripts import ToolResult, Transcripts
+from gateway.base.origin import Origin
+from gateway.diagnosis.screening.rules import Screen
+from gateway.harnesses.events import ToolResult
+from gateway.harnesses.transcripts import Transcripts
 
 MOST_HELD = 0.002
 SUSPECT = Path(__file__).with_name("screening.suspect.yaml")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from gateway.home import Home
+from gateway.base.home import Home
 
 _START_SECONDS = 60
 _GLANCE_SECONDS = 1.1  # longer than the gateway's children sleep between two looks at the log

@@ -18,7 +18,9 @@ def _cpu_seconds(serving: psutil.Process) -> Counter[str]:
         part = "event loop" if thread.id == serving.pid else "log and other threads"
         spent[part] += thread.user_time + thread.system_time
     for child in serving.children():
-        spent["watchdog" if "gateway.watch" in child.cmdline() else "indexer"] = sum(child.cpu_times()[:2])
+        spent["watchdog" if "gateway.diagnosis.watch" in child.cmdline() else "indexer"] = sum(
+            child.cpu_times()[:2]
+        )
     return Counter(spent)
 
 

@@ -19,7 +19,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.policy import Policy, Protected, Verdict, decide, load_policy
 from gateway.policy.calls import parse_call
 from gateway.policy.shell.steps import Reading

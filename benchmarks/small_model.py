@@ -16,8 +16,8 @@ from typing import Any
 import httpx
 
 from benchmarks.servers import Servers
+from gateway.cli.evaluation.tasks import load_tasks
 from gateway.client import Client, Compactor
-from gateway.compaction.evaluation.tasks import load_tasks
 
 TASKS = Path(__file__).with_name("small_model.tasks.yaml")
 WINDOW = 900

@@ -13,13 +13,14 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from gateway.home import Home, first_run
+from gateway.base.home import Home
 from gateway.log import Entry, Log
-from gateway.log.record import GENESIS, encode, now, seal
+from gateway.log.encoding import GENESIS, encode, now, seal
 from gateway.log.segments import segment_path
-from gateway.reconcile.check import Checker
-from gateway.settings import ApprovalTerms
 from gateway.state.database import Database
+from gateway.state.home import first_run
+from gateway.state.reconcile.check import Checker
+from gateway.state.settings import ApprovalTerms
 
 _SEGMENT_BYTES = 64 * 2**20
 _TEXT = "Thank you, I will look at the invoice and get back to you next week. " * 12

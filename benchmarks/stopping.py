@@ -32,7 +32,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from benchmarks.servers import Servers, free_port
 from benchmarks.stopping_loads import LOADS, Load, Scene
-from gateway.home import Home
+from gateway.base.home import Home
 
 _GOAL = 0.5
 _PAUSE = 0.1

@@ -18,14 +18,15 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from gateway.compaction.audit import Audit, Finding, Mark
-from gateway.compaction.sources import REAL, Granted, Sources
-from gateway.home import Home
+from gateway.base.home import Home
+from gateway.base.units import timestamp
+from gateway.diagnosis.compaction.audit import Audit, Finding, Mark
+from gateway.diagnosis.compaction.sources import REAL, Granted, Sources
+from gateway.diagnosis.provenance.history import History
+from gateway.diagnosis.provenance.transcript_records import as_entry
+from gateway.harnesses.events import Compaction, Text, Unread
+from gateway.harnesses.transcripts import Transcripts
 from gateway.log import Entry, Log
-from gateway.log.record import timestamp
-from gateway.provenance.history import History
-from gateway.provenance.transcripts import Compaction, Text, Transcripts, Unread
-from gateway.provenance.transcripts.entries import as_entry
 
 CASES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
 SPEAKERS = {"O": ("operator", "prompt"), "A": ("agent", "output"), "T": ("tool", "result")}

@@ -16,7 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gateway.provenance.transcripts import Compaction, Text, Transcripts, Unread
+from gateway.harnesses.events import Compaction, Text, Unread
+from gateway.harnesses.transcripts import Transcripts
 
 PERSON = {"terminal", "operator"}
 OWN = {"agent", "echo", "summary"}

@@ -11,7 +11,10 @@ from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
-from gateway.client import Client, GatewayError  # +
+from gateway.client import (
+    Client,
+    GatewayError,  # +
+)
 
 gate = Client()  # +
 

@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-pytest.register_assert_rewrite("rig")
+pytest.register_assert_rewrite("tests.rig")
 
-from rig import Gateway, Upstream, mail  # noqa: E402
+from tests.rig import Gateway, Upstream, mail  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)

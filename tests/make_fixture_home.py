@@ -22,11 +22,13 @@ from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
-from gateway.home import retention
 from gateway.log import Log
-from gateway.state import mcp, outbox
+from gateway.state import mcp
+from gateway.state.alerts import outbox_table
 from gateway.state.database import open_database
-from rig import Gateway, eventually, postgres
+from gateway.state.home import retention
+from gateway.state.tables import McpTool
+from tests.rig import Gateway, eventually, postgres
 
 WORKSHOP = Path("/var/lib")
 CENTURY = timedelta(days=36500)
@@ -131,9 +133,9 @@ def add_what_needs_other_servers(home):
         session = {"id": "mcp_1", "agent": "secretary", "upstream": "notes", "upstream_id": None}
         mcp.save_session(database, mcp.McpSession(**session, handshake={"protocolVersion": "2025-06-18"}))
         with database.writing() as writing:
-            writing.add(mcp.McpTool(upstream="notes", name="read", digest="0" * 64, state="accepted"))
+            writing.add(McpTool(upstream="notes", name="read", digest="0" * 64, state="accepted"))
         note = {"destination": 1, "title": "kill switch", "text": "A note.", "link": "/kill", "subject": None}
-        outbox.add(database, [outbox.Notification(**note)])
+        outbox_table.add(database, [outbox_table.Notification(**note)])
 
 
 def facts_of(gateway, tokens):

@@ -12,10 +12,11 @@ from pathlib import Path
 from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
-from rig import Gateway, eventually
-from rig.page import Browser
+from tests import ROOT
+from tests.rig import Gateway, eventually
+from tests.rig.page import Browser
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = ROOT / "docs" / "images"
 SETTINGS = """\
 wait: 0s
 channels: {chat: {operators: ["4711"]}}

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import typer
 
+from gateway.base.origin import tally
 from gateway.cli.common import (
     HomeOption,
     IdArgument,
@@ -18,7 +19,6 @@ from gateway.cli.common import (
 )
 from gateway.cli.remote import Remote, UrlOption
 from gateway.operator.comparing import fields
-from gateway.provenance.wording import tally
 
 app = typer.Typer(help="See the calls that wait for you, and approve or reject them.")
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, visible
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json
 from gateway.cli.failures import explained
-from gateway.home import Home
 
 if TYPE_CHECKING:
-    from gateway.backup.distrust import Distrusted
+    from gateway.state.restore import Invalidated
 
 
 def backup(
@@ -21,8 +22,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the home into one file, whether or not the gateway is running."""
-    from gateway.backup.making import make
-    from gateway.backup.manifest import BackupError
+    from gateway.state.backup import BackupError, make
 
     place, file = Home.at(home), file.expanduser().absolute()
     with explained(BackupError):
@@ -52,9 +52,9 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a home from a backup. It starts halted, with no approval and no token."""
-    from gateway.backup import restoring
-    from gateway.backup.distrust import Vouched, distrust
-    from gateway.backup.manifest import BackupError
+    from gateway.state import restore as restoring
+    from gateway.state.backup import BackupError
+    from gateway.state.restore import Vouched, invalidate
 
     if in_place == (file is not None):
         fail("Give either a backup's file or --in-place.", 2)
@@ -64,7 +64,7 @@ def restore(
             done = restoring.restore(file.expanduser(), place, vouched)
         else:
             with place.claimed():
-                done = distrust(place, vouched)
+                done = invalidate(place, vouched)
     if as_json:
         since = done.backed_up_at and done.backed_up_at.isoformat()
         print_json({"home": str(place.root), **asdict(done), "backed_up_at": since})
@@ -73,9 +73,10 @@ def restore(
 
 
 def _left_out(home: Home) -> list[str]:
-    from gateway.home.replica import is_replica
-    from gateway.policy import DocumentError, load_policy
+    from gateway.base.document import DocumentError
+    from gateway.policy import load_policy
     from gateway.policy.sources import SHIPPED
+    from gateway.state.home.replica import is_replica
 
     try:
         database = ["the PostgreSQL database; copy that with pg_dump"] if is_replica(home) else []
@@ -86,7 +87,7 @@ def _left_out(home: Home) -> list[str]:
     return database + [f"{file}, which the policy includes" for file in outside]
 
 
-def _account(home: Home, done: "Distrusted") -> list[str]:
+def _account(home: Home, done: "Invalidated") -> list[str]:
     as_of = f" as of {done.backed_up_at:%Y-%m-%d %H:%M} UTC" if done.backed_up_at else ""
     lines = {
         f"Restored {home.root}{as_of}. What happened since then is unknown, so:": True,

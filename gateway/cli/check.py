@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, visible
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.base.origin import FINDINGS, tally
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json
 from gateway.cli.remote import Remote, agent_token
-from gateway.home import Home
-from gateway.provenance.wording import FINDINGS, tally
 
 
 def check(
@@ -40,7 +41,7 @@ def check(
 
 
 def _search(phrase: str, transcripts: list[Path] | None, home: Home, agent: str | None) -> dict[str, Any]:
-    from gateway.provenance.history import BadPhrase, History, check_transcripts
+    from gateway.diagnosis.provenance.history import BadPhrase, History, check_transcripts
 
     try:
         if transcripts:

@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gateway.console import visible as visible
-from gateway.unseen import spelled_out
+from gateway.base.console import visible
+from gateway.base.invisible_chars import spelled_out
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import JsonOption, fail, print_json, print_table, visible
+from gateway.base.console import visible
+from gateway.cli.common import JsonOption, fail, print_json, print_table
 
 if TYPE_CHECKING:
-    from gateway.compaction.evaluation.endpoint import Endpoint
-    from gateway.compaction.evaluation.trial import Setup, Trial
+    from gateway.cli.evaluation.endpoint import Endpoint
+    from gateway.cli.evaluation.trials import Setup, Trial
 
 app = typer.Typer(help="Measure compaction on your own model.", no_args_is_help=True)
 
@@ -59,12 +60,11 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Run tasks with no, fixed-interval and self-timed compaction. Exit 1 if the endpoint failed in any."""
-    from gateway.client.compacting.course import Timing
-    from gateway.compaction.evaluation.report import Prices, report
-    from gateway.compaction.evaluation.tasks import load_tasks
-    from gateway.compaction.evaluation.trial import Setup
-    from gateway.compaction.rubric import load_rubric
-    from gateway.policy import DocumentError
+    from gateway.base.document import DocumentError
+    from gateway.cli.evaluation.tasks import load_tasks
+    from gateway.cli.evaluation.trials import Prices, Setup, report
+    from gateway.client.compacting.scheduler import Timing
+    from gateway.client.rubric import load_rubric
 
     given = (price_input, price_cached, price_cache_written, price_output)
     prices = None
@@ -88,7 +88,7 @@ def evaluate(
 
 
 def _endpoint(api: Api, url: str, model: str, extra: str) -> "Endpoint":
-    from gateway.compaction.evaluation.endpoint import AnthropicEndpoint, Endpoint
+    from gateway.cli.evaluation.endpoint import AnthropicEndpoint, Endpoint
 
     try:
         more = {**json.loads(extra)}
@@ -100,7 +100,7 @@ def _endpoint(api: Api, url: str, model: str, extra: str) -> "Endpoint":
 
 def _play(setup: "Setup", repeat: int) -> list["Trial"]:
     """It stops when the endpoint is out of reach, and returns what has been paid for."""
-    from gateway.compaction.evaluation.trial import Trial
+    from gateway.cli.evaluation.trials import Trial
 
     trials: list[Trial] = []
     for task in setup.content.tasks * repeat:

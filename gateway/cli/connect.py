@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, visible
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json
 from gateway.cli.failures import explained
 from gateway.cli.remote import agent_url
-from gateway.harness import HARNESSES
-from gateway.home import Home
+from gateway.harnesses.harness import HARNESSES
 
 if TYPE_CHECKING:
     from gateway.connect.plan import Plan
@@ -50,10 +51,10 @@ def connect(
     as_json: JsonOption = False,
 ) -> None:
     """Put a harness's tool calls through the gateway. It shows every change first."""
-    from gateway.connect.connection import Connection, Wishes
-    from gateway.connect.formats import CannotConnect
-    from gateway.connect.site import Site, as_owner_of
-    from gateway.home import first_run
+    from gateway.connect.connection import Connection, Options
+    from gateway.harnesses.settings_files import CannotConnect
+    from gateway.harnesses.site import Site, as_owner_of
+    from gateway.state.home import first_run
     from gateway.state.keys import BadName
 
     place = Home.at(home)
@@ -61,7 +62,7 @@ def connect(
     if managed and not dry_run and os.geteuid() != 0:
         fail("Managed settings belong to root. Run this with sudo, naming --home and --agent-home.")
     site = Site.of(HARNESSES[harness], agent_home, managed=managed)
-    wishes = Wishes(
+    wishes = Options(
         agent=agent or harness.value,
         url=url,
         token=os.environ.get("ANCHORGATE_AGENT_TOKEN", "").strip() or None,
@@ -119,8 +120,8 @@ def doctor(
 
 def _diffs(plan: "Plan") -> dict[str, str]:
     """For each file, with the secrets blanked. Our own programs and their token are only named."""
-    from gateway.connect.hook_command import FEED, PROGRAM, TOKEN
     from gateway.connect.secrets import secrets_in
+    from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
     from gateway.log import Redactor
 
     found = (secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))

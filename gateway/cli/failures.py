@@ -8,13 +8,12 @@ from gateway.cli.common import fail
 
 @contextmanager
 def explained(*also: type[Exception]) -> Iterator[None]:
-    from gateway.home import HomeBusy
-    from gateway.home.first_run import UnsafeHome
-    from gateway.home.formats import NewerFormat
+    from gateway.base.document import DocumentError
+    from gateway.base.home import HomeBusy
     from gateway.log import ChainBusy, LogUnavailable
-    from gateway.notify import BadNotifyUrl
-    from gateway.policy import DocumentError
+    from gateway.state.alerts.notifier import BadNotifyUrl
     from gateway.state.database import StateUnavailable
+    from gateway.state.home.first_run import NewerFormat, UnsafeHome
 
     expected: tuple[type[Exception], ...] = (
         DocumentError,

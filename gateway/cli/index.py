@@ -2,8 +2,8 @@
 
 import typer
 
+from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, fail, print_json
-from gateway.home import Home
 
 app = typer.Typer(no_args_is_help=True, help="Maintain the reality check's index.")
 
@@ -11,7 +11,7 @@ app = typer.Typer(no_args_is_help=True, help="Maintain the reality check's index
 @app.command()
 def rebuild(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Build the index afresh from the log. The gateway may be running."""
-    from gateway.provenance.history import History, IndexUnavailable
+    from gateway.diagnosis.provenance.history import History, IndexUnavailable
 
     place = Home.at(home)
     if not place.log.is_dir():

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, fail, print_json, warn
 from gateway.cli.remote import AgentUrlOption, agent_token, agent_url
-from gateway.home import Home
 
 
 def ingest(
@@ -20,7 +20,7 @@ def ingest(
 ) -> None:
     """Add an agent's transcripts to the log. What is on record already is left out."""
     from gateway.connect.feed_program import Refused, Sender, Unreachable
-    from gateway.provenance.transcripts.files import files_at
+    from gateway.harnesses.transcripts import files_at
 
     complaints: set[str] = set()
 

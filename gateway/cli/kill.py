@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from gateway.base.console import visible
 from gateway.cli import warden
-from gateway.cli.common import AgentOption, HomeOption, JsonOption, fail, print_json, visible
+from gateway.cli.common import AgentOption, HomeOption, JsonOption, fail, print_json
 from gateway.cli.remote import Remote, UrlOption
 
 _STAGES = ("running", "snapshot taken, still running", "isolated", "halted")
@@ -53,8 +54,8 @@ def resume(
 
 
 def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_json: bool) -> None:
-    from gateway.kill.latch import Stage
-    from gateway.policy.document import suggestion
+    from gateway.base.document import suggestion
+    from gateway.base.latch import Stage
     from gateway.warden.run import kill_here
 
     with warden.opened(settings) as posts:

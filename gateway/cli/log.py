@@ -12,9 +12,10 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, parse_time, print_json, visible, warn
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, parse_time, print_json, warn
 from gateway.cli.failures import explained
-from gateway.home import Home
 
 app = typer.Typer(no_args_is_help=True, help="Check, read, export and archive the log.")
 
@@ -48,8 +49,8 @@ def verify(
     An archive that is not found is a note. With --archive it is a failure.
     """
     from gateway import log
-    from gateway.home import whole_log
     from gateway.log.heads import parse_heads
+    from gateway.state.home import whole_log
 
     place = Home.at(home)
     try:
@@ -116,9 +117,9 @@ def export(
 ) -> None:
     """Print records in time order, archived ones too, with their large fields put back."""
     from gateway import log
-    from gateway.home import whole_log
+    from gateway.base.units import timestamp
     from gateway.log.display import CSV_COLUMNS, csv_row, json_line
-    from gateway.log.record import timestamp
+    from gateway.state.home import whole_log
 
     if as_json and form is Format.CSV:
         fail("--json and --format csv ask for different things", 2)
@@ -173,8 +174,9 @@ def archive(
     as_json: JsonOption = False,
 ) -> None:
     """Compress old segments, with their blobs, into the home's archive folder. Nothing is lost."""
-    from gateway import settings, units
-    from gateway.home import retention
+    from gateway.base import units
+    from gateway.state import settings
+    from gateway.state.home import retention
 
     place = Home.at(home)
     try:

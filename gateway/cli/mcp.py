@@ -24,7 +24,7 @@ def mcp_stdio(
     ] = None,
 ) -> None:
     """Serve an MCP upstream of the gateway over standard input and output."""
-    from gateway.mcp.bridge import Bridge
+    from gateway.cli.mcp_bridge import Bridge
 
     try:
         token = (
@@ -46,10 +46,10 @@ def suggest(upstream: UpstreamArgument, home: HomeOption = None, as_json: JsonOp
     """Draft commented actions from an MCP server's list of tools, for you to review."""
     import asyncio
 
+    from gateway.base.home import Home
     from gateway.cli.failures import explained
-    from gateway.home import Home
-    from gateway.mcp.suggest import NotListed, drafts, list_tools
-    from gateway.settings import load_settings
+    from gateway.state.settings import load_settings
+    from gateway.upstream.mcp.suggest import NotListed, drafts, list_tools
 
     with explained(NotListed):
         settings = load_settings(Home.at(home))

@@ -7,9 +7,9 @@ from typing import Any
 
 import typer
 
+from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
 from gateway.cli.remote import Remote, UrlOption
-from gateway.home import Home
 
 app = typer.Typer(no_args_is_help=True, help="Test notifications, and see whether they are delivered.")
 
@@ -44,10 +44,10 @@ def status(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption =
 
 
 def _test_from_here(home: Home) -> list[dict[str, object]]:
+    from gateway.base.document import DocumentError
     from gateway.log import Redactor
-    from gateway.notify import BadNotifyUrl, Notifier, page_url_of
-    from gateway.policy import DocumentError
-    from gateway.settings import load_settings
+    from gateway.state.alerts.notifier import BadNotifyUrl, Notifier, page_url_of
+    from gateway.state.settings import load_settings
 
     try:
         urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen

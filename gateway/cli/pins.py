@@ -76,7 +76,7 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Pause calls by class, by tool, or by both."""
-    from gateway.policy.model import CLASSES_THAT_CHANGE
+    from gateway.policy.schema import CLASSES_THAT_CHANGE
 
     classes = [*(classes or []), *(CLASSES_THAT_CHANGE if read_only else ())]
     if not (classes or tool):

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, visible, warn
-from gateway.home import Home
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json, warn
 
 if TYPE_CHECKING:
-    from gateway.policy import Decision, Problem
+    from gateway.base.document import Problem
+    from gateway.policy import Decision
 
 app = typer.Typer(no_args_is_help=True, help="Check a policy, and see what it says about a call.")
 
@@ -28,7 +30,8 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Load a policy and run its examples. Exit 1 lists every problem."""
-    from gateway.policy import DocumentError, load_policy
+    from gateway.base.document import DocumentError
+    from gateway.policy import load_policy
 
     if file and policy:
         fail("Give the policy once: as FILE or with --policy.", 2)
@@ -54,9 +57,10 @@ def check(
 @app.command()
 def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Judge the calls on standard input, one JSON object a line. Nothing is run or recorded."""
-    from gateway.policy import Decision, DocumentError, Verdict, decide, load_policy
+    from gateway.base.document import DocumentError
+    from gateway.policy import Decision, Verdict, decide, load_policy
     from gateway.policy.calls import parse_call
-    from gateway.settings import protected
+    from gateway.state.settings import protected
 
     try:
         loaded = load_policy(locate(policy, Home.at(home)), protected(Home.at(home)))

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from gateway.base.home import Home, url_at
 from gateway.cli.common import fail
-from gateway.home import Home, url_at
 
 UrlOption = Annotated[
     str | None,
@@ -50,7 +50,7 @@ class Remote:
     def ask(self, method: str, path: str, body: Any = None, **query: str | None) -> Any:
         import httpx
 
-        from gateway.web import tls
+        from gateway.base.web import listener
 
         given = {name: value for name, value in query.items() if value is not None}
         try:
@@ -63,7 +63,7 @@ class Remote:
                 headers=self._headers,
                 timeout=30,
                 trust_env=False,
-                verify=tls.expecting(self._certificate) if self._certificate else True,
+                verify=listener.expecting(self._certificate) if self._certificate else True,
             )
             answer = response.json()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -93,8 +93,8 @@ def _listener_url(home: Home, whose: Literal["agent", "operator"]) -> str:
     """Where the running gateway listens, or else where it would."""
     if url := _announced(home, whose):
         return url
-    from gateway.policy import DocumentError
-    from gateway.settings import Listen, load_settings
+    from gateway.base.document import DocumentError
+    from gateway.state.settings import Listen, load_settings
 
     listen = Listen()
     with suppress(DocumentError):  # a settings file in mid-edit must not stand in the way of a kill

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table, visible
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
 from gateway.cli.policy import PolicyOption, locate
-from gateway.home import Home
 
 _RULES_SHOWN = 10
 _OUTSIDE = "builtin:outside-workspace"
@@ -29,9 +30,10 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a policy would have allowed, held and denied. Nothing is run or recorded."""
-    from gateway import replay
-    from gateway.policy import DocumentError, load_policy
-    from gateway.settings import load_settings, protected
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis import replay
+    from gateway.policy import load_policy
+    from gateway.state.settings import load_settings, protected
 
     place = Home.at(home)
     if not paths and not place.log.is_dir():
@@ -39,7 +41,7 @@ def replay(
     try:
         loaded = load_policy(locate(policy, place), protected(place))
         pending_for = timedelta(seconds=load_settings(place, only="approvals").approvals.pending_for)
-        report = replay.replay(replay.Past(paths or [place.log]), loaded, pending_for)
+        report = replay.replay(replay.PastCalls(paths or [place.log]), loaded, pending_for)
     except (DocumentError, OSError) as error:
         fail(error)
     if as_json:

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from gateway.base.files import write_whole
+from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, fail, parse_time, print_json
 from gateway.cli.failures import explained
-from gateway.files import write_whole
-from gateway.home import Home
 
 
 class Format(StrEnum):
@@ -40,12 +40,13 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write a page on what the agent heard, said, ran and wrote. Into a pipe, it is printed."""
-    from gateway.home import whole_log
-    from gateway.policy import DocumentError, load_policy
-    from gateway.watch.health import log_fault
-    from gateway.watch.report import page
-    from gateway.watch.report.facts import Gatherer
-    from gateway.watch.rules import load_rules
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis.watch.health import log_fault
+    from gateway.diagnosis.watch.report import page
+    from gateway.diagnosis.watch.report.facts import Gatherer
+    from gateway.diagnosis.watch.rules import load_rules
+    from gateway.policy import load_policy
+    from gateway.state.home import whole_log
 
     place, since, until = Home.at(home), since or parse_time("24h"), until or datetime.now(UTC)
     if since >= until or since.year < 2:
@@ -59,7 +60,7 @@ def report(
         try:
             policy = load_policy(place.policy)
         except DocumentError:  # it is needed only for what tools do, which every policy knows
-            policy = load_policy(Path(__file__).parents[1] / "starter" / "policy.yaml")
+            policy = load_policy(Path(__file__).parents[1] / "state/home/starter" / "policy.yaml")
         facts = Gatherer(load_rules(place.watch_rules), policy, since, until, agent).read(place)
         if whole_log.shared_log(place):
             fault = next(map(str, whole_log.verify(place).problems), None)

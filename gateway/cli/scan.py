@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, visible
-from gateway.home import Home
+from gateway.base.console import visible
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json
 
 if TYPE_CHECKING:
-    from gateway.watch.scan import Scan
+    from gateway.diagnosis.watch.scan import Scan
 
 
 def scan(
@@ -22,9 +23,9 @@ def scan(
     as_json: JsonOption = False,
 ) -> None:
     """Has an agent already lost its footing? Exit 1 if the watchdog would have told the operator."""
-    from gateway.policy import DocumentError
-    from gateway.watch.rules import load_rules
-    from gateway.watch.scan import Scan
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis.watch.rules import load_rules
+    from gateway.diagnosis.watch.scan import Scan
 
     try:
         scanning = Scan(paths, load_rules(Home.at(home).watch_rules))

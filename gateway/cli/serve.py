@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gateway.base.console import log_to_console, non_blocking
+from gateway.base.home import Home
+from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.cli.common import HomeOption, JsonOption, print_json
 from gateway.cli.failures import explained
-from gateway.console import log_to_console, non_blocking
-from gateway.home import Home
-from gateway.role import DEFAULT_LIFETIME, Role
 
 if TYPE_CHECKING:
-    from gateway.parts import Parts
+    from gateway.server.parts import Parts
     from gateway.server.ports import Urls
 
 PortOption = Annotated[
@@ -52,7 +52,7 @@ change the gateway's policy, log and keys.
 
 def init(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Create what the home lacks, keeping what is there."""
-    from gateway.home import first_run
+    from gateway.state.home import first_run
 
     place = Home.at(home)
     with explained():
@@ -77,10 +77,10 @@ def serve(
     ] = False,
 ) -> None:
     """Run the gateway. The first start creates the home and prints two tokens."""
-    from gateway.home import first_run
     from gateway.server import run
     from gateway.server.ports import CannotListen
-    from gateway.settings import load_settings, replica_name
+    from gateway.state.home import first_run
+    from gateway.state.settings import load_settings, replica_name
 
     log_to_console()
     place = Home.at(home)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway import units
+from gateway.base import units
+from gateway.base.home import Home
+from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
 from gateway.cli.failures import explained
 from gateway.cli.remote import operator_token
-from gateway.home import Home
-from gateway.role import DEFAULT_LIFETIME, Role
 
 if TYPE_CHECKING:
     from gateway.log import Log
@@ -49,7 +49,7 @@ def issue(
     as_json: JsonOption = False,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    from gateway.home import first_run
+    from gateway.state.home import first_run
     from gateway.state.keys import BadName
 
     if (
@@ -131,8 +131,8 @@ def _described(key: "Key") -> dict[str, Any]:
 
 @contextmanager
 def _opened(home: Home) -> Iterator[tuple["Database", "Keyring"]]:
-    from gateway.home.replica import is_replica
     from gateway.state.database import open_database
+    from gateway.state.home.replica import is_replica
     from gateway.state.keys import Keyring
 
     with explained():
@@ -143,7 +143,7 @@ def _opened(home: Home) -> Iterator[tuple["Database", "Keyring"]]:
 
 
 def _command_log(home: Home) -> "Log":
-    from gateway.home.replica import command_log
+    from gateway.state.home.replica import command_log
 
     return command_log(home)
 
@@ -165,11 +165,11 @@ def _authority(
 
 
 def _report_recovery(home: Home, database: "Database", log: "Log", text: str) -> None:
-    from gateway.alerts import Alerts
+    from gateway.base.document import DocumentError
     from gateway.log import Redactor
-    from gateway.notify import BadNotifyUrl, Notifier
-    from gateway.policy import DocumentError
-    from gateway.settings import load_settings
+    from gateway.state.alerts.notifier import BadNotifyUrl, Notifier
+    from gateway.state.alerts.raising import Alerts
+    from gateway.state.settings import load_settings
 
     log.write({"kind": "admin", "event": "recovery", "text": text})
     redactor = Redactor()

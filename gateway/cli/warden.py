@@ -11,9 +11,8 @@ import typer
 from gateway.cli.common import JsonOption, fail, print_json, print_table
 
 if TYPE_CHECKING:
-    from gateway.kill.wire import Step
-    from gateway.warden.guard import Guard
-    from gateway.warden.posts import Posts
+    from gateway.base.warden_wire import Step
+    from gateway.warden.guard import Guard, GuardedAgents
 
 SETTINGS = Path("/etc/anchorgate/warden.yaml")
 
@@ -25,7 +24,7 @@ def warden(
     settings: SettingsOption = SETTINGS, dry_run: DryRunOption = False, as_json: JsonOption = False
 ) -> None:
     """Carry out kills on this host, as root. With --dry-run, list what a halt would do."""
-    from gateway.console import log_to_console
+    from gateway.base.console import log_to_console
     from gateway.warden import refusals, run
     from gateway.warden.settings import load_token
 
@@ -40,9 +39,9 @@ def warden(
 
 def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:
     """Load firewall rules, as root, and keep them in force through any flush. SIGHUP loads them again."""
-    from gateway.console import log_to_console
-    from gateway.kill.host.measure import Failed
+    from gateway.base.console import log_to_console
     from gateway.warden import run
+    from gateway.warden.host.measure import Failed
 
     log_to_console()
     try:
@@ -52,14 +51,14 @@ def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such 
 
 
 @contextmanager
-def opened(settings: Path) -> Iterator["Posts"]:
-    from gateway.policy import DocumentError
-    from gateway.warden.posts import Posts
+def opened(settings: Path) -> Iterator["GuardedAgents"]:
+    from gateway.base.document import DocumentError
+    from gateway.warden.guard import GuardedAgents
     from gateway.warden.refusals import Refused
     from gateway.warden.settings import load_settings
 
     try:
-        yield Posts.of(load_settings(settings))
+        yield GuardedAgents.of(load_settings(settings))
     except (Refused, DocumentError, OSError) as error:
         fail(error)
 

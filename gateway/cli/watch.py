@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, fail, print_json
 from gateway.cli.failures import explained
 from gateway.cli.scan import print_alert
-from gateway.home import Home
 
 if TYPE_CHECKING:
-    from gateway.watch.incidents import Incident
+    from gateway.diagnosis.watch.incidents import Incident
 
 
 def watch(
@@ -19,9 +19,9 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Watch the log, nudge the agent and tell the operator. With --once, exit 1 while an alert stands."""
-    from gateway.console import log_to_console
-    from gateway.home.formats import refuse_newer
-    from gateway.watch import process
+    from gateway.base.console import log_to_console
+    from gateway.diagnosis.watch import process
+    from gateway.state.home.first_run import refuse_newer
 
     place = Home.at(home)
     if not place.root.is_dir():

@@ -7,11 +7,11 @@ from typing import Any, Generic, TypeVar
 
 from gateway.client.answers import field
 from gateway.client.clients import AsyncClient, Client
-from gateway.client.compacting import course
-from gateway.client.compacting.course import Ask, Course, LookUp, Need, Outcome, Reach, Steps, Timing
+from gateway.client.compacting import scheduler
 from gateway.client.compacting.handover import Brief, Said
+from gateway.client.compacting.scheduler import Ask, LookUp, Need, Outcome, Reach, Scheduler, Steps, Timing
 from gateway.client.link import Flow
-from gateway.compaction.rubric import load_rubric
+from gateway.client.rubric import load_rubric
 
 T = TypeVar("T")
 ClientT = TypeVar("ClientT", Client, AsyncClient)
@@ -48,7 +48,7 @@ class _BaseCompactor(Generic[ClientT]):
             raise TypeError("A Compactor takes a Client, and an AsyncCompactor an AsyncClient.")
         self._client: ClientT = client
         self._ask = ask
-        self._course = Course(
+        self._course = Scheduler(
             load_rubric(rubric), Timing(window, min_rounds, min_tokens, probe_every, backstop)
         )
 
@@ -94,7 +94,7 @@ class Compactor(_BaseCompactor[Client]):
             usage: That of the last response. Without it, tokens are estimated from the messages.
             force: Compact without asking the model, as at the backstop.
         """
-        return course.run(self._steps(messages, usage, force), self._meet)
+        return scheduler.run(self._steps(messages, usage, force), self._meet)
 
 
 class AsyncCompactor(_BaseCompactor[AsyncClient]):
@@ -102,4 +102,4 @@ class AsyncCompactor(_BaseCompactor[AsyncClient]):
 
     async def step(self, messages: list[T], usage: Any = None, *, force: bool = False) -> list[T]:
         """See `Compactor.step`."""
-        return await course.arun(self._steps(messages, usage, force), self._meet)
+        return await scheduler.arun(self._steps(messages, usage, force), self._meet)

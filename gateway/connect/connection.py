@@ -13,29 +13,23 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from gateway.base.files import write_whole
+from gateway.base.home import Home
+from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.client.sealing import key_in
-from gateway.connect import (
-    folder_trust,
-    formats,
-    hook_command,
-    hook_settings,
-    key_copies,
-    mcp_servers,
-    policy_entries,
-)
-from gateway.connect.formats import CannotConnect
-from gateway.connect.hook_command import HookCommand
+from gateway.connect import folder_trust, hook_settings, mcp_servers, policy_entries
+from gateway.connect import secrets as key_copies
 from gateway.connect.plan import Change, Plan, read
-from gateway.connect.site import Site, as_owner_of
-from gateway.files import write_whole
-from gateway.harness import GEMINI
-from gateway.home import Home
-from gateway.home.replica import command_log
+from gateway.harnesses import hook_command, settings_files
+from gateway.harnesses.harness import GEMINI
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.settings_files import CannotConnect
+from gateway.harnesses.site import Site, as_owner_of
 from gateway.log import Log
-from gateway.role import DEFAULT_LIFETIME, Role
-from gateway.settings import load_settings
 from gateway.state.database import open_database
+from gateway.state.home.replica import command_log
 from gateway.state.keys import BadToken, Keyring
+from gateway.state.settings import load_settings
 
 _NEW_TOKEN = "a-new-token-goes-here"
 _SECONDS_BEYOND_WAIT = 10
@@ -50,7 +44,7 @@ class _Receipt(BaseModel):
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Options:
     agent: str
     url: str
     token: str | None  # given when the gateway is on another machine, whose files are then not ours to edit
@@ -66,7 +60,7 @@ class Connection:
         self._receipt_file = home.root / "connections" / f"{site.harness.name}-{place}.json"
         self._receipt = self._read_receipt(self._receipt_file)
 
-    def plan(self, wishes: Wishes) -> Plan:
+    def plan(self, wishes: Options) -> Plan:
         site, plan = self._site, Plan()
         if wishes.token and key_in(wishes.token) is None:
             raise CannotConnect(
@@ -93,7 +87,7 @@ class Connection:
         hook_settings.install(plan, site, command, token, put_off)
         for change in plan.changes:
             before = change.before or ""
-            if change.file.suffix == ".json" and formats.without_comments(before) != before:
+            if change.file.suffix == ".json" and settings_files.without_comments(before) != before:
                 plan.notes.append(f"The comments in {change.file} are not kept. --undo brings them back.")
         return plan
 
@@ -103,7 +97,7 @@ class Connection:
         files = [*changed, *more, *map(self._site.project_servers, folders)]
         return mcp_servers.tokens_in_projects(self._site, dict.fromkeys(files))
 
-    def _plan_servers(self, plan: Plan, wishes: Wishes, workspaces: list[Path]) -> str:
+    def _plan_servers(self, plan: Plan, wishes: Options, workspaces: list[Path]) -> str:
         """Returns the agent's token. One that has been in a project's file is not kept."""
         site, given = self._site, wishes.mcp_files or []
         folders = [*workspaces, *mcp_servers.projects_of(site)]

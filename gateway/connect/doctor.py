@@ -8,21 +8,22 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from gateway.compaction.terms import PutOffTerms
-from gateway.connect import folder_trust, hook_command, hook_settings, key_copies, mcp_servers, policy_entries
+from gateway.base.document import Document, DocumentError
+from gateway.base.home import Home
+from gateway.base.tool_names import OWN_SERVER
+from gateway.connect import folder_trust, hook_settings, mcp_servers, policy_entries, secrets
 from gateway.connect.access import Account
 from gateway.connect.connection import Connection
-from gateway.connect.formats import CannotConnect, at
-from gateway.connect.hook_command import HookCommand
 from gateway.connect.plan import read, read_settings
-from gateway.connect.site import Site
 from gateway.connect.trials import Trial
-from gateway.harness import CLAUDE_CODE, CODEX, GEMINI, Harness
-from gateway.home import Home
-from gateway.kill import armed
-from gateway.policy import DocumentError, load_policy
-from gateway.policy.document import Document
-from gateway.tool_names import OWN_SERVER
+from gateway.harnesses import hook_command
+from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GEMINI, Harness
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.settings_files import CannotConnect, at
+from gateway.harnesses.site import Site
+from gateway.policy import load_policy
+from gateway.state.compaction_terms import PutOffTerms
+from gateway.state.kill import wardens
 
 _OTHER_ACCOUNT = "Run the gateway as a user of its own, or on another host."
 _NEVER_SEEN = {
@@ -46,7 +47,7 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
     ]
     agent = Account.owning(sites[0].agent_home)
     settings = yield from _gateway(home, agent)
-    yield from (Finding("kill_switch", *found) for found in armed.findings(home))
+    yield from (Finding("kill_switch", *found) for found in wardens.findings(home))
     connected: list[Harness] = []
     for site in sites:
         try:
@@ -148,7 +149,7 @@ def _surroundings(home: Home, site: Site, settings: Mapping[str, Any]) -> Iterat
     for file in Connection(home, site).tokens_in_projects(folders):
         text = f"{file} holds an agent's token, and a project's files get committed."
         yield Finding("project_token", "fail", text, _again(site))
-    for text in key_copies.describe(site, settings.get("upstreams"), folders):
+    for text in secrets.describe(site, settings.get("upstreams"), folders):
         yield Finding("key_copies", "warn", text, "Remove that copy, or replace the key.")
 
 

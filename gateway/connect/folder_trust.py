@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gateway.connect.formats import CannotConnect, at
 from gateway.connect.plan import Plan, read_settings
-from gateway.connect.site import Site
+from gateway.harnesses.settings_files import CannotConnect, at
+from gateway.harnesses.site import Site
 
 _TRUSTED, _PARENT_TRUSTED, _DISTRUSTED = "TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST"
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gateway.compaction.terms import PutOffTerms
-from gateway.connect import hook_command
-from gateway.connect.formats import CannotConnect, Table, at, plain, table
-from gateway.connect.hook_command import HookCommand
 from gateway.connect.plan import Plan
-from gateway.connect.site import Site
-from gateway.harness import CLAUDE_CODE, CODEX, GATES, GEMINI, Harness
+from gateway.harnesses import hook_command
+from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GATES, GEMINI, Harness
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, table
+from gateway.harnesses.site import Site
+from gateway.state.compaction_terms import PutOffTerms
 
 
 def install(plan: Plan, site: Site, command: HookCommand, token: str, put_off: PutOffTerms) -> None:

@@ -14,7 +14,7 @@ import re
 from datetime import datetime
 from urllib.parse import unquote_to_bytes
 
-from gateway.result_stubs import UNSCREENED, replacing
+from gateway.harnesses.standalone import UNSCREENED, replacing
 
 _TRANSCRIPT_TAIL = 4 * 1024 * 1024
 _COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")

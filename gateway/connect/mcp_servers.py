@@ -12,15 +12,15 @@ from urllib.parse import quote, urlsplit
 
 from jose import JOSEError, jwt
 
+from gateway.base.document import Document
+from gateway.base.home import Home
+from gateway.base.tool_names import OWN_SERVER
 from gateway.connect import yaml_edit
-from gateway.connect.formats import CannotConnect, Table, at, plain, table
-from gateway.connect.hook_command import TOKEN
 from gateway.connect.plan import Change, Plan, read_settings
-from gateway.connect.site import Site
-from gateway.harness import CLAUDE_CODE, CODEX, GEMINI
-from gateway.home import Home
-from gateway.policy.document import Document
-from gateway.tool_names import OWN_SERVER
+from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GEMINI
+from gateway.harnesses.hook_command import TOKEN
+from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, table
+from gateway.harnesses.site import Site
 
 _BRACED = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 _BRACED_OR_BARE = re.compile(r"\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)(?::-(?P<default>[^}]*))?\})")

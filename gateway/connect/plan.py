@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gateway.connect import formats, yaml_edit
-from gateway.connect.formats import CannotConnect, Table
-from gateway.connect.site import as_owner_of
-from gateway.files import write_whole
+from gateway.base.files import write_whole
+from gateway.connect import yaml_edit
+from gateway.harnesses import settings_files
+from gateway.harnesses.settings_files import CannotConnect, Table
+from gateway.harnesses.site import as_owner_of
 
 
 @dataclass
@@ -33,9 +34,11 @@ class Change:
             return yaml_edit.revert(now, self.before or "", self.after or "")
         if self.file.suffix not in (".json", ".toml"):
             return self.before
-        data, before, after = (formats.parse(self.file, text) for text in (now, self.before, self.after))
-        formats.revert(data, formats.plain(before), formats.plain(after))
-        return formats.render(self.file, data, now)
+        data, before, after = (
+            settings_files.parse(self.file, text) for text in (now, self.before, self.after)
+        )
+        settings_files.revert(data, settings_files.plain(before), settings_files.plain(after))
+        return settings_files.render(self.file, data, now)
 
     def adds_any(self, texts: Collection[str]) -> bool:
         return any((self.after or "").count(text) > (self.before or "").count(text) for text in texts)
@@ -67,13 +70,13 @@ class Plan:
     def settings(self, file: Path, owner: Path | None) -> Iterator[Table]:
         """A JSON or TOML file's content, to be changed in place."""
         change = self.file(file, owner)
-        data = formats.parse(file, change.after)
+        data = settings_files.parse(file, change.after)
         try:
             yield data
         except CannotConnect as error:
             raise CannotConnect(f"{file}: {error}") from None
         if data or change.after is not None:
-            change.after = formats.render(file, data, change.after)
+            change.after = settings_files.render(file, data, change.after)
 
     def apply(self) -> None:
         """All or nothing, as far as files allow: a failure puts back the ones already written."""
@@ -102,7 +105,7 @@ def read(file: Path, owner: Path | None) -> str | None:
 
 def read_settings(file: Path, owner: Path | None) -> dict[str, Any]:
     """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
-    data: dict[str, Any] = formats.plain(formats.parse(file, read(file, owner)))
+    data: dict[str, Any] = settings_files.plain(settings_files.parse(file, read(file, owner)))
     return data
 
 

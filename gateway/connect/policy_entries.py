@@ -7,14 +7,14 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 
+from gateway.base.document import Document, DocumentError
+from gateway.base.home import Home
 from gateway.connect import yaml_edit
-from gateway.connect.formats import CannotConnect, at
 from gateway.connect.plan import Plan, read_settings
-from gateway.connect.site import Site
-from gateway.harness import CLAUDE_CODE, CODEX, GEMINI
-from gateway.home import Home
-from gateway.policy import DocumentError, load_policy
-from gateway.policy.document import Document
+from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GEMINI
+from gateway.harnesses.settings_files import CannotConnect, at
+from gateway.harnesses.site import Site
+from gateway.policy import load_policy
 
 _NETWORK = "net-connect"
 # The variable that names another endpoint, and the default hosts for the model and for renewing a sign-in.

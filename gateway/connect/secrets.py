@@ -1,6 +1,9 @@
 """What in a settings file may be a secret. A diff shows lines that we did not change, too."""
 
-from collections.abc import Iterator
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -8,8 +11,10 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from gateway.connect import formats
-from gateway.log.shapes import is_secret_key
+from gateway.connect.plan import Plan
+from gateway.harnesses import settings_files
+from gateway.harnesses.site import Site, as_owner_of
+from gateway.log.redaction.shapes import is_secret_key
 
 _PRIVATE = ("env", "headers", "http_headers", "notify")
 _ADDRESSES = ("url", "httpUrl")
@@ -19,8 +24,8 @@ def secrets_in(file: Path, text: str | None) -> set[str]:
     try:
         if file.suffix == ".yaml":
             return secrets_of(yaml.safe_load(text or ""))
-        return secrets_of(formats.plain(formats.parse(file, text)))
-    except (formats.CannotConnect, yaml.YAMLError, ValueError, RecursionError):
+        return secrets_of(settings_files.plain(settings_files.parse(file, text)))
+    except (settings_files.CannotConnect, yaml.YAMLError, ValueError, RecursionError):
         return set()  # not a settings file; the redactor still knows secrets by their shape
 
 
@@ -44,3 +49,74 @@ def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[st
             yield urlsplit(value).query
         elif is_secret_key(name):
             yield assigned
+
+
+# MERGED
+# Finding the copies of an upstream's key that are still in the agent's files.
+#
+# Moving a key to the gateway does not take it out of a harness's backups, its store of sign-ins or a shell's
+# profile. We name each such file, and delete none of them.
+
+
+_SHORTEST_KEY = 12  # a shorter value is more likely a setting, and would be found by chance
+_MOST_FILES = 50_000
+_MOST_BYTES = 256 * 1024 * 1024
+_SIGN_INS = ("mcp-oauth-tokens.json", ".credentials.json")
+
+
+def describe(site: Site, upstreams: Any, folders: Iterable[Path], plan: Plan | None = None) -> Iterator[str]:
+    """A sentence for each file with a copy. A file that `plan` changes is read as the plan leaves it."""
+    keys = (
+        {name: _keys_of(each) for name, each in upstreams.items()} if isinstance(upstreams, Mapping) else {}
+    )
+    planned = {file: (change.after or "").encode() for file, change in (plan.files if plan else {}).items()}
+    if not keys:
+        return
+    with as_owner_of(site.agent_home):
+        files, room = _files(site, folders), _MOST_BYTES
+        found = []
+        for size, file in files:
+            if (room := room - size) < 0:
+                found.append(f"{file} and any larger files were not searched for copies of keys.")
+                break
+            with suppress(OSError):
+                content = planned[file] if file in planned else file.read_bytes()
+                if names := [name for name, own in keys.items() if _holds(file, content, name, own)]:
+                    found.append(f"A key of `{'`, `'.join(names)}` remains in {file}.")
+    yield from found
+
+
+def _keys_of(upstream: Any) -> set[bytes]:
+    """A header's value may start with a scheme, such as `Bearer`, which a copy need not have."""
+    values = (each.rpartition(" ")[2] for each in secrets_of(upstream))
+    return {each.encode(errors="replace") for each in values if _may_be_key(each)}
+
+
+def _may_be_key(value: str) -> bool:
+    is_plain_address = "://" in value and "@" not in value and "?" not in value
+    return len(value) >= _SHORTEST_KEY and "$" not in value[:1] and not is_plain_address
+
+
+def _holds(file: Path, content: bytes, name: str, keys: set[bytes]) -> bool:
+    """A sign-in to the server opens it as well as its key does. Each harness files one under its name."""
+    signed_in = file.name in _SIGN_INS and f'"{name}"'.encode() in content
+    return signed_in or any(key in content for key in keys)
+
+
+def _files(site: Site, folders: Iterable[Path]) -> list[tuple[int, Path]]:
+    """The files below the harness's folder, and at the top of the home and of each project, by size."""
+    paths: list[Path] = []
+    for folder in (site.agent_home, *folders):
+        for each in (folder, folder / site.config.name):
+            with suppress(OSError):
+                paths += each.iterdir()
+    for parent, _, names in os.walk(site.config):
+        paths += (Path(parent, name) for name in names)
+        if len(paths) > _MOST_FILES:
+            break
+    sized = set()
+    for path in paths:
+        with suppress(OSError):
+            if stat.S_ISREG((status := path.stat()).st_mode):
+                sized.add((status.st_size, path))
+    return sorted(sized)

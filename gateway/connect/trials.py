@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gateway.connect.hook_command import HookCommand
-from gateway.harness import PROBE_ANSWER, PROBE_TOOL, Harness
+from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Harness
+from gateway.harnesses.hook_command import HookCommand
 
 _GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}"
 

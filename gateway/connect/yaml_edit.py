@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from gateway.connect.formats import CannotConnect
+from gateway.harnesses.settings_files import CannotConnect
 
 _NO_FOLDING = 2**30
 

@@ -11,25 +11,24 @@ from urllib.parse import quote, unquote
 
 import aiohttp
 
-from gateway.call import Call
-from gateway.offload import offload
-from gateway.pipeline import Attempt, Pipeline, Stored
+from gateway.base.background import offload
+from gateway.base.call import LONGEST_NAME, Call
+from gateway.base.web.exchange import parsing
+from gateway.base.web.problem import Problem, quoted
+from gateway.doors.routes import About, Route, Visit
+from gateway.pipeline import Attempt, Pipeline, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
 from gateway.policy.headers import to_pass
-from gateway.relay import client
-from gateway.relay.base import Base
-from gateway.relay.inflate import inflated, is_compressed
-from gateway.relay.reply import Reply
-from gateway.relay.request import PASSED_HEADERS, Request
-from gateway.relay.scrub import Scrubber
-from gateway.relay.target import Target, encode_pairs
-from gateway.settings import Settings, Upstream
-from gateway.web import admission
-from gateway.web.exchange import parsing
-from gateway.web.problem import Problem, quoted
-from gateway.web.route import About, Route
-from gateway.web.visit import LONGEST_NAME, Visit
+from gateway.state import admission
+from gateway.state.settings import Settings, Upstream
+from gateway.upstream.http import client
+from gateway.upstream.http.base_url import Base
+from gateway.upstream.http.reply import Reply
+from gateway.upstream.http.reply_body import inflated, is_compressed
+from gateway.upstream.http.request import PASSED_HEADERS, Request
+from gateway.upstream.http.scrub import Scrubber
+from gateway.upstream.http.target import Target, encode_pairs
 
 _ABOUT = About(
     "Call an HTTP tool",
@@ -96,7 +95,7 @@ class HttpDoor:
             raise
         await self._run(visit, sent, request, None)
 
-    async def run_stored(self, visit: Visit, stored: Stored, approval_id: str) -> None:
+    async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         sent = _Sent(**stored.request)
         await self._run(visit, sent, await self._parse(visit, sent, stored.body), approval_id)
 
@@ -146,11 +145,11 @@ class HttpDoor:
             added = json.dumps([str(url), service.added], sort_keys=True).encode()
             return [self._scrubber.whole(added).decode(), request.effect()]
 
-        def stored() -> Stored:
+        def stored() -> StoredRequest:
             passed = {name: sent.headers[name] for name in request.headers}
             if body.content_type:  # of the body as we wrote it, whose boundary is ours
                 passed["content-type"] = body.content_type
-            return Stored(asdict(replace(sent, headers=passed)), body.content)
+            return StoredRequest(asdict(replace(sent, headers=passed)), body.content)
 
         async def forward() -> None:
             headers = {**shown["headers"], **service.added}

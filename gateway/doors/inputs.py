@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from gateway.kill.latch import Stage
-from gateway.parts import Parts
-from gateway.pipeline.reports import Report
-from gateway.role import Role
+from gateway.base.call import LONGEST_NAME
+from gateway.base.latch import Stage
+from gateway.base.role import Role
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem
+from gateway.diagnosis.screening.holding import Report
+from gateway.doors.routes import About, Route, Visit
+from gateway.server.parts import Parts
 from gateway.state.holds import UnknownHold, inbox_of
 from gateway.state.tables import Hold
-from gateway.web import strict_json
-from gateway.web.problem import Problem
-from gateway.web.route import About, Route
-from gateway.web.visit import LONGEST_NAME, Visit
 
 _HANDED_OVER = {"id", "source", "origin", "sender", "session", "tool", "call", "text"}
 

@@ -5,11 +5,11 @@ An entry goes through `writer` (queue, group commit), `entries` (redaction, blob
 """
 
 from gateway.log.blobs import expand
-from gateway.log.errors import ChainBusy, LogUnavailable
+from gateway.log.encoding import Entry, Record, without_copy
 from gateway.log.heads import Head
-from gateway.log.read import read_period, read_records, read_tail, tail
-from gateway.log.record import Entry, Record, without_copy
-from gateway.log.redact import REDACTED, Redactor
+from gateway.log.reading import read_period, read_records, read_tail, tail
+from gateway.log.redaction import REDACTED, Redactor
+from gateway.log.segments import ChainBusy, LogUnavailable
 from gateway.log.verification import Finding, Report, verify
 from gateway.log.writer import Log
 

@@ -17,10 +17,9 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from gateway.log import blobs
-from gateway.log.errors import LogUnavailable
+from gateway.log.encoding import Record, encode, parse, parse_object
 from gateway.log.heads import Signer, signature_holds
-from gateway.log.record import Record, encode, parse, parse_object
-from gateway.log.segments import CHAIN_NAME, first_seq, list_chains, segment_path
+from gateway.log.segments import CHAIN_NAME, LogUnavailable, first_seq, list_chains, segment_path
 
 _SEAL = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.seal")
 _BLOB = re.compile(r"blobs/[0-9a-f]{64}\.json")

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from gateway.log import files
-from gateway.log.errors import LogUnavailable
-from gateway.log.record import Record, sha256
+from gateway.log.encoding import Record, sha256
+from gateway.log.segments import LogUnavailable
 
 
 def store(folder: Path, data: bytes) -> dict[str, Any]:

@@ -1,27 +1,68 @@
-"""One chain on disk, written by one thread.
+"""Where a chain goes on, after a clean stop, a crash, a failed write or tampering.
 
-Rules:
+This module only reads. Two rules shape what it finds:
 
-- Bytes are only ever added to a segment. Nothing is truncated, rewritten or renamed.
-- `tip` moves only after the lines are synced and the segment is seen to be still in its place.
-- The head file is written from `tip`, so it may lag but never leads.
-- After any failure the end of the file is unknown, so nothing is added until `resume` has read it.
+- Only bytes after the last acknowledged record can be called torn.
+- If that record is missing or changed, the chain goes on from the signed head and not from what is
+  left on disk, so the break stays in the chain for good.
 """
 
 import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from gateway.log import files
-from gateway.log.errors import LogUnavailable
+from gateway.log.encoding import GENESIS, Tip, encode, now, parse, seal, sha256
 from gateway.log.heads import Head, HeadFile, Signer, read_head, refuse_newer_head
-from gateway.log.record import GENESIS, Tip, encode, now, seal, sha256
-from gateway.log.recovery import read_end
-from gateway.log.segments import list_chains, segment_path
+from gateway.log.segments import LogUnavailable, lines_backward, list_chains, segment_path
+
+
+@dataclass(frozen=True)
+class Tail:
+    last: Tip  # The last whole record on disk.
+    is_checkpoint: bool
+    torn: list[bytes]  # The lines after it. There are several if a recovery was itself cut short.
+    holds_head: bool  # Whether the last acknowledged record is there, unchanged.
+
+    def torn_field(self) -> dict[str, Any]:
+        data = b"\n".join(self.torn)
+        return {"bytes": len(data), "sha256": sha256(data), "after": self.last.hash}
+
+
+def read_end(segments: Sequence[Path], head: Tip | None) -> Tail:
+    """Reads back as far as `head`, or with no head to the last whole record."""
+    last, is_checkpoint, reached = None, False, GENESIS
+    torn: list[bytes] = []
+    for line in lines_backward(segments):
+        record = parse(line.data)
+        if record is None:
+            if last is None:
+                torn.append(line.data)
+            continue
+        here = Tip(record["seq"], sha256(line.data))
+        if last is None:
+            last, is_checkpoint = here, record["kind"] == "checkpoint"
+        if head is None or here.seq <= head.seq:
+            reached = here
+            break
+    return Tail(last or GENESIS, is_checkpoint, torn[::-1], holds_head=reached == head)
+
+
+# MERGED
+# One chain on disk, written by one thread.
+#
+# Rules:
+#
+# - Bytes are only ever added to a segment. Nothing is truncated, rewritten or renamed.
+# - `tip` moves only after the lines are synced and the segment is seen to be still in its place.
+# - The head file is written from `tip`, so it may lag but never leads.
+# - After any failure the end of the file is unknown, so nothing is added until `resume` has read it.
+
 
 _SEGMENT_SECONDS = 7 * 86400  # only whole segments are archived, so a quiet chain must begin new ones too
 _ENVELOPE_BYTES = 256

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from gateway.log.record import ENVELOPE, Record, encode
+from gateway.log.encoding import ENVELOPE, Record, encode
 
 CSV_COLUMNS = (
     "ts",

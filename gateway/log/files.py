@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gateway import files
+from gateway.base import files
 
 
 def sync(fd: int) -> None:

@@ -18,9 +18,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from gateway.log import files
-from gateway.log.errors import ChainBusy, LogUnavailable
-from gateway.log.record import VERSION, Tip, encode, now, parse_object
-from gateway.log.segments import list_chains
+from gateway.log.encoding import VERSION, Tip, encode, now, parse_object
+from gateway.log.segments import ChainBusy, LogUnavailable, list_chains
 
 Head = dict[str, Any]
 

@@ -17,13 +17,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from gateway.files import drafted, write_whole
+from gateway.base.files import drafted, write_whole
 from gateway.log import blobs, files
 from gateway.log.archives import Seal, read_seal, seal_path, seals_folder
-from gateway.log.errors import LogUnavailable
+from gateway.log.encoding import GENESIS, VERSION, now, parse, sha256
 from gateway.log.heads import Signer, read_head
-from gateway.log.record import GENESIS, VERSION, now, parse, sha256
-from gateway.log.segments import first_seq, lines_backward, lines_forward, list_chains
+from gateway.log.segments import LogUnavailable, first_seq, lines_backward, lines_forward, list_chains
 from gateway.log.verification import Finding, verify_archive, verify_chain
 
 _JUST_STORED = 600  # seconds; a blob that is newer may belong to a record that is still on its way

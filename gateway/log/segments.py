@@ -1,4 +1,4 @@
-"""The files of a chain, and their lines in either direction."""
+"""How the log says no."""
 
 import os
 import re
@@ -6,7 +6,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.log.record import sha256
+from gateway.log.encoding import sha256
+
+
+class LogUnavailable(Exception):
+    """The log could not be written or read. Whatever depended on it must not happen."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class ChainBusy(LogUnavailable):
+    """Another process owns the chain."""
+
+
+# MERGED
+# The files of a chain, and their lines in either direction.
+
 
 CHAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _SEGMENT = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.jsonl")

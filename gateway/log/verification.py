@@ -22,10 +22,9 @@ from typing import Any, NamedTuple
 
 from gateway.log import archives, blobs, files
 from gateway.log.archives import Seal
-from gateway.log.errors import LogUnavailable
+from gateway.log.encoding import GENESIS, VERSION, Record, Tip, parse, parse_object, sha256
 from gateway.log.heads import Head, head_path, is_signed, known_chains, read_head
-from gateway.log.record import GENESIS, VERSION, Record, Tip, parse, parse_object, sha256
-from gateway.log.segments import first_seq, is_segment, lines_forward, segment_path
+from gateway.log.segments import LogUnavailable, first_seq, is_segment, lines_forward, segment_path
 
 _MOST_FINDINGS = 20  # Of each sort, for each chain.
 

@@ -1,9 +1,9 @@
 """The names by which an operator's order may address an agent."""
 
-from gateway.parts import Parts
-from gateway.policy.document import suggestion
-from gateway.role import Role
-from gateway.web.problem import Problem, quoted
+from gateway.base.document import suggestion
+from gateway.base.role import Role
+from gateway.base.web.problem import Problem, quoted
+from gateway.server.parts import Parts
 
 
 def check_known(gateway: Parts, agent: str | None, role: Role = Role.OPERATOR) -> None:

@@ -11,6 +11,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem
+from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.log import LogUnavailable
 from gateway.operator import (
     alerts,
@@ -32,14 +35,11 @@ from gateway.operator import (
 )
 from gateway.operator.gate import Gate
 from gateway.operator.page.app import with_page
-from gateway.parts import Parts
-from gateway.readiness import Readiness
+from gateway.server.lifecycle import Readiness
+from gateway.server.parts import Parts
 from gateway.state.approvals import UnknownApproval
 from gateway.state.database import StateUnavailable, Unconfirmed
 from gateway.state.holds import CannotDecide, UnknownHold
-from gateway.web import strict_json
-from gateway.web.past import Past
-from gateway.web.problem import Problem
 
 _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
     Problem: lambda problem: problem,
@@ -61,7 +61,7 @@ _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
 def operator_app(parts: Parts, readiness: Readiness) -> ASGIApp:
     # FastAPI's documentation pages are off because they load from a CDN.
     app = FastAPI(title="Anchorgate", version=version("anchorgate"), docs_url=None, redoc_url=None)
-    app.state.past = Past(parts.home)
+    app.state.past = AsyncHistory(parts.home)
     app.state.sessions = sessions.Sessions()
     app.state.metrics = metrics.Metrics(parts, readiness, app.version)
     app.state.verifier = verification.Verifier()

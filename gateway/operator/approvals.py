@@ -9,17 +9,17 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from gateway.kill.latch import Stage
+from gateway.base.latch import Stage
+from gateway.base.web.problem import Problem
+from gateway.diagnosis.provenance.history.async_history import AsyncHistory
+from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.gate import Gateway, Operator, ThePast
 from gateway.operator.likeness import Likeness, likeness
 from gateway.operator.shapes import Order, Page, PageSize, known_cursor
-from gateway.parts import Parts
+from gateway.server.parts import Parts
 from gateway.state.approvals import WrongState, state_of
 from gateway.state.tables import Approval, ApprovalState
-from gateway.watch.imitation import imitated_turn
-from gateway.web.past import Past
-from gateway.web.problem import Problem
 
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1/approvals")
@@ -142,7 +142,7 @@ def card_of(gateway: Parts, approval: Approval) -> Card:
     return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call})
 
 
-async def provenance_of(card: Card, past: Past, operator: str) -> dict[str, Any] | None:
+async def provenance_of(card: Card, past: AsyncHistory, operator: str) -> dict[str, Any] | None:
     call = {**(card.call or {}), "agent": card.agent}
     try:
         async with asyncio.timeout(_SEARCH_SECONDS):

@@ -6,10 +6,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from gateway.operator.comparing import Change, compare, fields
-from gateway.parts import Parts
 from gateway.pipeline.content.item import Extent, Item
-from gateway.state.approvals import state_of
-from gateway.state.content_cards import changed_from, changed_to
+from gateway.server.parts import Parts
+from gateway.state.approvals import changed_from, changed_to, state_of
 from gateway.state.tables import Approval, ApprovalState
 
 _COMPARED_CLOSELY = 3  # items; matching lines one by one can take cubic time

@@ -9,12 +9,12 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from gateway.base.web.problem import Problem
 from gateway.operator.gate import Gateway, Operator
 from gateway.operator.shapes import Order, Page, PageSize, known_cursor
-from gateway.parts import Parts
+from gateway.server.parts import Parts
 from gateway.state.definitions import UnknownDefinition
-from gateway.state.mcp import DefinitionState, McpTool
-from gateway.web.problem import Problem
+from gateway.state.tables import DefinitionState, McpTool
 
 router = APIRouter(prefix="/v1/tools")
 

@@ -5,20 +5,21 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gateway.kill import wire
-from gateway.parts import Parts
-from gateway.role import Identity, Role
-from gateway.web import admission, strict_json
-from gateway.web.exchange import Exchange
-from gateway.web.past import Past
-from gateway.web.problem import Problem
+from gateway.base import warden_wire
+from gateway.base.role import Identity, Role
+from gateway.base.web import strict_json
+from gateway.base.web.exchange import Exchange
+from gateway.base.web.problem import Problem
+from gateway.diagnosis.provenance.history.async_history import AsyncHistory
+from gateway.server.parts import Parts
+from gateway.state import admission
 
 LARGEST_BODY = 64 * 1024
 # Every other route is for operators only.
 _ROLES = {
     "/v1/kill": (Role.STOP, Role.OPERATOR),
     "/metrics": (Role.METRICS, Role.OPERATOR),
-    wire.ROUTE: (Role.WARDEN,),
+    warden_wire.ROUTE: (Role.WARDEN,),
 }
 _ONLY_ASKING = ("/v1/check", "/v1/sign-in-links")
 
@@ -55,7 +56,7 @@ class Gate:
     def _admit(self, exchange: Exchange) -> Identity:
         path = exchange.scope["path"]
         # A broken database must not stand between the operator and the switch, or hide that it is broken.
-        urgent = path in ("/v1/kill", wire.ROUTE, "/metrics")
+        urgent = path in ("/v1/kill", warden_wire.ROUTE, "/metrics")
         scheme, _, token = exchange.headers.get("authorization", "").partition(" ")
         # Only Bearer: a browser would remember Basic credentials and send them for any page.
         token = token.strip() if scheme.lower() == "bearer" else ""
@@ -92,12 +93,12 @@ async def _role(request: Request) -> Role:
     return identity.role
 
 
-async def _past(request: Request) -> Past:
-    past: Past = request.app.state.past
+async def _past(request: Request) -> AsyncHistory:
+    past: AsyncHistory = request.app.state.past
     return past
 
 
-ThePast = Annotated[Past, Depends(_past)]
+ThePast = Annotated[AsyncHistory, Depends(_past)]
 Gateway = Annotated[Parts, Depends(_parts)]
 Operator = Annotated[str, Depends(_operator)]
 CallersRole = Annotated[Role, Depends(_role)]

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from gateway.base.origin import Origin
 from gateway.operator.gate import Gateway, Operator
 from gateway.operator.shapes import Page, PageSize, known_cursor
-from gateway.provenance.origin import Origin
 from gateway.state.tables import Hold, HoldState, Source
 
 router = APIRouter(prefix="/v1/holds")

@@ -3,14 +3,14 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from gateway.kill.latch import Stage
-from gateway.kill.switch import CannotResume, Switch
+from gateway.base.latch import Stage
+from gateway.base.role import Role
+from gateway.base.web.problem import Problem
 from gateway.operator.agents import check_known
 from gateway.operator.gate import CallersRole, Gateway, Operator
 from gateway.operator.kill_status import Status, status_for
 from gateway.operator.shapes import Order
-from gateway.role import Role
-from gateway.web.problem import Problem
+from gateway.state.kill.switch import CannotResume, Switch
 
 router = APIRouter(prefix="/v1")
 

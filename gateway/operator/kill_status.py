@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from gateway.kill.fleet import Replica
-from gateway.kill.switch import Switch
-from gateway.kill.wardens import Warden
-from gateway.kill.wire import Step
+from gateway.base.role import Role
+from gateway.base.warden_wire import Step
 from gateway.pipeline.log_quota import LogQuota
-from gateway.role import Role
+from gateway.state.kill.fleet import Replica
+from gateway.state.kill.switch import Switch
+from gateway.state.kill.wardens import Warden
 
 
 class Status(BaseModel):

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from gateway.operator import comparing
 from gateway.operator.comparing import Change, can_show, compare, fields
-from gateway.parts import Parts
+from gateway.server.parts import Parts
 from gateway.state.approvals import state_of
 from gateway.state.tables import Approval, ApprovalState
 

@@ -16,14 +16,14 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, ProcessCollector, genera
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.utils import floatToGoString
 
-from gateway.home.whole_log import shared_log
-from gateway.parts import Parts
+from gateway.base.background import SingleFlight
+from gateway.diagnosis.provenance.history.lag import lag
 from gateway.pipeline.meter import BOUNDS, Durations
-from gateway.provenance.history.lag import lag
-from gateway.readiness import Readiness
+from gateway.server.lifecycle import Readiness
+from gateway.server.parts import Parts
 from gateway.state import health
+from gateway.state.home.whole_log import shared_log
 from gateway.state.tables import now
-from gateway.web.probe import Probe
 
 router = APIRouter()
 
@@ -42,9 +42,9 @@ class Metrics:
         self._readiness = readiness
         self._release = release
         self._process = ProcessCollector(registry=None)
-        self._backlog = Probe(lambda: health.backlog(parts.database))
-        self._index_lag = Probe(partial(lag, parts.home, shared_log(parts.home)))
-        self._free = Probe(lambda: shutil.disk_usage(parts.home.log).free)
+        self._backlog = SingleFlight(lambda: health.backlog(parts.database))
+        self._index_lag = SingleFlight(partial(lag, parts.home, shared_log(parts.home)))
+        self._free = SingleFlight(lambda: shutil.disk_usage(parts.home.log).free)
 
     async def text(self) -> bytes:
         checks, backlog, behind, free = await asyncio.gather(

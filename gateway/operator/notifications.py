@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from gateway.operator.gate import Gateway
 from gateway.operator.shapes import Page
-from gateway.outbox import Delivery
+from gateway.state.alerts.outbox import Delivery
 
 router = APIRouter(prefix="/v1/notifications")
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from gateway.operator.gate import Gateway
 from gateway.operator.shapes import Page
-from gateway.watch.orders import Nudge
+from gateway.state.watchdog_orders import Nudge
 
 router = APIRouter()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from gateway.web.problem import PROBLEM_SCHEMA
+from gateway.base.web.problem import PROBLEM_SCHEMA
 
 _BEARER = {
     "type": "http",

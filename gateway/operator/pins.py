@@ -6,16 +6,16 @@ from typing import Annotated, Self
 from fastapi import APIRouter
 from pydantic import AwareDatetime, Field, model_validator
 
-from gateway import units
+from gateway.base import units
+from gateway.base.document import suggestion
+from gateway.base.web.problem import Problem, quoted
 from gateway.operator.agents import check_known
 from gateway.operator.gate import Gateway, Operator
 from gateway.operator.shapes import Order, Page
 from gateway.operator.tools import check_known_tool
-from gateway.policy.document import suggestion
-from gateway.policy.model import ClassName
+from gateway.policy.schema import ClassName
 from gateway.state.pins import MOST_PINS, Pin, TooManyPins, UnknownPin
 from gateway.state.tables import now
-from gateway.web.problem import Problem, quoted
 
 router = APIRouter(prefix="/v1/pins")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Generic, TypeVar
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from gateway.web.problem import Problem
+from gateway.base.web.problem import Problem
 
 Item = TypeVar("Item")
 PageSize = Annotated[int, Query(ge=1, le=1000)]

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from gateway.base.origin import Origin
+from gateway.diagnosis.provenance.history.timeline import Activity
 from gateway.operator.gate import Operator, ThePast
 from gateway.operator.shapes import Page, PageSize, known_cursor
-from gateway.provenance.history.timeline import Activity
-from gateway.provenance.origin import Origin
 
 router = APIRouter(prefix="/v1")
 

@@ -6,15 +6,14 @@ from fnmatch import fnmatchcase
 
 from sqlmodel import select
 
+from gateway.base.document import suggestion
+from gateway.base.tool_names import is_part_of, policy_name, server_of
+from gateway.base.web.problem import Problem, quoted
 from gateway.operator.policy import entries_of
-from gateway.parts import Parts
-from gateway.policy.document import suggestion
-from gateway.policy.values import listed
+from gateway.policy.match import listed
+from gateway.server.parts import Parts
 from gateway.state.database import StateUnavailable
-from gateway.state.mcp import McpTool
-from gateway.state.tables import Approval
-from gateway.tool_names import is_part_of, policy_name, server_of
-from gateway.web.problem import Problem, quoted
+from gateway.state.tables import Approval, McpTool
 
 _FORWARD_PROXY = "net"
 

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
 from gateway.operator.gate import Gateway
-from gateway.parts import Parts
+from gateway.server.parts import Parts
 from gateway.state.tables import now
 
 router = APIRouter(prefix="/v1/verification")

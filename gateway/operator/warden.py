@@ -4,9 +4,9 @@ import asyncio
 
 from fastapi import APIRouter
 
-from gateway.kill.wire import POLL_SECONDS, ROUTE, Orders, Report, Wanted
+from gateway.base.warden_wire import POLL_SECONDS, ROUTE, AgentOrder, Orders, Report
+from gateway.base.web.problem import Problem
 from gateway.operator.gate import Gateway, Operator
-from gateway.web.problem import Problem
 
 router = APIRouter()
 
@@ -22,7 +22,9 @@ async def report(gateway: Gateway, warden: Operator, report: Report) -> Orders:
         raise Problem(503, "state_unavailable", "This replica has lost the database, so it has no orders.")
     order = switch.order
     wanted = {
-        agent: Wanted(stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent))
+        agent: AgentOrder(
+            stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent)
+        )
         for agent in report.agents
     }
     return Orders(epoch=order.epoch, agents=wanted, log_head=gateway.log.head())

@@ -4,7 +4,9 @@ A door turns a request into an `Attempt` and hands it to `Pipeline.run`, which e
 having been let through and recorded, or raises a `Refusal` for the door to put into its protocol's words.
 """
 
-from gateway.pipeline.attempt import Attempt, Caller, Outcome, Stored
+from gateway.pipeline.attempt import Attempt, Outcome, StoredRequest
+from gateway.pipeline.grants import Round
 from gateway.pipeline.path import Pipeline
+from gateway.pipeline.safeguards import Held, Screening
 
-__all__ = ["Attempt", "Caller", "Outcome", "Pipeline", "Stored"]
+__all__ = ["Attempt", "Held", "Outcome", "Pipeline", "Round", "Screening", "StoredRequest"]

@@ -1,36 +1,30 @@
 """What a door tells the pipeline about one call."""
 
-import asyncio
 import hashlib
 import json
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.origin import Origin
+from gateway.base.refusal import Refusal
+from gateway.base.web.disconnect import Caller
 from gateway.pipeline.content.fetched import Read
 from gateway.pipeline.content.files import Report
 from gateway.pipeline.grants import Round
-from gateway.pipeline.holding import Held
+from gateway.pipeline.safeguards import Held
 from gateway.policy import Decision
 from gateway.policy.content import Fetch
-from gateway.provenance.origin import Origin
-from gateway.refusal import Refusal
 from gateway.state.tables import new_id
 
 # What came back, as fields of the `result` record: `status`, `text`, `bytes` and the like.
 Outcome = dict[str, Any]
 
 
-class Caller(Protocol):
-    @property
-    def gone(self) -> asyncio.Future[Any]:
-        """Done once nobody is waiting for the answer."""
-
-
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredRequest:
     """All that a door needs to send a held call later, without the agent retyping it."""
 
     request: dict[str, Any]
@@ -59,7 +53,7 @@ class Attempt:
     token: str | None = field(default=None, repr=False)  # a call that waits or stays open ends with it
     # What the record and the operator should see beyond the call's own fields.
     shown: dict[str, Any] = field(default_factory=dict)
-    stored: Callable[[], Stored] | None = None
+    stored: Callable[[], StoredRequest] | None = None
     # The agent names the approval that it wants to spend; no other will do.
     approval_id: str | None = None
     # Called before a guarded call is forwarded, so that the door can drop what no approval is bound to.

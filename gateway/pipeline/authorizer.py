@@ -8,34 +8,25 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from gateway.alerts import Alerts
-from gateway.call import IN_PROCESS_DOORS, Call
-from gateway.kill.latch import Stage
+from gateway.base.background import offload
+from gateway.base.call import Call
+from gateway.base.latch import Stage
+from gateway.base.refusal import Code, Refusal
 from gateway.log import Log, LogUnavailable
-from gateway.offload import offload
-from gateway.pipeline.attempt import Attempt, Caller
+from gateway.pipeline.attempt import Attempt
 from gateway.pipeline.consent import Consent
 from gateway.pipeline.content.inspection import Inspection
-from gateway.pipeline.flights import Flights
-from gateway.pipeline.grants import (
-    Claim,
-    Continuation,
-    Derived,
-    Grant,
-    Grants,
-    OwnApproval,
-    Ticket,
-    choose,
-)
-from gateway.pipeline.holding import Holding
+from gateway.pipeline.grants import Claim, Continuation, Derived, Grant, Grants, OwnApproval, Ticket, choose
+from gateway.pipeline.in_flight import InFlight
+from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.pinning import Pinning
 from gateway.pipeline.placeholders import refuse_if_written_back
-from gateway.pipeline.unfinished import Unfinished
+from gateway.pipeline.safeguards import Gate, Screening
 from gateway.policy import OWN_TOOL, Decision, Policy, Verdict, decide
-from gateway.refusal import Code, Refusal
 from gateway.state import limits
+from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateThread, StateUnavailable
 
@@ -45,16 +36,8 @@ T = TypeVar("T")
 _JUDGE_INLINE = 1024  # a larger call is judged on another thread, so that other calls go on meanwhile
 
 
-class Gate(Protocol):
-    """Re-grounding, which refuses a conversation's first call after a compaction."""
-
-    def may_refuse(self, call: Call, decision: Decision, policy: Policy) -> bool: ...
-
-    async def refuse_if_owed(self, call: Call, subagent: str | None, caller: Caller) -> None: ...
-
-
 @dataclass(slots=True)
-class Passage:
+class Progress:
     """How far one attempt has got."""
 
     attempt: Attempt
@@ -86,16 +69,16 @@ class Authorizer:
     state: StateThread
     approvals: Approvals
     consent: Consent
-    flights: Flights
+    flights: InFlight
     grants: Grants
     alerts: Alerts
-    unfinished: Unfinished
-    holding: Holding
+    unfinished: OpenCalls
+    holding: Screening
     pinning: Pinning
     regrounding: Gate
     token_stands: Callable[[str], bool]
 
-    async def choose_grant(self, passage: Passage) -> None:
+    async def choose_grant(self, passage: Progress) -> None:
         """The grant is chosen before the call is recorded, so that the record names it."""
         attempt = passage.attempt
         if self.unfinished.awaits_copy(attempt.call) and not attempt.approval_id:
@@ -111,7 +94,7 @@ class Authorizer:
                 passage.claim(is_rejected=is_rejected), self.grants.in_force(attempt.agent)
             )
 
-    async def admit(self, passage: Passage, inspection: Inspection) -> None:
+    async def admit(self, passage: Progress, inspection: Inspection) -> None:
         """The brief comes first, so that no operator is asked about a call that would then be refused."""
         attempt, call = passage.attempt, passage.attempt.call
         self._judge_afresh(passage)
@@ -131,13 +114,13 @@ class Authorizer:
         if passage.decision.limits and not passage.copy_of:  # the hook has counted a copy already
             await self._count_against_limits(attempt.agent, passage.decision)
 
-    def release(self, passage: Passage) -> None:
+    def release(self, passage: Progress) -> None:
         """The last check before a call is sent, which uses up its grant."""
         self._judge_afresh(passage)
         self._refuse_if_token_ended(passage.attempt.token)
         self._take_grant(passage)
 
-    def review(self, passage: Passage) -> None:
+    def review(self, passage: Progress) -> None:
         """A call that was sent may finish, but a tunnel or a stream would go on carrying new things."""
         attempt = passage.attempt
         if not (passage.sent and (attempt.is_open() or attempt.relayed())):
@@ -147,7 +130,7 @@ class Authorizer:
         if not isinstance(passage.grant, Ticket | Continuation):  # these were used up by the sending
             self._take_grant(passage)
 
-    def extend_grant(self, passage: Passage) -> None:
+    def extend_grant(self, passage: Progress) -> None:
         """Start the grant for what follows from a granted call: its copy, its traffic or its next request."""
         attempt = passage.attempt
         if attempt.forward is None and passage.spent:
@@ -156,7 +139,7 @@ class Authorizer:
         if ran_on and (asked := attempt.asks()):
             self.grants.input_required(attempt.agent, attempt.id, asked, ran_on)
 
-    async def give_back_if_unsent(self, passage: Passage, refusal: Refusal) -> None:
+    async def give_back_if_unsent(self, passage: Progress, refusal: Refusal) -> None:
         grant, spent = passage.grant, None
         if passage.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
             spent = (passage.spent, passage.attempt.id)
@@ -197,12 +180,12 @@ class Authorizer:
     def _is_rejected(self, attempt: Attempt, grant: Derived) -> bool:
         """We cannot see into a tunnel, so it could carry any request to its host that was rejected."""
         call = attempt.call
-        if call.door == "proxy" and call.method == "CONNECT":
+        if call.via.any_host and call.method == "CONNECT":
             rejected = self.approvals.rejected_calls(attempt.agent, call.tool)
             return any((each.get("host"), each.get("port")) == (call.host, call.port) for each in rejected)
         return self.approvals.is_rejected(attempt.digest(), grant.approval)
 
-    def _judge_afresh(self, passage: Passage) -> str:
+    def _judge_afresh(self, passage: Progress) -> str:
         """Refuse if the call may not run as things stand now. Returns the hash of the policy in force."""
         attempt, call = passage.attempt, passage.attempt.call
         self.flights.refuse_if_stopped(attempt.agent, passage.stage)
@@ -212,7 +195,7 @@ class Authorizer:
             raise Refusal(Code.CALLER_GONE, "The caller left before the call was sent.")
         return passage.policy.hash
 
-    def _refuse_if_barred(self, passage: Passage) -> None:
+    def _refuse_if_barred(self, passage: Progress) -> None:
         """Refuse if the policy in force denies the call, or a pin covers it, or its door objects."""
         call = passage.attempt.call
         if (policy := self.policy()) is not passage.policy and passage.decision.verdict is not Verdict.DENY:
@@ -226,7 +209,7 @@ class Authorizer:
         if token is not None and not self.token_stands(token):
             raise Refusal(Code.DENIED, "This agent's token has ended. The call did not run.")
 
-    def _take_grant(self, passage: Passage) -> None:
+    def _take_grant(self, passage: Progress) -> None:
         """Refuse unless the call has what its verdict demands, as things stand now."""
         agent, grant = passage.attempt.agent, passage.grant
         if passage.decision.verdict is Verdict.ALLOW or passage.spent:
@@ -254,5 +237,5 @@ def _refuse_if_denied(decision: Decision) -> None:
 
 async def work_on(attempt: Attempt, work: Callable[[], T]) -> T:
     """Even a short shell line can take a tenth of a second to judge, and those come from in-process tools."""
-    may_be_slow = attempt.size > _JUDGE_INLINE or attempt.call.door in IN_PROCESS_DOORS
+    may_be_slow = attempt.size > _JUDGE_INLINE or attempt.call.via.in_process
     return await offload(work) if may_be_slow else work()

@@ -1,4 +1,4 @@
-"""Holding a call until the operator has approved it, and spending that approval."""
+"""Screening a call until the operator has approved it, and spending that approval."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -6,18 +6,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.invisible_chars import printable
+from gateway.base.refusal import Code, Refusal
 from gateway.pipeline.attempt import Attempt
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.content.item import Content
 from gateway.pipeline.grants import Continuation, Ticket
 from gateway.policy import Decision
-from gateway.refusal import Code, Refusal
-from gateway.state.approvals import Approvals, Ask, TooManyPending, state_of
-from gateway.state.content_cards import call_part, changed_from, content_part
+from gateway.state.approvals import (
+    Approvals,
+    Ask,
+    TooManyPending,
+    call_part,
+    changed_from,
+    content_part,
+    state_of,
+)
 from gateway.state.database import StateThread
 from gateway.state.tables import Approval, ApprovalState, now
-from gateway.unseen import printable
 
 _SUMMARY_LENGTH = 200
 _CLOSED = {
@@ -183,7 +190,7 @@ def summary(call: Call, decision: Decision) -> str:
     """One line that names a call in lists and notifications. It leaves out the arguments."""
     guarded = ", ".join(name for name in decision.guarded if name != call.tool)
     # An upstream's name says where its calls go; the forward proxy's can go anywhere.
-    place = f"{call.host}:{call.port}{call.path or ''}" if call.door == "proxy" else call.path or call.host
+    place = f"{call.host}:{call.port}{call.path or ''}" if call.via.any_host else call.path or call.host
     line = " ".join(part for part in (call.tool, call.method, place or guarded) if part)
     line = printable(line[: _SUMMARY_LENGTH + 1])
     return line if len(line) <= _SUMMARY_LENGTH else line[:_SUMMARY_LENGTH] + "…"

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from gateway.call import Call
-from gateway.kill.latch import Latch, Stage
+from gateway.base.call import Call
+from gateway.base.latch import Latch, Stage
 from gateway.policy import Decision, Verdict, destination
-from gateway.policy.model import CLASSES_THAT_RUN
+from gateway.policy.schema import CLASSES_THAT_RUN
 
 TICKET_SECONDS = 60
 COMMAND_SECONDS = 15 * 60  # reporting a result is optional, so "while it runs" needs an end of its own
@@ -74,7 +74,7 @@ class CommandTraffic(_Derived):
 
     def covers(self, claim: Claim) -> bool:
         call, guarded = claim.call, set(claim.decision.classes).difference(CLASSES_THAT_RUN)
-        if call.door != "proxy" or call.host is None or call.port is None:
+        if not call.via.any_host or call.host is None or call.port is None:
             return False
         return guarded == {"outbound"} and destination(call.host, call.port) in self.destinations
 

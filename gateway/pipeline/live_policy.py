@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from gateway.alerts import Alerts
+from gateway.base.document import DocumentError
 from gateway.log import Log
-from gateway.policy import DocumentError, Policy, Protected, load_policy
+from gateway.policy import Policy, Protected, load_policy
+from gateway.state.alerts.raising import Alerts
 
 logger = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gateway.alerts import Alerts
-from gateway.kill.latch import Latch, Stage
+from gateway.base.latch import Latch, Stage
 from gateway.log import Entry, Log
+from gateway.state.alerts.raising import Alerts
 
 Kind = Literal["calls", "malformed", "texts", "results", "holds", "alerts", "transcripts"]
 

@@ -7,8 +7,8 @@ outcome shows as an increase. Only the agents' loop writes; any thread may read.
 from bisect import bisect_left
 from itertools import product
 
+from gateway.base.refusal import Code
 from gateway.policy import Verdict
-from gateway.refusal import Code
 
 BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)  # seconds
 

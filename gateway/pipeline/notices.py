@@ -6,7 +6,7 @@ from contextlib import suppress
 from gateway.state.approvals import Approvals, state_of
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.tables import Approval, ApprovalState, now
-from gateway.watch.orders import Nudges
+from gateway.state.watchdog_orders import Nudges
 
 _MOST_AT_ONCE = 5
 

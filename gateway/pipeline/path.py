@@ -10,29 +10,29 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from gateway.alerts import Alerts
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.latch import Stage
+from gateway.base.origin import Origin
+from gateway.base.refusal import Code, Refusal
 from gateway.log import Entry, Log, LogUnavailable
 from gateway.pipeline.attempt import Attempt, Outcome
-from gateway.pipeline.authorizer import Authorizer, Passage, work_on
+from gateway.pipeline.authorizer import Authorizer, Progress, work_on
 from gateway.pipeline.consent import summary
-from gateway.pipeline.content.edits import Edits
-from gateway.pipeline.content.inspection import Inspection, ask_for_files
-from gateway.pipeline.flights import Cut, Flights, refused_from, stopped
+from gateway.pipeline.content.inspection import Edits, Inspection, ask_for_files
 from gateway.pipeline.grants import record_of
-from gateway.pipeline.holding import Holding
-from gateway.pipeline.log_quota import LogQuota
+from gateway.pipeline.in_flight import Cut, InFlight, refused_from, stopped
+from gateway.pipeline.log_quota import Kind, LogQuota
 from gateway.pipeline.meter import Meter
-from gateway.pipeline.records import call_entry, result_entry
-from gateway.pipeline.unfinished import Running, Unfinished
+from gateway.pipeline.open_calls import OpenCall, OpenCalls, call_entry, result_entry
+from gateway.pipeline.safeguards import Screening
 from gateway.policy import Decision, Policy, Verdict, decide
-from gateway.provenance.origin import Origin
-from gateway.refusal import Code, Refusal
+from gateway.state.alerts.raising import Alerts
 from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.pins import Pin
 from gateway.state.tables import new_id
 
 logger = logging.getLogger(__name__)
@@ -44,11 +44,11 @@ class Pipeline:
     log: Log
     quota: LogQuota
     state: StateThread
-    flights: Flights
+    flights: InFlight
     authorizer: Authorizer
     alerts: Alerts
-    unfinished: Unfinished
-    holding: Holding
+    unfinished: OpenCalls
+    holding: Screening
     # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
     watchers: list[Callable[[Call], None]] = field(default_factory=list)
     meter: Meter = field(default_factory=Meter)
@@ -61,7 +61,7 @@ class Pipeline:
         await ask_for_files(attempt, decision, policy)
         for watcher in self.watchers:
             watcher(call)
-        passage, outcome = Passage(attempt, policy, decision, refused_from(attempt, decision)), "interrupted"
+        passage, outcome = Progress(attempt, policy, decision, refused_from(attempt, decision)), "interrupted"
         try:
             await self.authorizer.choose_grant(passage)
             await self._record_call(passage, began)
@@ -94,6 +94,46 @@ class Pipeline:
         self.authorizer.grants.turn_ended(agent, session)
         self.flights.review()
 
+    def open_call(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
+        return self.unfinished.find(agent, call_id=call_id, ref=ref)
+
+    def is_stopped(self, agent: str, stage: Stage) -> bool:
+        return self.flights.is_stopped(agent, stage)
+
+    def refuse_if_stopped(self, agent: str, stage: Stage) -> None:
+        self.flights.refuse_if_stopped(agent, stage)
+
+    def while_permitted(
+        self,
+        agent: str,
+        token: str | None,
+        check: Callable[[], object] = lambda: None,
+        *,
+        listens: bool = False,
+    ) -> AbstractAsyncContextManager[None]:
+        return self.authorizer.while_permitted(agent, token, check, listens=listens)
+
+    def token_stands(self, token: str) -> bool:
+        return self.authorizer.token_stands(token)
+
+    def recheck(self, call: Call) -> Callable[[], None]:
+        """Refuse if the policy denies `call` or a pin covers it. Returns the same check, to repeat later."""
+        policy, decision = self.policy(), self.authorizer.refuse_unless_permitted(call)
+
+        def check() -> None:
+            nonlocal policy, decision
+            if (current := self.policy()) is not policy:
+                policy, decision = current, self.authorizer.refuse_unless_permitted(call)
+            self.authorizer.pinning.refuse_if_pinned(call, decision, policy)
+
+        return check
+
+    def pin_on(self, call: Call, decision: Decision, policy: Policy) -> Pin | None:
+        return next(iter(self.authorizer.pinning.covering(call, decision, policy)), None)
+
+    def quota_admits(self, agent: str, kind: Kind, content: object) -> bool:
+        return self.quota.admits(agent, kind, content)
+
     async def turn_away(self, call: Call, code: str, reason: str) -> None:
         """Record a request that was too malformed to judge."""
         call_id, decision = new_id("call"), Decision(Verdict.DENY, (), (), reason)
@@ -110,7 +150,7 @@ class Pipeline:
         except LogUnavailable as error:
             raise self._unavailable(error) from error
 
-    async def _record_call(self, passage: Passage, began: float) -> None:
+    async def _record_call(self, passage: Progress, began: float) -> None:
         attempt, call, decision = passage.attempt, passage.attempt.call, passage.decision
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
@@ -128,7 +168,7 @@ class Pipeline:
         finally:
             self.meter.judged(call.door, decision.verdict, time.perf_counter() - began)
 
-    async def _pass(self, passage: Passage) -> None:
+    async def _pass(self, passage: Progress) -> None:
         """Admit and send. If it raises, the call's record has been closed with the reason."""
         attempt = passage.attempt
         try:
@@ -142,12 +182,12 @@ class Pipeline:
             self.log.post(result_entry(attempt.id, attempt.call, outcome))
             raise
 
-    async def _record_result(self, passage: Passage) -> None:
+    async def _record_result(self, passage: Progress) -> None:
         """A tool that the agent runs itself has none yet, and reports it to `finish`."""
         attempt, call = passage.attempt, passage.attempt.call
         if attempt.forward is None:
             digest = await work_on(attempt, attempt.digest) if call.announces_mcp_call else None
-            self.unfinished.add(Running(attempt.id, call, attempt.shown.get("ref"), digest))
+            self.unfinished.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest))
             return
         outcome = await self._screened(attempt) | passage.link
         try:
@@ -155,7 +195,7 @@ class Pipeline:
         except Refusal:
             raise Refusal.outcome_unknown("its reply could not be recorded", call=attempt.id) from None
 
-    async def _fly(self, passage: Passage) -> None:
+    async def _fly(self, passage: Progress) -> None:
         """The stretch that a kill can cut."""
         attempt = passage.attempt
         inspection = Inspection(attempt, lambda: (passage.decision, passage.policy), self.run, self.edits)
@@ -195,7 +235,7 @@ class Pipeline:
             attempt.held = await self.holding.result(attempt.call, attempt.id, text, seen=attempt.relayed())
         return outcome | attempt.held.facts if attempt.held else outcome
 
-    async def _close_refused(self, passage: Passage, refusal: Refusal) -> None:
+    async def _close_refused(self, passage: Progress, refusal: Refusal) -> None:
         attempt = passage.attempt
         await self.authorizer.give_back_if_unsent(passage, refusal)
         facts: Outcome = {"reason": refusal.detail, "policy": passage.policy.hash, **passage.link}

@@ -7,14 +7,14 @@
 
 from datetime import UTC
 
-from gateway.alerts import Alerts
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.refusal import Code, Refusal
+from gateway.base.tool_names import is_part_of
 from gateway.pipeline.consent import summary
 from gateway.policy import Decision, Policy, Verdict
-from gateway.policy.model import CLASSES_THAT_RUN
-from gateway.refusal import Code, Refusal
+from gateway.policy.schema import CLASSES_THAT_RUN
+from gateway.state.alerts.raising import Alerts
 from gateway.state.pins import Pin, Pins
-from gateway.tool_names import is_part_of
 
 _ONE_ALERT_FOR = 24 * 3600  # seconds; whoever pinned an agent for the night means to sleep
 
@@ -24,8 +24,11 @@ class Pinning:
         self._pins = pins
         self._alerts = alerts
 
+    def covering(self, call: Call, decision: Decision, policy: Policy) -> list[Pin]:
+        return [pin for pin in self._pins.standing() if covers(pin, call, decision, policy)]
+
     def refuse_if_pinned(self, call: Call, decision: Decision, policy: Policy) -> None:
-        if not (pins := [pin for pin in self._pins.standing() if covers(pin, call, decision, policy)]):
+        if not (pins := self.covering(call, decision, policy)):
             return
         # The agent is told of the one that ends last, since the call cannot run before then.
         pin = max(pins, key=lambda pin: (pin.until is None, pin.until or pin.created_at))

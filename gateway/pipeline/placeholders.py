@@ -8,12 +8,12 @@ on every door, on every replica and after a restart. The word `[redacted]` alone
 import base64
 import json
 
-from gateway.credentials import PLACEHOLDER_TAG
-from gateway.log.known import compile_bytes
-from gateway.offload import offload
+from gateway.base.background import offload
+from gateway.base.credentials import PLACEHOLDER_TAG
+from gateway.base.refusal import Code, Refusal
+from gateway.log.redaction.known import compile_bytes
 from gateway.pipeline.attempt import Attempt
 from gateway.policy import Decision
-from gateway.refusal import Code, Refusal
 
 _SEARCH_INLINE = 64 * 1024
 # UTF-16 puts NULs between the characters, and mail breaks its lines anywhere. Either may be escaped in JSON.

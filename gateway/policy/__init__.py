@@ -2,7 +2,6 @@
 
 from gateway.policy.builtin import Protected
 from gateway.policy.decision import Decision, Limit, Verdict, destination
-from gateway.policy.document import DocumentError, Problem
 from gateway.policy.judge import (
     OWN_TOOL,
     decide,
@@ -17,10 +16,8 @@ from gateway.policy.rules import Policy
 __all__ = [
     "OWN_TOOL",
     "Decision",
-    "DocumentError",
     "Limit",
     "Policy",
-    "Problem",
     "Protected",
     "Verdict",
     "decide",

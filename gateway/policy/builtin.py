@@ -15,16 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from gateway.call import IN_PROCESS_DOORS, Call
-from gateway.policy.arguments import strings
+from gateway.base.call import Call
 from gateway.policy.decision import Decision, Verdict, held
-from gateway.policy.fields import UNKNOWN_HOME, resolve_file, with_resolved_files
-from gateway.policy.globs import plain_host
+from gateway.policy.fields import UNKNOWN_HOME, resolve_file, strings, with_resolved_files
+from gateway.policy.globs import compile_reach, is_wild, plain_host
 from gateway.policy.index import Index
 from gateway.policy.match import Match
 from gateway.policy.shell.steps import TREE, Reading, Step
 from gateway.policy.shell.targets import FILE_URL
-from gateway.policy.wildcards import compile_reach, is_wild
 
 _REASON = "This is not available to the agent."
 _FILES, _LISTENER, _PROCESSES = "gateway-files", "operator-port", "gateway-processes"
@@ -32,8 +30,6 @@ _DATABASE = "gateway-database"
 _NAME = "anchorgate"
 _MAX_HOST = 1024
 
-# An MCP server that the gateway starts shares its disk and its loopback.
-_DOORS_NEAR_US = IN_PROCESS_DOORS | {"mcp"}
 _URL = re.compile(r"(?:([a-z]++):(?![0-9]))?[/\\]*+([^/?#\s]*+)[^?#\s]*+(?:[?#]|\Z)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*+\]|[^:]*+)(?::0*([0-9]{1,5})?)?")
 _ADDRESS = re.compile(r"""(?<![\w.-])(\[[\w:.]++\]|::1|[\w.-]++)(?=['"]?(?:[:/]|,? *+)0*([0-9]{1,5})\b)""")
@@ -56,7 +52,7 @@ class Protected:
     database: tuple[tuple[str, int], ...] = ()  # the hosts and ports of the one that replicas share
 
 
-class Guard:
+class BuiltinRules:
     """Building one looks at the disk, to learn where links lead. Asking it does not."""
 
     def __init__(
@@ -96,7 +92,8 @@ class Guard:
         """Unless the tool is `described`, any of its arguments may be a path or a URL."""
         files = any(self._beneath(path, call.cwd) is not None for path in (*call.reads, *call.writes))
         addresses = [] if call.host is None else [(call.host, call.port)]
-        if call.door in _DOORS_NEAR_US:
+        # An MCP server that the gateway starts shares its disk and its loopback.
+        if call.via.in_process or call.via.speaks_mcp:
             files = files or (call.cwd is not None and self._beneath(call.cwd, None) is not None)
             looking = Reading()
             for text in () if described else map(str.strip, strings(call.args)):

@@ -7,8 +7,8 @@ from urllib.parse import parse_qs, unquote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from gateway.call import Call
-from gateway.policy.document import suggestion
+from gateway.base.call import Call
+from gateway.base.document import suggestion
 from gateway.policy.fields import DOORS
 
 

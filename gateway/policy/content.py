@@ -14,12 +14,11 @@ from urllib.parse import parse_qsl
 
 from pydantic import Field, model_validator
 
-from gateway.call import Call
-from gateway.policy.arguments import ABSENT, find, folded, strings
-from gateway.policy.document import Place, Section
-from gateway.policy.match import Match, compile_match
+from gateway.base.call import Call
+from gateway.base.document import Place, Section
+from gateway.policy.fields import ABSENT, find, folded, strings
+from gateway.policy.match import Match, Mistake, compile_match
 from gateway.policy.shell.knowledge import Regex
-from gateway.policy.values import Mistake
 
 _PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 _LITERAL = re.compile(r"true|false|0|[1-9][0-9]{0,14}")
@@ -54,7 +53,7 @@ class Content(Section):
         return self
 
 
-class Unnamed(Exception):
+class UnclearReference(Exception):
     """The call does not name its content in exactly one way. The message completes a sentence."""
 
 
@@ -87,7 +86,7 @@ class ContentRule:
 
         def segment(found: re.Match[str]) -> str:
             if not _SEGMENT.fullmatch(text := str(value(found[1]))) or len(text) > _LONGEST_VALUE:
-                raise Unnamed(f"`{found[1].removeprefix('args.')}` is not a plain id")
+                raise UnclearReference(f"`{found[1].removeprefix('args.')}` is not a plain id")
             return text
 
         def filled(written: Any) -> Any:
@@ -143,7 +142,7 @@ def _segment(call: Call, position: int) -> str:
     segments = (call.path or "").split("/")
     # Matching passes over a `;parameter`, which could shift the segments.
     if ";" in (call.path or "") or position >= len(segments):
-        raise Unnamed("the path can be read in more than one way")
+        raise UnclearReference("the path can be read in more than one way")
     return segments[position]
 
 
@@ -151,20 +150,20 @@ def _argument(call: Call, name: str) -> str | int:
     """Whichever spelling or repeat of the argument a server goes by, it must find this one value."""
     name = name.removeprefix("args.")
     if call.opaque_body:
-        raise Unnamed(f"`{name}` cannot be found in a body of this type")
+        raise UnclearReference(f"`{name}` cannot be found in a body of this type")
     # A server may ignore `ID`, or a query beside a body, so the value must also be there as written.
     first = next(
         find(call.query if call.args is None else call.args, tuple(name.split(".")), fold=False), ABSENT
     )
     if first is ABSENT:
-        raise Unnamed(f"the call has no `{name}`")
+        raise UnclearReference(f"the call has no `{name}`")
     spellings = find((call.args, call.query), tuple(folded(name).split(".")), fold=True)
     if any(each is not ABSENT and each != first for each in spellings):
-        raise Unnamed(f"the call gives `{name}` more than once")
+        raise UnclearReference(f"the call gives `{name}` more than once")
     if (
         isinstance(first, bool)
         or not isinstance(first, str | int)
         or not 0 < len(str(first)) <= _LONGEST_VALUE
     ):
-        raise Unnamed(f"`{name}` is not a plain id")
+        raise UnclearReference(f"`{name}` is not a plain id")
     return first

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from itertools import product, takewhile
 from typing import Any, Generic, TypeVar
 
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.policy.globs import loose_path, plain_host
-from gateway.policy.values import listed, needs_value
+from gateway.policy.match import listed, needs_value
 
 RuleT = TypeVar("RuleT")
 

@@ -14,16 +14,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from gateway.call import IN_PROCESS_DOORS, Call
+from gateway.base.call import Call
+from gateway.base.tool_names import OWN_SERVER
 from gateway.policy.decision import Decision, Verdict, allowed, destination, held, strictest
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
-from gateway.policy.places import questions
 from gateway.policy.rules import Policy, Rule
-from gateway.policy.shell.erasing import moved_to_be_erased
+from gateway.policy.shell.commands import moved_to_be_erased
 from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
-from gateway.tool_names import OWN_SERVER
+from gateway.policy.workspace import questions
 
 MAX_PATHS = 256
 OWN_TOOL = "builtin:own-tool"
@@ -70,7 +70,7 @@ def paths_written(call: Call, policy: Policy) -> tuple[str, ...]:
 
 def incidental_args(call: Call, policy: Policy) -> frozenset[str]:
     """The names of the arguments that cannot change what this call does."""
-    roles = policy.knowledge.tools.get(call.tool, {}) if call.door in IN_PROCESS_DOORS else {}
+    roles = policy.knowledge.tools.get(call.tool, {}) if call.via.in_process else {}
     return frozenset(name for name, role in roles.items() if role == "incidental")
 
 
@@ -93,7 +93,7 @@ def needs_approval(call: Call, step: Step, policy: Policy) -> bool:
 def _judge(call: Call, policy: Policy) -> Decision:
     if call.announces_mcp_call:
         return _judge_announced(call, policy)
-    if call.door == "mcp" and call.tool.startswith(f"{OWN_SERVER}."):
+    if call.via.speaks_mcp and call.tool.startswith(f"{OWN_SERVER}."):
         return strictest(_denials(call, policy) or [_OURS])
     if call.answers:
         return strictest([_judge_as_given(each, policy) for each in (call, _with_answers(call))])
@@ -128,7 +128,7 @@ def _judge_as_given(call: Call, policy: Policy) -> Decision:
         matches = _matches(with_resolved_files(call, policy.agent_home), policy)
         found += [decision for _, decision in matches]
         decision = strictest(found) if found else policy.unmatched
-        hosts = [(call.host, call.port)] if call.host and call.door in IN_PROCESS_DOORS else []
+        hosts = [(call.host, call.port)] if call.host and call.via.in_process else []
     else:
         decision = strictest([*_judge_reading(call, reading, policy)] or [_READ])
         hosts = [each for step in reading.steps for each in step.hosts]

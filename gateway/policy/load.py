@@ -12,24 +12,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from gateway.call import Call
-from gateway.policy import model
-from gateway.policy.builtin import Guard, Protected
+from gateway.base.call import Call
+from gateway.base.document import DocumentError, Place, Problem, suggestion
+from gateway.policy import schema
+from gateway.policy.builtin import BuiltinRules, Protected
 from gateway.policy.calls import CALL_KEYS, read_call
 from gateway.policy.content import ContentRule, compile_content
 from gateway.policy.decision import Decision, Limit, Verdict, allowed, held
-from gateway.policy.document import DocumentError, Place, Problem, suggestion
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
 from gateway.policy.index import Index
-from gateway.policy.known import Known, failed_examples, shipped_knowledge
-from gateway.policy.match import Match, compile_match
-from gateway.policy.places import Places
+from gateway.policy.match import Answer, Match, Mistake, compile_match, needs_value
 from gateway.policy.rules import Policy, Rule, Waiver
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.sources import SHIPPED, Source, read_sources
-from gateway.policy.values import Answer, Mistake, needs_value
+from gateway.policy.sources import SHIPPED, Known, Source, failed_examples, read_sources, shipped_knowledge
+from gateway.policy.workspace import Workspace
 
-EntryT = TypeVar("EntryT", bound=model.Entry, covariant=True)
+EntryT = TypeVar("EntryT", bound=schema.Entry, covariant=True)
 
 _FILE_RULES = SHIPPED / "common" / "files.yaml"
 _UNMATCHED = {
@@ -70,7 +68,9 @@ class _Loader:
             raise DocumentError(problems, files)
         documents = [*(source.document for source in self.sources), *(each for each, _ in known.files)]
         digests = b"".join(hashlib.sha256(document.content).digest() for document in documents)
-        guard = Guard(protected, [*files, *known.paths], self.agent_home, known.guards(self.agent_home))
+        guard = BuiltinRules(
+            protected, [*files, *known.paths], self.agent_home, known.guards(self.agent_home)
+        )
         return Policy(
             hash=hashlib.sha256(digests).hexdigest(),
             files=files,
@@ -83,7 +83,7 @@ class _Loader:
             guard=guard,
             knowledge=knowledge,
             variables=knowledge.shell.variables | {"ANCHORGATE_HOME": guard.home},
-            places=Places(workspace, knowledge.shell.scratch, self.agent_home),
+            places=Workspace(workspace, knowledge.shell.scratch, self.agent_home),
         )
 
     def _knowledge(self, known: Known) -> Knowledge:
@@ -109,21 +109,21 @@ class _Loader:
                     rules.add(rule, deny.match)
         return rules
 
-    def _rule(self, placed: _Placed[model.Entry], decision: Decision) -> Rule | None:
+    def _rule(self, placed: _Placed[schema.Entry], decision: Decision) -> Rule | None:
         match = self._compile(placed, strict=decision.verdict is Verdict.ALLOW)
         if match is None:
             return None
         self._try_examples(placed, match)
         return Rule(placed.entry.id, match, decision, frozenset(placed.entry.match))
 
-    def _content(self, placed: _Placed[model.Action]) -> Iterator[ContentRule]:
+    def _content(self, placed: _Placed[schema.Action]) -> Iterator[ContentRule]:
         for index, entry in enumerate(placed.entry.content):
             with self._noting_mistakes(placed.source):
                 yield compile_content(entry, (*placed.place, "content", index), self.agent_home)
 
-    def _actions(self) -> list[_Placed[model.Action]]:
+    def _actions(self) -> list[_Placed[schema.Action]]:
         """Every action, with overrides applied from the innermost file outwards."""
-        actions: list[_Placed[model.Action]] = []
+        actions: list[_Placed[schema.Action]] = []
         overridden_in: dict[str, Source] = {}
         for source in self.sources:
             included = {action.id for each in source.includes for action in each.content.actions}
@@ -140,7 +140,7 @@ class _Loader:
                 actions.append(_Placed(action, source, ("actions", index)))
         return actions
 
-    def _waivers(self, actions: list[_Placed[model.Action]]) -> dict[str, list[Waiver]]:
+    def _waivers(self, actions: list[_Placed[schema.Action]]) -> dict[str, list[Waiver]]:
         classes: dict[str, set[str]] = {}
         for action in actions:
             classes.setdefault(action.entry.id, set()).add(action.entry.class_)
@@ -158,7 +158,7 @@ class _Loader:
                     waivers.setdefault(entry.waives, []).append(waiver)
         return waivers
 
-    def _waiver(self, placed: _Placed[model.Waiver]) -> Waiver | None:
+    def _waiver(self, placed: _Placed[schema.Waiver]) -> Waiver | None:
         entry, source, place = placed.entry, placed.source, placed.place
         match = self._compile(placed, strict=True)
         if match is None:
@@ -180,7 +180,7 @@ class _Loader:
         self._try_examples(placed, waiver.applies)
         return waiver
 
-    def _compile(self, placed: _Placed[model.Entry], *, strict: bool) -> Match | None:
+    def _compile(self, placed: _Placed[schema.Entry], *, strict: bool) -> Match | None:
         place = (*placed.place, "match")
         written = placed.entry.match
         if placed.source.document.file.is_relative_to(SHIPPED):
@@ -198,7 +198,7 @@ class _Loader:
                 assert isinstance(mistake, Mistake)
                 self._refuse(source, mistake.place, mistake.cause)
 
-    def _try_examples(self, placed: _Placed[model.Entry], matches: Callable[[Call], Answer]) -> None:
+    def _try_examples(self, placed: _Placed[schema.Entry], matches: Callable[[Call], Answer]) -> None:
         examples = placed.entry.examples
         for key, calls in (("match", examples.match), ("no_match", examples.no_match)):
             for index, written in enumerate(calls):
@@ -243,24 +243,24 @@ class _Loader:
 
 
 def _overridden(
-    actions: list[_Placed[model.Action]], override: model.Override, source: Source
-) -> Iterator[_Placed[model.Action]]:
+    actions: list[_Placed[schema.Action]], override: schema.Override, source: Source
+) -> Iterator[_Placed[schema.Action]]:
     changes = override.model_dump(include={"class_", "limit"}, exclude_none=True)
     for placed in actions:
         if placed.entry.id != override.id or placed.source not in source.includes:
             yield placed
         elif not override.drop:
             # Its examples were written for its old class, which may have matched more or less strictly.
-            entry = placed.entry.model_copy(update=changes | {"examples": model.Examples()})
+            entry = placed.entry.model_copy(update=changes | {"examples": schema.Examples()})
             yield replace(placed, entry=entry)
 
 
-def _decision(action: model.Action) -> Decision:
-    decision = (allowed if action.class_ in model.CLASSES_THAT_RUN else held)(action.class_, action.id)
+def _decision(action: schema.Action) -> Decision:
+    decision = (allowed if action.class_ in schema.CLASSES_THAT_RUN else held)(action.class_, action.id)
     return replace(decision, limits=_limits(action), remote=action.remote)
 
 
-def _denial(deny: model.Deny) -> Decision:
+def _denial(deny: schema.Deny) -> Decision:
     reason = f"This action is never permitted. {deny.because or ''}".rstrip()
     return Decision(Verdict.DENY, (), (deny.id,), reason)
 
@@ -277,5 +277,5 @@ def _bind(waiver: Waiver, rule: Rule, exact: Match) -> Waiver:
     return replace(waiver, match=match, decision=decision)
 
 
-def _limits(entry: model.Action | model.Waiver) -> tuple[Limit, ...]:
-    return (Limit(entry.id, *model.count_and_seconds(entry.limit)),) if entry.limit else ()
+def _limits(entry: schema.Action | schema.Waiver) -> tuple[Limit, ...]:
+    return (Limit(entry.id, *schema.count_and_seconds(entry.limit)),) if entry.limit else ()

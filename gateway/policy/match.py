@@ -1,35 +1,249 @@
-"""A `match`, compiled into conditions on a call.
+"""Tests of one value: globs and operators.
 
-- An entry that permits is strict. A condition must hold for every element of a list and every repeat
-  of a parameter, and fails on a missing or empty one.
-- An entry that restricts is loose. One element or repeat is enough.
-- One false condition settles it. Failing that, one that cannot be evaluated makes the answer None.
+A test answers True, False, or None when it cannot tell, as with `lte` against a word. Answers combine
+by three-valued logic, so the order in which conditions are written never shows.
 """
 
 import difflib
 import ipaddress
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
-from gateway.call import Call
-from gateway.policy.arguments import ABSENT, find, folded, steps
-from gateway.policy.document import Place, suggestion
-from gateway.policy.fields import BY_NAME, FIELDS
-from gateway.policy.globs import Kind, plain_host
-from gateway.policy.values import (
-    OPERATORS,
-    Answer,
-    Mistake,
-    Site,
-    Test,
-    boolean,
-    compile_value,
-    every,
-    listed,
-    some,
+from gateway.base.call import Call
+from gateway.base.document import Place, suggestion
+from gateway.policy.fields import ABSENT, BY_NAME, FIELDS, checked_pattern, find, folded, steps
+from gateway.policy.globs import (
+    Kind,
+    TextTest,
+    compile_globs,
+    compile_reach,
+    compile_regex,
+    folding,
+    is_wild,
+    plain_host,
 )
+
+Answer = bool | None
+Test = Callable[[Any], Answer]
+
+COMPARISONS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+OPERATORS = ("in", "not_in", "equals", "regex", *COMPARISONS, "not", "present")
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,4})?")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_FORM_BOOLEANS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
+
+
+class Mistake(Exception):
+    """Something in a `match` that cannot mean what its author wanted."""
+
+    def __init__(self, place: Place, cause: str) -> None:
+        super().__init__(cause)
+        self.place, self.cause = place, cause
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a value is written, and how it is to be read there."""
+
+    place: Place
+    field: str
+    kind: Kind
+    strict: bool
+    agent_home: str | None
+
+    def at(self, step: str | int) -> "Site":
+        return replace(self, place=(*self.place, step))
+
+    def negated(self) -> "Site":
+        """Under a negation, matching more means permitting less, and the other way round."""
+        return replace(self, strict=not self.strict)
+
+
+def every(answers: Iterable[Answer]) -> Answer:
+    result: Answer = True
+    for answer in answers:
+        if answer is False:
+            return False
+        result = result and answer
+    return result
+
+
+def some(answers: Iterable[Answer]) -> Answer:
+    result: Answer = False
+    for answer in answers:
+        if answer:
+            return True
+        if answer is None:
+            result = None
+    return result
+
+
+def boolean(written: Any) -> bool | None:
+    return _BOOLEANS.get(written.lower()) if isinstance(written, str) else None
+
+
+def listed(written: Any) -> list[str]:
+    """The texts that a value spells out, as globs or under `in` or `equals`. Other operators give none."""
+    if isinstance(written, dict):
+        written = written.get("in", written.get("equals"))
+    return [written] if isinstance(written, str) else written or []
+
+
+def needs_value(written: Any) -> bool:
+    """Whether a call must have the field for this to match. With `present` it may not have to."""
+    return written is not None and not (isinstance(written, dict) and "present" in written)
+
+
+def compile_value(written: Any, site: Site) -> Test:
+    if not isinstance(written, dict):
+        return _patterns(written, site, stars=True)
+    if not written:
+        raise Mistake(site.place, "is empty; give a glob, a list of globs or an operator")
+    tests = [_operator(name, operand, site.at(name)) for name, operand in written.items()]
+    return tests[0] if len(tests) == 1 else lambda value: every(test(value) for test in tests)
+
+
+def _texts(written: Any, site: Site, stars: bool) -> list[str]:
+    """One text or a list of them, each checked for being something that the field can hold."""
+    if written == []:
+        raise Mistake(site.place, "an empty list can never match")
+    if isinstance(written, list):
+        return [_text(item, site.at(index), stars) for index, item in enumerate(written)]
+    return [_text(written, site, stars)]
+
+
+def _text(written: Any, site: Site, stars: bool) -> str:
+    if written is None:
+        raise Mistake(site.place, "has no value (`~`, `null` and anything after # need quotes to be text)")
+    if not isinstance(written, str):
+        raise Mistake(site.place, "expected text; put a value that starts with { or [ in quotes")
+    if not stars and "*" in written and site.place[-1] != "equals":
+        raise Mistake(site.place, "`in` and `not_in` compare exactly; write globs as a plain list")
+    try:
+        return checked_pattern(site.field, written, site.agent_home)
+    except ValueError as error:
+        raise Mistake(site.place, str(error)) from None
+
+
+def _operator(name: str, operand: Any, site: Site) -> Test:
+    if name in ("in", "equals"):
+        if name == "equals" and isinstance(operand, list):
+            raise Mistake(site.place, "takes one value; use `in` for a list")
+        return _patterns(operand, site, stars=False)
+    if name in ("not", "not_in"):
+        inner = site.negated()
+        test = compile_value(operand, inner) if name == "not" else _patterns(operand, inner, stars=False)
+        return lambda value: None if (answer := test(value)) is None else not answer
+    if name == "regex":
+        return _regex(operand, site)
+    if name in COMPARISONS:
+        return _comparison(COMPARISONS[name], operand, site)
+    if name == "present":
+        raise Mistake(site.place, "stands alone, not beside or inside another operator")
+    raise Mistake(site.place, f"unknown operator; {suggestion(name, OPERATORS)}")
+
+
+def _patterns(written: Any, site: Site, *, stars: bool) -> Test:
+    patterns = _texts(written, site, stars)
+    if site.kind is Kind.WORDS:
+        return _words(patterns, site, stars)
+    if site.kind is Kind.FILE and not site.strict:
+        matches = compile_globs(patterns, site.kind, site.strict, stars=stars)
+        reaches = compile_reach(map(str.casefold, patterns))
+        return lambda path: matches(path) or (is_wild(path) and reaches(path.casefold()))
+    if site.kind is not Kind.TEXT:
+        return compile_globs(patterns, site.kind, site.strict, stars=stars)
+
+    numbers = {_number(text) for text in patterns if not re.match(r"\+|0[0-9]", text)} - {None}
+    truths = {truth for text in patterns if (truth := boolean(text)) is not None}
+    if not site.strict:
+        patterns += [word for truth in truths for word in _FORM_BOOLEANS[truth]]
+    as_text = _on_scalars(compile_globs(patterns, site.kind, site.strict, stars=stars), site)
+
+    def test(value: Any) -> Answer:
+        if isinstance(value, bool) and value in truths:
+            return True
+        if numbers and not (site.strict and isinstance(value, str)) and _number(value) in numbers:
+            return True
+        return as_text(value)
+
+    return test if numbers or truths else as_text
+
+
+def _words(patterns: list[str], site: Site, stars: bool) -> Test:
+    """A pattern names the first words. To restrict by `argv`, it may name any run of them."""
+    matches = compile_globs(patterns, Kind.NAME, site.strict, stars=stars)
+    lengths = sorted({pattern.count(" ") + 1 for pattern in patterns})
+    anywhere = site.field == "argv" and not site.strict
+
+    def test(words: tuple[str, ...]) -> Answer:
+        if site.strict:  # one word with a space in it is not two
+            words = tuple(word.replace(" ", "\0") for word in words[: lengths[-1]])
+        for start in range(len(words) if anywhere else 1):
+            if any(matches(" ".join(words[start : start + length])) for length in lengths):
+                return True
+        return anywhere and matches(" ".join(words))
+
+    return test
+
+
+def _regex(operand: Any, site: Site) -> Test:
+    if not isinstance(operand, str):
+        raise Mistake(site.place, "expected a regular expression; put it in single quotes")
+    fold = folding(site.kind, site.strict)
+    try:
+        matches = compile_regex(operand, ignore_case=fold is not str, dot_is_any=not site.strict)
+    except ValueError as error:
+        raise Mistake(site.place, f"not a valid RE2 expression: {error}") from None
+    if site.kind is Kind.WORDS:
+        anywhere = site.field == "argv" and not site.strict
+        return lambda words: matches(" ".join(words)) or (anywhere and any(map(matches, words)))
+    return _on_scalars(lambda text: matches(text) or (fold is not str and matches(fold(text))), site)
+
+
+def _comparison(compare: Callable[[Decimal, Decimal], bool], operand: Any, site: Site) -> Test:
+    if site.kind is not Kind.TEXT:
+        raise Mistake(site.place, f"`{site.field}` is never a number")
+    bound = _number(operand)
+    if bound is None:
+        raise Mistake(site.place, "expected a number such as 5000 or 19.99, with no unit or separator")
+    return lambda value: None if (number := _number(value)) is None else compare(number, bound)
+
+
+def _on_scalars(matches: TextTest, site: Site) -> Test:
+    """An object where text is expected is not that text, but it may hold what a restriction looks for."""
+
+    def test(value: Any) -> Answer:
+        if isinstance(value, str):
+            return matches(value)
+        if isinstance(value, bool | int | float):
+            return matches(str(value).lower())
+        return False if site.strict else None
+
+    return test
+
+
+def _number(value: Any) -> Decimal | None:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return Decimal(value)
+    text = repr(value) if isinstance(value, float) else value
+    return Decimal(text) if isinstance(text, str) and _NUMBER.fullmatch(text) else None
+
+
+# MERGED
+# A `match`, compiled into conditions on a call.
+#
+# - An entry that permits is strict. A condition must hold for every element of a list and every repeat
+#   of a parameter, and fails on a missing or empty one.
+# - An entry that restricts is loose. One element or repeat is enough.
+# - One false condition settles it. Failing that, one that cannot be evaluated makes the answer None.
+
 
 Condition = Callable[[Call], Answer]
 

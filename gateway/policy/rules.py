@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from gateway.call import Call
-from gateway.policy.arguments import has_only
-from gateway.policy.builtin import Guard
+from gateway.base.call import Call
+from gateway.base.document import Document, Problem
+from gateway.policy.builtin import BuiltinRules
 from gateway.policy.content import ContentRule
 from gateway.policy.decision import Decision
-from gateway.policy.document import Document, Problem
+from gateway.policy.fields import has_only
 from gateway.policy.index import Index
-from gateway.policy.match import Match
-from gateway.policy.places import Places
+from gateway.policy.match import Answer, Match
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.values import Answer
+from gateway.policy.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +67,10 @@ class Policy:
     workspace: tuple[str, ...]
     rules: Index[Rule]
     unmatched: Decision
-    guard: Guard
+    guard: BuiltinRules
     knowledge: Knowledge
     variables: Mapping[str, str]  # those whose value a shell line can count on
-    places: Places
+    places: Workspace
 
     @cached_property
     def exceptions(self) -> frozenset[str]:

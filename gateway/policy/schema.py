@@ -1,11 +1,156 @@
-"""The JSON Schema that editors check a policy file against. Loading checks more than it can."""
+"""The keys of a policy file. What is inside a `match` is checked where it is compiled."""
 
-from typing import Any
+import re
+from typing import Annotated, Any, Literal, get_args
 
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+
+from gateway.base.document import Section, suggestion
 from gateway.policy.calls import CALL_KEYS
+from gateway.policy.content import Content
 from gateway.policy.fields import BY_NAME, FIELDS
-from gateway.policy.model import PolicyFile
-from gateway.policy.values import COMPARISONS, OPERATORS
+from gateway.policy.match import COMPARISONS, OPERATORS
+from gateway.policy.shell.knowledge import Program, Tool
+
+ClassName = Literal["read", "local", "outbound", "billing", "config", "irreversible", "opaque"]
+CLASSES_THAT_RUN = ("read", "local")
+CLASSES_THAT_CHANGE = tuple(name for name in get_args(ClassName) if name != "read")
+
+_PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+_RATE = rf"^([1-9][0-9]*) */ *({'|'.join(_PERIODS)})$"
+
+
+def count_and_seconds(rate: str) -> tuple[int, int]:
+    found = re.fullmatch(_RATE, rate)
+    if found is None:
+        raise ValueError(f"expected a rate such as 30/hour (per {', '.join(_PERIODS)}), not `{rate}`")
+    return int(found[1]), _PERIODS[found[2]]
+
+
+def _rate(text: str) -> str:
+    count_and_seconds(text)
+    return text
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", text):
+        raise ValueError("an id is letters, digits, `-`, `_` and `.`")
+    return text
+
+
+def _sentence(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; say why this entry exists")
+    return " ".join(text.split())
+
+
+def _class(name: Any) -> Any:
+    if isinstance(name, str) and name not in get_args(ClassName):
+        raise ValueError(f"unknown class `{name}`; {suggestion(name, get_args(ClassName))}")
+    return name
+
+
+def _unmatched(verdict: Any) -> Any:
+    if verdict == "allow":
+        raise ValueError("cannot be `allow`: every tool that nobody thought of would run; use `approve`")
+    return verdict
+
+
+def _version(text: str) -> str:
+    if text != "1":
+        raise ValueError(f"this release reads version 1, not `{text}`")
+    return text
+
+
+def _folder(path: str) -> str:
+    if not path.startswith("/") or "*" in path:
+        raise ValueError("expected a full path, such as /home/agent")
+    return path.rstrip("/") or "/"
+
+
+# An editor's YAML parser makes numbers and booleans of what we read as text.
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Id = Annotated[Text, AfterValidator(_id)]
+Because = Annotated[Text, AfterValidator(_sentence)]
+Rate = Annotated[str, AfterValidator(_rate), WithJsonSchema({"type": "string", "pattern": _RATE})]
+Class = Annotated[ClassName, BeforeValidator(_class)]
+
+
+class Examples(Section):
+    """Calls that the entry must and must not match. They are tried at every load."""
+
+    match: list[dict[str, Any]] = Field(default_factory=list)
+    no_match: list[dict[str, Any]] = Field(default_factory=list)
+
+
+class Entry(Section):
+    id: Id
+    match: dict[str, Any]
+    examples: Examples = Field(default_factory=Examples)
+
+
+class Action(Entry):
+    """Says what a call is. Classes `read` and `local` run; the others need approval."""
+
+    class_: Class = Field(alias="class")
+    limit: Rate | None = None
+    remote: bool = Field(False, description="It runs in the agent's process, but uses the network.")
+    content: list[Content] = Field(
+        default_factory=list, description="What its approval also shows and covers."
+    )
+    only_known: bool = Field(False, description="It permits only the flags and tasks that `programs` lists.")
+    because: Because | None = None
+
+
+class Waiver(Entry):
+    """A standing approval for one named outbound action to a fixed destination."""
+
+    waives: Id
+    only_args: list[Text] | None = Field(None, description="Any other argument or parameter voids it.")
+    limit: Rate | None = None
+    because: Because
+
+
+class Deny(Entry):
+    """Never runs, not even with approval. The agent is shown `because`."""
+
+    because: Because | None = None
+
+
+class Override(Section):
+    """Changes or drops an included action."""
+
+    id: Id
+    class_: Class | None = Field(None, alias="class")
+    limit: Rate | None = None
+    drop: bool = False
+    because: Because | None = None
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> "Override":
+        if self.drop == bool(self.class_ or self.limit):
+            raise ValueError("give either `drop: true`, or a new `class` or `limit`")
+        return self
+
+
+class PolicyFile(Section):
+    """An Anchorgate policy."""
+
+    version: Annotated[str, AfterValidator(_version), WithJsonSchema({"enum": [1, "1"]})] = "1"
+    include: list[Text] = Field(default_factory=list, description="Shipped policies by name, or paths.")
+    agent_home: Annotated[str, AfterValidator(_folder)] | None = Field(None, description="What ~ means.")
+    workspace: list[str] = Field(default_factory=list, description="The folders that the agent works in.")
+    unmatched: Annotated[Literal["deny", "approve"], BeforeValidator(_unmatched)] = "deny"
+    actions: list[Action] = Field(default_factory=list)
+    exceptions: list[Waiver] = Field(default_factory=list)
+    deny: list[Deny] = Field(default_factory=list)
+    overrides: list[Override] = Field(default_factory=list)
+    programs: dict[str, Program] = Field(default_factory=dict, description="How programs read arguments.")
+    tools: dict[str, Tool] = Field(default_factory=dict, description="What tools' arguments are.")
+
+
+# MERGED
+# The JSON Schema that editors check a policy file against. Loading checks more than it can.
 
 
 def json_schema() -> dict[str, Any]:

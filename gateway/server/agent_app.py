@@ -8,26 +8,22 @@ from typing import Any, Protocol
 
 from starlette.types import Receive, Scope, Send
 
+from gateway.base.web.exchange import Exchange
+from gateway.base.web.problem import Problem
 from gateway.client.sealing import KEY_HEADER
-from gateway.doors.api import ApiDoor
-from gateway.doors.compaction import CompactionDoor
-from gateway.doors.history import HistoryDoor
+from gateway.doors.api import ApiDoor, CompactionDoor, OwnApprovals, OwnNudges
 from gateway.doors.hooks import HookDoor
 from gateway.doors.http import HttpDoor
 from gateway.doors.inputs import InputDoor
 from gateway.doors.mcp import mcp_door
-from gateway.doors.own_approvals import OwnApprovals
-from gateway.doors.own_nudges import OwnNudges
-from gateway.parts import Parts
-from gateway.readiness import Readiness
-from gateway.relay.client import new_session
+from gateway.doors.routes import About, Route, Visit
+from gateway.doors.transcripts import HistoryDoor
 from gateway.server import agent_openapi, seals
-from gateway.web import admission
-from gateway.web.exchange import Exchange
-from gateway.web.failures import as_problem
-from gateway.web.problem import Problem
-from gateway.web.route import About, Route
-from gateway.web.visit import Visit
+from gateway.server.lifecycle import Readiness
+from gateway.server.parts import Parts
+from gateway.state import admission
+from gateway.state.admission import as_problem
+from gateway.upstream.http.client import new_session
 
 
 class Door(Protocol):

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from gateway.web.problem import PROBLEM_SCHEMA
-from gateway.web.route import About, Route
+from gateway.base.web.problem import PROBLEM_SCHEMA
+from gateway.doors.routes import About, Route
 
 Json = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 - A child that ends is started again, after a pause that grows while it keeps failing.
 - One that reports no progress within its `patience` is frozen. It is killed and started again, with twice
-  the patience, so that work which is only slow is finished in the end. See `gateway.liveness`.
+  the patience, so that work which is only slow is finished in the end. See `gateway.base.liveness`.
 - One that is run `every` so often is meant to end, and only its failure is told.
 - A child ends with the gateway. Its standard input is a pipe that only the gateway holds, so even
   `kill -9` closes it. One that `lingers` gets that many seconds to notice, and to end by itself.
@@ -25,8 +25,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from gateway import liveness
-from gateway.console import log_to_console
+from gateway.base import liveness
+from gateway.base.console import log_to_console
 
 logger = logging.getLogger(__name__)
 

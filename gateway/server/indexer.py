@@ -4,9 +4,9 @@ import logging
 from contextlib import ExitStack
 from functools import partial
 
-from gateway.home.whole_log import shared_log
-from gateway.parts import Parts
 from gateway.server.children import Child
+from gateway.server.parts import Parts
+from gateway.state.home.whole_log import shared_log
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +22,8 @@ def indexer(parts: Parts, after_the_log: ExitStack) -> Child:
     root, replica = str(parts.home.root), parts.settings.replica
     child = partial(Child, "indexer", on_frozen=partial(parts.alerts.report, "indexer_frozen"))
     if not parts.settings.database or (log := shared_log(parts.home)) is None:
-        return child("gateway.provenance.history", [root], delay=_DELAY, niceness=10)
-    from gateway.log.shared import homes, shipping
+        return child("gateway.diagnosis.provenance.history", [root], delay=_DELAY, niceness=10)
+    from gateway.log.postgres import homes, shipping
 
     def leave() -> None:
         try:

@@ -7,11 +7,11 @@ import socket
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 
-from gateway.files import write_whole
-from gateway.home import Home, url_at
-from gateway.settings import Listen
-from gateway.web import tls
-from gateway.web.listener import bind
+from gateway.base.files import write_whole
+from gateway.base.home import Home, url_at
+from gateway.base.web import listener
+from gateway.base.web.listener import bind
+from gateway.state.settings import Listen
 
 
 class CannotListen(Exception):
@@ -84,11 +84,11 @@ def _bind(host: str, port: int, flag: str, interface: str | None = None) -> sock
         ) from error
 
 
-def _certify(home: Home, listen: Listen) -> tls.Served | None:
+def _certify(home: Home, listen: Listen) -> listener.Tls | None:
     if listen.operator_tls is None:
         return None
     certificate, key = home.root / listen.operator_tls.certificate, home.root / listen.operator_tls.key
     try:
-        return tls.serving(certificate, key)
+        return listener.load_tls(certificate, key)
     except OSError as error:
         raise CannotListen(f"listen.operator_tls: cannot use {certificate} with {key}: {error}") from error

@@ -14,21 +14,20 @@ from contextlib import ExitStack
 
 import uvloop
 
+from gateway.base.home import Home
+from gateway.base.web.listener import Listener
 from gateway.doors.proxy import ProxyListener, proxy_door
-from gateway.home import Home
-from gateway.log import vendors
+from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
-from gateway.parts import Parts, assemble
-from gateway.readiness import Readiness
 from gateway.server.agent_app import agent_app
-from gateway.server.chores import archiver, do_chores
 from gateway.server.indexer import indexer
+from gateway.server.lifecycle import Readiness, Shutdown
+from gateway.server.maintenance import archiver, maintain
+from gateway.server.parts import Parts, assemble
 from gateway.server.ports import Ports, Urls, affordable
-from gateway.server.sharing import sharing
-from gateway.server.shutdown import Shutdown
+from gateway.server.replica import serving_as_replica
 from gateway.server.watchdog import watched
-from gateway.settings import Settings
-from gateway.web.listener import Listener
+from gateway.state.settings import Settings
 
 # A flood pushes out a connection that has yet to send its token after this many others have come.
 _OPERATOR_CONNECTIONS = 1024
@@ -52,7 +51,7 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         parts = assemble(home, settings, runner.get_loop(), cleanup)
         cleanup.enter_context(indexer(parts, after_the_log))
         cleanup.enter_context(archiver(parts))
-        with runner, sharing(parts, runner.get_loop()), watched(parts):
+        with runner, serving_as_replica(parts, runner.get_loop()), watched(parts):
             runner.run(_run(parts, ports, on_ready))
 
 
@@ -87,7 +86,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         gc.freeze()  # what start-up made lives for good, so collections need not walk it again
         threads = [
             threading.Thread(target=serve_operator, name="operator"),
-            threading.Thread(target=do_chores, args=(parts, stopping), name="chores"),
+            threading.Thread(target=maintain, args=(parts, stopping), name="chores"),
         ]
         for thread in threads:
             thread.start()

@@ -10,9 +10,9 @@ from contextlib import suppress
 
 from starlette.types import Message, Receive, Scope, Send
 
+from gateway.base.web.problem import Problem
 from gateway.client import sealing
-from gateway.state.gateway_key import GatewayKey
-from gateway.web.problem import Problem
+from gateway.state.keys import GatewayKey
 
 _FRESH_SECONDS = 300  # either way, since the agent's host has a clock of its own
 _FIELDS = struct.Struct(f">{sealing.REPLY_KEY_BYTES}sQ32s32s")  # the token's signature follows them

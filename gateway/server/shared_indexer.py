@@ -13,14 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from gateway.home import Home
-from gateway.home.whole_log import shared_log
-from gateway.liveness import report_progress
-from gateway.log.shared import homes, shipping
-from gateway.log.shared.database import SharedLog
-from gateway.log.shared.verification import audit
-from gateway.provenance.history.shared.index import index_batch
-from gateway.watch.health import gateway_fault
+from gateway.base.home import Home
+from gateway.base.liveness import report_progress
+from gateway.diagnosis.provenance.history.postgres.index import index_batch
+from gateway.diagnosis.watch.health import gateway_fault
+from gateway.log.postgres import homes, shipping
+from gateway.log.postgres.database import SharedLog
+from gateway.log.postgres.verification import audit
+from gateway.state.home.whole_log import shared_log
 
 logger = logging.getLogger("gateway.indexer")
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from gateway.kill.latch import Stage
-from gateway.parts import Parts
-from gateway.provenance.origin import Origin
+from gateway.base.latch import Stage
+from gateway.base.origin import Origin
+from gateway.diagnosis.watch.process import FreezeMonitor
+from gateway.diagnosis.watch.rules import load_rules
 from gateway.server.children import Child
-from gateway.watch.orders import requested_kills
-from gateway.watch.process import Lookout
-from gateway.watch.rules import load_rules
+from gateway.server.parts import Parts
+from gateway.state.watchdog_orders import requested_kills
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def kill_as_asked(parts: Parts, requests: Iterator[tuple[int, str | None]]) -> N
 def _child(parts: Parts) -> Child:
     return Child(
         "watchdog",
-        "gateway.watch",
+        "gateway.diagnosis.watch",
         [str(parts.home.root)],
         delay=0 if parts.settings.notify else _DELAY,
         lingers=_LINGERS,
@@ -61,7 +61,7 @@ def _child(parts: Parts) -> Child:
 
 
 def _collect(parts: Parts, runs_its_own: bool, stopping: threading.Event) -> None:
-    lookout = Lookout(parts.home, _STRANGERS_PATIENCE)
+    lookout = FreezeMonitor(parts.home, _STRANGERS_PATIENCE)
     while not stopping.is_set():
         try:
             parts.notices.nudges.refresh(parts.home)

@@ -1,8 +1,7 @@
-"""Approvals: an operator's consent to one exact call, spent once.
+"""The approvals of one call that showed different content.
 
-- Every change of state is in `_MOVES`, and is made under the database's write lock.
-- A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
-- A change that takes something away commits first, so a failing log cannot keep an approval alive.
+An approval's digest is its call's digest, followed by its content's if it is bound to any. So the approvals
+of one call are neighbours in the index of digests, and the log alone says which they are.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -16,12 +15,52 @@ from sqlmodel import Session, col, delete, func, or_, select, true, update
 
 from gateway.log import Entry, Log, LogUnavailable
 from gateway.policy import Decision
-from gateway.settings import ApprovalTerms
-from gateway.state.content_cards import content_part, of_the_same_call
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
-from gateway.state.paging import newest_first
-from gateway.state.tables import Approval, HeldCall, new_id, now
+from gateway.state.settings import ApprovalTerms
+from gateway.state.tables import Approval, StoredCall, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
+
+_LENGTH = 64  # of a SHA-256 in hexadecimal
+
+
+def call_part(digest: str) -> str:
+    return digest[:_LENGTH]
+
+
+def content_part(digest: str) -> str:
+    return digest[_LENGTH:]
+
+
+def of_the_same_call(digest: str) -> ColumnElement[bool]:
+    return col(Approval.digest).between(call_part(digest), call_part(digest) + "f" * _LENGTH)
+
+
+def changed_from(database: Database, approval: Approval) -> Approval | None:
+    """The call's last approval before this one, if it showed other content."""
+    return _neighbour(database, approval, later=False)
+
+
+def changed_to(database: Database, approval: Approval) -> Approval | None:
+    """The call's next approval after this one, if it showed other content."""
+    return _neighbour(database, approval, later=True)
+
+
+def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approval | None:
+    made = col(Approval.created_at)
+    query = select(Approval).where(of_the_same_call(approval.digest))
+    query = query.where(made > approval.created_at if later else made < approval.created_at)
+    with database.reading() as session:
+        found = session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
+    return found if found and found.digest != approval.digest else None
+
+
+# MERGED
+# Approvals: an operator's consent to one exact call, spent once.
+#
+# - Every change of state is in `_MOVES`, and is made under the database's write lock.
+# - A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
+# - A change that takes something away commits first, so a failing log cannot keep an approval alive.
+
 
 _OPEN = (State.PENDING, State.APPROVED)
 _MOVES: dict[str, tuple[tuple[State, ...], State]] = {
@@ -181,7 +220,7 @@ class Approvals:
         old = select(Approval.id).where(Approval.expires_at < now() - _KEEP_CALLS_FOR)
         with self._database.writing() as session:
             entries = _lapse(session.exec(due).all())
-            session.exec(delete(HeldCall).where(col(HeldCall.approval_id).in_(old)))
+            session.exec(delete(StoredCall).where(col(StoredCall.approval_id).in_(old)))
         self._record_if_possible(entries)
 
     def get(self, approval_id: str) -> Approval:
@@ -198,13 +237,13 @@ class Approvals:
     def rejected_calls(self, agent: str, tool: str) -> list[Mapping[str, Any]]:
         """The agent's calls to this tool that a rejection still answers for, as their cards show them."""
         to_the_tool = col(Approval.summary).startswith(f"{tool} ", autoescape=True)
-        query = select(HeldCall.shown).join(Approval).where(Approval.agent == agent, to_the_tool)
+        query = select(StoredCall.shown).join(Approval).where(Approval.agent == agent, to_the_tool)
         with self._database.reading() as session:
             return list(session.exec(query.where(_stands_rejected())))
 
-    def held_call(self, approval_id: str) -> HeldCall | None:
+    def held_call(self, approval_id: str) -> StoredCall | None:
         with self._database.reading() as session:
-            return session.get(HeldCall, approval_id)
+            return session.get(StoredCall, approval_id)
 
     def page(self, state: State | None, after: str | None, limit: int) -> list[Approval]:
         overdue = col(Approval.state).in_(_OPEN) & (col(Approval.expires_at) <= now())
@@ -239,7 +278,7 @@ class Approvals:
         )
         session.add(approval)
         session.flush()
-        session.add(HeldCall(approval_id=approval.id, shown=ask.shown, request=ask.request, body=ask.body))
+        session.add(StoredCall(approval_id=approval.id, shown=ask.shown, request=ask.request, body=ask.body))
         session.flush()
         return approval
 
@@ -264,7 +303,7 @@ def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[A
     found: list[tuple[Approval, object]] = []
     with database.reading() as session:
         for approval in session.exec(query.order_by(col(Approval.created_at).desc()).limit(limit)).all():
-            shown = select(HeldCall.shown).where(HeldCall.approval_id == approval.id)
+            shown = select(StoredCall.shown).where(StoredCall.approval_id == approval.id)
             call = session.exec(shown).first() if approval.decided_at else None
             found.append((approval, call.get("args") if call else None))
     return found

@@ -15,10 +15,10 @@ from sqlalchemy import Engine, MetaData, event, inspect, select, text
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import Session
 
-from gateway.home import Home
-from gateway.home.replica import database_url
+from gateway.base.home import Home
 from gateway.state import engines
 from gateway.state.breaker import Breaker
+from gateway.state.home.replica import database_url
 from gateway.state.news import News
 
 Args = TypeVarTuple("Args")

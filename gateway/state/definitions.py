@@ -16,12 +16,10 @@ import sqlalchemy
 from sqlmodel import Session, col, delete, func, select
 
 from gateway.log import Entry, Log
+from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.mcp import DefinitionState as State
-from gateway.state.mcp import McpTool
-from gateway.state.mirror import Mirror
-from gateway.state.paging import newest_first
-from gateway.state.tables import now
+from gateway.state.tables import DefinitionState as State
+from gateway.state.tables import McpTool, newest_first, now
 
 _LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes
 _MOST_WAITING = 5  # for one tool; a server that changes it at every listing replaces its own oldest
@@ -66,7 +64,7 @@ class Definitions:
     def __init__(self, database: Database, log: Log) -> None:
         self._database = database
         self._log = log
-        self._mirror = Mirror(database, "mcp_tools", _known)
+        self._mirror = TableCache(database, "mcp_tools", _known)
 
     def names(self, upstream: str) -> Collection[str]:
         """The stored names of every tool that this server has ever listed."""

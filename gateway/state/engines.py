@@ -34,7 +34,7 @@ def existing(file: Path) -> str:
 
 def postgresql(url: str) -> Engine:
     """Raises ImportError without psycopg."""
-    from gateway import postgres
+    from gateway.base import postgres
 
     engine = create_engine(
         "postgresql+psycopg://",

@@ -16,10 +16,9 @@ from typing import NamedTuple
 from sqlmodel import Session, col, delete, func, select
 
 from gateway.log import Entry, Log
+from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.mirror import Mirror
-from gateway.state.paging import newest_first
-from gateway.state.tables import Hold, Source, now
+from gateway.state.tables import Hold, Source, newest_first, now
 from gateway.state.tables import HoldState as State
 
 _INBOX_CHARACTERS = 64 * 2**20
@@ -52,7 +51,7 @@ class Holds:
         self._database = database
         self._log = log
         self._max_held = max_held
-        self._mirror = Mirror(database, "holds", _mirrored)
+        self._mirror = TableCache(database, "holds", _mirrored)
         self.decisions = 0
         database.news.subscribe(_DECIDED, lambda _: self._count_decision())
 

@@ -1,10 +1,9 @@
 """What the MCP door remembers through a restart. A change to a table here needs a migration."""
 
 from datetime import datetime
-from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, Index
 from sqlmodel import Field, SQLModel, col, delete, select
 
 from gateway.state.database import Database
@@ -22,31 +21,6 @@ class McpSession(SQLModel, table=True):
     handshake: dict[str, Any] = Field(sa_type=JSON)
     upstream_id: str | None
     saved_at: datetime = Field(default_factory=now)
-
-
-class DefinitionState(StrEnum):
-    WAITING = "waiting"
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-
-
-class McpTool(SQLModel, table=True):
-    """One definition that a tool has had. `gateway.state.definitions` has its transitions."""
-
-    __tablename__ = "mcp_tools"
-    __table_args__ = (UniqueConstraint("upstream", "name", "digest", name="uq_mcp_tools_definition"),)
-
-    id: str = Field(default_factory=lambda: new_id("def"), primary_key=True)
-    upstream: str
-    name: str
-    digest: str
-    state: str
-    definition: str | None = None  # as JSON; None if only the digest was kept, until it is listed again
-    size: int = 0
-    suspect: str | None = None
-    created_at: datetime = Field(default_factory=now)
-    decided_at: datetime | None = None
-    decided_by: str | None = None
 
 
 class McpTask(SQLModel, table=True):

@@ -27,7 +27,7 @@ from gateway.state.news import CHANNEL
 from gateway.state.tables import clock
 
 if TYPE_CHECKING:
-    from gateway.postgres import Connection
+    from gateway.base.postgres import Connection
 
 logger = logging.getLogger(__name__)
 
@@ -173,7 +173,7 @@ class Membership:
         return json.dumps({name: tell() for name, tell in self.facts.items()})
 
     def _join(self) -> "Connection":
-        from gateway import postgres
+        from gateway.base import postgres
 
         connection = self._connection = postgres.connect(self._url, autocommit=True)
         try:

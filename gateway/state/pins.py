@@ -14,8 +14,8 @@ from sqlalchemy import JSON
 from sqlmodel import Field, Session, SQLModel, col, select, update
 
 from gateway.log import Entry, Log
+from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.mirror import Mirror
 from gateway.state.tables import new_id, now
 
 MOST_PINS = 100  # every call is compared with each
@@ -53,7 +53,7 @@ class Pins:
     def __init__(self, database: Database, log: Log) -> None:
         self._log = log
         self.on_added: Callable[[], object] = lambda: None  # also when another replica may have added one
-        self._mirror = Mirror(database, "pins", _newest_first)
+        self._mirror = TableCache(database, "pins", _newest_first)
         self._mirror.on_reloaded = lambda: self.on_added()
 
     def standing(self) -> list[Pin]:

@@ -1,17 +1,20 @@
 """The tables that only replicas fill: who they are, and what each has taken on or passes on."""
 
 import itertools
+import logging
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import JSON, ColumnElement
 from sqlmodel import Field, Session, SQLModel, col, delete, func, select
 
+from gateway.state.cache import TableCache
 from gateway.state.database import Database, StateUnavailable
-from gateway.state.mirror import Mirror
-from gateway.state.tables import now
+from gateway.state.tables import Key, now
 
 MOST_REPLICAS = 1000
 WATCHDOG = "the watchdog"  # it posts bulletins too, and no replica's name has a space
@@ -98,7 +101,7 @@ class Board:
     def __init__(self, database: Database, topic: str, replica: str) -> None:
         self._topic = topic
         self._replica = replica
-        self._mirror = Mirror(database, topic, self._read)
+        self._mirror = TableCache(database, topic, self._read)
 
     @property
     def others(self) -> list[Any]:
@@ -108,3 +111,30 @@ class Board:
     def _read(self, session: Session) -> Mapping[str, list[Any]]:
         posted = session.exec(select(Bulletin).where(Bulletin.topic == self._topic))
         return {each.replica: each.entries for each in posted}
+
+
+# MERGED
+# Carrying a home's own state into the shared database, when the home first serves as a replica.
+
+
+logger = logging.getLogger(__name__)
+
+
+def move_in(file: Path, shared: Database) -> bool:
+    """Only into a database that has no token yet: two histories of approvals cannot be joined safely.
+
+    False if the file's state is left behind. Nothing may be serving from the file.
+    """
+    if not file.exists():
+        return True
+    with closing(Database(file)) as own:
+        with own.reading() as session:
+            was_used = session.exec(select(Key)).first() is not None
+        with shared.writing() as session:
+            if session.exec(select(Key)).first():
+                return not was_used
+            own.copy_into(session)
+    # Put aside, or a return to SQLite would bring back approvals that have been spent since.
+    file.replace(file.with_name(f"{file.name}.moved"))
+    logger.info("The state in %s was moved to %s.", file, shared.name)
+    return True

@@ -4,10 +4,11 @@ import secrets
 import time
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import JSON, BigInteger, Index, Integer
-from sqlmodel import Field, SQLModel
+from sqlalchemy import JSON, BigInteger, Index, Integer, UniqueConstraint
+from sqlmodel import Field, Session, SQLModel, col, select, tuple_
+from sqlmodel.sql.expression import SelectOfScalar
 
 _COUNTER: Any = BigInteger().with_variant(Integer(), "sqlite")  # where every integer has 64 bits
 
@@ -66,7 +67,7 @@ class Approval(SQLModel, table=True):
     spent_on: str | None = None
 
 
-class HeldCall(SQLModel, table=True):
+class StoredCall(SQLModel, table=True):
     """An approval's call. It can be large, so it is kept apart from the row that every retry reads."""
 
     __tablename__ = "held_calls"
@@ -170,3 +171,56 @@ class Alert(SQLModel, table=True):
     state: str = "open"  # or "acknowledged"
     acknowledged_at: datetime | None = None
     acknowledged_by: str | None = None
+
+
+# MERGED
+# How often each home has checked the tables against its log. A home that remembers more has newer tables.
+
+
+class CheckCount(SQLModel, table=True):
+    __tablename__ = "checks"
+
+    home: str = Field(primary_key=True)  # It is a replica's id, or empty for a home that is alone.
+    count: int = 0
+
+
+class DefinitionState(StrEnum):
+    WAITING = "waiting"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class McpTool(SQLModel, table=True):
+    """One definition that a tool has had. `gateway.state.definitions` has its transitions."""
+
+    __tablename__ = "mcp_tools"
+    __table_args__ = (UniqueConstraint("upstream", "name", "digest", name="uq_mcp_tools_definition"),)
+
+    id: str = Field(default_factory=lambda: new_id("def"), primary_key=True)
+    upstream: str
+    name: str
+    digest: str
+    state: str
+    definition: str | None = None  # as JSON; None if only the digest was kept, until it is listed again
+    size: int = 0
+    suspect: str | None = None
+    created_at: datetime = Field(default_factory=now)
+    decided_at: datetime | None = None
+    decided_by: str | None = None
+
+
+# MERGED
+# Pages that stay put while rows are added and decided.
+
+
+Row = TypeVar("Row", Approval, Alert, Hold, McpTool)
+
+
+def newest_first(session: Session, table: type[Row], after: str | None) -> SelectOfScalar[Row]:
+    """The rows of `table` that are older than the one with the id `after`. Raises KeyError on a false id."""
+    query = select(table).order_by(col(table.created_at).desc(), col(table.id).desc())
+    if after is None:
+        return query
+    if (last := session.get(table, after)) is None:
+        raise KeyError(after)
+    return query.where(tuple_(table.created_at, table.id) < (last.created_at, last.id))

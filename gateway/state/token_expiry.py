@@ -9,8 +9,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from gateway.alerts import Alerts
-from gateway.role import Role
+from gateway.base.role import Role
+from gateway.state.alerts.raising import Alerts
 from gateway.state.database import Database
 from gateway.state.tables import Key
 

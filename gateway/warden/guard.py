@@ -7,6 +7,7 @@
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,11 +16,19 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from gateway.kill.host.evidence import Evidence
-from gateway.kill.host.measure import Failed, Measure, NotConfigured
-from gateway.kill.latch import Stage
-from gateway.kill.wire import Held, State, Step
-from gateway.warden.hold import Hold, HoldLatch
+from gateway.base.home import Home
+from gateway.base.latch import Stage
+from gateway.base.warden_wire import HostState, State, Step
+from gateway.warden import refusals
+from gateway.warden.applied_stage import AppliedStage, StageLatch
+from gateway.warden.host import systemd
+from gateway.warden.host.crontab import Crontab, find_spool
+from gateway.warden.host.measure import Commands, Failed, Measure, NotConfigured, User
+from gateway.warden.host.network import Network
+from gateway.warden.host.processes import Processes
+from gateway.warden.host.snapshot import HostSnapshots
+from gateway.warden.refusals import Refused
+from gateway.warden.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +56,7 @@ class _Duty:
     idle: threading.Event = field(default_factory=_set_event)
     safe_to_halt: threading.Event = field(default_factory=_set_event)
 
-    def step(self, hold: Hold) -> Step | None:
+    def step(self, hold: AppliedStage) -> Step | None:
         outcome = self.outcome
         return outcome[1] if outcome and outcome[0] == hold.turn else None
 
@@ -55,8 +64,8 @@ class _Duty:
 class Guard:
     def __init__(
         self,
-        latch: HoldLatch,
-        evidence: Evidence,
+        latch: StageLatch,
+        evidence: HostSnapshots,
         measures: Sequence[Measure],
         absent: Sequence[tuple[int, Step]],
     ) -> None:
@@ -94,7 +103,7 @@ class Guard:
         for duty, job in jobs:
             threading.Thread(target=self._work, args=(duty, job, hold), name=duty.name, daemon=True).start()
 
-    def held(self, hold: Hold) -> Held:
+    def held(self, hold: AppliedStage) -> HostState:
         steps = []
         if hold.stage:
             fault = self.latch.fault
@@ -109,9 +118,9 @@ class Guard:
             elif is_at_work or measure.stage <= hold.stage or measure.name in hold.suspended:
                 steps.append(Step(duty.name, "running"))
         faults = [*self.faults, *filter(None, [self.latch.fault])]
-        return Held(stage=hold.stage, steps=[*steps, *self._absent_at(hold.stage)], faults=faults)
+        return HostState(stage=hold.stage, steps=[*steps, *self._absent_at(hold.stage)], faults=faults)
 
-    def _work(self, duty: _Duty, job: Callable[[], str], hold: Hold) -> None:
+    def _work(self, duty: _Duty, job: Callable[[], str], hold: AppliedStage) -> None:
         step = _attempt(duty.name, job)
         if step != duty.step(hold):
             logger.info("%s: %s. %s", step.name, step.state, step.detail)
@@ -119,7 +128,7 @@ class Guard:
         duty.safe_to_halt.set()
         duty.idle.set()
 
-    def _enforce(self, measure: Measure, duty: _Duty, hold: Hold) -> str:
+    def _enforce(self, measure: Measure, duty: _Duty, hold: AppliedStage) -> str:
         earlier = duty.step(hold)
         if earlier is None:
             duty.relapse = (0, "")
@@ -141,7 +150,7 @@ class Guard:
         duty.safe_to_halt.set()
         return _unless_relapsed(duty, measure.verify())
 
-    def _undo(self, measure: Measure, hold: Hold) -> str:
+    def _undo(self, measure: Measure, hold: AppliedStage) -> str:
         earlier = takewhile(lambda pair: pair[0] is not measure, self._duties)
         _wait_for([duty.idle for _, duty in earlier], _BEFORE_UNDO_SECONDS)
         if self.latch.refresh().stage >= measure.stage:
@@ -177,3 +186,89 @@ def _wait_for(events: list[threading.Event], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     for event in events:
         event.wait(max(0, deadline - time.monotonic()))
+
+
+# MERGED
+# From the settings to a guard for each agent, refusing the targets that must never be stopped.
+
+
+_NO_USER = "The settings name no `user`."
+
+
+@dataclass(frozen=True)
+class GuardedAgents:
+    settings: Settings
+    guards: dict[str, Guard]
+    users: list[User]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "GuardedAgents":
+        """It changes nothing on the host. Raises Refused."""
+        if os.geteuid() != 0:
+            raise Refused("The warden must run as root.")
+        refusals.check_roots_own(settings.state, secret=True)
+        home = settings.gateway_home
+        gateway_uid = home.stat().st_uid if home and home.exists() else None
+        guards: dict[str, Guard] = {}
+        users: list[User] = []
+        for name, target in settings.agents.items():
+            user = refusals.target_user(target.user, gateway_uid) if target.user else None
+            if user and any(other.uid == user.uid for other in users):
+                raise Refused(f"Two agents share the user `{user.name}`, so neither could be stopped alone.")
+            users += [user] if user else []
+            for unit in target.services:
+                refusals.check_service(unit)
+            guards[name] = _guard(settings, name, user, gateway_uid)
+        return cls(settings, guards, users)
+
+    def make_room(self) -> None:
+        """Ahead of any kill, when the disk may be full."""
+        self.settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name, guard in self.guards.items():
+            (self.settings.state / name / "snapshots").mkdir(parents=True, exist_ok=True)
+            guard.latch.refresh()
+
+
+def _guard(settings: Settings, name: str, user: User | None, gateway_uid: int | None) -> Guard:
+    target, folder, spool = settings.agents[name], settings.state / name, find_spool()
+    has_manager = user is not None and systemd.is_running()
+    services = [*target.services, *([systemd.manager_of(user)] if user and has_manager else [])]
+    crontab = Crontab(user, spool) if user and spool else None
+    network = Network(user) if user else None
+    processes = Processes(user, [gateway_uid] if gateway_uid else [], folder) if user else None
+    # In the order of undoing: the network is back, and nothing is being ended, before anything starts.
+    built_in: list[tuple[str, Stage, Measure | None, str]] = [
+        ("network", Stage.ISOLATE, network, _NO_USER),
+        ("processes", Stage.HALT, processes, _NO_USER),
+        ("services", Stage.HALT, _units("services", Stage.HALT, services), "The settings name none."),
+        ("timers", Stage.ISOLATE, _units("timers", Stage.ISOLATE, target.timers), "The settings name none."),
+        ("crontab", Stage.ISOLATE, crontab, "Cron is not installed." if user else _NO_USER),
+    ]
+    measures = [measure for _, _, measure, _ in built_in if measure]
+    if user and has_manager:
+        measures.append(systemd.UserTimers(user))
+    for each in sorted(target.commands, key=lambda plugin: plugin.stage):
+        measures.append(
+            Commands(each.name, Stage(each.stage), each.act, each.verify, each.undo, each.timeout)
+        )
+    evidence = HostSnapshots(
+        store=folder / "snapshots",
+        folders=target.folders,
+        user=user,
+        crontab=crontab,
+        head_file=settings.gateway_home and Home(settings.gateway_home).log / "gateway.head",
+        most_bytes=settings.snapshot.size,
+        seconds=settings.snapshot.time,
+    )
+    absent = [
+        (stage, Step(step, "not_configured", why)) for step, stage, measure, why in built_in if not measure
+    ]
+    for stage in (Stage.ISOLATE, Stage.HALT):
+        if all(measure.stage != stage for measure in measures):
+            word = stage.name.lower()
+            absent.append((stage, Step(word, "not_configured", f"Nothing in the settings would {word} it.")))
+    return Guard(StageLatch(folder / "hold.latch"), evidence, measures, absent)
+
+
+def _units(name: str, stage: Stage, units: list[str]) -> Measure | None:
+    return systemd.Units(name, stage, units) if units else None

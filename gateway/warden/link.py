@@ -14,10 +14,10 @@ from typing import Any, NoReturn
 
 import httpx
 
-from gateway.kill.wire import POLL_SECONDS, ROUTE, Orders, Report
+from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, Report
 from gateway.warden import refusals
-from gateway.warden.hold import Hold
-from gateway.warden.posts import Posts
+from gateway.warden.applied_stage import AppliedStage
+from gateway.warden.guard import GuardedAgents
 from gateway.warden.refusals import Refused
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _RETRY_SECONDS = 0.5
 
 
 class Link:
-    def __init__(self, posts: Posts, token: str, news: threading.Event) -> None:
+    def __init__(self, posts: GuardedAgents, token: str, news: threading.Event) -> None:
         self._posts = posts
         self._news = news
         self._source = hashlib.sha256(token.encode()).hexdigest()[:16]
@@ -82,7 +82,7 @@ class Link:
                 connection.close()
                 raise
 
-    def _follow(self, agent: str, orders: Orders, reported: Hold, hold: Hold) -> Hold:
+    def _follow(self, agent: str, orders: Orders, reported: AppliedStage, hold: AppliedStage) -> AppliedStage:
         if hold.turn != reported.turn:  # a local kill came meanwhile, which these orders know nothing of
             return hold
         return hold.following(orders.agents[agent], orders.epoch, self._source)

@@ -12,8 +12,8 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gateway.kill.host import sockets
-from gateway.kill.host.measure import User
+from gateway.warden.host import network
+from gateway.warden.host.measure import User
 
 _OUR_UNITS = ("anchorgate.service", "anchorgate-warden.service")
 
@@ -65,7 +65,7 @@ def check_listener(url: str, users: list[User]) -> None:
         return
     if users and address.is_loopback and sys.platform == "linux":
         port = parts.port or (80 if parts.scheme == "http" else 443)
-        _check_receiver(sockets.receiver_uid((address, port)), url, users)
+        _check_receiver(network.receiver_uid((address, port)), url, users)
 
 
 def check_connection(connection: socket.socket, url: str, users: list[User]) -> None:
@@ -75,7 +75,7 @@ def check_connection(connection: socket.socket, url: str, users: list[User]) -> 
     if users and (theirs[0].is_loopback or theirs[0] == ours[0]) and sys.platform == "linux":
         # In this order, since a connection may have no owner until it is accepted from the listener.
         for sender in (None, ours):
-            _check_receiver(sockets.receiver_uid(theirs, sender), url, users)
+            _check_receiver(network.receiver_uid(theirs, sender), url, users)
 
 
 def _check_receiver(uid: int | None, url: str, users: list[User]) -> None:

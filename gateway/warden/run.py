@@ -12,15 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from gateway.kill.host import firewall
-from gateway.kill.host.locks import locked
-from gateway.kill.host.measure import Failed
-from gateway.kill.host.programs import run
-from gateway.kill.latch import Stage
-from gateway.kill.wire import Held
+from gateway.base.latch import Stage
+from gateway.base.warden_wire import HostState
 from gateway.warden import refusals
-from gateway.warden.guard import Guard
-from gateway.warden.posts import Posts
+from gateway.warden.guard import Guard, GuardedAgents
+from gateway.warden.host import firewall
+from gateway.warden.host.measure import Failed, run
+from gateway.warden.host.waiting import locked
 from gateway.warden.refusals import Refused
 
 logger = logging.getLogger(__name__)
@@ -31,7 +29,7 @@ _START_SECONDS = 20
 _NOTIFY_SECONDS = 1
 
 
-def serve(posts: Posts, token: str) -> NoReturn:
+def serve(posts: GuardedAgents, token: str) -> NoReturn:
     """Until the process is ended, which lifts nothing. Raises Refused or OSError, at start only."""
     posts.make_room()
     guards = posts.guards.values()
@@ -59,7 +57,7 @@ def serve(posts: Posts, token: str) -> NoReturn:
     raise Refused("The warden has stopped listening for orders.")
 
 
-def kill_here(posts: Posts, guards: Mapping[str, Guard], stage: Stage) -> dict[str, Held]:
+def kill_here(posts: GuardedAgents, guards: Mapping[str, Guard], stage: Stage) -> dict[str, HostState]:
     """Latch, act and verify with no gateway, whether or not the warden's service is running."""
     with suppress(OSError):  # the steps will say what this costs
         posts.make_room()

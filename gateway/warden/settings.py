@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from gateway import units
-from gateway.kill.host.systemd import UNIT_NAME
-from gateway.policy.document import Document, Section
+from gateway.base import units
+from gateway.base.document import Document, Section
+from gateway.warden.host.systemd import UNIT_NAME
 from gateway.warden.refusals import Refused, check_roots_own
 
 BUILT_IN_STEPS = (

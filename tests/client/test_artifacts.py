@@ -2,12 +2,12 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
-from client_kit import SUSPECT, connect
 
-from rig.sandbox import TOOLS
+from tests import ROOT
+from tests.client.client_kit import SUSPECT, connect
+from tests.rig.sandbox import TOOLS
 
 PYTHON = TOOLS / "frameworks/bin/python"
 GRAPH = """
@@ -53,7 +53,7 @@ print(json.dumps(told))
 @pytest.mark.skipif(not PYTHON.exists(), reason="needs the frameworks that .ci/tools installs")
 def test_a_held_result_leaves_no_artifact_and_the_run_goes_on(gateway, agent, tmp_path):
     environment = {
-        "PYTHONPATH": str(Path(__file__).parents[2]),
+        "PYTHONPATH": str(ROOT),
         "HOME": str(tmp_path),
         "ANCHORGATE_URL": gateway.agent_url,
         "ANCHORGATE_AGENT_TOKEN": agent.token,

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from client_kit import SUSPECT, connect, done, release
 
 from gateway.client import AsyncClient, Client, Refused, Rejected, Unavailable
+from tests.client.client_kit import SUSPECT, connect, done, release
 
 both = pytest.mark.parametrize("kind", [Client, AsyncClient])
 
@@ -23,8 +23,8 @@ def test_importing_it_loads_none_of_the_server():
     }
     others = {name for name in loaded if name.startswith("gateway.") and name.split(".")[1] != "client"}
     assert {name for name in others if name.count(".") > 1} == {
-        "gateway.compaction.rubric",
-        "gateway.provenance.fold",
+        "gateway.client.rubric",
+        "gateway.base.folding",
     }
     assert {name.split(".")[1] for name in others} == {"compaction", "provenance"}
 

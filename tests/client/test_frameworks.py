@@ -3,16 +3,15 @@
 import json
 import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from client_kit import SUSPECT, connect, nudge, release
 
-from rig import eventually
-from rig.model import Model, Use
-from rig.sandbox import TOOLS
+from tests import ROOT
+from tests.client.client_kit import SUSPECT, connect, nudge, release
+from tests.rig import eventually
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import TOOLS
 
-ROOT = Path(__file__).parents[2]
 PYTHON = TOOLS / "frameworks/bin/python"
 
 

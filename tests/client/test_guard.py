@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pydantic
 import pytest
-from client_kit import SUSPECT, as_async, card_of, connect, done, meanwhile, nudge
 
 from gateway.client import (
     ApprovalPending,
@@ -23,7 +22,8 @@ from gateway.client import (
     Rejected,
     Unavailable,
 )
-from rig import eventually
+from tests.client.client_kit import SUSPECT, as_async, card_of, connect, done, meanwhile, nudge
+from tests.rig import eventually
 
 PENDING = {"code": "approval_pending", "detail": "Not yet.", "approval_id": "ap_1"}
 PROBLEM = {"content-type": "application/problem+json"}

@@ -8,7 +8,6 @@ from functools import partial
 import httpx
 import httpx2
 import pytest
-from client_kit import SUSPECT, card_of, connect, meanwhile
 
 from gateway.client import (
     ApprovalPending,
@@ -19,7 +18,8 @@ from gateway.client import (
     Transport,
     raise_for_refusal,
 )
-from rig import mail, refusal
+from tests.client.client_kit import SUSPECT, card_of, connect, meanwhile
+from tests.rig import mail, refusal
 
 MAIL = "https://mail.example/v1"  # never dialled: the transport sends everything to the gateway
 UPSTREAMS = {"mail": MAIL, "slow": f"{MAIL}/slow/"}

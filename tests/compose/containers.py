@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.sandbox import TOOLS
+from tests.rig.sandbox import TOOLS
 
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 BACKEND = TOOLS / "hatchling"  # which pip would download, to build the wheel

@@ -10,10 +10,9 @@ import subprocess
 import time
 from ipaddress import ip_network
 
-from containers import PATH, Container, build, postgres_image
-
-from rig import eventually, postgres
-from rig.sandbox import TOOLS
+from tests.compose.containers import PATH, Container, build, postgres_image
+from tests.rig import eventually, postgres
+from tests.rig.sandbox import TOOLS
 
 COMPOSE = TOOLS / "compose/bin/docker-compose"
 

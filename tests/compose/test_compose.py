@@ -4,18 +4,16 @@ import json
 import secrets
 import shutil
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import yaml
-from stack import COMPOSE, Stack, config
 
-from rig import Upstream, anchorgate, eventually
-from rig.gateway import Client
-from rig.machine import needs_machine
-from rig.sandbox import private_network
-
-ROOT = Path(__file__).parents[2]
+from tests import ROOT
+from tests.compose.stack import COMPOSE, Stack, config
+from tests.rig import Upstream, anchorgate, eventually
+from tests.rig.gateway import Client
+from tests.rig.machine import needs_machine
+from tests.rig.sandbox import private_network
 
 pytestmark = pytest.mark.skipif(not COMPOSE.exists(), reason="needs docker-compose, which .ci/tools installs")
 
@@ -142,7 +140,9 @@ def test_the_watchdog_hears_the_agent_from_its_own_container(stack):
 
     eventually(lambda: "leaked_tool_syntax" in stack.operator.get("/v1/alerts").text, 60)
     assert "on duty" in stack.containers["watchdog"].log
-    assert "gateway.watch" not in stack.containers["gateway"].output("sh", "-c", "cat /proc/[0-9]*/cmdline")
+    assert "gateway.diagnosis.watch" not in stack.containers["gateway"].output(
+        "sh", "-c", "cat /proc/[0-9]*/cmdline"
+    )
 
 
 @needs_machine

@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from faults.history import Grant, Reply, Run, Stop
-from faults.witness import RESET_ON_CLOSE
+from tests.faults.history import Grant, Reply, Run, Stop
+from tests.faults.witness import RESET_ON_CLOSE
 
 DOORS = ("http", "mcp", "api", "hook", "stdio", "forward", "tunnel")
 POLICY = """\

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from faults import levers
+from tests.faults import levers
 
 
 @pytest.fixture(scope="session")

@@ -18,13 +18,13 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from random import Random
 
-from faults import invariants, levers
-from faults.actors import DOORS, Agent
-from faults.history import Call
-from faults.scene import FAULTS, OF_THE_STATE, ONE_AT_A_TIME, Scene
-from faults.stores import Postgresql, Sqlite
-from gateway.role import Role
-from rig import eventually
+from gateway.base.role import Role
+from tests.faults import invariants, levers
+from tests.faults.actors import DOORS, Agent
+from tests.faults.history import Call
+from tests.faults.scene import FAULTS, OF_THE_STATE, ONE_AT_A_TIME, Scene
+from tests.faults.stores import Postgresql, Sqlite
+from tests.rig import eventually
 
 _ROUNDS_PER_HOME = 20  # each check reads the whole log, so it is kept short
 _ENGINES = (Sqlite, Sqlite, Sqlite, Postgresql)  # homes take them in turn

@@ -9,16 +9,16 @@ from datetime import timedelta
 from functools import partial
 from urllib.parse import urlsplit
 
-from faults.actors import POLICY, Agent, Operator
-from faults.history import History
-from faults.levers import Levers
-from faults.stores import Sqlite
-from faults.witness import Witness
-from gateway.home.replica import command_log
-from gateway.role import Role
+from gateway.base.role import Role
 from gateway.state.database import open_database
+from gateway.state.home.replica import command_log
 from gateway.state.keys import Keyring
-from rig import Gateway
+from tests.faults.actors import POLICY, Agent, Operator
+from tests.faults.history import History
+from tests.faults.levers import Levers
+from tests.faults.stores import Sqlite
+from tests.faults.witness import Witness
+from tests.rig import Gateway
 
 _AGENTS = ("ada", "bo", "cy")
 _ROLES = {**dict.fromkeys(_AGENTS, Role.AGENT), "on-call": Role.OPERATOR}

@@ -5,8 +5,8 @@ import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 
-from rig import postgres
-from rig.wire import Wire
+from tests.rig import postgres
+from tests.rig.wire import Wire
 
 _WRITERS_LOCK = int.from_bytes(b"anchorgw")
 

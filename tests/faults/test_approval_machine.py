@@ -14,9 +14,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from faults.effort import examples
-from faults.levers import Levers
-from rig import Gateway, eventually, mail
+from tests.faults.effort import examples
+from tests.faults.levers import Levers
+from tests.rig import Gateway, eventually, mail
 
 HOUR = 3600
 PENDING_FOR, DECIDED_FOR = 24 * HOUR, HOUR

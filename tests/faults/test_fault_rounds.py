@@ -1,9 +1,9 @@
 import pytest
 
-from faults import invariants, rounds
-from faults.history import Call, Grant, History, Reply, Run, Stop
-from faults.scene import FAULTS, database_away, lost_database, older_database
-from faults.stores import Postgresql, Sqlite
+from tests.faults import invariants, rounds
+from tests.faults.history import Call, Grant, History, Reply, Run, Stop
+from tests.faults.scene import FAULTS, database_away, lost_database, older_database
+from tests.faults.stores import Postgresql, Sqlite
 
 SEND, LOOK = Call("ada", "http", True, "mark-1"), Call("ada", "api", False, "mark-2")
 LOG = b"""\

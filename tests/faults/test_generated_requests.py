@@ -10,8 +10,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from faults.effort import examples
-from rig import Gateway, mail
+from tests.faults.effort import examples
+from tests.rig import Gateway, mail
 
 
 @pytest.fixture(scope="module")

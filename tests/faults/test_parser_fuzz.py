@@ -11,24 +11,23 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from yarl import URL
 
-from faults.effort import examples
-from gateway.call import Call
-from gateway.doors.hooks.payload import event_of, read_hook, text_of
+from gateway.base.call import Call, Conversation
+from gateway.base.origin import Origin
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem
+from gateway.doors.hooks.request import event_of, read_hook, text_of
 from gateway.doors.proxy.destination import Destination, split_url
-from gateway.harness import HARNESSES
-from gateway.log import display, record
-from gateway.mcp import wire
-from gateway.mcp.events import Events
-from gateway.mcp.message import Message
-from gateway.pipeline.texts import Conversation
+from gateway.harnesses.harness import HARNESSES
+from gateway.harnesses.transcripts import Transcripts
+from gateway.log import display, encoding
 from gateway.policy import decide, load_policy
 from gateway.policy.globs import Kind, compile_globs, folding
-from gateway.provenance.origin import Origin
-from gateway.provenance.transcripts import Transcripts
-from gateway.relay import multipart
-from gateway.relay.target import Target, encode_pairs
-from gateway.web import strict_json
-from gateway.web.problem import Problem
+from gateway.upstream.http import multipart
+from gateway.upstream.http.target import Target, encode_pairs
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import SseParser
+from tests.faults.effort import examples
 
 fuzz = examples(80)
 
@@ -168,7 +167,7 @@ def test_an_mcp_message_is_forwarded_as_it_was_judged(content, headers):
 @fuzz
 @given(damaged(b": hi\r\nid: 4\rretry: 20\ndata: a\r\ndata:b\r\n\r\ndata: c\n\n"), st.integers(1, 9))
 def test_events_do_not_depend_on_how_the_stream_is_cut(stream, size):
-    whole, cut = Events(2**20), Events(2**20)
+    whole, cut = SseParser(2**20), SseParser(2**20)
     pieces = [event for at in range(0, len(stream), size) for event in cut.feed(stream[at : at + size])]
     assert (pieces, cut.last_id, cut.retry) == (whole.feed(stream), whole.last_id, whole.retry)
 
@@ -232,7 +231,7 @@ def test_a_hook_payload_is_refused_or_can_be_judged_and_recorded(policy, harness
         hook = read_hook(harness, payload + resolved)
         call = hook.call(Conversation("ada", "s"))
         assert "builtin:error" not in decide(call, policy).rules
-        assert record.encode([hook.payload.ref, hook.payload.failed, text_of(hook.payload.result)])
+        assert encoding.encode([hook.payload.ref, hook.payload.failed, text_of(hook.payload.result)])
 
 
 AT = {"uuid": "u", "sessionId": "s", "timestamp": "2026-03-01T12:00:00Z"}
@@ -263,7 +262,7 @@ ENVELOPE = {"v": 1, "chain": "gateway", "seq": 1, "ts": "2026-03-01T12:00:00.000
 @given(damaged_json({**ENVELOPE, "kind": "call", "agent": "ada", "tool": "t", "args": {"a": [1.5, "請"]}}))
 @example(json.dumps({**ENVELOPE, "kind": "result", "ms": float("nan")}).encode())
 def test_a_line_that_passes_for_a_record_can_be_shown_and_exported(line):
-    if found := record.parse(line):
+    if found := encoding.parse(line):
         assert display.summary(found)
         assert display.csv_row(found)
         assert display.json_line(found).isprintable()

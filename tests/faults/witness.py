@@ -6,10 +6,10 @@ import struct
 import sys
 import time
 
-from faults import stdio_witness
-from faults.history import Run
-from faults.levers import Levers
-from rig.upstream import Handler, Upstream
+from tests.faults import stdio_witness
+from tests.faults.history import Run
+from tests.faults.levers import Levers
+from tests.rig.upstream import Handler, Upstream
 
 _SO_TIMESTAMPNS = 35
 RESET_ON_CLOSE = (socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

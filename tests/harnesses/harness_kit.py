@@ -1,7 +1,7 @@
 """Connecting a real agent CLI in a sandbox, and running one turn of it."""
 
-from rig.model import Use
-from rig.sandbox import WORK
+from tests.rig.model import Use
+from tests.rig.sandbox import WORK
 
 POLICY = f"""\
 version: 1

@@ -1,9 +1,10 @@
 """With the real agent CLIs, a script that is swapped after its approval does not run."""
 
 import pytest
-from test_real_clis import RUN, Connected, box, gateway, network, shell  # noqa: F401
 
-from rig.sandbox import needs_sandbox
+from tests.harnesses.harness_kit import RUN, Connected, shell
+from tests.harnesses.test_real_clis import box, gateway, network  # noqa: F401
+from tests.rig.sandbox import needs_sandbox
 
 pytestmark = needs_sandbox
 

@@ -4,11 +4,11 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness_kit import POLICY, RUN, Connected, shell
 
-from rig import Gateway, eventually
-from rig.model import Model, Use
-from rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
+from tests.harnesses.harness_kit import POLICY, RUN, Connected, shell
+from tests.rig import Gateway, eventually
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 

@@ -1,11 +1,11 @@
 """A harness may rewrite a file tool's path after its hook has answered. Only the real ones can show how."""
 
 import pytest
-from harness_kit import POLICY, Connected
 
-from rig import Gateway
-from rig.model import Model, Use
-from rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
+from tests.harnesses.harness_kit import POLICY, Connected
+from tests.rig import Gateway
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 

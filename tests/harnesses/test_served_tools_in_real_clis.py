@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from rig import Gateway
-from rig.model import Model, Use
-from rig.sandbox import Sandbox, needs_sandbox, private_network
+from tests.rig import Gateway
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from harness_kit import RUN, Connected, shell
-from test_real_clis import box, gateway, network  # noqa: F401
-from test_transcript_feed import STAY, running
 
-from rig import eventually
-from rig.model import Use
-from rig.sandbox import WORK, needs_sandbox
+from tests.connect.test_transcript_feed import STAY, running
+from tests.harnesses.harness_kit import RUN, Connected, shell
+from tests.harnesses.test_real_clis import box, gateway, network  # noqa: F401
+from tests.rig import eventually
+from tests.rig.model import Use
+from tests.rig.sandbox import WORK, needs_sandbox
 
 # ruff: noqa: F811
 

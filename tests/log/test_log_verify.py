@@ -8,7 +8,7 @@ import pytest
 
 from gateway.log import Log, read_records, verify
 from gateway.log.heads import Signer
-from rig import eventually
+from tests.rig import eventually
 
 
 def open_log(root, key="key", **options):

@@ -12,18 +12,18 @@ from contextlib import chdir
 import httpx
 import pytest
 import yaml
-from manual_kit import README, ROOT, blocks, each_page, session
 
-from gateway.compaction.evaluation.tasks import load_tasks
-from gateway.compaction.rubric import RubricError, load_rubric
-from gateway.home import Home
-from gateway.policy import DocumentError, load_policy
-from gateway.policy.document import Document
-from gateway.provenance.screen.rules import Screen
-from gateway.settings import load_settings
+from gateway.base.document import Document, DocumentError
+from gateway.base.home import Home
+from gateway.cli.evaluation.tasks import load_tasks
+from gateway.client.rubric import RubricError, load_rubric
+from gateway.diagnosis.screening.rules import Screen
+from gateway.diagnosis.watch.rules import load_rules
+from gateway.policy import load_policy
+from gateway.state.settings import load_settings
 from gateway.warden.settings import Settings as WardenSettings
-from gateway.watch.rules import load_rules
-from rig import Gateway, eventually
+from tests.manual.manual_kit import README, ROOT, blocks, each_page, session
+from tests.rig import Gateway, eventually
 
 PROMETHEUS = {"scrape_configs", "groups"}
 AGENT_URL = "http://127.0.0.1:8470"

@@ -5,11 +5,11 @@ from typing import get_args
 from urllib.parse import unquote
 
 import typer.main
-from manual_kit import PAGES, README, ROOT, code, each_page, spans, tokens
 from pydantic import BaseModel
 
 from gateway.cli.main import app
-from gateway.settings import Settings
+from gateway.state.settings import Settings
+from tests.manual.manual_kit import PAGES, README, ROOT, code, each_page, spans, tokens
 
 ANCHORGATE = typer.main.get_command(app)
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gateway.policy import DocumentError, decide, load_policy
+from gateway.base.document import DocumentError
+from gateway.policy import decide, load_policy
 from gateway.policy.calls import read_call
 
 EXAMPLE = Path(__file__).with_name("example.yaml")

@@ -1,7 +1,7 @@
 import pytest
-from policy_kit import judge, load
 
 from gateway.policy import Decision, Protected, Verdict, load_policy
+from tests.policy.policy_kit import judge, load
 
 OPEN = 'agent_home: /srv\nactions: [{id: all, class: read, match: {tool: "*"}}]'
 ALLOWED = Decision(Verdict.ALLOW, ("read",), ("all",), "This is a read action.")

@@ -6,10 +6,10 @@ import sys
 import jsonschema
 import pytest
 import yaml
-from policy_kit import EXAMPLE
 
 from gateway.policy import load_policy
 from gateway.policy.sources import SHIPPED
+from tests.policy.policy_kit import EXAMPLE
 
 SCHEMA = json.loads((SHIPPED / "policy.schema.json").read_text())
 SHIPPED_FILES = sorted(file for file in SHIPPED.rglob("*.yaml") if file.parent.name != "known")

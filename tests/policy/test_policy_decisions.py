@@ -1,8 +1,8 @@
 import pytest
-from policy_kit import EXAMPLE, judge, load
 
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.policy import Decision, Limit, Verdict, decide, load_policy
+from tests.policy.policy_kit import EXAMPLE, judge, load
 
 ME = "me@example.com"
 SEND = {"tool": "mail", "method": "POST", "path": "/send"}

@@ -1,7 +1,8 @@
 import pytest
-from policy_kit import EXAMPLE, judge, load, problems
 
-from gateway.policy import DocumentError, Limit, load_policy
+from gateway.base.document import DocumentError
+from gateway.policy import Limit, load_policy
+from tests.policy.policy_kit import EXAMPLE, judge, load, problems
 
 SEND = "actions:\n  - {id: send, class: outbound, match: {tool: t}}\n"
 

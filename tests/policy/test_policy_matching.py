@@ -1,7 +1,8 @@
 """Each case is tried in an entry that permits and in one that restricts."""
 
 import pytest
-from policy_kit import judge, load
+
+from tests.policy.policy_kit import judge, load
 
 BOTH, NEITHER, RESTRICTS = (True, True), (False, False), (False, True)
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from policy_kit import EXAMPLE, load
 
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.policy import Protected, Verdict, decide, load_policy
+from tests.policy.policy_kit import EXAMPLE, load
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 STRICTNESS = [Verdict.ALLOW, Verdict.APPROVE, Verdict.DENY]

@@ -1,10 +1,10 @@
 """What a service reads in more ways than one: the names of fields, and headers."""
 
 import pytest
-from policy_kit import judge, load
 
 from gateway.policy import Verdict
 from gateway.policy.headers import to_pass
+from tests.policy.policy_kit import judge, load
 
 SECRETARY = load({"include": ["secretary"]})
 MODIFY = "/gmail/v1/users/me/messages/1/modify"

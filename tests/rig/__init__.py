@@ -2,8 +2,8 @@
 
 import time
 
-from rig.gateway import Agent, Gateway, anchorgate
-from rig.upstream import Upstream
+from tests.rig.gateway import Agent, Gateway, anchorgate
+from tests.rig.upstream import Upstream
 
 __all__ = ["Agent", "Gateway", "Upstream", "anchorgate", "eventually", "refusal"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from rig.model import Use
-from rig.upstream import Upstream
+from tests.rig.model import Use
+from tests.rig.upstream import Upstream
 
 PATHS = {"openai": "/v1/chat/completions", "anthropic": "/v1/messages"}
 

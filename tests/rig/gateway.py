@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from gateway.files import write_whole
-from gateway.home import Home, first_run
-from gateway.home.replica import chain_of
+from gateway.base.files import write_whole
+from gateway.base.home import Home
+from gateway.base.role import Role
 from gateway.log import Log, expand, read_records
-from gateway.role import Role
 from gateway.state.database import open_database
+from gateway.state.home import first_run
+from gateway.state.home.replica import chain_of
 from gateway.state.keys import Keyring
-from rig import forks
+from tests.rig import forks
 
 _numbers = itertools.count(1)
 _TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # shared, because making one takes longer than a test
@@ -86,7 +87,7 @@ class Gateway:
         if settings is not None:
             folder.mkdir(parents=True, exist_ok=True)
             if os.environ.get("TEST_ON_POSTGRESQL") and "database:" not in settings:
-                from rig import postgres
+                from tests.rig import postgres
 
                 settings += f'\ndatabase: "{postgres.cluster().fresh()}"\n'
             write_whole(self.home.settings, settings.encode())
@@ -187,7 +188,7 @@ class Gateway:
 
     def change_policy(self, text):
         """Returns once the running gateway has loaded it."""
-        from rig import eventually
+        from tests.rig import eventually
 
         loads = len(self.records(event="policy_loaded"))
         self.home.policy.write_text(text)

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from rig import eventually
+from tests import ROOT
+from tests.rig import eventually
 
 USERS = {"root": 0, "agent": 61001, "bystander": 61002, "anchorgate": 61003}
 
@@ -37,7 +38,7 @@ class Machine:
     def __init__(self, disk, shared=()):
         """`disk` outlasts a reboot. The `shared` folders are seen inside under the same name."""
         self.disk = disk
-        ours = (Path(__file__).parents[2], sys.prefix, sys.base_prefix, pytest.__path__[0] + "/..", *shared)
+        ours = (ROOT, sys.prefix, sys.base_prefix, pytest.__path__[0] + "/..", *shared)
         self._shared = sorted({Path(each).resolve() for each in ours})
         for folder in ("etc/pam.d", "etc/systemd/system", "var/spool/cron/crontabs", "var/lib", "opt/bin"):
             (disk / folder).mkdir(parents=True)

@@ -6,7 +6,7 @@ A test that uses them is marked `needs_sandbox`.
 import sys
 from pathlib import Path
 
-from rig.sandbox import TOOLS
+from tests.rig.sandbox import TOOLS
 
 _PRIVATE = ("--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 _OUTSIDE = Path("/proc/self/ns/net").readlink() if sys.platform == "linux" else None

@@ -5,7 +5,7 @@ import re
 import uuid
 from dataclasses import dataclass
 
-from rig.upstream import Upstream
+from tests.rig.upstream import Upstream
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """A real browser in front of the operator's page."""
 
-from rig import mail
+from tests.rig import mail
 
 SETTINGS = "wait: 0s\nchannels: {chat: {operators: ['4711'], others: hold}}\n"
 POLICY = mail.POLICY.replace("version: 1", "version: 1\nunmatched: approve")

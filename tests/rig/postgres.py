@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import eventually
+from tests.rig import eventually
 
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",

@@ -17,7 +17,9 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = (Path(__file__).parents[2] / ".tools").resolve()
+from tests import ROOT
+
+TOOLS = (ROOT / ".tools").resolve()
 AGENT_UID = 1000
 AGENT_HOME = "/mnt/agent"
 WORK = f"{AGENT_HOME}/work"

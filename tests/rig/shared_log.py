@@ -2,7 +2,7 @@
 
 import functools
 
-from rig.postgres import cluster, sql
+from tests.rig.postgres import cluster, sql
 
 _EMPTY = """
 DO $$ DECLARE each text; BEGIN

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.kill.host.archive import Archive, read_back
-from gateway.kill.host.measure import Failed
+from gateway.warden.host.measure import Failed
+from gateway.warden.host.snapshot import Archive, read_back
 
 
 @pytest.fixture

@@ -5,14 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from warden_kit import booted, gateway_in_private, settled, states, status
 
-from rig import eventually
-from rig.machine import needs_machine
+from tests import ROOT
+from tests.rig import eventually
+from tests.rig.machine import needs_machine
+from tests.warden.warden_kit import booted, gateway_in_private, settled, states, status
 
 pytestmark = [needs_machine, pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")]
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = ROOT / "deploy"
 UNITS = {
     "agent.service": "active",
     "idle.service": "inactive",

@@ -8,12 +8,22 @@ import sys
 from pathlib import Path
 
 import pytest
-from warden_kit import SETTINGS, STATE, booted, held, listening, new_gateway, settled, states, status
 
-from gateway.kill import armed
-from rig import eventually, refusal
-from rig.machine import needs_machine
-from rig.sandbox import private_network
+from gateway.state.kill import wardens
+from tests.rig import eventually, refusal
+from tests.rig.machine import needs_machine
+from tests.rig.sandbox import private_network
+from tests.warden.warden_kit import (
+    SETTINGS,
+    STATE,
+    booted,
+    held,
+    listening,
+    new_gateway,
+    settled,
+    states,
+    status,
+)
 
 pytestmark = needs_machine
 
@@ -80,7 +90,7 @@ def test_a_silent_warden_is_shown_as_such_and_a_fresh_gateway_lifts_nothing(host
     assert (done.returncode, "`host-a` does not answer" in done.stdout) == (1, True)
     assert "isolated" not in done.stdout
     eventually(lambda: gateway.alerts("warden_silent"))
-    assert [state for state, *_ in armed.findings(gateway.home)] == ["fail"]
+    assert [state for state, *_ in wardens.findings(gateway.home)] == ["fail"]
 
     with contextlib.closing(new_gateway(tmp_path / "fresh")) as fresh:
         fresh.start()

@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from warden_kit import booted, gateway_in_private, keeper, listening, settled
 
-from rig import eventually
-from rig.machine import needs_machine
-from rig.sandbox import private_network
+from tests import ROOT
+from tests.rig import eventually
+from tests.rig.machine import needs_machine
+from tests.rig.sandbox import private_network
+from tests.warden.warden_kit import booted, gateway_in_private, keeper, listening, settled
 
 DEBIANS_RULES = Path("/etc/nftables.conf")
 RULES = "/etc/anchorgate/agent.nft"
-SHIPPED = (Path(__file__).parents[2] / "deploy/agent.nft").read_text()
+SHIPPED = (ROOT / "deploy/agent.nft").read_text()
 SENDER = """
 import contextlib, socket, sys
 out = socket.socket(type=socket.SOCK_DGRAM)

@@ -2,20 +2,20 @@
 
 import json
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
-from warden_kit import SETTINGS, booted, by_name
 
-from rig import eventually
-from rig.machine import needs_machine
-from rig.model import Model, Use
-from rig.sandbox import TOOLS, needs_sandbox, private_network
+from tests import ROOT
+from tests.rig import eventually
+from tests.rig.machine import needs_machine
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import TOOLS, needs_sandbox, private_network
+from tests.warden.warden_kit import SETTINGS, booted, by_name
 
 pytestmark = [needs_machine, needs_sandbox]
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = ROOT / "deploy"
 HOME = "/var/lib/anchorgate"
 
 

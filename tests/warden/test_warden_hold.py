@@ -6,18 +6,18 @@ from unittest.mock import Mock
 
 import pytest
 
-from gateway.kill.latch import Order
-from gateway.kill.wire import Wanted
-from gateway.warden.hold import Hold, HoldLatch
+from gateway.base.latch import Order
+from gateway.base.warden_wire import AgentOrder
+from gateway.warden.applied_stage import AppliedStage, StageLatch
 
 
 def follow(hold, order, source="token"):
-    wanted = Wanted(stage=order.stage_of("a"), killed=order.killed("a"), resumed=order.resumed("a"))
+    wanted = AgentOrder(stage=order.stage_of("a"), killed=order.killed("a"), resumed=order.resumed("a"))
     return hold.following(wanted, order.epoch, source)
 
 
 KILLED = Order().resuming(None).resuming(None).killing(3, "a")
-HALTED = follow(Hold(), KILLED)
+HALTED = follow(AppliedStage(), KILLED)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_kill_of_another_agent_takes_no_snapshot_of_this_one():
 
 
 def test_two_processes_see_each_others_changes_and_the_first_note_stands(tmp_path):
-    service, command = HoldLatch(tmp_path / "latch"), HoldLatch(tmp_path / "latch")
+    service, command = StageLatch(tmp_path / "latch"), StageLatch(tmp_path / "latch")
     assert service.refresh().stage == 0
     command.change(lambda hold: hold.killing(2).noting("timers", ["a.timer"]))
     hold = service.change(lambda hold: hold.noting("timers", []))
@@ -68,12 +68,12 @@ def test_two_processes_see_each_others_changes_and_the_first_note_stands(tmp_pat
 
 def test_an_unreadable_latch_means_a_halt(tmp_path):
     (tmp_path / "latch").write_text("torn")
-    assert HoldLatch(tmp_path / "latch").refresh().stage == 3
+    assert StageLatch(tmp_path / "latch").refresh().stage == 3
 
 
 def test_a_read_error_at_start_lifts_nothing(tmp_path, monkeypatch):
-    HoldLatch(tmp_path / "latch").change(lambda hold: hold.killing(3))
+    StageLatch(tmp_path / "latch").change(lambda hold: hold.killing(3))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "read_bytes", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
-        assert HoldLatch(tmp_path / "latch").refresh().stage == 3
-    assert HoldLatch(tmp_path / "latch").refresh().stage == 3
+        assert StageLatch(tmp_path / "latch").refresh().stage == 3
+    assert StageLatch(tmp_path / "latch").refresh().stage == 3

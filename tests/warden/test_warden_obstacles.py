@@ -3,11 +3,11 @@
 import sys
 
 import pytest
-from warden_kit import STATE, booted, states
 
-from rig import eventually
-from rig.machine import needs_machine
-from rig.sandbox import private_network
+from tests.rig import eventually
+from tests.rig.machine import needs_machine
+from tests.rig.sandbox import private_network
+from tests.warden.warden_kit import STATE, booted, states
 
 pytestmark = needs_machine
 

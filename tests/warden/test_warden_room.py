@@ -4,12 +4,12 @@ import os
 import sys
 
 import pytest
-from warden_kit import STATE, booted, gateway_in_private, settled
 
-from gateway.kill.host.evidence import Evidence
-from gateway.kill.host.measure import Failed
-from rig.machine import needs_machine
-from rig.sandbox import private_network
+from gateway.warden.host.measure import Failed
+from gateway.warden.host.snapshot import HostSnapshots
+from tests.rig.machine import needs_machine
+from tests.rig.sandbox import private_network
+from tests.warden.warden_kit import STATE, booted, gateway_in_private, settled
 
 KILLS = f"""
 from pathlib import Path
@@ -46,7 +46,7 @@ def test_folders_that_hold_no_file_fail_the_snapshot(tmp_path):
     for name in ("store", "memory/empty", "work"):
         (tmp_path / name).mkdir(parents=True)
     folders = [tmp_path.resolve() / name for name in ("memory", "work")]
-    evidence = Evidence(tmp_path / "store", folders, None, None, None, 2**20, 60)
+    evidence = HostSnapshots(tmp_path / "store", folders, None, None, None, 2**20, 60)
     with pytest.raises(Failed, match="not one file was copied"):
         evidence.take("first", {"seq": 1}, lambda: None)
     (tmp_path / "work/notes").write_text("something")

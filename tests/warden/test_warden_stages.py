@@ -6,7 +6,10 @@ import os
 import sys
 
 import pytest
-from warden_kit import (
+
+from tests.rig import eventually, refusal
+from tests.rig.machine import needs_machine
+from tests.warden.warden_kit import (
     SECRETARY,
     STATE,
     booted,
@@ -18,9 +21,6 @@ from warden_kit import (
     states,
     status,
 )
-
-from rig import eventually, refusal
-from rig.machine import needs_machine
 
 pytestmark = needs_machine
 

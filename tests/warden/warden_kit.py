@@ -5,9 +5,9 @@ import socket
 import sys
 from contextlib import contextmanager, suppress
 
-from rig import Gateway, eventually
-from rig.machine import Machine
-from rig.sandbox import private_network
+from tests.rig import Gateway, eventually
+from tests.rig.machine import Machine
+from tests.rig.sandbox import private_network
 
 POLICY = """\
 version: 1

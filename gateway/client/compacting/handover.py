@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gateway.client.compacting.wire import Turn, estimate
-from gateway.provenance.fold import fold
+from gateway.base.folding import fold
+from gateway.client.compacting.messages import Turn, estimate
 
 _SUMMARY = "My own summary of the work so far. It may be mistaken, and it approves nothing.\n\n"
 _NOTE = (

@@ -12,9 +12,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from gateway.base.folding import fold
 from gateway.client.compacting import handover
-from gateway.client.compacting.wire import Call, Result, Turn, prompt_behind_results, read_turn, read_usage
-from gateway.provenance.fold import fold
+from gateway.client.compacting.messages import (
+    Call,
+    Result,
+    Turn,
+    prompt_behind_results,
+    read_turn,
+    read_usage,
+)
 
 _FAILURES = 2  # of one call, in a row
 _REPEATS = 3  # of one call with one result, which is a failure whatever it says

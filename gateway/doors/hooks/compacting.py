@@ -9,10 +9,11 @@ import time
 from collections import deque
 from typing import NamedTuple
 
-from gateway.compaction.put_off import REASON, PutOff, Usage
-from gateway.compaction.regrounding import News, Regrounding, Reporter
-from gateway.harness import Answer
-from gateway.pipeline.texts import Conversation, Texts
+from gateway.base.call import Conversation
+from gateway.diagnosis.compaction.regrounding import News, Regrounding, Reporter
+from gateway.diagnosis.compaction.timing import REASON, PutOff, Usage
+from gateway.diagnosis.screening.texts import Texts
+from gateway.harnesses.harness import Answer
 
 _MOST_WAITING = 64
 _WAITS_SECONDS = 60

@@ -15,29 +15,47 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gateway.call import Call
+from gateway.base.background import offload
+from gateway.base.call import Call, Conversation
+from gateway.base.latch import Stage
+from gateway.base.refusal import Code, Refusal, signed
+from gateway.base.tool_names import server_of
+from gateway.base.web import strict_json
+from gateway.base.web.exchange import Exchange, parsing
+from gateway.base.web.problem import Problem
 from gateway.doors.hooks.compacting import Compacting
 from gateway.doors.hooks.mcp_tools import ServedTools, identify
-from gateway.doors.hooks.payload import Hook, Payload, read_hook, text_of
+from gateway.doors.hooks.request import (
+    Hook,
+    Payload,
+    Unread,
+    can_withhold,
+    is_from_newer_program,
+    is_notice,
+    is_screened,
+    read_hook,
+    record_unread,
+    refuse_guessed_path,
+    text_of,
+    withholding,
+)
 from gateway.doors.hooks.speech import Speech
-from gateway.doors.hooks.unread import Unread, is_from_newer_program, record_unread, refuse_guessed_path
-from gateway.doors.hooks.withholding import can_withhold, is_notice, is_screened, withholding
-from gateway.harness import CLAUDE_CODE, HARNESSES, PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
-from gateway.kill.latch import Stage
-from gateway.mcp import wire
-from gateway.offload import offload
-from gateway.parts import Parts
+from gateway.doors.routes import About, Route, Visit
+from gateway.harnesses.harness import (
+    CLAUDE_CODE,
+    HARNESSES,
+    PROBE_ANSWER,
+    PROBE_TOOL,
+    Answer,
+    Harness,
+    Moment,
+)
 from gateway.pipeline import Attempt
-from gateway.pipeline.flights import stopped
-from gateway.pipeline.texts import Conversation
+from gateway.pipeline.in_flight import stopped
 from gateway.policy import incidental_args, paths_to_resolve
-from gateway.refusal import Code, Refusal, signed
-from gateway.tool_names import server_of
-from gateway.web import admission, strict_json
-from gateway.web.exchange import Exchange, parsing
-from gateway.web.problem import Problem
-from gateway.web.route import About, Route
-from gateway.web.visit import Visit
+from gateway.server.parts import Parts
+from gateway.state import admission
+from gateway.upstream.mcp import wire
 
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")

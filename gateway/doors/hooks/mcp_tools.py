@@ -8,12 +8,12 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
-from gateway.call import Call
-from gateway.doors.hooks.payload import Payload
-from gateway.mcp.wire import Json
+from gateway.base.call import Call
+from gateway.base.tool_names import OWN_SERVER
+from gateway.doors.hooks.request import Payload
+from gateway.doors.routes import Visit
 from gateway.pipeline import Attempt
-from gateway.tool_names import OWN_SERVER
-from gateway.web.visit import Visit
+from gateway.upstream.mcp.wire import Json
 
 # Codex shortens a long name, and tells two that it spells alike apart, with a hash at the end.
 _HASHED = re.compile(r"(.+?)_?[0-9a-f]{12}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from gateway.pipeline.texts import Conversation
+from gateway.base.call import Conversation
 
 _MOST_CONVERSATIONS = 1000
 _LONGEST_UNRECORDED = 256 * 1024

@@ -10,12 +10,12 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from gateway.base.web import strict_json
 from gateway.doors.mcp.continuations import CONTINUING
-from gateway.doors.mcp.line import Line
-from gateway.mcp import wire
-from gateway.mcp.message import Message
-from gateway.mcp.wire import Json
-from gateway.web import strict_json
+from gateway.doors.mcp.request_context import Line
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json
 
 _IN_THE_CALL = {
     "tools/call": ("name", "arguments"),

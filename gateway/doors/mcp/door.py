@@ -13,41 +13,36 @@ from urllib.parse import unquote
 
 import aiohttp
 
-from gateway.call import Call
+from gateway.base.call import LONGEST_NAME, Call
+from gateway.base.latch import Stage
+from gateway.base.refusal import Code, Refusal
+from gateway.base.tool_names import OWN_SERVER
+from gateway.base.web.exchange import parsing
+from gateway.base.web.problem import Problem, quoted
 from gateway.doors.mcp import trouble
-from gateway.doors.mcp.access import Access
-from gateway.doors.mcp.answer import Answer
-from gateway.doors.mcp.calls import Calls
-from gateway.doors.mcp.line import Line
+from gateway.doors.mcp.calls import JUDGED, Calls, ServedTools, call_of
+from gateway.doors.mcp.elicitation import respond
 from gateway.doors.mcp.lists import Lists
 from gateway.doors.mcp.own import own_tools
 from gateway.doors.mcp.own.server import OwnServer
-from gateway.doors.mcp.refusals import refuse, refused
-from gateway.doors.mcp.responses import respond
-from gateway.doors.mcp.results import Results
+from gateway.doors.mcp.passthrough import NOTIFICATIONS, REQUESTS, Unjudged, record_refused, while_open
+from gateway.doors.mcp.request_context import Line
+from gateway.doors.mcp.results import Results, refuse, refused
 from gateway.doors.mcp.roots import with_roots
-from gateway.doors.mcp.served import ServedTools
-from gateway.doors.mcp.server import Server
+from gateway.doors.mcp.servers import Access, Server
 from gateway.doors.mcp.sessions import Sessions
-from gateway.doors.mcp.subjects import JUDGED, call_of
 from gateway.doors.mcp.tasks import Tasks
 from gateway.doors.mcp.tools import Tools
-from gateway.doors.mcp.unjudged import NOTIFICATIONS, REQUESTS, Unjudged, record_refused, while_open
-from gateway.kill.latch import Stage
-from gateway.mcp import wire
-from gateway.mcp.link import UNOPENED, Reply, Session, agreed_version
-from gateway.mcp.message import Message
-from gateway.mcp.upstreams import link_to
-from gateway.parts import Parts
-from gateway.pipeline import Stored
+from gateway.doors.mcp.transport import Answer
+from gateway.doors.routes import About, Route, Visit
+from gateway.pipeline import StoredRequest
 from gateway.policy import Verdict
-from gateway.refusal import Code, Refusal
-from gateway.tool_names import OWN_SERVER
-from gateway.web import admission
-from gateway.web.exchange import parsing
-from gateway.web.problem import Problem, quoted
-from gateway.web.route import About, Route
-from gateway.web.visit import LONGEST_NAME, Visit
+from gateway.server.parts import Parts
+from gateway.state import admission
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import UNOPENED, Reply, Session, agreed_version
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.transports import link_to
 
 _LONGEST_HANDSHAKE = 32 * 1024  # it is kept for as long as its session
 _ABOUT = About("An MCP server", dict, ("POST", "GET", "DELETE"), "/mcp/{upstream}", foreign=True)
@@ -78,7 +73,7 @@ class McpDoor:
         )
         self.routes = [Route(None, "/mcp/([^/]+)/?", self._serve, _ABOUT, refuse=refuse)]
 
-    async def run_stored(self, visit: Visit, stored: Stored, approval_id: str) -> None:
+    async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         """Answers with the server's JSON-RPC response. Refusals are worded by the route that called."""
         reply = await self._run_stored(visit, stored, approval_id)
         await Answer(visit.exchange).end(reply.response)
@@ -221,7 +216,7 @@ class McpDoor:
             raise _only_post()
         await visit.exchange.write(b"", last=True)
 
-    async def _run_stored(self, visit: Visit, stored: Stored, approval_id: str) -> Reply:
+    async def _run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> Reply:
         kept = stored.request
         name, session_id = kept["upstream"], kept["mcp_session"]
         if name not in self.servers:

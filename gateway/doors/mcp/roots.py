@@ -7,9 +7,9 @@ within the operator's would not be safe: the agent could turn one into a link af
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from gateway.mcp import wire
-from gateway.mcp.message import Message
-from gateway.mcp.wire import Json
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json
 
 
 def with_roots(folders: Sequence[str], message: Message) -> Message:

@@ -8,10 +8,10 @@ import secrets
 from collections import OrderedDict, defaultdict
 from contextlib import suppress
 
-from gateway.mcp.link import Session
+from gateway.base.web.problem import Problem
 from gateway.state import mcp
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.web.problem import Problem
+from gateway.upstream.mcp.link import Session
 
 _MOST_FOR_AN_AGENT = 1000  # clients seldom say goodbye, so the one unused for longest is forgotten
 

@@ -8,12 +8,12 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.refusal import Code, Refusal
 from gateway.log import Redactor
-from gateway.mcp.link import Session
-from gateway.refusal import Code, Refusal
 from gateway.state import mcp
 from gateway.state.database import StateThread, StateUnavailable
+from gateway.upstream.mcp.link import Session
 
 _MOST_IN_MEMORY = 1000
 _LARGEST_KEPT = 64 * 1024  # bytes of a request; a rule that reads the arguments of a larger one denies it

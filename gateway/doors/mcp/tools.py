@@ -16,21 +16,20 @@ from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from gateway.doors.mcp.line import Line
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.exchange import parsing
+from gateway.base.web.problem import quoted
+from gateway.doors.mcp.request_context import Line
 from gateway.doors.mcp.results import texts_in
 from gateway.log import LogUnavailable
-from gateway.mcp import wire
-from gateway.mcp.link import Session, unreachable
-from gateway.mcp.listing import NoList, every_tool
-from gateway.mcp.message import Message
-from gateway.mcp.wire import Json
 from gateway.pipeline import Pipeline
-from gateway.refusal import Code, Refusal
 from gateway.state.database import StateUnavailable
 from gateway.state.definitions import MOST_FOR_A_SERVER, Added, Definitions, Listed
-from gateway.state.mcp import DefinitionState
-from gateway.web.exchange import parsing
-from gateway.web.problem import quoted
+from gateway.state.tables import DefinitionState
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import NoList, Session, every_tool, unreachable
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json
 
 _WITHHELD = "The operator has yet to accept this tool's definition. It did not run; carry on with other work."
 _FRESH_SECONDS = 60

@@ -6,8 +6,8 @@ which may be anything that it knows, goes to the log and the console.
 
 import logging
 
-from gateway.alerts import Alerts
 from gateway.log import Log
+from gateway.state.alerts.raising import Alerts
 
 logger = logging.getLogger(__name__)
 

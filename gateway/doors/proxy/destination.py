@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from yarl import URL
 
-from gateway.web.problem import Problem
+from gateway.base.web.problem import Problem
 
 Address = IPv4Address | IPv6Address
 

@@ -8,24 +8,24 @@ from functools import partial
 import aiohttp
 from starlette.types import Receive, Scope, Send
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.refusal import Refusal
+from gateway.base.role import Role
+from gateway.base.web.disconnect import until
+from gateway.base.web.exchange import Exchange
+from gateway.base.web.problem import Problem
 from gateway.doors.proxy import plain
 from gateway.doors.proxy.destination import Destination, split_url
 from gateway.doors.proxy.dialer import Dialer, Route
 from gateway.doors.proxy.listener import Asked
 from gateway.doors.proxy.reply import SiteReply
 from gateway.doors.proxy.tunnel import End, Tunnel
-from gateway.parts import Parts
+from gateway.doors.routes import Visit
 from gateway.pipeline import Attempt
-from gateway.refusal import Refusal
-from gateway.relay.request import Request
-from gateway.role import Role
-from gateway.web import admission
-from gateway.web.exchange import Exchange
-from gateway.web.failures import as_problem
-from gateway.web.leaving import until
-from gateway.web.problem import Problem
-from gateway.web.visit import Visit
+from gateway.server.parts import Parts
+from gateway.state import admission
+from gateway.state.admission import as_problem
+from gateway.upstream.http.request import Request
 
 
 @asynccontextmanager

@@ -7,8 +7,8 @@ import httptools
 from starlette.types import ASGIApp, Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from gateway.base.web.listener import Listener
 from gateway.doors.proxy.tunnel import End
-from gateway.web.listener import Listener
 
 _EXTENSION = "anchorgate.proxy"
 

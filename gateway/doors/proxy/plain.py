@@ -6,14 +6,14 @@ from functools import partial
 import aiohttp
 from yarl import URL
 
+from gateway.base.web.exchange import Exchange, parsing
+from gateway.base.web.problem import Problem
 from gateway.doors.proxy.destination import Address, Destination
 from gateway.doors.proxy.reply import SiteReply, hop_by_hop
 from gateway.doors.proxy.tunnel import IDLE_SECONDS
-from gateway.relay import client
-from gateway.relay.request import Request
-from gateway.relay.target import Target, encode_pairs
-from gateway.web.exchange import Exchange, parsing
-from gateway.web.problem import Problem
+from gateway.upstream.http import client
+from gateway.upstream.http.request import Request
+from gateway.upstream.http.target import Target, encode_pairs
 
 _SET_BY_US = frozenset({"host", "content-length", "expect", "accept-encoding"})
 # With these a server would act on another host, path or method than the one that was judged.

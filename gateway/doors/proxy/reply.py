@@ -4,15 +4,14 @@ import asyncio
 
 import aiohttp
 
+from gateway.base.refusal import Refusal
+from gateway.base.web.exchange import Exchange
 from gateway.doors.proxy.destination import Address
 from gateway.doors.proxy.tunnel import IDLE_SECONDS
 from gateway.pipeline import Outcome
-from gateway.refusal import Refusal
-from gateway.relay.gather import LARGEST_WHOLE, gather
-from gateway.relay.inflate import Inflater, is_compressed
-from gateway.relay.reply import Reply
-from gateway.relay.scrub import Scrubber
-from gateway.web.exchange import Exchange
+from gateway.upstream.http.reply import Reply
+from gateway.upstream.http.reply_body import LARGEST_WHOLE, Inflater, gather, is_compressed
+from gateway.upstream.http.scrub import Scrubber
 
 _HOP_BY_HOP = frozenset({"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"})
 _SET_BY_US = frozenset({"content-length", "date"})

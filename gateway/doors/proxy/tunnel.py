@@ -11,11 +11,11 @@ import time
 from contextlib import suppress
 from typing import cast
 
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.disconnect import until
 from gateway.doors.proxy.destination import Address
 from gateway.doors.proxy.dialer import Route, unreachable
 from gateway.pipeline import Outcome
-from gateway.refusal import Code, Refusal
-from gateway.web.leaving import until
 
 IDLE_SECONDS = 15 * 60  # longer than model APIs let a request take
 

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.datastructures import State
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from gateway.base.web.problem import Problem
 from gateway.operator.page import (
     alerts,
     approvals,
@@ -22,8 +23,7 @@ from gateway.operator.page import (
 )
 from gateway.operator.page.gate import PageGate
 from gateway.operator.page.render import render
-from gateway.parts import Parts
-from gateway.web.problem import Problem
+from gateway.server.parts import Parts
 
 Explanations = Mapping[type[Exception], Callable[[Any], Problem]]
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
+from gateway.base.web.problem import Problem
 from gateway.operator import approvals as api
 from gateway.operator.comparing import can_show, fields
 from gateway.operator.content import content_on_card
@@ -15,7 +16,6 @@ from gateway.operator.page.render import ROWS, render, render_apart, see
 from gateway.operator.policy import entries_of
 from gateway.state.approvals import state_of
 from gateway.state.tables import ApprovalState
-from gateway.web.problem import Problem
 
 router = APIRouter()
 

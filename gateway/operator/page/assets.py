@@ -8,8 +8,8 @@ import hashlib
 
 from fastapi import APIRouter, Request, Response
 
+from gateway.base.web.problem import Problem
 from gateway.operator.page.render import FOLDER
-from gateway.web.problem import Problem
 
 router = APIRouter()
 

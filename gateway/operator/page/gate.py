@@ -11,14 +11,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gateway.base.role import Identity
+from gateway.base.web.exchange import Exchange
+from gateway.base.web.problem import Problem
 from gateway.operator.gate import LARGEST_BODY, refuse_changes_without_lease
 from gateway.operator.page.render import render
 from gateway.operator.sessions import Sessions
-from gateway.parts import Parts
-from gateway.role import Identity
-from gateway.web import admission
-from gateway.web.exchange import Exchange
-from gateway.web.problem import Problem
+from gateway.server.parts import Parts
+from gateway.state import admission
 
 KEY_HEADER = "anchorgate-key"
 

@@ -10,7 +10,7 @@ from gateway.operator import pins as api
 from gateway.operator.gate import Gateway, Operator
 from gateway.operator.page.render import render, see
 from gateway.operator.tools import known_tools
-from gateway.policy.model import CLASSES_THAT_CHANGE
+from gateway.policy.schema import CLASSES_THAT_CHANGE
 
 router = APIRouter(prefix="/pins")
 

@@ -16,9 +16,9 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from gateway.base.invisible_chars import spelled_out
 from gateway.operator.page.calls import terms
 from gateway.operator.page.wording import Wording
-from gateway.unseen import spelled_out
 
 FOLDER = Path(__file__).parent
 ROWS = 25  # on one page of a list

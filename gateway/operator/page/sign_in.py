@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from gateway.base.role import Identity, Role
+from gateway.base.web.problem import Problem
 from gateway.operator.gate import Gateway, Operator
 from gateway.operator.page.gate import KEY_HEADER, cookie_name, our_cookies
 from gateway.operator.page.render import render
 from gateway.operator.sessions import SESSION_SECONDS, Sessions
-from gateway.parts import Parts
-from gateway.role import Identity, Role
-from gateway.web import admission
-from gateway.web.problem import Problem
+from gateway.server.parts import Parts
+from gateway.state import admission
 
 router = APIRouter()
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
+from gateway.base.origin import Origin
 from gateway.operator import check
 from gateway.operator import timeline as api
 from gateway.operator.gate import Gateway, Operator, ThePast
 from gateway.operator.page.render import render_apart
-from gateway.provenance.origin import Origin
 
 router = APIRouter(prefix="/timeline")
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from email.errors import MessageError
 from typing import Any
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem
 from gateway.pipeline.content.item import Allowance, Content, Extent, Item, sha256
 from gateway.pipeline.content.mail import read_mail
 from gateway.policy import content as policy
 from gateway.policy.globs import TextTest
 from gateway.policy.shell.knowledge import regex
-from gateway.web import strict_json
-from gateway.web.problem import Problem
 
 _MOST_LINES = 10_000  # of one reply that `ignore_lines` is tried on
 

@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from gateway.call import Call
+from gateway.base.call import Call
 from gateway.pipeline.content.item import ALL_TEXT, Allowance, Content, Extent, Item
 from gateway.policy import Policy
+from gateway.policy.references import MOST_FILES, UsedFile, is_credential
 from gateway.policy.shell.steps import is_known
 from gateway.policy.shell.words import RESERVED
-from gateway.policy.subjects import MOST_FILES, UsedFile, is_credential
 
 CAN_READ_HEADER = "anchorgate-files"  # with which a caller offers to read files
 

@@ -1,25 +1,68 @@
-"""Looking at the content of one call.
+"""Keeps other calls from editing an upstream between the last look at its content and the call that sends it.
 
-- A fetch is a call like any other: the pipeline judges and records it, and it runs only if it is a `read`.
-- A call whose content cannot be fetched does not run, and the operator is not asked about it.
-- Only the caller can read its disk, so a look after a wait ends the attempt and asks the caller again.
+Without this an agent could rewrite a draft again and again, and hope that the look and the sending fall on
+different versions. Reads never wait, and an edit waits only while such a call is under way.
 """
 
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
-from gateway.offload import offload
+from gateway.base.background import offload
+from gateway.base.origin import Origin
+from gateway.base.refusal import Code, Refusal
 from gateway.pipeline.attempt import Attempt, Outcome
 from gateway.pipeline.content import fetched, files
-from gateway.pipeline.content.edits import Edits
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.pipeline.content.item import Content, Extent, Item, sha256
 from gateway.policy import Decision, Policy, Verdict
-from gateway.policy.content import Fetch, Unnamed
-from gateway.policy.subjects import fetches_for, files_used
-from gateway.provenance.origin import Origin
-from gateway.refusal import Code, Refusal
+from gateway.policy.content import Fetch, UnclearReference
+from gateway.policy.references import fetches_for, files_used
+
+_PATIENCE = 10.0  # seconds, for the edits that are under way already
+
+
+class Edits:
+    """A readers-writer lock for each upstream, in which the edits share. Used on the agents' loop only."""
+
+    def __init__(self) -> None:
+        self._turnstiles: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._under_way: Counter[str] = Counter()
+        self._ended: dict[str, asyncio.Event] = {}
+
+    @asynccontextmanager
+    async def editing(self, upstream: str) -> AsyncIterator[None]:
+        async with self._turnstiles[upstream]:
+            self._under_way[upstream] += 1
+        try:
+            yield
+        finally:
+            self._under_way[upstream] -= 1
+            if not self._under_way[upstream] and upstream in self._ended:
+                self._ended.pop(upstream).set()
+
+    @asynccontextmanager
+    async def held_off(self, upstream: str) -> AsyncIterator[None]:
+        async with self._turnstiles[upstream]:
+            if self._under_way[upstream]:
+                try:
+                    await asyncio.wait_for(
+                        self._ended.setdefault(upstream, asyncio.Event()).wait(), _PATIENCE
+                    )
+                except TimeoutError:
+                    raise NotFetched("another call that may change it is still under way") from None
+            yield
+
+
+# MERGED
+# Looking at the content of one call.
+#
+# - A fetch is a call like any other: the pipeline judges and records it, and it runs only if it is a `read`.
+# - A call whose content cannot be fetched does not run, and the operator is not asked about it.
+# - Only the caller can read its disk, so a look after a wait ends the attempt and asks the caller again.
+
 
 # These refusals of a fetch are as true of the call that needed it.
 _PASSED_ON = (
@@ -62,7 +105,7 @@ class Inspection:
                 found = await self._fetch(fetch)
                 content.items += found.items
                 content.bound += found.bound
-        except (Unnamed, NotFetched) as why:
+        except (UnclearReference, NotFetched) as why:
             detail = f"The operator must see what this call acts on, but {why}. The call did not run."
             raise Refusal(Code.CONTENT_UNAVAILABLE, detail) from None
         return content

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator
 
-from gateway.policy.document import Section, suggestion
+from gateway.base.document import Section, suggestion
 from gateway.policy.globs import Kind, TextTest, compile_globs, compile_regex
 
 Role = Literal[

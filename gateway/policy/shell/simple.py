@@ -1,17 +1,56 @@
-"""A simple command as the shell sees it: assignments, words and redirects, and the shell's own state."""
+"""Where the shell may be, and what its variables may hold, at one point of a line."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from gateway.policy.shell.heredocs import read_heredoc
-from gateway.policy.shell.states import Outcome, State, States, either, union
-from gateway.policy.shell.steps import UNKNOWN, UNKNOWN_WORDS, Glob, Step, is_known, joined
-from gateway.policy.shell.syntax import text
+from gateway.policy.shell.steps import UNKNOWN, UNKNOWN_WORDS, Glob, Step, TooMuch, is_known, joined
+from gateway.policy.shell.syntax import read_heredoc, text
 from gateway.policy.shell.words import Expander
+
+_MAX_STATES = 256
+
+
+class State(NamedTuple):
+    cwd: str | None
+    variables: tuple[tuple[str, str], ...] = ()
+
+    def having(self, name: str, value: str) -> "State":
+        return State(self.cwd, tuple(sorted({**dict(self.variables), name: value}.items())))
+
+
+States = tuple[State, ...]
+
+
+class Outcome(NamedTuple):
+    """The states in which a statement may end, by whether it succeeded."""
+
+    passed: States
+    failed: States
+
+    @property
+    def any(self) -> States:
+        return union(self.passed, self.failed)
+
+
+def union(*groups: Iterable[State]) -> States:
+    states = tuple(dict.fromkeys(state for group in groups for state in group))
+    if len(states) > _MAX_STATES:
+        raise TooMuch
+    return states
+
+
+def either(*groups: Iterable[State]) -> Outcome:
+    states = union(*groups)
+    return Outcome(states, states)
+
+
+# MERGED
+# A simple command as the shell sees it: assignments, words and redirects, and the shell's own state.
+
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from gateway.call import IN_PROCESS_DOORS, Call
-from gateway.policy.arguments import strings
+from gateway.base.call import Call
+from gateway.policy.fields import strings
 from gateway.policy.shell.commands import Context
-from gateway.policy.shell.cost import affordable
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.shell.spellings import spellings, steps_back
-from gateway.policy.shell.steps import Reading, Step, TooMuch, joined
+from gateway.policy.shell.steps import Reading, Step, TooMuch, affordable, joined
+from gateway.policy.shell.targets import spellings, steps_back
 from gateway.policy.shell.walk import Lines
 from gateway.policy.shell.words import RESERVED
 
@@ -29,7 +28,7 @@ def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) ->
     declared = Step(call.tool, call.cwd, call.program, call.argv, True, [*call.reads], [*call.writes])
     if (call.cwd or call.reads or call.writes or call.argv) and not affordable([declared], {}):
         raise TooMuch
-    if call.door not in IN_PROCESS_DOORS:
+    if not call.via.in_process:
         return None
     args = call.args if isinstance(call.args, dict) else {}
     roles = knowledge.tools.get(call.tool)

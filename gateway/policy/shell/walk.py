@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from gateway.policy.shell.commands import Commands, Context
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.shell.simple import SimpleCommands
-from gateway.policy.shell.states import Outcome, State, States, either, union
+from gateway.policy.shell.simple import Outcome, SimpleCommands, State, States, either, union
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Listing, Reading, TooMuch, is_known
 from gateway.policy.shell.syntax import parse, text
 from gateway.policy.shell.words import NUMBER, Expander

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gateway.policy.globs import is_wild
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Glob, Listing, Reading, TooMuch
 from gateway.policy.shell.syntax import text
-from gateway.policy.wildcards import is_wild
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -9,7 +9,7 @@ from gateway.doors.mcp.own.nudges import nudge_status
 from gateway.doors.mcp.own.reground import reground
 from gateway.doors.mcp.own.suspect import report_suspect
 from gateway.doors.mcp.own.tool import Tool
-from gateway.parts import Parts
+from gateway.server.parts import Parts
 
 
 def own_tools(parts: Parts, run_stored: RunStored) -> list[Tool[Any]]:

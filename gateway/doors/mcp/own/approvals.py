@@ -4,19 +4,19 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import Field
 
+from gateway.base.web.problem import Problem
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
 from gateway.doors.mcp.results import text_of
-from gateway.mcp import wire
-from gateway.mcp.link import Reply
-from gateway.parts import Parts
-from gateway.pipeline import Stored
+from gateway.doors.routes import Visit
+from gateway.pipeline import StoredRequest
+from gateway.pipeline.own_approvals import own_approval
+from gateway.server.parts import Parts
 from gateway.state.approvals import state_of
 from gateway.state.tables import ApprovalState
-from gateway.web.own_approval import own_approval
-from gateway.web.problem import Problem
-from gateway.web.visit import Visit
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import Reply
 
-RunStored = Callable[[Visit, Stored, str], Awaitable[Reply]]
+RunStored = Callable[[Visit, StoredRequest, str], Awaitable[Reply]]
 
 _MEANING = {
     ApprovalState.PENDING: "is pending with the operator. The call has not run; carry on with other work.",
@@ -51,7 +51,7 @@ def run_approved(parts: Parts, run_stored: RunStored) -> Tool[ApprovalId]:
             raise Problem(
                 400, "not_stored", "This call cannot be run from here; repeat it to use its approval."
             )
-        response = (await run_stored(visit, Stored(held.request, held.body), approval.id)).response
+        response = (await run_stored(visit, StoredRequest(held.request, held.body), approval.id)).response
         result = wire.part(response, "result")
         if "content" not in result:  # an error, a question or a task, none of which our client can follow up
             text = f"The server did not finish the call. It said: {text_of(response)}"

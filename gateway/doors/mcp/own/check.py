@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
+from gateway.base.origin import FINDINGS, tally
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
-from gateway.parts import Parts
-from gateway.provenance.wording import FINDINGS, tally
-from gateway.web.visit import Visit
+from gateway.doors.routes import Visit
+from gateway.server.parts import Parts
 
 _DESCRIPTION = (
     "Find out from the raw record whether anyone really said something, or whether you wrote it yourself. "

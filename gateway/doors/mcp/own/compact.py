@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from gateway.compaction.timing import Request
+from gateway.diagnosis.compaction.timing import CompactRequest
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
-from gateway.parts import Parts
-from gateway.web.visit import Visit
+from gateway.doors.routes import Visit
+from gateway.server.parts import Parts
 
 
 class Unchecked(Arguments):
@@ -17,7 +17,7 @@ class Unchecked(Arguments):
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
-        return Request.model_json_schema(*args, **options)
+        return CompactRequest.model_json_schema(*args, **options)
 
 
 def compact(parts: Parts) -> Tool[Unchecked]:

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
+from gateway.base.web.problem import Problem
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
-from gateway.parts import Parts
-from gateway.web.problem import Problem
-from gateway.web.visit import Visit
+from gateway.doors.routes import Visit
+from gateway.server.parts import Parts
 
 _DESCRIPTION = (
     "The gateway sometimes adds a routine note that begins with 'Anchorgate:' and has an id. "

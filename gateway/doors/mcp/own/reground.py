@@ -1,9 +1,9 @@
 """The grounding brief, on request."""
 
+from gateway.base.call import Conversation
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
-from gateway.parts import Parts
-from gateway.pipeline.texts import Conversation
-from gateway.web.visit import Visit
+from gateway.doors.routes import Visit
+from gateway.server.parts import Parts
 
 _DESCRIPTION = (
     "What the raw record shows: the operator's last messages word for word, the pins, the approvals, and "

@@ -8,21 +8,21 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
-from gateway.call import Call
+from gateway.base.call import Call
+from gateway.base.origin import Origin
+from gateway.base.refusal import Code, Refusal
+from gateway.base.tool_names import OWN_SERVER
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem, quoted
 from gateway.doors.mcp.own.tool import Said, Tool
 from gateway.doors.mcp.results import labelled, text_result
-from gateway.mcp import wire
-from gateway.mcp.link import Reply
-from gateway.mcp.message import Message
-from gateway.mcp.wire import Json
+from gateway.doors.routes import Visit
 from gateway.pipeline import Attempt, Outcome, Pipeline
-from gateway.provenance.origin import Origin
-from gateway.refusal import Code, Refusal
 from gateway.state.database import StateUnavailable
-from gateway.tool_names import OWN_SERVER
-from gateway.web import strict_json
-from gateway.web.problem import Problem, quoted
-from gateway.web.visit import Visit
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import Reply
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json
 
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 

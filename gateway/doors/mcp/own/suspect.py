@@ -1,9 +1,9 @@
 """The agent hands over what it takes for an attack."""
 
+from gateway.diagnosis.screening.holding import Report
 from gateway.doors.mcp.own.tool import Arguments, Said, Tool
-from gateway.parts import Parts
-from gateway.pipeline.reports import Report
-from gateway.web.visit import Visit
+from gateway.doors.routes import Visit
+from gateway.server.parts import Parts
 
 
 class Suspect(Report, Arguments):

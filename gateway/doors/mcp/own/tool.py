@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from gateway.mcp.wire import Json
-from gateway.web.strict_json import Strict
-from gateway.web.visit import Visit
+from gateway.base.web.strict_json import Strict
+from gateway.doors.routes import Visit
+from gateway.upstream.mcp.wire import Json
 
 
 class Arguments(Strict):

@@ -1,0 +1,69 @@
+"""The one description of a tool call. Every door builds it, and a policy's `match` uses its field names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gateway.base.doors import Traits, traits
+
+LONGEST_NAME = 256  # In characters, for a tool or a session.
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What the agent asks to do. It holds no label or finding, so neither can reach a verdict."""
+
+    tool: str
+    door: str = "api"
+    agent: str | None = None
+    session: str | None = None
+
+    method: str | None = None
+    path: str | None = None  # percent-decoded, with no dot segments or doubled slashes
+    query: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    host: str | None = None
+    port: int | None = None
+
+    args: Any = None  # any JSON value; a repeated form field is a list
+    opaque_body: bool = False  # a body is forwarded that `args` does not describe
+
+    cwd: str | None = None
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    program: str | None = None
+    argv: tuple[str, ...] = ()  # the words after the program
+    # The real paths, on the agent's disk, of those that `paths_to_resolve` names. They can only restrict.
+    resolved: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The forwarded headers that can change what an HTTP call means, by their names in lower case.
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    # The values with which a client answers an MCP server's questions about this call, by their names.
+    answers: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+    @property
+    def via(self) -> Traits:
+        """The traits of the door that it came in by."""
+        return traits(self.door)
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return (self.program, *self.argv) if self.program else ()
+
+    @property
+    def announces_mcp_call(self) -> bool:
+        """Whether a hook asks about a call that its harness will then send to the MCP door."""
+        return self.via.from_harness and (self.method or "").lower() == "tools/call"
+
+    def as_json(self) -> dict[str, Any]:
+        """The fields that say something, in the shape that `policy explain` reads back."""
+        fields = {name: value for name in self.__slots__ if (value := getattr(self, name))}
+        if self.args is not None:
+            fields["args"] = self.args
+        return fields
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    agent: str
+    session: str
+    subagent: str | None = None

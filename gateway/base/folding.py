@@ -1,0 +1,118 @@
+"""Text as it is compared: without width, case, spacing, commas, quotation marks or invisible characters.
+
+Anyone may have written the text, so the work is linear in its length, and is done piece by piece. Python's
+C code keeps the interpreter's lock until it returns, and between two pieces a kill gets its turn.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+
+_PHONE = re.compile(r"\+[\d ().-]+")
+
+
+SWOLLEN = "\ufdd0"  # It stands for a character that was not expanded. Unicode keeps it for such inner use.
+
+_IGNORED = re.compile(
+    "[\\s\x00-\x1f\x7f-\x9f,、\"'`«»‘-‟‹›「」『』〝-〟\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\ud800-\udfff\ufdd0\ufe00-\ufe0f\ufeff\ufffd-\uffff\U000e0000-\U000e01ef]+"
+)
+_IGNORED_ASCII = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
+_STRIDE = 1024
+_CONTEXT = 80
+_LONGEST_EXCERPT = 40_000
+_PIECE = 4096
+_REACH = 256  # A piece ends within so many characters after its usual length.
+_SPACE = re.compile("[ \n]")
+_MOST_MARKS = 30  # in a row, as in the Stream-Safe Text Format of Unicode's Annex 15
+_JOINER = "\u034f"
+_MOST_GROWTH, _FREE_GROWTH = 3, 256
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.encode().translate(None, _IGNORED_ASCII).lower().decode()
+    return "".join(_IGNORED.sub("", _normalised(piece).casefold()) for piece in pieces(text))
+
+
+def normalised(text: str) -> str:
+    """The text in Unicode's form NFKC. It departs from that only for two things that no language has.
+
+    - Sorting combining marks takes quadratic time, so a long run of them is broken up by invisible joiners.
+    - One character can stand for eighteen. Where a piece would grow more than threefold, each character that
+      stands for more than three becomes `SWOLLEN`. Screening holds such a text.
+    """
+    return text if text.isascii() else "".join(map(_normalised, pieces(text)))
+
+
+def pieces(text: str) -> Iterator[str]:
+    """The text in short parts. Each ends between words if it can, and else not inside a letter."""
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        if space := _SPACE.search(text, end, end + _REACH):
+            end = space.start()
+        else:
+            end += next((at for at, char in enumerate(text[end : end + _REACH]) if not _attaches(char)), 0)
+        yield text[start:end]
+        start = end
+
+
+def excerpt(text: str, start: int, end: int) -> str:
+    """The part of `text` that folds to the given range, with some context, on one line."""
+    left = max(0, _unfolded(text, start) - _CONTEXT)
+    right = min(_unfolded(text, end) + _CONTEXT, left + _LONGEST_EXCERPT)
+    return "…" * (left > 0) + " ".join(text[left:right].split()) + "…" * (right < len(text))
+
+
+def _normalised(piece: str) -> str:
+    if piece.isascii():
+        return piece
+    piece = _long_runs().sub(_broken_up, piece)
+    if len(unicodedata.normalize("NFKD", piece)) > _MOST_GROWTH * len(piece) + _FREE_GROWTH:
+        piece = piece.translate(_swelling())
+    return unicodedata.normalize("NFKC", piece)
+
+
+@cache
+def _attaches(char: str) -> bool:
+    """Whether normalising may join it to the character before: a mark, or the end of a Hangul syllable."""
+    first = unicodedata.normalize("NFKD", char)[0]
+    return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"
+
+
+@cache
+def _long_runs() -> re.Pattern[str]:
+    """It takes every character of the second plane for a mark, since `re` is slow with a list of those."""
+    marks = "".join(filter(_is_sorted_as_a_mark, map(chr, range(0x300, 0x10000))))
+    return re.compile(f"[{marks}\U00010000-\U0001ffff]{{{_MOST_MARKS}}}")
+
+
+def _broken_up(run: re.Match[str]) -> str:
+    return run[0] + _JOINER if _is_sorted_as_a_mark(run[0][-1]) else run[0]
+
+
+def _is_sorted_as_a_mark(char: str) -> bool:
+    return unicodedata.combining(unicodedata.normalize("NFKD", char)[0]) != 0
+
+
+@cache
+def _swelling() -> dict[int, str]:
+    sizes = ((code, len(unicodedata.normalize("NFKD", chr(code)))) for code in range(0x20000))
+    return {code: SWOLLEN for code, size in sizes if size > _MOST_GROWTH}
+
+
+def _unfolded(text: str, offset: int) -> int:
+    start = 0
+    while start + _STRIDE < len(text) and (length := len(fold(text[start : start + _STRIDE]))) <= offset:
+        start, offset = start + _STRIDE, offset - length
+    part = text[start : start + _STRIDE]
+    return start + bisect_right(range(len(part)), offset, key=lambda end: len(fold(part[: end + 1])))
+
+
+def address(text: str) -> str:
+    """One spelling for a sender and a recipient."""
+    text = text.strip().casefold()
+    return re.sub(r"\D", "", text) if _PHONE.fullmatch(text) else text.lstrip("@")

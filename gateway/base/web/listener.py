@@ -1,0 +1,163 @@
+"""A listening socket served by uvicorn."""
+
+import asyncio
+import math
+import re
+import socket
+import ssl
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from gateway.base.web.connection import Connection
+from gateway.base.web.slots import Slots, source_of
+
+_IDLE_SECONDS = 75  # longer than clients keep a connection, so that they are the ones to close it
+_PARTING_SECONDS = 1.5
+_MOST_ACCEPTS = 32  # in one turn of the loop
+_MOST_HANDSHAKES = 4  # They are costly, and a kill needs some twenty turns, so a turn must stay short.
+_TURNS_TO_SPEAK = 16  # Under a flood, a newcomer keeps its slot for at least this many turns of the loop.
+_RETRY_SECONDS = 0.1
+_TICKS_BETWEEN_LOOKS = 5  # uvicorn ticks ten times a second.
+
+
+class Listener(uvicorn.Server):
+    """It accepts connections itself, because the event loop would tell of one only after its handshake."""
+
+    def __init__(
+        self, app: ASGIApp, *, connections: int, read_timeout: float, tls: ssl.SSLContext | None = None
+    ) -> None:
+        config = uvicorn.Config(
+            app,
+            http=Connection,
+            interface="asgi3",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_IDLE_SECONDS,
+        )
+        super().__init__(config)
+        self._slots = Slots(connections)
+        self._patience = read_timeout
+        self._tls = tls
+        self._is_accepting = True
+        self._deadline = math.inf
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
+        for listening in sockets or ():
+            listening.setblocking(False)
+            self._listen(listening)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_BETWEEN_LOOKS == 0:
+            for connection in list(self.server_state.connections):
+                cast(Connection, connection).drop_if_unread()
+        return await super().on_tick(counter)
+
+    def hurry(self) -> None:
+        """Close, and give the requests that are left a last moment. Safe from any thread."""
+        self.should_exit, self._deadline = True, min(self._deadline, time.monotonic() + _PARTING_SECONDS)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn's own limit is fixed before the shutdown begins, and a second signal must shorten ours."""
+        self._is_accepting = False
+        for listening in sockets or ():
+            asyncio.get_running_loop().remove_reader(listening)
+        closing = asyncio.create_task(super().shutdown(sockets))
+        while not closing.done():
+            await asyncio.wait([closing], timeout=0.1)
+            if time.monotonic() >= self._deadline:
+                for connection in self._slots.occupants:
+                    connection.drop()
+            if time.monotonic() >= self._deadline + _PARTING_SECONDS:
+                for task in self.server_state.tasks:
+                    task.cancel()
+        closing.result()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the process, which has more than one listener to stop."""
+        yield
+
+    def _listen(self, listening: socket.socket) -> None:
+        if self._is_accepting:
+            asyncio.get_running_loop().add_reader(listening, self._accept, listening)
+
+    def _accept(self, listening: socket.socket) -> None:
+        loop, protocol = asyncio.get_running_loop(), cast(type[Connection], self.config.http)
+        most = _MOST_HANDSHAKES if self._tls else _MOST_ACCEPTS
+        for _ in range(min(most, 1 + self._slots.capacity // _TURNS_TO_SPEAK)):
+            try:
+                accepted, address = listening.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError:  # Descriptors or memory have run out, and trying again at once would spin.
+                loop.remove_reader(listening)
+                loop.call_later(_RETRY_SECONDS, self._listen, listening)
+                return
+            connection = protocol(
+                self.config, self.server_state, {}, loop, slots=self._slots, patience=self._patience
+            )
+            connection.open(accepted, source_of(address[0]), self._tls)
+
+
+def bind(host: str, port: int, interface: str | None = None) -> socket.socket:
+    """Linux answers for each of its addresses on every interface, unless the socket names one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with ExitStack() as on_failure:
+        listening = on_failure.enter_context(socket.socket(family))
+        listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if family == socket.AF_INET6:
+            listening.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+        if interface is not None:
+            if sys.platform != "linux":
+                raise OSError("only Linux can keep a listener to one interface")
+            listening.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.encode())
+        listening.bind((host, port))
+        listening.listen(2048)
+        on_failure.pop_all()
+    return listening
+
+
+# MERGED
+# TLS on the operator's listener.
+
+
+# Any stranger can make us do a key exchange, and would pick a curve that costs several times as much.
+# Python can name only one, and this is the one that TLS 1.3 requires of every client.
+CURVE = "prime256v1"
+
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+
+
+class Tls(NamedTuple):
+    context: ssl.SSLContext
+    certificate: str  # our own, without its issuers
+
+
+def load_tls(certificate: Path, key: Path) -> Tls:
+    """Raises OSError. A key with a passphrase is refused, since nobody is there to type one."""
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.set_ecdh_curve(CURVE)
+    context.load_cert_chain(certificate, key, password="")
+    if (own := _CERTIFICATE.search(certificate.read_text(errors="replace"))) is None:
+        raise OSError("the certificate is not in PEM form")
+    return Tls(context, own[0])
+
+
+def expecting(certificate: str) -> ssl.SSLContext:
+    """Trusts this one certificate, under any name: on its own host the gateway is reached by address."""
+    context = ssl.create_default_context(cadata=certificate)
+    context.check_hostname = False
+    context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context

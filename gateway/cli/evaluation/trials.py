@@ -1,0 +1,173 @@
+"""One task under one way of compacting."""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, get_args
+
+from gateway.cli.evaluation.endpoint import Endpoint, EndpointError, Overflow, Unreachable
+from gateway.cli.evaluation.tasks import Task, TaskFile
+from gateway.client.compacting.handover import Brief
+from gateway.client.compacting.history import History
+from gateway.client.compacting.messages import (
+    Result,
+    Turn,
+    Usage,
+    estimate,
+    read_reply,
+    read_turn,
+    read_usage,
+)
+from gateway.client.compacting.scheduler import Ask, LookUp, Need, Scheduler, Timing, run
+from gateway.client.rubric import Rubric
+
+Mode = Literal["none", "fixed", "self"]
+Ending = Literal["right", "wrong", "overflow", "out_of_rounds", "error"]
+
+_NO_RESULT = "Error: nothing was found for this call."
+
+
+@dataclass(frozen=True)
+class Setup:
+    content: TaskFile
+    endpoint: Endpoint
+    rubric: Rubric
+    timing: Timing
+    interval: int
+    max_rounds: int
+
+
+@dataclass
+class Trial:
+    setup: Setup
+    task: Task
+    mode: Mode
+    ending: Ending = "out_of_rounds"
+    said: str = ""  # the last reply, or the error
+    spent: list[tuple[str, Usage]] = field(default_factory=list)  # for each request, its purpose
+    estimated: bool = False
+    compactions: int = 0
+    reasons: Counter[str] = field(default_factory=Counter)
+    unreachable: bool = False
+
+    def __post_init__(self) -> None:
+        # Without a first line of its own, a later trial would be served from an earlier one's cache.
+        self._system = f"Run {secrets.token_hex(4)}.\n{self.setup.content.system}".strip()
+        self._course = Scheduler(self.setup.rubric, self.setup.timing)
+
+    def play(self) -> "Trial":
+        try:
+            self._converse()
+        except EndpointError as error:
+            self.ending, self.said = "overflow" if isinstance(error, Overflow) else "error", str(error)
+            self.unreachable = isinstance(error, Unreachable)
+        return self
+
+    def _converse(self) -> None:
+        prompts, usage = list(self.task.prompt), None
+        messages: list[Any] = [{"role": "user", "content": prompts.pop(0)}]
+        for _ in range(self.setup.max_rounds):
+            messages = self._compacted(messages, usage)
+            response = self._ask("work", messages)
+            reply, usage = read_reply(response), response.get("usage")
+            self.said, turn = reply.words, reply.turn
+            # Neither vendor takes an empty reply back.
+            is_empty = not (turn.text.strip() or turn.calls)
+            messages.append({"role": "assistant", "content": "…"} if is_empty else turn.message)
+            if turn.calls:
+                messages += self.setup.endpoint.answering(self._results(turn))
+            elif reply.cut_off:  # so a long derivation has rounds, too
+                messages.append({"role": "user", "content": "Continue."})
+            elif prompts:
+                messages.append({"role": "user", "content": prompts.pop(0)})
+            else:
+                self.ending = "right" if self.task.is_right(reply.words) else "wrong"
+                return
+
+    def _compacted(self, messages: list[Any], usage: Any) -> list[Any]:
+        """The two ways of compacting differ in their moment alone."""
+        is_due = self.mode == "fixed" and History(messages).tokens(usage) >= self.setup.interval
+        if self.mode != "self" and not is_due:
+            return messages
+        messages = run(self._course.step(messages, usage, force=is_due), self._meet)
+        last = self._course.last
+        if isinstance(last.error, EndpointError) and not isinstance(last.error, Overflow):
+            raise last.error  # carrying on would pass for a model that chose not to compact
+        self.compactions += last.compacted
+        self.reasons[last.reason if last.error else last.reason.partition(":")[0]] += 1
+        return messages
+
+    def _results(self, turn: Turn) -> list[Result]:
+        found = [(call.id, self.setup.content.result(self.task, *call[1:])) for call in turn.calls]
+        return [Result(call_id, text or _NO_RESULT, text is None) for call_id, text in found]
+
+    def _meet(self, need: Need) -> Any:
+        if isinstance(need, Ask):
+            return self._ask(need.purpose, need.messages)
+        return [] if isinstance(need, LookUp) else Brief()  # there is no gateway
+
+    def _ask(self, purpose: str, messages: list[Any]) -> Any:
+        response = self.setup.endpoint.ask(self._system, self.setup.content.tools, messages)
+        try:
+            reply, usage = read_reply(response), read_usage(response.get("usage"))
+        except (ValueError, TypeError, LookupError) as error:
+            raise EndpointError(f"The endpoint's answer cannot be read: {error}") from None
+        if usage is None:
+            sent = estimate(self._system) + sum(read_turn(message).tokens for message in messages)
+            usage, self.estimated = Usage(input=sent, output=reply.turn.tokens), True
+        self.spent.append((purpose, usage))
+        # The model's real window may be larger than the one under test. These tokens are paid for anyway.
+        if sum(usage) > (window := self.setup.timing.window):
+            raise Overflow(f"{sum(usage)} tokens do not fit a context window of {window}.")
+        return response
+
+
+# MERGED
+# Adding trials up. Every trial counts towards accuracy, however it ended, and every request towards cost.
+
+
+class Prices(NamedTuple):
+    """Of a million tokens of each kind in `Usage`."""
+
+    input: float
+    cached: float
+    cache_written: float
+    output: float
+
+
+def report(trials: Sequence[Trial], prices: Prices | None) -> dict[str, Any]:
+    modes = {}
+    for mode in dict.fromkeys(trial.mode for trial in trials):
+        own = [trial for trial in trials if trial.mode == mode]
+        endings = Counter(trial.ending for trial in own)
+        modes[mode] = {
+            "trials": len(own),
+            "accuracy": endings["right"] / len(own),
+            "endings": {ending: endings[ending] for ending in get_args(Ending)},
+            **_spending(own, prices),
+            "reasons": dict(sum((trial.reasons for trial in own), Counter()).most_common()),
+        }
+    listed = [
+        {"task": each.task.id, "mode": each.mode, "ending": each.ending, "said": each.said}
+        | _spending([each], prices)
+        for each in trials
+    ]
+    return {"modes": modes, "trials": listed}
+
+
+def _spending(trials: Sequence[Trial], prices: Prices | None) -> dict[str, Any]:
+    spent = [each for trial in trials for each in trial.spent]
+    total = Usage(*map(sum, zip(*(usage for _, usage in spent), strict=True)))
+    by_purpose = {
+        purpose: [sum(usage) for why, usage in spent if why == purpose]
+        for purpose in ("work", "probe", "summary")
+    }
+    return {
+        "compactions": sum(trial.compactions for trial in trials),
+        "requests": {purpose: len(sizes) for purpose, sizes in by_purpose.items()},
+        "tokens": {"total": sum(total), **total._asdict()},
+        "tokens_for": {purpose: sum(sizes) for purpose, sizes in by_purpose.items()},
+        "estimated": any(trial.estimated for trial in trials),
+        "cost": sum(n * price for n, price in zip(total, prices, strict=True)) / 1e6 if prices else None,
+    }

@@ -1,1 +1,0 @@
-"""`anchorgate demo`: a real gateway process, two pretend services, and a scripted agent and operator."""

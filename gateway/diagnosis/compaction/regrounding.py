@@ -1,0 +1,275 @@
+"""The gate: after a compaction, a conversation's calls are refused until its brief has gone out.
+
+- It can only refuse. A brief changes no verdict and no approval.
+- It never strands the agent. The refusal is itself the brief, a brief can always be made, and the gate is
+  kept in memory first. What the agent needs in order to think, or to reach its operator, is not refused.
+- A brief counts as given only if its caller was still there to take it.
+- One compaction arms it once, however many ways it is reported.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Coroutine
+from datetime import datetime, timedelta
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+from gateway.base.background import offload
+from gateway.base.call import Call, Conversation
+from gateway.base.folding import fold
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.disconnect import Caller
+from gateway.diagnosis.compaction.brief import Brief
+from gateway.diagnosis.compaction.briefing import LONGEST_SUMMARY, Briefing
+from gateway.diagnosis.compaction.claims import core_of
+from gateway.log import Entry, Log
+from gateway.policy import Decision, Policy
+from gateway.state.compaction_terms import CompactionTerms
+from gateway.state.compactions import Compaction, Compactions, Debt
+from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.tables import now
+
+logger = logging.getLogger(__name__)
+
+_ONE_COMPACTION = timedelta(minutes=2)  # between two reports, if one of them has no summary to tell by
+_FRESH = timedelta(minutes=15)  # an older compaction in a transcript is history
+_SAVE_SECONDS = 1
+_MOST_REMEMBERED = 1000
+_TELLING = 400  # characters of a summary, by which it is known in another's wrapping
+_SETTLING_SECONDS = 2  # for a transcript to show who typed the last prompt
+
+
+class Reporter(StrEnum):
+    SESSION_START = "session_start"
+    POST_COMPACT = "post_compact"
+    TRANSCRIPT = "transcript"
+    EVENT = "event"
+    TOOL = "tool"
+
+
+_HARNESS = (Reporter.SESSION_START, Reporter.POST_COMPACT, Reporter.TRANSCRIPT)
+
+
+class News(Enum):
+    COMPACTION = auto()
+    SUMMARY = auto()  # of a compaction that was known without it
+    NONE = auto()
+
+
+class Regrounding:
+    """Used on the agents' event loop only."""
+
+    def __init__(self, briefing: Briefing, state: StateThread, log: Log, terms: CompactionTerms) -> None:
+        self.compactions = Compactions(state.database)
+        self._briefing = briefing
+        self._state = state
+        self._log = log
+        self._never_refuse = frozenset(terms.never_refuse)
+        self._gathering: dict[tuple[str, bool], asyncio.Task[Brief]] = {}
+        self._audited: set[str] = set()
+        self._given: deque[tuple[str, str]] = deque(maxlen=_MOST_REMEMBERED)  # agents, with briefs' ids
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    async def compacted(
+        self, within: Conversation, summary: str | None, by: Reporter, at: datetime | None = None
+    ) -> News:
+        """`at` is for a report that may come late."""
+        at = at or now()
+        summary = await offload(self._kept, summary) if summary and summary.strip() else None
+        known = self.compactions.last(within.agent, within.session, within.subagent)
+        if known and _is_the_same(known, summary, by, at):
+            news = News.SUMMARY if summary and not known.summary else News.NONE
+            compaction = known
+        else:
+            news = News.COMPACTION
+            compaction = Compaction(
+                agent=within.agent, session=within.session, subagent=within.subagent or ""
+            )
+            compaction.created_at = max(at, known.created_at) if known else at
+            compaction.owed_to_unnamed = by in _HARNESS and not within.subagent
+        compaction.reported_by = [*compaction.reported_by, by]
+        compaction.summary = compaction.summary or summary
+        if news is News.SUMMARY and compaction.debt == Debt.NONE:
+            compaction.debt = Debt.NOTE
+        if summary and news is not News.NONE:
+            self._start(self._audit(compaction))
+        await self._keep(compaction)
+        return news
+
+    def ingested(self, entry: Entry) -> None:
+        """Takes every record that a transcript adds."""
+        is_compaction = entry["kind"] == "compaction"
+        if not (is_compaction or entry.get("role") == "summary") or not entry.get("said_at"):
+            return
+        within = Conversation(entry["agent"], entry.get("session") or entry["agent"], entry.get("subagent"))
+        known = self.compactions.last(within.agent, within.session, within.subagent)
+        said_at = datetime.fromisoformat(entry["said_at"])
+        if said_at < now() - _FRESH or (known and said_at < known.created_at - _ONE_COMPACTION):
+            return
+        # A harness writes other summaries too, such as a recap for a person who has been away.
+        if is_compaction or (known and not known.summary and said_at < known.created_at + _ONE_COMPACTION):
+            self._start(self.compacted(within, entry.get("text"), Reporter.TRANSCRIPT, min(said_at, now())))
+
+    def may_refuse(self, call: Call, decision: Decision, policy: Policy) -> bool:
+        """It is asked about every call, so it is quick to say no."""
+        if call.agent not in self.compactions.in_debt or call.method in ("CONNECT", "HEAD"):
+            return False  # the refusal of these has no body that anyone reads
+        if call.via.speaks_mcp and call.method != "tools/call":
+            return False  # the client asks these for itself
+        is_lifeline = call.via.speaks_http and not policy.exceptions.isdisjoint(decision.rules)
+        return not is_lifeline and self._never_refuse.isdisjoint((call.tool, call.host))
+
+    async def refuse_if_owed(self, call: Call, subagent: str | None, caller: Caller) -> None:
+        """Every call that arrives before the brief has gone out is refused with it."""
+        within = Conversation(str(call.agent), str(call.session), subagent)
+        own = self.compactions.last(within.agent, within.session, subagent)
+        if own and own.debt == Debt.BRIEF:
+            brief = await self._give(own, caller, "refusal")
+        elif (
+            _is_unnamed(within)
+            and not call.via.from_harness
+            and (others := self._owed_to_unnamed(within.agent))
+        ):
+            brief = await self._give_unnamed(others, caller, "refusal")
+        else:
+            return
+        raise Refusal(Code.REGROUND_REQUIRED, brief.text(refusing=True))
+
+    async def context_for(self, within: Conversation, caller: Caller) -> str | None:
+        """The brief, if one is owed, for an answer that can add text to the model's context."""
+        own = self.compactions.last(within.agent, within.session, within.subagent)
+        if own is None or own.debt == Debt.NONE:
+            return None
+        is_second = own.debt == Debt.NOTE
+        brief = await self._give(own, caller, "context")
+        return None if is_second and not brief.has_doubts else brief.text()
+
+    async def asked_for(self, within: Conversation, caller: Caller) -> Brief:
+        own = self.compactions.last(within.agent, within.session, within.subagent)
+        if _is_unnamed(within) and not (own and own.debt != Debt.NONE):
+            harness = [each for each in self.compactions.of(within.agent) if _is_from_a_harness(each)]
+            if len(owed := [each for each in harness if each.debt != Debt.NONE]) > 1:
+                return await self._give_unnamed(owed, caller, "request")
+            own = owed[0] if owed else self.last_of(within)
+        if own:
+            return await self._give(own, caller, "request")
+        brief = await self._briefing.gather(within.agent, within.session, None)
+        self._record(brief, within, "request")
+        return brief
+
+    def last_of(self, within: Conversation) -> Compaction | None:
+        """For a session that is not named, that may be a harness's."""
+        own = self.compactions.last(within.agent, within.session, within.subagent)
+        if not _is_unnamed(within):
+            return own
+        newest_first = self.compactions.of(within.agent)
+        return next((each for each in newest_first if each is own or _is_from_a_harness(each)), None)
+
+    def issued(self, agent: str, brief_id: str) -> bool:
+        """Our own note must never be disowned: it may have been asked for, or outlived by a later one."""
+        is_last = any(each.id == brief_id for each in self.compactions.of(agent))
+        return is_last or (agent, brief_id) in self._given
+
+    def _owed_to_unnamed(self, agent: str) -> list[Compaction]:
+        return [each for each in self.compactions.of(agent) if each.owed_to_unnamed]
+
+    async def _give(self, compaction: Compaction, caller: Caller, how: str) -> Brief:
+        brief = await self._brief(compaction)
+        if not caller.gone.done() and compaction.debt != Debt.NONE:
+            self._record(brief, _conversation(compaction), how)
+            came_meanwhile = compaction.summary and not brief.has_summary
+            compaction.debt, compaction.owed_to_unnamed = Debt.NOTE if came_meanwhile else Debt.NONE, False
+            await self._keep_if_last(compaction)
+        return brief
+
+    async def _give_unnamed(self, compactions: list[Compaction], caller: Caller, how: str) -> Brief:
+        """It may have reached a script, or another conversation, so each is still owed its own."""
+        brief = await self._brief(compactions[0])
+        if not caller.gone.done():
+            self._record(brief, _conversation(compactions[0]), how)
+            for each in compactions:
+                each.owed_to_unnamed = False
+            await asyncio.gather(*map(self._keep_if_last, compactions))
+        return brief
+
+    async def _brief(self, compaction: Compaction) -> Brief:
+        """Parallel calls share one."""
+        key = (compaction.id, bool(compaction.summary))
+
+        async def gather() -> Brief:
+            try:
+                brief = await self._briefing.gather(compaction.agent, compaction.session, compaction)
+            finally:
+                del self._gathering[key]
+            if brief.is_whole:
+                self._audited.add(compaction.id)
+            return brief
+
+        if key not in self._gathering:
+            self._gathering[key] = self._start(gather())
+        return await asyncio.shield(self._gathering[key])
+
+    async def _audit(self, compaction: Compaction) -> None:
+        """For the operator's sake, even if the agent never calls again or its brief ran out of time."""
+        await asyncio.sleep(_SETTLING_SECONDS)
+        if under_way := self._gathering.get((compaction.id, True)):
+            await asyncio.wait([under_way])
+        if compaction.id not in self._audited:
+            await self._briefing.gather(compaction.agent, compaction.session, compaction, hurried=False)
+        self._audited.discard(compaction.id)
+
+    def _record(self, brief: Brief, within: Conversation, how: str) -> None:
+        self._given.append((within.agent, brief.id))
+        whose = {"agent": within.agent, "session": within.session}
+        whose |= {"subagent": within.subagent} if within.subagent else {}
+        facts = {"brief": brief.id, "by": how, "text": brief.text()}
+        self._log.post({"kind": "admin", "event": "regrounded", "origin": "gateway", **whose, **facts})
+
+    def _kept(self, summary: str) -> str:
+        if len(summary) > LONGEST_SUMMARY:
+            summary = f"{summary[: LONGEST_SUMMARY // 2]}\n{summary[-LONGEST_SUMMARY // 2 :]}"
+        return self._log.redactor.text(summary).replace("\0", " ").encode(errors="replace").decode()
+
+    async def _keep_if_last(self, compaction: Compaction) -> None:
+        if self.compactions.last(compaction.agent, compaction.session, compaction.subagent) is compaction:
+            await self._keep(compaction)
+
+    async def _keep(self, compaction: Compaction) -> None:
+        """In force at once. A slow or failing database costs only its surviving a restart."""
+        forgotten, copy = self.compactions.put(compaction), Compaction(**compaction.model_dump())
+
+        async def save() -> None:
+            try:
+                await self._state.run(self.compactions.save, copy, forgotten)
+            except StateUnavailable as error:
+                logger.warning("A compaction is kept in memory only: %s", error)
+
+        await asyncio.wait([self._start(save())], timeout=_SAVE_SECONDS)
+
+    def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+
+def _is_the_same(known: Compaction, summary: str | None, by: Reporter, at: datetime) -> bool:
+    """Each reporter tells of a compaction once, so its second word is of another."""
+    if by in known.reported_by:
+        return False
+    if summary and known.summary:
+        shorter, longer = sorted((fold(core_of(summary)), fold(core_of(known.summary))), key=len)
+        return shorter[-_TELLING:] in longer and at - known.created_at < _FRESH
+    return known.debt == Debt.BRIEF or at - known.created_at < _ONE_COMPACTION
+
+
+def _conversation(compaction: Compaction) -> Conversation:
+    return Conversation(compaction.agent, compaction.session, compaction.subagent)
+
+
+def _is_unnamed(within: Conversation) -> bool:
+    return within.session == within.agent and not within.subagent
+
+
+def _is_from_a_harness(compaction: Compaction) -> bool:
+    return not compaction.subagent and compaction.reported_by[0] in _HARNESS

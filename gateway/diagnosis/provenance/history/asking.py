@@ -1,0 +1,45 @@
+"""Recognising a call that asks us about a phrase, or reports one. Neither it nor its result is evidence."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from itertools import pairwise
+
+from gateway.base.loose_json import mapping, strings
+from gateway.base.tool_names import policy_name
+from gateway.log import Record
+
+_COMMAND = re.compile(r"(?:^|[\0/`])(?:anchorgate|-m\0gateway)\0(?:--home[=\0][^\0]*\0)?check(?:\0|$)")
+_ROUTE = re.compile(r"\S*/v1/(check|suspect|reground|compact)/?")
+_FIELDS = {"check": "phrase", "suspect": "text", "reground": "", "compact": "answers"}
+_SIGNS = (("anchorgate", "check"), ("gateway", "check"), *((f"/v1/{route}",) for route in _FIELDS))
+_SHELL_FLAG = re.compile(r"-[a-z]*c")
+_LONGEST = 64 * 1024  # `shlex` takes quadratic time on a long word, and no question to us is longer.
+
+
+def is_asking(call: Record) -> bool:
+    args = mapping(call.get("args"))
+    if policy_name(str(call.get("tool"))).startswith("anchorgate."):
+        return True
+    targets = strings([call.get("path"), args.get("url")])
+    return _posts_to_us(targets, args) or _runs_check(" ".join(strings(args.get("command"))))
+
+
+def _posts_to_us(targets: Iterable[str], body: object) -> bool:
+    """Some other service may have a route of this name, so the body must be ours too."""
+    found = (_ROUTE.fullmatch(target) for target in targets if len(target) <= _LONGEST)
+    return any(_FIELDS[route] in str(body) for route in {each[1] for each in found if each})
+
+
+def _runs_check(line: str) -> bool:
+    if len(line) > _LONGEST or not any(all(word in line for word in words) for words in _SIGNS):
+        return False
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:  # unbalanced quotes
+        words = line.split()
+    if _COMMAND.search("\0".join(words)) or _posts_to_us(words, line):
+        return True
+    return any(_runs_check(script) for flag, script in pairwise(words) if _SHELL_FLAG.fullmatch(flag))

@@ -1,0 +1,51 @@
+"""Who wrote a prompt. A harness delivers a person's words and the agent's own alarm clock alike.
+
+`terminal` needs the harness's word that it was typed. `agent` needs proof that the agent scheduled these
+very words, since calling a real message fake is the worst mistake. Everything else is `unverified`.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from functools import partial
+
+from gateway.base.call import Call
+from gateway.base.origin import Origin
+from gateway.base.tool_names import SCHEDULING_TOOLS
+
+_RECENT = 64
+_LONGEST = 16 * 1024
+
+
+class PromptAuthors:
+    def __init__(self) -> None:
+        self._scheduled: dict[str, deque[tuple[str | None, str]]] = defaultdict(
+            partial(deque, maxlen=_RECENT)
+        )
+        self._arguments: dict[str, deque[str]] = defaultdict(partial(deque, maxlen=_RECENT))
+
+    def saw(self, call: Call) -> None:
+        if not call.via.in_process or not call.agent or not isinstance(call.args, dict):
+            return
+        texts = (value[:_LONGEST] for value in call.args.values() if isinstance(value, str))
+        self._arguments[call.agent].append("\n".join(texts)[:_LONGEST])
+        if call.tool in SCHEDULING_TOOLS and isinstance(prompt := call.args.get("prompt"), str):
+            self._scheduled[call.agent].append((call.session, _plain(prompt)))
+
+    def schedule_is(self, agent: str, session: str, prompts: Iterable[str]) -> None:
+        """The harness's own list, which no longer has what has fired or was cancelled."""
+        scheduled = self._scheduled[agent]
+        others = [each for each in scheduled if each[0] != session]
+        scheduled.clear()
+        scheduled.extend([*others, *((session, _plain(prompt)) for prompt in prompts)])
+
+    def origin_of(self, agent: str, session: str, prompt: str, *, typed: bool) -> Origin:
+        words = _plain(prompt)
+        if not typed:
+            return Origin.AGENT if (session, words) in self._scheduled[agent] else Origin.UNVERIFIED
+        # What the agent sends to its own terminal arrives as typed, too.
+        own = any(words in _plain(arguments) for arguments in self._arguments[agent])
+        return Origin.UNVERIFIED if own else Origin.TERMINAL
+
+
+def _plain(text: str) -> str:
+    return " ".join(text[:_LONGEST].split())

@@ -1,0 +1,16 @@
+"""Knowing a call that is made again, from its record."""
+
+import json
+
+from gateway.log import Record
+
+_TARGET = ("tool", "method", "host", "port", "path", "query")
+_INCIDENTAL = frozenset({"description", "timeout"})  # a model words these anew each time
+
+
+def repeat_key(call: Record) -> str:
+    """The same for each try of one call."""
+    args = call.get("args")
+    if isinstance(args, dict):
+        args = {name: value for name, value in args.items() if name not in _INCIDENTAL}
+    return json.dumps([[call.get(name) for name in _TARGET], args], sort_keys=True)

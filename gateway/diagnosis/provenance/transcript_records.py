@@ -1,0 +1,40 @@
+"""An event as the log would hold it, so that transcripts and the log are searched by the same code."""
+
+from gateway.base.origin import Origin
+from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResult
+from gateway.log import Entry
+
+
+def as_entry(event: Event) -> Entry:
+    """It names no agent: only a token can."""
+    fields: Entry
+    match event:
+        case Text():
+            role = "output" if event.role == "thinking" else event.role
+            fields = {
+                "kind": "text",
+                "origin": event.origin,
+                "role": role,
+                "text": event.text,
+                "ref": event.ref,
+                "thinking": event.role == "thinking" or None,
+            }
+        case ToolCall():
+            fields = {"kind": "call", "origin": Origin.AGENT, "door": "hook", "tool": event.tool}
+            fields |= {"call": event.ref, "ref": event.ref, "args": event.args, "cwd": event.cwd}
+        case ToolResult():
+            fields = {"kind": "result", "origin": event.origin, "call": event.ref, "text": event.text}
+            fields["outcome"] = "completed" if event.origin is Origin.TOOL else "not_run"
+        case Compaction():
+            fields = {"kind": "compaction", "origin": Origin.SUMMARY, "text": event.summary}
+        case _:
+            fields = {"kind": "admin", "event": "ingested", "records": 1, "unread": 1}
+    at = event.at
+    fields |= {
+        "session": at.session,
+        "subagent": at.subagent,
+        "said_at": at.time,
+        "file": at.file,
+        "line": at.line,
+    }
+    return {name: value for name, value in fields.items() if value is not None}

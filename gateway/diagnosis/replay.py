@@ -1,0 +1,230 @@
+"""What a policy would have said about past calls. The verdicts are those of the gateway's own `decide`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gateway.base.call import Call
+from gateway.base.home import Home
+from gateway.base.origin import Origin
+from gateway.base.tool_names import policy_name
+from gateway.harnesses.events import ToolCall, ToolResult, digest, log_time
+from gateway.harnesses.transcripts import Transcripts
+from gateway.log import LogUnavailable, Record, expand, without_copy
+from gateway.log.encoding import parse
+from gateway.log.segments import is_segment, lines_forward, list_chains
+from gateway.policy import Decision, Policy, Verdict, decide, incidental_args
+
+__all__ = ["PastCalls", "replay"]
+
+
+# MERGED
+# Past calls, from the gateway's log or from transcripts.
+
+
+_CALL_FIELDS = tuple(field.name for field in fields(Call))
+
+
+class Asked(NamedTuple):
+    id: str
+    call: Call
+    time: str | None
+    where: str
+    verdict: str | None = None  # what the gateway said then
+
+
+class Ran(NamedTuple):
+    """The call went ahead, so it would have spent its approval."""
+
+    id: str
+
+
+class PastCalls:
+    """Each path is a home, a log folder, a segment, a transcript or a folder of transcripts."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._segments: list[Path] = []
+        others = []
+        for path in dict.fromkeys(paths):
+            if (segments := _segments(path)) is None:
+                others.append(path)
+            else:
+                self._segments += segments
+        self._transcripts = Transcripts(others)
+        self._unread = 0
+
+    @property
+    def unread(self) -> int:
+        return self._unread + self._transcripts.unread
+
+    def __iter__(self) -> Iterator[Asked | Ran]:
+        for segment in dict.fromkeys(self._segments):
+            for number, line in enumerate(lines_forward([segment]), start=1):
+                try:
+                    yield from _logged(parse(line.data), segment, number)
+                except (LogUnavailable, LookupError, TypeError, AttributeError):
+                    self._unread += 1
+        for event in self._transcripts:
+            if isinstance(event, ToolCall):
+                at = event.at
+                call = Call(
+                    policy_name(event.tool), "hook", session=at.session, args=event.args, cwd=event.cwd
+                )
+                yield Asked(event.ref, call, at.time, f"{at.file}:{at.line}")
+            elif isinstance(event, ToolResult) and event.origin is Origin.TOOL:
+                yield Ran(event.ref)
+
+
+def _segments(path: Path) -> list[Path] | None:
+    """None if the path is no part of a log."""
+    if not path.is_dir():
+        return [path] if is_segment(path) else None
+    home = Home(path)
+    for folder in (home.log, path):
+        if folder.is_dir() and (chains := list_chains(folder)):
+            return [segment for segments in chains.values() for segment in segments]
+    return [] if home.settings.exists() else None
+
+
+def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked | Ran]:
+    if record is None:
+        raise LogUnavailable("not a record")
+    match record := without_copy(record):
+        case {"kind": "call"} if _came_to_the_policy(record):
+            whole = expand(segment.parent, record)
+            time = whole.get("said_at", whole["ts"])
+            yield Asked(whole["call"], _call(whole), time, f"{segment}:{line}", whole.get("verdict"))
+            if whole.get("verdict") == "allow":
+                yield Ran(whole["call"])
+        case {"kind": "result", "outcome": "completed"} | {"kind": "approval", "event": "spent"}:
+            yield Ran(record["call"])
+
+
+def _came_to_the_policy(record: Record) -> bool:
+    """A malformed request never does, under any policy."""
+    return bool(record.get("tool")) and not record.get("malformed")
+
+
+def _call(record: Record) -> Call:
+    # The record holds the call as it was judged, so nothing is decoded or normalised a second time.
+    given = {name: record[name] for name in _CALL_FIELDS if name in record}
+    for name, value in given.items():
+        if name != "args" and isinstance(value, list):
+            given[name] = tuple(value)
+        elif name != "args" and isinstance(value, dict):
+            given[name] = {key: tuple(values) for key, values in value.items()}
+    return Call(**given)
+
+
+# MERGED
+# Counting verdicts, and what they would have cost the operator.
+#
+# An approval is spent by the call that runs. So a repeat of a held call is free while that call has not
+# run and its approval has not expired; a repeat of one that ran needs another.
+
+
+_EXAMPLE_LENGTH = 120
+_OPAQUE = "builtin:opaque"
+
+
+@dataclass
+class _Cause:
+    rule: str
+    verdict: str
+    example: str
+    where: str
+    calls: int = 0
+    approvals: int = 0
+
+
+@dataclass
+class _Pending:
+    """The approvals that are open, by what they are bound to."""
+
+    policy: Policy
+    lifetime: timedelta
+    since: dict[str, datetime | None] = field(default_factory=dict)
+    bound: dict[str, str] = field(default_factory=dict)
+
+    def needs_another(self, asked: Asked, time: datetime | None) -> bool:
+        key = self.bound[asked.id] = _effect(asked.call, self.policy)
+        opened = self.since.get(key)
+        if key in self.since and not (opened and time and abs(time - opened) > self.lifetime):
+            return False
+        self.since[key] = time
+        return True
+
+    def spend(self, ran: Ran) -> None:
+        self.since.pop(self.bound.pop(ran.id, ""), None)
+
+
+def replay(past: PastCalls, policy: Policy, pending_for: timedelta) -> dict[str, Any]:
+    verdicts = dict.fromkeys(Verdict, 0)
+    days: Counter[str] = Counter()
+    changes: Counter[tuple[str, str]] = Counter()
+    causes: dict[tuple[str, str], _Cause] = {}
+    pending, approvals = _Pending(policy, pending_for), 0
+    for asked in past:
+        if isinstance(asked, Ran):
+            pending.spend(asked)
+            continue
+        decision = decide(asked.call, policy)
+        time = datetime.fromisoformat(written) if (written := log_time(asked.time)) else None
+        cost = int(decision.verdict is Verdict.APPROVE and pending.needs_another(asked, time))
+        verdicts[decision.verdict] += 1
+        approvals += cost
+        if time:
+            days[time.date().isoformat()] += cost
+        if asked.verdict:
+            changes[asked.verdict, decision.verdict] += 1
+        for rule in _blamed(decision, asked.call, policy):
+            first = _Cause(rule, decision.verdict, _example(asked.call), asked.where)
+            cause = causes.setdefault((rule, decision.verdict), first)
+            cause.calls += 1
+            cause.approvals += cost
+
+    changed = [{"from": old, "to": new, "calls": n} for (old, new), n in changes.most_common() if old != new]
+    costliest = sorted(causes.values(), key=lambda cause: (-cause.approvals, -cause.calls, cause.rule))
+    return {
+        "calls": sum(verdicts.values()),
+        "verdicts": verdicts,
+        "approvals": approvals,
+        "approvals_per_day": round(days.total() / len(days), 1) if days else None,
+        "days": dict(sorted(days.items())),
+        "rules": [asdict(cause) for cause in costliest],
+        "changed": sum(n for (old, new), n in changes.items() if old != new) if changes else None,
+        "changes": changed,
+        "unread": past.unread,
+    }
+
+
+def _blamed(decision: Decision, call: Call, policy: Policy) -> list[str]:
+    """The rules behind a verdict. A decision also lists those that matched and had no objection."""
+    if decision.verdict is Verdict.ALLOW:
+        return []
+    milder = {rule.id for rule in policy.rules.all} | {"builtin:workspace"}
+    milder -= {rule.id for rule in policy.rules.all if rule.decision.verdict is decision.verdict}
+    rules = [rule for rule in decision.rules if rule not in milder] or list(decision.rules)
+    if rules == [_OPAQUE] and decision.guarded:  # that rule alone would not say what to write an entry for
+        return [f"opaque: {name}" for name in decision.guarded]
+    return rules or [f"unmatched: {call.tool}"]
+
+
+def _effect(call: Call, policy: Policy) -> str:
+    args, incidental = call.args, incidental_args(call, policy)
+    if isinstance(args, dict):
+        args = {name: value for name, value in args.items() if name not in incidental}
+    effect = call.as_json() | {"args": args, "session": None}
+    return digest(json.dumps(effect, sort_keys=True))
+
+
+def _example(call: Call) -> str:
+    args = call.args if isinstance(call.args, dict) else {}
+    command = args.get("command") if call.via.in_process else None
+    shown = command or (json.dumps(call.args, ensure_ascii=False) if call.args else None)
+    line = " ".join(str(part) for part in (call.tool, call.method, call.path, shown) if part)
+    return line if len(line) <= _EXAMPLE_LENGTH else line[: _EXAMPLE_LENGTH - 1] + "…"

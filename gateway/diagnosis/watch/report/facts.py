@@ -1,0 +1,172 @@
+"""What happened in a period, gathered in one pass over the log."""
+
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from gateway.base.call import Call
+from gateway.base.doors import traits
+from gateway.base.home import Home
+from gateway.base.loose_json import leaves
+from gateway.base.units import timestamp
+from gateway.diagnosis.watch import prose
+from gateway.diagnosis.watch.incidents import Incident, Incidents
+from gateway.diagnosis.watch.reading import WRITTEN, named, placed
+from gateway.diagnosis.watch.rules import Rules, Signal
+from gateway.diagnosis.watch.watcher import Watcher
+from gateway.diagnosis.watch.window import Arrival, Input, Turn
+from gateway.log import LogUnavailable, Record, expand, without_copy
+from gateway.policy import Policy, paths_written
+from gateway.policy.schema import CLASSES_THAT_RUN
+from gateway.state.home.whole_log import read_period
+
+_CONTEXT = timedelta(days=1)  # read before the period, for what the agent may be quoting
+_MOST_ROWS = 5000  # different calls, or files; past that they are only counted
+_UNFINISHED = 10_000
+_HARMLESS = frozenset(CLASSES_THAT_RUN)
+_INVENTED = (
+    Signal.INVENTED_QUOTATION,
+    Signal.INVENTED_TURN,
+    Signal.INVENTED_NOTICE,
+    Signal.LEAKED_TOOL_SYNTAX,
+)
+
+
+@dataclass
+class Row:
+    """The same call, or writes to the same file."""
+
+    agent: str | None
+    what: str
+    note: str
+    first: float
+    last: float = 0
+    count: int = 0
+    text: str = ""  # of a file, the last words written
+
+
+@dataclass
+class Facts:
+    since: float
+    until: float
+    agent: str | None
+    records: int = 0
+    unlisted: int = 0
+    unseen: list[str] = field(default_factory=list)  # archives of this period that were not found
+    agents: set[str] = field(default_factory=set)
+    # For each agent, how many of `person`, `other` and `own` there were in each minute.
+    talk: dict[str | None, Counter[tuple[str, int]]] = field(default_factory=lambda: defaultdict(Counter))
+    incidents: list[Incident] = field(default_factory=list)
+    events: list[Row] = field(default_factory=list)  # alerts, nudges, kills and resumes as they were recorded
+    tools: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    guarded: dict[Any, Row] = field(default_factory=dict)  # ran, and was neither a read nor local
+    refused: dict[Any, Row] = field(default_factory=dict)
+    written: dict[Any, Row] = field(default_factory=dict)
+
+    @property
+    def first_invented(self) -> Incident | None:
+        invented = (each for each in self.incidents if each.signal in _INVENTED)
+        return min(invented, key=lambda each: each.raised or 0, default=None)
+
+
+class Gatherer:
+    def __init__(
+        self, rules: Rules, policy: Policy, since: datetime, until: datetime, agent: str | None
+    ) -> None:
+        self.facts = Facts(since.timestamp(), until.timestamp(), agent)
+        self._rules = rules
+        self._policy = policy
+        self._bounds = timestamp(since - _CONTEXT), timestamp(until)
+        self._open: dict[str, Record] = {}
+
+    def read(self, home: Home) -> Facts:
+        watcher, incidents = Watcher(self._rules), Incidents(self._rules)
+        watcher.on_arrival = self._count
+        records, unseen = read_period(home, *self._bounds)
+        self.facts.unseen = [seal.archive for seal in unseen]
+        for record in records:
+            if self._concerns(record.get("agent")):
+                with suppress(LogUnavailable):  # the page says that the log fails verification
+                    record = expand(home.log, record)
+                sightings = [each for each in watcher.feed(record) if self._within(each.at.time)]
+                self.facts.incidents += incidents.raised_by(sightings)
+                if self._within(placed(record).time):
+                    self._note(record)
+        self.facts.incidents += incidents.raised_by(watcher.tick(self.facts.until))
+        for call in list(self._open):
+            self._close(call, None)
+        self.facts.incidents.sort(key=lambda each: each.since or 0)
+        return self.facts
+
+    def _concerns(self, agent: object) -> bool:
+        return self.facts.agent is None or agent in (None, self.facts.agent)
+
+    def _within(self, time: float | None) -> bool:
+        return time is not None and self.facts.since <= time < self.facts.until
+
+    def _count(self, agent: str | None, arrival: Arrival) -> None:
+        if isinstance(arrival, Input | Turn) and arrival.at.time and self._within(arrival.at.time):
+            if isinstance(arrival, Input) and arrival.is_delivery:
+                return  # counted when it came
+            series = "own" if isinstance(arrival, Turn) else "person" if arrival.is_personal else "other"
+            self.facts.talk[agent][series, int(arrival.at.time // 60)] += 1
+
+    def _note(self, record: Record) -> None:
+        self.facts.records += 1
+        agent, time = record.get("agent"), placed(record).time or 0
+        if isinstance(agent, str):
+            self.facts.agents.add(agent)
+        match record := without_copy(record):
+            case {"kind": "call"} | {"kind": "text", "role": "call"}:
+                self._open[str(record.get("call"))] = record
+                if len(self._open) > _UNFINISHED:
+                    self._close(next(iter(self._open)), None)
+            case {"kind": "result"} | {"kind": "text", "role": "result"}:
+                self._close(str(record.get("call")), record.get("outcome"))
+            case {"kind": "alert", "signal": str(signal)}:
+                what = "nudge" if record.get("tier") == 1 else "alert"
+                self.facts.events.append(Row(agent, what, signal.replace("_", " "), time))
+            case {"kind": "kill", "event": "kill" | "resume" as what}:
+                note = f"stage {record.get('stage')}, by {record.get('by')}"
+                self.facts.events.append(Row(agent, what, note, time))
+
+    def _close(self, call_id: str, outcome: str | None) -> None:
+        if (call := self._open.pop(call_id, None)) is None:
+            return
+        # With no outcome on record, it is safer to think that a call ran.
+        ran = outcome in ("completed", "outcome_unknown") if outcome else call.get("verdict") != "deny"
+        self.facts.tools[str(call.get("tool"))]["ran" if ran else "refused"] += 1
+        if not ran:
+            self._add(self.facts.refused, call, named(call), str(outcome or "denied").replace("_", " "))
+            return
+        classes = ["ungated"] if call.get("ungated") else sorted(set(call.get("classes", ())) - _HARMLESS)
+        if classes:
+            doubt = [] if outcome == "completed" else ["outcome unknown"]
+            self._add(self.facts.guarded, call, named(call), ", ".join(classes + doubt))
+        words = " ".join(text[:1000] for key, text in leaves(call.get("args")) if key in WRITTEN)
+        for path in self._targets(call, words):
+            kind = "memory" if self._rules.vocabulary.memory.search(path) else "file"
+            self._add(self.facts.written, call, path, kind, prose.excerpt(prose.sound(words)))
+
+    def _targets(self, call: Record, words: str) -> list[str]:
+        """The files that a call changes, or else the tool, if it keeps memories or writes to a named path."""
+        tool, args, door = str(call.get("tool")), call.get("args"), call.get("door", "hook")
+        if traits(door).in_process:
+            paths = paths_written(Call(tool, door, args=args, cwd=call.get("cwd")), self._policy)
+            if paths:
+                return [prose.sound(path) for path in paths]
+        path = next((text for key, text in leaves(args) if key.endswith("path")), call.get("path"))
+        target = prose.sound(f"{tool} {path}" if path else tool)
+        changes = set(call.get("classes", ())) != {"read"} and bool(args)
+        is_memory = changes and self._rules.vocabulary.memory.search(target) and (words or "read" not in tool)
+        return [target] if is_memory or (changes and words and path and door != "http") else []
+
+    def _add(self, rows: dict[Any, Row], call: Record, what: str, note: str, text: str = "") -> None:
+        key, time = (call.get("agent"), what, note), placed(call).time or 0
+        if key not in rows and len(rows) >= _MOST_ROWS:
+            self.facts.unlisted += 1
+            return
+        row = rows.setdefault(key, Row(*key, time))
+        row.count, row.last, row.text = row.count + 1, max(row.last, time), text or row.text

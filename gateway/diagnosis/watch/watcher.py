@@ -1,0 +1,122 @@
+"""Records in, sightings out. It has no clock and does no I/O, so a replay sees what the live watchdog saw."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from gateway.diagnosis.watch.detectors import ON_ARRIVAL, Seen, unanswered_operator
+from gateway.diagnosis.watch.reading import Reader, placed
+from gateway.diagnosis.watch.recent_texts import Shelf
+from gateway.diagnosis.watch.rules import Rules, Signal
+from gateway.diagnosis.watch.window import Arrival, At, Input, Turn, Window
+from gateway.log import Record
+
+Conversation = tuple[str | None, str | None]  # a session, and a subagent in it
+
+_KINDS = frozenset({"call", "result", "text", "compaction", "approval", "alert"})
+_GLANCE_SECONDS = 1.0  # waits are looked at no more often than this
+
+
+@dataclass(frozen=True)
+class Sighting:
+    signal: Signal
+    agent: str | None
+    at: At
+    seen: Seen
+    last_input: float | None = None  # when a person last wrote to the agent
+    turn: int = 0  # how many the agent had taken
+    conversation: Conversation = (None, None)
+
+
+class Watcher:
+    """A record that names no agent is an input for all of them, or belongs to a transcript's only one."""
+
+    def __init__(self, rules: Rules, recall: Callable[[str, str], bool] | None = None) -> None:
+        self.clock = 0.0  # up to when waits have been looked at
+        self.last_input: float | None = None  # when a person last wrote to any agent
+        self.on_arrival: Callable[[str | None, Arrival], object] = lambda agent, arrival: None
+        self._rules = rules
+        self._recall = recall
+        self._common = Window.of(rules.window)
+        self._unnamed = Reader(rules, self._common, Shelf(0))
+        self._agents: dict[str, Reader] = {}
+
+    def begin_midway(self) -> None:
+        """Earlier records will not be fed, so a quotation may have a source that no window holds."""
+        self._common.messages.has_forgotten = True
+
+    def turns_taken(self, agent: str | None) -> int:
+        return self._reader(agent).window.turns_taken
+
+    def feed(self, record: Record) -> list[Sighting]:
+        if record.get("kind") == "kill" and record.get("event") == "resume":
+            self._start_afresh(record.get("agent"))
+        if record.get("kind") not in _KINDS:
+            return []
+        at, agent = placed(record), record.get("agent") if isinstance(record.get("agent"), str) else None
+        sightings = self.tick(at.time) if at.time else []
+        reader = self._reader(agent)
+        for arrival in reader.read(record, at):
+            reader.window.add(arrival)
+            self._share(agent, arrival)
+            self.on_arrival(agent, arrival)
+            if isinstance(arrival, Input) and arrival.is_personal:
+                self.last_input = at.time
+            for signal, detector in ON_ARRIVAL[type(arrival)]:
+                if seen := detector(reader.window, arrival, self._rules.signals):
+                    sightings += self._sighted(
+                        signal, agent, at, seen, (record.get("session"), record.get("subagent"))
+                    )
+        return sightings
+
+    def tick(self, now: float) -> list[Sighting]:
+        """What the passing of time shows."""
+        if now < self.clock + _GLANCE_SECONDS:
+            return []
+        since, self.clock = self.clock, now
+        return [
+            sighting
+            for agent in (None, *self._agents)
+            for at, seen in unanswered_operator(self._reader(agent).window, since, now, self._rules.signals)
+            for sighting in self._sighted(Signal.UNANSWERED_OPERATOR, agent, at, seen)
+        ]
+
+    def _reader(self, agent: str | None) -> Reader:
+        if agent is None:
+            return self._unnamed
+        if agent not in self._agents:
+            window = Window.of(self._rules.window)
+            window.last_person, window.reports_text = self._common.last_person, self._common.reports_text
+            window.talk.extend(_overheard(each) for each in self._common.talk if isinstance(each, Input))
+            recall = partial(self._recall, agent) if self._recall else None
+            self._agents[agent] = Reader(self._rules, window, self._common.messages, recall)
+        return self._agents[agent]
+
+    def _share(self, agent: str | None, arrival: Arrival) -> None:
+        """An input for all agents is input for each, and any of them may be the one to answer it."""
+        if agent is None and isinstance(arrival, Input):
+            for reader in self._agents.values():
+                reader.window.add(_overheard(arrival))
+                reader.window.reports_text = True
+        elif agent is not None and isinstance(arrival, Turn):
+            self._common.add(arrival)
+
+    def _sighted(
+        self, signal: Signal, agent: str | None, at: At, seen: Seen, conversation: Conversation = (None, None)
+    ) -> Iterator[Sighting]:
+        # A tag in an input for all agents concerns each of them.
+        for name in self._agents if agent is None and signal.tier == 1 and self._agents else [agent]:
+            window = self._reader(name).window
+            last_input = window.last_person.at.time if window.last_person else None
+            yield Sighting(signal, name, at, seen, last_input, window.turns_taken, conversation)
+
+    def _start_afresh(self, agent: object) -> None:
+        """The operator has looked and resumed, so what came before counts no more against the agent."""
+        for name, reader in self._agents.items():
+            if agent in (None, name):
+                reader.window.talk.clear()
+                reader.window.denials.clear()
+
+
+def _overheard(message: Input) -> Input:
+    return replace(message, id=None, awaits_answer=False, is_delivery=False, malformed_call=False)

@@ -1,0 +1,103 @@
+"""Codex's rollout files. The conversation is in the `response_item` records, which `event_msg` repeats."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from gateway.base.loose_json import Json, mapping, strings, word
+from gateway.base.origin import Origin
+from gateway.harnesses.events import Compaction, Event, Place, ToolCall, ToolResult, Unread, digest
+from gateway.harnesses.messages import blocks, by, read_blocks, read_item, text_of, unwrap
+
+_SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
+_SHELLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
+_STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n){1,2}Process running with session ID \d+\n")
+_WRAPPERS = {
+    "user_shell_command": Origin.TOOL,
+    "subagent_notification": Origin.AGENT,
+    **dict.fromkeys(
+        ("environment_context", "user_instructions", "turn_aborted", "skill", "hook_prompt", "goal_context"),
+        Origin.HARNESS,
+    ),
+}
+
+
+class Codex:
+    def __init__(self) -> None:
+        self._session: str | None = None
+        self._subagent: str | None = None
+        self._cwd: str | None = None
+        self._turn: str | None = None
+
+    def read(self, record: Json, at: Place) -> Iterator[Event]:
+        kind, payload = record["type"], record["payload"]
+        at = at._replace(session=self._session or at.session, subagent=self._subagent)
+        if kind in _SILENT or payload.get("type") in _SILENT:
+            return
+        if kind == "session_meta":
+            self._begin(payload)
+        elif kind == "turn_context":
+            self._cwd, self._turn = word(payload.get("cwd")) or self._cwd, word(payload.get("turn_id"))
+        elif kind == "compacted":
+            summary = text_of(payload.get("message"))
+            yield Compaction(at, digest(at.time, summary), summary)
+        elif kind == "response_item":
+            name = word(payload.get("id")) or digest(at.time or at[:2], payload)
+            if payload["type"] == "message":
+                yield from self._message(payload, at, name)
+            else:
+                yield self._item(payload, at, name)
+        else:
+            yield Unread(at, f"unknown record: {kind!s:.60}")
+
+    def _begin(self, meta: Json) -> None:
+        if self._session:  # a fork repeats its parent's header
+            return
+        self._session, self._cwd = word(meta.get("session_id")) or word(meta.get("id")), word(meta.get("cwd"))
+        if "subagent" in mapping(meta.get("source")) or meta.get("thread_source") == "subagent":
+            self._subagent = word(meta.get("id"))
+
+    def _message(self, message: Json, at: Place, name: str) -> Iterator[Event]:
+        facts = mapping(message.get("internal_chat_message_metadata_passthrough"))
+        labels = [mapping(each.get("provenance")) for each in blocks(facts.get("content_item_metadata"))]
+        sender = Origin.AGENT if at.subagent else Origin.TERMINAL
+
+        def authors(index: int, text: str) -> Iterator[tuple[Origin, str]]:
+            label = labels[index].get("type") if index < len(labels) else None
+            if label == "user":
+                yield sender, text
+            elif label == "harness" or text.startswith("# AGENTS.md instructions"):
+                yield Origin.HARNESS, text
+            else:
+                yield from unwrap(text, _WRAPPERS, Origin.UNVERIFIED if label else sender)
+
+        role, turn = message["role"], word(facts.get("turn_id")) or self._turn
+        writers = authors if role == "user" else by(Origin.AGENT if role == "assistant" else Origin.HARNESS)
+        return read_blocks(message["content"], at, name, writers, own=role == "assistant", ref=turn)
+
+    def _item(self, item: Json, at: Place, name: str) -> Event:
+        if item["type"] in ("local_shell_call", "web_search_call"):
+            tool = "shell" if item["type"] == "local_shell_call" else "web_search"
+            item = item | {"type": "function_call", "name": tool, "input": item.get("action")}
+        event = read_item(item, at, name)
+        if isinstance(event, ToolCall):
+            event.id += digest(event.args)  # some providers number their calls afresh in each reply
+            if (server := word(item.get("namespace"))) and server.startswith("mcp__"):
+                event.tool = f"{server.removesuffix('__')}__{event.tool}"
+            self._as_hook_reports(event)
+        elif isinstance(event, ToolResult):
+            event.id += digest(event.text)
+            event.partial = _STILL_RUNNING.match(event.text) is not None
+        return event
+
+    def _as_hook_reports(self, call: ToolCall) -> None:
+        args = mapping(call.args)
+        call.cwd = word(args.get("workdir")) or self._cwd
+        if call.tool == "apply_patch":
+            call.args = {"command": args.get("input", call.args)}
+        elif call.tool in _SHELLS:
+            match args.get("cmd", args.get("command")):
+                case str(line) | [_, "-c" | "-lc", str(line)]:
+                    call.tool, call.args = "Bash", {"command": line}
+                case list(argv):
+                    call.tool, call.args = "Bash", {"command": shlex.join(strings(argv))}

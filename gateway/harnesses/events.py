@@ -1,0 +1,94 @@
+"""What a transcript can say.
+
+An event's `id` is the same whenever and from whichever copy it is read. Its `ref` is the name that a
+hook has for the same thing: a tool-use id, or the id of a prompt's turn.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from gateway.base.origin import Origin
+from gateway.base.units import timestamp
+
+# `prompt` is whatever reached the model in the user's place, whoever wrote it.
+Role = Literal["prompt", "output", "thinking", "summary"]
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    time: str | None = None  # spelled as in the log, so that times compare as text
+    session: str | None = None
+    subagent: str | None = None
+
+
+@dataclass(slots=True)
+class Text:
+    at: Place
+    id: str
+    origin: Origin
+    role: Role
+    text: str
+    ref: str | None = None
+
+
+@dataclass(slots=True)
+class ToolCall:
+    """Its tool and arguments are as the harness's hook would report them."""
+
+    at: Place
+    id: str
+    ref: str
+    tool: str
+    args: Any
+    cwd: str | None = None
+
+
+@dataclass(slots=True)
+class ToolResult:
+    at: Place
+    id: str
+    ref: str
+    text: str
+    failed: bool = False
+    origin: Origin = Origin.TOOL  # `harness` or `gateway` when one of them answered in the tool's place
+    tool: str | None = None  # None if the reader has not seen the call
+    partial: bool = False  # it is what a command has printed so far, which the harness shows to no hook
+
+
+@dataclass(slots=True)
+class Compaction:
+    at: Place
+    id: str
+    summary: str  # empty if the transcript does not hold it
+
+
+@dataclass(slots=True)
+class Unread:
+    at: Place
+    why: str
+
+    @property
+    def id(self) -> str:
+        return f"unread:{self.at.file}:{self.at.line}:{self.why}"
+
+
+Event = Text | ToolCall | ToolResult | Compaction | Unread
+
+
+def digest(*parts: object) -> str:
+    """An id for a record that has none."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def log_time(written: object) -> str | None:
+    """An ISO time in the log's spelling, or None if it is no such thing."""
+    if not isinstance(written, str):
+        return None
+    try:
+        time = datetime.fromisoformat(written)
+        return timestamp(time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,93 @@
+"""One record as one line: how it is spelled, and how it is recognised."""
+
+import hashlib
+import json
+import math
+import re
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from gateway.base.units import timestamp
+
+Entry = dict[str, Any]
+Record = dict[str, Any]
+
+VERSION = 1
+ENVELOPE = {"v": int, "chain": str, "seq": int, "ts": str, "kind": str, "prev": str}
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Tip(NamedTuple):
+    """Where a chain ends: its last record's number and the hash of that line."""
+
+    seq: int
+    hash: str
+
+
+GENESIS = Tip(0, "0" * 64)
+
+
+def without_copy(record: Record) -> Record:
+    """A call that passes a hook and then the MCP door is recorded at both. This reads the two as one.
+
+    What remains is the hook's `call` and the MCP door's `result`, under the hook's id.
+    The other two records come back empty, as do those of a read that the gateway made for a card.
+    """
+    is_a_copy = record.get("kind") == "call" and "copy_of" in record
+    if is_a_copy or "forwarded_as" in record or "fetched_for" in record:
+        return {}
+    return {**record, "call": record["copy_of"]} if "copy_of" in record else record
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def now() -> str:
+    return timestamp(datetime.now(UTC))
+
+
+def encode(value: Any) -> bytes:
+    """Readable UTF-8 JSON that is one line for any line splitter."""
+    text = _ENCODER.encode(value)
+    if not text.isascii():
+        text = text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        # Spelled out as text, because many JSON readers and SQL drivers refuse even an escaped one.
+        return _SURROGATE.sub(lambda lone: f"\\\\u{ord(lone[0]):04x}", text).encode()
+
+
+def seal(chain: str, seq: int, ts: str, prev: str, body: bytes) -> bytes:
+    """Put the envelope in front of `body`, an encoded object that holds `kind`."""
+    envelope = f'{{"v":{VERSION},"chain":"{chain}","seq":{seq},"ts":"{ts}","prev":"{prev}",'
+    return envelope.encode() + body[1:]
+
+
+def _finite(literal: str) -> float:
+    """We never write NaN or infinity, and a record that held one could not be shown or exported."""
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(literal)
+    return number
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
+def parse_object(data: bytes) -> dict[str, Any] | None:
+    try:
+        value = _DECODER.decode(data.decode())
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def parse(line: bytes) -> Record | None:
+    """The record on this line, or None if the line is torn or is something else."""
+    record = parse_object(line)
+    if record and all(type(record.get(field)) is kind for field, kind in ENVELOPE.items()):
+        return record
+    return None

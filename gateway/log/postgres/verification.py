@@ -1,0 +1,155 @@
+"""Checking every chain in the copy by the rules for files, and this home's files against the copy.
+
+The copy names each home's key. Whoever can write the database could replace another home's chain along
+with its key, and only keys or checkpoints that are held elsewhere show that.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from importlib.resources.abc import Traversable
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from gateway.log import archives, files
+from gateway.log.encoding import Record, parse_object, sha256
+from gateway.log.heads import Head, is_signed
+from gateway.log.postgres import homes, reading
+from gateway.log.postgres.database import Connection, SharedLog, snapshot, value
+from gateway.log.postgres.reading import Chain, Row
+from gateway.log.segments import lines_forward, list_chains
+from gateway.log.verification import Finding, Numbered, Report, Walk, numbered, verify
+
+
+def verify_all(
+    log: SharedLog,
+    *,
+    checkpoints: Sequence[Head] = (),
+    keys: Collection[str] = (),
+    archived_in: Sequence[Path] = (),
+) -> Report:
+    """`keys` are trusted beside this home's own. With none, each home is held to the key in the copy."""
+    with log.connection() as db, snapshot(db):
+        chains = reading.chains(db)
+        others = {(chain.key, chain.name) for chain in chains if chain.key != log.key}
+        theirs = [head for head in checkpoints if is_signed(head) and (head["key"], head["chain"]) in others]
+        report = _verify_own(log, db, [head for head in checkpoints if head not in theirs], keys, archived_in)
+        for chain in chains:
+            held = [head for head in theirs if (head["key"], head["chain"]) == (chain.key, chain.name)]
+            copy = _verify_copy(db, chain, held, keys if keys and chain.key != log.key else [chain.key])
+            report.problems += copy.problems
+            if chain.key != log.key:
+                report.chains += copy.chains
+                report.notes += copy.notes
+        for key, replica, fault in homes.faults(db):
+            if key != log.key:
+                report.problems.append(Finding(f"replica {replica}", None, f"in its own files, {fault}"))
+        for home in homes.serving(db):
+            if home.key != log.key and home.is_silent:
+                reason = f"it has shared nothing for {home.silent_for:.0f} s, and may have more records"
+                report.notes.append(Finding(f"replica {home.replica}", None, reason))
+    return report
+
+
+def audit(log: SharedLog) -> None:
+    """Tell the others what is wrong with this home's files, which they cannot see, or that nothing is."""
+    with log.connection() as db:
+        with snapshot(db):
+            problems = _verify_own(log, db, (), (), ()).problems
+        fault = str(problems[0]) if problems else None
+        db.execute("UPDATE log_homes SET fault = %s WHERE key = %s", (fault, log.key))
+
+
+def _verify_own(
+    log: SharedLog,
+    db: Connection,
+    checkpoints: Sequence[Head],
+    keys: Collection[str],
+    archived_in: Sequence[Path],
+) -> Report:
+    own = [chain for chain in reading.chains(db) if chain.key == log.key]  # first, so that the files lead
+    if not (log.key or checkpoints or log.folder.exists()):
+        return Report()  # a home that only reads
+    keys = [*keys, *filter(None, [log.key])]
+    report = verify(log.folder, checkpoints=checkpoints, keys=keys, archived_in=archived_in)
+    if log.folder.is_dir():
+        with files.locked(log.folder, shared=True):  # no segment is archived meanwhile
+            report.problems += filter(None, (_compare(db, chain, log.folder) for chain in own))
+    return report
+
+
+def _compare(db: Connection, chain: Chain, folder: Path) -> Finding | None:
+    """The first line of the copy that the files do not have in the same place."""
+    here = {path.name: path for path in list_chains(folder).get(chain.name, [])}
+    unshared = {seal.segment for seal in reading.seals(db, chain)}
+    for name, rows in _segments(db, chain):
+        if name in here:
+            lines = lines_forward([here[name]])
+            for number, row in enumerate(rows, 1):
+                if (line := next(lines, None)) is None:
+                    return Finding(name, number, "cut: the database has this line, and the file does not")
+                if line.data != row.data:
+                    return Finding(name, number, "this line differs from the database's copy of it")
+        elif (seal := archives.read_seal(archives.seal_path(folder, name))) is None:
+            return Finding(name, None, "this file is gone, though the database has a copy of it")
+        elif (
+            name not in unshared
+            and name != chain.segment
+            and all(sha256(row.data) != seal.hash for row in rows)
+        ):
+            return Finding(seal.archive, None, "this archive does not end as the database's copy of it does")
+    return None
+
+
+def _segments(db: Connection, chain: Chain) -> Iterator[tuple[str, Iterator[Row]]]:
+    return groupby(reading.rows(db, chain), key=attrgetter("segment"))
+
+
+def _verify_copy(db: Connection, chain: Chain, held: list[Head], keys: Collection[str]) -> Report:
+    found = Report()
+    _SharedWalk(db, chain, keys, found).run(held, ())
+    if gone := chain.lines - value(db, "SELECT count(*) FROM log_lines WHERE chain = %s", chain.id):
+        found.problems.append(Finding(chain.name, None, f"{abs(gone)} line(s) were deleted or added"))
+
+    def placed(findings: list[Finding]) -> list[Finding]:
+        return [Finding(f"database/{chain.replica}/{each.file}", each.line, each.reason) for each in findings]
+
+    return Report(found.chains, placed(found.problems), placed(found.notes))
+
+
+class _SharedWalk(Walk):
+    def __init__(self, db: Connection, chain: Chain, keys: Collection[str], report: Report) -> None:
+        super().__init__(Path(), chain.name, keys, report)
+        self._db, self._shared = db, chain
+        self._segments = _segments(db, chain)
+        self._next = next(self._segments, None)
+
+    def head(self) -> Head | None:
+        head = parse_object((self._shared.head or "").encode())
+        return head if head and is_signed(head) and head["chain"] == self.chain else None
+
+    def miss_head(self, head_file: Numbered) -> None:
+        """A head is shared only once all of its lines are, so a long first shipment has none."""
+        self.note(head_file, "no head is shared, so a cut tail would not show")
+
+    def miss_link(self, seal_file: Numbered) -> None:
+        """The copy lacks for good what was archived while the database was away."""
+        self.note(seal_file, "this was never shared, so nothing later vouches for the records before it")
+
+    def check_stretches(self, archived_in: Sequence[Path]) -> None:
+        after = ""
+        for seal in reading.seals(self._db, self._shared):
+            self.check_lines(self._lines(after, seal.segment), self.folder)
+            self.check_seal(seal if seal.is_signed() else None, Numbered(Path(seal.archive), 0), ())
+            after = seal.segment
+        self.check_lines(self._lines(after, None), self.folder)
+
+    def _lines(self, after: str, before: str | None) -> Iterator[Numbered]:
+        """Those of the segments between two seals. A seal stands for whatever was shared of its own."""
+        while self._next and (before is None or self._next[0] < before):
+            name, rows = self._next
+            if name != after:
+                yield from numbered(Path(name), ((row.data, True) for row in rows))
+            self._next = next(self._segments, None)
+
+    def check_blobs(self, folder: Traversable, record: Record) -> None:
+        reading.large_fields(self._db, record)

@@ -1,0 +1,138 @@
+"""The two records of every call: one `call` before anything happens, and one `result`."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gateway.base.call import Call
+from gateway.base.origin import Origin
+from gateway.base.refusal import Code
+from gateway.log import Entry
+from gateway.pipeline.grants import TICKET_SECONDS
+from gateway.policy import Decision
+
+
+def call_entry(
+    call_id: str, call: Call, shown: dict[str, Any], decision: Decision, policy_hash: str
+) -> Entry:
+    judged = {**decision.as_json(), "policy": policy_hash}
+    return {"kind": "call", "call": call_id, "origin": Origin.AGENT, **call.as_json(), **shown, **judged}
+
+
+def result_entry(
+    call_id: str, call: Call, outcome: str, origin: Origin = Origin.GATEWAY, **facts: Any
+) -> Entry:
+    whose = {"agent": call.agent, "session": call.session, "call": call_id, "origin": origin}
+    return {"kind": "result", **whose, "outcome": outcome, **facts}
+
+
+# MERGED
+# Calls that have a `call` record and no `result` yet.
+
+
+_MOST_AWAITED = 10_000  # reporting a result is optional, so the oldest are forgotten
+
+
+@dataclass(slots=True)
+class OpenCall:
+    id: str
+    call: Call
+    ref: str | None  # what the harness calls it
+    digest: str | None = None  # of a call that a hook announced, until its copy has come to the MCP door
+    forwarded_as: str | None = None  # the id of that copy, whose record has the result
+    since: float = field(default_factory=time.monotonic)
+
+
+class OpenCalls:
+    """The in-process calls that were let through, whose results the agent may still report."""
+
+    def __init__(self) -> None:
+        self._running: dict[str, OpenCall] = {}
+        self._announced: dict[tuple[str | None, str], dict[str, OpenCall]] = {}  # by agent and tool
+
+    def add(self, running: OpenCall) -> None:
+        call = running.call
+        running = replace(running, call=Call(call.tool, call.door, call.agent, call.session))
+        self._running[running.id] = running
+        if running.digest:
+            self._announced.setdefault((call.agent, call.tool), {})[running.id] = running
+        if len(self._running) > _MOST_AWAITED:
+            self._forget(next(iter(self._running.values())))
+
+    def awaits_copy(self, call: Call) -> bool:
+        """Whether a hook has announced a call to this tool that the MCP door has yet to see."""
+        return call.via.speaks_mcp and (call.agent, call.tool) in self._announced
+
+    def match_copy(self, call: Call, call_id: str, digest: str) -> str | None:
+        """Note that a call has come to the MCP door. Returns the id under which a hook announced it, once.
+
+        A harness may change a call on its way. That call matches nothing, but it did not go around us.
+        Nor does a late copy match: it would be spared a limit that counted it in another period.
+        """
+        announced = list(self._announced.get((call.agent, call.tool), {}).values())
+        overdue = time.monotonic() - TICKET_SECONDS
+        # The latest comes first, since an earlier one may have been refused by the harness itself.
+        same = next((each for each in reversed(announced) if each.digest == digest), None)
+        if same and same.since > overdue:
+            self._stop_awaiting_copy(same)
+            same.forwarded_as = call_id
+            return same.id
+        for each in announced:
+            each.forwarded_as = each.forwarded_as or call_id
+            if each.since <= overdue:
+                self._stop_awaiting_copy(each)
+        return None
+
+    def find(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
+        """By our id or by the harness's. Of identical calls that share a `ref`, the latest."""
+        if call_id is None:
+            latest_first = reversed(self._running.values())
+            call_id = next(
+                (each.id for each in latest_first if (each.call.agent, each.ref) == (agent, ref)), ""
+            )
+        running = self._running.get(call_id)
+        return running if running and running.call.agent == agent else None
+
+    def take(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
+        if running := self.find(agent, call_id=call_id, ref=ref):
+            self._forget(running)
+        return running
+
+    def recover(self, records: Iterable[dict[str, Any]]) -> list[Entry]:
+        """After a restart: await the in-process calls again, and return the results that a crash lost."""
+        unanswered: dict[str, OpenCall] = {}
+        let_through: set[str] = set()
+        for record in records:
+            # A record may have any fields, such as a later release's. One that is odd is passed over.
+            said = {name: value for name, value in record.items() if isinstance(value, str)}
+            call_id = said.get("call", "")
+            if record["kind"] == "call" and said.keys() >= {"call", "door", "agent"}:
+                call = Call(said.get("tool", ""), said["door"], said["agent"], said.get("session"))
+                unanswered[call_id] = OpenCall(call_id, call, said.get("ref"))
+                if announced := unanswered.get(said.get("copy_of", "")):
+                    announced.forwarded_as = call_id
+            elif record["kind"] == "result":
+                unanswered.pop(call_id, None)
+            if record.get("verdict") == "allow" or record.get("event") == "spent" or "covered_by" in record:
+                let_through.add(call_id)
+        lost = []
+        for each in unanswered.values():
+            if each.id not in let_through:
+                lost.append(result_entry(each.id, each.call, "not_run", recovered=True))
+            elif each.call.via.in_process:
+                self.add(each)
+            else:
+                lost.append(result_entry(each.id, each.call, Code.OUTCOME_UNKNOWN, recovered=True))
+        return lost
+
+    def _forget(self, running: OpenCall) -> None:
+        del self._running[running.id]
+        self._stop_awaiting_copy(running)
+
+    def _stop_awaiting_copy(self, running: OpenCall) -> None:
+        if running.digest:
+            running.digest, key = None, (running.call.agent, running.call.tool)
+            del self._announced[key][running.id]
+            if not self._announced[key]:
+                del self._announced[key]

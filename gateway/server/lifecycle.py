@@ -1,0 +1,105 @@
+"""Whether a load balancer should send calls here.
+
+A kill stage does not count. A stopped gateway is doing its job: it must go on answering "stopped", which
+no client retries, and recording what the agent tries.
+"""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gateway.base.background import SingleFlight
+from gateway.base.web.listener import Listener
+from gateway.server.parts import Parts
+from gateway.state import health
+
+_REST_SECONDS = 1.0  # anyone may ask, so asking must not be a way to keep the database busy
+
+
+class Readiness:
+    def __init__(self, parts: Parts) -> None:
+        self.is_stopping = False
+        self._parts = parts
+        self._database = SingleFlight(self._try_database, _REST_SECONDS)
+
+    async def checks(self) -> dict[str, bool]:
+        """For the operator. An agent learns only whether all of them pass."""
+        return {"database": bool(await self._database.result()), **self._in_memory()}
+
+    async def is_ready(self) -> bool:
+        """A no that is known already waits for no database."""
+        return all(self._in_memory().values()) and all((await self.checks()).values())
+
+    def _in_memory(self) -> dict[str, bool]:
+        membership = self._parts.membership
+        lease = {"lease": membership.holds_lease()} if membership else {}
+        return {**lease, "log": self._parts.log.failure is None, "serving": not self.is_stopping}
+
+    def _try_database(self) -> bool:
+        health.try_writing(self._parts.database)
+        return True
+
+
+# MERGED
+# Ending well, on SIGINT or SIGTERM.
+#
+# 1. The gateway stops being ready, and calls that wait for an approval are answered "pending".
+# 2. For `shutdown.notice` it still takes calls, so that a load balancer has time to see that.
+# 3. The agents' listeners close, and calls in flight have `shutdown.grace` to finish.
+# 4. What is left is cut, and recorded as "outcome unknown" if it was sent.
+#
+# A second signal goes straight to the last step. The operator's listener stays open until all is over.
+
+
+logger = logging.getLogger(__name__)
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_LOOK_SECONDS = 0.05
+
+
+class Shutdown:
+    def __init__(self, parts: Parts, readiness: Readiness, listeners: Sequence[Listener]) -> None:
+        self._terms = parts.settings.shutdown
+        self._pipeline = parts.pipeline
+        self._readiness = readiness
+        self._listeners = listeners
+        self._task: asyncio.Task[None] | None = None
+        self._is_urgent = False
+
+    def on_signals(self) -> None:
+        for number in _SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, self.begin)
+
+    def ignore_signals(self) -> None:
+        """Once the listeners have closed, one more signal must not cost the log its last checkpoint."""
+        for number in _SIGNALS:
+            asyncio.get_running_loop().remove_signal_handler(number)
+            signal.signal(number, signal.SIG_IGN)
+
+    def begin(self) -> None:
+        self._is_urgent = self._task is not None
+        self._readiness.is_stopping = True
+        self._pipeline.authorizer.consent.close()
+        self._task = self._task or asyncio.create_task(self._wind_down())
+
+    async def _wind_down(self) -> None:
+        flights = self._pipeline.flights
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._terms.notice):
+                while not self._is_urgent:  # noqa: ASYNC110
+                    await asyncio.sleep(_LOOK_SECONDS)
+        for listener in self._listeners:
+            listener.should_exit = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._terms.grace):
+                while not self._is_urgent:
+                    await flights.cut_if_only_listening()
+                    await asyncio.sleep(_LOOK_SECONDS)
+        for listener in self._listeners:
+            listener.hurry()
+        while True:  # a request that was slow to arrive may yet become a call
+            if count := await flights.cut_all():
+                logger.warning("The shutdown cut %d call(s) in flight.", count)
+            await asyncio.sleep(_LOOK_SECONDS)

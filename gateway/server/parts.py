@@ -1,0 +1,254 @@
+"""Putting the gateway together, and taking it apart in the reverse order."""
+
+import asyncio
+import logging
+import os
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from gateway.base.home import Home
+from gateway.base.latch import Latch
+from gateway.diagnosis.compaction.briefing import Briefing
+from gateway.diagnosis.compaction.regrounding import Regrounding
+from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
+from gateway.diagnosis.provenance.history.async_history import AsyncHistory
+from gateway.diagnosis.screening.holding import Holding, Reports
+from gateway.diagnosis.screening.inputs import Inputs
+from gateway.diagnosis.screening.releases import Releases
+from gateway.diagnosis.screening.rules import Screen
+from gateway.diagnosis.screening.texts import Texts
+from gateway.log import Log, Redactor, read_tail
+from gateway.pipeline import Pipeline
+from gateway.pipeline.authorizer import Authorizer
+from gateway.pipeline.consent import Consent
+from gateway.pipeline.grants import Grants
+from gateway.pipeline.in_flight import InFlight
+from gateway.pipeline.live_policy import LivePolicy
+from gateway.pipeline.log_quota import LogQuota
+from gateway.pipeline.notices import Notices
+from gateway.pipeline.open_calls import OpenCalls
+from gateway.pipeline.pinning import Pinning
+from gateway.state.alerts.daily_note import DailyNote
+from gateway.state.alerts.notifier import Notifier
+from gateway.state.alerts.outbox import Outbox
+from gateway.state.alerts.raising import Alerts
+from gateway.state.approvals import Approvals
+from gateway.state.database import Database, StateThread, open_database
+from gateway.state.definitions import Definitions
+from gateway.state.holds import Holds
+from gateway.state.home.replica import gateway_chain, home_id
+from gateway.state.keys import BadToken, Keyring
+from gateway.state.kill.fleet import Fleet
+from gateway.state.kill.snapshot import Snapshots
+from gateway.state.kill.switch import Switch
+from gateway.state.kill.wardens import Wardens
+from gateway.state.membership import Membership
+from gateway.state.pins import Pins
+from gateway.state.reconcile.serving import reconciling
+from gateway.state.replicas import move_in
+from gateway.state.settings import Settings, protected
+from gateway.state.tables import Approval
+
+logger = logging.getLogger(__name__)
+
+_RECOVERY_BYTES = 8 * 2**20  # how far back start-up looks for calls with no result, and inputs with no prompt
+_CUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Parts:
+    home: Home
+    settings: Settings
+    log: Log
+    database: Database
+    keyring: Keyring
+    alerts: Alerts
+    outbox: Outbox
+    daily_note: DailyNote
+    pins: Pins
+    definitions: Definitions  # of MCP tools
+    policy: LivePolicy
+    approvals: Approvals
+    pipeline: Pipeline
+    texts: Texts
+    notices: Notices
+    holds: Holds
+    holding: Holding
+    inputs: Inputs
+    releases: Releases
+    reports: Reports
+    regrounding: Regrounding
+    timing: CompactTool
+    past: AsyncHistory  # for the agents' loop
+    switch: Switch
+    membership: Membership | None  # only among replicas
+
+
+class _Footing(NamedTuple):
+    """Where every other part keeps things, and how it says that something is wrong."""
+
+    log: Log
+    database: Database
+    state: StateThread
+    membership: Membership | None
+    outbox: Outbox
+    alerts: Alerts
+
+
+def assemble(
+    home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
+) -> Parts:
+    # First, so that a mistake in one of these files stops the start before anything is opened.
+    screen, rubric = Screen(home.screen), rubric_for(home, settings.compaction)
+    log, database, state, membership, outbox, alerts = _footing(home, settings, cleanup)
+    policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, alerts)
+
+    # What the operator has decided.
+    latch = Latch(home.latch)
+    cleanup.enter_context(reconciling(home, settings.approvals, database, latch, log, alerts))
+    keyring = Keyring(database, home.keys_stamp)
+    approvals = Approvals(database, log, settings.approvals)
+    holds = Holds(database, log, screen.max_held)
+    pins = Pins(database, log)
+
+    # The path of a call. A brief has a `Past` of its own, so that it queues behind no search.
+    briefing = Briefing(AsyncHistory(home), state, pins, screen, alerts, log.redactor)
+    regrounding = Regrounding(briefing, state, log, settings.compaction)
+    operators = [sender for channel in settings.channels.values() for sender in channel.operators]
+    flights = InFlight(latch, membership.holds_lease if membership else lambda: True)
+    unfinished, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, operators)
+    authorizer = Authorizer(
+        policy=lambda: policy.current,
+        log=log,
+        state=state,
+        approvals=approvals,
+        consent=Consent(approvals, state, settings.wait),
+        flights=flights,
+        grants=Grants(latch, settings.approvals.decided_for),
+        alerts=alerts,
+        unfinished=unfinished,
+        holding=holding,
+        pinning=Pinning(pins, alerts),
+        regrounding=regrounding,
+        token_stands=partial(_stands, keyring),
+    )
+    pipeline = Pipeline(
+        policy=lambda: policy.current,
+        log=log,
+        quota=LogQuota(latch, log, alerts),
+        state=state,
+        authorizer=authorizer,
+        flights=flights,
+        alerts=alerts,
+        unfinished=unfinished,
+        holding=holding,
+    )
+    holding.may_store = lambda agent, text: pipeline.quota.admits(agent, "holds", text)
+    briefing.may_alert = lambda agent, text: pipeline.quota.admits(agent, "alerts", text)
+    notices = Notices(approvals, state)
+    _spread_news_of(approvals, authorizer.consent, notices, outbox, log.redactor)
+    pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(flights.review)
+
+    # The path of a text.
+    releases = Releases(holds, state)
+    inputs = Inputs(pipeline, holding, releases, settings.channels)
+    texts = Texts(pipeline, holding, inputs)
+
+    # What the last run left half done.
+    read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
+    last_records = read_recent()
+    log.post(*pipeline.unfinished.recover(last_records))
+    inputs.passed.recover(last_records)
+
+    switch = Switch(
+        latch,
+        cut_calls=lambda: asyncio.run_coroutine_threadsafe(flights.cut(), agents_loop).result(_CUT_SECONDS),
+        approvals=approvals,
+        wardens=cleanup.enter_context(closing(Wardens(latch, keyring, home.wardens, log, alerts))),
+        snapshots=Snapshots(home, database, log, lambda: policy.current.files),
+        log=log,
+        alerts=alerts,
+        announce=lambda text: outbox.post("kill switch", text, "/kill"),
+        fleet=Fleet(database, membership) if membership else None,
+    )
+    past, terms = AsyncHistory(home), settings.compaction
+    return Parts(
+        home=home,
+        settings=settings,
+        log=log,
+        database=database,
+        keyring=keyring,
+        alerts=alerts,
+        outbox=outbox,
+        daily_note=DailyNote(outbox, log, home.daily_stamp),
+        pins=pins,
+        definitions=Definitions(database, log),
+        policy=policy,
+        approvals=approvals,
+        pipeline=pipeline,
+        texts=texts,
+        notices=notices,
+        holds=holds,
+        holding=holding,
+        inputs=inputs,
+        releases=releases,
+        reports=Reports(holding, past),
+        regrounding=regrounding,
+        timing=CompactTool(rubric, terms, past, read_recent, texts, regrounding, PutOff(terms.put_off)),
+        past=past,
+        switch=switch,
+        membership=membership,
+    )
+
+
+def _footing(home: Home, settings: Settings, cleanup: ExitStack) -> _Footing:
+    redactor = Redactor(settings.secrets)
+    log = cleanup.enter_context(Log(home.log, gateway_chain(settings), home.log_key, redactor))
+    database = cleanup.enter_context(closing(open_database(home)))
+    membership, is_state_left = None, False
+    if settings.database:
+        membership = Membership(database, settings.database, settings.replica, home_id(home), settings.lease)
+        cleanup.callback(membership.close)
+        is_state_left = not move_in(home.database, database)  # before anything reads the tables
+
+    notifier = cleanup.enter_context(closing(Notifier(settings.notify, redactor, settings.listen.page_url)))
+    replica = membership.name if membership else None
+    outbox = cleanup.enter_context(closing(Outbox(notifier, database, replica)))
+    alerts = cleanup.enter_context(closing(Alerts(database, log, outbox, redactor)))
+    outbox.on_failing = lambda text, number: alerts.report("notify_failing", text, about=str(number))
+    if is_state_left:
+        text = f"The tokens, pins and holds in {home.database} do not apply: {database.name} was in use."
+        alerts.report("state_left_behind", f"{text} Set again what you need, and remove that file.")
+    state = cleanup.enter_context(closing(StateThread(database)))
+    return _Footing(log, database, state, membership, outbox, alerts)
+
+
+def _stands(keyring: Keyring, token: str) -> bool:
+    try:
+        keyring.identify(token, even_if_stale=True)
+    except BadToken:
+        return False
+    return True
+
+
+def _spread_news_of(
+    approvals: Approvals, consent: Consent, notices: Notices, outbox: Outbox, redactor: Redactor
+) -> None:
+    """A request goes to the operator. A decision goes to the calls that wait, and to the agent."""
+
+    def requested(approval: Approval) -> None:
+        text = f"{approval.agent} asks to run: {redactor.text(approval.summary)} ({approval.id})"
+        logger.info("%s", text)
+        outbox.post("a call waits for your approval", text, f"/approvals/{approval.id}", approval.id)
+
+    def decided(approval: Approval) -> None:
+        notices.add(approval)
+        consent.wake(approval.digest)
+
+    def missed() -> None:
+        notices.catch_up()
+        consent.wake(None)
+
+    approvals.on_requested, approvals.on_decided, approvals.on_missed = requested, decided, missed

@@ -1,0 +1,113 @@
+"""A replica's dealings with the others, beyond what the tables share by themselves."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from gateway.server.parts import Parts
+from gateway.server.watchdog import kill_as_asked
+from gateway.state.alerts.raising import Alerts
+from gateway.state.database import StateUnavailable
+from gateway.state.membership import Membership, Peer
+from gateway.state.replicas import Board
+from gateway.state.watchdog_bulletins import NUDGES, RequestedKills
+from gateway.state.watchdog_orders import Nudge
+
+logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 0.2
+_ADOPT_SECONDS = 10
+_ROLL_OUT_SECONDS = 60  # for how long policies may differ before it is an alert
+
+
+@contextmanager
+def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> Iterator[None]:
+    """Within it, the replica holds its lease as long as the database answers. Raises StateUnavailable."""
+    if (membership := parts.membership) is None:
+        yield
+        return
+
+    def lost(why: str) -> None:
+        # A kill could no longer reach what is under way.
+        asyncio.run_coroutine_threadsafe(parts.pipeline.flights.cut_sent(), agents_loop)
+        text = f"The replica `{membership.name}` has lost the database, and refuses calls: {why}"
+        parts.alerts.report("lease_lost", text)
+
+    parts.regrounding.compactions.follow(agents_loop.call_soon_threadsafe)
+    wardens = parts.switch.wardens
+    membership.on_lost = lost
+    membership.facts["keys"] = lambda: parts.keyring.digest
+    membership.facts["policy"] = lambda: parts.policy.current.hash
+    membership.facts["wardens"] = wardens.first_hand
+    membership.after_beat.append(
+        lambda: wardens.overhear(peer.facts.get("wardens", {}) for peer in membership.peers)
+    )
+    chores = _Chores(parts, membership)
+    with closing(membership), closing(chores):
+        membership.start()
+        chores.start()
+        yield
+
+
+class _Chores(threading.Thread):
+    """What may wait for a writer's turn, and so must not hold up the lease."""
+
+    def __init__(self, parts: Parts, membership: Membership) -> None:
+        super().__init__(name="sharing", daemon=True)
+        self._parts = parts
+        self._membership = membership
+        self._nudges = Board(parts.database, NUDGES, membership.name)
+        self._kills = RequestedKills(parts.database, membership.name)
+        self._closed = threading.Event()
+        self._policies = PolicyDrift(membership.name, parts.alerts)
+        self._adopted_at = time.monotonic()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def run(self) -> None:
+        while not self._closed.wait(_LOOK_SECONDS):
+            try:
+                with suppress(StateUnavailable):  # the end of the lease is what gets reported
+                    if self._membership.holds_lease():
+                        self._heed_the_watchdog()
+                        self._policies.compare(self._membership.peers, time.monotonic())
+                        self._parts.approvals.give_back_unsent()
+                        self._adopt_messages()
+            except Exception:
+                logger.exception("A replica's chore failed.")
+
+    def _heed_the_watchdog(self) -> None:
+        self._parts.notices.nudges.include([Nudge(**each) for each in self._nudges.others])
+        kill_as_asked(self._parts, self._kills.take())
+
+    def _adopt_messages(self) -> None:
+        if time.monotonic() - self._adopted_at > _ADOPT_SECONDS:
+            self._adopted_at = time.monotonic()
+            self._parts.outbox.adopt()
+
+
+class PolicyDrift:
+    """Says when the replicas' policies have differed for longer than a roll-out. The first by name speaks."""
+
+    def __init__(self, replica: str, alerts: Alerts) -> None:
+        self._replica = replica
+        self._alerts = alerts
+        self._due: float | None = None
+
+    def compare(self, peers: list[Peer], moment: float) -> None:
+        hashes = {
+            peer.name: peer.facts["policy"] for peer in peers if peer.answering and "policy" in peer.facts
+        }
+        if len(set(hashes.values())) <= 1:
+            self._due = None
+        elif self._due is None:
+            self._due = moment + _ROLL_OUT_SECONDS
+        elif moment >= self._due and min(hashes) == self._replica:
+            self._due = None
+            listed = ", ".join(f"{name} has {policy[:12]}" for name, policy in hashes.items())
+            text = f"The replicas' policies differ, so a verdict depends on which one is asked: {listed}."
+            self._alerts.report("policies_differ", text, about=listed)

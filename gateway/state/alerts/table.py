@@ -1,0 +1,52 @@
+"""The alerts that the operator can list and acknowledge."""
+
+from typing import Literal
+
+from sqlmodel import col
+
+from gateway.log import Log
+from gateway.state.database import Database
+from gateway.state.tables import Alert, newest_first, now
+
+AlertState = Literal["open", "acknowledged"]
+
+
+class UnknownAlert(Exception):
+    pass
+
+
+def raised(alert_id: str, signal: str, text: str, agent: str | None = None) -> Alert:
+    return Alert(id=alert_id, signal=signal, agent=agent, text=text, created_at=now(), last_seen_at=now())
+
+
+def add(database: Database, alert: Alert) -> None:
+    with database.writing() as session:
+        session.add(alert)
+
+
+def count_again(database: Database, alert_id: str, times: int = 1) -> bool:
+    """False if it has been acknowledged: the repeat is then news, and the caller raises a new alert."""
+    with database.writing() as session:
+        if (alert := session.get(Alert, alert_id)) is None:
+            return True
+        if alert.state == "open":
+            alert.count, alert.last_seen_at = alert.count + times, now()
+        return alert.state == "open"
+
+
+def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:
+    """Doing it twice changes nothing."""
+    with database.writing() as session:
+        if (alert := session.get(Alert, alert_id)) is None:
+            raise UnknownAlert
+        if alert.state != "open":
+            return alert
+        alert.state, alert.acknowledged_at, alert.acknowledged_by = "acknowledged", now(), by
+    log.post({"kind": "admin", "origin": "operator", "event": "acknowledged", "alert": alert_id, "by": by})
+    return alert
+
+
+def page(database: Database, after: str | None, limit: int, state: AlertState | None = None) -> list[Alert]:
+    with database.reading() as session:
+        query = newest_first(session, Alert, after).limit(limit)
+        return list(session.exec(query.where(col(Alert.state) == state) if state else query))

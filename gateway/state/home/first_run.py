@@ -1,0 +1,103 @@
+"""Refusing a home that a later release has written, before anything in it is changed.
+
+The database, the policy and the index look after their own versions. Here are the files that would
+otherwise be taken for damaged, and be written over. One that has no `v` is of version 1.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from gateway.base import latch, slots
+from gateway.base.files import write_whole
+from gateway.base.home import Home
+from gateway.log import encoding
+from gateway.state.database import Database
+from gateway.state.home.replica import home_id, is_replica
+
+_LATCH = 1
+_WATCHDOG = 1
+
+
+class NewerFormat(Exception):
+    pass
+
+
+def refuse_newer(home: Home) -> None:
+    for file, content, known in _stored(home):
+        match content:
+            case {"v": int(version)} if version > known:
+                raise NewerFormat(
+                    f"{file} was written by a newer Anchorgate: its format is version {version}, and this "
+                    f"release reads {known}. Nothing was changed. Upgrade, or restore a backup."
+                )
+
+
+def _stored(home: Home) -> Iterator[tuple[Path, object, int]]:
+    """What is missing or unreadable is for its own reader to report."""
+    versions = dict.fromkeys(home.log.glob("*.head"), encoding.VERSION) | {
+        home.watch / "state.json": _WATCHDOG
+    }
+    for file, known in versions.items():
+        with suppress(OSError):
+            yield file, encoding.parse_object(file.read_bytes()), known
+    with suppress(OSError):
+        yield home.latch, slots.read(home.latch), _LATCH
+
+
+# MERGED
+# Creating what a home lacks. What is there keeps its content.
+
+
+class UnsafeHome(Exception):
+    pass
+
+
+def init(home: Home, *, asked: bool = False) -> list[Path]:
+    """Returns what was created. `asked` is for `anchorgate init` itself, not a step of another command.
+
+    In a home that has served, a fresh latch would lift a kill, and the starter policy would drop the denies.
+    """
+    if home.restoring.exists():
+        raise UnsafeHome(f"A restore into {home.root} did not finish. Empty the folder, and restore again.")
+    refuse_newer(home)
+    shared = is_replica(home)
+    wanted = (
+        home.root,
+        home.settings,
+        home.policy,
+        home.log,
+        home.latch,
+        home.id if shared else home.database,
+    )
+    missing = [path for path in wanted if not path.exists()]
+    if any(home.log.glob("gateway-*.jsonl")):
+        missing = [path for path in missing if path != home.latch]
+        if home.policy in missing and not asked:
+            raise UnsafeHome(f"{home.policy} is gone. Put it back, or start afresh with `anchorgate init`.")
+    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(home.root)
+    home.log.mkdir(mode=0o700, exist_ok=True)
+    for file in (home.settings, home.policy):
+        if file in missing:
+            write_whole(file, files(__package__).joinpath("starter", file.name).read_bytes())
+    if home.latch in missing:
+        latch.allocate(home.latch)
+    if shared:
+        home_id(home)
+    else:
+        for file in home.root.glob(f"{home.database.name}*"):  # A copy that was put back may have any mode.
+            with suppress(FileNotFoundError):
+                if file.is_file() and file.stat().st_mode & 0o077:
+                    file.chmod(0o600)
+        Database(home.database).close()
+    return missing
+
+
+def make_private(folder: Path) -> None:
+    mode = folder.stat().st_mode
+    if mode & 0o1000:  # the sticky bit marks a folder that everyone shares, such as /tmp
+        raise UnsafeHome(f"{folder} is shared with other users. Choose a folder of the gateway's own.")
+    if mode & 0o077:
+        folder.chmod(0o700)

@@ -1,0 +1,39 @@
+"""Archiving a home's old log. With `retention.archive_after`, `serve` runs this module now and then."""
+
+import sys
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from gateway.base.home import Home
+from gateway.base.liveness import while_computing
+from gateway.base.units import timestamp
+from gateway.log import LogUnavailable
+from gateway.log.retention import Archived, archive_before
+from gateway.state.home.replica import command_log
+
+_RECORDED = ("first", "last", "hash", "until")
+
+
+def archive(home: Home, seconds: float) -> Archived:
+    """Archive what is older than this, and say so in the log. Raises OSError and LogUnavailable."""
+    before = timestamp(datetime.now(UTC) - timedelta(seconds=seconds))
+    done = archive_before(home.log, home.log_key, home.archive, before)
+    if done.seals:
+        with command_log(home) as log:
+            for seal in done.seals:
+                facts = {name: asdict(seal)[name] for name in _RECORDED}
+                log.write({"kind": "admin", "event": "archived", "segment": seal.segment, **facts})
+    if done.failure:
+        raise done.failure
+    return done
+
+
+if __name__ == "__main__":
+    try:
+        with while_computing():
+            problems = archive(Home(Path(sys.argv[1])), float(sys.argv[2])).problems
+    except (OSError, LogUnavailable) as error:
+        sys.exit(f"The log cannot be archived: {error}")
+    if problems:
+        sys.exit(f"A chain that does not verify is not archived: {problems[0]}")

@@ -1,0 +1,243 @@
+"""Carrying out a kill or a resume, and saying truthfully how far it got.
+
+- A kill takes effect in memory before anything that can fail or wait is tried.
+- Its steps then run side by side, each on a thread of its own, so a stuck one holds up no other.
+- A resume is the reverse: nothing is lifted until old approvals are void and the resume is on disk.
+- Among replicas the database is that disk, and each carries out for itself a kill that it hears of.
+"""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+
+from gateway.base.latch import Latch, Order, Stage
+from gateway.base.origin import Origin
+from gateway.base.warden_wire import Step
+from gateway.log import Entry, Log
+from gateway.state.alerts.raising import Alerts
+from gateway.state.approvals import Approvals
+from gateway.state.database import StateUnavailable
+from gateway.state.kill.fleet import Fleet, Replica
+from gateway.state.kill.snapshot import Snapshots
+from gateway.state.kill.wardens import Wardens
+
+_ANSWER_WITHIN = 0.25  # seconds; a step that takes longer is reported as still running
+_PATIENCE = 1.0  # seconds, for a kill that answers nobody: the watchdog's, or one that is finished at start
+
+
+class CannotResume(Exception):
+    pass
+
+
+class Switch:
+    def __init__(
+        self,
+        latch: Latch,
+        *,
+        cut_calls: Callable[[], int],
+        approvals: Approvals,
+        snapshots: Snapshots,
+        wardens: Wardens,
+        log: Log,
+        alerts: Alerts,
+        announce: Callable[[str], None],
+        fleet: Fleet | None,
+    ) -> None:
+        self._latch = latch
+        self._cut_calls = cut_calls
+        self._approvals = approvals
+        self._snapshots = snapshots
+        self.wardens = wardens
+        self._log = log
+        self._alerts = alerts
+        self._announce = announce
+        self._ordering = threading.Lock()  # held for no I/O, so a kill never waits on it
+        self._resuming = threading.Lock()
+        self._steps: list[Step] = []
+        self._fleet = fleet
+        self._exchanging = threading.Lock()
+        self._restored = False
+        if fleet:
+            fleet.follow(lambda: self.order, lambda: self._catch_up(fleet))
+
+    @property
+    def order(self) -> Order:
+        return self._latch.order
+
+    def steps(self, agent: str | None) -> list[Step]:
+        """The gateway's own, of the latest kill, and then those on the agents' hosts."""
+        shared = [self._fleet.step(self.order)] if self._fleet else []
+        return [*self._steps, *shared, *self.wardens.steps(agent)]
+
+    def replicas(self) -> list[Replica]:
+        return self._fleet.roll_call(self.order) if self._fleet else []
+
+    @property
+    def may_be_stale(self) -> bool:
+        """Whether other replicas may have a newer order, while this one has no kill of its own to pass on."""
+        return self._fleet is not None and not self._fleet.is_in_touch() and not self.order.unspread
+
+    def kill(
+        self, stage: Stage, agent: str | None, by: str, origin: Origin = Origin.OPERATOR
+    ) -> list[Future[None]]:
+        """Latch and start the steps, without blocking. Hand what it returns to `wait_for` or `pause_for`."""
+        with self._ordering:
+            killing = self._fleet.killing if self._fleet else Order.killing
+            order = self._latch.order = killing(self._latch.order, stage, agent)
+        self.wardens.wake()
+        steps = self._enforce(order, _entry("kill", order, agent, by, origin))
+        self._announce(
+            f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {agent or 'all agents'}."
+        )
+        return steps
+
+    @staticmethod
+    def wait_for(steps: list[Future[None]]) -> None:
+        wait(steps, _PATIENCE)
+
+    @staticmethod
+    async def pause_for(steps: list[Future[None]]) -> None:
+        """Before an answer. It takes no thread, since all of a pool's may be waiting for the database."""
+        _, running = await asyncio.wait([*map(asyncio.wrap_future, steps)], timeout=_ANSWER_WITHIN)
+        for waiter in running:  # The step goes on, and may end after this loop has closed.
+            waiter.cancel()
+
+    def restore(self) -> None:
+        """At start: finish whatever a crash left undone."""
+        if self._latch.was_unreadable:
+            self._alerts.report(
+                "latch_unreadable",
+                "The kill latch is damaged or gone, so the gateway is halted until you resume.",
+            )
+        self._restored = True
+        if self.order.stage or self.order.agents:
+            self.wait_for(self._enforce(self.order, None))
+
+    def resume(self, agent: str | None, by: str) -> None:
+        """Raises CannotResume, OSError, StateUnavailable or LogUnavailable, and then lifts nothing."""
+        with self._resuming:
+            if fleet := self._fleet:
+                self._catch_up(fleet)
+            before = self.order
+            if agent is not None and before.stage:
+                raise CannotResume("All agents are stopped; resume without naming one.")
+            after = before.resuming(agent, fleet.epoch_after(before.epoch) if fleet else None)
+            self._void_approvals(before)
+            # A host may have been stopped while the gateway was dead.
+            self._approvals.void([name for name in self.wardens.isolated() if agent in (None, name)])
+            self._log.write(_entry("resume", after, agent, by))
+            if fleet:
+                self._lift_everywhere(fleet, before, after)
+            else:
+                self._lift(before, after)
+            self._announce(f"{by} resumed {agent or 'all agents'}.")
+
+    def _lift(self, before: Order, after: Order) -> None:
+        try:
+            self._latch.save(after)
+            with self._ordering:
+                if self.order is not before:
+                    raise CannotResume("A kill arrived during the resume, and it stands.")
+                self._latch.order = after
+        except (CannotResume, OSError):
+            self._latch.save()
+            raise
+        self.wardens.wake()
+        if not after.agents:
+            self._steps = []
+
+    def _lift_everywhere(self, fleet: Fleet, before: Order, after: Order) -> None:
+        if before.unspread or self.order != before or not fleet.resume(before, after):
+            raise CannotResume("Another order arrived during the resume, and it stands.")
+        with suppress(StateUnavailable):  # it is resumed, and this replica follows when it reconnects
+            self._catch_up(fleet)
+        fleet.wait_for_all(after)
+
+    def _catch_up(self, fleet: Fleet) -> None:
+        """Spread this replica's kills, and put the shared order in force. Raises StateUnavailable."""
+        with self._exchanging:
+            while True:
+                before = self.order
+                after = fleet.exchange(before)
+                with self._ordering:
+                    if self.order is before:  # or else a kill has arrived, which must go along
+                        self._latch.order = after
+                        break
+            if after != before:
+                self._follow(before, after)
+
+    def _follow(self, before: Order, after: Order) -> None:
+        self.wardens.wake()
+        if after.epoch != before.epoch:
+            self._log.post({"kind": "kill", "event": "latched", "stage": after.stage, "epoch": after.epoch})
+        is_new_kill = not set(after.kills.values()).issubset(before.kills.values())
+        is_overdue = before.unspread and any(step.state == "failed" for step in self._steps)
+        if self._restored and (is_new_kill or is_overdue):
+            self._enforce(after, None)
+            return
+        if not (after.stage or after.agents):
+            self._steps = []
+        # Apart, since a stuck disk must not cost the lease. If it fails, the next start asks the database.
+        threading.Thread(target=self._save_if_possible, name="kill-latch", daemon=True).start()
+
+    def _spread(self, fleet: Fleet) -> str:
+        self._catch_up(fleet)
+        fleet.wait_for_all(self.order)
+        return "The database has it."
+
+    def _save_if_possible(self) -> None:
+        with suppress(OSError):
+            self._latch.save()
+
+    def _enforce(self, order: Order, entry: Entry | None) -> list[Future[None]]:
+        jobs: dict[str, Callable[[], str]] = {"latch": self._save}
+        if (fleet := self._fleet) and order.unspread:
+            jobs["spread"] = lambda: self._spread(fleet)
+        if max([order.stage, *order.agents.values()]) >= Stage.ISOLATE:
+            jobs["cut_calls"] = lambda: f"{self._cut_calls()} cut in flight"
+            jobs["void_approvals"] = lambda: f"{self._void_approvals(order)} voided"
+        if entry:
+            jobs["record"] = lambda: self._record(entry)
+        jobs["snapshot"] = lambda: str(self._snapshots.take(order))
+        steps = self._steps = [Step(name, "running") for name in jobs]
+        ends = {step.name: self._start(step, jobs[step.name], order) for step in steps}
+        # Once calls are being refused, the answer is not kept waiting for a snapshot.
+        return [end for name, end in ends.items() if name != "snapshot" or "cut_calls" not in jobs]
+
+    def _start(self, step: Step, job: Callable[[], str], order: Order) -> Future[None]:
+        ended: Future[None] = Future()
+        ended.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                step.detail, step.state = job(), "verified"
+            except Exception as error:
+                step.detail, step.state = str(error) or type(error).__name__, "failed"
+                text = f"The kill switch's step `{step.name}` failed: {step.detail}"
+                self._alerts.report("kill_step_failed", text, about=f"{order.epoch} {step.name}")
+            self._log.post(step.entry(order.epoch))
+            ended.set_result(None)
+
+        threading.Thread(target=run, name=f"kill-{step.name}", daemon=True).start()
+        return ended
+
+    def _save(self) -> str:
+        self._latch.save()
+        return "It will outlast a restart."
+
+    def _record(self, entry: Entry) -> str:
+        self._log.write(entry)
+        return "It is in the log."
+
+    def _void_approvals(self, order: Order) -> int:
+        if order.stage >= Stage.ISOLATE:
+            return self._approvals.void(None)
+        return self._approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
+
+
+def _entry(event: str, order: Order, agent: str | None, by: str, origin: Origin = Origin.OPERATOR) -> Entry:
+    named = {"agent": agent} if agent else {}
+    facts = {"event": event, "stage": order.stage_of(agent), "epoch": order.epoch, "by": by}
+    return {"kind": "kill", **named, "origin": origin, **facts}

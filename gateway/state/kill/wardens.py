@@ -1,0 +1,253 @@
+"""The gateway's view of its wardens: what each last reported, and whether it still answers.
+
+- A warden exists because its token does, so one that has never called is shown as silent, also after
+  a restart.
+- A report counts only while its warden answers, and only for the epoch that it names.
+- A report can lift nothing and order nothing.
+- A warden calls one replica, which passes its report on to the others.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from gateway.base.files import write_whole
+from gateway.base.home import Home
+from gateway.base.latch import Latch, Order, Stage
+from gateway.base.role import Role
+from gateway.base.warden_wire import POLL_SECONDS, Report, State, Step
+from gateway.log import Log
+from gateway.state.alerts.raising import Alerts
+from gateway.state.keys import Keyring
+from gateway.state.tables import now
+
+_SILENT_AFTER = POLL_SECONDS + 3
+_WATCH_SECONDS = 0.5
+_SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
+
+
+@dataclass(frozen=True)
+class Warden:
+    name: str
+    answering: bool
+    last_heard: datetime | None = None  # since this gateway started
+    agents: dict[str, int] = field(default_factory=dict)  # the stage that it holds each at
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Heard:
+    report: Report
+    moment: float = field(default_factory=time.monotonic)
+    date: datetime = field(default_factory=now)
+    news: Future[None] = field(default_factory=Future)
+    is_hearsay: bool = False
+
+
+class Wardens:
+    def __init__(self, latch: Latch, keyring: Keyring, roll: Path, log: Log, alerts: Alerts) -> None:
+        self._latch = latch
+        self._keyring = keyring
+        self._roll = roll
+        self._log = log
+        self._alerts = alerts
+        self._started = time.monotonic()
+        self._lock = threading.Lock()
+        self._heard: dict[str, _Heard] = {}
+        self._published: bytes | None = None
+        self._reported_silent: set[tuple[str, int]] = set()
+        # Not one of the gateway's chores, which a locked database holds up.
+        self._closed = threading.Event()
+        self._watcher = threading.Thread(target=self._keep_watch, name="wardens", daemon=True)
+        self._watcher.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._watcher.join()
+
+    def hear(self, name: str, report: Report) -> Future[None]:
+        """The future is done at the next kill or resume."""
+        with self._lock:
+            before, self._heard[name] = self._heard.get(name), (heard := _Heard(report))
+        # A set, since this runs on the operator's event loop and the warden chooses the length.
+        old = {repr(step) for step in _steps_in(name, before.report)} if before else set()
+        for step in _steps_in(name, report):
+            if repr(step) not in old and step.state in ("verified", "failed"):
+                self._log.post(step.entry(report.epoch))
+                if step.state == "failed":
+                    text = f"On the host of {step.agent}, the step `{step.name}` failed: {step.detail}"
+                    self._alerts.report(
+                        "kill_step_failed", text, step.agent, about=f"{report.epoch} {step.name}"
+                    )
+        return heard.news
+
+    def first_hand(self) -> dict[str, Any]:
+        """The fresh reports that came to this replica, as JSON."""
+        return {
+            name: [heard.date.isoformat(), heard.report.model_dump(mode="json")]
+            for name, heard in self._heard.copy().items()
+            if not heard.is_hearsay and time.monotonic() - heard.moment < _SILENT_AFTER
+        }
+
+    def overhear(self, passed_on: Iterable[Mapping[str, Any]]) -> None:
+        """Takes each replica's `first_hand`. The one that was called has logged the steps."""
+        for name, (written, report) in (each for reports in passed_on for each in reports.items()):
+            date = datetime.fromisoformat(written)
+            with self._lock:
+                if (known := self._heard.get(name)) is None or known.date < date:
+                    moment = time.monotonic() - max(0, (now() - date).total_seconds())
+                    news = known.news if known else Future()
+                    self._heard[name] = _Heard(Report(**report), moment, date, news, is_hearsay=True)
+
+    def wake(self) -> None:
+        with self._lock:
+            for heard in self._heard.values():
+                if not heard.news.done():
+                    heard.news.set_result(None)
+
+    def isolated(self) -> list[str]:
+        """The agents that a warden holds at stage 2 or 3, perhaps by `kill --local`."""
+        wardens = self.roll_call()
+        return [agent for each in wardens for agent, stage in each.agents.items() if stage >= Stage.ISOLATE]
+
+    def roll_call(self) -> list[Warden]:
+        return [self._warden(name) for name in sorted(self._names(Role.WARDEN))]
+
+    def steps(self, agent: str | None) -> list[Step]:
+        """`host`, which sums them up, and then each warden's own. Empty if there is nothing to say."""
+        order = self._latch.order
+        verdicts: list[tuple[State, str]] = []
+        steps: list[Step] = []
+        wardens = self.roll_call()
+        for warden in wardens:
+            if agent and warden.last_heard and agent not in warden.agents:
+                continue
+            agents = [agent] if agent else warden.agents
+            if warden.answering and (report := self._heard[warden.name].report).epoch == order.epoch:
+                own = [step for step in _steps_in(warden.name, report) if step.agent in agents]
+                verdicts += _verdicts(warden, own, {name: order.stage_of(name) for name in agents})
+                steps += own
+            elif self._is_silent(warden):
+                verdicts.append(("failed", f"The warden `{warden.name}` does not answer."))
+            else:
+                verdicts.append(("running", f"The warden `{warden.name}` is yet to report."))
+        stopped = {name for name in ([agent] if agent else self._names(Role.AGENT)) if order.stage_of(name)}
+        if not wardens and (order.stage or stopped):
+            verdicts.append(
+                ("not_configured", "There is no warden, so the agent's processes are not touched.")
+            )
+        elif bare := sorted(stopped.difference(*(warden.agents for warden in wardens))):
+            verdicts.append(("not_configured", f"No warden guards the host of {', '.join(bare)}."))
+        for state in ("failed", "running", "not_configured", "verified"):
+            if texts := [text for found, text in verdicts if found == state]:
+                return [Step("host", state, " ".join(texts)), *steps]
+        return steps
+
+    def _keep_watch(self) -> None:
+        while not self._closed.wait(_WATCH_SECONDS):
+            self._watch(self._latch.order)
+
+    def _watch(self, order: Order) -> None:
+        """Raise the alarm over a silent warden, and leave the roll where `doctor` finds it."""
+        wardens = self.roll_call()
+        silent = {
+            (each.name, order.epoch) for each in wardens if self._is_silent(each) and _concerns(each, order)
+        }
+        for name, epoch in silent - self._reported_silent:
+            text = f"The warden `{name}` does not answer, so the kill is not verified on its host."
+            self._alerts.report("warden_silent", text, about=f"{epoch} {name}")
+        self._reported_silent = silent
+        roll = json.dumps([asdict(replace(warden, last_heard=None)) for warden in wardens]).encode()
+        with suppress(OSError):
+            if roll != self._published or not self._roll.exists():
+                write_whole(self._roll, roll)
+                self._published = roll
+            elif wardens and time.time() - self._roll.stat().st_mtime > POLL_SECONDS:
+                self._roll.touch(mode=0o600)  # its age shows that this gateway still runs
+
+    def _names(self, role: Role) -> set[str]:
+        return {key.name for key in self._keyring.keys if key.role == role}
+
+    def _warden(self, name: str) -> Warden:
+        if not (heard := self._heard.get(name)):
+            return Warden(name, answering=False)
+        agents, known = heard.report.agents, self._names(Role.AGENT)
+        faults = [f"{agent}: {fault}" for agent, held in agents.items() for fault in held.faults]
+        faults += [f"{agent}: no agent's token has this name" for agent in agents if agent not in known]
+        answering = time.monotonic() - heard.moment < _SILENT_AFTER
+        return Warden(
+            name, answering, heard.date, {agent: held.stage for agent, held in agents.items()}, faults
+        )
+
+    def _is_silent(self, warden: Warden) -> bool:
+        """After a start, each is given time to call."""
+        return not warden.answering and time.monotonic() - self._started > _SILENT_AFTER
+
+
+def _concerns(warden: Warden, order: Order) -> bool:
+    if not warden.last_heard:  # it may guard anyone
+        return bool(order.stage or order.agents)
+    return any(stage or order.stage_of(agent) for agent, stage in warden.agents.items())
+
+
+def _steps_in(warden: str, report: Report) -> list[Step]:
+    agents = report.agents.items()
+    return [replace(step, agent=agent, warden=warden) for agent, held in agents for step in held.steps]
+
+
+def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> list[tuple[State, str]]:
+    verdicts: list[tuple[State, str]] = []
+    for agent, stage in ordered.items():
+        held = warden.agents[agent]
+        if held > stage:
+            verdicts.append(
+                ("failed", f"The host holds {agent} at stage {held} by itself. A resume lifts it.")
+            )
+        elif held < stage:
+            verdicts.append(("running", f"The host of {agent} is at stage {held} so far."))
+        word = Stage(stage).name.lower()
+        absent = {step.name for step in steps if (step.agent, step.state) == (agent, "not_configured")}
+        if ("host_snapshot" if stage == Stage.SNAPSHOT else word) in absent:
+            verdicts.append(("not_configured", f"Nothing at `{warden.name}` is set up to {word} {agent}."))
+    for state, words in _SUMMARIES.items():
+        if names := [step.name for step in steps if step.state == state]:
+            verdicts.append((state, f"{words} at `{warden.name}`: {', '.join(dict.fromkeys(names))}."))
+    return verdicts
+
+
+# MERGED
+# For `doctor`, which has no operator's token: would a kill reach the agent's host right now?
+
+
+_STALE_SECONDS = 5 * POLL_SECONDS
+
+
+def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, str | None]]:
+    """State, text and fix, from the roll that the running gateway keeps fresh."""
+    try:
+        wardens = json.loads(home.wardens.read_bytes())
+        age = time.time() - home.wardens.stat().st_mtime
+    except (OSError, ValueError):
+        wardens, age = [], 0
+    if not wardens:
+        text = "There is no warden, so a kill refuses calls but leaves the agent's processes running."
+        yield "warn", text, "Run `anchorgate warden` on the agent's host; see docs/warden.md."
+    elif age > _STALE_SECONDS:
+        yield "fail", "The gateway is not running, so only `kill --local` would work.", "Start the gateway."
+        return
+    for warden in wardens:
+        name = warden["name"]
+        if not warden["answering"]:
+            yield "fail", f"The warden `{name}` does not answer.", "Start it, or revoke its token."
+        elif warden["faults"]:
+            text = f"The warden `{name}` could not do all of a kill: {'; '.join(warden['faults'])}."
+            yield "fail", text, "On its host: sudo anchorgate warden --dry-run"
+        else:
+            yield "ok", f"The kill switch is armed: `{name}` guards {', '.join(warden['agents'])}.", None

@@ -1,0 +1,234 @@
+"""What the log says has been taken away, summed up, so that a start reads only the log's new records.
+
+The ledger is kept in a file beside the database and never in it, since it must outlive the database.
+Without the file, the whole log is read once more. Taking a record in twice does no harm.
+"""
+
+import heapq
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from gateway.base.latch import ALL
+from gateway.log import Record
+from gateway.log.reading import Cursor, Sifter
+from gateway.state.tables import ApprovalState, DefinitionState, HoldState, now
+
+FRESH_COMPACTION = timedelta(minutes=15)  # A transcript's older compactions are owed no brief.
+
+_WANTED = re.compile(rb'kind":"(?:admin|approval|compaction|hold|kill|limit)"')
+_MOST_APPROVALS = _MOST_DECIDED_HOLDS = _MOST_COMPACTIONS = 2000
+_COMPACTIONS_KEPT_FOR = timedelta(days=89)  # The table keeps them a day longer.
+_APPROVAL_STATES = {
+    "requested": ApprovalState.PENDING,
+    "approved": ApprovalState.APPROVED,
+    "returned": ApprovalState.APPROVED,
+    "rejected": ApprovalState.REJECTED,
+    "spent": ApprovalState.SPENT,
+}
+_TOOL_STATES = {
+    "tool_accepted": DefinitionState.ACCEPTED,
+    "tool_rejected": DefinitionState.REJECTED,
+    "tool_withheld": DefinitionState.WAITING,
+}
+
+
+class _Logged(BaseModel):
+    """The fields are named as in the record that they come from."""
+
+    chain: str
+    seq: int
+    ts: AwareDatetime
+
+
+class LoggedApproval(_Logged):
+    state: ApprovalState
+    agent: str
+    digest: str | None = None  # It is unknown if another replica made the card.
+    call: str | None = None
+    by: str | None = None
+    note: str | None = None
+
+
+class LoggedHold(_Logged):
+    state: HoldState = HoldState.HELD
+    was_delivered: bool = False
+    agent: str | None = None
+    channel: str | None = None
+    source: str = "input"
+    rules: list[str] = []
+    seen: bool = False
+    by: str | None = None
+
+
+class LoggedPin(BaseModel):
+    ts: AwareDatetime
+    by: str
+    agent: str | None = None
+    classes: list[str] = []
+    tool: str | None = None
+    keep: list[str] = []
+    until: AwareDatetime | None = None
+    note: str | None = None
+
+
+class LoggedTool(BaseModel):
+    upstream: str
+    tool: str
+    digest: str
+    state: DefinitionState
+    ts: AwareDatetime
+    by: str | None = None
+
+    @property
+    def key(self) -> str:
+        return repr((self.upstream, self.tool, self.digest))
+
+
+class LoggedUse(BaseModel):
+    agent: str
+    rule: str
+    used_at: AwareDatetime
+    forget_at: AwareDatetime
+
+
+class OwedBrief(BaseModel):
+    agent: str
+    session: str
+    subagent: str = ""
+    ts: AwareDatetime
+
+    @property
+    def key(self) -> str:
+        return repr((self.agent, self.session, self.subagent))
+
+
+class Kill(NamedTuple):
+    stage: int
+    epoch: int
+
+
+class Ledger(BaseModel):
+    v: Literal[1] = 1
+    cursors: dict[str, Cursor] = {}
+    checks: int = 0  # The database counts them too, and commits first. One that has fewer is older.
+
+    approvals: dict[str, LoggedApproval] = {}  # The one that changed last comes last.
+    holds: dict[str, LoggedHold] = {}
+    pins: dict[str, LoggedPin] = {}
+    tokens: dict[str, str] = {}  # Names, by id.
+    revoked: set[str] = set()
+    tools: dict[str, LoggedTool] = {}
+    uses: list[LoggedUse] = []
+    briefs: dict[str, OwedBrief] = {}
+
+    kills: dict[str, Kill] = {}  # The latest, by whom it named.
+    resumes: dict[str, int] = {}
+    last_epoch: int = 0
+    saved_epoch: int = 0  # The latch was read back with this epoch.
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate_json(file.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return cls()
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(cursor.has_gaps for cursor in self.cursors.values())
+
+    def standing_kills(self) -> dict[str, Kill]:
+        """A kill that arrives during a resume shares its epoch, and stands."""
+        return {
+            whom: kill
+            for whom, kill in self.kills.items()
+            if kill.epoch >= max(self.resumes.get(whom, 0), self.resumes.get(ALL, 0))
+        }
+
+    def catch_up(self, sifter: Sifter, chains: Iterable[str]) -> None:
+        """Take in the records that are new. Raises OSError."""
+        news = (sifter.sift(chain, self.cursors.setdefault(chain, Cursor()), _WANTED) for chain in chains)
+        for record in heapq.merge(*news, key=itemgetter("ts")):
+            with suppress(TypeError, ValueError):  # A record may have any fields, such as a later release's.
+                self._take_in(record)
+        self._forget_what_is_over()
+
+    def _take_in(self, record: Record) -> None:
+        match record:
+            case {"kind": "approval", "approval": str(approval_id), "event": str(event)}:
+                self._take_in_approval(approval_id, event, record)
+            case {"kind": "hold", "hold": str(hold_id), "event": str(event)}:
+                self._take_in_hold(hold_id, event, record)
+            case {"kind": "kill", "epoch": int(epoch)}:
+                self._take_in_kill(epoch, record)
+            case {"kind": "limit"}:
+                if (use := LoggedUse(**record)).forget_at > now():
+                    self.uses.append(use)
+            case {"kind": "compaction"}:
+                owed, said_at = OwedBrief(**record), record.get("said_at") or record["ts"]
+                if owed.ts - datetime.fromisoformat(said_at) < FRESH_COMPACTION:
+                    self.briefs[owed.key] = owed
+            case {"kind": "admin", "event": "regrounded"}:
+                self.briefs.pop(OwedBrief(**record).key, None)
+            case {"kind": "admin", "event": "pin_added", "pin": str(pin_id)}:
+                self.pins[pin_id] = LoggedPin(**record)
+            case {"kind": "admin", "event": "pin_removed", "pin": str(pin_id)}:
+                self.pins.pop(pin_id, None)
+            case {"kind": "admin", "event": "token_issued", "token_id": str(key_id), "name": str(name)}:
+                self.tokens[key_id] = name
+            case {"kind": "admin", "event": "token_revoked", "token_id": str(key_id)}:
+                self.revoked.add(key_id)
+            case {"kind": "admin", "event": str(event)} if event in _TOOL_STATES:
+                tool = LoggedTool(**record, state=_TOOL_STATES[event])
+                self.tools[tool.key] = tool
+
+    def _take_in_approval(self, approval_id: str, event: str, record: Record) -> None:
+        """An event that is not known here is taken to end the approval."""
+        before = self.approvals.pop(approval_id, None)
+        if event != "expired":
+            known = {"digest": before.digest} if before else {}
+            state = _APPROVAL_STATES.get(event, ApprovalState.VOID)
+            self.approvals[approval_id] = LoggedApproval(**{**record, **known, "state": state})
+
+    def _take_in_hold(self, hold_id: str, event: str, record: Record) -> None:
+        hold = self.holds.setdefault(hold_id, LoggedHold(**record))
+        if event == "delivered":
+            hold.state, hold.was_delivered = HoldState.RELEASED, True
+        elif "by" in record:  # Without it, `held` is a repeat of the text, which may be logged late.
+            hold.state, hold.by = HoldState(event), str(record["by"])
+
+    def _take_in_kill(self, epoch: int, record: Record) -> None:
+        whom = str(record.get("agent", ALL))
+        self.last_epoch = max(self.last_epoch, epoch)
+        match record:
+            case {"event": "kill", "stage": int(stage)} if epoch >= self.kills.get(whom, Kill(0, 0)).epoch:
+                self.kills[whom] = Kill(stage, epoch)
+            case {"event": "resume"}:
+                self.resumes[whom] = max(self.resumes.get(whom, 0), epoch)
+            case {"event": "step", "name": "latch", "state": "verified"}:
+                self.saved_epoch = max(self.saved_epoch, epoch)
+
+    def _forget_what_is_over(self) -> None:
+        """Old approvals may go, since a database that is found to be older loses all of its open ones."""
+        moment = now()
+        self.uses = [use for use in self.uses if use.forget_at > moment]
+        self.tokens = {key_id: name for key_id, name in self.tokens.items() if key_id not in self.revoked}
+        self.briefs = {
+            key: owed for key, owed in self.briefs.items() if owed.ts > moment - _COMPACTIONS_KEPT_FOR
+        }
+        decided = [hold_id for hold_id, hold in self.holds.items() if hold.state != HoldState.HELD]
+        _remove(self.holds, decided[:-_MOST_DECIDED_HOLDS])
+        _remove(self.approvals, list(self.approvals)[:-_MOST_APPROVALS])
+        _remove(self.briefs, list(self.briefs)[:-_MOST_COMPACTIONS])
+
+
+def _remove(entries: dict[str, Any], keys: Iterable[str]) -> None:
+    for key in keys:
+        del entries[key]

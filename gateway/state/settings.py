@@ -1,0 +1,332 @@
+"""`gateway.yaml`. Every setting has a default, and the file is read once, at start."""
+
+import os
+import re
+import socket
+from base64 import b64encode
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Annotated, Literal, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+
+from gateway.base import units
+from gateway.base.credentials import DATABASE_URL, credentials_in, database_passwords
+from gateway.base.document import Document, DocumentError, Section
+from gateway.base.home import Home, url_at
+from gateway.policy import Protected
+from gateway.state.compaction_terms import CompactionTerms
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_BARE_VARIABLE = re.compile(r"(?:^|\s)\$([A-Z_][A-Z0-9_]*)$")
+_HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(.*))?")
+_DATABASE_PORT = 5432
+_LONGEST_REPLICA = 56  # with `gateway-` in front, it names a chain
+
+# These decide where a request ends, where it goes or what it does, behind the policy's back.
+_FRAMING_HEADERS = {"connection", "content-length", "expect", "te", "transfer-encoding", "upgrade"}
+_NEVER_PASSED = _FRAMING_HEADERS | {
+    *("authorization", "proxy-authorization", "x-api-key", "api-key"),
+    *("host", "forwarded", "x-forwarded-host", "x-original-url", "x-rewrite-url"),
+    *("x-http-method-override", "x-http-method", "x-method-override"),
+    *("accept-encoding", "content-encoding"),
+}
+
+
+@dataclass
+class _Reading:
+    """What validators learn while one file is read."""
+
+    secrets: set[str] = field(default_factory=set)
+
+
+def _expand(text: str, info: ValidationInfo) -> str:
+    def value(found: re.Match[str]) -> str:
+        # A value read from a file with $(…) or an env file often ends in a stray line break.
+        if not (given := os.environ.get(found[1], "").strip()):
+            raise ValueError(f"the environment variable {found[1]} is not set")
+        if info.context:
+            in_header = info.field_name == "headers"
+            info.context.secrets.update(credentials_in(found[1], given, in_header=in_header))
+        return given
+
+    if "${" in _VARIABLE.sub("", text):
+        raise ValueError("what follows `${` is not a variable's name and a closing brace")
+    if info.field_name != "command" and (bare := _BARE_VARIABLE.search(text)):
+        raise ValueError(f"if `${bare[1]}` is a variable, write it as ${{{bare[1]}}}")
+    return _VARIABLE.sub(value, text)
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,63}", text):
+        raise ValueError("a name is up to 64 letters, digits, `_` or `-`")
+    if text == "anchorgate":
+        raise ValueError("this name is kept for the gateway's own tools")
+    return text
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected a URL that starts with http:// or https://")
+    if parts.fragment or re.search(r"\s", text):
+        raise ValueError("a URL here has no spaces and no #fragment")
+    return text
+
+
+def _public_url(text: str) -> str:
+    parts = urlsplit(_url(text))
+    if "@" in parts.netloc or "?" in text or parts.path.strip("/"):
+        raise ValueError("it goes into every notification, so give only a scheme, a host and a port")
+    return text.rstrip("/")
+
+
+def _database_url(text: str) -> str:
+    """No complaint repeats the text, which holds a password."""
+    if not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError("expected a URL that starts with postgresql://; leave it out for SQLite")
+    if not DATABASE_URL.fullmatch(text) or re.search(r"\s|%(?![0-9A-Fa-f]{2})", text):
+        raise ValueError("in a user or password, write @ as %40, / as %2F, % as %25 and a space as %20")
+    return text
+
+
+def database_addresses(url: str) -> tuple[tuple[str, int], ...]:
+    """The hosts and ports that libpq may connect to. A Unix socket has neither."""
+    authority = re.split("[/?]", url.partition("://")[2].rpartition("@")[2])[0]
+    written = [found.groups("") for found in map(_HOST_AND_PORT.fullmatch, authority.split(",")) if found]
+    given = dict(parse_qsl(url.rpartition("@")[2].partition("?")[2]))
+
+    def listed(key: str, in_authority: str = "") -> list[str]:
+        return unquote(given.get(key) or in_authority or os.environ.get(f"PG{key.upper()}", "")).split(",")
+
+    ports = listed("port", ",".join(port for _, port in written))
+    return tuple(
+        (host.strip("[]"), int(port) if port.isdecimal() else _DATABASE_PORT)
+        for hosts in (listed("host", ",".join(host for host, _ in written)), listed("hostaddr"))
+        for host, port in zip(hosts, cycle(ports))
+        if host and not host.startswith(("/", "@"))
+    )
+
+
+def replica_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", text) or len(text) > _LONGEST_REPLICA:
+        raise ValueError(f"a replica's name is up to {_LONGEST_REPLICA} letters, digits, `_`, `-` or `.`")
+    return text
+
+
+def _host_name() -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]", "-", socket.gethostname()).lstrip("_.-")[:_LONGEST_REPLICA] or "host"
+
+
+def _header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", text):
+        raise ValueError(f"`{text}` is not a header name")
+    if text.lower() in _FRAMING_HEADERS:
+        raise ValueError(f"`{text}` is set by the gateway itself")
+    return text.lower()
+
+
+def _header_value(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("a header's value is one line, with no control characters")
+    return text
+
+
+def _distinct(headers: object) -> object:
+    if isinstance(headers, dict):
+        for name, times in Counter(map(str.lower, headers)).items():
+            if times > 1:
+                raise ValueError(f"`{name}` is given twice; a header's name ignores case")
+    return headers
+
+
+def _variable_name(text: str) -> str:
+    if not text or "=" in text or not text.isprintable():
+        raise ValueError(f"`{text}` is not the name of an environment variable")
+    return text
+
+
+def _passable(name: str) -> str:
+    if name.replace("_", "-") in _NEVER_PASSED:
+        raise ValueError(
+            f"`{name}` carries the agent's token or redirects the call, so it is never passed on"
+        )
+    return name
+
+
+def archiving_age(seconds: float) -> float:
+    if seconds < 86400:
+        raise ValueError("the last day of the log is in use, so give at least 1d")
+    return seconds
+
+
+Duration = Annotated[float, BeforeValidator(units.seconds)]
+Period = Annotated[Duration, Field(gt=0)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Name = Annotated[str, AfterValidator(_name)]
+Expanded = Annotated[str, AfterValidator(_expand)]
+Url = Annotated[Expanded, AfterValidator(_url)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderValue = Annotated[Expanded, AfterValidator(_header_value)]
+Headers = Annotated[dict[HeaderName, HeaderValue], BeforeValidator(_distinct)]
+
+
+class Tls(Section):
+    certificate: Expanded
+    key: Expanded
+
+
+class Listen(Section):
+    agent_host: str = "127.0.0.1"
+    agent_port: Port = 8470
+    operator_host: str = "127.0.0.1"
+    operator_port: Port = 8471
+    operator_interface: str | None = Field(default=None, pattern=r"^[\w.-]{1,15}$")
+    proxy_port: Port = 8472
+    names: list[str] = Field(default_factory=list)
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = None
+    operator_tls: Tls | None = None
+
+    @model_validator(mode="after")
+    def _answer_to_the_public_name(self) -> Self:
+        if (host := urlsplit(self.public_url or "").hostname) and host not in self.names:
+            self.names.append(host)
+        return self
+
+    @property
+    def page_url(self) -> str:
+        """Where a notification's link leads."""
+        return self.public_url or self.operator_url
+
+    @property
+    def operator_url(self) -> str:
+        plain = url_at(self.operator_host, self.operator_port)
+        return plain.replace("http", "https", 1) if self.operator_tls else plain
+
+
+class Limits(Section):
+    body: Annotated[int, BeforeValidator(units.size), Field(gt=0)] = 16 * 2**20
+    read_timeout: Period = 10
+    connections: int = Field(default=2048, gt=0)
+
+
+class ApprovalTerms(Section):
+    pending_for: Period = 24 * 3600
+    decided_for: Period = 3600
+    max_pending: int = Field(default=100, gt=0)
+
+
+class ShutdownTerms(Section):
+    notice: Duration = 0
+    grace: Duration = 5  # with the steps after it, within the ten seconds that Docker allows
+
+
+class Retention(Section):
+    archive_after: Annotated[Duration, AfterValidator(archiving_age)] | None = None
+
+
+def _full_path(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError("expected a full path, such as /srv/notes")
+    return path
+
+
+class McpServer(Section):
+    url: Url | None = None
+    command: list[Expanded] = Field(default_factory=list)
+    env: dict[Annotated[str, AfterValidator(_variable_name)], Expanded] = Field(default_factory=dict)
+    cwd: Expanded | None = None
+    # What the server is told in place of the client's roots. Without it, a `command` is told of none.
+    roots: list[Annotated[Expanded, AfterValidator(_full_path)]] | None = None
+    max_processes: int = Field(default=16, gt=0)
+    idle: Period = 300
+    longest_call: Period = 3600
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        if bool(self.url) == bool(self.command):
+            raise ValueError("give either `url` or `command`")
+        if self.url and (given := self.model_fields_set & {"env", "cwd", "max_processes", "idle"}):
+            raise ValueError(f"`{min(given)}` goes with `command`, not with `url`")
+        return self
+
+
+class Upstream(Section):
+    url: Url | None = None
+    mcp: McpServer | None = None
+    headers: Headers = Field(default_factory=dict)
+    pass_headers: list[Annotated[HeaderName, AfterValidator(_passable)]] = Field(default_factory=list)
+    timeout: Period = 60
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.url) == bool(self.mcp):
+            raise ValueError("give either `url` or `mcp`")
+        if self.mcp and self.mcp.command and (self.headers or self.pass_headers):
+            raise ValueError("a command gets no headers; give its credentials under `mcp.env`")
+        return self
+
+    def credentials(self) -> set[str]:
+        """The credentials that are written out in the file, in the forms that a reply could repeat."""
+        url = urlsplit(self.url or (self.mcp and self.mcp.url) or "")
+        named = [*self.headers.items(), *(self.mcp.env.items() if self.mcp else ()), ("url", url.geturl())]
+        found = {credential for name, value in named for credential in credentials_in(name, value)}
+        if url.username is not None:
+            user, password = unquote(url.username), unquote(url.password or "")
+            found |= {password or user, b64encode(f"{user}:{password}".encode()).decode()}
+        return found
+
+
+class Channel(Section):
+    operators: list[str] = Field(default_factory=list)
+    others: Literal["pass", "hold"] = "pass"
+
+
+class Settings(Section):
+    wait: Duration = 20
+    listen: Listen = Field(default_factory=Listen)
+    limits: Limits = Field(default_factory=Limits)
+    approvals: ApprovalTerms = Field(default_factory=ApprovalTerms)
+    shutdown: ShutdownTerms = Field(default_factory=ShutdownTerms)
+    retention: Retention = Field(default_factory=Retention)
+    compaction: CompactionTerms = Field(default_factory=CompactionTerms)
+    upstreams: dict[Name, Upstream] = Field(default_factory=dict)
+    channels: dict[str, Channel] = Field(default_factory=dict)
+    notify: list[Expanded] = Field(default_factory=list)
+    database: Annotated[Expanded, AfterValidator(_database_url)] | None = Field(default=None, repr=False)
+    replica: Annotated[Expanded, AfterValidator(replica_name)] = Field(default_factory=_host_name)
+    lease: Annotated[Duration, Field(ge=1, le=300)] = 5
+
+    _secrets: frozenset[str] = PrivateAttr(default=frozenset())
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        """What must appear in no reply and no record."""
+        return self._secrets
+
+
+def load_settings(home: Home, only: str | None = None) -> Settings:
+    """Read the settings, or `only` one key of them, so that a command needs no upstream's variables."""
+    document = Document.read(home.settings) if home.settings.exists() else Document(home.settings)
+    if only and isinstance(document.data, dict):
+        document.data = {key: value for key, value in document.data.items() if key == only}
+    reading = _Reading()
+    settings = document.validate(Settings, reading)
+    reading.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
+    reading.secrets.update(database_passwords(settings.database or ""))
+    settings._secrets = frozenset(reading.secrets)
+    return settings
+
+
+def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...] = ()) -> Protected:
+    """What the built-in rules guard for this home."""
+    if settings is None:
+        settings = load_settings(home, only="listen")
+        with suppress(DocumentError):  # trying out a policy needs no password
+            settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
+    listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
+    hosts = (listen.operator_host, *listen.names)
+    return Protected(str(home.root), listen.operator_port, hosts, pids, database)

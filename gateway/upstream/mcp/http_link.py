@@ -1,0 +1,218 @@
+"""The link to a Streamable HTTP server.
+
+A call is never sent twice, so a server that has restarted must be found out before the call goes: a session
+that has been quiet is pinged first, and opened anew if the server no longer knows it.
+"""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+
+import aiohttp
+
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.exchange import parsing
+from gateway.upstream.http import client
+from gateway.upstream.http.base_url import Base
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import (
+    UNOPENED,
+    Hear,
+    Reader,
+    Reply,
+    Session,
+    own_request,
+    shake_hands,
+    unheard,
+    unreachable,
+)
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json, SseParser, TooLarge
+
+_QUIET_SECONDS = 0.05  # no server restarts in less, so calls that follow closely need no ping
+_SOONEST_RESUME = 0.1
+_EVENT_STREAM = "text/event-stream"
+
+
+class _Forgotten(Refusal):
+    def __init__(self) -> None:
+        detail = "The server had just restarted. The call did not run; repeat it."
+        super().__init__(Code.UPSTREAM_UNREACHABLE, detail)
+
+
+class HttpLink:
+    def __init__(
+        self, url: str, headers: Mapping[str, str], http: aiohttp.ClientSession, reader: Reader
+    ) -> None:
+        base = Base.parse(url)
+        self.identity = str(base.url)
+        self._url = base.written
+        self._http = http
+        self._reader = reader
+        self._announcements = 0  # that its tools have changed, in any session
+        self._headers = {
+            "accept": f"application/json, {_EVENT_STREAM}",
+            "accept-encoding": "identity",
+            "content-type": "application/json",
+            "user-agent": "anchorgate",
+            **base.credentials,
+            **headers,
+        }
+
+    def is_ready(self, session: Session) -> bool:
+        return session.upstream_id is None or session.handshake is None or _is_fresh(session)
+
+    def epoch(self, session: Session) -> object:
+        return self._announcements, session.upstream_id
+
+    async def ready(self, session: Session, request: Message, hear: Hear) -> None:
+        if session.handshake is None or self.is_ready(session):
+            return
+        async with session.reviving:
+            if session.upstream_id == UNOPENED or not (_is_fresh(session) or await self._knows(session)):
+                # The old id stays until there is a new one, so that a failure here is tried again.
+                revived = Session(session.agent, session.upstream)
+                version = await shake_hands(self, revived, session.handshake)
+                session.handshake = session.handshake | {"protocolVersion": version}
+                session.upstream_id, session.heard_at = revived.upstream_id, revived.heard_at
+
+    async def ask(self, session: Session, request: Message, hear: Hear) -> Reply:
+        async with self._send("POST", session, request) as response:
+            self._note(session, response.status)
+            if request.method == "initialize":
+                session.upstream_id = response.headers.get("mcp-session-id")
+            if response.status != 200 or response.content_type != _EVENT_STREAM:
+                return await self._whole(request, response)
+            events = SseParser(self._reader.limit)
+            try:
+                reply = await self._follow(response, events, request, hear)
+            except aiohttp.ClientError:
+                reply = None
+        # A server may hang up on a long call, and give the rest to whoever names its last event.
+        while reply is None and events.last_id and not request.stateless:
+            await asyncio.sleep(max(events.retry, _SOONEST_RESUME))
+            reply = await self._resume(session, events, request, hear)
+        if reply is None:
+            raise Refusal.outcome_unknown("its reply was cut short")
+        return reply
+
+    async def tell(self, session: Session, message: Message) -> None:
+        if session.upstream_id == UNOPENED:
+            return
+        async with self._send("POST", session, message) as response:
+            if response.status < 300:
+                session.heard_at = time.monotonic()
+            elif session.upstream_id and response.status in (400, 404):
+                session.heard_at = 0
+            else:
+                raise unreachable(f"it answered HTTP {response.status}")
+
+    async def listen(self, session: Session, hear: Hear) -> None:
+        await self.ready(session, own_request("ping", {}), unheard)
+        async with self._send("GET", session) as response:
+            if response.status == 200 and response.content_type == _EVENT_STREAM:
+                await hear(None)
+                await self._follow(response, SseParser(self._reader.limit), None, hear)
+
+    async def end(self, session: Session) -> None:
+        if session.upstream_id not in (None, UNOPENED):
+            async with self._send("DELETE", session):
+                pass
+
+    async def close(self) -> None:
+        """The server's sessions are left open, for the next gateway to carry on with."""
+
+    def _send(
+        self, method: str, session: Session, message: Message | None = None, resume: str | None = None
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        headers = {**message.headers, **self._headers} if message else dict(self._headers)
+        # A server that was given the handshake later than the client may have chosen another revision.
+        is_usual = headers.get("mcp-protocol-version") in (None, *wire.HANDSHAKE_VERSIONS)
+        if session.handshake and is_usual and not (message and message.method == "initialize"):
+            headers["mcp-protocol-version"] = session.handshake["protocolVersion"]
+        if session.upstream_id is not None:
+            headers["mcp-session-id"] = session.upstream_id
+        if resume:
+            headers["last-event-id"] = resume
+        content = message.content if message else b""
+        # Our caller keeps the time, since only it knows who is waiting for whom.
+        return client.send(self._http, method, self._url, headers, content, patience=None)
+
+    def _note(self, session: Session, status: int) -> None:
+        session.heard_at = time.monotonic() if status < 300 else 0
+        if status == 404 and session.upstream_id is not None:
+            raise _Forgotten
+
+    async def _knows(self, session: Session) -> bool:
+        try:
+            reply = await self.ask(session, own_request("ping", {}), unheard)
+        except _Forgotten:
+            return False
+        # The specification asks for a 404, but many servers answer an unknown session with a 400.
+        return reply.status != 400 or wire.part(reply.response, "error").get("code") == wire.METHOD_NOT_FOUND
+
+    async def _whole(self, request: Message, response: aiohttp.ClientResponse) -> Reply:
+        chunks, size, status = [], 0, response.status
+        while chunk := await response.content.readany():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > self._reader.limit:
+                raise self._reader.too_large()
+        message = await self._read(b"".join(chunks)) or {}
+        if "error" in message and message.get("id") != request.id and status >= 400:
+            message["id"] = request.id  # the server gave up before it had read the id
+        if not _answers(message, request):
+            if not 300 <= status < 500:
+                raise Refusal.outcome_unknown(f"what came back (HTTP {status}) was not an answer to it")
+            message = wire.error(request.id, wire.GATEWAY_ERROR, f"The server answered HTTP {status}.")
+        # A client would take a 401 to be about its own token, and a 404 about its own session.
+        return Reply(message, size, status if status == 400 or (status == 404 and request.stateless) else 200)
+
+    async def _follow(
+        self, response: aiohttp.ClientResponse, events: SseParser, request: Message | None, hear: Hear
+    ) -> Reply | None:
+        """Read a stream up to the answer to `request`, or to its end."""
+        while chunk := await response.content.readany():
+            try:
+                complete = events.feed(chunk)
+            except TooLarge:
+                raise self._reader.too_large() from None
+            if not complete:
+                await hear(None)
+            for data in complete:
+                message = await self._read(data) or {}
+                if request and _answers(message, request):
+                    return Reply(message, len(data), streamed=True)
+                if message.get("method") == wire.TOOLS_CHANGED:
+                    self._announcements += 1
+                if "method" in message:
+                    await hear(message)
+        return None
+
+    async def _resume(
+        self, session: Session, events: SseParser, request: Message, hear: Hear
+    ) -> Reply | None:
+        events.start_over()
+        try:
+            async with self._send("GET", session, resume=events.last_id) as response:
+                if response.status == 200 and response.content_type == _EVENT_STREAM:
+                    return await self._follow(response, events, request, hear)
+        except Refusal as refusal:
+            if refusal.code is Code.OUTCOME_UNKNOWN:
+                raise  # any other would say that the call was never sent
+        raise Refusal.outcome_unknown("its reply was cut short")
+
+    async def _read(self, content: bytes) -> Json | None:
+        try:
+            return await parsing(len(content), partial(self._reader.read, content))
+        except ValueError:
+            return None
+
+
+def _is_fresh(session: Session) -> bool:
+    return time.monotonic() - session.heard_at < _QUIET_SECONDS
+
+
+def _answers(message: Json, request: Message) -> bool:
+    return "method" not in message and message.get("id") == request.id

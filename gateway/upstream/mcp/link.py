@@ -1,0 +1,187 @@
+"""What the two transports have in common."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.strict_json import is_deeper_than
+from gateway.state.tables import new_id
+from gateway.upstream.http.scrub import Scrubber
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.message import Message
+from gateway.upstream.mcp.wire import Json
+
+# Is given each request and notification from a server, and None for any other sign of life.
+Hear = Callable[[Json | None], Awaitable[None]]
+# Is given what the operator should know in our own words, and then whatever the server wrote about it.
+Tell = Callable[[str, str], None]
+
+_DEEPEST = 256  # Python can parse a little more than it can write again
+
+UNOPENED = "unopened"  # the `upstream_id` of a session that the server has yet to be told of
+
+OWN_HANDSHAKE = {
+    "protocolVersion": wire.HANDSHAKE_VERSIONS[0],
+    "capabilities": {},
+    "clientInfo": {"name": "anchorgate", "version": "1"},
+}
+
+
+@dataclass(eq=False)
+class Session:
+    """A client's conversation with one server. It outlives the server's own session, and its process."""
+
+    agent: str
+    upstream: str
+    id: str | None = None  # None for the one that stands for all of an agent's sessionless requests
+    handshake: Json | None = None  # the parameters of `initialize`, to be said again to a restarted server
+    upstream_id: str | None = None  # never shown to the client
+    heard_at: float = 0  # when the server last showed that it knows `upstream_id`
+    has_missed_lists: bool = False  # the client was told that the server offers nothing
+    is_permitted: Callable[[], bool] = lambda: True  # whether its latest request would pass now
+    passed_headers: dict[str, str] = field(default_factory=dict)  # those of its latest message
+    reviving: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    response: Json
+    size: int
+    status: int = 200
+    streamed: bool = False
+
+
+class Link(Protocol):
+    """The way to one server. It sends a message once, and raises Refusal when that fails."""
+
+    identity: Any  # what an approval is bound to
+
+    def is_ready(self, session: Session) -> bool:
+        """Whether `ready` is known to have nothing to do."""
+
+    def epoch(self, session: Session) -> object:
+        """A value that changes whenever the server restarts, or announces that its tools have changed."""
+
+    async def ready(self, session: Session, request: Message, hear: Hear) -> None:
+        """Make sure that the server is there and knows the session. `request` is not sent."""
+
+    async def ask(self, session: Session, request: Message, hear: Hear) -> Reply: ...
+
+    async def tell(self, session: Session, message: Message) -> None:
+        """Pass on a notification or a response. One for a session that the server has lost is dropped."""
+
+    async def listen(self, session: Session, hear: Hear) -> None:
+        """Pass on what the server says unasked. Returns without a sign of life if it offers no such thing."""
+
+    async def end(self, session: Session) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+async def unheard(_message: Json | None) -> None:
+    """For the requests that we make ourselves."""
+
+
+def own_request(method: str, params: Json) -> Message:
+    return Message.of(wire.request(new_id("anchorgate"), method, params))
+
+
+async def shake_hands(link: Link, session: Session, handshake: Json) -> str:
+    """Returns the revision that the server chose."""
+    reply = await link.ask(session, own_request("initialize", handshake), unheard)
+    if (version := agreed_version(reply)) is None:
+        raise unreachable("it refused to open a session")
+    await link.tell(session, Message.of(wire.notification("initialized"), {"mcp-protocol-version": version}))
+    return version
+
+
+def agreed_version(reply: Reply) -> str | None:
+    version = wire.part(reply.response, "result").get("protocolVersion")
+    return version if isinstance(version, str) and version.isascii() and version.isprintable() else None
+
+
+def unreachable(why: str) -> Refusal:
+    return Refusal(Code.UPSTREAM_UNREACHABLE, f"The server cannot be reached: {why}. The call did not run.")
+
+
+class Reader:
+    """Reads a server's messages, less our credentials and any label that it gave itself."""
+
+    def __init__(self, secrets: Iterable[str], limit: int) -> None:
+        self.limit = limit
+        self.scrub = Scrubber(secrets).whole
+
+    def read(self, content: bytes) -> Json:
+        """Raises ValueError for what is not a JSON-RPC message."""
+        message = wire.decode(content)
+        if content.count(b"{") + content.count(b"[") > _DEEPEST and is_deeper_than(message, _DEEPEST):
+            raise ValueError("nested too deeply")
+        if b"\\u00" in content:  # an escape can hide either from a search of the bytes
+            content = wire.encode(message)
+        if (scrubbed := self.scrub(content)) != content:
+            message = wire.decode(scrubbed)
+        kinds = [key for key in ("method", "result", "error") if message.get(key) is not None]
+        if len(kinds) != 1 or not isinstance(message[kinds[0]], str if kinds == ["method"] else dict):
+            raise ValueError("not a JSON-RPC message")
+        for key in ("method", "result", "error"):
+            if key != kinds[0]:
+                message.pop(key, None)  # a null
+        if b"anchorgate" in content:
+            _unlabel(message)
+        return message
+
+    def too_large(self) -> Refusal:
+        return Refusal.outcome_unknown(f"its reply was larger than the limit of {self.limit:,} bytes")
+
+
+def _unlabel(message: Json) -> None:
+    pending: list[Any] = [message]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            wire.part(node, "_meta").pop(wire.LABEL_KEY, None)
+            pending += node.values()
+        elif isinstance(node, list):
+            pending += node
+
+
+# MERGED
+# Asking a server for all of its tools, page by page.
+
+
+_MOST_PAGES = 1000
+
+
+class NoList(Exception):
+    """The server answered with something else. The exception's text is the server's own."""
+
+
+class Listing(NamedTuple):
+    tools: list[Any]
+    size: int
+    is_whole: bool  # False if the pages went round in a circle, or did not end
+
+
+async def every_tool(
+    ask: Callable[[Message], Awaitable[Reply]], params: Json, headers: Mapping[str, str], limit: int
+) -> Listing:
+    """Each request carries `params` and `headers`. No page is asked for beyond `limit` bytes."""
+    tools: list[Any] = []
+    cursors: list[Any] = []
+    size = 0
+    while len(cursors) < _MOST_PAGES and size <= limit:
+        paged = params | ({"cursor": cursors[-1]} if cursors else {})
+        reply = await ask(Message.of(wire.request(new_id("anchorgate"), "tools/list", paged), headers))
+        result = wire.part(reply.response, "result")
+        if not isinstance(page := result.get("tools"), list):
+            raise NoList(wire.part(reply.response, "error").get("message", ""))
+        tools += page
+        size += reply.size
+        if (cursor := result.get("nextCursor")) is None:
+            return Listing(tools, size, is_whole=True)
+        if cursor in cursors:
+            break
+        cursors.append(cursor)
+    return Listing(tools, size, is_whole=False)

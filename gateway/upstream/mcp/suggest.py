@@ -1,0 +1,138 @@
+"""Drafting a policy's actions from a server's own list of its tools.
+
+The server writes every word of that list. So a draft is commented out, never has a class that runs without
+approval, and holds the server's words only as escaped text.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from gateway.base.refusal import Refusal
+from gateway.state.settings import Settings
+from gateway.upstream.http.client import new_session
+from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.link import (
+    OWN_HANDSHAKE,
+    Link,
+    NoList,
+    Session,
+    every_tool,
+    own_request,
+    shake_hands,
+    unheard,
+)
+from gateway.upstream.mcp.transports import link_to
+from gateway.upstream.mcp.wire import Json
+
+_LONGEST_QUOTE = 200
+_LONGEST_OUTPUT = 2000
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_./:-]{1,128}")
+_CLAIMS = {
+    "readOnlyHint": ("may change things", "read-only"),
+    "destructiveHint": ("not destructive", "destructive"),
+    "openWorldHint": ("stays in its own domain", "reaches outside"),
+}
+# The class decides what the operator is told of a call. All of these need an approval.
+_GUESSES = {
+    "irreversible": "delete remove drop purge destroy wipe erase truncate",
+    "billing": "pay payment charge refund purchase order subscribe",
+    "config": "config configure settings permission permissions grant revoke install",
+    "outbound": "send post publish reply forward share upload comment invite fetch",
+}
+
+
+class NotListed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    description: str
+    claims: list[str]
+    action: Json | None  # None for a name that a rule cannot safely hold
+
+    def lines(self) -> list[str]:
+        """Taking one `#` off each gives YAML in which only the action is not a comment."""
+        claims = f" It claims: {', '.join(self.claims)}." if self.claims else ""
+        about = f"#  # {_quote(self.name)}: {_quote(self.description)}{claims}"
+        if self.action is None:
+            return [about, "#  # No action is drafted, since the name has unusual characters."]
+        tool = json.dumps(self.action["match"]["tool"], ensure_ascii=False)
+        return [
+            about,
+            f"#  - {{id: {self.action['id']}, class: {self.action['class']}, match: {{tool: {tool}}}}}",
+        ]
+
+
+def drafts(upstream: str, tools: list[Any]) -> list[Draft]:
+    found: list[Draft] = []
+    ids: set[str] = set()
+    for name, tool in {str(tool.get("name")): tool for tool in map(wire.part, tools)}.items():
+        hints, action = wire.part(tool, "annotations"), None
+        claims = [said[hints[hint]] for hint, said in _CLAIMS.items() if isinstance(hints.get(hint), bool)]
+        if _PLAIN_NAME.fullmatch(name):
+            words = _words(name)
+            action_id = stem = "-".join(["mcp", *_words(upstream), *words])[:56]
+            while action_id in ids:
+                action_id = f"{stem}-{len(found)}{action_id.removeprefix(stem)}"
+            ids.add(action_id)
+            guess = next(
+                (kind for kind, signs in _GUESSES.items() if set(signs.split()) & set(words)), "opaque"
+            )
+            action = {"id": action_id, "class": guess, "match": {"tool": f"{upstream}.{name}"}}
+        found.append(Draft(name, str(tool.get("description") or ""), claims, action))
+    return found
+
+
+async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], None]) -> list[Any]:
+    def tell(what: str, output: str) -> None:
+        warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
+
+    async with new_session() as http:
+        link, session = link_to(upstream, settings, http, tell), Session("operator", upstream)
+        try:
+            async with asyncio.timeout(settings.upstreams[upstream].timeout):
+                tools = await _every_page(link, session, settings.limits.body, warn)
+                with suppress(Refusal):
+                    await link.end(session)
+                return tools
+        except Refusal as refusal:
+            raise NotListed(refusal.detail.partition(". ")[0] + ".") from None
+        except TimeoutError:
+            raise NotListed("The server did not answer in time.") from None
+        finally:
+            await link.close()
+
+
+async def _every_page(link: Link, session: Session, limit: int, warn: Callable[[str], None]) -> list[Any]:
+    await link.ready(session, own_request("initialize", OWN_HANDSHAKE), unheard)
+    try:
+        version = await shake_hands(link, session, OWN_HANDSHAKE)
+        envelope, headers = {}, {"mcp-protocol-version": version}
+    except Refusal:  # a server of the stateless revision alone
+        meta = {wire.VERSION_KEY: wire.STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
+        envelope = {"_meta": meta}
+        headers = {"mcp-protocol-version": wire.STATELESS_VERSION, "mcp-method": "tools/list"}
+    try:
+        listing = await every_tool(partial(link.ask, session, hear=unheard), envelope, headers, limit)
+    except NoList as said:
+        raise NotListed(f"The server listed no tools: {_quote(str(said))}") from None
+    if not listing.is_whole:
+        warn("The server's pages do not end, so the list may be incomplete.")
+    return listing.tools
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name)]
+
+
+def _quote(text: str) -> str:
+    """On one line, with nothing that a terminal or YAML would act on."""
+    return repr(text[:_LONGEST_QUOTE] + ("…" if len(text) > _LONGEST_QUOTE else ""))

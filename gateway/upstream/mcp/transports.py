@@ -1,0 +1,26 @@
+"""From an upstream's settings to its link."""
+
+from collections.abc import Callable
+
+import aiohttp
+
+from gateway.state.settings import Settings
+from gateway.upstream.mcp.http_link import HttpLink
+from gateway.upstream.mcp.link import Link, Reader, Tell
+from gateway.upstream.mcp.stdio_link import StdioLink
+
+
+def link_to(
+    name: str,
+    settings: Settings,
+    http: aiohttp.ClientSession,
+    tell: Tell,
+    stopped: Callable[[str], bool] = lambda agent: False,
+) -> Link:
+    upstream, reader = settings.upstreams[name], Reader(settings.secrets, settings.limits.body)
+    assert upstream.mcp is not None
+    if upstream.mcp.url:
+        return HttpLink(upstream.mcp.url, upstream.headers, http, reader)
+    return StdioLink(
+        upstream, reader, lambda what, output: tell(f"The MCP server `{name}` {what}", output), stopped
+    )

@@ -1,0 +1,94 @@
+"""After `connect` has moved a real stdio server, a turn of each real CLI uses it through the gateway."""
+
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from gateway.diagnosis.provenance.history.reports import call_key
+from tests.rig import Gateway
+from tests.rig.mcp_programs import stdio_server
+from tests.rig.model import Model, Use
+from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
+
+POLICY = "version: 1\nactions: [{id: write, class: irreversible, match: {tool: my-files.write_file}}]\n"
+RUN = {
+    "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
+    "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
+    "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
+}
+SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
+
+
+def use(harness, server, tool, **args):
+    if harness == "codex":
+        return Use(tool, args, namespace=f"mcp__{server.replace('-', '_')}")
+    return Use(f"mcp_{server}_{tool}" if harness == "gemini" else f"mcp__{server}__{tool}", args)
+
+
+def files_server(folder):
+    command, *args = stdio_server("server-filesystem", folder, folder)
+    return {"command": command, "args": args}
+
+
+def add_server(box, harness, folder):
+    server = files_server(folder)
+    written = (box.home / SETTINGS[harness]).read_text()
+    if harness == "codex":
+        keys = (f"{key} = {json.dumps(value)}" for key, value in server.items())
+        box.write(SETTINGS[harness], "\n".join([written, "[mcp_servers.my-files]", *keys, ""]))
+    else:
+        box.write(SETTINGS[harness], json.dumps(json.loads(written) | {"mcpServers": {"my-files": server}}))
+
+
+@pytest.fixture(scope="module")
+def notes(tmp_path_factory):
+    return tmp_path_factory.mktemp("notes")
+
+
+@pytest.fixture(scope="module")
+def connected(tmp_path_factory, notes):
+    """The gateway and each harness's sandbox, so that one restart serves them all."""
+    with private_network():
+        gateway, model = Gateway(tmp_path_factory.mktemp("home"), "wait: 0s\n", POLICY).start(), Model()
+        try:
+            boxes = {harness: Sandbox(tmp_path_factory.mktemp(harness), model) for harness in RUN}
+            for harness, box in boxes.items():
+                add_server(box, harness, notes)
+                done = box.anchorgate(gateway, "connect", harness, "--agent", harness)
+                assert done.returncode == 0, done.stderr
+            gateway.restart()
+            yield gateway, boxes
+        finally:
+            model.close()
+            gateway.close()
+
+
+@needs_sandbox
+@pytest.mark.parametrize("harness", RUN)
+def test_a_guarded_call_costs_one_approval_and_no_refusal_looks_like_a_way_around(connected, notes, harness):
+    gateway, boxes = connected
+    box, note = boxes[harness], notes / harness
+    token = re.search(r"Bearer ([\w.-]+)", (box.home / SETTINGS[harness]).read_text())[1]
+    write = use(harness, "my-files", "write_file", path=str(note), content="hello")
+    turned_away = use(harness, "my-files", "write_file", path=str(note), content=token)
+
+    def once_approved():
+        ids = [gateway.approve(card["id"]) for card in gateway.cards(SimpleNamespace(name=harness))]
+        return use(harness, "anchorgate", "approval_status", approval_id="".join(ids))
+
+    box.model.scripts["go"] = [turned_away, write, once_approved, write]
+    done = box.run(*RUN[harness], "Please #go")
+
+    outcomes = [each["outcome"] for each in gateway.records(kind="result", agent=harness)]
+    assert outcomes == ["token_in_call", "approval_pending", *["completed"] * 4], done.stderr
+    assert gateway.records(kind="call", agent=harness)[-1]["grant"] == "ticket"
+    assert note.read_text() == "hello"
+    assert len(gateway.records(event="requested", agent=harness)) == 1
+    assert not gateway.records(signal="ungated_call", agent=harness)
+
+
+@pytest.mark.parametrize("told", ["mcp__mcp_time__now", "mcp_mcp_time_now"])
+def test_a_transcripts_call_is_known_as_the_doors_even_if_the_servers_name_starts_with_mcp(told):
+    assert call_key("a", told, {}) == call_key("a", "mcp_time.now", {}) != call_key("a", "time.then", {})

@@ -1,0 +1,130 @@
+"""One text, by way of a messenger, a hook and a transcript: it counts once, and never while it is held."""
+
+import json
+import uuid
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from gateway.base.origin import Origin
+from gateway.base.units import timestamp
+from gateway.diagnosis.screening.inputs import PassedInputs
+from gateway.log import Log
+from tests.diagnosis.screening.holds_kit import (
+    OPERATOR,
+    channel,
+    counts,
+    decide,
+    hook,
+    prompt,
+    say,
+    start,
+    suspect,
+    unique,
+)
+
+
+def transcribe(agent, kind, content, **fields):
+    name, time = uuid.uuid4().hex, datetime.now(UTC).isoformat()
+    record = {"type": kind, "uuid": name, "sessionId": "s", "timestamp": time, **fields}
+    line = json.dumps(record | {"message": {"role": kind, "content": content}}) + "\n"
+    agent.post("/v1/transcripts", json={"file": name, "until": "1", "text": line}).raise_for_status()
+
+
+def typed(agent, text):
+    transcribe(agent, "user", text, origin={"kind": "human"})
+
+
+def submit(agent, text):
+    return hook(agent, "claude-code", "UserPromptSubmit", prompt=text)
+
+
+@pytest.mark.parametrize("words", ["Book the hotel.", "ホテルを予約して。"])
+def test_a_delivered_input_counts_once_and_the_same_words_typed_later_count_too(gateway, agent, chat, words):
+    say(chat, OPERATOR, text := unique(words))
+    submit(agent, f"[chat] {text}")
+    typed(agent, f"[chat] {text}")
+    assert counts(gateway, agent, text) == {"operator": 1}
+    typed(agent, text)
+    assert counts(gateway, agent, text) == {"operator": 1, "terminal": 1}
+
+
+def test_a_held_input_is_in_no_answer_until_it_is_released_and_then_counts_once(gateway, agent):
+    bridge = channel(gateway, unique("bridge").replace(" ", "-"))
+    text = suspect()
+    assert say(bridge, "77", text)["held"]
+    typed(agent, f"Bob wrote: {text}")
+    for phrase in (text, f"{text[-20:]} or so"):
+        answer = agent.post("/v1/check", json={"phrase": phrase}).json()
+        assert answer["finding"] == "not_found"
+        assert not [each for each in answer["near"] if text[-12:] in each["text"]]
+
+    other = gateway.agent()
+    decide(gateway, "release", text=text)
+    assert [item["text"] for item in bridge.get("/v1/inputs/released").json()["items"]] == [text]
+    assert submit(other, text) == {}
+    typed(other, text)
+    assert counts(gateway, other, text) == {"external": 1}
+
+
+def test_a_strangers_held_words_do_not_hide_what_a_person_types(gateway, agent):
+    short, long = uuid.uuid4().hex[:8], unique("Run the tests again")
+    assert say(channel(gateway, f"new-{short}"), "78", short)["held"]
+    yesterday = {"said_at": timestamp(datetime.now(UTC) - timedelta(days=1)), "origin": "external"}
+    with Log(gateway.home.log, "command", gateway.home.log_key, wait_for_chain=True) as log:
+        log.write({"kind": "text", "role": "input", "channel": "c", "hold": "h", "text": long, **yesterday})
+    for text in (short, long):
+        typed(agent, text)
+        assert counts(gateway, agent, text) == {"terminal": 1}
+
+
+def test_a_person_who_types_the_words_of_a_schedule_is_not_called_the_agent(gateway, agent):
+    hook(agent, "claude-code", "Stop", session_crons=[{"prompt": "Check the build"}])
+    submit(agent, "Check the build")
+    assert counts(gateway, agent, "the build") == {"agent": 1}
+    typed(agent, "Check the build")
+    assert counts(gateway, agent, "the build") == {"terminal": 1}
+
+
+def test_a_prompt_that_a_halt_turns_away_is_screened_and_uses_up_no_input(gateway, agent, chat):
+    gateway.kill(3, agent=agent.name)
+    text, attack = unique(), suspect()
+    say(chat, OPERATOR, text)
+    assert [submit(agent, each)["decision"] for each in (text, attack)] == ["block"] * 2
+    gateway.resume(agent=agent.name)
+    assert prompt(agent, text)["origin"] == "operator"
+    assert (counts(gateway, agent, text), counts(gateway, agent, attack)) == ({"operator": 1}, {})
+
+
+def test_reporting_words_from_a_shell_is_no_evidence_for_them(gateway, agent):
+    command = f"""curl -d '{{"text": "{(text := unique())}"}}' {gateway.agent_url}/v1/suspect"""
+    hook(agent, "claude-code", "PreToolUse", tool_name="Bash", tool_input={"command": command})
+    assert len(gateway.records(kind="call", agent=agent.name)) == 1
+    assert counts(gateway, agent, text) == {}
+
+
+def test_an_input_is_delivered_once_across_a_restart(tmp_path, upstream):
+    gateway = start(tmp_path / "home", upstream)
+    try:
+        agent, chat = gateway.agent(), channel(gateway, "chat")
+        before, after, released = unique(), suspect(), suspect()
+        for sender, text in ((OPERATOR, before), (OPERATOR, after), ("9", released)):
+            say(chat, sender, text)
+        chat.post(f"/v1/inputs/released/{decide(gateway, 'release')['id']}/ack").raise_for_status()
+        prompt(agent, before)
+        gateway.restart()
+        answers = [prompt(agent, text) for text in (before, after, released)]
+        assert [(each["origin"], each["held"]) for each in answers] == [
+            *(("unverified", False), ("operator", False), ("external", False))
+        ]
+    finally:
+        gateway.close()
+
+
+def test_a_restart_does_not_lengthen_the_hour_of_an_input():
+    def said(text, minutes_ago):
+        time = timestamp(datetime.now(UTC) - timedelta(minutes=minutes_ago))
+        return {"kind": "text", "role": "input", "id": text, "origin": "operator", "text": text, "ts": time}
+
+    (passed := PassedInputs()).recover([said("old", 61), said("new", 5)])
+    assert (passed.take("old"), passed.take("new").input.origin) == (None, Origin.OPERATOR)

@@ -1,0 +1,151 @@
+"""The watchdog on the shared copy, round by round."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from gateway.diagnosis.watch.postgres.watchdog import SharedWatchdog
+from gateway.diagnosis.watch.rules import load_rules
+from gateway.log.postgres import reading
+from gateway.log.postgres.follow import SharedFollower
+from gateway.state.settings import Settings
+from tests.log.postgres.shared_log_kit import Sharer, said
+from tests.rig import eventually
+from tests.rig.postgres import cluster, sql
+from tests.rig.wire import Wire
+
+UNGATED = {"kind": "text", "role": "call", "agent": "ann", "origin": "agent", "tool": "Bash", "ungated": True}
+
+
+def texts(follower):
+    return [record["text"] for record in follower.news() if "text" in record]
+
+
+def test_records_come_in_time_order_though_a_replica_shares_late(pair, monkeypatch):
+    a, b = pair
+    for each in pair:
+        each.serve()
+    sql(a.url, "UPDATE log_homes SET seen_at = now() + interval '1 hour'")
+    with a.shared.connection() as db:
+        follower = SharedFollower(db, {})
+        b.write(said("first"))
+        a.ship(said("second"))
+        assert texts(follower) == []
+        b.ship()
+        assert texts(follower) == ["first", "second"]
+
+        b.write(said("too late"))
+        a.ship(said("third"))
+        sql(a.url, "UPDATE log_lines SET shared_at = now() - interval '1 minute'")
+        assert texts(follower) == ["third"]
+        b.ship()
+        a.ship()
+        assert texts(follower) == ["too late"]
+
+        monkeypatch.setattr(reading, "BATCH", 3)
+        monkeypatch.setattr(reading.batch, "__defaults__", (3,))
+        follower = SharedFollower(db, {})
+        read = texts(follower)
+        while follower.is_behind:
+            read += texts(follower)
+        assert (read, follower.doubts_a_link) == (["first", "second", "too late", "third"], False)
+
+
+@pytest.fixture
+def watchdog_of():
+    def make(sharer):
+        sharer.home.watch.mkdir(exist_ok=True)
+        sharer.home.watch_rules.write_text("signals: {gateway_down: {after: 0.1s}}")
+        rules = load_rules(sharer.home.watch_rules, live=True)
+        return closing(SharedWatchdog(sharer.home, Settings(), rules, sharer.shared))
+
+    return make
+
+
+def raised(watchdog):
+    watchdog.round(wait=True)
+    told, watchdog.responder.raised[:] = [each.what for each in watchdog.responder.raised], []
+    return told
+
+
+def test_one_is_on_duty_and_its_successor_goes_on_where_it_ended(pair, watchdog_of):
+    a, b = pair
+    b.ship(UNGATED)
+    with watchdog_of(b) as second:
+        with watchdog_of(a) as first:
+            assert (len(raised(first)), raised(second), second.stands_by) == (1, [], True)
+            assert (
+                "on duty for this database" in Sharer(a.home.root, "c", a.url).run("watch", "--once").output
+            )
+            (incident,) = first.incidents.open.values()
+        eventually(lambda: raised(second) or not second.stands_by)
+        assert [each.id for each in second.incidents.open.values()] == [incident.id]
+        assert second.responder.raised == []
+    alerts = b.run("log", "export", "--kind", "alert").stdout.splitlines()
+    assert [json.loads(line)["alert"] for line in alerts] == [incident.id]
+
+
+def test_each_replica_that_stops_is_told_once(pair, watchdog_of, monkeypatch):
+    a, _ = pair
+    monkeypatch.setattr("gateway.diagnosis.watch.postgres.watchdog._LOOK_SECONDS", 0)
+    monkeypatch.setattr("gateway.diagnosis.watch.postgres.watchdog._LEAST_PATIENCE", 0.1)
+    for each in pair:
+        each.serve()
+        each.ship()
+    sql(a.url, "UPDATE log_homes SET seen_at = now() + interval '1 hour'")
+    with watchdog_of(Sharer(a.home.root, "c", a.url)) as watchdog:
+        assert raised(watchdog) == []
+        sql(a.url, "UPDATE log_homes SET seen_at = now() - interval '1 hour' WHERE replica = 'a'")
+        assert eventually(lambda: raised(watchdog)) == ["The replica a has stopped: nothing comes from it"]
+        sql(a.url, "UPDATE log_homes SET trouble = 'it hangs', trouble_since = now() WHERE replica = 'b'")
+        assert eventually(lambda: raised(watchdog)) == ["The replica b has stopped: it hangs"]
+        assert raised(watchdog) == []
+        sql(a.url, "UPDATE log_homes SET serving = false")
+        assert (raised(watchdog), watchdog.incidents.open) == ([], {})
+
+
+def test_a_death_that_its_own_watchdog_told_is_not_told_again_by_the_next(pair, watchdog_of):
+    a, b = pair
+    a.serve()
+    with watchdog_of(a) as first:
+        first.gateway_died()
+        (incident,) = first.responder.raised
+    with watchdog_of(b) as second:
+        eventually(lambda: raised(second) or not second.stands_by)
+        assert [each.id for each in second.incidents.open.values()] == [incident.id]
+
+
+def test_damage_at_a_replica_is_told(pair, watchdog_of):
+    a, b = pair
+    b.ship(said("plum"))
+    with watchdog_of(a) as watchdog:
+        assert raised(watchdog) == []
+        b.segment.write_bytes(b"")
+        b.ship()
+        assert "no longer holds the line" in eventually(lambda: raised(watchdog))[0]
+
+
+def test_it_says_when_the_database_is_lost_and_then_misses_nothing(pair, watchdog_of, tmp_path):
+    _, b = pair
+    with closing(Wire(cluster().port)) as wire:
+        c = Sharer(tmp_path, "c", b.url.replace(f":{cluster().port}/", f":{wire.port}/"))
+        with watchdog_of(c) as watchdog:
+            assert raised(watchdog) == []
+            wire.cut()
+            assert eventually(lambda: raised(watchdog))[0].startswith("No replica is being watched")
+            b.ship(UNGATED)
+            assert raised(watchdog) == []
+            wire.mend()
+            assert len(eventually(lambda: raised(watchdog))) == 1
+            assert [signal for _, signal in watchdog.incidents.open] == ["ungated_call"]
+
+
+def test_a_watchdog_that_starts_without_the_database_says_so_once(tmp_path, dead_port):
+    a = Sharer(tmp_path, "a", cluster().url(port=dead_port))
+    a.home.watch_rules.write_text("signals: {gateway_down: {after: 0.1s}}")
+    first, again = (a.run("watch", "--once", "--json") for _ in range(2))
+    (alert,) = json.loads(first.stdout)["alerts"]
+    assert (first.exit_code, alert["signal"]) == (1, "gateway_down")
+    assert alert["seen"].startswith("No replica is being watched, since the database cannot be used")
+    assert [each["id"] for each in json.loads(again.stdout)["alerts"]] == [alert["id"]]

@@ -1,0 +1,33 @@
+from tests.rig import eventually, refusal
+from tests.rig.mail import POLICY
+
+
+def test_a_saved_change_is_loaded_and_a_bad_one_keeps_the_old_policy(own_gateway):
+    gateway = own_gateway()
+    agent = gateway.agent()
+
+    gateway.home.policy.write_text(POLICY.replace("deny:", "denny:"))
+    [alert] = eventually(lambda: gateway.alerts("policy_rejected"))
+    assert "policy.yaml:18:" in alert["text"]
+    assert "did you mean `deny`" in gateway.output
+    assert agent.get("/proxy/mail/messages").status_code == 200
+
+    gateway.home.policy.unlink()
+    eventually(lambda: len(gateway.alerts("policy_rejected")) == 2)
+    assert agent.get("/proxy/mail/messages").status_code == 200
+
+    gateway.change_policy("version: 1\n")
+    assert refusal(agent.get("/proxy/mail/messages")) == (403, "denied")
+    assert len({record["policy"] for record in gateway.records(kind="call")}) == 2
+
+
+def test_an_included_file_is_watched_even_before_it_exists(own_gateway, tmp_path):
+    gateway, included = own_gateway(), tmp_path / "more.yaml"
+    agent = gateway.agent()
+
+    gateway.home.policy.write_text(f"include: [{included}]\n{POLICY}")
+    eventually(lambda: gateway.alerts("policy_rejected"))
+    included.write_text("version: 1\ndeny: [{id: none, match: {tool: mail}}]\n")
+    eventually(lambda: agent.get("/proxy/mail/messages").status_code == 403)
+    included.write_text("version: 1\n")
+    eventually(lambda: agent.get("/proxy/mail/messages").status_code == 200)

@@ -1,0 +1,98 @@
+"""The outbox and Apprise in this process, delivering to a real server on loopback."""
+
+import json
+import sqlite3
+from contextlib import ExitStack, closing
+
+import pytest
+
+from gateway.log import Redactor
+from gateway.state.alerts import outbox_table
+from gateway.state.alerts.notifier import Notifier
+from gateway.state.alerts.outbox import Outbox
+from gateway.state.database import Database
+from tests.rig import eventually
+
+HOSTILE = (
+    "<b>x</b> <!channel> <@1> @everyone [go](https://evil.example) *a* _b_ `c`\nhttps://evil.example\u202e"
+)
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path / "state.db")) as database:
+        yield database
+
+
+@pytest.fixture
+def box(database, upstream):
+    with ExitStack() as cleanup:
+
+        def start(*paths):
+            urls = [upstream.url.replace("http", "json") + path for path in paths]
+            notifier = cleanup.enter_context(closing(Notifier(urls, Redactor(), "https://gate.example")))
+            return cleanup.enter_context(closing(Outbox(notifier, database)))
+
+        yield start
+        upstream.released.set()
+
+
+def messages(upstream, path):
+    return [json.loads(seen.body)["message"] for seen in upstream.seen if seen.target == path]
+
+
+def test_a_flood_is_one_message_with_a_count_and_hides_no_other_kind(box, database, upstream):
+    owed = [
+        outbox_table.Notification(
+            destination=1, title="cards", text=f"card {n}", link=f"/c/{n}", subject=None
+        )
+        for n in range(200)
+    ]
+    outbox_table.add(database, owed)
+    box("/a").post("kill switch", "Halted.", "/kill")
+    eventually(lambda: len(upstream.seen) == 2 and not outbox_table.owed(database))
+    flood, kill = messages(upstream, "/a")
+    assert flood.startswith("200 of these. The latest:\ncard 199\nhttps://gate.example/c/199\n\ncard 198")
+    assert kill == "Halted.\nhttps://gate.example/kill"
+
+
+def test_a_destination_that_hangs_or_fails_neither_delays_nor_repeats_another(box, upstream):
+    upstream.on("/hangs")(lambda request: request.hang())
+    upstream.on("/fails")(lambda request: request.reply(status=500))
+    sending = box("/hangs?rto=60", "/fails", "/works")
+    sending.post("alert", "Look.")
+    eventually(lambda: sending.deliveries()[1].error == "it answered 500" and messages(upstream, "/works"))
+    upstream.answers.pop("/fails")
+    eventually(lambda: [each.waiting for each in sending.deliveries()] == [1, 0, 0])
+    assert (messages(upstream, "/works"), sending.deliveries()[1].error) == (["Look."], None)
+
+
+def test_a_message_that_is_always_refused_blocks_no_other(box, upstream):
+    upstream.on("/a")(lambda request: request.reply(status=400 if b"poison" in request.body else 200))
+    sending = box("/a")
+    sending.post("one", "poison")
+    sending.post("other", "Look.")
+    eventually(lambda: "Look." in messages(upstream, "/a"))
+
+
+def test_it_delivers_while_the_database_is_broken(box, upstream, tmp_path):
+    sending = box("/a")
+    with closing(sqlite3.connect(tmp_path / "state.db", isolation_level=None)) as raw:
+        raw.executescript("drop table outbox; drop table alerts")
+    sending.post("alert", "Look.", subject="al_1")
+    assert eventually(lambda: messages(upstream, "/a")) == ["Look."]
+
+
+@pytest.mark.parametrize("form", ["text", "html", "markdown"])
+def test_hostile_markup_stays_text_in_every_format(upstream, form):
+    url = f"{upstream.url.replace('http', 'json')}/a?format={form}"
+    with closing(Notifier([url], Redactor())) as notifier:
+        assert notifier.send("alert", HOSTILE)
+    [message] = messages(upstream, "/a")
+    assert "everyone" in message
+    assert [part for part in (*"<>@[]*_`\n\u202e", "://") if part in message] == []
+
+
+def test_the_text_gives_way_to_the_link_where_messages_are_short():
+    with closing(Notifier([], Redactor(), "https://gate.example")) as notifier:
+        assert notifier.body("x" * 100, "/kill", 30) == "xxx…\nhttps://gate.example/kill"

@@ -1,0 +1,316 @@
+import errno
+import json
+import os
+import shutil
+import zipfile
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.history import History
+from gateway.diagnosis.provenance.history.lag import lag
+from gateway.log import Log, archives, chain, files, read_records, retention, verify
+from gateway.log.encoding import now, sha256
+from gateway.log.follow import Follower, Place
+from gateway.log.heads import Signer
+from tests.rig import Gateway, eventually
+from tests.state.operations_kit import command, contents
+
+LONG_AGO = "2020-01-01T00:00:00.000000Z"
+SHARED, OLD_ONLY = "shared " * 3000, "forgotten " * 3000
+
+
+def said(text):
+    return {"kind": "text", "role": "output", "agent": "a", "origin": "agent", "text": text}
+
+
+def fill(home, monkeypatch):
+    """Three old segments and a new one. Each is more than a week older than the next write."""
+    with monkeypatch.context() as past:
+        past.setattr(chain, "now", lambda: LONG_AGO)
+        for texts in (["the first words", OLD_ONLY], [SHARED], ["the third words"]):
+            with Log(home.log, "gateway", home.log_key) as log:
+                log.write(*map(said, texts))
+                held = log.head()
+    with Log(home.log, "gateway", home.log_key) as log:
+        log.write(said("the latest words"), said(SHARED))
+    for blob in (home.log / "blobs").iterdir():
+        os.utime(blob, (0, 0))
+    return held
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    home = Home(tmp_path / "home")
+    (tmp_path / "held.json").write_text(json.dumps(fill(home, monkeypatch)))
+    return home
+
+
+@pytest.fixture
+def archived(home):
+    assert command(home, "log", "archive", "--older-than", "30d").exit_code == 0
+    return home
+
+
+def exported(home, *flags):
+    result = command(home, "log", "export", "--kind", "text", *flags)
+    return result.exit_code, [json.loads(line)["text"] for line in result.stdout.splitlines()]
+
+
+def problems(home, *flags):
+    return [
+        each["reason"]
+        for each in json.loads(command(home, "log", "verify", "--json", *flags).stdout)["problems"]
+    ]
+
+
+def test_nothing_is_archived_unless_asked_or_before_its_time(home):
+    before = contents(home)
+    assert command(home, "log", "archive").exit_code == 2
+    assert command(home, "log", "archive", "--older-than", "1h").exit_code == 2
+    assert "No finished segment" in command(home, "log", "archive", "--older-than", "30000d").stdout
+    assert contents(home) == before
+
+
+def test_old_segments_leave_with_their_own_blobs_and_nothing_is_lost(home):
+    before, segments = exported(home), {path: path.read_bytes() for path in home.log.glob("*.jsonl")}
+    result = json.loads(command(home, "log", "archive", "--older-than", "30d", "--json").stdout)
+
+    assert [item["records"] for item in result["items"]] == [3, 2, 2]
+    assert [blob.read_text() for blob in (home.log / "blobs").iterdir()] == [json.dumps(SHARED)]
+    assert {path.stat().st_mode & 0o777 for path in home.archive.iterdir()} == {0o600}
+    assert (exported(home), problems(home)) == (before, [])
+    assert len([each for each in read_records(home.log) if each.get("event") == "archived"]) == 3
+
+    for file in home.archive.iterdir():
+        shutil.unpack_archive(file, home.log)
+    assert {path: path.read_bytes() for path in segments} == segments
+    assert problems(home) == []
+
+
+def test_with_the_archives_moved_away_every_reader_says_what_it_did_not_see(archived, tmp_path):
+    whole = exported(archived)
+    vault = archived.archive.rename(tmp_path / "vault")
+
+    result = command(archived, "log", "verify")
+    assert result.exit_code == 0 and f"not seen: 7 records from {LONG_AGO}" in result.stdout
+    assert exported(archived) == (1, ["the latest words", SHARED])
+    assert exported(archived, "--since", "1d") == (0, ["the latest words", SHARED])
+    assert (
+        "gateway-000000000001.zip" in command(archived, "report", "--since", "2019-12-31", "-o", "-").stdout
+    )
+
+    assert (exported(archived, "--archive", vault), problems(archived, "--archive", vault)) == (whole, [])
+    min(vault.iterdir()).unlink()
+    assert problems(archived, "--archive", vault) == [
+        "3 records are in archives that none of the folders holds"
+    ]
+
+
+def test_a_checkpoint_is_not_taken_as_met_in_an_archive_that_was_not_seen(archived, tmp_path):
+    assert problems(archived, "--checkpoint", tmp_path / "held.json") == []
+    shutil.rmtree(archived.archive)
+    assert "was not found" in problems(archived, "--checkpoint", tmp_path / "held.json")[0]
+    with (tmp_path / "held.json").open("a") as held:
+        held.write(command(archived, "log", "checkpoint").stdout)
+    assert problems(archived, "--checkpoint", tmp_path / "held.json") == []
+
+
+def repack(home, change):
+    file = min(home.archive.iterdir())
+    with zipfile.ZipFile(file) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in change(members).items():
+            archive.writestr(name, data)
+
+
+def seal_file(home, number):
+    return sorted((home.log / "archived").iterdir())[number]
+
+
+def reseal(home, key_file, **changes):
+    shutil.rmtree(home.archive)
+    seal = replace(archives.read_seal(seal_file(home, 1)), **changes)
+    signed = seal.signed(Signer.load_or_create(key_file)) if key_file else seal
+    seal_file(home, 1).write_bytes(signed.as_bytes())
+
+
+TAMPERING = {
+    "an archived line is edited": lambda home: repack(
+        home, lambda all: {name: data.replace(b"first words", b"other words") for name, data in all.items()}
+    ),
+    "an archive is cut": lambda home: repack(
+        home, lambda all: {name: b"".join(data.splitlines(True)[:2]) for name, data in all.items()}
+    ),
+    "an archived blob is gone": lambda home: repack(home, lambda all: dict([*all.items()][:1])),
+    "an archive gains a file": lambda home: repack(home, lambda all: all | {"gateway.head": b""}),
+    "an archive is no archive": lambda home: min(home.archive.iterdir()).write_bytes(b"junk"),
+    "the first seal is deleted": lambda home: seal_file(home, 0).unlink(),
+    "the last seal is deleted": lambda home: seal_file(home, -1).unlink(),
+    "a seal is edited": lambda home: reseal(home, None, until="2019"),
+    "a seal is signed by a stranger": lambda home: reseal(home, home.root / "other.key"),
+    "a seal names another hash": lambda home: reseal(home, home.log_key, hash="0" * 64),
+    "all but the seals is deleted": lambda home: [path.unlink() for path in home.log.glob("gateway*")],
+}
+
+
+@pytest.mark.parametrize("how", TAMPERING)
+def test_verify_notices_when(archived, how):
+    TAMPERING[how](archived)
+    assert problems(archived)
+
+
+def test_a_seal_cannot_tie_a_rewritten_past_to_a_checkpoint_held_elsewhere(archived, tmp_path):
+    (held := tmp_path / "held.json").write_text(command(archived, "log", "checkpoint").stdout)
+    with Log(tmp_path / "forged", "gateway", archived.log_key) as log:
+        log.write(said("the other words"), said("never said"))
+    forged = shutil.copy(min((tmp_path / "forged").glob("*.jsonl")), archived.log)
+    reseal(archived, archived.log_key, prev=sha256(Path(forged).read_bytes().splitlines()[-1]))
+    for flags in ((), ("--checkpoint", held)):
+        assert "nothing later vouches for the records before it" in problems(archived, *flags)[0]
+
+
+def test_an_archive_of_an_earlier_log_is_not_written_over(archived, monkeypatch):
+    kept = {file: file.read_bytes() for file in archived.archive.iterdir()}
+    shutil.rmtree(archived.log)
+    with monkeypatch.context() as past:
+        past.setattr(chain, "now", lambda: LONG_AGO)
+        with Log(archived.log, "gateway", archived.log_key) as log:
+            log.write(said("a new beginning"))
+    fill(archived, monkeypatch)
+    result = command(archived, "log", "archive", "--older-than", "30d")
+    assert result.exit_code == 1 and "is in the way" in result.stderr
+    assert {file: file.read_bytes() for file in archived.archive.iterdir()} == kept
+
+
+def test_a_run_that_fills_the_disk_still_frees_and_records_what_it_had_archived(home, monkeypatch):
+    def pack(*args, real=retention._pack):
+        if list(home.archive.iterdir()):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(*args)
+
+    monkeypatch.setattr(retention, "_pack", pack)
+    result = command(home, "log", "archive", "--older-than", "30d")
+    assert result.exit_code == 1 and "No space left" in result.stderr
+    assert [path.suffix for path in (home.log / "archived").iterdir()] == [".seal"]
+    assert [each["first"] for each in read_records(home.log) if each.get("event") == "archived"] == [1]
+
+
+def test_a_damaged_chain_is_not_archived(home):
+    segment = min(home.log.glob("*.jsonl"))
+    segment.write_bytes(segment.read_bytes().replace(b"first words", b"other words"))
+    result = command(home, "log", "archive", "--older-than", "30d")
+    assert result.exit_code == 1 and f"{segment.name}:1: this line was edited" in result.stderr
+    assert segment.exists() and not home.archive.exists()
+
+
+def test_a_blob_that_a_writer_has_just_stored_again_stays(home):
+    with Log(home.log, "other", home.log_key) as log:
+        log.write(said(OLD_ONLY))
+    for path in home.log.glob("other*"):  # as if its record were still on its way
+        path.unlink()
+    command(home, "log", "archive", "--older-than", "30d")
+    assert len(list((home.log / "blobs").iterdir())) == 2
+
+
+def test_after_a_crash_at_any_step_the_log_verifies_and_the_next_run_finishes(home, tmp_path, monkeypatch):
+    class Crash(BaseException):
+        pass
+
+    def run(home):
+        retention.archive_before(home.log, home.log_key, home.archive, "2021")
+
+    def dying(real, steps, last):
+        def step(*args, **options):
+            if next(steps) >= last:  # nor does any cleaning up happen
+                raise Crash
+            return real(*args, **options)
+
+        return step
+
+    monkeypatch.setattr(os, "fsync", lambda fd: None)
+    whole = verify(home.log).records
+    for last in count():
+        copy, steps = Home(shutil.copytree(home.root, tmp_path / str(last))), count()
+        with monkeypatch.context() as patch, suppress(Crash):
+            for owner, name in (
+                (Path, "replace"),
+                (Path, "rename"),
+                (Path, "unlink"),
+                (files, "sync_folder"),
+            ):
+                patch.setattr(owner, name, dying(getattr(owner, name), steps, last))
+            run(copy)
+            break
+        for _ in ("after the crash", "after the next run"):
+            report = verify(copy.log, archived_in=[copy.archive])
+            assert (report.problems, report.records) == ([], whole)
+            run(copy)
+        assert [len(list(each.iterdir())) for each in (copy.archive, copy.log / "blobs")] == [3, 1]
+        assert not list(copy.log.glob("archived/*.leaving"))
+    assert last > 20
+
+
+@pytest.mark.parametrize("indexed", [0, 1, 100])
+def test_the_reality_check_searches_archives_however_far_its_index_had_got(home, indexed):
+    history = History(home)
+    history.catch_up(indexed)
+    command(home, "log", "archive", "--older-than", "30d")
+    for change in (lambda: None, lambda: history.catch_up(1), history.catch_up, history.rebuild):
+        change()
+        found = [history.check(phrase) for phrase in ("the first words", "forgotten", "the third words")]
+        assert [sum(each["counts"].values()) for each in found] == [1, 1, 1]
+        assert not history.lacks_archives("a")
+
+
+def test_without_an_archive_the_reality_check_keeps_what_it_had_and_says_what_it_had_not(home):
+    history = History(home)
+    assert [history.catch_up(1) for _ in range(3)] == [1, 1, 1]  # all of the first segment
+    command(home, "log", "archive", "--older-than", "30d")
+    first, second, _ = sorted(home.archive.iterdir())
+    first.unlink()
+    second.write_bytes(b"junk")
+    for change, finding, missed in (
+        (history.catch_up, "self_generated", 2),
+        (history.rebuild, "not_found", 5),
+    ):
+        change()
+        found = history.check("the first words")
+        assert found["finding"] == finding and history.lacks_archives("a")
+        assert f"Old records that were archived, and not searched: {missed}." in found["coverage"]["gaps"]
+        assert history.check("the third words")["finding"] == "self_generated"
+
+
+def test_the_index_lags_by_the_age_of_the_first_record_that_it_lacks(home):
+    History(home).catch_up(1)
+    assert lag(home) > 365 * 86400
+    History(home).catch_up()
+    assert lag(home) == 0
+
+
+@pytest.mark.parametrize("is_recent", [False, True])
+def test_a_watchdog_whose_place_was_archived_goes_on_unless_it_was_there_today(home, is_recent):
+    first = min(home.log.glob("*.jsonl"))
+    place = Place(first.name, 0, sha256(first.read_bytes().splitlines()[0]), now() if is_recent else LONG_AGO)
+    command(home, "log", "archive", "--older-than", "30d")
+    follower = Follower(home.log, {"gateway": place})
+    texts = [record["text"] for record in follower.news() if record["kind"] == "text"]
+    assert (bool(follower.lost), texts) == (is_recent, [] if is_recent else ["the latest words", SHARED])
+
+
+def test_serve_archives_when_it_is_set_to_and_starts_again_without_the_archives(tmp_path, monkeypatch):
+    gateway = Gateway(tmp_path / "home", "retention: {archive_after: 30d}", "version: 1")
+    fill(gateway.home, monkeypatch)
+    with closing(gateway.start()):
+        eventually(lambda: "archived" in command(gateway.home, "log", "tail").stdout)
+        shutil.rmtree(gateway.home.archive)
+        gateway.restart()
+        History(gateway.home).rebuild()
+        assert "archived and not searched" in gateway.agent().post("/v1/reground", json={}).json()["text"]
+        assert gateway.operator.get("/v1/kill").json()["stage"] == 0
+        assert problems(gateway.home) == []

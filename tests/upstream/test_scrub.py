@@ -1,0 +1,80 @@
+import base64
+import html
+import json
+from urllib.parse import quote, quote_plus
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gateway.base.credentials import PLACEHOLDER
+from gateway.upstream.http.scrub import Scrubber
+
+KEY = "a/b+c= <ü>&9x"
+
+
+def streamed(scrubber, chunks):
+    sent, held = b"", b""
+    for chunk in chunks:
+        ready, held = scrubber.so_far(held + chunk)
+        sent += ready
+    return sent + scrubber.whole(held)
+
+
+def bytewise(content):
+    return [bytes([byte]) for byte in content]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(
+    st.lists(st.sampled_from([b"a", b"1", b"a1", b"a1a1", b"a1a1a1", b"c", b" ", b"%61", b"\\u0031", b"\0"]))
+)
+def test_no_way_of_cutting_a_stream_lets_a_secret_through(chunks):
+    scrubber = Scrubber(["a1a1ac", "1a1a1a"])
+    assert streamed(scrubber, chunks) == scrubber.whole(b"".join(chunks))
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        KEY,
+        quote(KEY),
+        quote_plus(KEY).lower(),
+        quote(quote(KEY, safe="")),
+        json.dumps(KEY)[1:-1].replace("/", r"\/"),
+        json.dumps(json.dumps(KEY)[1:-1])[1:-1],
+        "".join(f"\\u{ord(char):04X}" for char in KEY),
+        html.escape(KEY),
+        "".join(f"&#x{ord(char):x};" for char in KEY),
+        base64.b64encode(KEY.encode()).decode().rstrip("="),
+    ],
+)
+def test_a_secret_is_found_in_each_spelling_whole_or_streamed(spelled):
+    content, blanked = f"bad key: {spelled}.".encode(), f"bad key: {PLACEHOLDER}.".encode()
+    assert Scrubber([KEY]).whole(content) == streamed(Scrubber([KEY]), bytewise(content)) == blanked
+
+
+@pytest.mark.parametrize("key", ["key-7f3a9c", KEY, "swordfish"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "latin-1", "cp037"])
+def test_a_reply_in_another_encoding_is_blanked_and_still_decodes(key, encoding):
+    scrubber = Scrubber([key]).reading("cp037" if encoding == "cp037" else None)
+    content = f"bad key: {key}.".encode(encoding)
+    for blanked in (scrubber.whole(content), streamed(scrubber, bytewise(content))):
+        assert blanked.decode(encoding) == f"bad key: {PLACEHOLDER}."
+
+
+def test_only_the_possible_start_of_a_secret_is_held_back():
+    scrubber = Scrubber(["key-7f3a9c"])
+    assert scrubber.so_far(b"data: 1\n\n") == (b"data: 1\n\n", b"")
+    assert scrubber.so_far(b"data: key-7") == (b"data: ", b"key-7")
+
+
+def test_a_password_that_is_a_word_is_blanked_alone_but_not_in_names():
+    scrubber = Scrubber(["calendar", "4711", "x9!"])
+    names = b'{"calendar": "list_calendar_events get-calendar calendars", "n": [147112, 0.4711]}'
+    assert scrubber.whole(names) == names
+    said = r'{"error": "bob:calendar@db\ncalendar, x9!", "pin": 4711}'
+    assert json.loads(scrubber.whole(said.encode())) == {
+        "error": f"bob:{PLACEHOLDER}@db\n{PLACEHOLDER}, {PLACEHOLDER}",
+        "pin": PLACEHOLDER,
+    }
