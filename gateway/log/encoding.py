@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gateway.base.units import timestamp
 
-Entry = dict[str, Any]
+Entry = Any  # Until every writer builds the types of `records`, whose `Entry` then takes this place.
 Record = dict[str, Any]
 
 VERSION = 1
