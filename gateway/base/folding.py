@@ -1,7 +1,9 @@
-"""Text as it is compared: without width, case, spacing, commas, quotation marks or invisible characters.
+"""The normal forms of a text. `gateway.diagnosis.matching` compares texts in these forms.
 
-Anyone may have written the text, so the work is linear in its length, and is done piece by piece. Python's
-C code keeps the interpreter's lock until it returns, and between two pieces a kill gets its turn.
+- The search index stores what `fold` returns, and keys made from it. A change of its output needs a new
+  version of the index.
+- Anyone may have written the text, so the work is linear in its length, and is done piece by piece. Python's
+  C code keeps the interpreter's lock until it returns, and between two pieces a kill gets its turn.
 """
 
 import re
@@ -15,10 +17,15 @@ _PHONE = re.compile(r"\+[\d ().-]+")
 
 SWOLLEN = "\ufdd0"  # It stands for a character that was not expanded. Unicode keeps it for such inner use.
 
-_IGNORED = re.compile(
-    "[\\s\x00-\x1f\x7f-\x9f,、\"'`«»‘-‟‹›「」『』〝-〟\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e"
-    "\u2060-\u206f\ud800-\udfff\ufdd0\ufe00-\ufe0f\ufeff\ufffd-\uffff\U000e0000-\U000e01ef]+"
+# Characters that draw nothing, as the inside of a character class that both `re` and RE2 accept.
+INVISIBLE = (
+    "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef"
 )
+
+_IGNORED = re.compile(
+    f"[\\s\x00-\x1f\x7f-\x9f,、\"'`«»‘-‟‹›「」『』〝-〟{INVISIBLE}\ud800-\udfff{SWOLLEN}\ufffd-\uffff]+"
+)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _IGNORED_ASCII = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
 _STRIDE = 1024
 _CONTEXT = 80
@@ -32,9 +39,35 @@ _MOST_GROWTH, _FREE_GROWTH = 3, 256
 
 
 def fold(text: str) -> str:
+    """The text without width, case, spacing, commas, quotation marks or invisible characters."""
     if text.isascii():
         return text.encode().translate(None, _IGNORED_ASCII).lower().decode()
     return "".join(_IGNORED.sub("", _normalised(piece).casefold()) for piece in pieces(text))
+
+
+def fold_words(text: str) -> str:
+    """The text without width or case. Words stay apart, so that a pattern can tell 500 from 1500."""
+    return "".join(without_thousands(_normalised(piece).casefold()) for piece in pieces(text))
+
+
+def without_thousands(text: str) -> str:
+    """1,500 becomes 1500."""
+    return _THOUSANDS.sub("", text)
+
+
+def single_spaced(text: str) -> str:
+    """The text on one line, with one space between words."""
+    return " ".join(text.split())
+
+
+def encodable(text: str) -> str:
+    """Half a surrogate pair, which JSON can carry but UTF-8 and databases cannot, becomes `?`."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def shortened(text: str, length: int) -> str:
+    """At most `length` characters, the last of which is `…` if any are left out."""
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def normalised(text: str) -> str:
@@ -64,7 +97,7 @@ def excerpt(text: str, start: int, end: int) -> str:
     """The part of `text` that folds to the given range, with some context, on one line."""
     left = max(0, _unfolded(text, start) - _CONTEXT)
     right = min(_unfolded(text, end) + _CONTEXT, left + _LONGEST_EXCERPT)
-    return "…" * (left > 0) + " ".join(text[left:right].split()) + "…" * (right < len(text))
+    return "…" * (left > 0) + single_spaced(text[left:right]) + "…" * (right < len(text))
 
 
 def _normalised(piece: str) -> str:
@@ -105,6 +138,7 @@ def _swelling() -> dict[int, str]:
 
 
 def _unfolded(text: str, offset: int) -> int:
+    """The position in `text` that corresponds to an offset in its folded form."""
     start = 0
     while start + _STRIDE < len(text) and (length := len(fold(text[start : start + _STRIDE]))) <= offset:
         start, offset = start + _STRIDE, offset - length

@@ -1,4 +1,7 @@
-"""An origin comes from the credential and channel that carried a text, never from the text itself."""
+"""Who a text came from, and the reality check's count of that in words.
+
+An origin comes from the credential and channel that carried a text, never from the text itself.
+"""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -17,9 +20,8 @@ class Origin(StrEnum):
     UNVERIFIED = "unverified"
 
 
-# MERGED
-# The reality check's answer in a line or two, the same wherever it is shown.
-
+PEOPLE = (Origin.OPERATOR, Origin.TERMINAL)  # what counts as real input
+OWN = frozenset({Origin.AGENT, Origin.ECHO, Origin.SUMMARY})  # the agent's own words
 
 FINDINGS = {
     "self_generated": "Self-generated: only the agent wrote this.",
