@@ -15,7 +15,7 @@ from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.lag import lag
 from gateway.log import Log, archives, chain, files, read_records, retention, verify
 from gateway.log.encoding import now, sha256
-from gateway.log.follow import Follower, Place
+from gateway.log.follow import FileSource, Follower, Place
 from gateway.log.heads import Signer
 from tests.rig import Gateway, eventually
 from tests.state.operations_kit import command, contents
@@ -298,8 +298,8 @@ def test_a_watchdog_whose_place_was_archived_goes_on_unless_it_was_there_today(h
     first = min(home.log.glob("*.jsonl"))
     place = Place(first.name, 0, sha256(first.read_bytes().splitlines()[0]), now() if is_recent else LONG_AGO)
     command(home, "log", "archive", "--older-than", "30d")
-    follower = Follower(home.log, {"gateway": place})
-    texts = [record["text"] for record in follower.news() if record["kind"] == "text"]
+    follower = Follower({"gateway": place})
+    texts = [record["text"] for record in follower.news(FileSource(home.log)) if record["kind"] == "text"]
     assert (bool(follower.lost), texts) == (is_recent, [] if is_recent else ["the latest words", SHARED])
 
 

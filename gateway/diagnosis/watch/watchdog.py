@@ -8,10 +8,8 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
 
 from pydantic import TypeAdapter
 
@@ -28,7 +26,7 @@ from gateway.diagnosis.watch.rules import Rules, Signal
 from gateway.diagnosis.watch.watcher import Sighting, Watcher
 from gateway.diagnosis.watch.window import At
 from gateway.log import Record
-from gateway.log.follow import Follower, Place
+from gateway.log.follow import FileSource, Follower, Place, Source
 from gateway.state.settings import Settings
 from gateway.state.watchdog_orders import HomeOrders, Orders
 
@@ -51,18 +49,6 @@ class Saved:
 
 
 SAVED = TypeAdapter(Saved)
-
-
-class Following(Protocol):
-    """See `Follower`."""
-
-    places: dict[str, Place]
-    is_behind: bool
-    doubts_a_link: bool
-    lost: str | None
-
-    def recent(self) -> Iterator[Record]: ...
-    def news(self) -> Iterator[Record]: ...
 
 
 class Watchdog:
@@ -112,13 +98,13 @@ class Watchdog:
         incidents = Incidents(self._rules, saved.incidents)
         self.responder = Responder(self._orders(), self._rules, incidents, self.pager)
         self.incidents, self.down = incidents, saved.down
-        self.follower = self._follow(saved.places)
+        self.follower = Follower(saved.places)
         self._watcher = Watcher(self._rules, self._recall)
         self._audit.due = saved.audit_due
         self._warm_up(saved.clock)
 
-    def _follow(self, places: dict[str, Place]) -> Following:
-        return Follower(self._home.log, places)
+    def _source(self) -> Source:
+        return FileSource(self._home.log)
 
     def _orders(self) -> Orders:
         return HomeOrders(self._home)
@@ -134,7 +120,7 @@ class Watchdog:
         """Fills the windows again. What these records show has been told already."""
         if self.follower.places:
             self._watcher.begin_midway()
-        sightings = (each for record in self.follower.recent() for each in self._feed(record))
+        sightings = (each for record in self.follower.recent(self._source()) for each in self._feed(record))
         last_turns = {(each.agent, each.signal): each.turn for each in sightings}
         for key, incident in self.incidents.open.items():
             incident.last_turn = last_turns.get(key, 0)  # turns are counted from where we began to read
@@ -142,7 +128,7 @@ class Watchdog:
 
     def _read(self) -> None:
         try:
-            for record in self.follower.news():
+            for record in self.follower.news(self._source()):
                 self.records += 1
                 if record["kind"] == "kill" and record.get("event") == "resume":
                     self._resumed(record.get("agent"))

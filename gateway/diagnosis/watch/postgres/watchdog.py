@@ -15,10 +15,10 @@ from gateway.diagnosis.watch.postgres.orders import SharedOrders
 from gateway.diagnosis.watch.rules import Rules, Signal
 from gateway.diagnosis.watch.watchdog import SAVED, Saved, Watchdog
 from gateway.diagnosis.watch.wording import UNWATCHED
-from gateway.log.follow import Place
+from gateway.log.follow import Source
 from gateway.log.postgres import DatabaseUnavailable, homes, shipping
 from gateway.log.postgres.database import Connection, Lock, SharedLog, unavailable, value
-from gateway.log.postgres.follow import SharedFollower
+from gateway.log.postgres.reading import CopySource
 from gateway.log.postgres.verification import verify_all
 from gateway.state.settings import Settings
 from gateway.state.watchdog_orders import Orders
@@ -33,8 +33,6 @@ _DIED = "its process ended without being shut down"
 
 
 class SharedWatchdog(Watchdog):
-    follower: SharedFollower
-
     def __init__(self, home: Home, settings: Settings, rules: Rules, log: SharedLog) -> None:
         if not home.log_key.exists():  # a new home; a log that has gone is not made anew
             home.log.mkdir(mode=0o700, exist_ok=True)
@@ -48,6 +46,7 @@ class SharedWatchdog(Watchdog):
         self._last_audit: str | None = None
         self._shared_state: bytes | None = None  # as we last saved it
         self._owed = 0
+        self._in_order = True
         self._shared_orders = SharedOrders(home)
         self._sharing = Periodic(self._share)
         super().__init__(home, settings, rules)
@@ -69,7 +68,7 @@ class SharedWatchdog(Watchdog):
                 if self._on_duty:
                     if wait:
                         homes.lagging(self._log, self._on_duty, homes.hurry(self._on_duty), _LOOK_SECONDS)
-                    self.follower.keeps_order = not wait
+                    self._in_order = not wait
                     super().round(wait=wait)
                     # A successor must not repeat a page that has just been delivered.
                     self._store(now=self._owed != len(self.pager.owed))
@@ -127,7 +126,7 @@ class SharedWatchdog(Watchdog):
 
     def _take_over(self, db: Connection) -> None:
         state = value(db, "SELECT state FROM log_watch")
-        self._on_duty = self.follower.db = db
+        self._on_duty = db
         if state is None or state != self._shared_state:  # another has been on duty since
             saved = Saved()
             with suppress(ValueError):
@@ -142,7 +141,7 @@ class SharedWatchdog(Watchdog):
     def _lose(self, error: DatabaseUnavailable) -> None:
         if self._db:
             self._db.close()
-        self._db = self._on_duty = self.follower.db = None
+        self._db = self._on_duty = None
         self.follower.is_behind, self._suspects = False, {_DATABASE}
         self._lost_at = self._lost_at or time.time()
         if time.time() - self._lost_at >= self._rules.signals.gateway_down.after:
@@ -181,8 +180,8 @@ class SharedWatchdog(Watchdog):
         if news:
             self._fault(Signal.GATEWAY_DOWN, ". ".join(news), since)
 
-    def _follow(self, places: dict[str, Place]) -> SharedFollower:
-        return SharedFollower(self._on_duty, places)
+    def _source(self) -> Source:
+        return CopySource(self._on_duty, in_order=self._in_order) if self._on_duty else super()._source()
 
     def _orders(self) -> Orders:
         """One that stands by gives none."""
