@@ -1,55 +1,87 @@
-"""`anchorgate alerts`: see what went wrong, and say that you have seen it."""
+"""`anchorgate alerts` and `anchorgate notify`: see what went wrong, and prove that the news reaches you."""
 
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from operator import itemgetter
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
-from gateway.cli.common import HomeOption, JsonOption, pass_options_on, print_json, print_table
-from gateway.cli.remote import Remote, UrlOption
+from gateway.base.home import Home
+from gateway.cli.common import HomeOption, IdsArgument, JsonOption, fail, failing_on, print_json, print_table
+from gateway.cli.remote import Json, Remote, RemoteCommands, UrlOption, segment, table_of
 
-app = typer.Typer(help="See alerts, and acknowledge them.")
+app = RemoteCommands(help="See alerts, and acknowledge them.")
+notify_app = typer.Typer(no_args_is_help=True, help="Test notifications, and see whether they are delivered.")
 
-
-@app.callback(invoke_without_command=True)
-def _open(
-    context: typer.Context, home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False
-) -> None:
-    if context.invoked_subcommand is None:
-        list_alerts("open", home, url, as_json)
-    pass_options_on(context)
+_COLUMNS = ("Id", "State", "Signal", "Count", "Last seen", "Text")
+_row = itemgetter("id", "state", "signal", "count", "last_seen_at", "text")
 
 
-@app.command("list")
+@app.listing(table_of(_COLUMNS, _row, "Next: `anchorgate alerts acknowledge ID`."))
 def list_alerts(
-    state: Annotated[str, typer.Option(help="open, acknowledged or all.")] = "open",
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    remote: Remote, state: Annotated[str, typer.Option(help="open, acknowledged or all.")] = "open"
+) -> Json:
     """List alerts, newest first."""
-    alerts = list(Remote(home, url).every("/v1/alerts", state=None if state == "all" else state))
-    if as_json:
-        print_json({"items": alerts})
-    elif alerts:
-        rows = ((a["id"], a["state"], a["signal"], a["count"], a["last_seen_at"], a["text"]) for a in alerts)
-        print_table(("Id", "State", "Signal", "Count", "Last seen", "Text"), rows)
-        print("Next: `anchorgate alerts acknowledge ID`.")
-    else:
-        print("There are none.")
+    return remote.all_pages("/v1/alerts", state=None if state == "all" else state)
 
 
-@app.command()
-def acknowledge(
-    alert_ids: Annotated[list[str], typer.Argument(metavar="ID...")],
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@app.asking(lambda answer: print(f"Acknowledged {', '.join(alert['id'] for alert in answer['items'])}."))
+def acknowledge(remote: Remote, alert_ids: IdsArgument) -> Json:
     """Mark alerts as seen. One that recurs afterwards is a new alert."""
-    remote = Remote(home, url)
-    alerts = [remote.ask("POST", f"/v1/alerts/{quote(id, safe='')}/acknowledge") for id in alert_ids]
-    if as_json:
-        print_json({"items": alerts})
+    return {"items": [remote.ask("POST", f"/v1/alerts/{segment(each)}/acknowledge") for each in alert_ids]}
+
+
+@notify_app.command()
+def test(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
+    """Send a message to each destination: from the running gateway if you have its token, else from here."""
+    place = Home.at(home)
+    if url or (place.addresses.exists() and os.environ.get("ANCHORGATE_TOKEN")):
+        sender, trials = "the gateway", Remote(home, url).ask("POST", "/v1/notifications/test")["items"]
     else:
-        print(f"Acknowledged {', '.join(alert['id'] for alert in alerts)}.")
+        sender, trials = "this command", _test_from_here(place)
+    rows = ((each["number"], each["service"], each["error"] or f"sent by {sender}") for each in trials)
+    _report(trials, ("Entry", "Service", "Result"), rows, as_json)
+
+
+@notify_app.command()
+def status(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
+    """Show what waits for each destination. Exit 1 if one is failing."""
+    found = Remote(home, url).all_pages("/v1/notifications")["items"]
+    rows = (
+        (
+            each["number"],
+            each["service"],
+            each["waiting"],
+            each["delivered_at"] or "",
+            f"since {each['failing_since']}: {each['error']}" if each["error"] else "no",
+        )
+        for each in found
+    )
+    _report(found, ("Entry", "Service", "Waiting", "Last delivered", "Failing"), rows, as_json)
+
+
+def _test_from_here(home: Home) -> list[dict[str, object]]:
+    from gateway.base.document import DocumentError
+    from gateway.log import Redactor
+    from gateway.state.alerts.notifier import BadNotifyUrl, Notifier, page_url_of
+    from gateway.state.settings import load_settings
+
+    with failing_on(DocumentError, BadNotifyUrl):
+        urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen
+        with closing(Notifier(urls, Redactor(), page_url_of(home, listen))) as notifier:
+            return notifier.test()
+
+
+def _report(
+    items: list[Json], columns: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool
+) -> None:
+    if as_json:
+        print_json({"items": items})
+    elif items:
+        print_table(columns, rows)
+    if not items:
+        fail("Nobody is notified: add an Apprise URL under `notify` in gateway.yaml.")
+    if any(each["error"] for each in items):
+        raise typer.Exit(1)

@@ -3,96 +3,25 @@
 import json
 from collections.abc import Iterator
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
 from gateway.base.origin import tally
-from gateway.cli.common import (
-    HomeOption,
-    IdArgument,
-    JsonOption,
-    pass_options_on,
-    print_json,
-    print_table,
-    spelled,
-)
-from gateway.cli.remote import Remote, UrlOption
+from gateway.cli.common import IdArgument, say_exactly
+from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 from gateway.operator.comparing import fields
 
-app = typer.Typer(help="See the calls that wait for you, and approve or reject them.")
+app = RemoteCommands(help="See the calls that wait for you, and approve or reject them.")
 
 _SOURCES = {"file": "A file that it uses", "upstream": "What it acts on", "call": "The mail that it carries"}
+_COLUMNS = ("Id", "State", "Agent", "Class", "Tries", "Call")
 _SIGNS = {"same": "", "added": "  + ", "removed": "  - "}
 
 NoteOption = Annotated[str | None, typer.Option(help="A note that the agent can read.")]
 StateOption = Annotated[str, typer.Option(help="pending, approved, rejected, spent, expired, void or all.")]
 
 
-@app.callback(invoke_without_command=True)
-def _pending(
-    context: typer.Context, home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False
-) -> None:
-    if context.invoked_subcommand is None:
-        list_approvals("pending", home, url, as_json)
-    pass_options_on(context)
-
-
-@app.command("list")
-def list_approvals(
-    state: StateOption = "pending",
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List approvals, newest first."""
-    cards = list(Remote(home, url).every("/v1/approvals", state=None if state == "all" else state))
-    if as_json:
-        print_json({"items": cards})
-    elif cards:
-        rows = (
-            (c["id"], c["state"], c["agent"], ", ".join(c["classes"]), c["attempts"], c["summary"])
-            for c in cards
-        )
-        print_table(("Id", "State", "Agent", "Class", "Tries", "Call"), rows)
-        print("Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`.")
-    else:
-        print("There are none.")
-
-
-@app.command()
-def show(
-    approval_id: IdArgument, home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False
-) -> None:
-    """Show the whole call, as it would run, and where its arguments came from."""
-    _show(Remote(home, url).ask("GET", _path(approval_id)), as_json)
-
-
-@app.command()
-def approve(
-    approval_id: IdArgument,
-    note: NoteOption = None,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Let this exact call run once."""
-    _show(Remote(home, url).ask("POST", f"{_path(approval_id)}/approve", {"note": note}), as_json)
-
-
-@app.command()
-def reject(
-    approval_id: IdArgument,
-    note: NoteOption = None,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Refuse this call, and its repeats for a while."""
-    _show(Remote(home, url).ask("POST", f"{_path(approval_id)}/reject", {"note": note}), as_json)
-
-
-def card_text(card: dict[str, Any]) -> str:
+def print_card(card: Json) -> None:
     """Nothing is cut off, and no character of the agent's is left to act on the terminal."""
     lines = [
         f"{card['id']}  {card['state']}  {card['agent']}: {card['summary']}",
@@ -111,10 +40,10 @@ def card_text(card: dict[str, Any]) -> str:
         lines += ["", *_likeness_lines(card["resembles"])]
     if "provenance" in card:
         lines += ["", *_provenance_lines(card["provenance"])]
-    return "\n".join(map(spelled, lines))
+    say_exactly(lines)
 
 
-def _content_lines(content: dict[str, Any]) -> Iterator[str]:
+def _content_lines(content: Json) -> Iterator[str]:
     """Every line of the content is behind a bar, so that none can pass for ours."""
     if content["replaced_by"]:
         yield from ("", f"The content has changed since. The new card is {content['replaced_by']}.")
@@ -137,7 +66,7 @@ def _content_lines(content: dict[str, Any]) -> Iterator[str]:
         yield from _barred(_rows(item["fields"]))
 
 
-def _size(item: dict[str, Any]) -> str:
+def _size(item: Json) -> str:
     digest = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
     return "" if item["bytes"] is None else f", {item['bytes']:,} bytes{digest}"
 
@@ -151,7 +80,7 @@ def _barred(text: str) -> list[str]:
     return [f"    | {line}" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def _likeness_lines(earlier: dict[str, Any]) -> Iterator[str]:
+def _likeness_lines(earlier: Json) -> Iterator[str]:
     yield f"Changed from {earlier['id']}, which is {earlier['state']}:"
     for each in earlier["differences"]:
         yield f"  {each['field']}"
@@ -160,7 +89,7 @@ def _likeness_lines(earlier: dict[str, Any]) -> Iterator[str]:
                 yield f"    {sign} {text}"
 
 
-def _provenance_lines(found: dict[str, Any] | None) -> Iterator[str]:
+def _provenance_lines(found: Json | None) -> Iterator[str]:
     if found is None:
         yield "The record could not be searched, so nothing is known of where this call came from."
         return
@@ -188,12 +117,42 @@ def _provenance_lines(found: dict[str, Any] | None) -> Iterator[str]:
         yield f"  {found['untraced']} more arguments were not traced."
 
 
-def _show(card: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json(card)
-    else:
-        print(card_text(card))
-
-
 def _path(approval_id: str) -> str:
-    return f"/v1/approvals/{quote(approval_id, safe='')}"
+    return f"/v1/approvals/{segment(approval_id)}"
+
+
+def _row(card: Json) -> tuple[object, ...]:
+    return (
+        card["id"],
+        card["state"],
+        card["agent"],
+        ", ".join(card["classes"]),
+        card["attempts"],
+        card["summary"],
+    )
+
+
+@app.listing(
+    table_of(_COLUMNS, _row, "Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`.")
+)
+def list_approvals(remote: Remote, state: StateOption = "pending") -> Json:
+    """List approvals, newest first."""
+    return remote.all_pages("/v1/approvals", state=None if state == "all" else state)
+
+
+@app.asking(print_card)
+def show(remote: Remote, approval_id: IdArgument) -> Json:
+    """Show the whole call, as it would run, and where its arguments came from."""
+    return remote.ask("GET", _path(approval_id))
+
+
+@app.asking(print_card)
+def approve(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
+    """Let this exact call run once."""
+    return remote.ask("POST", f"{_path(approval_id)}/approve", {"note": note})
+
+
+@app.asking(print_card)
+def reject(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
+    """Refuse this call, and its repeats for a while."""
+    return remote.ask("POST", f"{_path(approval_id)}/reject", {"note": note})

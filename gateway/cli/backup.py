@@ -1,4 +1,4 @@
-"""`anchorgate backup` and `anchorgate restore`."""
+"""`anchorgate backup` and `anchorgate restore`: copy a home into one file, and make a home from one."""
 
 import os
 from dataclasses import asdict
@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json
-from gateway.cli.failures import explained
+from gateway.cli.common import HomeOption, JsonOption, explained, fail, print_result
 
 if TYPE_CHECKING:
     from gateway.state.restore import Invalidated
@@ -28,13 +26,9 @@ def backup(
     with explained(BackupError):
         made = make(place, file)
     left_out = _left_out(place)
-    if as_json:
-        size = file.stat().st_size
-        print_json({"file": str(file), "files": len(made.files), "bytes": size, "left_out": left_out})
-    else:
-        print(f"Wrote {file}, with {len(made.files)} files. Keep it as secret as the home.")
-        for each in left_out:
-            print(visible(f"Not in it: {each}"))
+    result = {"file": str(file), "files": len(made.files), "bytes": file.stat().st_size, "left_out": left_out}
+    wrote = f"Wrote {file}, with {len(made.files)} files. Keep it as secret as the home."
+    print_result(as_json, result, wrote, *(f"Not in it: {each}" for each in left_out))
 
 
 def restore(
@@ -65,11 +59,9 @@ def restore(
         else:
             with place.claimed():
                 done = invalidate(place, vouched)
-    if as_json:
-        since = done.backed_up_at and done.backed_up_at.isoformat()
-        print_json({"home": str(place.root), **asdict(done), "backed_up_at": since})
-    else:
-        print(*map(visible, _account(place, done)), sep="\n")
+    since = done.backed_up_at and done.backed_up_at.isoformat()
+    result = {"home": str(place.root), **asdict(done), "backed_up_at": since}
+    print_result(as_json, result, *_restore_report(place, done))
 
 
 def _left_out(home: Home) -> list[str]:
@@ -87,7 +79,7 @@ def _left_out(home: Home) -> list[str]:
     return database + [f"{file}, which the policy includes" for file in outside]
 
 
-def _account(home: Home, done: "Invalidated") -> list[str]:
+def _restore_report(home: Home, done: "Invalidated") -> list[str]:
     as_of = f" as of {done.backed_up_at:%Y-%m-%d %H:%M} UTC" if done.backed_up_at else ""
     lines = {
         f"Restored {home.root}{as_of}. What happened since then is unknown, so:": True,

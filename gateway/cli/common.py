@@ -3,21 +3,18 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
+from gateway.base import units
 from gateway.base.console import visible
+from gateway.base.home import Home
 from gateway.base.invisible_chars import spelled_out
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 HomeOption = Annotated[
     Path | None,
@@ -25,36 +22,61 @@ HomeOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AgentOption = Annotated[str | None, typer.Option(help="One agent's name. Without it, all agents.")]
+UpstreamArgument = Annotated[str, typer.Argument(help="The upstream's name in gateway.yaml.")]
 IdArgument = Annotated[str, typer.Argument(metavar="ID")]
-
-
-def pass_options_on(context: typer.Context) -> None:
-    """An option in front of a subcommand means the same as after it."""
-    if context.invoked_subcommand:
-        given = {name: value for name, value in context.params.items() if value}
-        context.default_map = {context.invoked_subcommand: given}
-
-
-def spelled(line: str) -> str:
-    """For what the operator decides on: also the characters that draw nothing, or pass for others."""
-    return spelled_out(visible(line), lambda char: ascii(char)[1:-1])
+IdsArgument = Annotated[list[str], typer.Argument(metavar="ID...")]
 
 
 def parse_time(text: str) -> datetime:
-    """A time, which is UTC unless it says otherwise, or an age."""
+    """Read a time, which is UTC unless it says otherwise, or an age such as `2h`."""
     with suppress(ValueError, OverflowError):
         if ago := re.fullmatch(r"(\d+)([smhd])", text):
-            return datetime.now(UTC) - timedelta(seconds=int(ago[1]) * _SECONDS[ago[2]])
+            return datetime.now(UTC) - timedelta(seconds=int(ago[1]) * units.seconds(f"1{ago[2]}"))
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     raise typer.BadParameter("use a time such as 2026-03-01T09:00+09:00, or an age such as 2h")
+
+
+def time_option(help: str) -> Any:
+    return typer.Option(parser=parse_time, metavar="TIME", help=help)
+
+
+def home_with_log(given: Path | None, advice: str = "") -> Home:
+    home = Home.at(given)
+    if not home.log.is_dir():
+        fail(f"There is no log in {home.root}. {advice}".rstrip())
+    return home
+
+
+def say(*lines: str) -> None:
+    """Print lines with their control characters spelled out, a line break included."""
+    for line in lines:
+        print(visible(line))
+
+
+def say_exactly(lines: Iterable[str]) -> None:
+    """For what the operator decides on: also spell out characters that draw nothing, or pass for others."""
+    for line in lines:
+        print(spelled_out(visible(line), lambda char: ascii(char)[1:-1]))
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
+def print_result(as_json: bool, result: Any, *lines: str) -> None:
+    """Print the result as JSON, or else the lines that tell it to a person."""
+    if as_json:
+        print_json(result)
+    else:
+        say(*lines)
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold")
@@ -71,3 +93,30 @@ def fail(message: object, code: int = 1) -> NoReturn:
     for line in str(message).splitlines():
         warn(line)
     raise typer.Exit(code)
+
+
+@contextmanager
+def failing_on(*errors: type[Exception], code: int = 1) -> Iterator[None]:
+    """End the command with the message of any of these errors, in place of a traceback."""
+    try:
+        yield
+    except errors as error:
+        fail(error, code)
+
+
+@contextmanager
+def explained(*also: type[Exception]) -> Iterator[None]:
+    """Like `failing_on`, with all the ways in which opening a home can fail. It loads the database's code."""
+    from gateway.base.document import DocumentError
+    from gateway.base.home import HomeBusy
+    from gateway.log import ChainBusy, LogUnavailable
+    from gateway.state.alerts.notifier import BadNotifyUrl
+    from gateway.state.database import StateUnavailable
+    from gateway.state.home.first_run import NewerFormat, UnsafeHome
+
+    of_home = (DocumentError, UnsafeHome, HomeBusy, NewerFormat, BadNotifyUrl)
+    with failing_on(*of_home, LogUnavailable, StateUnavailable, OSError, *also):
+        try:
+            yield
+        except ChainBusy:
+            fail("Another gateway is already serving this home.")

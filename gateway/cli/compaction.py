@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.base.console import visible
-from gateway.cli.common import JsonOption, fail, print_json, print_table
+from gateway.cli.common import JsonOption, fail, failing_on, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from gateway.cli.evaluation.endpoint import Endpoint
@@ -74,12 +72,10 @@ def evaluate(
         fail("A cost needs both --price-input and --price-output.", 2)
     if (interval := interval or window // 2) >= window:
         fail("--interval must be less than --window.", 2)
-    try:
+    with failing_on(DocumentError, ValueError, code=2):
         timing = Timing(window, min_rounds, min_tokens, probe_every, backstop)
         content, questions = load_tasks(tasks), load_rubric(rubric)
         endpoint = _endpoint(api, url, model, extra)
-    except (DocumentError, ValueError) as error:
-        fail(error, 2)
     with closing(endpoint):
         trials = _play(Setup(content, endpoint, questions, timing, interval, max_rounds), repeat)
     (print_json if as_json else _show)(report(trials, prices))
@@ -99,7 +95,7 @@ def _endpoint(api: Api, url: str, model: str, extra: str) -> "Endpoint":
 
 
 def _play(setup: "Setup", repeat: int) -> list["Trial"]:
-    """It stops when the endpoint is out of reach, and returns what has been paid for."""
+    """Run the trials. If the endpoint goes out of reach, return those that have been paid for."""
     from gateway.cli.evaluation.trials import Trial
 
     trials: list[Trial] = []
@@ -108,7 +104,7 @@ def _play(setup: "Setup", repeat: int) -> list["Trial"]:
             trials.append(trial := Trial(setup, task, mode).play())
             if trial.ending == "error" and not any(each.spent for each in trials):
                 fail(trial.said)
-            print(visible(f"{task.id}, {mode}: {trial.ending}"), file=sys.stderr)
+            warn(f"{task.id}, {mode}: {trial.ending}")
             if trial.unreachable:
                 return trials
     return trials
@@ -133,7 +129,7 @@ def _show(found: dict[str, Any]) -> None:
     if own := modes.get("self"):
         print("\nWhat the self-timed steps found:")
         for reason, count in own["reasons"].items():
-            print(visible(f"{count:5}  {reason}"))
+            say(f"{count:5}  {reason}")
         if not own["requests"]["probe"]:
             print("The model was never asked. Use longer tasks, or a lower --min-tokens.")
     if any(mode["endings"]["overflow"] for mode in modes.values()):

@@ -1,17 +1,27 @@
-"""`anchorgate connect` and `anchorgate doctor`."""
+"""`anchorgate connect` and `doctor`, and `mcp-stdio`, which `connect` puts in a harness's MCP settings."""
 
 import os
 import sys
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote, urlsplit
 
 import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json
-from gateway.cli.failures import explained
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    UpstreamArgument,
+    explained,
+    fail,
+    failing_on,
+    print_json,
+    say,
+)
 from gateway.cli.remote import agent_url
 from gateway.harnesses.harness import HARNESSES
 
@@ -100,8 +110,6 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Try the installed hooks, and say what is not covered. Exit 1 when something must be mended."""
-    from dataclasses import asdict
-
     from gateway.connect.doctor import examine
 
     harnesses = [HARNESSES[harness]] if harness else list(HARNESSES.values())
@@ -112,14 +120,14 @@ def doctor(
         print_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})
     else:
         for finding in findings:
-            print(visible(f"{finding.state:<5} {finding.text}"))
+            say(f"{finding.state:<5} {finding.text}")
             if finding.fix:
-                print(visible(f"      Fix: {finding.fix}"))
+                say(f"      Fix: {finding.fix}")
     raise typer.Exit(0 if healthy else 1)
 
 
 def _diffs(plan: "Plan") -> dict[str, str]:
-    """For each file, with the secrets blanked. Our own programs and their token are only named."""
+    """A diff for each file, with the secrets blanked. Our own programs and their token are only named."""
     from gateway.connect.secrets import secrets_in
     from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
     from gateway.log import Redactor
@@ -132,3 +140,29 @@ def _diffs(plan: "Plan") -> dict[str, str]:
             shown = f"{'---' if change.after is None else '+++'} {change.file}"
         diffs[str(change.file)] = "\n".join(map(visible, shown.replace("\t", "    ").split("\n")))
     return diffs
+
+
+def mcp_stdio(
+    upstream: UpstreamArgument,
+    url: Annotated[
+        str, typer.Option(envvar="ANCHORGATE_URL", help="The agent URL.")
+    ] = "http://127.0.0.1:8470",
+    token_file: Annotated[
+        Path | None, typer.Option(help="A file with the agent's token, if not in ANCHORGATE_AGENT_TOKEN.")
+    ] = None,
+) -> None:
+    """Serve an MCP upstream of the gateway over standard input and output."""
+    from gateway.cli.mcp_bridge import Bridge
+
+    with failing_on(OSError, ValueError, code=2):
+        token = (
+            token_file.read_text() if token_file else os.environ.get("ANCHORGATE_AGENT_TOKEN", "")
+        ).strip()
+        address = urlsplit(url)
+        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+            raise ValueError(f"{url} is not an http:// or https:// URL.")
+    if not (token and token.isascii() and token.isprintable()):
+        fail("This needs an agent's token: set ANCHORGATE_AGENT_TOKEN, or give --token-file.", 2)
+    # Not `sys.stdout`: at exit Python would wait for its lock, which a thread that listens may be holding.
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    Bridge(f"{url.rstrip('/')}/mcp/{quote(upstream, safe='')}", token, output).run(sys.stdin.buffer)

@@ -1,16 +1,39 @@
-"""`anchorgate kill` and `anchorgate resume`. Both wait for the steps, and exit 0 only if none is in doubt."""
+"""`anchorgate kill` and `resume`, and the root processes that act on a host: `warden` and `firewall`.
 
-import sys
+`kill` and `resume` wait for their steps, and exit with 0 only if none has failed or is still running.
+"""
+
 import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.base.console import visible
-from gateway.cli import warden
-from gateway.cli.common import AgentOption, HomeOption, JsonOption, fail, print_json
-from gateway.cli.remote import Remote, UrlOption
+from gateway.base.console import log_to_console
+from gateway.cli.common import (
+    AgentOption,
+    HomeOption,
+    JsonOption,
+    fail,
+    failing_on,
+    print_json,
+    print_table,
+    say,
+    warn,
+)
+from gateway.cli.remote import Json, Remote, UrlOption
+
+if TYPE_CHECKING:
+    from gateway.base.warden_wire import Step
+    from gateway.warden.guard import Guard, GuardedAgents
+
+_WARDEN_SETTINGS = Path("/etc/anchorgate/warden.yaml")
+
+SettingsOption = Annotated[Path, typer.Option("--settings", help="The warden's settings.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only list what would happen.")]
 
 _STAGES = ("running", "snapshot taken, still running", "isolated", "halted")
 _AT_THE_GATEWAY = (
@@ -27,8 +50,8 @@ def kill(
     local: Annotated[
         bool, typer.Option("--local", help="Act on this host, as root, with no gateway.")
     ] = False,
-    dry_run: warden.DryRunOption = False,
-    settings: warden.SettingsOption = warden.SETTINGS,
+    dry_run: DryRunOption = False,
+    settings: SettingsOption = _WARDEN_SETTINGS,
     home: HomeOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
@@ -40,9 +63,9 @@ def kill(
     if dry_run:
         if (wardens := remote.ask("GET", "/v1/kill", agent=agent)["wardens"]) is None:
             fail("The token works. Only an operator's shows what the wardens would do.")
-        return _rehearse(wardens, stage, agent, as_json)
+        return _dry_run(wardens, stage, agent, as_json)
     status = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
-    _show(_settled(remote, status, agent), agent, as_json)
+    _show(_await_steps(remote, status, agent), agent, as_json)
 
 
 def resume(
@@ -50,7 +73,7 @@ def resume(
 ) -> None:
     """Lift a kill, and restore what it suspended. Approvals that it voided stay void."""
     remote = Remote(home, url)
-    _show(_settled(remote, remote.ask("POST", "/v1/resume", {"agent": agent}), agent), agent, as_json)
+    _show(_await_steps(remote, remote.ask("POST", "/v1/resume", {"agent": agent}), agent), agent, as_json)
 
 
 def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_json: bool) -> None:
@@ -58,18 +81,18 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
     from gateway.base.latch import Stage
     from gateway.warden.run import kill_here
 
-    with warden.opened(settings) as posts:
+    with _warden_at(settings) as posts:
         if agent is not None and agent not in posts.guards:
             fail(f"{settings} has no agent `{agent}`; {suggestion(agent, posts.guards)}")
         guards = {name: guard for name, guard in posts.guards.items() if agent in (None, name)}
         if dry_run:
-            return warden.rehearse(guards, stage, as_json)
+            return _dry_run_here(guards, stage, as_json)
         held = kill_here(posts, guards, Stage(stage))
-    steps = warden.as_rows({name: each.steps for name, each in held.items()})
+    steps = _as_rows({name: each.steps for name, each in held.items()})
     _show({"agents": {name: each.stage for name, each in held.items()}, "steps": steps}, agent, as_json)
 
 
-def _rehearse(wardens: list[dict[str, Any]], stage: int, agent: str | None, as_json: bool) -> None:
+def _dry_run(wardens: list[Json], stage: int, agent: str | None, as_json: bool) -> None:
     wardens = [each for each in wardens if not agent or agent in each["agents"] or not each["last_heard"]]
     if as_json:
         print_json({"dry_run": True, "stage": stage, "gateway": _AT_THE_GATEWAY[:stage], "wardens": wardens})
@@ -80,31 +103,30 @@ def _rehearse(wardens: list[dict[str, Any]], stage: int, agent: str | None, as_j
             lines.append(f"The warden `{each['name']}` {does if each['answering'] else 'does not answer'}.")
             lines += [f"  {fault}" for fault in each["faults"]]
         hint = "On a warden's host, --local lists its steps." if wardens else "No warden would act on a host."
-        print(*map(visible, [*lines, hint]), sep="\n")
+        say(*lines, hint)
     if any(each["faults"] or not each["answering"] for each in wardens):
         raise typer.Exit(1)
 
 
-def _settled(remote: Remote, status: dict[str, Any], agent: str | None) -> dict[str, Any]:
+def _await_steps(remote: Remote, status: Json, agent: str | None) -> Json:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     if running := sorted({step["name"] for step in status["steps"] if step["state"] == "running"}):
-        waiting = f"Stage {status['stage']} is in force at the gateway. Waiting for: {', '.join(running)}."
-        print(visible(waiting), file=sys.stderr)
+        warn(f"Stage {status['stage']} is in force at the gateway. Waiting for: {', '.join(running)}.")
     while any(step["state"] == "running" for step in status["steps"]) and time.monotonic() < deadline:
         time.sleep(0.1)
         status = remote.ask("GET", "/v1/kill", agent=agent)
     return status
 
 
-def _outcome(stage: int, steps: list[dict[str, Any]]) -> str:
-    """Refusing its calls does not halt an agent, so the word is kept for a host that has proved it."""
+def _outcome(stage: int, steps: list[Json]) -> str:
+    """Refusing its calls does not halt an agent, so "halted" is said only if a warden has verified it."""
     absent = {step["name"] for step in steps if step["state"] == "not_configured"}
     if stage >= 2 and absent & {"host", "isolate" if stage == 2 else "halt"}:
         return "calls refused, but not every host is stopped"
     return _STAGES[stage]
 
 
-def _show(status: dict[str, Any], agent: str | None, as_json: bool) -> None:
+def _show(status: Json, agent: str | None, as_json: bool) -> None:
     in_doubt = any(step["state"] in ("failed", "running") for step in status["steps"])
     if as_json:
         print_json(status)
@@ -112,11 +134,70 @@ def _show(status: dict[str, Any], agent: str | None, as_json: bool) -> None:
         named = {agent or "All agents": status["stage"]} if "stage" in status else {}
         for who, stage in {**status["agents"], **named}.items():
             outcome = "but not verified" if in_doubt else _outcome(stage, status["steps"])
-            print(visible(f"{who}: stage {stage}, {outcome}"))
+            say(f"{who}: stage {stage}, {outcome}")
         for who, counts in (status.get("counted") or {}).items():
             listed = ", ".join(f"{kind} {number}" for kind, number in counts.items())
-            print(visible(f"{who} went on sending. Counted, but not stored: {listed}"))
+            say(f"{who} went on sending. Counted, but not stored: {listed}")
         if status["steps"]:
-            warden.print_steps(status["steps"])
+            _print_steps(status["steps"])
     if in_doubt:
         raise typer.Exit(1)
+
+
+def warden(
+    settings: SettingsOption = _WARDEN_SETTINGS, dry_run: DryRunOption = False, as_json: JsonOption = False
+) -> None:
+    """Carry out kills on this host, as root. With --dry-run, list what a halt would do."""
+    from gateway.warden import refusals, run
+    from gateway.warden.settings import load_token
+
+    with _warden_at(settings) as posts:
+        token = load_token(settings)
+        if dry_run:
+            refusals.check_listener(posts.settings.gateway, posts.users)
+            return _dry_run_here(posts.guards, 3, as_json)
+        log_to_console()
+        run.serve(posts, token)
+
+
+def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:
+    """Load firewall rules, as root, and keep them in force through any flush. SIGHUP loads them again."""
+    from gateway.warden import run
+    from gateway.warden.host.measure import Failed
+
+    log_to_console()
+    with failing_on(Failed, OSError):
+        run.keep_firewall(rules)
+
+
+@contextmanager
+def _warden_at(settings: Path) -> Iterator["GuardedAgents"]:
+    from gateway.base.document import DocumentError
+    from gateway.warden.guard import GuardedAgents
+    from gateway.warden.refusals import Refused
+    from gateway.warden.settings import load_settings
+
+    with failing_on(Refused, DocumentError, OSError):
+        yield GuardedAgents.of(load_settings(settings))
+
+
+def _dry_run_here(guards: Mapping[str, "Guard"], stage: int, as_json: bool) -> None:
+    steps = _as_rows({name: guard.rehearse(stage) for name, guard in guards.items()})
+    for step in steps:
+        step["state"] = "ready" if step["state"] == "verified" else step["state"]
+    if as_json:
+        print_json({"dry_run": True, "stage": stage, "steps": steps})
+    else:
+        print(f"Nothing was changed. On this host, stage {stage} would do this:")
+        _print_steps(steps)
+    if any(step["state"] == "failed" for step in steps):
+        raise typer.Exit(1)
+
+
+def _as_rows(steps: Mapping[str, Sequence["Step"]]) -> list[Json]:
+    return [asdict(step) | {"agent": agent} for agent, own in steps.items() for step in own]
+
+
+def _print_steps(steps: list[Json]) -> None:
+    rows = ((step["name"], step["agent"] or "", step["state"], step["detail"]) for step in steps)
+    print_table(("Step", "Host of", "State", "Detail"), rows)

@@ -14,8 +14,7 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, parse_time, print_json, warn
-from gateway.cli.failures import explained
+from gateway.cli.common import HomeOption, JsonOption, explained, fail, print_json, say, time_option, warn
 
 app = typer.Typer(no_args_is_help=True, help="Check, read, export and archive the log.")
 
@@ -76,9 +75,8 @@ def verify(
         fail("\n".join(visible(str(problem)) for problem in report.problems))
     print(f"ok: {report.records} records")
     for chain in report.chains:
-        print(visible(f"{chain.chain}: {chain.records} records, signed to {chain.signed_to} by {chain.key}"))
-    for note in report.notes:
-        print(visible(f"note: {note}"))
+        say(f"{chain.chain}: {chain.records} records, signed to {chain.signed_to} by {chain.key}")
+    say(*(f"note: {note}" for note in report.notes))
 
 
 @app.command()
@@ -100,15 +98,8 @@ def tail(
 @app.command()
 def export(
     home: HomeOption = None,
-    since: Annotated[
-        datetime | None,
-        typer.Option(
-            parser=parse_time, metavar="TIME", help="From this time (UTC unless it says) or age (2h)."
-        ),
-    ] = None,
-    until: Annotated[
-        datetime | None, typer.Option(parser=parse_time, metavar="TIME", help="Before this time or age.")
-    ] = None,
+    since: Annotated[datetime | None, time_option("From this time (UTC unless it says) or age (2h).")] = None,
+    until: Annotated[datetime | None, time_option("Before this time or age.")] = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's records.")] = None,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind. May be repeated.")] = None,
     form: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.JSONL,
@@ -192,8 +183,7 @@ def archive(
     if as_json:
         print_json({"items": items, "problems": [asdict(problem) for problem in done.problems]})
     else:
-        for item in items:
-            print("Archived {records} records in {file}".format_map(item))
+        say(*("Archived {records} records in {file}".format_map(item) for item in items))
         for problem in done.problems:
             warn(f"A chain that does not verify is not archived: {problem}")
         if not items and not done.problems:

@@ -1,4 +1,4 @@
-"""The command's table of contents. Commands import the heavy parts themselves, so that all start quickly."""
+"""The list of commands, in the order in which `--help` shows them, and the program's entry point."""
 
 import gc
 import os
@@ -10,30 +10,21 @@ from gateway.cli import (
     alerts,
     approvals,
     backup,
-    check,
     compaction,
     connect,
     demo,
     holds,
-    index,
-    ingest,
     kill,
     log,
-    mcp,
-    notify,
     pins,
     policy,
-    replay,
-    report,
-    scan,
+    provenance,
     serve,
     token,
     tools,
-    warden,
     watch,
 )
 from gateway.cli.common import HomeOption
-from gateway.cli.open import open_page
 
 app = typer.Typer(
     help="A gateway that judges, records and can stop every tool call of an always-on agent.",
@@ -44,19 +35,19 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.init)
 app.command()(serve.serve)
-app.command("open")(open_page)
+app.command("open")(token.open_page)
 app.command()(connect.connect)
 app.command()(connect.doctor)
-app.command("mcp-stdio")(mcp.mcp_stdio)
-app.command()(check.check)
-app.command()(scan.scan)
+app.command("mcp-stdio")(connect.mcp_stdio)
+app.command()(provenance.check)
+app.command()(watch.scan)
 app.command()(watch.watch)
-app.command()(report.report)
-app.command()(ingest.ingest)
+app.command()(watch.report)
+app.command()(provenance.ingest)
 app.command()(kill.kill)
 app.command()(kill.resume)
-app.command()(warden.warden)
-app.command()(warden.firewall)
+app.command()(kill.warden)
+app.command()(kill.firewall)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.add_typer(approvals.app, name="approvals")
@@ -64,13 +55,11 @@ app.add_typer(holds.app, name="holds")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(pins.app, name="pins")
 app.add_typer(tools.app, name="tools")
-app.add_typer(notify.app, name="notify")
+app.add_typer(alerts.notify_app, name="notify")
 app.add_typer(token.app, name="token")
-policy.app.command()(replay.replay)
-policy.app.command()(mcp.suggest)
 app.add_typer(policy.app, name="policy")
 app.add_typer(log.app, name="log")
-app.add_typer(index.app, name="index")
+app.add_typer(provenance.index_app, name="index")
 app.add_typer(compaction.app, name="compaction")
 
 

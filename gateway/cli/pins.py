@@ -2,49 +2,33 @@
 
 import re
 from datetime import datetime, time, timedelta
-from typing import Annotated, Any
-from urllib.parse import quote
+from typing import Annotated
 
 import typer
 
-from gateway.cli.common import (
-    AgentOption,
-    HomeOption,
-    IdArgument,
-    JsonOption,
-    fail,
-    pass_options_on,
-    print_json,
-    print_table,
-)
-from gateway.cli.remote import Remote, UrlOption
+from gateway.cli.common import AgentOption, IdArgument, fail, print_table
+from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 
-app = typer.Typer(help="Pause some of an agent's calls, for a while or until you say.")
+app = RemoteCommands(help="Pause some of an agent's calls, for a while or until you say.")
 
 
-@app.callback(invoke_without_command=True)
-def _standing(
-    context: typer.Context, home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False
-) -> None:
-    if context.invoked_subcommand is None:
-        list_pins(home, url, as_json)
-    pass_options_on(context)
+_COLUMNS = ("Id", "Agent", "Class", "Tool", "Keeps", "Until", "Note")
 
 
-@app.command("list")
-def list_pins(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
+def _row(pin: Json) -> tuple[object, ...]:
+    scope = (pin["agent"] or "all", ", ".join(pin["classes"]) or "all", pin["tool"] or "all")
+    until = f"{datetime.fromisoformat(pin['until']).astimezone():%F %R %Z}" if pin["until"] else "removed"
+    return pin["id"], *scope, ", ".join(pin["keep"]), until, pin["note"] or ""
+
+
+@app.listing(table_of(_COLUMNS, _row))
+def list_pins(remote: Remote) -> Json:
     """List the pins that stand, newest first."""
-    pins = list(Remote(home, url).every("/v1/pins"))
-    if as_json:
-        print_json({"items": pins})
-    elif pins:
-        _table(pins)
-    else:
-        print("There are none.")
+    return remote.all_pages("/v1/pins")
 
 
 def moment(text: str) -> datetime:
-    """A time of day is the next one. A time without an offset is this machine's."""
+    """A time of day means its next occurrence, and a time without an offset is in this machine's zone."""
     try:
         if not re.fullmatch(r"\d\d?:\d\d", text):
             return datetime.fromisoformat(text).astimezone()
@@ -55,8 +39,9 @@ def moment(text: str) -> datetime:
         raise typer.BadParameter("use a time such as 07:00 or 2026-03-01T07:00+09:00") from None
 
 
-@app.command()
+@app.asking(lambda pin: print_table(_COLUMNS, [_row(pin)]))
 def add(
+    remote: Remote,
     classes: Annotated[
         list[str] | None, typer.Option("--class", help="A class to pause, such as outbound. May be repeated.")
     ] = None,
@@ -71,10 +56,7 @@ def add(
     ] = None,
     lasts: Annotated[str | None, typer.Option("--for", help="How long it lasts, such as 8h.")] = None,
     note: Annotated[str | None, typer.Option(help="For you; the agent is not shown it.")] = None,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Json:
     """Pause calls by class, by tool, or by both."""
     from gateway.policy.schema import CLASSES_THAT_CHANGE
 
@@ -85,36 +67,10 @@ def add(
         fail("Give either --until or --for.", 2)
     what = {"agent": agent, "classes": classes, "tool": tool, "keep": keep or [], "note": note}
     end = {"until": until and until.isoformat(), "lasts": lasts}
-    pin = Remote(home, url).ask("POST", "/v1/pins", what | end)
-    if as_json:
-        print_json(pin)
-    else:
-        _table([pin])
+    return remote.ask("POST", "/v1/pins", what | end)
 
 
-@app.command()
-def remove(
-    pin_id: IdArgument, home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False
-) -> None:
+@app.asking(lambda pin: print(f"Removed {pin['id']}."))
+def remove(remote: Remote, pin_id: IdArgument) -> Json:
     """Lift a pin."""
-    pin = Remote(home, url).ask("DELETE", f"/v1/pins/{quote(pin_id, safe='')}")
-    if as_json:
-        print_json(pin)
-    else:
-        print(f"Removed {pin['id']}.")
-
-
-def _table(pins: list[dict[str, Any]]) -> None:
-    rows = (
-        (
-            pin["id"],
-            pin["agent"] or "all",
-            ", ".join(pin["classes"]) or "all",
-            pin["tool"] or "all",
-            ", ".join(pin["keep"]),
-            f"{datetime.fromisoformat(end).astimezone():%F %R %Z}" if (end := pin["until"]) else "removed",
-            pin["note"] or "",
-        )
-        for pin in pins
-    )
-    print_table(("Id", "Agent", "Class", "Tool", "Keeps", "Until", "Note"), rows)
+    return remote.ask("DELETE", f"/v1/pins/{segment(pin_id)}")

@@ -3,6 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,14 +12,29 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, warn
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    UpstreamArgument,
+    explained,
+    fail,
+    failing_on,
+    home_with_log,
+    print_json,
+    print_table,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from gateway.base.document import Problem
-    from gateway.policy import Decision
+    from gateway.policy import Decision, Policy
 
 app = typer.Typer(no_args_is_help=True, help="Check a policy, and see what it says about a call.")
 
+_RULES_SHOWN = 10
+_OUTSIDE = "builtin:outside-workspace"
+_VERDICT_WORDS = {"allow": "allowed", "approve": "held", "deny": "denied"}
 _FILE_HELP = "A policy file, or a shipped policy's name. By default, the home's policy.yaml."
 PolicyOption = Annotated[Path | None, typer.Option("--policy", help=_FILE_HELP, show_default=False)]
 
@@ -35,7 +52,7 @@ def check(
 
     if file and policy:
         fail("Give the policy once: as FILE or with --policy.", 2)
-    file = locate(file or policy, Home.at(home))
+    file = _locate(file or policy, Home.at(home))
     try:
         loaded = load_policy(file)
     except DocumentError as error:
@@ -51,21 +68,16 @@ def check(
         return
     for warning in loaded.warnings:
         warn(f"warning: {warning}")
-    print(visible(f"{file} is valid (rules: {rules}, files: {len(files)}, hash: {loaded.hash[:12]})"))
+    say(f"{file} is valid (rules: {rules}, files: {len(files)}, hash: {loaded.hash[:12]})")
 
 
 @app.command()
 def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Judge the calls on standard input, one JSON object a line. Nothing is run or recorded."""
-    from gateway.base.document import DocumentError
-    from gateway.policy import Decision, Verdict, decide, load_policy
+    from gateway.policy import Decision, Verdict, decide
     from gateway.policy.calls import parse_call
-    from gateway.state.settings import protected
 
-    try:
-        loaded = load_policy(locate(policy, Home.at(home)), protected(Home.at(home)))
-    except DocumentError as error:
-        fail(error)
+    loaded = _load(policy, Home.at(home))
     if sys.stdin.isatty():
         print('One call a line, such as {"tool": "mail", "method": "GET", "path": "/"}', file=sys.stderr)
 
@@ -91,7 +103,101 @@ def schema() -> None:
     print(json.dumps(json_schema(), indent=2))
 
 
-def locate(given: Path | None, home: Home) -> Path:
+@app.command()
+def replay(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            exists=True,
+            help="Transcripts, a home, its log folder or a segment. By default, the home's log.",
+            show_default=False,
+        ),
+    ] = None,
+    policy: PolicyOption = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what a policy would have allowed, held and denied. Nothing is run or recorded."""
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis import replay
+    from gateway.state.settings import load_settings
+
+    place = Home.at(home) if paths else home_with_log(home, "Name a log or some transcripts.")
+    with failing_on(DocumentError, OSError):
+        loaded = _load(policy, place)
+        pending_for = timedelta(seconds=load_settings(place, only="approvals").approvals.pending_for)
+        report = replay.replay(replay.PastCalls(paths or [place.log]), loaded, pending_for)
+    if as_json:
+        print_json(report)
+    else:
+        _print_replay(report)
+        if not loaded.workspace and any(each["rule"] == _OUTSIDE for each in report["rules"]):
+            print("\nThis policy sets no `workspace`, so every change to a file counts as outside it.")
+    if report["unread"] and not report["calls"]:
+        fail("No call was found, and some records could not be read. Is this a log or a transcript?")
+
+
+def _print_replay(report: dict[str, Any]) -> None:
+    verdicts = ", ".join(
+        f"{count} {_VERDICT_WORDS[verdict]}" for verdict, count in report["verdicts"].items()
+    )
+    print(f"{report['calls']} calls: {verdicts}")
+    cost = f"Approvals: {report['approvals']}"
+    if report["approvals"] and (days := report["days"]):
+        busiest = max(days, key=days.get)
+        cost += f", or {report['approvals_per_day']} a day (days with calls: {len(days)})"
+        cost += f"; at most {days[busiest]}, on {busiest}"
+    print(cost)
+    if report["changed"] is not None:
+        print(f"Verdicts that would change: {report['changed']}")
+    for change in report["changes"]:
+        was = _VERDICT_WORDS.get(change["from"], change["from"])
+        say(f"  {change['calls']} from {was} to {_VERDICT_WORDS[change['to']]}")
+    if report["unread"]:
+        print(f"Records that could not be read: {report['unread']}")
+
+    for verdict, heading, count in (("approve", "Held by", "approvals"), ("deny", "Denied by", "calls")):
+        if causes := [cause for cause in report["rules"] if cause["verdict"] == verdict]:
+            print()
+            rows = [(cause["rule"], cause[count], cause["example"]) for cause in causes[:_RULES_SHOWN]]
+            print_table((heading, count.capitalize(), "Example"), rows)
+            if len(causes) > _RULES_SHOWN:
+                print(f"and {len(causes) - _RULES_SHOWN} more, which --json lists")
+
+
+@app.command()
+def suggest(upstream: UpstreamArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Draft commented actions from an MCP server's list of tools, for you to review."""
+    import asyncio
+
+    from gateway.state.settings import load_settings
+    from gateway.upstream.mcp.suggest import NotListed, drafts, list_tools
+
+    with explained(NotListed):
+        settings = load_settings(Home.at(home))
+        served = [name for name, each in settings.upstreams.items() if each.mcp]
+        if upstream not in served:
+            fail(f"There is no MCP upstream named {upstream}. There are: {', '.join(served) or 'none'}.", 2)
+        found = drafts(upstream, asyncio.run(list_tools(upstream, settings, warn)))
+    if as_json:
+        return print_json({"upstream": upstream, "tools": [asdict(draft) for draft in found]})
+    print("## Drafts for `actions:`. Take the first # off those that you want.")
+    print("## Each needs an approval until you change its class to `read` or `local`.")
+    print("## Names, descriptions and claims are the server's own words, and prove nothing.")
+    for draft in found:
+        print(*draft.lines(), sep="\n")
+
+
+def _load(given: Path | None, home: Home) -> "Policy":
+    from gateway.base.document import DocumentError
+    from gateway.policy import load_policy
+    from gateway.state.settings import protected
+
+    with failing_on(DocumentError):
+        return load_policy(_locate(given, home), protected(home))
+
+
+def _locate(given: Path | None, home: Home) -> Path:
     from gateway.policy.sources import shipped_policies
 
     if given is None:

@@ -3,15 +3,18 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 import typer
 
 from gateway.base.home import Home, url_at
-from gateway.cli.common import fail
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
 
 UrlOption = Annotated[
     str | None,
@@ -20,6 +23,9 @@ UrlOption = Annotated[
 AgentUrlOption = Annotated[
     str | None, typer.Option("--url", envvar="ANCHORGATE_URL", help="The agent URL, if not this home's.")
 ]
+
+Json = dict[str, Any]
+Command = Callable[..., Any]
 
 
 def agent_token() -> str:
@@ -30,7 +36,7 @@ def agent_token() -> str:
 
 
 def operator_token(purpose: str = "This needs an operator's token") -> str:
-    """From the environment or a prompt, and never from the home, which the agent may be able to read."""
+    """Read the environment or a prompt, and never the home, which the agent may be able to read."""
     token = os.environ.get("ANCHORGATE_TOKEN", "").strip()
     if not token and sys.stdin.isatty():
         token = str(typer.prompt("Operator token", hide_input=True, err=True)).strip()
@@ -42,12 +48,19 @@ def operator_token(purpose: str = "This needs an operator's token") -> str:
 
 
 class Remote:
+    """One of the gateway's listeners. A request that fails ends the command, with the reason."""
+
     def __init__(self, home: Path | None, url: str | None, token: str | None = None) -> None:
         self.url = (url or _listener_url(Home.at(home), "operator")).rstrip("/")
         self._certificate = None if url else _announced(Home.at(home), "certificate")
-        self._headers = {"Authorization": f"Bearer {token or operator_token()}"}
+        self._token = token
 
-    def ask(self, method: str, path: str, body: Any = None, **query: str | None) -> Any:
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        """The token is asked for at the first request, so that a usage error comes before the prompt."""
+        return {"Authorization": f"Bearer {self._token or operator_token()}"}
+
+    def ask(self, method: str, path: str, body: Any = None, **query: str | None) -> Json:
         import httpx
 
         from gateway.base.web import listener
@@ -65,7 +78,7 @@ class Remote:
                 trust_env=False,
                 verify=listener.expecting(self._certificate) if self._certificate else True,
             )
-            answer = response.json()
+            answer: Json = response.json()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             fail(f"The gateway at {self.url} does not answer: {error}")
         except ValueError:
@@ -74,13 +87,78 @@ class Remote:
             fail(answer.get("detail", response.reason_phrase))
         return answer
 
-    def every(self, path: str, **query: str | None) -> Iterator[Any]:
-        after = None
-        while True:
-            page = self.ask("GET", path, after=after, **query)
-            yield from page["items"]
-            if not (after := page["next"]):
-                return
+    def all_pages(self, path: str, **query: str | None) -> Json:
+        page = self.ask("GET", path, **query)
+        items = page["items"]
+        while page["next"]:
+            page = self.ask("GET", path, after=page["next"], **query)
+            items += page["items"]
+        return {"items": items}
+
+
+class RemoteCommands(typer.Typer):
+    """A group of commands that ask the operator's API.
+
+    Each is a function that takes a `Remote` and its own parameters, and returns the API's answer. The group
+    adds `--home`, `--url` and `--json`, and prints the answer as JSON or with the command's `show` function.
+    """
+
+    def asking(self, show: Callable[[Json], None], name: str | None = None) -> Callable[[Command], Command]:
+        def register(ask: Command) -> Command:
+            def command(
+                home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False, **given: Any
+            ) -> None:
+                (print_json if as_json else show)(ask(Remote(home, url), **given))
+
+            _, *own = signature(ask).parameters.values()
+            *shared, _ = signature(command).parameters.values()
+            command.__signature__ = Signature([*own, *shared])  # type: ignore[attr-defined]
+            return self.command(name or ask.__name__, help=ask.__doc__)(command)
+
+        return register
+
+    def listing(self, show: Callable[[Json], None]) -> Callable[[Command], Command]:
+        """Register the `list` command, which also runs when the group is named without a command."""
+
+        def register(ask: Command) -> Command:
+            command = self.asking(show, "list")(ask)
+
+            @self.callback(invoke_without_command=True)
+            def group(
+                context: typer.Context,
+                home: HomeOption = None,
+                url: UrlOption = None,
+                as_json: JsonOption = False,
+            ) -> None:
+                if context.invoked_subcommand is None:
+                    command(home, url, as_json)
+                else:  # An option in front of the command's name means the same as after it.
+                    given = {name: value for name, value in context.params.items() if value}
+                    context.default_map = {context.invoked_subcommand: given}
+
+            return command
+
+        return register
+
+
+def table_of(
+    columns: Sequence[str], row: Callable[[Json], Sequence[object]], hint: str = ""
+) -> Callable[[Json], None]:
+    """Make a `show` function for an answer that has `items`."""
+
+    def show(answer: Json) -> None:
+        if not answer["items"]:
+            return print("There are none.")
+        print_table(columns, map(row, answer["items"]))
+        if hint:
+            print(hint)
+
+    return show
+
+
+def segment(item_id: str) -> str:
+    """Escape what the operator typed as an id, so that it cannot lead to another route."""
+    return quote(item_id, safe="")
 
 
 def agent_url(given: str | None, home: Home) -> str:

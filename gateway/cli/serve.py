@@ -1,4 +1,4 @@
-"""`anchorgate init` and `anchorgate serve`."""
+"""`anchorgate init` and `anchorgate serve`: make a home, and run the gateway on it."""
 
 import shutil
 import sys
@@ -11,8 +11,7 @@ import typer
 from gateway.base.console import log_to_console, non_blocking
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
-from gateway.cli.common import HomeOption, JsonOption, print_json
-from gateway.cli.failures import explained
+from gateway.cli.common import HomeOption, JsonOption, explained, print_result
 
 if TYPE_CHECKING:
     from gateway.server.parts import Parts
@@ -57,10 +56,8 @@ def init(home: HomeOption = None, as_json: JsonOption = False) -> None:
     place = Home.at(home)
     with explained():
         created = [str(path) for path in first_run.init(place, asked=True)]
-    if as_json:
-        print_json({"home": str(place.root), "created": created})
-    else:
-        print("\n".join(f"Created {path}" for path in created) or f"{place.root} lacks nothing.")
+    lines = [f"Created {path}" for path in created] or [f"{place.root} lacks nothing."]
+    print_result(as_json, {"home": str(place.root), "created": created}, *lines)
 
 
 def serve(
@@ -112,5 +109,5 @@ def _greet(no_tokens: bool, parts: "Parts", urls: "Urls") -> None:
 
 
 def _command() -> str:
-    """A checkout's copy is not on the PATH."""
+    """How the operator can run this program. In a checkout it is not on the PATH."""
     return "anchorgate" if shutil.which("anchorgate") else str(Path(sys.executable).with_name("anchorgate"))

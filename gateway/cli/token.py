@@ -1,4 +1,7 @@
-"""`anchorgate token`. It works on the home itself, whether or not the gateway is running."""
+"""`anchorgate token` and `anchorgate open`: the credentials of agents and operators.
+
+`token` works on the home itself, whether or not the gateway is running.
+"""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,9 +13,18 @@ import typer
 from gateway.base import units
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
-from gateway.cli.failures import explained
-from gateway.cli.remote import operator_token
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    explained,
+    fail,
+    failing_on,
+    print_json,
+    print_result,
+    print_table,
+    warn,
+)
+from gateway.cli.remote import Remote, UrlOption, operator_token
 
 if TYPE_CHECKING:
     from gateway.log import Log
@@ -50,27 +62,22 @@ def issue(
 ) -> None:
     """Print a new token. It cannot be shown again."""
     from gateway.state.home import first_run
+    from gateway.state.home.replica import command_log
     from gateway.state.keys import BadName
 
-    if (
-        expires is None and role is not Role.STOP
-    ):  # A stop token may lie unused for years, and must then work.
+    # A stop token may lie unused for years, and must then work.
+    if expires is None and role is not Role.STOP:
         expires = DEFAULT_LIFETIME
     place = Home.at(home)
     with explained():
         first_run.init(place)
-    with _opened(place) as (database, keyring), _command_log(place) as log:
+    with _opened(place) as (database, keyring), command_log(place) as log:
         by = "command"
         if role is Role.OPERATOR and any(key.role == Role.OPERATOR for key in keyring.keys):
             by = _authority(place, database, keyring, log, recover, f"issue the operator token `{name}`")
-        try:
+        with failing_on(BadName, code=2):
             key, token = keyring.issue(name, role, expires, log, by)
-        except BadName as error:
-            fail(error, 2)
-    if as_json:
-        print_json({**_described(key), "token": token})
-    else:
-        print(token)
+    print_result(as_json, {**_described(key), "token": token}, token)
 
 
 @app.command("list")
@@ -81,16 +88,7 @@ def list_tokens(home: HomeOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         print_json({"items": [_described(key) for key in keys]})
     else:
-        rows = (
-            (
-                key.id,
-                key.name,
-                key.role,
-                f"{key.expires_at:%Y-%m-%d %H:%M} UTC" if key.expires_at else "never",
-            )
-            for key in keys
-        )
-        print_table(("Id", "Name", "Role", "Expires"), rows)
+        print_table(("Id", "Name", "Role", "Expires"), map(_row, keys))
 
 
 @app.command()
@@ -102,6 +100,7 @@ def revoke(
 ) -> None:
     """Revoke tokens. A running gateway refuses them from its next request on."""
     from gateway.log import LogUnavailable
+    from gateway.state.home.replica import command_log
 
     place = Home.at(home)
     with _opened(place) as (database, keyring):
@@ -111,18 +110,20 @@ def revoke(
         by = "command"
         # Otherwise, revoking the last operator token would be a way to issue a new one unasked.
         if any(key.role == Role.OPERATOR for key in keys):
-            with _command_log(place) as log:
+            with command_log(place) as log:
                 by = _authority(place, database, keyring, log, recover, f"revoke the operator token `{name}`")
         entries = keyring.revoke(name, by)
         try:
-            with _command_log(place) as log:
+            with command_log(place) as log:
                 log.write(*entries)
         except LogUnavailable as error:
             fail(f"The token is revoked, but that could not be logged: {error}")
-    if as_json:
-        print_json({"revoked": [key.id for key in keys]})
-    else:
-        print("\n".join(f"Revoked {key.id} ({key.name}, {key.role})" for key in keys))
+    lines = (f"Revoked {key.id} ({key.name}, {key.role})" for key in keys)
+    print_result(as_json, {"revoked": [key.id for key in keys]}, *lines)
+
+
+def _row(key: "Key") -> tuple[object, ...]:
+    return key.id, key.name, key.role, f"{key.expires_at:%Y-%m-%d %H:%M} UTC" if key.expires_at else "never"
 
 
 def _described(key: "Key") -> dict[str, Any]:
@@ -142,16 +143,10 @@ def _opened(home: Home) -> Iterator[tuple["Database", "Keyring"]]:
             yield database, Keyring(database, home.keys_stamp)
 
 
-def _command_log(home: Home) -> "Log":
-    from gateway.state.home.replica import command_log
-
-    return command_log(home)
-
-
 def _authority(
     home: Home, database: "Database", keyring: "Keyring", log: "Log", recover: bool, act: str
 ) -> str:
-    """Who allows this change to the operators' tokens. A recovery is on record before it happens."""
+    """Return who allows this change to the operators' tokens. A recovery is logged before it happens."""
     from gateway.state.keys import BadToken
 
     if recover:
@@ -180,3 +175,16 @@ def _report_recovery(home: Home, database: "Database", log: "Log", text: str) ->
         fail(f"A recovery must be notified, and the notifier cannot be set up:\n{error}")
     with closing(notifier), closing(Alerts(database, log, notifier, redactor)) as alerts:
         alerts.report("token_recovery", text)
+
+
+def open_page(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
+    """Print a link that signs one browser in to the operator's page."""
+    remote = Remote(home, url)
+    made = remote.ask("POST", "/v1/sign-in-links")
+    link = made["url"] or remote.url + made["path"]
+    if as_json:
+        print_json({"url": link, "expires_in": made["expires_in"]})
+        return
+    # No browser is started: the link would be in its arguments, which every process can read.
+    print(link)
+    warn(f"Open this in a browser. It works once, within {made['expires_in'] // 60} minutes.")

@@ -1,16 +1,38 @@
-"""`anchorgate watch`: the watchdog on its own, for good or for one pass."""
+"""`anchorgate watch`, `scan` and `report`: the watchdog's commands. None of them needs the server."""
 
-from typing import TYPE_CHECKING, Annotated
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gateway.base.console import log_to_console
+from gateway.base.files import write_whole
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json
-from gateway.cli.failures import explained
-from gateway.cli.scan import print_alert
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    explained,
+    fail,
+    failing_on,
+    home_with_log,
+    parse_time,
+    print_json,
+    say,
+    time_option,
+)
 
 if TYPE_CHECKING:
     from gateway.diagnosis.watch.incidents import Incident
+    from gateway.diagnosis.watch.scan import Scan
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
 
 
 def watch(
@@ -19,7 +41,6 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Watch the log, nudge the agent and tell the operator. With --once, exit 1 while an alert stands."""
-    from gateway.base.console import log_to_console
     from gateway.diagnosis.watch import process
     from gateway.state.home.first_run import refuse_newer
 
@@ -32,18 +53,115 @@ def watch(
         if as_json:
             print_json({"id": incident.id, **incident.as_json()})
 
-    with explained():
+    with explained(process.AlreadyWatched):
         refuse_newer(place)
-        try:
-            if not once:
-                return process.alone(place, show)
-            records, incidents = process.once(place)
-        except process.AlreadyWatched as error:
-            fail(error)
+        if not once:
+            return process.alone(place, show)
+        records, incidents = process.once(place)
     alerts = [{"id": each.id, **each.as_json()} for each in incidents]
     if as_json:
         print_json({"records": records, "alerts": alerts})
     else:
         for alert in alerts:  # with none it is silent, so cron sends no mail
-            print_alert(alert, alert.get("agent", "gateway"))
+            _print_alert(alert, alert.get("agent", "gateway"))
     raise typer.Exit(1 if any(alert["tier"] == 2 for alert in alerts) else 0)
+
+
+def scan(
+    paths: Annotated[
+        list[Path], typer.Argument(exists=True, help="Transcripts, or folders of them.", show_default=False)
+    ],
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Has an agent already lost its footing? Exit 1 if the watchdog would have told the operator."""
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis.watch.rules import load_rules
+    from gateway.diagnosis.watch.scan import Scan
+
+    with failing_on(DocumentError, OSError):
+        scanning = Scan(paths, load_rules(Home.at(home).watch_rules))
+    alerts = _scan_with_progress(scanning)
+    counts = {"files": len(scanning.files), "records": scanning.records, "unread": scanning.unread}
+    paged = sum(alert["tier"] == 2 for alert in alerts)
+    if as_json:
+        print_json(counts | {"alerts": alerts})
+    else:
+        for alert in alerts:
+            _print_alert(alert, f"{alert['file']}:{alert['line']}")
+        print("Read {records} records in {files} file(s); {unread} could not be read.".format_map(counts))
+        print(f"The watchdog would have sent {paged} alert(s) and {len(alerts) - paged} nudge(s).")
+    if scanning.records == scanning.unread:
+        fail("Nothing here is a transcript that can be read, so nothing was checked.")
+    raise typer.Exit(1 if paged else 0)
+
+
+def _print_alert(alert: dict[str, Any], where: str) -> None:
+    times = f" ({alert['count']} times)" if alert["count"] > 1 else ""
+    say(f"{where}: tier {alert['tier']} {alert['signal']}{times}: {alert['seen']}")
+    if alert["quote"]:
+        say(f"    {alert['quote']}")
+
+
+def _scan_with_progress(scanning: "Scan") -> list[dict[str, Any]]:
+    from rich.console import Console
+    from rich.progress import DownloadColumn, Progress
+
+    total = 0
+    for file in scanning.files:
+        with suppress(OSError):  # it will be counted as unread
+            total += file.stat().st_size
+    columns = (*Progress.get_default_columns(), DownloadColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Scanning", total=total)
+        return [each.as_json() for each in scanning.run(lambda done: bar.update(task, completed=done))]
+
+
+def report(
+    since: Annotated[datetime | None, time_option("From this time or age; by default 24h.")] = None,
+    until: Annotated[datetime | None, time_option("Before this time or age.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write it; `-` prints it.")
+    ] = None,
+    form: Annotated[Format | None, typer.Option("--format", help="By default HTML, or as FILE ends.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a page on what the agent heard, said, ran and wrote. Into a pipe, it is printed."""
+    from gateway.base.document import DocumentError
+    from gateway.diagnosis.watch.health import log_fault
+    from gateway.diagnosis.watch.report import page
+    from gateway.diagnosis.watch.report.facts import Gatherer
+    from gateway.diagnosis.watch.rules import load_rules
+    from gateway.policy import load_policy
+    from gateway.state.home import whole_log
+
+    since, until = since or parse_time("24h"), until or datetime.now(UTC)
+    if since >= until or since.year < 2:
+        fail("--since must be a time before --until, and before now.", 2)
+    if as_json and (form or output):
+        fail("--json prints the facts; leave out --format and --output.", 2)
+    place = home_with_log(home)
+    markdown = form is Format.MARKDOWN or (form is None and output is not None and output.suffix == ".md")
+    with explained():
+        try:
+            policy = load_policy(place.policy)
+        except DocumentError:  # it is needed only for what tools do, which every policy knows
+            policy = load_policy(Path(__file__).parents[1] / "starter" / "policy.yaml")
+        facts = Gatherer(load_rules(place.watch_rules), policy, since, until, agent).read(place)
+        if whole_log.shared_log(place):
+            fault = next(map(str, whole_log.verify(place).problems), None)
+        else:
+            fault = log_fault(place)
+        if as_json:
+            return print_json(page.as_json(facts, fault))
+        text = (page.as_markdown if markdown else page.as_html)(facts, fault)
+        if output is None and sys.stdout.isatty() and not markdown:
+            output = Path(f"anchorgate-report-{until:%Y%m%d-%H%M%S}.html")
+        if output is None or str(output) == "-":
+            return print(text)
+        write_whole(output.absolute(), f"{text}\n".encode())  # for its owner only, like the log
+    print(f"Wrote {output}")

@@ -1,55 +1,67 @@
-"""The operator's JSON API, with the page beside it. The operator is told the detail of every failure."""
+"""Putting the operator's listener together: the API, the page, and the failures that both explain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
-from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.log import LogUnavailable
 from gateway.operator import (
     alerts,
     approvals,
-    check,
     definitions,
     holds,
     kill,
     metrics,
-    notifications,
-    nudges,
-    openapi,
     pins,
     policy,
     sessions,
     timeline,
     verification,
-    warden,
 )
-from gateway.operator.gate import Gate
-from gateway.operator.page.app import with_page
-from gateway.server.lifecycle import Readiness
-from gateway.server.parts import Parts
+from gateway.operator.gate import ApiGate
+from gateway.operator.openapi import DescribedApi
+from gateway.operator.page import assets, sign_in, views
+from gateway.operator.page.render import render_problem
+from gateway.operator.services import Services
+from gateway.state.alerts.table import UnknownAlert
 from gateway.state.approvals import UnknownApproval
 from gateway.state.database import StateUnavailable, Unconfirmed
+from gateway.state.definitions import UnknownDefinition
 from gateway.state.holds import CannotDecide, UnknownHold
+from gateway.state.kill.switch import CannotResume
+from gateway.state.pins import MOST_PINS, TooManyPins, UnknownPin
 
+_API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, sessions, timeline, verification)
+_PAGE = (assets, sign_in, views)
+
+# Routes let these exceptions pass. The API answers with the problem as JSON, and the page as a view.
 _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
     Problem: lambda problem: problem,
     RequestValidationError: lambda error: strict_json.invalid(error.errors()),
     HTTPException: lambda error: Problem(
         error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail
     ),
+    UnknownAlert: lambda _: Problem(404, "not_found", "No alert has this id."),
     UnknownApproval: lambda _: Problem(404, "not_found", "No approval has this id."),
+    UnknownDefinition: lambda _: Problem(
+        404, "not_found", "No definition has this id. A newer one may have replaced it."
+    ),
     UnknownHold: lambda _: Problem(404, "not_found", "No hold has this id."),
+    UnknownPin: lambda _: Problem(404, "not_found", "No pin that stands has this id."),
     CannotDecide: lambda error: Problem(409, error.code, str(error)),
+    CannotResume: lambda error: Problem(409, "still_stopped", str(error)),
+    TooManyPins: lambda _: Problem(
+        409, "too_many_pins", f"{MOST_PINS} pins stand already; remove one first."
+    ),
     LogUnavailable: lambda error: Problem(503, "log_unavailable", f"Nothing was changed: {error}"),
     StateUnavailable: lambda error: Problem(503, "state_unavailable", f"Nothing was changed: {error}"),
     Unconfirmed: lambda error: Problem(
@@ -58,40 +70,44 @@ _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
 }
 
 
-def operator_app(parts: Parts, readiness: Readiness) -> ASGIApp:
+def operator_app(services: Services) -> ASGIApp:
+    """The page takes its own paths. Every other path is the API's, where a cookie counts for nothing."""
     # FastAPI's documentation pages are off because they load from a CDN.
-    app = FastAPI(title="Anchorgate", version=version("anchorgate"), docs_url=None, redoc_url=None)
-    app.state.past = AsyncHistory(parts.home)
-    app.state.sessions = sessions.Sessions()
-    app.state.metrics = metrics.Metrics(parts, readiness, app.version)
-    app.state.verifier = verification.Verifier()
-    for routes in (
-        alerts,
-        approvals,
-        check,
-        definitions,
-        holds,
-        kill,
-        metrics,
-        notifications,
-        nudges,
-        pins,
-        policy,
-        sessions,
-        timeline,
-        verification,
-        warden,
-    ):
-        app.include_router(routes.router)
-    openapi.describe(app)
-    for kind, explain in _PROBLEMS.items():
-        app.add_exception_handler(kind, _handler(explain))
-    return with_page(Gate(app, parts), parts, app.state, _PROBLEMS)
+    api = DescribedApi(title="Anchorgate", version=version("anchorgate"), docs_url=None, redoc_url=None)
+    api.state.sessions = sessions.Sessions()
+    api.state.metrics = metrics.Metrics(services, api.version)
+    api.state.verifier = verification.Verifier(services)
+    _add_routes(api, (module.router for module in _API), _problem_json)
+
+    page = FastAPI(openapi_url=None, redirect_slashes=False)
+    page.state = api.state
+    _add_routes(page, (module.router for module in _PAGE), render_problem)
+
+    api_gate, page_gate = ApiGate(api, services), sign_in.PageGate(page, services, api.state.sessions)
+    of_page = {_first_segment(getattr(route, "path", "")) for each in _PAGE for route in each.router.routes}
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        await (page_gate if _first_segment(scope["path"]) in of_page else api_gate)(scope, receive, send)
+
+    return serve
 
 
-def _handler(explain: Callable[[Any], Problem]) -> Callable[[Request, Exception], Any]:
-    async def handle(_request: Request, error: Exception) -> JSONResponse:
-        problem = explain(error)
-        return JSONResponse(problem.as_json(), problem.status, media_type="application/problem+json")
+def _add_routes(
+    app: FastAPI, routers: Iterable[APIRouter], answer: Callable[[Request, Problem], Response]
+) -> None:
+    async def explain(request: Request, error: Exception) -> Response:
+        kind = next(kind for kind in type(error).__mro__ if kind in _PROBLEMS)
+        return answer(request, _PROBLEMS[kind](error))
 
-    return handle
+    for router in routers:
+        app.include_router(router)
+    for kind in _PROBLEMS:
+        app.add_exception_handler(kind, explain)
+
+
+def _problem_json(_request: Request, problem: Problem) -> Response:
+    return JSONResponse(problem.as_json(), problem.status, media_type="application/problem+json")
+
+
+def _first_segment(path: str) -> str:
+    return path.removeprefix("/").partition("/")[0]

@@ -1,4 +1,4 @@
-"""The operator's routes for approvals."""
+"""The routes for reading the calls that wait for approval, and for deciding on them."""
 
 import asyncio
 import json
@@ -11,13 +11,11 @@ from pydantic import BaseModel, Field
 
 from gateway.base.latch import Stage
 from gateway.base.web.problem import Problem
-from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
-from gateway.operator.gate import Gateway, Operator, ThePast
-from gateway.operator.likeness import Likeness, likeness
-from gateway.operator.shapes import Order, Page, PageSize, known_cursor
-from gateway.server.parts import Parts
+from gateway.operator.services import Gateway, Operator, Services
+from gateway.operator.shapes import Body, Page, PageSize, known_cursor
+from gateway.operator.similar_calls import Likeness, similar_call
 from gateway.state.approvals import WrongState, state_of
 from gateway.state.tables import Approval, ApprovalState
 
@@ -57,7 +55,7 @@ class TracedCard(Card):
     )
 
 
-class Answer(Order):
+class Answer(Body):
     note: str | None = Field(default=None, max_length=2000, description="The agent can read this.")
 
 
@@ -76,15 +74,15 @@ def list_approvals(
 
 
 @router.get("/{approval_id}")
-async def show_approval(gateway: Gateway, past: ThePast, operator: Operator, approval_id: str) -> TracedCard:
+async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) -> TracedCard:
     """Only this route searches the past, so listing and deciding never wait for the index."""
     approval = await asyncio.to_thread(gateway.approvals.get, approval_id)
     card = await asyncio.to_thread(card_of, gateway, approval)
     return TracedCard(
         **dict(card),
         content=await asyncio.to_thread(content_on_card, gateway, approval),
-        resembles=await asyncio.to_thread(likeness, gateway, approval, card.call),
-        provenance=await provenance_of(card, past, operator),
+        resembles=await asyncio.to_thread(similar_call, gateway, approval, card.call),
+        provenance=await provenance_of(gateway, card, operator),
     )
 
 
@@ -115,7 +113,9 @@ def reject(gateway: Gateway, operator: Operator, approval_id: str, answer: Answe
     return _decide(gateway, approval_id, operator, answer, approve=False)
 
 
-def _decide(gateway: Parts, approval_id: str, operator: str, answer: Answer | None, *, approve: bool) -> Card:
+def _decide(
+    gateway: Services, approval_id: str, operator: str, answer: Answer | None, *, approve: bool
+) -> Card:
     try:
         decided = gateway.approvals.decide(
             approval_id, approve=approve, by=operator, note=answer.note if answer else None
@@ -136,17 +136,18 @@ def _too_late(state: ApprovalState) -> Problem:
     return Problem(409, "already_decided", f"This approval is already {state}.", state=state)
 
 
-def card_of(gateway: Parts, approval: Approval) -> Card:
+def card_of(gateway: Services, approval: Approval) -> Card:
     held = gateway.approvals.held_call(approval.id)
     call = {key: value for key, value in held.shown.items() if key != "content"} if held else None
     return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call})
 
 
-async def provenance_of(card: Card, past: AsyncHistory, operator: str) -> dict[str, Any] | None:
+async def provenance_of(gateway: Services, card: Card, operator: str) -> dict[str, Any] | None:
+    """Where the call's arguments came from, or None if the search fails or takes too long."""
     call = {**(card.call or {}), "agent": card.agent}
     try:
         async with asyncio.timeout(_SEARCH_SECONDS):
-            return await past.ask(
+            return await gateway.past.ask(
                 operator, lambda history: history.grounds(card.id, call, card.created_at, imitated_turn)
             )
     except Exception as error:  # whatever went wrong, the operator must still see the call

@@ -21,17 +21,17 @@ class Field(NamedTuple):
 
 
 def can_show(call: dict[str, Any] | None) -> bool:
-    """Only what can be shown whole is compared, or approved from the page."""
+    """Whether the call can be shown whole. No other call is compared, or approved from the page."""
     if call is None or "text" not in call.get("body", {"text": ""}):
         return False
     if len(json.dumps(call, ensure_ascii=False)) > _LARGEST:
         return False
-    # Each value is shown under its whole path, so a long key above many values swells.
+    # Each value is shown under its whole path, so a long key above many values multiplies the size.
     return all(size <= _MOST_IN_NAMES for size in accumulate(len(each.name) for each in fields(call)))
 
 
 def fields(value: Any, name: str = "") -> Iterator[Field]:
-    """Every leaf, under its path. An odd key is quoted, so that it cannot pose as another's path."""
+    """Yield every leaf under its path. An unusual key is quoted, so that it cannot pose as another path."""
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             step = key if re.fullmatch(r"[\w-]+", key) else json.dumps(key, ensure_ascii=False)
@@ -46,7 +46,7 @@ def fields(value: Any, name: str = "") -> Iterator[Field]:
 
 
 def compare(old: list[str], new: list[str], *, closely: bool = True) -> list[tuple[Change, list[str]]]:
-    """Runs of words or lines. Without the added ones they are `old`, and without the removed ones `new`."""
+    """Split words or lines into runs. All but the added runs make `old`, and all but the removed `new`."""
     start = _common(old, new)
     end = _common(old[start:][::-1], new[start:][::-1])
     was, now = old[start : len(old) - end], new[start : len(new) - end]

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from gateway.operator.comparing import Change, compare, fields
+from gateway.operator.services import Services
 from gateway.pipeline.content.item import Extent, Item
-from gateway.server.parts import Parts
 from gateway.state.approvals import changed_from, changed_to, state_of
 from gateway.state.tables import Approval, ApprovalState
 
@@ -50,7 +50,7 @@ class CardContent(BaseModel):
     replaced_by: str | None = Field(description="The approval that was made when this content changed.")
 
 
-def content_on_card(gateway: Parts, approval: Approval) -> CardContent | None:
+def content_on_card(gateway: Services, approval: Approval) -> CardContent | None:
     items, earlier = _items(gateway, approval) or [], changed_from(gateway.database, approval)
     changed = None
     if earlier:
@@ -62,12 +62,13 @@ def content_on_card(gateway: Parts, approval: Approval) -> CardContent | None:
     return CardContent(items=items, changed_from=changed, replaced_by=replacement(gateway, approval))
 
 
-def replacement(gateway: Parts, approval: Approval) -> str | None:
+def replacement(gateway: Services, approval: Approval) -> str | None:
+    """The id of the approval that took this one's place when the content changed."""
     later = changed_to(gateway.database, approval) if approval.state == ApprovalState.VOID else None
     return later.id if later else None
 
 
-def _items(gateway: Parts, approval: Approval) -> list[ShownItem] | None:
+def _items(gateway: Services, approval: Approval) -> list[ShownItem] | None:
     if (held := gateway.approvals.held_call(approval.id)) is None:
         return None
     kept: list[dict[str, Any]] = held.shown.get("content", [])
@@ -75,7 +76,7 @@ def _items(gateway: Parts, approval: Approval) -> list[ShownItem] | None:
 
 
 def _differences(before: list[ShownItem], after: list[ShownItem]) -> Iterator[Line]:
-    """Each item that differs, by its name and then its added and removed lines."""
+    """For each item that differs, yield its name and then its added and removed lines."""
     old, new = ({item.name: item for item in items} for items in (before, after))
     for count, name in enumerate(name for name in old | new if _differ(old.get(name), new.get(name))):
         yield Line(change="same", text=name)
@@ -85,7 +86,7 @@ def _differences(before: list[ShownItem], after: list[ShownItem]) -> Iterator[Li
 
 
 def _differ(old: Item | None, new: Item | None) -> bool:
-    """A reply's size varies with the fields that are ignored, and a credential has no digest to go by."""
+    """Go by the digest, since a reply's size varies with ignored fields. A credential has no digest."""
     return not (old and new and old.sha256 == new.sha256 and (old.sha256 or old == new))
 
 

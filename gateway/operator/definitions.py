@@ -1,19 +1,14 @@
-"""The operator's routes for the definitions of MCP tools."""
+"""The routes for accepting or rejecting the definitions of MCP tools."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from gateway.base.web.problem import Problem
-from gateway.operator.gate import Gateway, Operator
-from gateway.operator.shapes import Order, Page, PageSize, known_cursor
-from gateway.server.parts import Parts
-from gateway.state.definitions import UnknownDefinition
+from gateway.operator.services import Gateway, Operator, Services
+from gateway.operator.shapes import Body, Page, PageSize, known_cursor
 from gateway.state.tables import DefinitionState, McpTool
 
 router = APIRouter(prefix="/v1/tools")
@@ -36,7 +31,7 @@ class DefinitionCard(BaseModel):
     decided_by: str | None = Field(description="Null while it waits, and for a tool's first definition.")
 
 
-class Choice(Order):
+class Choice(Body):
     ids: list[str] = Field(min_length=1, max_length=1000, description="If one is unknown, none is decided.")
 
 
@@ -55,8 +50,7 @@ def list_definitions(
 
 @router.get("/{definition_id}")
 def show_definition(gateway: Gateway, definition_id: str) -> DefinitionCard:
-    with _known_id():
-        return _card(gateway, gateway.definitions.get(definition_id))
+    return _card(gateway, gateway.definitions.get(definition_id))
 
 
 @router.post("/accept")
@@ -71,23 +65,12 @@ def reject_definitions(gateway: Gateway, operator: Operator, choice: Choice) -> 
     return _decide(gateway, choice, DefinitionState.REJECTED, operator)
 
 
-def _decide(gateway: Parts, choice: Choice, state: DefinitionState, by: str) -> Page[DefinitionCard]:
-    with _known_id():
-        rows = gateway.definitions.decide(choice.ids, state, by)
+def _decide(gateway: Services, choice: Choice, state: DefinitionState, by: str) -> Page[DefinitionCard]:
+    rows = gateway.definitions.decide(choice.ids, state, by)
     return Page(items=[_card(gateway, row) for row in rows], next=None)
 
 
-@contextmanager
-def _known_id() -> Iterator[None]:
-    try:
-        yield
-    except UnknownDefinition:
-        raise Problem(
-            404, "not_found", "No definition has this id. A newer one may have replaced it."
-        ) from None
-
-
-def _card(gateway: Parts, row: McpTool) -> DefinitionCard:
+def _card(gateway: Services, row: McpTool) -> DefinitionCard:
     previous = gateway.definitions.previous(row)
     return DefinitionCard(
         **row.model_dump(exclude={"name", "definition", "size"}),

@@ -1,4 +1,4 @@
-"""The operator's routes for suspect texts."""
+"""The routes for reading held texts, and for releasing or discarding them."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.base.origin import Origin
-from gateway.operator.gate import Gateway, Operator
+from gateway.operator.services import Gateway, Operator
 from gateway.operator.shapes import Page, PageSize, known_cursor
 from gateway.state.tables import Hold, HoldState, Source
 

@@ -1,21 +1,43 @@
-"""The operator's routes for the kill switch."""
+"""The routes of the kill switch: for an operator, for the holder of a `stop` token, and for wardens.
+
+All but `resume` are coroutines, so that they cannot queue behind requests that wait for the database.
+"""
+
+import asyncio
+from dataclasses import replace
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import BaseModel, Field
 
+from gateway.base.document import suggestion
 from gateway.base.latch import Stage
 from gateway.base.role import Role
-from gateway.base.web.problem import Problem
-from gateway.operator.agents import check_known
-from gateway.operator.gate import CallersRole, Gateway, Operator
-from gateway.operator.kill_status import Status, status_for
-from gateway.operator.shapes import Order
-from gateway.state.kill.switch import CannotResume, Switch
+from gateway.base.warden_wire import POLL_SECONDS, ROUTE, AgentOrder, Orders, Report, Step
+from gateway.base.web.problem import Problem, quoted
+from gateway.operator.services import CallersRole, Gateway, Operator, Services
+from gateway.operator.shapes import Body
+from gateway.state.kill.fleet import Replica
+from gateway.state.kill.switch import Switch
+from gateway.state.kill.wardens import Warden
 
-router = APIRouter(prefix="/v1")
+router = APIRouter()
 
 
-class Resume(Order):
+class Status(BaseModel):
+    stage: int = Field(description="For the agent that was named, or else the stage that holds for all.")
+    epoch: int
+    agents: dict[str, int] = Field(description="The agents that were stopped by name.")
+    steps: list[Step] = Field(description="Of the latest kill; on the hosts, also of the latest resume.")
+    wardens: list[Warden] | None = Field(description="Null for a `stop` token.")
+    counted: dict[str, dict[str, int]] | None = Field(
+        description="What stopped agents sent past their log quota, by kind. Null for a `stop` token."
+    )
+    replicas: list[Replica] | None = Field(
+        description="Empty unless the database is shared. Null for a `stop` token."
+    )
+
+
+class Resume(Body):
     agent: str | None = Field(default=None, description="One agent's name. Without it, all agents.")
 
 
@@ -23,35 +45,76 @@ class Kill(Resume):
     stage: int = Field(ge=1, le=3, strict=True, description="1 snapshot, 2 isolate, 3 halt.")
 
 
-# The kill routes are coroutines, so they cannot queue behind requests that wait for the database.
-@router.get("/kill")
+@router.get("/v1/kill")
 async def kill_status(
     gateway: Gateway, agent: str | None = None, role: CallersRole = Role.OPERATOR
 ) -> Status:
     """A `stop` token may ask too."""
-    check_known(gateway, agent, role)
-    return status_for(role, gateway.switch, agent, gateway.pipeline.quota)
+    check_known_agent(gateway, agent, role)
+    return _status(gateway, agent, role)
 
 
-@router.post("/kill")
+@router.post("/v1/kill")
 async def kill(
     gateway: Gateway, operator: Operator, order: Kill, role: CallersRole = Role.OPERATOR
 ) -> Status:
     """A `stop` token may order it too."""
-    check_known(gateway, order.agent, role)
+    check_known_agent(gateway, order.agent, role)
     steps = gateway.switch.kill(Stage(order.stage), order.agent, operator)
     await Switch.pause_for(steps)
-    return status_for(role, gateway.switch, order.agent, gateway.pipeline.quota)
+    return _status(gateway, order.agent, role)
 
 
-@router.post("/resume")
+@router.post("/v1/resume")
 def resume(gateway: Gateway, operator: Operator, order: Resume | None = None) -> Status:
     agent = order.agent if order else None
-    check_known(gateway, agent)
+    check_known_agent(gateway, agent)
     try:
         gateway.switch.resume(agent, operator)
-    except CannotResume as error:
-        raise Problem(409, "still_stopped", str(error)) from None
     except OSError as error:
         raise Problem(503, "state_unavailable", f"Nothing was resumed: {error}") from None
-    return status_for(Role.OPERATOR, gateway.switch, agent, gateway.pipeline.quota)
+    return _status(gateway, agent, Role.OPERATOR)
+
+
+@router.post(ROUTE)
+async def report(gateway: Gateway, warden: Operator, report: Report) -> Orders:
+    """A warden reports and gets its orders. If neither side has news, the answer waits for a kill."""
+    switch = gateway.switch
+    news = switch.wardens.hear(warden, report)
+    if report.epoch == switch.order.epoch and not report.is_busy:
+        await asyncio.wait([asyncio.wrap_future(news)], timeout=POLL_SECONDS)
+    if switch.may_be_stale:  # an epoch that goes back would make an old resume look new
+        raise Problem(503, "state_unavailable", "This replica has lost the database, so it has no orders.")
+    order = switch.order
+    wanted = {
+        agent: AgentOrder(
+            stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent)
+        )
+        for agent in report.agents
+    }
+    return Orders(epoch=order.epoch, agents=wanted, log_head=gateway.log.head())
+
+
+def check_known_agent(gateway: Services, agent: str | None, role: Role = Role.OPERATOR) -> None:
+    """Refuse a mistyped name, which would stop nobody. Only an operator is told the names that exist."""
+    current = {key.name for key in gateway.keyring.keys if key.role == Role.AGENT}
+    known = {*current, *gateway.keyring.agents_seen, *gateway.switch.order.agents}
+    if agent is not None and agent not in known:
+        hint = f"; {suggestion(agent, known)}" if role is Role.OPERATOR else "."
+        detail = f"No agent is named {quoted(agent)}, so nothing was changed{hint}"
+        raise Problem(422, "unknown_agent", detail)
+
+
+def _status(gateway: Services, agent: str | None, role: Role) -> Status:
+    """A `stop` token is kept in exposed places, so it learns how each step went but no path or host name."""
+    switch, is_operator = gateway.switch, role is Role.OPERATOR
+    order, steps = switch.order, switch.steps(agent)
+    return Status(
+        stage=order.stage_of(agent),
+        epoch=order.epoch,
+        agents=dict(order.agents),
+        steps=steps if is_operator else [replace(step, detail="", warden=None) for step in steps],
+        wardens=switch.wardens.roll_call() if is_operator else None,
+        counted=gateway.quota.counts() if is_operator else None,
+        replicas=switch.replicas() if is_operator else None,
+    )

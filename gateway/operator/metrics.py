@@ -18,9 +18,8 @@ from prometheus_client.utils import floatToGoString
 
 from gateway.base.background import SingleFlight
 from gateway.diagnosis.provenance.history.lag import lag
+from gateway.operator.services import Services
 from gateway.pipeline.meter import BOUNDS, Durations
-from gateway.server.lifecycle import Readiness
-from gateway.server.parts import Parts
 from gateway.state import health
 from gateway.state.home.whole_log import shared_log
 from gateway.state.tables import now
@@ -37,18 +36,20 @@ class _Scrape:
 
 
 class Metrics:
-    def __init__(self, parts: Parts, readiness: Readiness, release: str) -> None:
-        self._parts = parts
-        self._readiness = readiness
+    def __init__(self, services: Services, release: str) -> None:
+        self._services = services
         self._release = release
         self._process = ProcessCollector(registry=None)
-        self._backlog = SingleFlight(lambda: health.backlog(parts.database))
-        self._index_lag = SingleFlight(partial(lag, parts.home, shared_log(parts.home)))
-        self._free = SingleFlight(lambda: shutil.disk_usage(parts.home.log).free)
+        self._backlog = SingleFlight(lambda: health.backlog(services.database))
+        self._index_lag = SingleFlight(partial(lag, services.home, shared_log(services.home)))
+        self._free = SingleFlight(lambda: shutil.disk_usage(services.home.log).free)
 
     async def text(self) -> bytes:
         checks, backlog, behind, free = await asyncio.gather(
-            self._readiness.checks(), self._backlog.result(), self._index_lag.result(), self._free.result()
+            self._services.readiness_checks(),
+            self._backlog.result(),
+            self._index_lag.result(),
+            self._free.result(),
         )
         families = [
             _labelled("build_info", "The release that is running.", "version", {self._release: 1}),
@@ -63,19 +64,19 @@ class Metrics:
         return generate_latest(_Scrape(families))
 
     def _calls(self) -> Iterator[Metric]:
-        meter = self._parts.pipeline.meter
+        meter = self._services.meter
         yield _counter("calls", "Calls that were judged.", "verdict", meter.verdicts)
         yield _counter("call_outcomes", "Calls that have ended.", "outcome", meter.outcomes)
         yield _histogram("judging_seconds", "From a call's arrival until it is on record.", meter.judging)
         yield _histogram("allowed_call_seconds", "An allowed call, its upstream included.", meter.running)
 
     def _controls(self) -> Iterator[Metric]:
-        order, deliveries = self._parts.switch.order, self._parts.outbox.deliveries()
+        order, deliveries = self._services.switch.order, self._services.outbox.deliveries()
         stages = {"all": order.stage, "named": max(order.agents.values(), default=0)}
         yield _labelled("kill_stage", "For all agents, and the highest for a named one.", "scope", stages)
-        silent = sum(not warden.answering for warden in self._parts.switch.wardens.roll_call())
+        silent = sum(not warden.answering for warden in self._services.switch.wardens.roll_call())
         yield from _gauge("wardens_silent", "Wardens that have a token and do not answer.", silent)
-        yield from _gauge("pins", "Pins in force.", len(self._parts.pins.standing()))
+        yield from _gauge("pins", "Pins in force.", len(self._services.pins.standing()))
         waiting = sum(each.waiting for each in deliveries)
         failing = sum(bool(each.error) for each in deliveries)
         yield from _gauge("outbox_waiting", "Notifications that are yet to be delivered.", waiting)

@@ -1,4 +1,4 @@
-"""What FastAPI cannot see from the routes: the gate in front of them, and that failures are problem JSON."""
+"""Adding to the OpenAPI document what FastAPI cannot see: the gate, and that failures are problem JSON."""
 
 from typing import Any
 
@@ -28,17 +28,12 @@ _HEALTH = {
 }
 
 
-def describe(app: FastAPI) -> None:
-    """Call it once the routes are in. The document is made when it is first asked for."""
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        if "security" not in document:  # FastAPI keeps the one that it made
+class DescribedApi(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        if "security" not in document:  # FastAPI caches the document, so it is completed once
             _complete(document)
         return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
 
 
 def _complete(document: dict[str, Any]) -> None:

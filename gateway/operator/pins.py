@@ -1,28 +1,37 @@
-"""The operator's routes for pins."""
+"""The routes for pins, and the names by which a pin may address a tool."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from fastapi import APIRouter
 from pydantic import AwareDatetime, Field, model_validator
+from sqlmodel import select
 
 from gateway.base import units
 from gateway.base.document import suggestion
+from gateway.base.tool_names import is_part_of, policy_name, server_of
 from gateway.base.web.problem import Problem, quoted
-from gateway.operator.agents import check_known
-from gateway.operator.gate import Gateway, Operator
-from gateway.operator.shapes import Order, Page
-from gateway.operator.tools import check_known_tool
+from gateway.operator.kill import check_known_agent
+from gateway.operator.policy import entries_of
+from gateway.operator.services import Gateway, Operator, Services
+from gateway.operator.shapes import Body, Page
+from gateway.policy.match import listed
 from gateway.policy.schema import ClassName
-from gateway.state.pins import MOST_PINS, Pin, TooManyPins, UnknownPin
-from gateway.state.tables import now
+from gateway.state.database import StateUnavailable
+from gateway.state.pins import Pin
+from gateway.state.tables import Approval, McpTool, now
 
 router = APIRouter(prefix="/v1/pins")
+
+_FORWARD_PROXY = "net"  # the tool that its calls name
 
 ToolName = Annotated[str, Field(pattern=r"^\w([\w.:/-]*\w)?$", max_length=200)]
 
 
-class NewPin(Order):
+class NewPin(Body):
     """Give `classes`, `tool` or both. Without `until` or `lasts`, it stands until it is removed."""
 
     agent: str | None = Field(default=None, description="One agent's name. Without it, all agents.")
@@ -61,9 +70,9 @@ async def list_pins(gateway: Gateway) -> Page[Pin]:
 @router.post("", status_code=201)
 def add_pin(gateway: Gateway, operator: Operator, order: NewPin) -> Pin:
     """Pause calls. It is in force when this answers."""
-    check_known(gateway, order.agent)
+    check_known_agent(gateway, order.agent)
     if order.tool:
-        check_known_tool(gateway, order.tool)
+        _check_known_tool(gateway, order.tool)
     exceptions = gateway.policy.current.exceptions
     if unknown := [name for name in order.keep if name not in exceptions]:
         detail = f"The policy has no exception {quoted(unknown[0])}; {suggestion(unknown[0], exceptions)}"
@@ -77,15 +86,48 @@ def add_pin(gateway: Gateway, operator: Operator, order: NewPin) -> Pin:
         note=order.note,
         created_by=operator,
     )
-    try:
-        return gateway.pins.add(pin)
-    except TooManyPins:
-        raise Problem(409, "too_many_pins", f"{MOST_PINS} pins stand already; remove one first.") from None
+    return gateway.pins.add(pin)
 
 
 @router.delete("/{pin_id}")
 def remove_pin(gateway: Gateway, operator: Operator, pin_id: str) -> Pin:
-    try:
-        return gateway.pins.remove(pin_id, operator)
-    except UnknownPin:
-        raise Problem(404, "not_found", "No pin that stands has this id.") from None
+    return gateway.pins.remove(pin_id, operator)
+
+
+def known_tools(gateway: Services) -> list[str]:
+    """The tools that the settings or the policy name, that an MCP server lists, or that have had a card."""
+    names = {_FORWARD_PROXY, *gateway.settings.upstreams, *gateway.policy.current.knowledge.tools}
+    for glob in _globs(gateway):
+        names.add(server_of(glob) if "*" in glob else glob)
+    with suppress(StateUnavailable), gateway.database.reading() as session:
+        names.update(map(".".join, session.exec(select(McpTool.upstream, McpTool.name))))
+        names.update(line.partition(" ")[0] for line in session.exec(select(Approval.summary).distinct()))
+    return sorted({policy_name(name) for name in names if name and "*" not in name}, key=str.casefold)
+
+
+def _check_known_tool(gateway: Services, tool: str) -> None:
+    """Refuse a mistyped name, which would pause nothing."""
+    known = known_tools(gateway)
+    if not (any(is_part_of(name, tool) for name in known) or _may_exist(gateway, tool, known)):
+        detail = f"No tool is named {quoted(tool)}, so nothing was pinned; {suggestion(tool, known)}"
+        raise Problem(422, "unknown_tool", detail)
+
+
+def _may_exist(gateway: Services, tool: str, known: list[str]) -> bool:
+    """The gateway cannot list the tools in an agent's process, so fitting a pattern of the policy will do."""
+    server = server_of(tool)
+    if "." in policy_name(tool) and _has_listed_its_tools(gateway, server):
+        return False
+    has_server = any(is_part_of(name, server) for name in known)
+    globs = (glob for glob in _globs(gateway) if has_server or not glob.startswith("*"))
+    return any(fnmatchcase(policy_name(tool).casefold(), glob.casefold()) for glob in globs)
+
+
+def _has_listed_its_tools(gateway: Services, server: str) -> bool:
+    with gateway.database.reading() as session:
+        return session.exec(select(McpTool).where(McpTool.upstream == server)).first() is not None
+
+
+def _globs(gateway: Services) -> Iterator[str]:
+    for entry in entries_of(gateway.policy.current):
+        yield from listed(entry.written.get("match", {}).get("tool"))

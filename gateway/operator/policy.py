@@ -1,4 +1,4 @@
-"""The operator's route for the policy in force. It answers from memory: the files may have changed since."""
+"""The route for the policy in force. It answers from memory, since the files may have changed."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from gateway.operator.gate import Gateway
+from gateway.operator.services import Gateway
 from gateway.policy import Policy
 
 router = APIRouter()

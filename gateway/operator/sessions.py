@@ -19,49 +19,49 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request
 from pydantic import BaseModel, Field
 
-from gateway.operator.gate import Gateway
+from gateway.operator.services import Gateway
 
 SESSION_SECONDS = 30 * 24 * 3600
 _LINK_SECONDS = 5 * 60
-_MOST = 256  # of sessions, and of links; the oldest gives way
-_FAILURES_A_MINUTE = 10
+_MOST = 256  # sessions, and as many links; beyond that the oldest is dropped
+_FAILURES_A_MINUTE = 10  # counted for all callers together, since an agent may share the operator's address
 
 router = APIRouter()
 
 
 @dataclass(frozen=True)
-class _Grant:
+class _Entry:
     token: str
     until: float
 
 
-class _Grants:
+class _Tokens:
     """Tokens, each under a secret. Secrets are looked up by their hash, so timing tells nothing of them."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._grants: dict[bytes, _Grant] = {}
+        self._entries: dict[bytes, _Entry] = {}
 
     def add(self, secret: str, token: str) -> None:
-        if len(self._grants) >= _MOST:
-            del self._grants[next(iter(self._grants))]
-        self._grants[_hash(secret)] = _Grant(token, time.time() + self._seconds)
+        if len(self._entries) >= _MOST:
+            del self._entries[next(iter(self._entries))]
+        self._entries[_hash(secret)] = _Entry(token, time.time() + self._seconds)
 
     def find(self, secret: str) -> str | None:
-        grant = self._grants.get(_hash(secret))
-        return grant.token if grant and grant.until > time.time() else None
+        entry = self._entries.get(_hash(secret))
+        return entry.token if entry and entry.until > time.time() else None
 
     def drop(self, secret: str) -> None:
-        self._grants.pop(_hash(secret), None)
+        self._entries.pop(_hash(secret), None)
 
 
 class Sessions:
     def __init__(self) -> None:
-        self._links = _Grants(_LINK_SECONDS)
-        self._sessions = _Grants(SESSION_SECONDS)
+        self._links = _Tokens(_LINK_SECONDS)
+        self._sessions = _Tokens(SESSION_SECONDS)
         self._failures: deque[float] = deque(maxlen=_FAILURES_A_MINUTE + 1)
 
-    def invite(self, token: str) -> str:
+    def new_link(self, token: str) -> str:
         self._links.add(code := secrets.token_urlsafe(), token)
         return code
 
@@ -71,7 +71,7 @@ class Sessions:
         return token
 
     def begin(self, token: str) -> tuple[str, str]:
-        """The key and the cookie."""
+        """Start a session, and return its key and its cookie."""
         key, cookie = secrets.token_urlsafe(), secrets.token_urlsafe()
         self._sessions.add(f"{key} {cookie}", token)
         return key, cookie
@@ -85,7 +85,7 @@ class Sessions:
             self._sessions.drop(f"{key} {cookie}")
 
     def count_failure(self) -> bool:
-        """Whether there are too many. Only failures are throttled: an agent shares the operator's address."""
+        """Return whether too many sign-ins have failed. A valid one is never throttled."""
         self._failures.append(now := time.monotonic())
         return len(self._failures) > _FAILURES_A_MINUTE and now - self._failures[0] < 60
 
@@ -108,6 +108,6 @@ async def make_link(
 ) -> Link:
     """A link that signs one browser in to the page, as the holder of this token."""
     sessions: Sessions = request.app.state.sessions
-    code = sessions.invite(authorization.partition(" ")[2].strip())
+    code = sessions.new_link(authorization.partition(" ")[2].strip())
     path, public = f"/sign-in#{code}", gateway.settings.listen.public_url
     return Link(path=path, url=public and public + path, expires_in=_LINK_SECONDS)

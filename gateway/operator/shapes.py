@@ -1,4 +1,4 @@
-"""Shapes that the operator's routes share."""
+"""The shapes of request and reply that the API's routes share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 PageSize = Annotated[int, Query(ge=1, le=1000)]
 
 
-class Order(BaseModel):
+class Body(BaseModel):
     """A request's body. An unknown key is an error: a misspelt `agent` must not resume every agent."""
 
     model_config = ConfigDict(extra="forbid")
@@ -26,6 +26,7 @@ class Page(BaseModel, Generic[Item]):
 
 @contextmanager
 def known_cursor() -> Iterator[None]:
+    """Put this around the query for a page, which raises KeyError if `after` names no item."""
     try:
         yield
     except KeyError:

@@ -1,14 +1,15 @@
-"""The operator's routes for an agent's past."""
+"""The routes that search the past: an agent's timeline, and the reality check over every agent."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.history.timeline import Activity
-from gateway.operator.gate import Operator, ThePast
-from gateway.operator.shapes import Page, PageSize, known_cursor
+from gateway.operator.services import Gateway, Operator
+from gateway.operator.shapes import Body, Page, PageSize, known_cursor
 
 router = APIRouter(prefix="/v1")
 
@@ -17,7 +18,7 @@ MOST_HOURS = 31 * 24
 
 @router.get("/timeline")
 async def timeline(
-    past: ThePast,
+    gateway: Gateway,
     operator: Operator,
     agent: str,
     origin: Origin | None = None,
@@ -26,7 +27,7 @@ async def timeline(
 ) -> Page[dict[str, Any]]:
     """What the agent read and wrote, newest first. `cut` counts the characters that a long text lacks."""
     with known_cursor():
-        items, cursor = await past.ask(
+        items, cursor = await gateway.past.ask(
             operator, lambda history: history.timeline(agent, origin, after, limit)
         )
     return Page(items=items, next=cursor)
@@ -34,9 +35,20 @@ async def timeline(
 
 @router.get("/activity")
 async def activity(
-    past: ThePast, operator: Operator, agent: str, hours: Annotated[int, Query(ge=1, le=MOST_HOURS)] = 24
+    gateway: Gateway, operator: Operator, agent: str, hours: Annotated[int, Query(ge=1, le=MOST_HOURS)] = 24
 ) -> Activity:
     """How many texts came from people, and how many the agent wrote, in each of 48 equal slots."""
-    return await past.ask(
+    return await gateway.past.ask(
         operator, lambda history: history.activity(agent, datetime.now(UTC), timedelta(hours=hours))
     )
+
+
+class Question(Body):
+    phrase: str
+    agent: str | None = Field(default=None, description="Only this agent's history.")
+
+
+@router.post("/check")
+async def check(gateway: Gateway, operator: Operator, question: Question) -> dict[str, Any]:
+    """Did anyone really say this? The answer is a diagnosis only."""
+    return await gateway.past.ask(operator, lambda history: history.check(question.phrase, question.agent))

@@ -1,4 +1,4 @@
-"""The operator's routes for verifying the log. The check is `log verify`, in a process of its own."""
+"""The routes for verifying the log. They run `log verify` in a process of its own, at a low priority."""
 
 import asyncio
 import json
@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
-from gateway.operator.gate import Gateway
-from gateway.server.parts import Parts
+from gateway.base.home import Home
+from gateway.operator.services import Services
 from gateway.state.tables import now
 
 router = APIRouter(prefix="/v1/verification")
@@ -25,30 +25,33 @@ class Verification(BaseModel):
 
 
 class Verifier:
-    def __init__(self) -> None:
+    """Runs one check at a time, and remembers the latest."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self.latest = Verification()
         self._task: asyncio.Task[None] | None = None
 
-    def start(self, gateway: Parts) -> None:
+    def start(self) -> None:
         if self.latest.state != "running":
             self.latest = Verification(state="running", at=now())
-            self._task = asyncio.create_task(self._run(gateway))
+            self._task = asyncio.create_task(self._run())
 
-    async def _run(self, gateway: Parts) -> None:
+    async def _run(self) -> None:
         try:
-            report = await _verify(gateway)
+            report = await _verify(self._services.home)
         except (OSError, ValueError):
             self.latest = Verification(state="failed", at=now())
             return
         self.latest = Verification(state="intact" if report["ok"] else "damaged", at=now(), report=report)
         if not report["ok"]:
-            gateway.alerts.report(
+            self._services.alerts.report(
                 "log_damaged", "The log does not verify. `anchorgate log verify` says where."
             )
 
 
-async def _verify(gateway: Parts) -> dict[str, Any]:
-    command = ["-P", "-m", "gateway", "log", "verify", "--json", "--home", str(gateway.home.root)]
+async def _verify(home: Home) -> dict[str, Any]:
+    command = ["-P", "-m", "gateway", "log", "verify", "--json", "--home", str(home.root)]
     process = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=asyncio.subprocess.PIPE)
     try:
         with suppress(OSError):
@@ -75,6 +78,6 @@ async def latest(verifier: TheVerifier) -> Verification:
 
 
 @router.post("", status_code=202)
-async def start(gateway: Gateway, verifier: TheVerifier) -> Verification:
-    verifier.start(gateway)
+async def start(verifier: TheVerifier) -> Verification:
+    verifier.start()
     return verifier.latest

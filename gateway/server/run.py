@@ -16,9 +16,11 @@ import uvloop
 
 from gateway.base.home import Home
 from gateway.base.web.listener import Listener
+from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.doors.proxy import ProxyListener, proxy_door
 from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
+from gateway.operator.services import Services
 from gateway.server.agent_app import agent_app
 from gateway.server.indexer import indexer
 from gateway.server.lifecycle import Readiness, Shutdown
@@ -62,7 +64,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         for_agents = Listener(app, connections=most, read_timeout=patience)
         for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=patience)
         for_operator = Listener(
-            operator_app(parts, readiness),
+            operator_app(_operator_services(parts, readiness)),
             connections=affordable(_OPERATOR_SHARE * _OPERATOR_CONNECTIONS) // _OPERATOR_SHARE,
             read_timeout=patience,
             tls=ports.tls.context if ports.tls else None,
@@ -100,3 +102,27 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
                 await asyncio.to_thread(thread.join)
             parts.log.post({"kind": "admin", "event": "stopped"})
             ports.withdraw()
+
+
+def _operator_services(parts: Parts, readiness: Readiness) -> Services:
+    return Services(
+        home=parts.home,
+        settings=parts.settings,
+        log=parts.log,
+        database=parts.database,
+        keyring=parts.keyring,
+        membership=parts.membership,
+        policy=parts.policy,
+        approvals=parts.approvals,
+        holds=parts.holds,
+        pins=parts.pins,
+        definitions=parts.definitions,
+        switch=parts.switch,
+        alerts=parts.alerts,
+        outbox=parts.outbox,
+        nudges=parts.notices.nudges,
+        meter=parts.pipeline.meter,
+        quota=parts.pipeline.quota,
+        past=AsyncHistory(parts.home),
+        readiness_checks=readiness.checks,
+    )

@@ -2,13 +2,10 @@
 
 from gateway.cli.common import JsonOption, fail, print_json
 
-# MERGED
-# `anchorgate demo`.
-
 
 def demo(as_json: JsonOption = False) -> None:
     """Watch a throw-away gateway allow, deny, hold and stop calls. It touches nothing of yours."""
-    from gateway.cli.demo.stage import DemoFailed
+    from gateway.cli.demo.setup import DemoFailed
     from gateway.cli.demo.tour import tour
 
     try:

@@ -9,14 +9,14 @@ from rich.console import Console
 from rich.text import Text
 
 from gateway.base.origin import FINDINGS, tally
-from gateway.cli.demo.stage import DemoFailed, Stage
+from gateway.cli.demo.setup import Demo, DemoFailed
 
-_PATIENCE = 60
+_PATIENCE_SECONDS = 60
 
 
 class Narrator:
-    def __init__(self, stage: Stage, quiet: bool) -> None:
-        self._clients = {"agent": stage.agent, "operator": stage.operator}
+    def __init__(self, demo: Demo, quiet: bool) -> None:
+        self._clients = {"agent": demo.agent, "operator": demo.operator}
         self._console = Console(quiet=quiet, highlight=False, markup=False, soft_wrap=True)
         self.scenes: list[dict[str, Any]] = []
 
@@ -28,7 +28,7 @@ class Narrator:
         self._console.print(f"   {text}")
 
     def line(self, what: str, text: str, path: str, body: Any) -> Any:
-        """A report of the agent's, shown as a line of its conversation."""
+        """Send a report of the agent's, and show it as a line of its conversation."""
         answer = self._send("agent", "POST", path, body, 200)
         self._console.print(Text.assemble("   ", (f"{what:<9}", "magenta"), text))
         if "nudge" in answer:
@@ -37,8 +37,8 @@ class Narrator:
         return answer
 
     def wait_for(self, path: str) -> None:
-        """Until the operator's list has an item. Our agent is scripted, and far quicker than a model."""
-        deadline = time.monotonic() + _PATIENCE
+        """Wait until the operator's list has an item. A scripted agent would outrun the watchdog."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         try:
             while not self._clients["operator"].get(path).json().get("items"):
                 if time.monotonic() > deadline:

@@ -4,5 +4,6 @@
 - A GET changes nothing.
 - Text from an agent is never markup, a link or a change of direction.
 
-`gate` admits a request and `render` words the reply. Each of the other modules is one view, or a part of one.
+`sign_in` admits a request, `views` chooses a template and its values, and `render` makes the reply from them
+in the language that `translation` picks.
 """

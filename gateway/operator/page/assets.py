@@ -5,37 +5,24 @@ that waits for the database, and without its script the page has no Stop button.
 """
 
 import hashlib
+from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
 from gateway.base.web.problem import Problem
-from gateway.operator.page.render import FOLDER
 
 router = APIRouter()
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-
-
-def _load() -> dict[str, tuple[bytes, str, str]]:
-    files = {file: file.read_bytes() for file in (FOLDER / "static").iterdir()}
-    return {
-        file.name: (
-            content,
-            _TYPES.get(file.suffix, "text/plain"),
-            f'"{hashlib.sha256(content).hexdigest()}"',
-        )
-        for file, content in files.items()
-    }
-
-
-_ASSETS = _load()
+_FILES = {file.name: file.read_bytes() for file in Path(__file__).with_name("static").iterdir()}
+_TAGS = {name: f'"{hashlib.sha256(content).hexdigest()}"' for name, content in _FILES.items()}
 
 
 @router.api_route("/static/{name}", methods=["GET", "HEAD"])
 async def asset(request: Request, name: str) -> Response:
-    if name not in _ASSETS:
+    if name not in _FILES:
         raise Problem(404, "not_found", "Not Found")
-    content, media_type, tag = _ASSETS[name]
-    if request.headers.get("if-none-match") == tag:
-        return Response(status_code=304, headers={"etag": tag})
-    return Response(content, media_type=media_type, headers={"etag": tag})
+    headers = {"etag": _TAGS[name]}
+    if request.headers.get("if-none-match") == _TAGS[name]:
+        return Response(status_code=304, headers=headers)
+    return Response(_FILES[name], media_type=_TYPES.get(Path(name).suffix, "text/plain"), headers=headers)

@@ -1,57 +1,58 @@
-"""From a template to a reply, in the operator's language.
+"""Making a reply from a template, in the operator's language.
 
 Every value that a template prints goes through `_as_text`, so no template can forget to make it harmless.
+That includes translations: they are plain strings, into which a template puts values with `format`. Jinja's
+`trans` tag and its new-style gettext are not used, because what they return bypasses `_as_text`.
 """
 
 import asyncio
-import re
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import yaml
+from babel.numbers import format_decimal
+from babel.units import format_unit
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse
+from starlette.responses import HTMLResponse
 
 from gateway.base.invisible_chars import spelled_out
-from gateway.operator.page.calls import terms
-from gateway.operator.page.wording import Wording
+from gateway.base.web.problem import Problem
+from gateway.operator.comparing import fields
+from gateway.operator.page.call_layout import entry_rows, preview
+from gateway.operator.page.translation import Translator, language_for
 
-FOLDER = Path(__file__).parent
-ROWS = 25  # on one page of a list
-
-_LANGUAGE = re.compile(r"(?:^|,)\s*(en|ja)\b", re.IGNORECASE)
+TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    asked = _LANGUAGE.search(request.headers.get("accept-language", ""))
     shared = {
         "request": request,
         "operator": getattr(request.state, "operator", None),
-        "order": request.state.parts.switch.order,
-        "agents": sorted(request.state.parts.keyring.agents_seen),
+        "order": request.state.services.switch.order,
+        "agents": sorted(request.state.services.keyring.agents_seen),
     }
-    page = _environment(asked[1].lower() if asked else "en").get_template(template)
+    page = environment(language_for(request.headers.get("accept-language", ""))).get_template(template)
     return HTMLResponse(page.render(shared | values), status)
 
 
-async def render_apart(request: Request, template: str, /, **values: Any) -> HTMLResponse:
+async def render_in_thread(request: Request, template: str, /, **values: Any) -> HTMLResponse:
     """For a coroutine that shows an agent's text, which is too slow to mark on the loop that takes kills."""
     return await asyncio.to_thread(render, request, template, **values)
 
 
-def see(path: str) -> RedirectResponse:
-    return RedirectResponse(path, 303)
+def render_problem(request: Request, problem: Problem) -> HTMLResponse:
+    return render(request, "problem.html", problem.status, problem=problem)
 
 
 @cache
-def _environment(language: str) -> Environment:
-    wording = Wording({} if language == "en" else yaml.safe_load((FOLDER / "ja.yaml").read_bytes()))
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER / "templates"),
+def environment(language: str) -> Environment:
+    translator = Translator(language)
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         finalize=_as_text,
         undefined=StrictUndefined,
@@ -59,14 +60,17 @@ def _environment(language: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {
-        "_": wording.translate,
-        "retell": wording.retell,
-        "language": language,
-        "terms": terms,
+    jinja.install_gettext_translations(translator.gettext, newstyle=False)  # type: ignore[attr-defined]
+    jinja.globals |= {"language": language, "rows": fields, "entry_rows": entry_rows, "preview": preview}
+    jinja.filters |= {
+        "as_code": _as_code,
+        "label": translator.label,
+        "alert_title": translator.alert_title,
+        "report": translator.report,
+        "number": partial(format_decimal, locale=language),
+        "unit": partial(format_unit, locale=language),
     }
-    environment.filters["as_code"] = _as_code
-    return environment
+    return jinja
 
 
 def _as_text(value: object) -> Markup:
@@ -77,10 +81,10 @@ def _as_text(value: object) -> Markup:
 
 
 def _as_code(line: str) -> Markup:
-    """A full-width space is everyday in a mail, but to a shell it is a letter: `#` after it is no comment."""
+    """Also mark a full-width space. To a shell it is a letter, so a `#` after it starts no comment."""
     return _as_text(line).replace("\u3000", Markup(_mark("\u3000")))
 
 
 def _mark(char: str) -> str:
-    """It has no quotation marks, so it cannot end an attribute either."""
+    """The mark has no quotation marks, so it cannot end an attribute that it stands in."""
     return f"<mark>U+{ord(char):04X}</mark>"

@@ -1,11 +1,8 @@
 """The content on a card, in a real browser."""
 
-import yaml
 from playwright.sync_api import expect
 
 from gateway.client.files import describe_files
-from gateway.operator.content import NOTES
-from gateway.operator.page.render import FOLDER
 
 
 def hold(agent, script):
@@ -27,7 +24,3 @@ def test_a_script_is_shown_as_text_and_a_change_links_its_two_cards(browser, age
     page.wait_for_url(f"**/{old}")
     expect(page.locator("#replaced")).to_contain_text("The content has changed")
     expect(page.locator("#approve")).to_have_count(0)
-
-
-def test_every_note_has_its_japanese():
-    assert set(NOTES.values()) - yaml.safe_load((FOLDER / "ja.yaml").read_bytes()).keys() == set()

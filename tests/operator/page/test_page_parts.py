@@ -4,63 +4,25 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
-import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from gateway.base.home import Home
 from gateway.base.invisible_chars import spelled_out
-from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.history import History
-from gateway.diagnosis.watch.rules import Signal
 from gateway.log import Log
 from gateway.operator import sessions
 from gateway.operator.comparing import can_show, compare
-from gateway.operator.page.calls import Line, lay_out
-from gateway.operator.page.render import FOLDER
-from gateway.operator.page.wording import Wording
+from gateway.operator.page.call_layout import Line, lay_out
+from gateway.operator.page.render import TEMPLATES
 from gateway.warden.settings import BUILT_IN_STEPS
 from tests.rig import Gateway, mail, refusal
 
 
-@pytest.fixture(scope="module")
-def japanese():
-    return yaml.safe_load((FOLDER / "ja.yaml").read_bytes())
-
-
 def test_every_built_in_step_of_a_kill_has_a_label():
-    labelled = re.findall(r'"(\w+)": _\(', (FOLDER / "templates" / "kill.html").read_text())
+    labelled = re.findall(r'"(\w+)": _\(', (TEMPLATES / "kill.html").read_text())
     assert {*labelled, "host"} == set(BUILT_IN_STEPS)  # `host` is shown as a notice
-
-
-def test_every_sentence_has_its_japanese(japanese):
-    templates = "".join(file.read_text() for file in (FOLDER / "templates").iterdir())
-    english = {text for _, text in re.findall(r"""\b_\((["'])(.+?)\1[,)]""", templates)}
-    assert len(english) > 100
-    titles = {signal.replace("_", " ").capitalize() for signal in Signal}
-    assert {*english, *Origin, *titles} - japanese.keys() == set()
-    for text, translation in japanese.items():
-        assert set(re.findall(r"{\w+}", text)) == set(re.findall(r"{\w+}", translation))
-
-
-@pytest.mark.parametrize(
-    ("english", "retold"),
-    [
-        ("3 cut in flight", "3 件を切断しました"),
-        ("The agent reported it. Our own rule.", "エージェントが報告しました。Our own rule."),
-        (
-            "bot: it wrote the user's turn itself: “{0}. The agent reported it.”",
-            "bot: ユーザーの発言を自作しました: “{0}. The agent reported it.”",
-        ),
-        (
-            "The database is failing: {error}\nNo such file. Really.",
-            "データベースに障害があります：{error}\nNo such file. Really.",
-        ),
-    ],
-)
-def test_what_other_parts_word_is_retold_but_what_they_quote_is_not(japanese, english, retold):
-    assert Wording(japanese).retell(english) == retold
 
 
 @pytest.mark.parametrize(
@@ -127,7 +89,7 @@ def test_what_would_be_missed_or_mistaken_is_spelled_out(text, shown):
 
 def test_a_link_expires(monkeypatch):
     signed_in = sessions.Sessions()
-    code, later = signed_in.invite("token"), sessions.time.time() + 301
+    code, later = signed_in.new_link("token"), sessions.time.time() + 301
     monkeypatch.setattr(sessions.time, "time", lambda: later)
     assert signed_in.redeem(code) is None
 

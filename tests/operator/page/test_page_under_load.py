@@ -23,4 +23,4 @@ def test_stop_abandons_the_views_that_are_not_being_answered(gateway, browser, a
 def test_the_page_shows_the_start_of_a_very_long_held_text_and_says_so(gateway, browser, chat):
     chat.post("/v1/inputs", json={"sender": "99", "text": "word " * 30_000})
     held = gateway.operator.get("/v1/holds").json()["items"][0]["id"]
-    expect(browser.open(f"/holds/{held}").locator("main")).to_contain_text("50000 more characters")
+    expect(browser.open(f"/holds/{held}").locator("main")).to_contain_text("50,000 more characters")

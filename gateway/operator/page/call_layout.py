@@ -1,4 +1,4 @@
-"""A held call, laid out for reading: a mail as a mail, a command as a command, an edit as a diff.
+"""A call that waits for approval, laid out for reading: as a mail, a command or a diff.
 
 A shape takes the arguments that it knows, and whatever it leaves is listed, so no field can go unseen.
 """
@@ -66,23 +66,23 @@ def lay_out(call: dict[str, Any]) -> Layout:
 
 
 def preview(call: dict[str, Any] | None) -> str:
-    """Enough to tell the rows of a list apart. Nothing is decided from a list."""
+    """Just enough of a call to tell the rows of a list apart. Nothing is decided from a list."""
     args = (call or {}).get("args")
     line = "  ·  ".join(each.value[:_PREVIEW] for each in islice(fields(args), 3)) if args else ""
     return line if len(line) < _PREVIEW else f"{line[:_PREVIEW]}…"
 
 
-def terms(written: Any, name: str = "") -> Iterator[Field]:
-    """A policy's entry, with each plain list on one row."""
+def entry_rows(written: Any, name: str = "") -> Iterator[Field]:
+    """Lay out an entry of the policy, with each plain list on one row."""
     if isinstance(written, dict) and written:
         for key, inner in written.items():
-            yield from terms(inner, f"{name}.{key}" if name else key)
+            yield from entry_rows(inner, f"{name}.{key}" if name else key)
     else:
         yield Field(name, ", ".join(each.value for each in fields(written)))
 
 
 def _heading(call: dict[str, Any]) -> str:
-    """An upstream's name says where its calls go. The forward proxy's can go anywhere."""
+    """An upstream's name says where its calls go. A call through the forward proxy needs its host shown."""
     place = call.get("path", "")
     if call.get("door") == "proxy":
         place = f"{call['host']}:{call['port']}{place}"
@@ -128,7 +128,7 @@ def _edit(layout: Layout, args: dict[str, Any]) -> Shape | None:
 def _patch_line(line: str) -> Line:
     if line.startswith(("+", "-")):
         return Line("added" if line[0] == "+" else "removed", line[1:])
-    # Without its space, a line of the file could pass for an order, and the reverse.
+    # Without its space, a line of the file could pass for one of the patch's orders, and the reverse.
     return Line("same", line[1:]) if line.startswith(" ") else Line("order", line)
 
 

@@ -9,20 +9,20 @@ from sqlmodel import col, select
 
 from gateway.operator import comparing
 from gateway.operator.comparing import Change, can_show, compare, fields
-from gateway.server.parts import Parts
+from gateway.operator.services import Services
 from gateway.state.approvals import state_of
 from gateway.state.tables import Approval, ApprovalState
 
-_COMPARED = 10
+_COMPARED = 10  # earlier calls
 _COMPARED_CLOSELY = 10  # fields; matching words one by one can take cubic time
 _ALIKE = 0.6  # the share of words that two calls have in common
-_AROUND = 40  # characters
+_AROUND = 40  # characters that are kept at each end of a long unchanged stretch
 _WORD = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 _BOOKKEEPING = ("door", "session", "subagent", "ref", "opaque_body", "content")
-# Every call to one tool has these, which would make all short calls alike.
+# Every call to one tool has these fields, so counting them would make all short calls alike.
 _FIXED = ("agent", "tool", "host", "port", "method", "cwd", "headers")
 
-_Effect = dict[str, comparing.Field]
+_Fields = dict[str, comparing.Field]
 
 
 class Stretch(BaseModel):
@@ -41,8 +41,8 @@ class Likeness(BaseModel):
     differences: list[Difference]
 
 
-def likeness(gateway: Parts, approval: Approval, call: dict[str, Any] | None) -> Likeness | None:
-    """To the latest of the same agent's calls of this kind that is close enough."""
+def similar_call(gateway: Services, approval: Approval, call: dict[str, Any] | None) -> Likeness | None:
+    """Find the agent's latest earlier call of the same kind that is close enough, and compare the two."""
     if call is None or not can_show(call):
         return None
     query = select(Approval).where(
@@ -53,10 +53,10 @@ def likeness(gateway: Parts, approval: Approval, call: dict[str, Any] | None) ->
     )
     with gateway.database.reading() as session:
         candidates = session.exec(query.order_by(col(Approval.created_at).desc()).limit(_COMPARED)).all()
-    new = _effect(call)
+    new = _sent_fields(call)
     for earlier in candidates:
         held = gateway.approvals.held_call(earlier.id)
-        if held and can_show(held.shown) and _are_alike(old := _effect(held.shown), new):
+        if held and can_show(held.shown) and _are_alike(old := _sent_fields(held.shown), new):
             changed = (name for name in old | new if old.get(name) != new.get(name))
             differences = [
                 _difference(name, old.get(name), new.get(name), closely=count < _COMPARED_CLOSELY)
@@ -66,13 +66,13 @@ def likeness(gateway: Parts, approval: Approval, call: dict[str, Any] | None) ->
     return None
 
 
-def _effect(call: dict[str, Any]) -> _Effect:
+def _sent_fields(call: dict[str, Any]) -> _Fields:
     sent = {key: value for key, value in call.items() if key not in _BOOKKEEPING}
     return {each.name: each for each in fields(sent)}
 
 
-def _are_alike(old: _Effect, new: _Effect) -> bool:
-    def words(call: _Effect) -> set[str]:
+def _are_alike(old: _Fields, new: _Fields) -> bool:
+    def words(call: _Fields) -> set[str]:
         texts = (each.value for name, each in call.items() if not name.startswith(_FIXED))
         return {word for text in texts for word in _WORD.findall(text)}
 

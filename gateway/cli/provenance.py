@@ -1,0 +1,127 @@
+"""`anchorgate check`, `ingest` and `index`: the reality check, and the record that it searches."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway.base.home import Home
+from gateway.base.origin import FINDINGS, tally
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    fail,
+    failing_on,
+    home_with_log,
+    print_json,
+    print_result,
+    say,
+    warn,
+)
+from gateway.cli.remote import AgentUrlOption, Json, Remote, agent_token, agent_url
+
+index_app = typer.Typer(no_args_is_help=True, help="Maintain the reality check's index.")
+
+
+def check(
+    phrase: Annotated[str, typer.Argument(help="The words to look for.", show_default=False)],
+    transcripts: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="Search this transcript or folder, not the log. May be repeated."),
+    ] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's history.")] = None,
+    url: Annotated[
+        str | None, typer.Option(envvar="ANCHORGATE_URL", help="Ask at this agent URL, as the agent.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Did anyone really say this? Exit 1 if only the agent did."""
+    if transcripts and agent:
+        fail("Transcripts name no agent, so --agent works only on the log.", 2)
+    if url and not (transcripts or agent):
+        answer = Remote(home, url, agent_token()).ask("POST", "/v1/check", {"phrase": phrase})
+    else:
+        answer = _search(phrase, transcripts, home, agent)
+    (print_json if as_json else _print_answer)(answer)
+    raise typer.Exit(1 if answer["finding"] == "self_generated" else 0)
+
+
+def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agent: str | None) -> Json:
+    from gateway.diagnosis.provenance.history import BadPhrase, History, check_transcripts
+
+    try:
+        if transcripts:
+            return check_transcripts(phrase, transcripts)
+        place = home_with_log(home, "To search an agent's own files, add --transcripts PATH.")
+        return History(place).check(phrase, agent)
+    except BadPhrase as error:
+        fail(error, 2)
+    except (OSError, sqlite3.Error) as error:
+        fail(f"The search failed: {error}")
+
+
+def _print_answer(answer: Json) -> None:
+    covered = answer["coverage"]
+    print(FINDINGS[answer["finding"]], tally(answer["counts"]), sep="\n")
+
+    for key, heading in (("hits", "Hits, oldest first:"), ("near", "Near matches, not counted:")):
+        if answer[key]:
+            print(f"\n{heading}")
+        for hit in answer[key]:
+            where = f"{hit['file']}:{hit['line']}" if "file" in hit else f"{hit['chain']} record {hit['seq']}"
+            held = "held" if hit.get("held") else None
+            facts = filter(None, (hit["origin"], hit.get("tool"), held, hit["time"], hit.get("agent"), where))
+            say(f"  {'  '.join(facts)}", f"    {hit['text']}")
+
+    period = f", from {covered['since']} to {covered['until']}" if covered["since"] else ""
+    say("", f"Searched {sum(covered['texts'].values())} texts{period}.")
+    if lag := covered.get("lag", {}).get("records"):
+        print(f"Records not yet indexed, and read from the log: {lag}.")
+    print(*covered["gaps"], answer["note"], sep="\n")
+
+
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Transcripts, or folders of them.")],
+    follow: Annotated[bool, typer.Option("--follow", help="Go on sending what is written.")] = False,
+    url: AgentUrlOption = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add an agent's transcripts to the log. What is on record already is left out."""
+    from gateway.connect.feed_program import Refused, Sender, Unreachable
+    from gateway.harnesses.transcripts import files_at
+
+    complaints: set[str] = set()
+
+    def complain(text: str) -> None:
+        if text not in complaints:
+            warn(text)
+        complaints.add(text)
+
+    def files() -> list[Path]:
+        return files_at(path.absolute() for path in paths)
+
+    sender = Sender(agent_url(url, Home.at(home)), agent_token(), complain)
+    with failing_on(Refused, Unreachable):
+        if follow:
+            with suppress(KeyboardInterrupt):
+                sender.follow(files)
+        else:
+            sender.finish(files())
+    counts = {"files": len(files()), **sender.counts}
+    line = "Files: {files}. Records sent: {records}, unread: {unread}. New texts: {added}."
+    print_result(as_json, counts, line.format_map(counts))
+    raise typer.Exit(1 if complaints and not follow else 0)
+
+
+@index_app.command()
+def rebuild(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Build the index afresh from the log. The gateway may be running."""
+    from gateway.diagnosis.provenance.history import History, IndexUnavailable
+
+    with failing_on(IndexUnavailable):
+        records = History(home_with_log(home)).rebuild()
+    print_result(as_json, {"records": records}, f"Records indexed: {records}")

@@ -1,0 +1,109 @@
+"""The page's catalogues, and what is made of them."""
+
+import re
+
+import pytest
+
+from gateway.operator.page.render import TEMPLATES, environment
+from gateway.operator.page.translation import CATALOGUES, Translator, language_for
+from tests import make_catalogue
+
+
+def messages(catalogue):
+    return {(message.context, message.id) for message in catalogue if message.id}
+
+
+def blanks(forms):
+    return set(re.findall(r"{\w+}", "".join(forms)))
+
+
+@pytest.fixture(params=CATALOGUES)
+def catalogue(request):
+    return make_catalogue.read(CATALOGUES[request.param])
+
+
+def test_no_message_is_missing_or_stale(catalogue):
+    assert messages(catalogue) == messages(make_catalogue.updated(catalogue)), "run `make catalogue`"
+
+
+def test_every_message_is_translated_with_the_same_blanks(catalogue):
+    for message in catalogue:
+        forms = message.string if message.pluralizable else [message.string]
+        assert all(forms) and not message.fuzzy, message.id
+        assert blanks(forms) == blanks(message.id), message.id
+
+
+def test_an_update_restores_a_missing_message_and_drops_those_that_nothing_uses(catalogue):
+    expected = messages(make_catalogue.updated(catalogue))
+    catalogue.delete("Sign out")
+    for context in (None, "label", "alert", "report"):
+        catalogue.add("The policy was eaten by {animal}.", "x", context=context)
+    assert messages(make_catalogue.updated(catalogue)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "language"),
+    [
+        ("", "en"),
+        ("fr", "en"),
+        ("JA", "ja"),
+        ("en-GB,ja;q=0.9", "en"),
+        ("fr, ja-JP;q=0.8, en;q=0.5", "ja"),
+        ("../ja,*;;,", "en"),
+    ],
+)
+def test_the_first_language_that_we_have_is_chosen(header, language):
+    assert language_for(header) == language
+
+
+@pytest.mark.parametrize(
+    ("language", "attempts", "shown"),
+    [("en", 1, "asked once"), ("en", 2, "asked 2 times"), ("ja", 1, "要求 1 回"), ("ja", 2, "要求 2 回")],
+)
+def test_plurals_follow_the_language(language, attempts, shown):
+    template = environment(language).get_template("approval_tries.html")
+    assert f">{shown}<" in template.render(card={"attempts": attempts})
+
+
+@pytest.mark.parametrize("language", ["en", *CATALOGUES])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        '_("Seen by {name}").format(name=text)',
+        'ngettext("asked once", "asked {n} times", 2).format(n=text)',
+        "text | label",
+        "text | alert_title",
+        "text | report",
+        '("The database is failing: " ~ text) | report',
+    ],
+)
+def test_text_in_a_translation_stays_text(language, expression):
+    shown = environment(language).from_string("{{ " + expression + " }}").render(text='<b x="{0}%s">\u202e')
+    assert "&lt;b x=&#34;{0}%s&#34;&gt;<mark>U+202E</mark>" in shown
+
+
+def test_no_template_uses_the_trans_tag_whose_values_would_go_unmarked():
+    assert not [file.name for file in TEMPLATES.iterdir() if re.search(r"{%\W*trans\b", file.read_text())]
+
+
+@pytest.mark.parametrize(
+    ("english", "japanese"),
+    [
+        ("3 cut in flight", "3 件を切断しました"),
+        ("The agent reported it. Our own rule.", "エージェントが報告しました。Our own rule."),
+        (
+            "bot: it wrote the user's turn itself: “{0}. The agent reported it.”",
+            "bot: ユーザーの発言を自作しました: “{0}. The agent reported it.”",
+        ),
+        (
+            "The database is failing: {error}\nNo such file. Really.",
+            "データベースに障害があります：{error}\nNo such file. Really.",
+        ),
+        (
+            "This replica is out of touch with the others, so nothing was changed. Ask another.",
+            "このレプリカは他のレプリカと連絡が取れないため、何も変更していません。別のレプリカで操作してください。",
+        ),
+    ],
+)
+def test_a_report_is_translated_but_what_it_quotes_is_not(english, japanese):
+    assert Translator("ja").report(english) == japanese
