@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test test-root lint package bench protection faults fuzz pins
+.PHONY: run demo test test-system lint package bench protection faults fuzz catalogue pins
 
 run: $(VENV)/.run
 	@$(BIN)/anchorgate serve $(ARGS)
@@ -12,11 +12,11 @@ demo: $(VENV)/.run
 
 PYTEST := $(BIN)/pytest -q -n 3 --dist loadfile
 test: $(VENV)/.dev
-	$(PYTEST) -m "not root" $(ARGS)
+	$(PYTEST) -m "not system" $(ARGS)
 
-# The real agent CLIs, the warden and Compose, each in namespaces of its own. Run .ci/tools first.
-test-root: $(VENV)/.dev
-	$(PYTEST) -m root $(ARGS)
+# What needs PostgreSQL, Chromium, Node or root, and the fault rounds. Run .ci/tools first.
+test-system: $(VENV)/.dev
+	$(PYTEST) -m system $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -39,6 +39,10 @@ faults: $(VENV)/.dev
 
 fuzz: $(VENV)/.dev
 	FUZZ_TIMES=$(or $(TIMES),30) $(BIN)/pytest -q --timeout 0 tests/faults $(ARGS)
+
+# Run it after changing a sentence of the page, and then translate what it adds.
+catalogue: $(VENV)/.dev
+	$(BIN)/python -m tests.make_catalogue
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

@@ -7,14 +7,18 @@ import pytest
 
 pytest.register_assert_rewrite("tests.rig")
 
+from tests import ROOT  # noqa: E402
 from tests.rig import Gateway, Upstream, mail  # noqa: E402
+from tests.rig.pipeline import PipelineRig  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """A test that may skip for want of a program or of root belongs to `make test-system`."""
     for item in items:
-        if any(mark.kwargs["reason"].startswith("needs root") for mark in item.iter_markers("skipif")):
-            item.add_marker("root")
+        may_skip = any(mark.kwargs["reason"] != "needs Linux" for mark in item.iter_markers("skipif"))
+        if may_skip or "chromium" in item.fixturenames or item.path.is_relative_to(ROOT / "tests/faults"):
+            item.add_marker("system")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -84,3 +88,17 @@ def own_gateway(tmp_path, upstream, dead_port):
     yield start
     for gateway in started:
         gateway.close()
+
+
+@pytest.fixture
+def rig(tmp_path):
+    """Makes a pipeline in this process, for logic that needs no listener."""
+    made = []
+
+    def make(policy=mail.POLICY, settings="wait: 0s"):
+        made.append(PipelineRig(tmp_path / f"rig{len(made)}", policy, settings))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

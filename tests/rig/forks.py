@@ -9,6 +9,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -18,11 +19,10 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-_PRELOADED = ("gateway.cli.main", "gateway.server.run", "alembic.command", "apprise", "httpx")
 _asking = threading.Lock()
 
 
-def start(words, env, streams, prefix=()):
+def start(words, env, streams, prefix=(), *, with_indexer=True):
     """Like `subprocess.Popen`. `streams` are the open files for standard input, output and error."""
     if prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK:
         stdin, stdout, stderr = streams
@@ -30,7 +30,9 @@ def start(words, env, streams, prefix=()):
         return subprocess.Popen(command, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with _asking, theirs:
-        order = json.dumps({"words": words, "env": env, "cwd": str(Path.cwd())}).encode()
+        order = json.dumps(
+            {"words": words, "env": env, "cwd": str(Path.cwd()), "with_indexer": with_indexer}
+        ).encode()
         helper = _helper(env.get("LD_PRELOAD"))[0]
         socket.send_fds(helper, [order], [each.fileno() for each in (*streams, theirs)])
     return _Fork(ours)
@@ -108,15 +110,37 @@ def _fork_and_report(descriptor):
     os._exit(0)
 
 
+def _warm_up():
+    """Import what any command may need, and fill the caches that depend on nothing but the code."""
+    import typer
+
+    import gateway
+    from gateway.diagnosis.screening.rules import Screen
+    from gateway.log import Redactor
+    from gateway.policy import load_policy
+
+    for name in ("gateway.server.run", "alembic.command", "apprise", "httpx"):
+        importlib.import_module(name)
+    for module in pkgutil.walk_packages(gateway.__path__, "gateway."):
+        if not any(part in module.name for part in ("__main__", "postgres", "_program")):
+            importlib.import_module(module.name)
+    Screen()
+    Redactor(()).text("Zq7x" * 8)
+    load_policy(Path(gateway.__path__[0], "state/home/starter/policy.yaml"))
+    commands = typer.main.get_command(sys.modules["gateway.cli.main"].app)
+    typer.main.get_command = lambda app: commands
+
+
 _NETWORK = Path("/proc/self/ns/net").readlink() if sys.platform == "linux" else None
 
 if __name__ == "__main__":
-    for module in _PRELOADED:
-        importlib.import_module(module)
+    _warm_up()
     gc.freeze()
     command = _next_command()
     os.environ.clear()
     os.environ.update(command["env"])
     os.chdir(command["cwd"])
+    if not command["with_indexer"]:
+        sys.modules["gateway.server.indexer"]._DELAY = 3600
     sys.argv[1:] = command["words"]
     sys.modules["gateway.cli.main"].main()

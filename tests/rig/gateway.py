@@ -14,15 +14,14 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.base.role import Role
-from gateway.log import Log, expand, read_records
+from gateway.log import Log
 from gateway.state.database import open_database
-from gateway.state.home import first_run
 from gateway.state.home.replica import chain_of
 from gateway.state.keys import Keyring
 from tests.rig import forks
+from tests.rig.home import make_home, records_in
 
 _numbers = itertools.count(1)
 _TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # shared, because making one takes longer than a test
@@ -74,7 +73,13 @@ class Agent(Client):
 
 
 class Gateway:
-    """`anchorgate serve` as a process of its own, on free loopback ports."""
+    """`anchorgate serve` as a process of its own, on free loopback ports.
+
+    A search reads from the log what the index lacks, so few tests need the indexer, which is slower to start
+    than the gateway. One that needs it sets `with_indexer` before `start`.
+    """
+
+    with_indexer = False
 
     def __init__(self, folder, settings=None, policy=None, env=None):
         self.home = Home(folder)
@@ -85,16 +90,7 @@ class Gateway:
         self._clients = []
         self._operator_token = None
         if settings is not None:
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.environ.get("TEST_ON_POSTGRESQL") and "database:" not in settings:
-                from tests.rig import postgres
-
-                settings += f'\ndatabase: "{postgres.cluster().fresh()}"\n'
-            write_whole(self.home.settings, settings.encode())
-            first_run.init(self.home)
-            self.home.policy.write_text(policy)
-            # Tests end with `kill -9`, and a watchdog would report that in the middle of the next one.
-            write_whole(self.home.watch_rules, b"with_serve: false")
+            make_home(folder, settings, policy)
             self._operator_token = self.issue("owner", "operator")
 
     def start(self, prefix=()):
@@ -103,7 +99,13 @@ class Gateway:
         flags = ["--agent-port", ports[0], "--operator-port", ports[1], "--proxy-port", "0"]
         words = ["serve", "--home", str(self.home.root), *flags]
         with Path(os.devnull).open() as nothing, self._console.open("w") as console:
-            self.process = forks.start(words, _environment(self.env), (nothing, console, console), prefix)
+            self.process = forks.start(
+                words,
+                _environment(self.env),
+                (nothing, console, console),
+                prefix,
+                with_indexer=self.with_indexer,
+            )
         while "Run the agent as another user" not in self.output:
             assert self.process.poll() is None, self.output
             time.sleep(0.02)
@@ -154,8 +156,7 @@ class Gateway:
         return self._clients[-1]
 
     def records(self, **wanted):
-        records = (expand(self.home.log, record) for record in read_records(self.home.log))
-        return [record for record in records if wanted.items() <= record.items()]
+        return records_in(self.home, **wanted)
 
     def cards(self, agent, state="pending"):
         listed = self.operator.get("/v1/approvals", params={"state": state, "limit": 1000}).json()["items"]

@@ -17,7 +17,7 @@ def test_readiness_needs_no_token_and_does_not_show_a_kill_stage(gateway):
     assert eventually(lambda: nobody.get("/readyz").json() == {"status": "ok"})
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def test_it_is_not_ready_while_storage_fails_and_does_not_say_why(own_gateway):
     gateway = own_gateway()
     agent, answers = gateway.agent(), []

@@ -17,7 +17,7 @@ from gateway.base.home import Home
 from tests.rig import eventually, refusal
 from tests.rig.mail import MAIL
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
 @contextmanager
