@@ -1,11 +1,11 @@
-"""Making a write survive a power cut, and writing a file so that a crash leaves all of it or none."""
+"""File operations that survive a crash or a power cut. What they create is private to its owner."""
 
 import errno
 import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,7 +29,41 @@ def sync(descriptor: int, *, data_only: bool = False) -> None:
     (getattr(os, "fdatasync", os.fsync) if data_only else os.fsync)(descriptor)
 
 
+def sync_folder(folder: Path) -> None:
+    """A new name survives a power cut only once its folder is synced."""
+    with _opened(folder) as descriptor:
+        sync(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+@contextmanager
+def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
+    """Lock the folder itself, which needs no right to write. Without `wait` it may raise BlockingIOError."""
+    with _opened(folder) as descriptor:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+def is_at(descriptor: int, path: Path) -> bool:
+    """Whether `path` still names the open file."""
+    return path.exists() and os.path.samestat(os.fstat(descriptor), path.stat())
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    """A short write is continued, so that its cause comes out as an error."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
 def write_whole(file: Path, content: bytes, mode: int = 0o600) -> None:
+    """A crash leaves either the old content or all of the new."""
     with drafted(file, mode) as draft:
         draft.write(content)
 
@@ -48,3 +82,28 @@ def drafted(file: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def create_once(file: Path, content: bytes) -> None:
+    """Make `file` appear whole and synced. If it exists, or another process is faster, that file stays."""
+    if not file.exists():
+        descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".draft-")
+        try:
+            write_all(descriptor, content)
+            sync(descriptor, data_only=True)
+            with suppress(FileExistsError):
+                os.link(draft, file)
+        finally:
+            os.close(descriptor)
+            with suppress(PermissionError):  # An append-only folder keeps the draft.
+                Path(draft).unlink()
+    sync_folder(file.parent)
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -14,7 +14,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
 
-from gateway.log import files
+from gateway.base import files
 from gateway.log.encoding import Record, sha256
 from gateway.log.segments import LogUnavailable
 

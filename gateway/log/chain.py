@@ -16,7 +16,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from gateway.log import files
+from gateway.base import files
 from gateway.log.encoding import GENESIS, Tip, encode, now, parse, seal, sha256
 from gateway.log.heads import Head, HeadFile, Signer, read_head, refuse_newer_head
 from gateway.log.segments import LogUnavailable, lines_backward, list_chains, segment_path
@@ -82,7 +82,8 @@ class Segment:
         self._path = path
         self._fd = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         try:
-            files.sync(self._fd)  # A killed writer's last lines may be in the page cache only.
+            # A killed writer's last lines may be in the page cache only.
+            files.sync(self._fd, data_only=True)
             files.sync_folder(path.parent)
             self._opened = os.fstat(self._fd)
             self.size = self._opened.st_size
@@ -98,7 +99,7 @@ class Segment:
 
     def append(self, data: bytes) -> None:
         files.write_all(self._fd, data)
-        files.sync(self._fd)
+        files.sync(self._fd, data_only=True)
         self.size += len(data)
         found = self._path.stat()
         if not os.path.samestat(found, self._opened) or found.st_size != self.size:

@@ -17,7 +17,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from gateway.log import files
+from gateway.base import files
 from gateway.log.encoding import VERSION, Tip, encode, now, parse_object
 from gateway.log.segments import ChainBusy, LogUnavailable, list_chains
 
@@ -153,7 +153,7 @@ class HeadFile:
         os.pwrite(self._fd, encode(head).ljust(_SECTOR - 1) + b"\n", 0)
 
     def sync(self) -> None:
-        files.sync(self._fd)
+        files.sync(self._fd, data_only=True)
         files.sync_folder(self._path.parent)
 
     def close(self) -> None:

@@ -17,8 +17,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from gateway.base.files import drafted, write_whole
-from gateway.log import blobs, files
+from gateway.base import files
+from gateway.log import blobs
 from gateway.log.archives import Seal, read_seal, seal_path, seals_folder
 from gateway.log.encoding import GENESIS, VERSION, now, parse, sha256
 from gateway.log.heads import Signer, read_head
@@ -79,7 +79,7 @@ def _archive(segment: Path, signer: Signer, destination: Path) -> Seal:
     elif verify_archive(file, seal):  # such as one of an earlier log in this home
         raise LogUnavailable(f"{file} is in the way, and does not hold {segment.name}. Move it elsewhere.")
     files.sync_folder(destination)
-    write_whole(seal_path(folder, segment.name), seal.as_bytes())
+    files.write_whole(seal_path(folder, segment.name), seal.as_bytes())
     files.sync_folder(seals_folder(folder))
     with files.locked(folder):  # those who need the whole log, such as `verify`, share this lock
         segment.rename(seals_folder(folder) / f"{segment.stem}.leaving")
@@ -91,7 +91,7 @@ def _pack(segment: Path, file: Path, seal: Seal) -> None:
     for stale in file.parent.glob(f".{file.name}.*"):  # a draft that a crash left
         stale.unlink()
     with (
-        drafted(file) as draft,
+        files.drafted(file) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         for member in (segment, *sorted(_blobs_of(segment.parent, [segment]))):

@@ -20,7 +20,8 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gateway.log import archives, blobs, files
+from gateway.base import files
+from gateway.log import archives, blobs
 from gateway.log.archives import Seal
 from gateway.log.encoding import GENESIS, VERSION, Record, Tip, parse, parse_object, sha256
 from gateway.log.heads import Head, head_path, is_signed, known_chains, read_head

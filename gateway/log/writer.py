@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from gateway.log import blobs, files
+from gateway.base import files
+from gateway.log import blobs
 from gateway.log.chain import Chain
 from gateway.log.encoding import Entry, encode
 from gateway.log.heads import Head, Signer

@@ -14,9 +14,8 @@ from typing import IO, Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from gateway.base.files import drafted
+from gateway.base import files
 from gateway.base.home import Home
-from gateway.log import files
 from gateway.log.heads import head_path, known_chains
 from gateway.log.segments import is_segment, lines_backward, list_chains
 
@@ -78,7 +77,7 @@ def make(home: Home, file: Path) -> Manifest:
     if os.path.lexists(file):
         raise BackupError(f"{file} exists, and a backup replaces nothing. Name a new file.")
     with (
-        drafted(file) as draft,
+        files.drafted(file) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         files.locked(home.log, shared=True),  # no segment is archived meanwhile
     ):

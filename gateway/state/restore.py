@@ -16,9 +16,9 @@ from pathlib import Path
 from pydantic import ValidationError
 from sqlmodel import select
 
+from gateway.base import files
 from gateway.base.home import Home
 from gateway.base.latch import Latch
-from gateway.log import files
 from gateway.log.archives import DAMAGE
 from gateway.log.encoding import parse_object
 from gateway.state import backup, limits
@@ -172,7 +172,7 @@ def _unpack(archive: zipfile.ZipFile, file: Path, listing: Manifest, name: str, 
         if backup.copy(content(), target) != listing.files[name]:
             raise BackupError(f"{name} in {file} was changed: it does not match the manifest.")
         target.flush()
-        files.sync(target.fileno())
+        files.sync(target.fileno(), data_only=True)
     files.sync_folder((folder / name).parent)
 
 

@@ -11,7 +11,8 @@ import threading
 
 import pytest
 
-from gateway.log import Log, LogUnavailable, files, read_records, verify
+from gateway.base import files
+from gateway.log import Log, LogUnavailable, read_records, verify
 
 
 def open_log(root):
@@ -134,7 +135,7 @@ def test_a_short_write_refuses_until_there_is_room_again(tmp_path):
     assert "torn bytes" in report.notes[0].reason
 
 
-def broken(*_):
+def broken(*_, **__):
     raise OSError(errno.EIO, os.strerror(errno.EIO))
 
 

@@ -11,13 +11,13 @@ from http import HTTPMethod
 
 import pytest
 
+from gateway.base import files
 from gateway.log import (
     ChainBusy,
     Log,
     LogUnavailable,
     Redactor,
     expand,
-    files,
     read_records,
     read_tail,
     tail,
@@ -51,10 +51,10 @@ class Gate:
     def __init__(self, monkeypatch):
         self.reached, self.opened, self.syncs, sync = threading.Event(), threading.Event(), 0, files.sync
 
-        def held(fd):
+        def held(fd, **options):
             self.reached.set()
             assert self.opened.wait(30)
-            sync(fd)
+            sync(fd, **options)
             self.syncs += 1
 
         monkeypatch.setattr(files, "sync", held)

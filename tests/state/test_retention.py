@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.lag import lag
-from gateway.log import Log, archives, chain, files, read_records, retention, verify
+from gateway.log import Log, archives, chain, read_records, retention, verify
 from gateway.log.encoding import now, sha256
 from gateway.log.follow import FileSource, Follower, Place
 from gateway.log.heads import Signer

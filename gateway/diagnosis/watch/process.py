@@ -10,12 +10,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
+from gateway.base.files import is_at
 from gateway.base.home import Home
 from gateway.base.liveness import Silence, report_progress, while_computing
 from gateway.diagnosis.watch.incidents import Incident
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watchdog import Watchdog
-from gateway.log.files import is_at
 from gateway.state.home.whole_log import shared_log
 from gateway.state.settings import load_settings
 

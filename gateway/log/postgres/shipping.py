@@ -11,7 +11,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.log import archives, blobs, files
+from gateway.base import files
+from gateway.log import archives, blobs
 from gateway.log.encoding import Record, now, parse, sha256
 from gateway.log.heads import known_chains, read_head
 from gateway.log.postgres.database import Connection, SharedLog, value
@@ -169,7 +170,7 @@ def _send(db: Connection, chain: int, count: int, lines: list[Line], large: dict
     # The writer may not have synced them yet, and a power cut must not leave the copy ahead of the files.
     for path, _ in groupby(line.path for line in lines):
         with path.open("rb") as file:
-            files.sync(file.fileno())
+            files.sync(file.fileno(), data_only=True)
     for digest in sorted(large):  # in one order, or two homes with the same blobs could deadlock
         if not value(db, "SELECT 1 FROM log_blobs WHERE sha256 = %s", digest):
             db.execute(

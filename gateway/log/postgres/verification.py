@@ -10,7 +10,8 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from gateway.log import archives, files
+from gateway.base import files
+from gateway.log import archives
 from gateway.log.encoding import Record, parse_object, sha256
 from gateway.log.heads import Head, is_signed
 from gateway.log.postgres import homes, reading

@@ -4,9 +4,9 @@ import secrets
 from typing import Literal
 
 from gateway.base.document import Document
+from gateway.base.files import create_once
 from gateway.base.home import Home
 from gateway.log import Log
-from gateway.log.files import create_once
 from gateway.state.settings import Settings, load_settings
 
 

@@ -20,12 +20,11 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 from sqlmodel import SQLModel
 
-from gateway.base.files import sync, write_whole
+from gateway.base.files import locked, sync, write_whole
 from gateway.base.home import Home
 from gateway.base.latch import Order
 from gateway.base.snapshots import ENTRY_BYTES, room_for_snapshot
 from gateway.log import Log, LogUnavailable, Redactor
-from gateway.log.files import locked
 from gateway.state.alerts.raising import Alerts
 from gateway.state.database import Database
 

@@ -17,11 +17,12 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import store
 from gateway.diagnosis.provenance.history.projection import Projection
 from gateway.diagnosis.provenance.history.store import Progress
-from gateway.log import LogUnavailable, Record, archives, expand, files
+from gateway.log import LogUnavailable, Record, archives, expand
 from gateway.log.encoding import parse, sha256
 from gateway.log.segments import is_segment, lines_after
 
