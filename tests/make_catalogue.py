@@ -28,7 +28,6 @@ from gateway.policy.schema import ClassName
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState
 
 SOURCE = Path(gateway.__file__).parent
-BLANK = "\0"
 
 
 def read(file):
@@ -68,41 +67,35 @@ def alert_titles(catalogue):
     calls = (node for node in nodes() if isinstance(node, ast.Call) and node.args)
     firsts = (call.args[0] for call in calls if getattr(call.func, "attr", None) == "report")
     reported = (first.value for first in firsts if isinstance(first, ast.Constant))
-    named = (
-        word
-        for word in set(re.findall(r"(?m)^[a-z_]+$", all_strings()))
-        if catalogue.get(english_title(word), "alert")
-    )
+    named = (word for word in strings() if word.islower() and catalogue.get(english_title(word), "alert"))
     return sorted({english_title(signal) for signal in (*Signal, *reported, *named)})
 
 
 def can_be_written(report):
-    """Whether the source has the sentence's words, or an f-string that gives the sentence."""
-    pieces = (piece.strip(" .:;`") for piece in re.split(r"\{\w+\}", report))
-    if all(piece in all_strings() for piece in pieces):
-        return True
-    return any(pattern.fullmatch(report) for pattern in sentence_patterns())
+    """Whether the source has every clause of the sentence, whole or as strings that join up to it."""
+
+    def is_known(words):
+        ends = range(len(words), 0, -1)
+        return not words or any(words[:end] in known_clauses() and is_known(words[end:]) for end in ends)
+
+    return all(map(is_known, clauses(report)))
+
+
+def clauses(text):
+    """The words from one blank or punctuation mark to the next."""
+    return [tuple(re.findall(r"\w+", clause)) for clause in re.split(r"\{\w*\}|[.:;\n]", text)]
 
 
 @cache
-def sentence_patterns():
-    sentences = re.findall(r"[A-Z][^.\n]*\.", all_strings())
-    specific = (each for each in sentences if BLANK in each and len(re.findall("[a-z]+", each)) >= 3)
-    return [re.compile(r"\w+".join(map(re.escape, each.split(BLANK)))) for each in specific]
+def known_clauses():
+    rule_files = (file.read_text() for file in SOURCE.rglob("*.yaml"))
+    return {clause for text in (*strings(), *rule_files, *labels()) for clause in clauses(text)}
 
 
 @cache
-def all_strings():
-    """Every string in the source and in its rule files, with BLANK for each value of an f-string."""
-
-    def text(node):
-        return node.value if isinstance(node, ast.Constant) else BLANK
-
-    strings = [
-        node.value for node in nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    ]
-    strings += ["".join(map(text, node.values)) for node in nodes() if isinstance(node, ast.JoinedStr)]
-    return "\n".join([*strings, *(file.read_text() for file in SOURCE.rglob("*.yaml"))])
+def strings():
+    """Every string in the source. An f-string gives each of its literal parts."""
+    return {node.value for node in nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 
 @cache

@@ -81,13 +81,13 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
     from gateway.base.latch import Stage
     from gateway.warden.run import kill_here
 
-    with _warden_at(settings) as posts:
-        if agent is not None and agent not in posts.guards:
-            fail(f"{settings} has no agent `{agent}`; {suggestion(agent, posts.guards)}")
-        guards = {name: guard for name, guard in posts.guards.items() if agent in (None, name)}
+    with _warden_at(settings) as agents:
+        if agent is not None and agent not in agents.guards:
+            fail(f"{settings} has no agent `{agent}`; {suggestion(agent, agents.guards)}")
+        guards = {name: guard for name, guard in agents.guards.items() if agent in (None, name)}
         if dry_run:
             return _dry_run_here(guards, stage, as_json)
-        held = kill_here(posts, guards, Stage(stage))
+        held = kill_here(agents, guards, Stage(stage))
     steps = _as_rows({name: each.steps for name, each in held.items()})
     _show({"agents": {name: each.stage for name, each in held.items()}, "steps": steps}, agent, as_json)
 
@@ -151,13 +151,13 @@ def warden(
     from gateway.warden import refusals, run
     from gateway.warden.settings import load_token
 
-    with _warden_at(settings) as posts:
+    with _warden_at(settings) as agents:
         token = load_token(settings)
         if dry_run:
-            refusals.check_listener(posts.settings.gateway, posts.users)
-            return _dry_run_here(posts.guards, 3, as_json)
+            refusals.check_listener(agents.settings.gateway, agents.users)
+            return _dry_run_here(agents.guards, 3, as_json)
         log_to_console()
-        run.serve(posts, token)
+        run.serve(agents, token)
 
 
 def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:

@@ -162,11 +162,12 @@ def _authority(
 def _report_recovery(home: Home, database: "Database", log: "Log", text: str) -> None:
     from gateway.base.document import DocumentError
     from gateway.log import Redactor
+    from gateway.log.records import TokenRecoveryRecord
     from gateway.state.alerts.notifier import BadNotifyUrl, Notifier
     from gateway.state.alerts.raising import Alerts
     from gateway.state.settings import load_settings
 
-    log.write({"kind": "admin", "event": "recovery", "text": text})
+    log.write(TokenRecoveryRecord(kind="admin", event="recovery", text=text))
     redactor = Redactor()
     try:
         notifier = Notifier(load_settings(home, only="notify").notify, redactor)

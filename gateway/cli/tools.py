@@ -1,19 +1,19 @@
 """`anchorgate tools`: see how an MCP server has changed its tools, and decide."""
 
-from difflib import unified_diff
-from itertools import islice
 from typing import Annotated
 
 import typer
 
 from gateway.cli.common import IdsArgument, say_exactly
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
+from gateway.operator.comparing import compare
 
 app = RemoteCommands(help="See the MCP tools whose definitions have changed, and accept or reject them.")
 
 StateOption = Annotated[str, typer.Option(help="waiting, accepted, rejected or all.")]
 
 _COLUMNS = ("Id", "State", "Tool", "Suspect")
+_SIGNS = {"same": " ", "added": "+", "removed": "-"}
 
 
 def _row(card: Json) -> tuple[object, ...]:
@@ -38,10 +38,8 @@ def _lines(card: Json) -> list[str]:
     if card["previous_id"] and card["previous"] is None:
         lines.append("The text of the earlier definition was not kept.")
     old, new = card["previous"].split("\n") if card["previous"] else [], card["definition"].split("\n")
-    # With that much context there is one hunk, which follows three lines of headers.
-    compared = islice(unified_diff(old, new, n=len(old) + len(new), lineterm=""), 3, None)
     # The bar keeps the server's text from posing as our own lines.
-    return [*lines, *(f"│{line}" for line in list(compared) or new)]
+    return [*lines, *(f"│{_SIGNS[change]}{line}" for change, run in compare(old, new) for line in run)]
 
 
 @app.listing(table_of(_COLUMNS, _row, "Next: `anchorgate tools show`, then `accept ID` or `reject ID`."))

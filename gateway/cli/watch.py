@@ -137,7 +137,7 @@ def report(
     from gateway.diagnosis.watch.report.facts import Gatherer
     from gateway.diagnosis.watch.rules import load_rules
     from gateway.policy import load_policy
-    from gateway.state.home import whole_log
+    from gateway.state.home import first_run, whole_log
 
     since, until = since or parse_time("24h"), until or datetime.now(UTC)
     if since >= until or since.year < 2:
@@ -150,7 +150,7 @@ def report(
         try:
             policy = load_policy(place.policy)
         except DocumentError:  # it is needed only for what tools do, which every policy knows
-            policy = load_policy(Path(__file__).parents[1] / "starter" / "policy.yaml")
+            policy = load_policy(Path(first_run.__file__).with_name("starter") / "policy.yaml")
         facts = Gatherer(load_rules(place.watch_rules), policy, since, until, agent).read(place)
         if whole_log.shared_log(place):
             fault = next(map(str, whole_log.verify(place).problems), None)

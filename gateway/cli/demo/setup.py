@@ -7,7 +7,6 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from typing import Any
 
 import httpx
 
+from gateway.base import background
 from gateway.base.home import Home
 
 _SETTINGS = """\
@@ -97,7 +97,7 @@ def set_up() -> Iterator[Demo]:
     with ExitStack() as cleanup:
         home = Home(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="anchorgate-demo-"))))
         services = cleanup.enter_context(Services())
-        threading.Thread(target=services.serve_forever, daemon=True).start()
+        background.start("demo services", services.serve_forever)
         cleanup.callback(services.shutdown)
         home.settings.write_text(_SETTINGS.format(url=services.url))
         home.policy.write_text(_POLICY)

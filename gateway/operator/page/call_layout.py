@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
+from gateway.base.doors import traits
 from gateway.operator.comparing import Change, Field, compare, fields
 
 _PREVIEW = 160
@@ -50,7 +51,7 @@ def lay_out(call: dict[str, Any]) -> Layout:
         args = dict(args)
         shaped = _mail(layout, args) or _edit(layout, args) or _command(layout, args)
         layout.shape = shaped or "plain"
-        if call.get("door") == "hook" and layout.shape == "command":
+        if traits(call.get("door")).from_harness and layout.shape == "command":
             layout.claim = _take(args, "description")
         layout.rest = list(fields(args)) if args else []
     else:
@@ -84,7 +85,7 @@ def entry_rows(written: Any, name: str = "") -> Iterator[Field]:
 def _heading(call: dict[str, Any]) -> str:
     """An upstream's name says where its calls go. A call through the forward proxy needs its host shown."""
     place = call.get("path", "")
-    if call.get("door") == "proxy":
+    if traits(call.get("door")).any_host:
         place = f"{call['host']}:{call['port']}{place}"
     return " ".join(filter(None, (call["tool"], call.get("method"), place)))
 

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gateway.base.role import Identity, Role
 from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
+from gateway.log.records import SignedInRecord, SignedOutRecord
 from gateway.operator.gate import Gate, report_wrong_role
 from gateway.operator.page.render import render, render_problem
 from gateway.operator.services import Gateway, Operator, Services
@@ -109,7 +110,8 @@ async def sign_in(request: Request, gateway: Gateway, token: Secret = "", code: 
     sessions.end(*_secrets(request))
     key, cookie = sessions.begin(token)
     how = "link" if code else "token"
-    gateway.log.post({"kind": "admin", "event": "signed_in", "by": identity.name, "with": how})
+    record: SignedInRecord = {"kind": "admin", "event": "signed_in", "by": identity.name, "with": how}
+    gateway.log.post(record)
     response = Response(status_code=204, headers={_KEY_HEADER: key})
     # Behind a proxy that ends TLS, only the browser knows the scheme.
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
@@ -123,7 +125,7 @@ async def sign_in(request: Request, gateway: Gateway, token: Secret = "", code: 
 async def sign_out(request: Request, gateway: Gateway, operator: Operator) -> Response:
     sessions: Sessions = request.app.state.sessions
     sessions.end(*_secrets(request))
-    gateway.log.post({"kind": "admin", "event": "signed_out", "by": operator})
+    gateway.log.post(SignedOutRecord(kind="admin", event="signed_out", by=operator))
     response = Response(status_code=204, headers={"hx-redirect": "/"})
     response.delete_cookie(_cookie_name(request))
     return response

@@ -22,6 +22,8 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.support import Translations
 
+from gateway.base.folding import encodable
+
 CATALOGUES = {file.stem: file for file in Path(__file__).with_name("locales").glob("*.po")}
 
 _BLANK = re.compile(r"\{(\w+)\}")
@@ -76,7 +78,7 @@ class Translator:
         if english in self._reports:
             return self._reports[english]
         for pattern, translated in self._patterns:
-            if match := pattern.fullmatch(english.encode(errors="replace").decode()):
+            if match := pattern.fullmatch(encodable(english)):
                 return translated.format_map(match.groupdict())
         return None
 
