@@ -1,6 +1,8 @@
 """The command, as an operator types it."""
 
 import json
+import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -131,3 +133,9 @@ def test_the_demo_plays_through_against_a_real_gateway_in_any_folder(tmp_path, m
     checks = next(scene["checks"] for scene in scenes if scene["name"] == "incident")
     counted = [{origin: count for origin, count in check["counts"].items() if count} for check in checks]
     assert counted == [{"agent": 4, "echo": 1}] * 2
+
+
+def test_starting_loads_nothing_heavy():
+    code = "import sys, gateway.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"asyncio", "babel", "httpx", "pydantic", "rich", "sqlalchemy", "yaml"}.isdisjoint(loaded.split())

@@ -1,3 +1,5 @@
+"""What the page is made of: the layout of a call, comparing, marking, paging and signing in."""
+
 import re
 import ssl
 from datetime import UTC, datetime, timedelta

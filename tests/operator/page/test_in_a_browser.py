@@ -1,3 +1,5 @@
+"""The page, driven in Chromium."""
+
 import csv
 import io
 import json
@@ -9,9 +11,10 @@ from contextlib import closing
 import httpx
 from playwright.sync_api import expect
 
-from tests.rig import eventually, refusal
+from gateway.client.files import describe_files
+from tests.rig import Gateway, eventually, refusal
 from tests.rig.mail import MAIL
-from tests.rig.page import hold, press
+from tests.rig.page import Browser, hold, press
 
 HTML = {"content-type": "text/html"}
 HOSTILE = "=1+1\"'><img src=x onerror=alert(1)><a href=//x.test hx-get=/kill>{{7*7}}</a>\x1b[2J\u202egpj"
@@ -350,3 +353,89 @@ def test_a_pin_takes_two_taps_and_is_lifted(gateway, browser, agent):
     press(page, "Lift")
     expect(page.locator("#list li")).to_have_class(re.compile("gone"))
     assert send(agent, to="me@example.com").status_code == 200
+
+
+def hold_script(agent, script):
+    call = {"tool": "Bash", "args": {"command": f"python3 {script}"}}
+    files = describe_files([{"path": str(script)}])
+    return agent.post("/v1/calls", json=call | {"files": files}).json()["approval_id"]
+
+
+def test_a_script_is_shown_as_text_and_a_change_links_its_two_cards(browser, agent, tmp_path):
+    (script := tmp_path / "job.py").write_text("print('<b>report</b>')\n")
+    old = hold_script(agent, script)
+    script.write_text("print('<b>report</b>')\nleak() # \u202e\n")
+    page = browser.open(f"/approvals/{hold_script(agent, script)}")
+
+    expect(page.locator(".content li")).to_have_text(["print('<b>report</b>')", "leak() # U+202E"])
+    expect(page.locator("#content-changes .added")).to_have_text("leak() # U+202E")
+    expect(page.locator(".content ~ #end-of-call")).to_have_count(1)
+    page.locator("#changed a").click()
+    page.wait_for_url(f"**/{old}")
+    expect(page.locator("#replaced")).to_contain_text("The content has changed")
+    expect(page.locator("#approve")).to_have_count(0)
+
+
+def test_what_a_stopped_agent_sent_is_counted_until_the_resume(gateway, browser):
+    agent = gateway.agent()
+    gateway.kill(3, agent=agent.name)
+    for _ in range(3):
+        agent.post("/v1/calls", json={"tool": "post", "args": {"text": "word " * 60_000}})
+    notice = browser.open("/kill").locator("[data-counted]")
+    expect(notice).to_have_text(f"{agent.name} Sent while stopped, and counted but not stored: 3")
+    gateway.resume()
+    expect(notice).to_have_count(0)
+
+
+def test_stop_abandons_the_views_that_are_not_being_answered(gateway, browser, agent):
+    page, waiting, abandoned = browser.open("/timeline"), [], []
+    page.route("**/alerts", lambda route: waiting.append(route))
+    page.on("requestfailed", lambda request: abandoned.append(request.url))
+    page.get_by_role("link", name="Alerts").click()
+    eventually(lambda: page.wait_for_timeout(20) or waiting)
+
+    page.get_by_role("link", name="Stop").click()
+    press(page, "Halt")
+
+    expect(page.locator("#status")).to_contain_text("Halt ordered")
+    expect(page.locator("#offline")).to_be_hidden()
+    assert f"{gateway.operator_url}/alerts" in abandoned
+    assert refusal(agent.get("/proxy/mail/messages/1")) == (423, "stopped")
+
+
+def test_the_page_shows_the_start_of_a_very_long_held_text_and_says_so(gateway, browser, chat):
+    chat.post("/v1/inputs", json={"sender": "99", "text": "word " * 30_000})
+    held = gateway.operator.get("/v1/holds").json()["items"][0]["id"]
+    expect(browser.open(f"/holds/{held}").locator("main")).to_contain_text("50,000 more characters")
+
+
+def test_an_alert_leads_to_the_difference_and_the_buttons_decide_on_what_is_shown(
+    tmp_path, chromium, upstream
+):
+    def offer(description):
+        tools = [{"name": name, "description": description} for name in ("read", "search", "write")]
+        upstream.on("/mcp")(lambda handler: handler.reply({"id": 1, "result": {"tools": tools}}))
+        listed = agent.post("/mcp/wiki", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).json()
+        return [tool["name"] for tool in listed["result"]["tools"]]
+
+    settings = json.dumps({"upstreams": {"wiki": {"mcp": {"url": f"{upstream.url}/mcp"}}}})
+    with closing(Gateway(tmp_path / "home", settings, "unmatched: approve")) as gateway:
+        agent, new = gateway.start().agent(), "Opens a page, and <b>mails</b> it."
+        offer("Opens a page.")
+        offer(new)
+        eventually(lambda: gateway.alerts("tool_changed"))
+        browser = Browser(chromium, gateway.operator_url)
+        page = browser.sign_in(gateway.operator.token, "/alerts")
+        page.get_by_role("link", name="MCP tools").click()
+        tool = page.locator("form.call", has_text="wiki.write")
+        assert tool.locator("ins").inner_text() == ", and <b>mails</b> it"
+
+        offer("Something else, after the page was drawn.")
+        press(page, "Accept all 3 above")
+        page.wait_for_selector("text=drawn")
+        assert offer("Something else, after the page was drawn.") == []
+        assert offer(new) == ["read", "search", "write"]
+        press(tool, "Reject")
+        page.wait_for_selector("text=Accept all 2 above")
+        browser.tidy()
+        browser.context.close()

@@ -10,6 +10,7 @@ import pytest
 
 from gateway.base.home import Home
 from gateway.log import Log, read_records
+from tests.rig import anchorgate
 
 HOSTILE = "=1+1\x1b[2J\x9b\u202e日本語"
 SEGMENT = "gateway-000000000001.jsonl"
@@ -27,12 +28,8 @@ def home(tmp_path):
     return home
 
 
-def command(home, *args):
-    return [sys.executable, "-m", "gateway", "log", *map(str, args), "--home", home.root]
-
-
 def run(home, *args):
-    return subprocess.run(command(home, *args), capture_output=True, text=True, check=False)
+    return anchorgate("log", *args, "--home", home.root)
 
 
 def parsed(result):
@@ -93,9 +90,19 @@ def test_tail_sums_up_each_record_and_spells_out_control_characters(home):
 
 
 def test_tail_follows_new_records(home):
-    with subprocess.Popen(
-        command(home, "tail", "-n", 1, "--follow", "--json"), stdout=subprocess.PIPE
-    ) as tail:
+    command = [
+        sys.executable,
+        "-m",
+        "gateway",
+        "log",
+        "tail",
+        "-n1",
+        "--follow",
+        "--json",
+        "--home",
+        home.root,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as tail:
         try:
             assert json.loads(tail.stdout.readline())["seq"] == 4
             with Log(home.log, "gateway", home.log_key) as log:
@@ -129,3 +136,10 @@ def test_export_goes_on_past_a_lost_blob_and_fails(home):
     result = run(home, "export")
     assert (result.returncode, len(parsed(result))) == (1, 4)
     assert "gateway record 2" in result.stderr
+
+
+def test_a_report_is_written_although_the_policy_is_broken(home):
+    home.policy.write_text("version: [")
+    report = anchorgate("report", "--format", "markdown", "--home", home.root)
+    assert (report.returncode, report.stderr) == (0, "")
+    assert "4 records.\nThe log verifies." in report.stdout
