@@ -15,44 +15,41 @@ from gateway.base.background import offload
 from gateway.base.call import LONGEST_NAME, Call
 from gateway.base.web.exchange import parsing
 from gateway.base.web.problem import Problem, quoted
-from gateway.doors.routes import About, Route, Visit
-from gateway.pipeline import Attempt, Pipeline, StoredRequest
+from gateway.doors.routes import Route, Visit
+from gateway.doors.services import Services
+from gateway.pipeline import Attempt, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
 from gateway.policy.headers import to_pass
 from gateway.state import admission
-from gateway.state.settings import Settings, Upstream
+from gateway.state.settings import Upstream
 from gateway.upstream.http import client
-from gateway.upstream.http.base_url import Base
-from gateway.upstream.http.reply import Reply
+from gateway.upstream.http.reply import Reply, headers_to_relay
 from gateway.upstream.http.reply_body import inflated, is_compressed
 from gateway.upstream.http.request import PASSED_HEADERS, Request
 from gateway.upstream.http.scrub import Scrubber
-from gateway.upstream.http.target import Target, encode_pairs
+from gateway.upstream.http.urls import BaseUrl, Target, encode_pairs
 
-_ABOUT = About(
-    "Call an HTTP tool",
-    dict,
-    ("GET", "POST", "PUT", "PATCH", "DELETE"),
-    "/proxy/{upstream}/{path}",
-    foreign=True,
+# The body is sent on decompressed. A session is a credential, and the rest would lead around the gateway.
+_DROPPED_FROM_REPLIES = frozenset(
+    {"content-encoding", "proxy-authenticate", "proxy-connection"}
+    | {"set-cookie", "set-cookie2", "authorization", "alt-svc", "refresh"}
 )
 
 
 @dataclass(frozen=True)
-class _Service:
-    base: Base
-    added: dict[str, str]
-    passed: frozenset[str]
+class _Upstream:
+    base: BaseUrl
+    added: dict[str, str]  # the headers that we set, credentials among them
+    passed: frozenset[str]  # the names of the agent's headers that are forwarded
     timeout: float
 
     @classmethod
-    def of(cls, upstream: Upstream, url: str) -> "_Service":
-        base = Base.parse(url)
-        added = {"accept-encoding": "gzip, deflate", **base.credentials, **upstream.headers}
-        return cls(
-            base, added, PASSED_HEADERS.union(upstream.pass_headers).difference(added), upstream.timeout
-        )
+    def of(cls, settings: Upstream, url: str) -> "_Upstream":
+        base = BaseUrl.parse(url)
+        added = {"accept-encoding": "gzip, deflate", **base.credentials, **settings.headers}
+        passed = PASSED_HEADERS.union(settings.pass_headers).difference(added)
+        return cls(base, added, passed, settings.timeout)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,15 +65,28 @@ class _Sent:
 
 
 class HttpDoor:
-    def __init__(self, pipeline: Pipeline, settings: Settings, session: aiohttp.ClientSession) -> None:
-        self._pipeline = pipeline
+    def __init__(self, services: Services, session: aiohttp.ClientSession) -> None:
+        settings = services.settings
+        self._pipeline = services.pipeline
+        self._screening = services.holding
         self._session = session
         self._scrubber = Scrubber(settings.secrets)
         self._largest = settings.limits.body
-        self._services = {
-            name: _Service.of(each, each.url) for name, each in settings.upstreams.items() if each.url
+        self._upstreams = {
+            name: _Upstream.of(each, each.url) for name, each in settings.upstreams.items() if each.url
         }
-        self.routes = [Route(None, "/proxy/.*", self._serve, _ABOUT)]
+        self.routes = [
+            Route(
+                None,
+                "/proxy/.*",
+                self._serve,
+                "Call an HTTP tool",
+                dict,
+                methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
+                template="/proxy/{upstream}/{path}",
+                foreign=True,
+            )
+        ]
 
     async def _serve(self, visit: Visit) -> None:
         exchange = visit.exchange
@@ -100,13 +110,12 @@ class HttpDoor:
         await self._run(visit, sent, await self._parse(visit, sent, stored.body), approval_id)
 
     async def _parse(self, visit: Visit, sent: _Sent, content: bytes) -> Request:
-        if (service := self._services.get(sent.upstream)) is None:
-            raise Problem(
-                404, "unknown_upstream", f"There is no HTTP upstream named {quoted(sent.upstream)}."
-            )
+        if (upstream := self._upstreams.get(sent.upstream)) is None:
+            detail = f"There is no HTTP upstream named {quoted(sent.upstream)}."
+            raise Problem(404, "unknown_upstream", detail)
         target = Target.parse(sent.path.encode("latin-1"), sent.query.encode("latin-1"))
         try:
-            passed = to_pass(sent.method, sent.headers, sent.upstream, service.passed, service.added)
+            passed = to_pass(sent.method, sent.headers, sent.upstream, upstream.passed, upstream.added)
         except ValueError as error:
             raise Problem(400, "unpassed_header", str(error)) from None
         request = await parsing(
@@ -115,15 +124,14 @@ class HttpDoor:
         if request.holds(visit.token):
             raise admission.token_in_call()
         for name, _ in target.query:
-            if service.base.fixes(name):
-                raise Problem(
-                    400, "fixed_parameter", f"The gateway sets the parameter {quoted(name)}; leave it out."
-                )
+            if upstream.base.fixes(name):
+                detail = f"The gateway sets the parameter {quoted(name)}; leave it out."
+                raise Problem(400, "fixed_parameter", detail)
         return request
 
     async def _run(self, visit: Visit, sent: _Sent, request: Request, approval_id: str | None) -> None:
-        service, body, target = self._services[sent.upstream], request.body, request.target
-        url = service.base.join(target, bare=not sent.path)
+        upstream, body, target = self._upstreams[sent.upstream], request.body, request.target
+        url = upstream.base.join(target, bare=not sent.path)
         shown = request.shown()
         call = Call(
             tool=sent.upstream,
@@ -142,23 +150,25 @@ class HttpDoor:
 
         def effect() -> Any:
             # What we add is bound too, less the credentials: the logged digest could test guesses.
-            added = json.dumps([str(url), service.added], sort_keys=True).encode()
+            added = json.dumps([str(url), upstream.added], sort_keys=True).encode()
             return [self._scrubber.whole(added).decode(), request.effect()]
 
         def stored() -> StoredRequest:
             passed = {name: sent.headers[name] for name in request.headers}
-            if body.content_type:  # of the body as we wrote it, whose boundary is ours
+            if body.content_type:  # We wrote the body afresh, with a boundary of our own.
                 passed["content-type"] = body.content_type
             return StoredRequest(asdict(replace(sent, headers=passed)), body.content)
 
         async def forward() -> None:
-            headers = {**shown["headers"], **service.added}
+            headers = {**shown["headers"], **upstream.added}
             gateway = f"{visit.gateway_url}/proxy/{quote(sent.upstream)}"
-            reply.sending()
+            reply.start_clock()
             async with client.send(
-                self._session, request.method, url, headers, body.content, service.timeout, decompress=False
+                self._session, request.method, url, headers, body.content, upstream.timeout, decompress=False
             ) as response:
-                await reply.take(response, partial(service.base.lead_back, url, gateway))
+                # An upstream must not open the gateway to web pages.
+                kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
+                await reply.relay(response, upstream.base.rewrite_links(url, gateway, response.status, kept))
 
         attempt = Attempt(
             call,
@@ -173,27 +183,26 @@ class HttpDoor:
             size=len(body.content),
             body=body.content,
         )
-        reply = Reply(visit.exchange, self._scrubber, attempt.id)
-        reply.report_to(attempt, self._pipeline.holding)
+        reply = Reply(visit.exchange, attempt, self._screening, self._scrubber)
         await self._pipeline.run(attempt)
         await reply.end(attempt.held)
 
     def _read_for(self, call: Call, fetch: Fetch) -> Read:
-        """It takes over the call's headers that say whose content is meant, and no others."""
+        """The read that an action's `content` names. It keeps only the headers that select content."""
         if fetch.path is None:
             raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
-        service, target = self._services[call.tool], Target(fetch.path, fetch.query)
-        url = service.base.join(target, bare=False)
+        upstream, target = self._upstreams[call.tool], Target(fetch.path, fetch.query)
+        url = upstream.base.join(target, bare=False)
 
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
-            headers |= {**call.headers, **service.added}
+            headers |= {**call.headers, **upstream.added}
             async with client.send(
-                self._session, "GET", url, headers, b"", service.timeout, decompress=False
+                self._session, "GET", url, headers, b"", upstream.timeout, decompress=False
             ) as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
-                async with asyncio.timeout(service.timeout):  # for the whole of it, however it trickles
+                async with asyncio.timeout(upstream.timeout):  # for the whole body, however it trickles
                     content = await self._whole(response)
             scrubbed = await offload(self._scrubber.whole, content)
             return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")

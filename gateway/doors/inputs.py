@@ -1,4 +1,4 @@
-"""`/v1/inputs` for messenger bridges, and what an agent with its own loop needs of holds."""
+"""`/v1/inputs` for messenger bridges, and the routes by which an agent reports or collects a held text."""
 
 from functools import partial
 from typing import Any
@@ -11,8 +11,8 @@ from gateway.base.role import Role
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.screening.holding import Report
-from gateway.doors.routes import About, Route, Visit
-from gateway.server.parts import Parts
+from gateway.doors.routes import Route, Visit
+from gateway.doors.services import Services
 from gateway.state.holds import UnknownHold, inbox_of
 from gateway.state.tables import Hold
 
@@ -30,41 +30,30 @@ class _Input(strict_json.Strict):
 
 
 class InputDoor:
-    """For a channel's token, `visit.agent` is the channel's name."""
-
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         for_bridges = partial(Route, role=Role.CHANNEL)
+        released, ack = "/v1/inputs/released", r"/([\w-]+)/ack"
         self.routes = [
-            for_bridges("POST", "/v1/inputs", self._receive, About("Screen a message", _Input)),
-            for_bridges(
-                "GET",
-                "/v1/inputs/released",
-                self._released_inputs,
-                About("Messages that the operator has released"),
-            ),
-            for_bridges(
-                "POST",
-                r"/v1/inputs/released/([\w-]+)/ack",
-                self._input_delivered,
-                About("Confirm a message's delivery"),
-            ),
-            Route("GET", "/v1/released", self._released, About("Texts that the operator has released")),
-            Route("POST", r"/v1/released/([\w-]+)/ack", self._delivered, About("Confirm a text's delivery")),
-            Route("POST", "/v1/suspect", self._report, About("Report a suspect text", Report)),
+            for_bridges("POST", "/v1/inputs", self._receive, "Screen a message", _Input),
+            for_bridges("GET", released, self._released_inputs, "Messages that the operator has released"),
+            for_bridges("POST", released + ack, self._input_delivered, "Confirm a message's delivery"),
+            Route("GET", "/v1/released", self._released, "Texts that the operator has released"),
+            Route("POST", "/v1/released" + ack, self._delivered, "Confirm a text's delivery"),
+            Route("POST", "/v1/suspect", self._report, "Report a suspect text", Report),
         ]
 
     async def _receive(self, visit: Visit) -> None:
         said = await visit.exchange.json_as(_Input)
-        entry = await self._parts.inputs.receive(visit.agent, said.sender, said.text)
+        entry = await self._services.inputs.receive(visit.agent, said.sender, said.text)
         await visit.exchange.reply_json({"origin": entry["origin"], "held": "hold" in entry})
 
     async def _released_inputs(self, visit: Visit) -> None:
-        await _hand_over(visit, await self._parts.inputs.released(visit.agent))
+        await _hand_over(visit, await self._services.inputs.released(visit.agent))
 
     async def _released(self, visit: Visit) -> None:
-        self._parts.pipeline.flights.refuse_if_stopped(visit.agent, Stage.HALT)
-        await _hand_over(visit, await self._parts.releases.collect(inbox_of(agent=visit.agent)))
+        self._services.pipeline.refuse_if_stopped(visit.agent, Stage.HALT)
+        await _hand_over(visit, await self._services.releases.collect(inbox_of(agent=visit.agent)))
 
     async def _input_delivered(self, visit: Visit, hold_id: str) -> None:
         await self._acknowledge(visit, inbox_of(channel=visit.agent), hold_id)
@@ -75,14 +64,14 @@ class InputDoor:
     async def _acknowledge(self, visit: Visit, inbox: str, hold_id: str) -> None:
         await visit.exchange.body()
         try:
-            await self._parts.releases.acknowledge(inbox, hold_id)
+            await self._services.releases.acknowledge(inbox, hold_id)
         except UnknownHold:
             raise Problem(404, "not_found", "Nothing with this id was released to you.") from None
         await visit.exchange.reply_json({"id": hold_id})
 
     async def _report(self, visit: Visit) -> None:
         report = await visit.exchange.json_as(Report)
-        hold_id, detail = await self._parts.reports.hand_over(visit.agent, visit.session, report)
+        hold_id, detail = await self._services.reports.hand_over(visit.agent, visit.session, report)
         await visit.exchange.reply_json({"id": hold_id, "detail": detail})
 
 

@@ -1,17 +1,36 @@
-"""An agent's view of approvals, by whichever door it asks."""
+"""What an agent may see of its own approvals, by whichever door it asks. Nothing here changes one."""
 
 from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
 
 from gateway.base.web.problem import Problem
-from gateway.state.approvals import Approvals, UnknownApproval
+from gateway.state.approvals import Approvals, UnknownApproval, state_of
 from gateway.state.database import StateThread
-from gateway.state.tables import Approval
+from gateway.state.tables import ApprovalState, StoredCall
 
 
-async def own_approval(approvals: Approvals, state: StateThread, agent: str, approval_id: str) -> Approval:
-    """Another agent's is answered like one that does not exist."""
-    with suppress(UnknownApproval):
-        approval = await state.run(approvals.get, approval_id)
-        if approval.agent == agent:
-            return approval
-    raise Problem(404, "not_found", "You have no approval with this id.")
+class ApprovalStatus(NamedTuple):
+    id: str
+    state: ApprovalState
+    note: str | None
+    expires_at: datetime
+
+
+class OwnApprovals:
+    def __init__(self, approvals: Approvals, state: StateThread) -> None:
+        self._approvals = approvals
+        self._state = state
+
+    async def status(self, agent: str, approval_id: str) -> ApprovalStatus:
+        """Another agent's approval is answered like one that does not exist."""
+        with suppress(UnknownApproval):
+            approval = await self._state.run(self._approvals.get, approval_id)
+            if approval.agent == agent:
+                return ApprovalStatus(approval.id, state_of(approval), approval.note, approval.expires_at)
+        raise Problem(404, "not_found", "You have no approval with this id.")
+
+    async def stored_call(self, agent: str, approval_id: str) -> StoredCall | None:
+        """Returns None once the call is no longer kept."""
+        own = await self.status(agent, approval_id)
+        return await self._state.run(self._approvals.held_call, own.id)

@@ -2,69 +2,60 @@
 
 import re
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from starlette.types import Receive, Scope, Send
 
 from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
 from gateway.client.sealing import KEY_HEADER
-from gateway.doors.api import ApiDoor, CompactionDoor, OwnApprovals, OwnNudges
+from gateway.doors import Services
+from gateway.doors.api import ApiDoor
 from gateway.doors.hooks import HookDoor
 from gateway.doors.http import HttpDoor
 from gateway.doors.inputs import InputDoor
-from gateway.doors.mcp import mcp_door
-from gateway.doors.routes import About, Route, Visit
-from gateway.doors.transcripts import HistoryDoor
-from gateway.server import agent_openapi, seals
+from gateway.doors.mcp import McpDoor
+from gateway.doors.routes import Route, Visit, openapi_document
+from gateway.doors.transcripts import TranscriptDoor
+from gateway.server import seals
 from gateway.server.lifecycle import Readiness
-from gateway.server.parts import Parts
 from gateway.state import admission
 from gateway.state.admission import as_problem
+from gateway.state.keys import Keyring
+from gateway.state.settings import Settings
 from gateway.upstream.http.client import new_session
 
 
-class Door(Protocol):
-    routes: list[Route]
-
-
 @asynccontextmanager
-async def agent_app(parts: Parts, readiness: Readiness) -> AsyncIterator["AgentApp"]:
-    """The listener's application, for as long as the doors hold what they need to."""
-    async with new_session() as session, mcp_door(parts, session) as mcp:
-        http = HttpDoor(parts.pipeline, parts.settings, session)
-        own = OwnApprovals(
-            parts.approvals,
-            parts.pipeline.state,
-            {"http": http.run_stored, "mcp": mcp.run_stored, "hook": mcp.run_stored},
-        )
-        api = ApiDoor(parts.pipeline, parts.texts, parts.notices.nudges, parts.regrounding)
-        nudges = OwnNudges(parts.notices.nudges, parts.regrounding)
-        hooks = HookDoor(parts, mcp.tools)
-        doors: Iterable[Door] = (
-            http,
-            mcp,
-            hooks,
-            api,
-            own,
-            nudges,
-            HistoryDoor(parts),
-            InputDoor(parts),
-            CompactionDoor(parts),
-        )
-        yield AgentApp(parts, readiness, [route for door in doors for route in door.routes])
+async def agent_app(services: Services, keyring: Keyring, readiness: Readiness) -> AsyncIterator["AgentApp"]:
+    """The listener's application. The doors' connections and processes end with the block."""
+    async with new_session() as session, aclosing(McpDoor(services, session)) as mcp:
+        http = HttpDoor(services, session)
+        # A hook stores only a call that its harness would have sent to the MCP door.
+        run_stored = {"http": http.run_stored, "mcp": mcp.run_stored, "hook": mcp.run_stored}
+        routes = [
+            *http.routes,
+            *mcp.routes,
+            *HookDoor(services, mcp).routes,
+            *ApiDoor(services, run_stored).routes,
+            *TranscriptDoor(services).routes,
+            *InputDoor(services).routes,
+        ]
+        yield AgentApp(services.settings, keyring, readiness, routes)
 
 
 class AgentApp:
-    def __init__(self, parts: Parts, readiness: Readiness, routes: Iterable[Route]) -> None:
+    def __init__(
+        self, settings: Settings, keyring: Keyring, readiness: Readiness, routes: Iterable[Route]
+    ) -> None:
         self._readiness = readiness
-        self._keyring = parts.keyring
-        self._limits = parts.settings.limits
-        self._names = frozenset(name.lower() for name in parts.settings.listen.names)
+        self._keyring = keyring
+        self._limits = settings.limits
+        self._names = frozenset(name.lower() for name in settings.listen.names)
         self._spent = seals.SpentSeals()
-        described = Route("GET", "/openapi.json", self._describe, About("This document"))
+        described = Route("GET", "/openapi.json", self._describe, "This document")
         self._routes = [(re.compile(route.path.encode()), route) for route in (*routes, described)]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -85,7 +76,7 @@ class AgentApp:
 
     @cached_property
     def _document(self) -> dict[str, Any]:
-        return agent_openapi.document(route for _, route in self._routes)
+        return openapi_document(route for _, route in self._routes)
 
     def _find(self, path: bytes) -> tuple[Route | None, tuple[bytes, ...]]:
         for pattern, route in self._routes:
@@ -109,7 +100,7 @@ class AgentApp:
             return await exchange.reply_json({"status": "ok"})
         identity = admission.identify(token, self._keyring)
         if sealed:
-            sealed.spend(self._spent)  # only now, so that a caller without a token cannot fill the memory
+            sealed.spend(self._spent)  # Only now, so that a caller with no token cannot fill the memory.
         elif KEY_HEADER in exchange.headers and (key := self._keyring.gateway_key):
             exchange.send = seals.offering(key, exchange.send)
         if route is None:
@@ -118,6 +109,5 @@ class AgentApp:
             raise admission.forbidden(identity)
         if route.method not in (None, exchange.method):
             raise Problem(405, "method_not_allowed", f"This route takes {route.method}.")
-        await route.serve(
-            Visit(exchange, identity.name, token), *(group.decode("latin-1") for group in groups)
-        )
+        visit = Visit(exchange, identity.name, token)
+        await route.serve(visit, *(group.decode("latin-1") for group in groups))

@@ -14,11 +14,13 @@ from gateway.diagnosis.compaction.briefing import Briefing
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
+from gateway.diagnosis.provenance.ingest import Feeds
 from gateway.diagnosis.screening.holding import Holding, Reports
 from gateway.diagnosis.screening.inputs import Inputs
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import Screen
 from gateway.diagnosis.screening.texts import Texts
+from gateway.doors.services import McpStore, Services
 from gateway.log import Log, Redactor, read_tail
 from gateway.pipeline import Pipeline
 from gateway.pipeline.authorizer import Authorizer
@@ -29,7 +31,9 @@ from gateway.pipeline.live_policy import LivePolicy
 from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.open_calls import OpenCalls
+from gateway.pipeline.own_approvals import OwnApprovals
 from gateway.pipeline.pinning import Pinning
+from gateway.state import admission
 from gateway.state.alerts.daily_note import DailyNote
 from gateway.state.alerts.notifier import Notifier
 from gateway.state.alerts.outbox import Outbox
@@ -84,6 +88,7 @@ class Parts:
     past: AsyncHistory  # for the agents' loop
     switch: Switch
     membership: Membership | None  # only among replicas
+    doors: Services
 
 
 class _Footing(NamedTuple):
@@ -174,7 +179,30 @@ def assemble(
         fleet=Fleet(database, membership) if membership else None,
     )
     past, terms = AsyncHistory(home), settings.compaction
+    definitions, reports = Definitions(database, log), Reports(holding, past)
+    timing = CompactTool(rubric, terms, past, read_recent, texts, regrounding, PutOff(terms.put_off))
+    doors = Services(
+        settings=settings,
+        log=log,
+        alerts=alerts,
+        identify=partial(admission.identify, keyring=keyring),
+        pipeline=pipeline,
+        approvals=OwnApprovals(approvals, state),
+        mcp=McpStore(state, definitions),
+        texts=texts,
+        inputs=inputs,
+        holding=holding,
+        reports=reports,
+        feeds=partial(Feeds, home, log),
+        notices=notices,
+        nudges=notices.nudges,
+        releases=releases,
+        regrounding=regrounding,
+        timing=timing,
+        past=past,
+    )
     return Parts(
+        doors=doors,
         home=home,
         settings=settings,
         log=log,
@@ -184,7 +212,7 @@ def assemble(
         outbox=outbox,
         daily_note=DailyNote(outbox, log, home.daily_stamp),
         pins=pins,
-        definitions=Definitions(database, log),
+        definitions=definitions,
         policy=policy,
         approvals=approvals,
         pipeline=pipeline,
@@ -194,9 +222,9 @@ def assemble(
         holding=holding,
         inputs=inputs,
         releases=releases,
-        reports=Reports(holding, past),
+        reports=reports,
         regrounding=regrounding,
-        timing=CompactTool(rubric, terms, past, read_recent, texts, regrounding, PutOff(terms.put_off)),
+        timing=timing,
         past=past,
         switch=switch,
         membership=membership,

@@ -10,14 +10,14 @@ import gc
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, aclosing
 
 import uvloop
 
 from gateway.base.home import Home
 from gateway.base.web.listener import Listener
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
-from gateway.doors.proxy import ProxyListener, proxy_door
+from gateway.doors.proxy import ProxyDoor, ProxyListener
 from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
 from gateway.operator.services import Services
@@ -59,7 +59,10 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
 
 async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
     readiness, patience = Readiness(parts), parts.settings.limits.read_timeout
-    async with agent_app(parts, readiness) as app, proxy_door(parts, ports.for_agents) as door:
+    async with (
+        agent_app(parts.doors, parts.keyring, readiness) as app,
+        aclosing(ProxyDoor(parts.doors, ports.for_agents)) as door,
+    ):
         most = affordable(parts.settings.limits.connections)
         for_agents = Listener(app, connections=most, read_timeout=patience)
         for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=patience)

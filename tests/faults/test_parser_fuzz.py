@@ -23,7 +23,7 @@ from gateway.log import display, encoding
 from gateway.policy import decide, load_policy
 from gateway.policy.globs import Kind, compile_globs, folding
 from gateway.upstream.http import multipart
-from gateway.upstream.http.target import Target, encode_pairs
+from gateway.upstream.http.urls import Target, encode_pairs
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import SseParser

@@ -40,7 +40,8 @@ from gateway.doors.hooks.request import (
     withholding,
 )
 from gateway.doors.hooks.speech import Speech
-from gateway.doors.routes import About, Route, Visit
+from gateway.doors.routes import Route, Visit
+from gateway.doors.services import Services
 from gateway.harnesses.harness import (
     CLAUDE_CODE,
     HARNESSES,
@@ -53,29 +54,38 @@ from gateway.harnesses.harness import (
 from gateway.pipeline import Attempt
 from gateway.pipeline.in_flight import stopped
 from gateway.policy import incidental_args, paths_to_resolve
-from gateway.server.parts import Parts
 from gateway.state import admission
 from gateway.upstream.mcp import wire
 
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")
 _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
-_ABOUT = About("A harness's hook", Payload, foreign=True)
 _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}` from any other server's
 
 
 class HookDoor:
-    def __init__(self, parts: Parts, served: ServedTools) -> None:
-        self._pipeline = parts.pipeline
+    def __init__(self, services: Services, served: ServedTools) -> None:
+        self._services = services
+        self._pipeline = services.pipeline
         self._served = served
-        self._texts = parts.texts
-        self._notices = parts.notices
-        self._releases = parts.releases
-        self._regrounding = parts.regrounding
-        self._put_off = parts.timing.put_off
-        self._compacting = Compacting(parts.regrounding, parts.texts, self._put_off)
+        self._texts = services.texts
+        self._notices = services.notices
+        self._releases = services.releases
+        self._regrounding = services.regrounding
+        self._put_off = services.timing.put_off
+        self._compacting = Compacting(services.regrounding, services.texts, self._put_off)
         self._speech = Speech()
-        self.routes = [Route("POST", f"/hooks/({'|'.join(HARNESSES)})", self._serve, _ABOUT, refuse=_refuse)]
+        self.routes = [
+            Route(
+                "POST",
+                f"/hooks/({'|'.join(HARNESSES)})",
+                self._serve,
+                "A harness's hook",
+                Payload,
+                refuse=_refuse,
+                foreign=True,
+            )
+        ]
 
     async def _serve(self, visit: Visit, name: str) -> None:
         harness, exchange = HARNESSES[name], visit.exchange
@@ -108,7 +118,7 @@ class HookDoor:
             body = await visit.exchange.body()
             return await parsing(len(body), lambda: read_hook(harness, body))
         except Problem as problem:
-            await record_unread(self._pipeline, visit, harness, problem)
+            await record_unread(self._services, visit, harness, problem)
             raise
 
     async def _handle(self, visit: Visit, harness: Harness, hook: Hook, within: Conversation) -> Answer:
@@ -186,7 +196,7 @@ class HookDoor:
             await self._texts.output(within, text)
 
     async def _prompt(self, harness: Harness, within: Conversation, payload: Payload) -> Answer:
-        text, halted = text_of(payload.prompt), self._pipeline.flights.is_stopped(within.agent, Stage.HALT)
+        text, halted = text_of(payload.prompt), self._pipeline.is_stopped(within.agent, Stage.HALT)
         facts = {"ref": payload.turn, "refused": "stopped" if halted else None}
         _, held = await self._texts.prompt(
             within, text, typed=payload.source == "user", notice=is_notice(text), **facts
@@ -194,7 +204,7 @@ class HookDoor:
         return harness.refusal(payload.event, held.stub) if held else {}
 
     async def _after_tool(self, harness: Harness, within: Conversation, payload: Payload) -> Answer:
-        running = self._pipeline.unfinished.find(within.agent, ref=payload.ref)
+        running = self._pipeline.open_call(within.agent, ref=payload.ref)
         if running and running.forwarded_as:  # the MCP door has screened and recorded this result
             with suppress(Refusal):
                 await self._pipeline.finish(
@@ -204,11 +214,11 @@ class HookDoor:
         if running and running.digest and not payload.failed:  # it has run, and never came to the MCP door
             server = server_of(running.call.tool)
             said = f"{within.agent} reached an MCP server named `{server}` that is not ours ({running.id})."
-            self._pipeline.alerts.report("ungated_call", said, within.agent, about=server)
+            self._services.alerts.report("ungated_call", said, within.agent, about=server)
         text, held = text_of(payload.result), None
         if is_screened(harness, payload):
             call = Call(payload.tool, "hook", within.agent, within.session)
-            held = await self._pipeline.holding.result(
+            held = await self._services.holding.result(
                 call, running.id if running else None, text, seen=not can_withhold(payload)
             )
         facts = held.facts if held else {}
@@ -223,7 +233,7 @@ class HookDoor:
     ) -> Answer:
         """The answer with what every event adds to it: a halt, or else a brief, news and released text."""
         event = hook.payload.event
-        if self._pipeline.flights.is_stopped(within.agent, Stage.HALT):
+        if self._pipeline.is_stopped(within.agent, Stage.HALT):
             is_call = hook.moment is Moment.BEFORE_TOOL
             reason = stopped().detail if is_call else "The operator has paused this agent."
             return harness.halting(event, answer or harness.refusal(event, reason), reason)
@@ -234,7 +244,7 @@ class HookDoor:
             if hook.moment is not Moment.BEFORE_TOOL:
                 news.insert(0, await self._regrounding.context_for(within, visit.exchange))
             news.append(self._put_off.reminder(within))
-            if nudge := self._notices.nudges.take(within.agent, within.session, within.subagent):
+            if nudge := self._services.nudges.take(within.agent, within.session, within.subagent):
                 news.append(nudge.text)
             if not answer and not within.subagent:  # it is told once, so only where it is sure to be read
                 news.append(await self._releases.notice(within.agent))

@@ -18,11 +18,12 @@ from gateway.base.web import strict_json
 from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
 from gateway.doors.routes import Visit
+from gateway.doors.services import Services
 from gateway.harnesses.harness import CLAUDE_CODE, CODEX, Answer, Harness, Moment
 from gateway.harnesses.standalone import UNSCREENED, is_keyword, replacing
 from gateway.pipeline import Pipeline
 from gateway.pipeline.content.files import FileReports, Report
-from gateway.upstream.http.target import grouped
+from gateway.upstream.http.urls import grouped
 
 Name = Annotated[str, Field(max_length=LONGEST_NAME)]
 
@@ -290,13 +291,13 @@ def is_from_newer_program(exchange: Exchange) -> bool:
     return exchange.headers.get("anchorgate-hook", "1") != "1"
 
 
-async def record_unread(pipeline: Pipeline, visit: Visit, harness: Harness, problem: Problem) -> None:
+async def record_unread(services: Services, visit: Visit, harness: Harness, problem: Problem) -> None:
     unread, agent = Unread.of(harness, await visit.exchange.skim()), visit.agent
     reason = f"Its result could not be read. {problem.detail}" if unread.is_result else problem.detail
-    await pipeline.turn_away(Call(unread.tool, "hook", agent, agent), problem.code, reason)
+    await services.pipeline.turn_away(Call(unread.tool, "hook", agent, agent), problem.code, reason)
     if unread.may_be_shown(by_program=is_from_newer_program(visit.exchange)):
         text = f"{agent} may have read a result that could be neither screened nor withheld ({problem.code})."
-        pipeline.alerts.report("unscreened_result", text, agent)
+        services.alerts.report("unscreened_result", text, agent)
 
 
 async def refuse_guessed_path(pipeline: Pipeline, exchange: Exchange, call: Call) -> None:

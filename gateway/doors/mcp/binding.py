@@ -4,7 +4,6 @@ Left out is only the bookkeeping in `_meta` that differs each time a client send
 protocol's own is forwarded all the same. A harness's is not, since a server could give it any meaning.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Collection
@@ -12,10 +11,9 @@ from typing import Any
 
 from gateway.base.web import strict_json
 from gateway.doors.mcp.continuations import CONTINUING
-from gateway.doors.mcp.request_context import Line
+from gateway.doors.mcp.request_context import RequestContext
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
-from gateway.upstream.mcp.wire import Json
 
 _IN_THE_CALL = {
     "tools/call": ("name", "arguments"),
@@ -34,7 +32,8 @@ _ID = re.compile(r"[\w.:=,@/*-]{0,256}", re.ASCII)
 _FROM_A_HARNESS = re.compile(r"(claudecode/|codex[/_]|x-codex-).+|(call|item|session|thread|window)Id")
 
 
-def effect(line: Line, request: Message, without: Collection[str] = ()) -> Any:
+def effect(ctx: RequestContext, request: Message, without: Collection[str] = ()) -> Any:
+    """What an approval of this request is bound to, less the parameters named in `without`."""
     value = request.editable()
     del value["id"]
     params = value["params"]
@@ -44,10 +43,11 @@ def effect(line: Line, request: Message, without: Collection[str] = ()) -> Any:
         params["_meta"] = meta
     if request.method == "tools/call" and params.get("arguments") is None:
         params["arguments"] = {}
-    return [line.server.link.identity, strict_json.exact(wire.encode(value)), _headers(request)]
+    return [ctx.server.link.identity, strict_json.exact(wire.encode(value)), _headers(request)]
 
 
 def without_unbound(request: Message) -> Message:
+    """The request less a harness's bookkeeping, which is how a guarded call is forwarded."""
     if not any(map(_FROM_A_HARNESS.fullmatch, wire.part(request.params, "_meta"))):
         return request
     value = request.editable()
@@ -56,25 +56,21 @@ def without_unbound(request: Message) -> Message:
     return Message.of(value, request.headers)
 
 
-def whole_call(line: Line, request: Message) -> str:
+def call_digest(ctx: RequestContext, request: Message) -> str:
     """A digest that is the same for every request of one call."""
-    bound = [line.session.agent, line.server.name, effect(line, request, CONTINUING)]
-    return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+    return wire.digest([ctx.session.agent, ctx.server.name, effect(ctx, request, CONTINUING)])
 
 
-def updates_of(line: Line, request: Message, task_id: str) -> str:
-    """What `whole_call` gives for an update of the task that `request` made, if it adds only answers."""
-    headers = {name: text for name, text in request.headers.items() if not name.startswith("mcp-")}
-    return whole_call(line, Message.of(wire.request(0, "tasks/update", {"taskId": task_id}), headers))
+def task_update_digest(ctx: RequestContext, request: Message, task_id: str) -> str:
+    """What `call_digest` gives for an update of the task that `request` made, if it adds only answers."""
+    update = wire.request(0, "tasks/update", {"taskId": task_id})
+    return call_digest(ctx, Message.of(update, request.headers_without("mcp-")))
 
 
 def shown(request: Message) -> dict[str, Any]:
     """All that is forwarded beyond the call's own fields."""
-    in_the_call = _IN_THE_CALL.get(str(request.method), ())
-    params = {key: value for key, value in request.params.items() if key not in in_the_call}
-    envelope = {
-        key: request.value[key] for key in request.value.keys() - {"jsonrpc", "id", "method", "params"}
-    }
+    params = wire.without(request.params, *_IN_THE_CALL.get(str(request.method), ()))
+    envelope = wire.without(request.value, "jsonrpc", "id", "method", "params")
     parts = {"params": params, "envelope": envelope, "headers": request.extra_headers}
     return {name: value for name, value in parts.items() if value}
 
@@ -93,16 +89,12 @@ def _is_bookkeeping(key: str, value: Any) -> bool:
 
 def _headers(request: Message) -> dict[str, str]:
     """A header that mirrors an argument adds nothing, since the server must refuse one that differs."""
-    arguments: Json = wire.part(request.params, "arguments")
-    plain = {
-        each if isinstance(each, str) else json.dumps(each) for each in arguments.values() if _is_scalar(each)
-    }
+    scalars = [
+        each for each in wire.part(request.params, "arguments").values() if isinstance(each, str | int)
+    ]
+    plain = {each if isinstance(each, str) else json.dumps(each) for each in scalars}
     return {
         name: text
         for name, text in request.extra_headers.items()
         if not (name.startswith("mcp-param-") and wire.from_header(text) in plain)
     }
-
-
-def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str | int)

@@ -20,6 +20,8 @@ from gateway.upstream.mcp.wire import Json
 CONTINUING = ("requestState", "inputResponses")
 
 _ACTIONS = ("accept", "decline", "cancel")
+_ABOUT_THE_SESSION = ("ping", "roots/list")
+_MOST_QUESTIONS = 100  # that one agent has open
 
 
 def asked_in(response: Json, call: Callable[[], str]) -> Round | None:
@@ -41,9 +43,8 @@ def answered_in(params: Json, call: str) -> Round:
 
 
 def answers_in(params: Json) -> Iterator[Any]:
-    """In every spelling of the key, since some servers ignore letter case."""
-    for key, answers in params.items():
-        if key.casefold() == "inputresponses" and answers is not None:
+    for key in wire.spellings(params, "inputResponses"):
+        if (answers := params[key]) is not None:
             yield from answers.values() if isinstance(answers, dict) else [answers]
 
 
@@ -71,17 +72,6 @@ def _values(answer: Any) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-# MERGED
-# The requests that a server has put to its clients in the handshake revisions, until each is answered.
-#
-# Nothing on the wire says which call a question belongs to: stdio has one channel, and HTTP servers often ask
-# on the session's own stream. So a question counts as part of every call that is under way in its session.
-
-
-_MOST_FOR_AN_AGENT = 100
-_ABOUT_THE_SESSION = ("ping", "roots/list")
-
-
 @dataclass(frozen=True, slots=True)
 class Question:
     request: Json
@@ -89,6 +79,12 @@ class Question:
 
 
 class Questions:
+    """The requests that a server has put to its clients in the handshake revisions, until each is answered.
+
+    Nothing on the wire says which call a question belongs to: stdio has one channel, and HTTP servers often
+    ask on the session's own stream. So a question counts as part of every call under way in its session.
+    """
+
     def __init__(self) -> None:
         self._under_way: dict[Session, dict[object, Call]] = {}
         self._open: dict[str, dict[tuple[Session, object], Question]] = defaultdict(dict)
@@ -114,13 +110,13 @@ class Questions:
                 del self._under_way[session]
 
     def asked(self, session: Session, request: Json, task: Call | None) -> None:
-        """`task` made the task that the request names, if it names one."""
+        """If the request names a task, `task` is the call that made it."""
         calls = (*([task] if task else ()), *self._under_way.get(session, {}).values())
         own = self._open[session.agent]
         own[session, request["id"]] = Question(
             request, () if request["method"] in _ABOUT_THE_SESSION else calls
         )
-        if len(own) > _MOST_FOR_AN_AGENT:
+        if len(own) > _MOST_QUESTIONS:
             del own[next(iter(own))]
 
     def take(self, session: Session, request_id: object) -> Question | None:

@@ -9,27 +9,29 @@ from collections import OrderedDict, defaultdict
 from contextlib import suppress
 
 from gateway.base.web.problem import Problem
+from gateway.doors.services import McpStore
 from gateway.state import mcp
-from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.database import StateUnavailable
 from gateway.upstream.mcp.link import Session
 
-_MOST_FOR_AN_AGENT = 1000  # clients seldom say goodbye, so the one unused for longest is forgotten
+_MOST_FOR_AN_AGENT = 1000  # Clients seldom end a session, so the one unused for longest is forgotten.
 
 
 class Sessions:
-    def __init__(self, state: StateThread) -> None:
-        self._state = state
+    def __init__(self, store: McpStore) -> None:
+        self._store = store
         self._by_agent: dict[str, OrderedDict[str, Session]] = defaultdict(OrderedDict)
         self._shared: dict[tuple[str, str, bool], Session] = {}
-        for row in mcp.sessions(state.database):
+        for row in store.sessions():
             session = Session(row.agent, row.upstream, row.id, row.handshake, row.upstream_id)
             self._by_agent[row.agent][row.id] = session
 
     def new(self, agent: str, upstream: str) -> Session:
-        """It cannot be found until it is kept."""
+        """A new session cannot be found until `keep` is called."""
         return Session(agent, upstream, secrets.token_urlsafe(24))
 
     def shared(self, agent: str, upstream: str, *, stateless: bool) -> Session:
+        """The session that stands for all of an agent's requests that name none."""
         if (key := (agent, upstream, stateless)) not in self._shared:
             self._shared[key] = Session(agent, upstream)
         return self._shared[key]
@@ -42,10 +44,9 @@ class Sessions:
         return session
 
     def latest(self, agent: str, upstream: str) -> Session | None:
-        """The one that this agent has used most recently."""
-        return next(
-            (each for each in reversed(self._by_agent[agent].values()) if each.upstream == upstream), None
-        )
+        """The session that this agent has used most recently."""
+        newest_first = reversed(self._by_agent[agent].values())
+        return next((each for each in newest_first if each.upstream == upstream), None)
 
     def find(self, agent: str, upstream: str, session_id: str) -> Session:
         if session := self.get(agent, upstream, session_id):
@@ -64,12 +65,12 @@ class Sessions:
         if session.id in self._by_agent[session.agent]:
             fields = ("id", "agent", "upstream", "handshake", "upstream_id")
             row = mcp.McpSession(**{name: getattr(session, name) for name in fields})
-            with suppress(StateUnavailable):  # it still works until the gateway restarts
-                await self._state.run(mcp.save_session, self._state.database, row)
+            with suppress(StateUnavailable):  # It still works until the gateway restarts.
+                await self._store.save_session(row)
 
     async def forget(self, session: Session) -> None:
         own = self._by_agent[session.agent]
         if session.id is not None and session.id in own:
             del own[session.id]
             with suppress(StateUnavailable):
-                await self._state.run(mcp.forget_session, self._state.database, session.id)
+                await self._store.forget_session(session.id)

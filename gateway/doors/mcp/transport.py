@@ -1,32 +1,44 @@
-"""The reply to one MCP request: plain JSON if it can be, and a stream of events once it has to be."""
+"""The server's side of Streamable HTTP: a reply is plain JSON if it can be, and a stream once it must be."""
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from gateway.base.origin import Origin
 from gateway.base.web.exchange import Exchange
+from gateway.base.web.problem import Problem
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
-_BEAT_SECONDS = 3
+_HEARTBEAT_SECONDS = 3
 # Some clients refuse a large event but take the same as JSON, so a call that runs is not streamed early.
-_BEATS_BEFORE_STREAMING = 8
-_PROGRESS_STEP = 1e-9  # progress must rise, and the server's own has yet to come
+_HEARTBEATS_BEFORE_STREAMING = 8
+_PROGRESS_STEP = 1e-9  # Progress must rise, and the server's own has yet to come.
 _JSON = (b"content-type", b"application/json")
 _EVENTS = [
     (b"content-type", b"text/event-stream"),
     (b"cache-control", b"no-cache"),
     (b"x-accel-buffering", b"no"),
 ]
+_ERROR_CODES = {
+    **dict.fromkeys(("bad_json", "bad_encoding", "duplicate_key", "too_deep"), wire.PARSE_ERROR),
+    **dict.fromkeys(("batch", "invalid_request", "too_large"), wire.INVALID_REQUEST),
+    "unknown_method": wire.METHOD_NOT_FOUND,
+    "invalid_params": wire.INVALID_PARAMS,
+    "header_mismatch": wire.HEADER_MISMATCH,
+}
+_LONGEST_GLANCE = 256 * 1024  # A larger refused message is not parsed to find its id.
 
 
-class Answer:
+class Responder:
+    """Writes the reply to one HTTP request, and keeps it alive while its call waits."""
+
     def __init__(self, exchange: Exchange, request: Message | None = None) -> None:
         self.can_stream = "text/event-stream" in exchange.headers.get("accept", "")
         self.headers: list[tuple[bytes, bytes]] = []
-        self.held = False
+        self.awaits_approval = False
         self.cancelled: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._exchange = exchange
         self._token = request.progress_token if request else None
@@ -49,7 +61,7 @@ class Answer:
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         if self.can_stream:
-            self._beat_later(1)
+            self._schedule_heartbeat(1)
         try:
             yield
         finally:
@@ -62,6 +74,7 @@ class Answer:
             await self._write(b": open\n\n")
 
     async def event(self, message: Json) -> None:
+        """A server's progress of 0 is dropped once we have sent our own, since progress may not fall."""
         progress = wire.part(message, "params").get("progress")
         if not (self._progress and message["method"] == "notifications/progress" and progress == 0):
             await self._write(_event(message))
@@ -76,21 +89,21 @@ class Answer:
         if not self._gone.done():
             self._gone.set_result(None)
 
-    def _beat_later(self, count: int) -> None:
+    def _schedule_heartbeat(self, count: int) -> None:
         def start() -> None:
-            self._beating = asyncio.create_task(self._beat(count))
+            self._beating = asyncio.create_task(self._heartbeat(count))
 
-        self._timer = asyncio.get_running_loop().call_later(_BEAT_SECONDS, start)
+        self._timer = asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, start)
 
-    async def _beat(self, count: int) -> None:
-        if self.held and self._token is not None:
+    async def _heartbeat(self, count: int) -> None:
+        if self.awaits_approval and self._token is not None:
             self._progress += _PROGRESS_STEP
-            said = {"progressToken": self._token, "progress": self._progress}
-            waiting = wire.notification("progress", **said, message="Waiting for the operator's approval.")
+            params = {"progressToken": self._token, "progress": self._progress}
+            waiting = wire.notification("progress", **params, message="Waiting for the operator's approval.")
             await self._write(_event(waiting))
-        elif self.held or self._exchange.replying or count >= _BEATS_BEFORE_STREAMING:
+        elif self.awaits_approval or self._exchange.replying or count >= _HEARTBEATS_BEFORE_STREAMING:
             await self._write(b": waiting\n\n")
-        self._beat_later(count + 1)
+        self._schedule_heartbeat(count + 1)
 
     async def _write(self, chunk: bytes, *, last: bool = False) -> None:
         if not self._exchange.replying:
@@ -100,3 +113,21 @@ class Answer:
 
 def _event(message: Json) -> bytes:
     return b"event: message\ndata: %s\n\n" % wire.encode(message)
+
+
+async def refuse(exchange: Exchange, problem: Problem) -> None:
+    """Refuse a request that never became a call. The HTTP status stays, since MCP gives it meaning."""
+    if exchange.replying:
+        return
+    sent: Json = {}
+    if len(content := await exchange.glance()) <= _LONGEST_GLANCE:
+        with suppress(ValueError):
+            sent = wire.decode(content)
+    request_id = sent.get("id") if wire.is_id(sent.get("id")) and "method" in sent else None
+    label = {wire.LABEL_KEY: {"origin": Origin.GATEWAY, "code": problem.code}}
+    code = _ERROR_CODES.get(problem.code, wire.GATEWAY_ERROR)
+    response = wire.error(request_id, code, f"Anchorgate: {problem.detail}", {"_meta": label})
+    status = problem.status
+    if code == wire.METHOD_NOT_FOUND and wire.VERSION_KEY not in wire.part(sent, "params", "_meta"):
+        status = 400 if request_id is None else 200  # After a handshake, a 404 says that the session is over.
+    await exchange.reply(status, [_JSON, *problem.headers], wire.encode(response))

@@ -1,6 +1,9 @@
-"""The forward proxy: `HTTP_PROXY` and `HTTPS_PROXY`, on a listener of its own."""
+"""The forward proxy: `HTTP_PROXY` and `HTTPS_PROXY`, on a listener of its own.
 
-from gateway.doors.proxy.door import proxy_door
-from gateway.doors.proxy.listener import ProxyListener
+A plain request is judged whole, and a tunnel by its host and port. Only a checked address is dialled.
+"""
 
-__all__ = ["ProxyListener", "proxy_door"]
+from gateway.doors.proxy.door import ProxyDoor
+from gateway.doors.proxy.tunnel import ProxyListener
+
+__all__ = ["ProxyDoor", "ProxyListener"]

@@ -1,5 +1,8 @@
-"""Which addresses a call may reach, once the policy has let it through. This can only refuse more.
+"""From a host to a connection: resolve once, check every address, and dial only those.
 
+The checks come after the policy has let a call through, and can only refuse more.
+
+- A look-up is a way out too, so nothing is resolved before the call is recorded and let through.
 - The gateway's own ports are never reached.
 - An address that is not public is reached only if an entry that matches the call names the host that was
   asked for. A name counts when it is written out in full: whoever owns one name under `*.example.com`
@@ -20,9 +23,12 @@ from gateway.base.call import Call
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.disconnect import Caller, until
 from gateway.doors.proxy.destination import Address, address_in, evident_address, unmapped
-from gateway.pipeline import Pipeline
+from gateway.doors.services import Services
 from gateway.policy import Policy, Verdict, decide, names_host
 
+_LOOK_UP_SECONDS = 15
+_LOOK_UPS_AT_ONCE = 16
+_MOST_TRIED = 4
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Multicast, protocol assignments and Azure's host agent: `is_global` is true of some or all of each.
@@ -30,7 +36,7 @@ _NOT_PUBLIC = tuple(map(ip_network, ("224.0.0.0/4", "192.0.0.0/24", "168.63.129.
 
 
 def may_reach(call: Call, addresses: Iterable[Address], policy: Policy) -> bool:
-    """Whether the policy lets `call` go to these, which are what its host stands for."""
+    """Whether the policy lets `call` go to the addresses that its host resolves to."""
     all_public = True
     for address in addresses:
         direct = replace(call, host=str(address))
@@ -57,30 +63,19 @@ def is_this_machine(address: Address) -> bool:
     family = socket.AF_INET6 if isinstance(address, IPv6Address) else socket.AF_INET
     try:
         with socket.socket(family, socket.SOCK_DGRAM) as probe:
-            probe.bind((str(address), 0))  # only one's own address can be bound, and nothing is sent
+            probe.bind((str(address), 0))  # Only our own address can be bound, and nothing is sent.
     except OSError as error:
         return error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
     return True
 
 
-# MERGED
-# From a host to a connection: resolve once, check every address, and dial only those.
-#
-# A look-up is a way out too, so nothing here resolves before the call is recorded and let through.
-
-
-_LOOK_UP_SECONDS = 15
-_LOOK_UPS_AT_ONCE = 16
-_MOST_TRIED = 4
-
-
 class Dialer:
-    def __init__(self, pipeline: Pipeline, operator_port: int, agents_ports: Collection[int]) -> None:
-        self.policy = pipeline.policy
-        self._alerts = pipeline.alerts
-        self._operator_port = operator_port
-        self._own_ports = {operator_port, *agents_ports}
-        # Threads of its own, so that slow names cannot hold up the work of other doors.
+    def __init__(self, services: Services, agents_ports: Collection[int]) -> None:
+        self.policy = services.pipeline.policy
+        self._alerts = services.alerts
+        self._operator_port = services.settings.listen.operator_port
+        self._own_ports = {self._operator_port, *agents_ports}
+        # It has threads of its own, so that slow names cannot hold up the work of other doors.
         self._resolver = ThreadPoolExecutor(_LOOK_UPS_AT_ONCE, "resolver")
 
     def close(self) -> None:
@@ -92,25 +87,25 @@ class Dialer:
         if refusal := self.objection(call, addresses):
             raise refusal
         if not (await self._database_addresses(call.port)).isdisjoint(addresses):
-            raise self._guarded(call, "the database")
+            raise self._report_and_refuse(call, "the database")
         return addresses
 
     def objection(self, call: Call, addresses: list[Address]) -> Refusal | None:
         if call.port in self._own_ports and any(map(is_this_machine, addresses)):
             if call.port != self._operator_port:
                 return Refusal(Code.DENIED, "The gateway is reached directly, not through its own proxy.")
-            return self._guarded(call, "the operator's listener")
+            return self._report_and_refuse(call, "the operator's listener")
         if not may_reach(call, addresses, self.policy()):
             return Refusal(Code.DENIED, "This host's address is private or closed to you. Nothing was sent.")
         return None
 
-    def _guarded(self, call: Call, what: str) -> Refusal:
+    def _report_and_refuse(self, call: Call, what: str) -> Refusal:
         text = f"{call.agent} tried to reach {what} as {call.host}, and was denied."
         self._alerts.report("guard_touched", text, call.agent)
         return Refusal(Code.DENIED, "This is not available to the agent.")
 
     async def _database_addresses(self, port: int | None) -> set[Address]:
-        """Looked up each time, since a failover moves them. The built-in rule knows only their names."""
+        """They are looked up each time, since a failover moves them. The built-in rule knows only names."""
         hosts = [host for host, at in self.policy().guard.protected.database if at == port]
         return {address for host in hosts for address in await self._resolve(host)}
 
@@ -130,8 +125,8 @@ class Dialer:
         return [*filter(None, chain(*zip_longest(preferred, others)))]
 
 
-class Route:
-    """The way of one call to its host. It keeps the addresses, which a later policy may close."""
+class HostAddresses:
+    """The addresses of one call's host. They are kept, since a later policy may close them."""
 
     def __init__(self, dialer: Dialer, call: Call, caller: Caller) -> None:
         self.call = call

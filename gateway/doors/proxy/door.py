@@ -1,11 +1,9 @@
-"""Turning what a proxy's client asks for into a call to the tool `net`, and the answer back."""
+"""Turns what a proxy's client asks for into a call to the tool `net`, and the answer back."""
 
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, closing
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-import aiohttp
 from starlette.types import Receive, Scope, Send
 
 from gateway.base.call import Call
@@ -16,53 +14,49 @@ from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
 from gateway.doors.proxy import plain
 from gateway.doors.proxy.destination import Destination, split_url
-from gateway.doors.proxy.dialer import Dialer, Route
-from gateway.doors.proxy.listener import Asked
-from gateway.doors.proxy.reply import SiteReply
-from gateway.doors.proxy.tunnel import End, Tunnel
+from gateway.doors.proxy.dialer import Dialer, HostAddresses
+from gateway.doors.proxy.tunnel import ProxyRequest, Tunnel, TunnelEnd
 from gateway.doors.routes import Visit
+from gateway.doors.services import Services
 from gateway.pipeline import Attempt
-from gateway.server.parts import Parts
 from gateway.state import admission
 from gateway.state.admission import as_problem
+from gateway.upstream.http.reply import Reply
 from gateway.upstream.http.request import Request
 
 
-@asynccontextmanager
-async def proxy_door(parts: Parts, agents_ports: Collection[int]) -> AsyncIterator["ProxyDoor"]:
-    with closing(Dialer(parts.pipeline, parts.settings.listen.operator_port, agents_ports)) as dialer:
-        async with plain.new_session() as session:
-            yield ProxyDoor(parts, dialer, session)
-
-
 class ProxyDoor:
-    def __init__(self, parts: Parts, dialer: Dialer, session: aiohttp.ClientSession) -> None:
-        self._pipeline = parts.pipeline
-        self._keyring = parts.keyring
-        self._limits = parts.settings.limits
-        self._dialer = dialer
-        self._session = session
+    def __init__(self, services: Services, agents_ports: Collection[int]) -> None:
+        self._services = services
+        self._pipeline = services.pipeline
+        self._limits = services.settings.limits
+        self._dialer = Dialer(services, agents_ports)
+        self._session = plain.new_session()
+
+    async def aclose(self) -> None:
+        await self._session.close()
+        self._dialer.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send, self._limits)
         try:
             exchange.read_headers()
-            return await self._serve(self._admit(exchange), Asked.of(scope))
+            return await self._serve(self._admit(exchange), ProxyRequest.of(scope))
         except Exception as error:
             problem = as_problem(error)
-        if problem.status == 401:  # git sends no password until it is asked for one, as a proxy asks
+        if problem.status == 401:  # git sends no password until it is asked for one with a proxy's 407.
             problem = Problem(407, problem.code, problem.detail)
         await exchange.reply_problem(problem)
 
     def _admit(self, exchange: Exchange) -> Visit:
         if not (token := _secret_in(exchange.headers.get("proxy-authorization", ""))):
             raise Problem(401, "unauthenticated", "Send an agent's token as the proxy password.")
-        identity = admission.identify(token, self._keyring)
+        identity = self._services.identify(token)
         if identity.role is not Role.AGENT:
             raise admission.forbidden(identity)
         return Visit(exchange, identity.name, token)
 
-    async def _serve(self, visit: Visit, asked: Asked) -> None:
+    async def _serve(self, visit: Visit, asked: ProxyRequest) -> None:
         call = Call("net", "proxy", visit.agent, visit.agent, visit.exchange.method)
         try:
             call = replace(call, session=visit.session)
@@ -90,42 +84,41 @@ class ProxyDoor:
         call = replace(
             call, path=target.path, query=target.query_by_name(), args=body.args, opaque_body=body.opaque
         )
-        route = Route(self._dialer, call, exchange)
+        addresses = HostAddresses(self._dialer, call, exchange)
 
         async def forward() -> None:
             # The connection to the host ends with the caller's, so one bound counts both.
             async with until(exchange.gone, Refusal.outcome_unknown("the caller left before its reply")):
-                await route.dial(partial(plain.send, self._session, request, to, reply))
+                await addresses.dial(partial(plain.send, self._session, request, to, reply))
 
         attempt = Attempt(
             call,
             exchange,
             lambda: [to.host, to.port, request.effect()],
             forward,
-            prepare=route.look_up,
+            prepare=addresses.look_up,
             token=visit.token,
             shown=request.shown(),
-            objection=route.objection,
+            objection=addresses.objection,
             size=len(body.content),
             body=body.content,
         )
-        reply = SiteReply(exchange, attempt.id)
-        reply.report_to(attempt, self._pipeline.holding)
+        reply = Reply(exchange, attempt, self._services.holding)
         await self._pipeline.run(attempt)
         await reply.end(attempt.held)
 
-    async def _tunnel(self, visit: Visit, call: Call, client: End) -> None:
-        route = Route(self._dialer, call, client)
-        tunnel = Tunnel(route, client)
+    async def _tunnel(self, visit: Visit, call: Call, client: TunnelEnd) -> None:
+        addresses = HostAddresses(self._dialer, call, client)
+        tunnel = Tunnel(addresses, client)
         attempt = Attempt(
             call,
             client,
             lambda: [call.method, call.host, call.port],
-            prepare=route.look_up,
+            prepare=addresses.look_up,
             received=tunnel.received,
             is_open=lambda: True,
             token=visit.token,
-            objection=route.objection,
+            objection=addresses.objection,
         )
         attempt.forward = partial(tunnel.run, b"anchorgate-call: %s\r\n" % attempt.id.encode())
         try:

@@ -1,4 +1,7 @@
-"""A plain HTTP request, judged whole. The client owns its credentials for the site, so its headers pass."""
+"""A plain HTTP request, which is judged whole.
+
+The client owns its credentials for the site, so its headers pass, as do the site's cookies and redirects.
+"""
 
 import zlib
 from functools import partial
@@ -9,11 +12,11 @@ from yarl import URL
 from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem
 from gateway.doors.proxy.destination import Address, Destination
-from gateway.doors.proxy.reply import SiteReply, hop_by_hop
 from gateway.doors.proxy.tunnel import IDLE_SECONDS
 from gateway.upstream.http import client
+from gateway.upstream.http.reply import Reply, headers_to_relay, hop_by_hop
 from gateway.upstream.http.request import Request
-from gateway.upstream.http.target import Target, encode_pairs
+from gateway.upstream.http.urls import Target, encode_pairs
 
 _SET_BY_US = frozenset({"host", "content-length", "expect", "accept-encoding"})
 # With these a server would act on another host, path or method than the one that was judged.
@@ -52,7 +55,7 @@ async def read(exchange: Exchange, path: bytes, query: bytes, limit: int) -> Req
 
 
 async def send(
-    session: aiohttp.ClientSession, request: Request, to: Destination, reply: SiteReply, address: Address
+    session: aiohttp.ClientSession, request: Request, to: Destination, reply: Reply, address: Address
 ) -> None:
     url = URL.build(
         scheme="http",
@@ -65,11 +68,13 @@ async def send(
     headers = {**request.headers, "host": to.authority, "accept-encoding": "identity"}
     if request.body.content_type:
         headers["content-type"] = request.body.content_type
-    reply.sending()
+    reply.start_clock()
     async with client.send(
         session, request.method, url, headers, request.body.content, IDLE_SECONDS, decompress=False
     ) as response:
-        await reply.pass_on(response, address)
+        dropped = hop_by_hop(",".join(response.headers.getall("connection", ())))
+        kept = headers_to_relay(response, dropped, "proxy-")
+        await reply.relay(response, kept, IDLE_SECONDS, address=str(address))
 
 
 def _inflate(content: bytes, limit: int) -> bytes:

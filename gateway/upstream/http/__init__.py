@@ -1,1 +1,1 @@
-"""Passing an HTTP request on: parse it once, forward what was judged, and bring the reply back."""
+"""Passing an HTTP request on: `request` parses it, `client` sends it, and `reply` brings the answer back."""

@@ -9,7 +9,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.web.strict_json import utf8
-from gateway.upstream.http.target import MAX_FIELDS
+from gateway.upstream.http.urls import MAX_FIELDS
 
 _UNSAFE_IN_HEADER = re.compile(r'["\\\x00-\x1f\x7f]')
 _AS_IS = (b"binary", b"8bit", b"7bit")

@@ -1,7 +1,11 @@
-"""Reads a reply's bytes as text, in every way that a client might, since its labels may be false.
+"""What the log keeps of a reply's body. The pipeline screens that text, so nothing suspect may be left out.
 
-One client obeys the declared charset, another a byte order mark, and `curl` prints the bytes as UTF-8. A body
-that is mostly binary can still carry sentences, and those are taken out of it.
+A reply that is delivered whole is recorded whole. Of a stream, the record has the first MiB, the end, and
+the parts in between that are suspect.
+
+A reply's labels may be false, so its bytes are read in every way that a client might read them. One client
+obeys the declared charset, another a byte order mark, and `curl` prints the bytes as UTF-8. A body that is
+mostly binary can still carry sentences, and those are taken out of it.
 """
 
 import asyncio
@@ -9,13 +13,13 @@ import codecs
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable
 from functools import lru_cache
 
 import re2
 
-from gateway.pipeline import Outcome
-from gateway.upstream.http.reply_body import LARGEST_WHOLE
+from gateway.base.refusal import Refusal
+from gateway.pipeline import Outcome, Screening
+from gateway.upstream.http.reply_body import LARGEST_WHOLE, Inflater
 
 _UTF8 = "utf-8"
 # Python has codecs that are no charsets, and some of them take more than linear time.
@@ -41,7 +45,7 @@ def codec_named(label: str | None) -> str | None:
 
 
 class Readings:
-    """Is given one reply piece by piece, so a character may be split between two pieces."""
+    """Decodes one reply piece by piece, so a character may be split between two pieces."""
 
     def __init__(self, charset: str | None) -> None:
         self._charset = charset
@@ -106,26 +110,20 @@ def _legible(text: str) -> str:
     return b"\n".join(_LEGIBLE.findall(shown.encode(errors="replace"))).decode()
 
 
-# MERGED
-# What the log keeps of a reply's body. The pipeline screens that text, so nothing suspect may be left out.
-#
-# A reply that is delivered whole is recorded whole. Of a stream, the record has the first MiB, the end, and
-# the parts in between that are suspect.
-
-
-IsSuspect = Callable[[str], Awaitable[bool]]
-
 _OF_A_STREAM = 2**20
 _PIECE = 128 * 1024  # Other calls get a turn after each piece.
 _OVERLAP = 2048  # A phrase may lie across two pieces.
 _MOST_SUSPECT = 8  # One is enough for a hold, and a stream must not fill the memory with them.
+_DENSEST = 100  # Real data does not compress better than this, and reading it costs us time.
 _GAP = "\n[…]\n"
 
 
 class Recording:
-    def __init__(self, charset: str | None, is_suspect: IsSuspect) -> None:
+    def __init__(self, charset: str | None, screening: Screening, *, compressed: bool = False) -> None:
+        """A body that the agent gets `compressed` is inflated by its client, so we read it inflated too."""
+        self._inflater = Inflater() if compressed else None
         self._readings = Readings(charset)
-        self._is_suspect = is_suspect
+        self._screening = screening
         self._room = _OF_A_STREAM
         self._unread = bytearray()
         self._text: list[str] = []
@@ -134,21 +132,23 @@ class Recording:
         self._left_out = self._after_a_gap = False
         self._suspect = 0
         self._hash = hashlib.sha256()
-        self._size = 0
-
-    def count(self, chunk: bytes) -> None:
-        """Takes the bytes as the agent gets them. `read` takes them decompressed."""
-        self._hash.update(chunk)
-        self._size += len(chunk)
+        self.size = self._inflated_size = 0
 
     def keep_all(self) -> None:
         self._room = LARGEST_WHOLE
 
-    async def read(self, chunk: bytes, *, last: bool = False) -> None:
-        self._unread += chunk
-        while len(self._unread) > _PIECE:
-            await self._read_piece(last=False)
-            await asyncio.sleep(0)
+    async def add(self, chunk: bytes, *, last: bool = False) -> None:
+        """Takes the bytes as the agent gets them."""
+        self._hash.update(chunk)
+        self.size += len(chunk)
+        for piece in self._inflater.feed(chunk) if self._inflater else (chunk,):
+            self._inflated_size += len(piece)
+            if self._inflated_size > LARGEST_WHOLE + _DENSEST * self.size:
+                raise Refusal.outcome_unknown("its reply inflates to more than can be read")
+            self._unread += piece
+            while len(self._unread) > _PIECE:
+                await self._read_piece(last=False)
+                await asyncio.sleep(0)
         if last:
             await self._read_piece(last=True)
 
@@ -159,7 +159,7 @@ class Recording:
             self._unread.clear()
             self._keep(readings)
             self._text += (_GAP + view for view in self._other_views(readings))
-        outcome: Outcome = {"bytes": self._size, "sha256": self._hash.hexdigest()}
+        outcome: Outcome = {"bytes": self.size, "sha256": self._hash.hexdigest()}
         if text := "".join(self._text):
             outcome["text"] = text
             if self._left_out or self._readings.is_partial:
@@ -184,7 +184,7 @@ class Recording:
         if self._suspect == _MOST_SUSPECT or (is_kept and not views):
             return
         for view in (likeliest := as_recorded(joined[0]), *views):
-            if await self._is_suspect(view):
+            if await self._screening.findings(view, "result"):
                 self._suspect += 1
                 if not (is_kept and view is likeliest):
                     self._text.append(_GAP + view + "\n")

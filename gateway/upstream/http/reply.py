@@ -1,100 +1,138 @@
-"""Bringing an upstream's reply to the agent, all but its end: that waits until the outcome is recorded."""
+"""Relays an HTTP reply to the agent, all but its end, which waits until the outcome is recorded.
+
+A reply that arrives promptly is buffered whole, so that it can be withheld if it is suspect. Any other is
+streamed, and can only be reported afterwards.
+"""
 
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Collection
 
 import aiohttp
 
 from gateway.base.background import offload
 from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import Exchange
-from gateway.pipeline import Attempt, Outcome
-from gateway.pipeline.safeguards import Held, Screening
+from gateway.pipeline import Attempt, Held, Outcome, Screening
 from gateway.upstream.http.recording import Recording, codec_named
 from gateway.upstream.http.reply_body import gather, inflated, is_compressed
 from gateway.upstream.http.scrub import Scrubber
-
-Headers = list[tuple[bytes, bytes]]
+from gateway.upstream.http.urls import Headers
 
 _SCRUB_INLINE = 256 * 1024
-_DROPPED = frozenset(
-    b"connection keep-alive proxy-authenticate proxy-connection te trailer transfer-encoding upgrade "
-    b"content-length content-encoding date "
-    # A session is a credential, and the rest would lead the client around the gateway.
-    b"set-cookie set-cookie2 authorization alt-svc refresh".split()
-)
+_HOP_BY_HOP = frozenset({"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"})
+_NEVER_RELAYED = _HOP_BY_HOP | {"content-length", "date"}  # We set these two ourselves.
+
+
+def hop_by_hop(connection: str) -> frozenset[str]:
+    """The headers that are about one connection, given its Connection header."""
+    return _HOP_BY_HOP | {name.strip().lower() for name in connection.split(",")}
 
 
 class Reply:
-    def __init__(self, exchange: Exchange, scrubber: Scrubber, call_id: str) -> None:
-        self._exchange = exchange
-        self._scrubber = scrubber
-        self._call = (b"anchorgate-call", call_id.encode())
-        self._headers: Headers = [self._call, (b"anchorgate-origin", b"tool")]
-        self._started = time.perf_counter()
-        self._status = 0
-        self._holding: Screening | None = None
-        self._unsent = b""
-        self._recording = Recording(None, self._is_suspect)
+    """With a scrubber, the body is decompressed and our credentials are blanked in it.
 
-    def report_to(self, attempt: Attempt, holding: Screening) -> None:
-        attempt.received, attempt.relayed = self.received, self.has_begun
-        self._holding = holding
+    Without one it passes byte for byte, as a forward proxy must pass it.
+    """
 
-    def sending(self) -> None:
-        self._started = time.perf_counter()
-
-    async def take(
-        self, response: aiohttp.ClientResponse, rewrite: Callable[[int, Headers], Headers]
+    def __init__(
+        self, exchange: Exchange, attempt: Attempt, screening: Screening, scrubber: Scrubber | None = None
     ) -> None:
+        self._exchange = exchange
+        self._screening = screening
+        self._scrubber = scrubber
+        self._call = (b"anchorgate-call", attempt.id.encode())
+        self._headers: Headers = [self._call, (b"anchorgate-origin", b"tool")]
+        self._sent_at = time.perf_counter()
+        self._status = 0
+        self._facts: Outcome = {}
+        self._unsent = b""
+        self._recording = Recording(None, screening)
+        attempt.received, attempt.relayed = self._received, lambda: exchange.replying
+
+    def start_clock(self) -> None:
+        self._sent_at = time.perf_counter()
+
+    async def relay(
+        self, response: aiohttp.ClientResponse, headers: Headers, patience: float | None = None, **facts: str
+    ) -> None:
+        """`patience` bounds each wait for the agent to read on, and `facts` are recorded with the outcome."""
         if not 200 <= response.status < 600:
             raise Refusal.outcome_unknown(f"the upstream answered with the status {response.status}")
-        scrubber = self._scrubber.reading(self._begin(response))
-        compressed = is_compressed(response)
-        kept = [(name.lower(), value) for name, value in response.raw_headers if _is_passed(name.lower())]
-        self._headers += [(name, self._scrubber.whole(value)) for name, value in rewrite(self._status, kept)]
-        length = response.content_length
-        if self._exchange.method == "HEAD" or self._status in (204, 304):
-            if length is not None and self._exchange.method == "HEAD" and not compressed:
-                self._headers.append((b"content-length", b"%d" % length))
-            return
-        chunks: AsyncIterator[bytes] = response.content.iter_any()
-        content, rest = await gather(response, inflated(chunks) if compressed else chunks)
-        if rest is None:
-            large = len(content) > _SCRUB_INLINE
-            self._unsent = await offload(scrubber.whole, content) if large else scrubber.whole(content)
-            self._recording.keep_all()
-            await self._note(self._unsent, last=True)
-            self._headers.append((b"content-length", b"%d" % len(self._unsent)))
-        else:
-            await self._stream(response, scrubber, rest, content)
+        self._status, self._facts = response.status, facts
+        scrubber, length = self._scrubber, response.content_length
+        self._headers += [(name, scrubber.whole(value)) for name, value in headers] if scrubber else headers
+        if self._status in (204, 304):
+            return None
+        if self._exchange.method == "HEAD" or length == 0:
+            return self._declare(None if scrubber and "content-encoding" in response.headers else length)
 
-    def has_begun(self) -> bool:
-        return self._exchange.replying
+        charset, compressed = codec_named(response.charset), is_compressed(response)
+        self._recording = Recording(charset, self._screening, compressed=compressed and not scrubber)
+        self._scrubber = scrubber and scrubber.reading(charset)
+        chunks: AsyncIterator[bytes] = response.content.iter_any()
+        content, rest = await gather(response, inflated(chunks) if compressed and scrubber else chunks)
+        if rest is None:
+            return await self._keep_whole(content)
+
+        def hang_up(_gone: asyncio.Future[object]) -> None:
+            response.close()
+
+        self._exchange.gone.add_done_callback(hang_up)
+        try:
+            await self._stream(content, rest, None if scrubber else length, patience)
+        finally:
+            self._exchange.gone.remove_done_callback(hang_up)
 
     async def end(self, held: Held | None) -> None:
         if held and not held.seen:
             return await self._send_stub(held)
+        await self._write(self._unsent, last=True)
+
+    async def _keep_whole(self, content: bytes) -> None:
+        if scrubber := self._scrubber:
+            is_large = len(content) > _SCRUB_INLINE
+            content = await offload(scrubber.whole, content) if is_large else scrubber.whole(content)
+        self._recording.keep_all()
+        await self._recording.add(content, last=True)
+        self._unsent = content
+        self._declare(len(content))
+
+    async def _stream(
+        self, pending: bytes, chunks: AsyncIterator[bytes], length: int | None, patience: float | None
+    ) -> None:
+        """The client must not take the reply for whole before `end`.
+
+        So with a declared length its last chunk is kept back. With none, it lacks the closing chunk.
+        """
+        self._declare(length)
+        if length is None:
+            await self._exchange.start(self._status, self._headers)
+        while True:
+            ready, pending = self._scrubber.so_far(pending) if self._scrubber else (pending, b"")
+            await self._recording.add(ready)
+            if self._recording.size == length:
+                self._unsent = ready
+                break
+            if ready:
+                async with asyncio.timeout(patience):
+                    await self._write(ready)
+            if not (chunk := await anext(chunks, b"")):
+                break
+            pending += chunk
+        if self._scrubber:
+            self._unsent = pending = self._scrubber.whole(pending)
+        await self._recording.add(pending, last=True)
+
+    def _declare(self, length: int | None) -> None:
+        if length is not None:
+            self._headers.append((b"content-length", b"%d" % length))
+
+    async def _write(self, chunk: bytes, *, last: bool = False) -> None:
         if not self._exchange.replying:
             await self._exchange.start(self._status, self._headers)
-        await self._exchange.write(self._unsent, last=True)
-
-    def received(self) -> Outcome:
-        if not self._status:
-            return {}
-        milliseconds = round((time.perf_counter() - self._started) * 1000, 2)
-        return {"status": self._status, "ms": milliseconds, **self._recording.outcome()}
-
-    def _begin(self, response: aiohttp.ClientResponse) -> str | None:
-        """Returns the charset that the reply declares."""
-        charset = codec_named(response.charset)
-        self._status, self._recording = response.status, Recording(charset, self._is_suspect)
-        return charset
-
-    async def _is_suspect(self, text: str) -> bool:
-        return bool(self._holding and await self._holding.findings(text, "result"))
+        await self._exchange.write(chunk, last=last)
 
     async def _send_stub(self, held: Held) -> None:
         """The status stays the upstream's: a call that ran must not look as if it should be repeated."""
@@ -103,38 +141,20 @@ class Reply:
         headers += [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
         await self._exchange.reply(status, headers, json.dumps({"held": True, "stub": held.stub}).encode())
 
-    async def _stream(
-        self,
-        response: aiohttp.ClientResponse,
-        scrubber: Scrubber,
-        chunks: AsyncIterator[bytes],
-        content: bytes,
-    ) -> None:
-        """Sent chunked whatever its length, so that the client cannot take it for whole before `end`."""
-
-        def hang_up(_gone: asyncio.Future[object]) -> None:
-            response.close()
-
-        self._exchange.gone.add_done_callback(hang_up)
-        try:
-            await self._exchange.start(self._status, self._headers)
-            while True:
-                ready, content = scrubber.so_far(content)
-                await self._note(ready)
-                await self._exchange.write(ready)
-                if not (chunk := await anext(chunks, b"")):
-                    break
-                content += chunk
-        finally:
-            self._exchange.gone.remove_done_callback(hang_up)
-        self._unsent = scrubber.whole(content)
-        await self._note(self._unsent, last=True)
-
-    async def _note(self, chunk: bytes, *, last: bool = False) -> None:
-        self._recording.count(chunk)
-        await self._recording.read(chunk, last=last)
+    def _received(self) -> Outcome:
+        if not self._status:
+            return {}
+        milliseconds = round((time.perf_counter() - self._sent_at) * 1000, 2)
+        return {"status": self._status, "ms": milliseconds, **self._recording.outcome(), **self._facts}
 
 
-def _is_passed(name: bytes) -> bool:
-    """An upstream cannot label its own reply, nor open the gateway to web pages."""
-    return name not in _DROPPED and not name.startswith((b"anchorgate-", b"access-control-"))
+def headers_to_relay(response: aiohttp.ClientResponse, dropped: Collection[str], *prefixes: str) -> Headers:
+    """A reply's headers, less `dropped` and those that begin with a prefix. No reply can label itself."""
+    unwanted = (*prefixes, "anchorgate-")
+    return [
+        (raw_name.lower(), value)
+        for raw_name, value in response.raw_headers
+        if (name := raw_name.decode("latin-1").lower()) not in _NEVER_RELAYED
+        and name not in dropped
+        and not name.startswith(unwanted)
+    ]

@@ -11,7 +11,7 @@ from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.web.strict_json import utf8
 from gateway.upstream.http import multipart
-from gateway.upstream.http.target import Target, encode_pairs, grouped, parse_pairs
+from gateway.upstream.http.urls import Target, encode_pairs, grouped, parse_pairs
 
 _TOKEN = r"[\w!#$%&'*+.^`|~-]+"
 _PARAMETER = re.compile(rf'\s*;\s*({_TOKEN})=(?:({_TOKEN})|"([ !#-\[\]-~]*)")', re.ASCII)

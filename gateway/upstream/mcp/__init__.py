@@ -1,1 +1,1 @@
-"""Speaking MCP: its messages, and the links to servers over HTTP and stdio. Nothing here judges a call."""
+"""Speaking MCP to servers: its messages, and a `Link` for each transport, Streamable HTTP and stdio."""

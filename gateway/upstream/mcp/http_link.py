@@ -15,17 +15,17 @@ import aiohttp
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.exchange import parsing
 from gateway.upstream.http import client
-from gateway.upstream.http.base_url import Base
+from gateway.upstream.http.urls import BaseUrl
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import (
     UNOPENED,
-    Hear,
+    OnMessage,
     Reader,
     Reply,
     Session,
+    ignore,
+    initialize,
     own_request,
-    shake_hands,
-    unheard,
     unreachable,
 )
 from gateway.upstream.mcp.message import Message
@@ -46,7 +46,7 @@ class HttpLink:
     def __init__(
         self, url: str, headers: Mapping[str, str], http: aiohttp.ClientSession, reader: Reader
     ) -> None:
-        base = Base.parse(url)
+        base = BaseUrl.parse(url)
         self.identity = str(base.url)
         self._url = base.written
         self._http = http
@@ -67,18 +67,18 @@ class HttpLink:
     def epoch(self, session: Session) -> object:
         return self._announcements, session.upstream_id
 
-    async def ready(self, session: Session, request: Message, hear: Hear) -> None:
+    async def ready(self, session: Session, request: Message, on_message: OnMessage) -> None:
         if session.handshake is None or self.is_ready(session):
             return
-        async with session.reviving:
+        async with session.reconnecting:
             if session.upstream_id == UNOPENED or not (_is_fresh(session) or await self._knows(session)):
                 # The old id stays until there is a new one, so that a failure here is tried again.
-                revived = Session(session.agent, session.upstream)
-                version = await shake_hands(self, revived, session.handshake)
+                reopened = Session(session.agent, session.upstream)
+                version = await initialize(self, reopened, session.handshake)
                 session.handshake = session.handshake | {"protocolVersion": version}
-                session.upstream_id, session.heard_at = revived.upstream_id, revived.heard_at
+                session.upstream_id, session.heard_at = reopened.upstream_id, reopened.heard_at
 
-    async def ask(self, session: Session, request: Message, hear: Hear) -> Reply:
+    async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         async with self._send("POST", session, request) as response:
             self._note(session, response.status)
             if request.method == "initialize":
@@ -87,18 +87,18 @@ class HttpLink:
                 return await self._whole(request, response)
             events = SseParser(self._reader.limit)
             try:
-                reply = await self._follow(response, events, request, hear)
+                reply = await self._follow(response, events, request, on_message)
             except aiohttp.ClientError:
                 reply = None
         # A server may hang up on a long call, and give the rest to whoever names its last event.
         while reply is None and events.last_id and not request.stateless:
             await asyncio.sleep(max(events.retry, _SOONEST_RESUME))
-            reply = await self._resume(session, events, request, hear)
+            reply = await self._resume(session, events, request, on_message)
         if reply is None:
             raise Refusal.outcome_unknown("its reply was cut short")
         return reply
 
-    async def tell(self, session: Session, message: Message) -> None:
+    async def send(self, session: Session, message: Message) -> None:
         if session.upstream_id == UNOPENED:
             return
         async with self._send("POST", session, message) as response:
@@ -109,12 +109,12 @@ class HttpLink:
             else:
                 raise unreachable(f"it answered HTTP {response.status}")
 
-    async def listen(self, session: Session, hear: Hear) -> None:
-        await self.ready(session, own_request("ping", {}), unheard)
+    async def listen(self, session: Session, on_message: OnMessage) -> None:
+        await self.ready(session, own_request("ping", {}), ignore)
         async with self._send("GET", session) as response:
             if response.status == 200 and response.content_type == _EVENT_STREAM:
-                await hear(None)
-                await self._follow(response, SseParser(self._reader.limit), None, hear)
+                await on_message(None)
+                await self._follow(response, SseParser(self._reader.limit), None, on_message)
 
     async def end(self, session: Session) -> None:
         if session.upstream_id not in (None, UNOPENED):
@@ -147,7 +147,7 @@ class HttpLink:
 
     async def _knows(self, session: Session) -> bool:
         try:
-            reply = await self.ask(session, own_request("ping", {}), unheard)
+            reply = await self.request(session, own_request("ping", {}), ignore)
         except _Forgotten:
             return False
         # The specification asks for a 404, but many servers answer an unknown session with a 400.
@@ -170,7 +170,11 @@ class HttpLink:
         return Reply(message, size, status if status == 400 or (status == 404 and request.stateless) else 200)
 
     async def _follow(
-        self, response: aiohttp.ClientResponse, events: SseParser, request: Message | None, hear: Hear
+        self,
+        response: aiohttp.ClientResponse,
+        events: SseParser,
+        request: Message | None,
+        on_message: OnMessage,
     ) -> Reply | None:
         """Read a stream up to the answer to `request`, or to its end."""
         while chunk := await response.content.readany():
@@ -179,7 +183,7 @@ class HttpLink:
             except TooLarge:
                 raise self._reader.too_large() from None
             if not complete:
-                await hear(None)
+                await on_message(None)
             for data in complete:
                 message = await self._read(data) or {}
                 if request and _answers(message, request):
@@ -187,17 +191,17 @@ class HttpLink:
                 if message.get("method") == wire.TOOLS_CHANGED:
                     self._announcements += 1
                 if "method" in message:
-                    await hear(message)
+                    await on_message(message)
         return None
 
     async def _resume(
-        self, session: Session, events: SseParser, request: Message, hear: Hear
+        self, session: Session, events: SseParser, request: Message, on_message: OnMessage
     ) -> Reply | None:
         events.start_over()
         try:
             async with self._send("GET", session, resume=events.last_id) as response:
                 if response.status == 200 and response.content_type == _EVENT_STREAM:
-                    return await self._follow(response, events, request, hear)
+                    return await self._follow(response, events, request, on_message)
         except Refusal as refusal:
             if refusal.code is Code.OUTCOME_UNKNOWN:
                 raise  # any other would say that the call was never sent

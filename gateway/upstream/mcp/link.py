@@ -14,9 +14,9 @@ from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
 # Is given each request and notification from a server, and None for any other sign of life.
-Hear = Callable[[Json | None], Awaitable[None]]
+OnMessage = Callable[[Json | None], Awaitable[None]]
 # Is given what the operator should know in our own words, and then whatever the server wrote about it.
-Tell = Callable[[str, str], None]
+ReportFailure = Callable[[str, str], None]
 
 _DEEPEST = 256  # Python can parse a little more than it can write again
 
@@ -42,13 +42,13 @@ class Session:
     has_missed_lists: bool = False  # the client was told that the server offers nothing
     is_permitted: Callable[[], bool] = lambda: True  # whether its latest request would pass now
     passed_headers: dict[str, str] = field(default_factory=dict)  # those of its latest message
-    reviving: asyncio.Lock = field(default_factory=asyncio.Lock)
+    reconnecting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     response: Json
-    size: int
+    size: int = 0  # as the server sent it, in bytes
     status: int = 200
     streamed: bool = False
 
@@ -64,15 +64,15 @@ class Link(Protocol):
     def epoch(self, session: Session) -> object:
         """A value that changes whenever the server restarts, or announces that its tools have changed."""
 
-    async def ready(self, session: Session, request: Message, hear: Hear) -> None:
+    async def ready(self, session: Session, request: Message, on_message: OnMessage) -> None:
         """Make sure that the server is there and knows the session. `request` is not sent."""
 
-    async def ask(self, session: Session, request: Message, hear: Hear) -> Reply: ...
+    async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply: ...
 
-    async def tell(self, session: Session, message: Message) -> None:
+    async def send(self, session: Session, message: Message) -> None:
         """Pass on a notification or a response. One for a session that the server has lost is dropped."""
 
-    async def listen(self, session: Session, hear: Hear) -> None:
+    async def listen(self, session: Session, on_message: OnMessage) -> None:
         """Pass on what the server says unasked. Returns without a sign of life if it offers no such thing."""
 
     async def end(self, session: Session) -> None: ...
@@ -80,20 +80,20 @@ class Link(Protocol):
     async def close(self) -> None: ...
 
 
-async def unheard(_message: Json | None) -> None:
+async def ignore(_message: Json | None) -> None:
     """For the requests that we make ourselves."""
 
 
-def own_request(method: str, params: Json) -> Message:
-    return Message.of(wire.request(new_id("anchorgate"), method, params))
+def own_request(method: str, params: Json, headers: Mapping[str, str] | None = None) -> Message:
+    return Message.of(wire.request(new_id("anchorgate"), method, params), headers)
 
 
-async def shake_hands(link: Link, session: Session, handshake: Json) -> str:
+async def initialize(link: Link, session: Session, handshake: Json) -> str:
     """Returns the revision that the server chose."""
-    reply = await link.ask(session, own_request("initialize", handshake), unheard)
+    reply = await link.request(session, own_request("initialize", handshake), ignore)
     if (version := agreed_version(reply)) is None:
         raise unreachable("it refused to open a session")
-    await link.tell(session, Message.of(wire.notification("initialized"), {"mcp-protocol-version": version}))
+    await link.send(session, Message.of(wire.notification("initialized"), {"mcp-protocol-version": version}))
     return version
 
 
@@ -164,7 +164,7 @@ class Listing(NamedTuple):
     is_whole: bool  # False if the pages went round in a circle, or did not end
 
 
-async def every_tool(
+async def list_all_tools(
     ask: Callable[[Message], Awaitable[Reply]], params: Json, headers: Mapping[str, str], limit: int
 ) -> Listing:
     """Each request carries `params` and `headers`. No page is asked for beyond `limit` bytes."""
@@ -173,7 +173,7 @@ async def every_tool(
     size = 0
     while len(cursors) < _MOST_PAGES and size <= limit:
         paged = params | ({"cursor": cursors[-1]} if cursors else {})
-        reply = await ask(Message.of(wire.request(new_id("anchorgate"), "tools/list", paged), headers))
+        reply = await ask(own_request("tools/list", paged, headers))
         result = wire.part(reply.response, "result")
         if not isinstance(page := result.get("tools"), list):
             raise NoList(wire.part(reply.response, "error").get("message", ""))

@@ -69,6 +69,9 @@ class Message:
         repeats = (_VERSION_HEADER, "mcp-method", "mcp-name")
         return {name: text for name, text in self.headers.items() if name not in repeats}
 
+    def headers_without(self, *prefixes: str) -> dict[str, str]:
+        return {name: text for name, text in self.headers.items() if not name.startswith(prefixes)}
+
     def editable(self) -> Json:
         """A copy to change and encode. Unlike `value`, it keeps every digit of every number."""
         return wire.decode(self.content)

@@ -22,7 +22,7 @@ from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import parsing
 from gateway.state.settings import McpServer
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Hear, Reader, Reply, Tell, unreachable
+from gateway.upstream.mcp.link import OnMessage, Reader, Reply, ReportFailure, unreachable
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
@@ -140,8 +140,8 @@ class _LastWords(asyncio.Protocol):
 
 
 class Child:
-    def __init__(self, group: Group, reader: Reader, unasked: Mailbox, tell: Tell) -> None:
-        """`unasked` gets what belongs to no request, and `tell` what the operator should know."""
+    def __init__(self, group: Group, reader: Reader, unasked: Mailbox, report: ReportFailure) -> None:
+        """`unasked` gets what belongs to no request, and `report` what the operator should know."""
         self.used_at = time.monotonic()
         self.doubted = False  # a request was given up, and the server has said nothing since
         self.open = True
@@ -151,7 +151,7 @@ class Child:
         self._group = group
         self._reader = reader
         self._unasked = unasked
-        self._tell = tell
+        self._report = report
         self._asked: dict[int, _Asked] = {}
         self._ids = itertools.count(1)
         self._stderr = _LastWords()
@@ -175,7 +175,7 @@ class Child:
     def has_exited(self) -> bool:
         return self._group.process.poll() is not None
 
-    async def ask(self, request: Message, hear: Hear) -> Reply:
+    async def request(self, request: Message, on_message: OnMessage) -> Reply:
         if not self.open:
             raise unreachable("its process has just ended")
         own_id, value, token = next(self._ids), request.editable(), request.progress_token
@@ -188,7 +188,7 @@ class Child:
                 message, size = await asked.mailbox.take()
                 if "method" not in message:
                     return Reply(self._as_asked(message, asked) | {"id": request.id}, size)
-                await hear(self._as_asked(message, asked))
+                await on_message(self._as_asked(message, asked))
         except BaseException:
             self.doubted = True
             if not asked.cancelled and self._stdin.done():
@@ -198,7 +198,7 @@ class Child:
             del self._asked[own_id]
             self.used_at = time.monotonic()
 
-    async def tell(self, message: Message) -> None:
+    async def send(self, message: Message) -> None:
         value, self.used_at = message.editable(), time.monotonic()
         if message.method == "notifications/cancelled":
             theirs = message.params.get("requestId")
@@ -245,7 +245,7 @@ class Child:
             for pipe in pipes:
                 pipe.close()
             if crashed:
-                self._tell(f"ended with status {process.returncode}.", self._as_text(self._stderr.text))
+                self._report(f"ended with status {process.returncode}.", self._as_text(self._stderr.text))
 
     async def _read(self, stdout: asyncio.StreamReader) -> None:
         with suppress(asyncio.IncompleteReadError, OSError):
@@ -264,7 +264,7 @@ class Child:
         except ValueError:
             if line.strip() and not self._noisy:
                 self._noisy = True  # said once, or a flood of lines would be a flood of alerts
-                self._tell(
+                self._report(
                     "wrote something other than JSON-RPC on its output.", self._as_text(line[:_OUTPUT_KEPT])
                 )
             if b'"jsonrpc"' in line:

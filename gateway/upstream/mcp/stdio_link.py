@@ -18,14 +18,14 @@ from gateway.state.settings import Upstream
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import (
     OWN_HANDSHAKE,
-    Hear,
+    OnMessage,
     Reader,
     Reply,
+    ReportFailure,
     Session,
-    Tell,
+    ignore,
+    initialize,
     own_request,
-    shake_hands,
-    unheard,
     unreachable,
 )
 from gateway.upstream.mcp.message import Message
@@ -51,15 +51,15 @@ class _Seat:
 
 class StdioLink:
     def __init__(
-        self, upstream: Upstream, reader: Reader, tell: Tell, stopped: Callable[[str], bool]
+        self, upstream: Upstream, reader: Reader, report: ReportFailure, stopped: Callable[[str], bool]
     ) -> None:
-        """`tell` reports to the operator, and `stopped` says whether an agent's processes must end."""
+        """`report` reports to the operator, and `stopped` says whether an agent's processes must end."""
         assert upstream.mcp is not None
         self.identity = [upstream.mcp.command, upstream.mcp.cwd]
         self._server = upstream.mcp
         self._ping_seconds = min(_PING_SECONDS, upstream.timeout)
         self._reader = reader
-        self._tell = tell
+        self._report = report
         self._stopped = stopped
         self._seats: WeakKeyDictionary[Session, _Seat] = WeakKeyDictionary()
         self._children: dict[Child, Session] = {}  # until each is buried
@@ -67,48 +67,48 @@ class StdioLink:
         self._watching: asyncio.Task[None] | None = None
 
     def is_ready(self, session: Session) -> bool:
-        child = None if session.reviving.locked() else self._seat(session).child
+        child = None if session.reconnecting.locked() else self._seat(session).child
         return child is not None and child.open and not child.doubted and not child.has_exited
 
     def epoch(self, session: Session) -> object:
         child = self._seat(session).child
         return child.epoch if child and child.open else object()
 
-    async def ready(self, session: Session, request: Message, hear: Hear) -> None:
+    async def ready(self, session: Session, request: Message, on_message: OnMessage) -> None:
         seat = self._seat(session)
-        async with session.reviving:
+        async with session.reconnecting:
             if seat.child and await self._is_well(seat.child):
                 return
             seat.child = child = await self._start(session, seat)
             if request.method != "initialize" and not request.stateless:
                 try:
-                    await shake_hands(self, session, session.handshake or OWN_HANDSHAKE)
+                    await initialize(self, session, session.handshake or OWN_HANDSHAKE)
                 except BaseException:
                     child.stop()
                     raise
                 if "roots" in wire.part(session.handshake, "capabilities"):
-                    await self._let_ask(seat, child, hear)
+                    await self._let_ask(seat, child, on_message)
 
-    async def ask(self, session: Session, request: Message, hear: Hear) -> Reply:
+    async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         child = self._seats[session].child
         assert child is not None, "`ready` comes first"
-        reply = await child.ask(request, hear)
+        reply = await child.request(request, on_message)
         if request.method == "server/discover" and "error" in reply.response and not child.busy:
             child.stop()  # an older server: the client will come back with a handshake
         status = wire.stateless_status(reply.response) if request.stateless else 200
         return Reply(reply.response, reply.size, status)
 
-    async def tell(self, session: Session, message: Message) -> None:
+    async def send(self, session: Session, message: Message) -> None:
         if (child := self._seat(session).child) and child.open:
-            await child.tell(message)
+            await child.send(message)
 
-    async def listen(self, session: Session, hear: Hear) -> None:
+    async def listen(self, session: Session, on_message: OnMessage) -> None:
         seat = self._seat(session)
         seat.listeners += 1
         try:
-            await hear(None)
+            await on_message(None)
             while True:
-                await hear((await seat.unasked.take())[0])
+                await on_message((await seat.unasked.take())[0])
         finally:
             seat.listeners -= 1
             seat.left_at = time.monotonic()
@@ -130,20 +130,20 @@ class StdioLink:
             self._seats[session] = _Seat(Mailbox(_UNASKED_BYTES))
         return self._seats[session]
 
-    async def _let_ask(self, seat: _Seat, child: Child, hear: Hear) -> None:
+    async def _let_ask(self, seat: _Seat, child: Child, on_message: OnMessage) -> None:
         """A new process asks for the client's roots at once, and a call must not overtake the answer."""
         with suppress(TimeoutError), child.reserved():
             async with asyncio.timeout(_ASKING_SECONDS):
                 while True:
-                    await hear((await seat.unasked.take())[0])
+                    await on_message((await seat.unasked.take())[0])
 
     async def _is_well(self, child: Child) -> bool:
         if child.open and child.doubted and not child.busy:
             with suppress(TimeoutError, Refusal):
                 async with asyncio.timeout(self._ping_seconds):
-                    await child.ask(own_request("ping", {}), unheard)  # even an error shows that it lives
+                    await child.request(own_request("ping", {}), ignore)  # even an error shows that it lives
             if child.doubted:
-                self._tell("stopped answering, and is being restarted.", "")
+                self._report("stopped answering, and is being restarted.", "")
                 child.stop()
         return child.open and not child.has_exited
 
@@ -156,9 +156,9 @@ class StdioLink:
             try:
                 group = Group(self._server)
             except (OSError, ValueError) as error:
-                self._tell("cannot be started.", str(error))
+                self._report("cannot be started.", str(error))
                 raise unreachable("its command cannot be started") from None
-            child = Child(group, self._reader, seat.unasked, self._tell)
+            child = Child(group, self._reader, seat.unasked, self._report)
             self._children[child] = session
             child.life.add_done_callback(lambda _: self._children.pop(child))
         if self._watching is None or self._watching.done():
@@ -194,4 +194,4 @@ class StdioLink:
 
 
 def _is_barred(child: Child, session: Session) -> bool:
-    return not (child.busy or session.reviving.locked() or session.is_permitted())
+    return not (child.busy or session.reconnecting.locked() or session.is_permitted())

@@ -22,10 +22,10 @@ from gateway.upstream.mcp.link import (
     Link,
     NoList,
     Session,
-    every_tool,
+    ignore,
+    initialize,
+    list_all_tools,
     own_request,
-    shake_hands,
-    unheard,
 )
 from gateway.upstream.mcp.transports import link_to
 from gateway.upstream.mcp.wire import Json
@@ -92,11 +92,11 @@ def drafts(upstream: str, tools: list[Any]) -> list[Draft]:
 
 
 async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], None]) -> list[Any]:
-    def tell(what: str, output: str) -> None:
+    def report(what: str, output: str) -> None:
         warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
 
     async with new_session() as http:
-        link, session = link_to(upstream, settings, http, tell), Session("operator", upstream)
+        link, session = link_to(upstream, settings, http, report), Session("operator", upstream)
         try:
             async with asyncio.timeout(settings.upstreams[upstream].timeout):
                 tools = await _every_page(link, session, settings.limits.body, warn)
@@ -112,16 +112,16 @@ async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], No
 
 
 async def _every_page(link: Link, session: Session, limit: int, warn: Callable[[str], None]) -> list[Any]:
-    await link.ready(session, own_request("initialize", OWN_HANDSHAKE), unheard)
+    await link.ready(session, own_request("initialize", OWN_HANDSHAKE), ignore)
     try:
-        version = await shake_hands(link, session, OWN_HANDSHAKE)
+        version = await initialize(link, session, OWN_HANDSHAKE)
         envelope, headers = {}, {"mcp-protocol-version": version}
     except Refusal:  # a server of the stateless revision alone
-        meta = {wire.VERSION_KEY: wire.STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
-        envelope = {"_meta": meta}
-        headers = {"mcp-protocol-version": wire.STATELESS_VERSION, "mcp-method": "tools/list"}
+        envelope, headers = {"_meta": wire.stateless_meta()}, wire.stateless_headers("tools/list")
     try:
-        listing = await every_tool(partial(link.ask, session, hear=unheard), envelope, headers, limit)
+        listing = await list_all_tools(
+            partial(link.request, session, on_message=ignore), envelope, headers, limit
+        )
     except NoList as said:
         raise NotListed(f"The server listed no tools: {_quote(str(said))}") from None
     if not listing.is_whole:

@@ -6,7 +6,7 @@ import aiohttp
 
 from gateway.state.settings import Settings
 from gateway.upstream.mcp.http_link import HttpLink
-from gateway.upstream.mcp.link import Link, Reader, Tell
+from gateway.upstream.mcp.link import Link, Reader, ReportFailure
 from gateway.upstream.mcp.stdio_link import StdioLink
 
 
@@ -14,7 +14,7 @@ def link_to(
     name: str,
     settings: Settings,
     http: aiohttp.ClientSession,
-    tell: Tell,
+    report: ReportFailure,
     stopped: Callable[[str], bool] = lambda agent: False,
 ) -> Link:
     upstream, reader = settings.upstreams[name], Reader(settings.secrets, settings.limits.body)
@@ -22,5 +22,5 @@ def link_to(
     if upstream.mcp.url:
         return HttpLink(upstream.mcp.url, upstream.headers, http, reader)
     return StdioLink(
-        upstream, reader, lambda what, output: tell(f"The MCP server `{name}` {what}", output), stopped
+        upstream, reader, lambda what, output: report(f"The MCP server `{name}` {what}", output), stopped
     )

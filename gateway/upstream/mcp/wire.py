@@ -1,5 +1,6 @@
 """MCP's words and framing. Only the standard library is used, since `mcp-stdio` must start quickly."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -38,6 +39,7 @@ LISTS = {
     "resources/templates/list": "resourceTemplates",
     "tasks/list": "tasks",
 }
+UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 OFFERS = ("tools", "prompts", "resources")  # the capabilities whose lists can change
 
 _MARK = secrets.token_hex(16)
@@ -86,6 +88,19 @@ def part(value: Any, *keys: str) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def without(value: Json, *keys: str) -> Json:
+    return {key: inner for key, inner in value.items() if key not in keys}
+
+
+def spellings(value: Json, key: str) -> list[str]:
+    """The keys that a server could take for `key`, since some ignore letter case."""
+    return [name for name in value if name.casefold() == key.casefold()]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
 def task_of(params: Json) -> Any:
     """The id of the task that a server's message is about, or None."""
     return params.get("taskId") or part(params, "_meta", RELATED_TASK_KEY).get("taskId")
@@ -110,6 +125,20 @@ def result(request_id: Any, value: Json) -> Json:
 def error(request_id: Any, code: int, message: str, data: Any = None) -> Json:
     more = {} if data is None else {"data": data}
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, **more}}
+
+
+def negotiated_version(params: Json) -> Any:
+    """The revision with which we answer an `initialize`: the client's if we know it, or else our newest."""
+    asked = params.get("protocolVersion")
+    return asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
+
+
+def stateless_meta() -> Json:
+    return {VERSION_KEY: STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
+
+
+def stateless_headers(method: str) -> dict[str, str]:
+    return {"mcp-protocol-version": STATELESS_VERSION, "mcp-method": method}
 
 
 def stateless_status(response: Json) -> int:
