@@ -1,9 +1,12 @@
-"""For agents with their own loop. It needs httpx, and loads none of the server. docs/client.md is the manual.
+"""The library for agents that have their own loop. docs/client.md is its manual.
+
+- It needs httpx, and loads no part of the server.
+- A guarded tool runs only after a plain yes, and the model gets no result that has not been screened.
+- Blocking and asyncio classes share all their logic; `link` explains how.
 
 The names below are public, and the modules behind them are not.
 """
 
-from gateway.client.answers import raise_for_refusal
 from gateway.client.clients import AsyncClient, Client
 from gateway.client.compactor import AsyncCompactor, Compactor
 from gateway.client.errors import (
@@ -15,6 +18,7 @@ from gateway.client.errors import (
     RegroundRequired,
     Rejected,
     Unavailable,
+    raise_for_refusal,
 )
 from gateway.client.transport import AsyncTransport, Transport
 

@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar, overload
 
 from gateway.client.flows import Flows
 from gateway.client.guarding import Decorator, guarded
-from gateway.client.link import Flow, Link, arun, run
+from gateway.client.link import AWAITING, BLOCKING, Link, Mode, run_blocking
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -16,6 +16,8 @@ _LONGEST_SESSION = 256
 
 
 class BaseClient:
+    _mode: Mode
+
     def __init__(
         self,
         url: str | None = None,
@@ -35,7 +37,7 @@ class BaseClient:
         """
         if not (wait >= 0 and 0 < timeout < float("inf")):
             raise ValueError("`wait` is 0 or more, and `timeout` is more than 0. Both are in seconds.")
-        self._flows = Flows(Link(url, token, timeout), _checked(session), wait)
+        self._flows = Flows(Link(url, token, timeout), self._mode, _checked(session), wait)
 
     @property
     def url(self) -> str:
@@ -90,67 +92,65 @@ class BaseClient:
 class Client(BaseClient):
     """One agent's way to its gateway. It may be shared among threads, and has nothing to close."""
 
+    _mode = BLOCKING
+
     def record_prompt(self, text: str) -> str:
         """Returns what to give the model: the text, or a stub if it is held."""
-        return self._run(self._flows.record("prompt", text))
+        return run_blocking(self._flows.record("prompt", text))
 
     def record_output(self, text: str) -> None:
         """What the model said. The watchdog and the reality check know only what is recorded."""
-        self._run(self._flows.record("output", text))
+        run_blocking(self._flows.record("output", text))
 
     def record_summary(self, text: str) -> None:
         """The summary that has just replaced the conversation. Follow it with `reground`."""
-        self._run(self._flows.record("summary", text))
+        run_blocking(self._flows.record("summary", text))
 
     def check(self, phrase: str) -> dict[str, Any]:
         """The reality check: who, on record, said this? A diagnosis, and never a permission."""
-        return self._run(self._flows.check(phrase))
+        return run_blocking(self._flows.check(phrase))
 
     def reground(self) -> str:
         """The re-grounding brief. Asking counts as having read it, so give it to the model."""
-        return self._run(self._flows.reground())
+        return run_blocking(self._flows.reground())
 
     def take_released(self) -> list[str]:
         """Held prompts and results that the operator has released, each once and under a heading."""
-        return self._run(self._flows.released())
-
-    def _run(self, flow: Flow[R]) -> R:
-        return run(flow, self._flows.link.send)
+        return run_blocking(self._flows.released())
 
 
 class AsyncClient(BaseClient):
     """`Client` for asyncio. It may be shared among event loops, and has nothing to close."""
 
+    _mode = AWAITING
+
     async def record_prompt(self, text: str) -> str:
         """Returns what to give the model: the text, or a stub if it is held."""
-        return await self._run(self._flows.record("prompt", text))
+        return await self._flows.record("prompt", text)
 
     async def record_output(self, text: str) -> None:
         """What the model said. The watchdog and the reality check know only what is recorded."""
-        await self._run(self._flows.record("output", text))
+        await self._flows.record("output", text)
 
     async def record_summary(self, text: str) -> None:
         """The summary that has just replaced the conversation. Follow it with `reground`."""
-        await self._run(self._flows.record("summary", text))
+        await self._flows.record("summary", text)
 
     async def check(self, phrase: str) -> dict[str, Any]:
         """The reality check: who, on record, said this? A diagnosis, and never a permission."""
-        return await self._run(self._flows.check(phrase))
+        return await self._flows.check(phrase)
 
     async def reground(self) -> str:
         """The re-grounding brief. Asking counts as having read it, so give it to the model."""
-        return await self._run(self._flows.reground())
+        return await self._flows.reground()
 
     async def take_released(self) -> list[str]:
         """Held prompts and results that the operator has released, each once and under a heading."""
-        return await self._run(self._flows.released())
-
-    async def _run(self, flow: Flow[R]) -> R:
-        return await arun(flow, self._flows.link.asend)
+        return await self._flows.released()
 
 
 def _checked(session: str | None) -> str | None:
-    """It must read the same in a header as in a body."""
+    """A session's name must read the same in a header as in a body."""
     if session and not (
         session.isprintable() and session == session.strip() and len(session.encode()) <= _LONGEST_SESSION
     ):

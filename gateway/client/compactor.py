@@ -5,18 +5,36 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from gateway.client.answers import field
 from gateway.client.clients import AsyncClient, Client
-from gateway.client.compacting import scheduler
-from gateway.client.compacting.handover import Brief, Said
-from gateway.client.compacting.scheduler import Ask, LookUp, Need, Outcome, Reach, Scheduler, Steps, Timing
-from gateway.client.link import Flow
+from gateway.client.conversation import Brief, KeptMessage
+from gateway.client.errors import field
+from gateway.client.flows import Flows
+from gateway.client.link import run_blocking
 from gateway.client.rubric import load_rubric
+from gateway.client.scheduler import Outcome, Purpose, Scheduler, Timing
 
 T = TypeVar("T")
 ClientT = TypeVar("ClientT", Client, AsyncClient)
 
 logger = logging.getLogger("gateway.client")
+
+
+class _Gateway:
+    def __init__(self, flows: Flows) -> None:
+        self._flows = flows
+
+    async def ready(self) -> object:
+        return await self._flows.ready()
+
+    async def hits(self, phrase: str) -> list[Any]:
+        return field(await self._flows.check(phrase), "hits", list)
+
+    async def reground(self, summary: str) -> Brief:
+        await self._flows.record("summary", summary)
+        answer = await self._flows.brief()
+        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
+        said = [KeptMessage(*(field(each, name, str) for name in KeptMessage._fields)) for each in whole]
+        return Brief(field(answer, "text", str), said)
 
 
 class _BaseCompactor(Generic[ClientT]):
@@ -46,42 +64,24 @@ class _BaseCompactor(Generic[ClientT]):
         """
         if isinstance(client, AsyncClient) != isinstance(self, AsyncCompactor):
             raise TypeError("A Compactor takes a Client, and an AsyncCompactor an AsyncClient.")
-        self._client: ClientT = client
         self._ask = ask
-        self._course = Scheduler(
-            load_rubric(rubric), Timing(window, min_rounds, min_tokens, probe_every, backstop)
-        )
+        timing = Timing(window, min_rounds, min_tokens, probe_every, backstop)
+        self._scheduler = Scheduler(load_rubric(rubric), timing, self._ask_model, _Gateway(client._flows))
 
     @property
     def last(self) -> Outcome:
         """What the last step did: `compacted`, the `reason` in words, and the `error` if one stopped it."""
-        return self._course.last
+        return self._scheduler.last
 
-    def _steps(self, messages: list[T], usage: Any, force: bool) -> Steps[list[T]]:
-        messages = yield from self._course.step(messages, usage, force)
+    async def _step(self, messages: list[T], usage: Any, force: bool) -> list[T]:
+        messages = await self._scheduler.step(messages, usage, force)
         level = logging.WARNING if self.last.error else logging.INFO if self.last.compacted else logging.DEBUG
         logger.log(level, "%s: %s", "Compacted" if self.last.compacted else "Not compacted", self.last.reason)
         return messages
 
-    def _meet(self, need: Need) -> Any:
-        """The answer, or what to await for it."""
-        if isinstance(need, Ask):
-            return self._ask(messages=need.messages)
-        if isinstance(need, Reach):
-            return self._client._run(self._client._flows.ready())
-        if isinstance(need, LookUp):
-            return self._client._run(self._hits(need.phrase))
-        return self._client._run(self._reground(need.summary))
-
-    def _hits(self, phrase: str) -> Flow[list[Any]]:
-        return field((yield from self._client._flows.check(phrase)), "hits", list)
-
-    def _reground(self, summary: str) -> Flow[Brief]:
-        yield from self._client._flows.record("summary", summary)
-        answer = yield from self._client._flows.brief()
-        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
-        said = [Said(*(field(each, name, str) for name in Said._fields)) for each in whole]
-        return Brief(field(answer, "text", str), said)
+    async def _ask_model(self, purpose: Purpose, messages: list[Any]) -> Any:
+        response = self._ask(messages=messages)
+        return await response if isinstance(self, AsyncCompactor) else response
 
 
 class Compactor(_BaseCompactor[Client]):
@@ -94,7 +94,7 @@ class Compactor(_BaseCompactor[Client]):
             usage: That of the last response. Without it, tokens are estimated from the messages.
             force: Compact without asking the model, as at the backstop.
         """
-        return scheduler.run(self._steps(messages, usage, force), self._meet)
+        return run_blocking(self._step(messages, usage, force))
 
 
 class AsyncCompactor(_BaseCompactor[AsyncClient]):
@@ -102,4 +102,4 @@ class AsyncCompactor(_BaseCompactor[AsyncClient]):
 
     async def step(self, messages: list[T], usage: Any = None, *, force: bool = False) -> list[T]:
         """See `Compactor.step`."""
-        return await scheduler.arun(self._steps(messages, usage, force), self._meet)
+        return await self._step(messages, usage, force)

@@ -1,7 +1,16 @@
-"""What goes wrong. The text of each is written for the model, so that a framework can pass it on as it is."""
+"""The client's errors, and the reading of the gateway's answers: whatever is not plainly a yes is an error.
+
+The text of each error is written for the model, so that a framework can pass it on as it is.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+import httpx
+
+T = TypeVar("T")
+
+PROBLEM = "application/problem+json"
 
 
 class GatewayError(Exception):
@@ -54,3 +63,65 @@ class OutcomeUnknown(GatewayError):
 
 class ErrorHeld(GatewayError):
     """A tool ran and raised an error whose text is withheld. This one has the stub in its place."""
+
+
+_ERRORS: dict[str, type[GatewayError]] = {
+    "approval_pending": ApprovalPending,
+    "rejected": Rejected,
+    "reground_required": RegroundRequired,
+    "outcome_unknown": OutcomeUnknown,
+}
+
+
+def raise_for_refusal(response: httpx.Response) -> None:
+    """Raise the gateway's own refusal of an HTTP call as a `GatewayError`. An upstream's errors pass."""
+    if error := refusal_in(response):
+        raise error
+
+
+def is_relayed(response: httpx.Response) -> bool:
+    """The gateway labels every reply that it relays, and an upstream can neither set nor drop that label."""
+    return "anchorgate-call" in response.headers
+
+
+def is_refusal(response: httpx.Response) -> bool:
+    return not is_relayed(response) and response.headers.get("content-type") == PROBLEM
+
+
+def refusal_in(response: httpx.Response) -> GatewayError | None:
+    if not is_refusal(response):
+        return None
+    match _parsed(response):
+        case {"code": str(code), "detail": str(detail), **rest}:
+            facts = {str(name): value for name, value in rest.items()}
+            other = Unavailable if response.is_server_error else Refused
+            return _ERRORS.get(code, other)(code, detail, facts)
+    return garbled()
+
+
+def answer_in(response: httpx.Response) -> dict[str, Any]:
+    raise_for_refusal(response)
+    if response.status_code != 200 or not isinstance(answer := _parsed(response), dict):
+        raise garbled()
+    return answer
+
+
+def field(answer: object, name: str, kind: type[T]) -> T:
+    if not isinstance(answer, dict) or not isinstance(value := answer.get(name), kind):
+        raise garbled()
+    return value
+
+
+def stub_in(answer: dict[str, Any]) -> str | None:
+    return field(answer, "stub", str) if field(answer, "held", bool) else None
+
+
+def garbled() -> Unavailable:
+    return Unavailable("bad_answer", "The gateway's answer could not be read. Nothing ran; try later.")
+
+
+def _parsed(response: httpx.Response) -> object:
+    try:
+        return response.json()
+    except (ValueError, RecursionError):
+        return None

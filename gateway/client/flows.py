@@ -1,7 +1,7 @@
-"""The agent's side of the protocol, with no I/O of its own.
+"""The agent's side of the protocol. Each exchange is written once, and waits in the way of its `Mode`.
 
 - Only `approval_pending` is ever waited for, and a call is repeated only once that approval is decided.
-- Waiting reads the approval's state. That adds nothing to the log, and one who gives up has spent nothing.
+- Waiting reads the approval's state. That adds nothing to the log, and giving up spends no approval.
 - The model gets no result that the gateway has not recorded and screened.
 """
 
@@ -9,19 +9,28 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
+from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import httpx
 
-from gateway.client.answers import answer_in, field, garbled, refusal_in, stub_in
-from gateway.client.errors import ApprovalPending, GatewayError, Unavailable
+from gateway.client.errors import (
+    ApprovalPending,
+    GatewayError,
+    Unavailable,
+    answer_in,
+    field,
+    garbled,
+    refusal_in,
+    stub_in,
+)
 from gateway.client.files import describe_files
-from gateway.client.link import Flow, Link, Unproven
+from gateway.client.link import Link, Mode, Unproven
 
 logger = logging.getLogger("gateway.client")
 
@@ -38,49 +47,56 @@ _UNREPORTED = (
 
 
 class Flows:
-    def __init__(self, link: Link, session: str | None, wait: float) -> None:
+    def __init__(self, link: Link, mode: Mode, session: str | None, wait: float) -> None:
         self.link = link
+        self._mode = mode
         self.session = ContextVar("session", default=session)
         self._wait = wait
         self._nudges: dict[str | None, str] = {}
 
-    def record(self, kind: Literal["output", "prompt", "summary"], text: str) -> Flow[str]:
+    def using(self, mode: Mode) -> Self:
+        """The same link, session and nudges. Either kind of client can guard either kind of function."""
+        other = copy(self)
+        other._mode = mode
+        return other
+
+    async def record(self, kind: Literal["output", "prompt", "summary"], text: str) -> str:
         """Returns the text, or its stub if it is held."""
         body = {"kind": kind, "text": text, "session": self.session.get()}
-        answer = yield from self._ask("POST", "/v1/events", body)
+        answer = await self._ask("POST", "/v1/events", body)
         self._keep_nudge(answer)
         return stub_in(answer) or text
 
-    def check(self, phrase: str) -> Flow[dict[str, Any]]:
-        answer = yield from self._ask("POST", "/v1/check", {"phrase": phrase})
+    async def check(self, phrase: str) -> dict[str, Any]:
+        answer = await self._ask("POST", "/v1/check", {"phrase": phrase})
         field(answer, "finding", str)
         return answer
 
-    def ready(self) -> Flow[dict[str, Any]]:
-        return self._ask("GET", "/readyz")
+    async def ready(self) -> dict[str, Any]:
+        return await self._ask("GET", "/readyz")
 
-    def reground(self) -> Flow[str]:
-        return field((yield from self.brief()), "text", str)
+    async def reground(self) -> str:
+        return field(await self.brief(), "text", str)
 
-    def brief(self) -> Flow[dict[str, Any]]:
-        return self._ask("POST", "/v1/reground", {"session": self.session.get()})
+    async def brief(self) -> dict[str, Any]:
+        return await self._ask("POST", "/v1/reground", {"session": self.session.get()})
 
-    def released(self) -> Flow[list[str]]:
-        items = field((yield from self._ask("GET", "/v1/released")), "items", list)
+    async def released(self) -> list[str]:
+        items = field(await self._ask("GET", "/v1/released"), "items", list)
         texts = {_id(item, "id"): _headed(item) for item in items}
         for hold_id in texts:
             with suppress(GatewayError):  # it is then offered again, which is better than lost
-                yield from self._ask("POST", f"/v1/released/{hold_id}/ack")
+                await self._ask("POST", f"/v1/released/{hold_id}/ack")
         return list(texts.values())
 
     def take_nudge(self) -> str | None:
         return self._nudges.pop(self.session.get(), None)
 
-    def permit(self, tool: str, args: dict[str, Any]) -> Flow[str]:
+    async def permit(self, tool: str, args: dict[str, Any]) -> str:
         """Returns the call's id if the tool may run now."""
         body = {"tool": tool, "args": args, "session": self.session.get(), "cwd": _cwd()}
         try:
-            answer = answer_in((yield from self._until_decided(lambda: self._ask_to_run(body))))
+            answer = answer_in(await self.until_decided(partial(self._ask_to_run, body)))
         except httpx.RequestError as error:
             raise _unanswered(error) from error
         if not _CALL_ID.fullmatch(call_id := field(answer, "id", str)):
@@ -88,7 +104,7 @@ class Flows:
         self._keep_nudge(answer)
         return call_id
 
-    def report(self, call_id: str, text: str) -> Flow[str | None]:
+    async def report(self, call_id: str, text: str) -> str | None:
         """Returns a stub if the result is withheld. It never raises: a framework would run the tool again.
 
         A call takes one result and outlives a restart of the gateway, so trying again is safe and useful.
@@ -98,7 +114,7 @@ class Flows:
         pauses = _pauses(time.monotonic() + self.link.timeout)
         while True:
             try:
-                stub = stub_in((yield from self._ask("POST", f"/v1/calls/{call_id}/result", body)))
+                stub = stub_in(await self._ask("POST", f"/v1/calls/{call_id}/result", body))
                 return stub if stub or fits else _TOO_LARGE
             except GatewayError as error:
                 if not (isinstance(error, Unavailable) and (pause := next(pauses, None))):
@@ -106,53 +122,48 @@ class Flows:
                         "The result of %s is withheld: its report failed (%s).", call_id, error.code
                     )
                     return _UNREPORTED
-            yield pause
+            await self._mode.sleep(pause)
 
-    def until_decided(self, request: httpx.Request) -> Flow[httpx.Response]:
-        """The first answer that is not `approval_pending`, or that one when the wait is over."""
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        return await self.link.send(request, self._mode)
 
-        def send() -> Flow[httpx.Response]:
-            return (yield request)
-
-        return self._until_decided(send)
-
-    def _ask_to_run(self, body: dict[str, Any]) -> Flow[httpx.Response]:
-        """Only we can read the files that the call uses. We are asked again after each wait."""
+    async def _ask_to_run(self, body: dict[str, Any]) -> httpx.Response:
+        """Only our side can read the files that the call uses. The gateway asks again after each wait."""
         request = self.link.request("POST", "/v1/calls", body)
         request.headers["anchorgate-files"] = "1"
-        response = yield request
+        response = await self._send(request)
         while (refusal := refusal_in(response)) and refusal.code == "content_required":
-            files: list[dict[str, Any]] = []
-            yield partial(_read_into, files, field(refusal.facts, "files", list))
-            response = yield self.link.request("POST", "/v1/calls", {**body, "files": files})
+            files = await self._mode.call(partial(describe_files, field(refusal.facts, "files", list)))
+            response = await self._send(self.link.request("POST", "/v1/calls", {**body, "files": files}))
         return response
 
-    def _until_decided(self, send: Callable[[], Flow[httpx.Response]]) -> Flow[httpx.Response]:
+    async def until_decided(self, send: Callable[[], Awaitable[httpx.Response]]) -> httpx.Response:
+        """The first answer that is not `approval_pending`, or that one when the wait is over."""
         pauses = _pauses(time.monotonic() + self._wait)
         while True:
-            response = yield from send()
+            response = await send()
             if not isinstance(pending := refusal_in(response), ApprovalPending):
                 return response
             approval_id = _id(pending.facts, "approval_id")
             for pause in pauses:
-                yield pause
-                if (yield from self._is_decided(approval_id)):
+                await self._mode.sleep(pause)
+                if await self._is_decided(approval_id):
                     break
             else:
                 return response
 
-    def _is_decided(self, approval_id: str) -> Flow[bool]:
+    async def _is_decided(self, approval_id: str) -> bool:
         try:
-            approval = yield from self._ask("GET", f"/v1/approvals/{approval_id}")
+            approval = await self._ask("GET", f"/v1/approvals/{approval_id}")
             return field(approval, "state", str) != "pending"
         except Unavailable:  # an approval outlives a restart
             return False
         except GatewayError:  # such as a revoked token, which the repeat will be told too
             return True
 
-    def _ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> Flow[dict[str, Any]]:
+    async def _ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         try:
-            return answer_in((yield self.link.request(method, path, body)))
+            return answer_in(await self._send(self.link.request(method, path, body)))
         except httpx.RequestError as error:
             raise _unanswered(error) from error
 
@@ -160,10 +171,6 @@ class Flows:
         match answer.get("nudge"):
             case {"text": str(text)}:
                 self._nudges[self.session.get()] = text
-
-
-def _read_into(files: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> None:
-    files += describe_files(wanted)
 
 
 def _pauses(deadline: float) -> Iterator[float]:
@@ -174,7 +181,7 @@ def _pauses(deadline: float) -> Iterator[float]:
 
 
 def _headed(released: dict[str, Any]) -> str:
-    """Bare, a tool's result would read as the words of whoever's turn the loop puts it in."""
+    """Without a heading, a tool's result would read as the words of whoever's turn the loop puts it in."""
     what = "a tool's result" if released.get("origin") == "tool" else "a prompt"
     return (
         f"Anchorgate: the operator released {what} that was held ({released['id']}). "
@@ -183,14 +190,14 @@ def _headed(released: dict[str, Any]) -> str:
 
 
 def _id(answer: object, name: str) -> str:
-    """It goes into a path."""
+    """An id from an answer. It is checked because it goes into a path."""
     if not _ID.fullmatch(value := field(answer, name, str)):
         raise garbled()
     return value
 
 
 def _cwd() -> str | None:
-    """What the policy reads relative paths against."""
+    """The policy resolves relative paths against this folder."""
     try:
         return str(Path.cwd())
     except OSError:

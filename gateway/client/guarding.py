@@ -1,4 +1,9 @@
-"""Python's values as the gateway sees them: an argument exactly or not at all, a result as well as can be."""
+"""`@guard`: ask the gateway, run the tool, and report its result.
+
+- The tool runs only after a plain yes, and at most once.
+- It runs on the copy of its arguments that was judged, which nobody else can change meanwhile.
+- An argument is shown to the gateway exactly or the call is refused. A result is shown as well as it can be.
+"""
 
 import dataclasses
 import inspect
@@ -10,99 +15,16 @@ from copy import deepcopy
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from functools import wraps
+from functools import partial, wraps
 from pathlib import PurePath
-from typing import Any, NoReturn, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, ParamSpec, Protocol, TypeVar, overload
 from uuid import UUID
 
 from gateway.client.errors import ErrorHeld, Refused
 from gateway.client.flows import Flows
-from gateway.client.link import arun, run
+from gateway.client.link import AWAITING, BLOCKING, run_blocking
 
 _MOST_BITS = 14_000  # Python neither writes nor reads a much longer integer
-
-
-class Unfaithful(ValueError):
-    """JSON would show the operator something other than what the tool gets."""
-
-
-def as_json(value: object) -> Any:
-    match value:
-        case Enum():
-            return as_json(value.value)
-        case int() if value.bit_length() > _MOST_BITS:
-            raise Unfaithful("a number with too many digits")
-        case None | bool() | int():
-            return value
-        case float() if math.isfinite(value):
-            return value
-        case float():
-            raise Unfaithful(f"the number {value}")
-        case str():
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise Unfaithful("half of a surrogate pair") from None
-            return value
-        case date() | time():
-            return value.isoformat()
-        case Decimal() | UUID() | PurePath():
-            return as_json(str(value))
-        case list() | tuple():
-            return [as_json(item) for item in value]
-        case dict() if all(isinstance(key, str) for key in value):
-            return {as_json(key): as_json(item) for key, item in value.items()}
-        case dict():
-            raise Unfaithful("a key that is not text")
-    if (fields := _fields(value)) is None:
-        raise Unfaithful(f"a value of the type {type(value).__name__}")
-    return as_json(fields)
-
-
-def as_text(result: object) -> str:
-    """It never raises, since the tool has run."""
-    if isinstance(result, str):
-        return result
-    try:
-        shown = _shown(result) if isinstance(result, bytes | BaseException) else None
-        return shown or json.dumps(result, ensure_ascii=False, default=_shown)
-    except Exception:
-        try:
-            return str(result)
-        except Exception:
-            return f"<{type(result).__name__}>"
-
-
-def _shown(value: object) -> Any:
-    if isinstance(value, BaseException):
-        return f"{type(value).__name__}: {value}"
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return _fields(value) or _attributes(value) or str(value)
-
-
-def _attributes(value: object) -> dict[str, Any] | None:
-    """An object that says nothing of itself as text can still carry text into a graph's state."""
-    kind = type(value)
-    is_mute = kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__
-    return getattr(value, "__dict__", None) if is_mute else None
-
-
-def _fields(value: Any) -> dict[str, Any] | None:
-    """Not `model_dump`, whose serializers and exclusions can hide what the tool will read."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
-    # If nobody has imported pydantic, this is none of its models.
-    if (pydantic := sys.modules.get("pydantic")) and isinstance(value, pydantic.BaseModel):
-        return {**(value.__pydantic_private__ or {}), **(value.model_extra or {}), **vars(value)}
-    return None
-
-
-# MERGED
-# `@guard`: ask, run, report.
-#
-# - The tool runs only after a plain yes, and at most once.
-# - It runs on the copy of its arguments that was judged, which nobody else can change meanwhile.
 
 
 P = ParamSpec("P")
@@ -128,35 +50,57 @@ def guarded(
     name = tool or function.__name__
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise _lazy(name)
-    parameters, link = _Parameters(function, ignore), flows.link
+    parameters, is_async = _Parameters(function, ignore), inspect.iscoroutinefunction(function)
+    flows = flows.using(AWAITING if is_async else BLOCKING)
 
+    async def permitted(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Run:
+        bound, judged = parameters.bind(args, kwargs)
+        call_id = await flows.permit(name, judged)
+        return _Run(partial(function, *bound.args, **bound.kwargs), partial(flows.report, call_id))
+
+    # A plain tool is called outside any coroutine, which would turn its StopIteration into another error.
     @wraps(function)
     def blocking(*args: Any, **kwargs: Any) -> Any:
-        bound, judged = parameters.fix(args, kwargs)
-        call_id = run(flows.permit(name, judged), link.send)
-        try:
-            result = _finished(name, function(*bound.args, **bound.kwargs))
-        except Exception as error:
-            if not (stub := run(flows.report(call_id, as_text(error)), link.send)):
-                raise
-        else:
-            return _shown_guarding(result, run(flows.report(call_id, as_text(result)), link.send))
-        _raise_held(stub)
+        with (run := run_blocking(permitted(args, kwargs))):
+            run.result = _finished(name, run.start())
+        return run.outcome(run_blocking(run.report()))
 
     @wraps(function)
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        bound, judged = parameters.fix(args, kwargs)
-        call_id = await arun(flows.permit(name, judged), link.asend)
-        try:
-            result = _finished(name, await function(*bound.args, **bound.kwargs))
-        except Exception as error:
-            if not (stub := await arun(flows.report(call_id, as_text(error)), link.asend)):
-                raise
-        else:
-            return _shown_guarding(result, await arun(flows.report(call_id, as_text(result)), link.asend))
-        _raise_held(stub)
+        with (run := await permitted(args, kwargs)):
+            run.result = _finished(name, await run.start())
+        return run.outcome(await run.report())
 
-    return awaiting if inspect.iscoroutinefunction(function) else blocking
+    return awaiting if is_async else blocking
+
+
+@dataclasses.dataclass
+class _Run:
+    """One permitted call of a tool. As a context manager, it keeps the tool's error for screening."""
+
+    start: Callable[[], Any]
+    send_result: Callable[[str], Coroutine[Any, Any, str | None]]
+    result: object = None
+    error: Exception | None = None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self.error = error if isinstance(error, Exception) else None
+        return self.error is not None
+
+    async def report(self) -> str | None:
+        return await self.send_result(_as_text(self.result if self.error is None else self.error))
+
+    def outcome(self, stub: str | None) -> object:
+        """The tool's result or error, or the stub in its place. No traceback leads to a held error."""
+        if self.error is not None:
+            raise ErrorHeld("error_held", stub) if stub else self.error
+        if not stub:
+            return self.result
+        # A pair stays a pair, with nothing of either half: LangChain takes one as `(content, artifact)`.
+        return (stub, None) if type(self.result) is tuple and len(self.result) == 2 else stub
 
 
 class _Parameters:
@@ -169,7 +113,7 @@ class _Parameters:
         if owner and not owner.endswith("<locals>"):
             self._ignored |= {"self", "cls"}.intersection(list(self._signature.parameters)[:1])
 
-    def fix(
+    def bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[inspect.BoundArguments, dict[str, Any]]:
         """The arguments to run with, and the same as the policy sees them: by name, defaults included."""
@@ -189,10 +133,10 @@ class _Parameters:
 
 def _copied(name: str, value: object) -> tuple[Any, Any]:
     try:
-        as_json(value)  # first, so that nothing is copied that cannot be: a socket, a lock
+        _as_json(value)  # first, so that nothing is copied that cannot be: a socket, a lock
         copy = deepcopy(value)
-        return copy, as_json(copy)
-    except Unfaithful as error:
+        return copy, _as_json(copy)
+    except _Unrepresentable as error:
         raise _unjudgeable(name, str(error)) from None
     except RecursionError:
         raise _unjudgeable(name, "too many levels") from None
@@ -211,13 +155,6 @@ def _finished(name: str, result: R) -> R:
     return result
 
 
-def _shown_guarding(result: object, stub: str | None) -> object:
-    """A pair stays a pair, with nothing of either half: LangChain takes one as `(content, artifact)`."""
-    if not stub:
-        return result
-    return (stub, None) if type(result) is tuple and len(result) == 2 else stub
-
-
 def _lazy(name: str) -> TypeError:
     return TypeError(
         f"{name} would do its work after it returns, past the verdict and the screening. "
@@ -225,6 +162,78 @@ def _lazy(name: str) -> TypeError:
     )
 
 
-def _raise_held(stub: str) -> NoReturn:
-    """Called outside the `except`, so that no traceback shows the held text as this error's context."""
-    raise ErrorHeld("error_held", stub)
+class _Unrepresentable(ValueError):
+    """JSON would show the operator something other than what the tool gets."""
+
+
+def _as_json(value: object) -> Any:
+    """An argument as the policy and the operator see it. Raises _Unrepresentable."""
+    match value:
+        case Enum():
+            return _as_json(value.value)
+        case int() if value.bit_length() > _MOST_BITS:
+            raise _Unrepresentable("a number with too many digits")
+        case None | bool() | int():
+            return value
+        case float() if math.isfinite(value):
+            return value
+        case float():
+            raise _Unrepresentable(f"the number {value}")
+        case str():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise _Unrepresentable("half of a surrogate pair") from None
+            return value
+        case date() | time():
+            return value.isoformat()
+        case Decimal() | UUID() | PurePath():
+            return _as_json(str(value))
+        case list() | tuple():
+            return [_as_json(item) for item in value]
+        case dict() if all(isinstance(key, str) for key in value):
+            return {_as_json(key): _as_json(item) for key, item in value.items()}
+        case dict():
+            raise _Unrepresentable("a key that is not text")
+    if (fields := _fields(value)) is None:
+        raise _Unrepresentable(f"a value of the type {type(value).__name__}")
+    return _as_json(fields)
+
+
+def _as_text(result: object) -> str:
+    """A result as text. This never raises, since the tool has run."""
+    if isinstance(result, str):
+        return result
+    try:
+        shown = _shown(result) if isinstance(result, bytes | BaseException) else None
+        return shown or json.dumps(result, ensure_ascii=False, default=_shown)
+    except Exception:
+        try:
+            return str(result)
+        except Exception:
+            return f"<{type(result).__name__}>"
+
+
+def _shown(value: object) -> Any:
+    if isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}"
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return _fields(value) or _attributes(value) or str(value)
+
+
+def _attributes(value: object) -> dict[str, Any] | None:
+    """An object with no `str` or `repr` of its own can still carry text into a graph's state."""
+    kind = type(value)
+    is_opaque = kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__
+    return getattr(value, "__dict__", None) if is_opaque else None
+
+
+def _fields(value: Any) -> dict[str, Any] | None:
+    """This avoids `model_dump`, whose serializers and exclusions can hide what the tool will read."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    # If nobody has imported pydantic, this is none of its models.
+    if (pydantic := sys.modules.get("pydantic")) and isinstance(value, pydantic.BaseModel):
+        return {**(value.__pydantic_private__ or {}), **(value.model_extra or {}), **vars(value)}
+    return None

@@ -1,7 +1,8 @@
-"""The way to the gateway: its address, the token, and the only two places where I/O happens.
+"""The connection to the gateway, and the two ways of waiting for it.
 
-Every exchange is written once, as a `Flow`: a generator that yields requests and pauses, and is sent the
-responses. `run` carries one out by blocking, and `arun` by awaiting.
+Every exchange is written once, as a coroutine that does all its waiting through a `Mode`. `AWAITING` hands
+each wait to asyncio. `BLOCKING` does it on the spot and never suspends, so `run_blocking` can take such a
+coroutine to its end with no event loop, even in a thread where one is running.
 """
 
 import asyncio
@@ -10,22 +11,74 @@ import logging
 import os
 import ssl
 import time
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Callable, Coroutine
 from functools import cache
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import httpx
 
 from gateway.client.sealing import KEY_HEADER, Seal, key_from, key_in
 
-logger = logging.getLogger("gateway.client")
-
 T = TypeVar("T")
 
-Step = httpx.Request | float | Callable[[], None]  # a number is a pause in seconds, and a function blocks
-Flow = Generator[Step, httpx.Response, T]
+logger = logging.getLogger("gateway.client")
 
 _DEFAULT_URL = "http://127.0.0.1:8470"
+
+
+class _Blocking:
+    def transport(self, library: ModuleType, tls: ssl.SSLContext) -> Any:
+        return library.HTTPTransport(verify=tls)
+
+    async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
+        return cast(httpx.Response, transport.handle_request(request))
+
+    async def read(self, message: httpx.Request | httpx.Response) -> None:
+        message.read()
+
+    async def close(self, opened: Any) -> None:
+        opened.close()
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)  # noqa: ASYNC251 (blocking is this mode's purpose)
+
+    async def call(self, blocking: Callable[[], T]) -> T:
+        return blocking()
+
+
+class _Awaiting:
+    def transport(self, library: ModuleType, tls: ssl.SSLContext) -> Any:
+        return library.AsyncHTTPTransport(verify=tls)
+
+    async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
+        return cast(httpx.Response, await transport.handle_async_request(request))
+
+    async def read(self, message: httpx.Request | httpx.Response) -> None:
+        await message.aread()
+
+    async def close(self, opened: Any) -> None:
+        await opened.aclose()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def call(self, blocking: Callable[[], T]) -> T:
+        return await asyncio.to_thread(blocking)
+
+
+Mode = _Blocking | _Awaiting
+BLOCKING, AWAITING = _Blocking(), _Awaiting()
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a coroutine that waits only through `BLOCKING`."""
+    try:
+        work.send(None)
+    except StopIteration as end:
+        return cast(T, end.value)
+    work.close()
+    raise RuntimeError("A blocking call tried to wait for an event loop.")
 
 
 class Unproven(httpx.TransportError):
@@ -56,7 +109,7 @@ class Link:
         )
 
     def authorize(self, request: httpx.Request) -> Seal | None:
-        """A seal serves once, so this is called each time that a request is sent."""
+        """Adds the credentials. A seal is valid once, so this is called each time that a request is sent."""
         if self._key is None:
             request.headers["authorization"] = f"Bearer {self._token}"
             return None
@@ -66,7 +119,10 @@ class Link:
         return seal
 
     def is_proven(self, response: httpx.Response, seal: Seal | None, *, read: bool = True) -> bool:
-        """A token from release 0.1 names no key. The first key that a reply offers then stands for good."""
+        """Whether the gateway gave this reply.
+
+        A token from release 0.1 names no key, so the first key that a reply offers is trusted from then on.
+        """
         if seal is None:
             if self._key is None and (offered := key_from(response.headers.get(KEY_HEADER, ""))):
                 logger.warning("This token does not name its gateway, so the first answer is trusted.")
@@ -74,24 +130,17 @@ class Link:
             return True
         return seal.proves(response.status_code, dict(response.headers), response.content if read else None)
 
-    # A connection for each request, so that a client may be shared among threads, event loops and forks, and
-    # has nothing to close. A bare transport follows no redirect and reads no proxy variable.
+    async def send(self, request: httpx.Request, mode: Mode) -> httpx.Response:
+        """Each request has its own connection, so threads, event loops and forks can share a client.
 
-    def send(self, request: httpx.Request) -> httpx.Response:
-        seal = self.authorize(request)
-        with httpx.HTTPTransport(verify=self.tls) as transport:
-            response = transport.handle_request(request)
-            response.read()
-        return self._proven(response, seal)
-
-    async def asend(self, request: httpx.Request) -> httpx.Response:
-        seal = self.authorize(request)
-        async with httpx.AsyncHTTPTransport(verify=self.tls) as transport:
-            response = await transport.handle_async_request(request)
-            await response.aread()
-        return self._proven(response, seal)
-
-    def _proven(self, response: httpx.Response, seal: Seal | None) -> httpx.Response:
+        A bare transport follows no redirect and reads no proxy variable, so the token goes nowhere else.
+        """
+        seal, transport = self.authorize(request), mode.transport(httpx, self.tls)
+        try:
+            response = await mode.send(transport, request)
+            await mode.read(response)
+        finally:
+            await mode.close(transport)
         if not self.is_proven(response, seal):
             raise Unproven("The answer does not come from this token's gateway.")
         return response
@@ -99,50 +148,6 @@ class Link:
     @property
     def tls(self) -> ssl.SSLContext:
         return _tls(self.url.scheme)
-
-
-def run(flow: Flow[T], send: Callable[[httpx.Request], httpx.Response]) -> T:
-    try:
-        step = next(flow)
-        while True:
-            if isinstance(step, int | float):
-                time.sleep(step)
-                step = next(flow)
-                continue
-            if callable(step):
-                step()
-                step = next(flow)
-                continue
-            try:
-                response = send(step)
-            except httpx.RequestError as error:
-                step = flow.throw(error)
-            else:
-                step = flow.send(response)
-    except StopIteration as end:
-        return cast(T, end.value)
-
-
-async def arun(flow: Flow[T], send: Callable[[httpx.Request], Awaitable[httpx.Response]]) -> T:
-    try:
-        step = next(flow)
-        while True:
-            if isinstance(step, int | float):
-                await asyncio.sleep(step)
-                step = next(flow)
-                continue
-            if callable(step):
-                await asyncio.to_thread(step)
-                step = next(flow)
-                continue
-            try:
-                response = await send(step)
-            except httpx.RequestError as error:
-                step = flow.throw(error)
-            else:
-                step = flow.send(response)
-    except StopIteration as end:
-        return cast(T, end.value)
 
 
 def http_url(text: str) -> httpx.URL:

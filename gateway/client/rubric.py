@@ -3,7 +3,7 @@
 The model only answers. Whether the answers mean "compact" is worked out here, and anything unclear means
 "continue": waiting costs some tokens, while a summary at the wrong moment loses work.
 
-The client library imports this, so only a user's own file loads anything of the server: its YAML checker.
+The checker of YAML files loads pydantic, so it is imported only for a user's own rubric.
 """
 
 import re

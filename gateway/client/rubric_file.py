@@ -1,4 +1,4 @@
-"""The shape of a rubric's YAML file."""
+"""The shape of a rubric's YAML file. It is apart from `rubric` because it loads pydantic."""
 
 from typing import Annotated, Literal
 

@@ -10,39 +10,66 @@
 
 import sys
 from collections.abc import Mapping
+from functools import partial
 from types import ModuleType
-from typing import cast
+from typing import Any, cast
 from urllib.parse import quote
 
 import httpx
 
-from gateway.client.answers import PROBLEM, is_refusal, is_relayed
 from gateway.client.clients import BaseClient
-from gateway.client.errors import Refused
-from gateway.client.link import arun, http_url, run
+from gateway.client.errors import PROBLEM, Refused, is_refusal, is_relayed
+from gateway.client.link import AWAITING, BLOCKING, Mode, http_url, run_blocking
 from gateway.client.sealing import Seal
 
 _REPLACED = (b"authorization", b"host", b"content-length", b"transfer-encoding")
 
 
-class _Routes:
-    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None) -> None:
-        self._flows = client._flows
-        self.link, self.until_decided = self._flows.link, self._flows.until_decided
+class _Sender:
+    """All that the two transports do."""
+
+    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None, mode: Mode) -> None:
+        self._flows, self._link, self._mode = client._flows.using(mode), client._flows.link, mode
+        self._pools: dict[ModuleType, Any] = {}
         routes = [
             (http_url(url), f"/proxy/{quote(name, safe='')}") for name, url in (upstreams or {}).items()
         ]
-        routes.append((self.link.at(b"/proxy"), "/proxy"))  # the gateway's links lead here
+        routes.append((self._link.at(b"/proxy"), "/proxy"))  # the gateway's links lead here
         self._routes = sorted(routes, key=lambda route: -len(route[0].raw_path))
 
-    def through_gateway(self, asked: httpx.Request) -> httpx.Request:
+    async def handle(self, request: httpx.Request) -> httpx.Response:
+        await self._mode.read(request)
+        return await self._flows.until_decided(partial(self._send, self._through_gateway(request)))
+
+    async def close(self) -> None:
+        for pool in self._pools.values():
+            await self._mode.close(pool)
+
+    async def _send(self, call: httpx.Request) -> httpx.Response:
+        if (library := _library_of(call)) not in self._pools:
+            self._pools.setdefault(library, self._mode.transport(library, self._link.tls))
+        seal = self._link.authorize(call)
+        try:
+            response = await self._mode.send(self._pools[library], call)
+            if not is_relayed(response):
+                await self._mode.read(response)
+        except (library.ConnectError, library.ConnectTimeout, library.PoolTimeout):
+            raise
+        except library.RequestError:
+            return _unknown(library)
+        if self._is_the_gateways(response, seal):
+            return response
+        await self._mode.close(response)
+        return _unknown(library)
+
+    def _through_gateway(self, asked: httpx.Request) -> httpx.Request:
         """The body has been read, so that a repeat is the same bytes even if they came from a stream."""
         headers = [pair for pair in asked.headers.raw if pair[0].lower() not in _REPLACED]
         if (session := self._flows.session.get()) and "anchorgate-session" not in asked.headers:
             headers.append((b"anchorgate-session", session.encode()))
         timeouts = dict(asked.extensions.get("timeout", {}))
         if timeouts.get("read") is not None:  # httpx's default is shorter than the gateway holds a call
-            timeouts["read"] = max(timeouts["read"], self.link.timeout)
+            timeouts["read"] = max(timeouts["read"], self._link.timeout)
         call: httpx.Request = _library_of(asked).Request(
             asked.method,
             str(self._url_for(asked.url)),
@@ -52,11 +79,11 @@ class _Routes:
         )
         return call
 
-    def is_the_gateways(self, response: httpx.Response, seal: Seal | None) -> bool:
+    def _is_the_gateways(self, response: httpx.Response, seal: Seal | None) -> bool:
         """An upstream's reply is still to be streamed, and the gateway's own has been read."""
         if is_relayed(response):
-            return self.link.is_proven(response, seal, read=False)
-        return is_refusal(response) and self.link.is_proven(response, seal)
+            return self._link.is_proven(response, seal, read=False)
+        return is_refusal(response) and self._link.is_proven(response, seal)
 
     def _url_for(self, url: httpx.URL) -> httpx.URL:
         for base, prefix in self._routes:
@@ -64,7 +91,7 @@ class _Routes:
             if _origin(url) == _origin(base) and url.raw_path.startswith(root):
                 rest = url.raw_path.removeprefix(root)
                 if rest[:1] in (b"", b"/", b"?"):
-                    return self.link.at(prefix.encode() + rest)
+                    return self._link.at(prefix.encode() + rest)
         raise Refused("unknown_upstream", f"This URL on {url.host} belongs to no upstream. Nothing was sent.")
 
 
@@ -72,72 +99,26 @@ class Transport(httpx.BaseTransport):
     """For `httpx.Client(transport=…)`. `upstreams` maps names in gateway.yaml to the tool's base URLs."""
 
     def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None = None) -> None:
-        self._routes = _Routes(client, upstreams)
-        self._pools: dict[ModuleType, httpx.HTTPTransport] = {}
+        self._sender = _Sender(client, upstreams, BLOCKING)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        request.read()
-        call, link = self._routes.through_gateway(request), self._routes.link
-        return run(
-            self._routes.until_decided(call), lambda step: (self._send if step is call else link.send)(step)
-        )
+        return run_blocking(self._sender.handle(request))
 
     def close(self) -> None:
-        for pool in self._pools.values():
-            pool.close()
-
-    def _send(self, call: httpx.Request) -> httpx.Response:
-        if (library := _library_of(call)) not in self._pools:
-            self._pools.setdefault(library, library.HTTPTransport(verify=self._routes.link.tls))
-        seal = self._routes.link.authorize(call)
-        try:
-            response = self._pools[library].handle_request(call)
-            if not is_relayed(response):
-                response.read()
-        except (library.ConnectError, library.ConnectTimeout, library.PoolTimeout):
-            raise
-        except library.RequestError:
-            return _unknown(library)
-        if self._routes.is_the_gateways(response, seal):
-            return response
-        response.close()
-        return _unknown(library)
+        run_blocking(self._sender.close())
 
 
 class AsyncTransport(httpx.AsyncBaseTransport):
     """`Transport` for `httpx.AsyncClient`."""
 
     def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None = None) -> None:
-        self._routes = _Routes(client, upstreams)
-        self._pools: dict[ModuleType, httpx.AsyncHTTPTransport] = {}
+        self._sender = _Sender(client, upstreams, AWAITING)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        await request.aread()
-        call, link = self._routes.through_gateway(request), self._routes.link
-        return await arun(
-            self._routes.until_decided(call), lambda step: (self._send if step is call else link.asend)(step)
-        )
+        return await self._sender.handle(request)
 
     async def aclose(self) -> None:
-        for pool in self._pools.values():
-            await pool.aclose()
-
-    async def _send(self, call: httpx.Request) -> httpx.Response:
-        if (library := _library_of(call)) not in self._pools:
-            self._pools[library] = library.AsyncHTTPTransport(verify=self._routes.link.tls)
-        seal = self._routes.link.authorize(call)
-        try:
-            response = await self._pools[library].handle_async_request(call)
-            if not is_relayed(response):
-                await response.aread()
-        except (library.ConnectError, library.ConnectTimeout, library.PoolTimeout):
-            raise
-        except library.RequestError:
-            return _unknown(library)
-        if self._routes.is_the_gateways(response, seal):
-            return response
-        await response.aclose()
-        return _unknown(library)
+        await self._sender.close()
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

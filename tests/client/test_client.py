@@ -22,11 +22,7 @@ def test_importing_it_loads_none_of_the_server():
         *loaded
     }
     others = {name for name in loaded if name.startswith("gateway.") and name.split(".")[1] != "client"}
-    assert {name for name in others if name.count(".") > 1} == {
-        "gateway.client.rubric",
-        "gateway.base.folding",
-    }
-    assert {name.split(".")[1] for name in others} == {"compaction", "provenance"}
+    assert others == {"gateway.base", "gateway.base.folding"}
 
 
 def test_the_environment_gives_an_agents_token_and_never_the_operators(gateway, agent, monkeypatch):

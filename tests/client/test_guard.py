@@ -244,6 +244,20 @@ def test_an_exception_is_the_result_and_is_raised_as_it_was(gateway, agent, tool
     assert results(gateway, agent) == ["OSError: The disk is full"]
 
 
+def test_a_plain_tool_needs_no_event_loop_and_may_run_inside_one(gateway, agent):
+    client = connect(agent)
+    first_of = client.guard(lambda names: next(iter(names)), tool="look_up")
+    with_own_loop = client.guard(lambda: asyncio.run(asyncio.sleep(0, "slept")), tool="look_up")
+
+    async def in_a_loop():
+        return first_of(["Aoi"])
+
+    assert (asyncio.run(in_a_loop()), with_own_loop()) == ("Aoi", "slept")
+    with pytest.raises(StopIteration):
+        first_of([])
+    assert results(gateway, agent) == ["Aoi", "slept", "StopIteration: "]
+
+
 def test_a_held_result_or_error_is_replaced_by_its_stub(agent, tool):
     stub = done(tool(connect(agent), "look_up", lambda: [{"body": SUSPECT}])())
     with pytest.raises(ErrorHeld) as held:

@@ -120,9 +120,7 @@ def test_a_faulty_rubric_names_its_line(tmp_path, old, new, complaint):
 
 @pytest.mark.parametrize("name", ["agent", "math"])
 def test_a_preset_passes_the_checks_of_a_users_file(name):
-    assert load_rubric(files("gateway.diagnosis.compaction") / "rubrics" / f"{name}.yaml") == load_rubric(
-        name
-    )
+    assert load_rubric(files("gateway.client") / "rubrics" / f"{name}.yaml") == load_rubric(name)
 
 
 def test_an_unknown_preset_lists_the_known_ones():

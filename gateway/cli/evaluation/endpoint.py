@@ -6,9 +6,10 @@ from typing import Any
 
 import httpx
 
+from gateway.base.folding import single_spaced
 from gateway.cli.evaluation.tasks import Tool
-from gateway.client.compacting.messages import Result, is_overflow
 from gateway.client.link import http_url
+from gateway.client.messages import Result, is_overflow
 
 _PAUSES = (1, 4, 16)  # seconds, before each further try
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
@@ -52,7 +53,7 @@ class Endpoint:
             except ValueError:
                 raise EndpointError(f"{self._url} did not answer with JSON.") from None
         said = response.text.replace(self._key, "[key]") if self._key else response.text
-        problem = f"{self._url} answered {response.status_code}: {' '.join(said.split())[:300]}"
+        problem = f"{self._url} answered {response.status_code}: {single_spaced(said)[:300]}"
         if response.status_code in _MISCONFIGURED or response.is_redirect:
             raise Unreachable(problem)
         raise Overflow(problem) if is_overflow(said) else EndpointError(problem)

@@ -2,13 +2,13 @@
 
 import json
 import re
-import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from gateway.base.document import Document, DocumentError, Problem, Section, suggestion
+from gateway.base.folding import fold_words
 
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]  # what both vendors accept
@@ -18,7 +18,6 @@ _Several = Annotated[
     Field(min_length=1),
 ]
 _MARKED = re.compile(r".*\banswer\b[*_ ]*:\s*(.+?)(?:\n\s*\n|\Z)", re.DOTALL)
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 class Tool(Section):
@@ -98,4 +97,4 @@ def load_tasks(file: Path) -> TaskFile:
 
 
 def _plain(text: str) -> str:
-    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", text).casefold().replace("−", "-").strip())
+    return fold_words(text).replace("−", "-").strip()

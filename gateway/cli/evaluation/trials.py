@@ -1,4 +1,7 @@
-"""One task under one way of compacting."""
+"""Running one task under one way of compacting, and adding such trials up.
+
+Every trial counts towards accuracy, however it ended, and every request counts towards cost.
+"""
 
 import secrets
 from collections import Counter
@@ -8,9 +11,9 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from gateway.cli.evaluation.endpoint import Endpoint, EndpointError, Overflow, Unreachable
 from gateway.cli.evaluation.tasks import Task, TaskFile
-from gateway.client.compacting.handover import Brief
-from gateway.client.compacting.history import History
-from gateway.client.compacting.messages import (
+from gateway.client.conversation import Brief, History
+from gateway.client.link import run_blocking
+from gateway.client.messages import (
     Result,
     Turn,
     Usage,
@@ -19,13 +22,26 @@ from gateway.client.compacting.messages import (
     read_turn,
     read_usage,
 )
-from gateway.client.compacting.scheduler import Ask, LookUp, Need, Scheduler, Timing, run
 from gateway.client.rubric import Rubric
+from gateway.client.scheduler import Purpose, Scheduler, Timing
 
 Mode = Literal["none", "fixed", "self"]
 Ending = Literal["right", "wrong", "overflow", "out_of_rounds", "error"]
 
 _NO_RESULT = "Error: nothing was found for this call."
+
+
+class _NoGateway:
+    """A trial records nothing, so nothing is found and a brief is empty."""
+
+    async def ready(self) -> None:
+        pass
+
+    async def hits(self, phrase: str) -> list[Any]:
+        return []
+
+    async def reground(self, summary: str) -> Brief:
+        return Brief()
 
 
 @dataclass(frozen=True)
@@ -54,7 +70,7 @@ class Trial:
     def __post_init__(self) -> None:
         # Without a first line of its own, a later trial would be served from an earlier one's cache.
         self._system = f"Run {secrets.token_hex(4)}.\n{self.setup.content.system}".strip()
-        self._course = Scheduler(self.setup.rubric, self.setup.timing)
+        self._scheduler = Scheduler(self.setup.rubric, self.setup.timing, self._ask_model, _NoGateway())
 
     def play(self) -> "Trial":
         try:
@@ -90,8 +106,8 @@ class Trial:
         is_due = self.mode == "fixed" and History(messages).tokens(usage) >= self.setup.interval
         if self.mode != "self" and not is_due:
             return messages
-        messages = run(self._course.step(messages, usage, force=is_due), self._meet)
-        last = self._course.last
+        messages = run_blocking(self._scheduler.step(messages, usage, force=is_due))
+        last = self._scheduler.last
         if isinstance(last.error, EndpointError) and not isinstance(last.error, Overflow):
             raise last.error  # carrying on would pass for a model that chose not to compact
         self.compactions += last.compacted
@@ -102,10 +118,8 @@ class Trial:
         found = [(call.id, self.setup.content.result(self.task, *call[1:])) for call in turn.calls]
         return [Result(call_id, text or _NO_RESULT, text is None) for call_id, text in found]
 
-    def _meet(self, need: Need) -> Any:
-        if isinstance(need, Ask):
-            return self._ask(need.purpose, need.messages)
-        return [] if isinstance(need, LookUp) else Brief()  # there is no gateway
+    async def _ask_model(self, purpose: Purpose, messages: list[Any]) -> Any:
+        return self._ask(purpose, messages)
 
     def _ask(self, purpose: str, messages: list[Any]) -> Any:
         response = self.setup.endpoint.ask(self._system, self.setup.content.tools, messages)
@@ -121,10 +135,6 @@ class Trial:
         if sum(usage) > (window := self.setup.timing.window):
             raise Overflow(f"{sum(usage)} tokens do not fit a context window of {window}.")
         return response
-
-
-# MERGED
-# Adding trials up. Every trial counts towards accuracy, however it ended, and every request towards cost.
 
 
 class Prices(NamedTuple):

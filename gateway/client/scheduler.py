@@ -1,4 +1,4 @@
-"""When to compact, and how: one generator that yields what it needs, and is sent the answer or the error.
+"""When to compact a conversation, and how.
 
 - The caller's list is never changed. It is replaced only after a whole summary is on record and the brief
   is in hand, so any failure leaves the conversation as it was.
@@ -6,15 +6,15 @@
 """
 
 from collections import deque
-from collections.abc import Awaitable, Callable, Generator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar
 
 from gateway.base.folding import fold
-from gateway.client.compacting.handover import Brief, Handover, operators_own, ready
-from gateway.client.compacting.history import History
-from gateway.client.compacting.messages import (
+from gateway.client.conversation import Brief, Handover, History, acknowledgement, operators_own
+from gateway.client.errors import GatewayError
+from gateway.client.messages import (
     Reply,
     Turn,
     estimate,
@@ -23,14 +23,14 @@ from gateway.client.compacting.messages import (
     read_reply,
     read_turn,
 )
-from gateway.client.errors import GatewayError
 from gateway.client.rubric import Quote, Rubric
 
 T = TypeVar("T")
 Purpose = Literal["probe", "summary"]
+Ask = Callable[[Purpose, list[Any]], Awaitable[Any]]  # sends messages, and returns the model's response
 
 _KEPT_SHARE = 0.1  # of the window, for the messages that stay beside a summary
-_DIGEST_SHARES = (0.6, 0.3, 0.15)  # of the window; our count of tokens is only an estimate
+_TEXT_SHARES = (0.6, 0.3, 0.15)  # of the window; our count of tokens is only an estimate
 _CRAMPED = 0.75  # of the backstop
 _REMEMBERED = 16  # compactions, whose work a quotation may still come from
 _SUMMARISE = (
@@ -40,31 +40,17 @@ _SUMMARISE = (
 )
 
 
-class Ask(NamedTuple):
-    """Answered with the endpoint's response."""
+class Gateway(Protocol):
+    """What a compaction needs of the gateway."""
 
-    purpose: Purpose
-    messages: list[Any]
+    async def ready(self) -> object:
+        """Raises unless it is up. Otherwise a summary would be paid for and then thrown away."""
 
+    async def hits(self, phrase: str) -> list[Any]:
+        """Where the reality check finds the phrase."""
 
-class Reach:
-    """Answered if the gateway is up. Otherwise a summary would be paid for, and thrown away."""
-
-
-class LookUp(NamedTuple):
-    """Answered with the reality check's hits."""
-
-    phrase: str
-
-
-class Reground(NamedTuple):
-    """Answered with a `Brief`, once the summary is on record."""
-
-    summary: str
-
-
-Need = Ask | Reach | LookUp | Reground
-Steps = Generator[Need, Any, T]
+    async def reground(self, summary: str) -> Brief:
+        """Puts the summary on record, and returns the brief for it."""
 
 
 @dataclass(frozen=True)
@@ -95,18 +81,20 @@ class _Unusable(Exception):
 
 
 class Scheduler:
-    """One conversation's compactions."""
+    """Decides when one conversation is compacted, and does it."""
 
-    def __init__(self, rubric: Rubric, timing: Timing) -> None:
+    def __init__(self, rubric: Rubric, timing: Timing, ask: Ask, gateway: Gateway) -> None:
         self._rubric = rubric
         self._timing = timing
+        self._ask_model = ask
+        self._gateway = gateway
         self._handover = Handover(int(timing.window * _KEPT_SHARE))
         self._probed_at: int | None = None
         self._replaced: deque[str] = deque(maxlen=_REMEMBERED)  # folded
         self._in_turns = False
         self.last = Outcome(False, "no step yet")
 
-    def step(self, messages: list[T], usage: Any, force: bool = False) -> Steps[list[T]]:
+    async def step(self, messages: list[T], usage: Any, force: bool = False) -> list[T]:
         history = History(messages)
         tokens = history.tokens(usage)
         forced = "forced" if force else "the backstop is reached" if self._is_full(history, tokens) else None
@@ -114,10 +102,10 @@ class Scheduler:
             self.last = Outcome(False, reason)
             return messages
         try:
-            yield Reach()
-            self.last = Outcome(True, forced) if forced else (yield from self._probe(history))
+            await self._gateway.ready()
+            self.last = Outcome(True, forced) if forced else await self._probe(history)
             if self.last.compacted:
-                return (yield from self._compact(messages, history, tokens, bool(forced)))
+                return await self._compact(messages, history, tokens, bool(forced))
         except Exception as error:  # `ask` is the caller's function, and may raise anything
             self.last = Outcome(False, f"failed: {str(error) or type(error).__name__}", error)
         return messages
@@ -147,17 +135,17 @@ class Scheduler:
             return "probed lately"
         return "the same call keeps failing" if history.failing else None
 
-    def _probe(self, history: History) -> Steps[Outcome]:
+    async def _probe(self, history: History) -> Outcome:
         self._probed_at = history.rounds
-        reply = yield from self._ask("probe", history, self._rubric.probe)
+        reply = await self._ask("probe", history, self._rubric.probe)
         judgement = self._rubric.judge(reply.words)
         for quote in dict.fromkeys(judgement.quotes) if judgement.compact else ():
-            if not (yield from self._exists(quote, history)):
+            if not await self._exists(quote, history):
                 return Outcome(False, f"evidence not found: {quote.text!r}")
         return Outcome(judgement.compact, judgement.reason)
 
-    def _exists(self, quote: Quote, history: History) -> Steps[bool]:
-        """A summary is no witness, since it may be made up.
+    async def _exists(self, quote: Quote, history: History) -> bool:
+        """Whether the quoted words really occurred. A summary is no evidence, since it may be made up.
 
         Nor is a call or a result in the log: where the model is reached through the gateway, those also hold
         each summary, and the very answer that is being checked.
@@ -165,24 +153,23 @@ class Scheduler:
         older = () if quote.recent else (history.folded_opening, *self._replaced)
         if any(fold(quote.text) in text for text in (history.folded_work, *older)):
             return True
-        hits = [] if quote.recent or not history.handover else (yield LookUp(quote.text))
+        hits = [] if quote.recent or not history.handover else await self._gateway.hits(quote.text)
         return any(hit["origin"] not in ("summary", "gateway") and "tool" not in hit for hit in hits)
 
-    def _ask(self, purpose: Purpose, history: History, question: str) -> Steps[Reply]:
+    async def _ask(self, purpose: Purpose, history: History, question: str) -> Reply:
         """Some endpoints, such as Mistral's, refuse a question straight behind a result."""
         while True:
             try:
-                return read_reply(
-                    (yield Ask(purpose, history.followed_by(question, in_turns=self._in_turns)))
-                )
+                messages = history.followed_by(question, in_turns=self._in_turns)
+                return read_reply(await self._ask_model(purpose, messages))
             except Exception as error:
                 if self._in_turns or not is_out_of_turn(error):
                     raise
                 self._in_turns = True
 
-    def _compact(self, messages: list[Any], history: History, tokens: int, forced: bool) -> Steps[list[Any]]:
-        summary = yield from self._summary(history, tokens, forced)
-        brief = yield from self._with_earlier_messages((yield Reground(summary)), history)
+    async def _compact(self, messages: list[Any], history: History, tokens: int, forced: bool) -> list[Any]:
+        summary = await self._summary(history, tokens, forced)
+        brief = await self._with_earlier_messages(await self._gateway.reground(summary), history)
         # Another task or thread may have added to the caller's list meanwhile.
         added = [read_turn(message) for message in messages[len(history.turns) :]]
         if any(turn.role == "assistant" or turn.results for turn in added):
@@ -190,69 +177,41 @@ class Scheduler:
         unanswered = [*history.unanswered, *added]
         written = self._handover.write(summary, brief, history.handover, history.work, history.instructions)
         if any(turn.is_prompt for turn in unanswered) or history.work[-1].role == "assistant":
-            written.append(ready())
+            written.append(acknowledgement())
         self._probed_at = None
         self._replaced.append(history.folded_work)
         return [*_messages(history.opening), *written, *_messages(unanswered)]
 
-    def _with_earlier_messages(self, brief: Brief, history: History) -> Steps[Brief]:
-        """A brief has only the operator's last few. The log knows the others."""
+    async def _with_earlier_messages(self, brief: Brief, history: History) -> Brief:
+        """A brief has only the operator's last few messages, so the others are looked up in the log."""
         said = list(brief.operator_messages)
         with suppress(GatewayError):  # the rest is kept, with no author
             for text in self._handover.to_look_up(brief, history.handover, history.work):
-                said += operators_own(text, (yield LookUp(text)))
+                said += operators_own(text, await self._gateway.hits(text))
         return Brief(brief.text, said)
 
-    def _summary(self, history: History, tokens: int, forced: bool) -> Steps[str]:
+    async def _summary(self, history: History, tokens: int, forced: bool) -> str:
         """When it cannot wait, a conversation that yields no summary is put to the model as one plain text.
 
         That fits however far one result has overshot the window, and tempts no model to call a tool.
         """
         question, window = _SUMMARISE.format(self._rubric.summary), self._timing.window
         try:
-            return _usable((yield from self._ask("summary", history, question)), tokens)
+            return _usable(await self._ask("summary", history, question), tokens)
         except Exception as error:
             too_long = tokens > window or is_overflow(error)  # each endpoint has its own words for it
             if not (forced and (too_long or isinstance(error, _Unusable))):
                 raise
-        shares = list(_DIGEST_SHARES)
+        shares = list(_TEXT_SHARES)
         while True:
-            digest = _digest(history, int(window * shares.pop(0)))
+            text = f"{_as_one_text(history, int(window * shares.pop(0)))}\n\n{question}"
             try:
-                response = yield Ask("summary", [{"role": "user", "content": f"{digest}\n\n{question}"}])
+                response = await self._ask_model("summary", [{"role": "user", "content": text}])
             except Exception as error:
                 if not (shares and is_overflow(error)):
                     raise
             else:
                 return _usable(read_reply(response), tokens)
-
-
-def run(steps: Steps[T], meet: Callable[[Need], Any]) -> T:
-    try:
-        need = next(steps)
-        while True:
-            try:
-                answer = meet(need)
-            except Exception as error:
-                need = steps.throw(error)
-            else:
-                need = steps.send(answer)
-    except StopIteration as end:
-        return cast(T, end.value)
-
-
-async def arun(steps: Steps[T], meet: Callable[[Need], Awaitable[Any]]) -> T:
-    try:
-        need = next(steps)
-        while True:
-            try:
-                answer = await meet(need)
-            except Exception as error:
-                need = steps.throw(error)
-            else:
-                need = steps.send(answer)
-    except StopIteration as end:
-        return cast(T, end.value)
 
 
 def _messages(turns: Sequence[Turn]) -> list[Any]:
@@ -271,7 +230,7 @@ def _usable(reply: Reply, tokens: int) -> str:
     return reply.words
 
 
-def _digest(history: History, room: int) -> str:
+def _as_one_text(history: History, room: int) -> str:
     """The conversation in about `room` tokens. The longest texts lose their middle first."""
     entries = []
     for turn in (*history.opening, *history.handover, *history.work):

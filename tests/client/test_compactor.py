@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from gateway.client import AsyncClient, AsyncCompactor, Client, Compactor, Unavailable
-from gateway.client.compacting.messages import read_usage
+from gateway.client.messages import read_usage
 from tests import ROOT
-from tests.diagnosis.compaction.compactor_kit import COMPACT, EAGER, SUMMARY, Loop, client_of, purpose
+from tests.client.compactor_kit import COMPACT, EAGER, SUMMARY, Loop, client_of, purpose
 from tests.rig import eventually
 from tests.rig.chat import PATHS, Cut, body_of, checked, last_words
 from tests.rig.model import Use

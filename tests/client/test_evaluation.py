@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from gateway.cli.evaluation.tasks import Task, load_tasks
 from gateway.cli.main import app
 from tests import ROOT
-from tests.diagnosis.compaction.compactor_kit import COMPACT, SUMMARY, purpose
+from tests.client.compactor_kit import COMPACT, SUMMARY, purpose
 from tests.rig.chat import PATHS, Cut, last_words
 from tests.rig.model import Use
 
