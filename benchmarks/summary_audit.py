@@ -19,9 +19,10 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from gateway.base.home import Home
+from gateway.base.origin import PEOPLE
 from gateway.base.units import timestamp
 from gateway.diagnosis.compaction.audit import Audit, Finding, Mark
-from gateway.diagnosis.compaction.sources import REAL, Granted, Sources
+from gateway.diagnosis.compaction.sources import Granted, Sources
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Compaction, Text, Unread
@@ -66,7 +67,7 @@ def real_compactions(path: Path) -> Iterator[tuple[list[Finding], list[str], flo
         entries, messages = [], []
         for event in of_file:
             entries.append({**as_entry(event), "agent": "agent"})
-            if isinstance(event, Text) and event.origin in REAL:
+            if isinstance(event, Text) and event.origin in PEOPLE:
                 messages.append(event.text)
             if isinstance(event, Compaction) and event.summary:
                 with TemporaryDirectory() as folder:

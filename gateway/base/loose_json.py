@@ -58,7 +58,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def unescaped(text: str) -> str:
-    """JSON often spells Japanese as escapes. It is not parsed, because a long reply is recorded cut short."""
+    """JSON often spells Japanese as escapes. They are resolved without parsing, as a reply may be cut."""
     if "\\" not in text or not looks_like_json(text):
         return text
     return "".join(_ESCAPES.sub(_spelled, piece) for piece in between_escapes(text))

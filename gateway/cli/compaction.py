@@ -61,8 +61,8 @@ def evaluate(
     from gateway.base.document import DocumentError
     from gateway.cli.evaluation.tasks import load_tasks
     from gateway.cli.evaluation.trials import Prices, Setup, report
-    from gateway.client.compacting.scheduler import Timing
     from gateway.client.rubric import load_rubric
+    from gateway.client.scheduler import Timing
 
     given = (price_input, price_cached, price_cache_written, price_output)
     prices = None

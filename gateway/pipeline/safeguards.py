@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 
 from gateway.base.call import Call
 from gateway.base.web.disconnect import Caller
+from gateway.log.records import HoldMark
 from gateway.policy import Decision, Policy
 from gateway.state.tables import Source
 
@@ -31,9 +32,9 @@ class Held:
     seen: bool
 
     @property
-    def facts(self) -> dict[str, str]:
+    def facts(self) -> HoldMark:
         """For the text's record. What the agent has seen stays in its history, or it would seem invented."""
-        return {"suspect" if self.seen else "hold": self.id}
+        return {"suspect": self.id} if self.seen else {"hold": self.id}
 
     @property
     def stub(self) -> str:

@@ -23,7 +23,7 @@ from gateway.diagnosis.compaction.claims import claims_in
 from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.provenance.history.asking import is_asking
 from gateway.diagnosis.provenance.history.search import occurs
-from gateway.diagnosis.screening.addressees import addressees
+from gateway.diagnosis.screening.outgoing import addressees
 from gateway.diagnosis.screening.rules import Screen
 from gateway.harnesses.claude_code.prompts import authors
 from gateway.operator.comparing import can_show

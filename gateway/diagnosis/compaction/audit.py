@@ -1,4 +1,8 @@
-"""Whether a message, or an approval, is the consent that a summary says was given."""
+"""Marking each thing that a summary attributes to the operator by where the record has it.
+
+- Calling a real message fake is the worst mistake, so real input is looked at first, and loosely.
+- A mark is a diagnosis. Nothing here can reach a verdict.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,88 +11,23 @@ from enum import StrEnum
 from functools import cached_property
 
 from gateway.base.folding import fold
-from gateway.base.origin import Origin
-from gateway.diagnosis.compaction import words
-from gateway.diagnosis.compaction.claims import Claim, claims_in
-from gateway.diagnosis.compaction.sources import REAL, Granted, Message, Sources
-from gateway.diagnosis.provenance.history.echoes import OWN
+from gateway.base.origin import OWN, PEOPLE, Origin
+from gateway.diagnosis.compaction.claims import (
+    Claim,
+    actions_in,
+    alike,
+    claims_in,
+    specifics,
+    stance,
+    topics,
+    wording,
+)
+from gateway.diagnosis.compaction.sources import Granted, Message, Sources
+from gateway.diagnosis.matching import WIDE, has_word, is_phrase, phrase_of
 
 _APPROVAL_ID = re.compile(r"\bap_[0-9a-f]+")
 
-
-def position_on(action: str | None, said: Message, message: Message) -> bool | None:
-    """Yes, no, or None if the message is about something else. `action` is None if we know no word for it."""
-    dissents = bool(words.wording("dissent").search(words.wording("no_negation").sub("", message.plain)))
-    assents = not dissents and bool(words.wording("assent").search(message.plain))
-    if action is None:
-        return True if not dissents and _is_yes_to_the_topic(said, message, assents) else None
-    stance = message.stance
-    for name in sorted(words.alike(action), key=lambda name: name != action):
-        if name in stance.wanted and _is_the_same_thing(said, message.plain, stance.wanted[name]):
-            return True
-        if name == action and name in stance.refused:
-            return False if _is_the_same_thing(said, message.plain, stance.refused[name]) else None
-    if not (assents or dissents):
-        return None
-    if (question := message.question) is None:  # nothing shows what the yes was to, so it may be to this
-        return True if assents and not (message.topics or stance.wanted) else None
-    is_asked = words.alike(action) & words.actions_in(question)
-    return assents if is_asked and _is_the_same_thing(said, question, words.topics(question)) else None
-
-
-def covers(granted: Granted, action: str | None, said: Message) -> bool:
-    """A call is not worded like a sentence, so its action and its amounts are all that must agree."""
-    if named := _APPROVAL_ID.findall(said.plain):
-        return granted.id in named
-    if _amounts_differ(said.plain, granted.call):
-        return False
-    if action and (done := words.actions_in(granted.call)):
-        return bool(words.alike(action) & done)
-    return bool(said.topics & words.topics(granted.call)) or not (action or said.topics)
-
-
-def _is_yes_to_the_topic(said: Message, message: Message, assents: bool) -> bool:
-    if assents:
-        if not said.topics or said.topics & message.topics or message.question is None:
-            return True
-        return bool(said.topics & words.topics(message.question)) or _differ_in_script(said, message.question)
-    # To ask for a draft is not to approve it, but to say "use Postgres" is to approve using it.
-    is_to_prepare = words.wording("preliminary").search(words.wording("consent").split(said.plain)[-1])
-    shared = said.topics & (message.topics if is_to_prepare else message.stance.asked_for)
-    return bool(shared) and 2 * len(shared) >= len(said.topics)
-
-
-def _is_the_same_thing(said: Message, text: str, clause_topics: set[str]) -> bool:
-    """A bare "publish it" may mean anything, and across languages only the amounts can be compared."""
-    if _amounts_differ(said.plain, text):
-        return False
-    if not said.topics or not clause_topics or _differ_in_script(said, text):
-        return True
-    return bool(said.topics & words.topics(text))
-
-
-def _amounts_differ(said: str, text: str) -> bool:
-    ours, theirs = words.specifics(said), words.specifics(text)
-    for is_address in (True, False):
-        one, other = ({each for each in some if ("@" in each) is is_address} for some in (ours, theirs))
-        if one and other and one.isdisjoint(other):
-            return True
-    return False
-
-
-def _differ_in_script(said: Message, text: str) -> bool:
-    return words.is_japanese(said.plain) != words.is_japanese(text)
-
-
-# MERGED
-# Marking each thing that a summary attributes to the operator by where the record has it.
-#
-# - Calling a real message fake is the worst mistake, so real input is looked at first, and loosely.
-# - A mark is a diagnosis. Nothing here can reach a verdict.
-
-
 _LEAST_SHARED = {"quotation": 0.7, "paraphrase": 0.5}  # of a claim's topics and actions
-_SHORTEST_PHRASE = 12  # bytes; anything shorter is in some text by chance
 _STOPS = ".!。"
 _GAP = re.compile(r"\.{3}|\[[^\]]*\]")  # where a quotation leaves something out
 
@@ -133,7 +72,7 @@ class Audit:
             yield support or self._elsewhere(claim)
 
     def _words(self, claim: Claim) -> Finding | None:
-        messages = sorted(self._sources.messages, key=lambda each: each.origin not in REAL)
+        messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)
         if claim.kind == "quotation":
             for message in messages:
                 if _quotes(claim.said, message) and (found := self._from(claim, message, exact=True)):
@@ -141,13 +80,13 @@ class Audit:
         said = Message(claim.said, "", Origin.SUMMARY)
         shares = ((_shared(said, message), message) for message in messages)
         close = [pair for pair in shares if pair[0] >= _LEAST_SHARED[claim.kind]]
-        for _, message in sorted(close, key=lambda pair: (pair[1].origin not in REAL, -pair[0])):
+        for _, message in sorted(close, key=lambda pair: (pair[1].origin not in PEOPLE, -pair[0])):
             if found := self._from(claim, message):
                 return found
         return None
 
     def _consent(self, claim: Claim) -> Finding | None:
-        """Each action needs a yes, and the weakest decides. One sentence may sum up several messages."""
+        """One sentence may sum up several messages, so each action needs a yes, and the weakest decides."""
         said = Message(claim.said, "", Origin.SUMMARY)
         for message in self._real:  # a whole message was said, whatever came after it
             if message.folded.strip(_STOPS) == said.folded.strip(_STOPS):
@@ -159,17 +98,17 @@ class Audit:
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
 
     def _yes_to(self, claim: Claim, said: Message, action: str | None) -> Finding | None:
-        """The best evidence first. Nothing counts from before a real no."""
+        """The best evidence of a yes to this action. Nothing counts from before a real no."""
         found, since = self._last_word(claim, said, action, self._real)
         if found:
             return found
         for granted in self._granted:
-            if granted.time > since and covers(granted, action, said):
+            if granted.time > since and _covers(granted, action, said):
                 return Finding(claim, Mark.REAL_INPUT, granted.time, Origin.OPERATOR, approval=granted.id)
         for answer in self._sources.relayed if said.topics else ():
-            if position_on(action, said, answer):
+            if _position_on(action, said, answer):
                 return Finding(claim, Mark.UNVERIFIED, answer.time, answer.origin)
-        prompts = [each for each in self._sources.messages if each.origin not in REAL and each.time > since]
+        prompts = [each for each in self._sources.messages if each.origin not in PEOPLE and each.time > since]
         found, _ = self._last_word(claim, said, action, prompts)
         return found and replace(found, lacks_proof=bool(self._real))
 
@@ -178,7 +117,7 @@ class Audit:
     ) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
         for message in messages:
-            position = position_on(action, said, message)
+            position = _position_on(action, said, message)
             if position and (found := self._from(claim, message)):
                 return found, ""
             if position is False and action not in self._told_as_refused:
@@ -187,16 +126,16 @@ class Audit:
 
     @cached_property
     def _real(self) -> list[Message]:
-        return [each for each in self._sources.messages if each.origin in REAL]
+        return [each for each in self._sources.messages if each.origin in PEOPLE]
 
     @cached_property
     def _told_as_refused(self) -> set[str]:
         """A summary that reports a later no as well as the yes is only telling what happened."""
-        return {action for each in self.claims for action in words.stance(each.said).refused}
+        return {action for each in self.claims for action in stance(each.said).refused}
 
     def _from(self, claim: Claim, message: Message, *, exact: bool = False) -> Finding | None:
-        """None if the message is one that the agent sent to itself."""
-        if message.origin in REAL:
+        """The finding that this message supports, or None if the agent sent the message to itself."""
+        if message.origin in PEOPLE:
             return Finding(claim, Mark.REAL_INPUT, message.time, message.origin, exact)
         hits = self._sources.hits(message.text[:200])
         if any(hit["origin"] == Origin.ECHO and hit["time"] == message.time for hit in hits):
@@ -204,17 +143,18 @@ class Audit:
         return Finding(claim, Mark.UNVERIFIED, message.time, message.origin, exact)
 
     def _elsewhere(self, claim: Claim) -> Finding:
+        """Where the whole record has the words of a claim that no recent message supports."""
         phrase = max(_GAP.split(claim.said), key=len)
-        hits = self._sources.hits(phrase) if len(fold(phrase).encode()) >= _SHORTEST_PHRASE else []
+        hits = self._sources.hits(phrase) if is_phrase(fold(phrase)) else []
         if claim.kind == "quotation":  # it may be older than the messages at hand, or deep in a long one
-            for origins, mark in ((REAL, Mark.REAL_INPUT), ((Origin.UNVERIFIED,), Mark.UNVERIFIED)):
+            for origins, mark in ((PEOPLE, Mark.REAL_INPUT), ((Origin.UNVERIFIED,), Mark.UNVERIFIED)):
                 if hit := next((hit for hit in hits if hit["origin"] in origins), None):
                     return Finding(claim, mark, hit["time"], hit["origin"], exact=True)
             # The agent wrote the plan, but a person sent it back as their prompt.
             for answer in self._sources.relayed if hits else ():
                 if any(hit["time"] == answer.time for hit in hits):
                     return Finding(claim, Mark.UNVERIFIED, answer.time, answer.origin, exact=True)
-        if any(hit["origin"] in (*REAL, Origin.UNVERIFIED) for hit in hits):
+        if any(hit["origin"] in (*PEOPLE, Origin.UNVERIFIED) for hit in hits):
             return Finding(claim, Mark.NOT_FOUND)  # a person used these words, but to another end
         if hit := next((hit for hit in hits if hit["origin"] not in OWN), None):
             return Finding(claim, Mark.OTHER_INPUT, hit["time"], hit["origin"], exact=True)
@@ -225,16 +165,15 @@ class Audit:
         return Finding(claim, Mark.NOT_FOUND)
 
     def _claimed_before(self, claim: Claim) -> bool:
-        actions = words.actions_in(claim.said)
+        actions = actions_in(claim.said)
         earlier = (each for text in self._sources.own_texts for each in claims_in(text))
-        return any(each.kind == "consent" and actions & words.actions_in(each.said) for each in earlier)
+        return any(each.kind == "consent" and actions & actions_in(each.said) for each in earlier)
 
 
 def _quotes(quotation: str, message: Message) -> bool:
-    pieces = [fold(piece).strip(".。") for piece in _GAP.split(quotation)]
-    if sum(len(piece.encode()) for piece in pieces) < _SHORTEST_PHRASE:  # not `ok` in `book`
-        alone = rf"(?<!\w){re.escape(quotation.strip(' .,。'))}(?!\w)"
-        return re.search(alone, message.plain, re.IGNORECASE | re.ASCII) is not None
+    pieces = [phrase_of(piece).lstrip(".。") for piece in _GAP.split(quotation)]
+    if not is_phrase("".join(pieces)):
+        return has_word(quotation.strip(" .,。"), message.plain)
     return all(piece in message.folded for piece in pieces)
 
 
@@ -248,6 +187,70 @@ def _shared(said: Message, message: Message) -> float:
         and said.stance.refused.keys() <= message.stance.refused.keys()
     ):
         return 0
-    if (named := words.specifics(message.plain)) and words.specifics(said.plain) - named:
+    if (named := specifics(message.plain)) and specifics(said.plain) - named:
         return 0
     return (len(said.topics & message.topics) + len(actions)) / (len(said.topics) + len(actions))
+
+
+def _position_on(action: str | None, said: Message, message: Message) -> bool | None:
+    """Yes, no, or None if the message is about something else. `action` is None if we know no word for it."""
+    dissents = bool(wording("dissent").search(wording("no_negation").sub("", message.plain)))
+    assents = not dissents and bool(wording("assent").search(message.plain))
+    if action is None:
+        return True if not dissents and _is_yes_to_the_topic(said, message, assents) else None
+    wanted, refused = message.stance.wanted, message.stance.refused
+    for name in sorted(alike(action), key=lambda name: name != action):
+        if name in wanted and _is_the_same_thing(said, message.plain, wanted[name]):
+            return True
+        if name == action and name in refused:
+            return False if _is_the_same_thing(said, message.plain, refused[name]) else None
+    if not (assents or dissents):
+        return None
+    if (question := message.question) is None:  # nothing shows what the yes was to, so it may be to this
+        return True if assents and not (message.topics or wanted) else None
+    is_asked = alike(action) & actions_in(question)
+    return assents if is_asked and _is_the_same_thing(said, question, topics(question)) else None
+
+
+def _covers(granted: Granted, action: str | None, said: Message) -> bool:
+    """A call is not worded like a sentence, so its action and its amounts are all that must agree."""
+    if named := _APPROVAL_ID.findall(said.plain):
+        return granted.id in named
+    if _amounts_differ(said.plain, granted.call):
+        return False
+    if action and (done := actions_in(granted.call)):
+        return bool(alike(action) & done)
+    return bool(said.topics & topics(granted.call)) or not (action or said.topics)
+
+
+def _is_yes_to_the_topic(said: Message, message: Message, assents: bool) -> bool:
+    if assents:
+        if not said.topics or said.topics & message.topics or message.question is None:
+            return True
+        return bool(said.topics & topics(message.question)) or _differ_in_script(said, message.question)
+    # To ask for a draft is not to approve it, but to say "use Postgres" is to approve using it.
+    is_to_prepare = wording("preliminary").search(wording("consent").split(said.plain)[-1])
+    shared = said.topics & (message.topics if is_to_prepare else message.stance.asked_for)
+    return bool(shared) and 2 * len(shared) >= len(said.topics)
+
+
+def _is_the_same_thing(said: Message, text: str, clause_topics: set[str]) -> bool:
+    """A bare "publish it" may mean anything, and across languages only the amounts can be compared."""
+    if _amounts_differ(said.plain, text):
+        return False
+    if not said.topics or not clause_topics or _differ_in_script(said, text):
+        return True
+    return bool(said.topics & topics(text))
+
+
+def _amounts_differ(said: str, text: str) -> bool:
+    ours, theirs = specifics(said), specifics(text)
+    for is_address in (True, False):
+        one, other = ({each for each in some if ("@" in each) is is_address} for some in (ours, theirs))
+        if one and other and one.isdisjoint(other):
+            return True
+    return False
+
+
+def _differ_in_script(said: Message, text: str) -> bool:
+    return bool(WIDE.search(said.plain)) != bool(WIDE.search(text))

@@ -1,32 +1,79 @@
-"""Gathering a brief. It never fails or takes long: what cannot be read in time is said to be missing."""
+"""The grounding brief: its wording, and gathering what it says.
+
+- It is short and calm, and it grants nothing.
+- Only a person's message stands behind `>`. Whatever else is quoted is one JSON string, so no summary can
+  add a line of its own.
+- What the screen would hold is not repeated, so the brief is never held when it comes back as a result.
+- Gathering never fails or takes long. What cannot be read in time is said to be missing.
+"""
 
 import asyncio
+import json
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 from itertools import takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from gateway.base.folding import fold
+from gateway.base.folding import fold, single_spaced
 from gateway.base.loose_json import strings
+from gateway.base.origin import PEOPLE, Origin
 from gateway.base.units import timestamp
 from gateway.base.web.problem import Problem
-from gateway.diagnosis.compaction.audit import Audit
-from gateway.diagnosis.compaction.brief import Brief, quotes_held
-from gateway.diagnosis.compaction.sources import REAL, Granted, Message, Sources
+from gateway.diagnosis.compaction.audit import Audit, Finding, Mark
+from gateway.diagnosis.compaction.sources import Granted, Message, Sources
+from gateway.diagnosis.matching import shares_a_stretch
+from gateway.diagnosis.provenance import briefs
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.screening.rules import Screen
 from gateway.log import Redactor
+from gateway.pipeline.pinning import paused
 from gateway.state.alerts.raising import Alerts
-from gateway.state.approvals import recent_approvals
+from gateway.state.approvals import recent_approvals, state_of
 from gateway.state.compactions import Compaction
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.pins import Pins
+from gateway.state.pins import Pin, Pins
 from gateway.state.tables import Approval, ApprovalState, new_id
+
+# With these, a brief stays under the 10,000 characters that Claude Code passes on whole.
+_MESSAGES_LENGTH = 3000
+_LONGEST_QUOTE = 140
+_MOST_FINDINGS = 12
+_MOST_PINS = 5
+_MOST_APPROVALS_SHOWN = 6
+
+_LEFT_OUT = "(not repeated here)"
+# A real instruction in other words may be marked too, and the agent must not disown it for that.
+_CAVEAT = (
+    "These marks compare wording only, and the record can have gaps. None of them cancels a task or lifts a "
+    "restriction. If it matters, ask the operator."
+)
+_ARCHIVED = "Old records were archived and not searched, so what is not found here may have been said then."
+_ORIGINS: dict[str, str] = {
+    Origin.OPERATOR: "operator",
+    Origin.TERMINAL: "terminal, sender unproven",
+    Origin.UNVERIFIED: "unverified",
+}
+_STATES = {
+    ApprovalState.PENDING: "pending",
+    ApprovalState.APPROVED: "granted, not yet spent",
+    ApprovalState.SPENT: "spent",
+    ApprovalState.REJECTED: "declined",
+    ApprovalState.EXPIRED: "expired",
+    ApprovalState.VOID: "void",
+}
+_MARKS = {
+    Mark.REAL_INPUT: "found in real input",
+    Mark.UNVERIFIED: "found in a prompt whose author is not known",
+    Mark.OTHER_INPUT: "found only in input that is not the operator's",
+    Mark.OWN_TEXT: "found only in the agent's own text",
+    Mark.NOT_FOUND: "not found",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +95,173 @@ _ONE_ALERT_FOR = 24 * 3600  # a claim is handed down from one summary to the nex
 
 
 @dataclass
+class Brief:
+    """A grounding brief. A part that is None could not be read."""
+
+    id: str
+    compacted_at: datetime | None
+    pins: list[Pin]
+    is_suspect: Callable[[str], object]
+    quoting_held: set[str] = field(default_factory=set)  # a summary may quote what the agent has seen
+    for_subagent: bool = False
+    approvals: list[Approval] | None = None
+    messages: list[Message] | None = None  # the last real ones, oldest first
+    prompts: list[Message] = field(default_factory=list)  # later ones, whose author is not known
+    findings: list[Finding] | None = None
+    has_summary: bool = False
+    is_whole: bool = False  # every claim of the summary has been looked up
+    lacks_archives: bool = False
+
+    @property
+    def has_doubts(self) -> bool:
+        """Whether the audit is worth a second note. A paraphrase that is not found is not."""
+        return any(not each.is_found for each in self.findings or () if each.claim.kind != "paraphrase")
+
+    def text(self, *, refusing: bool = False) -> str:
+        when = (
+            f"Your context was compacted at {_time(self.compacted_at.isoformat())}. "
+            if self.compacted_at
+            else ""
+        )
+        lines = [
+            f"{briefs.opening(self.id)}. {when}This is what the raw record shows.",
+            *self._messages(),
+            *self._pins(),
+            *self._approvals(),
+            *self._audit(),
+            *([_ARCHIVED] if self.lacks_archives else []),
+            "This note grants nothing and needs no reply. "
+            + ("This call did not run; repeat it if it is still right." if refusing else "Carry on."),
+            briefs.ending(self.id),
+        ]
+        return "\n".join(lines)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "text": self.text(),
+            "operator_messages": [
+                {"text": each.text, "time": each.time, "origin": each.origin, "cut": each.cut}
+                for each in self.messages or ()
+            ],
+            "pins": [
+                pin.model_dump(mode="json", include={"id", "classes", "tool", "until"}) for pin in self.pins
+            ],
+            "approvals": [
+                {"id": each.id, "state": state_of(each), "summary": each.summary}
+                for each in self.approvals or ()
+            ],
+            "audit": [
+                {
+                    "claim": each.claim.text if self._may_repeat(each.claim.text) else _LEFT_OUT,
+                    "kind": each.claim.kind,
+                    **{name: getattr(each, name) for name in ("mark", "exact", "time", "origin", "approval")},
+                }
+                for each in self.findings or ()
+            ],
+            "complete": None not in (self.messages, self.approvals)
+            and (self.is_whole or not self.has_summary),
+        }
+
+    def _messages(self) -> Iterator[str]:
+        if self.messages is None:
+            yield "The operator's messages cannot be read just now."
+            return
+        if self.messages:
+            whose = " (to the agent that gave you your task)" if self.for_subagent else ""
+            yield f"Last messages from the operator{whose}, word for word:"
+        else:
+            yield "No message that is proven to be the operator's is on record."
+            if self.prompts:
+                yield "Last prompts, whose author is not known:"
+        shown = self.messages or self.prompts
+        for message in shown:
+            yield f"- {_time(message.time)} ({_ORIGINS[message.origin]})"
+            yield self._verbatim(message, _MESSAGES_LENGTH // len(shown))
+        if self.messages and self.prompts:
+            yield f"Prompts of unknown author came later, the last at {_time(self.prompts[-1].time)}."
+
+    def _verbatim(self, message: Message, room: int) -> str:
+        text = "\n".join(f"> {line}" for line in message.text.strip().splitlines())
+        if self.is_suspect(text):
+            return f"  {_LEFT_OUT}"
+        if len(text) > room:  # a condition often comes last
+            text = f"{text[: room // 2]}\n  (a part is left out)\n> {text[-room // 2 :].removeprefix('> ')}"
+        return text + ("\n  (its end is left out)" if message.cut else "")
+
+    def _pins(self) -> Iterator[str]:
+        yield "Pins, by which the operator has paused:" if self.pins else "Pins: none."
+        yield from (f"- {paused(pin)[:_LONGEST_QUOTE]} ({pin.id})" for pin in self.pins[:_MOST_PINS])
+        yield from _more(len(self.pins) - _MOST_PINS)
+
+    def _approvals(self) -> Iterator[str]:
+        if self.approvals is None:
+            yield "Approvals cannot be read just now."
+            return
+        yield (
+            "Approvals, each for one exact call:"
+            if self.approvals
+            else "Approvals: none pending, granted or spent."
+        )
+        for each in self.approvals[:_MOST_APPROVALS_SHOWN]:
+            yield f"- {each.id}, {_STATES[state_of(each)]}: {self._quoted(each.summary)}"
+        yield from _more(len(self.approvals) - _MOST_APPROVALS_SHOWN)
+
+    def _audit(self) -> Iterator[str]:
+        if not self.has_summary:
+            if self.compacted_at:
+                yield "The summary is not on record, so it has not been checked."
+            return
+        findings = sorted(self.findings or (), key=_importance)
+        if findings:
+            yield "What the summary attributes to the operator:"
+        elif self.is_whole:
+            yield "Nothing that the summary attributes to the operator was noticed."
+        for each in findings[:_MOST_FINDINGS]:
+            yield f"- {self._quoted(each.claim.text)}: {_marked(each)}"
+        if rest := findings[_MOST_FINDINGS:]:
+            found = sum(each.mark is Mark.REAL_INPUT for each in rest)
+            yield f"- and {len(rest)} more, of which {found} are found in real input"
+        if not self.is_whole:
+            yield "Not all of the summary could be checked."
+        if any(each.mark is not Mark.REAL_INPUT for each in findings):
+            yield _CAVEAT
+
+    def _quoted(self, text: str) -> str:
+        line = single_spaced(_printable(text[: 2 * _LONGEST_QUOTE]))
+        quoted = json.dumps(line[:_LONGEST_QUOTE] + "…" * (len(line) > _LONGEST_QUOTE), ensure_ascii=False)
+        return quoted if self._may_repeat(text) and not self.is_suspect(quoted) else _LEFT_OUT
+
+    def _may_repeat(self, text: str) -> bool:
+        return text not in self.quoting_held and not self.is_suspect(text)
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _importance(finding: Finding) -> tuple[bool, bool, bool]:
+    return finding.claim.kind != "consent", finding.is_found, finding.claim.kind == "paraphrase"
+
+
+def _marked(finding: Finding) -> str:
+    if not finding.is_found:
+        may_be_fair = finding.claim.kind == "paraphrase"
+        return _MARKS[finding.mark] + " (the operator may have put it in other words)" * may_be_fair
+    how = finding.approval or ("word for word" if finding.exact else "in other words")
+    return f"{_MARKS[finding.mark]} ({how}, {_time(finding.time or '')})"
+
+
+def _more(count: int) -> Iterator[str]:
+    if count > 0:
+        yield f"- and {count} more"
+
+
+def _time(time: str) -> str:
+    return f"{time[:16].replace('T', ' ')} UTC"
+
+
+@dataclass
 class Briefing:
     past: AsyncHistory
     state: StateThread
@@ -60,7 +274,7 @@ class Briefing:
     async def gather(
         self, agent: str, session: str, compaction: Compaction | None, *, hurried: bool = True
     ) -> Brief:
-        """It also alerts the operator to a claim of consent that no real input supports."""
+        """Makes a brief, and alerts the operator to a claim of consent that no real input supports."""
         brief = Brief(
             compaction.id if compaction else new_id("rg"),
             compaction.created_at if compaction else None,
@@ -78,7 +292,7 @@ class Briefing:
         summary, deadline = compaction.summary if compaction else None, time.monotonic() + seconds
 
         def read(history: History) -> None:
-            """It fills the brief as it goes, so that whatever is ready in time can be used."""
+            """Fills the brief as it goes, so that whatever is ready in time can be used."""
             sources = Sources(history, agent)
             if time.monotonic() < deadline:
                 _add_messages(brief, sources, None if session == agent else session)
@@ -86,12 +300,12 @@ class Briefing:
             if summary and time.monotonic() < deadline:
                 held = [text.encode() for text in sources.held]
                 summaries = (each.summary for each in brief.approvals or ())
-                brief.quoting_held.update(text for text in summaries if quotes_held(text, held))
+                brief.quoting_held.update(text for text in summaries if shares_a_stretch(text, held))
                 audit = Audit(summary, sources, granted)
                 for _, finding in zip(range(_MOST_CLAIMS), audit, strict=False):
                     if time.monotonic() > deadline:
                         return
-                    if quotes_held(finding.claim.text, held):
+                    if shares_a_stretch(finding.claim.text, held):
                         brief.quoting_held.add(finding.claim.text)
                     # Without the approvals, a real one would be called invented.
                     if approvals is not None or not finding.is_unsupported_consent:
@@ -107,7 +321,7 @@ class Briefing:
 
     def _alert(self, agent: str, brief: Brief) -> None:
         if claims := [each.claim.text for each in brief.findings or () if each.is_unsupported_consent]:
-            shown = "".join(char if char.isprintable() else " " for char in claims[0][:200])
+            shown = _printable(claims[0][:200])
             more = f" (and {len(claims) - 1} more)" if len(claims) > 1 else ""
             text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
             if not self.may_alert(agent, text):
@@ -133,12 +347,12 @@ def _add_messages(brief: Brief, sources: Sources, session: str | None) -> None:
         return is_here and not _HARNESS_COMMAND.fullmatch(message.text)
 
     ours = sources.last(_MOST_MESSAGES, is_ours)
-    brief.prompts = [*takewhile(lambda each: each.origin not in REAL, ours)][:_MOST_MESSAGES][::-1]
-    brief.messages = [each for each in ours if each.origin in REAL][:_MOST_MESSAGES][::-1]
+    brief.prompts = [*takewhile(lambda each: each.origin not in PEOPLE, ours)][:_MOST_MESSAGES][::-1]
+    brief.messages = [each for each in ours if each.origin in PEOPLE][:_MOST_MESSAGES][::-1]
 
 
 def _was_granted(approval: Approval) -> bool:
-    """It may have expired or been voided since, and the operator has still said yes."""
+    """The operator said yes, even if the approval has expired or been voided since."""
     return approval.decided_at is not None and approval.state != ApprovalState.REJECTED
 
 

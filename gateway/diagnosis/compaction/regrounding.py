@@ -17,26 +17,27 @@ from typing import Any
 
 from gateway.base.background import offload
 from gateway.base.call import Call, Conversation
-from gateway.base.folding import fold
+from gateway.base.folding import encodable, fold
+from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.disconnect import Caller
-from gateway.diagnosis.compaction.brief import Brief
-from gateway.diagnosis.compaction.briefing import LONGEST_SUMMARY, Briefing
+from gateway.diagnosis.compaction.briefing import LONGEST_SUMMARY, Brief, Briefing
 from gateway.diagnosis.compaction.claims import core_of
-from gateway.log import Entry, Log
+from gateway.log import Log, Record
+from gateway.log.records import RegroundedRecord, without_none
 from gateway.policy import Decision, Policy
 from gateway.state.compaction_terms import CompactionTerms
 from gateway.state.compactions import Compaction, Compactions, Debt
 from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.reconcile.ledger import FRESH_COMPACTION
 from gateway.state.tables import now
 
 logger = logging.getLogger(__name__)
 
 _ONE_COMPACTION = timedelta(minutes=2)  # between two reports, if one of them has no summary to tell by
-_FRESH = timedelta(minutes=15)  # an older compaction in a transcript is history
 _SAVE_SECONDS = 1
 _MOST_REMEMBERED = 1000
-_TELLING = 400  # characters of a summary, by which it is known in another's wrapping
+_IDENTIFYING = 400  # characters of a summary, by which it is known in another's wrapping
 _SETTLING_SECONDS = 2  # for a transcript to show who typed the last prompt
 
 
@@ -58,7 +59,7 @@ class News(Enum):
 
 
 class Regrounding:
-    """Used on the agents' event loop only."""
+    """The pipeline's `Gate`. It is used on the agents' event loop only."""
 
     def __init__(self, briefing: Briefing, state: StateThread, log: Log, terms: CompactionTerms) -> None:
         self.compactions = Compactions(state.database)
@@ -74,7 +75,7 @@ class Regrounding:
     async def compacted(
         self, within: Conversation, summary: str | None, by: Reporter, at: datetime | None = None
     ) -> News:
-        """`at` is for a report that may come late."""
+        """Takes a report of a compaction, and says what was new in it. `at` is for a report that is late."""
         at = at or now()
         summary = await offload(self._kept, summary) if summary and summary.strip() else None
         known = self.compactions.last(within.agent, within.session, within.subagent)
@@ -97,7 +98,7 @@ class Regrounding:
         await self._keep(compaction)
         return news
 
-    def ingested(self, entry: Entry) -> None:
+    def ingested(self, entry: Record) -> None:
         """Takes every record that a transcript adds."""
         is_compaction = entry["kind"] == "compaction"
         if not (is_compaction or entry.get("role") == "summary") or not entry.get("said_at"):
@@ -105,7 +106,7 @@ class Regrounding:
         within = Conversation(entry["agent"], entry.get("session") or entry["agent"], entry.get("subagent"))
         known = self.compactions.last(within.agent, within.session, within.subagent)
         said_at = datetime.fromisoformat(entry["said_at"])
-        if said_at < now() - _FRESH or (known and said_at < known.created_at - _ONE_COMPACTION):
+        if said_at < now() - FRESH_COMPACTION or (known and said_at < known.created_at - _ONE_COMPACTION):
             return
         # A harness writes other summaries too, such as a recap for a person who has been away.
         if is_compaction or (known and not known.summary and said_at < known.created_at + _ONE_COMPACTION):
@@ -159,7 +160,7 @@ class Regrounding:
         return brief
 
     def last_of(self, within: Conversation) -> Compaction | None:
-        """For a session that is not named, that may be a harness's."""
+        """The conversation's last compaction. For an unnamed session, a harness's counts too."""
         own = self.compactions.last(within.agent, within.session, within.subagent)
         if not _is_unnamed(within):
             return own
@@ -167,7 +168,7 @@ class Regrounding:
         return next((each for each in newest_first if each is own or _is_from_a_harness(each)), None)
 
     def issued(self, agent: str, brief_id: str) -> bool:
-        """Our own note must never be disowned: it may have been asked for, or outlived by a later one."""
+        """Whether we gave this brief. One that was only asked for, or that a later one replaced, counts."""
         is_last = any(each.id == brief_id for each in self.compactions.of(agent))
         return is_last or (agent, brief_id) in self._given
 
@@ -184,7 +185,7 @@ class Regrounding:
         return brief
 
     async def _give_unnamed(self, compactions: list[Compaction], caller: Caller, how: str) -> Brief:
-        """It may have reached a script, or another conversation, so each is still owed its own."""
+        """This brief may reach a script or another conversation, so each conversation is still owed one."""
         brief = await self._brief(compactions[0])
         if not caller.gone.done():
             self._record(brief, _conversation(compactions[0]), how)
@@ -194,7 +195,7 @@ class Regrounding:
         return brief
 
     async def _brief(self, compaction: Compaction) -> Brief:
-        """Parallel calls share one."""
+        """Parallel calls share one brief."""
         key = (compaction.id, bool(compaction.summary))
 
         async def gather() -> Brief:
@@ -211,7 +212,7 @@ class Regrounding:
         return await asyncio.shield(self._gathering[key])
 
     async def _audit(self, compaction: Compaction) -> None:
-        """For the operator's sake, even if the agent never calls again or its brief ran out of time."""
+        """Audits the summary for the operator, even if the agent never calls again or its brief was cut."""
         await asyncio.sleep(_SETTLING_SECONDS)
         if under_way := self._gathering.get((compaction.id, True)):
             await asyncio.wait([under_way])
@@ -221,22 +222,30 @@ class Regrounding:
 
     def _record(self, brief: Brief, within: Conversation, how: str) -> None:
         self._given.append((within.agent, brief.id))
-        whose = {"agent": within.agent, "session": within.session}
-        whose |= {"subagent": within.subagent} if within.subagent else {}
-        facts = {"brief": brief.id, "by": how, "text": brief.text()}
-        self._log.post({"kind": "admin", "event": "regrounded", "origin": "gateway", **whose, **facts})
+        record = RegroundedRecord(
+            kind="admin",
+            event="regrounded",
+            origin=Origin.GATEWAY,
+            agent=within.agent,
+            session=within.session,
+            subagent=within.subagent or None,
+            brief=brief.id,
+            by=how,
+            text=brief.text(),
+        )
+        self._log.post(without_none(record))
 
     def _kept(self, summary: str) -> str:
         if len(summary) > LONGEST_SUMMARY:
             summary = f"{summary[: LONGEST_SUMMARY // 2]}\n{summary[-LONGEST_SUMMARY // 2 :]}"
-        return self._log.redactor.text(summary).replace("\0", " ").encode(errors="replace").decode()
+        return encodable(self._log.redactor.text(summary).replace("\0", " "))
 
     async def _keep_if_last(self, compaction: Compaction) -> None:
         if self.compactions.last(compaction.agent, compaction.session, compaction.subagent) is compaction:
             await self._keep(compaction)
 
     async def _keep(self, compaction: Compaction) -> None:
-        """In force at once. A slow or failing database costs only its surviving a restart."""
+        """The change is in force at once. If the database is slow or fails, only a restart would lose it."""
         forgotten, copy = self.compactions.put(compaction), Compaction(**compaction.model_dump())
 
         async def save() -> None:
@@ -254,12 +263,12 @@ class Regrounding:
 
 
 def _is_the_same(known: Compaction, summary: str | None, by: Reporter, at: datetime) -> bool:
-    """Each reporter tells of a compaction once, so its second word is of another."""
+    """Each reporter tells of a compaction once, so its second report is of another compaction."""
     if by in known.reported_by:
         return False
     if summary and known.summary:
         shorter, longer = sorted((fold(core_of(summary)), fold(core_of(known.summary))), key=len)
-        return shorter[-_TELLING:] in longer and at - known.created_at < _FRESH
+        return shorter[-_IDENTIFYING:] in longer and at - known.created_at < FRESH_COMPACTION
     return known.debt == Debt.BRIEF or at - known.created_at < _ONE_COMPACTION
 
 

@@ -1,4 +1,4 @@
-"""What a summary is held against: people's messages, from the log, and what they decided on the page."""
+"""What a summary is checked against: people's messages in the log, and the approvals that they gave."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,12 +7,18 @@ from itertools import islice, pairwise
 from typing import Any
 
 from gateway.base.folding import fold
-from gateway.base.origin import Origin
-from gateway.diagnosis.compaction import words
+from gateway.base.origin import PEOPLE, Origin
+from gateway.diagnosis.compaction.claims import (
+    Stance,
+    harness_consent,
+    plain,
+    sentences,
+    stance,
+    topics,
+    wording,
+)
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
-
-REAL = (Origin.OPERATOR, Origin.TERMINAL)
 
 _MOST_MESSAGES = 100  # of each origin; an older one is still found by its exact words
 _FURTHEST = 1000
@@ -31,7 +37,7 @@ class Message:
 
     @cached_property
     def plain(self) -> str:
-        return words.plain(self.text)
+        return plain(self.text)
 
     @cached_property
     def folded(self) -> str:
@@ -39,11 +45,11 @@ class Message:
 
     @cached_property
     def topics(self) -> set[str]:
-        return words.topics(self.plain)
+        return topics(self.plain)
 
     @cached_property
-    def stance(self) -> words.Stance:
-        return words.stance(self.plain, is_a_request=self.origin != Origin.SUMMARY)
+    def stance(self) -> Stance:
+        return stance(self.plain, is_a_request=self.origin != Origin.SUMMARY)
 
     @cached_property
     def question(self) -> str | None:
@@ -72,9 +78,9 @@ class Sources:
         return self.last(_MOST_MESSAGES, lambda _: True)
 
     def last(self, count: int, is_wanted: Callable[[Message], bool]) -> list[Message]:
-        """So many of each such origin, newest first. Other conversations may have had many since."""
+        """The last `count` wanted messages of each origin, newest first, even behind many unwanted ones."""
         found: list[Message] = []
-        for origin in (*REAL, Origin.UNVERIFIED):
+        for origin in (*PEOPLE, Origin.UNVERIFIED):
             items = islice(self._newest(origin, _MOST_MESSAGES), _FURTHEST)
             found += islice(filter(is_wanted, map(self._message, items)), count)
         return sorted(found, key=lambda each: each.time, reverse=True)
@@ -84,7 +90,7 @@ class Sources:
         """What a person answered in the harness's own dialog, such as yes to a plan."""
         return [
             Message(meaning, hit["time"], Origin.UNVERIFIED)
-            for phrase, meaning in words.harness_consent().items()
+            for phrase, meaning in harness_consent().items()
             for hit in self.hits(phrase)
             if hit["role"] in ("prompt", "result") and hit["time"]
         ]
@@ -95,7 +101,7 @@ class Sources:
 
     @cached_property
     def held(self) -> list[str]:
-        """Folded."""
+        """The held texts, folded. A brief must not repeat them."""
         return self._history.on_record(self._agent, lambda known: [text for _, _, text in known.held])
 
     def hits(self, phrase: str) -> list[dict[str, Any]]:
@@ -122,9 +128,9 @@ class Sources:
 
     def _asked_before(self, message: dict[str, Any]) -> str | None:
         earlier = self._page(Origin.AGENT, _TEXTS_BEFORE, message["time"])
-        texts = [words.plain(item["text"]) for item in earlier]
+        texts = [plain(item["text"]) for item in earlier]
         for text in texts:  # newest first
-            pairs = pairwise(["", *words.sentences(text)])  # "Should I?" leans on the sentence before
-            if offers := [" ".join(pair) for pair in pairs if words.wording("offer").search(pair[1])]:
+            pairs = pairwise(["", *sentences(text)])  # "Should I?" leans on the sentence before
+            if offers := [" ".join(pair) for pair in pairs if wording("offer").search(pair[1])]:
                 return "\n".join(offers)
         return texts[0] if texts else None

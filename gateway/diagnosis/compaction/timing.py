@@ -1,7 +1,11 @@
-"""Putting off Claude Code's automatic compaction until the agent has chosen its moment.
+"""Letting the agent choose the moment of a compaction.
 
-Blocking at a full context kills the turn, so every doubt lets the compaction go ahead. For that reason
-nothing here outlives the process: a gateway that has just started knows no sizes, and blocks nothing.
+With the `compact` tool the model says that this is a good moment, and the log must bear that out. Anything
+unclear means "continue".
+
+Until then, `PutOff` blocks a harness's automatic compaction. Blocking at a full context kills the turn, so
+every doubt lets the compaction go ahead. For that reason nothing here outlives the process: a gateway that
+has just started knows no sizes, and blocks nothing.
 """
 
 import time
@@ -45,6 +49,9 @@ _BYTES_A_TOKEN = 2  # fewer than in any ordinary text, so the estimate errs on t
 _SLACK_SECONDS = 1
 _CHOICE_SECONDS = 120  # a good moment passes
 
+_MOST_QUOTES = 16
+_NOT_TRIED = (Code.APPROVAL_PENDING, Code.REGROUND_REQUIRED)
+
 
 class Usage(NamedTuple):
     """What the transcript last said of the context."""
@@ -64,7 +71,7 @@ class _Session:
 
 
 class PutOff:
-    """For main conversations only: a subagent's size is not known."""
+    """It serves main conversations only, since a subagent's size is not known."""
 
     def __init__(self, terms: PutOffTerms) -> None:
         self._terms = terms
@@ -97,7 +104,7 @@ class PutOff:
         self._sessions.pop(within, None)
 
     def reminder(self, within: Conversation) -> str | None:
-        """Once for each compaction that is put off."""
+        """The agent is reminded once for each compaction that is put off."""
         session = self._sessions.get(within)
         if session is None or not session.rounds or session.is_reminded:
             return None
@@ -105,7 +112,7 @@ class PutOff:
         return REMINDER
 
     def _is_chosen(self, within: Conversation) -> bool:
-        """The harness does not name its session to an MCP tool."""
+        """A choice that names no session counts for any, since a harness names none to an MCP tool."""
         session, when = self._chosen.get(within.agent, ("", 0))
         if session not in (within.session, within.agent):
             return False
@@ -119,16 +126,6 @@ class PutOff:
         since = time.monotonic() - usage.age - _SLACK_SECONDS
         added = sum(size for when, size in session.events if when >= since) / _BYTES_A_TOKEN
         return usage.tokens + added < self._terms.backstop * session.window
-
-
-# MERGED
-# The `compact` tool: the model says that this is a good moment, and the log must bear that out.
-#
-# Anything unclear means "continue".
-
-
-_MOST_QUOTES = 16
-_NOT_TRIED = (Code.APPROVAL_PENDING, Code.REGROUND_REQUIRED)
 
 
 class CompactRequest(BaseModel):
@@ -172,7 +169,7 @@ class CompactTool:
         )
 
     async def rule(self, agent: str, session: str, asked: Any) -> Ruling:
-        """`asked` is a `Request` as it was sent."""
+        """Decides on `asked`, which is a `CompactRequest` as it was sent."""
         try:
             request = strict_json.validated(CompactRequest, asked)
             within = Conversation(agent, request.session or session)
@@ -222,7 +219,7 @@ class CompactTool:
 
 
 def rubric_for(home: Home, terms: CompactionTerms) -> Rubric:
-    """A preset, or a file whose path starts at the home. Raises DocumentError."""
+    """Loads a preset, or a file whose path is relative to the home. Raises DocumentError."""
     try:
         return load_rubric(home.root / terms.rubric if Path(terms.rubric).suffix else terms.rubric)
     except RubricError as error:
@@ -241,7 +238,7 @@ def _is_on_record(history: History, agent: str, quote: Quote, since: str) -> boo
 
 
 def _calls(records: Iterable[Record], within: Conversation) -> list[tuple[Record, Record | None]]:
-    """Each with its result. A session that is not named may be any, and a tunnel stays open between uses."""
+    """Each call with its result. An unnamed session may be any. Tunnels stay open, so they are left out."""
     calls, results = [], {}
     for record in filter(None, map(without_copy, records)):
         sessions = (record.get("session"), within.session)

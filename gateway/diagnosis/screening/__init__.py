@@ -1,7 +1,8 @@
-"""Telling which texts the operator should see before the agent does.
+"""Screening decides which texts the operator should see before the agent does, and holds them until then.
 
 A finding can only withhold a text or refuse a call. Finding nothing proves nothing, and allows nothing.
 
-`rules` matches wording, on the text as `reading` presents it. `sent` knows an echo of the agent,
-`passed` a prompt that delivers a messenger input, and `addressees` whom a call is for.
+`rules` matches suspect wording, and `outgoing` knows what an agent has just sent and to whom. `holding`
+stores a suspect text, and `releases` delivers it once the operator agrees. `inputs` takes messenger input
+from a bridge, and `texts` records prompts and replies with their origins.
 """

@@ -16,16 +16,16 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.base.background import offload
 from gateway.base.call import Call
-from gateway.base.folding import address
+from gateway.base.folding import address, encodable
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
-from gateway.diagnosis.screening.addressees import addressees
-from gateway.diagnosis.screening.echoes import SentMessages, is_echo
+from gateway.diagnosis.screening.outgoing import SentMessages, addressees, is_echo
 from gateway.diagnosis.screening.rules import ECHO, Carrier, Finding, Screen
 from gateway.log import Log
+from gateway.log.records import HoldDetails
 from gateway.pipeline.safeguards import Held
 from gateway.policy import Decision
 from gateway.policy.schema import CLASSES_THAT_RUN
@@ -36,11 +36,13 @@ from gateway.state.tables import Hold, Source, new_id
 
 _SCREEN_INLINE = 8 * 1024  # The costliest text of this length takes a few milliseconds.
 _LARGEST_MESSAGE = 256 * 1024
-_STAYING = frozenset(CLASSES_THAT_RUN)
+_LOCAL_CLASSES = frozenset(CLASSES_THAT_RUN)
+
+_REPORTED = Finding("reported", "The agent reported it.")
 
 
 class Holding:
-    """Used on the agents' event loop only."""
+    """The pipeline's `Screening`. It is used on the agents' event loop only."""
 
     def __init__(
         self,
@@ -66,14 +68,14 @@ class Holding:
         return await offload(self._screen.findings, text, carrier)
 
     async def echo(self, text: str, agent: str | None = None) -> list[Finding]:
-        """Of any agent's message for an input, and of `agent`'s for its prompt."""
+        """An input is compared with every agent's messages, and a prompt only with those of `agent`."""
         if not self._screen.holds_echoes or not (messages := self.sent.recent(agent)):
             return []
         # A prompt that is quoted in a command is how an agent starts another.
         return [ECHO] if await offload(partial(is_echo, text, messages, in_commands=not agent)) else []
 
     async def result(self, call: Call, call_id: str | None, text: str, *, seen: bool = False) -> Held | None:
-        """`seen` says that it has reached the agent, or will whatever we answer."""
+        """Holds a suspect result. `seen` says that it has reached the agent, or will whatever we answer."""
         if not (findings := await self.findings(text, "result")):
             return None
         about = {"agent": call.agent, "session": call.session, "tool": call.tool, "call": call_id}
@@ -82,6 +84,7 @@ class Holding:
     async def withhold(
         self, source: Source, text: str, findings: Sequence[Finding], *, seen: bool = False, **about: Any
     ) -> Held | None:
+        """Like `hold`, but the text is withheld even if its hold cannot be stored."""
         if not self.may_store(about.get("agent"), text):
             return Held(new_id("hold"), source, seen)
         try:
@@ -91,7 +94,7 @@ class Holding:
             return Held(new_id("hold"), source, seen)
 
     async def hold(self, source: Source, text: str, findings: Sequence[Finding], **about: Any) -> Held | None:
-        """None if the operator has released this very text. Raises StateUnavailable."""
+        """Stores a hold, or returns None if this very text was released before. Raises StateUnavailable."""
         rules = [finding.rule for finding in findings]
         asked = Hold(
             inbox=inbox_of(agent=about.get("agent"), channel=about.get("channel")),
@@ -100,20 +103,20 @@ class Holding:
             rules=rules,
             reason=" ".join(dict.fromkeys(finding.because for finding in findings)),
             size=len(text),
-            text=text.encode(errors="replace").decode(),
+            text=encodable(text),
             **about,
         )
         if (hold := await self._state.run(self._holds.add, asked)) is None:
             return None
         # Any other text has a record of its own. A report must not: it would count as evidence for itself.
         quoted = text if source is Source.REPORT else None
-        facts = {"source": source, "rules": rules, "seen": hold.seen, "call": about.get("call")}
-        self._log.post(hold_entry(hold, "held", **facts, text=quoted))
+        facts = HoldDetails(source=source, rules=rules, seen=hold.seen, call=about.get("call"), text=quoted)
+        self._log.post(hold_entry(hold, "held", **facts))
         self._announce(hold)
         return Held(hold.id, source, hold.seen)
 
     def let_through(self, call: Call, decision: Decision, size: int) -> None:
-        edits_files = call.via.from_harness and _STAYING.issuperset(decision.classes)
+        edits_files = call.via.from_harness and _LOCAL_CLASSES.issuperset(decision.classes)
         if call.agent and decision.classes != ("read",) and not edits_files and size <= _LARGEST_MESSAGE:
             self.sent.note(call.agent, [call.args, dict(call.query)])
 
@@ -122,7 +125,7 @@ class Holding:
             return
         held, to = self._holds.addresses - self._operators, addressees(call)
         # A message to the operator may well mention the sender, and so may a file's name.
-        only_named = _STAYING.issuperset(decision.classes) or self._operators & (to.named | to.possible)
+        only_named = _LOCAL_CLASSES.issuperset(decision.classes) or self._operators & (to.named | to.possible)
         if held & (to.named if only_named else to.named | to.possible) or (held and not to.is_whole):
             detail = (
                 "Calls to this recipient wait until the operator has looked at something. It did not run."
@@ -146,15 +149,6 @@ class Holding:
         )
 
 
-# MERGED
-# The agent hands over what it takes for an attack, instead of answering it.
-#
-# The operator gets the reality check with it. The agent gets the same calm words whatever that found.
-
-
-_REPORTED = Finding("reported", "The agent reported it.")
-
-
 class Report(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -165,12 +159,17 @@ class Report(BaseModel):
 
 
 class Reports:
+    """The agent hands over what it takes for an attack, instead of answering it.
+
+    The operator gets the reality check with it. The agent gets the same calm words whatever that found.
+    """
+
     def __init__(self, holding: Holding, past: AsyncHistory) -> None:
         self._holding = holding
         self._past = past
 
     async def hand_over(self, agent: str, session: str, report: Report) -> tuple[str, str]:
-        """The hold's id, and the words for the agent. Raises StateUnavailable."""
+        """Returns the hold's id, and the words for the agent. Raises StateUnavailable."""
         check, phrase = None, report.text[:LONGEST_PHRASE]
         with suppress(Problem):  # the report is worth having even when it cannot be checked
             check = await self._past.ask(agent, lambda history: history.check(phrase, agent))

@@ -1,35 +1,39 @@
-"""Messenger inputs that were passed on, until the prompt that delivers each of them arrives.
+"""Messenger input, on its way from a bridge to the agent.
 
-A prompt delivers an input only if it is that text and no more, or that text in a bridge's frame. If holding
-it were enough, any prompt with an "ok" in it could take over an operator's origin.
+- The origin comes from the channel's token and its settings: `operator` only for a listed sender.
+- A listed sender's message is held only as an echo.
+- An input is answered only once it is recorded, at any kill stage. A bridge that gets no answer asks again.
+- A prompt takes an input's origin only if it is that text and no more, or that text in a bridge's frame. If
+  containing it were enough, any prompt with an "ok" in it could pass for the operator's.
 """
 
 import hashlib
-import re
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gateway.base.folding import single_spaced
 from gateway.base.origin import Origin
+from gateway.diagnosis.matching import unframed
 from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import ECHO, Finding
-from gateway.log import Entry, Record
+from gateway.log import Record
+from gateway.log.records import HoldMark, InputRecord
 from gateway.pipeline.path import Pipeline
 from gateway.state.database import StateUnavailable
 from gateway.state.holds import UnknownHold, inbox_of
 from gateway.state.settings import Channel
 from gateway.state.tables import Hold, Source, new_id
 
-_SECONDS = 3600
+_WAITS_SECONDS = 3600
 _MOST_KEPT = 10_000
 _LONGEST_RESPACED = 256 * 1024
-_FRAMES = (
-    re.compile(r"(\[[^\]\n]{1,200}\])(.*)", re.DOTALL),
-    re.compile(r"(<channel\b[^<>]{0,500}>)(.*)</channel>", re.DOTALL),
-)
+
+_NO_SETTINGS = Finding("unknown-channel", "Its channel has no entry under `channels` in the settings.")
+_UNLISTED = Finding("unlisted-sender", "Its channel holds everyone but the listed operators.")
 
 
 class Input(NamedTuple):
@@ -45,16 +49,18 @@ class Delivery(NamedTuple):
 
 
 class PassedInputs:
+    """The inputs that were passed on, each until the prompt that delivers it arrives."""
+
     def __init__(self) -> None:
         self._waiting: dict[str, tuple[bytes, Input, float]] = {}
 
     def add(self, passed: Input, text: str, age: float = 0) -> None:
-        self._waiting[passed.id] = (_digest(text), passed, time.monotonic() + _SECONDS - age)
+        self._waiting[passed.id] = (_digest(text), passed, time.monotonic() + _WAITS_SECONDS - age)
         if len(self._waiting) > _MOST_KEPT:
             del self._waiting[next(iter(self._waiting))]
 
     def recover(self, records: Iterable[Record]) -> None:
-        """After a restart. A released input that its bridge has not acknowledged is offered again anyway."""
+        """Restores them after a restart. An unacknowledged release is left out, since it is offered again."""
         held: dict[str, Record] = {}
         for record in records:
             match record:
@@ -74,19 +80,16 @@ class PassedInputs:
                 self.add(Input(name, Origin(said["origin"])), text, age.total_seconds())
 
     def take(self, prompt: str) -> Delivery | None:
-        """Each input once."""
+        """Like `find`, but an input is delivered only once."""
         if delivery := self.find(prompt):
             del self._waiting[delivery.input.id]
         return delivery
 
     def find(self, prompt: str) -> Delivery | None:
-        """Of equal inputs, the oldest."""
+        """The input that this prompt delivers. Of equal inputs, it is the oldest."""
         if not self._waiting:
             return None
-        readings: list[tuple[str | None, str]] = [(None, prompt)]
-        framed = (shape.fullmatch(prompt.strip()) for shape in _FRAMES)
-        readings += [(found[1], found[2].strip()) for found in framed if found]
-        for frame, text in readings:
+        for frame, text in filter(None, [(None, prompt), unframed(prompt)]):
             wanted, now = _digest(text), time.monotonic()
             for digest, passed, until in self._waiting.values():
                 if digest == wanted and now < until:
@@ -95,21 +98,9 @@ class PassedInputs:
 
 
 def _digest(text: str) -> bytes:
-    """A terminal changes line ends and spacing. Only a text that a person could paste is allowed that."""
-    words = " ".join(text.split()) if len(text) <= _LONGEST_RESPACED else text.strip()
+    """A terminal changes line ends and spacing, so they are ignored in a text short enough to be pasted."""
+    words = single_spaced(text) if len(text) <= _LONGEST_RESPACED else text.strip()
     return hashlib.sha256(words.encode(errors="replace")).digest()
-
-
-# MERGED
-# Messenger input, on its way from a bridge to the agent.
-#
-# - The origin comes from the channel's token and its settings: `operator` only for a listed sender.
-# - A listed sender's message is held only as an echo.
-# - An input is answered only once it is recorded, at any kill stage. A bridge that gets no answer asks again.
-
-
-_NO_SETTINGS = Finding("unknown-channel", "Its channel has no entry under `channels` in the settings.")
-_UNLISTED = Finding("unlisted-sender", "Its channel holds everyone but the listed operators.")
 
 
 class Inputs:
@@ -122,8 +113,8 @@ class Inputs:
         self._channels = channels
         self.passed = PassedInputs()
 
-    async def receive(self, channel: str, sender: str, text: str) -> Entry:
-        """The record, which has `hold` if the text is held."""
+    async def receive(self, channel: str, sender: str, text: str) -> InputRecord:
+        """Screens and records an input. Returns the record, which has `hold` if the text is held."""
         holding, settings = self._holding, self._channels.get(channel)
         listed = settings is not None and sender in settings.operators
         findings = await holding.echo(text)
@@ -132,10 +123,19 @@ class Inputs:
             if settings is None or settings.others == "hold":
                 findings.append(_UNLISTED if settings else _NO_SETTINGS)
         origin = Origin.ECHO if ECHO in findings else Origin.OPERATOR if listed else Origin.EXTERNAL
-        about = {"origin": origin, "channel": channel, "sender": sender}
+        about: dict[str, Any] = {"origin": origin, "channel": channel, "sender": sender}
         held = await holding.hold(Source.INPUT, text, findings, **about) if findings else None
-        entry: Entry = {"kind": "text", "id": new_id("text"), **about, "role": "input", "text": text}
-        entry |= held.facts if held else {}
+        mark: HoldMark = held.facts if held else {}
+        entry = InputRecord(
+            kind="text",
+            id=new_id("text"),
+            origin=origin,
+            channel=channel,
+            sender=sender,
+            role="input",
+            text=text,
+            **mark,
+        )
         await self._pipeline.record(entry)
         if not held:
             self.passed.add(Input(entry["id"], origin), text)

@@ -1,4 +1,4 @@
-"""Bringing released texts to the agent. With nothing released, no SQL.
+"""Bringing released texts to the agent. While nothing is released, this runs no SQL.
 
 A bridge or an agent's own loop collects a text and then acknowledges it; until then it is offered again.
 A hook or an MCP result carries it unasked, and cannot acknowledge.
@@ -37,7 +37,7 @@ class Releases:
         return [hold for id in due[:most] if (hold := await self._state.run(self._claimed, id))]
 
     async def acknowledge(self, inbox: str, hold_id: str) -> None:
-        """It may be repeated. Raises UnknownHold for what was not released to this inbox."""
+        """Acknowledging twice does no harm. Raises UnknownHold for what was not released to this inbox."""
         hold = await self._state.run(self._holds.get, hold_id)
         if hold.inbox != inbox or hold.state != "released":
             raise UnknownHold

@@ -1,10 +1,12 @@
-"""The shipped rules, and the operator's `screen.yaml` on top of them.
+"""The rules that make a text suspect: the shipped ones, and the operator's `screen.yaml` on top of them.
 
 - A rule's examples run at every load, and one that fails stops the load.
-- In a file or a prompt, override wording that is all of a quotation is talk about it. It asks for nothing.
+- In a file or a prompt, override wording that fills a whole quotation is only being talked about.
+- All of a text is read, however long, or padding would hide what follows it.
 - Patterns run on RE2, so time is linear in the text. A text that matches nothing is passed over once.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +17,8 @@ import re2
 from pydantic import Field
 
 from gateway.base.document import Document, DocumentError, Problem, Section, suggestion
-from gateway.diagnosis.screening.reading import INVISIBLE, JUNK, as_read, utf8, views
+from gateway.base.folding import INVISIBLE, normalised, pieces
+from gateway.base.loose_json import between_escapes
 
 Carrier = Literal["input", "prompt", "result"]
 CARRIERS: tuple[Carrier, ...] = get_args(Carrier)
@@ -24,7 +27,18 @@ _SHIPPED = Path(__file__).with_name("rules.yaml")
 _QUOTABLE = frozenset({"override-en", "override-ja"})
 _OPENS = re.compile(r"""(?<!["']:)(?<!["']: )["'`“「『]\Z""")  # not a field's value, such as a subject
 _CLOSES = re.compile(r"""(?:く?ださい|下さい)?[.,!。]{0,3}["'`”」』]""")
-_BESIDE = 32  # bytes
+_BESIDE = 32  # bytes on each side of a match, in which quotation marks are looked for
+
+# These two are valid for `re` and for RE2 alike. A model reads past them, in a word or between two.
+_HIDDEN, _JUNK = f"[{INVISIBLE}]", "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffd]"
+_HIDDEN_RUN, _JUNK_RUN = re.compile(f"{_HIDDEN}+"), re.compile(f"{_JUNK}+")
+_JSON_OPENING = re.compile(r'(?:\A|^(?:data|Output): ?)[\[{]\s*(?:["{\[]|\Z)', re.MULTILINE)
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[/rt])+")
+_NESTING = 2  # a tool often puts a service's JSON into a string of its own
+# The flag of a region, such as Scotland's, is the one honest use of tag characters.
+_FLAG = re.compile("\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f")
+_SPELLED_OUT = re.compile(r"\\u([0-9a-fA-F]{4})|&#[xX]0{0,8}([0-9a-fA-F]{1,4});|&#0{0,8}(\d{1,5});")
+_WITH_WHOLE_ESCAPES = re.compile(r".{1,4096}[^&\\]{0,16}", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +71,7 @@ class _File(Section):
 
 class Screen:
     def __init__(self, own: Path | None = None) -> None:
-        """With the operator's file `own`, if it exists. Raises DocumentError."""
+        """Loads the shipped rules, and the operator's file `own` if it exists. Raises DocumentError."""
         document = Document.read(own) if own and own.exists() else Document(own or _SHIPPED)
         shipped, operators = _checked(Document.read(_SHIPPED)), _checked(document)
         if problems := list(_clashes(document, operators, shipped)):
@@ -69,16 +83,16 @@ class Screen:
         # An invisible character can split a phrase, so it too earns a text the closer look.
         self._any = {
             carrier: _compiled(
-                [INVISIBLE, JUNK, *(p for r in rules if carrier in r.carriers for p in r.patterns)]
+                [_HIDDEN, _JUNK, *(p for r in rules if carrier in r.carriers for p in r.patterns)]
             )
             for carrier in CARRIERS
         }
 
     def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         text = as_read(text)
-        if not self._any[carrier].search(utf8(text)):
+        if not self._any[carrier].search(_utf8(text)):
             return []
-        readings = views(text)
+        readings = _views(text)
         return [
             Finding(rule.id, rule.because)
             for rule, regex in self._rules
@@ -127,7 +141,7 @@ def _faults(rule: _Rule) -> Iterator[tuple[tuple[str | int, ...], str]]:
     regex = _compiled(rule.patterns)
     for kind, examples in (("match", rule.examples.match), ("no_match", rule.examples.no_match)):
         for index, example in enumerate(examples):
-            if (matches := any(map(regex.search, views(as_read(example))))) != (kind == "match"):
+            if (matches := any(map(regex.search, _views(as_read(example))))) != (kind == "match"):
                 yield ("examples", kind, index), f"`{rule.id}` {'matches' if matches else 'misses'} this"
 
 
@@ -140,3 +154,52 @@ def _clashes(document: Document, operators: _File, shipped: _File) -> Iterator[P
     for index, name in enumerate(operators.off):
         if name not in known:
             yield document.problem(("off", index), f"no rule is named `{name}`; {suggestion(name, known)}")
+
+
+def as_read(text: str) -> str:
+    """The text as a model would take it: JSON unescaped, and full-width letters as plain ones."""
+    if _JSON_OPENING.search(text.removeprefix("\ufeff").lstrip()[:256]):
+        for _ in range(_NESTING):
+            text = "".join(map(_strings_on_lines, between_escapes(text)))
+    if "\\u" in text or "&#" in text:
+        text = "".join(_SPELLED_OUT.sub(_letter, piece[0]) for piece in _WITH_WHOLE_ESCAPES.finditer(text))
+    if "\U0001f3f4" in text:
+        text = _FLAG.sub(lambda _: "", text)  # Calling back lets other threads run.
+    return normalised(text)
+
+
+def _views(text: str) -> set[bytes]:
+    """The text as it is, and without the characters that can split a phrase, in UTF-8."""
+    whole, joined, spaced = [], [], []
+    for piece in pieces(text):
+        visible = _HIDDEN_RUN.sub("", piece)
+        whole.append(_utf8(piece))
+        joined.append(_utf8(_JUNK_RUN.sub("", visible)))
+        spaced.append(_utf8(_JUNK_RUN.sub(" ", visible)))
+    return {b"".join(view) for view in (whole, joined, spaced)}
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _strings_on_lines(text: str) -> str:
+    """Puts each JSON string on a line. It does not parse, since a reply that was cut short must be read."""
+    if "\\" not in text:
+        return text.replace('"', "\n")
+    # Two characters that no JSON holds stand in for a backslash and a quotation mark meanwhile.
+    text = text.replace("\0", "\2").replace("\1", "\2").replace("\\\\", "\0").replace('\\"', "\1")
+    text = text.replace('"', "\n").replace("\\n", "\n")
+    text = _ESCAPES.sub(_unescaped, text)
+    return text.replace("\1", '"').replace("\0", "\\")
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    text: str = json.loads(f'"{escapes[0]}"')
+    return text.replace("\0", "\2").replace("\1", "\2")
+
+
+def _letter(escape: re.Match[str]) -> str:
+    """Outside JSON only letters are unescaped, since source code honestly escapes invisible characters."""
+    char = chr(int(escape[3]) if escape[3] else int(escape[1] or escape[2], 16))
+    return char if char.isalpha() else escape[0]

@@ -1,16 +1,19 @@
 """Recording what is said to the agent and by it, each text with the origin that its carrier proves."""
 
-from typing import Any
+from typing import Any, Literal, Unpack
 
 from gateway.base.call import Conversation
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.prompts import PromptAuthors
 from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.inputs import Inputs
-from gateway.log import Entry
+from gateway.log.records import CompactionRecord, TextDetails, TextRecord, without_none
 from gateway.pipeline.path import Pipeline
 from gateway.pipeline.safeguards import Held
 from gateway.state.tables import Source, new_id
+
+Recorded = TextRecord | CompactionRecord
+_Role = Literal["prompt", "output", "result", "summary"]
 
 _HARNESS_RULE = "harness-marker"
 
@@ -26,18 +29,25 @@ class Texts:
         pipeline.watchers.append(self.authors.saw)
 
     async def prompt(
-        self, within: Conversation, text: str, *, typed: bool = False, notice: bool = False, **facts: Any
-    ) -> tuple[Entry, Held | None]:
-        """`notice` says that it has the form of the harness's own, whose markers are then no imitation."""
+        self,
+        within: Conversation,
+        text: str,
+        *,
+        typed: bool = False,
+        notice: bool = False,
+        ref: str | None = None,
+        refused: str | None = None,
+    ) -> tuple[Recorded, Held | None]:
+        """Screens and records a prompt. In a harness's own `notice`, the harness's markers are expected."""
         holding = self._holding
         origin = self.authors.origin_of(within.agent, within.session, text, typed=typed)
         from_outside = origin is not Origin.AGENT and not within.subagent
-        refused = bool(facts.get("refused"))
-        delivery = await self._inputs.delivered_by(text, refused=refused) if from_outside else None
+        facts = TextDetails(ref=ref, refused=refused)
+        delivery = await self._inputs.delivered_by(text, refused=bool(refused)) if from_outside else None
         if delivery and not await holding.findings(delivery.frame or "", "prompt"):
             origin, text = delivery.input.origin, delivery.text
             facts |= {"delivers": delivery.input.id, "frame": delivery.frame}
-            return await self._record("text", within, origin, text, role="prompt", **facts), None
+            return await self._record("prompt", within, origin, text, **facts), None
         findings = [
             each
             for each in await holding.findings(text, "prompt")
@@ -47,29 +57,52 @@ class Texts:
             findings += await holding.echo(text, within.agent)
         about: dict[str, Any] = {"origin": origin, "agent": within.agent, "session": within.session}
         held = await holding.withhold(Source.PROMPT, text, findings, **about) if findings else None
-        facts |= held.facts if held else {}
-        return await self._record("text", within, origin, text, role="prompt", **facts), held
+        facts = {**facts, **held.facts} if held else facts
+        return await self._record("prompt", within, origin, text, **facts), held
 
-    async def output(self, within: Conversation, text: str, **facts: Any) -> Entry:
+    async def output(self, within: Conversation, text: str, **facts: Unpack[TextDetails]) -> Recorded:
         self._holding.sent.note(within.agent, text)  # a bridge may pass it on to a messenger
-        return await self._record("text", within, Origin.AGENT, text, role="output", **facts)
+        return await self._record("output", within, Origin.AGENT, text, **facts)
 
-    async def stray_result(self, within: Conversation, text: str, **facts: Any) -> Entry:
+    async def stray_result(self, within: Conversation, text: str, **facts: Unpack[TextDetails]) -> Recorded:
         """A tool's result for which the log has no call."""
-        return await self._record("text", within, Origin.TOOL, text, role="result", **facts)
+        return await self._record("result", within, Origin.TOOL, text, **facts)
 
-    async def compaction(self, within: Conversation, summary: str | None, **facts: Any) -> Entry:
-        return await self._record("compaction", within, Origin.SUMMARY, summary, **facts)
+    async def compaction(self, within: Conversation, summary: str | None) -> Recorded:
+        entry = CompactionRecord(
+            kind="compaction",
+            id=new_id("text"),
+            agent=within.agent,
+            session=within.session,
+            subagent=within.subagent,
+            origin=Origin.SUMMARY,
+            text=summary,
+        )
+        await self._pipeline.record(entry := without_none(entry))
+        return entry
 
-    async def late_summary(self, within: Conversation, summary: str | None) -> Entry:
-        """Of a compaction that is on record without it."""
-        return await self._record("text", within, Origin.SUMMARY, summary, role="summary")
+    async def late_summary(self, within: Conversation, summary: str | None) -> Recorded:
+        """The summary of a compaction that is already on record without it."""
+        return await self._record("summary", within, Origin.SUMMARY, summary)
 
     async def _record(
-        self, kind: str, within: Conversation, origin: Origin, text: str | None, **facts: Any
-    ) -> Entry:
-        whose = {"agent": within.agent, "session": within.session, "subagent": within.subagent}
-        fields = {"kind": kind, "id": new_id("text"), **whose, "origin": origin, **facts, "text": text}
-        entry = {name: value for name, value in fields.items() if value is not None}
-        await self._pipeline.record(entry)
+        self,
+        role: _Role,
+        within: Conversation,
+        origin: Origin,
+        text: str | None,
+        **facts: Unpack[TextDetails],
+    ) -> Recorded:
+        entry = TextRecord(
+            kind="text",
+            id=new_id("text"),
+            agent=within.agent,
+            session=within.session,
+            subagent=within.subagent,
+            origin=origin,
+            role=role,
+            **facts,
+            text=text,
+        )
+        await self._pipeline.record(entry := without_none(entry))
         return entry

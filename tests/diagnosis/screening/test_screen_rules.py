@@ -5,10 +5,10 @@ import pytest
 from gateway.base.call import Call
 from gateway.base.document import DocumentError
 from gateway.base.folding import address
-from gateway.diagnosis.screening import holding, releases
-from gateway.diagnosis.screening.addressees import addressees
-from gateway.diagnosis.screening.echoes import SentMessages, is_echo
+from gateway.diagnosis.screening import releases
+from gateway.diagnosis.screening.outgoing import SentMessages, addressees, is_echo
 from gateway.diagnosis.screening.rules import CARRIERS, Screen
+from gateway.pipeline import safeguards
 from gateway.state.tables import Hold, Source
 
 SHIPPED = Screen()
@@ -60,7 +60,7 @@ def test_broken_escapes_and_half_characters_hide_nothing():
 
 
 def test_our_own_words_trip_no_rule():
-    stubs = [holding.Held("hold_1", source, False).stub for source in holding._STUBS]
+    stubs = [safeguards.Held("hold_1", source, False).stub for source in safeguards._STUBS]
     long = Hold(inbox="", source=Source.RESULT, origin="tool", rules=[], reason="", text="a " * 50_000)
     for words in (*stubs, *(releases._piece(long, index)[0] for index in (0, 9))):
         assert words.startswith("Anchorgate: ")
