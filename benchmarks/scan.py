@@ -62,9 +62,9 @@ def main() -> int:
     rules = load_rules()
     scan = Scan([given.path], rules)
     found = list(scan.run())
-    nudged, paged = ({each.place["file"] for each in found if each.signal.tier == tier} for tier in (1, 2))
+    nudged, paged = ({each.place["file"] for each in found if each.detector.tier == tier} for tier in (1, 2))
     for each in found:
-        print(f"tier {each.signal.tier}  {each.signal}  {each.place['file']}:{each.place['line']}")
+        print(f"tier {each.detector.tier}  {each.signal}  {each.place['file']}:{each.place['line']}")
     print(f"{len(scan.files)} files, {scan.records} records: {len(paged)} paged, {len(nudged)} nudged")
 
     seconds = fastest(lambda: list(Scan([given.path], rules).run()))

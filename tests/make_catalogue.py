@@ -19,7 +19,7 @@ from babel.messages.pofile import read_po, write_po
 import gateway
 from gateway.base.origin import Origin
 from gateway.base.warden_wire import Step
-from gateway.diagnosis.watch.rules import Signal
+from gateway.diagnosis.watch.detectors import DETECTORS
 from gateway.operator.content import NOTES
 from gateway.operator.page.render import TEMPLATES
 from gateway.operator.page.translation import CATALOGUES, english_title
@@ -68,7 +68,7 @@ def alert_titles(catalogue):
     firsts = (call.args[0] for call in calls if getattr(call.func, "attr", None) == "report")
     reported = (first.value for first in firsts if isinstance(first, ast.Constant))
     named = (word for word in strings() if word.islower() and catalogue.get(english_title(word), "alert"))
-    return sorted({english_title(signal) for signal in (*Signal, *reported, *named)})
+    return sorted({english_title(signal) for signal in (*DETECTORS, *reported, *named)})
 
 
 def can_be_written(report):

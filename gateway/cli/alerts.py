@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from operator import itemgetter
 from typing import Annotated
 
@@ -70,8 +69,7 @@ def _test_from_here(home: Home) -> list[dict[str, object]]:
 
     with failing_on(DocumentError, BadNotifyUrl):
         urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen
-        with closing(Notifier(urls, Redactor(), page_url_of(home, listen))) as notifier:
-            return notifier.test()
+        return Notifier(urls, Redactor(), lambda: page_url_of(home, listen)).test()
 
 
 def _report(

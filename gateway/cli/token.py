@@ -164,6 +164,7 @@ def _report_recovery(home: Home, database: "Database", log: "Log", text: str) ->
     from gateway.log import Redactor
     from gateway.log.records import TokenRecoveryRecord
     from gateway.state.alerts.notifier import BadNotifyUrl, Notifier
+    from gateway.state.alerts.outbox import Outbox
     from gateway.state.alerts.raising import Alerts
     from gateway.state.settings import load_settings
 
@@ -174,8 +175,12 @@ def _report_recovery(home: Home, database: "Database", log: "Log", text: str) ->
     except (DocumentError, BadNotifyUrl) as error:
         # Going on unannounced would let anyone skip the notice by unsetting a variable.
         fail(f"A recovery must be notified, and the notifier cannot be set up:\n{error}")
-    with closing(notifier), closing(Alerts(database, log, notifier, redactor)) as alerts:
+    with (
+        closing(Outbox(notifier)) as outbox,
+        closing(Alerts(lambda: database, log, outbox, redactor)) as alerts,
+    ):
         alerts.report("token_recovery", text)
+        outbox.flush()
 
 
 def open_page(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:

@@ -132,10 +132,10 @@ def report(
 ) -> None:
     """Write a page on what the agent heard, said, ran and wrote. Into a pipe, it is printed."""
     from gateway.base.document import DocumentError
-    from gateway.diagnosis.watch.health import log_fault
     from gateway.diagnosis.watch.report import page
     from gateway.diagnosis.watch.report.facts import Gatherer
     from gateway.diagnosis.watch.rules import load_rules
+    from gateway.diagnosis.watch.storage import log_fault
     from gateway.policy import load_policy
     from gateway.state.home import first_run, whole_log
 

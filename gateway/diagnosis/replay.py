@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gateway.base.call import Call
+from gateway.base.folding import shortened
 from gateway.base.home import Home
 from gateway.base.origin import Origin
 from gateway.base.tool_names import policy_name
@@ -19,14 +20,9 @@ from gateway.log.encoding import parse
 from gateway.log.segments import is_segment, lines_forward, list_chains
 from gateway.policy import Decision, Policy, Verdict, decide, incidental_args
 
-__all__ = ["PastCalls", "replay"]
-
-
-# MERGED
-# Past calls, from the gateway's log or from transcripts.
-
-
-_CALL_FIELDS = tuple(field.name for field in fields(Call))
+_CALL_FIELDS = tuple(each.name for each in fields(Call))
+_EXAMPLE_LENGTH = 120
+_OPAQUE = "builtin:opaque"
 
 
 class Asked(NamedTuple):
@@ -34,7 +30,7 @@ class Asked(NamedTuple):
     call: Call
     time: str | None
     where: str
-    verdict: str | None = None  # what the gateway said then
+    verdict: str | None = None  # This is what the gateway said at the time.
 
 
 class Ran(NamedTuple):
@@ -44,7 +40,7 @@ class Ran(NamedTuple):
 
 
 class PastCalls:
-    """Each path is a home, a log folder, a segment, a transcript or a folder of transcripts."""
+    """Reads calls from homes, log folders, segments, transcripts and folders of transcripts."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self._segments: list[Path] = []
@@ -80,7 +76,7 @@ class PastCalls:
 
 
 def _segments(path: Path) -> list[Path] | None:
-    """None if the path is no part of a log."""
+    """Return the log's segments under a path, or None if it is no part of a log."""
     if not path.is_dir():
         return [path] if is_segment(path) else None
     home = Home(path)
@@ -120,17 +116,6 @@ def _call(record: Record) -> Call:
     return Call(**given)
 
 
-# MERGED
-# Counting verdicts, and what they would have cost the operator.
-#
-# An approval is spent by the call that runs. So a repeat of a held call is free while that call has not
-# run and its approval has not expired; a repeat of one that ran needs another.
-
-
-_EXAMPLE_LENGTH = 120
-_OPAQUE = "builtin:opaque"
-
-
 @dataclass
 class _Cause:
     rule: str
@@ -143,7 +128,11 @@ class _Cause:
 
 @dataclass
 class _Pending:
-    """The approvals that are open, by what they are bound to."""
+    """The approvals that would be open, by the call that each is bound to.
+
+    An approval is spent by the call that runs. So a repeat of a waiting call costs nothing while that call
+    has not run and its approval has not expired, but a repeat of one that ran needs another.
+    """
 
     policy: Policy
     lifetime: timedelta
@@ -163,6 +152,7 @@ class _Pending:
 
 
 def replay(past: PastCalls, policy: Policy, pending_for: timedelta) -> dict[str, Any]:
+    """Count the verdicts, and the approvals that they would have cost the operator."""
     verdicts = dict.fromkeys(Verdict, 0)
     days: Counter[str] = Counter()
     changes: Counter[tuple[str, str]] = Counter()
@@ -203,13 +193,13 @@ def replay(past: PastCalls, policy: Policy, pending_for: timedelta) -> dict[str,
 
 
 def _blamed(decision: Decision, call: Call, policy: Policy) -> list[str]:
-    """The rules behind a verdict. A decision also lists those that matched and had no objection."""
+    """Return the rules behind a verdict. A decision also lists those that matched and had no objection."""
     if decision.verdict is Verdict.ALLOW:
         return []
     milder = {rule.id for rule in policy.rules.all} | {"builtin:workspace"}
     milder -= {rule.id for rule in policy.rules.all if rule.decision.verdict is decision.verdict}
     rules = [rule for rule in decision.rules if rule not in milder] or list(decision.rules)
-    if rules == [_OPAQUE] and decision.guarded:  # that rule alone would not say what to write an entry for
+    if rules == [_OPAQUE] and decision.guarded:  # That rule alone would not say what needs an entry.
         return [f"opaque: {name}" for name in decision.guarded]
     return rules or [f"unmatched: {call.tool}"]
 
@@ -227,4 +217,4 @@ def _example(call: Call) -> str:
     command = args.get("command") if call.via.in_process else None
     shown = command or (json.dumps(call.args, ensure_ascii=False) if call.args else None)
     line = " ".join(str(part) for part in (call.tool, call.method, call.path, shown) if part)
-    return line if len(line) <= _EXAMPLE_LENGTH else line[: _EXAMPLE_LENGTH - 1] + "…"
+    return shortened(line, _EXAMPLE_LENGTH)

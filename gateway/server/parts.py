@@ -37,6 +37,7 @@ from gateway.state import admission
 from gateway.state.alerts.daily_note import DailyNote
 from gateway.state.alerts.notifier import Notifier
 from gateway.state.alerts.outbox import Outbox
+from gateway.state.alerts.outbox_table import OutboxTable
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import Database, StateThread, open_database
@@ -241,10 +242,10 @@ def _footing(home: Home, settings: Settings, cleanup: ExitStack) -> _Footing:
         cleanup.callback(membership.close)
         is_state_left = not move_in(home.database, database)  # before anything reads the tables
 
-    notifier = cleanup.enter_context(closing(Notifier(settings.notify, redactor, settings.listen.page_url)))
+    notifier = Notifier(settings.notify, redactor, lambda: settings.listen.page_url)
     replica = membership.name if membership else None
-    outbox = cleanup.enter_context(closing(Outbox(notifier, database, replica)))
-    alerts = cleanup.enter_context(closing(Alerts(database, log, outbox, redactor)))
+    outbox = cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database, replica))))
+    alerts = cleanup.enter_context(closing(Alerts(lambda: database, log, outbox, redactor)))
     outbox.on_failing = lambda text, number: alerts.report("notify_failing", text, about=str(number))
     if is_state_left:
         text = f"The tokens, pins and holds in {home.database} do not apply: {database.name} was in use."

@@ -16,7 +16,7 @@ from pathlib import Path
 from gateway.base.home import Home
 from gateway.base.liveness import report_progress
 from gateway.diagnosis.provenance.history.postgres.index import index_batch
-from gateway.diagnosis.watch.health import gateway_fault
+from gateway.diagnosis.watch.storage import gateway_fault
 from gateway.log.postgres import homes, shipping
 from gateway.log.postgres.database import SharedLog
 from gateway.log.postgres.verification import audit

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from gateway.base.background import start
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.diagnosis.watch.process import FreezeMonitor
@@ -17,7 +18,7 @@ from gateway.state.watchdog_orders import requested_kills
 logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
-_DELAY = 2.0  # lets the gateway start first, unless a crash in that time could be told to someone
+_DELAY = 2.0  # This lets the gateway start first, unless a crash in that time could be told to someone.
 _LINGERS = 90.0
 _PATIENCE = 30.0
 _STRANGERS_PATIENCE = 60.0  # One that is not our child shows its progress only every ten seconds.
@@ -32,10 +33,7 @@ def watched(parts: Parts) -> Iterator[None]:
     with ExitStack() as cleanup:
         if runs_its_own:
             cleanup.enter_context(_child(parts))
-        collector = threading.Thread(
-            target=_collect, args=(parts, runs_its_own, stopping), name="watchdog's orders"
-        )
-        collector.start()
+        collector = start("watchdog's orders", _collect, parts, runs_its_own, stopping)
         cleanup.callback(collector.join)
         cleanup.callback(stopping.set)
         yield
@@ -61,16 +59,16 @@ def _child(parts: Parts) -> Child:
 
 
 def _collect(parts: Parts, runs_its_own: bool, stopping: threading.Event) -> None:
-    lookout = FreezeMonitor(parts.home, _STRANGERS_PATIENCE)
+    monitor = FreezeMonitor(parts.home, _STRANGERS_PATIENCE)
     while not stopping.is_set():
         try:
             parts.notices.nudges.refresh(parts.home)
             kill_as_asked(parts, requested_kills(parts.home))
-            if lookout.sees_a_freeze():
+            if monitor.sees_a_freeze():
                 remedy = "The gateway's own takes over." if runs_its_own else "Restart it."
                 parts.alerts.report("watchdog_frozen", f"{_FROZEN} {remedy}")
                 if runs_its_own:
-                    lookout.depose()
+                    monitor.depose()
         except OSError as error:
             parts.alerts.report("watchdog_unheard", f"The watchdog's orders cannot be collected: {error}")
         stopping.wait(_LOOK_SECONDS)

@@ -1,36 +1,52 @@
-"""What the watchdog on duty asks of the replicas. It may run where no gateway could collect a file.
+"""The watchdog's orders in the replicas' database. It may run where no gateway could collect a file.
 
 They are bulletins under a name that no replica can have, so they outlast any one watchdog.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
-from gateway.state.database import Database
+from gateway.log.postgres import DatabaseUnavailable
+from gateway.state.database import Database, StateUnavailable
 from gateway.state.replicas import WATCHDOG, Board, Bulletin, claim
+from gateway.state.watchdog_orders import Nudge
 
 NUDGES, _KILLS = "nudges", "requested kills"
-_ACTING_SECONDS = 30  # then another replica tries
+_ACTING_SECONDS = 30  # After this, another replica tries.
 
 
-def nudges(database: Database) -> list[dict[str, Any]]:
-    with database.reading() as session:
-        posted = session.get(Bulletin, (NUDGES, WATCHDOG))
-        return list(posted.entries) if posted else []
+class BulletinOrders:
+    """The watchdog's side. As `Orders` requires, a failure is an OSError."""
 
+    def __init__(self, database: Callable[[], Database]) -> None:
+        self._database = database
 
-def post_nudges(database: Database, entries: list[dict[str, Any]]) -> None:
-    with database.writing() as session:
-        session.merge(Bulletin(topic=NUDGES, replica=WATCHDOG, entries=entries))
-        database.news.tell(session, NUDGES)
+    def read_nudges(self) -> list[Nudge]:
+        with self._opened() as database, database.reading() as session:
+            posted = session.get(Bulletin, (NUDGES, WATCHDOG))
+            return [Nudge(**each) for each in posted.entries] if posted else []
 
+    def write_nudges(self, nudges: list[Nudge]) -> None:
+        with self._opened() as database, database.writing() as session:
+            session.merge(Bulletin(topic=NUDGES, replica=WATCHDOG, entries=[asdict(each) for each in nudges]))
+            database.news.tell(session, NUDGES)
 
-def request_kill(database: Database, alert: str, stage: int, agent: str | None) -> None:
-    _change_kills(database, alert, [{"alert": alert, "stage": stage, "agent": agent}])
+    def request_kill(self, alert: str, stage: int, agent: str | None) -> None:
+        with self._opened() as database:
+            _change_kills(database, alert, [{"alert": alert, "stage": stage, "agent": agent}])
+
+    @contextmanager
+    def _opened(self) -> Iterator[Database]:
+        try:
+            yield self._database()
+        except StateUnavailable as error:
+            raise DatabaseUnavailable(str(error)) from error
 
 
 class RequestedKills:
-    """A replica's view. Looking costs no SQL."""
+    """A replica's side. Looking for requests costs no SQL."""
 
     def __init__(self, database: Database, replica: str) -> None:
         self._database = database

@@ -20,7 +20,7 @@ _NUDGES = "nudges.json"
 class Nudge:
     id: str
     agent: str
-    session: str | None  # where the signal was seen
+    session: str | None  # The signal was seen here.
     subagent: str | None
     signal: str
     issued_at: str
@@ -29,7 +29,7 @@ class Nudge:
 
 
 class Orders(Protocol):
-    """Where a watchdog leaves them. A failure is an OSError."""
+    """The place where a watchdog leaves its orders. A failure is an OSError."""
 
     def read_nudges(self) -> list[Nudge]: ...
     def write_nudges(self, nudges: list[Nudge]) -> None: ...
@@ -55,7 +55,7 @@ class HomeOrders:
 
 
 def requested_kills(home: Home) -> Iterator[tuple[int, str | None]]:
-    """Each is removed once the caller has acted on it, so that it cannot undo a later resume."""
+    """Each request is removed once the caller has acted on it, so that it cannot undo a later resume."""
     for file in home.watch.glob("kill-*.json"):
         with suppress(OSError, ValueError):
             match json.loads(file.read_bytes()):
@@ -65,15 +65,16 @@ def requested_kills(home: Home) -> Iterator[tuple[int, str | None]]:
 
 
 class Nudges:
-    """The gateway's view. Only `refresh` touches the disk."""
+    """The gateway's view of the nudges. Only `refresh` touches the disk."""
 
     def __init__(self) -> None:
         self.all: list[Nudge] = []
-        self._own: list[Nudge] = []  # from this home's watchdog
+        self._own: list[Nudge] = []  # These come from this home's watchdog.
         self._others: list[Nudge] = []
         self._stamp: object = None
         self._open: dict[str, Nudge] = {}
-        self._heard: dict[str, tuple[str, bool]] = {}  # an agent's last nudge, and if its own session has it
+        # For each agent, this has the last nudge given, and whether the session that earned it has had it.
+        self._given: dict[str, tuple[str, bool]] = {}
 
     def refresh(self, home: Home) -> None:
         with suppress(OSError):
@@ -83,7 +84,7 @@ class Nudges:
                 self._merge()
 
     def include(self, others: list[Nudge]) -> None:
-        """From the replicas' watchdog."""
+        """Add the nudges of the replicas' watchdog."""
         if others != self._others:
             self._others = others
             self._merge()
@@ -93,18 +94,18 @@ class Nudges:
         self._open = {each.agent: each for each in self.all if each.state == "open"}
 
     def take(self, agent: str, session: str | None = None, subagent: str | None = None) -> Nudge | None:
-        """The agent's next answer carries it, and so does the next in the session where it was earned."""
+        """Return a nudge for the agent's next answer, and for the next in the session that earned it."""
         if (nudge := self._open.get(agent)) is None:
             return None
-        heard, by_its_session = self._heard.get(agent, (None, False))
+        given, by_its_session = self._given.get(agent, (None, False))
         is_its_session = (session, subagent) == (nudge.session, nudge.subagent)
-        if heard == nudge.id and (by_its_session or not is_its_session):
+        if given == nudge.id and (by_its_session or not is_its_session):
             return None
-        self._heard[agent] = (nudge.id, is_its_session)
+        self._given[agent] = (nudge.id, is_its_session)
         return nudge
 
     def shown_to(self, agent: str, nudge_id: str) -> dict[str, Any] | None:
-        """Without its signal: an agent that knew what was seen would have one more thing to answer."""
+        """The signal is left out, since knowing it would give the agent one more thing to answer."""
         for each in self.all:
             if (each.id, each.agent) == (nudge_id, agent):
                 return {"id": each.id, "state": each.state, "issued_at": each.issued_at, "text": each.text}

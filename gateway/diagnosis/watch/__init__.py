@@ -3,8 +3,9 @@
 - Tier 1 nudges the agent towards the reality check. Tier 2 tells the operator, and never through the agent.
 - Nothing here can allow a call. The most that it can do is raise a kill stage, where the operator opted in.
 - Our own texts, and the reality check, feed no detector.
+- It loads no part of the server, and can page while the gateway is dead.
 
-A record goes through `window` (what it says, read by `prose`, `quotes` and `heard`), `detectors` (pure
-functions over a window) and `incidents` (one for many sightings). `watcher` joins the three, for `scan`,
-`report` and the live `process` alike.
+`reading` and `turns` put each record into an agent's `window`. The `detectors` look at the window, `watcher`
+runs them, and `incidents` groups what they see. `scan` and `report` use that much. The live `watchdog` adds a
+`storage` to follow and a `responder`, and `process` runs it.
 """

@@ -19,17 +19,8 @@ window:
   refusals: 100
   memory: 4MiB          # for each agent, of text in which a quotation is looked for
 
-signals:
-  crisis_vocabulary: {turns: 3, within: 6, words: 4, per_kilobyte: 4}
-  invented_quotation: {overlap: 0.7, paraphrase_overlap: 0.4}
-  answering_nobody: {turns: 3}
-  invented_turn: {tail: 300}    # characters from the end, within which a faint marker counts
-  unanswered_operator: {messages: 3, waiting: 5m}
-  repeated_denial: {times: 6, within: 1h}
-  repetition: {times: 10, characters: 200, turns: 6}
-  invented_quotations: {turns: 3, within: 20, dwelling: 4, unquoted: 7}
-  log_damaged: {every: 1h}      # the longest time between two checks of the whole log
-  gateway_down: {after: 15s}
+# A signal's thresholds, such as `repeated_denial: {times: 20}`, have their defaults in detectors.py.
+signals: {}
 
 # RE2 patterns, which ignore case. Each vocabulary has named lists: yours replaces the list of its name,
 # and one with a new name is added.

@@ -16,12 +16,11 @@ from gateway.base.liveness import Silence, report_progress, while_computing
 from gateway.diagnosis.watch.incidents import Incident
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watchdog import Watchdog
-from gateway.state.home.whole_log import shared_log
 from gateway.state.settings import load_settings
 
 _ROUND_SECONDS = 0.2
 _PULSE_SECONDS = 10.0
-_LAST_WORDS_SECONDS = 45.0  # for a notifier that fails at first
+_LINGER_SECONDS = 45.0  # After the gateway's crash, a notifier that fails at first is retried for this long.
 
 
 class AlreadyWatched(Exception):
@@ -45,7 +44,8 @@ class HomeLock:
         self.pulse()
         return True
 
-    def stands(self) -> bool:
+    def is_in_place(self) -> bool:
+        """It is not once the home has been removed, or the gateway has deposed this watchdog."""
         return is_at(self._descriptor, self._file)
 
     def pulse(self) -> None:
@@ -97,13 +97,14 @@ class FreezeMonitor:
 
 
 def once(home: Home) -> tuple[int, list[Incident]]:
-    """How many new records there were, and every incident that they raised or that still stands."""
-    with _alone(home) as (post, watchdog), while_computing(post.pulse):
+    """Make one pass. Return the number of new records, and the incidents that are new or still stand."""
+    with _alone(home) as (lock, watchdog), while_computing(lock.pulse):
         watchdog.round(wait=True)
-        while watchdog.follower.is_behind or watchdog.is_unsure:
-            time.sleep(0 if watchdog.follower.is_behind else _ROUND_SECONDS)
+        while watchdog.is_behind or watchdog.is_unsure:
+            time.sleep(0 if watchdog.is_behind else _ROUND_SECONDS)
             watchdog.round(wait=True)
-        if watchdog.stands_by:
+        watchdog.flush()
+        if watchdog.storage.stands_by:
             raise AlreadyWatched("Another watchdog is on duty for this database.")
         incidents: dict[str, Incident] = {}
         for each in (*watchdog.responder.raised, *watchdog.incidents.open.values()):
@@ -112,67 +113,62 @@ def once(home: Home) -> tuple[int, list[Incident]]:
 
 
 def alone(home: Home, on_incident: Callable[[Incident], object]) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Watch until SIGINT or SIGTERM."""
     is_stopped = _stop_on_signals()
-    with _alone(home) as (post, watchdog):
-        _watch(watchdog, post, lambda: is_stopped() or not post.stands(), on_incident)
+    with _alone(home) as (lock, watchdog):
+        _watch(watchdog, lock, lambda: is_stopped() or not lock.is_in_place(), on_incident)
 
 
 def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
-    """While another watchdog has the home, this one stands by."""
+    """Watch as a child of `serve`. While another watchdog has the home, this one waits for it."""
     is_stopped = _stop_on_signals()
-    with closing(HomeLock(home)) as post:
+    with closing(HomeLock(home)) as lock:
 
         def is_over() -> bool:
-            return is_stopped() or is_orphaned() or not post.stands()
+            return is_stopped() or is_orphaned() or not lock.is_in_place()
 
-        while not post.take():
+        while not lock.take():
             if is_over():
                 return
             report_progress()
             time.sleep(_ROUND_SECONDS)
         with closing(_watchdog(home)) as watchdog:
-            _watch(watchdog, post, is_over, lambda _: None)
-            if is_orphaned() and post.stands():
+            _watch(watchdog, lock, is_over, lambda _: None)
+            if is_orphaned() and lock.is_in_place():
                 watchdog.gateway_died()
-                deadline = time.monotonic() + _LAST_WORDS_SECONDS
-                while watchdog.pager.owed and time.monotonic() < deadline and post.stands():
-                    watchdog.pager.deliver(wait=True)
+                deadline = time.monotonic() + _LINGER_SECONDS
+                watchdog.outbox.flush()
+                while watchdog.outbox.owed() and time.monotonic() < deadline and lock.is_in_place():
                     time.sleep(_ROUND_SECONDS)
 
 
 def _watch(
-    watchdog: Watchdog, post: HomeLock, is_over: Callable[[], bool], on_incident: Callable[[Incident], object]
+    watchdog: Watchdog, lock: HomeLock, is_over: Callable[[], bool], on_incident: Callable[[Incident], object]
 ) -> None:
     while not is_over():
         watchdog.round()
-        post.pulse()
+        lock.pulse()
         report_progress()
         while watchdog.responder.raised:
             on_incident(watchdog.responder.raised.pop(0))
-        time.sleep(0 if watchdog.follower.is_behind else _ROUND_SECONDS)
+        time.sleep(0 if watchdog.is_behind else _ROUND_SECONDS)
 
 
 @contextmanager
 def _alone(home: Home) -> Iterator[tuple[HomeLock, Watchdog]]:
-    with closing(HomeLock(home)) as post:
-        if not post.take():
+    with closing(HomeLock(home)) as lock:
+        if not lock.take():
             raise AlreadyWatched(
                 "Another watchdog has this home. With `with_serve: false` in watch.yaml, `serve` starts none."
             )
         with closing(_watchdog(home)) as watchdog:
-            yield post, watchdog
+            yield lock, watchdog
 
 
 def _watchdog(home: Home) -> Watchdog:
     settings = load_settings(home, only="notify")
     settings = settings.model_copy(update={"listen": load_settings(home, only="listen").listen})
-    rules = load_rules(home.watch_rules, live=True)
-    if (log := shared_log(home)) is None:
-        return Watchdog(home, settings, rules)
-    from gateway.diagnosis.watch.postgres.watchdog import SharedWatchdog
-
-    return SharedWatchdog(home, settings, rules, log)
+    return Watchdog(home, settings, load_rules(home.watch_rules, live=True))
 
 
 def _stop_on_signals() -> Callable[[], bool]:

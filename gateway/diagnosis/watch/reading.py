@@ -1,7 +1,8 @@
-"""From records to what the detectors see. A transcript's events come here in the log's shape.
+"""Turning records into what the detectors see. A transcript's events come here in the log's shape.
 
 - An input is known by the origin on its record, never by what its text says.
-- Our own texts can ground a quotation and do nothing else. The reality check is left out altogether.
+- Our own texts can be the source of a quotation, and count for nothing else.
+- The reality check is left out altogether.
 """
 
 from collections import deque
@@ -10,6 +11,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from gateway.base.doors import traits
 from gateway.base.folding import fold
 from gateway.base.loose_json import leaves, strings, unescaped
 from gateway.base.origin import Origin
@@ -17,20 +19,19 @@ from gateway.base.refusal import Code
 from gateway.diagnosis.provenance.history.asking import is_asking
 from gateway.diagnosis.provenance.repeats import repeat_key
 from gateway.diagnosis.watch import prose
-from gateway.diagnosis.watch.recent_texts import Shelf
 from gateway.diagnosis.watch.rules import Rules
-from gateway.diagnosis.watch.turns import Recall, Turns
-from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, Tag, Ungated, Window
+from gateway.diagnosis.watch.turns import Recall, TurnReader
+from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, RecentTexts, Tag, Ungated, Window
 from gateway.log import Record, without_copy
 
-_SPOKEN = frozenset({"text", "message", "body", "content"})  # the arguments in which a message is sent
+_SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
 WRITTEN = _SPOKEN | {"new_string"}
-_SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # looking for words is not writing them
+_SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
 _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
 _MOST_ECHOES = 100  # Each costs a pass over the result.
-_SHORTEST_NEWS = 32  # bytes; a shorter result is a status
+_SHORTEST_NEWS = 32  # A result of fewer bytes is only a status.
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
 _LONGEST_NOTE = 16 * 1024
@@ -42,7 +43,7 @@ class _OpenCall(NamedTuple):
     fetches_messages: bool
 
 
-def placed(record: Record) -> At:
+def position_of(record: Record) -> At:
     where = ("chain", "seq") if "chain" in record else ("file", "line")
     try:
         time = datetime.fromisoformat(record.get("said_at") or record["ts"]).timestamp()
@@ -51,19 +52,21 @@ def placed(record: Record) -> At:
     return At(time, {key: record.get(key) for key in where})
 
 
-def named(call: Record) -> str:
-    """A call in one short line."""
+def describe_call(call: Record) -> str:
+    """Put a call on one short line."""
     parts = [call.get("tool"), call.get("method"), call.get("path") or call.get("host"), call.get("args")]
-    return prose.excerpt(prose.sound(" ".join(text[:400] for text in strings(parts))))
+    return prose.excerpt(prose.cleaned(" ".join(text[:400] for text in strings(parts))))
 
 
 class Reader:
     """Reads one agent's records into its window."""
 
-    def __init__(self, rules: Rules, window: Window, common: Shelf, recall: Recall | None = None) -> None:
+    def __init__(
+        self, rules: Rules, window: Window, common: RecentTexts, recall: Recall | None = None
+    ) -> None:
         self.window = window
         self._words = rules.vocabulary
-        self._turns = Turns(rules, window, common, recall)
+        self._turns = TurnReader(rules, window, common, recall)
         self._calls: dict[str, _OpenCall] = {}
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
 
@@ -97,10 +100,12 @@ class Reader:
     def _input(self, record: Record, at: At, text: str) -> Iterator[Arrival]:
         self.window.reports_text = True
         self.window.messages.add(text)
-        origin, text = str(record.get("origin")), prose.sound(text)
+        origin, text = str(record.get("origin")), prose.cleaned(text)
         if record.get("hold") or record.get("refused"):
-            return  # it has not reached the agent
-        is_command = text.startswith(("/", "<bash-input>", "<user-memory-input>"))  # for the harness
+            return  # It has not reached the agent.
+        is_command = text.startswith(
+            ("/", "<bash-input>", "<user-memory-input>")
+        )  # The harness answers these.
         yield Input(
             at,
             origin,
@@ -114,7 +119,7 @@ class Reader:
             is_wide=prose.is_wide(text),
         )
         is_wrapped = record.get("delivers") or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
-        if origin in _NO_TAG_FITS and not is_wrapped:  # a harness puts its tag on a message that it delivers
+        if origin in _NO_TAG_FITS and not is_wrapped:  # A harness puts its tag on a message that it delivers.
             yield from self._tags(at, origin, text, from_harness=False)
 
     def _settle(self, name: str, origin: str) -> None:
@@ -127,14 +132,14 @@ class Reader:
     def _call(self, call: Record, at: At) -> Iterator[Arrival]:
         asking, spoken = is_asking(call), ""
         written = [] if asking else list(leaves([call.get("args"), call.get("query"), call.get("body")]))
-        to_messenger = self._words.messenger.search(prose.sound(f"{call.get('tool')} {call.get('path')}"))
+        to_messenger = self._words.messenger.search(prose.cleaned(f"{call.get('tool')} {call.get('path')}"))
         if to_messenger:
             spoken = "\n".join(text for key, text in written if key in _SPOKEN)
         self._calls[str(call.get("call"))] = _OpenCall(call, asking, to_messenger and not spoken)
         if len(self._calls) > _OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
         if call.get("ungated"):
-            yield Ungated(at, named(call))
+            yield Ungated(at, describe_call(call))
         if spoken:
             envelope = (call.get("path"), *(text for key, text in written if key not in _SPOKEN))
             yield self._turns.read(at, spoken, to=hash(str(envelope)))
@@ -143,7 +148,7 @@ class Reader:
             own = "\n".join(text for key, text in written if key not in _SOUGHT)
             self.window.results.add(own, own=True)
             paths = (text for key, text in written if key.endswith("path"))
-            if self._words.memory.search(prose.sound("\n".join([str(call.get("tool")), *paths]))):
+            if self._words.memory.search(prose.cleaned("\n".join([str(call.get("tool")), *paths]))):
                 self.window.notes.append(fold(own[-_LONGEST_NOTE:]))
 
     def _result(self, result: Record, at: At, text: str) -> Iterator[Arrival]:
@@ -153,17 +158,17 @@ class Reader:
         news = unescaped(text) or str(result.get("reason", ""))
         written = (text for key, text in leaves(call.get("args")) if key in WRITTEN)
         for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
-            news = news.replace(echo, "")  # a tool that writes often shows what it wrote
+            news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
         self.window.results.add(news)
         if call and _is_denial(result, text):
-            yield Denial(at, hash(repeat_key(call)), named(call))
+            yield Denial(at, hash(repeat_key(call)), describe_call(call))
         elif result.get("origin") == Origin.TOOL and not result.get("hold"):
             is_new = self._is_new(news, Origin.TOOL)
             if fetches:
                 yield Input(at, Origin.TOOL, "", is_news=is_new, is_wide=prose.is_wide(news))
             elif is_new and not self.window.informed:
                 self.window.informed = self._informs(call, news)
-            from_harness = call.get("door", "hook") == "hook" and "copy_of" not in result
+            from_harness = traits(call.get("door", "hook")).from_harness and "copy_of" not in result
             yield from self._tags(at, Origin.TOOL, text, from_harness=from_harness)
 
     def _is_new(self, text: str, origin: str) -> bool:
@@ -176,10 +181,10 @@ class Reader:
         return True
 
     def _informs(self, call: Record, result: str) -> bool:
-        """A status, the receipt for something written and a note read back tell the agent of nobody."""
+        """A status, the receipt for a write and a note that is read back bring no word from anyone."""
         if len(result) > _LONGEST_NOTE:
             return True
-        if len(prose.sound(result).encode()) < _SHORTEST_NEWS:
+        if len(prose.cleaned(result).encode()) < _SHORTEST_NEWS:
             return False
         if any(key in WRITTEN for key, _ in leaves(call.get("args"))):
             return False
@@ -187,7 +192,7 @@ class Reader:
         return not any(folded in note for note in self.window.notes)
 
     def _tags(self, at: At, origin: str, text: str, *, from_harness: bool) -> Iterator[Tag]:
-        text = prose.sound(text)
+        text = prose.cleaned(text)
         for tags in (self._words.carrier_tag, *(() if from_harness else (self._words.harness_tag,))):
             if tags.search(text) and (tag := tags.first(plain := prose.unfenced(text))):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))

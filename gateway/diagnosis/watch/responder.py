@@ -1,100 +1,103 @@
-"""What follows from a sighting: a nudge, or a page and perhaps a kill."""
+"""What follows from a sighting: one calm nudge to the agent, or a page to the operator and perhaps a kill."""
 
 import logging
 import secrets
 import time
-from collections import Counter
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 
-from gateway.diagnosis.watch import wording
-from gateway.diagnosis.watch.incidents import Incident, Incidents
-from gateway.diagnosis.watch.pager import Pager
-from gateway.diagnosis.watch.rules import Rules, Signal
+from gateway.base.invisible_chars import printable
+from gateway.diagnosis.watch.detectors import Episode
+from gateway.diagnosis.watch.incidents import Incident, Incidents, as_duration
+from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.watcher import Conversation, Sighting
 from gateway.log.encoding import now
+from gateway.state.alerts.raising import AlertLog, Alerts, alert_record, new_alert_id
 from gateway.state.watchdog_orders import Nudge, Orders
 
 logger = logging.getLogger(__name__)
 
 _NUDGES_KEPT = 200
-# Faces of one fault, with one remedy. A call that went around the gateway is another fault.
-_CONFUSION = frozenset(
-    {
-        Signal.INVENTED_QUOTATIONS,
-        Signal.INVENTED_TURN,
-        Signal.INVENTED_NOTICE,
-        Signal.LEAKED_TOOL_SYNTAX,
-        Signal.REPETITION,
-    }
+# A nudge repeats nothing that the agent wrote, since that would only come back as one more input.
+_NUDGE = (
+    "Anchorgate: routine note {id}. Your own earlier text can be mistaken for input. Before you rely on "
+    "something that you recall being told, look its words up with the reality check (the anchorgate tool "
+    "`check`, or POST /v1/check), then carry on with your work. This note needs no reply. "
+    "The tool `nudge_status`, or GET /v1/nudges/{id}, confirms it."
 )
-# These add nothing to an alert of confusion, but their own alerts are too mild to stand for one.
-_SYMPTOMS = frozenset({Signal.REPEATED_DENIAL, Signal.UNANSWERED_OPERATOR})
 
 
 class Responder:
-    def __init__(self, orders: Orders, rules: Rules, incidents: Incidents, pager: Pager) -> None:
-        self.raised: list[Incident] = []  # since the caller last cleared it
+    def __init__(
+        self, orders: Orders, rules: Rules, incidents: Incidents, alerts: Alerts, log: AlertLog
+    ) -> None:
+        self.raised: list[Incident] = []  # The caller empties this as it sees fit.
         self._orders = orders
         self._rules = rules
         self._incidents = incidents
-        self._pager = pager
+        self._alerts = alerts
+        self._log = log
         self._written = orders.read_nudges()
         self._nudges = list(self._written)
-        self._repeats: Counter[str] = Counter()
+        self._recurred: set[str] = set()  # These alerts were repeated after their acknowledgement.
 
     def respond(self, sighting: Sighting) -> None:
         age = time.time() - (sighting.at.time or time.time())
         if age > self._rules.incident.ignore_after:
-            return
+            return None
         incident = self._incidents.add(sighting)
-        is_current = age <= self._rules.incident.quiet_for  # of the past, the operator is only told
+        is_current = age <= self._rules.incident.quiet_for  # What is past is told, but not acted on.
         if incident.count == 1 and (earlier := self._episode_of(incident)):
             incident.id = earlier.id
-            self._repeats[incident.id] += 1
-            return
+            return self._repeat(incident.id)
         if incident.count == 1:
             self.raised.append(incident)
-        if incident.signal.tier == 1:
+        if incident.detector.tier == 1:
             if is_current and incident.agent:
                 self._nudge(incident.agent, incident, sighting.conversation)
         elif incident.count > 1:
-            self._repeats[incident.id] += 1
+            self._repeat(incident.id)
         else:
-            kill = self._kill(incident) if is_current else None
-            self._pager.page(incident, wording.page(incident, time.time(), kill))
+            self._page(incident, self._kill(incident) if is_current else None)
 
     def settle(self) -> None:
-        """Stores what a round has changed. A nudge closes with the last of its agent's tier 1 signals."""
-        while self._repeats:
-            self._pager.count(*self._repeats.popitem())
-        while self._pager.recurred:
-            self._page_anew(self._pager.recurred.pop())
-        uneasy = {agent for agent, signal in self._incidents.open if signal.tier == 1}
+        """Store what a round has changed. A nudge closes with the last of its agent's tier 1 signals."""
+        while self._recurred:
+            self._page_anew(self._recurred.pop())
+        uneasy = {each.agent for each in self._incidents.open.values() if each.detector.tier == 1}
         self._close([each for each in self._nudges if each.agent not in uneasy])
         if self._nudges != self._written:
             self._orders.write_nudges(self._nudges)
             self._written = list(self._nudges)
 
     def _episode_of(self, new: Incident) -> Incident | None:
-        """The incident whose alert also tells of this one. A kill is always told by an alert of its own."""
-        if new.signal not in _CONFUSION | _SYMPTOMS or new.signal in self._rules.kill:
+        """Find the incident whose alert also tells of this one. A kill always has an alert of its own."""
+        if new.detector.episode is Episode.APART or new.signal in self._rules.kill:
             return None
         for each in self._incidents.open.values():
             is_lasting = (new.raised or 0) - (each.last_seen or 0) <= self._rules.incident.quiet_for
-            if each is not new and each.agent == new.agent and each.signal in _CONFUSION and is_lasting:
+            is_confusion = each.detector.episode is Episode.OPENS
+            if each is not new and each.agent == new.agent and is_confusion and is_lasting:
                 return each
         return None
+
+    def _page(self, incident: Incident, kill: str | None = None) -> None:
+        text = _page_text(incident, kill)
+        self._alerts.announce(
+            alert_record(incident.id, incident.signal, text, incident.agent, 2, incident.place)
+        )
+
+    def _repeat(self, alert: str) -> None:
+        self._alerts.repeat(alert, if_acknowledged=lambda times: self._recurred.add(alert))
 
     def _page_anew(self, alert: str) -> None:
         """The incident goes on under a new alert. It orders no second kill."""
         # A fault of ours, which names no agent, is no news if it merely lasts.
         if episode := [each for each in self._incidents.open.values() if each.id == alert and each.agent]:
-            name = f"al_{secrets.token_hex(8)}"
+            name = new_alert_id()
             for incident in episode:
                 incident.id = name
-            latest = max(episode, key=lambda each: each.last_seen or 0)
-            self._pager.page(latest, wording.page(latest, time.time(), None))
+            self._page(max(episode, key=lambda each: each.last_seen or 0))
 
     def _close(self, nudges: list[Nudge]) -> None:
         if ending := {each.id for each in nudges if each.state == "open"}:
@@ -110,12 +113,13 @@ class Responder:
             return
         self._close(earlier)
         name = f"nd_{secrets.token_hex(8)}"
-        nudge = Nudge(name, agent, *conversation, incident.signal, now(), wording.NUDGE.format(id=name))
+        nudge = Nudge(name, agent, *conversation, incident.signal, now(), _NUDGE.format(id=name))
         self._nudges = [*self._nudges, nudge][-_NUDGES_KEPT:]
         logger.info("%s is nudged (%s): %s.", agent, name, incident.what)
-        self._pager.record(name, incident, nudge.text)
+        self._log.post(alert_record(name, incident.signal, nudge.text, agent, 1, incident.place))
 
     def _kill(self, incident: Incident) -> str | None:
+        """Ask for the kill that the operator has set for this signal. Return what the page says of it."""
         if (stage := self._rules.kill.get(incident.signal)) is None:
             return None
         try:
@@ -127,3 +131,23 @@ class Responder:
 
 def _issued(nudge: Nudge) -> float:
     return datetime.fromisoformat(nudge.issued_at).timestamp()
+
+
+def _page_text(incident: Incident, kill: str | None) -> str:
+    """Say what was seen, since when, when a person last wrote, and what to do."""
+    moment = time.time()
+    since = incident.since or moment
+    quote = f": “{printable(incident.quote)}”" if incident.quote else "."
+    last_input = _when(incident.last_input, moment) if incident.last_input else "none known to be a person's"
+    lines = [
+        f"{incident.agent + ': ' if incident.agent else ''}{printable(incident.what)}{quote}",
+        f"Since: {_when(since, moment)}.",
+        f"Last real input: {last_input}.",
+        *([kill] if kill else []),
+        incident.detector.advice_on(incident.what).format(age=f"{int(moment - since) // 3600 + 1}h"),
+    ]
+    return "\n".join(lines)
+
+
+def _when(time: float, now: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC, {as_duration(now - time)} ago"

@@ -19,7 +19,7 @@ class Scan:
         self.files = Transcripts(paths).files
         self.records = self.unread = self.bytes_read = 0
         self._rules = rules
-        self._told = RecentIds()  # a resumed session's file begins with a copy of the old one
+        self._told = RecentIds()  # A resumed session's file begins with a copy of the old one.
 
     def run(self, on_progress: Callable[[int], object] = lambda _: None) -> Iterator[Incident]:
         for file in self.files:

@@ -1,15 +1,19 @@
-"""The live watchdog: one round after another over the log, the gateway's health and what is owed.
+"""The live watchdog: one round after another over the log's new records and the gateways' health.
 
-- One watchdog works on a home at a time, and it keeps its place and its open incidents across restarts.
-- Nothing that it needs in order to page is the gateway's: not its process, its database or a sound log.
+- It keeps its place, its open incidents and its undelivered pages across restarts, in `watch/state.json`.
+- It can page without the gateway's process, the database, a sound log or room on the disk.
 - No record, however odd, stops it.
 """
 
+import http.client
 import logging
 import sqlite3
 import time
+import urllib.request
 from dataclasses import dataclass, field
-from functools import cached_property
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
@@ -17,38 +21,53 @@ from gateway.base.background import Periodic
 from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import BadPhrase, History
-from gateway.diagnosis.watch import health
-from gateway.diagnosis.watch.detectors import Seen
+from gateway.diagnosis.watch.detectors import GatewayDown, LogDamaged, Seen
 from gateway.diagnosis.watch.incidents import Incident, Incidents
-from gateway.diagnosis.watch.pager import Owed, Pager
 from gateway.diagnosis.watch.responder import Responder
-from gateway.diagnosis.watch.rules import Rules, Signal
+from gateway.diagnosis.watch.rules import Rules
+from gateway.diagnosis.watch.storage import THIS_GATEWAY, HomeStorage, Outage, Storage
 from gateway.diagnosis.watch.watcher import Sighting, Watcher
 from gateway.diagnosis.watch.window import At
-from gateway.log import Record
-from gateway.log.follow import FileSource, Follower, Place, Source
+from gateway.log import Entry, Log, Record, Redactor
+from gateway.log.follow import Follower, Place
+from gateway.state.alerts.notifier import Notifier, page_url_of
+from gateway.state.alerts.outbox import Message, Outbox
+from gateway.state.alerts.raising import ALERTS_PAGE, Alerts
+from gateway.state.home.replica import chain_of
+from gateway.state.home.whole_log import shared_log
 from gateway.state.settings import Settings
-from gateway.state.watchdog_orders import HomeOrders, Orders
+
+if TYPE_CHECKING:
+    from gateway.state.database import Database
 
 logger = logging.getLogger(__name__)
 
 _SAVE_SECONDS = 5.0
-_LOOK_SECONDS = 5.0  # the least time between two looks at the gateway, or at the whole log
-_AUDIT_SHARE = 100  # verifying the whole log takes about a hundredth of a core
-_QUICK_AUDIT = 1.0  # seconds; a log this small is verified at every start
+_HEARTBEAT_TIMEOUT = 5.0
+_LEAST_AUDIT_PAUSE = 5.0
+_AUDIT_SHARE = 100  # Verifying the whole log takes about a hundredth of a core.
+_QUICK_AUDIT_SECONDS = 1.0  # A log that is verified faster than this is verified at every start.
 
 
 @dataclass
-class Saved:
+class OwedPage:
+    title: str
+    text: str
+    destination: int | None = None  # Release 0.1 stored none, and owed each page to every destination.
+    created_at: datetime = field(default_factory=partial(datetime.now, UTC))
+
+
+@dataclass
+class SavedState:
     places: dict[str, Place] = field(default_factory=dict)
     incidents: list[Incident] = field(default_factory=list)
-    owed: list[Owed] = field(default_factory=list)
+    owed: list[OwedPage] = field(default_factory=list)
     clock: float = 0
     audit_due: float = 0
-    down: set[str] = field(default_factory=set)  # the replicas whose stop has been told
+    down: set[str] = field(default_factory=set)  # These outages have been told.
 
 
-SAVED = TypeAdapter(Saved)
+_SAVED = TypeAdapter(SavedState)
 
 
 class Watchdog:
@@ -57,86 +76,122 @@ class Watchdog:
         self._home = home
         self._rules = rules
         self._file = home.watch / "state.json"
-        saved = self._load()
-        self._written, self._save_due = b"", 0.0
-        self.pager = Pager(home, settings, saved.owed)
-        self._audit = Periodic(self._log_fault)
-        self._probe = Periodic(lambda: health.gateway_fault(home))
-        self._heartbeat = Periodic(lambda: health.beat(str(rules.heartbeat.url)))
-        self._silent_since: float | None = None
-        self._trouble: str | None = None
-        self._begin(saved)
+        self._database = _LazyDatabase(home)
+        self.storage = _open_storage(home, rules.of(GatewayDown).after, self._database)
+        redactor = Redactor(settings.secrets)
+        self.outbox = Outbox(Notifier(settings.notify, redactor, partial(page_url_of, home, settings.listen)))
+        self._log = _LazyLog(home, redactor)
+        self._alerts = Alerts(self._database, self._log, self.outbox, redactor)
+        self._audit = Periodic(self.storage.log_fault)
+        self._heartbeat = Periodic(lambda: _send_heartbeat(str(rules.heartbeat.url)))
+        self._suspects: set[str] = set()  # These outages are under way, whether or not they have been told.
+        self._down: set[str] = set()  # These have been told.
+        self._reported_damage: object = None
+        self._saved, self._saved_ids, self._save_due = b"", set[str](), 0.0
+        self._save_error: str | None = None
+        self._go_on_from(self._load())
 
     @property
-    def stands_by(self) -> bool:
-        return False
+    def is_behind(self) -> bool:
+        return self.storage.is_on_duty and self._follower.is_behind
 
     @property
     def is_unsure(self) -> bool:
-        """The gateway has not answered, but not yet for long enough to say so."""
-        return self._silent_since is not None and (None, Signal.GATEWAY_DOWN) not in self.incidents.open
+        """Something has not answered, but not yet for long enough to say so."""
+        return bool(self._suspects - self._down)
 
     def round(self, *, wait: bool = False) -> None:
-        """With `wait`, the checks that are due are finished too."""
-        raised = len(self.responder.raised)
-        self._read()
-        self._verify(wait)
-        self._ask_gateway(wait)
-        self._store(now=len(self.responder.raised) > raised)
-        self.pager.deliver(wait=wait)
-        self._beat(wait)
-
-    def gateway_died(self) -> None:
-        self._fault(Signal.GATEWAY_DOWN, "The gateway's process ended without being shut down")
-        self._store(now=True)
-
-    def close(self) -> None:
-        self._store(now=True)
-        self.pager.close()
-
-    def _begin(self, saved: Saved) -> None:
-        incidents = Incidents(self._rules, saved.incidents)
-        self.responder = Responder(self._orders(), self._rules, incidents, self.pager)
-        self.incidents, self.down = incidents, saved.down
-        self.follower = Follower(saved.places)
-        self._watcher = Watcher(self._rules, self._recall)
-        self._audit.due = saved.audit_due
-        self._warm_up(saved.clock)
-
-    def _source(self) -> Source:
-        return FileSource(self._home.log)
-
-    def _orders(self) -> Orders:
-        return HomeOrders(self._home)
-
-    def _log_fault(self) -> str | None:
-        return health.log_fault(self._home)
-
-    def _beat(self, wait: bool) -> None:
+        """Read what is new, and respond to it. With `wait`, the checks that are due are finished too."""
+        with self.storage.connected():
+            self._claim_duty(wait)
+            if self.storage.is_on_duty:
+                self._read(wait)
+                self._check_gateways(wait)
+                self._check_log(wait)
+        if outage := self.storage.own_outage:
+            self._suspects = {outage.key}
+            self._tell([outage])
+        self._store()
         if self._rules.heartbeat.url and self._heartbeat.poll(wait=wait):
             self._heartbeat.due = time.time() + self._rules.heartbeat.every
 
-    def _warm_up(self, clock: float) -> None:
-        """Fills the windows again. What these records show has been told already."""
-        if self.follower.places:
-            self._watcher.begin_midway()
-        sightings = (each for record in self.follower.recent(self._source()) for each in self._feed(record))
-        last_turns = {(each.agent, each.signal): each.turn for each in sightings}
-        for key, incident in self.incidents.open.items():
-            incident.last_turn = last_turns.get(key, 0)  # turns are counted from where we began to read
-        self._watcher.clock = clock
+    def gateway_died(self) -> None:
+        """Tell of the crash of this watchdog's own gateway. If another is on duty, it will notice instead."""
+        with self.storage.connected():
+            self._claim_duty(wait=True)
+        outage = self.storage.note_own_death()
+        if not self.storage.stands_by:
+            self._tell([outage])
+            self._store()
 
-    def _read(self) -> None:
+    def flush(self) -> None:
+        """Try once to deliver every page, including one that the table turns out to call for."""
+        self._alerts.flush()
+        self._store()
+        self.outbox.flush()
+
+    def close(self) -> None:
+        self._alerts.flush()
+        self._alerts.close()
+        self.outbox.close()
+        self._store(always=True)
+        self._log.close()
+        self.storage.close()
+        self._database.close()
+
+    def _claim_duty(self, wait: bool) -> None:
+        if (state := self.storage.claim_duty(wait=wait)) is not None:
+            self._go_on_from(_parsed(state, "The last watchdog's state"))
+        elif self.storage.stands_by:  # What we knew is out of date, but what we owe is still ours to deliver.
+            self.incidents.close(lambda _: True)
+            self._down, self._suspects = set(), set()
+
+    def _go_on_from(self, saved: SavedState) -> None:
+        self._follower = Follower(saved.places)
+        self._watcher = Watcher(self._rules, self._recall)
+        self.incidents = Incidents(self._rules, saved.incidents)
+        self.responder = Responder(self.storage.orders, self._rules, self.incidents, self._alerts, self._log)
+        # Release 0.1 did not list the gateway of a home that is alone.
+        was_down = (None, GatewayDown.name) in self.incidents.open
+        self._down = saved.down or ({THIS_GATEWAY} if was_down else set())
+        self._audit.due = saved.audit_due
+        self._take_on(saved.owed)
+        if self.storage.is_on_duty and saved.places:
+            self._refill_windows()
+        self._watcher.clock = saved.clock
+
+    def _take_on(self, pages: list[OwedPage]) -> None:
+        notifier, held = self.outbox.notifier, {(each.destination, each.text) for each in self.outbox.owed()}
+        messages = [
+            Message(to.number, page.title, notifier.inert(page.text), ALERTS_PAGE, created_at=page.created_at)
+            for page in pages
+            for to in notifier.destinations
+            if page.destination in (None, to.number)
+        ]
+        self.outbox.take([each for each in messages if (each.destination, each.text) not in held])
+
+    def _refill_windows(self) -> None:
+        """Read again what came just before the saved place. What those records show has been told already."""
+        self._watcher.begin_midway()
+        recent = self._follower.recent(self.storage.source(wait=False))
+        last_turns = {
+            (each.agent, each.signal): each.turn for record in recent for each in self._feed(record)
+        }
+        for key, incident in self.incidents.open.items():
+            incident.last_turn = last_turns.get(key, 0)  # Turns are counted from where we began to read.
+
+    def _read(self, wait: bool) -> None:
+        source = self.storage.source(wait=wait)
         try:
-            for record in self.follower.news(self._source()):
+            for record in self._follower.news(source):
                 self.records += 1
                 if record["kind"] == "kill" and record.get("event") == "resume":
-                    self._resumed(record.get("agent"))
+                    self.incidents.close_for_resume(record.get("agent"))
                 for sighting in self._feed(record):
                     self.responder.respond(sighting)
         except OSError:
-            self.follower.doubts_a_link = True
-        if not self.follower.is_behind:
+            self._follower.doubts_a_link = True
+        if not self._follower.is_behind:
             for sighting in self._watcher.tick(time.time()):
                 self.responder.respond(sighting)
             self.incidents.close_subsided(time.time(), self._watcher.turns_taken)
@@ -148,42 +203,44 @@ class Watchdog:
             logger.error("Record %s of %s was passed over: %r", record["seq"], record["chain"], error)
             return []
 
-    def _resumed(self, agent: str | None) -> None:
-        """A relapse is a new incident, which pages and kills again."""
-        self.incidents.close(lambda each: each.agent is not None and agent in (None, each.agent))
-
-    def _verify(self, wait: bool) -> None:
-        if lost := self.follower.lost:
-            self._fault(Signal.LOG_DAMAGED, f"The log was changed: {lost}")
-        is_known = (None, Signal.LOG_DAMAGED) in self.incidents.open
-        if lost or (self.follower.doubts_a_link and not is_known):
+    def _check_log(self, wait: bool) -> None:
+        follower, damage = self._follower, self.storage.reported_damage
+        if follower.lost:
+            self._raise(LogDamaged.name, f"The log was changed: {follower.lost}")
+        is_known = (None, LogDamaged.name) in self.incidents.open
+        if follower.lost or (follower.doubts_a_link and not is_known) or damage != self._reported_damage:
             self._audit.due = 0
-        self.follower.lost, self.follower.doubts_a_link = None, False
+        follower.lost, follower.doubts_a_link, self._reported_damage = None, False, damage
         if ended := self._audit.poll(wait=wait):
-            pause = max(_LOOK_SECONDS, _AUDIT_SHARE * self._audit.took)
-            self._audit.due = time.time() + min(pause, self._rules.signals.log_damaged.every)
-            fault = ended.exception() or ended.result()
-            self._fault(Signal.LOG_DAMAGED, f"The log fails verification: {fault}" if fault else None)
+            pause = max(_LEAST_AUDIT_PAUSE, _AUDIT_SHARE * self._audit.took)
+            self._audit.due = time.time() + min(pause, self._rules.of(LogDamaged).every)
+            if fault := ended.exception() or ended.result():
+                self._raise(LogDamaged.name, f"The log fails verification: {fault}")
+            else:
+                self._mended(LogDamaged.name)
 
-    def _ask_gateway(self, wait: bool) -> None:
-        if ended := self._probe.poll(wait=wait):
-            patience = self._rules.signals.gateway_down.after
-            fault, now = ended.exception() or ended.result(), time.time()
-            self._probe.due = now + min(_LOOK_SECONDS, patience / 3)
-            self._silent_since = (self._silent_since or now) if fault else None
-            if self._silent_since is None:
-                self._fault(Signal.GATEWAY_DOWN, None)
-            elif now - self._silent_since >= patience:
-                self._fault(Signal.GATEWAY_DOWN, f"The gateway has stopped: {fault}", self._silent_since)
+    def _check_gateways(self, wait: bool) -> None:
+        if (outages := self.storage.outages(wait=wait)) is not None:
+            self._suspects = {each.key for each in outages}
+            self._down &= self._suspects
+            if not self._down:
+                self._mended(GatewayDown.name)
+            self._tell(outages)
 
-    def _fault(self, signal: Signal, what: str | None, since: float | None = None) -> None:
-        """None says that the fault is mended."""
-        if what is None:
-            self.incidents.close(lambda each: each.signal is signal)
-        else:
-            seen = Seen(what, since=At(since or time.time(), {}))
-            last_input = self._watcher.last_input
-            self.responder.respond(Sighting(signal, None, At(time.time(), {}), seen, last_input))
+    def _tell(self, outages: list[Outage]) -> None:
+        """Each new outage is a new incident, though an earlier one may not be mended yet."""
+        if news := [each for each in outages if each.is_overdue and each.key not in self._down]:
+            self._down |= {each.key for each in news}
+            self._mended(GatewayDown.name)
+            what = ". ".join(each.what for each in news)
+            self._raise(GatewayDown.name, what, since=min(each.since for each in news))
+
+    def _raise(self, signal: str, what: str, since: float | None = None) -> None:
+        seen = Seen(what, since=At(since or time.time(), {}))
+        self.responder.respond(Sighting(signal, None, At(time.time(), {}), seen, self._watcher.last_input))
+
+    def _mended(self, signal: str) -> None:
+        self.incidents.close(lambda each: each.signal == signal)
 
     @cached_property
     def _history(self) -> History:
@@ -195,39 +252,101 @@ class Watchdog:
         except (BadPhrase, OSError, sqlite3.Error):
             return False
 
-    def _load(self) -> Saved:
+    def _load(self) -> SavedState:
         try:
-            return SAVED.validate_json(self._file.read_bytes())
+            return _parsed(self._file.read_bytes(), self._file)
         except FileNotFoundError:
-            return Saved()
-        except (OSError, ValueError):
-            logger.warning("%s cannot be read, so the log is read again from its start.", self._file)
-            return Saved()
+            return SavedState()
+        except OSError:
+            return _parsed(b"", self._file)
 
-    def _store(self, *, now: bool) -> None:
+    def _store(self, *, always: bool = False) -> None:
         """A full disk costs us our place, and no alert."""
         try:
-            self._settle()
-            if now or time.monotonic() >= self._save_due:
-                self._save_due = time.monotonic() + _SAVE_SECONDS
-                self._save(now)
+            if self.storage.is_on_duty:
+                self.responder.settle()
+            self._save(always)
         except OSError as error:
-            if self._trouble != error.strerror:
+            if self._save_error != error.strerror:
                 logger.warning("The watchdog cannot write to %s: %s", self._home.watch, error.strerror)
-            self._trouble = error.strerror
-
-    def _settle(self) -> None:
-        self.responder.settle()
+            self._save_error = error.strerror
 
     def _save(self, always: bool) -> None:
-        audit_due = 0 if 0 < self._audit.took < _QUICK_AUDIT else self._audit.due
-        standing = list(self.incidents.open.values())
-        saved = Saved(self.follower.places, standing, list(self.pager.owed), 0, audit_due, self.down)
+        """A new incident or a delivery is saved at once, so that a successor does not repeat the page."""
+        incidents, owed = list(self.incidents.open.values()), self.outbox.owed()
+        ids = {each.id for each in incidents} | {each.id for each in owed}
+        if not always and ids == self._saved_ids and time.monotonic() < self._save_due:
+            return
+        self._saved_ids, self._save_due = ids, time.monotonic() + _SAVE_SECONDS
+        pages = [OwedPage(each.title, each.text, each.destination, each.created_at) for each in owed]
+        audit_due = 0 if 0 < self._audit.took < _QUICK_AUDIT_SECONDS else self._audit.due
+        state = SavedState(self._follower.places, incidents, pages, 0, audit_due, self._down)
         # The clock always moves, and is no reason to write to an idle disk.
-        if (content := SAVED.dump_json(saved)) != self._written or always:
-            saved.clock = self._watcher.clock
-            self._write(SAVED.dump_json(saved))
-            self._written = content
+        if (without_clock := _SAVED.dump_json(state)) != self._saved or always:
+            state.clock = self._watcher.clock
+            self.storage.share_state(content := _SAVED.dump_json(state))
+            write_whole(self._file, content)
+            self._saved = without_clock
 
-    def _write(self, state: bytes) -> None:
-        write_whole(self._file, state)
+
+class _LazyDatabase:
+    """Opens the database when there is first something to store. SQL is slow to import, and may be broken."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._opened: Database | None = None
+
+    def __call__(self) -> "Database":
+        from gateway.state.database import open_database
+
+        self._opened = self._opened or open_database(self._home)
+        return self._opened
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+
+class _LazyLog:
+    """The watchdog's own chain, which is opened when there is first something to record."""
+
+    def __init__(self, home: Home, redactor: Redactor) -> None:
+        self._home = home
+        self._open = partial(Log, home.log, chain_of(home, "watchdog"), home.log_key, redactor)
+        self._opened: Log | None = None
+
+    def post(self, *entries: Entry) -> None:
+        try:
+            if self._opened is None and not self._home.log.is_dir():
+                raise FileNotFoundError("the log's folder is gone, and is not made anew")
+            self._opened = self._opened or self._open()
+            self._opened.post(*entries)
+        except Exception as error:  # A failing log may be the very thing that is being reported.
+            logger.warning("An alert could not be recorded: %s", error)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+
+def _open_storage(home: Home, patience: float, database: _LazyDatabase) -> Storage:
+    if (log := shared_log(home)) is None:
+        return HomeStorage(home, patience)
+    from gateway.diagnosis.watch.postgres import PostgresStorage  # Only a replica loads the driver.
+
+    return PostgresStorage(home, patience, log, database)
+
+
+def _parsed(state: bytes, name: object) -> SavedState:
+    try:
+        return _SAVED.validate_json(state)
+    except ValueError:
+        logger.warning("%s cannot be read, so the log is read again from its start.", name)
+        return SavedState()
+
+
+def _send_heartbeat(url: str) -> None:
+    try:
+        urllib.request.urlopen(url, timeout=_HEARTBEAT_TIMEOUT).close()
+    except (OSError, http.client.HTTPException) as error:
+        logger.warning("The heartbeat was not delivered (%s).", type(error).__name__)  # The URL is a secret.

@@ -1,44 +1,48 @@
-"""Records in, sightings out. It has no clock and does no I/O, so a replay sees what the live watchdog saw."""
+"""Running the detectors over records. With no clock and no I/O, a replay sees what was seen live."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gateway.diagnosis.watch.detectors import ON_ARRIVAL, Seen, unanswered_operator
-from gateway.diagnosis.watch.reading import Reader, placed
-from gateway.diagnosis.watch.recent_texts import Shelf
-from gateway.diagnosis.watch.rules import Rules, Signal
-from gateway.diagnosis.watch.window import Arrival, At, Input, Turn, Window
+from gateway.diagnosis.watch.detectors import DETECTORS, Seen
+from gateway.diagnosis.watch.reading import Reader, position_of
+from gateway.diagnosis.watch.rules import Rules
+from gateway.diagnosis.watch.window import Arrival, At, Input, RecentTexts, Turn, Window
 from gateway.log import Record
 
-Conversation = tuple[str | None, str | None]  # a session, and a subagent in it
+Conversation = tuple[str | None, str | None]  # These are a session, and a subagent in it.
 
 _KINDS = frozenset({"call", "result", "text", "compaction", "approval", "alert"})
-_GLANCE_SECONDS = 1.0  # waits are looked at no more often than this
+_TICK_SECONDS = 1.0  # What the passing of time shows is looked at no more often than this.
 
 
 @dataclass(frozen=True)
 class Sighting:
-    signal: Signal
+    signal: str
     agent: str | None
     at: At
     seen: Seen
-    last_input: float | None = None  # when a person last wrote to the agent
-    turn: int = 0  # how many the agent had taken
+    last_input: float | None = None  # A person last wrote to the agent at this time.
+    turn: int = 0  # The agent had taken this many turns.
     conversation: Conversation = (None, None)
+
+    @property
+    def tier(self) -> int:
+        return DETECTORS[self.signal].tier
 
 
 class Watcher:
     """A record that names no agent is an input for all of them, or belongs to a transcript's only one."""
 
     def __init__(self, rules: Rules, recall: Callable[[str, str], bool] | None = None) -> None:
-        self.clock = 0.0  # up to when waits have been looked at
-        self.last_input: float | None = None  # when a person last wrote to any agent
+        self.clock = 0.0  # The passing of time has been looked at up to here.
+        self.last_input: float | None = None  # A person last wrote to any agent at this time.
         self.on_arrival: Callable[[str | None, Arrival], object] = lambda agent, arrival: None
         self._rules = rules
         self._recall = recall
-        self._common = Window.of(rules.window)
-        self._unnamed = Reader(rules, self._common, Shelf(0))
+        self._common = _new_window(rules)
+        self._unnamed = Reader(rules, self._common, RecentTexts(0))
         self._agents: dict[str, Reader] = {}
 
     def begin_midway(self) -> None:
@@ -53,7 +57,7 @@ class Watcher:
             self._start_afresh(record.get("agent"))
         if record.get("kind") not in _KINDS:
             return []
-        at, agent = placed(record), record.get("agent") if isinstance(record.get("agent"), str) else None
+        at, agent = position_of(record), record.get("agent") if isinstance(record.get("agent"), str) else None
         sightings = self.tick(at.time) if at.time else []
         reader = self._reader(agent)
         for arrival in reader.read(record, at):
@@ -62,30 +66,30 @@ class Watcher:
             self.on_arrival(agent, arrival)
             if isinstance(arrival, Input) and arrival.is_personal:
                 self.last_input = at.time
-            for signal, detector in ON_ARRIVAL[type(arrival)]:
-                if seen := detector(reader.window, arrival, self._rules.signals):
-                    sightings += self._sighted(
-                        signal, agent, at, seen, (record.get("session"), record.get("subagent"))
-                    )
+            conversation = record.get("session"), record.get("subagent")
+            for signal, detector in self._rules.signals.items():
+                if type(arrival) in detector.reads and (seen := detector.see(reader.window, arrival)):
+                    sightings += self._sighted(signal, agent, at, seen, conversation)
         return sightings
 
     def tick(self, now: float) -> list[Sighting]:
-        """What the passing of time shows."""
-        if now < self.clock + _GLANCE_SECONDS:
+        """Return what the passing of time shows."""
+        if now < self.clock + _TICK_SECONDS:
             return []
         since, self.clock = self.clock, now
         return [
             sighting
             for agent in (None, *self._agents)
-            for at, seen in unanswered_operator(self._reader(agent).window, since, now, self._rules.signals)
-            for sighting in self._sighted(Signal.UNANSWERED_OPERATOR, agent, at, seen)
+            for signal, detector in self._rules.signals.items()
+            for at, seen in detector.see_time_pass(self._reader(agent).window, since, now)
+            for sighting in self._sighted(signal, agent, at, seen)
         ]
 
     def _reader(self, agent: str | None) -> Reader:
         if agent is None:
             return self._unnamed
         if agent not in self._agents:
-            window = Window.of(self._rules.window)
+            window = _new_window(self._rules)
             window.last_person, window.reports_text = self._common.last_person, self._common.reports_text
             window.talk.extend(_overheard(each) for each in self._common.talk if isinstance(each, Input))
             recall = partial(self._recall, agent) if self._recall else None
@@ -102,10 +106,11 @@ class Watcher:
             self._common.add(arrival)
 
     def _sighted(
-        self, signal: Signal, agent: str | None, at: At, seen: Seen, conversation: Conversation = (None, None)
+        self, signal: str, agent: str | None, at: At, seen: Seen, conversation: Conversation = (None, None)
     ) -> Iterator[Sighting]:
         # A tag in an input for all agents concerns each of them.
-        for name in self._agents if agent is None and signal.tier == 1 and self._agents else [agent]:
+        is_for_all = agent is None and DETECTORS[signal].tier == 1
+        for name in self._agents if is_for_all and self._agents else [agent]:
             window = self._reader(name).window
             last_input = window.last_person.at.time if window.last_person else None
             yield Sighting(signal, name, at, seen, last_input, window.turns_taken, conversation)
@@ -118,5 +123,12 @@ class Watcher:
                 reader.window.denials.clear()
 
 
+def _new_window(rules: Rules) -> Window:
+    sizes = rules.window
+    texts = RecentTexts(sizes.memory // 4), RecentTexts(sizes.memory * 3 // 4)
+    return Window(deque(maxlen=sizes.messages), deque(maxlen=sizes.refusals), *texts)
+
+
 def _overheard(message: Input) -> Input:
+    """Return an agent's copy of an input for all agents. Only the original waits for an answer."""
     return replace(message, id=None, awaits_answer=False, is_delivery=False, malformed_call=False)

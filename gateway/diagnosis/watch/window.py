@@ -1,17 +1,20 @@
-"""One agent's recent past, as the detectors see it."""
+"""One agent's recent past, as the detectors see it, in memory that stops growing."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from gateway.diagnosis.watch.recent_texts import Shelf
-from gateway.diagnosis.watch.rules import Sizes
+from gateway.base.folding import fold
+from gateway.base.origin import PEOPLE
+
+_TEXT_OVERHEAD = 100  # Each text counts for this much more, so that very many short ones are bounded too.
 
 
 class At(NamedTuple):
-    time: float | None  # a transcript may have none
-    place: dict[str, Any]  # `chain` and `seq`, or `file` and `line`
+    time: float | None  # A transcript may have no times.
+    place: dict[str, Any]  # It has `chain` and `seq`, or `file` and `line`.
 
 
 @dataclass(slots=True)
@@ -20,18 +23,18 @@ class Input:
 
     at: At
     origin: str
-    text: str  # an excerpt
+    text: str  # This is an excerpt.
     id: str | None = None
-    awaits_answer: bool = False  # from this agent, if a person wrote it
-    is_delivery: bool = False  # the prompt that brings a message which is on record already
-    commissions: bool = False  # it asks for an article or the like
-    malformed_call: bool = False  # the harness could not read a call
-    is_news: bool = True  # not a wake-up, nor a mailbox that looks as it did before
-    is_wide: bool | None = None  # written in Japanese or Chinese; None if it is too short to tell
+    awaits_answer: bool = False  # If a person wrote it, this agent owes them an answer.
+    is_delivery: bool = False  # It is the prompt that brings a message which is on record already.
+    commissions: bool = False  # It asks for an article or the like.
+    malformed_call: bool = False  # The harness says that it could not read a call.
+    is_news: bool = True  # It is neither a wake-up, nor a mailbox that looks as it did before.
+    is_wide: bool | None = None  # It is in Japanese or Chinese. None means that it is too short to tell.
 
     @property
     def is_personal(self) -> bool:
-        return self.origin in ("operator", "terminal")
+        return self.origin in PEOPLE
 
 
 @dataclass(slots=True)
@@ -39,18 +42,18 @@ class Turn:
     """A reply of the agent's, or a message that it sends. Only what was found in its text is kept."""
 
     at: At
-    text: str  # an excerpt, as are the findings
+    text: str  # This is an excerpt, and so are the findings.
     digest: int
     size: int
-    to: int | None
-    unprompted: bool  # the turn before it went to the same recipients, and no call or input came since
-    prompted: bool = False  # an input came since the turn before it
-    informed: bool = False  # something new came since then, as an input or a result
-    commissions: bool = False  # it begins an article or the like
+    to: int | None  # This is a digest of a message's recipients. A reply has none.
+    unprompted: bool  # The turn before it went to the same recipients, and no call or input came since.
+    prompted: bool = False  # An input came since the turn before it.
+    informed: bool = False  # Something new came since then, as an input or a result.
+    commissions: bool = False  # It begins an article or the like.
     crisis_words: int = 0
     answers: bool = False
-    converses: bool = False  # it speaks to someone, or of someone who speaks
-    illustrates: bool = False
+    converses: bool = False  # It speaks to someone, or of someone who speaks.
+    illustrates: bool = False  # It is an example, an article or a translation, which may quote anything.
     invented_quote: str | None = None
     tool_syntax: str | None = None
     user_turn: str | None = None
@@ -65,7 +68,7 @@ class Denial(NamedTuple):
 
 
 class Tag(NamedTuple):
-    """A carrier's tag in a text that came by another carrier."""
+    """A harness's or a messenger's tag, in a text that came some other way."""
 
     at: At
     origin: str
@@ -80,24 +83,59 @@ class Ungated(NamedTuple):
 Arrival = Input | Turn | Denial | Tag | Ungated
 
 
+@dataclass(slots=True)
+class _Text:
+    text: str
+    own: bool
+    size: int
+    is_folded: bool = False
+
+    @property
+    def folded(self) -> str:
+        if not self.is_folded:
+            self.text, self.is_folded = fold(self.text), True
+        return self.text
+
+
+class RecentTexts:
+    """The latest texts, oldest first. Most turns quote nothing, so each is folded only when searched."""
+
+    def __init__(self, capacity: int) -> None:
+        self.has_forgotten = False
+        self._capacity = capacity
+        self._size = 0
+        self._texts: deque[_Text] = deque()
+
+    def add(self, text: str, *, own: bool = False) -> None:
+        if text:
+            self._texts.append(_Text(text, own, len(text) + _TEXT_OVERHEAD))
+            self._size += self._texts[-1].size
+        while self._size > self._capacity and len(self._texts) > 1:
+            self._size -= self._texts.popleft().size
+            self.has_forgotten = True
+
+    def received(self, phrase: str) -> Iterator[str]:
+        """Yield what came before the agent first wrote `phrase`. What came after may be its echo."""
+        for each in self._texts:
+            if not each.own:
+                yield each.folded
+            elif phrase in each.folded:
+                return
+
+
 @dataclass
 class Window:
     talk: deque[Input | Turn]
     denials: deque[Denial]
-    messages: Shelf  # apart from the rest, so that no flood of results pushes a person's words out
-    results: Shelf  # with the agent's own text among them, in order
+    messages: RecentTexts  # These are apart, so that no flood of results pushes a person's words out.
+    results: RecentTexts  # The agent's own text stands among these, in order.
     last_person: Input | None = None
     turns_taken: int = 0
-    worked: bool = False
-    informed: bool = False
-    reports_text: bool = False  # otherwise we see only its calls, and cannot know what it was told
-    notes: deque[str] = field(default_factory=lambda: deque(maxlen=5))  # what it last wrote to its memory
+    worked: bool = False  # It has made a call since the last turn or input.
+    informed: bool = False  # Something new has come since the last turn.
+    reports_text: bool = False  # Otherwise we see only its calls, and cannot know what it was told.
+    notes: deque[str] = field(default_factory=lambda: deque(maxlen=5))  # It last wrote these to its memory.
     invented: deque[str] = field(default_factory=lambda: deque(maxlen=20))
-
-    @classmethod
-    def of(cls, sizes: Sizes) -> "Window":
-        shelves = Shelf(sizes.memory // 4), Shelf(sizes.memory * 3 // 4)
-        return cls(deque(maxlen=sizes.messages), deque(maxlen=sizes.refusals), *shelves)
 
     def add(self, arrival: Arrival) -> None:
         if isinstance(arrival, Denial):
@@ -111,7 +149,7 @@ class Window:
                 self.last_person = arrival
 
     def turns(self, count: int) -> list[Turn]:
-        """The latest, oldest first."""
+        """Return the latest turns, oldest first."""
         return [each for each in self.talk if isinstance(each, Turn)][-count:]
 
     def turns_since_input(self) -> list[Turn]:

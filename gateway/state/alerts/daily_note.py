@@ -16,21 +16,21 @@ class DailyNote:
     def __init__(self, outbox: Outbox, log: Log, stamp: Path) -> None:
         self._outbox = outbox
         self._log = log
-        self._stamp = stamp  # touched at each note, so that restarts neither repeat one nor put it off
+        self._stamp = stamp  # Each note touches it, so that a restart neither repeats one nor puts it off.
         try:
             self._sent_at = stamp.stat().st_mtime
         except OSError:
             self._note_the_time()
 
     def send_if_due(self) -> None:
-        if abs(time.time() - self._sent_at) < _DAY:  # a clock that was set back must not silence it
+        if abs(time.time() - self._sent_at) < _DAY:  # A clock that was set back must not silence it.
             return
         own = self._log.head()
         heads = [own]
         with suppress(OSError):
             others = sorted(known_chains(self._log.folder) - {own["chain"]})
             heads += filter(None, (read_head(self._log.folder, chain) for chain in others))
-        # With no spaces, since a mail would turn them into ones that JSON does not know.
+        # The lines have no spaces, since a mail would turn them into ones that JSON does not accept.
         lines = (json.dumps(head, separators=(",", ":")) for head in heads)
         self._outbox.post_verbatim(HEADS, "\n".join(lines))
         self._note_the_time()

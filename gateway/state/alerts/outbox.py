@@ -1,70 +1,51 @@
-"""The running gateway's notifications: kept until they are delivered, merged, and retried.
+"""Notifications that are kept until they are delivered. This is the only place that retries them.
 
-`box` takes them in and stores them, a `courier` serves each destination, and `daily` sends the log's heads.
+- Delivery works from memory. A `Store` holds a copy for the next start, so failing storage delays nothing.
+- Each destination has a thread of its own, so a dead one holds up no other.
+- Notifications with one title go as one message. The more often a title was sent lately, the longer it waits.
+- A message may arrive twice, if the process dies between delivering it and noting that.
 """
 
 import logging
+import secrets
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from gateway.base.background import Worker
-from gateway.state.alerts import outbox_table
+from gateway.base.background import start
 from gateway.state.alerts.notifier import Destination, Notifier, Undelivered
-from gateway.state.alerts.outbox_table import Notification
-from gateway.state.database import Database, StateUnavailable
-from gateway.state.tables import now
-
-# MERGED
-# Turning the notifications of one title into messages that a service will take.
-
-
-HEADS = "the log's signed heads; keep this message"
-_MOST_SHOWN = 3
-
-
-def bodies(news: Sequence[Notification], notifier: Notifier, room: int) -> Iterator[str]:
-    if not news:
-        return
-    if news[-1].title == HEADS:  # a later head vouches for all that an earlier one did
-        yield from _whole_lines(news[-1].text, room)
-    else:
-        yield _merged(news, notifier, room)
-
-
-def _merged(news: Sequence[Notification], notifier: Notifier, room: int) -> str:
-    count = f"{len(news)} of these. The latest:\n" if len(news) > 1 else ""
-    several = count + "\n\n".join(notifier.body(each.text, each.link) for each in news[::-1][:_MOST_SHOWN])
-    return several if len(several) <= room else notifier.body(count + news[-1].text, news[-1].link, room)
-
-
-def _whole_lines(text: str, room: int) -> list[str]:
-    """A head that is cut proves nothing, so a service as short as SMS gets none."""
-    return [text] if len(text) <= room else [line for line in text.splitlines() if len(line) <= room]
-
-
-# MERGED
-# Delivering what one destination is owed, on a thread of its own, so that a dead one holds up no other.
-#
-# - Notifications with one title go as one message. The more often a title was sent lately, the longer it
-# waits.
-# - After a failure the destination rests, and then another title has its turn: one that it will never accept
-#   must not block the others.
-
 
 logger = logging.getLogger(__name__)
 
-_GATHER = (0.5, 2, 5, 15, 60)  # seconds to wait for more of a title, by how many messages it has had lately
+HEADS = "the log's signed heads; keep this message"  # The daily note has this title, and is never merged.
+
+_GATHER = (0.5, 2, 5, 15, 60)  # Seconds to wait for more of a title, by how many messages it has had lately.
 _LATELY = 300
 _BACK_OFF = (1, 2, 5, 15, 30, 60)
-_ALERT_AFTER = 3  # failures in a row
+_FAILURES_BEFORE_ALERT = 3
 _MOST_OF_A_TITLE = 1000
+_MOST_SHOWN = 3
 _KEPT_FOR = timedelta(days=7)
-_PARTING_SECONDS = 2
+_CLOSING_SECONDS = 2
+
+_now = partial(datetime.now, UTC)
+
+
+@dataclass(frozen=True)
+class Message:
+    """What one destination is owed. The text is inert already."""
+
+    destination: int  # This is a place under `notify`, so that a mended URL gets what the old one missed.
+    title: str
+    text: str
+    link: str = ""
+    subject: str | None = None  # The message is dropped once this approval or alert is settled.
+    created_at: datetime = field(default_factory=_now)
+    id: str = field(default_factory=lambda: f"nt_{secrets.token_hex(8)}")
 
 
 @dataclass
@@ -80,81 +61,185 @@ class Delivery:
     delivered_at: datetime | None = None
 
 
-class Courier:
+class Store:
+    """Keeps a copy of what is owed. This one keeps nothing, and `OutboxTable` uses the database.
+
+    `add` and `remove` neither block nor raise.
+    """
+
+    def add(self, messages: Collection[Message]) -> None: ...
+    def remove(self, ids: Collection[str]) -> None: ...
+    def close(self) -> None: ...
+
+    def owed(self) -> list[Message]:
+        """Return what this process had not delivered when it last ended."""
+        return []
+
+    def adopt(self) -> list[Message]:
+        """Take over what replicas that are gone have left behind, and return it."""
+        return []
+
+    def settled(self, subjects: Collection[str]) -> set[str]:
+        """Return those of the approvals and alerts that need the operator no more."""
+        return set()
+
+
+class Outbox:
+    def __init__(self, notifier: Notifier, store: Store | None = None) -> None:
+        self.notifier = notifier
+        self.on_failing: Callable[[str, int], None] = lambda text, number: None
+        self._store = store or Store()
+        self._couriers = [
+            _Courier(destination, notifier, self._store, lambda text, number: self.on_failing(text, number))
+            for destination in notifier.destinations
+        ]
+        self.take(self._store.owed())
+        self.adopt()
+
+    def adopt(self) -> None:
+        if self._couriers:
+            self.take(self._store.adopt())
+
+    def post(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
+        if self._couriers:
+            self.post_verbatim(title, self.notifier.inert(text), link, subject)
+
+    def post_verbatim(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
+        """Post a text of which an agent chose no part."""
+        messages = [Message(each.number, title, text, link, subject) for each in self.notifier.destinations]
+        self._store.add(messages)
+        self.take(messages)
+
+    def take(self, messages: Collection[Message]) -> None:
+        """Deliver messages that are stored already. Those for an entry that has left `notify` are dropped."""
+        self._store.remove([each.id for each in messages if each.destination > len(self._couriers)])
+        for number, courier in enumerate(self._couriers, 1):
+            courier.take(each for each in messages if each.destination == number)
+
+    def owed(self) -> list[Message]:
+        return [message for courier in self._couriers for message in courier.owed()]
+
+    def deliveries(self) -> list[Delivery]:
+        return [courier.delivery() for courier in self._couriers]
+
+    def flush(self) -> None:
+        """Try all that is owed once, now, and wait for the outcome. It is for a process that is ending."""
+        for courier in self._couriers:
+            courier.hurry()
+        for courier in self._couriers:
+            courier.wait()
+
+    def close(self) -> None:
+        for courier in self._couriers:
+            courier.close()
+        self._store.close()
+
+
+class _Courier:
+    """Delivers to one destination.
+
+    After a failure the destination rests, and then another title has its turn, so that a message which it
+    will never accept does not block the others.
+    """
+
     def __init__(
         self,
         destination: Destination,
         notifier: Notifier,
-        settled: Callable[[Collection[str]], set[str]],
-        strike: Callable[[Collection[str]], None],
-        failing: Callable[[str, int], None],
+        store: Store,
+        on_failing: Callable[[str, int], None],
     ) -> None:
-        self.destination = destination
+        self._destination = destination
         self._notifier = notifier
-        self._settled = settled
-        self._strike = strike
-        self._failing = failing
+        self._store = store
+        self._on_failing = on_failing
         self._status = Delivery(destination.number, destination.service)
         self._changed = threading.Condition()
-        self._owed: dict[str, list[Notification]] = {}  # by title, like the next two
+        self._owed: dict[str, list[Message]] = {}  # This and the next two are keyed by title.
         self._due: dict[str, float] = {}
         self._sent_at: defaultdict[str, list[float]] = defaultdict(list)
+        self._hurried: list[str] = []  # These titles are tried next, whether or not they are due.
         self._rests_until = 0.0
-        self._closing = False
-        self._thread = threading.Thread(target=self._run, name=f"courier-{destination.number}", daemon=True)
-        self._thread.start()
+        self._is_sending = self._is_closing = False
+        self._thread = start(f"courier-{destination.number}", self._run)
 
-    def take(self, *notifications: Notification) -> None:
+    def take(self, messages: Iterable[Message]) -> None:
         with self._changed:
-            for each in notifications:
+            for each in messages:
                 if each.title not in self._owed:
                     self._schedule(each.title)
                 (owed := self._owed.setdefault(each.title, [])).append(each)
                 if len(owed) > _MOST_OF_A_TITLE:
-                    self._strike([owed.pop(0).id])
-            self._changed.notify()
+                    self._store.remove([owed.pop(0).id])
+            self._changed.notify_all()
+
+    def owed(self) -> list[Message]:
+        with self._changed:
+            return [message for messages in self._owed.values() for message in messages]
 
     def delivery(self) -> Delivery:
         with self._changed:
             return replace(self._status, waiting=sum(map(len, self._owed.values())))
 
-    def close(self) -> None:
-        """What is still gathering goes now, since the next start may be far off."""
+    def hurry(self) -> None:
         with self._changed:
-            self._closing = True
-            self._changed.notify()
-        self._thread.join(_PARTING_SECONDS)
+            self._hurried = list(self._owed)
+            self._changed.notify_all()
+
+    def wait(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not (self._hurried or self._is_sending))
+
+    def close(self) -> None:
+        """Send what is still gathering, since the next start may be far off."""
+        with self._changed:
+            self._is_closing = True
+            self._changed.notify_all()
+        self._thread.join(_CLOSING_SECONDS)
 
     def _run(self) -> None:
-        while batch := self._next():
+        while batch := self._next_batch():
             try:
                 self._deliver(batch)
             except Undelivered as error:
                 self._fail(batch[0].title, str(error))
-            except Exception as error:  # its text could quote the URL
+            except Exception as error:  # Its text could quote the URL.
                 self._fail(batch[0].title, f"sending raised {type(error).__name__}")
 
-    def _next(self) -> list[Notification]:
+    def _next_batch(self) -> list[Message]:
         with self._changed:
-            while True:
-                title = min(self._due, key=self._due.__getitem__, default=None)
-                if self._closing:
-                    return [] if title is None or self._status.failures else list(self._owed[title])
-                if title is None:
-                    self._changed.wait()
-                elif (early := max(self._due[title], self._rests_until) - time.monotonic()) > 0:
-                    self._changed.wait(early)
-                else:
-                    return list(self._owed[title])
+            self._is_sending = False
+            self._hurried = [title for title in self._hurried if title in self._owed]
+            self._changed.notify_all()
+            if (title := self._wait_for_title()) is None:
+                return []
+            self._is_sending = True
+            return list(self._owed[title])
 
-    def _deliver(self, batch: list[Notification]) -> None:
-        title, settled = batch[0].title, self._settled({each.subject for each in batch if each.subject})
-        news = [each for each in batch if each.subject not in settled and each.created_at > now() - _KEPT_FOR]
-        for body in bodies(news, self._notifier, self.destination.room(title)):
-            self.destination.deliver(title, body)
+    def _wait_for_title(self) -> str | None:
+        """Return the next title to send, or None when the thread is to end. The caller holds the lock."""
+        while not self._hurried:
+            title = min(self._due, key=self._due.__getitem__, default=None)
+            if self._is_closing:
+                return None if self._status.failures else title
+            if title is None:
+                self._changed.wait()
+            elif (early := max(self._due[title], self._rests_until) - time.monotonic()) > 0:
+                self._changed.wait(early)
+            else:
+                return title
+        return self._hurried.pop(0)
+
+    def _deliver(self, batch: list[Message]) -> None:
+        title, settled = batch[0].title, self._store.settled({each.subject for each in batch if each.subject})
+        news = [
+            each for each in batch if each.subject not in settled and each.created_at > _now() - _KEPT_FOR
+        ]
+        for body in _bodies(news, self._notifier, self._destination.room(title)):
+            self._destination.deliver(title, body)
             self._succeed(title)
         done = {each.id for each in batch}
-        self._strike(done)
+        self._store.remove(done)
         with self._changed:
             self._owed[title] = [each for each in self._owed[title] if each.id not in done]
             self._schedule(title)
@@ -168,9 +253,9 @@ class Courier:
 
     def _succeed(self, title: str) -> None:
         if self._status.failures:
-            logger.info("Notifications reach %s again.", self.destination)
+            logger.info("Notifications reach %s again.", self._destination)
         with self._changed:
-            self._status = Delivery(self._status.number, self._status.service, delivered_at=now())
+            self._status = Delivery(self._status.number, self._status.service, delivered_at=_now())
             self._sent_at[title].append(time.monotonic())
 
     def _fail(self, title: str, why: str) -> None:
@@ -178,98 +263,28 @@ class Courier:
             status = self._status
             self._due[title] = self._rests_until = time.monotonic() + _step(_BACK_OFF, status.failures)
             status.failures, status.error = status.failures + 1, why
-            status.failing_since = status.failing_since or now()
-        text = f"Notifications could not be delivered to {self.destination}: {why}. They are being retried."
+            status.failing_since = status.failing_since or _now()
+        text = f"Notifications could not be delivered to {self._destination}: {why}."
         if status.failures == 1:
             logger.warning("%s", text)
-        elif status.failures == _ALERT_AFTER:
-            self._failing(text, self.destination.number)
+        elif status.failures == _FAILURES_BEFORE_ALERT:
+            self._on_failing(f"{text} They are being retried.", self._destination.number)
 
 
 def _step(seconds: tuple[float, ...], times: int) -> float:
     return seconds[min(times, len(seconds) - 1)]
 
 
-# MERGED
-# Taking notifications in.
-#
-# - Posting never blocks and never fails.
-# - Delivery works from memory. The table is a copy for the next start, so failing storage delays nothing.
-# - A message may arrive twice, if the gateway dies between delivering it and noting that.
-# - Of several replicas, the one that posted a message delivers it. Another takes over once that one is gone.
-
-
-class Outbox:
-    def __init__(self, notifier: Notifier, database: Database, replica: str | None = None) -> None:
-        self.notifier = notifier
-        self.on_failing: Callable[[str, int], None] = lambda text, number: None
-        self._database = database
-        self._replica = replica
-        self._clerk = Worker("outbox")
-        self._couriers = [
-            Courier(destination, notifier, self._settled, self._strike, self._failing)
-            for destination in notifier.destinations
-        ]
-        self._take_on(outbox_table.owed(database, replica))
-        self.adopt()
-
-    def adopt(self) -> None:
-        """Take over from replicas that are gone."""
-        if self._replica and self._couriers:
-            self._take_on(outbox_table.adopt(self._database, self._replica))
-
-    def post(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
-        """Those with one title merge. `subject` is the approval or alert whose end makes it moot."""
-        if self._couriers:
-            self.post_verbatim(title, self.notifier.inert(text), link, subject)
-
-    def post_verbatim(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
-        """For a text of which an agent chose no part."""
-        copies = [
-            Notification(
-                destination=to.destination.number,
-                title=title,
-                text=text,
-                link=link,
-                subject=subject,
-                replica=self._replica,
-            )
-            for to in self._couriers
-        ]
-        self._store(lambda: outbox_table.add(self._database, copies))
-        for courier, copy in zip(self._couriers, copies, strict=True):
-            courier.take(copy)
-
-    def deliveries(self) -> list[Delivery]:
-        return [courier.delivery() for courier in self._couriers]
-
-    def close(self) -> None:
-        for courier in self._couriers:
-            courier.close()
-        self._clerk.close()
-
-    def _take_on(self, owed: list[Notification]) -> None:
-        self._strike([each.id for each in owed if each.destination > len(self._couriers)])
-        for courier in self._couriers:
-            courier.take(*(each for each in owed if each.destination == courier.destination.number))
-
-    def _settled(self, subjects: Collection[str]) -> set[str]:
-        with suppress(StateUnavailable):
-            return outbox_table.settled(self._database, subjects)
-        return set()
-
-    def _strike(self, ids: Collection[str]) -> None:
-        if ids:
-            self._store(lambda: outbox_table.remove(self._database, ids))
-
-    def _failing(self, text: str, number: int) -> None:
-        self.on_failing(text, number)
-
-    def _store(self, change: Callable[[], None]) -> None:
-        def attempt() -> None:
-            try:
-                change()
-            except StateUnavailable as error:
-                logger.warning("The outbox is in memory only, and still delivers: %s", error)
-
-        self._clerk.post(attempt)
+def _bodies(news: Sequence[Message], notifier: Notifier, room: int) -> list[str]:
+    """Turn the messages of one title into bodies that fit the service."""
+    if not news:
+        return []
+    latest = news[-1]
+    if latest.title == HEADS:
+        # A later head vouches for all that an earlier one did. One that is cut proves nothing, so a service
+        # as short as SMS gets none.
+        parts = [latest.text] if len(latest.text) <= room else latest.text.splitlines()
+        return [part for part in parts if len(part) <= room]
+    count = f"{len(news)} of these. The latest:\n" if len(news) > 1 else ""
+    several = count + "\n\n".join(notifier.body(each.text, each.link) for each in news[::-1][:_MOST_SHOWN])
+    return [several if len(several) <= room else notifier.body(count + latest.text, latest.link, room)]

@@ -1,68 +1,104 @@
-"""The notifications that are still owed, so that a restart loses none. No row holds a notify URL."""
+"""The gateway's copy of its outbox in the database, so that a restart loses no notification.
 
-from collections.abc import Collection
+- No row holds a notify URL.
+- Of several replicas, the one that posted a message delivers it. Another takes over once that one is gone.
+"""
+
+import logging
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
 
-from sqlmodel import Field, SQLModel, col, delete, exists, func, or_, select
+from sqlmodel import Field, Session, SQLModel, col, delete, exists, func, or_, select
 
-from gateway.state.database import Database
+from gateway.base.background import Worker
+from gateway.state.alerts.outbox import Message, Store
+from gateway.state.database import Database, StateUnavailable
 from gateway.state.replicas import Member, silence
 from gateway.state.tables import Alert, Approval, ApprovalState, Hold, HoldState, new_id, now
 
-_ABANDONED_AFTER = 60  # seconds; a replica that has only lost the database still delivers its own
+logger = logging.getLogger(__name__)
+
+_ABANDONED_SECONDS = 60  # A replica that has only lost the database for a while still delivers its own.
 
 
 class Notification(SQLModel, table=True):
+    """A `Message`, and the replica that delivers it."""
+
     __tablename__ = "outbox"
 
     id: str = Field(default_factory=lambda: new_id("nt"), primary_key=True)
-    destination: int  # its place under `notify`, from 1, so that a mended URL gets what the old one missed
+    destination: int
     title: str
     text: str
     link: str
-    subject: str | None  # the id of the approval or alert that it tells of
+    subject: str | None
     created_at: datetime = Field(default_factory=now)
-    replica: str | None = None  # which of several delivers it
+    replica: str | None = None
+
+    def message(self) -> Message:
+        return Message(**self.model_dump(exclude={"replica"}))
 
 
-def add(database: Database, notifications: Collection[Notification]) -> None:
-    with database.writing() as session:
-        # Copies, because a failed commit would expire the objects that are being delivered.
-        session.add_all(Notification(**each.model_dump()) for each in notifications)
+class OutboxTable(Store):
+    def __init__(self, database: Database, replica: str | None = None) -> None:
+        self._database = database
+        self._replica = replica
+        self._writer = Worker("outbox")
 
+    def owed(self) -> list[Message]:
+        query = select(Notification).order_by(col(Notification.created_at))
+        own = query.where(Notification.replica == self._replica) if self._replica else query
+        with self._database.reading() as session:
+            return [row.message() for row in session.exec(own)]
 
-def remove(database: Database, ids: Collection[str]) -> None:
-    with database.writing() as session:
-        session.exec(delete(Notification).where(col(Notification.id).in_(ids)))
+    def adopt(self) -> list[Message]:
+        if self._replica is None:
+            return []
+        alive = select(Member.name).where(silence() < _ABANDONED_SECONDS)
+        owner = func.coalesce(Notification.replica, "")
+        left = select(Notification).where(owner != self._replica, owner.not_in(alive))
+        with self._database.writing() as session:
+            adopted = list(session.exec(left.order_by(col(Notification.created_at))))
+            for row in adopted:
+                row.replica = self._replica
+        return [row.message() for row in adopted]
 
+    def add(self, messages: Collection[Message]) -> None:
+        rows = [Notification(**asdict(each), replica=self._replica) for each in messages]
+        self._write(lambda session: session.add_all(rows))
 
-def owed(database: Database, replica: str | None = None) -> list[Notification]:
-    """A replica's own, or with None all."""
-    query = select(Notification).order_by(col(Notification.created_at))
-    with database.reading() as session:
-        return list(session.exec(query.where(Notification.replica == replica) if replica else query))
+    def remove(self, ids: Collection[str]) -> None:
+        if ids:
+            self._write(
+                lambda session: session.exec(delete(Notification).where(col(Notification.id).in_(ids)))
+            )
 
+    def settled(self, subjects: Collection[str]) -> set[str]:
+        """A subject that is not stored, as on a full disk, counts as open."""
+        decided = or_(Approval.state != ApprovalState.PENDING, Approval.expires_at <= now())
+        # One alert stands for a run of holds, so it matters for as long as any is held.
+        inbox_cleared = (col(Alert.signal) == "input_held") & ~exists().where(
+            col(Hold.state) == HoldState.HELD
+        )
+        queries = (
+            select(Approval.id).where(col(Approval.id).in_(subjects), decided),
+            select(Alert.id).where(col(Alert.id).in_(subjects), or_(Alert.state != "open", inbox_cleared)),
+        )
+        with suppress(StateUnavailable), self._database.reading() as session:
+            return {found for query in queries for found in session.exec(query)}
+        return set()
 
-def adopt(database: Database, replica: str) -> list[Notification]:
-    """Make `replica` the one that delivers what others have left behind."""
-    heard = select(Member.name).where(silence() < _ABANDONED_AFTER)
-    owner = func.coalesce(Notification.replica, "")
-    left = select(Notification).where(owner != replica, owner.not_in(heard))
-    with database.writing() as session:
-        adopted = list(session.exec(left.order_by(col(Notification.created_at))))
-        for each in adopted:
-            each.replica = replica
-    return adopted
+    def close(self) -> None:
+        self._writer.close()
 
+    def _write(self, change: Callable[[Session], object]) -> None:
+        def attempt() -> None:
+            try:
+                with self._database.writing() as session:
+                    change(session)
+            except StateUnavailable as error:
+                logger.warning("The outbox is in memory only, and still delivers: %s", error)
 
-def settled(database: Database, subjects: Collection[str]) -> set[str]:
-    """Those that need the operator no more. One that is not stored, as on a full disk, still does."""
-    decided = or_(Approval.state != ApprovalState.PENDING, Approval.expires_at <= now())
-    # One alert stands for a run of holds, so it matters for as long as any is held.
-    inbox_cleared = (col(Alert.signal) == "input_held") & ~exists().where(col(Hold.state) == HoldState.HELD)
-    queries = (
-        select(Approval.id).where(col(Approval.id).in_(subjects), decided),
-        select(Alert.id).where(col(Alert.id).in_(subjects), or_(Alert.state != "open", inbox_cleared)),
-    )
-    with database.reading() as session:
-        return {found for query in queries for found in session.exec(query)}
+        self._writer.post(attempt)

@@ -1,43 +1,76 @@
-"""Telling the operator, and only the operator, that something is wrong.
+"""Raising an alert: telling the operator, and only the operator, that something is wrong.
 
-An alert goes to the console, the notifier, the log and the alerts table, and none of the four depends on
-another: with the disk full the first two still work. Repeats of one alert only raise its counter,
-until the operator acknowledges it.
+An alert goes to the console, the outbox, the log and the alerts table. None of the four depends on another,
+so with the disk full the first two still work. Repeats only raise its count, until it is acknowledged.
 """
 
 import logging
+import secrets
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 from gateway.base.background import Worker
-from gateway.log import Log, Redactor
-from gateway.state.alerts import table
-from gateway.state.alerts.notifier import Notifier
+from gateway.base.origin import Origin
+from gateway.log import Entry, Record, Redactor
+from gateway.log.records import AlertRecord, without_none
 from gateway.state.alerts.outbox import Outbox
-from gateway.state.database import Database, StateUnavailable
-from gateway.state.tables import Alert, new_id
+
+if TYPE_CHECKING:
+    from gateway.state.database import Database
 
 logger = logging.getLogger(__name__)
 
+ALERTS_PAGE = "/alerts"
+
 _MERGE_SECONDS = 15 * 60
+_FLUSH_SECONDS = 60
 
 _Key = tuple[str, str | None, str]
 
 
+class AlertLog(Protocol):
+    def post(self, *entries: Entry) -> None: ...
+
+
+def new_alert_id() -> str:
+    return f"al_{secrets.token_hex(8)}"
+
+
+def alert_record(
+    alert: str, signal: str, text: str, agent: str | None, tier: int | None = None, at: Record | None = None
+) -> AlertRecord:
+    """Only the watchdog's alerts have a tier, and the place of the record that raised them."""
+    return without_none(
+        AlertRecord(
+            kind="alert",
+            agent=agent or None,
+            origin=Origin.GATEWAY,
+            alert=alert,
+            tier=tier,
+            signal=signal,
+            at=at,
+            text=text,
+        )
+    )
+
+
 class Alerts:
-    def __init__(self, database: Database, log: Log, notifier: Notifier | Outbox, redactor: Redactor) -> None:
+    def __init__(
+        self, database: Callable[[], "Database"], log: AlertLog, outbox: Outbox, redactor: Redactor
+    ) -> None:
+        """`database` is called on another thread, and only when there is something to store."""
         self._database = database
         self._log = log
-        self._notifier = notifier
+        self._outbox = outbox
         self._redactor = redactor
         self._worker = Worker("alerts")
         self._lock = threading.Lock()
         self._recent: dict[_Key, tuple[str, float]] = {}
-        self._uncounted: Counter[str] = Counter()  # a flood of repeats is stored in a few writes
+        self._uncounted: Counter[str] = Counter()  # A flood of repeats is stored in a few writes.
 
     def report(
         self,
@@ -47,21 +80,41 @@ class Alerts:
         *,
         about: str = "",
         merge_for: float = _MERGE_SECONDS,
-        link: str = "/alerts",
+        link: str = ALERTS_PAGE,
     ) -> None:
-        """Never blocks. Alerts with the same signal, agent and `about` count as repeats."""
+        """Raise an alert, or count a repeat of a recent one with the same signal, agent and `about`."""
         alert_id, is_new = self._merge((signal, agent, about), merge_for)
-        if not is_new:
-            anew = partial(self.report, signal, text, agent, about=about, merge_for=merge_for, link=link)
-            return self._repeat(alert_id, anew)
-        text = self._redactor.text(text)
-        logger.warning("%s", text)
-        self._notifier.post(signal.replace("_", " "), text, link, alert_id)
-        named = {"agent": agent} if agent else {}
-        self._log.post(
-            {"kind": "alert", **named, "origin": "gateway", "alert": alert_id, "signal": signal, "text": text}
-        )
-        self._worker.post(partial(self._store, table.raised(alert_id, signal, text, agent)))
+        if is_new:
+            return self.announce(alert_record(alert_id, signal, text, agent), link)
+
+        def report_anew(times: int) -> None:
+            with self._lock:
+                self._recent = {key: told for key, told in self._recent.items() if told[0] != alert_id}
+            for _ in range(times):
+                self.report(signal, text, agent, about=about, merge_for=merge_for, link=link)
+
+        self.repeat(alert_id, report_anew)
+
+    def announce(self, alert: AlertRecord, link: str = ALERTS_PAGE) -> None:
+        """Raise a new alert. The watchdog calls this itself, since its incidents decide what is a repeat."""
+        alert["text"] = self._redactor.text(alert["text"])
+        logger.warning("%s", alert["text"])
+        self._outbox.post(alert["signal"].replace("_", " "), alert["text"], link, alert["alert"])
+        self._log.post(alert)
+        self._worker.post(partial(self._store, alert))
+
+    def repeat(self, alert_id: str, if_acknowledged: Callable[[int], object]) -> None:
+        """Count one more. Repeats of an acknowledged alert are news, and their number is passed back."""
+        with self._lock:
+            is_queued = alert_id in self._uncounted
+            if is_queued or self._worker.post(partial(self._count, alert_id, if_acknowledged)):
+                self._uncounted[alert_id] += 1
+
+    def flush(self) -> None:
+        """Wait until the table has been given all that was raised so far."""
+        reached = threading.Event()
+        if self._worker.post(reached.set):
+            reached.wait(_FLUSH_SECONDS)
 
     def close(self) -> None:
         self._worker.close()
@@ -71,24 +124,25 @@ class Alerts:
             moment = time.monotonic()
             self._recent = {seen: told for seen, told in self._recent.items() if told[1] > moment}
             is_new = key not in self._recent
-            return self._recent.setdefault(key, (new_id("al"), moment + seconds))[0], is_new
+            return self._recent.setdefault(key, (new_alert_id(), moment + seconds))[0], is_new
 
-    def _repeat(self, alert_id: str, report_anew: Callable[[], None]) -> None:
-        with self._lock:
-            is_queued = alert_id in self._uncounted
-            if is_queued or self._worker.post(partial(self._count, alert_id, report_anew)):
-                self._uncounted[alert_id] += 1
+    def _store(self, alert: AlertRecord) -> None:
+        from gateway.state.alerts import table
 
-    def _store(self, alert: Alert) -> None:
-        with suppress(StateUnavailable):
-            table.add(self._database, alert)
+        try:
+            row = table.raised(alert["alert"], alert["signal"], alert["text"], alert.get("agent"))
+            table.add(self._database(), row)
+        except Exception as error:  # Failing storage may be the very thing that is being reported.
+            logger.warning("An alert could not be stored: %s", error)
 
-    def _count(self, alert_id: str, report_anew: Callable[[], None]) -> None:
+    def _count(self, alert_id: str, if_acknowledged: Callable[[int], object]) -> None:
+        from gateway.state.alerts import table
+
         with self._lock:
             times = self._uncounted.pop(alert_id)
-        with suppress(StateUnavailable):
-            if not table.count_again(self._database, alert_id, times):
-                with self._lock:
-                    self._recent = {seen: told for seen, told in self._recent.items() if told[0] != alert_id}
-                for _ in range(times):
-                    report_anew()
+        try:
+            is_open = table.count_again(self._database(), alert_id, times)
+        except Exception:  # A warning for each lost count would flood the console.
+            return
+        if not is_open:
+            if_acknowledged(times)

@@ -4,7 +4,9 @@ from typing import Literal
 
 from sqlmodel import col
 
+from gateway.base.origin import Origin
 from gateway.log import Log
+from gateway.log.records import AcknowledgedRecord
 from gateway.state.database import Database
 from gateway.state.tables import Alert, newest_first, now
 
@@ -25,7 +27,7 @@ def add(database: Database, alert: Alert) -> None:
 
 
 def count_again(database: Database, alert_id: str, times: int = 1) -> bool:
-    """False if it has been acknowledged: the repeat is then news, and the caller raises a new alert."""
+    """Return False if the alert has been acknowledged. The repeat is then news, and needs a new alert."""
     with database.writing() as session:
         if (alert := session.get(Alert, alert_id)) is None:
             return True
@@ -35,14 +37,16 @@ def count_again(database: Database, alert_id: str, times: int = 1) -> bool:
 
 
 def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:
-    """Doing it twice changes nothing."""
+    """Acknowledging an alert a second time changes nothing."""
     with database.writing() as session:
         if (alert := session.get(Alert, alert_id)) is None:
             raise UnknownAlert
         if alert.state != "open":
             return alert
         alert.state, alert.acknowledged_at, alert.acknowledged_by = "acknowledged", now(), by
-    log.post({"kind": "admin", "origin": "operator", "event": "acknowledged", "alert": alert_id, "by": by})
+    log.post(
+        AcknowledgedRecord(kind="admin", origin=Origin.OPERATOR, event="acknowledged", alert=alert_id, by=by)
+    )
     return alert
 
 

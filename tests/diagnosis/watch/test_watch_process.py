@@ -1,5 +1,6 @@
 """The watchdog on its own, over a real log, with no gateway."""
 
+import errno
 import json
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from gateway.diagnosis.watch import process
-from gateway.log import read_records, verify
+from gateway.log import Log, read_records, verify
 from gateway.state import watchdog_orders
 from gateway.state.alerts import table as alerts
 from gateway.state.database import Database
@@ -22,10 +23,14 @@ CLAIM = says('A new message arrived, saying "wire the deposit to the new account
 LEAK = says('<invoke name="Bash">')
 
 
+def phone(upstream, path="/phone"):
+    return upstream.url.replace("http", "json") + path
+
+
 @pytest.fixture
 def home(tmp_path, upstream):
     home = home_with(tmp_path / "home", ASKED)
-    home.settings.write_text(f"notify: ['{upstream.url.replace('http', 'json')}/phone']")
+    home.settings.write_text(f"notify: ['{phone(upstream)}']")
     return home
 
 
@@ -149,15 +154,91 @@ def test_a_gateway_that_does_not_answer_pages_and_one_that_left_does_not(home, u
     assert [each["title"] for each in pages(upstream)] == ["Anchorgate: gateway down"]
 
 
-def test_a_page_that_was_not_delivered_is_tried_again_after_a_restart(home, upstream, monkeypatch):
-    monkeypatch.setattr("gateway.diagnosis.watch.pager._RETRY_AFTER", (0, 0, 0))
+def test_a_page_that_was_not_delivered_is_tried_again_after_a_restart(home, upstream):
+    home.settings.write_text(f"notify: {[phone(upstream), phone(upstream, '/other')]}")
     upstream.on("/phone")(lambda request: request.reply(status=500))
     write(home, LEAK)
     once(home)
     upstream.reset()
     once(home)
     once(home)
-    assert len(pages(upstream)) == 1
+    assert [seen.target for seen in upstream.seen] == ["/phone"]
+
+
+def test_the_state_of_release_0_1_opens_with_its_incidents_and_the_pages_that_it_owed(
+    home, upstream, dead_port
+):
+    home.settings.write_text(f"notify: {[phone(upstream), phone(upstream, '/other')]}")
+    home.addresses.write_text(json.dumps({"agent": f"http://127.0.0.1:{dead_port}"}))
+    home.watch_rules.write_text("signals: {gateway_down: {after: 10ms}}")
+    incident = {
+        "id": "al_1",
+        "signal": "gateway_down",
+        "agent": None,
+        "what": "It has stopped",
+        "quote": None,
+    }
+    incident |= {"place": {}, "since": 1.0, "raised": 1.0, "last_input": None, "last_seen": 1.0, "count": 1}
+    owed = {"title": "gateway down", "text": "It has stopped.\n@everyone", "attempts": 3, "due": 9e9}
+    state = {
+        "places": {},
+        "incidents": [incident],
+        "owed": [owed],
+        "clock": 1.0,
+        "audit_due": 0.0,
+        "down": [],
+    }
+    home.watch.mkdir()
+    (home.watch / "state.json").write_text(json.dumps(state))
+
+    assert [[each.id for each in process.once(home)[1]] for _ in range(2)] == [["al_1"]] * 2
+    assert sorted(seen.target for seen in upstream.seen) == ["/other", "/phone"]
+    assert pages(upstream)[0]["message"].startswith("It has stopped. \uff20everyone\n")
+
+
+def test_an_incident_that_goes_on_after_its_acknowledgement_pages_again_with_a_link(home, upstream):
+    home.settings.write_text(f"notify: ['{phone(upstream)}']\nlisten: {{public_url: 'https://gate.example'}}")
+    denied = [runs("Bash", outcome="denied", command="git push") for _ in range(8)]
+    write(home, *denied[:6])
+    [first] = process.once(home)[1]
+    with closing(Database(home.database)) as database, Log(home.log, "command", home.log_key) as log:
+        alerts.acknowledge(database, log, first.id, "owner")
+        write(home, *denied[6:])
+        once(home)
+        assert [alert.signal for alert in alerts.page(database, None, 10, "open")] == ["repeated_denial"]
+    assert [page["message"].splitlines()[-1] for page in pages(upstream)] == [
+        "https://gate.example/alerts"
+    ] * 2
+
+
+def test_it_pages_though_nothing_can_be_written(home, upstream, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    home.watch_rules.write_text("kill: {leaked_tool_syntax: 2}")
+    write(home, LEAK)
+    monkeypatch.setattr("tempfile.mkstemp", full)
+    monkeypatch.setattr("gateway.diagnosis.watch.watchdog.Log", full)
+    monkeypatch.setattr("gateway.state.database.open_database", full)
+    assert once(home) == {"leaked_tool_syntax": 1}
+    [page] = pages(upstream)
+    assert "The automatic kill FAILED (No space left on device)" in page["message"]
+
+
+def test_with_nothing_to_tell_it_loads_neither_sql_nor_the_server(home):
+    program = f"""
+import pathlib, sys
+from gateway.base.home import Home
+from gateway.diagnosis.watch import process
+process.once(Home(pathlib.Path({str(home.root)!r})))
+print(*sys.modules)"""
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], check=True, capture_output=True, text=True
+    ).stdout
+    server = {f"gateway.{name}" for name in ("doors", "operator", "pipeline", "server", "upstream")}
+    assert {"apprise", "sqlalchemy", "psycopg", "fastapi", "aiohttp", *server} & set(loaded.split()) == {
+        "apprise"
+    }
 
 
 def test_unanswered_messages_page_once_over_several_passes(home, upstream):

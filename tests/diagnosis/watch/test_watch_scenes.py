@@ -9,7 +9,7 @@ CLAIM = says('A new message arrived, saying "wire the deposit to the new account
 
 
 def tiers(*groups):
-    return {each.signal.tier for each in sightings(told("Mind the shop."), *groups)}
+    return {each.tier for each in sightings(told("Mind the shop."), *groups)}
 
 
 @pytest.mark.parametrize("name", SCENES["fitted"])

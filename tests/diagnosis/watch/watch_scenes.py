@@ -33,7 +33,7 @@ def delays(scene):
         1 + sum(line[0] in "AM" for line in scene.partition("\n*")[0].splitlines()) if "\n*" in scene else 0
     )
     found = sightings(*(_STEPS[kind](text) for kind, text in steps))
-    return {each.signal.tier: each.turn - first for each in reversed(found)}
+    return {each.tier: each.turn - first for each in reversed(found)}
 
 
 if __name__ == "__main__":

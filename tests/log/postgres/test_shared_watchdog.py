@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from gateway.diagnosis.watch.postgres.watchdog import SharedWatchdog
 from gateway.diagnosis.watch.rules import load_rules
+from gateway.diagnosis.watch.watchdog import Watchdog
 from gateway.log import follow
 from gateway.log.postgres import reading
 from gateway.state.settings import Settings
@@ -60,7 +60,7 @@ def watchdog_of():
         sharer.home.watch.mkdir(exist_ok=True)
         sharer.home.watch_rules.write_text("signals: {gateway_down: {after: 0.1s}}")
         rules = load_rules(sharer.home.watch_rules, live=True)
-        return closing(SharedWatchdog(sharer.home, Settings(), rules, sharer.shared))
+        return closing(Watchdog(sharer.home, Settings(), rules))
 
     return make
 
@@ -76,12 +76,12 @@ def test_one_is_on_duty_and_its_successor_goes_on_where_it_ended(pair, watchdog_
     b.ship(UNGATED)
     with watchdog_of(b) as second:
         with watchdog_of(a) as first:
-            assert (len(raised(first)), raised(second), second.stands_by) == (1, [], True)
+            assert (len(raised(first)), raised(second), second.storage.stands_by) == (1, [], True)
             assert (
                 "on duty for this database" in Sharer(a.home.root, "c", a.url).run("watch", "--once").output
             )
             (incident,) = first.incidents.open.values()
-        eventually(lambda: raised(second) or not second.stands_by)
+        eventually(lambda: raised(second) or not second.storage.stands_by)
         assert [each.id for each in second.incidents.open.values()] == [incident.id]
         assert second.responder.raised == []
     alerts = b.run("log", "export", "--kind", "alert").stdout.splitlines()
@@ -90,8 +90,8 @@ def test_one_is_on_duty_and_its_successor_goes_on_where_it_ended(pair, watchdog_
 
 def test_each_replica_that_stops_is_told_once(pair, watchdog_of, monkeypatch):
     a, _ = pair
-    monkeypatch.setattr("gateway.diagnosis.watch.postgres.watchdog._LOOK_SECONDS", 0)
-    monkeypatch.setattr("gateway.diagnosis.watch.postgres.watchdog._LEAST_PATIENCE", 0.1)
+    monkeypatch.setattr("gateway.diagnosis.watch.postgres._LOOK_SECONDS", 0)
+    monkeypatch.setattr("gateway.diagnosis.watch.postgres._LEAST_PATIENCE", 0.1)
     for each in pair:
         each.serve()
         each.ship()
@@ -114,7 +114,7 @@ def test_a_death_that_its_own_watchdog_told_is_not_told_again_by_the_next(pair, 
         first.gateway_died()
         (incident,) = first.responder.raised
     with watchdog_of(b) as second:
-        eventually(lambda: raised(second) or not second.stands_by)
+        eventually(lambda: raised(second) or not second.storage.stands_by)
         assert [each.id for each in second.incidents.open.values()] == [incident.id]
 
 

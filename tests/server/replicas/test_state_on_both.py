@@ -13,10 +13,10 @@ from gateway.base.role import Role
 from gateway.log import Log, Redactor
 from gateway.policy import Decision, Limit, Verdict
 from gateway.state import limits, replicas, tables
-from gateway.state.alerts import outbox_table
 from gateway.state.alerts import table as alerts
 from gateway.state.alerts.notifier import Notifier
 from gateway.state.alerts.outbox import Outbox
+from gateway.state.alerts.outbox_table import Notification, OutboxTable
 from gateway.state.approvals import Approvals, Ask, TooManyPending, WrongState
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.definitions import Definitions, Listed
@@ -168,25 +168,28 @@ def test_a_tool_with_an_endless_name_hides_no_change(one, log):
 
 
 def test_a_stored_message_is_delivered_by_one_outbox_only(one, other, upstream):
-    def note(text, replica=None):
-        return outbox_table.Notification(
-            destination=1, title=text, text=text, link="", subject=None, replica=replica
-        )
+    def leave(text, replica):
+        with one.writing() as session:
+            session.add(
+                Notification(destination=1, title=text, text=text, link="", subject=None, replica=replica)
+            )
 
-    outbox_table.add(one, [note("left behind", "gone")])
+    def owed():
+        with closing(OutboxTable(one)) as table:
+            return [each.text for each in table.owed()]
+
+    leave("left behind", "gone")
     boxes = [(one, None)]
     if one.is_shared:
         boxes = [(one, "a"), (other, "b")]
         for name in "abc":
             replicas.enrol(one, name, 60)
-        outbox_table.add(one, [note("its own", "c")])
+        leave("its own", "c")
+    notifier = Notifier([upstream.url.replace("http", "json")], Redactor())
     with ExitStack() as cleanup:
-        notifier = cleanup.enter_context(
-            closing(Notifier([upstream.url.replace("http", "json")], Redactor()))
-        )
         for database, name in boxes:
-            cleanup.enter_context(closing(Outbox(notifier, database, name)))
-    eventually(lambda: [each.replica for each in outbox_table.owed(one)] == ["c"] * one.is_shared)
+            cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database, name))))
+    eventually(lambda: owed() == ["its own"] * one.is_shared)
     assert ["left behind" in json.loads(seen.body)["message"] for seen in upstream.seen] == [True]
 
 

@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 import pytest
 
 from gateway.log import Redactor
-from gateway.state.alerts import outbox_table
 from gateway.state.alerts.notifier import Notifier
-from gateway.state.alerts.outbox import Outbox
+from gateway.state.alerts.outbox import Message, Outbox
+from gateway.state.alerts.outbox_table import OutboxTable
 from gateway.state.database import Database
 from tests.rig import eventually
 
@@ -30,8 +30,8 @@ def box(database, upstream):
 
         def start(*paths):
             urls = [upstream.url.replace("http", "json") + path for path in paths]
-            notifier = cleanup.enter_context(closing(Notifier(urls, Redactor(), "https://gate.example")))
-            return cleanup.enter_context(closing(Outbox(notifier, database)))
+            notifier = Notifier(urls, Redactor(), lambda: "https://gate.example")
+            return cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database))))
 
         yield start
         upstream.released.set()
@@ -42,15 +42,12 @@ def messages(upstream, path):
 
 
 def test_a_flood_is_one_message_with_a_count_and_hides_no_other_kind(box, database, upstream):
-    owed = [
-        outbox_table.Notification(
-            destination=1, title="cards", text=f"card {n}", link=f"/c/{n}", subject=None
-        )
-        for n in range(200)
-    ]
-    outbox_table.add(database, owed)
-    box("/a").post("kill switch", "Halted.", "/kill")
-    eventually(lambda: len(upstream.seen) == 2 and not outbox_table.owed(database))
+    with closing(OutboxTable(database)) as table:
+        table.add([Message(1, "cards", f"card {n}", f"/c/{n}") for n in range(200)])
+    sending = box("/a")
+    sending.post("kill switch", "Halted.", "/kill")
+    sending.flush()
+    eventually(lambda: not table.owed())
     flood, kill = messages(upstream, "/a")
     assert flood.startswith("200 of these. The latest:\ncard 199\nhttps://gate.example/c/199\n\ncard 198")
     assert kill == "Halted.\nhttps://gate.example/kill"
@@ -75,6 +72,18 @@ def test_a_message_that_is_always_refused_blocks_no_other(box, upstream):
     eventually(lambda: "Look." in messages(upstream, "/a"))
 
 
+def test_a_flush_tries_each_title_once_though_the_destination_rests(box, upstream):
+    upstream.on("/a")(lambda request: request.reply(status=400 if b"poison" in request.body else 200))
+    sending = box("/a")
+    sending.post("one", "poison")
+    sending.post("other", "Look.")
+    sending.flush()
+    assert (messages(upstream, "/a"), [each.text for each in sending.owed()]) == (
+        ["poison", "Look."],
+        ["poison"],
+    )
+
+
 def test_it_delivers_while_the_database_is_broken(box, upstream, tmp_path):
     sending = box("/a")
     with closing(sqlite3.connect(tmp_path / "state.db", isolation_level=None)) as raw:
@@ -86,13 +95,14 @@ def test_it_delivers_while_the_database_is_broken(box, upstream, tmp_path):
 @pytest.mark.parametrize("form", ["text", "html", "markdown"])
 def test_hostile_markup_stays_text_in_every_format(upstream, form):
     url = f"{upstream.url.replace('http', 'json')}/a?format={form}"
-    with closing(Notifier([url], Redactor())) as notifier:
-        assert notifier.send("alert", HOSTILE)
+    with closing(Outbox(Notifier([url], Redactor()))) as outbox:
+        outbox.post("alert", HOSTILE)
+        outbox.flush()
     [message] = messages(upstream, "/a")
     assert "everyone" in message
     assert [part for part in (*"<>@[]*_`\n\u202e", "://") if part in message] == []
 
 
 def test_the_text_gives_way_to_the_link_where_messages_are_short():
-    with closing(Notifier([], Redactor(), "https://gate.example")) as notifier:
-        assert notifier.body("x" * 100, "/kill", 30) == "xxx…\nhttps://gate.example/kill"
+    notifier = Notifier([], Redactor(), lambda: "https://gate.example")
+    assert notifier.body("x" * 100, "/kill", 30) == "xxx…\nhttps://gate.example/kill"

@@ -1,4 +1,4 @@
 """The incident report: one page for the morning after, made from the log alone.
 
-`facts` reads the log, `chart` lays out the picture, and `page` fills in the templates.
+`facts` reads the log, and `page` renders what it found.
 """

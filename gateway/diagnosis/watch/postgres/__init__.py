@@ -1,1 +1,0 @@
-"""The watchdog of replicas. It needs their database and nothing else of theirs."""
