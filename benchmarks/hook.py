@@ -8,7 +8,9 @@ from collections import defaultdict
 from statistics import median
 
 from benchmarks.servers import Servers
+from gateway.connect import programs
 from gateway.harnesses import hook_command
+from gateway.harnesses.registry import HARNESSES
 
 _ROUNDS = 100
 _POLICY = "version: 1\ninclude: [coding]\nworkspace: [/srv/work]\n"
@@ -20,9 +22,9 @@ def main() -> None:
     with Servers() as servers:
         port, token = servers.gateway("", _POLICY)
         folder, url = servers.folder(), f"http://127.0.0.1:{port}/hooks/claude-code"
-        (folder / hook_command.PROGRAM).write_text(hook_command.program_source())
+        (folder / hook_command.PROGRAM).write_text(programs.program_source(HARNESSES["claude-code"]))
         (folder / hook_command.TOKEN).write_text(token)
-        ours = hook_command.HookCommand(hook_command.interpreters()[0], folder, url, 30)
+        ours = hook_command.HookCommand(programs.interpreters()[0], folder, url, 30)
         curl = ["curl", "-fsS", "--noproxy", "*", "-H", f"Authorization: Bearer {token}", "-d", "@-", url]
         lines = {"the hook program": ours.line(gate=True), "curl, which resolves no paths": shlex.join(curl)}
         took = defaultdict(list)

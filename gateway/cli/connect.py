@@ -3,7 +3,6 @@
 import os
 import sys
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, urlsplit
@@ -23,16 +22,10 @@ from gateway.cli.common import (
     say,
 )
 from gateway.cli.remote import agent_url
-from gateway.harnesses.harness import HARNESSES
+from gateway.harnesses import HarnessName
 
 if TYPE_CHECKING:
     from gateway.connect.plan import Plan
-
-
-class HarnessName(StrEnum):
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    GEMINI = "gemini"
 
 
 AgentHome = Annotated[
@@ -62,8 +55,9 @@ def connect(
 ) -> None:
     """Put a harness's tool calls through the gateway. It shows every change first."""
     from gateway.connect.connection import Connection, Options
-    from gateway.harnesses.settings_files import CannotConnect
-    from gateway.harnesses.site import Site, as_owner_of
+    from gateway.harnesses.registry import HARNESSES
+    from gateway.harnesses.settings_files import CannotConnect, as_owner_of
+    from gateway.harnesses.site import Site
     from gateway.state.home import first_run
     from gateway.state.keys import BadName
 
@@ -111,6 +105,7 @@ def doctor(
 ) -> None:
     """Try the installed hooks, and say what is not covered. Exit 1 when something must be mended."""
     from gateway.connect.doctor import examine
+    from gateway.harnesses.registry import HARNESSES
 
     harnesses = [HARNESSES[harness]] if harness else list(HARNESSES.values())
     with explained():

@@ -17,14 +17,14 @@ from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.client.sealing import key_in
-from gateway.connect import folder_trust, hook_settings, mcp_servers, policy_entries
-from gateway.connect import secrets as key_copies
-from gateway.connect.plan import Change, Plan, read
+from gateway.connect import mcp_servers, programs
+from gateway.connect.gateway_files import add_to_policy, policy_workspaces
+from gateway.connect.plan import Change, Plan
+from gateway.connect.secrets import key_copies
 from gateway.harnesses import hook_command, settings_files
-from gateway.harnesses.harness import GEMINI
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import CannotConnect
-from gateway.harnesses.site import Site, as_owner_of
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, read, table
+from gateway.harnesses.site import Site
 from gateway.log import Log
 from gateway.state.database import open_database
 from gateway.state.home.replica import command_log
@@ -60,31 +60,26 @@ class Connection:
         self._receipt_file = home.root / "connections" / f"{site.harness.name}-{place}.json"
         self._receipt = self._read_receipt(self._receipt_file)
 
-    def plan(self, wishes: Options) -> Plan:
+    def plan(self, options: Options) -> Plan:
         site, plan = self._site, Plan()
-        if wishes.token and key_in(wishes.token) is None:
+        if options.token and key_in(options.token) is None:
             raise CannotConnect(
                 "The token in ANCHORGATE_AGENT_TOKEN does not name its gateway, so the hook could not tell "
                 "that from an impostor. Use a new one, from `anchorgate token issue NAME --role agent`."
             )
-        workspaces = [folder.absolute() for folder in wishes.workspaces]
-        if wishes.token:
-            token = wishes.token
+        workspaces = [folder.absolute() for folder in options.workspaces]
+        if options.token:
+            token = options.token
             plan.notes.append(
                 "A token was given, so the gateway's policy and the MCP servers were left alone."
             )
         else:
-            policy_entries.add(plan, self._home, site, wishes.agent, wishes.workspaces)
-            workspaces += policy_entries.workspaces(self._home)
-            token = self._plan_servers(plan, wishes, workspaces)
+            add_to_policy(plan, self._home, site, options.agent, options.workspaces)
+            workspaces += policy_workspaces(self._home)
+            token = self._plan_servers(plan, options, workspaces)
         plan.secrets.add(token)
-        if site.harness is GEMINI:
-            folder_trust.trust(plan, site, workspaces)
-        seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
-        url = f"{wishes.url}/hooks/{site.harness.name}"
-        command = HookCommand(hook_command.interpreters()[0], site.hook_folder, url, seconds)
-        put_off = load_settings(self._home, only="compaction").compaction.put_off
-        hook_settings.install(plan, site, command, token, put_off)
+        self._plan_programs(plan, token)
+        self._plan_hooks(plan, options.url, workspaces)
         for change in plan.changes:
             before = change.before or ""
             if change.file.suffix == ".json" and settings_files.without_comments(before) != before:
@@ -94,15 +89,39 @@ class Connection:
     def tokens_in_projects(self, folders: list[Path], more: Iterable[Path] = ()) -> dict[Path, set[str]]:
         """Looks in these projects, and in every file that an earlier `connect` changed."""
         changed = [each.file for each in self._receipt.changes if each.file.suffix in (".json", ".toml")]
-        files = [*changed, *more, *map(self._site.project_servers, folders)]
+        files = [*changed, *more, *(folder / self._site.project_file for folder in folders)]
         return mcp_servers.tokens_in_projects(self._site, dict.fromkeys(files))
 
-    def _plan_servers(self, plan: Plan, wishes: Options, workspaces: list[Path]) -> str:
+    def _plan_programs(self, plan: Plan, token: str) -> None:
+        site = self._site
+        public = {hook_command.PROGRAM: programs.program_source(site.harness), **programs.feed_files(site)}
+        for name, text in public.items():
+            file = plan.file(site.hook_folder / name, site.hook_owner)
+            file.after, file.mode = text, 0o644
+        secret = plan.file(site.hook_folder / hook_command.TOKEN, site.hook_owner)
+        secret.after = f"{token}\n"
+        if site.managed:
+            plan.file(site.hook_settings, None).mode = 0o644
+            secret.mode, secret.group = 0o640, site.agent_home.stat().st_gid
+
+    def _plan_hooks(self, plan: Plan, gateway: str, workspaces: list[Path]) -> None:
+        site = self._site
+        url = f"{gateway}/hooks/{site.harness.name}"
+        seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
+        site.install(
+            plan, HookCommand(programs.interpreters()[0], site.hook_folder, url, seconds), workspaces
+        )
+        put_off = load_settings(self._home, only="compaction").compaction.put_off
+        if put_off.enabled and site.harness.can_put_off_compaction:
+            with plan.settings(site.hook_settings, site.hook_owner) as settings:
+                table(settings, "env").update(site.compaction_environment(put_off.due_at))
+
+    def _plan_servers(self, plan: Plan, options: Options, workspaces: list[Path]) -> str:
         """Returns the agent's token. One that has been in a project's file is not kept."""
-        site, given = self._site, wishes.mcp_files or []
+        site, given = self._site, options.mcp_files or []
         folders = [*workspaces, *mcp_servers.projects_of(site)]
         exposed = self.tokens_in_projects(folders, given)
-        token = self._token_in_use(wishes.agent)
+        token = self._token_in_use(options.agent)
         if token is None or any(token in tokens for tokens in exposed.values()):
             token = _NEW_TOKEN
         plan.notes += (
@@ -110,12 +129,12 @@ class Connection:
             "`connect` revokes it if it issued it. Otherwise, revoke it yourself."
             for file in exposed
         )
-        mover = mcp_servers.Mover(plan, self._home, site, wishes.url, token)
+        mover = mcp_servers.Mover(plan, self._home, site, options.url, token)
         mover.renew(exposed)
-        if wishes.mcp_files is not None:
+        if options.mcp_files is not None:
             mover.move(given)
         folders += (file.parent for file in given)
-        plan.notes += key_copies.describe(site, mover.upstreams, folders, plan)
+        plan.notes += key_copies(site, mover.upstreams, folders, plan)
         return token
 
     def make(self, plan: Plan, agent: str) -> None:

@@ -1,44 +1,81 @@
 """`anchorgate doctor`: is the agent really behind the gateway, and what is left uncovered?"""
 
+import json
+import os
+import pwd
+import socket
+import stat
+import subprocess
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
+from gateway.base import background
 from gateway.base.document import Document, DocumentError
 from gateway.base.home import Home
+from gateway.base.loose_json import decoded
 from gateway.base.tool_names import OWN_SERVER
-from gateway.connect import folder_trust, hook_settings, mcp_servers, policy_entries, secrets
-from gateway.connect.access import Account
+from gateway.connect import mcp_servers, programs
 from gateway.connect.connection import Connection
-from gateway.connect.plan import read, read_settings
-from gateway.connect.trials import Trial
+from gateway.connect.gateway_files import policy_workspaces
+from gateway.connect.secrets import key_copies
 from gateway.harnesses import hook_command
-from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GEMINI, Harness
+from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Harness
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import CannotConnect, at
-from gateway.harnesses.site import Site
+from gateway.harnesses.settings_files import CannotConnect, at, read
+from gateway.harnesses.site import Finding, Site
 from gateway.policy import load_policy
 from gateway.state.compaction_terms import PutOffTerms
 from gateway.state.kill import wardens
 
 _OTHER_ACCOUNT = "Run the gateway as a user of its own, or on another host."
-_NEVER_SEEN = {
-    CLAUDE_CODE.name: "`!command` typed at its prompt and `@file` in a prompt reach no hook.",
-    CODEX.name: "Its hosted web search reaches no hook. A halt refuses its calls, but cannot end its turn.",
-    GEMINI.name: "`!command` and `@file` in a prompt reach no hook. A variable can move its settings.",
-}
+_GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}"
 
 
 @dataclass(frozen=True)
-class Finding:
-    check: str
-    state: Literal["ok", "warn", "fail", "note"]
-    text: str
-    fix: str | None = None
+class Account:
+    """What an account can change is judged by owners and modes. Access control lists are not read."""
+
+    uid: int
+    groups: frozenset[int]
+
+    @classmethod
+    def owning(cls, folder: Path) -> "Account":
+        owner = folder.stat()
+        groups = {owner.st_gid}
+        with suppress(KeyError):
+            user = pwd.getpwuid(owner.st_uid)
+            groups.update(os.getgrouplist(user.pw_name, user.pw_gid))
+        return cls(owner.st_uid, frozenset(groups))
+
+    def can_change(self, path: Path) -> bool:
+        """Whether it can write or replace the file, a folder above it, or what its links lead to."""
+        return self.uid == 0 or self._can_change(path.absolute()) or self._can_change(path.resolve())
+
+    def _can_change(self, path: Path) -> bool:
+        above = None
+        for step in (*reversed(path.parents), path):
+            try:
+                found = step.stat()
+            except FileNotFoundError:
+                return above is not None and self._may(above, stat.S_IWOTH)
+            if above and self._may(above, stat.S_IWOTH) and not above.st_mode & stat.S_ISVTX:
+                return True
+            if found.st_uid == self.uid:  # an owner can always give themselves the right
+                return True
+            if step != path and not self._may(found, stat.S_IXOTH):
+                return False
+            above = found
+        return above is not None and self._may(above, stat.S_IWOTH)
+
+    def _may(self, found: os.stat_result, right_of_others: int) -> bool:
+        return bool(
+            found.st_mode & (right_of_others << 3 if found.st_gid in self.groups else right_of_others)
+        )
 
 
 def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -> Iterator[Finding]:
@@ -51,11 +88,10 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
     connected: list[Harness] = []
     for site in sites:
         try:
-            hooks = read_settings(site.hook_settings, site.agent_home)
-            if events := hook_settings.unproven(site, hooks):
-                yield _unproven(site, events)
-            if found := next(hook_settings.ours(hooks, site.harness.tool_event), None):
-                yield from _connection(site, hooks, found[1], agent, settings)
+            if event := next(site.plain_http_hooks(), None):
+                yield _plain_http(site, event)
+            if command := site.installed():
+                yield from _connection(site, command, agent, settings)
                 yield from _surroundings(home, site, settings)
                 if site.harness in connected:
                     yield _twice(site)
@@ -100,90 +136,74 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
 
 
 def _connection(
-    site: Site, hooks: Mapping[str, Any], command: HookCommand, agent: Account, settings: Mapping[str, Any]
+    site: Site, command: HookCommand, agent: Account, settings: Mapping[str, Any]
 ) -> Iterator[Finding]:
-    title, name, again = site.harness.title, site.harness.name, _again(site)
+    title, again = site.harness.title, site.connect_command
     # The agent may have written what we found, so nothing is run unless it is exactly ours.
-    if fault := _tampering(site, hooks, command):
+    if fault := _tampering(site, command):
         yield Finding("hooks", "fail", f"{title}: {fault}.", again)
         return
-    if fault := _switched_off(site, hooks):
+    if fault := site.switched_off(site.read(site.user_settings), site.read(site.managed_settings)):
         text = f"{title} does not run the hooks: {fault}."
         yield Finding("hooks", "fail", text, f"Remove that setting, or run `{again}`.")
     else:
         yield Finding("hooks", "ok", f"{title} has the hooks, in {site.hook_settings}.")
-    trial = Trial(site.harness, command, site.agent_home)
-    yield _gateway_up(trial, again)
-    yield _fails_closed(trial, again)
+    yield _gateway_up(site, command)
+    yield _fails_closed(site, command)
     yield _hook_files(site, command, agent)
-    yield _feed(site, again)
-    if site.harness is CLAUDE_CODE and at(settings, "compaction", "put_off", "enabled"):
-        yield put_off_finding(hooks, at(settings, "compaction", "put_off"), again)
-    yield from _mcp(site, command, settings, again)
-    if site.harness is CODEX and not (site.managed and at(hooks, "features", "unified_exec") is False):
-        text = "Codex shows the model what a running command prints, and no hook can withhold that."
-        yield Finding("running_output", "warn", text, "sudo anchorgate connect codex --managed")
-    yield Finding("uncovered", "note", f"{title}: {_NEVER_SEEN[name]}")
+    yield _feed(site)
+    if site.harness.can_put_off_compaction and at(settings, "compaction", "put_off", "enabled"):
+        yield put_off_finding(site, at(settings, "compaction", "put_off"))
+    yield from _mcp(site, command, settings)
+    yield Finding("uncovered", "note", f"{title}: {site.uncovered}")
 
 
-def _again(site: Site) -> str:
-    return f"anchorgate connect {site.harness.name}{' --managed' if site.managed else ''}"
-
-
-def _unproven(site: Site, events: list[str]) -> Finding:
+def _plain_http(site: Site, event: str) -> Finding:
     text = (
-        f"{site.harness.title}'s {events[0]} hook calls the gateway by plain HTTP, so it believes any "
+        f"{site.harness.title}'s {event} hook calls the gateway by plain HTTP, so it believes any "
         "program that takes the port, and hands it the token."
     )
-    return Finding("impostor", "fail", text, f"Remove it, and run `{_again(site)}`.")
+    return Finding("impostor", "fail", text, f"Remove it, and run `{site.connect_command}`.")
 
 
 def _surroundings(home: Home, site: Site, settings: Mapping[str, Any]) -> Iterator[Finding]:
     """What lies in the agent's home and projects. It is checked even when the hooks are out of date."""
     workspaces = []
     with suppress(DocumentError):  # which the check of the policy has reported
-        workspaces = policy_entries.workspaces(home)
+        workspaces = policy_workspaces(home)
     folders = [*workspaces, *mcp_servers.projects_of(site)]
-    if site.harness is GEMINI:
-        yield from _trusted_folders(site, workspaces)
+    yield from site.findings(workspaces)
     for file in Connection(home, site).tokens_in_projects(folders):
         text = f"{file} holds an agent's token, and a project's files get committed."
-        yield Finding("project_token", "fail", text, _again(site))
-    for text in secrets.describe(site, settings.get("upstreams"), folders):
+        yield Finding("project_token", "fail", text, site.connect_command)
+    for text in key_copies(site, settings.get("upstreams"), folders):
         yield Finding("key_copies", "warn", text, "Remove that copy, or replace the key.")
 
 
-def _trusted_folders(site: Site, workspaces: list[Path]) -> Iterator[Finding]:
-    fix = f"Trust it in Gemini CLI, or run `{_again(site)} --workspace DIR`."
-    needed = folder_trust.without_hooks(site, workspaces)
-    for folder in needed:
-        yield Finding(
-            "folder_trust", "fail", f"Gemini CLI does not trust {folder}, so it runs no hook there.", fix
-        )
-    for folder in folder_trust.without_hooks(site, folder_trust.visited(site)):
-        if folder not in needed:
-            text = f"Gemini CLI has been started in {folder}, which it does not trust. It runs no hook there."
-            yield Finding("folder_trust", "warn" if workspaces else "fail", text, fix)
-    if not (workspaces or folder_trust.trusts_any(site)):
-        text = "Gemini CLI trusts no folder, so it runs no hook."
-        yield Finding("folder_trust", "fail", text, f"{_again(site)} --workspace DIR")
-    elif workspaces and not needed:
-        yield Finding("folder_trust", "ok", "Gemini CLI trusts the workspace, so it runs the hooks there.")
+def _gateway_up(site: Site, command: HookCommand) -> Finding:
+    harness = site.harness
+    done = _try_hook(site, replace(command, seconds=min(command.seconds, 10)))
+    if done is None or done.returncode:
+        fault = f"nothing at {command.url} answered as the gateway that issued its token"
+    elif decoded(done.stdout) != harness.refusal(harness.tool_event, PROBE_ANSWER):
+        fault = f"the answer was {done.stdout.strip()[:300]}"
+    else:
+        text = f"{harness.title}'s hook reaches the gateway, and passes its refusal on."
+        return Finding("gateway_up", "ok", text)
+    text = f"{harness.title}: every tool call is being refused, since {fault}."
+    return Finding("gateway_up", "fail", text, f"Start the gateway, or run `{site.connect_command}`.")
 
 
-def _gateway_up(trial: Trial, again: str) -> Finding:
-    title = trial.harness.title
-    if fault := trial.against_the_gateway():
-        text = f"{title}: every tool call is being refused, since {fault}."
-        return Finding("gateway_up", "fail", text, f"Start the gateway, or run `{again}`.")
-    return Finding("gateway_up", "ok", f"{title}'s hook reaches the gateway, and passes its refusal on.")
-
-
-def _fails_closed(trial: Trial, again: str) -> Finding:
-    title = trial.harness.title
-    if faults := trial.faults_that_let_a_tool_run():
+def _fails_closed(site: Site, command: HookCommand) -> Finding:
+    title, faults = site.harness.title, []
+    for fault, reply in {"unreachable": None, "slow": b"", "answering garbage": _GARBAGE}.items():
+        with _broken_gateway(reply) as url:
+            done = _try_hook(site, replace(command, url=url, seconds=1))
+        if done is None or done.returncode != 2 or not done.stderr.strip():
+            faults.append(fault)
+    if faults:
         text = f"{title} would run tools with the gateway {' or '.join(faults)}."
-        return Finding("fails_closed", "fail", text, again)
+        return Finding("fails_closed", "fail", text, site.connect_command)
     text = f"{title}'s hook refuses when the gateway is unreachable, slow or garbled."
     return Finding("fails_closed", "ok", text)
 
@@ -200,59 +220,39 @@ def _hook_files(site: Site, command: HookCommand, agent: Account) -> Finding:
     return Finding("hook_files", "warn", text, f"sudo anchorgate connect {name} --managed")
 
 
-def _feed(site: Site, again: str) -> Finding:
-    title, files = site.harness.title, hook_settings.feed_files(site)
+def _feed(site: Site) -> Finding:
+    title, files = site.harness.title, programs.feed_files(site)
     if any(read(site.hook_folder / name, site.hook_owner) != text for name, text in files.items()):
         text = f"{title}'s transcript feed is missing or changed, so nothing tells who wrote a prompt."
-        return Finding("transcripts", "fail", text, again)
+        return Finding("transcripts", "fail", text, site.connect_command)
     return Finding("transcripts", "ok", f"{title}'s hooks start a feed of the transcripts in {site.config}.")
 
 
-def put_off_finding(hooks: Mapping[str, Any], written: Any, again: str) -> Finding:
+def put_off_finding(site: Site, written: Any) -> Finding:
+    title, found = site.harness.title, at(site.read(site.hook_settings), "env")
     try:
-        wanted = PutOffTerms.model_validate(written).environment
+        wanted = site.compaction_environment(PutOffTerms.model_validate(written).due_at)
     except ValidationError:
         return Finding("put_off", "fail", "`compaction.put_off` is not valid.", "anchorgate serve")
-    if any(at(hooks, "env", name) != value for name, value in wanted.items()):
-        return Finding("put_off", "fail", "Claude Code is not set to offer a compaction at `due_at`.", again)
-    return Finding("put_off", "ok", "Claude Code offers a compaction early enough for it to be put off.")
+    if any(at(found, name) != value for name, value in wanted.items()):
+        text = f"{title} is not set to offer a compaction at `due_at`."
+        return Finding("put_off", "fail", text, site.connect_command)
+    return Finding("put_off", "ok", f"{title} offers a compaction early enough for it to be put off.")
 
 
-def _tampering(site: Site, hooks: Mapping[str, Any], command: HookCommand) -> str | None:
-    for event in site.harness.events:
-        found = [hooks["hooks"][event][index] for index, _ in hook_settings.ours(hooks, event)]
-        if found != [hook_settings.entry(site.harness, event, command)]:
-            return f"its {event} hook is missing or was changed"
-    if command.python not in hook_command.interpreters() or command.folder != site.hook_folder:
+def _tampering(site: Site, command: HookCommand) -> str | None:
+    if event := site.changed_hook(command):
+        return f"its {event} hook is missing or was changed"
+    if command.python not in programs.interpreters() or command.folder != site.hook_folder:
         return "its hooks name another interpreter or program than this installation would"
-    if read(command.folder / hook_command.PROGRAM, site.hook_owner) != hook_command.program_source():
+    if read(command.folder / hook_command.PROGRAM, site.hook_owner) != programs.program_source(site.harness):
         return "the hook program is missing, changed or from another release, and should be renewed"
     return None
 
 
-def _switched_off(site: Site, hooks: Mapping[str, Any]) -> str | None:
-    user = read_settings(site.user_settings, site.agent_home)
-    managed = read_settings(site.managed_settings, site.agent_home)
-    for settings in (managed,) if site.managed else (managed, user):
-        if settings.get("disableAllHooks"):
-            return "`disableAllHooks` is set"
-        if False in (at(settings, "hooksConfig", "enabled"), at(settings, "features", "hooks")):
-            return "hooks are disabled"
-    if any("anchorgate" in str(name) for name in at(user, "hooksConfig", "disabled") or ()):
-        return "`hooksConfig.disabled` names them"
-    if not site.managed and (managed.get("allowManagedHooksOnly") or managed.get("allow_managed_hooks_only")):
-        return "managed settings allow only managed hooks"
-    if site.harness is CODEX and not site.managed:
-        for key, digest in hook_settings.codex_trust(site, hooks).items():
-            state = at(user, "hooks", "state", key)
-            if at(state, "trusted_hash") != digest or at(state, "enabled") is False:
-                return "they are not marked as trusted and enabled"
-    return None
-
-
-def _mcp(site: Site, command: HookCommand, settings: Mapping[str, Any], again: str) -> Iterator[Finding]:
-    gateway = command.url.rpartition("/hooks/")[0]
-    for servers, name, _ in mcp_servers.servers_in(read_settings(site.mcp_settings, site.agent_home)):
+def _mcp(site: Site, command: HookCommand, settings: Mapping[str, Any]) -> Iterator[Finding]:
+    gateway, again = command.url.rpartition("/hooks/")[0], site.connect_command
+    for servers, name, _ in mcp_servers.servers_in(site, site.read(site.mcp_settings)):
         if mcp_servers.is_behind(servers[name], gateway, name):
             continue
         if name == OWN_SERVER or at(settings, "upstreams", name, "mcp"):
@@ -268,3 +268,42 @@ def _twice(site: Site) -> Finding:
     return Finding(
         "hooks", "fail", text, f"anchorgate connect {site.harness.name} --undo, then connect --managed again."
     )
+
+
+def _try_hook(site: Site, command: HookCommand) -> subprocess.CompletedProcess[str] | None:
+    """Run the hook's command as the harness would, in the agent's account. Returns None if it hangs."""
+    payload = {"hook_event_name": site.harness.tool_event, "session_id": "doctor", "tool_name": PROBE_TOOL}
+    agent, as_root = site.agent_home.stat(), os.geteuid() == 0
+    with suppress(subprocess.TimeoutExpired):
+        return subprocess.run(
+            ["/bin/sh", "-c", command.line(gate=True)],
+            input=json.dumps(payload),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=command.timeout(gate=True),
+            env={},
+            cwd="/",
+            user=agent.st_uid if as_root else None,
+            group=agent.st_gid if as_root else None,
+            extra_groups=[] if as_root else None,
+        )
+    return None
+
+
+@contextmanager
+def _broken_gateway(reply: bytes | None) -> Iterator[str]:
+    """A server on loopback. Given None it refuses connections, and given no bytes it never answers."""
+
+    def answer() -> None:
+        with suppress(OSError), listener.accept()[0] as connection:
+            connection.recv(65536)
+            connection.sendall(reply or b"")
+
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        if reply is not None:
+            listener.listen()
+        if reply:
+            background.start("broken gateway", answer)
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/hooks/trial"

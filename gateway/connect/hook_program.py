@@ -18,10 +18,19 @@ import time
 
 from gateway.client.sealing import Seal, key_in
 
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from typing import Any
+
+# `connect` fills in these four from the harness's adapter.
+_FOLDER = b""  # the usual place of the harness's settings, within the home
+_GUARDED: list[bytes] = []  # the files in it that the policy knows by their usual paths
+_HEADERS_CUE = b""  # a payload with these bytes may need headers from the adapter
+_ADAPTER = ""  # the source of its `Standalone`
+
 _MARGIN = 5  # seconds between the gateway's last word and our deadline
 _LONGEST_REPLY = 32 * 1024 * 1024
 _MOST_MATCHES = 1000
-_GUARDED = b". anchorgate settings.json hooks.json config.toml .credentials.json auth.json".split()
 
 _speaking = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
 
@@ -31,13 +40,13 @@ def main(url: str, seconds: int) -> None:
     _signal.alarm(seconds + _MARGIN)  # the last resort, which comes before the harness's own deadline
     payload = sys.stdin.buffer.read()
     # A thread keeps the deadline, because a signal's handler would have to wait for a stuck name lookup.
-    _thread.start_new_thread(_give_up, (url, payload, seconds))
+    _thread.start_new_thread(_give_up, (payload, seconds))
     try:
         answer = _ask(url, payload, wait=max(0, seconds - _MARGIN))
     except Exception:  # whatever it was, we stay quiet about it: the model reads what we print
         answer = b""
     if not answer:
-        _give_up(url, payload, 0)
+        _give_up(payload, 0)
     _speaking.acquire()
     sys.stdout.buffer.write(answer + b"\n")
     sys.stdout.flush()
@@ -53,14 +62,8 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     with open(os.path.join(os.path.dirname(__file__), "token")) as file:
         token = file.read().strip()
     headers = [(b"anchorgate-hook", b"2")]
-    if b'"hook_event_name":"PreCompact"' in payload:
-        from gateway.connect.hook_special_cases import usage
-
-        headers += usage(payload)
-    if url.endswith("/gemini") and b'"replace"' in payload:
-        from gateway.connect.hook_special_cases import is_searched_for
-
-        headers += [(b"anchorgate-missing", b"1")] if is_searched_for(payload) else []
+    if _HEADERS_CUE and _HEADERS_CUE in payload:
+        headers += _adapter().headers(payload)
     deadline = time.monotonic() + wait
 
     def post(*pairs: bytes) -> tuple[str, bytes]:
@@ -70,11 +73,9 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     kind, body = post()
     resolved = []
     if kind == "resolve":  # only we can see the agent's disk
-        usual = _usual_names(url)
+        usual = _usual_names()
         resolved = [
-            path + b"\0" + real + b"\0"
-            for path in body.split(b"\0")
-            for real in _really(path, usual, url.endswith("/gemini"))
+            b"%s\0%s\0" % (path, real) for path in body.split(b"\0") for real in _resolve(path, usual)
         ]
         kind, body = post(*resolved)
     while kind == "read":  # once for the card, and again after each wait for the operator
@@ -86,15 +87,20 @@ def _ask(url: str, payload: bytes, wait: int) -> bytes:
     return body if kind == "answer" else b""
 
 
-def _give_up(url: str, payload: bytes, after_seconds: int) -> None:
+def _adapter() -> Any:
+    """It is compiled only here, so that the usual hook does not pay for it."""
+    module: dict[str, Any] = {}
+    exec(_ADAPTER, module)
+    return module["adapter"]
+
+
+def _give_up(payload: bytes, after_seconds: int) -> None:
     """Ends the program without the gateway's answer. A result that nobody has screened is withheld."""
     time.sleep(after_seconds)
     _speaking.acquire()
     status = 1
     try:
-        from gateway.connect.hook_special_cases import withholding
-
-        if answer := withholding(url.rpartition("/")[2], payload):
+        if answer := _adapter().without_gateway(payload):
             print(answer, flush=True)
             status = 0
     finally:
@@ -102,7 +108,7 @@ def _give_up(url: str, payload: bytes, after_seconds: int) -> None:
 
 
 def _start_feed(gateway: str) -> None:
-    """Unless it is running: it keeps this lock on its own source, as its standard input, until it ends."""
+    """A running feed holds a lock on its own source, as its standard input, so no second one starts."""
     import fcntl
 
     program = os.path.join(os.path.dirname(__file__), "feed.py")
@@ -123,21 +129,19 @@ def _start_feed(gateway: str) -> None:
         os._exit(1)
 
 
-def _usual_names(url: str) -> dict[bytes, bytes]:
-    """The harness's own files, from where they really are to where the policy expects them.
+def _usual_names() -> dict[bytes, bytes]:
+    """Maps the real path of each of the harness's own files to the path that the policy expects.
 
     A variable can move their folder, and each may be a link into a repository of dotfiles.
     """
     config, ours = os.path.split(os.path.dirname(os.fsencode(__file__)))
     if ours != b"anchorgate":  # managed settings have one place only
         return {}
-    usual = os.path.expanduser(b"~/." + url.rpartition("/")[2].partition("-")[0].encode())
-    return {
-        os.path.realpath(config + b"/" + name): os.path.normpath(usual + b"/" + name) for name in _GUARDED
-    }
+    usual, names = os.path.expanduser(b"~/" + _FOLDER), [b".", ours, *_GUARDED]
+    return {os.path.realpath(config + b"/" + name): os.path.normpath(usual + b"/" + name) for name in names}
 
 
-def _really(path: bytes, usual: dict[bytes, bytes], decoded: bool) -> list[bytes]:
+def _resolve(path: bytes, usual: dict[bytes, bytes]) -> list[bytes]:
     """Where a path leads once `~`, globs and links are followed. It need not exist, nor be a pattern."""
     path = os.path.expanduser(path)
     matches = []
@@ -148,10 +152,8 @@ def _really(path: bytes, usual: dict[bytes, bytes], decoded: bool) -> list[bytes
     if len(matches) > _MOST_MATCHES:  # any of them could be a link to anywhere
         matches = list(filter(os.path.islink, matches))
     found = {os.path.realpath(match) for match in (path, *matches)}
-    if decoded and any(b"%" in real for real in found):
-        from gateway.connect.hook_special_cases import decodings
-
-        found = found.union(*map(decodings, found))
+    if any(b"%" in real for real in found):
+        found = found.union(*map(_adapter().decodings, found))
     reals = sorted(found)
     folders = (os.path.dirname(real) for real in reals)
     names = [usual[real] for real in reals if real in usual]

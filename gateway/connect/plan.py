@@ -2,17 +2,17 @@
 
 import difflib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gateway.base.files import write_whole
-from gateway.connect import yaml_edit
 from gateway.harnesses import settings_files
-from gateway.harnesses.settings_files import CannotConnect, Table
-from gateway.harnesses.site import as_owner_of
+from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, plain, read
+
+_ABSENT = object()
 
 
 @dataclass
@@ -27,17 +27,17 @@ class Change:
     def taken_back(self, now: str | None, keep: Collection[str] = ()) -> str | None:
         """The file without this change, and with every later one. YAML lines with a text of `keep` stay."""
         if now and self.file.suffix == ".yaml" and self.adds_any(keep):
-            return yaml_edit.revert(now, self.before or "", self.after or "", keep)
+            return revert_lines(now, self.before or "", self.after or "", keep)
         if now == self.after or now is None:
             return None if now is None else self.before
         if self.file.suffix == ".yaml":
-            return yaml_edit.revert(now, self.before or "", self.after or "")
+            return revert_lines(now, self.before or "", self.after or "")
         if self.file.suffix not in (".json", ".toml"):
             return self.before
         data, before, after = (
             settings_files.parse(self.file, text) for text in (now, self.before, self.after)
         )
-        settings_files.revert(data, settings_files.plain(before), settings_files.plain(after))
+        _revert_table(data, plain(before), plain(after))
         return settings_files.render(self.file, data, now)
 
     def adds_any(self, texts: Collection[str]) -> bool:
@@ -93,22 +93,6 @@ class Plan:
             raise
 
 
-def read(file: Path, owner: Path | None) -> str | None:
-    try:
-        with as_owner_of(owner, file):
-            return file.read_bytes().decode()
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise CannotConnect(f"{file} is not UTF-8; save it as that.") from None
-
-
-def read_settings(file: Path, owner: Path | None) -> dict[str, Any]:
-    """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
-    data: dict[str, Any] = settings_files.plain(settings_files.parse(file, read(file, owner)))
-    return data
-
-
 def _write(change: Change, text: str | None) -> None:
     with as_owner_of(change.owner, change.file):
         if text is None:
@@ -126,3 +110,40 @@ def _write(change: Change, text: str | None) -> None:
         write_whole(file, text.encode(), mode)
         if change.group is not None:
             os.chown(file, -1, change.group)
+
+
+def _revert_table(now: Table, before: dict[str, Any], after: dict[str, Any]) -> None:
+    """Take back what changed from `before` to `after`, and keep whatever else has changed since."""
+    for key in {**before, **after}:
+        was, became, found = before.get(key, _ABSENT), after.get(key, _ABSENT), now.get(key, _ABSENT)
+        if was == became:
+            continue
+        if plain(found) == became:
+            if was is _ABSENT:
+                del now[key]
+            else:
+                now[key] = was
+        elif isinstance(found, MutableMapping) and isinstance(became, dict):
+            _revert_table(found, was if isinstance(was, dict) else {}, became)
+        elif isinstance(found, list) and isinstance(became, list):
+            added = [item for item in became if not isinstance(was, list) or item not in was]
+            for index in reversed(range(len(found))):
+                if plain(found[index]) in added:
+                    del found[index]
+
+
+def revert_lines(now: str, before: str, after: str, keep: Collection[str] = ()) -> str:
+    """Take back the lines that changed from `before` to `after`, where they still stand as written."""
+    old, new, lines = (text.splitlines(keepends=True) for text in (before, after, now))
+    changes = difflib.SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes()
+    for kind, old_from, old_to, new_from, new_to in changes:
+        ours = new[new_from:new_to]
+        had = "".join(old[old_from:old_to])
+        kept = [line for line in ours if any(text in line and text not in had for text in keep)]
+        if kind == "replace" and not kept and "".join(ours) in (joined := "".join(lines)):
+            lines = joined.replace("".join(ours), had, 1).splitlines(keepends=True)
+        elif kind == "insert":
+            # A heading that we added stays: the operator may have put entries of their own under it.
+            gone = [line for line in ours if line not in kept and not line.rstrip().endswith(":")]
+            lines = [line for line in lines if line not in gone]
+    return "".join(lines)

@@ -1,4 +1,8 @@
-"""What in a settings file may be a secret. A diff shows lines that we did not change, too."""
+"""Finding secrets in settings files, so that a diff hides them, and the copies that remain of a moved key.
+
+Moving a key to the gateway does not take it out of a harness's backups, its store of sign-ins or a shell's
+profile. We name each such file, and delete none of them.
+"""
 
 import os
 import stat
@@ -13,24 +17,25 @@ import yaml
 
 from gateway.connect.plan import Plan
 from gateway.harnesses import settings_files
-from gateway.harnesses.site import Site, as_owner_of
+from gateway.harnesses.settings_files import as_owner_of
+from gateway.harnesses.site import Site
 from gateway.log.redaction.shapes import is_secret_key
 
 _PRIVATE = ("env", "headers", "http_headers", "notify")
 _ADDRESSES = ("url", "httpUrl")
+_SHORTEST_KEY = 12  # a shorter value is more likely a setting, and would be found by chance
+_MOST_FILES = 50_000
+_MOST_BYTES = 256 * 1024 * 1024
 
 
 def secrets_in(file: Path, text: str | None) -> set[str]:
+    """Looks at the whole file, since a diff also shows lines that we did not change."""
     try:
         if file.suffix == ".yaml":
-            return secrets_of(yaml.safe_load(text or ""))
-        return secrets_of(settings_files.plain(settings_files.parse(file, text)))
+            return set(_secrets(yaml.safe_load(text or "")))
+        return set(_secrets(settings_files.plain(settings_files.parse(file, text))))
     except (settings_files.CannotConnect, yaml.YAMLError, ValueError, RecursionError):
         return set()  # not a settings file; the redactor still knows secrets by their shape
-
-
-def secrets_of(settings: Any) -> set[str]:
-    return set(_secrets(settings))
 
 
 def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[str]:
@@ -51,27 +56,12 @@ def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[st
             yield assigned
 
 
-# MERGED
-# Finding the copies of an upstream's key that are still in the agent's files.
-#
-# Moving a key to the gateway does not take it out of a harness's backups, its store of sign-ins or a shell's
-# profile. We name each such file, and delete none of them.
-
-
-_SHORTEST_KEY = 12  # a shorter value is more likely a setting, and would be found by chance
-_MOST_FILES = 50_000
-_MOST_BYTES = 256 * 1024 * 1024
-_SIGN_INS = ("mcp-oauth-tokens.json", ".credentials.json")
-
-
-def describe(site: Site, upstreams: Any, folders: Iterable[Path], plan: Plan | None = None) -> Iterator[str]:
+def key_copies(site: Site, upstreams: Any, folders: Iterable[Path], plan: Plan | None = None) -> list[str]:
     """A sentence for each file with a copy. A file that `plan` changes is read as the plan leaves it."""
-    keys = (
-        {name: _keys_of(each) for name, each in upstreams.items()} if isinstance(upstreams, Mapping) else {}
-    )
+    if not (upstreams and isinstance(upstreams, Mapping)):
+        return []
+    keys = {name: _keys_of(each) for name, each in upstreams.items()}
     planned = {file: (change.after or "").encode() for file, change in (plan.files if plan else {}).items()}
-    if not keys:
-        return
     with as_owner_of(site.agent_home):
         files, room = _files(site, folders), _MOST_BYTES
         found = []
@@ -81,14 +71,14 @@ def describe(site: Site, upstreams: Any, folders: Iterable[Path], plan: Plan | N
                 break
             with suppress(OSError):
                 content = planned[file] if file in planned else file.read_bytes()
-                if names := [name for name, own in keys.items() if _holds(file, content, name, own)]:
+                if names := [name for name, own in keys.items() if _holds(site, file, content, name, own)]:
                     found.append(f"A key of `{'`, `'.join(names)}` remains in {file}.")
-    yield from found
+    return found
 
 
 def _keys_of(upstream: Any) -> set[bytes]:
     """A header's value may start with a scheme, such as `Bearer`, which a copy need not have."""
-    values = (each.rpartition(" ")[2] for each in secrets_of(upstream))
+    values = (each.rpartition(" ")[2] for each in _secrets(upstream))
     return {each.encode(errors="replace") for each in values if _may_be_key(each)}
 
 
@@ -97,9 +87,9 @@ def _may_be_key(value: str) -> bool:
     return len(value) >= _SHORTEST_KEY and "$" not in value[:1] and not is_plain_address
 
 
-def _holds(file: Path, content: bytes, name: str, keys: set[bytes]) -> bool:
+def _holds(site: Site, file: Path, content: bytes, name: str, keys: set[bytes]) -> bool:
     """A sign-in to the server opens it as well as its key does. Each harness files one under its name."""
-    signed_in = file.name in _SIGN_INS and f'"{name}"'.encode() in content
+    signed_in = file.name == site.sign_ins_file and f'"{name}"'.encode() in content
     return signed_in or any(key in content for key in keys)
 
 

@@ -1,14 +1,17 @@
-"""What a transcript can say.
+"""The events that a transcript is read into, and the base class of a transcript's format.
 
 An event's `id` is the same whenever and from whichever copy it is read. Its `ref` is the name that a
 hook has for the same thing: a tool-use id, or the id of a prompt's turn.
 """
 
 import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
+from gateway.base.loose_json import Json
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
 
@@ -55,7 +58,9 @@ class ToolResult:
     failed: bool = False
     origin: Origin = Origin.TOOL  # `harness` or `gateway` when one of them answered in the tool's place
     tool: str | None = None  # None if the reader has not seen the call
-    partial: bool = False  # it is what a command has printed so far, which the harness shows to no hook
+    # If the command is still running, what it has printed so far. The harness shows that to no hook.
+    so_far: str | None = None
+    undelivered: bool = False  # it has the form of the harness's error for an MCP call that got no result
 
 
 @dataclass(slots=True)
@@ -76,6 +81,36 @@ class Unread:
 
 
 Event = Text | ToolCall | ToolResult | Compaction | Unread
+
+
+class Format(ABC):
+    """Reads the records of one file, in order. A malformed record may raise, and then counts as unread."""
+
+    hookless_tools: Collection[str] = ()  # the model's provider runs these, or no hook is told of them
+    # Regular expressions for the start of a result: when a hook has refused the call, and when the harness
+    # has turned it down before asking a hook.
+    blocked: str | None = None
+    turned_down: str | None = None
+
+    @abstractmethod
+    def claims(self, record: Json) -> bool:
+        """Whether the record has this format's shape. A file's name says nothing about its format."""
+
+    @abstractmethod
+    def read(self, record: Json, at: Place) -> Iterable[Event]: ...
+
+    def nested(self, record: Json) -> Iterable[object]:
+        """The records within this one, which are read after it."""
+        return ()
+
+    def finish(self) -> Iterable[Event]:
+        """The events that were waiting for a later record, when none will come."""
+        return ()
+
+    @staticmethod
+    def prompt_parts(text: str) -> list[str]:
+        """The pieces into which `read` splits a prompt that a hook reports whole."""
+        return [text]
 
 
 def digest(*parts: object) -> str:

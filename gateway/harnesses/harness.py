@@ -1,12 +1,19 @@
-"""The harnesses that we know: which hook events each has, and the shape in which it takes an answer.
+"""What an adapter says about its harness: which hook events it has, and how it takes an answer.
 
-Every harness runs the tool when it does not understand the answer, so these shapes are exact.
+A harness runs the tool when it does not understand the answer, so the shapes are exact. The defaults are
+those of Claude Code's hook protocol, which other harnesses have copied.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from gateway.harnesses.events import Format
+from gateway.harnesses.payload import Payload
+from gateway.harnesses.standalone import Standalone
+
+if TYPE_CHECKING:
+    from gateway.harnesses.site import Site
 
 Answer = dict[str, Any]
 
@@ -16,6 +23,8 @@ PROBE_ANSWER = "Anchorgate: This was only a test of the hook."
 
 
 class Moment(Enum):
+    """What a hook event means, whatever the harness calls it."""
+
     SESSION_START = auto()
     PROMPT = auto()
     BEFORE_TOOL = auto()
@@ -27,29 +36,45 @@ class Moment(Enum):
     COMPACTED = auto()
 
 
-# Where the gateway's silence must stop the agent. At a turn's end the same signal would force another turn.
+# At these moments the agent must stop if the gateway does not answer. At the end of a turn, the same signal
+# would make the harness start another turn.
 GATES = frozenset({Moment.PROMPT, Moment.BEFORE_TOOL})
 
 
-@dataclass(frozen=True)
 class Harness:
     name: str
     title: str
+    site: "type[Site]"
+    transcript: type[Format]
+    payload: type[Payload] = Payload
+    standalone = Standalone()
+
     events: Mapping[str, Moment]
-    carry_context: frozenset[str]  # the events whose answer can add text for the model
-    halt_at: frozenset[str]  # the events whose answer can end the turn
-    plain_decisions: bool = False
+    carry_context: Collection[str]  # the events whose answer can add text for the model
+    halt_at: Collection[str]  # the events whose answer can end the turn
+    always_shown: Collection[str] = ()  # the events whose result the model gets, whatever the answer
+
+    question_tools: Collection[str] = ()  # these put a question to a person
+    scheduling_tools: Collection[str] = ()  # with these, the agent sends itself a prompt later
+    unscreened_tools: Collection[str] = ()  # their results hold no outside text that the model is shown
+    # A regular expression for the keys of an MCP request's `_meta` that only name the conversation or turn.
+    mcp_meta_keys: str | None = None
 
     @property
     def tool_event(self) -> str:
         return next(event for event, moment in self.events.items() if moment is Moment.BEFORE_TOOL)
 
+    @property
+    def can_put_off_compaction(self) -> bool:
+        return Moment.BEFORE_COMPACTION in self.events.values()
+
     def refusal(self, event: str, reason: str) -> Answer:
-        if self.events.get(event) not in GATES:
-            return {}
-        if self.plain_decisions:
-            return {"decision": "deny", "reason": reason}
-        if self.events[event] is Moment.PROMPT:
+        """The answer that stops a call or a prompt. It is empty for any other event."""
+        return self.blocking(event, reason) if self.events.get(event) in GATES else {}
+
+    def blocking(self, event: str, reason: str) -> Answer:
+        """The answer that stops whatever the event announces."""
+        if self.events[event] is not Moment.BEFORE_TOOL:
             return {"decision": "block", "reason": reason}
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
@@ -61,56 +86,3 @@ class Harness:
     def with_context(self, event: str, answer: Answer, text: str) -> Answer:
         specific = {"hookEventName": event, **answer.get("hookSpecificOutput", {}), "additionalContext": text}
         return {**answer, "hookSpecificOutput": specific}
-
-
-CLAUDE_CODE = Harness(
-    "claude-code",
-    "Claude Code",
-    events={
-        "SessionStart": Moment.SESSION_START,
-        "UserPromptSubmit": Moment.PROMPT,
-        "PreToolUse": Moment.BEFORE_TOOL,
-        "PreSkillShellCommand": Moment.BEFORE_TOOL,
-        "PostToolUse": Moment.AFTER_TOOL,
-        "PostToolUseFailure": Moment.AFTER_TOOL,
-        "MessageDisplay": Moment.SPEECH,
-        "Stop": Moment.TURN_END,
-        "SubagentStop": Moment.SUBAGENT_END,
-        "PreCompact": Moment.BEFORE_COMPACTION,
-        "PostCompact": Moment.COMPACTED,
-    },
-    carry_context=frozenset(
-        {"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"}
-    ),
-    halt_at=frozenset({"PreToolUse", "PostToolUse", "PostToolUseFailure"}),
-)
-CODEX = Harness(
-    "codex",
-    "Codex",
-    events={
-        "SessionStart": Moment.SESSION_START,
-        "UserPromptSubmit": Moment.PROMPT,
-        "PreToolUse": Moment.BEFORE_TOOL,
-        "PostToolUse": Moment.AFTER_TOOL,
-        "Stop": Moment.TURN_END,
-        "SubagentStop": Moment.SUBAGENT_END,
-        "PostCompact": Moment.COMPACTED,
-    },
-    carry_context=frozenset({"SessionStart", "UserPromptSubmit", "PostToolUse"}),
-    halt_at=frozenset({"PostToolUse"}),  # before a tool, Codex takes it for a broken answer and runs the tool
-)
-GEMINI = Harness(
-    "gemini",
-    "Gemini CLI",
-    events={
-        "SessionStart": Moment.SESSION_START,
-        "BeforeAgent": Moment.PROMPT,
-        "BeforeTool": Moment.BEFORE_TOOL,
-        "AfterTool": Moment.AFTER_TOOL,
-        "AfterAgent": Moment.TURN_END,
-    },
-    carry_context=frozenset({"SessionStart", "BeforeAgent", "AfterTool"}),
-    halt_at=frozenset({"BeforeTool", "AfterTool"}),
-    plain_decisions=True,
-)
-HARNESSES = {harness.name: harness for harness in (CLAUDE_CODE, CODEX, GEMINI)}

@@ -1,4 +1,4 @@
-"""A message's content: its blocks, and the elements that a harness wraps around a prompt."""
+"""Messages in the shapes of the Anthropic and OpenAI APIs, which most harnesses store too."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,7 +6,17 @@ from typing import Any
 
 from gateway.base.loose_json import Json, decoded, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import Compaction, Event, Place, Text, ToolCall, ToolResult, Unread, digest
+from gateway.harnesses.events import (
+    Compaction,
+    Event,
+    Format,
+    Place,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unread,
+    digest,
+)
 
 # Blocks that hold no text to search.
 MEDIA = frozenset(
@@ -14,6 +24,19 @@ MEDIA = frozenset(
 )
 
 _OPENING_TAG = re.compile(r"\s*+<([\w-]++)[^<>\n]*+>")
+# Who wrote which part of a block of text, given the block's position in its message.
+Authors = Callable[[int, str], Iterable[tuple[Origin, str]]]
+
+_ROLES = {
+    "user": Origin.TERMINAL,
+    "assistant": Origin.AGENT,
+    "system": Origin.HARNESS,
+    "developer": Origin.HARNESS,
+}
+_TEXTS = frozenset({"text", "input_text", "output_text", "refusal"})
+_CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call"})
+_OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
+_ITEMS = _CALLS | _OUTPUTS | {"reasoning"}
 
 
 def blocks(content: Any) -> list[Json]:
@@ -52,25 +75,6 @@ def unwrap(text: str, wrappers: Mapping[str, Origin], rest: Origin) -> Iterator[
         start = end + len(closing)
     if text[start:].strip():
         yield rest, text[start:].lstrip() if start else text
-
-
-# MERGED
-# Messages in the shapes of the Anthropic and OpenAI APIs. Claude Code and Codex store theirs so too.
-
-
-# Who wrote which part of a block of text, given the block's position in its message.
-Authors = Callable[[int, str], Iterable[tuple[Origin, str]]]
-
-_ROLES = {
-    "user": Origin.TERMINAL,
-    "assistant": Origin.AGENT,
-    "system": Origin.HARNESS,
-    "developer": Origin.HARNESS,
-}
-_TEXTS = frozenset({"text", "input_text", "output_text", "refusal"})
-_CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call"})
-_OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
-ITEMS = _CALLS | _OUTPUTS | {"reasoning"}
 
 
 def by(origin: Origin) -> Authors:
@@ -114,12 +118,31 @@ def read_item(item: Json, at: Place, name: str) -> Event:
     return Unread(at, f"unknown content: {kind!s:.60}")
 
 
-class Messages:
-    """A plain list of messages. Its `user` role is all that it says about who typed."""
+class MessageList(Format):
+    """A plain list of messages, as an agent's own loop keeps it. Only the `user` role says who typed."""
 
-    def read(self, record: Json, at: Place, position: int) -> Iterator[Event]:
+    hookless_tools = ("web_search", "web_fetch")
+
+    def __init__(self) -> None:
+        self._line = 0
+        self._position = 0  # among the messages of that line
+
+    def claims(self, record: Json) -> bool:
+        kind = record.get("type")
+        return "role" in record or kind in _ITEMS or (kind is None and "messages" in record)
+
+    def nested(self, record: Json) -> list[object]:
+        if not _is_header(record):
+            return []
+        system = [{"role": "system", "content": record["system"]}] if record.get("system") else []
+        return [*system, *record["messages"]]
+
+    def read(self, record: Json, at: Place) -> Iterator[Event]:
+        if _is_header(record):
+            return
+        self._line, self._position = at.line, self._position + 1 if at.line == self._line else 1
         # Such lists reuse ids like `call_1`, and repeat messages like "yes": only the place tells them apart.
-        name = digest(at.file, at.line, position)
+        name = digest(at.file, at.line, self._position)
         at = at._replace(session=at.session or at.file)
         for event in self._events(record, at, name):
             if isinstance(event, ToolCall | ToolResult):
@@ -147,3 +170,7 @@ class Messages:
                 asked = mapping(call_block.get("function") or call_block.get("custom"))
                 item = asked | {"type": "function_call", "id": call_block.get("id")}
                 yield read_item(item, at, f"{name}:call{index}")
+
+
+def _is_header(record: Json) -> bool:
+    return "role" not in record and record.get("type") is None

@@ -1,8 +1,10 @@
-"""Editing other people's JSON and TOML settings, and taking an edit back."""
+"""Reading and writing a harness's JSON and TOML settings, in a way that keeps the user's own layout."""
 
 import json
+import os
 import re
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,51 @@ from tomlkit.exceptions import TOMLKitError
 Table = MutableMapping[str, Any]
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_ABSENT = object()
 
 
 class CannotConnect(Exception):
-    """Nothing has been changed."""
+    """The settings cannot be read or edited. Nothing has been changed."""
+
+
+@contextmanager
+def as_owner_of(folder: Path | None, file: Path | None = None) -> Iterator[None]:
+    """When root works in someone's folder, it takes on their identity.
+
+    What it creates is then theirs, and a link that they planted leads nowhere they could not go themselves.
+    If root owns the folder, we act as the first other owner on the way to `file`.
+    """
+    way = [folder.resolve(), *reversed(file.parents if file else ())] if folder and os.geteuid() == 0 else []
+    owners = (each.lstat() for each in way if os.path.lexists(each))
+    owner = next((each for each in owners if each.st_uid != 0), None)
+    if owner is None:
+        yield
+        return
+    group, groups = os.getegid(), os.getgroups()
+    os.setgroups([])
+    os.setegid(owner.st_gid)
+    os.seteuid(owner.st_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(group)
+        os.setgroups(groups)
+
+
+def read(file: Path, owner: Path | None) -> str | None:
+    try:
+        with as_owner_of(owner, file):
+            return file.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise CannotConnect(f"{file} is not UTF-8; save it as that.") from None
+
+
+def read_settings(file: Path, owner: Path | None) -> dict[str, Any]:
+    """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
+    data: dict[str, Any] = plain(parse(file, read(file, owner)))
+    return data
 
 
 def parse(file: Path, text: str | None) -> Table:
@@ -37,7 +79,7 @@ def parse(file: Path, text: str | None) -> Table:
 
 
 def render(file: Path, data: Table, like: str | None) -> str:
-    """In the indentation and line ends of `like`; and as `like` itself when that already says the same."""
+    """Keeps the indentation and line ends of `like`, and returns it unchanged if it says the same."""
     if like is not None and plain(parse(file, like)) == plain(data):
         return like
     if file.suffix == ".toml":
@@ -50,18 +92,19 @@ def render(file: Path, data: Table, like: str | None) -> str:
 
 
 def without_comments(text: str) -> str:
-    """Gemini CLI allows them in JSON. Line breaks stay, so that an error's line is right."""
+    """Gemini CLI allows comments in JSON. Line breaks stay, so that an error's line is right."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
 
 
-def table(parent: Table, key: str) -> Table:
-    """The table under `key`, made if there is none."""
-    if parent.get(key) is None:
-        parent[key] = {}
-    found = parent[key]
-    if not isinstance(found, MutableMapping):
-        raise CannotConnect(f"`{key}` should hold a table of settings")
-    return found
+def table(parent: Table, *keys: str) -> Table:
+    """The table at a path of keys. Missing tables are made."""
+    for key in keys:
+        if parent.get(key) is None:
+            parent[key] = {}
+        parent = parent[key]
+        if not isinstance(parent, MutableMapping):
+            raise CannotConnect(f"`{key}` should hold a table of settings")
+    return parent
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -72,27 +115,8 @@ def at(value: Any, *keys: str) -> Any:
 
 
 def plain(value: Any) -> Any:
+    """The value without tomlkit's wrappers."""
     return value.unwrap() if hasattr(value, "unwrap") else value
-
-
-def revert(now: Table, before: dict[str, Any], after: dict[str, Any]) -> None:
-    """Take back what changed from `before` to `after`, and keep whatever else has changed since."""
-    for key in {**before, **after}:
-        was, became, found = before.get(key, _ABSENT), after.get(key, _ABSENT), now.get(key, _ABSENT)
-        if was == became:
-            continue
-        if plain(found) == became:
-            if was is _ABSENT:
-                del now[key]
-            else:
-                now[key] = was
-        elif isinstance(found, MutableMapping) and isinstance(became, dict):
-            revert(found, was if isinstance(was, dict) else {}, became)
-        elif isinstance(found, list) and isinstance(became, list):
-            added = [item for item in became if not isinstance(was, list) or item not in was]
-            for index in reversed(range(len(found))):
-                if plain(found[index]) in added:
-                    del found[index]
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

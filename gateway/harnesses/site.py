@@ -1,84 +1,87 @@
-"""Where a harness keeps its settings on the agent's machine, and whose they are."""
+"""A harness as it is installed for one account: where its settings are, and what `connect` puts in them.
+
+The defaults fit a harness that lists hook commands under `hooks` in a settings file. One that loads a plugin
+instead overrides `install`, `installed`, `changed_hook` and `plain_http_hooks`.
+"""
 
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
 
-from gateway.harnesses.harness import CLAUDE_CODE, CODEX, GEMINI, Harness
-
-_MAC = sys.platform == "darwin"
-_SUPPORT = Path("/Library/Application Support")
-
-
-@dataclass(frozen=True)
-class _Layout:
-    folder: str
-    moved_by: str | None  # the variable that names another folder
-    hooks: str
-    managed: Path
-    transcripts: str  # a glob, below the folder
-    project_servers: str  # the file in a project that names its MCP servers
+from gateway.harnesses.harness import GATES, Harness
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, read_settings, table
 
 
-_LAYOUTS = {
-    CLAUDE_CODE.name: _Layout(
-        ".claude",
-        "CLAUDE_CONFIG_DIR",
-        "settings.json",
-        (_SUPPORT / "ClaudeCode" if _MAC else Path("/etc/claude-code")) / "managed-settings.json",
-        "projects/**/*.jsonl",
-        ".mcp.json",
-    ),
-    CODEX.name: _Layout(
-        ".codex",
-        "CODEX_HOME",
-        "hooks.json",
-        Path("/etc/codex/requirements.toml"),
-        "sessions/**/*.jsonl",
-        ".codex/config.toml",
-    ),
-    GEMINI.name: _Layout(
-        ".gemini",
-        None,
-        "settings.json",
-        (_SUPPORT / "GeminiCli" if _MAC else Path("/etc/gemini-cli")) / "settings.json",
-        "tmp/*/chats/**/*.json*",
-        ".gemini/settings.json",
-    ),
-}
+class Edits(Protocol):
+    """The changes that `connect` will show to the operator. An adapter writes no file by itself."""
+
+    notes: list[str]
+
+    def settings(self, file: Path, owner: Path | None) -> AbstractContextManager[Table]: ...
 
 
 @dataclass(frozen=True)
-class Site:
+class Finding:
+    """One line of `doctor`'s report."""
+
+    check: str
+    state: Literal["ok", "warn", "fail", "note"]
+    text: str
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class Site(ABC):
     harness: Harness
     agent_home: Path
     config: Path  # the harness's folder for this account
-    managed: bool
+    managed: bool  # whether the hooks go into the settings that only root can write
 
-    @classmethod
-    def of(cls, harness: Harness, agent_home: Path | None, *, managed: bool) -> "Site":
+    folder: ClassVar[str]  # the usual place of `config` in the account's home
+    moved_by: ClassVar[str | None] = None  # the variable that names another place
+    managed_settings: ClassVar[Path]
+    # These are within `config`.
+    hooks_file: ClassVar[str] = "settings.json"
+    settings_file: ClassVar[str] = "settings.json"
+    sign_ins_file: ClassVar[str] = ".credentials.json"  # where it keeps its sign-ins to MCP servers
+    guarded_files: ClassVar[Sequence[str]]  # those that the policy knows by their usual paths
+    transcripts: ClassVar[str]  # a glob
+
+    project_file: ClassVar[str]  # the file in a project that names its MCP servers
+    servers_key: ClassVar[str] = "mcpServers"
+    keeps_projects_apart: ClassVar[bool] = False  # whether the account's settings list servers by project
+    # How a server's entry refers to a variable, with the groups `name` and `default`.
+    variable: ClassVar[re.Pattern[str] | None] = None
+
+    model_variable: ClassVar[str]  # the variable that names another endpoint for the model
+    model_hosts: ClassVar[Sequence[str]]  # the default hosts for the model, and for renewing a sign-in
+    uncovered: ClassVar[str]  # what no hook sees, for `doctor` to say
+
+    @staticmethod
+    def of(harness: Harness, agent_home: Path | None, *, managed: bool) -> "Site":
         """Our own environment says where the settings are only when the agent's account is ours."""
-        layout, home = _LAYOUTS[harness.name], (agent_home or Path.home()).absolute()
-        moved = None if agent_home else os.environ.get(layout.moved_by or "")
-        return cls(harness, home, Path(moved).absolute() if moved else home / layout.folder, managed)
+        kind, home = harness.site, (agent_home or Path.home()).absolute()
+        moved = None if agent_home else os.environ.get(kind.moved_by or "")
+        return kind(harness, home, Path(moved).absolute() if moved else home / kind.folder, managed)
+
+    @property
+    def user_settings(self) -> Path:
+        return self.config / self.settings_file
+
+    @property
+    def mcp_settings(self) -> Path:
+        """The file with the account's own MCP servers, which belong to no project."""
+        return self.user_settings
 
     @property
     def hook_settings(self) -> Path:
-        return self.managed_settings if self.managed else self.config / _LAYOUTS[self.harness.name].hooks
-
-    @property
-    def managed_settings(self) -> Path:
-        return _LAYOUTS[self.harness.name].managed
-
-    def is_own(self, file: Path) -> bool:
-        """Whether it is the account's file of MCP servers, which belongs to no project."""
-        return os.path.realpath(file) == os.path.realpath(self.mcp_settings)
-
-    def project_servers(self, folder: Path) -> Path:
-        return folder / _LAYOUTS[self.harness.name].project_servers
+        return self.managed_settings if self.managed else self.config / self.hooks_file
 
     @property
     def hook_folder(self) -> Path:
@@ -90,43 +93,112 @@ class Site:
         return None if self.managed else self.agent_home
 
     @property
-    def transcripts(self) -> str:
-        """A glob, below `config`."""
-        return _LAYOUTS[self.harness.name].transcripts
+    def connect_command(self) -> str:
+        return f"anchorgate connect {self.harness.name}{' --managed' if self.managed else ''}"
 
-    @property
-    def user_settings(self) -> Path:
-        return self.config / ("config.toml" if self.harness is CODEX else "settings.json")
+    def read(self, file: Path) -> dict[str, Any]:
+        return read_settings(file, self.agent_home)
 
-    @property
-    def mcp_settings(self) -> Path:
-        if self.harness is not CLAUDE_CODE:
-            return self.user_settings
-        inside = self.config / ".claude.json"
-        is_moved = self.config != self.agent_home / ".claude"
-        return inside if is_moved or inside.exists() else self.agent_home / ".claude.json"
+    def model_url(self) -> object:
+        """The endpoint that the account has chosen for its model, if it has."""
+        in_settings = at(self.read(self.user_settings), "env", self.model_variable)
+        return in_settings or os.environ.get(self.model_variable)
+
+    def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:
+        """Plan the changes that make the harness run `command` at each of its events."""
+        with edits.settings(self.hook_settings, self.hook_owner) as settings:
+            hooks = table(settings, "hooks")
+            for event in self.harness.events:
+                _put(hooks, event, self._entry(event, command))
+            self.switch_on(edits, settings)
+
+    def hook(self, command: HookCommand, *, gate: bool) -> dict[str, Any]:
+        return {"type": "command", "command": command.line(gate=gate), "timeout": command.timeout(gate=gate)}
+
+    @abstractmethod
+    def switch_on(self, edits: Edits, settings: Table) -> None:
+        """Plan whatever else the hooks in `settings` need in order to run.
+
+        Managed settings should also shut out the user's hooks, which could rewrite a call after our verdict.
+        """
+
+    def compaction_environment(self, share: float) -> dict[str, str]:
+        """The `env` settings that make the harness offer a compaction when its context is this full."""
+        return {}
+
+    @abstractmethod
+    def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
+        """The entry for an MCP server that is reached over Streamable HTTP."""
+
+    def place_project_server(self, own: Table, file: Path, name: str, entry: Table) -> Table | None:
+        """Put the entry for a server of a project's `file` into `own`, the account's settings.
+
+        Returns what is to stay in `file`. That must not hold the token, since a project gets committed.
+        """
+        table(own, self.servers_key)[name] = entry
+        return None
+
+    def installed(self) -> HookCommand | None:
+        """The command that runs before a tool, if it looks like ours. The agent may have written it."""
+        found = our_hooks(self.read(self.hook_settings), self.harness.tool_event)
+        return next(iter(found.values()), None)
+
+    def changed_hook(self, command: HookCommand) -> str | None:
+        """The first event whose hook is not exactly as `install` leaves it."""
+        settings = self.read(self.hook_settings)
+        for event in self.harness.events:
+            found = [settings["hooks"][event][index] for index in our_hooks(settings, event)]
+            if found != [self._entry(event, command)]:
+                return event
+        return None
+
+    def plain_http_hooks(self) -> Iterator[str]:
+        """The events with a hook that calls a gateway without our program, and believes whoever answers."""
+        for event, group in hook_groups(self.read(self.hook_settings)):
+            for hook in group["hooks"]:
+                called = f"{at(hook, 'url')} {at(hook, 'command')}"
+                is_ours = HookCommand.parse(at(hook, "command"))
+                if re.search(rf"https?://\S*/hooks/{self.harness.name}\b", called) and not is_ours:
+                    yield event
+
+    @abstractmethod
+    def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
+        """Why the harness does not run the installed hooks, given its user and managed settings."""
+
+    def findings(self, workspaces: Sequence[Path]) -> Iterator[Finding]:
+        """The checks that `doctor` makes for this harness alone."""
+        yield from ()
+
+    def _entry(self, event: str, command: HookCommand) -> dict[str, Any]:
+        return {"hooks": [self.hook(command, gate=self.harness.events[event] in GATES)]}
 
 
-@contextmanager
-def as_owner_of(folder: Path | None, file: Path | None = None) -> Iterator[None]:
-    """When root works in someone's folder, it does so as them.
+def our_hooks(settings: Mapping[str, Any], event: str) -> dict[int, HookCommand]:
+    """Our entries for an event, by their places in its list."""
+    groups, found = plain(at(settings, "hooks", event)), {}
+    for index, group in enumerate(groups if isinstance(groups, list) else ()):
+        match group:
+            case {"hooks": [{"command": line}]} if command := HookCommand.parse(line):
+                found[index] = command
+    return found
 
-    What it creates is then theirs, and a link that they planted leads nowhere they could not go themselves.
-    If the folder is root's, the first on the way to `file` that is someone else's counts.
-    """
-    way = [folder.resolve(), *reversed(file.parents if file else ())] if folder and os.geteuid() == 0 else []
-    owners = (each.lstat() for each in way if os.path.lexists(each))
-    owner = next((each for each in owners if each.st_uid != 0), None)
-    if owner is None:
-        yield
-        return
-    group, groups = os.getegid(), os.getgroups()
-    os.setgroups([])
-    os.setegid(owner.st_gid)
-    os.seteuid(owner.st_uid)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
-        os.setegid(group)
-        os.setgroups(groups)
+
+def hook_groups(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Every well-formed entry, ours or not, with its event."""
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in groups if isinstance(groups, list) else ():
+            if isinstance(at(group, "hooks"), list):
+                yield event, group
+
+
+def _put(hooks: Table, event: str, group: dict[str, Any]) -> None:
+    """An entry keeps its place, because Codex knows the user's other hooks by theirs."""
+    if hooks.get(event) is None:
+        hooks[event] = [group]
+    elif not isinstance(hooks[event], list):
+        raise CannotConnect(f"`hooks.{event}` should be a list")
+    elif found := our_hooks({"hooks": hooks}, event):
+        hooks[event][min(found)] = group
+    else:
+        hooks[event].append(group)

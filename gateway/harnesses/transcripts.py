@@ -1,11 +1,11 @@
-"""Readers that turn a harness's transcript into one stream of events.
+"""Reading transcript files of any known format into one stream of events.
 
 - A label comes from the fields and wrappers that the harness wrote. None can be `operator`.
 - A person's words are never labelled as the agent's for want of evidence.
 - A record that is broken or unknown becomes an `Unread` event. Nothing in a file raises.
 - A copy has the same `id` as its original, and is passed on once.
 
-`files` finds and splits files, `reader` takes one record at a time, and each format has a module.
+`Transcripts` finds files and splits them into records. `Reader` takes records from any source, one at a time.
 """
 
 import json
@@ -16,40 +16,28 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gateway.base.loose_json import Json, decoded, mapping, strings, word
+from gateway.base.loose_json import decoded, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.base.tool_names import QUESTION_TOOLS, SCHEDULING_TOOLS
-from gateway.harnesses import messages
-from gateway.harnesses.claude_code import transcript as claude
-from gateway.harnesses.codex.transcript import Codex
-from gateway.harnesses.events import Compaction, Event, Place, Text, ToolCall, ToolResult, Unread, log_time
-from gateway.harnesses.gemini import transcript as gemini
+from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
+from gateway.harnesses.messages import MessageList
+from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS
+from gateway.harnesses.standalone import UNSCREENED
 
-__all__ = [
-    "Compaction",
-    "Event",
-    "Place",
-    "Reader",
-    "Text",
-    "ToolCall",
-    "ToolResult",
-    "Transcripts",
-    "Unread",
-]
-
-
-# MERGED
-# One file's records in, one at a time; events out. Each record's shape tells its format.
-
-
+_FORMATS: list[type[Format]] = [*(harness.transcript for harness in HARNESSES.values()), MessageList]
+_HOOKLESS = frozenset(tool for each in _FORMATS for tool in each.hookless_tools)
+_BLOCKED = "|".join(each.blocked for each in _FORMATS if each.blocked)
+_OUR_REFUSAL = re.compile(f"({_BLOCKED}): Anchorgate: ")
+_NOT_RUN = re.compile("|".join([_BLOCKED, *(each.turned_down for each in _FORMATS if each.turned_down)]))
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"")
-_OUR_REFUSAL = re.compile(
-    r"(PreToolUse:\S+ hook error|Command blocked by PreToolUse hook|Tool execution blocked): Anchorgate: "
-)
 _DISTINCTIVE_BYTES = 12  # a person may well type anything shorter too
 _OPEN_CALLS = 1000
 # What a record of the wrong shape raises when it is taken apart.
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+# A line, or a file that is one JSON document, is held in memory whole. A larger one is left unread.
+_LARGEST = 128 * 1024 * 1024
+_OPENING = 64 * 1024
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder(strict=False)
 
 
 class RecentIds:
@@ -70,62 +58,41 @@ class RecentIds:
 
 
 class Reader:
-    """It is fed from the start of a file, since Codex and Gemini name the session only there."""
+    """Reads one file. It must be fed from the start, since some harnesses name the session only there."""
 
     def __init__(self, file: str, *, seen: RecentIds | None = None) -> None:
         self._file = file
         self._seen = seen or RecentIds()
-        self._line = 0
-        self._position = 0  # among the messages of one line
-        self._claude = claude.ClaudeCode()
-        self._codex = Codex()
-        self._gemini = gemini.Gemini()
-        self._messages = messages.Messages()
+        self._formats = [each() for each in _FORMATS]
         self._tools: dict[str, str] = {}
         self._scheduled: deque[str] = deque(maxlen=100)
         self._keyed_in: deque[str] = deque(maxlen=10)
 
     def feed(self, record: object, line: int) -> list[Event]:
         """The events that this record completes. Pass None for a line that is not JSON."""
-        if line != self._line:
-            self._line, self._position = line, 0
-        return self._fresh(self._guarded(record, Place(self._file, line)))
+        return self._fresh(self._read(record, Place(self._file, line)))
 
     def finish(self) -> list[Event]:
         """The events that were waiting for a later record, when none will come."""
-        return self._fresh(self._claude.finish())
+        return self._fresh(event for each in self._formats for event in each.finish())
 
-    def _guarded(self, record: object, at: Place) -> Iterator[Event]:
+    def _read(self, record: object, at: Place) -> Iterator[Event]:
         try:
-            if isinstance(record, dict):
-                yield from self._read(record, at._replace(time=log_time(record.get("timestamp")) or at.time))
-            elif isinstance(record, list):
+            if isinstance(record, list):
                 for each in record:
-                    yield from self._guarded(each, at)
-            else:
+                    yield from self._read(each, at)
+            elif not isinstance(record, dict):
                 yield Unread(at, "not a JSON record")
+            elif reader := next((each for each in self._formats if each.claims(record)), None):
+                at = at._replace(time=log_time(record.get("timestamp")) or at.time)
+                yield from reader.read(record, at)
+                for each in reader.nested(record):
+                    yield from self._read(each, at)
+            else:
+                kind = record.get("type")
+                yield Unread(at, f"unknown record: {kind!s:.60}" if kind else "unknown record")
         except _MALFORMED:
             yield Unread(at, "a malformed record")
-
-    def _read(self, record: Json, at: Place) -> Iterable[Event]:
-        kind = record.get("type")
-        if "payload" in record:
-            return self._codex.read(record, at)
-        if kind in gemini.RECORDS and "id" in record and "message" not in record:
-            return self._gemini.read(record, at)
-        if kind == "progress":
-            return self._guarded(list(claude.nested(record)), at)
-        if "role" in record or kind in messages.ITEMS:
-            self._position += 1
-            return self._messages.read(record, at, self._position)
-        if kind in claude.RECORDS:
-            return self._claude.read(record, at)
-        if kind is None and record.keys() & {"messages", "projectHash", "$set", "$patch", "$rewindTo"}:
-            header = mapping(record.get("$set")) or record
-            self._gemini.begin(header)
-            system = [{"role": "system", "content": header["system"]}] if header.get("system") else []
-            return self._guarded([*system, *header.get("messages", ())], at)
-        return [Unread(at, f"unknown record: {kind!s:.60}" if kind else "unknown record")]
 
     def _fresh(self, events: Iterable[Event]) -> list[Event]:
         fresh: list[Event] = []
@@ -167,6 +134,33 @@ class Reader:
         return Origin.AGENT if distinctive or prompt.origin is Origin.HARNESS else Origin.UNVERIFIED
 
 
+def needed_a_hook(call: ToolCall, result: ToolResult | None) -> bool:
+    """Whether a hook should have been asked about this call. Only its result can tell that it never ran."""
+    if call.tool in _HOOKLESS:
+        return False
+    return result is None or (_has_run(result) and not (result.undelivered and call.tool.startswith("mcp__")))
+
+
+def needed_screening(result: ToolResult) -> bool:
+    """Whether the model has read a tool's own words in this result."""
+    if result.so_far is not None:
+        return bool(result.so_far.strip())
+    # A harness may show a failed call's output whatever a hook says, so there the stub's text proves nothing.
+    withheld = not result.failed and UNSCREENED in result.text[: 2 * len(UNSCREENED)]
+    return result.tool not in _HOOKLESS and _has_run(result) and not withheld
+
+
+def prompt_parts(text: str) -> list[str]:
+    """The pieces into which a reader splits this prompt by author. It is empty if none splits it."""
+    return next((parts for each in _FORMATS if (parts := each.prompt_parts(text)) != [text]), [])
+
+
+def _has_run(result: ToolResult) -> bool:
+    # A harness checks a call before it asks a hook. A failure with an exit code is from a call that ran.
+    rejected = result.failed and not result.text.startswith("Exit code")
+    return result.origin is Origin.TOOL and not rejected and not _NOT_RUN.match(result.text)
+
+
 def _could_forge(result: Event, words: Text) -> bool:
     """An MCP server writes all of its own result, so it can word one like a person's refusal."""
     from_server = isinstance(result, ToolResult) and (result.tool or "").startswith("mcp__")
@@ -180,17 +174,6 @@ def _answers(result: ToolResult) -> list[Text]:
     result.origin, result.text = Origin.HARNESS, ""
     said = enumerate(strings(answers))
     return [Text(result.at, f"{result.id}:{index}", Origin.TERMINAL, "prompt", text) for index, text in said]
-
-
-# MERGED
-# Finding transcript files, and splitting them into records with line numbers.
-
-
-# A line, or a file that is one JSON document, is held in memory whole. A larger one is left unread.
-_LARGEST = 128 * 1024 * 1024
-_OPENING = 64 * 1024
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder(strict=False)
 
 
 class Transcripts:

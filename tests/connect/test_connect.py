@@ -6,7 +6,8 @@ import shutil
 import pytest
 import yaml
 
-from gateway.connect import yaml_edit
+from gateway.connect.gateway_files import add_entry
+from gateway.connect.plan import revert_lines
 from tests.rig import Gateway
 
 POLICY = "# 私の方針\nversion: 1\ninclude: [coding]  # keep\nexceptions:\n#  - none yet\n"
@@ -195,11 +196,11 @@ def test_settings_that_cannot_be_read_are_named_and_nothing_changes(desk, conten
 )
 def test_an_entry_is_added_to_yaml_in_any_layout_and_can_be_taken_back(text):
     old = yaml.safe_load(text) or {}
-    added = yaml_edit.add_entry(text, "list", {"id": "no", "to": "a: b"})
+    added = add_entry(text, "list", {"id": "no", "to": "a: b"})
 
     assert yaml.safe_load(added) == {**old, "list": [{"id": "no", "to": "a: b"}, *(old.get("list") or ())]}
     assert added.count("#") == text.count("#")
-    assert "a: b" not in yaml_edit.revert(added + "later: 1\n", text, added)
+    assert "a: b" not in revert_lines(added + "later: 1\n", text, added)
 
 
 def test_a_policy_in_flow_style_is_named_and_nothing_changes(desk):

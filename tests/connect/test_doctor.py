@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gateway.connect.access import Account
+from gateway.connect.doctor import Account
 from tests.rig import Gateway
 from tests.rig.sandbox import AGENT_UID, WORK, Sandbox, needs_sandbox
 

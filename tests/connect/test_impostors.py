@@ -13,7 +13,9 @@ import pytest
 
 from gateway.client import Client, Transport, Unavailable, link, sealing
 from gateway.connect import feed_program
-from gateway.harnesses.hook_command import HookCommand, program_source
+from gateway.connect.programs import program_source
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.registry import HARNESSES
 from tests import ROOT
 from tests.rig import Gateway, anchorgate
 
@@ -35,7 +37,7 @@ def gateway(tmp_path_factory):
 @pytest.fixture
 def hook(tmp_path, agent):
     def run(url, command, source=None):
-        (tmp_path / "hook.py").write_text(source or program_source())
+        (tmp_path / "hook.py").write_text(source or program_source(HARNESSES["claude-code"]))
         (tmp_path / "token").write_text(agent.token)
         line = HookCommand(sys.executable, tmp_path, f"{url}/hooks/claude-code", 30).line(gate=True)
         payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}

@@ -25,7 +25,7 @@ from gateway.diagnosis.provenance.history.asking import is_asking
 from gateway.diagnosis.provenance.history.search import occurs
 from gateway.diagnosis.screening.outgoing import addressees
 from gateway.diagnosis.screening.rules import Screen
-from gateway.harnesses.claude_code.prompts import authors
+from gateway.harnesses.claude_code.transcript import authors
 from gateway.operator.comparing import can_show
 
 MARKS = {

@@ -15,9 +15,9 @@ from gateway.base.call import Call, Conversation
 from gateway.base.origin import Origin
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
-from gateway.doors.hooks.request import event_of, read_hook, text_of
+from gateway.doors.hooks.request import Unreadable, read_hook
 from gateway.doors.proxy.destination import Destination, split_url
-from gateway.harnesses.harness import HARNESSES
+from gateway.harnesses.registry import HARNESSES
 from gateway.harnesses.transcripts import Transcripts
 from gateway.log import display, encoding
 from gateway.policy import decide, load_policy
@@ -226,12 +226,12 @@ PAYLOADS = (
     st.sampled_from(list(HARNESSES.values())), damaged_json(*PAYLOADS), st.just(b"") | damaged(b"\0a\0/w/a\0")
 )
 def test_a_hook_payload_is_refused_or_can_be_judged_and_recorded(policy, harness, payload, resolved):
-    assert event_of(harness, payload + resolved) in harness.events
+    assert Unreadable.of(harness, payload + resolved).event in harness.events
     with suppress(Problem):
         hook = read_hook(harness, payload + resolved)
         call = hook.call(Conversation("ada", "s"))
         assert "builtin:error" not in decide(call, policy).rules
-        assert encoding.encode([hook.payload.ref, hook.payload.failed, text_of(hook.payload.result)])
+        assert encoding.encode([hook.payload.ref, hook.payload.failed, hook.payload.result_text])
 
 
 AT = {"uuid": "u", "sessionId": "s", "timestamp": "2026-03-01T12:00:00Z"}

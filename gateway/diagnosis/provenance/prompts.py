@@ -10,7 +10,7 @@ from functools import partial
 
 from gateway.base.call import Call
 from gateway.base.origin import Origin
-from gateway.base.tool_names import SCHEDULING_TOOLS
+from gateway.harnesses.registry import SCHEDULING_TOOLS
 
 _RECENT = 64
 _LONGEST = 16 * 1024

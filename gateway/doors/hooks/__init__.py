@@ -1,4 +1,4 @@
-"""`/hooks/{harness}`: the built-in tools of Claude Code, Codex and Gemini CLI, by way of their hooks."""
+"""`/hooks/{harness}`: a harness's built-in tools, by way of its hooks."""
 
 from gateway.doors.hooks.door import HookDoor
 

@@ -10,10 +10,11 @@
 
 import json
 import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from gateway.base.background import offload
 from gateway.base.call import Call, Conversation
@@ -23,34 +24,14 @@ from gateway.base.tool_names import server_of
 from gateway.base.web import strict_json
 from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem
-from gateway.doors.hooks.compacting import Compacting
-from gateway.doors.hooks.mcp_tools import ServedTools, identify
-from gateway.doors.hooks.request import (
-    Hook,
-    Payload,
-    Unread,
-    can_withhold,
-    is_from_newer_program,
-    is_notice,
-    is_screened,
-    read_hook,
-    record_unread,
-    refuse_guessed_path,
-    text_of,
-    withholding,
-)
-from gateway.doors.hooks.speech import Speech
+from gateway.diagnosis.compaction.timing import REASON
+from gateway.doors.hooks.conversation import Compacting, Speech
+from gateway.doors.hooks.request import Hook, Unreadable, read_hook
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
-from gateway.harnesses.harness import (
-    CLAUDE_CODE,
-    HARNESSES,
-    PROBE_ANSWER,
-    PROBE_TOOL,
-    Answer,
-    Harness,
-    Moment,
-)
+from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
+from gateway.harnesses.payload import Payload, text_of
+from gateway.harnesses.registry import HARNESSES
 from gateway.pipeline import Attempt
 from gateway.pipeline.in_flight import stopped
 from gateway.policy import incidental_args, paths_to_resolve
@@ -63,28 +44,30 @@ _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
 _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}` from any other server's
 
 
+class ServedTools(Protocol):
+    def names(self) -> Mapping[str, Collection[str]]:
+        """Each server that the gateway serves, with the tools that it is known to list."""
+
+    def announcement(self, visit: Visit, call: Call, upstream: str, params: wire.Json) -> Attempt: ...
+
+
 class HookDoor:
     def __init__(self, services: Services, served: ServedTools) -> None:
-        self._services = services
         self._pipeline = services.pipeline
         self._served = served
+        self._alerts = services.alerts
+        self._holding = services.holding
         self._texts = services.texts
         self._notices = services.notices
+        self._nudges = services.nudges
         self._releases = services.releases
         self._regrounding = services.regrounding
         self._put_off = services.timing.put_off
         self._compacting = Compacting(services.regrounding, services.texts, self._put_off)
         self._speech = Speech()
+        path = f"/hooks/({'|'.join(HARNESSES)})"
         self.routes = [
-            Route(
-                "POST",
-                f"/hooks/({'|'.join(HARNESSES)})",
-                self._serve,
-                "A harness's hook",
-                Payload,
-                refuse=_refuse,
-                foreign=True,
-            )
+            Route("POST", path, self._serve, "A harness's hook", Payload, refuse=_refuse, foreign=True)
         ]
 
     async def _serve(self, visit: Visit, name: str) -> None:
@@ -94,16 +77,23 @@ class HookDoor:
         within = Conversation(visit.agent, payload.session or visit.agent, payload.subagent)
         if payload.tool_name == PROBE_TOOL:
             return await _answer(exchange, harness.refusal(payload.event, PROBE_ANSWER))
-        await refuse_guessed_path(self._pipeline, exchange, hook.call(within))
+        if "anchorgate-missing" in exchange.headers:
+            # The hook program has seen that the call's file is missing, and that the harness would look for
+            # it in folders of which no hook is told. Nobody can judge such a call.
+            problem = Problem(
+                422, "invalid_request", "There is no file at this path. Give its absolute path."
+            )
+            await self._pipeline.turn_away(hook.call(within), problem.code, problem.detail)
+            raise problem
         if hook.moment is Moment.BEFORE_TOOL and hook.resolved is None and _FROM_PROGRAM in exchange.headers:
             policy = self._pipeline.policy()
             if paths := await offload(paths_to_resolve, hook.call(within), policy):
                 question = "\0".join(paths).encode()
                 return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"resolve")], question)
-        if harness is CLAUDE_CODE and hook.moment in _ADD_TO_CONTEXT:
+        if harness.can_put_off_compaction and hook.moment in _ADD_TO_CONTEXT:
             self._put_off.saw(within, len(hook.content), payload.window)
         try:
-            answer = await self._handle(visit, harness, hook, within)
+            answer = await self._handle(visit, hook, within)
         except Refusal as refusal:
             if refusal.code is Code.CONTENT_REQUIRED:
                 question = json.dumps(refusal.facts["files"]).encode()
@@ -111,17 +101,23 @@ class HookDoor:
             if refusal.code is Code.REJECTED:
                 self._notices.drop(refusal.facts["approval_id"])  # this answer is the news
             answer = harness.refusal(payload.event, signed(refusal.detail, refusal.facts))
-        await _answer(exchange, await self._completed(visit, harness, hook, within, answer))
+        await _answer(exchange, await self._completed(visit, hook, within, answer))
 
     async def _read(self, visit: Visit, harness: Harness) -> Hook:
         try:
             body = await visit.exchange.body()
             return await parsing(len(body), lambda: read_hook(harness, body))
         except Problem as problem:
-            await record_unread(self._services, visit, harness, problem)
+            unread, agent = Unreadable.of(harness, await visit.exchange.skim()), visit.agent
+            reason = f"Its result could not be read. {problem.detail}" if unread.is_result else problem.detail
+            await self._pipeline.turn_away(Call(unread.tool, "hook", agent, agent), problem.code, reason)
+            if unread.may_be_shown(program_withholds=_is_from_newer_program(visit.exchange)):
+                text = f"{agent} may have read a result that could be neither screened nor withheld"
+                self._alerts.report("unscreened_result", f"{text} ({problem.code}).", agent)
             raise
 
-    async def _handle(self, visit: Visit, harness: Harness, hook: Hook, within: Conversation) -> Answer:
+    async def _handle(self, visit: Visit, hook: Hook, within: Conversation) -> Answer:
+        harness = hook.harness
         match hook.moment:
             case Moment.BEFORE_TOOL:
                 await self._before_tool(visit, within, hook)
@@ -131,7 +127,8 @@ class HookDoor:
                 return await self._prompt(harness, within, hook.payload)
             case Moment.BEFORE_COMPACTION:
                 usage = visit.exchange.headers.get("anchorgate-usage", "")
-                return self._compacting.about_to(within, hook.payload.trigger, usage)
+                if self._compacting.is_put_off(within, hook.payload.trigger, usage):
+                    return harness.blocking(hook.payload.event, REASON)
             case _:
                 await self._take_note(within, hook)
         return {}
@@ -141,8 +138,7 @@ class HookDoor:
         asked = _PREFERRED_WAIT.search(visit.exchange.headers.get("prefer", ""))
         attempt.wait = int(asked[1]) if asked else _LONGEST_WAIT
         attempt.token, attempt.size = visit.token, len(hook.content)
-        # The program that release 0.1 installed says 1, and cannot read files.
-        attempt.can_read_files = visit.exchange.headers.get(_FROM_PROGRAM, "1") != "1"
+        attempt.can_read_files = _is_from_newer_program(visit.exchange)
         attempt.files = hook.files
         attempt.shown |= {
             "ref": hook.payload.ref,
@@ -152,7 +148,7 @@ class HookDoor:
 
     async def _attempt(self, visit: Visit, within: Conversation, hook: Hook) -> Attempt:
         call = hook.call(within)
-        if tool := identify(hook.payload, self._served.names()):
+        if tool := hook.payload.mcp_tool(self._served.names()):
             call = replace(call, tool=f"{tool.server}.{tool.name}")
         if tool and tool.is_served:
             call = replace(call, method="tools/call", args=call.args or {})
@@ -199,7 +195,7 @@ class HookDoor:
         text, halted = text_of(payload.prompt), self._pipeline.is_stopped(within.agent, Stage.HALT)
         facts = {"ref": payload.turn, "refused": "stopped" if halted else None}
         _, held = await self._texts.prompt(
-            within, text, typed=payload.source == "user", notice=is_notice(text), **facts
+            within, text, typed=payload.source == "user", notice=payload.is_notice, **facts
         )
         return harness.refusal(payload.event, held.stub) if held else {}
 
@@ -214,25 +210,25 @@ class HookDoor:
         if running and running.digest and not payload.failed:  # it has run, and never came to the MCP door
             server = server_of(running.call.tool)
             said = f"{within.agent} reached an MCP server named `{server}` that is not ours ({running.id})."
-            self._services.alerts.report("ungated_call", said, within.agent, about=server)
-        text, held = text_of(payload.result), None
-        if is_screened(harness, payload):
+            self._alerts.report("ungated_call", said, within.agent, about=server)
+        text, held = payload.result_text, None
+        if payload.tool_name not in harness.unscreened_tools:
             call = Call(payload.tool, "hook", within.agent, within.session)
-            held = await self._services.holding.result(
-                call, running.id if running else None, text, seen=not can_withhold(payload)
+            held = await self._holding.result(
+                call, running.id if running else None, text, seen=payload.event in harness.always_shown
             )
         facts = held.facts if held else {}
-        outcome = {"text": text, **facts, **({"failed": True} if payload.event.endswith("Failure") else {})}
+        outcome = {"text": text, **facts, **({"failed": True} if payload.failed else {})}
         with suppress(Refusal):  # the tool has run, and a suspect result is withheld even if it is unrecorded
             if not await self._pipeline.finish(within.agent, outcome, ref=payload.ref):
                 await self._texts.stray_result(within, text, tool=payload.tool, ref=payload.ref, **facts)
-        return withholding(harness, payload, held.stub) if held and not held.seen else {}
+        if held and not held.seen:
+            return harness.standalone.withholding(payload.tool_name, payload.result, held.stub)
+        return {}
 
-    async def _completed(
-        self, visit: Visit, harness: Harness, hook: Hook, within: Conversation, answer: Answer
-    ) -> Answer:
+    async def _completed(self, visit: Visit, hook: Hook, within: Conversation, answer: Answer) -> Answer:
         """The answer with what every event adds to it: a halt, or else a brief, news and released text."""
-        event = hook.payload.event
+        harness, event = hook.harness, hook.payload.event
         if self._pipeline.is_stopped(within.agent, Stage.HALT):
             is_call = hook.moment is Moment.BEFORE_TOOL
             reason = stopped().detail if is_call else "The operator has paused this agent."
@@ -244,7 +240,7 @@ class HookDoor:
             if hook.moment is not Moment.BEFORE_TOOL:
                 news.insert(0, await self._regrounding.context_for(within, visit.exchange))
             news.append(self._put_off.reminder(within))
-            if nudge := self._services.nudges.take(within.agent, within.session, within.subagent):
+            if nudge := self._nudges.take(within.agent, within.session, within.subagent):
                 news.append(nudge.text)
             if not answer and not within.subagent:  # it is told once, so only where it is sure to be read
                 news.append(await self._releases.notice(within.agent))
@@ -253,10 +249,15 @@ class HookDoor:
         return answer
 
 
+def _is_from_newer_program(exchange: Exchange) -> bool:
+    """The hook program of release 0.1 says `1`. It can neither read files nor withhold a result by itself."""
+    return exchange.headers.get(_FROM_PROGRAM, "1") != "1"
+
+
 async def _refuse(exchange: Exchange, problem: Problem) -> None:
     harness = HARNESSES[exchange.scope["path"].rpartition("/")[2]]
-    unread = Unread.of(harness, await exchange.skim())
-    if unread.is_result and is_from_newer_program(exchange):
+    unread = Unreadable.of(harness, await exchange.skim())
+    if unread.is_result and _is_from_newer_program(exchange):
         return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"withhold")], b"")
     await _answer(exchange, unread.answer(problem), problem.code)
 

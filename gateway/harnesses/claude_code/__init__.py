@@ -1,1 +1,129 @@
-"""MERGED: write this docstring."""
+"""The adapter for Claude Code: its hooks and its settings."""
+
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gateway.harnesses.claude_code.standalone import ClaudeCodeStandalone
+from gateway.harnesses.claude_code.transcript import ClaudeCodeFormat
+from gateway.harnesses.harness import Harness, Moment
+from gateway.harnesses.hook_command import TOKEN, HookCommand
+from gateway.harnesses.payload import Payload, text_of
+from gateway.harnesses.settings_files import Table, at, table
+from gateway.harnesses.site import Edits, Site, hook_groups
+
+_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+_HEADERS_HELPER = """printf '{{"Authorization": "Bearer %s"}}' "$(cat {})" """.strip()
+_NOTICE = re.compile(r"\s*(<(\w+-notification|system-reminder)>|\[SYSTEM NOTIFICATION)")
+
+
+class ClaudeCodeSite(Site):
+    folder = ".claude"
+    moved_by = "CLAUDE_CONFIG_DIR"
+    managed_settings = Path(_MANAGED, "managed-settings.json")
+    guarded_files = ("settings.json", ".credentials.json")
+    transcripts = "projects/**/*.jsonl"
+    project_file = ".mcp.json"
+    keeps_projects_apart = True
+    variable = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
+    model_variable = "ANTHROPIC_BASE_URL"
+    model_hosts = ("api.anthropic.com", "platform.claude.com")
+    uncovered = "`!command` typed at its prompt and `@file` in a prompt reach no hook."
+
+    @property
+    def mcp_settings(self) -> Path:
+        inside = self.config / ".claude.json"
+        is_moved = self.config != self.agent_home / self.folder
+        return inside if is_moved or inside.exists() else self.agent_home / ".claude.json"
+
+    def hook(self, command: HookCommand, *, gate: bool) -> dict[str, Any]:
+        """From 2.1.295 on, `onFailure` also covers a shell that cannot start."""
+        return super().hook(command, gate=gate) | ({"onFailure": "block"} if gate else {})
+
+    def switch_on(self, edits: Edits, settings: Table) -> None:
+        # An `http` hook to the gateway beside ours would have every call judged twice.
+        for event, group in list(hook_groups(settings)):
+            kept = [
+                hook for hook in group["hooks"] if not str(at(hook, "url")).endswith("/hooks/claude-code")
+            ]
+            if kept != group["hooks"]:
+                edits.notes.append(f"The hook program replaces the `http` hook for {event}.")
+                group["hooks"] = kept
+                if not kept:
+                    settings["hooks"][event].remove(group)
+        if settings.get("disableAllHooks"):
+            settings["disableAllHooks"] = False
+        if self.managed:
+            settings["allowManagedHooksOnly"] = True
+
+    def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
+        if managed.get("disableAllHooks") or (user.get("disableAllHooks") and not self.managed):
+            return "`disableAllHooks` is set"
+        if managed.get("allowManagedHooksOnly") and not self.managed:
+            return "managed settings allow only managed hooks"
+        return None
+
+    def compaction_environment(self, share: float) -> dict[str, str]:
+        """By itself Claude Code compacts only at a nearly full context, which leaves nothing to put off."""
+        return {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": str(round(share * 100))}
+
+    def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
+        return {"type": "http", "url": address, "headers": headers}
+
+    def place_project_server(self, own: Table, file: Path, name: str, entry: Table) -> Table:
+        """Claude Code can ask a command for the header, in a trusted folder or a file named by a flag.
+
+        In any other folder it needs the entry that the account keeps for that project.
+        """
+        if file.name == self.project_file:
+            table(own, "projects", str(file.parent), self.servers_key).setdefault(name, entry)
+        helper = _HEADERS_HELPER.format(shlex.quote(str(self.hook_folder / TOKEN)))
+        return {key: each for key, each in entry.items() if key != "headers"} | {"headersHelper": helper}
+
+
+class ClaudeCodePayload(Payload):
+    @property
+    def failed(self) -> bool:
+        return self.event == "PostToolUseFailure"
+
+    @property
+    def is_notice(self) -> bool:
+        return _NOTICE.match(text_of(self.prompt)) is not None
+
+
+class ClaudeCode(Harness):
+    name = "claude-code"
+    title = "Claude Code"
+    site = ClaudeCodeSite
+    transcript = ClaudeCodeFormat
+    payload = ClaudeCodePayload
+    standalone = ClaudeCodeStandalone()
+
+    events: Mapping[str, Moment] = {
+        "SessionStart": Moment.SESSION_START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.BEFORE_TOOL,
+        "PreSkillShellCommand": Moment.BEFORE_TOOL,
+        "PostToolUse": Moment.AFTER_TOOL,
+        "PostToolUseFailure": Moment.AFTER_TOOL,
+        "MessageDisplay": Moment.SPEECH,
+        "Stop": Moment.TURN_END,
+        "SubagentStop": Moment.SUBAGENT_END,
+        "PreCompact": Moment.BEFORE_COMPACTION,
+        "PostCompact": Moment.COMPACTED,
+    }
+    carry_context = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+    halt_at = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+    always_shown = ("PostToolUseFailure",)
+
+    question_tools = ("AskUserQuestion",)
+    scheduling_tools = ("CronCreate", "ScheduleWakeup")
+    # Their results repeat the agent's own arguments, and whole files that the model is not shown.
+    unscreened_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit", "TodoWrite")
+    mcp_meta_keys = r"claudecode/.+"
+
+
+HARNESS = ClaudeCode()

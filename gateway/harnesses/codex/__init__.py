@@ -1,1 +1,121 @@
-"""MERGED: write this docstring."""
+"""The adapter for Codex: its hooks and its settings.
+
+Codex silently skips a user's hook until its config holds a digest of that hook.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from gateway.harnesses.codex.transcript import CodexFormat
+from gateway.harnesses.harness import Harness, Moment
+from gateway.harnesses.payload import Name, Payload
+from gateway.harnesses.settings_files import Table, at, table
+from gateway.harnesses.site import Edits, Finding, Site, our_hooks
+
+
+class CodexSite(Site):
+    folder = ".codex"
+    moved_by = "CODEX_HOME"
+    managed_settings = Path("/etc/codex/requirements.toml")
+    hooks_file = "hooks.json"
+    settings_file = "config.toml"
+    guarded_files = ("hooks.json", "config.toml", "auth.json", ".credentials.json")
+    transcripts = "sessions/**/*.jsonl"
+    project_file = ".codex/config.toml"
+    servers_key = "mcp_servers"
+    model_variable = "OPENAI_BASE_URL"
+    model_hosts = ("api.openai.com", "chatgpt.com", "auth.openai.com")
+    uncovered = "Its hosted web search reaches no hook. A halt refuses its calls, but cannot end its turn."
+
+    def model_url(self) -> object:
+        config = self.read(self.user_settings)
+        provider = at(config, "model_providers", str(config.get("model_provider")))
+        return at(provider, "base_url") or super().model_url()
+
+    def switch_on(self, edits: Edits, settings: Table) -> None:
+        if self.managed:
+            settings["allow_managed_hooks_only"] = True
+            # With `unified_exec`, Codex shows the model what a running command has printed, and calls no
+            # hook. Only a managed requirement turns that off.
+            table(settings, "features").update(hooks=True, unified_exec=False)
+            return
+        with edits.settings(self.user_settings, self.agent_home) as config:
+            for key, digest in self._digests(settings):
+                table(config, "hooks", "state", key)["trusted_hash"] = digest
+
+    def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
+        if any(at(each, "features", "hooks") is False for each in (managed, {} if self.managed else user)):
+            return "hooks are disabled"
+        if self.managed:
+            return None
+        if managed.get("allow_managed_hooks_only"):
+            return "managed settings allow only managed hooks"
+        for key, digest in self._digests(self.read(self.hook_settings)):
+            state = at(user, "hooks", "state", key)
+            if at(state, "trusted_hash") != digest or at(state, "enabled") is False:
+                return "they are not marked as trusted and enabled"
+        return None
+
+    def findings(self, workspaces: Sequence[Path]) -> Iterator[Finding]:
+        if not (self.managed and at(self.read(self.hook_settings), "features", "unified_exec") is False):
+            text = "Codex shows the model what a running command prints, and no hook can withhold that."
+            yield Finding("running_output", "warn", text, "sudo anchorgate connect codex --managed")
+
+    def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
+        return {"url": address, "http_headers": headers}
+
+    def _digests(self, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """For each of our hooks, its key under `hooks.state` and the digest that Codex expects there."""
+        for event in self.harness.events:
+            label = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+            for index in our_hooks(settings, event):
+                hook = {**settings["hooks"][event][index]["hooks"][0], "async": False}
+                identity = {"event_name": label, "hooks": [hook]}
+                text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+                digest = hashlib.sha256(text.encode()).hexdigest()
+                yield f"{self.hook_settings}:{label}:{index}:0", f"sha256:{digest}"
+
+
+class CodexPayload(Payload):
+    turn: Name | None = Field(None, alias="turn_id")
+
+    def spelling(self, name: str) -> str:
+        """Codex makes an identifier of the name, so `my-files` arrives as `my_files`."""
+        return re.sub(r"\W", "_", name, flags=re.ASCII)
+
+    def shortened(self, spelt: str) -> str | None:
+        """Codex ends a name with a hash when it is too long, or when two are spelt alike."""
+        hashed = re.fullmatch(r"(.+?)_?[0-9a-f]{12}", spelt)
+        return hashed[1] if hashed else None
+
+
+class Codex(Harness):
+    name = "codex"
+    title = "Codex"
+    site = CodexSite
+    transcript = CodexFormat
+    payload = CodexPayload
+
+    events: Mapping[str, Moment] = {
+        "SessionStart": Moment.SESSION_START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.BEFORE_TOOL,
+        "PostToolUse": Moment.AFTER_TOOL,
+        "Stop": Moment.TURN_END,
+        "SubagentStop": Moment.SUBAGENT_END,
+        "PostCompact": Moment.COMPACTED,
+    }
+    carry_context = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    halt_at = ("PostToolUse",)  # before a tool, Codex takes a halt for a broken answer and runs the tool
+
+    question_tools = ("request_user_input",)
+    mcp_meta_keys = r"(codex[/_]|x-codex-).+|(call|item|session|thread|window)Id"
+
+
+HARNESS = Codex()

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import Compaction, Event, Place, ToolCall, ToolResult, Unread, digest
+from gateway.harnesses.events import Compaction, Event, Format, Place, ToolCall, ToolResult, Unread, digest
 from gateway.harnesses.messages import blocks, by, read_blocks, read_item, text_of, unwrap
 
 _SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
 _SHELLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
 _STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n){1,2}Process running with session ID \d+\n")
+_MCP_ERROR = re.compile(r"(Wall time: .*\nOutput:\s+)?tool call error: ")
 _WRAPPERS = {
     "user_shell_command": Origin.TOOL,
     "subagent_notification": Origin.AGENT,
@@ -22,12 +23,22 @@ _WRAPPERS = {
 }
 
 
-class Codex:
+class CodexFormat(Format):
+    hookless_tools = ("web_search", "update_plan", "write_stdin", "request_user_input")
+    blocked = "Command blocked by PreToolUse hook"
+    turned_down = (
+        "unsupported (custom tool )?call|failed to parse function arguments"
+        "|apply_patch verification failed|aborted"
+    )
+
     def __init__(self) -> None:
         self._session: str | None = None
         self._subagent: str | None = None
         self._cwd: str | None = None
         self._turn: str | None = None
+
+    def claims(self, record: Json) -> bool:
+        return "payload" in record
 
     def read(self, record: Json, at: Place) -> Iterator[Event]:
         kind, payload = record["type"], record["payload"]
@@ -87,7 +98,9 @@ class Codex:
             self._as_hook_reports(event)
         elif isinstance(event, ToolResult):
             event.id += digest(event.text)
-            event.partial = _STILL_RUNNING.match(event.text) is not None
+            event.undelivered = _MCP_ERROR.match(event.text) is not None
+            if _STILL_RUNNING.match(event.text):
+                event.so_far = event.text.partition("\nOutput:\n")[2]
         return event
 
     def _as_hook_reports(self, call: ToolCall) -> None:

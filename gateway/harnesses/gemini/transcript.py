@@ -1,16 +1,26 @@
-"""Gemini CLI. It writes a message again whenever a call in it moves on, so most records are copies."""
+"""Gemini CLI's chats. A message is written again whenever a call in it moves on, so most are copies."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import Compaction, Event, Place, Text, ToolCall, ToolResult, Unread, digest
+from gateway.harnesses.events import (
+    Compaction,
+    Event,
+    Format,
+    Place,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unread,
+    digest,
+)
 from gateway.harnesses.messages import blocks, unwrap
 
-RECORDS = frozenset({"user", "gemini", "info", "warning", "error"})
-
+_MESSAGES = frozenset({"user", "gemini", "info", "warning", "error"})
+_HEADER_KEYS = frozenset({"projectHash", "$set", "$patch", "$rewindTo"})
 _WRAPPERS = {"hook_context": Origin.HARNESS}
 _NOTICES = ("<session_context>", "This is the Gemini CLI. We are setting up", "System: Please continue.")
 _FILES_FOLLOW = "--- Content from referenced files ---"
@@ -18,23 +28,34 @@ _COPYING = timedelta(seconds=1)
 _MOST_REMEMBERED = 2000
 
 
-class Gemini:
+class GeminiFormat(Format):
+    blocked = "Tool execution blocked"
+    turned_down = r"\[Operation Cancelled\]"
+
     def __init__(self) -> None:
         self._session: str | None = None
         self._subagent: str | None = None
         self._said: deque[str] = deque(maxlen=_MOST_REMEMBERED)  # digests
         self._copies_until: datetime | None = None
 
-    def begin(self, header: Json) -> None:
-        """Takes every record that is no message."""
-        self._copies_until = None
-        self._session = word(header.get("sessionId")) or self._session
-        if header.get("kind") == "subagent":
-            self._subagent = self._session
+    def claims(self, record: Json) -> bool:
+        if record.get("type") is None:
+            return bool(record.keys() & _HEADER_KEYS) or record.keys() >= {"sessionId", "messages"}
+        return record["type"] in _MESSAGES and "id" in record and "message" not in record
 
-    def read(self, record: Json, at: Place) -> Iterator[Event]:
-        if record["type"] not in ("user", "gemini"):  # shown to the person, not to the model
-            return
+    def nested(self, record: Json) -> list[object]:
+        return [] if record.get("type") else list(_header(record).get("messages", ()))
+
+    def read(self, record: Json, at: Place) -> Iterable[Event]:
+        if record.get("type") is None:
+            header, self._copies_until = _header(record), None
+            self._session = word(header.get("sessionId")) or self._session
+            if header.get("kind") == "subagent":
+                self._subagent = self._session
+        # Messages of the other types are shown to the person, and not to the model.
+        return self._message(record, at) if record.get("type") in ("user", "gemini") else ()
+
+    def _message(self, record: Json, at: Place) -> Iterator[Event]:
         at = at._replace(session=self._session or at.session, subagent=self._subagent)
         own = record["type"] == "gemini"
         sender = Origin.AGENT if own or at.subagent else Origin.TERMINAL
@@ -85,6 +106,10 @@ class Gemini:
             return True
         self._said.append(said)
         return False
+
+
+def _header(record: Json) -> Json:
+    return mapping(record.get("$set")) or record
 
 
 def _is_a_summary(text: str) -> bool:

@@ -1,10 +1,10 @@
 """The real Claude Code CLI, with a scripted model whose summary invents an approval."""
 
-import json
-
 import pytest
 
 from gateway.connect.doctor import put_off_finding
+from gateway.harnesses.registry import HARNESSES
+from gateway.harnesses.site import Site
 from tests.diagnosis.compaction.grounding_kit import INVENTED, OPENING
 from tests.rig import Gateway, eventually
 from tests.rig.model import Model, Use
@@ -134,6 +134,6 @@ def test_a_compaction_is_put_off_until_the_agent_calls_compact(claude):
     assert "call the `compact` tool" in claude.model.requests[3]
     assert MARKED in claude.model.next_request
 
-    settings = json.loads((claude.box.home / ".claude/settings.json").read_text())
-    findings = [put_off_finding(settings, {"enabled": True, "due_at": share}, "") for share in (0.5, 0.6)]
+    site = Site.of(HARNESSES["claude-code"], claude.box.home, managed=False)
+    findings = [put_off_finding(site, {"enabled": True, "due_at": share}) for share in (0.5, 0.6)]
     assert ["not set" in finding.text for finding in findings] == [False, True]

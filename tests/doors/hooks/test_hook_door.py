@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from gateway.harnesses.hook_command import HookCommand, program_source
+from gateway.connect.programs import program_source
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.registry import HARNESSES
 from tests.rig import Gateway, eventually
 
 SETTINGS = "wait: 0s\nupstreams: {files: {mcp: {url: 'http://127.0.0.1:9/never-called'}}}\n"
@@ -212,7 +214,7 @@ class TestTheHookProgram:
     def run(self, tmp_path, agent):
         folder = tmp_path / "it's a $folder" / "anchorgate"
         folder.mkdir(parents=True)
-        (folder / "hook.py").write_text(program_source())
+        (folder / "hook.py").write_text(program_source(HARNESSES["claude-code"]))
         (folder / "token").write_text(agent.token)
 
         def run(url, command="ls", *, gate=True, seconds=30, env=None):

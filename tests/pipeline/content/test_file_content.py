@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from gateway.client import AsyncClient, Client
-from gateway.harnesses.hook_command import HookCommand, program_source
+from gateway.connect.programs import program_source
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.registry import HARNESSES
 from tests import ROOT
 from tests.rig import Gateway, eventually, refusal
 
@@ -42,7 +44,7 @@ def may_run(tmp_path, gateway, agent, work):
     """Asks as Claude Code does. With 5 seconds the program waits for no approval."""
 
     def ask(command, seconds=5, source=None):
-        (tmp_path / "hook.py").write_text(source or program_source())
+        (tmp_path / "hook.py").write_text(source or program_source(HARNESSES["claude-code"]))
         (tmp_path / "token").write_text(agent.token)
         hook = HookCommand(sys.executable, tmp_path, f"{gateway.agent_url}/hooks/claude-code", seconds)
         payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}

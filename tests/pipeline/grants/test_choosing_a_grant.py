@@ -7,10 +7,9 @@ import pytest
 
 from gateway.base.call import Call
 from gateway.base.latch import Order
-from gateway.doors.hooks.mcp_tools import identify
 from gateway.doors.hooks.request import read_hook
 from gateway.doors.mcp.continuations import new_values
-from gateway.harnesses.harness import HARNESSES
+from gateway.harnesses.registry import HARNESSES
 from gateway.pipeline import grants
 from gateway.pipeline.grants import Claim, Grants, OwnApproval, Round, choose
 from gateway.policy import Decision, Verdict
@@ -139,4 +138,4 @@ def test_an_answer_is_new_unless_it_says_yes_or_no_or_repeats_an_argument(answer
 def test_a_harnesss_name_for_a_tool_is_read_back(harness, name, told, expected):
     payload = {"hook_event_name": "PreToolUse", "tool_name": name, "mcp_server": told and {"name": told}}
     served = {"wiki": ["get-page.v2", "old__find"], "my-files": [], "anchorgate": ["check"]}
-    assert identify(read_hook(HARNESSES[harness], wire.encode(payload)).payload, served) == expected
+    assert read_hook(HARNESSES[harness], wire.encode(payload)).payload.mcp_tool(served) == expected

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from gateway.base.folding import fold
 from gateway.base.loose_json import word
-from gateway.harnesses.claude_code import prompts
 from gateway.harnesses.events import digest
+from gateway.harnesses.transcripts import prompt_parts
 from gateway.log import Record
 
 _HARNESS_DOORS = ("hook", "api", "mcp")
@@ -61,9 +61,8 @@ def reports_in(record: Record) -> Iterator[tuple[str, Report]]:
         case {"kind": "text", "role": "prompt", "text": str(text)}:
             if frame := word(record.get("frame")):  # what a bridge put around the input that this delivers
                 text = frame + text + ("</channel>" if frame.startswith("<channel") else "")
-            # A hook reports whole what a transcript's reader splits by author.
-            parts = [part for _, part in prompts.authors({}, text)]
             unknown = record.get("origin") == "unverified" and not record.get("delivers")
             yield text_key(agent, session, "prompt", text), report._replace(open=unknown)
-            for index, part in enumerate(parts if parts != [text] else ()):
+            # A hook reports whole what a transcript's reader splits by author.
+            for index, part in enumerate(prompt_parts(text)):
                 yield text_key(agent, session, "prompt", part), report._replace(name=f"{name}#{index}")

@@ -1,69 +1,49 @@
-"""Whether a call or a result that no door recorded should have come to one. Only the result can tell."""
+"""Taking transcripts into the log.
 
+- The sender's word counts for nothing: it sends the file's text, and our readers do the labelling.
+  No label of theirs is `operator`.
+- Nothing counts twice. What a door or an earlier ingest recorded is matched to its record and left out.
+- A transcript can be ahead of the hooks. So an event that a hook may still report waits for a few seconds, or
+  until a later event shows that the hook has had its turn. A call waits for its result.
+- A transcript's call is a `text` record with the role `call`. A `call` record is one that we judged.
+- The log holds all that must last. After a restart a file is read again, and what is known is dropped.
+"""
+
+import math
 import re
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from io import BytesIO
+from time import monotonic
+from typing import Any
 
 from gateway.base.folding import fold
+from gateway.base.home import Home
+from gateway.base.loose_json import strings
 from gateway.base.origin import Origin
 from gateway.base.tool_names import policy_name
+from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.on_record import OnRecord, shifted
-from gateway.diagnosis.provenance.history.reports import Report, ref_key
-from gateway.diagnosis.provenance.ingest.deduplicate import twin_of
+from gateway.diagnosis.provenance.history.reports import Report, call_key, ref_key, text_key
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResult, Unread, digest
-from gateway.harnesses.standalone import UNSCREENED
-from gateway.log import Entry, Redactor
+from gateway.harnesses.transcripts import Reader, RecentIds, needed_a_hook, needed_screening, records_in
+from gateway.log import Entry, Log, Redactor
 from gateway.log.encoding import now
-
-# The model's provider runs these, or the harness shows them to no hook.
-_HOOKLESS = frozenset({"web_search", "web_fetch", "update_plan", "write_stdin", "request_user_input"})
-_TURNED_DOWN = re.compile(
-    r"<tool_use_error>|PreToolUse:\S+ hook error|Command blocked by PreToolUse hook|Tool execution blocked"
-    r"|unsupported (custom tool )?call|failed to parse function arguments|apply_patch verification failed"
-    r"|aborted|\[Operation Cancelled\]"
-)
-# Codex's words for an MCP call that got no result, as when the gateway was down or turned it away.
-_MCP_ERROR = re.compile(r"(Wall time: .*\nOutput:\s+)?tool call error: ")
-
-
-def went_around(call: ToolCall, result: ToolResult | None) -> bool:
-    if call.tool in _HOOKLESS:
-        return False
-    if result is None:
-        return True
-    if call.tool.startswith("mcp__") and _MCP_ERROR.match(result.text):
-        return False
-    return _ran(result)
-
-
-def went_unscreened(result: ToolResult) -> bool:
-    """Given a result that no hook reported: whether the model read a tool's words in it."""
-    if result.partial:
-        return bool(result.text.partition("\nOutput:\n")[2].strip())
-    # Claude Code shows a failed call's output whatever a hook says, so there a stub's text proves nothing.
-    withheld = not result.failed and UNSCREENED in result.text[: 2 * len(UNSCREENED)]
-    return result.tool not in _HOOKLESS and _ran(result) and not withheld
-
-
-def _ran(result: ToolResult) -> bool:
-    # A harness checks a call before it asks a hook. A failure with an exit code is from one that ran.
-    rejected = result.failed and not result.text.startswith("Exit code")
-    return result.origin is Origin.TOOL and not rejected and not _TURNED_DOWN.match(result.text)
-
-
-# MERGED
-# What a file's new events add to the log: a record, a settled origin, nothing, or nothing yet.
-#
-# A transcript can be ahead of the hooks. So an event that a hook may still report waits, until a later event
-# shows that the hook has had its turn, or for a few seconds. A call waits for its result.
-
 
 _MOST_OPEN = 1000
 _DISTINCTIVE_BYTES = 16
 _LATEST_HOOK = timedelta(minutes=1)  # for a text; a call can queue behind another for far longer
 _LATEST_CALL = timedelta(hours=1)
 _LATEST_COPY = timedelta(hours=1)  # of a held text, in a typed prompt
+_FRAME = re.compile(r"^<channel\b[^<>]*>|</channel>$|^\[[^\]\n]*\]")  # a bridge's
+_HOUR = 3600
+_COMPACTING = 120  # seconds between a summary's time and its hook's
+_CLOCKS = 60  # how far the agent's host and ours may disagree
+_MOST_FEEDS = 64  # for each agent; a file that is forgotten is sent again from its start
+_COPIES = 1000  # older copies are recognised by the log
+_HOOK_SECONDS = 10  # the longest that a hook takes to report what a transcript already shows
 
 
 @dataclass
@@ -147,18 +127,19 @@ class Batch:
             return
         name = self.backlog.calls[call.ref] = f"read_{source}"
         self.refs.append(call.ref)
-        marks = {"ungated": True} if connected and went_around(call, result) else {}
+        marks = {"ungated": True} if connected and needed_a_hook(call, result) else {}
         self._add(call, source, role="call", call=name, tool=policy_name(call.tool), **marks)
 
     def _result(self, result: ToolResult, source: str) -> None:
         call = self.backlog.calls.pop(result.ref, None)
         stray = self._known.reports(ref_key(self._agent, "result", result.ref))
-        if not result.partial and (stray or (call and self._known.has_result(call))):
+        is_partial = result.so_far is not None
+        if not is_partial and (stray or (call and self._known.has_result(call))):
             self.matched[source] = ""
         else:
             facts = {"tool": result.tool and policy_name(result.tool), "failed": result.failed or None}
-            judged = result.partial or (call and not call.startswith("read_"))
-            if judged and self._known.has_hooks(result.at.session) and went_unscreened(result):
+            judged = is_partial or (call and not call.startswith("read_"))
+            if judged and self._known.has_hooks(result.at.session) and needed_screening(result):
                 facts["unscreened"] = True
             self._inbound(result, source, role="result", call=call or f"read_{source}", **facts)
 
@@ -222,3 +203,137 @@ def _source(agent: str, event: Event) -> str:
     """The content counts too, because some ids are only a place in a file, and files are replaced."""
     content = getattr(event, "text", None) or getattr(event, "summary", None) or getattr(event, "args", None)
     return digest(agent, event.id, content)
+
+
+def twin_of(
+    event: Text | ToolCall | Compaction,
+    agent: str,
+    known: OnRecord,
+    redactor: Redactor,
+    taken: Container[str],
+) -> Report | None:
+    """Each report stands for one event, so a person's second "yes" is not lost in the first."""
+    time, since = event.at.time, known.connected_since
+    early = bool(time and since and time < since and _apart(time, since) > _CLOCKS)
+    for key, within in _keys(event, agent, redactor):
+        reports = [each for each in known.reports(key) if each.name not in taken]
+        if isinstance(event, Text):
+            reports = [each for each in reports if each.session or _may_deliver(event, each, known)]
+        # What was said before any hook ran can be known only by an id.
+        reports = [each for each in reports if not early or _same_ref(event, each)]
+        if near := [each for each in reports if _apart(time, each.time) <= within]:
+            return min(
+                near, key=lambda each: (not _same_ref(event, each), _apart(time, each.time), each.time)
+            )
+    return None
+
+
+def _keys(event: Text | ToolCall | Compaction, agent: str, redactor: Redactor) -> list[tuple[str, float]]:
+    """The surest first, each with how many seconds may lie between the two. The log's copy is redacted."""
+    session = event.at.session
+    if isinstance(event, ToolCall):
+        by_content = call_key(agent, event.tool, redactor.field("args", event.args))
+        return [(ref_key(agent, "call", event.ref), math.inf), (by_content, _HOUR)]
+    if isinstance(event, Compaction):
+        return [(text_key(agent, session, "summary", ""), _COMPACTING)]
+    text = redactor.text(event.text)
+    # An agent with a loop of its own may name no session, and a message list never does.
+    sessions = (session, agent) if session == event.at.file else (session,)
+    keys = [(text_key(agent, each, event.role, text), math.inf) for each in sessions]
+    if event.role == "prompt":  # a messenger's input, which may be for any agent
+        forms = dict.fromkeys([text, _FRAME.sub("", text.strip())])
+        keys += [(text_key(whose, None, "prompt", form), _HOUR) for form in forms for whose in (agent, None)]
+    return keys
+
+
+def _may_deliver(prompt: Text, said: Report, known: OnRecord) -> bool:
+    """A person may type what a stranger's held message says too, or repeat their own."""
+    withheld = prompt.origin is Origin.TERMINAL and known.is_held(said)
+    return not withheld and not known.is_delivered(said, prompt.at.session)
+
+
+def _same_ref(event: Text | ToolCall | Compaction, report: Report) -> bool:
+    return report.ref is not None and not isinstance(event, Compaction) and event.ref == report.ref
+
+
+def _apart(one: str | None, other: str) -> float:
+    return abs((datetime.fromisoformat(one) - datetime.fromisoformat(other)).total_seconds()) if one else 0
+
+
+@dataclass
+class _Feed:
+    reader: Reader
+    cursor: str | None = None
+    saved: str | None = None  # the cursor that the log has
+    lines: int = 0
+    grew_at: float = 0
+    backlog: Backlog = field(default_factory=Backlog)
+
+
+class Feeds:
+    """For one thread at a time. It blocks."""
+
+    def __init__(
+        self, home: Home, log: Log, on_added: Callable[[Entry], object] = lambda entry: None
+    ) -> None:
+        self._on_added = on_added
+        self._history = History(home)
+        self._log = log
+        self._feeds: dict[str, dict[str, _Feed]] = {}
+
+    def take(self, agent: str, file: str, after: str | None, until: str | None, text: str) -> dict[str, Any]:
+        """Read the text between two cursors, if it is the file's start or follows on what we have.
+
+        With no `until`, only look again at what is waiting. The answer's cursor says where to go on.
+        """
+        feeds = self._feeds.setdefault(agent, {})
+        feed = feeds.pop(file, None)  # and if anything fails, it stays forgotten
+        if until and after is None:
+            feed = _Feed(Reader(file, seen=RecentIds(_COPIES)))
+        if feed is None:
+            cursor = None if until else self._history.on_record(agent, lambda known: known.cursor(file))
+            return {"cursor": cursor, "waiting": False, "records": 0, "added": 0, "unread": 0}
+        records = unread = 0
+        if until and after == feed.cursor:
+            for line, record in records_in(BytesIO(text.encode()), from_start=after is None):
+                events = feed.reader.feed(record, feed.lines + line)
+                feed.backlog.events += map(self._recordable, events)
+                records, unread = records + 1, unread + any(isinstance(each, Unread) for each in events)
+            feed.cursor, feed.lines, feed.grew_at = until, feed.lines + text.count("\n"), monotonic()
+        counts = self._record(agent, file, feed, records)
+        feeds[file] = feed
+        if len(feeds) > _MOST_FEEDS:
+            del feeds[next(iter(feeds))]
+        return {"cursor": feed.cursor, **counts, "records": records, "unread": unread}
+
+    def _recordable(self, event: Event) -> Event:
+        """Arguments too deep for the log would stop the file for good, so only their words are kept."""
+        if isinstance(event, ToolCall):
+            try:
+                self._log.redactor.field("args", event.args)
+            except ValueError:
+                event.args = "\n".join(strings(event.args))
+        return event
+
+    def _record(self, agent: str, file: str, feed: _Feed, records: int) -> dict[str, Any]:
+        if not feed.backlog.events and feed.saved == feed.cursor:
+            return {"waiting": False, "added": 0}
+        patient = monotonic() - feed.grew_at < _HOOK_SECONDS
+
+        def sort(known: OnRecord) -> Batch:
+            batch = Batch(agent, known, self._log.redactor, feed.backlog)
+            batch.sort(patient=patient)
+            return batch
+
+        batch = self._history.on_record(agent, sort)
+        feed.backlog = batch.backlog
+        waiting = patient and bool(feed.backlog.events)
+        cursor = None if waiting or feed.saved == feed.cursor else feed.cursor
+        news: Entry = {"refs": batch.refs, "matched": batch.matched, "unread": batch.unread, "cursor": cursor}
+        if batch.entries or any(news.values()):
+            summary = {"kind": "admin", "event": "ingested", "agent": agent, "file": file, "records": records}
+            self._log.write(*batch.entries, summary | {name: value for name, value in news.items() if value})
+            feed.saved = cursor or feed.saved
+        for entry in batch.entries:
+            self._on_added(entry)
+        return {"waiting": waiting, "added": sum("settles" not in entry for entry in batch.entries)}

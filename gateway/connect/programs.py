@@ -1,0 +1,60 @@
+"""Building the hook program and the transcript feed as single files, to be installed on the agent's machine.
+
+The agent's account has no Anchorgate to import from. A single file also leaves no cache of bytecode, which
+could be changed where `doctor` does not look.
+"""
+
+import os
+import re
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from gateway.harnesses.harness import Harness
+from gateway.harnesses.hook_command import FEED, TRANSCRIPTS
+from gateway.harnesses.site import Site
+
+_OUR_IMPORT = re.compile(r"(?m)^(?P<indent> *)from (?P<module>gateway[\w.]+) import (?P<names>[\w, ]+)$")
+_FUTURE_IMPORT = "from __future__ import annotations\n"
+_SYSTEM_PYTHON = Path("/usr/bin/python3")
+
+
+def program_source(harness: Harness) -> str:
+    """The hook program, with its constants filled in from the harness's adapter."""
+    adapter = type(harness.standalone)
+    constants = {
+        "_FOLDER": harness.site.folder.encode(),
+        "_GUARDED": [name.encode() for name in harness.site.guarded_files],
+        "_HEADERS_CUE": adapter.headers_cue,
+        "_ADAPTER": f"{_single_file(adapter.__module__)}\nadapter = {adapter.__name__}()\n",
+    }
+    source = _single_file("gateway.connect.hook_program")
+    return re.sub(rf"(?m)^({'|'.join(constants)})\b.*", lambda at: f"{at[1]} = {constants[at[1]]!r}", source)
+
+
+def feed_files(site: Site) -> dict[str, str]:
+    where = f"{site.config}\n{site.transcripts}\n"
+    return {FEED: _single_file("gateway.connect.feed_program"), TRANSCRIPTS: where}
+
+
+def interpreters() -> list[str]:
+    """The system's Python comes first, since any account can run it and it outlasts a virtual environment."""
+    ours = os.path.realpath(sys.executable)
+    # On macOS the system's is a stub that offers to install the real one.
+    return [str(_SYSTEM_PYTHON), ours] if sys.platform == "linux" and _SYSTEM_PYTHON.exists() else [ours]
+
+
+def _single_file(module: str) -> str:
+    """A module's source, with the source of each module of ours that it imports in place of the import."""
+    package, _, name = module.rpartition(".")
+    return _OUR_IMPORT.sub(_inlined, files(package).joinpath(f"{name}.py").read_text(encoding="utf-8"))
+
+
+def _inlined(found: re.Match[str]) -> str:
+    """An import within a function stays lazy: its module is a string, which is compiled only when reached."""
+    source, indent = _single_file(found["module"]), found["indent"]
+    if not indent:
+        return source.replace(_FUTURE_IMPORT, "")
+    lines = [f"exec({source!r}, module := {{}})"]
+    lines += (f"{name} = module[{name!r}]" for name in found["names"].split(", "))
+    return "\n".join(indent + line for line in lines)
