@@ -21,7 +21,7 @@ from pathlib import Path
 
 from gateway.base.call import Call
 from gateway.policy import Policy, Protected, Verdict, decide, load_policy
-from gateway.policy.calls import parse_call
+from gateway.policy.schema import parse_call
 from gateway.policy.shell.steps import Reading
 from gateway.policy.shell.syntax import parse
 

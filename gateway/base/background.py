@@ -49,14 +49,15 @@ def start(name: str, work: Callable[[*Args], object], *args: *Args) -> threading
 
 
 def submit(name: str, work: Callable[[], T]) -> Future[T]:
-    """Like `start`, for a caller that wants the result or the exception."""
+    """Like `start`, for a caller that wants the result or the exception. The work cannot be cancelled."""
     outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
     start(name, _settle, outcome, work)
     return outcome
 
 
 def _settle(outcome: Future[T], work: Callable[[], T]) -> None:
-    if outcome.set_running_or_notify_cancel():
+    if outcome.running() or outcome.set_running_or_notify_cancel():
         try:
             outcome.set_result(work())
         except Exception as error:

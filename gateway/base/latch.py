@@ -1,18 +1,27 @@
-"""The kill stage: held in memory, where every call reads it, and kept in a file that needs no free space.
+"""The kill stage. It is held in memory, where every call reads it, and kept in a latch file.
 
-If the file is gone or cannot be read, the gateway starts halted.
+- A latch file needs no free space to change. It is allocated once and holds two checksummed copies of a small
+  JSON value. They are overwritten in place one after the other, so a crash can spoil only one.
+- If the gateway's latch file is gone or cannot be read, the gateway starts halted.
 """
 
+import hashlib
+import json
+import os
 import threading
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
-from gateway.base import slots
+from gateway.base.files import sync, write_whole
 
-ALL = "*"  # no agent can have this name
+ALL = "*"  # Stands for every agent. No agent can have this name.
+
+_COPY_BYTES = 32 * 1024
+_OFFSETS = (0, _COPY_BYTES)
 
 
 class Stage(IntEnum):
@@ -29,11 +38,11 @@ class Order:
     epoch: int = 0
     stage: int = Stage.RUNNING
     agents: Mapping[str, int] = field(default_factory=dict)
-    # The epoch of the latest kill and resume, by whom it named. A warden tells by them what is new.
+    # The epoch of the latest kill and resume for each agent or ALL. They tell a warden what is new.
     kills: Mapping[str, int] = field(default_factory=dict)
     resumes: Mapping[str, int] = field(default_factory=dict)
-    # Only on a replica: the epoch of the shared order that this one builds on, and the kills since, which
-    # the database may lack. Each is a stage and an epoch, by whom it named.
+    # Only a replica has these two. `base` is the epoch of the shared order that this one builds on.
+    # `unspread` has the later kills, which the database may lack, as [stage, epoch] for each agent or ALL.
     base: int | None = None
     unspread: Mapping[str, list[int]] = field(default_factory=dict)
 
@@ -66,16 +75,52 @@ class Latch:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._saving = threading.Lock()
-        found = slots.read(file) if file.exists() else None
+        found = read_latch_file(file) if file.exists() else None
         self.was_unreadable = found is None
-        # The count is lost, and an epoch must never come twice. The clock is far beyond any count.
+        # An epoch must never come twice. If the count is lost, the clock gives one that is far beyond it.
         self.order = Order(**found) if found else Order(epoch=int(time.time()), stage=Stage.HALT)
 
     def save(self, order: Order | None = None) -> None:
         """Write `order`, by default the one in force, and read it back. Raises OSError."""
         with self._saving:
-            slots.write(self._file, asdict(order or self.order))
+            write_latch_file(self._file, asdict(order or self.order))
 
 
 def allocate(file: Path) -> None:
-    slots.allocate(file, asdict(Order()))
+    allocate_latch_file(file, asdict(Order()))
+
+
+def allocate_latch_file(file: Path, value: object) -> None:
+    write_whole(file, _encode(value) * len(_OFFSETS))
+
+
+def write_latch_file(file: Path, value: object) -> None:
+    """Returns once the value is on disk and has been read back. Raises OSError."""
+    copy = _encode(value)
+    descriptor = os.open(file, os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        for offset in _OFFSETS:
+            os.pwrite(descriptor, copy, offset)
+            sync(descriptor)
+    finally:
+        os.close(descriptor)
+    if read_latch_file(file) != value:
+        raise OSError(f"{file} did not read back as it was written")
+
+
+def read_latch_file(file: Path) -> Any:
+    """The first sound copy, or None. The first is written first, so it is never the older of the two."""
+    stored = file.read_bytes()
+    for offset in _OFFSETS:
+        checksum, _, content = stored[offset : offset + _COPY_BYTES].rstrip().partition(b" ")
+        if hashlib.sha256(content).hexdigest().encode() == checksum:
+            return json.loads(content)
+    return None
+
+
+def _encode(value: object) -> bytes:
+    content = json.dumps(value, ensure_ascii=False).encode()
+    line = hashlib.sha256(content).hexdigest().encode() + b" " + content
+    if len(line) >= _COPY_BYTES:
+        raise OSError("too much is stopped by name to keep in the latch")
+    return line.ljust(_COPY_BYTES - 1) + b"\n"

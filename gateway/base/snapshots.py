@@ -1,9 +1,14 @@
-"""How much disk the next snapshot may take. The log may share that disk, and calls stop when it is full."""
+"""What the gateway's snapshots and the warden's share: a manifest of hashes, and a bound on their size.
 
+The log may be on the same disk, and calls stop when that is full.
+"""
+
+import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
+MANIFEST = "manifest.json"
 ENTRY_BYTES = 4096  # Even an empty file is taken to cost this much.
 
 _SMALLEST_SNAPSHOT = 16 * ENTRY_BYTES
@@ -30,3 +35,8 @@ def room_for_snapshot(store: Path) -> int:
             f"There is no room for another snapshot. Free some space, or move those in {store} away."
         )
     return room
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

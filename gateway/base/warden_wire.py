@@ -1,15 +1,20 @@
 """All that passes between a gateway and a warden. The gateway sends numbers, never a command."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 ROUTE = "/v1/warden"
-POLL_SECONDS = 2.0  # the longest that the gateway keeps a warden waiting for news
+POLL_SECONDS = 2.0  # The gateway keeps a warden's request open this long, waiting for a new order.
 
 State = Literal["running", "verified", "failed", "not_configured"]
 StageNumber = Annotated[int, Field(ge=0, le=3)]
+
+
+class NotConfigured(Exception):
+    """The settings give a step nothing to do."""
 
 
 @dataclass
@@ -21,9 +26,15 @@ class Step:
     agent: str | None = None
     warden: str | None = None
 
-    def entry(self, epoch: int | None) -> dict[str, Any]:
-        facts = {key: value for key, value in asdict(self).items() if value is not None}
-        return {"kind": "kill", "event": "step", "epoch": epoch, **facts}
+    @classmethod
+    def attempt(cls, name: str, job: Callable[[], str]) -> "Step":
+        """Run a step's job, which returns the detail. It never raises, so that the other steps go on."""
+        try:
+            return cls(name, "verified", job())
+        except NotConfigured as error:
+            return cls(name, "not_configured", str(error))
+        except Exception as error:
+            return cls(name, "failed", str(error) or type(error).__name__)
 
 
 class HostState(BaseModel):

@@ -148,13 +148,13 @@ def warden(
     settings: SettingsOption = _WARDEN_SETTINGS, dry_run: DryRunOption = False, as_json: JsonOption = False
 ) -> None:
     """Carry out kills on this host, as root. With --dry-run, list what a halt would do."""
-    from gateway.warden import refusals, run
+    from gateway.warden import run
     from gateway.warden.settings import load_token
 
     with _warden_at(settings) as agents:
         token = load_token(settings)
         if dry_run:
-            refusals.check_listener(agents.settings.gateway, agents.users)
+            agents.check_listener()
             return _dry_run_here(agents.guards, 3, as_json)
         log_to_console()
         run.serve(agents, token)
@@ -163,7 +163,7 @@ def warden(
 def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:
     """Load firewall rules, as root, and keep them in force through any flush. SIGHUP loads them again."""
     from gateway.warden import run
-    from gateway.warden.host.measure import Failed
+    from gateway.warden.measure import Failed
 
     log_to_console()
     with failing_on(Failed, OSError):
@@ -174,8 +174,7 @@ def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such 
 def _warden_at(settings: Path) -> Iterator["GuardedAgents"]:
     from gateway.base.document import DocumentError
     from gateway.warden.guard import GuardedAgents
-    from gateway.warden.refusals import Refused
-    from gateway.warden.settings import load_settings
+    from gateway.warden.settings import Refused, load_settings
 
     with failing_on(Refused, DocumentError, OSError):
         yield GuardedAgents.of(load_settings(settings))

@@ -75,7 +75,7 @@ def check(
 def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Judge the calls on standard input, one JSON object a line. Nothing is run or recorded."""
     from gateway.policy import Decision, Verdict, decide
-    from gateway.policy.calls import parse_call
+    from gateway.policy.schema import parse_call
 
     loaded = _load(policy, Home.at(home))
     if sys.stdin.isatty():

@@ -10,8 +10,7 @@ from gateway.policy.judge import (
     paths_to_resolve,
     paths_written,
 )
-from gateway.policy.load import load_policy
-from gateway.policy.rules import Policy
+from gateway.policy.load import Policy, load_policy
 
 __all__ = [
     "OWN_TOOL",

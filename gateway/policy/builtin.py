@@ -19,8 +19,8 @@ from gateway.base.call import Call
 from gateway.policy.decision import Decision, Verdict, held
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file, strings, with_resolved_files
 from gateway.policy.globs import compile_reach, is_wild, plain_host
-from gateway.policy.index import Index
 from gateway.policy.match import Match
+from gateway.policy.rules import Index
 from gateway.policy.shell.steps import TREE, Reading, Step
 from gateway.policy.shell.targets import FILE_URL
 

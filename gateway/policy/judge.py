@@ -19,7 +19,8 @@ from gateway.base.tool_names import OWN_SERVER
 from gateway.policy.decision import Decision, Verdict, allowed, destination, held, strictest
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
-from gateway.policy.rules import Policy, Rule
+from gateway.policy.load import Policy
+from gateway.policy.rules import Rule
 from gateway.policy.shell.commands import moved_to_be_erased
 from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool

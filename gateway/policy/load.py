@@ -6,23 +6,23 @@
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from gateway.base.call import Call
-from gateway.base.document import DocumentError, Place, Problem, suggestion
+from gateway.base.document import Document, DocumentError, Place, Problem, suggestion
 from gateway.policy import schema
 from gateway.policy.builtin import BuiltinRules, Protected
-from gateway.policy.calls import CALL_KEYS, read_call
 from gateway.policy.content import ContentRule, compile_content
 from gateway.policy.decision import Decision, Limit, Verdict, allowed, held
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
-from gateway.policy.index import Index
 from gateway.policy.match import Answer, Match, Mistake, compile_match, needs_value
-from gateway.policy.rules import Policy, Rule, Waiver
+from gateway.policy.rules import Index, Rule, Waiver
+from gateway.policy.schema import CALL_KEYS, read_call
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.sources import SHIPPED, Known, Source, failed_examples, read_sources, shipped_knowledge
 from gateway.policy.workspace import Workspace
@@ -34,6 +34,27 @@ _UNMATCHED = {
     "deny": Decision(Verdict.DENY, reason="This is not one of the actions that the agent may take."),
     "approve": Decision(Verdict.APPROVE, reason="This action is not listed, so it needs approval."),
 }
+
+
+@dataclass(frozen=True)
+class Policy:
+    hash: str
+    files: tuple[Path, ...]
+    documents: tuple[Document, ...]  # those files as they were read, to show the operator
+    warnings: tuple[Problem, ...]
+    agent_home: str | None
+    workspace: tuple[str, ...]
+    rules: Index[Rule]
+    unmatched: Decision
+    guard: BuiltinRules
+    knowledge: Knowledge
+    variables: Mapping[str, str]  # those whose value a shell line can count on
+    places: Workspace
+
+    @cached_property
+    def exceptions(self) -> frozenset[str]:
+        """Their ids."""
+        return frozenset(waiver.id for rule in self.rules.all for waiver in rule.waivers)
 
 
 @dataclass(frozen=True)

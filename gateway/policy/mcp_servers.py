@@ -13,8 +13,9 @@ import re2
 
 from gateway.base.call import Call
 from gateway.policy.decision import Decision, Verdict, strictest
+from gateway.policy.load import Policy
 from gateway.policy.match import listed
-from gateway.policy.rules import Policy, Rule
+from gateway.policy.rules import Rule
 
 _NO_SERVER = "\0"  # no name of a server starts with it
 _MOST_COMBINATIONS = 64  # of the exceptions that may apply to one call

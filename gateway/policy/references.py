@@ -13,8 +13,7 @@ from gateway.base.call import Call
 from gateway.policy.content import Fetch
 from gateway.policy.decision import Decision, Verdict
 from gateway.policy.judge import needs_approval
-from gateway.policy.load import load_policy
-from gateway.policy.rules import Policy
+from gateway.policy.load import Policy, load_policy
 from gateway.policy.shell.steps import TREE, Reading, Step, is_known, joined
 from gateway.policy.shell.tools import read_tool
 from gateway.policy.sources import SHIPPED

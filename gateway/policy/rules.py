@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from itertools import product, takewhile
+from typing import Any, Generic, TypeVar
 
 from gateway.base.call import Call
-from gateway.base.document import Document, Problem
-from gateway.policy.builtin import BuiltinRules
 from gateway.policy.content import ContentRule
 from gateway.policy.decision import Decision
 from gateway.policy.fields import has_only
-from gateway.policy.index import Index
-from gateway.policy.match import Answer, Match
-from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.workspace import Workspace
+from gateway.policy.globs import loose_path, plain_host
+from gateway.policy.match import Answer, Match, listed, needs_value
+
+RuleT = TypeVar("RuleT")
+
+_ANY = ""
+_MAX_DEPTH = 6
+_NEEDED = ("writes", "reads")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,22 +59,71 @@ class Rule:
         return "reads" in self.fields or "writes" in self.fields
 
 
-@dataclass(frozen=True)
-class Policy:
-    hash: str
-    files: tuple[Path, ...]
-    documents: tuple[Document, ...]  # those files as they were read, to show the operator
-    warnings: tuple[Problem, ...]
-    agent_home: str | None
-    workspace: tuple[str, ...]
-    rules: Index[Rule]
-    unmatched: Decision
-    guard: BuiltinRules
-    knowledge: Knowledge
-    variables: Mapping[str, str]  # those whose value a shell line can count on
-    places: Workspace
+class Index(Generic[RuleT]):
+    def __init__(self) -> None:
+        self.all: list[RuleT] = []
+        self._shelves: dict[str, dict[str, list[RuleT]]] = {}
 
-    @cached_property
-    def exceptions(self) -> frozenset[str]:
-        """Their ids."""
-        return frozenset(waiver.id for rule in self.rules.all for waiver in rule.waivers)
+    def add(self, rule: RuleT, match: Mapping[str, Any]) -> None:
+        self.all.append(rule)
+        tools = {_tool_key(glob) for glob in _globs(match.get("tool"))}
+        for tool, anchor in product(tools, _rule_anchors(match)):
+            self._shelves.setdefault(tool, {}).setdefault(anchor, []).append(rule)
+
+    def candidates(self, call: Call) -> set[RuleT]:
+        found: set[RuleT] = set()
+        anchors = _call_anchors(call)
+        for tool in (call.tool, call.tool.partition(".")[0] + ".", _ANY):
+            if shelf := self._shelves.get(tool):
+                for anchor in anchors:
+                    if anchor in shelf:
+                        found.update(shelf[anchor])
+        return found
+
+
+def _globs(written: Any) -> list[str]:
+    """Globs that between them cover everything a value can match."""
+    return listed(written) or ["*"]
+
+
+def _tool_key(glob: str) -> str:
+    if "*" not in glob:
+        return glob
+    upstream, dot, _ = glob.partition("*")[0].partition(".")
+    return upstream + dot if dot else _ANY
+
+
+def _rule_anchors(match: Mapping[str, Any]) -> set[str]:
+    choices = (
+        {_ANY if "*" in host else f"host {plain_host(host)}" for host in _globs(match.get("host"))},
+        {_ANY if "*" in name else f"program {name}" for name in _globs(match.get("program"))},
+        {_program_anchor(command) for command in _globs(match.get("command"))},
+        {_path_anchor(path) for path in _globs(match.get("path"))},
+    )
+    # Failing those, a field that the call must at least have.
+    needed = [name for name in _NEEDED if needs_value(match.get(name))]
+    return next((anchors for anchors in choices if _ANY not in anchors), {needed[0] if needed else _ANY})
+
+
+def _program_anchor(command: str) -> str:
+    program = command.partition(" ")[0]
+    return _ANY if "*" in program else f"program {program}"
+
+
+def _path_anchor(glob: str) -> str:
+    start = "/".join(takewhile(lambda segment: "*" not in segment, glob.split("/")))
+    return "/".join(loose_path(start).split("/")[: _MAX_DEPTH + 1]).rstrip("/")
+
+
+def _call_anchors(call: Call) -> list[str]:
+    anchors = [_ANY]
+    if call.path:
+        for segment in loose_path(call.path).split("/", _MAX_DEPTH + 1)[1 : _MAX_DEPTH + 1]:
+            anchors.append(f"{anchors[-1]}/{segment}")
+    if call.host:
+        anchors.append(f"host {plain_host(call.host)}")
+    if call.program:
+        anchors.append(f"program {call.program}")
+        if " " in call.program:
+            anchors.append(_program_anchor(call.program))
+    return anchors + [name for name in _NEEDED if getattr(call, name)]

@@ -13,8 +13,8 @@ from gateway.base.call import Call
 from gateway.base.document import Document, DocumentError, Place, Problem, Section, suggestion
 from gateway.policy.fields import in_any_home
 from gateway.policy.globs import normal_file
-from gateway.policy.index import Index
 from gateway.policy.match import Match, compile_match
+from gateway.policy.rules import Index
 from gateway.policy.schema import Deny, PolicyFile
 from gateway.policy.shell.knowledge import Example, Knowledge, Program, Shell, Tool
 from gateway.policy.shell.tools import read_tool

@@ -1,9 +1,9 @@
-"""The warden's own latch: the stage that it holds one agent at, and what it has suspended.
+"""The warden's own latch: the stage that it applies to one agent, and what it has suspended.
 
-- A stage is lifted only by a resume that is newer than the last orders taken in. Stage 0 lifts nothing.
-- When "newer" cannot be told, nothing is lifted, and the next resume counts: after `kill --local`, with
-  another token (so perhaps another gateway), and when the gateway's epoch has gone back.
-- It is changed in memory first, in a file that needs no free space. Unreadable, it means stage 3.
+- Only a resume that is newer than the last orders lifts a stage. An order of stage 0 lifts nothing.
+- The warden cannot tell what is newer after `kill --local`, with another token (so perhaps another gateway),
+  or when the gateway's epoch has gone back. It then lifts nothing, and the next resume counts.
+- The stage changes in memory first, and then in a latch file. A file that cannot be read means stage 3.
 """
 
 import threading
@@ -12,33 +12,32 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from gateway.base import slots
-from gateway.base.latch import Stage
+from gateway.base.latch import Stage, allocate_latch_file, read_latch_file, write_latch_file
 from gateway.base.warden_wire import AgentOrder
-from gateway.warden.host.waiting import locked
+from gateway.warden.measure import locked
 
 
 @dataclass(frozen=True)
 class AppliedStage:
     stage: int = Stage.RUNNING
-    turn: int = 0  # raised by each kill and resume, so that every step is then verified afresh
-    epoch: int | None = None  # of the last orders taken in
-    source: str = ""  # a digest of the token that they were fetched with
+    turn: int = 0  # Each kill and resume raises it, so that every step is verified afresh.
+    epoch: int | None = None  # The epoch of the last orders that were applied.
+    source: str = ""  # A digest of the token that those orders were fetched with.
     snapshot: str = ""
     suspended: Mapping[str, list[str]] = field(default_factory=dict)
 
     def killing(self, stage: int) -> "AppliedStage":
-        """`kill --local`."""
+        """The result of `kill --local`."""
         return replace(self._raised(max(self.stage, stage)), epoch=None)
 
-    def following(self, wanted: AgentOrder, epoch: int, source: str) -> "AppliedStage":
+    def following(self, order: AgentOrder, epoch: int, source: str) -> "AppliedStage":
         seen = self.epoch if source == self.source and self.epoch is not None else epoch
-        hold = replace(self, epoch=epoch, source=source)
-        if self.stage and wanted.resumed > seen:
-            hold = replace(hold, stage=Stage.RUNNING, turn=self.turn + 1, snapshot="")
-        if wanted.stage > hold.stage or (wanted.stage and wanted.killed > seen):
-            hold = hold._raised(max(hold.stage, wanted.stage))
-        return hold
+        applied = replace(self, epoch=epoch, source=source)
+        if self.stage and order.resumed > seen:
+            applied = replace(applied, stage=Stage.RUNNING, turn=self.turn + 1, snapshot="")
+        if order.stage > applied.stage or (order.stage and order.killed > seen):
+            applied = applied._raised(max(applied.stage, order.stage))
+        return applied
 
     def noting(self, measure: str, noted: list[str]) -> "AppliedStage":
         """The first note stands: a later one would see only what we have already suspended."""
@@ -60,32 +59,32 @@ class StageLatch:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._lock = threading.Lock()
-        self._stored: object = {}  # as we last saw it
-        self.hold = AppliedStage()
-        self.fault: str | None = None  # why `hold` is not on disk
+        self._stored: object = {}  # The file's content, as this process last saw it.
+        self.applied = AppliedStage()
+        self.fault: str | None = None  # Why `applied` is not on disk.
 
     def refresh(self) -> AppliedStage:
-        return self.change(lambda hold: hold)
+        return self.change(lambda applied: applied)
 
     def change(self, how: Callable[[AppliedStage], AppliedStage]) -> AppliedStage:
         with self._lock, locked(self._file, patience=1):
             self._load()
-            self.hold = how(self.hold)
-            if (value := asdict(self.hold)) != self._stored or self.fault or not self._file.exists():
+            self.applied = how(self.applied)
+            if (value := asdict(self.applied)) != self._stored or self.fault or not self._file.exists():
                 try:
-                    (slots.write if self._file.exists() else slots.allocate)(self._file, value)
+                    (write_latch_file if self._file.exists() else allocate_latch_file)(self._file, value)
                     self._stored, self.fault = value, None
                 except OSError as error:
                     self.fault = f"{self._file} cannot be written: {error}"
-            return self.hold
+            return self.applied
 
     def _load(self) -> None:
         try:
-            stored = slots.read(self._file)
+            stored = read_latch_file(self._file)
         except OSError as error:
-            if isinstance(error, FileNotFoundError) or self._stored != {}:  # there is none, or we know it
+            if isinstance(error, FileNotFoundError) or self._stored != {}:  # Keep what we know.
                 return
             stored = None
         if stored != self._stored:
             self._stored = stored
-            self.hold = AppliedStage(**stored) if stored else self.hold.killing(Stage.HALT)
+            self.applied = AppliedStage(**stored) if stored else self.applied.killing(Stage.HALT)

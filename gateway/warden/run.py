@@ -7,19 +7,18 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from gateway.base.background import start
 from gateway.base.latch import Stage
 from gateway.base.warden_wire import HostState
-from gateway.warden import refusals
+from gateway.warden import firewall
 from gateway.warden.guard import Guard, GuardedAgents
-from gateway.warden.host import firewall
-from gateway.warden.host.measure import Failed, run
-from gateway.warden.host.waiting import locked
-from gateway.warden.refusals import Refused
+from gateway.warden.measure import Failed, locked, run, wait_until
+from gateway.warden.settings import Refused
 
 logger = logging.getLogger(__name__)
 
@@ -29,46 +28,50 @@ _START_SECONDS = 20
 _NOTIFY_SECONDS = 1
 
 
-def serve(posts: GuardedAgents, token: str) -> NoReturn:
-    """Until the process is ended, which lifts nothing. Raises Refused or OSError, at start only."""
-    posts.make_room()
-    guards = posts.guards.values()
-    with locked(posts.settings.state, patience=0) as is_alone:
+def serve(agents: GuardedAgents, token: str) -> NoReturn:
+    """Run until the process is ended, which lifts no stage. Raises Refused or OSError, at start only."""
+    agents.allocate_files()
+    guards = agents.guards.values()
+    with locked(agents.settings.state, patience=0) as is_alone:
         if not is_alone:
-            raise Refused(f"Another warden is already using {posts.settings.state}.")
-        if not any(guard.latch.hold.stage for guard in guards):  # nothing may keep a stage from returning
-            refusals.check_listener(posts.settings.gateway, posts.users)
-        for guard in guards:  # before the imports and the gateway: the agent may be starting right now
-            guard.tend()
+            raise Refused(f"Another warden is already using {agents.settings.state}.")
+        if not any(guard.latch.applied.stage for guard in guards):  # A stage must return regardless.
+            agents.check_listener()
+        # This comes before the slow import and the first orders, as the agent may be starting right now.
+        for guard in guards:
+            guard.start_due_steps()
         from gateway.warden.link import Link
 
-        news = threading.Event()
+        answered = threading.Event()
         _rehearse(guards)
-        helpers = [_start(Link(posts, token, news).keep), _start(lambda: _keep_rehearsing(guards))]
-        _start(lambda: _announce_ready(guards))
+        helpers = [
+            start("link", Link(agents, token, answered).poll_forever),
+            start("rehearsal", _keep_rehearsing, guards),
+        ]
+        start("ready", _announce_ready, guards)
         while all(helper.is_alive() for helper in helpers):
-            news.wait(_TICK_SECONDS)
-            news.clear()
+            answered.wait(_TICK_SECONDS)
+            answered.clear()
             for guard in guards:
-                guard.tend()
+                guard.start_due_steps()
             if "WATCHDOG_USEC" in os.environ:  # systemd replaces a warden that stops saying this.
                 with suppress(OSError):
                     _tell_systemd(b"WATCHDOG=1")
     raise Refused("The warden has stopped listening for orders.")
 
 
-def kill_here(posts: GuardedAgents, guards: Mapping[str, Guard], stage: Stage) -> dict[str, HostState]:
+def kill_here(agents: GuardedAgents, guards: Mapping[str, Guard], stage: Stage) -> dict[str, HostState]:
     """Latch, act and verify with no gateway, whether or not the warden's service is running."""
-    with suppress(OSError):  # the steps will say what this costs
-        posts.make_room()
+    with suppress(OSError):  # The steps will report what fails because of it.
+        agents.allocate_files()
     for guard in guards.values():
-        guard.latch.change(lambda hold: hold.killing(stage))
+        guard.latch.change(lambda applied: applied.killing(stage))
     while True:
         for guard in guards.values():
-            guard.tend()
-        held = {name: guard.held(guard.latch.hold) for name, guard in guards.items()}
-        if all(step.state != "running" for each in held.values() for step in each.steps):
-            return held
+            guard.start_due_steps()
+        states = {name: guard.host_state(guard.latch.applied) for name, guard in guards.items()}
+        if all(step.state != "running" for each in states.values() for step in each.steps):
+            return states
         time.sleep(0.02)
 
 
@@ -80,7 +83,7 @@ def keep_firewall(file: Path) -> NoReturn:
     _tell_systemd(b"READY=1")
     while True:
         try:
-            if signal.sigtimedwait([signal.SIGHUP], firewall.LOOK_SECONDS):
+            if signal.sigtimedwait([signal.SIGHUP], firewall.POLL_SECONDS):
                 logger.info("The firewall is reloaded: %s.", _load_rules(file, copies))
             copies.restore_flushed()
         except (Failed, OSError) as error:
@@ -99,7 +102,7 @@ def _load_rules(file: Path, copies: firewall.OwnedCopies) -> str:
 
 def _rehearse(guards: Collection[Guard]) -> None:
     for guard in guards:
-        if guard.latch.hold.stage < Stage.ISOLATE:  # from there on, the real steps say more
+        if guard.latch.applied.stage < Stage.ISOLATE:  # From that stage on, the real steps say more.
             failed = [step for step in guard.rehearse(Stage.HALT) if step.state == "failed"]
             guard.faults = [f"{step.name}: {step.detail}" for step in failed]
 
@@ -114,24 +117,16 @@ def _announce_ready(guards: Collection[Guard]) -> None:
     """systemd starts cron and the agent only after this, so a stage is back in force before they run."""
 
     def is_busy(guard: Guard) -> bool:
-        steps = guard.held(guard.latch.hold).steps
+        steps = guard.host_state(guard.latch.applied).steps
         return any(step.state == "running" and step.name != "host_snapshot" for step in steps)
 
-    deadline = time.monotonic() + _START_SECONDS
-    while any(map(is_busy, guards)) and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_until(lambda: not any(map(is_busy, guards)), _START_SECONDS, 0.02)
     logger.info("The warden is ready.")
     _tell_systemd(b"READY=1")
 
 
-def _tell_systemd(news: bytes) -> None:
+def _tell_systemd(message: bytes) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):  # sd_notify(3)
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
             manager.settimeout(_NOTIFY_SECONDS)
-            manager.sendto(news, "\0" + address[1:] if address[0] == "@" else address)
-
-
-def _start(job: Callable[[], object]) -> threading.Thread:
-    thread = threading.Thread(target=job, daemon=True)
-    thread.start()
-    return thread
+            manager.sendto(message, "\0" + address[1:] if address[0] == "@" else address)

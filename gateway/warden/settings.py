@@ -1,7 +1,14 @@
-"""`warden.yaml`: everything that the warden may do. Only root may be able to change it."""
+"""`warden.yaml`, which says all that the warden may do, and what the warden refuses whatever it says.
 
+- Only root may be able to change the settings.
+- No refusal rests on anything that the agent can arrange, such as a process's name. It could otherwise make
+  itself unstoppable by passing for the gateway.
+"""
+
+import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
@@ -10,14 +17,20 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gateway.base import units
 from gateway.base.document import Document, Section
-from gateway.warden.host.systemd import UNIT_NAME
-from gateway.warden.refusals import Refused, check_roots_own
+from gateway.warden.measure import User
+from gateway.warden.systemd import UNIT_NAME
 
 BUILT_IN_STEPS = (
     *("latch", "cut_calls", "void_approvals", "record", "snapshot", "spread", "replicas"),
     *("host", "isolate", "halt"),
     *("host_latch", "host_snapshot", "network", "crontab", "timers", "user_timers", "services", "processes"),
 )
+
+_OUR_UNITS = ("anchorgate.service", "anchorgate-warden.service")
+
+
+class Refused(Exception):
+    """The warden will not do what it was asked. The message says why."""
 
 
 def _absolute(path: Path) -> Path:
@@ -98,7 +111,7 @@ def load_settings(file: Path) -> Settings:
     """Raises Refused or DocumentError."""
     if not file.exists():
         raise Refused(f"There is no {file}, so no warden is set up on this host.")
-    check_roots_own(file)
+    check_owned_by_root(file)
     return Document.read(file).validate(Settings)
 
 
@@ -106,8 +119,42 @@ def load_token(settings_file: Path) -> str:
     file = settings_file.with_suffix(".token")
     if not file.exists():
         raise Refused(f"Put the output of `anchorgate token issue NAME --role warden` in {file}.")
-    check_roots_own(file, secret=True)
+    check_owned_by_root(file, secret=True)
     token = file.read_text(errors="replace").strip()
     if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
         raise Refused(f"{file} does not hold a token.")
     return token
+
+
+def check_owned_by_root(path: Path, *, secret: bool = False) -> None:
+    """Only root may be able to change it or any folder above it, also where its links lead."""
+    path = path.absolute()
+    for step in (path, *path.parents, *path.resolve().parents):
+        with suppress(FileNotFoundError):
+            found = step.stat()
+            if found.st_uid != 0 or found.st_mode & 0o022:
+                raise Refused(f"{step} must belong to root, and be writable by nobody else.")
+    if secret and path.exists() and path.stat().st_mode & 0o077:
+        raise Refused(f"{path} must be readable by root alone.")
+
+
+def target_user(name: str, gateway_uid: int | None) -> User:
+    try:
+        user = User.named(name)
+    except KeyError:
+        raise Refused(f"This host has no user `{name}`.") from None
+    for uid, whose in (
+        (0, "root"),
+        (os.getuid(), "the warden's own user"),
+        (gateway_uid, "the gateway's user"),
+    ):
+        if user.uid == uid:
+            raise Refused(f"`{name}` is {whose}, which the warden never stops. Give the agent its own user.")
+    return user
+
+
+def check_service(unit: str) -> None:
+    own_group = Path("/proc/self/cgroup")
+    ours = own_group.read_text().replace("\n", "/").split("/") if own_group.exists() else []
+    if unit in (*_OUR_UNITS, *ours):
+        raise Refused(f"{unit} runs the gateway or the warden, which the warden never stops.")

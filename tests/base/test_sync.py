@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gateway.base import files, slots
+from gateway.base import files
+from gateway.base.latch import write_latch_file
 from gateway.log import Log
 from gateway.state.database import Database
 
@@ -32,7 +33,7 @@ def test_the_log_the_latch_and_whole_files_reach_the_disk_on_macos(macos, tmp_pa
     with Log(tmp_path / "log", "gateway", tmp_path / "key") as log:
         for write in (
             lambda: log.write({"kind": "text"}),
-            lambda: slots.write(tmp_path / "latch", 1),
+            lambda: write_latch_file(tmp_path / "latch", 1),
             lambda: files.write_whole(tmp_path / "file", b""),
         ):
             macos.clear()

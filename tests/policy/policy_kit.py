@@ -8,7 +8,7 @@ import pytest
 
 from gateway.base.document import DocumentError
 from gateway.policy import decide, load_policy
-from gateway.policy.calls import read_call
+from gateway.policy.schema import read_call
 
 EXAMPLE = Path(__file__).with_name("example.yaml")
 

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from gateway.base import slots
 from gateway.base.home import Home
+from gateway.base.latch import write_latch_file
 from gateway.log import Log, LogUnavailable
 from gateway.state.home import first_run
 from tests.state.operations_kit import command, contents
@@ -26,7 +26,7 @@ def newer_log(home):
 
 
 def newer_latch(home):
-    slots.write(home.latch, {"v": 2, "orders": []})
+    write_latch_file(home.latch, {"v": 2, "orders": []})
 
 
 def newer_watchdog(home):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.warden.host.measure import Failed
-from gateway.warden.host.snapshot import Archive, read_back
+from gateway.warden.measure import Failed
+from gateway.warden.snapshot import Archive, read_back
 
 
 @pytest.fixture

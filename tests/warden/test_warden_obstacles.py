@@ -24,10 +24,10 @@ def test_an_agent_that_stops_the_wardens_helpers_cannot_hang_it(host):
     host.start(sys.executable, "-ISc", stopper, user="agent")
     helpers = """
 import contextlib
-from gateway.kill.host import measure, programs
+from gateway.warden import measure
 for _ in range(100):
     with contextlib.suppress(measure.Failed):
-        programs.run("true", user=measure.User.named("agent"), seconds=0.01)
+        measure.run("true", user=measure.User.named("agent"), seconds=0.01)
 """
     helper = host.start(sys.executable, "-c", helpers, output="/run/said")
     eventually(lambda: not host.is_running(helper), 60)
@@ -42,7 +42,8 @@ def test_an_agent_that_listens_only_now_and_then_never_hears_the_token(host, acc
     script = f"""
 import os, socket, threading
 from pathlib import Path
-from gateway.warden import link, posts, refusals, settings
+from gateway.warden import link, settings
+from gateway.warden.guard import GuardedAgents
 
 def squat():
     with socket.create_server(("127.0.0.1", 8471)) as port:
@@ -60,12 +61,12 @@ def look_and_be_overtaken(*what):
         listening.wait()
 
 listening, accepted = threading.Event(), threading.Event()
-look, vet = refusals.check_listener, refusals.check_connection
-refusals.check_listener = look_and_be_overtaken
+look, vet = GuardedAgents.check_listener, GuardedAgents.check_connection
+GuardedAgents.check_listener = look_and_be_overtaken
 if {accepts_first}:
-    refusals.check_connection = lambda *what: accepted.wait() and vet(*what)
-guarded = posts.Posts.of(settings.load_settings(Path("/etc/anchorgate/warden.yaml")))
-link.Link(guarded, "the.secret.token", threading.Event()).keep()
+    GuardedAgents.check_connection = lambda *what: accepted.wait() and vet(*what)
+guarded = GuardedAgents.of(settings.load_settings(Path("/etc/anchorgate/warden.yaml")))
+link.Link(guarded, "the.secret.token", threading.Event()).poll_forever()
 """
     done = host.run(sys.executable, "-c", script)
     assert done.stdout == "b''\n", done.stderr
@@ -88,7 +89,7 @@ def test_a_user_who_is_denied_cron_is_suspended_and_restored(host):
     assert step["state"] == "verified", step
     assert not host.path("/var/spool/cron/crontabs/agent").exists()
 
-    undo = "from gateway.kill.host.crontab import *; Crontab(User.named('agent'), find_spool()).undo(['x'])"
+    undo = "from gateway.warden.crontab import *; Crontab(User.named('agent'), find_spool()).undo(['x'])"
     assert host.run(sys.executable, "-c", undo).stderr == ""
     assert "wake-up" in host.path("/var/spool/cron/crontabs/agent").read_text()
 

@@ -5,15 +5,15 @@ import sys
 
 import pytest
 
-from gateway.warden.host.measure import Failed
-from gateway.warden.host.snapshot import HostSnapshots
+from gateway.warden.measure import Failed
+from gateway.warden.snapshot import HostSnapshots
 from tests.rig.machine import needs_machine
 from tests.rig.sandbox import private_network
 from tests.warden.warden_kit import STATE, booted, gateway_in_private, settled
 
 KILLS = f"""
 from pathlib import Path
-from gateway.kill.host.evidence import Evidence, Failed
+from gateway.warden.evidence import Evidence, Failed
 evidence = Evidence(Path("{STATE}"), [Path("/home/agent")], None, None, None, 2**30, 60)
 for turn in range(40):
     try:

@@ -88,7 +88,7 @@ def keeper(host):
     found = []
     for pid, command in commands.items():
         with suppress(OSError):
-            found += [pid] if b"host/firewall.py" in command.read_bytes() else []
+            found += [pid] if b"warden/firewall.py" in command.read_bytes() else []
     (pid,) = found
     return pid
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
-from gateway.base import latch, slots
+from gateway.base import latch
 from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.log import encoding
@@ -43,7 +43,7 @@ def _stored(home: Home) -> Iterator[tuple[Path, object, int]]:
         with suppress(OSError):
             yield file, encoding.parse_object(file.read_bytes()), known
     with suppress(OSError):
-        yield home.latch, slots.read(home.latch), _LATCH
+        yield home.latch, latch.read_latch_file(home.latch), _LATCH
 
 
 # MERGED

@@ -1,4 +1,12 @@
-"""The kill order that replicas share. Each also keeps it in its own latch, which is what calls obey."""
+"""One kill order for all replicas, shared through a table. Calls obey each replica's own latch.
+
+- A kill is latched where it is asked, database or not, and stays `unspread` there until the database has it.
+- It is spread once, on top of whatever the others have ordered meanwhile. So a resume lifts only the kills
+  that the database had, and no clock decides which came first.
+- If the database has lost orders, as after a restore, the kills that a replica still holds are spread again.
+- An epoch is the time in milliseconds, followed by three digits that are this replica's alone. Replicas that
+  cannot reach each other never give out the same one, and an older resume does not look newer to a warden.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -17,7 +25,10 @@ from gateway.state.membership import Membership
 from gateway.state.replicas import MOST_REPLICAS
 from gateway.state.tables import now
 
-TOPIC = "kill"
+_TOPIC = "kill"
+
+_HISTORY = 1000
+_LATCH_WITHIN = 0.8  # An answer waits this many seconds for the other replicas.
 
 
 class SharedOrder(SQLModel, table=True):
@@ -25,7 +36,7 @@ class SharedOrder(SQLModel, table=True):
 
     id: str = Field(default="only", primary_key=True)
     terms: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
-    history: list[int] = Field(default_factory=list, sa_type=JSON)  # the latest epochs that it has taken in
+    history: list[int] = Field(default_factory=list, sa_type=JSON)  # The latest epochs that were merged in.
 
 
 def read(database: Database) -> SharedOrder:
@@ -34,34 +45,16 @@ def read(database: Database) -> SharedOrder:
 
 
 @contextmanager
-def changing(database: Database) -> Iterator[SharedOrder]:
+def _changing(database: Database) -> Iterator[SharedOrder]:
     """It waits for no other kind of writer, so one replica's stuck disk cannot hold up a kill."""
     with database.writing(apart=True) as session:
         session.add(row := _only(session))
         yield row
-        database.news.tell(session, TOPIC)
+        database.news.tell(session, _TOPIC)
 
 
 def _only(session: Session) -> SharedOrder:
     return session.get(SharedOrder, "only") or SharedOrder()
-
-
-# MERGED
-# One kill order for all replicas.
-#
-# - A kill is latched where it is asked, database or not, and stays `unspread` there until the database has
-# it.
-# - It is spread once, on top of whatever the others have ordered meanwhile. So a resume lifts only the kills
-#   that the database had, and no clock decides which came first.
-# - If the database has lost orders, as after a restore, the kills that a replica still holds are spread
-# again.
-# - An epoch is the time in milliseconds, followed by three digits that are this replica's alone. Replicas
-# that
-#   cannot reach each other never give out the same one, and an older resume does not look newer to a warden.
-
-
-_HISTORY = 1000
-_LATCH_WITHIN = 0.8  # seconds for which an answer waits for the others
 
 
 @dataclass(frozen=True)
@@ -81,7 +74,7 @@ class Fleet:
         self._tick = 0
 
     def follow(self, order: Callable[[], Order], catch_up: Callable[[], object]) -> None:
-        self._database.news.subscribe(TOPIC, lambda _: catch_up())
+        self._database.news.subscribe(_TOPIC, lambda _: catch_up())
         self._membership.facts["epoch"] = lambda: order().epoch
         self._membership.after_beat.append(lambda: order().unspread and catch_up())
 
@@ -89,13 +82,13 @@ class Fleet:
         return self._membership.holds_lease()
 
     def epoch_after(self, *epochs: int) -> int:
-        """Never the same twice: a kill with the epoch of a resume under way would pass for spread."""
+        """No epoch comes twice, since a kill with that of a resume under way would count as spread."""
         with self._counting:
             self._tick = max(self._tick + 1, max(epochs) // MOST_REPLICAS + 1, int(now().timestamp() * 1000))
             return self._tick * MOST_REPLICAS + self._membership.number
 
     def killing(self, order: Order, stage: int, agent: str | None) -> Order:
-        """It does no I/O."""
+        """Return the order with a kill added that is yet to be spread. It does no I/O."""
         epoch, whom = self.epoch_after(order.epoch), agent or ALL
         highest = max(stage, order.unspread.get(whom, [stage])[0])
         return replace(
@@ -107,14 +100,14 @@ class Fleet:
         row = read(self._database)
         if _is_known(local, row):
             return _order_in(row)
-        with changing(self._database) as row:
+        with _changing(self._database) as row:
             if not _is_known(local, row):
                 _store(row, self._merged(local, row), local.epoch, *(at for _, at in local.unspread.values()))
         return _order_in(row)
 
     def resume(self, before: Order, after: Order) -> bool:
-        """False if the shared order is no longer `before`."""
-        with changing(self._database) as row:
+        """Store `after`, or return False if the shared order is no longer `before`."""
+        with _changing(self._database) as row:
             if unchanged := _order_in(row).epoch == before.epoch:
                 _store(row, after)
         return unchanged
@@ -137,7 +130,7 @@ class Fleet:
         ]
 
     def step(self, order: Order) -> Step:
-        """How far the order has got."""
+        """Say which replicas have the order in force."""
         if not self.is_in_touch():
             return Step("replicas", "failed", "This replica has lost the database, and the others with it.")
         roll = self.roll_call(order)
@@ -153,21 +146,21 @@ class Fleet:
         if local.base == order.epoch:
             return local
         if local.base in (0, *row.history):
-            owed = {
+            missing = {
                 whom: stage for whom, (stage, epoch) in local.unspread.items() if epoch not in row.history
             }
         else:
-            owed = {ALL: local.stage, **local.agents}
+            missing = {ALL: local.stage, **local.agents}
         epoch = self.epoch_after(order.epoch, local.epoch)
-        for whom, stage in owed.items():
+        for whom, stage in missing.items():
             if stage:
                 order = order.killing(stage, None if whom == ALL else whom, epoch)
         return replace(order, epoch=epoch)
 
 
 def halt_all(database: Database, local: Order) -> Order:
-    """For when no replica runs: whichever starts first, with whatever latch, starts halted."""
-    with changing(database) as row:
+    """Halt while no replica runs, so that whichever starts first starts halted, whatever its latch says."""
+    with _changing(database) as row:
         shared = _order_in(row)
         epoch = max(shared.epoch + 1, local.epoch + 1, int(now().timestamp() * 1000) * MOST_REPLICAS)
         order = replace(shared, agents={**local.agents, **shared.agents}).killing(Stage.HALT, None, epoch)
@@ -176,7 +169,7 @@ def halt_all(database: Database, local: Order) -> Order:
 
 
 def _is_known(local: Order, row: SharedOrder) -> bool:
-    """An epoch that was counted before the home joined may be another home's too."""
+    """Whether the database has this order. An epoch from before the home joined may be another home's."""
     return local.epoch == 0 or (local.base is not None and local.epoch in row.history)
 
 

@@ -1,6 +1,8 @@
 """Stage 1: a copy of the gateway's state as it was when the operator pulled the switch.
 
-- Nothing deletes a snapshot, so it is redacted as the log is, and all of them share a bounded room.
+- Nothing deletes a snapshot, so all of them share a bounded room, and each is redacted as the log is.
+  The live tables hold calls and texts as they came, but only for days.
+- The copy works from the source's own schema, so it covers every table, whichever release made it.
 - It is verified only if every file reads back with its hash and the state in it is not empty.
 """
 
@@ -21,19 +23,25 @@ from sqlalchemy.pool import NullPool
 from sqlmodel import SQLModel
 
 from gateway.base.files import locked, sync, write_whole
+from gateway.base.folding import encodable
 from gateway.base.home import Home
 from gateway.base.latch import Order
-from gateway.base.snapshots import ENTRY_BYTES, room_for_snapshot
+from gateway.base.snapshots import ENTRY_BYTES, MANIFEST, room_for_snapshot, sha256_of
 from gateway.log import Log, LogUnavailable, Redactor
+from gateway.log.records import SnapshotRedactedRecord
 from gateway.state.alerts.raising import Alerts
 from gateway.state.database import Database
 
-_MANIFEST = "manifest.json"
 _KILL = "kill.json"
 _SETTINGS = "00-gateway.yaml"
 _STATE = "state.db"
 _FIRST_MANIFEST = "manifest-before-redaction.json"
 _LONGEST_VALUE = 64 * 1024  # The log has the longer ones, and redacting them again would slow a kill.
+
+_IS_REDACTED = 1  # A copy has this as SQLite's `user_version`.
+_PAGE_BYTES = 4096
+_ROWS_AT_ONCE = 16  # A row may hold a whole request.
+_LEFT_EMPTY = ("gateway_key",)
 
 
 class Snapshots:
@@ -47,19 +55,19 @@ class Snapshots:
         self._filling = threading.Lock()  # Two that were filled at once would each count on the same room.
 
     def take(self, order: Order) -> Path:
-        """One snapshot for each epoch, verified by reading it back. One that exists is only verified."""
+        """Take this epoch's snapshot unless it exists, and verify it by reading it back."""
         folder = self._home.snapshots / f"epoch-{order.epoch:06d}"
         with self._filling:
-            if not (folder / _MANIFEST).exists():
+            if not (folder / MANIFEST).exists():
                 self._home.snapshots.mkdir(mode=0o700, exist_ok=True)
                 room = room_for_snapshot(self._home.snapshots)
                 folder.mkdir(mode=0o700, exist_ok=True)
                 with locked(folder):
                     self._fill(folder, order, room)
         with locked(folder, shared=True):
-            if changed := _changed(folder, _read(folder / _MANIFEST)):
+            if changed := _changed(folder, _read(folder / MANIFEST)):
                 raise OSError(f"{folder / changed[0]} does not match the manifest")
-            if not has_tokens(folder / _STATE):
+            if not _has_tokens(folder / _STATE):
                 raise OSError(f"The state in {folder} is empty: it has not even a token.")
         return folder
 
@@ -81,9 +89,9 @@ class Snapshots:
             raise OSError(f"{self._home.database} is gone, so there is no state to copy.")
         with self._database.reading() as session:
             state = session.connection()
-            write_copy(state, folder / _STATE, redactor, room=room, longest=_LONGEST_VALUE)
+            _write_copy(state, folder / _STATE, redactor, room=room, longest=_LONGEST_VALUE)
         manifest = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        write_whole(folder / _MANIFEST, _json({**manifest, _STATE: _sha256(folder / _STATE)}))
+        write_whole(folder / MANIFEST, _json({**manifest, _STATE: sha256_of(folder / _STATE)}))
 
 
 def redact_old_snapshots(home: Home, log: Log, alerts: Alerts) -> None:
@@ -103,12 +111,12 @@ def redact_old_snapshots(home: Home, log: Log, alerts: Alerts) -> None:
 def _is_redacted(folder: Path) -> bool:
     if not (folder / _KILL).exists():  # It is written first, so this snapshot was never begun.
         return not (folder / _STATE).exists()
-    return "redacted" in _read(folder / _KILL) or _FIRST_MANIFEST in _read(folder / _MANIFEST)
+    return "redacted" in _read(folder / _KILL) or _FIRST_MANIFEST in _read(folder / MANIFEST)
 
 
 def _redact(folder: Path, log: Log) -> None:
     """Each step may be repeated after a crash. The log links the old hashes to the new ones."""
-    manifest = _read(folder / _MANIFEST)
+    manifest = _read(folder / MANIFEST)
     if not (folder / _FIRST_MANIFEST).exists():
         write_whole(
             folder / _FIRST_MANIFEST, _json({"sha256": manifest, "changed": _changed(folder, manifest)})
@@ -117,20 +125,23 @@ def _redact(folder: Path, log: Log) -> None:
     rewritten = [name for name in (_STATE, _SETTINGS) if (folder / name).exists()]
     if _STATE in rewritten:
         # The copy takes the place of a file that is at least as large, so it needs its room only briefly.
-        redact_in_place(folder / _STATE, log.redactor, room=shutil.disk_usage(folder).free // 2)
+        _redact_in_place(folder / _STATE, log.redactor, room=shutil.disk_usage(folder).free // 2)
     if _SETTINGS in rewritten:
         write_whole(folder / _SETTINGS, _redacted_text(folder / _SETTINGS, log.redactor))
     # A file that no longer matched keeps its old hash, so that the snapshot still fails to verify.
     sound = [name for name in (*rewritten, _FIRST_MANIFEST) if name not in first["changed"]]
-    manifest |= {name: _sha256(folder / name) for name in sound}
-    facts = {
-        "snapshot": folder.name,
-        "before": first["sha256"],
-        "changed": first["changed"],
-        "after": manifest,
-    }
-    log.write({"kind": "admin", "event": "snapshot_redacted", **facts})
-    write_whole(folder / _MANIFEST, _json(manifest))
+    manifest |= {name: sha256_of(folder / name) for name in sound}
+    log.write(
+        SnapshotRedactedRecord(
+            kind="admin",
+            event="snapshot_redacted",
+            snapshot=folder.name,
+            before=first["sha256"],
+            changed=first["changed"],
+            after=manifest,
+        )
+    )
+    write_whole(folder / MANIFEST, _json(manifest))
 
 
 def _changed(folder: Path, manifest: Mapping[str, str]) -> list[str]:
@@ -138,7 +149,7 @@ def _changed(folder: Path, manifest: Mapping[str, str]) -> list[str]:
     return [
         name
         for name in sorted({*manifest, _STATE})
-        if not (folder / name).is_file() or _sha256(folder / name) != manifest.get(name)
+        if not (folder / name).is_file() or sha256_of(folder / name) != manifest.get(name)
     ]
 
 
@@ -154,25 +165,9 @@ def _json(value: Mapping[str, object]) -> bytes:
     return json.dumps(value).encode() + b"\n"
 
 
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-
-
-# MERGED
-# A copy of the state that may be kept for ever: every row, redacted as the log is.
-#
-# The live tables hold calls and texts as they came, but only for days. The copy works from the source's own
-# schema, so it covers every table, whichever release made it.
-
-
-_IS_REDACTED = 1  # A copy has this as SQLite's `user_version`.
-_PAGE_BYTES = 4096
-_ROWS_AT_ONCE = 16  # A row may hold a whole request.
-_LEFT_EMPTY = ("gateway_key",)
-
-
-def write_copy(source: Connection, file: Path, redactor: Redactor, *, room: int, longest: int | None) -> None:
+def _write_copy(
+    source: Connection, file: Path, redactor: Redactor, *, room: int, longest: int | None
+) -> None:
     """Write `file` whole or not at all, in at most `room` bytes. Raises OSError.
 
     A value of more than `longest` characters is replaced by a note of its length.
@@ -197,19 +192,19 @@ def write_copy(source: Connection, file: Path, redactor: Redactor, *, room: int,
         draft.unlink(missing_ok=True)
 
 
-def redact_in_place(file: Path, redactor: Redactor, *, room: int) -> None:
+def _redact_in_place(file: Path, redactor: Redactor, *, room: int) -> None:
     """Replace an unredacted SQLite file by its copy, with no value left out. Raises OSError."""
     # Closing this connection moves into the file whatever a crash has left in its journals.
     with _connected(file, "mode=rw") as source:
         source.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
     with _connected(file, "immutable=1") as source:
         if source.exec_driver_sql("PRAGMA user_version").scalar() != _IS_REDACTED:
-            write_copy(source, file, redactor, room=room, longest=None)
+            _write_copy(source, file, redactor, room=room, longest=None)
     for suffix in ("-wal", "-shm", "-journal"):
         file.with_name(file.name + suffix).unlink(missing_ok=True)
 
 
-def has_tokens(file: Path) -> bool:
+def _has_tokens(file: Path) -> bool:
     """Every gateway that can be told to stop has a token, so a copy without one is not of its state."""
     with closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True)) as copy:
         try:
@@ -271,5 +266,5 @@ def _redacted(column: Column[Any], value: Any, redactor: Redactor, longest: int 
     if isinstance(column.type, JSON):
         return redactor.value(json.loads(value))
     # SQLite refuses half a surrogate pair, which a shared database can hold.
-    text = value.encode(errors="replace").decode()
+    text = encodable(value)
     return text if column.primary_key else redactor.text(text)

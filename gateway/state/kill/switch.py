@@ -11,20 +11,24 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
+from typing import Literal
 
+from gateway.base import background
 from gateway.base.latch import Latch, Order, Stage
 from gateway.base.origin import Origin
 from gateway.base.warden_wire import Step
-from gateway.log import Entry, Log
+from gateway.log import Log
+from gateway.log.records import KillRecord, without_none
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
 from gateway.state.kill.fleet import Fleet, Replica
 from gateway.state.kill.snapshot import Snapshots
-from gateway.state.kill.wardens import Wardens
+from gateway.state.kill.wardens import Wardens, step_record
 
-_ANSWER_WITHIN = 0.25  # seconds; a step that takes longer is reported as still running
-_PATIENCE = 1.0  # seconds, for a kill that answers nobody: the watchdog's, or one that is finished at start
+_ANSWER_WITHIN = 0.25  # A step that takes more seconds is reported as still running.
+_PATIENCE = 1.0  # The same for a kill that answers nobody: the watchdog's, or one that is finished at start.
 
 
 class CannotResume(Exception):
@@ -53,9 +57,9 @@ class Switch:
         self._log = log
         self._alerts = alerts
         self._announce = announce
-        self._ordering = threading.Lock()  # held for no I/O, so a kill never waits on it
+        self._ordering = threading.Lock()  # It is never held during I/O, so a kill never waits for it.
         self._resuming = threading.Lock()
-        self._steps: list[Step] = []
+        self._steps: dict[str, Step] = {}
         self._fleet = fleet
         self._exchanging = threading.Lock()
         self._restored = False
@@ -67,9 +71,9 @@ class Switch:
         return self._latch.order
 
     def steps(self, agent: str | None) -> list[Step]:
-        """The gateway's own, of the latest kill, and then those on the agents' hosts."""
+        """The gateway's own steps of the latest kill, and then those on the agents' hosts."""
         shared = [self._fleet.step(self.order)] if self._fleet else []
-        return [*self._steps, *shared, *self.wardens.steps(agent)]
+        return [*self._steps.values(), *shared, *self.wardens.steps(agent)]
 
     def replicas(self) -> list[Replica]:
         return self._fleet.roll_call(self.order) if self._fleet else []
@@ -87,7 +91,7 @@ class Switch:
             killing = self._fleet.killing if self._fleet else Order.killing
             order = self._latch.order = killing(self._latch.order, stage, agent)
         self.wardens.wake()
-        steps = self._enforce(order, _entry("kill", order, agent, by, origin))
+        steps = self._enforce(order, _kill_record("kill", order, agent, by, origin))
         self._announce(
             f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {agent or 'all agents'}."
         )
@@ -99,7 +103,7 @@ class Switch:
 
     @staticmethod
     async def pause_for(steps: list[Future[None]]) -> None:
-        """Before an answer. It takes no thread, since all of a pool's may be waiting for the database."""
+        """Wait briefly before answering. It needs no thread, as a pool's may all be stuck on the database."""
         _, running = await asyncio.wait([*map(asyncio.wrap_future, steps)], timeout=_ANSWER_WITHIN)
         for waiter in running:  # The step goes on, and may end after this loop has closed.
             waiter.cancel()
@@ -127,7 +131,7 @@ class Switch:
             self._void_approvals(before)
             # A host may have been stopped while the gateway was dead.
             self._approvals.void([name for name in self.wardens.isolated() if agent in (None, name)])
-            self._log.write(_entry("resume", after, agent, by))
+            self._log.write(_kill_record("resume", after, agent, by, Origin.OPERATOR))
             if fleet:
                 self._lift_everywhere(fleet, before, after)
             else:
@@ -146,7 +150,7 @@ class Switch:
             raise
         self.wardens.wake()
         if not after.agents:
-            self._steps = []
+            self._steps = {}
 
     def _lift_everywhere(self, fleet: Fleet, before: Order, after: Order) -> None:
         if before.unspread or self.order != before or not fleet.resume(before, after):
@@ -162,7 +166,7 @@ class Switch:
                 before = self.order
                 after = fleet.exchange(before)
                 with self._ordering:
-                    if self.order is before:  # or else a kill has arrived, which must go along
+                    if self.order is before:  # Otherwise a kill has arrived, which must be spread too.
                         self._latch.order = after
                         break
             if after != before:
@@ -171,16 +175,16 @@ class Switch:
     def _follow(self, before: Order, after: Order) -> None:
         self.wardens.wake()
         if after.epoch != before.epoch:
-            self._log.post({"kind": "kill", "event": "latched", "stage": after.stage, "epoch": after.epoch})
+            self._log.post(KillRecord(kind="kill", event="latched", stage=after.stage, epoch=after.epoch))
         is_new_kill = not set(after.kills.values()).issubset(before.kills.values())
-        is_overdue = before.unspread and any(step.state == "failed" for step in self._steps)
+        is_overdue = before.unspread and any(step.state == "failed" for step in self._steps.values())
         if self._restored and (is_new_kill or is_overdue):
             self._enforce(after, None)
             return
         if not (after.stage or after.agents):
-            self._steps = []
-        # Apart, since a stuck disk must not cost the lease. If it fails, the next start asks the database.
-        threading.Thread(target=self._save_if_possible, name="kill-latch", daemon=True).start()
+            self._steps = {}
+        # A stuck disk must not cost the lease. If saving fails, the next start asks the database.
+        background.start("kill-latch", self._save_if_possible)
 
     def _spread(self, fleet: Fleet) -> str:
         self._catch_up(fleet)
@@ -191,7 +195,7 @@ class Switch:
         with suppress(OSError):
             self._latch.save()
 
-    def _enforce(self, order: Order, entry: Entry | None) -> list[Future[None]]:
+    def _enforce(self, order: Order, entry: KillRecord | None) -> list[Future[None]]:
         jobs: dict[str, Callable[[], str]] = {"latch": self._save}
         if (fleet := self._fleet) and order.unspread:
             jobs["spread"] = lambda: self._spread(fleet)
@@ -201,33 +205,26 @@ class Switch:
         if entry:
             jobs["record"] = lambda: self._record(entry)
         jobs["snapshot"] = lambda: str(self._snapshots.take(order))
-        steps = self._steps = [Step(name, "running") for name in jobs]
-        ends = {step.name: self._start(step, jobs[step.name], order) for step in steps}
+        steps = self._steps = {name: Step(name, "running") for name in jobs}
+        ends = {
+            name: background.submit(f"kill-{name}", partial(self._carry_out, steps, name, job, order.epoch))
+            for name, job in jobs.items()
+        }
         # Once calls are being refused, the answer is not kept waiting for a snapshot.
         return [end for name, end in ends.items() if name != "snapshot" or "cut_calls" not in jobs]
 
-    def _start(self, step: Step, job: Callable[[], str], order: Order) -> Future[None]:
-        ended: Future[None] = Future()
-        ended.set_running_or_notify_cancel()
-
-        def run() -> None:
-            try:
-                step.detail, step.state = job(), "verified"
-            except Exception as error:
-                step.detail, step.state = str(error) or type(error).__name__, "failed"
-                text = f"The kill switch's step `{step.name}` failed: {step.detail}"
-                self._alerts.report("kill_step_failed", text, about=f"{order.epoch} {step.name}")
-            self._log.post(step.entry(order.epoch))
-            ended.set_result(None)
-
-        threading.Thread(target=run, name=f"kill-{step.name}", daemon=True).start()
-        return ended
+    def _carry_out(self, steps: dict[str, Step], name: str, job: Callable[[], str], epoch: int) -> None:
+        step = steps[name] = Step.attempt(name, job)
+        if step.state == "failed":
+            text = f"The kill switch's step `{name}` failed: {step.detail}"
+            self._alerts.report("kill_step_failed", text, about=f"{epoch} {name}")
+        self._log.post(step_record(step, epoch))
 
     def _save(self) -> str:
         self._latch.save()
         return "It will outlast a restart."
 
-    def _record(self, entry: Entry) -> str:
+    def _record(self, entry: KillRecord) -> str:
         self._log.write(entry)
         return "It is in the log."
 
@@ -237,7 +234,18 @@ class Switch:
         return self._approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
 
 
-def _entry(event: str, order: Order, agent: str | None, by: str, origin: Origin = Origin.OPERATOR) -> Entry:
-    named = {"agent": agent} if agent else {}
-    facts = {"event": event, "stage": order.stage_of(agent), "epoch": order.epoch, "by": by}
-    return {"kind": "kill", **named, "origin": origin, **facts}
+def _kill_record(
+    event: Literal["kill", "resume"], order: Order, agent: str | None, by: str, origin: Origin
+) -> KillRecord:
+    stage = order.stage_of(agent)
+    return without_none(
+        KillRecord(
+            kind="kill",
+            agent=agent or None,
+            origin=origin,
+            event=event,
+            stage=stage,
+            epoch=order.epoch,
+            by=by,
+        )
+    )

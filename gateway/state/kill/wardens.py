@@ -18,12 +18,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from gateway.base import background
 from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.base.latch import Latch, Order, Stage
 from gateway.base.role import Role
 from gateway.base.warden_wire import POLL_SECONDS, Report, State, Step
 from gateway.log import Log
+from gateway.log.records import KillStepRecord
 from gateway.state.alerts.raising import Alerts
 from gateway.state.keys import Keyring
 from gateway.state.tables import now
@@ -32,23 +34,25 @@ _SILENT_AFTER = POLL_SECONDS + 3
 _WATCH_SECONDS = 0.5
 _SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
 
+_STALE_SECONDS = 5 * POLL_SECONDS
+
 
 @dataclass(frozen=True)
 class Warden:
     name: str
     answering: bool
-    last_heard: datetime | None = None  # since this gateway started
-    agents: dict[str, int] = field(default_factory=dict)  # the stage that it holds each at
+    last_heard: datetime | None = None  # None if it has not called since this gateway started.
+    agents: dict[str, int] = field(default_factory=dict)  # The stage that it applies to each.
     faults: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class _Heard:
+class _Received:
     report: Report
     moment: float = field(default_factory=time.monotonic)
     date: datetime = field(default_factory=now)
-    news: Future[None] = field(default_factory=Future)
-    is_hearsay: bool = False
+    next_order: Future[None] = field(default_factory=Future)
+    is_passed_on: bool = False
 
 
 class Wardens:
@@ -60,57 +64,58 @@ class Wardens:
         self._alerts = alerts
         self._started = time.monotonic()
         self._lock = threading.Lock()
-        self._heard: dict[str, _Heard] = {}
+        self._heard: dict[str, _Received] = {}
         self._published: bytes | None = None
         self._reported_silent: set[tuple[str, int]] = set()
-        # Not one of the gateway's chores, which a locked database holds up.
+        # It has a thread of its own, because a locked database holds up the gateway's other periodic work.
         self._closed = threading.Event()
-        self._watcher = threading.Thread(target=self._keep_watch, name="wardens", daemon=True)
-        self._watcher.start()
+        self._watcher = background.start("wardens", self._keep_watch)
 
     def close(self) -> None:
         self._closed.set()
         self._watcher.join()
 
     def hear(self, name: str, report: Report) -> Future[None]:
-        """The future is done at the next kill or resume."""
+        """Take a warden's report. The future that it returns is done at the next kill or resume."""
         with self._lock:
-            before, self._heard[name] = self._heard.get(name), (heard := _Heard(report))
+            before, self._heard[name] = self._heard.get(name), (heard := _Received(report))
         # A set, since this runs on the operator's event loop and the warden chooses the length.
         old = {repr(step) for step in _steps_in(name, before.report)} if before else set()
         for step in _steps_in(name, report):
             if repr(step) not in old and step.state in ("verified", "failed"):
-                self._log.post(step.entry(report.epoch))
+                self._log.post(step_record(step, report.epoch))
                 if step.state == "failed":
                     text = f"On the host of {step.agent}, the step `{step.name}` failed: {step.detail}"
                     self._alerts.report(
                         "kill_step_failed", text, step.agent, about=f"{report.epoch} {step.name}"
                     )
-        return heard.news
+        return heard.next_order
 
     def first_hand(self) -> dict[str, Any]:
         """The fresh reports that came to this replica, as JSON."""
         return {
             name: [heard.date.isoformat(), heard.report.model_dump(mode="json")]
             for name, heard in self._heard.copy().items()
-            if not heard.is_hearsay and time.monotonic() - heard.moment < _SILENT_AFTER
+            if not heard.is_passed_on and time.monotonic() - heard.moment < _SILENT_AFTER
         }
 
     def overhear(self, passed_on: Iterable[Mapping[str, Any]]) -> None:
-        """Takes each replica's `first_hand`. The one that was called has logged the steps."""
+        """Take in each replica's `first_hand`. The replica that the warden called has logged the steps."""
         for name, (written, report) in (each for reports in passed_on for each in reports.items()):
             date = datetime.fromisoformat(written)
             with self._lock:
                 if (known := self._heard.get(name)) is None or known.date < date:
                     moment = time.monotonic() - max(0, (now() - date).total_seconds())
-                    news = known.news if known else Future()
-                    self._heard[name] = _Heard(Report(**report), moment, date, news, is_hearsay=True)
+                    next_order = known.next_order if known else Future()
+                    self._heard[name] = _Received(
+                        Report(**report), moment, date, next_order, is_passed_on=True
+                    )
 
     def wake(self) -> None:
         with self._lock:
             for heard in self._heard.values():
-                if not heard.news.done():
-                    heard.news.set_result(None)
+                if not heard.next_order.done():
+                    heard.next_order.set_result(None)
 
     def isolated(self) -> list[str]:
         """The agents that a warden holds at stage 2 or 3, perhaps by `kill --local`."""
@@ -121,7 +126,7 @@ class Wardens:
         return [self._warden(name) for name in sorted(self._names(Role.WARDEN))]
 
     def steps(self, agent: str | None) -> list[Step]:
-        """`host`, which sums them up, and then each warden's own. Empty if there is nothing to say."""
+        """The step `host`, which sums up all wardens, and then each warden's own steps."""
         order = self._latch.order
         verdicts: list[tuple[State, str]] = []
         steps: list[Step] = []
@@ -143,8 +148,8 @@ class Wardens:
             verdicts.append(
                 ("not_configured", "There is no warden, so the agent's processes are not touched.")
             )
-        elif bare := sorted(stopped.difference(*(warden.agents for warden in wardens))):
-            verdicts.append(("not_configured", f"No warden guards the host of {', '.join(bare)}."))
+        elif unguarded := sorted(stopped.difference(*(warden.agents for warden in wardens))):
+            verdicts.append(("not_configured", f"No warden guards the host of {', '.join(unguarded)}."))
         for state in ("failed", "running", "not_configured", "verified"):
             if texts := [text for found, text in verdicts if found == state]:
                 return [Step("host", state, " ".join(texts)), *steps]
@@ -155,7 +160,7 @@ class Wardens:
             self._watch(self._latch.order)
 
     def _watch(self, order: Order) -> None:
-        """Raise the alarm over a silent warden, and leave the roll where `doctor` finds it."""
+        """Raise an alert about a silent warden, and write the list of wardens that `findings` reads."""
         wardens = self.roll_call()
         silent = {
             (each.name, order.epoch) for each in wardens if self._is_silent(each) and _concerns(each, order)
@@ -191,8 +196,17 @@ class Wardens:
         return not warden.answering and time.monotonic() - self._started > _SILENT_AFTER
 
 
+def step_record(step: Step, epoch: int | None) -> KillStepRecord:
+    record = KillStepRecord(
+        kind="kill", event="step", epoch=epoch, name=step.name, state=step.state, detail=step.detail
+    )
+    if step.warden is not None:
+        record["agent"], record["warden"] = step.agent, step.warden
+    return record
+
+
 def _concerns(warden: Warden, order: Order) -> bool:
-    if not warden.last_heard:  # it may guard anyone
+    if not warden.last_heard:  # It may guard any agent.
         return bool(order.stage or order.agents)
     return any(stage or order.stage_of(agent) for agent, stage in warden.agents.items())
 
@@ -222,15 +236,11 @@ def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> lis
     return verdicts
 
 
-# MERGED
-# For `doctor`, which has no operator's token: would a kill reach the agent's host right now?
-
-
-_STALE_SECONDS = 5 * POLL_SECONDS
-
-
 def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, str | None]]:
-    """State, text and fix, from the roll that the running gateway keeps fresh."""
+    """Tell `doctor`, which has no operator's token, whether a kill would reach the agent's host.
+
+    Each finding is a state, a text and a fix. They come from a file that the running gateway keeps fresh.
+    """
     try:
         wardens = json.loads(home.wardens.read_bytes())
         age = time.time() - home.wardens.stat().st_mtime

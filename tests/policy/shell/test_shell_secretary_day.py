@@ -1,7 +1,7 @@
 """A synthetic day: written for this test, and not recorded from any agent."""
 
 from gateway.policy import Verdict, decide
-from gateway.policy.calls import read_call
+from gateway.policy.schema import read_call
 from tests.policy.shell.shell_kit import WORK, policy_of
 
 MEMORY = "/home/agent/.claude/projects/-home-agent-work/memory/MEMORY.md"

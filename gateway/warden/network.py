@@ -17,11 +17,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gateway.base.latch import Stage
-from gateway.warden.host import firewall
-from gateway.warden.host.measure import Failed, Measure, User, run
-from gateway.warden.host.waiting import locked
+from gateway.warden import firewall
+from gateway.warden.measure import Failed, Measure, User, locked, run
 
-# One transaction. A bare reset carries no data, and is how the other end learns of the cut.
+# This is one transaction. A bare reset carries no data, and is how the other end learns of the cut.
 _RULES = """\
 add table {table}
 delete table {table}
@@ -33,11 +32,25 @@ table {table} {{
   }}
 }}
 """
-# Added last: it ends a connection on our side only, after which the other end could not be told.
+# This is added last. It ends a connection on our side only, after which the other end cannot be told.
 _REJECT = "insert rule {table} output meta skuid {uid} tcp flags & rst != rst reject with tcp reset"
-_PARTING_SECONDS = 5
+_KEEPER_EXIT_SECONDS = 5
 _LOOPBACKS = {"IPv4": (socket.AF_INET, "127.0.0.1"), "IPv6": (socket.AF_INET6, "::1")}
 _PROTOCOLS = {"TCP": socket.SOCK_STREAM, "UDP": socket.SOCK_DGRAM}
+
+# The kernel's table of TCP sockets, sock_diag(7), says whose each is and can reset it.
+_NETLINK_SOCK_DIAG = 4
+_ERROR, _DONE, _FIND, _DESTROY = 2, 3, 20, 21
+_REQUEST, _ACK, _DUMP = 0x1, 0x4, 0x300
+# ESTABLISHED, FIN_WAIT1, CLOSE_WAIT, LAST_ACK, CLOSING: each may hold bytes that are yet to be sent.
+_CAN_SEND = sum(1 << state for state in (1, 4, 8, 9, 11))
+_ANY_COOKIE = b"\xff" * 8
+
+_HEADER = struct.Struct("=IHHII")  # nlmsghdr
+_QUERY = struct.Struct("=BBxxI48s")  # inet_diag_req_v2
+_ANSWER = struct.Struct("=B3x48s12xI4x")  # inet_diag_msg
+
+Endpoint = tuple[IPv4Address | IPv6Address, int]
 
 
 class Network(Measure):
@@ -85,7 +98,7 @@ class Network(Measure):
             requests = os.open(self._keeper, os.O_WRONLY | os.O_NONBLOCK)
             with os.fdopen(requests, "wb", buffering=0) as keeper:
                 keeper.write(b"end")
-        with locked(self._keeper, _PARTING_SECONDS):  # Until it has ended, it would load the table again.
+        with locked(self._keeper, _KEEPER_EXIT_SECONDS):  # Until it has ended, it would load the table again.
             run("nft", f"add table {self._table}; delete table {self._table}")
         if {self._table, self._copy} & _tables():
             raise Failed("The firewall rule is still there")
@@ -143,24 +156,6 @@ def _reaches(probe: socket.socket, target: socket.socket) -> bool:
     return False
 
 
-# MERGED
-# The kernel's table of TCP sockets, through sock_diag(7): whose they are, and resetting them.
-
-
-_NETLINK_SOCK_DIAG = 4
-_ERROR, _DONE, _FIND, _DESTROY = 2, 3, 20, 21
-_REQUEST, _ACK, _DUMP = 0x1, 0x4, 0x300
-# ESTABLISHED, FIN_WAIT1, CLOSE_WAIT, LAST_ACK, CLOSING: each may hold bytes that are yet to be sent.
-_CAN_SEND = sum(1 << state for state in (1, 4, 8, 9, 11))
-_ANY_COOKIE = b"\xff" * 8
-
-_HEADER = struct.Struct("=IHHII")  # nlmsghdr
-_QUESTION = struct.Struct("=BBxxI48s")  # inet_diag_req_v2
-_ANSWER = struct.Struct("=B3x48s12xI4x")  # inet_diag_msg
-
-Endpoint = tuple[IPv4Address | IPv6Address, int]
-
-
 class Socket(NamedTuple):
     family: int
     identity: bytes
@@ -191,7 +186,7 @@ def receiver_uid(local: Endpoint, sender: Endpoint | None = None) -> int | None:
 
 
 def _ask(kind: int, flags: int, family: int, identity: bytes = b"") -> Iterator[Socket]:
-    question = _QUESTION.pack(family, socket.IPPROTO_TCP, _CAN_SEND, identity)
+    question = _QUERY.pack(family, socket.IPPROTO_TCP, _CAN_SEND, identity)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as kernel:
         kernel.settimeout(5)
         kernel.send(_HEADER.pack(_HEADER.size + len(question), kind, _REQUEST | flags, 0, 0) + question)

@@ -1,4 +1,7 @@
-"""Copying, as root, from folders that the agent controls.
+"""Stage 1: a record of what the agent was doing, kept where it cannot reach.
+
+What a halt would destroy, such as the tmux panes, is gathered first. The agent's folders are then copied as
+root, although the agent controls them:
 
 - Every name is opened from its parent's descriptor and never through a link, so nothing that the agent
   swaps in, before or during the copy, leads out of its folders. Links are listed, not copied.
@@ -19,16 +22,18 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base.files import sync, write_whole
-from gateway.base.snapshots import ENTRY_BYTES, room_for_snapshot
-from gateway.warden.host import processes, systemd
-from gateway.warden.host.crontab import Crontab
-from gateway.warden.host.measure import Exited, Failed, NotConfigured, User, run
-from gateway.warden.host.waiting import locked
-
-MANIFEST = "manifest.json"
+from gateway.base.snapshots import ENTRY_BYTES, MANIFEST, room_for_snapshot, sha256_of
+from gateway.base.warden_wire import NotConfigured
+from gateway.warden import processes, systemd
+from gateway.warden.crontab import Crontab
+from gateway.warden.measure import Exited, Failed, User, locked, run
 
 _BLOCK = 2**20
 _DEEPEST = 64
+
+_MOST_SERVERS = 32
+_MOST_PANE_BYTES = 32 * 2**20  # Panes are gathered in memory, so that no disk delays a halt.
+_TMUX_SECONDS = 2
 
 
 class _AtLimit(Exception):
@@ -57,7 +62,7 @@ class Archive:
             self._store(Path(name), [content])
 
     def copy(self, source: Path) -> None:
-        """A file or a folder, to the same path under `files/`."""
+        """Copy a file or a folder to the same path under `files/`."""
         with self.noting_gaps(str(source)), ExitStack() as opened:
             parent = opened.enter_context(_opened("/", None))
             for step in (*reversed(source.parents[:-1]), source):
@@ -69,15 +74,18 @@ class Archive:
 
     @contextmanager
     def noting_gaps(self, what: str) -> Iterator[None]:
-        """A part that fails costs no other part, but the snapshot is then not called verified."""
+        """If this part fails the others go on, but the snapshot does not count as verified."""
         try:
             yield
         except (Failed, OSError, _AtLimit) as error:
-            self._gaps.append(f"{what}: {getattr(error, 'strerror', None) or error}")
+            self._note_gap(what, error)
 
     def seal(self) -> None:
         manifest = {"sha256": self._hashes, "not_copied": self._not_copied, "gaps": self._gaps}
         write_whole(self._folder / MANIFEST, json.dumps(manifest, indent=1).encode())
+
+    def _note_gap(self, what: str, error: Exception) -> None:
+        self._gaps.append(f"{what}: {getattr(error, 'strerror', None) or error}")
 
     def _copy(self, source: Path, parent: int, parents_owner: int, depth: int) -> None:
         self._spend(ENTRY_BYTES + len(json.dumps(str(source))))  # The manifest repeats its name.
@@ -111,7 +119,7 @@ class Archive:
                 except FileNotFoundError:
                     self._not_copied[str(source / entry.name)] = "deleted during the snapshot"
                 except (Failed, OSError) as error:
-                    self._gaps.append(f"{source / entry.name}: {getattr(error, 'strerror', None) or error}")
+                    self._note_gap(str(source / entry.name), error)
 
     def _store(self, name: Path, blocks: Iterable[bytes]) -> None:
         target, digest = self._folder / name, hashlib.sha256()
@@ -143,9 +151,8 @@ def read_back(folder: Path) -> int:
         raise Failed(f"{folder} was not finished")
     manifest = json.loads((folder / MANIFEST).read_bytes())
     for name, expected in manifest["sha256"].items():
-        with (folder / name).open("rb") as content:
-            if hashlib.file_digest(content, "sha256").hexdigest() != expected:
-                raise Failed(f"{folder / name} does not match the manifest")
+        if sha256_of(folder / name) != expected:
+            raise Failed(f"{folder / name} does not match the manifest")
     if manifest["gaps"]:
         raise Failed(f"{folder} is incomplete: {'; '.join(manifest['gaps'][:3])}")
     return len(manifest["sha256"])
@@ -160,22 +167,13 @@ def _opened(name: str, parent: int | None) -> Iterator[int]:
         os.close(descriptor)
 
 
-# MERGED
-# Stage 1: what the agent was doing, kept where it cannot reach. What a halt destroys is gathered first.
-
-
-_MOST_SERVERS = 32
-_MOST_PANE_BYTES = 32 * 2**20  # they are held in memory, so that no disk delays a halt
-_TMUX_SECONDS = 2
-
-
 @dataclass(frozen=True)
 class HostSnapshots:
     store: Path
     folders: Sequence[Path]
     user: User | None
     crontab: Crontab | None
-    head_file: Path | None  # the gateway's own, for when it has not told us its log's head
+    head_file: Path | None  # The gateway's head file is copied if it has not sent its log's head.
     most_bytes: int
     seconds: float
 
@@ -187,17 +185,17 @@ class HostSnapshots:
         return f"Archive to {self.store}: {', '.join([*parts, 'the head of the log'])}."
 
     def take(self, name: str, log_head: Mapping[str, Any] | None, on_safe_to_halt: Callable[[], None]) -> str:
-        """One that exists is only verified."""
+        """Take the snapshot unless it exists, and verify it by reading it back."""
         self._require_a_source()
         folder = self.store / name
         with locked(self.store, patience=self.seconds):
             if not folder.exists():
                 archive = Archive(folder, self.most_bytes, self.seconds)
-                fleeting = self._gather(self.user, archive) if self.user else {}
+                volatile = self._gather(self.user, archive) if self.user else {}
                 on_safe_to_halt()
                 archive.shrink_to(room_for_snapshot(self.store))
                 folder.mkdir(mode=0o700)
-                self._fill(archive, fleeting, log_head)
+                self._fill(archive, volatile, log_head)
         on_safe_to_halt()
         return f"{folder}: {read_back(folder)} files read back with their hashes."
 
@@ -221,12 +219,12 @@ class HostSnapshots:
                             found[f"tmux/{number}-{pane}.txt"] = text
         return found
 
-    def _fill(self, archive: Archive, fleeting: dict[str, bytes], log_head: Mapping[str, Any] | None) -> None:
+    def _fill(self, archive: Archive, volatile: dict[str, bytes], log_head: Mapping[str, Any] | None) -> None:
         if log_head:
             archive.add("log-head.json", _json(log_head))
         elif self.head_file and self.head_file.exists():
             archive.copy(self.head_file)
-        for name, content in fleeting.items():
+        for name, content in volatile.items():
             archive.add(name, content)
         with archive.noting_gaps("schedules"):
             if self.crontab:
@@ -252,7 +250,7 @@ def _sockets(user: User) -> list[Path]:
 
 
 def _panes(user: User, socket: Path) -> Iterator[tuple[str, bytes]]:
-    """Asked as the agent: a tmux server can make its client run a command."""
+    """tmux runs as the agent, because a tmux server can make its client run a command."""
 
     def tmux(*words: str) -> str:
         return run("tmux", "-S", str(socket), *words, user=user, seconds=_TMUX_SECONDS)

@@ -5,24 +5,24 @@ it cannot mask a unit whose own file is in /etc.
 """
 
 import re
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from gateway.base.files import write_whole
 from gateway.base.latch import Stage
-from gateway.warden.host.measure import Exited, Failed, Measure, User, run
+from gateway.warden.measure import Exited, Failed, Measure, User, run, wait_until
 
 UNIT_NAME = re.compile(r"[\w:][\w:.@\\-]{0,250}", re.ASCII)
 
-_FOLDERS = (Path("/etc/systemd/system"), Path("/run/systemd/system"))  # the second, when the disk is full
+_FOLDERS = (Path("/etc/systemd/system"), Path("/run/systemd/system"))  # The second is for a full disk.
 _BAR_NAME = "zz-anchorgate-stopped.conf"
 _BAR = b"# Removed by `anchorgate resume`.\n[Unit]\nConditionPathExists=!/\n"
 _AT_REST = ("inactive", "failed")
 _SETTLING_SECONDS = 10
-_MOST_USER_TIMERS = 64  # their names must fit in the latch
+_POLL_SECONDS = 0.05
+_MOST_USER_TIMERS = 64  # Their names must fit in the latch.
 
 _systemctl = partial(run, "systemctl", "--no-pager", "--no-ask-password")
 
@@ -54,11 +54,11 @@ class Units(Measure):
             with suppress(Exited):
                 _systemctl("stop", "--no-block", unit)
                 if unit.endswith(".service"):
-                    _systemctl("kill", "--signal=SIGKILL", unit)  # a stop alone waits for its consent
+                    _systemctl("kill", "--signal=SIGKILL", unit)  # A stop alone would wait for it to end.
         for unit in self._units:
             _bar(unit)
         _systemctl("daemon-reload")
-        _settle(lambda: not self.note())
+        wait_until(lambda: not self.note(), _SETTLING_SECONDS, _POLL_SECONDS)
 
     def verify(self) -> str:
         for unit in self._units:
@@ -128,7 +128,7 @@ class UserTimers(Measure):
         try:
             listing = self._systemctl("list-units", "--type=timer", "--state=active", "--plain", "--full")
         except Exited:
-            if _settle(lambda: not self._has_manager(), seconds=1):
+            if wait_until(lambda: not self._has_manager(), 1, _POLL_SECONDS):
                 return []
             raise
         names = (line.split()[0] for line in listing.splitlines() if line.strip())
@@ -157,10 +157,3 @@ def _bar(unit: str) -> None:
         with suppress(OSError):
             (folder / f"{unit}.d").mkdir(exist_ok=True)
             return write_whole(folder / f"{unit}.d" / _BAR_NAME, _BAR, 0o644)
-
-
-def _settle(is_done: Callable[[], bool], seconds: float = _SETTLING_SECONDS) -> bool:
-    deadline = time.monotonic() + seconds
-    while not (done := is_done()) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return done

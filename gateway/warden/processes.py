@@ -15,11 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.base.latch import Stage
-from gateway.warden.host.measure import Failed, Measure, User, find, run
-from gateway.warden.host.waiting import locked
+from gateway.warden.measure import Failed, Measure, User, find, locked, run, wait_until
 
 _QUIET_SECONDS = 0.25  # longer than a supervisor's usual pause before a restart
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _ENDING_SECONDS = 5
 _MOST_ROUNDS = 10
 
@@ -35,7 +34,7 @@ class Process:
 
 
 def of_user(user: User, spared: Collection[int] = ()) -> list[Process]:
-    """The user's and their descendants, but for those of the `spared` uids and our own helpers."""
+    """The user's processes and their descendants, except those of the `spared` uids and our own helpers."""
     children: dict[int, list[Process]] = {}
     found: dict[int, Process] = {}
     for process in _all():
@@ -59,15 +58,15 @@ class Processes(Measure):
     def __init__(self, user: User, spared: Collection[int], lock: Path) -> None:
         self._user = user
         self._spared = spared
-        self._lock = lock  # another warden's helper would look like the agent coming back
+        self._lock = lock  # Without it, another warden's helper would look like the agent coming back.
 
     def check(self) -> str:
-        find("setpriv")  # for `_broadcast`, which would fail in silence
+        find("setpriv")  # Without it `_broadcast` would fail in silence.
         return f"Stop and end the processes of {self._user.name}: {_listed(self._targets()) or 'none now'}."
 
     def act(self, noted: list[str]) -> None:
         with locked(self._lock, patience=1):
-            self._targets()  # it raises if we are among them
+            self._targets()  # It raises if this process is among them.
             self._broadcast("STOP")
             stopped: dict[int, Process] = {}
             for _ in range(_MOST_ROUNDS):
@@ -79,12 +78,10 @@ class Processes(Measure):
             self._broadcast("KILL")
             for process in stopped.values():
                 _signal(process, signal.SIGKILL)
-            # By number, since one of another user is no longer in the tree once its parent has gone.
-            deadline = time.monotonic() + _ENDING_SECONDS
-            while left := [each for each in stopped.values() if _still_runs(each)]:
-                if time.monotonic() > deadline:
-                    raise Failed(f"These do not end: {_listed(left)}")
-                time.sleep(0.005)
+            # Another user's process leaves the tree when its parent ends, so these are followed by number.
+            wait_until(lambda: not any(map(_still_runs, stopped.values())), _ENDING_SECONDS)
+            if left := list(filter(_still_runs, stopped.values())):
+                raise Failed(f"These do not end: {_listed(left)}")
 
     def verify(self) -> str:
         with locked(self._lock, patience=1):
@@ -92,7 +89,7 @@ class Processes(Measure):
             while not (left := self._targets()):
                 if time.monotonic() >= quiet_until:
                     return f"No process of {self._user.name} is left, and none has come back."
-                time.sleep(_LOOK_SECONDS)
+                time.sleep(_POLL_SECONDS)
         raise Failed(f"These are running: {_listed(left)}")
 
     def undo(self, noted: list[str]) -> str:
@@ -108,7 +105,7 @@ class Processes(Measure):
 
     def _broadcast(self, name: str) -> None:
         """The kernel signals all of a user's processes at one instant, which no chain of forks outruns."""
-        with suppress(Failed, OSError):  # the agent can signal this helper too; the list is the fallback
+        with suppress(Failed, OSError):  # The agent can signal this helper too, so `act` also goes by a list.
             run("/bin/sh", "-c", f"kill -s {name} -- -1", user=self._user, seconds=0.5)
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gateway.base.latch import Stage
-from gateway.warden.host.measure import Exited, Failed, Measure, User, is_installed, run
+from gateway.warden.measure import Exited, Failed, Measure, User, is_installed, run
 
 _SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron")  # Debian, SUSE, Red Hat
 
@@ -26,7 +26,7 @@ class Crontab(Measure):
         self._user = user
         self._live = spool / user.name
         self._suspended = spool / f".{user.name}.suspended"
-        self._latecomer = spool / f".{user.name}.made-while-stopped"  # kept to be read, never restored
+        self._made_while_stopped = spool / f".{user.name}.made-while-stopped"  # It is never restored.
 
     def check(self) -> str:
         return f"Suspend the crontab of {self._user.name}" + ("." if self.note() else ", which has none now.")
@@ -43,7 +43,7 @@ class Crontab(Measure):
     def act(self, noted: list[str]) -> None:
         is_original = noted and not self._suspended.exists()
         with suppress(FileNotFoundError):
-            self._move(self._live, self._suspended if is_original else self._latecomer)
+            self._move(self._live, self._suspended if is_original else self._made_while_stopped)
 
     def verify(self) -> str:
         if (self._installed() or "").strip():

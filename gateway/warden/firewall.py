@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 COPY_SUFFIX = "_owned"
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 
 
 class Nftables:
@@ -79,7 +79,7 @@ def _keep(table: str, fifo: str) -> None:
     """
     requests = os.open(fifo, os.O_RDWR)
     copies = OwnedCopies()
-    while not _takes_lock(requests):  # Another process keeps the table, or is about to, or is ending.
+    while not try_lock(requests):  # Another process keeps the table, or is about to, or is ending.
         if table + COPY_SUFFIX in copies.in_kernel():
             return
         time.sleep(0.01)
@@ -89,13 +89,13 @@ def _keep(table: str, fifo: str) -> None:
     nothing = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(nothing, stream.fileno())
-    while not select.select([requests], [], [], LOOK_SECONDS)[0]:
-        with suppress(OSError):  # The copy is in force meanwhile, and the next look tries again.
+    while not select.select([requests], [], [], POLL_SECONDS)[0]:
+        with suppress(OSError):  # The copy is in force meanwhile, and the next round tries again.
             copies.restore_flushed()
     copies.drop()
 
 
-def _takes_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
