@@ -1,4 +1,4 @@
-"""Retakes docs/images from a real gateway: `python tests/make_screenshots.py`.
+"""Retakes docs/images from a real gateway: `python -m tests.make_screenshots`.
 
 It needs Chromium, `pip install pillow`, and the fonts Inter and Noto Sans CJK.
 """
