@@ -25,11 +25,13 @@ INVISIBLE = (
 _IGNORED = re.compile(
     f"[\\s\x00-\x1f\x7f-\x9f,、\"'`«»‘-‟‹›「」『』〝-〟{INVISIBLE}\ud800-\udfff{SWOLLEN}\ufffd-\uffff]+"
 )
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _IGNORED_ASCII = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
-_STRIDE = 1024
-_CONTEXT = 80
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+
+_STRIDE = 1024  # characters that are folded at once, on the way to an excerpt
+_CONTEXT = 80  # characters on each side of an excerpt
 _LONGEST_EXCERPT = 40_000
+
 _PIECE = 4096
 _REACH = 256  # A piece ends within so many characters after its usual length.
 _SPACE = re.compile("[ \n]")
@@ -147,6 +149,6 @@ def _unfolded(text: str, offset: int) -> int:
 
 
 def address(text: str) -> str:
-    """One spelling for a sender and a recipient."""
+    """One spelling for a sender or a recipient: a phone number's digits, or a name without case or `@`."""
     text = text.strip().casefold()
     return re.sub(r"\D", "", text) if _PHONE.fullmatch(text) else text.lstrip("@")

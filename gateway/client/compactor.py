@@ -20,6 +20,8 @@ logger = logging.getLogger("gateway.client")
 
 
 class _Gateway:
+    """The scheduler's `Gateway`, reached through a client."""
+
     def __init__(self, flows: Flows) -> None:
         self._flows = flows
 

@@ -133,6 +133,8 @@ def _keeps_failing(results: list[Result]) -> bool:
 
 
 class KeptMessage(NamedTuple):
+    """An input that a handover repeats word for word."""
+
     text: str
     time: str = ""
     origin: str = ""

@@ -40,7 +40,7 @@ from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.pins import Pin, Pins
 from gateway.state.tables import Approval, ApprovalState, new_id
 
-# With these, a brief stays under the 10,000 characters that Claude Code passes on whole.
+# With these, a brief stays under the 10,000 characters that a harness may pass on uncut.
 _MESSAGES_LENGTH = 3000
 _LONGEST_QUOTE = 140
 _MOST_FINDINGS = 12

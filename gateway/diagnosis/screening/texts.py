@@ -60,9 +60,9 @@ class Texts:
         facts = {**facts, **held.facts} if held else facts
         return await self._record("prompt", within, origin, text, **facts), held
 
-    async def output(self, within: Conversation, text: str, **facts: Unpack[TextDetails]) -> Recorded:
+    async def output(self, within: Conversation, text: str) -> Recorded:
         self._holding.sent.note(within.agent, text)  # a bridge may pass it on to a messenger
-        return await self._record("output", within, Origin.AGENT, text, **facts)
+        return await self._record("output", within, Origin.AGENT, text)
 
     async def stray_result(self, within: Conversation, text: str, **facts: Unpack[TextDetails]) -> Recorded:
         """A tool's result for which the log has no call."""
