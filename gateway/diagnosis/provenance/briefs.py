@@ -1,6 +1,6 @@
-"""The frame around a grounding brief, by which one is known when it comes back as a result or a prompt.
+"""The first and last line of a grounding brief, by which we recognise one in a result or a prompt.
 
-A brief repeats a summary's claims. Left in the text that carried it, it would be a source for them.
+A brief repeats a summary's claims. If it stayed in the text that carried it, it would count as their source.
 """
 
 import re

@@ -10,19 +10,19 @@
 """
 
 import math
-import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from io import BytesIO
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
-from gateway.base.folding import fold
+from gateway.base.folding import encodable, fold
 from gateway.base.home import Home
 from gateway.base.loose_json import strings
 from gateway.base.origin import Origin
 from gateway.base.tool_names import policy_name
+from gateway.diagnosis.matching import is_sentence, unframed
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.on_record import OnRecord, shifted
 from gateway.diagnosis.provenance.history.reports import Report, call_key, ref_key, text_key
@@ -31,19 +31,20 @@ from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResu
 from gateway.harnesses.transcripts import Reader, RecentIds, needed_a_hook, needed_screening, records_in
 from gateway.log import Entry, Log, Redactor
 from gateway.log.encoding import now
+from gateway.log.records import IngestedRecord, SettlementRecord, TranscriptRecord, without_none
 
-_MOST_OPEN = 1000
-_DISTINCTIVE_BYTES = 16
-_LATEST_HOOK = timedelta(minutes=1)  # for a text; a call can queue behind another for far longer
-_LATEST_CALL = timedelta(hours=1)
-_LATEST_COPY = timedelta(hours=1)  # of a held text, in a typed prompt
-_FRAME = re.compile(r"^<channel\b[^<>]*>|</channel>$|^\[[^\]\n]*\]")  # a bridge's
-_HOUR = 3600
-_COMPACTING = 120  # seconds between a summary's time and its hook's
-_CLOCKS = 60  # how far the agent's host and ours may disagree
 _MOST_FEEDS = 64  # for each agent; a file that is forgotten is sent again from its start
+_MOST_OPEN = 1000  # calls without a result, and events that wait
 _COPIES = 1000  # older copies are recognised by the log
 _HOOK_SECONDS = 10  # the longest that a hook takes to report what a transcript already shows
+# After these times no hook is expected any more. A call can queue behind another for long.
+_LATEST_HOOK = timedelta(minutes=1)
+_LATEST_CALL = timedelta(hours=1)
+_LATEST_COPY = timedelta(hours=1)  # after that, a typed prompt is not taken for a copy of a held text
+# The seconds that may lie between an event and a door's record of it.
+_CONTENT_SECONDS = 3600  # when only their content shows that they are the same
+_SUMMARY_SECONDS = 120
+_CLOCK_SECONDS = 60  # how far the agent's host and ours may disagree
 
 
 @dataclass
@@ -53,10 +54,13 @@ class Backlog:
 
 
 class Batch:
-    """It leaves the backlog that it is given as it is, because a query that fails is run again."""
+    """Decides what each new event adds to the log: a record, an origin, nothing, or nothing yet.
+
+    It does not change the backlog that it is given, because a query that fails is run again.
+    """
 
     def __init__(self, agent: str, known: OnRecord, redactor: Redactor, backlog: Backlog) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptRecord | SettlementRecord] = []
         self.matched: dict[str, str] = {}  # for an event that gets no record: the door's, if there is one
         self.refs: list[str] = []
         self.unread = 0
@@ -65,70 +69,122 @@ class Batch:
         self._events = backlog.events
         self._now = now()
 
-    def sort(self, *, patient: bool) -> None:
+    def sort(self, *, may_wait: bool) -> None:
+        """With `may_wait`, an event that a hook may still report goes into the new backlog."""
         sources = [_source(self._agent, event) for event in self._events]
         earlier = [self._known.ingested_as(source) for source in sources]
-        twins = self._twins(earlier)
+        reports = self._reports(earlier)
         results = {each.ref: each for each in self._events if isinstance(each, ToolResult)}
         answered = (index for index, each in enumerate(self._events) if isinstance(each, ToolResult))
-        proven = max([-1, *twins, *answered])  # up to here, the hooks have had their turn
+        proven = max([-1, *reports, *answered])  # up to here, the hooks have had their turn
         for index, (event, source, name) in enumerate(zip(self._events, sources, earlier, strict=True)):
             if name is not None:
                 if isinstance(event, ToolCall):
                     self.backlog.calls[event.ref] = name
-            elif index in twins:
-                self._match(event, source, twins[index])
+            elif index in reports:
+                self._match(event, source, reports[index])
             elif isinstance(event, ToolCall):
-                self._call(event, source, results.get(event.ref), patient)
+                self._call(event, source, results.get(event.ref), may_wait)
             elif isinstance(event, ToolResult):
                 self._result(event, source)
             elif isinstance(event, Unread):
                 self.matched[source] = ""
                 self.unread += 1
-            elif patient and index > proven and self._hook_may_follow(event):
+            elif may_wait and index > proven and self._hook_may_follow(event):
                 self.backlog.events.append(event)
             else:
                 self._text(event, source)
 
-    def _twins(self, earlier: list[str | None]) -> dict[int, Report]:
-        twins: dict[int, Report] = {}
+    def _reports(self, earlier: list[str | None]) -> dict[int, Report]:
+        """The doors' records of the new events, by each event's position."""
+        reports: dict[int, Report] = {}
         taken: set[str] = set()
         for index, event in enumerate(self._events):
             if earlier[index] is not None or isinstance(event, ToolResult | Unread):
                 continue
-            if twin := twin_of(event, self._agent, self._known, self._redactor, taken):
-                twins[index] = twin
-                taken.add(twin.name)
-        return twins
+            if report := self._report_of(event, taken):
+                reports[index] = report
+                taken.add(report.name)
+        return reports
 
-    def _match(self, event: Event, source: str, twin: Report) -> None:
-        self.matched[source] = twin.name
+    def _report_of(self, event: Text | ToolCall | Compaction, taken: Container[str]) -> Report | None:
+        """A door's record stands for one event only, so a person's second "yes" is not lost in the first."""
+        time, since = event.at.time, self._known.connected_since
+        early = bool(time and since and time < since and _apart(time, since) > _CLOCK_SECONDS)
+        for key, seconds in self._keys(event):
+            reports = [each for each in self._known.reports(key) if each.name not in taken]
+            if isinstance(event, Text):
+                reports = [each for each in reports if each.session or self._may_deliver(event, each)]
+            # What was said before any hook ran can be known only by an id.
+            reports = [each for each in reports if not early or _same_ref(event, each)]
+            if near := [each for each in reports if _apart(time, each.time) <= seconds]:
+                return min(near, key=lambda it: (not _same_ref(event, it), _apart(time, it.time), it.time))
+        return None
+
+    def _keys(self, event: Text | ToolCall | Compaction) -> list[tuple[str, float]]:
+        """The keys to look up, surest first, each with the seconds that may lie between event and record."""
+        agent, session = self._agent, event.at.session
         if isinstance(event, ToolCall):
-            self.backlog.calls[event.ref] = twin.name
+            by_content = call_key(agent, event.tool, self._redactor.field("args", event.args))
+            return [(ref_key(agent, "call", event.ref), math.inf), (by_content, _CONTENT_SECONDS)]
+        if isinstance(event, Compaction):
+            return [(text_key(agent, session, "summary", ""), _SUMMARY_SECONDS)]
+        text = self._redactor.text(event.text)  # as the log's copy is
+        # An agent with a loop of its own may name no session, and a message list never does.
+        sessions = (session, agent) if session == event.at.file else (session,)
+        keys = [(text_key(agent, each, event.role, text), math.inf) for each in sessions]
+        if event.role == "prompt":  # it may deliver a messenger's input, which may be for any agent
+            for form in (text, framed[1]) if (framed := unframed(text)) else (text,):
+                keys += [(text_key(whose, None, "prompt", form), _CONTENT_SECONDS) for whose in (agent, None)]
+        return keys
+
+    def _may_deliver(self, prompt: Text, said: Report) -> bool:
+        """A person may type what a stranger's held message says too, or repeat their own."""
+        withheld = prompt.origin is Origin.TERMINAL and self._known.is_held(said)
+        return not withheld and not self._known.is_delivered(said, prompt.at.session)
+
+    def _match(self, event: Event, source: str, report: Report) -> None:
+        self.matched[source] = report.name
+        if isinstance(event, ToolCall):
+            self.backlog.calls[event.ref] = report.name
             self.refs.append(event.ref)
-        elif isinstance(event, Compaction) and twin.open and event.summary:
-            self._add(Text(event.at, event.id, Origin.SUMMARY, "summary", event.summary), source)
-        elif isinstance(event, Text) and twin.open:
-            if (origin := self._author(event, twin.time)) is not Origin.UNVERIFIED:
-                self._settle(twin, origin, event)
-        elif isinstance(event, Text) and event.origin is Origin.TERMINAL and self._known.is_the_agents(twin):
-            self._settle(twin, self._author(event, twin.time), event)  # typed, in the words of a schedule
+        elif isinstance(event, Compaction) and report.open and event.summary:
+            self._add(
+                self._record(Text(event.at, event.id, Origin.SUMMARY, "summary", event.summary), source)
+            )
+        elif isinstance(event, Text) and report.open:
+            if (origin := self._author(event, report.time)) is not Origin.UNVERIFIED:
+                self._settle(report, origin, event)
+        elif (
+            isinstance(event, Text) and event.origin is Origin.TERMINAL and self._known.is_the_agents(report)
+        ):
+            self._settle(report, self._author(event, report.time), event)  # typed, in the words of a schedule
 
     def _settle(self, prompt: Report, origin: Origin, event: Text) -> None:
-        whose = {"agent": self._agent, "session": prompt.session, "file": event.at.file}
-        self.entries.append({"kind": "text", **whose, "settles": prompt.name, "origin": origin})
+        settlement = SettlementRecord(
+            kind="text",
+            agent=self._agent,
+            session=prompt.session,
+            file=event.at.file,
+            settles=prompt.name,
+            origin=origin,
+        )
+        self.entries.append(settlement)
 
-    def _call(self, call: ToolCall, source: str, result: ToolResult | None, patient: bool) -> None:
+    def _call(self, call: ToolCall, source: str, result: ToolResult | None, may_wait: bool) -> None:
         time, since = call.at.time, self._known.connected_since
         connected = bool(time and since and time >= since)
         fresh = self._is_within(call, _LATEST_CALL) and len(self.backlog.events) < _MOST_OPEN
-        if result is None and connected and fresh and (patient or self._known.has_hooks(call.at.session)):
+        if result is None and connected and fresh and (may_wait or self._known.has_hooks(call.at.session)):
             self.backlog.events.append(call)
             return
         name = self.backlog.calls[call.ref] = f"read_{source}"
         self.refs.append(call.ref)
-        marks = {"ungated": True} if connected and needed_a_hook(call, result) else {}
-        self._add(call, source, role="call", call=name, tool=policy_name(call.tool), **marks)
+        record, ungated = self._record(call, source), connected and needed_a_hook(call, result)
+        record.update(
+            {"role": "call", "call": name, "tool": policy_name(call.tool), "ungated": ungated or None}
+        )
+        self._add(record)
 
     def _result(self, result: ToolResult, source: str) -> None:
         call = self.backlog.calls.pop(result.ref, None)
@@ -136,45 +192,51 @@ class Batch:
         is_partial = result.so_far is not None
         if not is_partial and (stray or (call and self._known.has_result(call))):
             self.matched[source] = ""
-        else:
-            facts = {"tool": result.tool and policy_name(result.tool), "failed": result.failed or None}
-            judged = is_partial or (call and not call.startswith("read_"))
-            if judged and self._known.has_hooks(result.at.session) and needed_screening(result):
-                facts["unscreened"] = True
-            self._inbound(result, source, role="result", call=call or f"read_{source}", **facts)
+            return
+        record = self._record(result, source)
+        record.update({"role": "result", "call": call or f"read_{source}"})
+        record.update({"tool": result.tool and policy_name(result.tool), "failed": result.failed or None})
+        judged = is_partial or (call and not call.startswith("read_"))
+        if judged and self._known.has_hooks(result.at.session) and needed_screening(result):
+            record["unscreened"] = True
+        self._add_unless_held(result, record)
 
     def _text(self, event: Text | Compaction, source: str) -> None:
-        if isinstance(event, Compaction):
-            self._add(event, source)
-        elif event.role == "prompt":
-            self._inbound(replace(event, origin=self._author(event, self._time(event))), source)
-        elif event.role == "output" and self._is_part_of_a_reply(event):
+        if isinstance(event, Text) and event.role == "prompt":
+            event = replace(event, origin=self._author(event, self._time(event)))
+            self._add_unless_held(event, self._record(event, source))
+        elif isinstance(event, Text) and event.role == "output" and self._is_part_of_a_reply(event):
             self.matched[source] = ""
         else:
-            self._add(event, source)
+            self._add(self._record(event, source))
 
-    def _inbound(self, event: Text | ToolResult, source: str, **fields: object) -> None:
+    def _add_unless_held(self, event: Text | ToolResult, record: TranscriptRecord) -> None:
         """A held text stays held. But a stranger cannot hide a person's "OK", or what they type next day."""
         words = fold(self._redactor.text(event.text)) if self._known.held else ""
         typed, since = event.origin is Origin.TERMINAL, shifted(self._time(event), -_LATEST_COPY)
         for time, hold, held in self._known.held:
             if typed and time < since:
                 continue
-            distinctive = len(held.encode()) >= _DISTINCTIVE_BYTES
-            if held == words and (distinctive or not typed):
-                self.matched[source] = ""
+            if held == words and (is_sentence(held) or not typed):
+                self.matched[record["source"]] = ""
                 return
-            if distinctive and held in words:
-                fields["hold"] = hold
-        self._add(event, source, **fields)
+            if is_sentence(held) and held in words:
+                record["hold"] = hold
+        self._add(record)
 
-    def _add(self, event: Event, source: str, **fields: object) -> None:
-        entry = as_entry(event) | {"agent": self._agent, "source": source, **fields}
+    def _record(self, event: Event, source: str) -> TranscriptRecord:
+        fields = as_entry(event)
+        fields.pop("door", None)  # no door has seen this call
+        record = cast(TranscriptRecord, fields)
+        record.update(
+            {"agent": self._agent, "source": source, "said_at": event.at.time and self._time(event)}
+        )
         if isinstance(event, ToolCall | ToolResult):
-            entry |= {"kind": "text", "door": None}
-        if event.at.time:
-            entry["said_at"] = self._time(event)
-        self.entries.append({name: value for name, value in entry.items() if value is not None})
+            record["kind"] = "text"
+        return record
+
+    def _add(self, record: TranscriptRecord) -> None:
+        self.entries.append(without_none(record))
 
     def _author(self, prompt: Text, time: str) -> Origin:
         typed = prompt.origin is Origin.TERMINAL
@@ -183,7 +245,7 @@ class Batch:
 
     def _is_part_of_a_reply(self, part: Text) -> bool:
         session, text = part.at.session, part.text
-        if len(text.encode(errors="replace")) < _DISTINCTIVE_BYTES or not self._known.has_hooks(session):
+        if not is_sentence(encodable(text)) or not self._known.has_hooks(session):
             return False
         return self._known.reply_holding(session, self._redactor.text(text), self._time(part))
 
@@ -195,7 +257,7 @@ class Batch:
         return self._time(event) >= shifted(self._now, -age)
 
     def _time(self, event: Event) -> str:
-        """Never in the future, or one message could stay "the last" for good."""
+        """The time is never in the future, or one message could stay the latest for good."""
         return min(event.at.time or self._now, self._now)
 
 
@@ -203,53 +265,6 @@ def _source(agent: str, event: Event) -> str:
     """The content counts too, because some ids are only a place in a file, and files are replaced."""
     content = getattr(event, "text", None) or getattr(event, "summary", None) or getattr(event, "args", None)
     return digest(agent, event.id, content)
-
-
-def twin_of(
-    event: Text | ToolCall | Compaction,
-    agent: str,
-    known: OnRecord,
-    redactor: Redactor,
-    taken: Container[str],
-) -> Report | None:
-    """Each report stands for one event, so a person's second "yes" is not lost in the first."""
-    time, since = event.at.time, known.connected_since
-    early = bool(time and since and time < since and _apart(time, since) > _CLOCKS)
-    for key, within in _keys(event, agent, redactor):
-        reports = [each for each in known.reports(key) if each.name not in taken]
-        if isinstance(event, Text):
-            reports = [each for each in reports if each.session or _may_deliver(event, each, known)]
-        # What was said before any hook ran can be known only by an id.
-        reports = [each for each in reports if not early or _same_ref(event, each)]
-        if near := [each for each in reports if _apart(time, each.time) <= within]:
-            return min(
-                near, key=lambda each: (not _same_ref(event, each), _apart(time, each.time), each.time)
-            )
-    return None
-
-
-def _keys(event: Text | ToolCall | Compaction, agent: str, redactor: Redactor) -> list[tuple[str, float]]:
-    """The surest first, each with how many seconds may lie between the two. The log's copy is redacted."""
-    session = event.at.session
-    if isinstance(event, ToolCall):
-        by_content = call_key(agent, event.tool, redactor.field("args", event.args))
-        return [(ref_key(agent, "call", event.ref), math.inf), (by_content, _HOUR)]
-    if isinstance(event, Compaction):
-        return [(text_key(agent, session, "summary", ""), _COMPACTING)]
-    text = redactor.text(event.text)
-    # An agent with a loop of its own may name no session, and a message list never does.
-    sessions = (session, agent) if session == event.at.file else (session,)
-    keys = [(text_key(agent, each, event.role, text), math.inf) for each in sessions]
-    if event.role == "prompt":  # a messenger's input, which may be for any agent
-        forms = dict.fromkeys([text, _FRAME.sub("", text.strip())])
-        keys += [(text_key(whose, None, "prompt", form), _HOUR) for form in forms for whose in (agent, None)]
-    return keys
-
-
-def _may_deliver(prompt: Text, said: Report, known: OnRecord) -> bool:
-    """A person may type what a stranger's held message says too, or repeat their own."""
-    withheld = prompt.origin is Origin.TERMINAL and known.is_held(said)
-    return not withheld and not known.is_delivered(said, prompt.at.session)
 
 
 def _same_ref(event: Text | ToolCall | Compaction, report: Report) -> bool:
@@ -271,7 +286,7 @@ class _Feed:
 
 
 class Feeds:
-    """For one thread at a time. It blocks."""
+    """The files that are being sent to us, each with its reader and cursor. Only one thread may use it."""
 
     def __init__(
         self, home: Home, log: Log, on_added: Callable[[Entry], object] = lambda entry: None
@@ -300,7 +315,7 @@ class Feeds:
                 feed.backlog.events += map(self._recordable, events)
                 records, unread = records + 1, unread + any(isinstance(each, Unread) for each in events)
             feed.cursor, feed.lines, feed.grew_at = until, feed.lines + text.count("\n"), monotonic()
-        counts = self._record(agent, file, feed, records)
+        counts = self._write(agent, file, feed, records)
         feeds[file] = feed
         if len(feeds) > _MOST_FEEDS:
             del feeds[next(iter(feeds))]
@@ -315,24 +330,25 @@ class Feeds:
                 event.args = "\n".join(strings(event.args))
         return event
 
-    def _record(self, agent: str, file: str, feed: _Feed, records: int) -> dict[str, Any]:
+    def _write(self, agent: str, file: str, feed: _Feed, records: int) -> dict[str, Any]:
         if not feed.backlog.events and feed.saved == feed.cursor:
             return {"waiting": False, "added": 0}
-        patient = monotonic() - feed.grew_at < _HOOK_SECONDS
+        may_wait = monotonic() - feed.grew_at < _HOOK_SECONDS
 
         def sort(known: OnRecord) -> Batch:
             batch = Batch(agent, known, self._log.redactor, feed.backlog)
-            batch.sort(patient=patient)
+            batch.sort(may_wait=may_wait)
             return batch
 
         batch = self._history.on_record(agent, sort)
         feed.backlog = batch.backlog
-        waiting = patient and bool(feed.backlog.events)
+        waiting = may_wait and bool(feed.backlog.events)
         cursor = None if waiting or feed.saved == feed.cursor else feed.cursor
-        news: Entry = {"refs": batch.refs, "matched": batch.matched, "unread": batch.unread, "cursor": cursor}
-        if batch.entries or any(news.values()):
-            summary = {"kind": "admin", "event": "ingested", "agent": agent, "file": file, "records": records}
-            self._log.write(*batch.entries, summary | {name: value for name, value in news.items() if value})
+        if batch.entries or batch.refs or batch.matched or cursor:
+            summary = IngestedRecord(kind="admin", event="ingested", agent=agent, file=file, records=records)
+            summary.update({"refs": batch.refs or None, "matched": batch.matched or None})
+            summary.update({"unread": batch.unread or None, "cursor": cursor})
+            self._log.write(*batch.entries, without_none(summary))
             feed.saved = cursor or feed.saved
         for entry in batch.entries:
             self._on_added(entry)

@@ -1,4 +1,4 @@
-"""Who wrote a prompt. A harness delivers a person's words and the agent's own alarm clock alike.
+"""Who wrote a prompt. A harness delivers a person's words and the agent's own scheduled prompts alike.
 
 `terminal` needs the harness's word that it was typed. `agent` needs proof that the agent scheduled these
 very words, since calling a real message fake is the worst mistake. Everything else is `unverified`.
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from gateway.base.call import Call
+from gateway.base.folding import single_spaced
 from gateway.base.origin import Origin
 from gateway.harnesses.registry import SCHEDULING_TOOLS
 
@@ -29,23 +30,19 @@ class PromptAuthors:
         texts = (value[:_LONGEST] for value in call.args.values() if isinstance(value, str))
         self._arguments[call.agent].append("\n".join(texts)[:_LONGEST])
         if call.tool in SCHEDULING_TOOLS and isinstance(prompt := call.args.get("prompt"), str):
-            self._scheduled[call.agent].append((call.session, _plain(prompt)))
+            self._scheduled[call.agent].append((call.session, single_spaced(prompt[:_LONGEST])))
 
     def schedule_is(self, agent: str, session: str, prompts: Iterable[str]) -> None:
-        """The harness's own list, which no longer has what has fired or was cancelled."""
+        """Takes the harness's own list, which leaves out the prompts that have fired or were cancelled."""
         scheduled = self._scheduled[agent]
         others = [each for each in scheduled if each[0] != session]
         scheduled.clear()
-        scheduled.extend([*others, *((session, _plain(prompt)) for prompt in prompts)])
+        scheduled.extend([*others, *((session, single_spaced(prompt[:_LONGEST])) for prompt in prompts)])
 
     def origin_of(self, agent: str, session: str, prompt: str, *, typed: bool) -> Origin:
-        words = _plain(prompt)
+        words = single_spaced(prompt[:_LONGEST])
         if not typed:
             return Origin.AGENT if (session, words) in self._scheduled[agent] else Origin.UNVERIFIED
         # What the agent sends to its own terminal arrives as typed, too.
-        own = any(words in _plain(arguments) for arguments in self._arguments[agent])
+        own = any(words in single_spaced(arguments[:_LONGEST]) for arguments in self._arguments[agent])
         return Origin.UNVERIFIED if own else Origin.TERMINAL
-
-
-def _plain(text: str) -> str:
-    return " ".join(text[:_LONGEST].split())

@@ -1,4 +1,4 @@
-"""Knowing a call that is made again, from its record."""
+"""Recognising a repeated call from its record."""
 
 import json
 
@@ -9,7 +9,7 @@ _INCIDENTAL = frozenset({"description", "timeout"})  # a model words these anew 
 
 
 def repeat_key(call: Record) -> str:
-    """The same for each try of one call."""
+    """A key that is the same for every attempt at one call."""
     args = call.get("args")
     if isinstance(args, dict):
         args = {name: value for name, value in args.items() if name not in _INCIDENTAL}

@@ -2,12 +2,13 @@
 
 from gateway.base.origin import Origin
 from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResult
-from gateway.log import Entry
+from gateway.log import Record
+from gateway.log.records import without_none
 
 
-def as_entry(event: Event) -> Entry:
-    """It names no agent: only a token can."""
-    fields: Entry
+def as_entry(event: Event) -> Record:
+    """The record names no agent, since only a token can prove one."""
+    fields: Record
     match event:
         case Text():
             role = "output" if event.role == "thinking" else event.role
@@ -30,11 +31,5 @@ def as_entry(event: Event) -> Entry:
         case _:
             fields = {"kind": "admin", "event": "ingested", "records": 1, "unread": 1}
     at = event.at
-    fields |= {
-        "session": at.session,
-        "subagent": at.subagent,
-        "said_at": at.time,
-        "file": at.file,
-        "line": at.line,
-    }
-    return {name: value for name, value in fields.items() if value is not None}
+    fields |= {"session": at.session, "subagent": at.subagent, "said_at": at.time}
+    return without_none(fields | {"file": at.file, "line": at.line})
