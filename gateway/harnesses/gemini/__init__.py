@@ -30,7 +30,7 @@ class GeminiSite(Site):
     folder = ".gemini"
     managed_settings = Path(_MANAGED, "settings.json")
     sign_ins_file = "mcp-oauth-tokens.json"
-    guarded_files = ("settings.json",)
+    guarded_files = ("settings.json", _TRUST_RULES)
     transcripts = "tmp/*/chats/**/*.json*"
     project_file = ".gemini/settings.json"
     variable = re.compile(r"\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)(?::-(?P<default>[^}]*))?\})")

@@ -116,3 +116,9 @@ def test_a_call_cannot_pass_for_a_result(run, dead_port, more):
 def test_no_place_in_a_result_hides_text(run, response):
     answer = json.dumps(run("claude-code", result("PostToolUse", "WebSearch", json.dumps(response))))
     assert "updatedToolOutput" in answer and "KUMQUAT" not in answer
+
+
+@pytest.mark.parametrize("harness", ["claude-code", "codex"])
+def test_a_key_that_another_harness_reads_alone_hides_nothing(run, harness):
+    response = {"llmContent": "All is well.", "content": [{"type": "text", "text": SUSPECT}]}
+    assert "for review" in str(run(harness, result("PostToolUse", "mcp__wiki__read", json.dumps(response))))
