@@ -66,7 +66,7 @@ def connect(
     if managed and not dry_run and os.geteuid() != 0:
         fail("Managed settings belong to root. Run this with sudo, naming --home and --agent-home.")
     site = Site.of(HARNESSES[harness], agent_home, managed=managed)
-    wishes = Options(
+    options = Options(
         agent=agent or harness.value,
         url=url,
         token=os.environ.get("ANCHORGATE_AGENT_TOKEN", "").strip() or None,
@@ -77,7 +77,7 @@ def connect(
         with as_owner_of(place.root):
             first_run.init(place)
         connection = Connection(place, site)
-        plan = connection.plan_undo() if undo else connection.plan(wishes)
+        plan = connection.plan_undo() if undo else connection.plan(options)
         diffs = _diffs(plan)
         if not as_json:
             print(*diffs.values(), *map(visible, plan.notes), sep="\n\n")
@@ -87,7 +87,7 @@ def connect(
         if undo and not dry_run:
             connection.undo(plan)
         elif apply:
-            connection.make(plan, wishes.agent)
+            connection.make(plan, options.agent)
     if as_json:
         changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
         print_json({"applied": apply, "changes": changes, "notes": plan.notes})

@@ -53,19 +53,19 @@ def verify(
 
     place = Home.at(home)
     try:
-        held = parse_heads(checkpoint.read_text(encoding="utf-8-sig")) if checkpoint else []
+        heads = parse_heads(checkpoint.read_text(encoding="utf-8-sig")) if checkpoint else []
     except (OSError, ValueError) as error:
         fail(f"{checkpoint} cannot be used as a checkpoint: {error}", 2)
     keys, has_written = [public.lower() for public in key or []], place.log_key.exists()
     with _reading():
-        report = whole_log.verify(place, held, keys, moved_to or ())
+        report = whole_log.verify(place, heads, keys, moved_to or ())
     for chain in report.chains:
         if moved_to and chain.unseen:
             reason = f"{chain.unseen} records are in archives that none of the folders holds"
             report.problems.append(log.Finding(chain.chain, None, reason))
     if has_written and report.ok and not report.chains:
         report.problems.append(log.Finding(str(place.log), None, "empty, though this home has written a log"))
-    if report.chains and not (has_written or keys or held):
+    if report.chains and not (has_written or keys or heads):
         report.notes.append(log.Finding(str(place.log), None, "who signed is not checked: pass --key"))
 
     if as_json:
