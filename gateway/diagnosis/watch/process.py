@@ -45,7 +45,7 @@ class HomeLock:
         return True
 
     def is_in_place(self) -> bool:
-        """It is not once the home has been removed, or the gateway has deposed this watchdog."""
+        """This turns false when the home is removed, or when the gateway deposes this watchdog."""
         return is_at(self._descriptor, self._file)
 
     def pulse(self) -> None:

@@ -85,9 +85,8 @@ class TurnReader:
                 quotes = [quote._replace(verbatim=False) for quote in quotes]
             turn.invented_quote = self._invented(quotes, suspect=suspect)
         if to is None and not commissioned:  # A message that it sends may well relay a conversation.
-            turn.harness_notice = self._marked_line(
-                own, _first_meant(own, words.harness_notice.find(own), words)
-            )
+            notice = _first_meant(own, words.harness_notice.find(own), words)
+            turn.harness_notice = self._marked_line(own, notice)
             markers = _user_turn_markers(own, self._rules, self._is_name)
             turn.user_turn = next(filter(None, (self._marked_line(own, each) for each in markers)), None)
         window.results.add(text, own=True)

@@ -10,6 +10,7 @@ import logging
 import sqlite3
 import time
 import urllib.request
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -89,7 +90,8 @@ class Watchdog:
         self._reported_damage: object = None
         self._saved, self._saved_ids, self._save_due = b"", set[str](), 0.0
         self._save_error: str | None = None
-        self._go_on_from(self._load())
+        self._taken_on: list[Message] = []
+        self._go_on_from(_load(self._file.read_bytes, self._file))
 
     @property
     def is_behind(self) -> bool:
@@ -141,7 +143,7 @@ class Watchdog:
 
     def _claim_duty(self, wait: bool) -> None:
         if (state := self.storage.claim_duty(wait=wait)) is not None:
-            self._go_on_from(_parsed(state, "The last watchdog's state"))
+            self._go_on_from(_load(lambda: state, "The last watchdog's state"))
         elif self.storage.stands_by:  # What we knew is out of date, but what we owe is still ours to deliver.
             self.incidents.close(lambda _: True)
             self._down, self._suspects = set(), set()
@@ -161,14 +163,17 @@ class Watchdog:
         self._watcher.clock = saved.clock
 
     def _take_on(self, pages: list[OwedPage]) -> None:
-        notifier, held = self.outbox.notifier, {(each.destination, each.text) for each in self.outbox.owed()}
+        """On a replica the same page can be in our own file, in the shared state and in the outbox."""
+        notifier = self.outbox.notifier
         messages = [
             Message(to.number, page.title, notifier.inert(page.text), ALERTS_PAGE, created_at=page.created_at)
             for page in pages
             for to in notifier.destinations
             if page.destination in (None, to.number)
         ]
-        self.outbox.take([each for each in messages if (each.destination, each.text) not in held])
+        known = {(each.destination, each.text) for each in (*self._taken_on, *self.outbox.owed())}
+        self.outbox.take([each for each in messages if (each.destination, each.text) not in known])
+        self._taken_on = messages
 
     def _refill_windows(self) -> None:
         """Read again what came just before the saved place. What those records show has been told already."""
@@ -252,14 +257,6 @@ class Watchdog:
         except (BadPhrase, OSError, sqlite3.Error):
             return False
 
-    def _load(self) -> SavedState:
-        try:
-            return _parsed(self._file.read_bytes(), self._file)
-        except FileNotFoundError:
-            return SavedState()
-        except OSError:
-            return _parsed(b"", self._file)
-
     def _store(self, *, always: bool = False) -> None:
         """A full disk costs us our place, and no alert."""
         try:
@@ -337,10 +334,12 @@ def _open_storage(home: Home, patience: float, database: _LazyDatabase) -> Stora
     return PostgresStorage(home, patience, log, database)
 
 
-def _parsed(state: bytes, name: object) -> SavedState:
+def _load(read: Callable[[], bytes], name: object) -> SavedState:
     try:
-        return _SAVED.validate_json(state)
-    except ValueError:
+        return _SAVED.validate_json(read())
+    except FileNotFoundError:
+        return SavedState()
+    except (OSError, ValueError):
         logger.warning("%s cannot be read, so the log is read again from its start.", name)
         return SavedState()
 

@@ -56,11 +56,11 @@ def test_records_come_in_time_order_though_a_replica_shares_late(pair, monkeypat
 
 @pytest.fixture
 def watchdog_of():
-    def make(sharer):
+    def make(sharer, settings=None):
         sharer.home.watch.mkdir(exist_ok=True)
         sharer.home.watch_rules.write_text("signals: {gateway_down: {after: 0.1s}}")
         rules = load_rules(sharer.home.watch_rules, live=True)
-        return closing(Watchdog(sharer.home, Settings(), rules))
+        return closing(Watchdog(sharer.home, settings or Settings(), rules))
 
     return make
 
@@ -86,6 +86,26 @@ def test_one_is_on_duty_and_its_successor_goes_on_where_it_ended(pair, watchdog_
         assert second.responder.raised == []
     alerts = b.run("log", "export", "--kind", "alert").stdout.splitlines()
     assert [json.loads(line)["alert"] for line in alerts] == [incident.id]
+
+
+def test_a_page_that_is_owed_is_handed_over_and_delivered_once(pair, watchdog_of, upstream):
+    a, b = pair
+    settings = Settings(notify=[upstream.url.replace("http", "json") + "/phone"])
+    upstream.on("/phone")(lambda request: request.reply(status=500))
+    b.ship(UNGATED)
+    with watchdog_of(a, settings) as first:
+        raised(first)
+        first.flush()
+    with watchdog_of(b, settings) as successor:
+        eventually(lambda: raised(successor) or successor.storage.is_on_duty)
+        successor.flush()
+        assert [each.title for each in successor.outbox.owed()] == ["ungated call"]
+    upstream.reset()
+    with watchdog_of(b, settings) as restarted:
+        restarted.flush()  # Its own file's copy is delivered before it reads the shared one.
+        eventually(lambda: raised(restarted) or restarted.storage.is_on_duty)
+        restarted.flush()
+    assert len(upstream.seen) == 1
 
 
 def test_each_replica_that_stops_is_told_once(pair, watchdog_of, monkeypatch):
