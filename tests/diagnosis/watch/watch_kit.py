@@ -6,12 +6,11 @@ from pathlib import Path
 
 import yaml
 
-from gateway.base.home import Home
 from gateway.diagnosis.watch.incidents import Incidents
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watcher import Watcher
 from gateway.log import Log
-from gateway.state.home import first_run
+from tests.rig.home import make_home
 
 RULES = load_rules()
 START = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -85,7 +84,6 @@ def write(home, *groups):
 
 
 def home_with(folder, *groups):
-    home = Home(folder)
-    first_run.init(home)
+    home = make_home(folder, "", "version: 1")
     write(home, *groups)
     return home

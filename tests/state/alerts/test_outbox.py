@@ -25,7 +25,9 @@ def database(tmp_path):
 
 
 @pytest.fixture
-def box(database, upstream):
+def box(database, upstream, monkeypatch):
+    monkeypatch.setattr("gateway.state.alerts.outbox._BACK_OFF", (0.05,))
+    monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (0.1,))
     with ExitStack() as cleanup:
 
         def start(*paths):
@@ -72,7 +74,9 @@ def test_a_message_that_is_always_refused_blocks_no_other(box, upstream):
     eventually(lambda: "Look." in messages(upstream, "/a"))
 
 
-def test_a_flush_tries_each_title_once_though_the_destination_rests(box, upstream):
+def test_a_flush_tries_each_title_once_though_the_destination_rests(box, upstream, monkeypatch):
+    monkeypatch.setattr("gateway.state.alerts.outbox._BACK_OFF", (3600,))
+    monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (3600,))
     upstream.on("/a")(lambda request: request.reply(status=400 if b"poison" in request.body else 200))
     sending = box("/a")
     sending.post("one", "poison")

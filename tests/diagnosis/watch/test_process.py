@@ -242,7 +242,7 @@ print(*sys.modules)"""
 
 
 def test_unanswered_messages_page_once_over_several_passes(home, upstream):
-    home.watch_rules.write_text("signals: {unanswered_operator: {waiting: 1s}}")
+    home.watch_rules.write_text("signals: {unanswered_operator: {waiting: 100ms}}")
     write(home, *(messaged(text) for text in ("Hello?", "Are you there?", "Answer me.")))
     eventually(lambda: once(home) or time.sleep(0.2))
     assert once(home) == {"unanswered_operator": 1}
