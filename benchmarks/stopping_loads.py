@@ -19,7 +19,7 @@ from typing import Any, Literal
 import psutil
 
 from gateway.base.home import Home
-from gateway.base.web import listener
+from gateway.base.web import tls
 
 _MOST_REQUESTS = 2000  # of one sender
 _LARGE = 15 * 2**20  # bytes, just under the limit of a body
@@ -172,7 +172,7 @@ async def _stalled_handshakes(scene: Scene) -> None:
 async def _answered_handshakes(scene: Scene) -> None:
     """Each hello is whole, and so costs the gateway a key exchange and a signature."""
     client, hello = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ssl.MemoryBIO()
-    client.set_ecdh_curve(listener.CURVE)  # For any other curve, the gateway would only ask for a new hello.
+    client.set_ecdh_curve(tls.CURVE)  # For any other curve, the gateway would only ask for a new hello.
     with suppress(ssl.SSLWantReadError):
         client.wrap_bio(ssl.MemoryBIO(), hello, False, "x").do_handshake()
     await _flood(scene, [scene.operator_port], (hello.read(),))

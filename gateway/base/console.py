@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 _BACKLOG_BYTES = 2**20
-_PARTING_SECONDS = 1.0
+_EXIT_SECONDS = 1.0
 _DROPPED = b"%d line(s) are missing here, because nothing was reading this console.\n"
 
 
@@ -93,7 +93,7 @@ class _Backlog(io.RawIOBase):
     def wait_until_written(self) -> None:
         """It waits only a moment, so that an unread console does not keep the process from ending."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._size, _PARTING_SECONDS)
+            self._changed.wait_for(lambda: not self._size, _EXIT_SECONDS)
 
     def _queue(self, data: bytes) -> None:
         self._waiting.append(data)

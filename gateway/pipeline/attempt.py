@@ -11,6 +11,7 @@ from gateway.base.call import Call
 from gateway.base.origin import Origin
 from gateway.base.refusal import Refusal
 from gateway.base.web.disconnect import Caller
+from gateway.log.records import CallDetails, Outcome
 from gateway.pipeline.content.fetched import Read
 from gateway.pipeline.content.files import Report
 from gateway.pipeline.grants import Round
@@ -19,13 +20,10 @@ from gateway.policy import Decision
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
 
-# What came back, as fields of the `result` record: `status`, `text`, `bytes` and the like.
-Outcome = dict[str, Any]
-
 
 @dataclass(frozen=True, slots=True)
 class StoredRequest:
-    """All that a door needs to send a held call later, without the agent retyping it."""
+    """All that a door needs to send an approved call later, without the agent retyping it."""
 
     request: dict[str, Any]
     body: bytes = b""
@@ -35,24 +33,24 @@ class StoredRequest:
 class Attempt:
     call: Call
     caller: Caller
-    # Everything that is forwarded and can change the effect, as JSON. Asked for only when a call is held.
+    # Everything that is forwarded and can change the effect, as JSON. Only a guarded call needs it.
     effect: Callable[[], Any]
     # Sends the call, exactly once, or is None when the tool runs in the agent's own process.
     forward: Callable[[], Awaitable[None]] | None = None
     # Gets the upstream ready, and sends nothing of the call. That can take long, so the last check follows.
     prepare: Callable[[], Awaitable[None]] | None = None
     # What has come back so far. A reply that was cut short is recorded too: the agent may have read it.
-    received: Callable[[], Outcome] = dict
+    received: Callable[[], Outcome] = Outcome
     # Whether any of that has reached the agent, so that it can no longer be withheld.
     relayed: Callable[[], bool] = lambda: False
-    whole_text: Callable[[], str] = str  # for screening, where the door has more than it records
+    whole_text: Callable[[], str] = str  # It is screened instead, if the door has more than it records.
     # Whether it has become a tunnel or a stream, which is judged again for as long as it stays open.
     # A reply that is being relayed is always one.
     is_open: Callable[[], bool] = lambda: False
-    origin: Origin = Origin.TOOL  # of the result; only a tool's is screened
-    token: str | None = field(default=None, repr=False)  # a call that waits or stays open ends with it
+    origin: Origin = Origin.TOOL  # Who wrote the result. Only a tool's is screened.
+    token: str | None = field(default=None, repr=False)  # A call that waits or stays open ends with it.
     # What the record and the operator should see beyond the call's own fields.
-    shown: dict[str, Any] = field(default_factory=dict)
+    shown: CallDetails = field(default_factory=CallDetails)
     stored: Callable[[], StoredRequest] | None = None
     # The agent names the approval that it wants to spend; no other will do.
     approval_id: str | None = None
@@ -67,14 +65,14 @@ class Attempt:
     read_for: Callable[[Fetch], Read] | None = None
     can_read_files: bool = False
     files: list[Report] | None = None  # None until the caller has been asked
-    wait: float = math.inf  # the longest that the caller can wait for an approval, in seconds
-    size: int = 0  # of the request, in bytes
-    body: bytes = b""  # as it is forwarded, where that can hold more than `call.args` shows
+    wait: float = math.inf  # How many seconds the caller can wait for an approval.
+    size: int = 0  # The request's size in bytes.
+    body: bytes = b""  # The bytes that are forwarded, if they can hold more than `call.args` shows.
     id: str = field(default_factory=lambda: new_id("call"))
 
     # The pipeline sets these for the door to read.
     decision: Decision | None = field(default=None, init=False)
-    held: Held | None = field(default=None, init=False)  # if the result is suspect
+    held: Held | None = field(default=None, init=False)  # It is set if the result is suspect.
 
     @property
     def agent(self) -> str:

@@ -33,7 +33,7 @@ from gateway.state.database import StateThread, StateUnavailable
 T = TypeVar("T")
 
 
-_JUDGE_INLINE = 1024  # a larger call is judged on another thread, so that other calls go on meanwhile
+_JUDGE_INLINE = 1024  # A larger call is judged on another thread, so that other calls go on meanwhile.
 
 
 @dataclass(slots=True)
@@ -43,16 +43,11 @@ class Progress:
     attempt: Attempt
     policy: Policy
     decision: Decision
-    stage: Stage  # of a kill, from which on it is refused
-    copy_of: str | None = None  # the id under which a hook has judged this call
+    stage: Stage  # A kill of this stage or higher refuses it.
+    copy_of: str | None = None  # The id under which a hook has judged this call.
     grant: Grant | None = None
-    spent: str | None = None  # the approval that it spent itself
+    spent: str | None = None  # The approval that it spent itself.
     sent: bool = False
-
-    @property
-    def link(self) -> dict[str, str]:
-        """For both records of a copy."""
-        return {"copy_of": self.copy_of} if self.copy_of else {}
 
     def claim(self, *, is_rejected: bool = False) -> Claim:
         attempt = self.attempt
@@ -69,80 +64,80 @@ class Authorizer:
     state: StateThread
     approvals: Approvals
     consent: Consent
-    flights: InFlight
+    in_flight: InFlight
     grants: Grants
     alerts: Alerts
-    unfinished: OpenCalls
-    holding: Screening
+    open_calls: OpenCalls
+    screening: Screening
     pinning: Pinning
-    regrounding: Gate
+    gate: Gate
     token_stands: Callable[[str], bool]
 
-    async def choose_grant(self, passage: Progress) -> None:
+    async def choose_grant(self, progress: Progress) -> None:
         """The grant is chosen before the call is recorded, so that the record names it."""
-        attempt = passage.attempt
-        if self.unfinished.awaits_copy(attempt.call) and not attempt.approval_id:
+        attempt = progress.attempt
+        if self.open_calls.awaits_copy(attempt.call) and not attempt.approval_id:
             digest = await work_on(attempt, attempt.digest)
-            passage.copy_of = self.unfinished.match_copy(attempt.call, attempt.id, digest)
-        passage.grant = choose(passage.claim(), self.grants.in_force(attempt.agent))
-        if isinstance(passage.grant, Derived):  # only now is it worth asking the database
+            progress.copy_of = self.open_calls.match_copy(attempt.call, attempt.id, digest)
+        progress.grant = choose(progress.claim(), self.grants.in_force(attempt.agent))
+        if isinstance(progress.grant, Derived):  # Only such a grant could hide a rejection.
             try:
-                is_rejected = await self.state.run(self._is_rejected, attempt, passage.grant)
+                is_rejected = await self.state.run(self._is_rejected, attempt, progress.grant)
             except StateUnavailable:
-                is_rejected = True  # the call then asks for its own approval, and is told why it cannot
-            passage.grant = choose(
-                passage.claim(is_rejected=is_rejected), self.grants.in_force(attempt.agent)
+                is_rejected = True  # The call then asks for its own approval, and is told why it cannot.
+            progress.grant = choose(
+                progress.claim(is_rejected=is_rejected), self.grants.in_force(attempt.agent)
             )
 
-    async def admit(self, passage: Progress, inspection: Inspection) -> None:
-        """The brief comes first, so that no operator is asked about a call that would then be refused."""
-        attempt, call = passage.attempt, passage.attempt.call
-        self._judge_afresh(passage)
-        if OWN_TOOL not in passage.decision.rules:  # they save nothing, and may be asked about any text
-            await refuse_if_written_back(attempt, passage.decision)
+    async def admit(self, progress: Progress, inspection: Inspection) -> None:
+        """Wait for what the grant needs. Every refusal comes first, so the operator is not asked in vain."""
+        attempt, call = progress.attempt, progress.attempt.call
+        self._recheck(progress)
+        if OWN_TOOL not in progress.decision.rules:  # Our own tools save nothing, and may quote any text.
+            await refuse_if_written_back(attempt, progress.decision)
         # What follows from a call has passed the gate with it, and a brief is asked for by our own tools.
         has_passed = (
-            passage.copy_of or isinstance(passage.grant, Derived) or OWN_TOOL in passage.decision.rules
+            progress.copy_of or isinstance(progress.grant, Derived) or OWN_TOOL in progress.decision.rules
         )
-        if not has_passed and self.regrounding.may_refuse(call, passage.decision, passage.policy):
-            await self.regrounding.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
-        if isinstance(passage.grant, OwnApproval):
-            judge_afresh = partial(self._judge_afresh, passage)
-            passage.spent = await self.consent.obtain(attempt, passage.decision, judge_afresh, inspection)
-        elif isinstance(passage.grant, Ticket | Continuation):
-            await self.consent.confirm(attempt, passage.decision, passage.grant, inspection)
-        if passage.decision.limits and not passage.copy_of:  # the hook has counted a copy already
-            await self._count_against_limits(attempt.agent, passage.decision)
+        if not has_passed and self.gate.may_refuse(call, progress.decision, progress.policy):
+            await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
+        if isinstance(progress.grant, OwnApproval):
+            recheck = partial(self._recheck, progress)
+            progress.spent = await self.consent.obtain(attempt, progress.decision, recheck, inspection)
+        elif isinstance(progress.grant, Ticket | Continuation):
+            await self.consent.confirm(attempt, progress.decision, progress.grant, inspection)
+        if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
+            await self._count_against_limits(attempt.agent, progress.decision)
 
-    def release(self, passage: Progress) -> None:
+    def release(self, progress: Progress) -> None:
         """The last check before a call is sent, which uses up its grant."""
-        self._judge_afresh(passage)
-        self._refuse_if_token_ended(passage.attempt.token)
-        self._take_grant(passage)
+        self._recheck(progress)
+        self._refuse_if_token_ended(progress.attempt.token)
+        self._take_grant(progress)
 
-    def review(self, passage: Progress) -> None:
+    def review(self, progress: Progress) -> None:
         """A call that was sent may finish, but a tunnel or a stream would go on carrying new things."""
-        attempt = passage.attempt
-        if not (passage.sent and (attempt.is_open() or attempt.relayed())):
+        attempt = progress.attempt
+        if not (progress.sent and (attempt.is_open() or attempt.relayed())):
             return
-        self._refuse_if_barred(passage)
+        self._refuse_if_barred(progress)
         self._refuse_if_token_ended(attempt.token)
-        if not isinstance(passage.grant, Ticket | Continuation):  # these were used up by the sending
-            self._take_grant(passage)
+        if not isinstance(progress.grant, Ticket | Continuation):  # Sending used those up.
+            self._take_grant(progress)
 
-    def extend_grant(self, passage: Progress) -> None:
+    def extend_grant(self, progress: Progress) -> None:
         """Start the grant for what follows from a granted call: its copy, its traffic or its next request."""
-        attempt = passage.attempt
-        if attempt.forward is None and passage.spent:
-            self.grants.approval_spent(attempt.call, attempt.id, passage.spent, passage.decision)
-        ran_on = passage.grant if isinstance(passage.grant, Derived) else passage.spent
+        attempt = progress.attempt
+        if attempt.forward is None and progress.spent:
+            self.grants.approval_spent(attempt.call, attempt.id, progress.spent, progress.decision)
+        ran_on = progress.grant if isinstance(progress.grant, Derived) else progress.spent
         if ran_on and (asked := attempt.asks()):
             self.grants.input_required(attempt.agent, attempt.id, asked, ran_on)
 
-    async def give_back_if_unsent(self, passage: Progress, refusal: Refusal) -> None:
-        grant, spent = passage.grant, None
-        if passage.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
-            spent = (passage.spent, passage.attempt.id)
+    async def give_back_if_unsent(self, progress: Progress, refusal: Refusal) -> None:
+        grant, spent = progress.grant, None
+        if progress.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
+            spent = (progress.spent, progress.attempt.id)
         elif isinstance(grant, Ticket) and refusal.code in (
             Code.UPSTREAM_UNREACHABLE,
             Code.CONTENT_UNAVAILABLE,
@@ -173,7 +168,7 @@ class Authorizer:
             self._refuse_if_token_ended(token)
             check()
 
-        async with self.flights.flight(agent, Stage.ISOLATE, review=review, listens=listens):
+        async with self.in_flight.flight(agent, Stage.ISOLATE, review=review, listens=listens):
             check()
             yield
 
@@ -185,37 +180,37 @@ class Authorizer:
             return any((each.get("host"), each.get("port")) == (call.host, call.port) for each in rejected)
         return self.approvals.is_rejected(attempt.digest(), grant.approval)
 
-    def _judge_afresh(self, passage: Progress) -> str:
+    def _recheck(self, progress: Progress) -> str:
         """Refuse if the call may not run as things stand now. Returns the hash of the policy in force."""
-        attempt, call = passage.attempt, passage.attempt.call
-        self.flights.refuse_if_stopped(attempt.agent, passage.stage)
-        self._refuse_if_barred(passage)
-        self.holding.refuse_if_for_a_held_sender(call, passage.decision)
+        attempt, call = progress.attempt, progress.attempt.call
+        self.in_flight.refuse_if_stopped(attempt.agent, progress.stage)
+        self._refuse_if_barred(progress)
+        self.screening.refuse_if_for_a_held_sender(call, progress.decision)
         if attempt.caller.gone.done():
             raise Refusal(Code.CALLER_GONE, "The caller left before the call was sent.")
-        return passage.policy.hash
+        return progress.policy.hash
 
-    def _refuse_if_barred(self, passage: Progress) -> None:
+    def _refuse_if_barred(self, progress: Progress) -> None:
         """Refuse if the policy in force denies the call, or a pin covers it, or its door objects."""
-        call = passage.attempt.call
-        if (policy := self.policy()) is not passage.policy and passage.decision.verdict is not Verdict.DENY:
-            passage.policy, passage.decision = policy, decide(call, policy)
-        _refuse_if_denied(passage.decision)
-        self.pinning.refuse_if_pinned(call, passage.decision, passage.policy)
-        if refusal := passage.attempt.objection():
+        call = progress.attempt.call
+        if (policy := self.policy()) is not progress.policy and progress.decision.verdict is not Verdict.DENY:
+            progress.policy, progress.decision = policy, decide(call, policy)
+        _refuse_if_denied(progress.decision)
+        self.pinning.refuse_if_pinned(call, progress.decision, progress.policy)
+        if refusal := progress.attempt.objection():
             raise refusal
 
     def _refuse_if_token_ended(self, token: str | None) -> None:
         if token is not None and not self.token_stands(token):
             raise Refusal(Code.DENIED, "This agent's token has ended. The call did not run.")
 
-    def _take_grant(self, passage: Progress) -> None:
+    def _take_grant(self, progress: Progress) -> None:
         """Refuse unless the call has what its verdict demands, as things stand now."""
-        agent, grant = passage.attempt.agent, passage.grant
-        if passage.decision.verdict is Verdict.ALLOW or passage.spent:
+        agent, grant = progress.attempt.agent, progress.grant
+        if progress.decision.verdict is Verdict.ALLOW or progress.spent:
             return
         if not (
-            isinstance(grant, Derived) and grant.covers(passage.claim()) and self.grants.take(agent, grant)
+            isinstance(grant, Derived) and grant.covers(progress.claim()) and self.grants.take(agent, grant)
         ):
             raise Refusal(Code.DENIED, "What allowed this call ended just now. It did not run; repeat it.")
 

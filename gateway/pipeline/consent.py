@@ -44,18 +44,18 @@ class Consent:
         self._waiting: dict[asyncio.Future[None], str] = {}
 
     async def obtain(
-        self, attempt: Attempt, decision: Decision, judge_afresh: Callable[[], str], inspection: Inspection
+        self, attempt: Attempt, decision: Decision, recheck: Callable[[], str], inspection: Inspection
     ) -> str:
         """Spend the approval of this exact call and content, and return its id. Waits a while for one.
 
-        `judge_afresh` raises if the call may no longer run, and otherwise gives the policy's hash.
+        `recheck` raises if the call may no longer run, and otherwise gives the policy's hash.
         """
         loop = asyncio.get_running_loop()
         deadline = loop.time() + min(self._wait, attempt.wait)
         call = await self._state.run(lambda: _ask(attempt, decision))
-        if attempt.approval_id is not None:  # first, since a draft that was sent can no longer be fetched
+        if attempt.approval_id is not None:  # This comes first, since a sent draft can no longer be fetched.
             await self._named(attempt.approval_id, call)
-        ask = _with(call, await inspection.look())
+        ask = _with_content(call, await inspection.look())
         first_look, waited = True, False
         while True:
             # Listening starts before looking, so a decision made in between is not missed.
@@ -64,20 +64,20 @@ class Consent:
                 first_look = False
                 state = state_of(approval)
                 if state is ApprovalState.APPROVED:
-                    ask = _with(call, await inspection.look(waited=waited, last=True))
+                    ask = _with_content(call, await inspection.look(waited=waited, last=True))
                     spend = partial(self._approvals.spend, approval.id, attempt.id)
-                    if ask.digest == approval.digest and await self._state.run(spend, judge_afresh()):
+                    if ask.digest == approval.digest and await self._state.run(spend, recheck()):
                         return approval.id
                     await inspection.release()
-                    continue  # the content has changed, or an identical call was quicker
+                    continue  # The content has changed, or an identical call was quicker.
                 if state is not ApprovalState.PENDING:
                     raise closed(approval)
-                patience = min(deadline - loop.time(), (approval.expires_at - now()).total_seconds())
-                if patience > 0 and not self._closing:
+                seconds = min(deadline - loop.time(), (approval.expires_at - now()).total_seconds())
+                if seconds > 0 and not self._closing:
                     either = (decided, attempt.caller.gone)
-                    await asyncio.wait(either, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+                    await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
                 if not decided.done():
-                    raise await self._not_yet(approval)
+                    raise await self._pending(approval)
                 waited = True
 
     async def confirm(
@@ -87,10 +87,10 @@ class Consent:
         content = await inspection.look(last=True)
         approval = await self._state.run(self._approvals.get, grant.approval)
         if content.digest != content_part(approval.digest):
-            if isinstance(grant, Ticket):  # nothing was sent on it, so it ends as void and not as spent
+            if isinstance(grant, Ticket):  # Nothing was sent on it, so it must not end as spent.
                 await self._state.run(self._approvals.give_back, grant.approval, grant.source)
-            ask = _with(await self._state.run(lambda: _ask(attempt, decision)), content)
-            raise await self._not_yet(await self._request(ask, new_attempt=True))
+            ask = _with_content(await self._state.run(lambda: _ask(attempt, decision)), content)
+            raise await self._pending(await self._request(ask, new_attempt=True))
 
     def wake(self, digest: str | None) -> None:
         """Tell the calls that wait on this digest, or with None all, to look again. Safe from any thread."""
@@ -109,7 +109,7 @@ class Consent:
             return await self._request(ask, new_attempt=first_look)
         approval = await self._named(attempt.approval_id, ask)
         if approval.digest != ask.digest:
-            raise await self._not_yet(await self._request(ask, new_attempt=True))
+            raise await self._pending(await self._request(ask, new_attempt=True))
         return approval
 
     async def _named(self, approval_id: str, ask: Ask) -> Approval:
@@ -128,7 +128,7 @@ class Consent:
             detail = "Many calls already wait for the operator. This one did not run; try it later."
             raise Refusal(Code.TOO_MANY_PENDING, detail) from None
 
-    async def _not_yet(self, approval: Approval) -> Refusal:
+    async def _pending(self, approval: Approval) -> Refusal:
         if approval.state == ApprovalState.REJECTED:
             return closed(approval)
         detail = (
@@ -181,7 +181,7 @@ def _ask(attempt: Attempt, decision: Decision) -> Ask:
     )
 
 
-def _with(ask: Ask, content: Content) -> Ask:
+def _with_content(ask: Ask, content: Content) -> Ask:
     shown = {**ask.shown, "content": content.as_json()} if content.items else ask.shown
     return replace(ask, digest=ask.digest + content.digest, shown=shown)
 

@@ -6,18 +6,19 @@
 """
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from gateway.base.call import Call
 from gateway.base.latch import Latch, Stage
+from gateway.log.records import CallDetails
 from gateway.policy import Decision, Verdict, destination
 from gateway.policy.schema import CLASSES_THAT_RUN
 
 TICKET_SECONDS = 60
-COMMAND_SECONDS = 15 * 60  # reporting a result is optional, so "while it runs" needs an end of its own
-MOST_REQUESTS = 16  # of one MCP call, the approved one included
+COMMAND_SECONDS = 15 * 60  # Reporting a result is optional, so "while it runs" needs an end of its own.
+MOST_REQUESTS = 16  # The requests of one MCP call, the approved one included.
 
 _MOST_FOR_AN_AGENT = 1000
 
@@ -26,9 +27,9 @@ _MOST_FOR_AN_AGENT = 1000
 class Round:
     """One turn of an MCP call that takes several: the server's questions, or the client's answers to them."""
 
-    call: str  # a digest of the request without its state and answers, so the same in every round
-    state: Any  # what the server wants handed back
-    questions: frozenset[str] | None  # None for a task, which asks its questions later
+    call: str  # A digest of the request without its state and answers. It is the same in every round.
+    state: Any  # The server wants this handed back.
+    questions: frozenset[str] | None  # It is None for a task, which asks its questions later.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +38,9 @@ class Claim:
 
     call: Call
     decision: Decision
-    names_approval: bool = False  # the agent wants to spend one particular approval
-    is_rejected: bool = False  # the operator has rejected this very call, or one that it could carry
-    copy_of: str | None = None  # the id under which the hook has judged this very call
+    names_approval: bool = False  # The agent wants to spend one particular approval.
+    is_rejected: bool = False  # The operator has rejected this very call, or one that it could carry.
+    copy_of: str | None = None  # The id under which the hook has judged this very call.
     continues: Round | None = None
 
 
@@ -51,7 +52,7 @@ class OwnApproval:
 @dataclass(frozen=True, slots=True, eq=False)
 class _Derived:
     approval: str
-    source: str  # the id of the call that spent the approval
+    source: str  # The id of the call that spent the approval.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -85,7 +86,7 @@ class Continuation(_Derived):
 
     name: ClassVar = "continuation"
     asked: Round
-    number: int  # of the request that it covers
+    number: int  # Which request of the call it covers, counted from 1.
 
     def covers(self, claim: Claim) -> bool:
         asked, answered = self.asked, claim.continues
@@ -112,14 +113,14 @@ def choose(claim: Claim, in_force: Iterable[Derived]) -> Grant | None:
     return next((grant for grant in in_force if grant.covers(claim)), OwnApproval())
 
 
-def record_of(grant: Grant | None) -> Mapping[str, str]:
+def record_of(grant: Grant | None) -> CallDetails:
     """The fields of a call's record that name its grant. An approval's spending has a record of its own."""
     return {"grant": grant.name, "covered_by": grant.approval} if isinstance(grant, Derived) else {}
 
 
 @dataclass(frozen=True, slots=True)
-class _Term:
-    epoch: int  # of the latch, when the grant began
+class _Lifetime:
+    epoch: int  # The latch's epoch when the grant began.
     until: float
 
 
@@ -129,16 +130,16 @@ class Grants:
 
     latch: Latch
     continuation_seconds: float
-    _by_agent: dict[str, dict[Derived, _Term]] = field(default_factory=dict)
+    _by_agent: dict[str, dict[Derived, _Lifetime]] = field(default_factory=dict)
 
     def in_force(self, agent: str) -> list[Derived]:
-        """A kill voids them as it does approvals, and a resume shows that there was a kill."""
+        """A kill ends them. So does a resume since they began, which proves that there was a kill."""
         if not (grants := self._by_agent.get(agent)):
             return []
         order, now = self.latch.order, time.monotonic()
         is_stopped, resumed = order.stage_of(agent) >= Stage.ISOLATE, order.resumed(agent)
-        for grant, term in list(grants.items()):
-            if is_stopped or resumed > term.epoch or now >= term.until:
+        for grant, lifetime in list(grants.items()):
+            if is_stopped or resumed > lifetime.epoch or now >= lifetime.until:
                 del grants[grant]
         return list(grants)
 
@@ -183,6 +184,6 @@ class Grants:
 
     def _add(self, agent: str, grant: Derived, seconds: float) -> None:
         grants = self._by_agent.setdefault(agent, {})
-        grants[grant] = _Term(self.latch.order.epoch, time.monotonic() + seconds)
+        grants[grant] = _Lifetime(self.latch.order.epoch, time.monotonic() + seconds)
         if len(grants) > _MOST_FOR_AN_AGENT:
             del grants[next(iter(grants))]

@@ -29,12 +29,12 @@ class Cut(Refusal):
 
 
 @dataclass(eq=False, slots=True)
-class _Flight:
+class _Call:
     agent: str
     refused_from: Stage
     scope: asyncio.Timeout
-    review: Callable[[], None]  # raises Refusal if the call may not go on
-    listens: bool  # a stream that waits for news, and has no end to wait for
+    review: Callable[[], None]  # It raises Refusal if the call may not go on.
+    listens: bool  # It is a stream that only waits for news, so it never ends by itself.
     is_sent: Callable[[], bool]
     cut_for: Refusal | None = None
 
@@ -61,7 +61,7 @@ class InFlight:
     def __init__(self, latch: Latch, holds_lease: Callable[[], bool]) -> None:
         self._latch = latch
         self._holds_lease = holds_lease
-        self._under_way: set[_Flight] = set()
+        self._under_way: set[_Call] = set()
         self._next_review: asyncio.TimerHandle | None = None
 
     def is_stopped(self, agent: str, stage: Stage) -> bool:
@@ -70,7 +70,7 @@ class InFlight:
     def refuse_if_stopped(self, agent: str, stage: Stage) -> None:
         if self.is_stopped(agent, stage):
             raise stopped()
-        if not self._holds_lease():  # there may be a kill that this replica has not heard of
+        if not self._holds_lease():  # There may be a kill that this replica has not heard of.
             raise Refusal(Code.STATE_UNAVAILABLE, "The gateway cannot take calls just now. It did not run.")
 
     @asynccontextmanager
@@ -85,50 +85,50 @@ class InFlight:
     ) -> AsyncIterator[None]:
         """Run a block, and abandon it with `Cut` once the agent is stopped at `stage` or `review` refuses."""
         self.refuse_if_stopped(agent, stage)
-        flight = _Flight(agent, stage, asyncio.timeout(None), review, listens, is_sent)
-        self._under_way.add(flight)
+        call = _Call(agent, stage, asyncio.timeout(None), review, listens, is_sent)
+        self._under_way.add(call)
         self._review_later()
         try:
-            async with flight.scope:
+            async with call.scope:
                 yield
         except TimeoutError:
-            if flight.cut_for is None or not flight.scope.expired():
+            if call.cut_for is None or not call.scope.expired():
                 raise
-            raise Cut(flight.cut_for) from None
+            raise Cut(call.cut_for) from None
         finally:
-            self._under_way.discard(flight)
+            self._under_way.discard(call)
 
     def review(self) -> None:
         """Cut each open call that would be refused now."""
-        for flight in self._under_way:
+        for call in self._under_way:
             try:
-                flight.review()
+                call.review()
             except Refusal as refusal:
-                flight.cut(refusal)
+                call.cut(refusal)
             except Exception:
                 logger.exception("An open call could not be judged again.")
-                flight.cut(Refusal(Code.DENIED, "This call could not be judged."))
+                call.cut(Refusal(Code.DENIED, "This call could not be judged."))
 
     async def cut(self) -> int:
         """Returns once every call that the latch forbids has let go of its upstream."""
         order = self._latch.order
-        return await self._cut({f for f in self._under_way if order.stage_of(f.agent) >= f.refused_from})
+        return await self._cut({c for c in self._under_way if order.stage_of(c.agent) >= c.refused_from})
 
     async def cut_sent(self) -> int:
-        """When the lease ends. Any other call is refused before it is sent, and keeps its approval."""
-        return await self._cut({flight for flight in self._under_way if flight.is_sent()})
+        """Cut the calls that were sent. A lost lease refuses the others, which keep their approvals."""
+        return await self._cut({call for call in self._under_way if call.is_sent()})
 
     async def cut_if_only_listening(self) -> None:
-        """While a call is under way, its server may need such a stream to ask the client something."""
-        if all(flight.listens for flight in self._under_way):
+        """Streams are spared while a call is under way, since its server may ask the client something."""
+        if all(call.listens for call in self._under_way):
             await self.cut_all()
 
     async def cut_all(self) -> int:
         return await self._cut(set(self._under_way))
 
-    async def _cut(self, forbidden: set[_Flight]) -> int:
-        for flight in forbidden:
-            flight.cut(stopped())
+    async def _cut(self, forbidden: set[_Call]) -> int:
+        for call in forbidden:
+            call.cut(stopped())
         while forbidden & self._under_way:  # noqa: ASYNC110 (they end within a few turns of the loop)
             await asyncio.sleep(0.001)
         return len(forbidden)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gateway.base.document import DocumentError
 from gateway.log import Log
+from gateway.log.records import PolicyLoadedRecord
 from gateway.policy import Policy, Protected, load_policy
 from gateway.state.alerts.raising import Alerts
 
@@ -21,7 +22,7 @@ class LivePolicy:
         self._protected = protected
         self._log = log
         self._alerts = alerts
-        self.on_changed: Callable[[], object] = lambda: None  # called on the thread that refreshes
+        self.on_changed: Callable[[], object] = lambda: None  # It is called on the thread that refreshes.
         before = _stamps([file])
         self._adopt(load_policy(file, protected))
         self._seen = self._tried = {**_stamps(self.current.files), **before}
@@ -44,7 +45,7 @@ class LivePolicy:
             self._alerts.report("policy_rejected", text, about=str(error))
             return
         if _stamps(stamps) != stamps:
-            return  # saved again while it was being read
+            return  # It was saved again while it was being read.
         self._watch(policy.files)
         if policy.hash != self.current.hash:
             self._adopt(policy)
@@ -56,13 +57,9 @@ class LivePolicy:
         self._seen = self._tried = {file: self._tried.get(file) for file in (self._file, *files)}
 
     def _adopt(self, policy: Policy) -> None:
+        files = [str(file) for file in policy.files]
         self._log.post(
-            {
-                "kind": "admin",
-                "event": "policy_loaded",
-                "policy": policy.hash,
-                "files": [*map(str, policy.files)],
-            }
+            PolicyLoadedRecord(kind="admin", event="policy_loaded", policy=policy.hash, files=files)
         )
         self.current = policy
         for warning in policy.warnings:

@@ -12,10 +12,12 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from gateway.base.latch import Latch, Stage
+from gateway.base.origin import Origin
 from gateway.log import Entry, Log
+from gateway.log.records import CountedRecord, Outcome
 from gateway.state.alerts.raising import Alerts
 
 Kind = Literal["calls", "malformed", "texts", "results", "holds", "alerts", "transcripts"]
@@ -38,9 +40,7 @@ _SHARES: dict[Kind, _Share] = {
     "alerts": _TEXTS,
     "transcripts": _Share(2 * 2**20, Stage.HALT),
 }
-_RECORD_BYTES = (
-    1024  # This stands for a record's own fields, and for the `result` that closes a refused call.
-)
+_RECORD_BYTES = 1024  # It stands for a record's own fields, and for the `result` of a refused call.
 _MOST_TOOLS = 10
 _LONGEST_TOOL = 100
 _LONGEST_PAUSE = 300.0
@@ -101,7 +101,7 @@ class LogQuota:
             if entry["kind"] not in ("text", "compaction") or self.admits(entry.get("agent"), "texts", entry)
         ]
 
-    def fitted(self, agent: str, outcome: dict[str, Any]) -> dict[str, Any]:
+    def fitted(self, agent: str, outcome: Outcome) -> Outcome:
         """A call that has run always gets its `result`, if need be without the text."""
         if "text" not in outcome or self.admits(agent, "results", outcome):
             return outcome
@@ -138,15 +138,19 @@ class LogQuota:
 
     def _post(self, agent: str, account: _Account) -> None:
         if account.unlogged:
-            facts = {"counts": dict(account.unlogged), "tools": sorted(account.tools)}
             self._log.post(
-                {"kind": "admin", "event": "counted", "origin": "gateway", "agent": agent, **facts}
+                CountedRecord(
+                    kind="admin",
+                    event="counted",
+                    origin=Origin.GATEWAY,
+                    agent=agent,
+                    counts=dict(account.unlogged),
+                    tools=sorted(account.tools),
+                )
             )
             account.unlogged, account.tools = Counter(), set()
-            account.due, account.pause = (
-                time.monotonic() + account.pause,
-                min(2 * account.pause, _LONGEST_PAUSE),
-            )
+            account.due = time.monotonic() + account.pause
+            account.pause = min(2 * account.pause, _LONGEST_PAUSE)
 
 
 def _size(content: object, most: int) -> int:

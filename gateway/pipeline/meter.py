@@ -7,12 +7,12 @@ outcome shows as an increase. Only the agents' loop writes; any thread may read.
 from bisect import bisect_left
 from itertools import product
 
+from gateway.base.doors import DOORS
 from gateway.base.refusal import Code
 from gateway.policy import Verdict
 
 BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)  # seconds
 
-_DOORS = ("http", "mcp", "hook", "api", "proxy")
 _OUTCOMES = ("completed", "let_through", "malformed", "interrupted", *Code)
 
 
@@ -28,10 +28,10 @@ class Durations:
 
 class Meter:
     def __init__(self) -> None:
-        self.verdicts: dict[tuple[str, str], int] = dict.fromkeys(product(_DOORS, Verdict), 0)
-        self.outcomes: dict[tuple[str, str], int] = dict.fromkeys(product(_DOORS, _OUTCOMES), 0)
-        self.judging = {door: Durations() for door in _DOORS}
-        self.running = {door: Durations() for door in _DOORS}
+        self.verdicts: dict[tuple[str, str], int] = dict.fromkeys(product(DOORS, Verdict), 0)
+        self.outcomes: dict[tuple[str, str], int] = dict.fromkeys(product(DOORS, _OUTCOMES), 0)
+        self.judging = {door: Durations() for door in DOORS}
+        self.running = {door: Durations() for door in DOORS}
 
     def judged(self, door: str, verdict: Verdict, seconds: float) -> None:
         self.verdicts[door, verdict] += 1
@@ -39,7 +39,7 @@ class Meter:
 
     def ended(self, door: str, verdict: Verdict, outcome: str, seconds: float) -> None:
         self.outcomes[door, outcome] += 1
-        if verdict is Verdict.ALLOW:  # the time of any other is mostly the operator's
+        if verdict is Verdict.ALLOW:  # A guarded call's time is mostly the operator's.
             self.running[door].add(seconds)
 
     def turned_away(self, door: str) -> None:

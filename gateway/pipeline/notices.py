@@ -17,7 +17,7 @@ class Notices:
         self._approvals = approvals
         self._state = state
         self._lock = threading.Lock()
-        self._news: dict[str, tuple[Approval, set[str]]] = {}  # with the conversations that have heard it
+        self._news: dict[str, tuple[Approval, set[str]]] = {}  # Each has the conversations that heard it.
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -36,7 +36,7 @@ class Notices:
             self._news = {id: news for id, news in self._news.items() if id != approval_id}
 
     async def take(self, agent: str, conversation: str) -> str | None:
-        """Each conversation hears once, since the one that asked may have ended. With no news, no SQL."""
+        """Every conversation hears of a decision once, since the one that asked may have ended."""
         due = [news for news in self._news.values() if news[0].agent == agent and conversation not in news[1]]
         lines = []
         for decided, heard in due[:_MOST_AT_ONCE]:

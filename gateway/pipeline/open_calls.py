@@ -1,46 +1,62 @@
-"""The two records of every call: one `call` before anything happens, and one `result`."""
+"""The two records of every call, and the calls that have the first and still lack the second.
+
+A `call` record is written before anything happens, and a `result` record ends it.
+"""
 
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Unpack, cast
 
 from gateway.base.call import Call
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
-from gateway.log import Entry
+from gateway.log import Record
+from gateway.log.records import CallDetails, CallFields, CallRecord, Outcome, ResultRecord
 from gateway.pipeline.grants import TICKET_SECONDS
 from gateway.policy import Decision
 
-
-def call_entry(
-    call_id: str, call: Call, shown: dict[str, Any], decision: Decision, policy_hash: str
-) -> Entry:
-    judged = {**decision.as_json(), "policy": policy_hash}
-    return {"kind": "call", "call": call_id, "origin": Origin.AGENT, **call.as_json(), **shown, **judged}
+_MOST_AWAITED = 10_000  # Reporting a result is optional, so the oldest calls are forgotten.
 
 
-def result_entry(
-    call_id: str, call: Call, outcome: str, origin: Origin = Origin.GATEWAY, **facts: Any
-) -> Entry:
-    whose = {"agent": call.agent, "session": call.session, "call": call_id, "origin": origin}
-    return {"kind": "result", **whose, "outcome": outcome, **facts}
+def call_record(
+    call_id: str, call: Call, details: CallDetails, decision: Decision, policy_hash: str
+) -> CallRecord:
+    return {
+        "kind": "call",
+        "call": call_id,
+        "origin": Origin.AGENT,
+        **cast(CallFields, call.as_json()),
+        **details,
+        "verdict": decision.verdict.value,
+        "classes": list(decision.classes),
+        "rules": list(decision.rules),
+        "reason": decision.reason,
+        "policy": policy_hash,
+    }
 
 
-# MERGED
-# Calls that have a `call` record and no `result` yet.
-
-
-_MOST_AWAITED = 10_000  # reporting a result is optional, so the oldest are forgotten
+def result_record(
+    call_id: str, call: Call, outcome: str, origin: Origin = Origin.GATEWAY, /, **facts: Unpack[Outcome]
+) -> ResultRecord:
+    return ResultRecord(
+        kind="result",
+        agent=call.agent,
+        session=call.session,
+        call=call_id,
+        origin=origin,
+        outcome=outcome,
+        **facts,
+    )
 
 
 @dataclass(slots=True)
 class OpenCall:
     id: str
     call: Call
-    ref: str | None  # what the harness calls it
-    digest: str | None = None  # of a call that a hook announced, until its copy has come to the MCP door
-    forwarded_as: str | None = None  # the id of that copy, whose record has the result
+    ref: str | None  # The harness's own id for it.
+    digest: str | None = None  # It is kept while the MCP door has yet to see the copy of a hook's call.
+    forwarded_as: str | None = None  # The id of that copy, whose record has the result.
     since: float = field(default_factory=time.monotonic)
 
 
@@ -48,17 +64,17 @@ class OpenCalls:
     """The in-process calls that were let through, whose results the agent may still report."""
 
     def __init__(self) -> None:
-        self._running: dict[str, OpenCall] = {}
-        self._announced: dict[tuple[str | None, str], dict[str, OpenCall]] = {}  # by agent and tool
+        self._open: dict[str, OpenCall] = {}
+        self._announced: dict[tuple[str | None, str], dict[str, OpenCall]] = {}  # By agent and tool.
 
-    def add(self, running: OpenCall) -> None:
-        call = running.call
-        running = replace(running, call=Call(call.tool, call.door, call.agent, call.session))
-        self._running[running.id] = running
-        if running.digest:
-            self._announced.setdefault((call.agent, call.tool), {})[running.id] = running
-        if len(self._running) > _MOST_AWAITED:
-            self._forget(next(iter(self._running.values())))
+    def add(self, opened: OpenCall) -> None:
+        call = opened.call
+        opened = replace(opened, call=Call(call.tool, call.door, call.agent, call.session))
+        self._open[opened.id] = opened
+        if opened.digest:
+            self._announced.setdefault((call.agent, call.tool), {})[opened.id] = opened
+        if len(self._open) > _MOST_AWAITED:
+            self._forget(next(iter(self._open.values())))
 
     def awaits_copy(self, call: Call) -> bool:
         """Whether a hook has announced a call to this tool that the MCP door has yet to see."""
@@ -85,21 +101,21 @@ class OpenCalls:
         return None
 
     def find(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
-        """By our id or by the harness's. Of identical calls that share a `ref`, the latest."""
+        """Look a call up by our id or by the harness's. If several share a `ref`, the latest is taken."""
         if call_id is None:
-            latest_first = reversed(self._running.values())
+            latest_first = reversed(self._open.values())
             call_id = next(
                 (each.id for each in latest_first if (each.call.agent, each.ref) == (agent, ref)), ""
             )
-        running = self._running.get(call_id)
-        return running if running and running.call.agent == agent else None
+        opened = self._open.get(call_id)
+        return opened if opened and opened.call.agent == agent else None
 
     def take(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
-        if running := self.find(agent, call_id=call_id, ref=ref):
-            self._forget(running)
-        return running
+        if opened := self.find(agent, call_id=call_id, ref=ref):
+            self._forget(opened)
+        return opened
 
-    def recover(self, records: Iterable[dict[str, Any]]) -> list[Entry]:
+    def recover(self, records: Iterable[Record]) -> list[ResultRecord]:
         """After a restart: await the in-process calls again, and return the results that a crash lost."""
         unanswered: dict[str, OpenCall] = {}
         let_through: set[str] = set()
@@ -119,20 +135,20 @@ class OpenCalls:
         lost = []
         for each in unanswered.values():
             if each.id not in let_through:
-                lost.append(result_entry(each.id, each.call, "not_run", recovered=True))
+                lost.append(result_record(each.id, each.call, "not_run", recovered=True))
             elif each.call.via.in_process:
                 self.add(each)
             else:
-                lost.append(result_entry(each.id, each.call, Code.OUTCOME_UNKNOWN, recovered=True))
+                lost.append(result_record(each.id, each.call, Code.OUTCOME_UNKNOWN, recovered=True))
         return lost
 
-    def _forget(self, running: OpenCall) -> None:
-        del self._running[running.id]
-        self._stop_awaiting_copy(running)
+    def _forget(self, opened: OpenCall) -> None:
+        del self._open[opened.id]
+        self._stop_awaiting_copy(opened)
 
-    def _stop_awaiting_copy(self, running: OpenCall) -> None:
-        if running.digest:
-            running.digest, key = None, (running.call.agent, running.call.tool)
-            del self._announced[key][running.id]
+    def _stop_awaiting_copy(self, opened: OpenCall) -> None:
+        if opened.digest:
+            opened.digest, key = None, (opened.call.agent, opened.call.tool)
+            del self._announced[key][opened.id]
             if not self._announced[key]:
                 del self._announced[key]

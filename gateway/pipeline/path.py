@@ -1,4 +1,4 @@
-"""decide · record · await approval · forward · screen · record.
+"""The steps of a call: decide, record, await an approval, forward, screen the result, record that.
 
 - The verdict comes from `decide` alone. Everything else here can only refuse more.
 - A guarded call runs on exactly one grant, which `grants.choose` picks.
@@ -19,7 +19,8 @@ from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.log import Entry, Log, LogUnavailable
-from gateway.pipeline.attempt import Attempt, Outcome
+from gateway.log.records import CallDetails, Outcome
+from gateway.pipeline.attempt import Attempt
 from gateway.pipeline.authorizer import Authorizer, Progress, work_on
 from gateway.pipeline.consent import summary
 from gateway.pipeline.content.inspection import Edits, Inspection, ask_for_files
@@ -27,7 +28,7 @@ from gateway.pipeline.grants import record_of
 from gateway.pipeline.in_flight import Cut, InFlight, refused_from, stopped
 from gateway.pipeline.log_quota import Kind, LogQuota
 from gateway.pipeline.meter import Meter
-from gateway.pipeline.open_calls import OpenCall, OpenCalls, call_entry, result_entry
+from gateway.pipeline.open_calls import OpenCall, OpenCalls, call_record, result_record
 from gateway.pipeline.safeguards import Screening
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.state.alerts.raising import Alerts
@@ -61,12 +62,15 @@ class Pipeline:
         await ask_for_files(attempt, decision, policy)
         for watcher in self.watchers:
             watcher(call)
-        passage, outcome = Progress(attempt, policy, decision, refused_from(attempt, decision)), "interrupted"
+        progress, outcome = (
+            Progress(attempt, policy, decision, refused_from(attempt, decision)),
+            "interrupted",
+        )
         try:
-            await self.authorizer.choose_grant(passage)
-            await self._record_call(passage, began)
-            await self._pass(passage)
-            await self._record_result(passage)
+            await self.authorizer.choose_grant(progress)
+            await self._record_call(progress, began)
+            await self._send_or_close(progress)
+            await self._record_result(progress)
             outcome = "completed" if attempt.forward else "let_through"
         except Refusal as refusal:
             outcome = refusal.code
@@ -78,15 +82,15 @@ class Pipeline:
         self, agent: str, outcome: Outcome, *, call_id: str | None = None, ref: str | None = None
     ) -> bool:
         """Record what an in-process tool returned. False when the agent has no such call open."""
-        if (running := self.unfinished.take(agent, call_id=call_id, ref=ref)) is None:
+        if (opened := self.unfinished.take(agent, call_id=call_id, ref=ref)) is None:
             return False
-        self.authorizer.grants.call_ended(agent, running.id)
+        self.authorizer.grants.call_ended(agent, opened.id)
         self.flights.review()
         outcome = self.quota.fitted(agent, outcome)
         try:
-            await self.record(result_entry(running.id, running.call, "completed", Origin.TOOL, **outcome))
+            await self.record(result_record(opened.id, opened.call, "completed", Origin.TOOL, **outcome))
         except Refusal:
-            self.unfinished.add(running)
+            self.unfinished.add(opened)
             raise
         return True
 
@@ -139,9 +143,9 @@ class Pipeline:
         call_id, decision = new_id("call"), Decision(Verdict.DENY, (), (), reason)
         self.meter.turned_away(call.door)
         with suppress(Refusal):
-            asked = call_entry(call_id, call, {"malformed": True}, decision, self.policy().hash)
+            asked = call_record(call_id, call, {"malformed": True}, decision, self.policy().hash)
             if self.quota.admits(call.agent, "malformed", asked):
-                await self.record(asked, result_entry(call_id, call, code))
+                await self.record(asked, result_record(call_id, call, code))
 
     async def record(self, *entries: Entry) -> None:
         try:
@@ -150,76 +154,78 @@ class Pipeline:
         except LogUnavailable as error:
             raise self._unavailable(error) from error
 
-    async def _record_call(self, passage: Progress, began: float) -> None:
-        attempt, call, decision = passage.attempt, passage.attempt.call, passage.decision
+    async def _record_call(self, progress: Progress, began: float) -> None:
+        attempt, call, decision = progress.attempt, progress.attempt.call, progress.decision
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
             self.alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
-        shown = {**attempt.shown, **record_of(passage.grant), **passage.link}
-        entry = call_entry(attempt.id, call, shown, decision, passage.policy.hash)
-        is_stopped = self.flights.is_stopped(attempt.agent, passage.stage)
+        shown: CallDetails = {**attempt.shown, **record_of(progress.grant)}
+        if progress.copy_of:
+            shown["copy_of"] = progress.copy_of
+        entry = call_record(attempt.id, call, shown, decision, progress.policy.hash)
+        is_stopped = self.flights.is_stopped(attempt.agent, progress.stage)
         try:
             if is_stopped and not self.quota.admits(attempt.agent, "calls", entry, tool=call.tool):
                 raise stopped()  # It is refused here, or a resume could let it run with no record.
             await self.record(entry)
-        except Refusal:  # a client would retry after this one, so a stopped agent hears that it is stopped
-            self.flights.refuse_if_stopped(attempt.agent, passage.stage)
+        except Refusal:  # A client would retry after this, so a stopped agent hears that it is stopped.
+            self.flights.refuse_if_stopped(attempt.agent, progress.stage)
             raise
         finally:
             self.meter.judged(call.door, decision.verdict, time.perf_counter() - began)
 
-    async def _pass(self, passage: Progress) -> None:
-        """Admit and send. If it raises, the call's record has been closed with the reason."""
-        attempt = passage.attempt
+    async def _send_or_close(self, progress: Progress) -> None:
+        """If this raises, the call has its `result` record, with the reason."""
+        attempt = progress.attempt
         try:
-            await self._fly(passage)
+            await self._admit_and_send(progress)
         except Refusal as refusal:
             refusal.facts.setdefault("call", attempt.id)
-            await self._close_refused(passage, refusal)
+            await self._close_refused(progress, refusal)
             raise
-        except BaseException:  # cancelled at shutdown, or a fault of ours
-            outcome = Code.OUTCOME_UNKNOWN if passage.sent else "not_run"
-            self.log.post(result_entry(attempt.id, attempt.call, outcome))
+        except BaseException:  # It was cancelled at the shutdown, or this is a fault of ours.
+            outcome = Code.OUTCOME_UNKNOWN if progress.sent else "not_run"
+            self.log.post(result_record(attempt.id, attempt.call, outcome))
             raise
 
-    async def _record_result(self, passage: Progress) -> None:
-        """A tool that the agent runs itself has none yet, and reports it to `finish`."""
-        attempt, call = passage.attempt, passage.attempt.call
+    async def _record_result(self, progress: Progress) -> None:
+        """A tool that the agent runs itself has no result yet. Its door hands that to `finish` later."""
+        attempt, call = progress.attempt, progress.attempt.call
         if attempt.forward is None:
             digest = await work_on(attempt, attempt.digest) if call.announces_mcp_call else None
             self.unfinished.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest))
             return
-        outcome = await self._screened(attempt) | passage.link
+        outcome = await self._screened(attempt) | _link(progress)
         try:
-            await self.record(result_entry(attempt.id, call, "completed", attempt.origin, **outcome))
+            await self.record(result_record(attempt.id, call, "completed", attempt.origin, **outcome))
         except Refusal:
             raise Refusal.outcome_unknown("its reply could not be recorded", call=attempt.id) from None
 
-    async def _fly(self, passage: Progress) -> None:
-        """The stretch that a kill can cut."""
-        attempt = passage.attempt
-        inspection = Inspection(attempt, lambda: (passage.decision, passage.policy), self.run, self.edits)
+    async def _admit_and_send(self, progress: Progress) -> None:
+        """This is the part of a call that a kill can cut."""
+        attempt = progress.attempt
+        inspection = Inspection(attempt, lambda: (progress.decision, progress.policy), self.run, self.edits)
         try:
             async with self.flights.flight(
                 attempt.agent,
-                passage.stage,
-                review=partial(self.authorizer.review, passage),
-                is_sent=lambda: passage.sent,
+                progress.stage,
+                review=partial(self.authorizer.review, progress),
+                is_sent=lambda: progress.sent,
             ):
-                await self.authorizer.admit(passage, inspection)
+                await self.authorizer.admit(progress, inspection)
                 await inspection.take_turn()
                 if attempt.prepare:
                     await attempt.prepare()
-                self.authorizer.release(passage)
-                self.holding.let_through(attempt.call, passage.decision, attempt.size)
+                self.authorizer.release(progress)
+                self.holding.let_through(attempt.call, progress.decision, attempt.size)
                 if attempt.forward is not None:
-                    if passage.grant:
+                    if progress.grant:
                         attempt.drop_unbound()
-                    passage.sent = True
+                    progress.sent = True
                     await _forward(attempt.forward)
-                self.authorizer.extend_grant(passage)
+                self.authorizer.extend_grant(progress)
         except Cut as cut:
-            if passage.sent:
+            if progress.sent:
                 raise Refusal.outcome_unknown(
                     "it was stopped before its reply ended", cut_by=cut.code
                 ) from None
@@ -233,26 +239,30 @@ class Pipeline:
         outcome = attempt.received()
         if attempt.origin is Origin.TOOL and (text := attempt.whole_text() or outcome.get("text")):
             attempt.held = await self.holding.result(attempt.call, attempt.id, text, seen=attempt.relayed())
-        return outcome | attempt.held.facts if attempt.held else outcome
+        return {**outcome, **attempt.held.facts} if attempt.held else outcome
 
-    async def _close_refused(self, passage: Progress, refusal: Refusal) -> None:
-        attempt = passage.attempt
-        await self.authorizer.give_back_if_unsent(passage, refusal)
-        facts: Outcome = {"reason": refusal.detail, "policy": passage.policy.hash, **passage.link}
+    async def _close_refused(self, progress: Progress, refusal: Refusal) -> None:
+        attempt = progress.attempt
+        await self.authorizer.give_back_if_unsent(progress, refusal)
+        facts: Outcome = {"reason": refusal.detail, "policy": progress.policy.hash, **_link(progress)}
         if "cut_by" in refusal.facts:
             facts["cut_by"] = refusal.facts["cut_by"]
-        if passage.sent:
+        if progress.sent:
             facts |= await self._screened(attempt)
-        if approval_id := refusal.facts.get("approval_id", passage.spent):
+        if approval_id := refusal.facts.get("approval_id", progress.spent):
             facts["approval"] = approval_id
         origin = attempt.origin if "text" in facts else Origin.GATEWAY
-        with suppress(Refusal):  # the refusal stands whether or not it can be recorded
-            await self.record(result_entry(attempt.id, attempt.call, refusal.code, origin, **facts))
+        with suppress(Refusal):  # The refusal stands whether or not it can be recorded.
+            await self.record(result_record(attempt.id, attempt.call, refusal.code, origin, **facts))
 
     def _unavailable(self, error: LogUnavailable | StateUnavailable) -> Refusal:
         code = Code.LOG_UNAVAILABLE if isinstance(error, LogUnavailable) else Code.STATE_UNAVAILABLE
         self.alerts.report(code, f"Calls are being refused because storage is failing: {error}")
         return Refusal(code, "The gateway cannot keep its records just now. The call did not run.")
+
+
+def _link(progress: Progress) -> Outcome:
+    return {"copy_of": progress.copy_of} if progress.copy_of else {}
 
 
 async def _forward(forward: Callable[[], Awaitable[None]]) -> None:

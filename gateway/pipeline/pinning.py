@@ -16,7 +16,7 @@ from gateway.policy.schema import CLASSES_THAT_RUN
 from gateway.state.alerts.raising import Alerts
 from gateway.state.pins import Pin, Pins
 
-_ONE_ALERT_FOR = 24 * 3600  # seconds; whoever pinned an agent for the night means to sleep
+_MERGE_SECONDS = 24 * 3600  # An operator who pins an agent for the night wants one alert at most.
 
 
 class Pinning:
@@ -33,7 +33,7 @@ class Pinning:
         # The agent is told of the one that ends last, since the call cannot run before then.
         pin = max(pins, key=lambda pin: (pin.until is None, pin.until or pin.created_at))
         text = f"{call.agent} tried a call that {pin.id} has paused: {summary(call, decision)}"
-        self._alerts.report("pin_refused", text, call.agent, about=pin.id, merge_for=_ONE_ALERT_FOR)
+        self._alerts.report("pin_refused", text, call.agent, about=pin.id, merge_for=_MERGE_SECONDS)
         detail = f"The operator has paused {paused(pin)}. This call did not run; carry on with other work."
         raise Refusal(Code.PINNED, detail, until=pin.until and pin.until.isoformat())
 
@@ -43,7 +43,8 @@ def covers(pin: Pin, call: Call, decision: Decision, policy: Policy) -> bool:
         return False
     classes = set(decision.classes)
     if decision.verdict is not Verdict.ALLOW:
-        if "opaque" in classes or classes.issubset(CLASSES_THAT_RUN):  # the latter: no entry lists it
+        # A call that is not allowed, yet has no guarded class, matches no entry. Its effect is unknown too.
+        if "opaque" in classes or classes.issubset(CLASSES_THAT_RUN):
             return True
     elif (used := policy.exceptions.intersection(decision.rules)) and used.issubset(pin.keep):
         classes.discard("outbound")

@@ -33,7 +33,7 @@ class Held:
 
     @property
     def facts(self) -> HoldMark:
-        """For the text's record. What the agent has seen stays in its history, or it would seem invented."""
+        """Fields for its record. A text that the agent saw stays in its history, or would seem invented."""
         return {"suspect": self.id} if self.seen else {"hold": self.id}
 
     @property

@@ -34,7 +34,7 @@ _SHORTEST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
 _LISTEN_SECONDS = 0.5
 _MOST_PATIENCE = 8  # The patience grows to this many times what it was at first.
-_PARTING_SECONDS = 1.0  # between SIGTERM and the end
+_GRACE_SECONDS = 1.0  # A child has this long after SIGTERM.
 # `-m` looks in the working folder first, and the gateway's own may be one that the agent can write.
 _PACKAGES = Path(__file__).parents[2]
 
@@ -76,9 +76,9 @@ class Child:
             self._closed.set()
         if self._process:
             self._process.terminate()
-            self._thread.join(_PARTING_SECONDS)
+            self._thread.join(_GRACE_SECONDS)
             self._process.kill()
-            self._thread.join(_PARTING_SECONDS)  # which reaps it
+            self._thread.join(_GRACE_SECONDS)  # The supervising thread reaps it.
 
     def _supervise(self, pause: float) -> None:
         failing_pause = _SHORTEST_PAUSE
@@ -105,7 +105,7 @@ class Child:
             try:
                 self._process, reports = self._start()
             except OSError as error:
-                self._process = None  # or the last run's success would stand for this one
+                self._process = None  # Otherwise the last run's success would stand for this one.
                 return f"could not start ({error})"
         with self._process as process, reports:
             if not self._freezes(reports):
@@ -153,7 +153,7 @@ def _end_with_the_parent(lingers: float) -> None:
         pass
     time.sleep(lingers)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(_PARTING_SECONDS)
+    time.sleep(_GRACE_SECONDS)
     os._exit(1)
 
 

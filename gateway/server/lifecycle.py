@@ -1,7 +1,11 @@
-"""Whether a load balancer should send calls here.
+"""Whether the gateway is ready for calls, and how it ends on SIGINT or SIGTERM.
 
-A kill stage does not count. A stopped gateway is doing its job: it must go on answering "stopped", which
-no client retries, and recording what the agent tries.
+1. The gateway stops being ready, and calls that wait for an approval are answered "pending".
+2. For `shutdown.notice` it still takes calls, so that a load balancer has time to see that.
+3. The agents' listeners close, and calls in flight have `shutdown.grace` to finish.
+4. What is left is cut, and recorded as "outcome unknown" if it was sent.
+
+A second signal goes straight to the last step. The operator's listener stays open until all is over.
 """
 
 import asyncio
@@ -15,10 +19,20 @@ from gateway.base.web.listener import Listener
 from gateway.server.parts import Parts
 from gateway.state import health
 
-_REST_SECONDS = 1.0  # anyone may ask, so asking must not be a way to keep the database busy
+logger = logging.getLogger(__name__)
+
+_REST_SECONDS = 1.0  # Anyone may ask, so asking must not be a way to keep the database busy.
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_POLL_SECONDS = 0.05
 
 
 class Readiness:
+    """Whether a load balancer should send calls here.
+
+    A kill stage does not count. A stopped gateway is doing its job: it must go on answering "stopped", which
+    no client retries, and recording what the agent tries.
+    """
+
     def __init__(self, parts: Parts) -> None:
         self.is_stopping = False
         self._parts = parts
@@ -29,7 +43,7 @@ class Readiness:
         return {"database": bool(await self._database.result()), **self._in_memory()}
 
     async def is_ready(self) -> bool:
-        """A no that is known already waits for no database."""
+        """The database is asked only if every other check passes."""
         return all(self._in_memory().values()) and all((await self.checks()).values())
 
     def _in_memory(self) -> dict[str, bool]:
@@ -40,23 +54,6 @@ class Readiness:
     def _try_database(self) -> bool:
         health.try_writing(self._parts.database)
         return True
-
-
-# MERGED
-# Ending well, on SIGINT or SIGTERM.
-#
-# 1. The gateway stops being ready, and calls that wait for an approval are answered "pending".
-# 2. For `shutdown.notice` it still takes calls, so that a load balancer has time to see that.
-# 3. The agents' listeners close, and calls in flight have `shutdown.grace` to finish.
-# 4. What is left is cut, and recorded as "outcome unknown" if it was sent.
-#
-# A second signal goes straight to the last step. The operator's listener stays open until all is over.
-
-
-logger = logging.getLogger(__name__)
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_LOOK_SECONDS = 0.05
 
 
 class Shutdown:
@@ -89,17 +86,17 @@ class Shutdown:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._terms.notice):
                 while not self._is_urgent:  # noqa: ASYNC110
-                    await asyncio.sleep(_LOOK_SECONDS)
+                    await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
             listener.should_exit = True
         with suppress(TimeoutError):
             async with asyncio.timeout(self._terms.grace):
                 while not self._is_urgent:
                     await flights.cut_if_only_listening()
-                    await asyncio.sleep(_LOOK_SECONDS)
+                    await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
             listener.hurry()
-        while True:  # a request that was slow to arrive may yet become a call
+        while True:  # A request that was slow to arrive may yet become a call.
             if count := await flights.cut_all():
                 logger.warning("The shutdown cut %d call(s) in flight.", count)
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)

@@ -32,14 +32,14 @@ def maintain(parts: Parts, stopping: threading.Event) -> None:
             parts.daily_note.send_if_due()
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + _SWEEP_SECONDS
-                parts.keyring.reload()  # in case a command died between changing a key and saying so
+                parts.keyring.reload()  # A command may have died between changing a key and saying so.
                 warn_of_expiry(parts.keyring.keys, parts.database, parts.alerts, now())
                 parts.approvals.sweep()
                 limits.sweep(parts.database)
         except StateUnavailable as error:
             parts.alerts.report("state_unavailable", f"The database is failing: {error}")
         except Exception:
-            logger.exception("A chore failed.")
+            logger.exception("A maintenance task failed.")
     parts.pipeline.quota.log_counts(at_once=True)
 
 

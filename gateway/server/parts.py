@@ -131,13 +131,13 @@ def assemble(
         state=state,
         approvals=approvals,
         consent=Consent(approvals, state, settings.wait),
-        flights=flights,
+        in_flight=flights,
         grants=Grants(latch, settings.approvals.decided_for),
         alerts=alerts,
-        unfinished=unfinished,
-        holding=holding,
+        open_calls=unfinished,
+        screening=holding,
         pinning=Pinning(pins, alerts),
-        regrounding=regrounding,
+        gate=regrounding,
         token_stands=partial(_stands, keyring),
     )
     pipeline = Pipeline(

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 
 from gateway.base.files import write_whole
 from gateway.base.home import Home, url_at
-from gateway.base.web import listener
+from gateway.base.web import tls
 from gateway.base.web.listener import bind
 from gateway.state.settings import Listen
 
@@ -84,11 +84,11 @@ def _bind(host: str, port: int, flag: str, interface: str | None = None) -> sock
         ) from error
 
 
-def _certify(home: Home, listen: Listen) -> listener.Tls | None:
+def _certify(home: Home, listen: Listen) -> tls.Tls | None:
     if listen.operator_tls is None:
         return None
     certificate, key = home.root / listen.operator_tls.certificate, home.root / listen.operator_tls.key
     try:
-        return listener.load_tls(certificate, key)
+        return tls.load(certificate, key)
     except OSError as error:
         raise CannotListen(f"listen.operator_tls: cannot use {certificate} with {key}: {error}") from error

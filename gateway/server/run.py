@@ -2,7 +2,7 @@
 
 The agents' listener and the forward proxy have the main thread's event loop. The operator's listener has a
 thread and a loop of its own, so that an operator's request never queues behind agents' traffic. A third
-thread does the chores.
+thread does the maintenance.
 """
 
 import asyncio
@@ -36,7 +36,7 @@ _OPERATOR_CONNECTIONS = 1024
 _OPERATOR_SHARE = 3  # The operator's listener takes at most a third of what the agents' could afford.
 # A thread that wants the interpreter's lock waits this long for a busy one, and a kill wants it many times.
 _SWITCH_SECONDS = 0.001
-_PROXY_SHARE = 4  # the proxy takes one connection for every so many of the agent listener's
+_PROXY_SHARE = 4  # The proxy takes a quarter as many connections as the agent listener.
 
 OnReady = Callable[[Parts, Urls], None]
 
@@ -58,18 +58,18 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
 
 
 async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
-    readiness, patience = Readiness(parts), parts.settings.limits.read_timeout
+    readiness, timeout = Readiness(parts), parts.settings.limits.read_timeout
     async with (
         agent_app(parts.doors, parts.keyring, readiness) as app,
         aclosing(ProxyDoor(parts.doors, ports.for_agents)) as door,
     ):
         most = affordable(parts.settings.limits.connections)
-        for_agents = Listener(app, connections=most, read_timeout=patience)
-        for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=patience)
+        for_agents = Listener(app, connections=most, read_timeout=timeout)
+        for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=timeout)
         for_operator = Listener(
             operator_app(_operator_services(parts, readiness)),
             connections=affordable(_OPERATOR_SHARE * _OPERATOR_CONNECTIONS) // _OPERATOR_SHARE,
-            read_timeout=patience,
+            read_timeout=timeout,
             tls=ports.tls.context if ports.tls else None,
         )
         shutdown = Shutdown(parts, readiness, [for_agents, for_proxy])
@@ -85,13 +85,13 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
 
         shutdown.on_signals()
         await asyncio.to_thread(parts.switch.restore)
-        parts.log.post({"kind": "admin", "event": "started"})
+        parts.log.post(ServingRecord(kind="admin", event="started"))
         ports.publish()
         on_ready(parts, ports.urls)
-        gc.freeze()  # what start-up made lives for good, so collections need not walk it again
+        gc.freeze()  # What start-up made lives for good, so collections need not walk it again.
         threads = [
             threading.Thread(target=serve_operator, name="operator"),
-            threading.Thread(target=maintain, args=(parts, stopping), name="chores"),
+            threading.Thread(target=maintain, args=(parts, stopping), name="maintenance"),
         ]
         for thread in threads:
             thread.start()
@@ -103,7 +103,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
             stopping.set()
             for thread in threads:
                 await asyncio.to_thread(thread.join)
-            parts.log.post({"kind": "admin", "event": "stopped"})
+            parts.log.post(ServingRecord(kind="admin", event="stopped"))
             ports.withdraw()
 
 

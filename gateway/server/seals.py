@@ -14,8 +14,8 @@ from gateway.base.web.problem import Problem
 from gateway.client import sealing
 from gateway.state.keys import GatewayKey
 
-_FRESH_SECONDS = 300  # either way, since the agent's host has a clock of its own
-_FIELDS = struct.Struct(f">{sealing.REPLY_KEY_BYTES}sQ32s32s")  # the token's signature follows them
+_FRESH_SECONDS = 300  # Early or late, since the agent's host has a clock of its own.
+_FIELDS = struct.Struct(f">{sealing.REPLY_KEY_BYTES}sQ32s32s")  # The token's signature follows them.
 _PREFIX = f"{sealing.SCHEME} ".encode()
 
 
@@ -93,7 +93,7 @@ class SealedRequest:
         headers = [(name, value) for name, value in start["headers"] if name.lower() != ours]
         named = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in headers}
         if body is not None and self._scope["method"] == "HEAD":
-            body = b""  # the listener leaves it out
+            body = b""  # The listener leaves it out.
         proof = sealing.proof(self._reply_key, start["status"], named, body)
         return {**start, "headers": [*headers, (ours, proof.encode())]}
 

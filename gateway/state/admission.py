@@ -1,4 +1,7 @@
-"""Who may speak to a listener. Loopback is not authentication: any page in a browser can reach it."""
+"""Who may speak to a listener, and what they are told of a failure.
+
+Loopback is not authentication, since any page in a browser can reach it. So every request needs a token.
+"""
 
 import binascii
 import logging
@@ -16,6 +19,8 @@ from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem, quoted
 from gateway.state.database import StateUnavailable
 from gateway.state.keys import BadToken, Keyring
+
+logger = logging.getLogger(__name__)
 
 
 def check_site(exchange: Exchange, names: Collection[str]) -> None:
@@ -83,14 +88,8 @@ def token_in_call() -> Problem:
     return Problem(400, "token_in_call", "The call holds your gateway token, which is never passed on.")
 
 
-# MERGED
-# What an agent is told of an exception. The detail of our own faults goes to the operator's console.
-
-
-logger = logging.getLogger(__name__)
-
-
 def as_problem(error: Exception) -> Problem:
+    """The detail of our own faults goes to the operator's console, and not to the caller."""
     match error:
         case Problem():
             return error

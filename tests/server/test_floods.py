@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from gateway.base.web import listener
+from gateway.base.web import tls
 from gateway.base.web.slots import Slots, source_of
 from tests.rig import eventually, refusal
 from tests.rig.gateway import read_reply
@@ -185,7 +185,7 @@ def test_a_stranger_cannot_choose_a_costly_key_exchange(certificate, curve, is_t
     client.set_ecdh_curve(curve)
     with suppress(ssl.SSLWantReadError):
         client.wrap_bio(ssl.MemoryBIO(), hello).do_handshake()
-    server = listener.load_tls(Path(certificate), Path(certificate)).context
+    server = tls.load(Path(certificate), Path(certificate)).context
 
     with pytest.raises(ssl.SSLError) as outcome:
         server.wrap_bio(hello, ssl.MemoryBIO(), server_side=True).do_handshake()

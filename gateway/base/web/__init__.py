@@ -1,1 +1,5 @@
-"""What both listeners need from HTTP: bounded reading, strict JSON, admission and problem replies."""
+"""Serving HTTP for both listeners: bounded connections and bodies, strict JSON, and problem replies.
+
+No wait for a client is endless, and a client without a token can cost only a little. Nothing here knows a
+route or checks a token.
+"""

@@ -15,20 +15,20 @@ from gateway.base.role import Identity, Role
 from gateway.base.web.problem import Problem
 from gateway.base.web.slots import Slots
 
-ARRIVED = "anchorgate.arrived"  # in a request's scope once its last byte has come
+ARRIVED = "anchorgate.arrived"  # A request's scope has this key once its last byte has come.
 
 _LONGEST_HEAD = 64 * 1024
 _MOST_HEADERS = 256
 _FREE_CHUNKS, _BYTES_A_CHUNK = 2048, 256
 _FIRST_BYTES = 8 * 1024  # They hold a usual head, and fewer chunks than are free.
-_UNREAD_PATIENCE = 3  # times `patience`, since cutting a reply may lose the result of a call that has run
+_UNREAD_TIMEOUTS = 3  # An unread reply gets several, since cutting it may lose the result of a call that ran.
 _BUSY = Problem(503, "busy", "The gateway is busy. Nothing was sent.")
 _TOO_LARGE = Problem(431, "too_large", "The request's URL and headers are too large.")
 
 _current: ContextVar["Connection"] = ContextVar("connection")
 
 
-class _Joining:
+class _Coalescing:
     """A reply's transport. It sends the head with the body, if that follows in the same turn of the loop."""
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
@@ -72,14 +72,14 @@ class Connection(HttpToolsProtocol):
     _deadline: asyncio.TimerHandle | None = None
     _head_bytes: int | None = None  # It is None while neither a head nor a chunk's framing is arriving.
     _chunks = _body_bytes = 0
-    _deaf = _dropped = False
-    _caller: str | None = None  # of the request in progress
-    _unread = (0, 0.0)  # how many bytes of a reply wait for the client, and since when
+    _ignores_input = _dropped = False
+    _caller: str | None = None  # The name of the token on the request in progress.
+    _unread = (0, 0.0)  # How many bytes of a reply wait for the client, and since when.
 
-    def __init__(self, *args: Any, slots: Slots, patience: float) -> None:
+    def __init__(self, *args: Any, slots: Slots, read_timeout: float) -> None:
         super().__init__(*args)
         self._slots = slots
-        self._patience = patience
+        self._read_timeout = read_timeout
         self._app, self.app = self.app, self._serve
 
     def open(self, accepted: socket.socket, source: str, tls: ssl.SSLContext | None) -> None:
@@ -122,7 +122,7 @@ class Connection(HttpToolsProtocol):
         size, now = self.transport.get_write_buffer_size(), self.loop.time()
         if not size or size != self._unread[0]:
             self._unread = (size, now)
-        elif now - self._unread[1] > _UNREAD_PATIENCE * self._patience:
+        elif now - self._unread[1] > _UNREAD_TIMEOUTS * self._read_timeout:
             self.drop()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -170,8 +170,8 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = None
         self._stop_expecting()
         super().on_headers_complete()
-        if self.parser.get_method() != b"CONNECT":  # a tunnel writes to the transport itself
-            self.cycle.transport = cast(asyncio.Transport, _Joining(self.transport, self.loop))
+        if self.parser.get_method() != b"CONNECT":  # A tunnel writes to the transport itself.
+            self.cycle.transport = cast(asyncio.Transport, _Coalescing(self.transport, self.loop))
 
     def on_body(self, body: bytes) -> None:
         """Each chunk costs a call of this method, so a stranger may not send a body byte by byte."""
@@ -198,7 +198,7 @@ class Connection(HttpToolsProtocol):
         if self._serving and not self.cycle.more_body:
             # Behind a pipelined request uvicorn cannot see a caller leave. So the first request is
             # answered and the connection closed, which tells the client to send the rest again.
-            self._deaf, self.cycle.keep_alive = True, False
+            self._ignores_input, self.cycle.keep_alive = True, False
         else:
             self._refuse(Problem(400, "bad_http", "The request is not valid HTTP/1.1."))
 
@@ -207,7 +207,7 @@ class Connection(HttpToolsProtocol):
         return self.cycle is not None and not self.cycle.response_complete
 
     def _parse(self, data: bytes) -> None:
-        if self._deaf or self.transport.is_closing():
+        if self._ignores_input or self.transport.is_closing():
             return
         if self._head_bytes is None and self.cycle and self.cycle.more_body:
             self._head_bytes = 0  # Trailers come where a body was expected, and are bounded as a head is.
@@ -222,7 +222,7 @@ class Connection(HttpToolsProtocol):
     async def _open(self, tls: ssl.SSLContext | None) -> None:
         try:
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            timeout = self._patience if tls else None
+            timeout = self._read_timeout if tls else None
             await self.loop.connect_accepted_socket(
                 lambda: self, self._socket, ssl=tls, ssl_handshake_timeout=timeout
             )
@@ -242,7 +242,7 @@ class Connection(HttpToolsProtocol):
     def _expect_request(self) -> None:
         if self._deadline is None:
             late = Problem(408, "too_slow", "The request's headers arrived too slowly.")
-            self._deadline = self.loop.call_later(self._patience, self._refuse, late)
+            self._deadline = self.loop.call_later(self._read_timeout, self._refuse, late)
 
     def _stop_expecting(self) -> None:
         if self._deadline is not None:

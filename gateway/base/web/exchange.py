@@ -17,10 +17,10 @@ from gateway.base.web.problem import Problem
 Parsed = TypeVar("Parsed")
 RawHeaders = Iterable[tuple[bytes, bytes]]
 
-_SLOWEST_RATE = 64 * 1024  # bytes a second; each such amount buys a sender one more second
+_SLOWEST_RATE = 64 * 1024  # Each such amount of bytes buys a sender one more second.
 _NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
-_GLANCE = 256 * 1024
+_PEEK_BYTES = 256 * 1024
 _PARSE_INLINE = 64 * 1024
 _LARGEST_BODIES_AT_ONCE = 8
 _SINGLE = frozenset({"authorization", "content-type", "host", "origin", "x-api-key", "anchorgate-session"})
@@ -40,10 +40,10 @@ class Limits(Protocol):
 class Exchange:
     __slots__ = (
         "_content",
+        "_first_bytes",
         "_gone",
         "_limits",
         "_more",
-        "_opening",
         "_receive",
         "headers",
         "method",
@@ -61,7 +61,7 @@ class Exchange:
         self._receive = receive
         self._limits = limits
         self._content: bytes | None = None
-        self._opening = b""
+        self._first_bytes = b""
         self._more = True
         self._gone: asyncio.Future[Any] | None = None
 
@@ -82,7 +82,7 @@ class Exchange:
         """The body as far as a refusal needs it, to be worded in the caller's protocol. It may be empty."""
         if self._content is None:
             with suppress(Problem):
-                await self._body(_GLANCE)
+                await self._body(_PEEK_BYTES)
         return self._content or b""
 
     async def skim(self) -> bytes:
@@ -94,7 +94,7 @@ class Exchange:
             async with asyncio.timeout(self._limits.read_timeout):
                 while self._more:
                     await self._next_chunk()
-        return self._opening
+        return self._first_bytes
 
     async def json(self) -> tuple[Any, bytes]:
         """The body as JSON, and as sent. The content type is not asked for, so a bare `curl -d` works."""
@@ -126,14 +126,14 @@ class Exchange:
         await self.reply(200, [(b"content-type", b"application/json"), *headers], json.dumps(value).encode())
 
     async def reply_problem(self, problem: Problem) -> None:
-        """Too late for a reply that has begun: that one is left unfinished, which breaks the connection."""
+        """A reply that has begun is left unfinished instead, which breaks the connection."""
         if self.replying:
             return
         headers = [(b"content-type", b"application/problem+json"), (b"anchorgate-origin", b"gateway")]
         await self.reply(problem.status, [*headers, *problem.headers], json.dumps(problem.as_json()).encode())
 
     async def _body(self, limit: int) -> bytes:
-        self._content = b""  # a body can be read only once, even if that fails
+        self._content = b""  # A body can be read only once, even if that fails.
         declared = int(self.headers.get("content-length", 0))
         if declared > limit:
             raise _too_large(limit)
@@ -148,14 +148,14 @@ class Exchange:
             self._content = await self._read(limit)
         except TimeoutError:
             raise Problem(408, "too_slow", "The request's body arrived too slowly.") from None
-        self._gone = asyncio.ensure_future(self._receive())  # all that can still arrive is a disconnect
+        self._gone = asyncio.ensure_future(self._receive())  # All that can still arrive is a disconnect.
         return self._content
 
     async def _read(self, limit: int) -> bytes:
         chunks, size = [], 0
-        clock, patience = asyncio.get_running_loop().time, self._limits.read_timeout
+        clock, timeout = asyncio.get_running_loop().time, self._limits.read_timeout
         started = clock()
-        async with asyncio.timeout(None if ARRIVED in self.scope else patience) as deadline:
+        async with asyncio.timeout(None if ARRIVED in self.scope else timeout) as deadline:
             while True:
                 chunks.append(await self._next_chunk())
                 if (size := size + len(chunks[-1])) > limit:
@@ -164,15 +164,15 @@ class Exchange:
                     _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
                 if not self._more:
                     return b"".join(chunks)
-                deadline.reschedule(min(clock(), started + size / _SLOWEST_RATE) + patience)
+                deadline.reschedule(min(clock(), started + size / _SLOWEST_RATE) + timeout)
 
     async def _next_chunk(self) -> bytes:
-        self._more = False  # so that nobody waits for more after a failure
+        self._more = False  # Nobody must wait for more after a failure.
         message = await self._receive()
         if message["type"] != "http.request":
             raise Problem(400, "caller_gone", "The caller left before its request ended.")
         chunk: bytes = message["body"]
-        self._opening += chunk[: _GLANCE - len(self._opening)]
+        self._first_bytes += chunk[: _PEEK_BYTES - len(self._first_bytes)]
         self._more = message["more_body"]
         return chunk
 

@@ -2,15 +2,13 @@
 
 import asyncio
 import math
-import re
 import socket
 import ssl
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -18,13 +16,13 @@ from starlette.types import ASGIApp
 from gateway.base.web.connection import Connection
 from gateway.base.web.slots import Slots, source_of
 
-_IDLE_SECONDS = 75  # longer than clients keep a connection, so that they are the ones to close it
-_PARTING_SECONDS = 1.5
-_MOST_ACCEPTS = 32  # in one turn of the loop
+_IDLE_SECONDS = 75  # Clients keep a connection for less, so they are the ones to close it.
+_CLOSE_SECONDS = 1.5
+_MOST_ACCEPTS = 32  # In one turn of the loop.
 _MOST_HANDSHAKES = 4  # They are costly, and a kill needs some twenty turns, so a turn must stay short.
 _TURNS_TO_SPEAK = 16  # Under a flood, a newcomer keeps its slot for at least this many turns of the loop.
 _RETRY_SECONDS = 0.1
-_TICKS_BETWEEN_LOOKS = 5  # uvicorn ticks ten times a second.
+_TICKS_BETWEEN_CHECKS = 5  # uvicorn ticks ten times a second.
 
 
 class Listener(uvicorn.Server):
@@ -47,7 +45,7 @@ class Listener(uvicorn.Server):
         )
         super().__init__(config)
         self._slots = Slots(connections)
-        self._patience = read_timeout
+        self._read_timeout = read_timeout
         self._tls = tls
         self._is_accepting = True
         self._deadline = math.inf
@@ -59,14 +57,14 @@ class Listener(uvicorn.Server):
             self._listen(listening)
 
     async def on_tick(self, counter: int) -> bool:
-        if counter % _TICKS_BETWEEN_LOOKS == 0:
+        if counter % _TICKS_BETWEEN_CHECKS == 0:
             for connection in list(self.server_state.connections):
                 cast(Connection, connection).drop_if_unread()
         return await super().on_tick(counter)
 
     def hurry(self) -> None:
         """Close, and give the requests that are left a last moment. Safe from any thread."""
-        self.should_exit, self._deadline = True, min(self._deadline, time.monotonic() + _PARTING_SECONDS)
+        self.should_exit, self._deadline = True, min(self._deadline, time.monotonic() + _CLOSE_SECONDS)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn's own limit is fixed before the shutdown begins, and a second signal must shorten ours."""
@@ -79,7 +77,7 @@ class Listener(uvicorn.Server):
             if time.monotonic() >= self._deadline:
                 for connection in self._slots.occupants:
                     connection.drop()
-            if time.monotonic() >= self._deadline + _PARTING_SECONDS:
+            if time.monotonic() >= self._deadline + _CLOSE_SECONDS:
                 for task in self.server_state.tasks:
                     task.cancel()
         closing.result()
@@ -106,7 +104,7 @@ class Listener(uvicorn.Server):
                 loop.call_later(_RETRY_SECONDS, self._listen, listening)
                 return
             connection = protocol(
-                self.config, self.server_state, {}, loop, slots=self._slots, patience=self._patience
+                self.config, self.server_state, {}, loop, slots=self._slots, read_timeout=self._read_timeout
             )
             connection.open(accepted, source_of(address[0]), self._tls)
 
@@ -127,37 +125,3 @@ def bind(host: str, port: int, interface: str | None = None) -> socket.socket:
         listening.listen(2048)
         on_failure.pop_all()
     return listening
-
-
-# MERGED
-# TLS on the operator's listener.
-
-
-# Any stranger can make us do a key exchange, and would pick a curve that costs several times as much.
-# Python can name only one, and this is the one that TLS 1.3 requires of every client.
-CURVE = "prime256v1"
-
-_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
-
-
-class Tls(NamedTuple):
-    context: ssl.SSLContext
-    certificate: str  # our own, without its issuers
-
-
-def load_tls(certificate: Path, key: Path) -> Tls:
-    """Raises OSError. A key with a passphrase is refused, since nobody is there to type one."""
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.set_ecdh_curve(CURVE)
-    context.load_cert_chain(certificate, key, password="")
-    if (own := _CERTIFICATE.search(certificate.read_text(errors="replace"))) is None:
-        raise OSError("the certificate is not in PEM form")
-    return Tls(context, own[0])
-
-
-def expecting(certificate: str) -> ssl.SSLContext:
-    """Trusts this one certificate, under any name: on its own host the gateway is reached by address."""
-    context = ssl.create_default_context(cadata=certificate)
-    context.check_hostname = False
-    context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
-    return context

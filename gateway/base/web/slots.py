@@ -24,9 +24,9 @@ class Slots:
         """One caller may have `most` requests in progress. The slots beyond those are left for the others."""
         self.most = most
         self.capacity = most + max(1, most // _SPARE_SHARE)
-        self.requests: Counter[str] = Counter()  # in progress, by the token's name
-        self._holders: dict[Occupant, str | None] = {}  # None for one that cannot be dropped
-        self._droppable: dict[str, dict[Occupant, None]] = {}  # by holder, oldest first
+        self.requests: Counter[str] = Counter()  # Those in progress, by the token's name.
+        self._holders: dict[Occupant, str | None] = {}  # It is None for one that cannot be dropped.
+        self._droppable: dict[str, dict[Occupant, None]] = {}  # By holder, oldest first.
 
     @property
     def occupants(self) -> list[Occupant]:
@@ -53,7 +53,7 @@ class Slots:
                 del self._droppable[holder]
 
     def expose(self, occupant: Occupant, holder: str) -> None:
-        """It becomes the newest of that holder's that can be dropped."""
+        """Make it droppable, as the last in line of that holder's connections."""
         if occupant in self._holders:
             self.protect(occupant)
             self._holders[occupant] = holder

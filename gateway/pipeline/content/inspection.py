@@ -1,7 +1,8 @@
-"""Keeps other calls from editing an upstream between the last look at its content and the call that sends it.
+"""Inspecting the content of one call, and keeping it unchanged until the call is sent.
 
-Without this an agent could rewrite a draft again and again, and hope that the look and the sending fall on
-different versions. Reads never wait, and an edit waits only while such a call is under way.
+- A fetch is a call like any other: the pipeline judges and records it, and it runs only if it is a `read`.
+- A call whose content cannot be fetched does not run, and the operator is not asked about it.
+- Only the caller can read its disk, so after a wait the attempt ends and the caller is asked again.
 """
 
 import asyncio
@@ -13,7 +14,8 @@ from dataclasses import dataclass, field
 from gateway.base.background import offload
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
-from gateway.pipeline.attempt import Attempt, Outcome
+from gateway.log.records import Outcome
+from gateway.pipeline.attempt import Attempt
 from gateway.pipeline.content import fetched, files
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.pipeline.content.item import Content, Extent, Item, sha256
@@ -21,11 +23,21 @@ from gateway.policy import Decision, Policy, Verdict
 from gateway.policy.content import Fetch, UnclearReference
 from gateway.policy.references import fetches_for, files_used
 
-_PATIENCE = 10.0  # seconds, for the edits that are under way already
+_EDIT_WAIT_SECONDS = 10.0  # How long a call waits for the edits that are under way already.
+# These refusals of a fetch are as true of the call that needed it.
+_PASSED_ON = (
+    *(Code.STOPPED, Code.CALLER_GONE, Code.UPSTREAM_UNREACHABLE),
+    *(Code.LOG_UNAVAILABLE, Code.STATE_UNAVAILABLE),
+)
 
 
 class Edits:
-    """A readers-writer lock for each upstream, in which the edits share. Used on the agents' loop only."""
+    """Keeps other calls from editing an upstream between the last look at its content and the sending.
+
+    Without this an agent could rewrite a draft again and again, and hope that the two fall on different
+    versions. It is a readers-writer lock for each upstream, which the edits share. Reads never wait for it.
+    It is used on the agents' event loop only.
+    """
 
     def __init__(self) -> None:
         self._turnstiles: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -49,30 +61,15 @@ class Edits:
             if self._under_way[upstream]:
                 try:
                     await asyncio.wait_for(
-                        self._ended.setdefault(upstream, asyncio.Event()).wait(), _PATIENCE
+                        self._ended.setdefault(upstream, asyncio.Event()).wait(), _EDIT_WAIT_SECONDS
                     )
                 except TimeoutError:
                     raise NotFetched("another call that may change it is still under way") from None
             yield
 
 
-# MERGED
-# Looking at the content of one call.
-#
-# - A fetch is a call like any other: the pipeline judges and records it, and it runs only if it is a `read`.
-# - A call whose content cannot be fetched does not run, and the operator is not asked about it.
-# - Only the caller can read its disk, so a look after a wait ends the attempt and asks the caller again.
-
-
-# These refusals of a fetch are as true of the call that needed it.
-_PASSED_ON = (
-    *(Code.STOPPED, Code.CALLER_GONE, Code.UPSTREAM_UNREACHABLE),
-    *(Code.LOG_UNAVAILABLE, Code.STATE_UNAVAILABLE),
-)
-
-
 async def ask_for_files(attempt: Attempt, decision: Decision, policy: Policy) -> None:
-    """Put the question to a caller that can answer it. This is no attempt yet, so it is not recorded."""
+    """Ask the caller what its files hold, if it can say. The call is recorded when it comes back."""
     if decision.verdict is Verdict.APPROVE and attempt.can_read_files and attempt.files is None:
         await _ask(attempt, decision, policy)
 
@@ -80,7 +77,7 @@ async def ask_for_files(attempt: Attempt, decision: Decision, policy: Policy) ->
 @dataclass(slots=True)
 class Inspection:
     attempt: Attempt
-    judged: Callable[[], tuple[Decision, Policy]]  # as of now, since a policy can change during a wait
+    judged: Callable[[], tuple[Decision, Policy]]  # It is asked anew, since a wait can outlast a policy.
     run: Callable[[Attempt], Awaitable[None]]
     edits: Edits
     _locks: AsyncExitStack = field(default_factory=AsyncExitStack)
@@ -125,7 +122,7 @@ class Inspection:
         return self.attempt.call.tool.partition(".")[0]
 
     async def _fetch(self, fetch: Fetch) -> Content:
-        if self.attempt.read_for is None:  # the tool runs on the agent's side, and its upstream is not ours
+        if self.attempt.read_for is None:  # The tool runs on the agent's side, so we cannot fetch for it.
             name = fetch.path or str(fetch.entry.tool)
             return Content([Item(source="upstream", name=name, extent=Extent.NOT_SEEN)])
         read = self.attempt.read_for(fetch)
@@ -141,10 +138,10 @@ class Inspection:
         async def forward() -> None:
             try:
                 replies.append(reply := await read.send())
-                outcome.update(bytes=len(reply.content), sha256=await offload(sha256, reply.content))
+                outcome.update({"bytes": len(reply.content), "sha256": await offload(sha256, reply.content)})
             except NotFetched as why:
                 replies.append(why)
-                outcome.update(failed=True, reason=f"The content was not fetched: {why}.")
+                outcome.update({"failed": True, "reason": f"The content was not fetched: {why}."})
 
         def objection() -> Refusal | None:
             if _is_a_read(fetching.decision):

@@ -1,0 +1,35 @@
+"""TLS on the operator's listener, and for the command that speaks to it."""
+
+import re
+import ssl
+from pathlib import Path
+from typing import NamedTuple
+
+# Any stranger can make us do a key exchange, and would pick a curve that costs several times as much.
+# Python can name only one, and this is the one that TLS 1.3 requires of every client.
+CURVE = "prime256v1"
+
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+
+
+class Tls(NamedTuple):
+    context: ssl.SSLContext
+    certificate: str  # It is our own, without its issuers.
+
+
+def load(certificate: Path, key: Path) -> Tls:
+    """Raises OSError. A key with a passphrase is refused, since nobody is there to type one."""
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.set_ecdh_curve(CURVE)
+    context.load_cert_chain(certificate, key, password="")
+    if (own := _CERTIFICATE.search(certificate.read_text(errors="replace"))) is None:
+        raise OSError("the certificate is not in PEM form")
+    return Tls(context, own[0])
+
+
+def expecting(certificate: str) -> ssl.SSLContext:
+    """Trusts this one certificate, under any name: on its own host the gateway is reached by address."""
+    context = ssl.create_default_context(cadata=certificate)
+    context.check_hostname = False
+    context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
