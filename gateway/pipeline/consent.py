@@ -1,4 +1,4 @@
-"""Screening a call until the operator has approved it, and spending that approval."""
+"""Making a call wait until the operator has approved it, and spending that approval."""
 
 import asyncio
 from collections.abc import Callable, Iterator
