@@ -147,16 +147,32 @@ class Authorizer:
             with suppress(LogUnavailable, StateUnavailable):
                 await self.state.run(self.approvals.give_back, *spent)
 
-    def refuse_unless_permitted(self, call: Call) -> Decision:
-        """Refuse if the policy denies `call` or a pin covers it. It allows nothing: only `run` does."""
-        decision = decide(call, policy := self.policy())
-        _refuse_if_denied(decision)
-        self.pinning.refuse_if_pinned(call, decision, policy)
-        return decision
+    def standing_check(self, call: Call) -> Callable[[], None]:
+        """Refuse if the policy denies `call` or a pin covers it, and return that check for later.
+
+        It allows nothing, and judges the call anew only when the policy has changed.
+        """
+        policy = self.policy()
+        decision = decide(call, policy)
+
+        def check() -> None:
+            nonlocal policy, decision
+            if (current := self.policy()) is not policy:
+                policy, decision = current, decide(call, current)
+            _refuse_if_denied(decision)
+            self.pinning.refuse_if_pinned(call, decision, policy)
+
+        check()
+        return check
 
     @asynccontextmanager
     async def while_permitted(
-        self, agent: str, token: str | None, check: Callable[[], object], *, listens: bool = False
+        self,
+        agent: str,
+        token: str | None,
+        check: Callable[[], object] = lambda: None,
+        *,
+        listens: bool = False,
     ) -> AsyncIterator[None]:
         """Run a block that is no call of its own, such as an MCP stream, for as long as nothing refuses it.
 
@@ -168,7 +184,7 @@ class Authorizer:
             self._refuse_if_token_ended(token)
             check()
 
-        async with self.in_flight.flight(agent, Stage.ISOLATE, review=review, listens=listens):
+        async with self.in_flight.track(agent, Stage.ISOLATE, review=review, listens=listens):
             check()
             yield
 

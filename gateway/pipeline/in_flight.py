@@ -74,7 +74,7 @@ class InFlight:
             raise Refusal(Code.STATE_UNAVAILABLE, "The gateway cannot take calls just now. It did not run.")
 
     @asynccontextmanager
-    async def flight(
+    async def track(
         self,
         agent: str,
         stage: Stage,

@@ -10,50 +10,54 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import partial
 
 from gateway.base.call import Call
-from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
-from gateway.log import Entry, Log, LogUnavailable
+from gateway.log import Entry, LogUnavailable
 from gateway.log.records import CallDetails, Outcome
 from gateway.pipeline.attempt import Attempt
 from gateway.pipeline.authorizer import Authorizer, Progress, work_on
 from gateway.pipeline.consent import summary
 from gateway.pipeline.content.inspection import Edits, Inspection, ask_for_files
 from gateway.pipeline.grants import record_of
-from gateway.pipeline.in_flight import Cut, InFlight, refused_from, stopped
-from gateway.pipeline.log_quota import Kind, LogQuota
+from gateway.pipeline.in_flight import Cut, refused_from, stopped
+from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
-from gateway.pipeline.open_calls import OpenCall, OpenCalls, call_record, result_record
-from gateway.pipeline.safeguards import Screening
+from gateway.pipeline.open_calls import OpenCall, call_record, result_record
 from gateway.policy import Decision, Policy, Verdict, decide
-from gateway.state.alerts.raising import Alerts
-from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.database import StateUnavailable
 from gateway.state.pins import Pin
 from gateway.state.tables import new_id
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(kw_only=True)
 class Pipeline:
-    policy: Callable[[], Policy]
-    log: Log
-    quota: LogQuota
-    state: StateThread
-    flights: InFlight
-    authorizer: Authorizer
-    alerts: Alerts
-    unfinished: OpenCalls
-    holding: Screening
-    # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
-    watchers: list[Callable[[Call], None]] = field(default_factory=list)
-    meter: Meter = field(default_factory=Meter)
-    edits: Edits = field(default_factory=Edits)
+    """Its public methods are all that a door can do. None decides an approval or lifts a refusal."""
+
+    def __init__(self, authorizer: Authorizer, quota: LogQuota, meter: Meter) -> None:
+        self.policy = authorizer.policy
+        self.token_stands = authorizer.token_stands
+        self.is_stopped = authorizer.in_flight.is_stopped
+        self.refuse_if_stopped = authorizer.in_flight.refuse_if_stopped
+        self.while_permitted = authorizer.while_permitted
+        self.recheck = authorizer.standing_check
+        self.open_call = authorizer.open_calls.find
+        self.quota_admits = quota.admits
+        # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
+        self.watchers: list[Callable[[Call], None]] = []
+        self._authorizer = authorizer
+        self._log = authorizer.log
+        self._alerts = authorizer.alerts
+        self._in_flight = authorizer.in_flight
+        self._open_calls = authorizer.open_calls
+        self._screening = authorizer.screening
+        self._quota = quota
+        self._meter = meter
+        self._edits = Edits()
 
     async def run(self, attempt: Attempt) -> None:
         """Returns when the call has run, or the agent may run it. Raises Refusal otherwise."""
@@ -67,7 +71,7 @@ class Pipeline:
             "interrupted",
         )
         try:
-            await self.authorizer.choose_grant(progress)
+            await self._authorizer.choose_grant(progress)
             await self._record_call(progress, began)
             await self._send_or_close(progress)
             await self._record_result(progress)
@@ -76,81 +80,45 @@ class Pipeline:
             outcome = refusal.code
             raise
         finally:
-            self.meter.ended(call.door, decision.verdict, outcome, time.perf_counter() - began)
+            self._meter.ended(call.door, decision.verdict, outcome, time.perf_counter() - began)
 
     async def finish(
         self, agent: str, outcome: Outcome, *, call_id: str | None = None, ref: str | None = None
     ) -> bool:
         """Record what an in-process tool returned. False when the agent has no such call open."""
-        if (opened := self.unfinished.take(agent, call_id=call_id, ref=ref)) is None:
+        if (opened := self._open_calls.take(agent, call_id=call_id, ref=ref)) is None:
             return False
-        self.authorizer.grants.call_ended(agent, opened.id)
-        self.flights.review()
-        outcome = self.quota.fitted(agent, outcome)
+        self._authorizer.grants.call_ended(agent, opened.id)
+        self._in_flight.review()
+        outcome = self._quota.fitted(agent, outcome)
         try:
             await self.record(result_record(opened.id, opened.call, "completed", Origin.TOOL, **outcome))
         except Refusal:
-            self.unfinished.add(opened)
+            self._open_calls.add(opened)
             raise
         return True
 
     def turn_ended(self, agent: str, session: str) -> None:
-        self.authorizer.grants.turn_ended(agent, session)
-        self.flights.review()
-
-    def open_call(self, agent: str, *, call_id: str | None = None, ref: str | None = None) -> OpenCall | None:
-        return self.unfinished.find(agent, call_id=call_id, ref=ref)
-
-    def is_stopped(self, agent: str, stage: Stage) -> bool:
-        return self.flights.is_stopped(agent, stage)
-
-    def refuse_if_stopped(self, agent: str, stage: Stage) -> None:
-        self.flights.refuse_if_stopped(agent, stage)
-
-    def while_permitted(
-        self,
-        agent: str,
-        token: str | None,
-        check: Callable[[], object] = lambda: None,
-        *,
-        listens: bool = False,
-    ) -> AbstractAsyncContextManager[None]:
-        return self.authorizer.while_permitted(agent, token, check, listens=listens)
-
-    def token_stands(self, token: str) -> bool:
-        return self.authorizer.token_stands(token)
-
-    def recheck(self, call: Call) -> Callable[[], None]:
-        """Refuse if the policy denies `call` or a pin covers it. Returns the same check, to repeat later."""
-        policy, decision = self.policy(), self.authorizer.refuse_unless_permitted(call)
-
-        def check() -> None:
-            nonlocal policy, decision
-            if (current := self.policy()) is not policy:
-                policy, decision = current, self.authorizer.refuse_unless_permitted(call)
-            self.authorizer.pinning.refuse_if_pinned(call, decision, policy)
-
-        return check
+        self._authorizer.grants.turn_ended(agent, session)
+        self._in_flight.review()
 
     def pin_on(self, call: Call, decision: Decision, policy: Policy) -> Pin | None:
-        return next(iter(self.authorizer.pinning.covering(call, decision, policy)), None)
-
-    def quota_admits(self, agent: str, kind: Kind, content: object) -> bool:
-        return self.quota.admits(agent, kind, content)
+        """A pin that covers the call, if there is one. Asking raises no alert."""
+        return next(iter(self._authorizer.pinning.covering(call, decision, policy)), None)
 
     async def turn_away(self, call: Call, code: str, reason: str) -> None:
         """Record a request that was too malformed to judge."""
         call_id, decision = new_id("call"), Decision(Verdict.DENY, (), (), reason)
-        self.meter.turned_away(call.door)
+        self._meter.turned_away(call.door)
         with suppress(Refusal):
             asked = call_record(call_id, call, {"malformed": True}, decision, self.policy().hash)
-            if self.quota.admits(call.agent, "malformed", asked):
+            if self._quota.admits(call.agent, "malformed", asked):
                 await self.record(asked, result_record(call_id, call, code))
 
     async def record(self, *entries: Entry) -> None:
         try:
-            if kept := self.quota.kept(entries):
-                await self.log.append(*kept)
+            if kept := self._quota.kept(entries):
+                await self._log.append(*kept)
         except LogUnavailable as error:
             raise self._unavailable(error) from error
 
@@ -158,21 +126,21 @@ class Pipeline:
         attempt, call, decision = progress.attempt, progress.attempt.call, progress.decision
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
-            self.alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
+            self._alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
         shown: CallDetails = {**attempt.shown, **record_of(progress.grant)}
         if progress.copy_of:
             shown["copy_of"] = progress.copy_of
         entry = call_record(attempt.id, call, shown, decision, progress.policy.hash)
-        is_stopped = self.flights.is_stopped(attempt.agent, progress.stage)
+        is_stopped = self._in_flight.is_stopped(attempt.agent, progress.stage)
         try:
-            if is_stopped and not self.quota.admits(attempt.agent, "calls", entry, tool=call.tool):
+            if is_stopped and not self._quota.admits(attempt.agent, "calls", entry, tool=call.tool):
                 raise stopped()  # It is refused here, or a resume could let it run with no record.
             await self.record(entry)
         except Refusal:  # A client would retry after this, so a stopped agent hears that it is stopped.
-            self.flights.refuse_if_stopped(attempt.agent, progress.stage)
+            self._in_flight.refuse_if_stopped(attempt.agent, progress.stage)
             raise
         finally:
-            self.meter.judged(call.door, decision.verdict, time.perf_counter() - began)
+            self._meter.judged(call.door, decision.verdict, time.perf_counter() - began)
 
     async def _send_or_close(self, progress: Progress) -> None:
         """If this raises, the call has its `result` record, with the reason."""
@@ -185,7 +153,7 @@ class Pipeline:
             raise
         except BaseException:  # It was cancelled at the shutdown, or this is a fault of ours.
             outcome = Code.OUTCOME_UNKNOWN if progress.sent else "not_run"
-            self.log.post(result_record(attempt.id, attempt.call, outcome))
+            self._log.post(result_record(attempt.id, attempt.call, outcome))
             raise
 
     async def _record_result(self, progress: Progress) -> None:
@@ -193,7 +161,7 @@ class Pipeline:
         attempt, call = progress.attempt, progress.attempt.call
         if attempt.forward is None:
             digest = await work_on(attempt, attempt.digest) if call.announces_mcp_call else None
-            self.unfinished.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest))
+            self._open_calls.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest))
             return
         outcome = await self._screened(attempt) | _link(progress)
         try:
@@ -204,26 +172,26 @@ class Pipeline:
     async def _admit_and_send(self, progress: Progress) -> None:
         """This is the part of a call that a kill can cut."""
         attempt = progress.attempt
-        inspection = Inspection(attempt, lambda: (progress.decision, progress.policy), self.run, self.edits)
+        inspection = Inspection(attempt, lambda: (progress.decision, progress.policy), self.run, self._edits)
         try:
-            async with self.flights.flight(
+            async with self._in_flight.track(
                 attempt.agent,
                 progress.stage,
-                review=partial(self.authorizer.review, progress),
+                review=partial(self._authorizer.review, progress),
                 is_sent=lambda: progress.sent,
             ):
-                await self.authorizer.admit(progress, inspection)
+                await self._authorizer.admit(progress, inspection)
                 await inspection.take_turn()
                 if attempt.prepare:
                     await attempt.prepare()
-                self.authorizer.release(progress)
-                self.holding.let_through(attempt.call, progress.decision, attempt.size)
+                self._authorizer.release(progress)
+                self._screening.let_through(attempt.call, progress.decision, attempt.size)
                 if attempt.forward is not None:
                     if progress.grant:
                         attempt.drop_unbound()
                     progress.sent = True
                     await _forward(attempt.forward)
-                self.authorizer.extend_grant(progress)
+                self._authorizer.extend_grant(progress)
         except Cut as cut:
             if progress.sent:
                 raise Refusal.outcome_unknown(
@@ -238,12 +206,14 @@ class Pipeline:
     async def _screened(self, attempt: Attempt) -> Outcome:
         outcome = attempt.received()
         if attempt.origin is Origin.TOOL and (text := attempt.whole_text() or outcome.get("text")):
-            attempt.held = await self.holding.result(attempt.call, attempt.id, text, seen=attempt.relayed())
+            attempt.held = await self._screening.result(
+                attempt.call, attempt.id, text, seen=attempt.relayed()
+            )
         return {**outcome, **attempt.held.facts} if attempt.held else outcome
 
     async def _close_refused(self, progress: Progress, refusal: Refusal) -> None:
         attempt = progress.attempt
-        await self.authorizer.give_back_if_unsent(progress, refusal)
+        await self._authorizer.give_back_if_unsent(progress, refusal)
         facts: Outcome = {"reason": refusal.detail, "policy": progress.policy.hash, **_link(progress)}
         if "cut_by" in refusal.facts:
             facts["cut_by"] = refusal.facts["cut_by"]
@@ -257,7 +227,7 @@ class Pipeline:
 
     def _unavailable(self, error: LogUnavailable | StateUnavailable) -> Refusal:
         code = Code.LOG_UNAVAILABLE if isinstance(error, LogUnavailable) else Code.STATE_UNAVAILABLE
-        self.alerts.report(code, f"Calls are being refused because storage is failing: {error}")
+        self._alerts.report(code, f"Calls are being refused because storage is failing: {error}")
         return Refusal(code, "The gateway cannot keep its records just now. The call did not run.")
 
 

@@ -59,7 +59,8 @@ class Readiness:
 class Shutdown:
     def __init__(self, parts: Parts, readiness: Readiness, listeners: Sequence[Listener]) -> None:
         self._terms = parts.settings.shutdown
-        self._pipeline = parts.pipeline
+        self._consent = parts.consent
+        self._in_flight = parts.in_flight
         self._readiness = readiness
         self._listeners = listeners
         self._task: asyncio.Task[None] | None = None
@@ -78,11 +79,10 @@ class Shutdown:
     def begin(self) -> None:
         self._is_urgent = self._task is not None
         self._readiness.is_stopping = True
-        self._pipeline.authorizer.consent.close()
+        self._consent.close()
         self._task = self._task or asyncio.create_task(self._wind_down())
 
     async def _wind_down(self) -> None:
-        flights = self._pipeline.flights
         with suppress(TimeoutError):
             async with asyncio.timeout(self._terms.notice):
                 while not self._is_urgent:  # noqa: ASYNC110
@@ -92,11 +92,11 @@ class Shutdown:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._terms.grace):
                 while not self._is_urgent:
-                    await flights.cut_if_only_listening()
+                    await self._in_flight.cut_if_only_listening()
                     await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
             listener.hurry()
         while True:  # A request that was slow to arrive may yet become a call.
-            if count := await flights.cut_all():
+            if count := await self._in_flight.cut_all():
                 logger.warning("The shutdown cut %d call(s) in flight.", count)
             await asyncio.sleep(_POLL_SECONDS)

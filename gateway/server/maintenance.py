@@ -27,7 +27,7 @@ def maintain(parts: Parts, stopping: threading.Event) -> None:
     next_sweep = time.monotonic()
     while not stopping.wait(_POLICY_SECONDS):
         try:
-            parts.pipeline.quota.log_counts()
+            parts.quota.log_counts()
             parts.policy.refresh()
             parts.daily_note.send_if_due()
             if time.monotonic() >= next_sweep:
@@ -40,7 +40,7 @@ def maintain(parts: Parts, stopping: threading.Event) -> None:
             parts.alerts.report("state_unavailable", f"The database is failing: {error}")
         except Exception:
             logger.exception("A maintenance task failed.")
-    parts.pipeline.quota.log_counts(at_once=True)
+    parts.quota.log_counts(at_once=True)
 
 
 def archiver(parts: Parts) -> AbstractContextManager[object]:

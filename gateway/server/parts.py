@@ -29,6 +29,7 @@ from gateway.pipeline.grants import Grants
 from gateway.pipeline.in_flight import InFlight
 from gateway.pipeline.live_policy import LivePolicy
 from gateway.pipeline.log_quota import LogQuota
+from gateway.pipeline.meter import Meter
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.own_approvals import OwnApprovals
@@ -58,37 +59,36 @@ from gateway.state.tables import Approval
 
 logger = logging.getLogger(__name__)
 
-_RECOVERY_BYTES = 8 * 2**20  # how far back start-up looks for calls with no result, and inputs with no prompt
+_RECOVERY_BYTES = 8 * 2**20  # Start-up looks this far back for calls and inputs that were left open.
 _CUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Parts:
+    """All that the server itself uses. Each listener gets only its own `Services`."""
+
     home: Home
     settings: Settings
     log: Log
     database: Database
+    membership: Membership | None  # It is None unless there are replicas.
     keyring: Keyring
     alerts: Alerts
     outbox: Outbox
     daily_note: DailyNote
-    pins: Pins
-    definitions: Definitions  # of MCP tools
     policy: LivePolicy
     approvals: Approvals
-    pipeline: Pipeline
-    texts: Texts
-    notices: Notices
     holds: Holds
-    holding: Holding
-    inputs: Inputs
-    releases: Releases
-    reports: Reports
-    regrounding: Regrounding
-    timing: CompactTool
-    past: AsyncHistory  # for the agents' loop
+    pins: Pins
+    definitions: Definitions
     switch: Switch
-    membership: Membership | None  # only among replicas
+    pipeline: Pipeline
+    consent: Consent
+    in_flight: InFlight
+    quota: LogQuota
+    meter: Meter
+    notices: Notices
+    regrounding: Regrounding
     doors: Services
 
 
@@ -106,7 +106,7 @@ class _Footing(NamedTuple):
 def assemble(
     home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
 ) -> Parts:
-    # First, so that a mistake in one of these files stops the start before anything is opened.
+    # These come first, so that a mistake in one of their files stops the start before anything is opened.
     screen, rubric = Screen(home.screen), rubric_for(home, settings.compaction)
     log, database, state, membership, outbox, alerts = _footing(home, settings, cleanup)
     policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, alerts)
@@ -119,43 +119,34 @@ def assemble(
     holds = Holds(database, log, screen.max_held)
     pins = Pins(database, log)
 
-    # The path of a call. A brief has a `Past` of its own, so that it queues behind no search.
+    # The path of a call. A brief has a history of its own, so that it queues behind no search.
     briefing = Briefing(AsyncHistory(home), state, pins, screen, alerts, log.redactor)
     regrounding = Regrounding(briefing, state, log, settings.compaction)
     operators = [sender for channel in settings.channels.values() for sender in channel.operators]
-    flights = InFlight(latch, membership.holds_lease if membership else lambda: True)
-    unfinished, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, operators)
+    in_flight = InFlight(latch, membership.holds_lease if membership else lambda: True)
+    open_calls, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, operators)
+    consent, quota, meter = Consent(approvals, state, settings.wait), LogQuota(latch, log, alerts), Meter()
     authorizer = Authorizer(
         policy=lambda: policy.current,
         log=log,
         state=state,
         approvals=approvals,
-        consent=Consent(approvals, state, settings.wait),
-        in_flight=flights,
+        consent=consent,
+        in_flight=in_flight,
         grants=Grants(latch, settings.approvals.decided_for),
         alerts=alerts,
-        open_calls=unfinished,
+        open_calls=open_calls,
         screening=holding,
         pinning=Pinning(pins, alerts),
         gate=regrounding,
         token_stands=partial(_stands, keyring),
     )
-    pipeline = Pipeline(
-        policy=lambda: policy.current,
-        log=log,
-        quota=LogQuota(latch, log, alerts),
-        state=state,
-        authorizer=authorizer,
-        flights=flights,
-        alerts=alerts,
-        unfinished=unfinished,
-        holding=holding,
-    )
-    holding.may_store = lambda agent, text: pipeline.quota.admits(agent, "holds", text)
-    briefing.may_alert = lambda agent, text: pipeline.quota.admits(agent, "alerts", text)
+    pipeline = Pipeline(authorizer, quota, meter)
+    holding.may_store = lambda agent, text: quota.admits(agent, "holds", text)
+    briefing.may_alert = lambda agent, text: quota.admits(agent, "alerts", text)
     notices = Notices(approvals, state)
-    _spread_news_of(approvals, authorizer.consent, notices, outbox, log.redactor)
-    pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(flights.review)
+    _spread_news_of(approvals, consent, notices, outbox, log.redactor)
+    pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(in_flight.review)
 
     # The path of a text.
     releases = Releases(holds, state)
@@ -165,12 +156,12 @@ def assemble(
     # What the last run left half done.
     read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
     last_records = read_recent()
-    log.post(*pipeline.unfinished.recover(last_records))
+    log.post(*open_calls.recover(last_records))
     inputs.passed.recover(last_records)
 
     switch = Switch(
         latch,
-        cut_calls=lambda: asyncio.run_coroutine_threadsafe(flights.cut(), agents_loop).result(_CUT_SECONDS),
+        cut_calls=lambda: asyncio.run_coroutine_threadsafe(in_flight.cut(), agents_loop).result(_CUT_SECONDS),
         approvals=approvals,
         wardens=cleanup.enter_context(closing(Wardens(latch, keyring, home.wardens, log, alerts))),
         snapshots=Snapshots(home, database, log, lambda: policy.current.files),
@@ -203,32 +194,29 @@ def assemble(
         past=past,
     )
     return Parts(
-        doors=doors,
         home=home,
         settings=settings,
         log=log,
         database=database,
+        membership=membership,
         keyring=keyring,
         alerts=alerts,
         outbox=outbox,
         daily_note=DailyNote(outbox, log, home.daily_stamp),
-        pins=pins,
-        definitions=definitions,
         policy=policy,
         approvals=approvals,
-        pipeline=pipeline,
-        texts=texts,
-        notices=notices,
         holds=holds,
-        holding=holding,
-        inputs=inputs,
-        releases=releases,
-        reports=reports,
-        regrounding=regrounding,
-        timing=timing,
-        past=past,
+        pins=pins,
+        definitions=definitions,
         switch=switch,
-        membership=membership,
+        pipeline=pipeline,
+        consent=consent,
+        in_flight=in_flight,
+        quota=quota,
+        meter=meter,
+        notices=notices,
+        regrounding=regrounding,
+        doors=doors,
     )
 
 

@@ -18,6 +18,7 @@ from gateway.base.home import Home
 from gateway.base.web.listener import Listener
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.doors.proxy import ProxyDoor, ProxyListener
+from gateway.log.records import ServingRecord
 from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
 from gateway.operator.services import Services
@@ -124,8 +125,8 @@ def _operator_services(parts: Parts, readiness: Readiness) -> Services:
         alerts=parts.alerts,
         outbox=parts.outbox,
         nudges=parts.notices.nudges,
-        meter=parts.pipeline.meter,
-        quota=parts.pipeline.quota,
+        meter=parts.meter,
+        quota=parts.quota,
         past=AsyncHistory(parts.home),
         readiness_checks=readiness.checks,
     )
