@@ -77,12 +77,13 @@ def agent(gateway):
 
 @pytest.fixture
 def own_gateway(tmp_path, upstream, dead_port):
-    """Starts a gateway for this test alone."""
+    """Starts a gateway for this test alone. `traits` are attributes of `Gateway`."""
     started = []
 
-    def start(more="wait: 0s", policy=mail.POLICY, prefix=()):
+    def start(more="wait: 0s", policy=mail.POLICY, prefix=(), **traits):
         settings = mail.settings(upstream, more, dead_port)
         started.append(Gateway(tmp_path / f"home{len(started)}", settings, policy, {"MAIL_KEY": mail.KEY}))
+        vars(started[-1]).update(traits)
         return started[-1].start(prefix)
 
     yield start

@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import pkgutil
+import resource
 import select
 import signal
 import socket
@@ -22,16 +23,25 @@ from pathlib import Path
 _asking = threading.Lock()
 
 
-def start(words, env, streams, prefix=(), *, with_indexer=True):
+def start(words, env, streams, prefix=(), *, with_indexer=True, descriptors=None):
     """Like `subprocess.Popen`. `streams` are the open files for standard input, output and error."""
-    if prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK:
+    is_cold = prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK
+    if is_cold:
+        if descriptors:
+            prefix = (*prefix, "sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh")
         stdin, stdout, stderr = streams
         command = [*prefix, sys.executable, "-m", "gateway", *words]
         return subprocess.Popen(command, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with _asking, theirs:
         order = json.dumps(
-            {"words": words, "env": env, "cwd": str(Path.cwd()), "with_indexer": with_indexer}
+            {
+                "words": words,
+                "env": env,
+                "cwd": str(Path.cwd()),
+                "with_indexer": with_indexer,
+                "descriptors": descriptors,
+            }
         ).encode()
         helper = _helper(env.get("LD_PRELOAD"))[0]
         socket.send_fds(helper, [order], [each.fileno() for each in (*streams, theirs)])
@@ -142,5 +152,7 @@ if __name__ == "__main__":
     os.chdir(command["cwd"])
     if not command["with_indexer"]:
         sys.modules["gateway.server.indexer"]._DELAY = 3600
+    if most := command["descriptors"]:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     sys.argv[1:] = command["words"]
     sys.modules["gateway.cli.main"].main()

@@ -80,6 +80,7 @@ class Gateway:
     """
 
     with_indexer = False
+    descriptors = None  # A limit on its open files.
 
     def __init__(self, folder, settings=None, policy=None, env=None):
         self.home = Home(folder)
@@ -105,6 +106,7 @@ class Gateway:
                 (nothing, console, console),
                 prefix,
                 with_indexer=self.with_indexer,
+                descriptors=self.descriptors,
             )
         while "Run the agent as another user" not in self.output:
             assert self.process.poll() is None, self.output

@@ -15,7 +15,7 @@ from tests.rig import Gateway, eventually, forks, mail
 
 FLOOD = """
 import logging, sys
-from gateway.console import log_to_console
+from gateway.base.console import log_to_console
 log_to_console()
 for number in range(50_000):
     logging.warning("line %d %s", number, "x" * 100)

@@ -17,7 +17,7 @@ def indexers(home):
 
 
 def test_the_indexer_fills_the_index_comes_back_when_it_dies_and_ends_with_the_gateway(own_gateway):
-    gateway = own_gateway()
+    gateway = own_gateway(with_indexer=True)
     gateway.agent().post("/v1/events", json={"kind": "output", "text": "a remark"}).raise_for_status()
     eventually(lambda: History(gateway.home).check("a remark")["coverage"]["lag"]["records"] == 0)
     (first,) = indexers(gateway.home.root)

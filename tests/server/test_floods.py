@@ -21,7 +21,6 @@ from gateway.base.web.slots import Slots, source_of
 from tests.rig import eventually, refusal
 from tests.rig.gateway import read_reply
 
-FEW_DESCRIPTORS = ("sh", "-c", 'ulimit -n 400 && exec "$@"', "sh")
 PATIENT = "wait: 0s\nlimits: {read_timeout: 100s}"
 SIGN_IN = b"POST /sign-in HTTP/1.1\r\nhost: localhost\r\nhx-request: 1\r\n"
 STALLS = {
@@ -73,7 +72,7 @@ def test_one_machine_is_one_source():
 
 
 def test_stalled_strangers_lock_none_of_the_three_listeners(own_gateway, upstream):
-    gateway = own_gateway(PATIENT, prefix=FEW_DESCRIPTORS)
+    gateway = own_gateway(PATIENT, descriptors=400)
     agent, proxy = gateway.agent(), gateway.announced("Proxy URL")
     tunnel = f"CONNECT localhost:1 HTTP/1.1\r\nproxy-authorization: Bearer {agent.token}\r\n\r\n".encode()
     for stall, first in STALLS.items():
@@ -90,7 +89,7 @@ def test_stalled_strangers_lock_none_of_the_three_listeners(own_gateway, upstrea
 
 def test_a_flood_cuts_neither_a_call_in_flight_nor_a_callers_slow_body(own_gateway, upstream):
     upstream.on("/messages/slow")(lambda request: (upstream.released.wait(), request.reply()))
-    gateway = own_gateway(PATIENT, prefix=FEW_DESCRIPTORS)
+    gateway = own_gateway(PATIENT, descriptors=400)
     agent = gateway.agent()
     slow = agent.raw("POST /v1/calls", "content-length: 19", body=b'{"tool": ')
     with ThreadPoolExecutor() as pool, ExitStack() as flood:
@@ -167,7 +166,7 @@ def certificate(tmp_path):
 
 def test_unfinished_handshakes_do_not_lock_the_operators_port(own_gateway, certificate):
     files = json.dumps({"certificate": certificate, "key": certificate})
-    gateway = own_gateway(f"{PATIENT}\nlisten: {{operator_tls: {files}}}", prefix=FEW_DESCRIPTORS)
+    gateway = own_gateway(f"{PATIENT}\nlisten: {{operator_tls: {files}}}", descriptors=400)
     hello = ssl.MemoryBIO()
     with suppress(ssl.SSLWantReadError):
         ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), hello).do_handshake()
@@ -204,7 +203,7 @@ def test_a_caller_with_a_token_may_stream_a_body_in_small_chunks(gateway):
 
 
 def test_an_operators_own_unfinished_requests_do_not_turn_its_kill_away(own_gateway):
-    gateway = own_gateway(PATIENT, prefix=FEW_DESCRIPTORS)
+    gateway = own_gateway(PATIENT, descriptors=400)
     head = f"POST /v1/pins HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {gateway.operator.token}\r\n"
     with ExitStack() as requests:
         for _ in range(150):

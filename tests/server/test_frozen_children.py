@@ -15,7 +15,7 @@ from tests.rig import eventually, postgres
 
 PROGRAM = """
 import os, sys, threading, time
-from gateway import liveness
+from gateway.base import liveness
 
 with open(sys.argv[1], "a") as starts:
     print(os.getpid(), file=starts)

@@ -18,7 +18,7 @@ TIMES = 24
 
 def bulk():
     """It differs each time, since the log stores equal texts only once."""
-    return " ".join(secrets.token_hex(4) for _ in range(22_000))
+    return secrets.token_hex(4) + " and so forth" * 15_200
 
 
 def hook(agent, event, **fields):
