@@ -63,7 +63,7 @@ class Remote:
     def ask(self, method: str, path: str, body: Any = None, **query: str | None) -> Json:
         import httpx
 
-        from gateway.base.web import listener
+        from gateway.base.web import tls
 
         given = {name: value for name, value in query.items() if value is not None}
         try:
@@ -76,7 +76,7 @@ class Remote:
                 headers=self._headers,
                 timeout=30,
                 trust_env=False,
-                verify=listener.expecting(self._certificate) if self._certificate else True,
+                verify=tls.expecting(self._certificate) if self._certificate else True,
             )
             answer: Json = response.json()
         except (httpx.HTTPError, httpx.InvalidURL) as error:

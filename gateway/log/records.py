@@ -96,6 +96,7 @@ class Outcome(HoldMark, total=False):
     bytes_received: int
     ended: str
     forwarded_as: str
+    fetched_for: str
     copy_of: str
     reason: str
     policy: str

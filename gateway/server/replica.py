@@ -32,7 +32,7 @@ def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> 
 
     def lost(why: str) -> None:
         # A kill could no longer reach what is under way.
-        asyncio.run_coroutine_threadsafe(parts.pipeline.flights.cut_sent(), agents_loop)
+        asyncio.run_coroutine_threadsafe(parts.in_flight.cut_sent(), agents_loop)
         text = f"The replica `{membership.name}` has lost the database, and refuses calls: {why}"
         parts.alerts.report("lease_lost", text)
 
