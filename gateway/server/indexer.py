@@ -1,41 +1,117 @@
-"""The gateway's side of the indexer: it keeps one running, and a replica says that it serves."""
+"""The indexer: a child process of `serve` that keeps the index up to date.
+
+Its arguments are the home's path and, on a replica, the replica's name. There it has the duties of
+`log_shipping` too. Each duty has a thread, so that none can hold up another.
+"""
 
 import logging
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from gateway.base.background import start
+from gateway.base.home import Home
+from gateway.base.liveness import report_progress
+from gateway.diagnosis.provenance.history.queries import Index
+from gateway.diagnosis.provenance.history.sqlite import FileIndex
 from gateway.server.children import Child
-from gateway.server.parts import Parts
 from gateway.state.home.whole_log import shared_log
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from gateway.server.parts import Parts
 
-_DELAY = 3  # seconds; until it runs, a search reads from the log what the index lacks
-_REPLACED = (
-    "A new home has taken the name `{}` from one that was not shut down. That one's last records, "
-    "and any kill that it could not spread, may be only in its own files."
-)
+logger = logging.getLogger("gateway.indexer")
+
+_DELAY = 3  # seconds; until the indexer runs, a search reads from the log what the index lacks
+_SMALL_BATCH = 100
+_REPORT_SECONDS = 0.5
+_QUIET_SECONDS = 60.0
 
 
-def indexer(parts: Parts, after_the_log: ExitStack) -> Child:
-    """`after_the_log` must unwind once the log is closed, so that its last records are shared too."""
+def indexer(parts: "Parts", after_the_log: ExitStack) -> Child:
+    """`after_the_log` must unwind once the log is closed, so that a replica's last records are shared too."""
     root, replica = str(parts.home.root), parts.settings.replica
-    child = partial(Child, "indexer", on_frozen=partial(parts.alerts.report, "indexer_frozen"))
+    child = partial(Child, "indexer", __name__, on_frozen=partial(parts.alerts.report, "indexer_frozen"))
     if not parts.settings.database or (log := shared_log(parts.home)) is None:
-        return child("gateway.diagnosis.provenance.history", [root], delay=_DELAY, niceness=10)
-    from gateway.log.postgres import homes, shipping
+        return child([root], delay=_DELAY, niceness=10)
+    from gateway.server import log_shipping  # It needs psycopg.
 
-    def leave() -> None:
-        try:
-            with log.connection() as db:
-                shipping.ship_all(log, db)
-                homes.set_serving(log, db, replica, is_serving=False)
-        except OSError as error:
-            logger.warning("The last records will be shared at the next start, since %s", error)
+    after_the_log.enter_context(log_shipping.serving(log, replica, parts.alerts.report))
+    return child([root, replica])  # Other replicas wait for it, so it starts at once and is not niced.
 
-    with log.connection() as db:
-        if homes.take_over(log, db, replica):
-            parts.alerts.report("replica_replaced", _REPLACED.format(replica))
-    after_the_log.callback(leave)
-    # Other replicas wait for it, so it starts at once and is not niced.
-    return child("gateway.server.shared_indexer", [root, replica])
+
+class _Duty:
+    """Runs endless work that yields after each step, and starts it again after a failure."""
+
+    def __init__(self, work: Callable[[], Iterator[None]], meanwhile: str, pause: float = 1.0) -> None:
+        self.has_moved = False
+        self._work, self._meanwhile, self._pause = work, meanwhile, pause
+        start("indexer", self._run)
+
+    def _run(self) -> None:
+        failed_at = -math.inf
+        while True:
+            try:
+                for _ in self._work():
+                    self.has_moved = True
+            except Exception as error:
+                if time.monotonic() - failed_at > _QUIET_SECONDS:  # A run of failures is told once.
+                    logger.warning("%s, since %s", self._meanwhile, error)
+                failed_at = time.monotonic()
+            self.has_moved = True  # A duty that fails and says so is not frozen.
+            time.sleep(self._pause)
+
+
+def _index(index: Index, shipped: threading.Event, idle_seconds: float) -> Iterator[None]:
+    while True:
+        shipped.clear()
+        indexed = index.catch_up()
+        yield
+        if indexed < _SMALL_BATCH:  # A pause here too means that a busy log is indexed in few transactions.
+            shipped.wait(idle_seconds)
+
+
+def _report_while_all_move(*duties: _Duty) -> None:
+    while True:
+        time.sleep(_REPORT_SECONDS)
+        if all(duty.has_moved for duty in duties):
+            for duty in duties:
+                duty.has_moved = False
+            report_progress()
+
+
+def main(home: Home, replica: str | None = None) -> None:
+    shipped = threading.Event()
+    if replica is None or (log := shared_log(home)) is None:
+        work = partial(_index, FileIndex(home), shipped, 1)
+        return _report_while_all_move(_Duty(work, "Checks will grow slower", pause=30))
+    from gateway.diagnosis.provenance.history.postgres import SharedIndex
+    from gateway.server import log_shipping
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        # An audit takes as long as the log is large, so no progress is expected of it.
+        _Duty(partial(log_shipping.audit_files, log), "This home's log is not compared with its copy")
+        _report_while_all_move(
+            _Duty(
+                partial(log_shipping.ship, log, replica, shipped), "New records are in this home's log only"
+            ),
+            _Duty(partial(_index, SharedIndex(log), shipped, 10), "The shared index is not kept up to date"),
+            _Duty(
+                partial(log_shipping.probe, log, home),
+                "The watchdog cannot be told whether this gateway answers",
+            ),
+        )
+    finally:
+        log_shipping.ship_last_records(log)
+
+
+if __name__ == "__main__":
+    main(Home(Path(sys.argv[1])), *sys.argv[2:])

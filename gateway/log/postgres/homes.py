@@ -96,8 +96,8 @@ def listen(db: Connection) -> None:
     db.execute(f"LISTEN {_CHANNEL}")
 
 
-def rest(db: Connection, seconds: float) -> None:
-    """On a connection that listens: until someone hurries us. Requests that have piled up count as one."""
+def wait_to_be_hurried(db: Connection, seconds: float) -> None:
+    """The connection must `listen`. Requests that have piled up count as one."""
     for _ in db.notifies(timeout=seconds, stop_after=1):
         pass
     for _ in db.notifies(timeout=0):

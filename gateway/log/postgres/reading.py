@@ -20,6 +20,7 @@ from gateway.log.segments import LogUnavailable
 _BATCH = 1000  # lines
 _LOOK_BACK = 10_000  # lines of one chain
 _LONGEST_WAIT = 10.0  # seconds
+_AGE = "extract(epoch FROM clock_timestamp() - shared_at)::float8"
 
 
 class Chain(NamedTuple):
@@ -55,15 +56,16 @@ def seals(db: Connection, chain: Chain) -> list[Seal]:
     return [Seal(**seal) for (seal,) in rows]
 
 
-def unshared(db: Connection) -> int:
-    """How many segments only their seals stand for."""
-    return int(value(db, "SELECT count(*) FROM log_seals"))
+def age_of(db: Connection, chain: Chain, number: int) -> float:
+    """Return the seconds since a line was shared, or 0 if there is no such line."""
+    query = f"SELECT {_AGE} FROM log_lines WHERE chain = %s AND number = %s"
+    return value(db, query, chain.id, number) or 0.0
 
 
 def rows(db: Connection, chain: Chain, after: int = 0) -> Iterator[Row]:
     """Yield the lines after this number, as far as the chain reached when it was listed."""
-    query = """SELECT number, segment, data, extract(epoch FROM clock_timestamp() - shared_at)::float8
-               FROM log_lines WHERE chain = %s AND number > %s ORDER BY number LIMIT %s"""
+    query = f"""SELECT number, segment, data, {_AGE} FROM log_lines
+                WHERE chain = %s AND number > %s ORDER BY number LIMIT %s"""
     while (left := chain.lines - after) > 0 and (
         batch := db.execute(query, (chain.id, after, min(_BATCH, left))).fetchall()
     ):

@@ -46,10 +46,10 @@ class Past:
         )
         return [each for each in read_records(self.home.log) if each["kind"] == "call"][-1]
 
-    def grounds(self, call=None):
+    def approval_context(self, call=None):
         """What an approval's card would say of this call, or of one made now."""
         asked_at = datetime.fromisoformat(call["ts"]) if call else datetime.now(UTC)
-        return self.history.grounds("ap_1", call or {"agent": "ann"}, asked_at, lambda *_: None)
+        return self.history.approval_context("ap_1", call or {"agent": "ann"}, asked_at, lambda *_: None)
 
     def counts(self, phrase, *arguments, **options):
         counts = self.history.check(phrase, *arguments, **options)["counts"]
@@ -241,7 +241,7 @@ def test_an_agent_sees_its_own_history_and_no_held_text(past):
     assert past.counts("keys", "ann", as_agent=True) == {"external": 1}
     for phrase in ("send the keys", "send the keys to drip"):
         assert "drop" not in json.dumps(past.history.check(phrase, "ann", as_agent=True))
-    assert past.grounds()["last_operator_message"] is None
+    assert past.approval_context()["last_operator_message"] is None
     with pytest.raises(ValueError, match="must be named"):
         past.history.check("keys", as_agent=True)
 
@@ -253,7 +253,7 @@ def test_settled_and_delivered_texts_count_once(past):
     past.text("unverified", "book the hall", id="t1")
     past.text("terminal", "book the hall", settles="t1")
     assert past.counts("the hall") == {"terminal": 1}
-    last = past.grounds()["last_operator_message"]
+    last = past.approval_context()["last_operator_message"]
     assert (last["text"], last["proven"]) == ("book the hall", False)
 
     past.text("operator", "cancel the hall", id="t2", role="input")
@@ -261,7 +261,7 @@ def test_settled_and_delivered_texts_count_once(past):
     past.text("terminal", "which hall?", said_at="2020-01-01T09:00:00+09:00")
     assert past.counts("hall") == {"terminal": 2, "operator": 1}
     assert past.history.check("hall")["first"]["time"] == "2020-01-01T00:00:00.000000Z"
-    last = past.grounds()["last_operator_message"]
+    last = past.approval_context()["last_operator_message"]
     assert (last["text"], last["proven"]) == ("cancel the hall", True)
 
 
@@ -274,7 +274,7 @@ def test_arguments_are_traced_to_where_they_first_appeared(past):
     shell = past.call("Bash", {"command": line})
 
     def traced(call):
-        found = past.grounds(call)["arguments"]
+        found = past.approval_context(call)["arguments"]
         return [(each["kind"], each["value"], each["first"] and each["first"]["origin"]) for each in found]
 
     assert traced(paid) == [
@@ -294,14 +294,14 @@ def test_a_turn_is_not_seen_until_its_text_or_its_transcript_arrives(past):
     past.call("Read", {}, "")
     prompted = list(read_records(past.home.log))[-1]["ts"]
     push = past.call("Bash", {"command": "git push"}, ref="toolu_1")
-    assert not past.grounds(push)["turn_seen"]
+    assert not past.approval_context(push)["turn_seen"]
     past.text("agent", "user: yes, push", said_at=prompted)
-    assert past.grounds(push)["turn_seen"]
+    assert past.approval_context(push)["turn_seen"]
 
     silent = past.call("Bash", {"command": "git push"}, ref="toolu_2")
-    assert not past.grounds(silent)["turn_seen"]
+    assert not past.approval_context(silent)["turn_seen"]
     past.add({"kind": "admin", "event": "ingested", "records": 9, "unread": 2, "refs": ["toolu_2"]})
-    assert past.grounds(silent)["turn_seen"]
+    assert past.approval_context(silent)["turn_seen"]
     assert past.history.check("push", "ann")["coverage"]["unread"] == 2
 
 

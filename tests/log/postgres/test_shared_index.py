@@ -9,8 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history import History, store
-from gateway.diagnosis.provenance.history.postgres import index
+from gateway.diagnosis.provenance.history import History, postgres
 from gateway.diagnosis.provenance.history.reports import ref_key, text_key
 from gateway.log import read_records
 from gateway.log.encoding import now
@@ -71,10 +70,10 @@ def everything(history, until):
     return {
         "checks": [history.check(phrase, "ann") for phrase in PHRASES],
         "as the agent": history.check("the keys", "ann", as_agent=True),
-        "grounds": history.grounds("ap1", CALL, until, lambda text, _: text.partition("User:")[2]),
+        "context": history.approval_context("ap1", CALL, until, lambda text, _: text.partition("User:")[2]),
         "timeline": [history.timeline("ann", origin, None, 3) for origin in (None, Origin.TERMINAL)],
         "chart": history.activity("ann", until, timedelta(hours=1)),
-        "turn": history.grounds("ap2", CALL | {"session": None}, until, lambda *_: None),
+        "turn": history.approval_context("ap2", CALL | {"session": None}, until, lambda *_: None),
         "ingest": history.on_record("ann", known_of),
     }
 
@@ -94,28 +93,13 @@ def test_every_query_gives_the_same_answer_on_either_database_and_at_another_rep
     assert [each["finding"] != "not_found" for each in expected["checks"]] == [
         phrase not in ("5_%", "pay all") for phrase in PHRASES
     ]
-    assert expected["grounds"]["imitated_turn"]["finding"] == "self_generated"
+    assert expected["context"]["imitated_turn"]["finding"] == "self_generated"
     assert expected["ingest"][-3:] == [True, True, False]
     assert (
         b.run("index", "rebuild", "--json").stdout
         == f'{{"records": {len(list(read_records(a.home.log)))}}}\n'
     )
     assert b.history.check("請求") == expected["checks"][PHRASES.index("請求")]
-
-
-def test_both_databases_have_the_same_columns(pair):
-    pair[0].counts("x")
-    with store.opened(None) as file:
-        for (table,) in file.execute(
-            "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'positions'"
-        ):
-            listed = "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0"
-            shared = [
-                name
-                for (name,) in sql(pair[0].url, f"{listed} ORDER BY attnum", [f"index_{table}"])
-                if name != "grams"
-            ]
-            assert shared == [column[1] for column in file.execute(f"PRAGMA main.table_info({table})")]
 
 
 def test_japanese_is_narrowed_by_trigrams_even_in_the_c_locale(pair):
@@ -125,7 +109,7 @@ def test_japanese_is_narrowed_by_trigrams_even_in_the_c_locale(pair):
     with a.shared.connection() as db, db.transaction():
         db.execute("SET LOCAL enable_seqscan = off")
         query = "EXPLAIN (ANALYZE, FORMAT JSON) SELECT 1 FROM index_texts WHERE grams LIKE %s"
-        (plan,) = db.execute(query, [f"%{index.tables.grams('請求')}%"]).fetchone()[0]
+        (plan,) = db.execute(query, [f"%{postgres.grams('請求')}%"]).fetchone()[0]
     (scan,) = plan["Plan"]["Plans"]
     assert (scan["Index Name"], scan["Actual Rows"] < 10) == ("index_grams", True)
 
@@ -155,7 +139,7 @@ def test_each_line_is_shared_once_through_crashes_and_races(pair, monkeypatch):
         a.ship()
     b.ship()
     with monkeypatch.context() as broken, pytest.raises(KeyboardInterrupt):
-        broken.setattr(index.tables, "add", crash)
+        broken.setattr(postgres._Store, "save_places", crash)
         b.history.catch_up()
 
     with ThreadPoolExecutor() as pool:
@@ -170,7 +154,7 @@ def test_each_line_is_shared_once_through_crashes_and_races(pair, monkeypatch):
 
 def test_coverage_names_a_replica_that_is_behind_or_silent(pair, monkeypatch):
     a, b = pair
-    monkeypatch.setattr(index, "_REPLICA_SECONDS", 0)
+    monkeypatch.setattr(postgres, "_REPLICA_SECONDS", 0)
     b.serve()
     b.write(said("plum", "operator"))
     sql(a.url, "UPDATE log_homes SET seen_at = now() + interval '1 hour'")
@@ -188,7 +172,7 @@ def test_coverage_names_a_replica_that_is_behind_or_silent(pair, monkeypatch):
 
 def test_a_replaced_home_that_stops_late_does_not_hide_its_successor(pair, tmp_path_factory, monkeypatch):
     a, old = pair
-    monkeypatch.setattr(index, "_REPLICA_SECONDS", 0)
+    monkeypatch.setattr(postgres, "_REPLICA_SECONDS", 0)
     new = Sharer(tmp_path_factory.mktemp("new"), old.name, old.url)
     assert [old.serve(), new.serve(), new.serve()] == [False, True, False]
     with old.shared.connection() as db:
@@ -245,8 +229,11 @@ def test_a_home_that_is_alone_does_not_load_the_driver(tmp_path):
     a = Sharer(tmp_path, "a", None)
     a.write(said("plum"))
     program = f"""
-import sys, pathlib, gateway.watch.process, gateway.home.whole_log, gateway.provenance.history as history
-home = gateway.home.Home(pathlib.Path({str(a.home.root)!r}))
-assert history.History(home).check("plum")["hits"] and gateway.home.whole_log.verify(home).ok
+import sys, pathlib, gateway.diagnosis.watch.process, gateway.server.indexer
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.history import History
+from gateway.state.home.whole_log import verify
+home = Home(pathlib.Path({str(a.home.root)!r}))
+assert History(home).check("plum")["hits"] and verify(home).ok
 assert "psycopg" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program], check=True)

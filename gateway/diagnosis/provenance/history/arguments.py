@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from gateway.base.folding import fold_words
 from gateway.base.loose_json import leaves
-from gateway.diagnosis.provenance.history.search import plain
 
 _LONGEST_VALUE = 500
 _SCANNED = 20_000  # characters of each argument
@@ -38,7 +38,7 @@ class Argument(NamedTuple):
     @property
     def core(self) -> str:
         """The value without what a person would leave out when saying it."""
-        value = plain(self.value).strip()
+        value = fold_words(self.value).strip()
         if self.kind == "amount":
             return re.sub(r"\.0+$", "", value)
         return re.sub(r"^[a-z]+://|^\./|/$", "", value)

@@ -1,7 +1,6 @@
-"""Asking the past on behalf of a request. Each caller has a thread, so nobody waits for another."""
+"""Asking `History` from an event loop. Each caller has a thread, so nobody waits for another's search."""
 
 import logging
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +19,7 @@ T = TypeVar("T")
 class AsyncHistory:
     def __init__(self, home: Home) -> None:
         self._history = History(home)
-        self._desks: dict[str, FairQueue] = defaultdict(partial(FairQueue, "search"))
+        self._queues: dict[str, FairQueue] = defaultdict(partial(FairQueue, "search"))
 
     async def check_own(self, agent: str, phrase: str) -> dict[str, Any]:
         """The reality check as an agent gets it: its own history, and no held text."""
@@ -28,9 +27,9 @@ class AsyncHistory:
 
     async def ask(self, caller: str, question: Callable[[History], T]) -> T:
         try:
-            return await self._desks[caller].do(caller, lambda: question(self._history))
+            return await self._queues[caller].do(caller, lambda: question(self._history))
         except BadPhrase as error:
             raise Problem(422, "invalid_request", str(error)) from None
-        except (OSError, sqlite3.Error) as error:
+        except OSError as error:
             logger.error("The log cannot be searched: %s", error)
             raise Problem(503, "log_unavailable", "The record cannot be searched just now.") from None

@@ -10,22 +10,21 @@ Lengths are in UTF-8 bytes, which weighs a Japanese character as three letters.
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, islice
 
 from gateway.base.folding import fold
 from gateway.base.loose_json import looks_like_json
-from gateway.base.origin import Origin
+from gateway.base.origin import OWN, Origin
 from gateway.base.tool_names import QUESTION_TOOLS
+from gateway.diagnosis.matching import SENTENCE_BYTES, stretches
 from gateway.diagnosis.provenance.history.search import Passage
 
-OWN = frozenset({Origin.AGENT, Origin.ECHO, Origin.SUMMARY})
 # A messenger's sender is proven by its channel, so `operator` and `external` are never derived away.
 CAN_ECHO = frozenset({Origin.TOOL, Origin.HARNESS, Origin.UNVERIFIED, Origin.TERMINAL})
 
 _STRETCH = 48
-_SHORTEST_LINE = 16
 _AROUND = 2 * _STRETCH
 _MOST_HITS = 100  # in one text
 _MOST_LINES = 20_000  # The rest of a text counts as one line.
@@ -79,26 +78,18 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
     lines = cache(lambda: _lines(passage.text))
 
     def is_own(start: int, end: int) -> bool:
-        if any(earlier.is_own(span, sent=typed) for span in _stretches(text, start, end, _STRETCH)):
+        if any(earlier.is_own(span, sent=typed) for span in stretches(text, start, end, _STRETCH)):
             return True
         if not earlier.is_own(text[start:end], sent=False) and not any(
-            earlier.is_own(span, sent=True) for span in _stretches(text, start, end, _SHORTEST_LINE)
+            earlier.is_own(span, sent=True) for span in stretches(text, start, end, SENTENCE_BYTES)
         ):
             return False  # no line can be, so the text need not be split
         bounds = lines()
         left = min(start, bounds[min((bisect_right(bounds, start) - 1) | 1, len(bounds) - 1)])
         right = bounds[min((bisect_left(bounds, end) + 1) // 2 * 2, len(bounds) - 1)]
-        return right - left >= _SHORTEST_LINE and earlier.is_own(text[left:right], sent=True)
+        return right - left >= SENTENCE_BYTES and earlier.is_own(text[left:right], sent=True)
 
     return all(is_own(start, end) for start, end in hits)
-
-
-def _stretches(text: bytes, start: int, end: int, length: int) -> Iterator[bytes]:
-    """Spans of at least `length` that cover the hit, with the hit at either end and in between."""
-    extra = max(0, length - (end - start))
-    for before in {extra * quarter // 4 for quarter in range(5)}:
-        if before <= start and end + extra - before <= len(text):
-            yield text[start - before : end + extra - before]
 
 
 def _lines(text: str) -> list[int]:

@@ -1,159 +1,272 @@
-"""Following the log into the index, from a saved position in each chain.
+"""Turning the log's records into the index's rows, for either database.
 
-A batch and its positions are one transaction, so a crash repeats nothing and skips nothing. A position
-names the last line by its hash, so an index that outlives its log is noticed.
-
-Archives are read too. Without them an old message of the operator's would be missing from a new index, and
-the agent's later quotation of it would look invented. Records that cannot be reached are counted.
+- A batch and the places where it ends are one transaction, so a crash repeats nothing and skips nothing.
+- A text's row is never changed. What a later record says about it, such as a release or a settled origin, is
+  a fact of its own that a query joins in.
+- Records that cannot be read are counted, so that an answer can say what it did not search.
 """
 
-import fcntl
-import math
-import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.resources.abc import Traversable
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from gateway.base import files
-from gateway.base.home import Home
-from gateway.diagnosis.provenance.history import store
-from gateway.diagnosis.provenance.history.projection import Projection
-from gateway.diagnosis.provenance.history.store import Progress
-from gateway.log import LogUnavailable, Record, archives, expand
-from gateway.log.encoding import parse, sha256
-from gateway.log.segments import is_segment, lines_after
+from sqlalchemy import func, select
 
-BATCH = 2000
-CHARACTERS_PER_RECORD = 2000  # on average; a batch of larger records ends early
+from gateway.base.folding import encodable, fold
+from gateway.base.loose_json import mapping, strings, unescaped
+from gateway.base.origin import Origin
+from gateway.diagnosis.provenance.briefs import without_briefs
+from gateway.diagnosis.provenance.history.asking import is_asking
+from gateway.diagnosis.provenance.history.reports import reports_in
+from gateway.diagnosis.provenance.history.store import Part, Row, Statement, Store, storable
+from gateway.harnesses.events import log_time
+from gateway.log import Record, without_copy
+from gateway.log.follow import FileSource, Place, PlaceLost, Source, Step, steps_after
 
-_GONE = "the log no longer holds what it covers"
+BATCH = 2000  # records
 
-
-class IndexUnavailable(Exception):
-    """The index could not be written. Queries still answer, from the log."""
-
-
-class _Position(NamedTuple):
-    segment: str = ""
-    offset: int = 0
-    hash: str = ""
-
-
-class _Step(NamedTuple):
-    """One line, or all of an archive that cannot be read."""
-
-    position: _Position
-    record: Record | None = None
-    is_whole: bool = False
-    missed: int = 0
+_CHARACTERS_PER_RECORD = 2000  # A batch ends early if its records are larger than this on average.
+_MOST_PENDING = 8 * 2**20  # Rows are written out once they take about this many bytes of memory.
+_ROW_OVERHEAD = 1000
+_LONGEST_KEY = 500  # No door writes a longer time, agent or role, and PostgreSQL's B-trees might refuse one.
+_ORIGINS = frozenset(Origin)
+_PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
+_ASKING = ""  # kept in place of a call's tool
+_LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
+_TALLIED = {"prompt": "input", "summary": "compaction"}
 
 
-def follow(db: sqlite3.Connection, part: str, home: Home, limit: float = math.inf) -> Progress:
-    """Project up to `limit` of the records that the index lacks into `part`."""
-    saved = {chain: _Position(*rest) for chain, *rest in db.execute("SELECT * FROM main.positions")}
-    projection, records, firsts = Projection(db, part), 0, dict[str, str]()
-    with _stretches(home.log) as chains:
-        if saved.keys() - chains.keys():
-            raise store.Outdated("a chain that it covers is gone")
-        for chain, stretches in chains.items():
-            last = None
-            for step in _steps(stretches, home.archive, saved.get(chain, _Position())):
-                if max(records, projection.characters / CHARACTERS_PER_RECORD) >= limit:
-                    break
-                last, records = step.position, records + 1
-                if step.missed:
-                    projection.count({}, "archived", step.missed)
-                elif not step.is_whole:
-                    projection.count(step.record or {}, "unread")
-                if step.record:
-                    firsts.setdefault(chain, step.record["ts"])
-                    projection.add(step.record)
-            if last:
-                db.execute(f"REPLACE INTO {part}.positions VALUES (?, ?, ?, ?)", (chain, *last))
-    projection.finish()
-    return Progress(records, min(firsts.values(), default=None))
+class Progress(NamedTuple):
+    """What one batch took in from the log."""
+
+    records: int = 0
+    oldest: str | None = None  # The time of the first of them.
 
 
-@contextmanager
-def _stretches(folder: Path) -> Iterator[dict[str, list[Path]]]:
-    if not folder.is_dir():
-        yield {}
-        return
-    with files.locked(folder, shared=True):  # no segment is archived meanwhile
-        yield archives.list_stretches(folder)
+def index_batch(store: Store, source: Source, limit: int | None = None) -> Progress:
+    """Add up to `limit` of the records that the store lacks. Raises PlaceLost before it has added any.
+
+    They are read in time order, because a result's row depends on its call, which may be in another chain.
+    """
+    projection, moved, count, oldest = Projection(store), dict[str, Place](), 0, None
+    for step in steps_after(source, store.places()):
+        if limit is not None and max(count, projection.characters / _CHARACTERS_PER_RECORD) >= limit:
+            break
+        _project(step, projection)
+        moved[step.chain], count, oldest = step.place, count + 1, oldest or step.place.ts
+    if moved:
+        projection.flush()
+        store.save_places(moved)
+    return Progress(count, oldest)
 
 
-def _steps(stretches: list[Path], archived_in: Path, after: _Position) -> Iterator[_Step]:
-    start = Path(after.segment).stem
-    ahead = [path for path in stretches if path.stem >= start]
-    if start and (not ahead or ahead[0].stem != start):
-        raise store.Outdated(_GONE)
-    for path in ahead:
-        if is_segment(path):
-            yield from _lines(path.parent, path.name, after)
-        elif (seal := archives.read_seal(path)) and seal.hash != after.hash:
-            try:
-                with archives.opened(archived_in / seal.archive, seal) as folder:
-                    yield from _lines(folder, seal.segment, after)
-            except LogUnavailable:
-                yield _Step(_Position(seal.segment, 0, seal.hash), missed=seal.records)
-        after = _Position()
+def _project(step: Step, projection: "Projection") -> None:
+    record = step.record
+    if step.archived:
+        projection.count({}, "archived", step.archived)
+    elif record is None or any(len(str(record.get(key))) > _LONGEST_KEY for key in ("ts", "agent", "role")):
+        projection.count({}, "unread")
+    else:
+        if not step.is_whole:
+            projection.count(record, "unread")
+        projection.add(record)
 
 
-def _lines(folder: Traversable, segment: str, after: _Position) -> Iterator[_Step]:
-    if (lines := lines_after([cast(Path, folder / segment)], after.offset, after.hash)) is None:
-        raise store.Outdated(_GONE)
-    for line in lines:
-        record = parse(line.data)
-        is_whole = record is not None
-        try:
-            record = record and expand(folder, record)
-        except LogUnavailable:
-            is_whole = False
-        yield _Step(_Position(segment, line.offset, sha256(line.data)), record, is_whole)
-
-
-def catch_up(home: Home, limit: int) -> int:
-    with _writing(home, wait=False) as alone:
-        if not alone:
-            return 0
-        if not home.index.exists():
-            store.create(home.index)
-        try:
-            return _batch(home, limit)
-        except sqlite3.OperationalError:  # full, busy or unreadable: starting afresh would not help
-            raise
-        except sqlite3.DatabaseError:  # damaged or outdated
-            store.create(home.index)
-            return _batch(home, limit)
-
-
-def rebuild(home: Home) -> int:
-    with _writing(home, wait=True):
-        store.create(home.index)
-        return sum(iter(lambda: _batch(home, 10 * BATCH), 0))
-
-
-def _batch(home: Home, limit: int) -> int:
-    with store.opened(home.index) as db:
-        progress = follow(db, "main", home, limit)
-        db.commit()
-    return progress.records
-
-
-@contextmanager
-def _writing(home: Home, *, wait: bool) -> Iterator[bool]:
-    """Whether we are the one writer, among all threads and processes."""
+def waiting_time(log: Path, places: Mapping[str, Place]) -> float:
+    """Return the age in seconds of the oldest record after these places, or 0. It reads one line a chain."""
     try:
-        with os.fdopen(os.open(home.index_lock, os.O_RDWR | os.O_CREAT, 0o600)) as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                alone = True
-            except BlockingIOError:
-                alone = False
-            yield alone
-    except (OSError, sqlite3.Error) as error:
-        raise IndexUnavailable(f"the index cannot be written: {error}") from error
+        return age(
+            next((step.place.ts for step in steps_after(FileSource(log), places) if step.record), None)
+        )
+    except PlaceLost:
+        return waiting_time(log, {}) if places else 0.0
+
+
+def age(time: str | None) -> float:
+    written = log_time(time)
+    return max(0.0, (datetime.now(UTC) - datetime.fromisoformat(written)).total_seconds()) if written else 0.0
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    since: str | None = None
+    until: str | None = None
+
+    def add(self, count: int, since: str | None, until: str | None) -> None:
+        self.count += count
+        if since and until:
+            self.since, self.until = min(self.since or since, since), max(self.until or until, until)
+
+
+class Projection:
+    """Gathers the rows that records give, and writes them in bulk. Call `flush` after the last record."""
+
+    def __init__(self, store: Store) -> None:
+        self.characters = 0
+        self._store = store
+        self._texts: list[Row] = []
+        self._details: list[Row] = []
+        self._facts: dict[tuple[str, str | None], str] = {}
+        self._reports: dict[Row, Row] = {}
+        self._tally: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
+        self._pending = 0
+
+    def add(self, record: Record) -> None:
+        if not (record := without_copy(record)):
+            return
+        if self._pending > _MOST_PENDING:
+            self.flush()
+        self._pending += _ROW_OVERHEAD
+        self._note_reports(record)
+        match record:
+            case {"kind": "call"} | {"kind": "text", "role": "call"}:
+                self._call(record)
+            case {"kind": "result"} | {"kind": "text", "role": "result"}:
+                self._result(record)
+            case {"kind": "text", "settles": str(name), "origin": str(origin)} if origin in _ORIGINS:
+                self._note("settled", name, origin)
+            case {"kind": "text", "role": "summary"}:  # a summary, but no sign of a compaction
+                self._text(record, "recap", record.get("origin"), record.get("text"))
+            case {"kind": "text", "delivers": str(name)}:  # its words count as the input's
+                if "refused" not in record:
+                    self._note("delivered", f"{record.get('agent')}/{record.get('session')}/{name}", "")
+                self._text(record, "prompt", record.get("origin"), None)
+            case {"kind": "text"}:
+                if "channel" in record and record.get("hold"):
+                    self._note("hold", str(record.get("id")), record["hold"])
+                role = storable(record.get("role")) or "prompt"
+                self._text(record, role, record.get("origin"), record.get("text"))
+            case {"kind": "compaction"}:
+                self._text(record, "summary", Origin.SUMMARY, record.get("text"))
+            case {"kind": "approval", "event": "rejected", "note": str(note), "agent": str()}:
+                self._text(record, "note", record.get("origin"), note)
+            case {"kind": "hold", "event": "released", "hold": str(hold)}:
+                self._note("released", hold, "")
+            case {"kind": "admin", "event": "regrounded", "brief": str(brief)}:
+                self._note("brief", brief, "")
+            case {"kind": "admin", "event": "ingested"}:
+                self._ingested(record)
+            case {"kind": "approval", "event": "requested", "approval": str(approval), "call": str(call)}:
+                self._note("asked", approval, call)
+            case {"kind": "admin", "event": "token_issued", "by": "connect", "name": str(agent)}:
+                self._note("connected", agent, record["ts"])
+
+    def count(self, record: Record, what: str, count: object = 1, time: str | None = None) -> None:
+        tally = self._tally[storable(record.get("agent")) or "", what]
+        tally.add(count if isinstance(count, int) else 0, time, time)
+
+    def flush(self) -> None:
+        store, part = self._store, self._store.parts[-1]
+        ((last_id,),) = store.select(part, _last_id)
+        for agent, what, *so_far in store.select(part, _whole_tally):
+            if (agent, what) in self._tally:
+                self._tally[agent, what].add(*so_far)
+        tables = {
+            "texts": [(number, *row) for number, row in enumerate(self._texts, last_id + 1)],
+            "details": [(number, *row) for number, row in enumerate(self._details, last_id + 1)],
+            "facts": [(*key, value) for key, value in self._facts.items()],
+            "reports": list(self._reports.values()),
+            "tally": [(*key, each.count, each.since, each.until) for key, each in self._tally.items()],
+        }
+        for name, rows in tables.items():
+            if rows:
+                store.add(name, rows)
+        for gathered in (self._texts, self._details, self._facts, self._reports, self._tally):
+            gathered.clear()
+        self._pending = 0
+
+    def _note_reports(self, record: Record) -> None:
+        """Keep what will tell the ingest of a transcript that this is on record already."""
+        if source := record.get("source"):
+            self._note("source", str(source), str(record.get("call", "")))
+        elif "ts" in record:  # a record of the log's, and not a transcript's event
+            reports = list(reports_in(record))
+            for key, report in reports:
+                row = (key, *map(storable, report[:-1]), int(report.open))
+                self._reports[row[:2]] = row
+            if reports and record.get("session") and record.get("door") != "mcp":
+                self.count(record, "reported", time=record["ts"])
+                self._note("hooked", f"{record.get('agent')}/{record['session']}", "")
+
+    def _ingested(self, batch: Record) -> None:
+        self.count(batch, "unread", batch.get("unread"))
+        for ref in strings(batch.get("refs")):
+            self._note("turn", f"{batch.get('agent')}/{ref}", "")
+        for source, name in mapping(batch.get("matched")).items():
+            self._note("source", source, name)
+            self._note("matched", str(name), "")
+        if cursor := batch.get("cursor"):
+            self._note("cursor", f"{batch.get('agent')}/{batch.get('file')}", cursor)
+
+    def _call(self, call: Record) -> None:
+        if call.get("verdict") == "approve":
+            self._note("called", str(call.get("call")), str(call.get("ts")))
+        if call.get("verdict") in ("approve", "deny"):
+            self._note("verdict", str(call.get("call")), call["verdict"])
+        tool = _ASKING if is_asking(call) else storable(call.get("tool")) or "?"
+        self._note("call", str(call.get("call")), tool)
+        written = [
+            call.get("path"),
+            call.get("query"),
+            call.get("args"),
+            mapping(call.get("body")).get("text"),
+        ]
+        text = None if tool == _ASKING else "\n".join(map(unescaped, strings(written)))
+        self._text(call, "call", Origin.AGENT, text, tool)
+
+    def _result(self, result: Record) -> None:
+        call = storable(str(result.get("call")))
+        self._note("result", str(call), "")
+        tool = self._fact("call", call)
+        if tool is None:  # its call is not on record
+            tool = _ASKING if is_asking(result) else storable(result.get("tool"))
+        text = "" if tool == _ASKING else unescaped("\n".join(strings(result.get("text"))))
+        if tool in ("Read", "Edit", "Write") or "→" in text[:12]:
+            # They would cut a phrase that runs over two lines. Calling back lets other threads run meanwhile.
+            text = _LINE_NUMBER.sub(lambda _: "", text)
+        if result.get("truncated") or (result.get("bytes") and "text" not in result):
+            self.count(result, "cut")
+        self._text(result, "result", result.get("origin", Origin.TOOL), text, tool)
+
+    def _text(self, record: Record, role: str, origin: object, text: object, tool: str | None = None) -> None:
+        """Even an empty text gets a row, because it marks where a turn began."""
+        origin = str(origin) if str(origin) in _ORIGINS else Origin.UNVERIFIED.value
+        words = "" if origin == Origin.GATEWAY else storable(text) or ""
+        if origin != Origin.AGENT:
+            words = without_briefs(words, self._is_a_brief)
+        time = log_time(record.get("said_at")) or storable(record.get("ts")) or ""
+        agent, session, subagent, name = (
+            storable(record.get(key)) for key in ("agent", "session", "subagent", "id")
+        )
+        name = None if role in ("output", "summary", "recap") else name  # nothing can settle these
+        hold = storable(str(record["hold"])) if record.get("hold") else None
+        place = json.dumps({key: record[key] for key in _PLACE if key in record})
+        self._texts.append((agent, origin, time, hold, name, fold(words)))
+        self._details.append((session, subagent, time, role, tool, place, words))
+        self.characters += len(words)
+        self._pending += 2 * len(words)
+        self.count(record, _TALLIED.get(role, role), time=time)
+
+    def _is_a_brief(self, name: str) -> bool:
+        return self._fact("brief", name) is not None
+
+    def _fact(self, kind: str, key: str | None) -> str | None:
+        noted = self._facts.get((kind, key))
+        return self._store.fact(kind, key) if noted is None else noted
+
+    def _note(self, kind: str, key: str, value: object) -> None:
+        self._facts[kind, storable(key)] = encodable(str(value))
+
+
+def _last_id(part: Part) -> Statement:
+    return select(func.coalesce(func.max(part.texts.c.id), 0))
+
+
+def _whole_tally(part: Part) -> Statement:
+    return select(part.tally)

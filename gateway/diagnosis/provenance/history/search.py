@@ -1,41 +1,38 @@
-"""Finding the texts that hold a phrase. Every query goes through `Search`, so none can forget its scope."""
+"""Finding texts in the index. Every query for texts goes through `Search`, which adds the scope to it."""
 
 import json
 import re
-import sqlite3
-from abc import ABC, abstractmethod
 from collections import Counter
-from copy import copy
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, islice
+from operator import attrgetter
+from typing import Any, Self
 
-from gateway.base.folding import normalised, pieces
+from sqlalchemy import FromClause, bindparam, func, select
+
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history import store
+from gateway.diagnosis.matching import occurs
+from gateway.diagnosis.provenance.history.indexer import Progress
+from gateway.diagnosis.provenance.history.store import Part, Query, Row, Scan, Statement, Store, through
 
-_SETTLED = f"coalesce({store.fact('settled', 't.name')}, t.origin)"
-ORIGIN = f"CASE WHEN t.name IS NULL THEN t.origin ELSE {_SETTLED} END"
-HELD = f"(t.hold IS NOT NULL AND {store.fact('released', 't.hold')} IS NULL)"
-_COLUMNS = (
-    f"t.id, t.time, {ORIGIN}, {HELD}, t.agent, t.folded, d.session, d.subagent, d.role, d.tool, d.place"
-)
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
-_WINDOW = 16 * 1024
-_MOST_TRIGRAMS = 12  # more would cost more than the false candidates that they rule out
+_ORDER = attrgetter("order")
 
 
 @dataclass(frozen=True)
 class Scope:
-    agent: str | None = None  # None for every agent
+    agent: str | None = None  # None stands for every agent.
     sees_held: bool = True
     before: str | None = None
 
 
 @dataclass
 class Passage:
-    db: store.Tables
-    part: str
+    """One text that a search has found."""
+
+    store: Store
+    part: Part
     id: int
     time: str
     origin: str
@@ -50,8 +47,8 @@ class Passage:
     echo: bool = False
 
     @property
-    def order(self) -> tuple[str, str, int]:
-        return self.time, self.part, self.id
+    def order(self) -> tuple[str, int, int]:
+        return self.time, self.store.parts.index(self.part), self.id
 
     @property
     def label(self) -> str:
@@ -59,9 +56,8 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        return str(
-            self.db.execute(f"SELECT text FROM {self.part}.details WHERE id = ?", (self.id,)).fetchone()[0]
-        )
+        ((text,),) = self.store.select(self.part, _text, id=self.id)
+        return str(text)
 
     def as_json(self, text: str) -> dict[str, Any]:
         known = {"agent": self.agent, "session": self.session, "subagent": self.subagent, "tool": self.tool}
@@ -76,157 +72,122 @@ class Passage:
         }
 
 
-class Matching(NamedTuple):
-    """SQL for the texts that hold a phrase, which is only ever a bound value."""
+@dataclass
+class Search:
+    store: Store
+    scope: Scope
+    gaps: Sequence[str] = ()  # These sentences say what the store is known to lack.
+    tail: Progress = field(default_factory=Progress)  # What the index lacked, and was read from the log.
 
-    tables: str
-    where: str
-    row: str  # a text's id
-    values: dict[str, Any]
+    def within(self, **changes: Any) -> Self:
+        """Return the same search with some fields of its scope changed."""
+        return replace(self, scope=replace(self.scope, **changes))
 
+    def rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
+        agent, before = self.scope.agent, self.scope.before
+        limits = agent is not None, before is not None, not self.scope.sees_held
+        return self.store.select(part, _scoped, limits, query, *options, agent=agent, before=before, **values)
 
-class Search(ABC):
-    """A database supplies only the quick way to the texts that may match."""
+    def newest(self, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
+        """Run a query for passages on every part, and return them all, newest first."""
+        found = (
+            each for part in self.store.parts for each in self._passages(part, query, *options, **values)
+        )
+        return sorted(found, key=_ORDER, reverse=True)
 
-    EARLIEST: str  # SQL for the id and the time of a group's earliest text
+    def containing(self, needle: str, limit: int) -> tuple[list[Passage], Counter[str]]:
+        """Return the first texts that contain a folded phrase, with the first of each origin after those.
 
-    def __init__(self, db: store.Tables, scope: Scope) -> None:
-        self.db = db
-        self.scope = scope
-        self.gaps: list[str] = []  # what these tables are known to lack
-        self.tail = store.Progress()  # what the index lacked, and was read from the log for this query
-
-    def within(self, scope: Scope) -> Self:
-        other = copy(self)
-        other.scope = scope
-        return other
-
-    @property
-    def _values(self) -> dict[str, Any]:
-        return {"agent": self.scope.agent, "before": self.scope.before}
-
-    @property
-    def _in_scope(self) -> str:
-        conditions = {
-            "(t.agent = :agent OR t.agent IS NULL)": self.scope.agent is not None,
-            "t.time < :before": self.scope.before is not None,
-            f"NOT {HELD}": not self.scope.sees_held,
-        }
-        return " AND ".join(["TRUE", *(sql for sql, applies in conditions.items() if applies)])
-
-    def holding(
-        self, needle: str, limit: int, whole: re.Pattern[str] | None = None
-    ) -> tuple[list[Passage], Counter[str]]:
-        """The first texts that hold `needle`, with each origin's first; and the rest, counted.
-
-        With `whole`, a text must also match that pattern once it is `plain`.
+        The rest are only counted, by origin.
         """
-        passages: list[Passage] = []
+        found: list[Passage] = []
         rest: Counter[str] = Counter()
-        for part in store.PARTS:
-            found = self.first(needle, limit, whole, part)
-            if len(found) == limit:
-                tables, where, row, values = self._matching(part, needle, whole)
-                counted = f"""SELECT {ORIGIN}, count(*), {self.EARLIEST} FROM {tables}
-                              WHERE {where} AND {row} > :after GROUP BY 1"""
-                for origin, count, first, _ in self.db.execute(counted, values | {"after": found[-1].id}):
-                    found += self.passages(part, f"{part}.texts t", "t.id = :id", {"id": first})
+        for part in self.store.parts:
+            found += (first := self.first(part, needle, limit))
+            if len(first) == limit:
+                trigrams = self.store.trigram_filter(part, needle)
+                values = {"needle": needle, "trigrams": trigrams, "after": first[-1].id}
+                for origin, count, earliest, _ in self.rows(part, _later_by_origin, bool(trigrams), **values):
+                    found += self._passages(part, _by_id, id=earliest)
                     rest[origin] += count - 1
-            passages += found
-        return sorted(passages, key=lambda each: each.order), +rest
+        return sorted(found, key=_ORDER), +rest
 
-    def first(self, needle: str, limit: int, whole: re.Pattern[str] | None, part: str) -> list[Passage]:
-        tables, where, row, values = self._matching(part, needle, whole)
-        return self.passages(part, tables, f"{where} ORDER BY {row} LIMIT {limit}", values)
+    def matching(
+        self, needle: str, pattern: re.Pattern[str], limit: int
+    ) -> tuple[list[Passage], Counter[str]]:
+        """Do as `containing`, for the texts in which a pattern `occurs` too. Only Python can run that."""
+        found: list[Passage] = []
+        earliest: dict[str, Passage] = {}
+        rest: Counter[str] = Counter()
+        for part in self.store.parts:
+            trigrams = self.store.trigram_filter(part, needle)
+            rows = self.rows(part, _with_text, bool(trigrams), needle=needle, trigrams=trigrams, stream=True)
+            matches = (Passage(self.store, part, *row) for *row, text in rows if occurs(pattern, text))
+            found += islice(matches, limit)
+            for each in matches:
+                earliest[each.origin] = min(earliest.get(each.origin, each), each, key=_ORDER)
+                rest[each.origin] += 1
+        return sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys())
 
-    def fact(self, kind: str, key: str) -> str | None:
-        return store.look_up(self.db, kind, key)
+    def first(self, part: Part, needle: str, limit: int) -> list[Passage]:
+        trigrams = self.store.trigram_filter(part, needle)
+        return self._passages(part, _first, bool(trigrams), needle=needle, trigrams=trigrams, limit=limit)
 
-    def last_compaction(self) -> str | None:
-        each = store.in_both("SELECT until FROM {part}.tally WHERE agent = :agent AND what = 'compaction'")
-        time: str | None = self.db.execute(
-            f"SELECT max(until) FROM ({each}) each_part", self._values
-        ).fetchone()[0]
-        return time
-
-    def last_of_a_person(self) -> Passage | None:
-        where = f"""{store.MAYBE_A_PERSONS} AND {ORIGIN} IN ('operator', 'terminal') AND t.folded != ''
-                    AND {self._in_scope} ORDER BY t.time DESC, t.id DESC LIMIT 1"""
-        return self._latest("{part}.texts t INDEXED BY persons", where, self._values)
-
-    def last_in_turn(self, session: str | None, subagent: str | None) -> Passage | None:
-        """The latest text of a conversation that is not a call."""
-        where = f"""e.session IS :session AND e.subagent IS :subagent AND e.role != 'call'
-                    AND e.time < :before AND {self._in_scope} ORDER BY e.time DESC, e.id DESC LIMIT 1"""
-        tables = "{part}.details e CROSS JOIN {part}.texts t ON t.id = e.id"
-        return self._latest(tables, where, self._values | {"session": session, "subagent": subagent})
-
-    def last_replies(self, since: str, limit: int) -> list[Passage]:
-        """Newest first, in any session, since an agent's doors and its transcript name one differently."""
-        where = f"""t.agent = :agent AND t.origin = 'agent' AND t.time >= :since AND d.role = 'output'
-                    AND {self._in_scope} ORDER BY t.time DESC, t.id DESC LIMIT {limit}"""
-        tables = "{part}.texts t INDEXED BY timeline"
-        return self._newest(tables, where, self._values | {"since": since})[:limit]
-
-    def _latest(self, tables: str, where: str, values: dict[str, Any]) -> Passage | None:
-        return next(iter(self._newest(tables, where, values)), None)
-
-    def _newest(self, tables: str, where: str, values: dict[str, Any]) -> list[Passage]:
-        found = (self.passages(part, tables.format(part=part), where, values) for part in store.PARTS)
-        return sorted((each for some in found for each in some), key=lambda each: each.order, reverse=True)
-
-    def passages(self, part: str, tables: str, where: str, values: dict[str, Any]) -> list[Passage]:
-        sql = f"SELECT {_COLUMNS} FROM {tables} CROSS JOIN {part}.details d ON d.id = t.id WHERE {where}"
-        return [Passage(self.db, part, *row) for row in self.db.execute(sql, values)]
-
-    def _matching(self, part: str, needle: str, whole: re.Pattern[str] | None) -> Matching:
-        where = f"instr(t.folded, :needle) > 0 AND {self._in_scope}"
-        values = self._values | {"needle": needle}
-        return self._narrowed(Matching(f"{part}.texts t", where, "t.id", values), part, needle, whole)
-
-    @abstractmethod
-    def _narrowed(self, scan: Matching, part: str, needle: str, whole: re.Pattern[str] | None) -> Matching:
-        """The texts of `scan` that also match `whole`, found through an index if there is one."""
+    def _passages(self, part: Part, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
+        return [Passage(self.store, part, *row) for row in self.rows(part, query, *options, **values)]
 
 
-class FileSearch(Search):
-    EARLIEST = "t.id, min(t.time)"
-
-    def __init__(self, db: sqlite3.Connection, scope: Scope) -> None:
-        super().__init__(db, scope)
-        self._sqlite = db
-        self._grams = store.has_grams(db)
-
-    def _narrowed(self, scan: Matching, part: str, needle: str, whole: re.Pattern[str] | None) -> Matching:
-        where = scan.where
-        if whole:
-            self._sqlite.create_function("is_whole", 1, partial(occurs, whole))
-            where += f" AND (SELECT is_whole(text) FROM {part}.details WHERE id = t.id)"
-        # The trigram index silently finds nothing for fewer than three characters.
-        if part == "temp" or not self._grams or len(needle) < 3:
-            return scan._replace(where=where)
-        tables = "grams CROSS JOIN main.texts t ON t.id = grams.rowid"
-        values = scan.values | {"grams": _trigrams(needle)}
-        return Matching(tables, f"grams MATCH :grams AND {where}", "grams.rowid", values)
+def passages(part: Part, source: FromClause | None = None) -> Statement:
+    """Select the columns of a `Passage`."""
+    t, d = part.texts.c, part.details.c
+    columns = t.id, t.time, part.origin, part.is_held, t.agent, t.folded
+    selected = select(*columns, d.session, d.subagent, d.role, d.tool, d.place)
+    return selected.select_from(part.texts.join(part.details, d.id == t.id) if source is None else source)
 
 
-def plain(text: str) -> str:
-    """Like `fold`, but words stay apart, so that a pattern can tell 500 from 1500."""
-    return "".join(_THOUSANDS.sub("", normalised(piece).casefold()) for piece in pieces(text))
+def latest_passages(part: Part, index: str) -> Statement:
+    """Select the newest `limit` passages, through the named index of `texts`."""
+    newest = (
+        passages(part).order_by(part.texts.c.time.desc(), part.texts.c.id.desc()).limit(bindparam("limit"))
+    )
+    return through(newest, part.texts, index)
 
 
-def occurs(pattern: re.Pattern[str], text: str) -> bool:
-    """Whether a short pattern matches the `plain` text. It is tried in windows, so that others get a turn."""
-    text = plain(text)
-    for start in range(0, len(text), _WINDOW):
-        # A match that starts in the second half may owe its end to the window's, so the next window decides.
-        if (found := pattern.search(text, start, start + 2 * _WINDOW)) and found.start() < start + _WINDOW:
-            return True
-    return False
+def _scoped(part: Part, limits: tuple[bool, bool, bool], query: Query, *options: Hashable) -> Statement:
+    conditions = part.is_for_the_agent, part.texts.c.time < bindparam("before"), ~part.is_held
+    statement: Statement = query(part, *options)
+    return statement.where(*compress(conditions, limits))
 
 
-def _trigrams(needle: str) -> str:
-    """A folded text has no quotation marks, so it cannot break out of these."""
-    last = len(needle) - 3
-    starts = {*range(0, last, max(2, last // _MOST_TRIGRAMS + 1)), last}
-    return " ".join(f'"{needle[start : start + 3]}"' for start in sorted(starts))
+def _scan(part: Part, by_trigrams: bool) -> Scan:
+    """The texts that contain the parameter `needle`."""
+    scan = part.by_trigrams() if by_trigrams else Scan(part.texts, part.texts.c.id)
+    return scan._replace(condition=scan.condition & part.contains(part.texts.c.folded, bindparam("needle")))
+
+
+def _all(part: Part, by_trigrams: bool) -> Statement:
+    scan = _scan(part, by_trigrams)
+    source = scan.source.join(part.details, part.details.c.id == part.texts.c.id)
+    return passages(part, source).where(scan.condition).order_by(scan.id)
+
+
+def _first(part: Part, by_trigrams: bool) -> Statement:
+    return _all(part, by_trigrams).limit(bindparam("limit"))
+
+
+def _with_text(part: Part, by_trigrams: bool) -> Statement:
+    return _all(part, by_trigrams).add_columns(part.details.c.text)
+
+
+def _later_by_origin(part: Part, by_trigrams: bool) -> Statement:
+    scan, origin = _scan(part, by_trigrams), part.origin.label("settled_origin")
+    counted = select(origin, func.count(), *part.earliest()).select_from(scan.source).group_by(origin.name)
+    return counted.where(scan.condition, scan.id > bindparam("after"))
+
+
+def _by_id(part: Part) -> Statement:
+    return passages(part).where(part.texts.c.id == bindparam("id"))
+
+
+def _text(part: Part) -> Statement:
+    return select(part.details.c.text).where(part.details.c.id == bindparam("id"))

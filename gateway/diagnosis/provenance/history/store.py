@@ -1,110 +1,194 @@
-"""The index's tables. A connection has them twice: `main` is the file, and `temp` holds the log's tail."""
+"""The index's tables, and the interface that a database provides for them.
 
-import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+Queries are written once, in SQLAlchemy Core, as functions from a `Part` to a statement. Each is built and
+compiled once, and then runs on the driver's own connection. `sqlite` and `postgres` supply what differs.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Dialect,
+    FromClause,
+    Select,
+    TableClause,
+    and_,
+    bindparam,
+    case,
+    column,
+    func,
+    literal_column,
+    or_,
+    select,
+    table,
+    true,
+)
+
+from gateway.base.folding import encodable
+from gateway.base.origin import PEOPLE
+from gateway.log.follow import Place
 
 VERSION = 5  # An index of another version is rebuilt. Raise it when the tables or the folding change.
-PARTS = ("main", "temp")
 
-# Only these texts can be a person's, so the last such message is found without a scan.
-MAYBE_A_PERSONS = "(origin IN ('operator', 'terminal') OR name IS NOT NULL)"
+COLUMNS = {
+    # A search scans only `texts`, so whatever only a hit needs is in `details`.
+    "texts": ("id", "agent", "origin", "time", "hold", "name", "folded"),
+    "details": ("id", "session", "subagent", "time", "role", "tool", "place", "text"),
+    # In these three, a new row replaces the one that has the same first two columns.
+    "facts": ("kind", "key", "value"),
+    "reports": ("key", "name", "time", "session", "ref", "open"),
+    "tally": ("agent", "what", "count", "since", "until"),
+}
 
-# `texts` is all that a search scans, so whatever only a hit needs is in `details`.
-_TABLES = f"""
-CREATE TABLE {{part}}.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
-CREATE INDEX {{part}}.persons ON texts (time) WHERE {MAYBE_A_PERSONS};
-CREATE INDEX {{part}}.timeline ON texts (agent, origin, time);
-CREATE INDEX {{part}}.held ON texts (time) WHERE hold IS NOT NULL;
-CREATE TABLE {{part}}.details (id INTEGER PRIMARY KEY, session, subagent, time, role, tool, place, text);
-CREATE INDEX {{part}}.turns ON details (session, time);
-CREATE INDEX {{part}}.calls ON details (time) WHERE role = 'call';
-CREATE TABLE {{part}}.reports (key, name, time, session, ref, open, PRIMARY KEY (key, name)) WITHOUT ROWID;
-CREATE TABLE {{part}}.facts (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID;
-CREATE TABLE {{part}}.tally (agent, what, count, since, until, PRIMARY KEY (agent, what)) WITHOUT ROWID;
-CREATE TABLE {{part}}.positions (chain PRIMARY KEY, segment, offset, hash) WITHOUT ROWID;
-"""
-# It only narrows a search to the texts that have the right trigrams, so it keeps no positions.
-_GRAMS = """
-CREATE VIRTUAL TABLE grams USING fts5(
-    folded, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
-)
-"""
+Sql = ColumnElement[Any]
+Statement = Select[*tuple[Any, ...]]
+Query = Callable[..., Any]  # It takes a `Part`, then any options, and returns a statement.
+Row = tuple[Any, ...]
 
 
-class Rows(Protocol):
-    def __iter__(self) -> Iterator[Any]: ...
-    def fetchone(self) -> Any: ...
-    def fetchall(self) -> list[Any]: ...
+class Scan(NamedTuple):
+    """A way through `texts` in the order of their ids."""
+
+    source: FromClause
+    id: Sql
+    condition: Sql = true()
 
 
-class Tables(Protocol):
-    """What a query reads. Its SQL is SQLite's, as far as it can be respelled for PostgreSQL."""
+class Part(ABC):
+    """One set of the index's tables, with the expressions that queries share."""
 
-    def execute(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ..., /) -> Rows: ...
+    dialect: ClassVar[Dialect]
+
+    def __init__(self, tables: Mapping[str, TableClause], all_facts: Sequence[TableClause] = ()) -> None:
+        """In a store of several parts, `all_facts` has each one's `facts` table, newest first."""
+        self.texts, self.details = tables["texts"].alias("t"), tables["details"].alias("d")
+        self.reports, self.tally = tables["reports"], tables["tally"]
+        self._all_facts = all_facts or [tables["facts"]]
+
+    def fact(self, kind: str | Sql, key: Sql) -> Sql:
+        """The latest value of a fact, or NULL."""
+        latest, *older = (
+            select(facts.c.value).where(facts.c.kind == kind, facts.c.key == key).scalar_subquery()
+            for facts in (each.alias() for each in self._all_facts)
+        )
+        return func.coalesce(latest, *older) if older else latest
+
+    @property
+    def origin(self) -> Sql:
+        """A text's origin, as a later record may have settled it."""
+        t = self.texts.c
+        settled = func.coalesce(self.fact("settled", t.name), t.origin)
+        return case((t.name.is_(None), t.origin), else_=settled)
+
+    @property
+    def is_held(self) -> Sql:
+        return and_(self.texts.c.hold.is_not(None), self.fact("released", self.texts.c.hold).is_(None))
+
+    @property
+    def is_for_the_agent(self) -> Sql:
+        """A messenger's input names no agent, and is every agent's."""
+        return or_(self.texts.c.agent == bindparam("agent"), self.texts.c.agent.is_(None))
+
+    # SQLite uses a partial index only if the query has the index's own condition, with no value bound.
+
+    @property
+    def may_be_a_persons(self) -> Sql:
+        return or_(one_of(self.texts.c.origin, PEOPLE), self.texts.c.name.is_not(None))
+
+    @property
+    def is_a_call(self) -> Sql:
+        return self.details.c.role == literal_column("'call'")
+
+    @property
+    def details_first(self) -> FromClause:
+        """Both tables, for a query that finds its rows by their details."""
+        return self.details.join(self.texts, self.texts.c.id == self.details.c.id)
+
+    @abstractmethod
+    def contains(self, text: Sql, piece: Sql | str) -> Sql: ...
+
+    @abstractmethod
+    def same(self, indexed: Sql, value: Sql) -> Sql:
+        """Equality that holds between two NULLs too, written so that the column's index is used."""
+
+    @abstractmethod
+    def earliest(self) -> tuple[Sql, Sql]:
+        """The id and the time of the earliest text in a group."""
+
+    @abstractmethod
+    def by_trigrams(self) -> Scan:
+        """The texts that pass the filter in the parameter `trigrams`."""
 
 
-class Progress(NamedTuple):
-    """What one pass took in from the log."""
+class Store(ABC):
+    """One transaction on an index. Queries read all of its parts, and new rows go into the last."""
 
-    records: int = 0
-    oldest: str | None = None  # when the first of them was written
+    parts: Sequence[Part]
 
+    def select(
+        self, part: Part, query: Query, *options: Hashable, stream: bool = False, **values: Any
+    ) -> Iterable[Row]:
+        """With `stream`, rows need not fit in memory together. Read them all before the next query."""
+        sql, constants = _compiled(part, query, *options)
+        return self._execute(sql, constants | values, stream=stream)
 
-class Outdated(sqlite3.DatabaseError):
-    """The file is not an index of this log, in this version's format."""
+    def select_all(self, query: Query, **values: Any) -> list[Row]:
+        return [row for part in self.parts for row in self.select(part, query, **values)]
 
+    def fact(self, kind: str, key: str | None) -> str | None:
+        value: str | None
+        ((value,),) = self.select(self.parts[0], _fact, kind=kind, key=storable(key))
+        return value
 
-@contextmanager
-def opened(file: Path | None) -> Iterator[sqlite3.Connection]:
-    """One transaction on an existing file, or with None on an empty index. The caller commits."""
-    address = f"{file.absolute().as_uri()}?mode=rw" if file else ":memory:"
-    with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as db:
-        if file is None:
-            db.executescript(_TABLES.format(part="main"))
-        elif db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-            raise Outdated("its format is another version's")
-        db.executescript(f"PRAGMA main.synchronous = NORMAL; {_TABLES.format(part='temp')} BEGIN;")
-        yield db
+    @abstractmethod
+    def trigram_filter(self, part: Part, needle: str) -> str | None:
+        """A filter for `Part.by_trigrams` that every text with this needle passes, if there is one."""
 
+    @abstractmethod
+    def places(self) -> dict[str, Place]:
+        """How far each chain has been indexed."""
 
-def create(file: Path) -> None:
-    """Put an empty index in place of whatever is there."""
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{file}{suffix}").unlink(missing_ok=True)
-    file.touch(mode=0o600)
-    with closing(sqlite3.connect(file, isolation_level=None)) as db:
-        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES.format(part='main')}")
-        with suppress(sqlite3.OperationalError):  # a SQLite without FTS5 scans instead
-            db.execute(_GRAMS)
-        db.execute(f"PRAGMA user_version = {VERSION}")
-        db.commit()
+    @abstractmethod
+    def save_places(self, places: Mapping[str, Place]) -> None: ...
 
+    @abstractmethod
+    def add(self, name: str, rows: Sequence[Row]) -> None:
+        """Add one or more rows to the table of this name."""
 
-def has_grams(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM main.sqlite_master WHERE name = 'grams'").fetchone() is not None
+    @abstractmethod
+    def _execute(self, sql: str, values: Mapping[str, object], *, stream: bool) -> Iterable[Row]: ...
 
 
-def fact(kind: str, key: str) -> str:
-    """SQL for the latest value of a fact, or NULL. `key` is SQL too."""
-    each = (f"(SELECT value FROM {part}.facts WHERE kind = '{kind}' AND key = {key})" for part in PARTS[::-1])
-    return f"coalesce({', '.join(each)})"
+def tables(schema: str | None = None, prefix: str = "") -> dict[str, TableClause]:
+    return {name: table(prefix + name, *map(column, each), schema=schema) for name, each in COLUMNS.items()}
 
 
-def look_up(db: Tables, kind: str, key: str | None) -> str | None:
-    value: str | None = db.execute(f"SELECT {fact(kind, '?1')}", (storable(key),)).fetchone()[0]
-    return value
+def one_of(expression: Sql, words: Iterable[str]) -> Sql:
+    """The words are written into the SQL, so they must be constants of ours."""
+    return expression.in_([literal_column(f"'{word}'") for word in words])
 
 
-def in_both(select: str) -> str:
-    """SQL for the rows of a query over `{part}`, from the file and from the tail."""
-    return " UNION ALL ".join(select.format(part=part) for part in PARTS)
+def through(statement: Statement, source: FromClause, index: str) -> Statement:
+    """Make SQLite read a table through the named index. PostgreSQL has statistics, and finds its own way."""
+    return statement.with_hint(source, f"INDEXED BY {index}", "sqlite")
 
 
 def storable(value: object) -> str | None:
-    """A text that SQLite accepts, which one with half a surrogate pair is not. None for anything else."""
-    if not isinstance(value, str):
-        return None
-    return str(value) if value.isascii() else value.encode(errors="replace").decode()
+    """Return a text without half surrogate pairs, which SQLite refuses, and None for anything but a text."""
+    return encodable(str(value)) if isinstance(value, str) else None
+
+
+def _fact(part: Part) -> Statement:
+    return select(part.fact(bindparam("kind"), bindparam("key")))
+
+
+@lru_cache(maxsize=512)
+def _compiled(part: Part, query: Query, *options: Hashable) -> tuple[str, dict[str, object]]:
+    """Return a query's SQL, and the values that it binds by itself."""
+    compiled = query(part, *options).compile(dialect=part.dialect)
+    return compiled.string, {
+        name: bind.value for bind, name in compiled.bind_names.items() if not bind.required
+    }

@@ -3,22 +3,22 @@
 Every query is a range of the index on agent, origin and time, so no query scans the whole log.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise, product
 from typing import Any
 
+from sqlalchemy import bindparam, func, or_, select, union_all
+
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
-from gateway.diagnosis.provenance.history import store
-from gateway.diagnosis.provenance.history.search import HELD, ORIGIN, Passage, Search
+from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages
+from gateway.diagnosis.provenance.history.store import Part, Sql, Statement, one_of, through
 
 _SLOTS = 48
 _LONGEST_TEXT = 4000
 _PEOPLE = (Origin.OPERATOR, Origin.TERMINAL, Origin.EXTERNAL)
-_RANGE = "t.agent IS :agent AND t.origin = :arrived_as"
-# A row with no text only marks a turn, but a compaction is worth seeing without its summary.
-_SAYS_SOMETHING = "(t.folded != '' OR t.origin = 'summary')"
 _END_OF_TIME = "9"
 
 
@@ -41,7 +41,7 @@ def page(
     search: Search, origin: Origin | None, after: str | None, limit: int
 ) -> tuple[list[dict[str, Any]], str | None]:
     """Raises KeyError on a false cursor."""
-    found = _newest(search, [origin] if origin else list(Origin), after, limit + 1)
+    found = _newest(search, (origin,) if origin else tuple(Origin), after, limit + 1)
     items = [_item(search, passage) for passage in found[:limit]]
     if len(found) <= limit:
         return items, None
@@ -60,26 +60,34 @@ def activity(search: Search, until: datetime, span: timedelta) -> Activity:
     slots = []
     for since, before in pairwise(edges):
         heard = _heard(search, since, before)
-        people = sum(heard.get(origin, 0) for origin in _PEOPLE)
-        own = _written(search, since, before) + heard.get(Origin.AGENT, 0)
-        slots.append(Slot(since, people, heard.get(Origin.UNVERIFIED, 0), own))
-    last = next((passage.time for passage in _newest(search, list(_PEOPLE), None, 1, f"NOT {HELD}")), None)
+        people = sum(heard[origin] for origin in _PEOPLE)
+        own = _written(search, since, before) + heard[Origin.AGENT]
+        slots.append(Slot(since, people, heard[Origin.UNVERIFIED], own))
+    last = next((passage.time for passage in _newest(search.within(sees_held=False), _PEOPLE, None, 1)), None)
     return Activity(slots, last, _written(search, last or "", _END_OF_TIME))
 
 
-def _newest(
-    search: Search, origins: list[Origin], after: str | None, limit: int, only: str = "TRUE"
-) -> list[Passage]:
+def _newest(search: Search, origins: tuple[Origin, ...], after: str | None, limit: int) -> list[Passage]:
     time, given = _position(after)
-    wanted = ", ".join(f"'{origin}'" for origin in origins)
-    where = f"""{_RANGE} AND t.time <= :time AND {_SAYS_SOMETHING} AND {ORIGIN} IN ({wanted}) AND {only}
-                ORDER BY t.time DESC, t.id DESC LIMIT {limit + given}"""
     found: list[Passage] = []
-    # A prompt that arrived unverified may have been settled since.
-    for part, agent, arrived_as in product(store.PARTS, _readers(search), {*origins, Origin.UNVERIFIED}):
-        values = {"agent": agent, "arrived_as": arrived_as.value, "time": time}
-        found += search.passages(part, f"{part}.texts t INDEXED BY timeline", where, values)
+    # A messenger's input names no agent, and a prompt that arrived unverified may have been settled since.
+    for reader, arrived_as in product({search.scope.agent, None}, {*origins, Origin.UNVERIFIED}):
+        found += search.newest(
+            _range, origins, reader=reader, arrived_as=arrived_as.value, time=time, limit=limit + given
+        )
     return sorted(found, key=lambda each: each.order, reverse=True)[given : given + limit]
+
+
+def _range(part: Part, origins: tuple[Origin, ...]) -> Statement:
+    t = part.texts.c
+    return latest_passages(part, "timeline").where(
+        part.same(t.agent, bindparam("reader")),
+        t.origin == bindparam("arrived_as"),
+        t.time <= bindparam("time"),
+        # A row with no text only marks a turn, but a compaction is worth seeing without its summary.
+        or_(t.folded != "", t.origin == "summary"),
+        one_of(part.origin, origins),
+    )
 
 
 def _position(cursor: str | None) -> tuple[str, int]:
@@ -89,32 +97,40 @@ def _position(cursor: str | None) -> tuple[str, int]:
     return time, int(given)
 
 
-def _readers(search: Search) -> set[str | None]:
-    """A messenger's input names no agent, and is every agent's."""
-    return {search.scope.agent, None}
-
-
-def _heard(search: Search, since: str, before: str) -> dict[str, int]:
-    arrived = ", ".join(f"'{origin}'" for origin in (*_PEOPLE, Origin.UNVERIFIED))
-    each = [
-        f"""SELECT {ORIGIN} AS origin FROM {part}.texts t INDEXED BY timeline
-            WHERE t.agent IS {agent} AND t.origin IN ({arrived})
-            AND t.time >= :since AND t.time < :before AND t.folded != '' AND NOT {HELD}"""
-        for part, agent in product(store.PARTS, (":agent", "NULL"))
-    ]
-    counted = f"SELECT origin, count(*) FROM ({' UNION ALL '.join(each)}) heard GROUP BY origin"
-    return dict(search.db.execute(counted, {"agent": search.scope.agent, "since": since, "before": before}))
+def _heard(search: Search, since: str, before: str) -> Counter[str]:
+    heard: Counter[str] = Counter()
+    for origin, count in search.store.select_all(
+        _count_inputs, agent=search.scope.agent, since=since, before=before
+    ):
+        heard[origin] += count
+    return heard
 
 
 def _written(search: Search, since: str, before: str) -> int:
-    counted = store.in_both(
-        "SELECT count(*) FROM {part}.texts WHERE agent = ?1 AND origin = 'agent' AND time >= ?2 AND time < ?3"
+    counts = search.store.select_all(_count_own, agent=search.scope.agent, since=since, before=before)
+    return sum(count for (count,) in counts)
+
+
+def _count_inputs(part: Part) -> Statement:
+    t = part.texts.c
+    inputs = through(select(part.origin.label("origin")), part.texts, "timeline").where(
+        one_of(t.origin, (*_PEOPLE, Origin.UNVERIFIED)), _in_slot(part), t.folded != "", ~part.is_held
     )
-    return sum(count for (count,) in search.db.execute(counted, (search.scope.agent, since, before)))
+    heard = union_all(inputs.where(t.agent == bindparam("agent")), inputs.where(t.agent.is_(None))).subquery()
+    return select(heard.c.origin, func.count()).group_by(heard.c.origin)
+
+
+def _count_own(part: Part) -> Statement:
+    t = part.texts.c
+    return select(func.count()).where(t.agent == bindparam("agent"), t.origin == "agent", _in_slot(part))
+
+
+def _in_slot(part: Part) -> Sql:
+    return (part.texts.c.time >= bindparam("since")) & (part.texts.c.time < bindparam("before"))
 
 
 def _item(search: Search, passage: Passage) -> dict[str, Any]:
     item = passage.as_json(passage.text[:_LONGEST_TEXT]) | {"cut": max(0, len(passage.text) - _LONGEST_TEXT)}
-    if passage.role == "call" and (verdict := search.fact("verdict", str(item.get("call")))):
+    if passage.role == "call" and (verdict := search.store.fact("verdict", str(item.get("call")))):
         item["verdict"] = verdict
     return item

@@ -1,0 +1,260 @@
+"""The index that replicas share, in PostgreSQL with pg_trgm. It is built from the shared copy of the log.
+
+- Any process may index any replica's lines, but an advisory lock lets only one do so at a time.
+- A query first has every replica ship its new lines, and then indexes what is left. So it sees all that was
+  recorded anywhere before it began, or it knows whose records may be missing.
+- A key that an agent can make as long as it likes never goes whole into a B-tree, because a row that the
+  B-tree refused would stop the indexing for good.
+"""
+
+import logging
+import string
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+import psycopg
+from sqlalchemy import and_, bindparam, column, func, or_
+from sqlalchemy.dialects.postgresql import aggregate_order_by
+from sqlalchemy.dialects.postgresql.base import PGDialect
+
+from gateway.diagnosis.provenance.history.indexer import index_batch, waiting_time
+from gateway.diagnosis.provenance.history.search import Scope, Search
+from gateway.diagnosis.provenance.history.store import COLUMNS, VERSION, Part, Row, Scan, Sql, Store, tables
+from gateway.log.follow import Place, PlaceLost
+from gateway.log.postgres import DatabaseUnavailable, homes, reading, shipping
+from gateway.log.postgres.database import Connection, Lock, SharedLog, exists, snapshot, value
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_BATCH = 1000  # records; a query may have to wait for one batch
+_REPLICA_SECONDS = 1.0  # A query waits this long for another replica's new lines,
+_INDEXING_SECONDS = 20.0  # and this long for the index, as during a rebuild.
+_SESSION_PREFIX = 200  # Only this many characters of a session's name are indexed.
+_LONGEST_PIECE = 16  # More trigrams would cost more than the false candidates that they rule out.
+_TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint"}
+_TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
+_INDEXES = f"""
+ALTER TABLE index_texts ADD grams {_TEXT};
+CREATE INDEX ON index_texts (time) WHERE (origin IN ('operator', 'terminal') OR name IS NOT NULL);
+CREATE INDEX ON index_texts (agent, origin, time);
+CREATE INDEX ON index_texts (time) WHERE hold IS NOT NULL;
+CREATE INDEX ON index_details (left(session, {_SESSION_PREFIX}), time);
+CREATE INDEX ON index_details (time) WHERE role = 'call';
+CREATE INDEX ON index_reports (key);
+CREATE UNIQUE INDEX ON index_tally (agent, what);
+CREATE INDEX ON index_facts USING hash (key);
+CREATE TABLE index_positions (chain integer PRIMARY KEY, lines bigint NOT NULL);
+CREATE TABLE index_format AS SELECT {VERSION} AS version;
+"""
+_LETTERS = string.ascii_lowercase + string.digits
+
+
+class SharedIndex:
+    """See `queries.Index`. Any method may raise DatabaseUnavailable."""
+
+    def __init__(self, log: SharedLog) -> None:
+        self._log = log
+
+    def catch_up(self, limit: int = _BATCH) -> int:
+        with self._log.connection() as db:
+            return _add_batch(db, min(limit, _BATCH), wait=False)
+
+    def rebuild(self) -> int:
+        with self._log.connection() as db:
+            shipping.ship_all(self._log, db)
+            with db.transaction():
+                _lock(db, wait=True)
+                _is_current(db)  # This raises if the index is a newer version's, and not ours to replace.
+                _create(db)
+            chains = reading.chains(db)
+            while not _covers(db, chains) and _add_batch(db):
+                pass
+            db.execute("ANALYZE index_texts, index_details, index_facts, index_reports")
+            return sum(chain.lines for chain in chains)
+
+    def ask(self, scope: Scope, query: Callable[[Search], T], *, for_ingest: bool = False) -> T:
+        """A gap would mislead an ingest, so there only a silent replica may leave one."""
+        with self._log.connection() as db:
+            asked = homes.hurry(db)
+            shipping.ship_all(self._log, db)
+            late = homes.lagging(
+                self._log, db, asked, homes.SILENT_SECONDS if for_ingest else _REPLICA_SECONDS
+            )
+            if for_ingest and not all(each.is_silent for each in late):
+                raise DatabaseUnavailable("a replica is still sharing its records")
+            chains, deadline = reading.chains(db), time.monotonic() + _INDEXING_SECONDS
+            while time.monotonic() < deadline:
+                with snapshot(db):
+                    if _covers(db, chains):
+                        return query(Search(_Store(db), scope, gaps=list(_gaps(db, late))))
+                _add_batch(db)
+            raise DatabaseUnavailable("its index is still being built")
+
+    def lag(self) -> float:
+        """A record may wait to be shipped from this home's files, or in the copy, to be indexed."""
+        with self._log.connection() as db:
+            done = _Store(db).places() if _is_current(db) else {}
+            chains = reading.chains(db)
+            ages = [reading.age_of(db, each, done.get(str(each.id), Place()).offset + 1) for each in chains]
+        shipped = {
+            chain.name: Place(chain.segment, chain.start, chain.hash)
+            for chain in chains
+            if chain.key == self._log.key
+        }
+        return max([waiting_time(self._log.folder, shipped), *ages])
+
+
+class _Part(Part):
+    dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+
+    def contains(self, text: Sql, piece: Sql | str) -> Sql:
+        return func.strpos(text, piece) > 0
+
+    def same(self, indexed: Sql, value: Sql) -> Sql:
+        """IS NOT DISTINCT FROM cannot use an index."""
+        key, wanted = indexed, value
+        if indexed is self.details.c.session:
+            key, wanted = func.left(indexed, _SESSION_PREFIX), func.left(value, _SESSION_PREFIX)
+        return or_(and_(key == wanted, indexed == value), and_(key.is_(None), value.is_(None)))
+
+    def earliest(self) -> tuple[Sql, Sql]:
+        t = self.texts.c
+        return func.array_agg(aggregate_order_by(t.id, t.time, t.id))[1], func.min(t.time)
+
+    def by_trigrams(self) -> Scan:
+        return Scan(self.texts, self.texts.c.id, column("grams").like(bindparam("trigrams")))
+
+
+class _Store(Store):
+    parts = (_Part(tables(prefix="index_")),)
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def trigram_filter(self, part: Part, needle: str) -> str | None:
+        if len(spelled := grams(needle)) > 2 * _LONGEST_PIECE:  # A long phrase is known by its two ends.
+            return f"%{spelled[:_LONGEST_PIECE]}%{spelled[-_LONGEST_PIECE:]}%"
+        return f"%{spelled}%" if len(spelled) >= 3 else None
+
+    def places(self) -> dict[str, Place]:
+        saved = self._db.execute("SELECT chain, lines FROM index_positions")
+        return {str(chain): Place(offset=lines) for chain, lines in saved}
+
+    def save_places(self, places: Mapping[str, Place]) -> None:
+        self._db.cursor().executemany(
+            """INSERT INTO index_positions VALUES (%s, %s)
+               ON CONFLICT (chain) DO UPDATE SET lines = excluded.lines""",
+            [(int(chain), place.offset) for chain, place in places.items()],
+        )
+
+    def add(self, name: str, rows: Sequence[Row]) -> None:
+        if name == "texts":
+            rows = [(*row, grams(row[-1])) for row in rows]
+        elif name != "details":
+            one, other, *_ = COLUMNS[name]
+            self._db.execute(
+                f"""DELETE FROM index_{name} t USING unnest(%s::text[], %s::text[]) AS new (one, other)
+                    WHERE t.{one} = new.one AND t.{other} = new.other""",
+                [[row[0] for row in rows], [row[1] for row in rows]],
+            )
+        with self._db.cursor().copy(f"COPY index_{name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def _execute(self, sql: str, values: Mapping[str, object], *, stream: bool) -> Iterable[Row]:
+        return self._db.cursor().stream(sql, values) if stream else self._db.execute(sql, values).fetchall()
+
+
+class _Spelling(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        first, second = divmod(code % len(_LETTERS) ** 2, len(_LETTERS))
+        letters = _LETTERS[second] if code < 128 else _LETTERS[first] + _LETTERS[second]
+        if code <= 0xFFFF:  # This bounds what is remembered.
+            self[code] = letters
+        return letters
+
+
+_SPELLING = _Spelling({ord(letter): letter for letter in _LETTERS})
+
+
+def grams(folded: str) -> str:
+    """Spell a text in `a-z0-9`, character by character, so that a part of it is spelled as a part of this.
+
+    pg_trgm indexes only what the database's locale calls a letter, which under `C` leaves out all Japanese.
+    The result is one word in every locale, and has no character that is special to LIKE.
+    """
+    return folded.translate(_SPELLING)
+
+
+def _add_batch(db: Connection, limit: int = _BATCH, *, wait: bool = True) -> int:
+    with db.transaction():
+        if not _lock(db, wait=wait):
+            return 0
+        # Left to itself, the planner reads each table whole for every batch.
+        db.execute("; ".join(f"SET LOCAL enable_{way} = off" for way in ("hashjoin", "mergejoin", "seqscan")))
+        if _is_current(db):
+            with suppress(PlaceLost):
+                return index_batch(_Store(db), reading.CopySource(db), limit).records
+        _create(db)
+        return index_batch(_Store(db), reading.CopySource(db), limit).records
+
+
+def _lock(db: Connection, *, wait: bool) -> bool:
+    function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+    return value(db, f"SELECT {function}(%s)", Lock.INDEX.value) is not False
+
+
+def _covers(db: Connection, chains: list[reading.Chain]) -> bool:
+    if not _is_current(db):
+        return False
+    done = _Store(db).places()
+    return all(done.get(str(chain.id), Place()).offset >= chain.lines for chain in chains)
+
+
+def _gaps(db: Connection, late: list[homes.Serving]) -> Iterator[str]:
+    for home in late:
+        state = "silent" if home.is_silent else "behind"
+        since = f" since {home.complete_until}" if home.complete_until else ""
+        yield f"The replica {home.replica} is {state}, so not all of its records{since} were searched."
+    if unshared := value(db, "SELECT count(*) FROM log_seals"):
+        yield f"Segments that were archived without being shared: {unshared}."
+
+
+def _is_current(db: Connection) -> bool:
+    """A snapshot that is older than a rebuild sees the new tables as empty, and so finds no version."""
+    version = exists(db, "index_format") and (value(db, "SELECT version FROM index_format") or 0)
+    if version > VERSION:
+        raise DatabaseUnavailable("its index was made by a newer version of Anchorgate")
+    return bool(version == VERSION)
+
+
+def _create(db: Connection) -> None:
+    """Put an empty index in place of whatever is there. The caller has a transaction, and the lock."""
+    # The tables are locked in the order in which a query first reads them, so the two cannot deadlock.
+    names = ", ".join(f"index_{name}" for name in ("format", "positions", *COLUMNS))
+    db.execute(f"DROP TABLE IF EXISTS {names} CASCADE")
+    for name, columns in COLUMNS.items():
+        typed = ", ".join(f"{each} {_TYPES.get(each, _TEXT)}" for each in columns)
+        db.execute(f"CREATE TABLE index_{name} ({typed})")
+    db.execute(_INDEXES)
+    try:
+        with db.transaction():
+            db.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+            schema = value(
+                db, "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'pg_trgm'"
+            )
+            # Every search reads the list of pending entries whole, so it is kept short.
+            db.execute(
+                f"""CREATE INDEX index_grams ON index_texts USING gin (grams {schema}.gin_trgm_ops)
+                    WITH (gin_pending_list_limit = 1024)"""
+            )
+    except (psycopg.ProgrammingError, psycopg.NotSupportedError, psycopg.errors.UndefinedFile) as error:
+        logger.warning(
+            "Checks will scan every text, since pg_trgm cannot be used (%s). Have the database's owner run "
+            "CREATE EXTENSION pg_trgm, then run `anchorgate index rebuild`.",
+            error.diag.message_primary,
+        )
