@@ -1,4 +1,4 @@
-"""A replica's dealings with the others, beyond what the tables share by themselves."""
+"""What a gateway does because it is a replica: it keeps its lease, and follows what the others post."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from gateway.base.background import start
 from gateway.server.parts import Parts
 from gateway.server.watchdog import kill_as_asked
 from gateway.state.alerts.raising import Alerts
@@ -20,12 +21,12 @@ logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
 _ADOPT_SECONDS = 10
-_ROLL_OUT_SECONDS = 60  # for how long policies may differ before it is an alert
+_ROLL_OUT_SECONDS = 60  # Policies may differ for this long without an alert.
 
 
 @contextmanager
 def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> Iterator[None]:
-    """Within it, the replica holds its lease as long as the database answers. Raises StateUnavailable."""
+    """In the block, a replica holds its lease as long as the database answers. Raises StateUnavailable."""
     if (membership := parts.membership) is None:
         yield
         return
@@ -48,15 +49,14 @@ def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> 
     chores = _Chores(parts, membership)
     with closing(membership), closing(chores):
         membership.start()
-        chores.start()
+        start("replica", chores.run)
         yield
 
 
-class _Chores(threading.Thread):
-    """What may wait for a writer's turn, and so must not hold up the lease."""
+class _Chores:
+    """Work that may wait for a writer's turn, and so cannot run on the thread that keeps the lease."""
 
     def __init__(self, parts: Parts, membership: Membership) -> None:
-        super().__init__(name="sharing", daemon=True)
         self._parts = parts
         self._membership = membership
         self._nudges = Board(parts.database, NUDGES, membership.name)
@@ -71,16 +71,16 @@ class _Chores(threading.Thread):
     def run(self) -> None:
         while not self._closed.wait(_LOOK_SECONDS):
             try:
-                with suppress(StateUnavailable):  # the end of the lease is what gets reported
+                with suppress(StateUnavailable):  # The end of the lease reports an outage.
                     if self._membership.holds_lease():
-                        self._heed_the_watchdog()
+                        self._take_watchdog_orders()
                         self._policies.compare(self._membership.peers, time.monotonic())
                         self._parts.approvals.give_back_unsent()
                         self._adopt_messages()
             except Exception:
                 logger.exception("A replica's chore failed.")
 
-    def _heed_the_watchdog(self) -> None:
+    def _take_watchdog_orders(self) -> None:
         self._parts.notices.nudges.include([Nudge(**each) for each in self._nudges.others])
         kill_as_asked(self._parts, self._kills.take())
 
@@ -91,7 +91,7 @@ class _Chores(threading.Thread):
 
 
 class PolicyDrift:
-    """Says when the replicas' policies have differed for longer than a roll-out. The first by name speaks."""
+    """Alerts when the replicas' policies differ for longer than a roll-out. Only the first by name does."""
 
     def __init__(self, replica: str, alerts: Alerts) -> None:
         self._replica = replica

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from gateway.base.background import start
+
 _STALL_SECONDS = 2.0  # A transaction that fails after this long was waiting, and the next one would wait too.
 _GRACE_SECONDS = 0.25
 
@@ -25,14 +27,14 @@ class Breaker:
         self._tried_at = 0.0
 
     def admits(self, asked_at: float) -> bool:
-        """The moment counts from `asked_at`, so callers that stand in a queue do not add up their waits."""
+        """The wait counts from `asked_at`, so that the waits of callers in a queue do not add up."""
         if self._closed.is_set():
             return True
         with self._starting:
             # A trial may hang on a dead connection after the database is back, so a later one overtakes it.
             if time.monotonic() - self._tried_at > _STALL_SECONDS:
                 self._tried_at = time.monotonic()
-                threading.Thread(target=self._try, name="database trial", daemon=True).start()
+                start("database trial", self._try)
         return self._closed.wait(max(0, asked_at + _GRACE_SECONDS - time.monotonic()))
 
     @contextmanager

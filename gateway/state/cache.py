@@ -1,4 +1,4 @@
-"""What the agents' path asks on every call, kept in memory and in step with the tables on every replica."""
+"""A cache for the rows that every call needs. Each replica reloads it when any of them changes the rows."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -31,7 +31,10 @@ class TableCache(Generic[Value]):
 
     @contextmanager
     def changing(self) -> Iterator[Session]:
-        """A writing transaction. The lock is taken last, so a reload never waits for a writer's turn."""
+        """A writing transaction that updates `value` once it commits.
+
+        The lock is taken last, so that a reload never waits while a writer waits for its turn.
+        """
         with ExitStack() as held:
             with self._database.writing() as session:
                 yield session

@@ -48,13 +48,12 @@ class Database:
         self.is_shared = isinstance(place, str)
         self.name = engines.without_credentials(place) if isinstance(place, str) else str(place)
         try:
-            self._engine = engines.postgresql(place) if isinstance(place, str) else engines.sqlite(place)
+            # Writers that wait for their turn must not use up the connections that readers need.
+            self._engine, writers = engines.create(place), engines.create(place)
         except ImportError as error:
             raise StateUnavailable(
                 f"PostgreSQL needs its driver: pip install 'anchorgate[postgres]' ({error})"
             ) from error
-        # Writers that wait for their turn must not use up the connections that readers need.
-        writers = engines.postgresql(place) if isinstance(place, str) else engines.sqlite(place)
         self._writer = writers.execution_options(writes=True)
         self._apart = self._engine.execution_options(writes=True, apart=True)
         # A lock stalls only those who take turns by it, so each kind of transaction has its own breaker.
@@ -63,8 +62,8 @@ class Database:
             for engine in (self._engine, self._writer, self._apart)
         }
         self.news = News(is_shared=self.is_shared)
-        self.claimant = self.news.sender  # a replica puts its name here, so that its claims outlast a restart
-        # It is shown each transaction first, and whether that writes. It refuses one with StateUnavailable.
+        self.claimant = self.news.sender  # A replica puts its name here, so its claims outlast a restart.
+        # This is called as each transaction begins, with whether it writes, and may raise StateUnavailable.
         self.guard: Callable[[Session, bool], None] = lambda session, writes: None
         self.version = max(script.name for script in (_migrations() / "versions").glob("*.py")).split("_")[0]
         try:
@@ -80,7 +79,7 @@ class Database:
     def writing(self, *, apart: bool = False) -> AbstractContextManager[Session]:
         """Writers take turns from their first statement, so what one reads stays true until it commits.
 
-        Those that write `apart` need take turns only with each other, so they must keep to their own tables.
+        Writers that are `apart` take turns only with each other, so they must keep to their own tables.
         """
         return self._transaction(self._apart if apart else self._writer)
 
@@ -104,7 +103,7 @@ class Database:
                     target.connection().execute(table.insert(), [dict(row) for row in rows])
 
     def failure(self, cause: object, kind: type[StateUnavailable] = StateUnavailable) -> StateUnavailable:
-        """Only the first line: PostgreSQL's further ones can quote a row."""
+        """The error has only the cause's first line, since PostgreSQL's further lines can quote a row."""
         first_line = str(cause).partition("\n")[0]
         return kind(f"{self.name}: {first_line}")
 
@@ -130,12 +129,12 @@ class Database:
         except SQLAlchemyError as error:
             cause = getattr(error, "orig", error)
             if is_committing and getattr(error, "connection_invalidated", False):
-                self.news.was_missed = True  # a sender hears no news of its own
+                self.news.was_missed = True  # We would not hear of our own change, so all must reload.
                 raise self.failure(cause, Unconfirmed) from error
             raise self.failure(cause) from error
 
     def _is_current(self) -> bool:
-        """Asked without Alembic, which is slow to import, and without the write lock."""
+        """This needs neither Alembic, which is slow to import, nor the write lock."""
         with self.reading() as session:
             if not inspect(connection := session.connection()).has_table("alembic_version"):
                 return False

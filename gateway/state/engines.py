@@ -10,10 +10,15 @@ from sqlmodel import create_engine
 
 _LOCK_TIMEOUT = 5.0
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
-_WRITERS_LOCK = int.from_bytes(b"anchorgw")  # an advisory lock is a number, and holds within one database
+_WRITERS_LOCK = int.from_bytes(b"anchorgw")  # An advisory lock is a number, unique in one database.
 
 
-def sqlite(file: Path) -> Engine:
+def create(place: Path | str) -> Engine:
+    """Takes SQLite's file or PostgreSQL's URL. The latter raises ImportError without psycopg."""
+    return _postgresql(place) if isinstance(place, str) else _sqlite(place)
+
+
+def _sqlite(file: Path) -> Engine:
     file.touch(mode=0o600)  # SQLite gives its journal the same mode
     engine = create_engine(
         URL.create("sqlite", database=existing(file), query={"uri": "true"}),
@@ -32,14 +37,13 @@ def existing(file: Path) -> str:
     return f"{file.absolute().as_uri()}?mode=rw"
 
 
-def postgresql(url: str) -> Engine:
-    """Raises ImportError without psycopg."""
+def _postgresql(url: str) -> Engine:
     from gateway.base import postgres
 
     engine = create_engine(
         "postgresql+psycopg://",
         creator=lambda: postgres.connect(url),
-        pool_pre_ping=True,  # a restart of the server leaves the pool full of dead connections
+        pool_pre_ping=True,  # A restart of the server leaves the pool full of dead connections.
         pool_timeout=_LOCK_TIMEOUT,
         use_native_hstore=False,
         hide_parameters=True,
@@ -63,7 +67,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 def _without_half_pairs(
     _connection: object, _cursor: object, statement: str, parameters: Any, *_: object
 ) -> tuple[str, Any]:
-    """SQLite refuses half a surrogate pair. One in a shared database would fail every snapshot of it."""
+    """SQLite refuses half a surrogate pair, which would fail every snapshot of a shared database."""
 
     def storable(value: Any) -> Any:
         if isinstance(value, tuple | list):

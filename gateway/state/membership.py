@@ -1,4 +1,4 @@
-"""One replica's standing among the others: its name, its lease, and the news that reaches it.
+"""One replica's membership: it holds its name, renews its lease, and receives the other replicas' news.
 
 - One connection does all three. It holds locks on the name and the home, listens, and makes a round trip
   several times in each lease.
@@ -21,6 +21,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from gateway.base import background
 from gateway.state import replicas
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.news import CHANNEL
@@ -31,9 +32,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _BEATS_IN_A_LEASE = 5
-_LINGER_SECONDS = 2  # beyond its lease, after which the server ends a silent connection and frees its name
+_LINGER_SECONDS = 2  # This long after a lease ends, the server closes the connection, which frees the name.
 _BEAT = """
     WITH own AS (
         UPDATE replicas SET seen_at = clock_timestamp(), facts = %(facts)s WHERE name = %(name)s RETURNING *
@@ -42,7 +43,7 @@ _BEAT = """
     UNION ALL SELECT name, lease, seen_at, facts FROM replicas WHERE name <> %(name)s
 """
 
-# Where there is one, the clock that also runs while the machine sleeps.
+# CLOCK_BOOTTIME also runs while the machine sleeps, but only Linux has it.
 _elapsed = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
@@ -51,7 +52,7 @@ class Peer:
     """A replica, this one included, as of the last round trip."""
 
     name: str
-    answering: bool  # if not, its lease has ended, and it refuses calls
+    answering: bool  # If not, its lease has ended, and it refuses calls.
     last_heard: datetime
     facts: Mapping[str, Any]
 
@@ -61,9 +62,9 @@ class Membership:
         """Raises StateUnavailable, also if a running replica has the name, or a copy of the home."""
         self.name = database.claimant = name
         self.peers: list[Peer] = []
-        # What to tell the others. Each is asked often.
+        # These say what this replica has in force. They are called several times a second.
         self.facts: dict[str, Callable[[], object]] = {"home": lambda: home_id}
-        self.after_beat: list[Callable[[], object]] = []  # like listeners to news, they hold up the lease
+        self.after_beat: list[Callable[[], object]] = []  # These must end before the lease is renewed.
         self.on_lost: Callable[[str], object] = lambda why: None
         self._database = database
         self._url = url
@@ -74,7 +75,7 @@ class Membership:
         self._told = ""
         self._arrived: list[str] = []
         self._closed = threading.Event()
-        self._keeper = threading.Thread(target=self._keep, name="membership", daemon=True)
+        self._keeper: threading.Thread | None = None
         self._connection: Connection | None = None
         self._attempt(self._join)
 
@@ -82,16 +83,16 @@ class Membership:
         return _elapsed() < self._until
 
     def start(self) -> None:
-        """Once all have subscribed. Returns with the lease held, or raises StateUnavailable."""
+        """Call it once all listeners have subscribed. It takes the lease, or raises StateUnavailable."""
         try:
             self._attempt(self._beat)
         except StateUnavailable:  # a slow start can outlast the connection
             self._attempt(self._beat)
-        self._keeper.start()
-        threading.Thread(target=self._watch_lease, name="lease", daemon=True).start()
+        self._keeper = background.start("membership", self._keep)
+        background.start("lease", self._watch_lease)
 
     def wait_until(self, holds: Callable[[Peer], bool], seconds: float) -> None:
-        """For all that answer, or until the time is up."""
+        """Wait until the condition holds for every replica that answers, or the time is up."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not all(holds(peer) for peer in self.peers if peer.answering):
             time.sleep(0.005)
@@ -99,7 +100,7 @@ class Membership:
     def close(self) -> None:
         self._closed.set()
         self._until = 0.0
-        if self._keeper.is_alive():
+        if self._keeper and self._keeper.is_alive():
             self._keeper.join(1)
         else:
             self._leave()
@@ -111,14 +112,14 @@ class Membership:
                 if _elapsed() >= due or self._has_news():
                     due = _elapsed() + min(1, self._lease / _BEATS_IN_A_LEASE)
                     if self._attempt(self._beat):
-                        due = 0  # the roll may be older than the news that came with it
+                        due = 0  # The list of peers may be older than the news that came with it.
                     self._trouble = None
             except Exception as error:
                 if str(error) != self._trouble:
                     expected = isinstance(error, StateUnavailable)
                     logger.warning("Out of touch with the others: %s", error, exc_info=not expected)
                 self._trouble, self._database.news.was_missed, due = str(error), True, 0
-                self._closed.wait(2 * _GLANCE_SECONDS)
+                self._closed.wait(2 * _POLL_SECONDS)
         self._leave()
 
     def _has_news(self) -> bool:
@@ -126,7 +127,7 @@ class Membership:
             return True
         waiting = select.poll()
         waiting.register(self._connection.fileno(), select.POLLIN)
-        return bool(waiting.poll(_GLANCE_SECONDS * 1000))
+        return bool(waiting.poll(_POLL_SECONDS * 1000))
 
     def _attempt(self, work: Callable[[], object]) -> object:
         import psycopg
@@ -138,7 +139,7 @@ class Membership:
             raise self._database.failure(error) from error
 
     def _beat(self) -> bool:
-        """Whether there was news."""
+        """Make one round trip and renew the lease. Return whether there was news."""
         connection = self._connection or self._join()
         self._check_version(connection)
         facts, began, asked = self._facts(), _elapsed(), time.time()
@@ -207,7 +208,7 @@ class Membership:
             )
 
     def _lock(self, connection: "Connection", what: str) -> bool:
-        """A dead holder's lock lingers until the server notices. One that is heard from is not dead."""
+        """Wait for a dead holder's lock to expire, but give up as soon as the holder shows a sign of life."""
 
         def rivals() -> dict[datetime, float]:
             rows = connection.execute("SELECT name, lease, seen_at, facts FROM replicas")
@@ -222,7 +223,7 @@ class Membership:
         while connection.execute("SELECT pg_try_advisory_lock(%s)", (lock,)).fetchone() != (True,):
             if rivals().keys() - first.keys() or _elapsed() > deadline:
                 return False
-            time.sleep(_GLANCE_SECONDS)
+            time.sleep(_POLL_SECONDS)
         return True
 
     def _leave(self) -> None:
@@ -240,7 +241,7 @@ class Membership:
 
     def _watch_lease(self) -> None:
         held = True
-        while not self._closed.wait(_GLANCE_SECONDS):
+        while not self._closed.wait(_POLL_SECONDS):
             held, before = self.holds_lease(), held
             if before and not held and not self._closed.is_set():
                 self.on_lost(self._trouble or f"{self._database.name} does not answer")

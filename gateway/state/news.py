@@ -18,13 +18,13 @@ Listener = Callable[[str | None], object]
 
 class News:
     def __init__(self, *, is_shared: bool) -> None:
-        self.sender = secrets.token_hex(8)  # not a replica's name, which its frozen predecessor has too
-        self.was_missed = True  # the next round reloads everything
+        self.sender = secrets.token_hex(8)  # A replica's name would not do: a frozen predecessor has it too.
+        self.was_missed = True  # The next delivery makes every listener reload.
         self._is_shared = is_shared
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
 
     def tell(self, session: Session, topic: str, about: str = "") -> None:
-        """Within a writing transaction. `about` is a short key, such as an id. The sender is not told."""
+        """Call it in a writing transaction. `about` is a short key, such as an id. We do not hear it."""
         if self._is_shared:
             session.exec(select(func.pg_notify(CHANNEL, json.dumps([self.sender, topic, about]))))
 

@@ -1,4 +1,8 @@
-"""The tables that only replicas fill: who they are, and what each has taken on or passes on."""
+"""The tables that only replicas fill, and the move of a home's own state into the shared database.
+
+A `Member` is a running replica, a `Claim` gives a task to one process, and a `Bulletin` is a list that one
+process publishes for the others.
+"""
 
 import itertools
 import logging
@@ -16,8 +20,10 @@ from gateway.state.cache import TableCache
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.tables import Key, now
 
+logger = logging.getLogger(__name__)
+
 MOST_REPLICAS = 1000
-WATCHDOG = "the watchdog"  # it posts bulletins too, and no replica's name has a space
+WATCHDOG = "the watchdog"  # It posts bulletins too. No replica's name has a space.
 _FORGOTTEN_AFTER = timedelta(days=1)
 _PATIENCE_SECONDS = 2.0
 
@@ -31,7 +37,7 @@ class Member(SQLModel, table=True):
     number: int = Field(unique=True)  # the last digits of every epoch that it gives out
     lease: float
     seen_at: datetime
-    facts: dict[str, Any] = Field(sa_type=JSON)  # what it has in force
+    facts: dict[str, Any] = Field(sa_type=JSON)  # What it has in force, such as the hash of its policy.
 
 
 class Claim(SQLModel, table=True):
@@ -56,7 +62,7 @@ def silence() -> ColumnElement[Any]:
 
 
 def enrol(database: Database, name: str, lease: float) -> int:
-    """Returns its number."""
+    """Add a replica to the members, and return its number."""
     with database.writing() as session:
         session.exec(delete(Member).where(silence() > _FORGOTTEN_AFTER.total_seconds()))
         is_gone = col(Bulletin.replica).not_in(select(Member.name))
@@ -71,7 +77,7 @@ def enrol(database: Database, name: str, lease: float) -> int:
 
 
 def wait_until_all_have(database: Database, fact: str, wanted: Callable[[Session], object]) -> None:
-    """For a moment at most. A replica that takes longer is about to lose its lease."""
+    """Wait a moment for every replica to report this value. One that takes longer soon loses its lease."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while database.is_shared and time.monotonic() < deadline:
         with database.reading() as session:
@@ -83,7 +89,7 @@ def wait_until_all_have(database: Database, fact: str, wanted: Callable[[Session
 
 
 def claim(database: Database, task: str, seconds: float) -> bool:
-    """Whether this process may do `task`. No other may then, for `seconds`. Alone, it always may."""
+    """Return whether this process may do `task`. If so, no other process may for `seconds`."""
     if not database.is_shared:
         return True
     holder = database.claimant
@@ -101,11 +107,11 @@ class Board:
     def __init__(self, database: Database, topic: str, replica: str) -> None:
         self._topic = topic
         self._replica = replica
-        self._mirror = TableCache(database, topic, self._read)
+        self._cache = TableCache(database, topic, self._read)
 
     @property
     def others(self) -> list[Any]:
-        posted = self._mirror.value.items()
+        posted = self._cache.value.items()
         return [entry for replica, entries in posted if replica != self._replica for entry in entries]
 
     def _read(self, session: Session) -> Mapping[str, list[Any]]:
@@ -113,17 +119,11 @@ class Board:
         return {each.replica: each.entries for each in posted}
 
 
-# MERGED
-# Carrying a home's own state into the shared database, when the home first serves as a replica.
-
-
-logger = logging.getLogger(__name__)
-
-
 def move_in(file: Path, shared: Database) -> bool:
-    """Only into a database that has no token yet: two histories of approvals cannot be joined safely.
+    """Move a home's SQLite state into the shared database. Return False if that state is left behind.
 
-    False if the file's state is left behind. Nothing may be serving from the file.
+    The database must have no token yet, since two histories of approvals cannot be joined safely. Nothing
+    may be serving from the file.
     """
     if not file.exists():
         return True
@@ -134,7 +134,7 @@ def move_in(file: Path, shared: Database) -> bool:
             if session.exec(select(Key)).first():
                 return not was_used
             own.copy_into(session)
-    # Put aside, or a return to SQLite would bring back approvals that have been spent since.
+    # The file is put aside, or a return to SQLite would bring back approvals that were spent since.
     file.replace(file.with_name(f"{file.name}.moved"))
     logger.info("The state in %s was moved to %s.", file, shared.name)
     return True

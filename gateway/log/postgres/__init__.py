@@ -1,4 +1,4 @@
-"""The copy of every replica's log that PostgreSQL holds. Its modules need psycopg; this file does not.
+"""The copy of every replica's log that PostgreSQL holds. The modules need psycopg, but this file does not.
 
 - The files stay the truth. The copy has their lines byte for byte, and is only ever added to.
 - A home is known by its public checkpoint key, so chains of the same name in two homes stay apart.

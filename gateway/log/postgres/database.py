@@ -1,6 +1,6 @@
 """The copy's tables, and connections to them.
 
-They are no part of the state's migrations: a watchdog or a verifier needs them, and nothing else.
+The tables are not in the state's migrations, because a watchdog or a verifier needs these and no others.
 """
 
 import weakref
@@ -77,7 +77,7 @@ class SharedLog:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """In autocommit. Any failure of the database's comes out as DatabaseUnavailable."""
+        """Lend a connection in autocommit mode. A database error in the block becomes DatabaseUnavailable."""
         with unavailable():
             db = self._reuse() or self.connect()
             try:
@@ -91,13 +91,13 @@ class SharedLog:
                 db.close()
 
     def connect(self) -> Connection:
-        """A connection for the caller to keep, and to close."""
+        """Open a connection that the caller keeps, and must close."""
         with unavailable():
             db = postgres.connect(self._url, autocommit=True)
             # With values bound by the client, each search is planned for its own phrase.
             db.cursor_factory = psycopg.ClientCursor
             try:
-                db.execute("SET jit = off")  # it compiles for longer than a search takes
+                db.execute("SET jit = off")  # Compiling takes longer than a search does.
                 _prepare(db)
             except BaseException:
                 db.close()
@@ -105,7 +105,7 @@ class SharedLog:
         return db
 
     def _reuse(self) -> Connection | None:
-        """If one is dead, so are the rest, and asking a server that hangs takes long for each."""
+        """If one idle connection is dead they are all closed, since testing each may take a timeout."""
         with suppress(IndexError):
             db = self._idle.pop()
             with suppress(psycopg.Error):
@@ -126,7 +126,7 @@ def unavailable() -> Iterator[None]:
 
 @contextmanager
 def snapshot(db: Connection) -> Iterator[None]:
-    """One unchanging view. It holds up no shipment, so its reader may take its time."""
+    """A read-only transaction with one unchanging view. It blocks no writer, so it may last long."""
     usual, db.patience = db.patience, db.patience + _LONGEST_QUERY
     try:
         with db.transaction():
@@ -141,12 +141,12 @@ def snapshot(db: Connection) -> Iterator[None]:
 
 
 def value(db: Connection, query: str, *values: object) -> Any:
-    """The first column of the first row, or None."""
+    """Return the first column of the first row, or None."""
     return (db.execute(query, values or None).fetchone() or (None,))[0]
 
 
 def exists(db: Connection, table: str) -> bool:
-    """`to_regclass` can answer from a cache that does not know what was made while we waited for a lock."""
+    """This avoids `to_regclass`, whose cache may miss a table that was made while we waited for a lock."""
     return bool(value(db, "SELECT 1 FROM pg_class WHERE relname = %s AND pg_table_is_visible(oid)", table))
 
 

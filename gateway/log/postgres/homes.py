@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gateway.log.postgres.database import Connection, SharedLog, value
 
-SILENT_SECONDS = 5.0  # an indexer reports every second
+SILENT_SECONDS = 5.0  # An indexer reports every second.
 _CHANNEL = "anchorgate_ship"
 _LONGEST_PAUSE = 0.05
 
@@ -20,9 +20,9 @@ class Serving(NamedTuple):
     key: str
     replica: str
     silent_for: float
-    complete_at: datetime | None
-    complete_until: str | None  # the same moment on its own clock, by which its records are timed
-    trouble: str | None  # how its gateway fails to answer
+    complete_at: datetime | None  # When it last had nothing left to send.
+    complete_until: str | None  # The same moment on its own clock, by which its records are timed.
+    trouble: str | None  # How its gateway fails to answer.
     troubled_for: float
 
     @property
@@ -34,7 +34,7 @@ class Serving(NamedTuple):
 
 
 def serving(db: Connection) -> list[Serving]:
-    """One that crashed a week ago is not coming back."""
+    """A home that has been silent for a week is left out, since it is not coming back."""
     rows = db.execute(
         """SELECT key, replica, extract(epoch FROM clock_timestamp() - seen_at)::float8,
                   complete_at, complete_until,
@@ -53,7 +53,7 @@ def set_serving(log: SharedLog, db: Connection, replica: str, *, is_serving: boo
 
 
 def take_over(log: SharedLog, db: Connection, replica: str) -> bool:
-    """Only for the gateway that has just been given the name. True if another home left it unclosed."""
+    """Mark this home as the one that serves under a name. Return whether another home still had it."""
     set_serving(log, db, replica, is_serving=True)
     others = "UPDATE log_homes SET serving = false WHERE serving AND replica = %s AND key != %s"
     return db.execute(others, (replica, log.key)).rowcount > 0
@@ -69,7 +69,7 @@ def set_trouble(log: SharedLog, db: Connection, trouble: str | None) -> None:
 
 
 def faults(db: Connection) -> list[tuple[str, str, str]]:
-    """What homes have found wrong with their own files: each one's key, replica and finding."""
+    """Return the key, replica name and finding of each home that has found a fault in its own files."""
     return db.execute(
         "SELECT key, replica, fault FROM log_homes WHERE fault IS NOT NULL ORDER BY 2"
     ).fetchall()
@@ -82,7 +82,10 @@ def hurry(db: Connection) -> datetime:
 
 
 def lagging(log: SharedLog, db: Connection, asked: datetime, patience: float) -> list[Serving]:
-    """The other homes that have not shipped all that they had when asked. A silent one is not waited for."""
+    """Wait for the other homes to ship all that they had when asked, and return those that have not.
+
+    A silent home is not waited for.
+    """
     deadline, pause = time.monotonic() + patience, 0.002
     while True:
         late = [each for each in serving(db) if each.key != log.key and not each.is_complete(asked)]

@@ -1,4 +1,4 @@
-"""Reading the copy. Like the readers of files, these pass over torn lines and check no link."""
+"""Reading the copy. Like the readers of files, these functions pass over torn lines and check no link."""
 
 import heapq
 import json
@@ -82,7 +82,7 @@ def in_time_order(chains: list[Iterator[Record]]) -> Iterator[Record]:
 
 
 def of_other_homes(log: SharedLog, since: str | None, until: str | None) -> Period:
-    """A record whose large fields cannot be put back keeps its references to them."""
+    """Read the other homes' records. One whose large fields cannot be put back keeps its references."""
     with log.connection() as db:
         theirs = [chain for chain in chains(db) if chain.key != log.key]
         unseen = [seal for chain in theirs for seal in seals(db, chain)]
@@ -95,14 +95,14 @@ def of_other_homes(log: SharedLog, since: str | None, until: str | None) -> Peri
             for record in in_time_order([_records(db, chain) for chain in theirs]):
                 if within(record["ts"], record["ts"]):
                     with suppress(LogUnavailable):
-                        record = expand(db, record)
+                        record = _expand(db, record)
                     yield record
 
     return Period(read(), [seal for seal in unseen if within(seal.since, seal.until)])
 
 
 def large_fields(db: Connection, record: Record) -> dict[str, bytes]:
-    """Raises LogUnavailable if one is missing or changed."""
+    """Return the record's blobs by field. Raises LogUnavailable if one is missing or changed."""
     found = {}
     for field, path in blobs.paths(Path(), record).items():
         found[field] = value(db, "SELECT data FROM log_blobs WHERE sha256 = %s", path.stem)
@@ -111,7 +111,7 @@ def large_fields(db: Connection, record: Record) -> dict[str, bytes]:
     return found
 
 
-def expand(db: Connection, record: Record) -> Record:
+def _expand(db: Connection, record: Record) -> Record:
     """The record with its large fields put back. Raises LogUnavailable if one is missing or changed."""
     if "blobs" not in record:
         return record
@@ -155,7 +155,7 @@ class CopySource:
                 return
             if record:
                 with suppress(LogUnavailable):
-                    record, is_whole = expand(self._db, record), True
+                    record, is_whole = _expand(self._db, record), True
             yield Step(chain, place, record, is_whole)
         if place.offset < shared.lines:  # Its last lines were deleted, and no reader may wait for them.
             yield Step(chain, place._replace(offset=shared.lines))

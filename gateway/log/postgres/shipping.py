@@ -14,6 +14,7 @@ from typing import NamedTuple
 from gateway.base import files
 from gateway.log import archives, blobs
 from gateway.log.encoding import Record, now, parse, sha256
+from gateway.log.follow import Place
 from gateway.log.heads import known_chains, read_head
 from gateway.log.postgres.database import Connection, SharedLog, value
 from gateway.log.segments import Line, LogUnavailable, lines_after, lines_backward, list_chains
@@ -24,31 +25,22 @@ _BYTES = 8 * 2**20
 
 class Shipment(NamedTuple):
     lines: int
-    complete: bool  # nothing that was written before it began is left
-
-
-class _Place(NamedTuple):
-    """The last line that was sent, and the latest time in any."""
-
-    segment: str = ""
-    start: int = 0
-    hash: str = ""
-    ts: str = ""
+    complete: bool  # All that was written before it began has been sent.
 
 
 def ship(log: SharedLog, db: Connection, *, for_a_gateway: bool = False) -> Shipment:
-    """One batch of each chain. The lock on the home's row makes its processes take turns.
+    """Send one batch of each chain. The lock on the home's row makes the home's processes take turns.
 
-    Only a gateway's indexer gives a sign of life by it: a command may well run on a dead replica's home.
+    Only a shipment `for_a_gateway` is a sign of life, since a command may run on a dead replica's home.
     """
     if log.key is None or not log.folder.is_dir():
         return Shipment(0, complete=True)
-    with files.locked(log.folder, shared=True), db.transaction():  # no segment is archived meanwhile
+    with files.locked(log.folder, shared=True), db.transaction():  # No segment is archived meanwhile.
         db.execute(
             """INSERT INTO log_homes (key, replica, seen_at) VALUES (%s, %s, now())
                ON CONFLICT (key) DO UPDATE
                SET seen_at = CASE WHEN %s THEN clock_timestamp() ELSE log_homes.seen_at END""",
-            (log.key, log.key[:8], for_a_gateway),  # until `serve` gives it a name
+            (log.key, log.key[:8], for_a_gateway),  # The key stands in until `serve` names the replica.
         )
         began = now()
         shipped = [_ship_chain(log, db, name) for name in sorted(known_chains(log.folder))]
@@ -72,21 +64,21 @@ def ship_all(log: SharedLog, db: Connection) -> int:
 
 
 def _ship_chain(log: SharedLog, db: Connection, name: str) -> Shipment:
-    head = read_head(log.folder, name)  # before the lines, so that it never leads them
+    head = read_head(log.folder, name)  # It is read first, so that it is never ahead of the lines.
     segments = list_chains(log.folder).get(name, [])
     columns = "id, lines, head, segment, start, hash, ts"
     found = db.execute(f"SELECT {columns} FROM log_chains WHERE key = %s AND name = %s", (log.key, name))
     chain, count, old_head, *saved = found.fetchone() or next(
         db.execute(f"INSERT INTO log_chains (key, name) VALUES (%s, %s) RETURNING {columns}", (log.key, name))
     )
-    place = _Place(*saved)
+    place = Place(*saved)
     if all(path.name != place.segment for path in segments) and (seals := _seals(log.folder, name, place)):
         place = _pass_over(db, chain, seals, place)
-        news = _after([path for path in segments if path.name > place.segment], _Place())
+        news = _after([path for path in segments if path.name > place.segment], Place())
     else:
         news = _after(segments, place)
     if news is None:
-        fault = f"{place.segment} no longer holds the line that was shared from byte {place.start}"
+        fault = f"{place.segment} no longer holds the line that was shared from byte {place.offset}"
         db.execute("UPDATE log_homes SET fault = %s WHERE key = %s", (fault, log.key))
         place = _last_before(segments, place.ts)
         news = _after(segments, place) or iter(())
@@ -96,7 +88,7 @@ def _ship_chain(log: SharedLog, db: Connection, name: str) -> Shipment:
         _send(db, chain, count, lines, large)
         place = _place_of(lines[-1], max(place.ts, latest))
     new_head = json.dumps(head) if head and complete else old_head
-    if lines or new_head != old_head or place != _Place(*saved):
+    if lines or new_head != old_head or place != Place(*saved):
         db.execute(
             "UPDATE log_chains SET (lines, head, segment, start, hash, ts) = (%s, %s, %s, %s, %s, %s) "
             "WHERE id = %s",
@@ -105,14 +97,14 @@ def _ship_chain(log: SharedLog, db: Connection, name: str) -> Shipment:
     return Shipment(len(lines), complete)
 
 
-def _seals(folder: Path, chain: str, place: _Place) -> list[archives.Seal]:
+def _seals(folder: Path, chain: str, place: Place) -> list[archives.Seal]:
     paths = (
         path for path in archives.list_seals(folder).get(chain, []) if f"{path.stem}.jsonl" >= place.segment
     )
     return list(filter(None, map(archives.read_seal, paths)))
 
 
-def _pass_over(db: Connection, chain: int, seals: list[archives.Seal], place: _Place) -> _Place:
+def _pass_over(db: Connection, chain: int, seals: list[archives.Seal], place: Place) -> Place:
     """A segment that was archived before all of it was shared is represented by its seal."""
     for seal in seals:
         if seal.hash != place.hash:
@@ -120,27 +112,31 @@ def _pass_over(db: Connection, chain: int, seals: list[archives.Seal], place: _P
                 "INSERT INTO log_seals VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
                 (chain, seal.segment, seal.as_bytes().decode()),
             )
-    return place._replace(segment=seals[-1].segment, start=0, hash=seals[-1].hash)
+    return place._replace(segment=seals[-1].segment, offset=0, hash=seals[-1].hash)
 
 
-def _after(segments: list[Path], place: _Place) -> Iterator[Line] | None:
-    """None if the place is not in the files."""
-    return lines_after([path for path in segments if path.name >= place.segment], place.start, place.hash)
+def _after(segments: list[Path], place: Place) -> Iterator[Line] | None:
+    """Return the lines after the place, or None if the files no longer hold it."""
+    return lines_after(
+        [path for path in segments if path.name >= place.segment],
+        place.offset,
+        place.hash if place.segment else "",
+    )
 
 
-def _last_before(segments: list[Path], ts: str) -> _Place:
+def _last_before(segments: list[Path], ts: str) -> Place:
     for line in lines_backward(segments):
         if line.ended and (record := parse(line.data)) and record["ts"] <= ts:
             return _place_of(line, ts)
-    return _Place(ts=ts)
+    return Place(ts=ts)
 
 
-def _place_of(line: Line, ts: str) -> _Place:
-    return _Place(line.path.name, line.offset, sha256(line.data), ts)
+def _place_of(line: Line, ts: str) -> Place:
+    return Place(line.path.name, line.offset, sha256(line.data), ts)
 
 
 def _batch(folder: Path, news: Iterator[Line]) -> tuple[list[Line], dict[str, bytes], str, bool]:
-    """Lines, the blobs that they name, their latest time, and whether they are the last."""
+    """Return some lines, the blobs that they name, their latest time, and whether they are the last."""
     lines: list[Line] = []
     large: dict[str, bytes] = {}
     size, latest = 0, ""
@@ -158,7 +154,7 @@ def _batch(folder: Path, news: Iterator[Line]) -> tuple[list[Line], dict[str, by
 
 
 def _blobs(folder: Path, record: Record) -> Iterator[tuple[str, bytes]]:
-    """One that is missing or changed stays missing from the copy, where verification names it."""
+    """A blob that is missing or changed is left out of the copy, and verification then names it."""
     with suppress(LogUnavailable):
         for path in blobs.paths(folder, record).values():
             with suppress(FileNotFoundError):
@@ -171,7 +167,7 @@ def _send(db: Connection, chain: int, count: int, lines: list[Line], large: dict
     for path, _ in groupby(line.path for line in lines):
         with path.open("rb") as file:
             files.sync(file.fileno(), data_only=True)
-    for digest in sorted(large):  # in one order, or two homes with the same blobs could deadlock
+    for digest in sorted(large):  # Without one order, two homes with the same blobs could deadlock.
         if not value(db, "SELECT 1 FROM log_blobs WHERE sha256 = %s", digest):
             db.execute(
                 "INSERT INTO log_blobs VALUES (%s, %s) ON CONFLICT DO NOTHING", (digest, large[digest])

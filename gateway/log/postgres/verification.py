@@ -52,7 +52,7 @@ def verify_all(
 
 
 def audit(log: SharedLog) -> None:
-    """Tell the others what is wrong with this home's files, which they cannot see, or that nothing is."""
+    """Verify this home's files, and leave the first problem in the database for the others to see."""
     with log.connection() as db:
         with snapshot(db):
             problems = _verify_own(log, db, (), (), ()).problems
@@ -67,19 +67,20 @@ def _verify_own(
     keys: Collection[str],
     archived_in: Sequence[Path],
 ) -> Report:
-    own = [chain for chain in reading.chains(db) if chain.key == log.key]  # first, so that the files lead
+    # The copy's chains are listed first, so that they are never ahead of the files that we then read.
+    own = [chain for chain in reading.chains(db) if chain.key == log.key]
     if not (log.key or checkpoints or log.folder.exists()):
-        return Report()  # a home that only reads
+        return Report()  # This home only reads.
     keys = [*keys, *filter(None, [log.key])]
     report = verify(log.folder, checkpoints=checkpoints, keys=keys, archived_in=archived_in)
     if log.folder.is_dir():
-        with files.locked(log.folder, shared=True):  # no segment is archived meanwhile
+        with files.locked(log.folder, shared=True):  # No segment is archived meanwhile.
             report.problems += filter(None, (_compare(db, chain, log.folder) for chain in own))
     return report
 
 
 def _compare(db: Connection, chain: Chain, folder: Path) -> Finding | None:
-    """The first line of the copy that the files do not have in the same place."""
+    """Find the first line of the copy that the files do not have in the same place."""
     here = {path.name: path for path in list_chains(folder).get(chain.name, [])}
     unshared = {seal.segment for seal in reading.seals(db, chain)}
     for name, rows in _segments(db, chain):
@@ -133,7 +134,7 @@ class _SharedWalk(Walk):
         self.note(head_file, "no head is shared, so a cut tail would not show")
 
     def miss_link(self, seal_file: Numbered) -> None:
-        """The copy lacks for good what was archived while the database was away."""
+        """What was archived while the database was unreachable never gets into the copy."""
         self.note(seal_file, "this was never shared, so nothing later vouches for the records before it")
 
     def check_stretches(self, archived_in: Sequence[Path]) -> None:
@@ -145,7 +146,7 @@ class _SharedWalk(Walk):
         self.check_lines(self._lines(after, None), self.folder)
 
     def _lines(self, after: str, before: str | None) -> Iterator[Numbered]:
-        """Those of the segments between two seals. A seal stands for whatever was shared of its own."""
+        """Yield the lines of the segments between two seals. A sealed segment's own lines are skipped."""
         while self._next and (before is None or self._next[0] < before):
             name, rows = self._next
             if name != after:

@@ -1,4 +1,4 @@
-"""What a home is among the replicas that share a database. Without `database`, it is alone."""
+"""Whether a home is a replica, and the names of its chains. Without `database`, a home is alone."""
 
 import secrets
 from typing import Literal
@@ -11,7 +11,7 @@ from gateway.state.settings import Settings, load_settings
 
 
 def database_url(home: Home) -> str | None:
-    """The shared PostgreSQL, for `postgres.connect`. It holds a password. Raises DocumentError."""
+    """Return the shared PostgreSQL's URL, which holds a password. Raises DocumentError."""
     return load_settings(home, only="database").database
 
 
@@ -22,7 +22,7 @@ def is_replica(home: Home) -> bool:
 
 
 def home_id(home: Home) -> str:
-    """Tells this home from the others, whatever name it is served under."""
+    """Return the id that tells this home from the others, whatever name it is served under."""
     if not home.id.exists():
         create_once(home.id, f"{secrets.token_hex(4)}\n".encode())
     return home.id.read_text().strip()
@@ -33,7 +33,7 @@ def gateway_chain(settings: Settings) -> str:
 
 
 def chain_of(home: Home, writer: Literal["command", "watchdog"]) -> str:
-    """These are not told the replica's name, which may be a flag of `serve`."""
+    """These writers use the home's id, since the replica's name may be known only to `serve`."""
     return f"{writer}-{home_id(home)}" if is_replica(home) else writer
 
 

@@ -23,7 +23,7 @@ _SETTING = re.compile(rb"""database["']?\s*:""")
 
 
 def shared_log(home: Home) -> "SharedLog | None":
-    """None for a home that is alone. It does not connect yet."""
+    """Return the log's shared copy without connecting to it, or None if the home is alone."""
     if not home.id.exists() and not _mentions_a_database(home):
         return None
     from gateway.base.document import DocumentError

@@ -45,7 +45,7 @@ class Argument(NamedTuple):
 
     @property
     def whole(self) -> re.Pattern[str]:
-        """It matches the value on its own: not 500 in 1500, nor bob@a.example in jimbob@a.example."""
+        """A pattern for the value on its own: not 500 in 1500, nor bob@a.example in jimbob@a.example."""
         core = r"\s*".join(map(re.escape, self.core.split()))
         if self.kind == "amount":
             return re.compile(rf"(?<!\d)(?<!\d\.){core}(?!\d|\.\d*[1-9])")
@@ -53,7 +53,7 @@ class Argument(NamedTuple):
 
 
 def significant(args: Any) -> list[Argument]:
-    """Those that an argument names outright come first, then those inside longer texts."""
+    """Return the values worth tracing. Those that an argument names come before those inside a text."""
     named: list[Argument] = []
     inside: list[Argument] = []
     scanned = 0

@@ -33,7 +33,7 @@ _MARGIN = re.compile(r"\s*(?:[\w./~-]*[./]\w+:)?(?:\d+[:\t→|-])?[\s+>-]*")
 
 
 class _Earlier:
-    """What surrounds the phrase in one agent's history so far. Only that can hold a span around it."""
+    """The text around each hit so far in one agent's history. Only there can an echoed span be."""
 
     def __init__(self) -> None:
         self._all = bytearray()

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from gateway.base.doors import traits
 from gateway.base.folding import encodable, fold
 from gateway.base.loose_json import mapping, strings, unescaped
 from gateway.base.origin import Origin
@@ -36,7 +37,7 @@ _ROW_OVERHEAD = 1000
 _LONGEST_KEY = 500  # No door writes a longer time, agent or role, and PostgreSQL's B-trees might refuse one.
 _ORIGINS = frozenset(Origin)
 _PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
-_ASKING = ""  # kept in place of a call's tool
+_ASKING = ""  # This is stored as the tool of a call that only asks us about a phrase.
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 _TALLIED = {"prompt": "input", "summary": "compaction"}
 
@@ -131,9 +132,9 @@ class Projection:
                 self._result(record)
             case {"kind": "text", "settles": str(name), "origin": str(origin)} if origin in _ORIGINS:
                 self._note("settled", name, origin)
-            case {"kind": "text", "role": "summary"}:  # a summary, but no sign of a compaction
+            case {"kind": "text", "role": "summary"}:  # This one is no sign of a compaction.
                 self._text(record, "recap", record.get("origin"), record.get("text"))
-            case {"kind": "text", "delivers": str(name)}:  # its words count as the input's
+            case {"kind": "text", "delivers": str(name)}:  # Its words were counted as the input's.
                 if "refused" not in record:
                     self._note("delivered", f"{record.get('agent')}/{record.get('session')}/{name}", "")
                 self._text(record, "prompt", record.get("origin"), None)
@@ -185,12 +186,12 @@ class Projection:
         """Keep what will tell the ingest of a transcript that this is on record already."""
         if source := record.get("source"):
             self._note("source", str(source), str(record.get("call", "")))
-        elif "ts" in record:  # a record of the log's, and not a transcript's event
+        elif "ts" in record:  # A transcript that is checked without a log has no envelope.
             reports = list(reports_in(record))
             for key, report in reports:
                 row = (key, *map(storable, report[:-1]), int(report.open))
                 self._reports[row[:2]] = row
-            if reports and record.get("session") and record.get("door") != "mcp":
+            if reports and record.get("session") and not traits(record.get("door")).speaks_mcp:
                 self.count(record, "reported", time=record["ts"])
                 self._note("hooked", f"{record.get('agent')}/{record['session']}", "")
 
@@ -224,11 +225,11 @@ class Projection:
         call = storable(str(result.get("call")))
         self._note("result", str(call), "")
         tool = self._fact("call", call)
-        if tool is None:  # its call is not on record
+        if tool is None:  # Its call is not on record.
             tool = _ASKING if is_asking(result) else storable(result.get("tool"))
         text = "" if tool == _ASKING else unescaped("\n".join(strings(result.get("text"))))
         if tool in ("Read", "Edit", "Write") or "→" in text[:12]:
-            # They would cut a phrase that runs over two lines. Calling back lets other threads run meanwhile.
+            # Line numbers would cut a phrase that runs over two lines. The callback lets other threads run.
             text = _LINE_NUMBER.sub(lambda _: "", text)
         if result.get("truncated") or (result.get("bytes") and "text" not in result):
             self.count(result, "cut")
@@ -244,7 +245,7 @@ class Projection:
         agent, session, subagent, name = (
             storable(record.get(key)) for key in ("agent", "session", "subagent", "id")
         )
-        name = None if role in ("output", "summary", "recap") else name  # nothing can settle these
+        name = None if role in ("output", "summary", "recap") else name  # Nothing can settle these.
         hold = storable(str(record["hold"])) if record.get("hold") else None
         place = json.dumps({key: record[key] for key in _PLACE if key in record})
         self._texts.append((agent, origin, time, hold, name, fold(words)))

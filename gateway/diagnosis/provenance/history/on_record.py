@@ -32,7 +32,7 @@ class OnRecord:
         return self._store.fact("cursor", f"{self._agent}/{file}")
 
     def ingested_as(self, source: str) -> str | None:
-        """The name of the record that stands for a transcript's event."""
+        """Return the name of the record that stands for a transcript's event."""
         return self._store.fact("source", source)
 
     def has_result(self, call: str) -> bool:
@@ -43,21 +43,21 @@ class OnRecord:
 
     @cached_property
     def connected_since(self) -> str | None:
-        """When its harness first reported to a door, and no earlier than its latest `connect`."""
+        """The time when the agent's harness first reported to a door, or of its latest `connect` if later."""
         first = min((since for (since,) in self._select(_first_report)), default=None)
         return first and max(first, self._store.fact("connected", str(self._agent)) or "")
 
     def reports(self, key: str) -> list[Report]:
-        """Those that no transcript's event has been matched to yet."""
+        """Return the reports under this key that no transcript's event has been matched to yet."""
         return [Report(*row) for row in self._select(_unmatched_reports, key=key)]
 
     def is_held(self, report: Report) -> bool:
-        """Whether it is of a messenger's input that has not been released."""
+        """Whether it reports a messenger's input that has not been released."""
         hold = self._store.fact("hold", report.name)
         return hold is not None and self._store.fact("released", hold) is None
 
     def is_delivered(self, report: Report, session: str | None) -> bool:
-        """Whether it is of a messenger's input for which a prompt of this session stands already."""
+        """Whether it reports a messenger's input for which a prompt of this session stands already."""
         name = self._store.fact("hold", report.name) or report.name
         return self._store.fact("delivered", f"{self._agent}/{session}/{name}") is not None
 

@@ -8,22 +8,24 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from gateway.base.doors import traits
 from gateway.base.folding import fold
 from gateway.base.loose_json import word
 from gateway.harnesses.events import digest
 from gateway.harnesses.transcripts import prompt_parts
 from gateway.log import Record
 
-_HARNESS_DOORS = ("hook", "api", "mcp")
-_MADE_UP_REF = "input:"  # what the hook door uses where a harness gives no id
+_MADE_UP_REF = "input:"  # The hook door's id for a call begins with this if the harness gave none.
 
 
 class Report(NamedTuple):
+    """Something that reached a door, and that a transcript may tell of again."""
+
     name: str  # the id of a call or a text, with `#` and a number for a part of one
     time: str
     session: str | None
     ref: str | None
-    open: bool  # a prompt whose author is not known, or a compaction whose summary is not
+    open: bool  # A transcript may yet supply this prompt's author, or this compaction's summary.
 
 
 def ref_key(agent: object, role: str, ref: object) -> str:
@@ -45,7 +47,7 @@ def reports_in(record: Record) -> Iterator[tuple[str, Report]]:
     name = str(record.get("call" if record["kind"] in ("call", "result") else "id"))
     report = Report(name, record["ts"], session, ref, open=False)
     match record:
-        case {"kind": "call", "door": door} if door in _HARNESS_DOORS:
+        case {"kind": "call", "door": door} if traits(door).in_process or traits(door).speaks_mcp:
             if ref and not ref.startswith(_MADE_UP_REF):
                 yield ref_key(agent, "call", ref), report
             else:

@@ -40,7 +40,7 @@ class Activity:
 def page(
     search: Search, origin: Origin | None, after: str | None, limit: int
 ) -> tuple[list[dict[str, Any]], str | None]:
-    """Raises KeyError on a false cursor."""
+    """Return a page of texts and the next page's cursor. Raises KeyError if the cursor is malformed."""
     found = _newest(search, (origin,) if origin else tuple(Origin), after, limit + 1)
     items = [_item(search, passage) for passage in found[:limit]]
     if len(found) <= limit:
