@@ -152,6 +152,27 @@ def test_each_line_is_shared_once_through_crashes_and_races(pair, monkeypatch):
     assert b"".join(data + b"\n" for (data,) in sql(a.url, lines)) == files
 
 
+def test_a_home_that_is_dropped_from_the_copy_leaves_the_index_too(pair):
+    a, b = pair
+    a.ship(said("plum"))
+    b.ship(said("plum", "operator"))
+    assert a.counts("plum") == {"agent": 1, "operator": 1}
+    sql(a.url, "DELETE FROM log_homes WHERE key = %s", [b.shared.key])
+    a.history.catch_up()
+    assert a.counts("plum") == {"agent": 1}
+
+
+def test_the_index_lags_while_a_record_waits_in_the_files_or_in_the_copy(pair):
+    a, b = pair
+    a.write(said("plum"))
+    assert (a.history.lag() > 0, b.history.lag()) == (True, 0)
+    a.ship()
+    sql(a.url, "UPDATE log_lines SET shared_at = now() - interval '1 hour'")
+    assert b.history.lag() > 3000
+    b.history.catch_up()
+    assert (a.history.lag(), b.history.lag()) == (0, 0)
+
+
 def test_coverage_names_a_replica_that_is_behind_or_silent(pair, monkeypatch):
     a, b = pair
     monkeypatch.setattr(postgres, "_REPLICA_SECONDS", 0)

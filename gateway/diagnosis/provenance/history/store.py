@@ -139,9 +139,8 @@ class Store(ABC):
         return [row for part in self.parts for row in self.select(part, query, **values)]
 
     def fact(self, kind: str, key: str | None) -> str | None:
-        value: str | None
         ((value,),) = self.select(self.parts[0], _fact, kind=kind, key=storable(key))
-        return value
+        return None if value is None else str(value)
 
     @abstractmethod
     def trigram_filter(self, part: Part, needle: str) -> str | None:

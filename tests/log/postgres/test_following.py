@@ -1,0 +1,33 @@
+"""Following the replicas' copy of the log."""
+
+from gateway.log.follow import Follower
+from gateway.log.postgres.reading import CopySource
+from tests.log.postgres.shared_log_kit import said
+from tests.rig.postgres import sql
+
+
+def news(follower, sharer):
+    with sharer.shared.connection() as db:
+        return [record["text"] for record in follower.news(CopySource(db)) if "text" in record]
+
+
+def test_a_chain_that_leaves_the_copy_is_reported_once_and_the_others_go_on(pair):
+    (a, b), follower = pair, Follower({})
+    a.ship(said("one"))
+    b.ship(said("two"))
+    assert (news(follower, a), follower.lost) == (["one", "two"], None)
+    sql(a.url, "DELETE FROM log_homes WHERE key = %s", [b.shared.key])
+    a.ship(said("three"))
+    assert (news(follower, a), "no longer holds gateway-b" in follower.lost) == (["three"], True)
+    follower.lost = None
+    assert (news(follower, a), follower.lost, follower.doubts_a_link) == ([], None, False)
+
+
+def test_lines_that_were_deleted_from_the_copy_are_doubted_and_not_waited_for(pair):
+    (a, _), follower = pair, Follower({})
+    a.ship(said("one"), said("two"))
+    sql(a.url, "DELETE FROM log_lines WHERE number > 1")
+    assert (news(follower, a), follower.doubts_a_link) == (["one"], True)
+    assert a.history.check("two")["coverage"]["unread"] == 1
+    a.ship(said("three"))
+    assert news(follower, a) == ["three"]
