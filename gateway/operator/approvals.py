@@ -148,7 +148,8 @@ async def provenance_of(gateway: Services, card: Card, operator: str) -> dict[st
     try:
         async with asyncio.timeout(_SEARCH_SECONDS):
             return await gateway.past.ask(
-                operator, lambda history: history.grounds(card.id, call, card.created_at, imitated_turn)
+                operator,
+                lambda history: history.approval_context(card.id, call, card.created_at, imitated_turn),
             )
     except Exception as error:  # whatever went wrong, the operator must still see the call
         logger.warning("%s is shown without its provenance: %r", card.id, error)

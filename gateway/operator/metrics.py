@@ -8,7 +8,6 @@ import asyncio
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate
 
 from fastapi import APIRouter, Request, Response
@@ -17,11 +16,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.utils import floatToGoString
 
 from gateway.base.background import SingleFlight
-from gateway.diagnosis.provenance.history.lag import lag
+from gateway.diagnosis.provenance.history import History
 from gateway.operator.services import Services
 from gateway.pipeline.meter import BOUNDS, Durations
 from gateway.state import health
-from gateway.state.home.whole_log import shared_log
 from gateway.state.tables import now
 
 router = APIRouter()
@@ -41,7 +39,7 @@ class Metrics:
         self._release = release
         self._process = ProcessCollector(registry=None)
         self._backlog = SingleFlight(lambda: health.backlog(services.database))
-        self._index_lag = SingleFlight(partial(lag, services.home, shared_log(services.home)))
+        self._index_lag = SingleFlight(History(services.home).lag)
         self._free = SingleFlight(lambda: shutil.disk_usage(services.home.log).free)
 
     async def text(self) -> bytes:

@@ -12,7 +12,7 @@ from tests.rig import eventually
 def indexers(home):
     """The ids of the processes that index this home."""
     listing = subprocess.run(["ps", "-Aww", "-o", "pid=,args="], capture_output=True, text=True).stdout
-    wanted = f" gateway.provenance.history {home}"
+    wanted = f" gateway.server.indexer {home}"
     return [int(line.split()[0]) for line in listing.splitlines() if line.endswith(wanted)]
 
 
@@ -55,7 +55,7 @@ def test_a_periodic_child_that_cannot_start_is_reported_though_its_last_run_went
 
 def test_a_child_is_ended_on_closing_and_that_is_no_failure(tmp_path):
     reports = []
-    with Child("indexer", "gateway.diagnosis.provenance.history", [str(tmp_path)], on_end=reports.append):
+    with Child("indexer", "gateway.server.indexer", [str(tmp_path)], on_end=reports.append):
         eventually((tmp_path / "index.lock").exists)
         assert indexers(tmp_path)
     eventually(lambda: not indexers(tmp_path))

@@ -102,7 +102,7 @@ def reports(monkeypatch):
     return heard
 
 
-@pytest.mark.parametrize("module", ["gateway.diagnosis.watch", "gateway.diagnosis.provenance.history"])
+@pytest.mark.parametrize("module", ["gateway.diagnosis.watch", "gateway.server.indexer"])
 def test_the_real_children_report_while_they_have_nothing_to_do(tmp_path, reports, module):
     first_run.init(Home(tmp_path))
     ended = []
@@ -115,7 +115,7 @@ def test_a_replicas_indexer_reports_while_it_has_nothing_to_do(tmp_path, reports
     (tmp_path / "gateway.yaml").write_text(f"database: {postgres.cluster().fresh()}\nreplica: a")
     first_run.init(Home(tmp_path))
     ended = []
-    with Child("indexer", "gateway.server.shared_indexer", [str(tmp_path), "a"], on_end=ended.append):
+    with Child("indexer", "gateway.server.indexer", [str(tmp_path), "a"], on_end=ended.append):
         eventually(lambda: len(reports) > 1)
     assert ended == []
 

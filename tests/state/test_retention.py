@@ -13,7 +13,6 @@ import pytest
 from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
-from gateway.diagnosis.provenance.history.lag import lag
 from gateway.log import Log, archives, chain, read_records, retention, verify
 from gateway.log.encoding import now, sha256
 from gateway.log.follow import FileSource, Follower, Place
@@ -289,9 +288,9 @@ def test_without_an_archive_the_reality_check_keeps_what_it_had_and_says_what_it
 
 def test_the_index_lags_by_the_age_of_the_first_record_that_it_lacks(home):
     History(home).catch_up(1)
-    assert lag(home) > 365 * 86400
+    assert History(home).lag() > 365 * 86400
     History(home).catch_up()
-    assert lag(home) == 0
+    assert History(home).lag() == 0
 
 
 @pytest.mark.parametrize("is_recent", [False, True])
