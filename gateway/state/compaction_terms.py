@@ -13,14 +13,9 @@ class PutOffTerms(Section):
 
     enabled: bool = False
     due_at: float = Field(default=0.5, ge=0.01, lt=1)
-    # Claude Code keeps the top of the window for its reply and the summary.
+    # A harness keeps the top of the window for its reply and the summary.
     backstop: float = Field(default=0.75, gt=0, le=0.85)
     most_rounds: int = Field(default=200, gt=0)
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """By itself Claude Code compacts only at a nearly full context, which leaves nothing to put off."""
-        return {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": str(round(self.due_at * 100))} if self.enabled else {}
 
     @model_validator(mode="after")
     def _due_first(self) -> Self:
