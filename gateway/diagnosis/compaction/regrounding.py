@@ -27,9 +27,8 @@ from gateway.log import Log, Record
 from gateway.log.records import RegroundedRecord, without_none
 from gateway.policy import Decision, Policy
 from gateway.state.compaction_terms import CompactionTerms
-from gateway.state.compactions import Compaction, Compactions, Debt
+from gateway.state.compactions import FRESH_COMPACTION, Compaction, Compactions, Debt
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.reconcile.ledger import FRESH_COMPACTION
 from gateway.state.tables import now
 
 logger = logging.getLogger(__name__)
