@@ -14,6 +14,8 @@ from sqlmodel import Field, SQLModel, col, delete, select
 from gateway.state.database import Database
 from gateway.state.tables import new_id, now
 
+FRESH_COMPACTION = timedelta(minutes=15)  # A transcript's older compactions are owed no brief.
+
 _KEPT_FOR = timedelta(days=90)
 _TOPIC = "compaction"
 _MOST_SETTLED = 32  # for each agent; they only serve to know a second report of the same compaction

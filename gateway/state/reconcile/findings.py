@@ -21,10 +21,9 @@ from gateway.base.refusal import Code
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
 from gateway.state import holds
-from gateway.state.compactions import Compaction, Debt
+from gateway.state.compactions import FRESH_COMPACTION, Compaction, Debt
 from gateway.state.pins import Pin
 from gateway.state.reconcile.ledger import (
-    FRESH_COMPACTION,
     Ledger,
     LoggedApproval,
     LoggedHold,

@@ -18,9 +18,8 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from gateway.base.latch import ALL
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
+from gateway.state.compactions import FRESH_COMPACTION
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState, now
-
-FRESH_COMPACTION = timedelta(minutes=15)  # A transcript's older compactions are owed no brief.
 
 _WANTED = re.compile(rb'kind":"(?:admin|approval|compaction|hold|kill|limit)"')
 _MOST_APPROVALS = _MOST_DECIDED_HOLDS = _MOST_COMPACTIONS = 2000
