@@ -37,7 +37,7 @@ class Step:
             return cls(name, "failed", str(error) or type(error).__name__)
 
 
-class HostState(BaseModel):
+class Held(BaseModel):
     """How things stand with one agent, on its host."""
 
     stage: StageNumber
@@ -47,14 +47,14 @@ class HostState(BaseModel):
 
 class Report(BaseModel):
     epoch: int | None = Field(description="Of the last orders that were taken in. None asks for them now.")
-    agents: dict[str, HostState]
+    agents: dict[str, Held]
 
     @property
     def is_busy(self) -> bool:
         return any(step.state == "running" for held in self.agents.values() for step in held.steps)
 
 
-class AgentOrder(BaseModel):
+class Wanted(BaseModel):
     stage: StageNumber
     killed: int = Field(description="The epoch of the latest kill that covered this agent, or 0.")
     resumed: int = Field(description="The same, of the latest resume.")
@@ -62,5 +62,5 @@ class AgentOrder(BaseModel):
 
 class Orders(BaseModel):
     epoch: int
-    agents: dict[str, AgentOrder]
+    agents: dict[str, Wanted]
     log_head: dict[str, Any]

@@ -1,4 +1,13 @@
-"""The policy engine: `load_policy` compiles YAML files, and `decide` judges a call by the result."""
+"""The policy engine: `load_policy` compiles YAML files, and `decide` judges a call by the result.
+
+`schema` has the keys of a file, and `sources` and `load` compile it into `rules`, each with a `match`.
+`judge` decides. It has `shell` split a call into steps, and also asks `builtin` and the `workspace`.
+
+- A verdict depends on the call and the policy alone, so this package knows nothing of ours but the call and
+  a few helpers in `gateway.base`.
+- An entry that permits matches strictly, and one that restricts matches loosely.
+- A call that matches nothing, or that cannot be judged, does not run.
+"""
 
 from gateway.policy.builtin import Protected
 from gateway.policy.decision import Decision, Limit, Verdict, destination

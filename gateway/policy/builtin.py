@@ -16,7 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gateway.base.call import Call
-from gateway.policy.decision import Decision, Verdict, held
+from gateway.policy.decision import Decision, Verdict, needing_approval
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file, strings, with_resolved_files
 from gateway.policy.globs import compile_reach, is_wild, plain_host
 from gateway.policy.match import Match
@@ -49,7 +49,7 @@ class Protected:
     operator_port: int | None
     operator_hosts: tuple[str, ...] = ()
     pids: tuple[int, ...] = ()
-    database: tuple[tuple[str, int], ...] = ()  # the hosts and ports of the one that replicas share
+    database: tuple[tuple[str, int], ...] = ()  # The hosts and ports of the replicas' database.
 
 
 class BuiltinRules:
@@ -95,9 +95,9 @@ class BuiltinRules:
         # An MCP server that the gateway starts shares its disk and its loopback.
         if call.via.in_process or call.via.speaks_mcp:
             files = files or (call.cwd is not None and self._beneath(call.cwd, None) is not None)
-            looking = Reading()
+            budget = Reading()
             for text in () if described else map(str.strip, strings(call.args)):
-                looking.spend(_weight(text, call.cwd))
+                budget.spend(_weight(text, call.cwd))
                 files = files or ((call.cwd is not None or "/" in text) and self._is_file(text, call.cwd))
                 if ":" in text:
                     addresses += _addresses_of(text)
@@ -122,11 +122,11 @@ class BuiltinRules:
         found = list(map(_refusal, fired))
         # Searching a folder above the home is no attempt on it, but would read it all the same.
         if any(path.endswith(TREE) and self._reaches_home(path.casefold()) for path in step.reads):
-            found.append(held("config", "builtin:wide-read", f"{step.name} (builtin:wide-read)"))
+            found.append(needing_approval("config", "builtin:wide-read", f"{step.name} (builtin:wide-read)"))
         return found
 
     def objections_to_text(self, text: str) -> list[Decision]:
-        """For code and arguments that cannot be followed, where naming a thing is all there is to go by."""
+        """Check code or arguments that cannot be followed. Naming what is guarded is enough."""
         files = [_FILES] if self._named.search(text.casefold()) else []
         return list(map(_refusal, files + self._services_at(self._mentioned(text))))
 
@@ -138,7 +138,7 @@ class BuiltinRules:
         return f"{path}/".startswith(self._starts) or (is_wild(path) and self._reaches(path))
 
     def _services_at(self, addresses: Iterable[_Address]) -> list[str]:
-        """The rules of those that are the operator's listener or the database."""
+        """The rules that these addresses break, by being the operator's listener or the database."""
         near = ((_canonical(host), port) for host, port in set(addresses) if port in self._ports)
         return sorted({self._services[address] for address in near if address in self._services})
 

@@ -29,12 +29,12 @@ class Decision:
     verdict: Verdict
     classes: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
-    reason: str = ""  # the agent reads it, so it never says how to change the answer
+    reason: str = ""  # The agent reads it, so it never says how to change the answer.
     limits: tuple[Limit, ...] = ()
-    remote: bool = False  # it uses the network, although it runs in the agent's process
-    report: bool = False  # a built-in rule fired, and the operator should hear of it
-    hosts: tuple[str, ...] = ()  # those that a shell line or an in-process tool names, each with a port
-    guarded: tuple[str, ...] = ()  # what in such a call needs approval, such as "git push"
+    remote: bool = False  # The call uses the network, although it runs in the agent's process.
+    report: bool = False  # A built-in rule fired, and the operator should hear of it.
+    hosts: tuple[str, ...] = ()  # Each host and port that a shell line or an in-process tool names.
+    guarded: tuple[str, ...] = ()  # What in such a call needs approval, such as "git push".
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -54,7 +54,7 @@ def allowed(class_: str, *rules: str) -> Decision:
     return Decision(Verdict.ALLOW, (class_,), rules, f"This is a {class_} action.")
 
 
-def held(class_: str, rule: str, name: str | None = None) -> Decision:
+def needing_approval(class_: str, rule: str, name: str | None = None) -> Decision:
     reason = f"This {class_} action needs the operator's approval."
     return Decision(Verdict.APPROVE, (class_,), (rule,), reason, guarded=(name[:80],) if name else ())
 

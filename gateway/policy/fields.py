@@ -1,4 +1,9 @@
-"""The fields of a call that a `match` can name, and what each of them can hold."""
+"""The fields of a call that a `match` can name, what each can hold, and how to find an argument in them.
+
+An argument is found in every spelling that a server may take for it. `to`, `To`, `to[]` and `to[0]` are
+repeats of one argument, and `message[to]` is `to` inside `message`. A service that is built on protocol
+buffers takes `labelIds` and `label_ids` for one field, and `message.to` in a query for `to` inside `message`.
+"""
 
 import re
 import unicodedata
@@ -9,6 +14,7 @@ from typing import Any
 
 from gateway.base.call import Call
 from gateway.base.document import suggestion
+from gateway.base.doors import DOORS
 from gateway.policy.globs import Kind, has_dot_segment, normal_file
 
 FIELDS = {
@@ -30,13 +36,16 @@ FIELDS = {
     "query": Kind.TEXT,
     "args": Kind.TEXT,
 }
-BY_NAME = ("args", "query", "headers")  # these hold names with their values
-DOORS = ("http", "mcp", "hook", "api", "proxy")
+BY_NAME = ("args", "query", "headers")  # These fields hold names with their values.
 
 _WEBDAV_METHODS = "PROPFIND PROPPATCH MKCOL MKCALENDAR COPY MOVE LOCK UNLOCK REPORT SEARCH"
 _METHODS = {*HTTPMethod, "QUERY", "PURGE", *_WEBDAV_METHODS.split(), "INITIALIZE", "PING"}
-UNKNOWN_HOME = "/~"  # where `~` leads in a derived call, when the policy does not say
+UNKNOWN_HOME = "/~"  # Where `~` leads in a step's paths, if the policy sets no `agent_home`.
 _HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
+
+ABSENT = object()
+
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
 
 
 def expand_home(path: str, home: str | None) -> str:
@@ -125,21 +134,7 @@ def _checked_file(pattern: str, agent_home: str | None) -> str:
     return normal_file(pattern)
 
 
-# MERGED
-# Finding an argument by name, in every spelling that a server may take for it.
-#
-# `to`, `To`, `to[]` and `to[0]` are repeats of one argument, and `message[to]` is `to` inside `message`.
-# A service that is built on protocol buffers, as Google's are, takes `labelIds` and `label_ids` for one
-# field,
-# and `message.to` in a query for `to` inside `message`.
-
-
-ABSENT = object()
-
-_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
-
-
-def steps(name: str) -> tuple[str, ...]:
+def keys_of(name: str) -> tuple[str, ...]:
     """The keys that a name in bracket form stands for, without list indexes."""
     if "[" not in name:
         return (name,)
@@ -168,7 +163,7 @@ def find(node: Any, keys: tuple[str, ...], *, fold: bool) -> Iterator[Any]:
         return
     found = False
     for name, value in node.items() if isinstance(node, Mapping) else ():
-        path = steps(folded(name) if fold else name)
+        path = keys_of(folded(name) if fold else name)
         if fold and "." in name and (dotted := tuple(".".join(path).split("."))) == keys[: len(dotted)]:
             path = dotted
         if path == keys[: len(path)]:
@@ -186,7 +181,7 @@ def has_only(call: Call, names: frozenset[str]) -> bool:
     args = {} if call.args is None else call.args
     if call.opaque_body or not isinstance(args, dict):
         return False
-    return all(name in names or steps(name)[0] in names for name in (*args, *call.query))
+    return all(name in names or keys_of(name)[0] in names for name in (*args, *call.query))
 
 
 def strings(node: Any) -> Iterator[str]:

@@ -1,8 +1,11 @@
-"""Globs. `*` and `**` are the only special characters, and matching takes linear time.
+"""Patterns: the globs in a policy, and the wildcards in a call. Matching takes linear time.
 
-A glob is compiled strictly where a match permits something, and loosely where it restricts:
+In a policy's glob, `*` and `**` are the only special characters. It is compiled strictly where a match
+permits something, and loosely where it restricts:
 - Strictly, a star cannot be stretched over a second recipient, another host or a parent folder.
 - Loosely, the spellings that a server may take for the same thing all match.
+
+A path in a call may have the shell's wildcards. It comes from the agent, so it is never compiled.
 """
 
 import posixpath
@@ -10,6 +13,7 @@ import re
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 import re2
 
@@ -26,6 +30,8 @@ _LINE = r"[^\p{Cc}\p{Zl}\p{Zp}]*"
 _LABELS = r"[A-Za-z0-9._-]*"
 _URL_TAIL = r"[^\p{Cc}\pZ\\]*"
 _BETWEEN_ADDRESSES = r"""[\s\pZ,;:<>()"']"""
+
+_ANY_NAME = re.compile(r"[*?]++(?:\.[^.]*+)?")
 
 
 class Kind(Enum):
@@ -53,6 +59,11 @@ def loose_path(path: str) -> str:
 def normal_file(path: str) -> str:
     path = posixpath.normpath(path)
     return path[1:] if path.startswith("//") else path
+
+
+def literal_start(glob: str) -> str:
+    """The segments of a path before the first one that has a star."""
+    return "/".join(takewhile(lambda segment: "*" not in segment, glob.split("/")))
 
 
 def has_dot_segment(path: str) -> bool:
@@ -180,26 +191,12 @@ def _fill(glob: str, star: str) -> str:
     return star.join(map(re2.escape, _STARS.split(glob)))
 
 
-# MERGED
-# Whether a path that has wildcards of its own, or stands for a whole folder, reaches a file pattern.
-#
-# `rm -r /srv` reaches `/srv/conf/**`, and `cat ~/.s*/id*` reaches `**/.ssh/**`. A pattern that starts with
-# `**/` could lie beneath any folder, so a path reaches it only by spelling a part of its first name:
-# `.e*` and `*GENTS.md` do, but `*` and `*.md` do not.
-
-
-_ANY_NAME = re.compile(r"[*?]++(?:\.[^.]*+)?")
-
-
 def is_wild(path: str) -> bool:
     return "*" in path or "?" in path or "[" in path
 
 
 def may_match(pattern: str, name: str) -> bool:
-    """Whether a pattern from a call can match a short name. Brackets are taken for any one character.
-
-    The pattern is never compiled, as that would take time and memory in step with its length.
-    """
+    """Whether a pattern from a call can match a short name. Brackets are taken for any one character."""
     pattern = _without_brackets(pattern)
     if len(pattern) - pattern.count("*") > len(name):
         return False
@@ -232,7 +229,12 @@ def _without_brackets(name: str) -> str:
 
 
 def compile_reach(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Both the patterns and the paths are full, normal and case-folded."""
+    """Test whether a path that has wildcards, or stands for a whole folder, reaches any of `patterns`.
+
+    `rm -r /srv` reaches `/srv/conf/**`, and `cat ~/.s*/id*` reaches `**/.ssh/**`. A pattern that starts with
+    `**/` could lie beneath any folder, so a path reaches it only by spelling a part of its first name:
+    `.e*` and `*GENTS.md` do, but `*` and `*.md` do not. Patterns and paths are full, normal and case-folded.
+    """
     anchored: dict[str, list[list[str]]] = {}
     floating: dict[str, list[list[str]]] = {}
     for pattern in patterns:

@@ -7,24 +7,22 @@
   outside the workspace.
 - A call that is too much to read to its end is denied, since the rest could hold what a rule denies.
 - A step is judged as typed and again as resolved, so a resolved path can only restrict.
-- A call with answers to a server's questions is judged without them and again with them, likewise.
+- A call with answers to a server's questions is judged without them and with them, so they only restrict.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from gateway.base.call import Call
 from gateway.base.tool_names import OWN_SERVER
-from gateway.policy.decision import Decision, Verdict, allowed, destination, held, strictest
+from gateway.policy.decision import Decision, Verdict, allowed, destination, needing_approval, strictest
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.load import Policy
 from gateway.policy.rules import Rule
-from gateway.policy.shell.commands import moved_to_be_erased
 from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
-from gateway.policy.workspace import questions
+from gateway.policy.workspace import paths_to_ask_about
 
 MAX_PATHS = 256
 OWN_TOOL = "builtin:own-tool"
@@ -43,7 +41,7 @@ _TOO_LONG = Decision(
     reason="This call is too long or too deeply nested to check; send it in smaller parts.",
 )
 _READ = allowed("read")
-_OURS = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
+_OWN_TOOL_CALL = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
 _LOCAL_CHANGE = allowed("local", "builtin:workspace")
 
 
@@ -59,8 +57,8 @@ def decide(call: Call, policy: Policy) -> Decision:
 
 def paths_to_resolve(call: Call, policy: Policy) -> tuple[str, ...]:
     """The paths and patterns whose real paths `Call.resolved` should give. It never raises."""
-    paths = _questions(_steps(call, policy))[:MAX_PATHS]
-    return tuple(dict.fromkeys([*paths, *policy.places.roots])) if paths else ()
+    paths = _paths_to_ask_about(_steps(call, policy))[:MAX_PATHS]
+    return tuple(dict.fromkeys([*paths, *policy.workspace.roots])) if paths else ()
 
 
 def paths_written(call: Call, policy: Policy) -> tuple[str, ...]:
@@ -86,8 +84,8 @@ def names_host(call: Call, policy: Policy) -> bool:
 
 
 def needs_approval(call: Call, step: Step, policy: Policy) -> bool:
-    """Whether this one step of the call does, as it is typed."""
-    decisions = _judge_step(call, policy.places.typed(step), policy)
+    """Whether this one step of the call needs approval, as it is typed."""
+    decisions = _judge_step(call, policy.workspace.typed(step), policy)
     return any(each.verdict is not Verdict.ALLOW for each in decisions)
 
 
@@ -95,7 +93,7 @@ def _judge(call: Call, policy: Policy) -> Decision:
     if call.announces_mcp_call:
         return _judge_announced(call, policy)
     if call.via.speaks_mcp and call.tool.startswith(f"{OWN_SERVER}."):
-        return strictest(_denials(call, policy) or [_OURS])
+        return strictest(_denials(call, policy) or [_OWN_TOOL_CALL])
     if call.answers:
         return strictest([_judge_as_given(each, policy) for each in (call, _with_answers(call))])
     return _judge_as_given(call, policy)
@@ -122,7 +120,7 @@ def _with_answers(call: Call) -> Call:
 
 def _judge_as_given(call: Call, policy: Policy) -> Decision:
     reading = read_tool(call, policy.knowledge, policy.variables)
-    found = policy.guard.objections(call, reading is not None and call.tool in policy.knowledge.tools)
+    found = policy.builtin.objections(call, reading is not None and call.tool in policy.knowledge.tools)
     if call.path and _is_ambiguous(call.path):
         return strictest([*found, _AMBIGUOUS_PATH])
     if reading is None or found:  # nothing in a reading could be stricter than a built-in denial
@@ -152,8 +150,8 @@ def _steps(call: Call, policy: Policy) -> list[Step]:
     return reading.steps if reading else []
 
 
-def _questions(steps: Iterable[Step]) -> list[str]:
-    return list(dict.fromkeys(path for step in steps for path in questions(step)))
+def _paths_to_ask_about(steps: Iterable[Step]) -> list[str]:
+    return list(dict.fromkeys(path for step in steps for path in paths_to_ask_about(step)))
 
 
 def _judge_reading(call: Call, reading: Reading, policy: Policy) -> Iterator[Decision]:
@@ -161,13 +159,13 @@ def _judge_reading(call: Call, reading: Reading, policy: Policy) -> Iterator[Dec
         yield _TOO_LONG
     for name, text in reading.doubts:
         yield from _opaque(name, text, policy)
-    if len(_questions(reading.steps)) > MAX_PATHS:
-        yield held("opaque", "builtin:opaque", "a call with too many paths")
+    if len(_paths_to_ask_about(reading.steps)) > MAX_PATHS:
+        yield needing_approval("opaque", "builtin:opaque", "a call with too many paths")
     for step in reading.steps:
-        typed = policy.places.typed(step)
+        typed = policy.workspace.typed(step)
         yield from _judge_step(call, typed, policy)
         if call.resolved:
-            real, relinked = policy.places.resolved(step, call.resolved)
+            real, relinked = policy.workspace.resolved(step, call.resolved)
             if relinked != typed:
                 yield from _judge_step(call, relinked, policy)
             if real not in (typed, relinked):
@@ -176,21 +174,21 @@ def _judge_reading(call: Call, reading: Reading, policy: Policy) -> Iterator[Dec
 
 def _opaque(name: str, text: str, policy: Policy) -> Iterator[Decision]:
     """What cannot be followed needs approval, and is denied if it so much as names what is guarded."""
-    yield held("opaque", "builtin:opaque", name)
-    yield from policy.guard.objections_to_text(text)
+    yield needing_approval("opaque", "builtin:opaque", name)
+    yield from policy.builtin.objections_to_text(text)
 
 
 def _restrictions(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     """Behind a link that the operator chose, no entry need permit a path, but any may restrict it."""
-    yield from policy.guard.objections_to_step(step)
-    for derived in _derived(call, step):
-        yield from (each for _, each in _matches(derived, policy) if each.verdict is not Verdict.ALLOW)
+    yield from policy.builtin.objections_to_step(step)
+    for step_call in _as_calls(call, step):
+        yield from (each for _, each in _matches(step_call, policy) if each.verdict is not Verdict.ALLOW)
 
 
 def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
-    yield from policy.guard.objections_to_step(step)
-    for derived in _derived(call, step):
-        matches = _matches(derived, policy)
+    yield from policy.builtin.objections_to_step(step)
+    for step_call in _as_calls(call, step):
+        matches = _matches(step_call, policy)
         for rule, decision in matches:
             if decision.verdict is Verdict.APPROVE:
                 decision = replace(decision, guarded=(_label(step, rule),))
@@ -212,31 +210,37 @@ def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
 
 
 def _judge_changes(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
-    cwd = call.cwd and policy.places.typed_path(call.cwd)
+    cwd = call.cwd and policy.workspace.typed_path(call.cwd)
     for paths, removes in ((step.writes, False), (step.removes, True)):
         for path in paths:
-            if policy.places.may_change(path, removes=removes, cwd=cwd):
+            if policy.workspace.may_change(path, removes=removes, cwd=cwd):
                 yield _LOCAL_CHANGE
                 continue
-            alone = next(_derived(call, replace(step, writes=[path], removes=[])))
-            named = [each for rule, each in _matches(alone, policy) if "writes" in rule.fields]
+            named = [each for _, each in _naming_write(call, step, path, policy)]
             yield from named
             if not named:
                 class_ = "irreversible" if removes else "config"
-                yield held(class_, "builtin:outside-workspace", f"{step.name} beyond the workspace")
+                yield needing_approval(
+                    class_, "builtin:outside-workspace", f"{step.name} beyond the workspace"
+                )
 
 
 def _judge_erasing(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     """Only an entry that names both the program and the folder permits losing what no build remakes."""
-    may_erase = partial(policy.places.may_erase, is_remade=policy.knowledge.is_remade)
-    for path in (*step.erases, *moved_to_be_erased(step, may_erase)):
-        if not may_erase(path):
-            alone = next(_derived(call, replace(step, writes=[path], removes=[])))
-            if not any(rule.names_program and "writes" in rule.fields for rule, _ in _matches(alone, policy)):
-                yield held("irreversible", "builtin:folder-removal", f"{step.name} of a whole folder")
+    for path in (*step.erases, *policy.workspace.moved_to_be_erased(step)):
+        if policy.workspace.may_erase(path):
+            continue
+        if not any(rule.names_program for rule, _ in _naming_write(call, step, path, policy)):
+            yield needing_approval("irreversible", "builtin:folder-removal", f"{step.name} of a whole folder")
 
 
-def _derived(call: Call, step: Step) -> Iterator[Call]:
+def _naming_write(call: Call, step: Step, path: str, policy: Policy) -> list[tuple[Rule, Decision]]:
+    """The entries with a `writes` condition that would match if the step changed only `path`."""
+    alone = next(_as_calls(call, replace(step, writes=[path], removes=[])))
+    return [(rule, decision) for rule, decision in _matches(alone, policy) if "writes" in rule.fields]
+
+
+def _as_calls(call: Call, step: Step) -> Iterator[Call]:
     """The step as entries see it: one call for each host, so that an exception must cover every one."""
     reads, writes = tuple(step.reads), (*step.writes, *step.removes)
     for host, port in dict.fromkeys(step.hosts) or [(None, None)]:

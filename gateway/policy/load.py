@@ -1,4 +1,4 @@
-"""From files to a Policy. A policy with any problem does not load, and every problem names its line.
+"""Compiles files into a Policy. A policy with any problem does not load, and every problem names its line.
 
 - Actions in different files may share an id. All of them apply, and an exception waives them together.
 - An override reaches only what its own file includes.
@@ -18,13 +18,20 @@ from gateway.base.document import Document, DocumentError, Place, Problem, sugge
 from gateway.policy import schema
 from gateway.policy.builtin import BuiltinRules, Protected
 from gateway.policy.content import ContentRule, compile_content
-from gateway.policy.decision import Decision, Limit, Verdict, allowed, held
+from gateway.policy.decision import Decision, Limit, Verdict, allowed, needing_approval
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
 from gateway.policy.match import Answer, Match, Mistake, compile_match, needs_value
 from gateway.policy.rules import Index, Rule, Waiver
 from gateway.policy.schema import CALL_KEYS, read_call
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.sources import SHIPPED, Known, Source, failed_examples, read_sources, shipped_knowledge
+from gateway.policy.sources import (
+    SHIPPED,
+    ShippedKnowledge,
+    Source,
+    failed_examples,
+    read_sources,
+    shipped_knowledge,
+)
 from gateway.policy.workspace import Workspace
 
 EntryT = TypeVar("EntryT", bound=schema.Entry, covariant=True)
@@ -38,27 +45,30 @@ _UNMATCHED = {
 
 @dataclass(frozen=True)
 class Policy:
+    """A policy once it is loaded: compiled, indexed and never changed."""
+
     hash: str
     files: tuple[Path, ...]
-    documents: tuple[Document, ...]  # those files as they were read, to show the operator
+    documents: tuple[Document, ...]  # The files as they were read, to show the operator.
     warnings: tuple[Problem, ...]
     agent_home: str | None
-    workspace: tuple[str, ...]
     rules: Index[Rule]
     unmatched: Decision
-    guard: BuiltinRules
+    builtin: BuiltinRules
     knowledge: Knowledge
-    variables: Mapping[str, str]  # those whose value a shell line can count on
-    places: Workspace
+    variables: Mapping[str, str]  # The variables whose value a shell line can count on.
+    workspace: Workspace
 
     @cached_property
     def exceptions(self) -> frozenset[str]:
-        """Their ids."""
+        """The ids of all exceptions."""
         return frozenset(waiver.id for rule in self.rules.all for waiver in rule.waivers)
 
 
 @dataclass(frozen=True)
 class _Placed(Generic[EntryT]):
+    """An entry, and where it is written."""
+
     entry: EntryT
     source: Source
     place: Place
@@ -89,8 +99,11 @@ class _Loader:
             raise DocumentError(problems, files)
         documents = [*(source.document for source in self.sources), *(each for each, _ in known.files)]
         digests = b"".join(hashlib.sha256(document.content).digest() for document in documents)
-        guard = BuiltinRules(
-            protected, [*files, *known.paths], self.agent_home, known.guards(self.agent_home)
+        builtin = BuiltinRules(
+            protected,
+            [document.file for document in documents],
+            self.agent_home,
+            known.guards(self.agent_home),
         )
         return Policy(
             hash=hashlib.sha256(digests).hexdigest(),
@@ -98,16 +111,15 @@ class _Loader:
             documents=tuple(source.document for source in self.sources),
             warnings=tuple(self.warnings),
             agent_home=self.agent_home,
-            workspace=workspace,
             rules=rules,
             unmatched=_UNMATCHED[self.top.content.unmatched],
-            guard=guard,
+            builtin=builtin,
             knowledge=knowledge,
-            variables=knowledge.shell.variables | {"ANCHORGATE_HOME": guard.home},
-            places=Workspace(workspace, knowledge.shell.scratch, self.agent_home),
+            variables=knowledge.shell.variables | {"ANCHORGATE_HOME": builtin.home},
+            workspace=Workspace(workspace, knowledge.shell, self.agent_home),
         )
 
-    def _knowledge(self, known: Known) -> Knowledge:
+    def _knowledge(self, known: ShippedKnowledge) -> Knowledge:
         contents = [source.content for source in self.sources]
         knowledge = known.knowledge([each.programs for each in contents], [each.tools for each in contents])
         for source, content in zip(self.sources, contents, strict=True):
@@ -277,7 +289,9 @@ def _overridden(
 
 
 def _decision(action: schema.Action) -> Decision:
-    decision = (allowed if action.class_ in schema.CLASSES_THAT_RUN else held)(action.class_, action.id)
+    decision = (allowed if action.class_ in schema.CLASSES_THAT_RUN else needing_approval)(
+        action.class_, action.id
+    )
     return replace(decision, limits=_limits(action), remote=action.remote)
 
 

@@ -1,7 +1,10 @@
-"""Tests of one value: globs and operators.
+"""A `match`, compiled into tests of single values and then into conditions on a call.
 
-A test answers True, False, or None when it cannot tell, as with `lte` against a word. Answers combine
-by three-valued logic, so the order in which conditions are written never shows.
+- A test answers True, False, or None when it cannot tell, as with `lte` against a word. One false answer
+  settles a match. Failing that, one None makes it None. So the order of conditions never matters.
+- An entry that permits is strict. A condition must hold for every element of a list and every repeat
+  of a parameter, and fails on a missing or empty one.
+- An entry that restricts is loose. One element or repeat is enough.
 """
 
 import difflib
@@ -16,7 +19,7 @@ from typing import Any
 
 from gateway.base.call import Call
 from gateway.base.document import Place, suggestion
-from gateway.policy.fields import ABSENT, BY_NAME, FIELDS, checked_pattern, find, folded, steps
+from gateway.policy.fields import ABSENT, BY_NAME, FIELDS, checked_pattern, find, folded, keys_of
 from gateway.policy.globs import (
     Kind,
     TextTest,
@@ -37,6 +40,14 @@ OPERATORS = ("in", "not_in", "equals", "regex", *COMPARISONS, "not", "present")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,4})?")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FORM_BOOLEANS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
+
+Condition = Callable[[Call], Answer]
+
+_LISTS = ("reads", "writes")
+_FOREIGN_OPERATORS = ("eq", "ne", "le", "ge", "nin", "glob", "contains", "matches", "exists", "one_of")
+# A condition that accepts one of these is too wide to count as naming a value or a host.
+_UNLIKELY_VALUES = ("x7q", "x7q.invalid", "x7q@x7q.invalid", "/x7q", "https://x7q.invalid/x7q")
+_UNLIKELY_HOSTS = ("x7q.invalid", "203.0.113.77", "2001:db8::77")
 
 
 class Mistake(Exception):
@@ -236,32 +247,15 @@ def _number(value: Any) -> Decimal | None:
     return Decimal(text) if isinstance(text, str) and _NUMBER.fullmatch(text) else None
 
 
-# MERGED
-# A `match`, compiled into conditions on a call.
-#
-# - An entry that permits is strict. A condition must hold for every element of a list and every repeat
-#   of a parameter, and fails on a missing or empty one.
-# - An entry that restricts is loose. One element or repeat is enough.
-# - One false condition settles it. Failing that, one that cannot be evaluated makes the answer None.
-
-
-Condition = Callable[[Call], Answer]
-
-_LISTS = ("reads", "writes")
-_FOREIGN_OPERATORS = ("eq", "ne", "le", "ge", "nin", "glob", "contains", "matches", "exists", "one_of")
-_STRANGERS = ("x7q", "x7q.invalid", "x7q@x7q.invalid", "/x7q", "https://x7q.invalid/x7q")
-_STRANGE_HOSTS = ("x7q.invalid", "203.0.113.77", "2001:db8::77")
-
-
 @dataclass(frozen=True, slots=True)
 class Match:
     conditions: tuple[Condition, ...]
-    names_values: bool  # some condition turns away a value that its author never thought of
-    hosts: frozenset[str] = frozenset()  # those that it writes out in full
-    limits_hosts: bool = False  # it turns away hosts that its author never thought of
+    names_values: bool  # Some condition fixes a value, and does not accept just any.
+    hosts: frozenset[str] = frozenset()  # The hosts that it writes out in full.
+    limits_hosts: bool = False  # It does not accept just any host.
 
     def names(self, host: str) -> bool:
-        """Given that it matches the host. A pattern names an address, which has no owner, but no name."""
+        """Whether it names a host that it matches. A pattern can name an IP address, but not a host name."""
         try:
             ipaddress.ip_address(host)
         except ValueError:
@@ -296,9 +290,9 @@ def compile_match(written: Mapping[str, Any], place: Place, *, strict: bool, age
                 test: Test | bool | None = _presence(value, at)
                 if test is None:
                     test = compile_value(value, at)
-                    strangers = zip(_STRANGERS) if at.kind is Kind.WORDS else _STRANGERS
-                    names_values = names_values or not any(map(test, strangers))
-                    limits_hosts = limits_hosts or (name == "host" and not any(map(test, _STRANGE_HOSTS)))
+                    unlikely = zip(_UNLIKELY_VALUES) if at.kind is Kind.WORDS else _UNLIKELY_VALUES
+                    names_values = names_values or not any(map(test, unlikely))
+                    limits_hosts = limits_hosts or (name == "host" and not any(map(test, _UNLIKELY_HOSTS)))
                 conditions.append(_on_argument(keys, test, at) if keys else _on_field(test, at))
         except Mistake as mistake:
             mistakes.append(mistake)
@@ -328,9 +322,9 @@ def _nested(
             hint = f'{suggestion(name, OPERATORS)} (for an argument of that name, write "{keys[-1]}[{name}]")'
             raise Mistake(site.at(name).place, f"unknown operator; {hint}")
         if isinstance(value, dict) and value and not any(key in OPERATORS for key in value):
-            yield from _nested(value, keys + steps(name), site.at(name))
+            yield from _nested(value, keys + keys_of(name), site.at(name))
         else:
-            yield keys + steps(name), value, site.at(name)
+            yield keys + keys_of(name), value, site.at(name)
 
 
 def _looks_like_operator(name: str) -> bool:

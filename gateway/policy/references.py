@@ -1,6 +1,6 @@
 """What a guarded call runs or sends beyond its own text: files on the agent's disk, and fetched content.
 
-Nothing here gives a verdict. A file that is named needlessly costs one look, so doubt counts in its favour.
+Nothing here gives a verdict. Naming a file needlessly costs only a look, so a doubtful one is named.
 """
 
 import posixpath
@@ -43,11 +43,11 @@ _TASK_FILES = {
 
 @dataclass(frozen=True, slots=True)
 class UsedFile:
-    path: str  # or a pattern, as the call has it
-    tree: bool = False  # if it is a folder, all that is in it is used
-    guessed: bool = False  # it is only a word that could be a file's name
-    rewritten: bool = False  # the call itself writes it
-    live: bool = False  # a log or a database that stays here. It would never hold still for an approval
+    path: str  # It may be a pattern, as the call has it.
+    tree: bool = False  # If it is a folder, all that is in it is used.
+    guessed: bool = False  # It is only a word that could be a file's name.
+    rewritten: bool = False  # The call itself writes it.
+    live: bool = False  # A log or database that is not sent. It changes too often to bind an approval.
 
 
 def fetches_for(call: Call, policy: Policy) -> list[Fetch]:
@@ -68,7 +68,7 @@ def files_used(call: Call, decision: Decision, policy: Policy) -> list[UsedFile]
     """
     reading = read_tool(call, policy.knowledge, policy.variables) or Reading()
     steps = reading.steps
-    # A step that is held only for what it reads, such as `cat .env`, neither runs nor sends it.
+    # A step that needs approval only for what it reads, such as `cat .env`, neither runs nor sends it.
     acting = [at for at, step in enumerate(steps) if needs_approval(call, replace(step, reads=[]), policy)]
     end = len(steps) if reading.doubts else max(acting, default=-1)  # a doubt belongs to no one step
 
@@ -78,14 +78,14 @@ def files_used(call: Call, decision: Decision, policy: Policy) -> list[UsedFile]
         changed = {path.removesuffix(TREE) for path in (*step.writes, *step.removes)}
         found += [UsedFile(path, guessed=True) for path in _guesses(step) if path not in changed]
 
-    written = {policy.places.typed_path(path) for step in steps for path in step.writes}
+    written = {policy.workspace.typed_path(path) for step in steps for path in step.writes}
     scripts = {path for step in steps for path in _scripts(step)}
     leaves = any(step.hosts for step in steps) or "outbound" in decision.classes
     unique: dict[str, UsedFile] = {}
     for each in found:
         name = each.path.replace("/./", "/").rstrip("/")
         if name not in unique and len(unique) <= MOST_FILES:
-            typed = policy.places.typed_path(each.path)
+            typed = policy.workspace.typed_path(each.path)
             live = not leaves and each.path not in scripts and bool(_LIVE.search(typed))
             unique[name] = replace(each, rewritten=_is_within(typed, written), live=live)
     return list(unique.values())
@@ -94,14 +94,14 @@ def files_used(call: Call, decision: Decision, policy: Policy) -> list[UsedFile]
 def is_credential(path: str, call: Call, policy: Policy) -> bool:
     """Whether reading it is guarded, by this policy or by the shipped list, which it may not include."""
     for each in (policy, _shipped_files()):
-        step = each.places.typed(Step(call.tool, None, reads=[path]))
+        step = each.workspace.typed(Step(call.tool, None, reads=[path]))
         read = Call(call.tool, call.door, call.agent, reads=tuple(step.reads))
         guarding = (
             rule for rule in each.rules.candidates(read) if rule.decision.verdict is not Verdict.ALLOW
         )
         if any("reads" in rule.fields and rule.match(read) is not False for rule in guarding):
             return True
-        if each.guard.objections_to_step(step):
+        if each.builtin.objections_to_step(step):
             return True
     return False
 

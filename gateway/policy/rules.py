@@ -1,15 +1,15 @@
-"""A policy once it is loaded: compiled, indexed and never changed."""
+"""The compiled entries of a policy, and the index that finds those that could match a call."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product, takewhile
+from itertools import product
 from typing import Any, Generic, TypeVar
 
 from gateway.base.call import Call
 from gateway.policy.content import ContentRule
 from gateway.policy.decision import Decision
 from gateway.policy.fields import has_only
-from gateway.policy.globs import loose_path, plain_host
+from gateway.policy.globs import literal_start, loose_path, plain_host
 from gateway.policy.match import Answer, Match, listed, needs_value
 
 RuleT = TypeVar("RuleT")
@@ -45,10 +45,10 @@ class Rule:
     id: str
     match: Match
     decision: Decision
-    fields: frozenset[str]  # those that its match names
+    fields: frozenset[str]  # The fields that its match names.
     waivers: tuple[Waiver, ...] = ()
     content: tuple[ContentRule, ...] = ()
-    only_known: bool = False  # it permits a command only as far as the program's description goes
+    only_known: bool = False  # It permits only the flags and tasks in the program's description.
 
     @property
     def names_program(self) -> bool:
@@ -60,24 +60,30 @@ class Rule:
 
 
 class Index(Generic[RuleT]):
+    """Finds the few rules that could match a call, so that a long policy costs no more than a short one.
+
+    A rule is filed under its tools and under one anchor: the literal start of its path, its host or its
+    program. The index may offer a rule that does not match. It never withholds one that does.
+    """
+
     def __init__(self) -> None:
         self.all: list[RuleT] = []
-        self._shelves: dict[str, dict[str, list[RuleT]]] = {}
+        self._by_tool: dict[str, dict[str, list[RuleT]]] = {}
 
     def add(self, rule: RuleT, match: Mapping[str, Any]) -> None:
         self.all.append(rule)
         tools = {_tool_key(glob) for glob in _globs(match.get("tool"))}
         for tool, anchor in product(tools, _rule_anchors(match)):
-            self._shelves.setdefault(tool, {}).setdefault(anchor, []).append(rule)
+            self._by_tool.setdefault(tool, {}).setdefault(anchor, []).append(rule)
 
     def candidates(self, call: Call) -> set[RuleT]:
         found: set[RuleT] = set()
         anchors = _call_anchors(call)
         for tool in (call.tool, call.tool.partition(".")[0] + ".", _ANY):
-            if shelf := self._shelves.get(tool):
+            if by_anchor := self._by_tool.get(tool):
                 for anchor in anchors:
-                    if anchor in shelf:
-                        found.update(shelf[anchor])
+                    if anchor in by_anchor:
+                        found.update(by_anchor[anchor])
         return found
 
 
@@ -111,8 +117,7 @@ def _program_anchor(command: str) -> str:
 
 
 def _path_anchor(glob: str) -> str:
-    start = "/".join(takewhile(lambda segment: "*" not in segment, glob.split("/")))
-    return "/".join(loose_path(start).split("/")[: _MAX_DEPTH + 1]).rstrip("/")
+    return "/".join(loose_path(literal_start(glob)).split("/")[: _MAX_DEPTH + 1]).rstrip("/")
 
 
 def _call_anchors(call: Call) -> list[str]:

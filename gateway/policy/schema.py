@@ -1,4 +1,7 @@
-"""The keys of a policy file. What is inside a `match` is checked where it is compiled."""
+"""What people write: the keys of a policy file, and a call as an example or `policy explain` gives it.
+
+What is inside a `match` is checked where it is compiled.
+"""
 
 import json
 import re
@@ -18,8 +21,9 @@ from pydantic import (
 
 from gateway.base.call import Call
 from gateway.base.document import Section, suggestion
+from gateway.base.doors import DOORS
 from gateway.policy.content import Content
-from gateway.policy.fields import BY_NAME, DOORS, FIELDS
+from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.match import COMPARISONS, OPERATORS
 from gateway.policy.shell.knowledge import Program, Tool
 
@@ -161,6 +165,7 @@ class PolicyFile(Section):
 
 
 def json_schema() -> dict[str, Any]:
+    """The schema that editors check a policy file against. Loading checks more than it can."""
     schema = PolicyFile.model_json_schema()
     definitions = schema["$defs"]
     definitions |= _match_definitions()
@@ -204,7 +209,7 @@ def _ref(name: str) -> dict[str, Any]:
     return {"$ref": f"#/$defs/{name}"}
 
 
-class _Written(BaseModel):
+class _WrittenCall(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     tool: str = Field(min_length=1)
@@ -227,7 +232,7 @@ class _Written(BaseModel):
     resolved: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
-CALL_KEYS = tuple(_Written.model_fields)
+CALL_KEYS = tuple(_WrittenCall.model_fields)
 
 
 def parse_call(line: str) -> Call:
@@ -251,7 +256,9 @@ def read_call(data: Any) -> Call:
     if not isinstance(data, dict):
         raise ValueError('a call is an object, such as {"tool": "mail"}')
     try:
-        written = _Written.model_validate({key: value for key, value in data.items() if value is not None})
+        written = _WrittenCall.model_validate(
+            {key: value for key, value in data.items() if value is not None}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         cause = "is missing" if first["type"] == "missing" else f"is wrong: {first['msg'].lower()}"
@@ -264,7 +271,7 @@ def read_call(data: Any) -> Call:
     query = _query(path_query)
     for name, values in _query(written.query or "").items():
         query[name] = query.get(name, ()) + values
-    method = written.method if door == "mcp" else written.method and written.method.upper()
+    method = written.method if DOORS[door].speaks_mcp else written.method and written.method.upper()
     normalised: dict[str, Any] = {"door": door, "method": method, "path": _path(path), "query": query}
     normalised["headers"] = {name.lower(): value for name, value in written.headers.items()}
     return Call(**dict(written) | normalised)

@@ -1,4 +1,7 @@
-"""The files that make up a policy. Each is read once, however many others include it."""
+"""The files that make up a policy, each read once however many others include it.
+
+The descriptions of programs and tools in policies/known apply whichever policies are included.
+"""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -27,7 +30,7 @@ SHIPPED = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "poli
 class Source:
     document: Document
     content: PolicyFile
-    includes: set["Source"] = field(default_factory=set)  # directly or not
+    includes: set["Source"] = field(default_factory=set)  # All that it includes, directly or not.
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -97,10 +100,6 @@ class _Reader:
         return file
 
 
-# MERGED
-# Loads what the gateway knows about programs and tools. It holds whichever policies are included.
-
-
 class KnownFile(Section):
     shell: Shell | None = None
     programs: dict[str, Program] = Field(default_factory=dict)
@@ -109,12 +108,8 @@ class KnownFile(Section):
 
 
 @dataclass(frozen=True)
-class Known:
+class ShippedKnowledge:
     files: tuple[tuple[Document, KnownFile], ...]
-
-    @property
-    def paths(self) -> list[Path]:
-        return [document.file for document, _ in self.files]
 
     def guards(self, home: str | None) -> Index[tuple[str, Match]]:
         index: Index[tuple[str, Match]] = Index()
@@ -124,7 +119,7 @@ class Known:
         return index
 
     def knowledge(self, programs: list[dict[str, Program]], tools: list[dict[str, Tool]]) -> Knowledge:
-        """Ours, and an operator's additions."""
+        """The shipped descriptions together with an operator's own."""
         contents = [content for _, content in self.files]
         [shell] = [content.shell for content in contents if content.shell]
         programs = [*programs, *(content.programs for content in contents)]
@@ -132,9 +127,9 @@ class Known:
 
 
 @cache
-def shipped_knowledge() -> Known:
+def shipped_knowledge() -> ShippedKnowledge:
     documents = [Document.read(file) for file in sorted((SHIPPED / "known").glob("*.yaml"))]
-    known = Known(tuple((document, document.validate(KnownFile)) for document in documents))
+    known = ShippedKnowledge(tuple((document, document.validate(KnownFile)) for document in documents))
     knowledge = known.knowledge([], [])
     problems = [
         problem
@@ -162,9 +157,9 @@ def failed_examples(
     for place, name, args, example in trials:
         for key, found in _summary(Call(name, args=args, cwd="/w"), knowledge).items():
             expected = getattr(example, key)
-            if expected is not None and found != (
-                expected if isinstance(expected, bool) else sorted(expected)
-            ):
+            if isinstance(expected, list | tuple):
+                expected = sorted(expected)
+            if expected not in (None, found):
                 yield document.problem(place, f"`{key}` comes to {found}")
 
 

@@ -2,35 +2,38 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import takewhile
 
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file
-from gateway.policy.globs import Kind, TextTest, compile_globs, compile_reach, normal_file
-from gateway.policy.shell.steps import TREE, Step, is_known
+from gateway.policy.globs import Kind, TextTest, compile_globs, compile_reach, literal_start, normal_file
+from gateway.policy.shell.knowledge import Shell
+from gateway.policy.shell.steps import TREE, Resolved, Step, is_known
 
+_FILE_NAME = re.compile(r"[^/]\.[A-Za-z]\w{0,6}\Z")
 _MACOS_LINKS = [(f"/private/{name}", f"/{name}") for name in ("tmp", "var", "etc")]
-
-Resolved = Mapping[str, tuple[str, ...]]
 
 
 class Workspace:
     """Building one looks at the disk, since a harness reports the real path of a linked workspace."""
 
-    def __init__(self, workspace: Iterable[str], scratch: Iterable[str], home: str | None) -> None:
+    def __init__(self, folders: tuple[str, ...], shell: Shell, home: str | None) -> None:
+        self.folders = folders
+        self._is_remade = compile_globs(shell.remade, Kind.NAME, strict=True)
         self._home = home or UNKNOWN_HOME
-        stems = {folder: _stem(folder) for folder in workspace}
+        # The agent can make links below a wildcard, so only the part before it is trusted.
+        stems = {folder: literal_start(folder).rstrip("/") for folder in folders}
         self.roots = tuple(sorted({stem for stem in stems.values() if stem}))
         real = [os.path.realpath(stem) + folder[len(stem) :] for folder, stem in stems.items() if stem]
-        self._in_workspace, self._in_scratch = _within([*stems, *real]), _within(scratch)
+        self._in_workspace, self._in_scratch = _within([*stems, *real]), _within(shell.scratch)
         self._holds_workspace = compile_reach(folder.casefold() for folder in (*stems, *real))
 
     def _inside(self, path: str) -> bool:
         return self._in_workspace(path) or self._in_scratch(path)
 
     def may_change(self, path: str, *, removes: bool, cwd: str | None) -> bool:
-        """Whether it is local. Removing a workspace, the folder in use or all that is in either is not."""
+        """Whether a change is local. Removing or emptying a workspace, or the working folder, is not."""
         if not path.startswith("/") or not is_known(path):
             return False
         if not removes and not path.endswith(TREE):
@@ -39,15 +42,27 @@ class Workspace:
             path = posixpath.dirname(path)
         return self._inside(posixpath.dirname(path)) and not f"{cwd}/".startswith(f"{path}/")
 
-    def may_erase(self, path: str, is_remade: Callable[[str], bool]) -> bool:
+    def may_erase(self, path: str) -> bool:
         """Whether nothing is lost with this folder: it is temporary, or a build makes it again."""
         if not self._in_workspace(path):
             return self._in_scratch(path) and not self._holds_workspace(path.casefold())
         # Only the names below the workspace count, as the workspace may itself lie in a folder `build`.
         names = path.split("/")
         return any(
-            is_remade(name) and self._in_workspace("/".join(names[:at])) for at, name in enumerate(names)
+            self._is_remade(name) and self._in_workspace("/".join(names[:at]))
+            for at, name in enumerate(names)
         )
+
+    def moved_to_be_erased(self, step: Step) -> list[str]:
+        """The folders that the step moves to where any later call may erase them unasked.
+
+        A decision never looks at the disk, so a name with an extension is taken for a file's.
+        """
+        targets = [path for path in step.writes if path.endswith(TREE)]
+        if not targets or not all(map(self.may_erase, targets)):
+            return []
+        moved = (path for path in step.removes if path.endswith(TREE))
+        return [path for path in moved if not _FILE_NAME.search(path.removesuffix(TREE))]
 
     def typed_path(self, path: str) -> str:
         return resolve_file(path, None, self._home)
@@ -61,8 +76,8 @@ class Workspace:
         return _with_paths(step, resolved, self._home, []), _with_paths(step, resolved, self._home, links)
 
 
-def questions(step: Step) -> list[str]:
-    """What only the agent's disk can answer about this step."""
+def paths_to_ask_about(step: Step) -> list[str]:
+    """The paths of this step whose links only the agent's disk can resolve."""
     paths = (path.removesuffix(TREE) or "/" for path in (step.cwd or "", *step.paths()) if path)
     return [path for path in paths if path.startswith(("/", "~")) and is_known(path)]
 
@@ -70,11 +85,6 @@ def questions(step: Step) -> list[str]:
 def _within(folders: Iterable[str]) -> TextTest:
     trees = [folder.removesuffix(TREE).rstrip("/") + TREE for folder in folders]
     return compile_globs(trees, Kind.FILE, strict=True)
-
-
-def _stem(folder: str) -> str:
-    """The part before any wildcard. The agent can make links below it, so those are never trusted."""
-    return "/".join(takewhile(lambda name: "*" not in name, folder.split("/"))).rstrip("/")
 
 
 def _with_paths(step: Step, resolved: Resolved, home: str | None, links: list[tuple[str, str]]) -> Step:

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gateway.base.latch import Stage, allocate_latch_file, read_latch_file, write_latch_file
-from gateway.base.warden_wire import AgentOrder
+from gateway.base.warden_wire import Wanted
 from gateway.warden.measure import locked
 
 
@@ -30,7 +30,7 @@ class AppliedStage:
         """The result of `kill --local`."""
         return replace(self._raised(max(self.stage, stage)), epoch=None)
 
-    def following(self, order: AgentOrder, epoch: int, source: str) -> "AppliedStage":
+    def following(self, order: Wanted, epoch: int, source: str) -> "AppliedStage":
         seen = self.epoch if source == self.source and self.epoch is not None else epoch
         applied = replace(self, epoch=epoch, source=source)
         if self.stage and order.resumed > seen:

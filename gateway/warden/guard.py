@@ -23,7 +23,7 @@ from urllib.parse import urlsplit
 from gateway.base import background
 from gateway.base.home import Home
 from gateway.base.latch import Stage
-from gateway.base.warden_wire import HostState, Step
+from gateway.base.warden_wire import Held, Step
 from gateway.warden import systemd
 from gateway.warden.applied_stage import AppliedStage, StageLatch
 from gateway.warden.crontab import Crontab, find_spool
@@ -108,7 +108,7 @@ class Guard:
         for task, job in jobs:
             background.start(task.name, self._work, task, job, applied)
 
-    def host_state(self, applied: AppliedStage) -> HostState:
+    def host_state(self, applied: AppliedStage) -> Held:
         steps = []
         if applied.stage:
             fault = self.latch.fault
@@ -123,7 +123,7 @@ class Guard:
             elif is_at_work or measure.stage <= applied.stage or measure.name in applied.suspended:
                 steps.append(Step(task.name, "running"))
         faults = [*self.faults, *filter(None, [self.latch.fault])]
-        return HostState(stage=applied.stage, steps=[*steps, *self._absent_at(applied.stage)], faults=faults)
+        return Held(stage=applied.stage, steps=[*steps, *self._absent_at(applied.stage)], faults=faults)
 
     def _work(self, task: _Task, job: Callable[[], str], applied: AppliedStage) -> None:
         step = _attempt(task.name, job)

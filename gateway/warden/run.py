@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from gateway.base.background import start
 from gateway.base.latch import Stage
-from gateway.base.warden_wire import HostState
+from gateway.base.warden_wire import Held
 from gateway.warden import firewall
 from gateway.warden.guard import Guard, GuardedAgents
 from gateway.warden.measure import Failed, locked, run, wait_until
@@ -60,7 +60,7 @@ def serve(agents: GuardedAgents, token: str) -> NoReturn:
     raise Refused("The warden has stopped listening for orders.")
 
 
-def kill_here(agents: GuardedAgents, guards: Mapping[str, Guard], stage: Stage) -> dict[str, HostState]:
+def kill_here(agents: GuardedAgents, guards: Mapping[str, Guard], stage: Stage) -> dict[str, Held]:
     """Latch, act and verify with no gateway, whether or not the warden's service is running."""
     with suppress(OSError):  # The steps will report what fails because of it.
         agents.allocate_files()

@@ -39,6 +39,9 @@ shell:
     (GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
   secret_variables: "*TOKEN* *SECRET* *PASSWORD* *PASSWD* *_KEY *_KEY_* *APIKEY* *CREDENTIAL* *_PAT *_DSN DATABASE_URL"
   url_arguments: url urls uri endpoint
+  # Gemini CLI's file tools drop a leading `@` or `file://` from a path, and decode `%XX` in it.
+  tools_that_decode_paths: >-
+    read_file read_many_files write_file replace glob list_directory grep_search search_file_content
 
 programs:
   env:

@@ -7,12 +7,12 @@ from unittest.mock import Mock
 import pytest
 
 from gateway.base.latch import Order
-from gateway.base.warden_wire import AgentOrder
+from gateway.base.warden_wire import Wanted
 from gateway.warden.applied_stage import AppliedStage, StageLatch
 
 
 def follow(hold, order, source="token"):
-    wanted = AgentOrder(stage=order.stage_of("a"), killed=order.killed("a"), resumed=order.resumed("a"))
+    wanted = Wanted(stage=order.stage_of("a"), killed=order.killed("a"), resumed=order.resumed("a"))
     return hold.following(wanted, order.epoch, source)
 
 

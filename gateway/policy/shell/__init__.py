@@ -1,6 +1,9 @@
-"""Splits a call into what it does: the commands of a shell line, and the files and hosts of a tool.
+"""Splits a call into `steps`: the commands of a shell line, and the files and hosts of a tool.
 
-Nothing here gives a verdict. `syntax` and `walk` follow the shell's grammar, `words` its expansions,
-`options` and `commands` a program's arguments, and `tools` a tool's. What they know of any one program
-or tool is data, described in `knowledge`.
+`tools` is the way in. `syntax`, `walk` and `simple` follow the shell's grammar, `words` its expansions,
+`options` and `commands` a program's arguments, and `targets` the files and hosts that those name.
+
+- Nothing here gives a verdict. What cannot be followed is noted as a doubt, and never guessed at.
+- What is known of any one program or tool is data, which `knowledge` describes.
+- All work on a call is counted against one bound.
 """

@@ -1,4 +1,4 @@
-"""One command, once its words are known: the steps that it comes to, through any wrappers."""
+"""Turns one command, once its words are known, into steps. It follows wrappers such as `env` and `xargs`."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from gateway.policy.globs import is_wild, normal_file
 from gateway.policy.shell.knowledge import Knowledge, Program, regex
-from gateway.policy.shell.options import Invocation, read_options, unknown_task, unknowns
+from gateway.policy.shell.options import SETTING, Invocation, read_options, unknown_task, unknowns
 from gateway.policy.shell.steps import (
     TOKEN,
     TREE,
@@ -25,11 +25,14 @@ from gateway.policy.shell.steps import (
 from gateway.policy.shell.targets import Targets
 
 _MAX_DEPTH = 32
-_SETTING = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _TASK_CODE = re.compile(r"[;`\n]|\$[({]|[\w=] *[&|>] ")  # a runner pastes its arguments into a shell line
 _FILE_LIKE = re.compile(r"[.~]\S*+|[^/\s]*+/\S*+")
 _PORT = re.compile(r"[0-9]{1,5}")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+# With one of these, `find` also acts on files that its name test did not match.
+_WIDENING = frozenset({"-o", "-or", "!", "-not", ",", "("})
+_ACTIONS = frozenset({"-delete", "-exec", "-ok"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +112,9 @@ class Commands:
         if entry.loads_project:
             inner = replace(inner, launcher=Step(step.name, None, program, (*found.path[1:], *found.modes)))
         for role, word, owner in found.values:
-            self._place(step, role, word, owner, found, inner)
+            self._apply_role(step, role, word, owner, found, inner)
         if entry.stdin and not found.operands:
-            self._place(step, entry.stdin, context.stdin, entry, found, inner)
+            self._apply_role(step, entry.stdin, context.stdin, entry, found, inner)
         self._note_losses(step, found)
         if entry.in_place and step.cwd:
             step.writes.append(step.cwd)
@@ -128,8 +131,8 @@ class Commands:
         step.needs_entry = not (entry.wrapper and len(self._reading.steps) > first + 1)
         if entry.runs_programs and unknown_task(found, self._knowledge):
             self._run_installed(step, found, inner)
-        narrow_to_name(self._reading.steps[first:], found)
-        self._name(step, found)
+        _narrow_to_name(self._reading.steps[first:], found)
+        self._set_argv(step, found)
         return Result(self._output(step, found, context.stdin), tuple(sets))
 
     def _run_installed(self, step: Step, found: Invocation, context: Context) -> None:
@@ -158,9 +161,9 @@ class Commands:
             self._reading.spend(
                 20 * len(step.erases) * sum(1 + len(each.removes) for each in self._reading.steps)
             )
-            step.erases += moved_into(step.erases, self._reading.steps[:-1])
+            step.erases += _moved_into(step.erases, self._reading.steps[:-1])
 
-    def _name(self, step: Step, found: Invocation) -> None:
+    def _set_argv(self, step: Step, found: Invocation) -> None:
         """Subcommands lead `argv`, and then the flag that changes the command, so entries can name both."""
         subcommands, rest = found.path[1:], (*found.own, *found.shared)
         step.argv = (*subcommands, *rest)
@@ -169,18 +172,18 @@ class Commands:
             each.name = f"{found.name} {flag}"
             each.argv = (*subcommands, *(() if rest[:1] == (flag,) else (flag,)), *rest)
 
-    def _place(
+    def _apply_role(
         self, step: Step, role: str, word: str, owner: Program, found: Invocation, inner: Context
     ) -> None:
         targets, tree = self.targets, found.recursive
-        if role in ("read", "pattern_file") or (role == "text" and _spills(word, owner)):
+        if role in ("read", "pattern_file") or (role == "text" and _may_add_files(word, owner)):
             targets.file(step, step.reads, word, tree=tree and role == "read")
         elif role == "erase":
             targets.file(step, step.removes, word, tree=True)
             targets.file(step, step.erases, word, tree=True)
-        elif role == "argument" and (not is_known(word) or _TASK_CODE.search(word)):
+        elif role == "opaque" or (role in ("argument", "task") and _may_be_code(word)):
             self._reading.doubt(f"{step.name} with an argument that cannot be followed", word)
-        elif role == "argument":
+        elif role == "argument" or (role == "task" and SETTING.fullmatch(word)):
             self._pass_on(step, word)
         elif role == "list":
             targets.file(step, step.lists, word)
@@ -208,10 +211,6 @@ class Commands:
             step.processes.append(word)
         elif role == "variable":
             self.check_setting(word)
-        elif role == "opaque" or (role == "task" and (not is_known(word) or _TASK_CODE.search(word))):
-            self._reading.doubt(f"{step.name} with an argument that cannot be followed", word)
-        elif role == "task" and _SETTING.fullmatch(word):
-            self._pass_on(step, word)
         elif role in ("script", "line") and self._holds_file_name(word, inner):
             self._reading.doubt(f"{step.name} with a file's name in its code", word)
         elif role == "script" and not _is_safe(word, owner):
@@ -229,7 +228,7 @@ class Commands:
 
     def _pass_on(self, step: Step, word: str) -> None:
         """Nobody knows what a task does with its arguments, so it may write any file that they name."""
-        if setting := _SETTING.fullmatch(word):
+        if setting := SETTING.fullmatch(word):
             self.check_setting(*setting.groups())
         value = word.partition("=")[2] or word
         if "://" not in value and _FILE_LIKE.fullmatch(value):
@@ -237,7 +236,7 @@ class Commands:
 
     def _wrapped(self, command: list[str], step: Step, found: Invocation, context: Context) -> Result:
         entry = found.entry
-        while command and (setting := _SETTING.fullmatch(command[0])):
+        while command and (setting := SETTING.fullmatch(command[0])):
             self._reading.spend(100 + len(command) + len(context.environment))
             self.check_setting(*setting.groups())
             context = replace(context, environment=(*context.environment, command[0]))
@@ -257,8 +256,17 @@ class Commands:
         return self.run(command, context)
 
     def _filled(self, command: list[str], mark: str | None, items: list[str]) -> list[str]:
+        """`command` with the items in place of `mark`, or after its last word."""
         self._reading.spend(sum(20 + len(item) for item in items) * (1 + command.count(mark or "")))
-        return _filled(command, mark, items)
+        if not mark:
+            return [*command, *items]
+        filled: list[str] = []
+        for word in command:
+            if word == mark:
+                filled += [item if is_known(item) else item.replace(UNKNOWN_WORDS, UNKNOWN) for item in items]
+            else:  # Inside a longer word, a file's name may be read as code.
+                filled.append(word.replace(mark, UNKNOWN) if mark in word else word)
+        return filled
 
     def _output(self, step: Step, found: Invocation, stdin: str) -> str:
         if not found.entry.prints or found.doubts or found.commands or "" in found.own:
@@ -282,9 +290,13 @@ def _is_port(role: str, word: str, entry: Program) -> bool:
     return (role == "port" or (role == "host" and entry.port is None)) and _PORT.fullmatch(word) is not None
 
 
-def _spills(word: str, owner: Program) -> bool:
+def _may_add_files(word: str, owner: Program) -> bool:
     """Whether a flag's value can become several words, the rest of which are then files."""
     return isinstance(word, Glob) and owner.operands[-1] == "read"
+
+
+def _may_be_code(word: str) -> bool:
+    return not is_known(word) or _TASK_CODE.search(word) is not None
 
 
 def _is_safe(script: str, owner: Program) -> bool:
@@ -303,42 +315,7 @@ def _items(text: str) -> list[str]:
     return [Glob(each) for each in text.split()] if isinstance(text, Listing) else [UNKNOWN_WORDS + text]
 
 
-def _filled(command: list[str], mark: str | None, items: list[str]) -> list[str]:
-    """`command` with the items in place of `mark`, or after its last word."""
-    if not mark:
-        return [*command, *items]
-    filled: list[str] = []
-    for word in command:
-        if word == mark:
-            filled += [item if is_known(item) else item.replace(UNKNOWN_WORDS, UNKNOWN) for item in items]
-        else:  # inside a longer word, a file's name may be read as code
-            filled.append(word.replace(mark, UNKNOWN) if mark in word else word)
-    return filled
-
-
-# MERGED
-# Which folders a line erases, where that takes more than one command's operands to tell.
-
-
-# With one of these, `find` also acts on files that its name test did not match.
-_WIDENING = frozenset({"-o", "-or", "!", "-not", ",", "("})
-_ACTIONS = frozenset({"-delete", "-exec", "-ok"})
-_FILE_NAME = re.compile(r"[^/]\.[A-Za-z]\w{0,6}\Z")
-
-
-def moved_to_be_erased(step: Step, may_erase: Callable[[str], bool]) -> list[str]:
-    """The folders that it moves to where any later call may erase them unasked.
-
-    A decision never looks at the disk, so a name with an extension is taken for a file's.
-    """
-    targets = [path for path in step.writes if path.endswith(TREE)]
-    if not targets or not all(map(may_erase, targets)):
-        return []
-    moved = (path for path in step.removes if path.endswith(TREE))
-    return [path for path in moved if not _FILE_NAME.search(path.removesuffix(TREE))]
-
-
-def moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
+def _moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
     """What the earlier steps moved into these folders, and is lost with them."""
     starts = tuple(normal_file(folder).removesuffix("**") for folder in folders)
     movers = (step for step in earlier if step.removes and not step.erases)
@@ -346,7 +323,7 @@ def moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
     return [source for step in filling for source in step.removes]
 
 
-def narrow_to_name(steps: Sequence[Step], found: Invocation) -> None:
+def _narrow_to_name(steps: Sequence[Step], found: Invocation) -> None:
     """`find src -name X -delete` erases what is named X, and not all of src. The first step is the search."""
     name = next((word for role, word, _ in found.values if role == "name"), None)
     if name is None or name not in found.own or "/" in name or not is_known(name):

@@ -22,6 +22,11 @@ Role = Literal[
 _FLAG_ROLES = (
     *get_args(Role), "switch", "attached", "pair", "recursive", "placeholder", "name", "suffix", "runs",
 )  # fmt: skip
+# A flag in any other role can write, run or connect.
+_HARMLESS_ROLES = (
+    "switch", "attached", "text", "pair", "pattern", "pattern_file", "recursive", "read", "list", "name",
+)  # fmt: skip
+_LONGEST_VARIABLE = 200  # A longer name counts as both risky and secret.
 
 regex = cache(compile_regex)
 
@@ -126,6 +131,7 @@ class Shell(Section):
     harmless_settings: Regex
     secret_variables: Words
     url_arguments: Words
+    tools_that_decode_paths: Words
 
 
 @dataclass(frozen=True)
@@ -136,22 +142,8 @@ class Form:
     roles: dict[str, str]  # by flag
     modes: dict[str, tuple[str, Program]]  # by flag: its usual spelling, and what it changes
     has_subcommands: bool
-    weighty: frozenset[str]  # flags that must not go unnoticed
+    risky_flags: frozenset[str]  # The flags that can write, run, connect or change the mode.
     in_family: TextTest  # whether a word is a switch that was listed with a star, such as `-W*`
-
-
-_LIGHT_ROLES = (
-    "switch",
-    "attached",
-    "text",
-    "pair",
-    "pattern",
-    "pattern_file",
-    "recursive",
-    "read",
-    "list",
-    "name",
-)
 
 
 class Knowledge:
@@ -179,9 +171,8 @@ class Knowledge:
             while name := name.rpartition(" ")[0]:
                 self._parents.add(name)
         self._forms: dict[tuple[str, ...], Form] = {}
-        self.is_risky = _any_of(shell.risky_variables)
-        self.is_secret = _any_of(shell.secret_variables)
-        self.is_remade = compile_globs(shell.remade, Kind.NAME, strict=True)
+        self.is_risky = _any_variable_of(shell.risky_variables)
+        self.is_secret = _any_variable_of(shell.secret_variables)
 
     def knows(self, program: str) -> bool:
         return program in self._entries or program in self._parents
@@ -202,10 +193,10 @@ class Knowledge:
         modes = {flag: mode for name in names for flag, mode in self._modes.get(name, {}).items()}
         roles = dict.fromkeys(modes, "switch")
         roles |= {flag: role for each in entries for role, flags in each.flags.items() for flag in flags}
-        weighty = {flag for flag, role in roles.items() if role not in _LIGHT_ROLES} | set(modes)
+        risky_flags = {flag for flag, role in roles.items() if role not in _HARMLESS_ROLES} | set(modes)
         families = [flag for flag, role in roles.items() if role == "switch" and "*" in flag]
         entry = merged(Program(), entries)
-        return Form(entry, roles, modes, has_subcommands, frozenset(weighty), _any_flag_of(families))
+        return Form(entry, roles, modes, has_subcommands, frozenset(risky_flags), _any_flag_of(families))
 
 
 def merged(base: Program, entries: Iterable[Program]) -> Program:
@@ -226,6 +217,6 @@ def _any_flag_of(families: list[str]) -> TextTest:
     return regex("|".join(patterns)) if families else lambda word: False
 
 
-def _any_of(globs: Iterable[str]) -> TextTest:
-    pattern = re.compile("|".join(re.escape(glob).replace(r"\*", ".*") for glob in globs))
-    return lambda name: len(name) > 200 or pattern.fullmatch(name) is not None
+def _any_variable_of(globs: Iterable[str]) -> TextTest:
+    matches = compile_globs(globs, Kind.NAME, strict=False)
+    return lambda name: len(name) > _LONGEST_VARIABLE or matches(name)

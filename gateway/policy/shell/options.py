@@ -1,7 +1,8 @@
 """Sorting a command's words into subcommands, flags and operands, by what is known of its program.
 
-A description lists the flags that are known to be safe, and gives a role to those that name a file or a host.
-Any other flag is noted as unknown, and the shipped policies permit no command that has one.
+Programs have too many flags that write, run or connect for a list of those to be complete. So a description
+lists the flags that are known to be safe, and gives a role to those that name a file or a host. Any other
+flag is noted as unknown. An entry with `only_known`, such as a shipped one, permits no command that has one.
 
 For an entry that permits it all the same, an unknown flag is taken to have no value. That guess is never made
 where it could hide something: before a subcommand or a wrapped command, or in a program that is `closed`.
@@ -20,6 +21,13 @@ _ATTACHED = ("attached", "suffix")
 _REST = ("command", "line")
 _LONG_FLAG = re.compile(r"--[a-z][\w-]*+(?:=|\Z)")
 
+_URL = re.compile(r"(?:[\w-]++=)?[A-Za-z][\w+]*+://")
+_HELP_FLAGS = ("--help", "--version")
+_SHORT_HELP_FLAGS = ("-h", "-v", "-V", "-version")  # Beside other words, these may mean something else.
+SETTING = re.compile(r"([A-Za-z_]\w*+)=(.*)", re.DOTALL)
+# In these roles a word is data, or is read as a host already. In any other, a URL may be fetched.
+_MAY_BE_URL = ("text", "pattern", "script", "data", "url", "host", "remote", "line", "pair", "patch", "name")
+
 
 @dataclass(slots=True)
 class Invocation:
@@ -30,7 +38,7 @@ class Invocation:
     modes: dict[str, Program] = field(default_factory=dict)
     values: list[tuple[str, str, Program]] = field(default_factory=list)  # role, word, and whose it is
     flags: list[tuple[str, str, str, Program]] = field(default_factory=list)  # the same, after its flag
-    recast: dict[str, str] = field(default_factory=dict)  # flags whose role a mode changes
+    changed_roles: dict[str, str] = field(default_factory=dict)  # flags whose role a mode changes
     operands: list[str] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
     recursive: bool = False
@@ -74,7 +82,9 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
             found.own += [word, *rest]
             break
         else:
-            if form.weighty and (_could_be_flag(word) if in_flags else _is_disguised(word, form, unlisted)):
+            if form.risky_flags and (
+                _could_be_flag(word) if in_flags else _is_disguised(word, form, unlisted)
+            ):
                 found.doubt("with an argument that could be a flag", word)
             elif in_flags and _could_be_flag(word):
                 found.unlisted.append(word)
@@ -88,7 +98,9 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
     by_position = found.entry.last or len(found.entry.operands) > 1 or _wraps(found.entry)
     if any(word and not word.strip(TOKEN) for word in found.shared + (found.own if by_position else [])):
         found.doubt("with arguments that cannot be counted", "")
-    found.values += [(found.recast.get(flag, role), word, owner) for flag, role, word, owner in found.flags]
+    found.values += [
+        (found.changed_roles.get(flag, role), word, owner) for flag, role, word, owner in found.flags
+    ]
     _place_operands(found)
     return found
 
@@ -108,7 +120,7 @@ def _could_be_flag(word: str) -> bool:
 
 def _is_disguised(word: str, form: Form, unlisted: list[str]) -> bool:
     """A flag that is not listed may have taken the `--` as its value, so that flags go on after it."""
-    return bool(unlisted) and word.partition("=")[0] in form.weighty
+    return bool(unlisted) and word.partition("=")[0] in form.risky_flags
 
 
 def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[str]:
@@ -116,9 +128,9 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
     name, equals, value = word.partition("=")
     if form.entry.single_dash and name.startswith("--") and name[1:] in form.roles:
         name = name[1:]
-    if UNKNOWN_WORDS in word and form.weighty:
+    if UNKNOWN_WORDS in word and form.risky_flags:
         found.doubt("with an argument that could be a flag", word)
-    shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.weighty)
+    shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.risky_flags)
     if (
         name not in form.roles
         and not shortened
@@ -130,7 +142,7 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
         if name in form.roles:
             _take(name, value if equals else None, rest, form, found)
             return []
-        if shortened or (form.weighty and not is_known(name)):
+        if shortened or (form.risky_flags and not is_known(name)):
             found.doubt("with a flag that may be short for another", word)
         if value and "argument" in form.entry.operands:
             found.values.append(("argument", value, form.entry))
@@ -142,7 +154,7 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
     for index, letter in enumerate(word[1:], start=2):
         role = form.roles.get(flag := f"-{letter}")
         if role is None:
-            if form.weighty and not is_known(letter):
+            if form.risky_flags and not is_known(letter):
                 found.doubt("with an argument that could be a flag", word)
             if not (letter.isdecimal() and "-NUM" in form.roles):
                 unlisted.append(flag)
@@ -175,7 +187,9 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
         wanted = (2 if role == "pair" else 1) - (0 if value is None else 1)
         for _ in range(min(len(rest), wanted)):
             found.own.append(value := rest.popleft())
-            if UNKNOWN_WORDS in value or (not form.entry.closed and value.partition("=")[0] in form.weighty):
+            if UNKNOWN_WORDS in value or (
+                not form.entry.closed and value.partition("=")[0] in form.risky_flags
+            ):
                 found.doubt("with an argument that could be a flag", value)
             elif role == "text" and _LONG_FLAG.match(value) and value not in form.roles:
                 found.unlisted.append(value)  # The flag before it may have needed no value.
@@ -185,7 +199,7 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
         if (value or "").upper() not in mode.unless:
             found.modes[usual] = mode
             found.entry = merged(found.entry, [mode])
-            found.recast |= {name: role for role, names in mode.flags.items() for name in names}
+            found.changed_roles |= {name: role for role, names in mode.flags.items() for name in names}
 
 
 def _until_end(rest: deque[str]) -> list[str]:
@@ -219,26 +233,11 @@ def _place_operands(found: Invocation) -> None:
     found.recursive = found.recursive or entry.recursive
 
 
-# MERGED
-# The parts of a command that its program's description does not list as safe.
-#
-# Programs have too many options that write, run or connect for a list of those to be complete. So the
-# description lists the safe ones, and an entry with `only_known` permits nothing beyond them.
-
-
-_URL = re.compile(r"(?:[\w-]++=)?[A-Za-z][\w+]*+://")
-_QUESTIONS = ("--help", "--version")
-_SHORT_QUESTIONS = ("-h", "-v", "-V", "-version")  # Beside other words, these may mean something else.
-_SETTING = re.compile(r"[A-Za-z_]\w*+=")
-# In these roles a word is data, or is read as a host already. In any other, a URL may be fetched.
-_MAY_BE_URL = ("text", "pattern", "script", "data", "url", "host", "remote", "line", "pair", "patch", "name")
-
-
 def unknowns(found: Invocation, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
-    """A short name and the word itself, for the first unknown of each kind."""
+    """What the description does not list as safe: a short name and the word, for the first of each kind."""
     entry = found.entry
-    word = next((word for word in found.unlisted if word not in _QUESTIONS), None)
-    if word and not entry.any_flag and not (found.own == [word] and word in _SHORT_QUESTIONS):
+    word = next((word for word in found.unlisted if word not in _HELP_FLAGS), None)
+    if word and not entry.any_flag and not (found.own == [word] and word in _SHORT_HELP_FLAGS):
         flag = word.partition("=")[0] if word.startswith("--") or entry.single_dash else word[:2]
         yield f"{found.name} with {flag if is_known(flag) else 'a flag'}, which is not known", word
     if name := unknown_task(found, knowledge) or _unknown_operand(found):
@@ -264,7 +263,7 @@ def _unknown_operand(found: Invocation) -> str | None:
     if found.entry.known_operands is None:
         return None
     if "task" in found.entry.operands or "argument" in found.entry.operands:
-        words = [word for role, word, _ in found.values if role == "task" and not _SETTING.match(word)]
+        words = [word for role, word, _ in found.values if role == "task" and not SETTING.match(word)]
     else:
         words = [*found.operands, *(word for role, word, _ in found.values if role in ("attached", "task"))]
     return next((word for word in words if not regex(found.entry.known_operands)(word)), None)

@@ -1,4 +1,4 @@
-"""Where the shell may be, and what its variables may hold, at one point of a line."""
+"""A simple command as the shell sees it: assignments, words and redirects, and the state that it leaves."""
 
 import posixpath
 import re
@@ -7,14 +7,27 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from tree_sitter import Node
+
 from gateway.policy.shell.steps import UNKNOWN, UNKNOWN_WORDS, Glob, Step, TooMuch, is_known, joined
 from gateway.policy.shell.syntax import read_heredoc, text
 from gateway.policy.shell.words import Expander
 
 _MAX_STATES = 256
 
+if TYPE_CHECKING:
+    from gateway.policy.shell.walk import Walk
+
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_EXPRESSIONS = ("unary_expression", "binary_expression", "parenthesized_expression")
+_COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+_TEST_SYMBOLS = ("[", "]", "!", "=", "==", "!=")
+_PLAIN_REGEX = re.compile(r"[\w^.*+?|()\[\]{},:/=@%-]*\$?")
+
 
 class State(NamedTuple):
+    """Where the shell may be, and what its variables may hold, at one point of a line."""
+
     cwd: str | None
     variables: tuple[tuple[str, str], ...] = ()
 
@@ -48,22 +61,6 @@ def either(*groups: Iterable[State]) -> Outcome:
     return Outcome(states, states)
 
 
-# MERGED
-# A simple command as the shell sees it: assignments, words and redirects, and the shell's own state.
-
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-    from gateway.policy.shell.walk import Walk
-
-_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
-_EXPRESSIONS = ("unary_expression", "binary_expression", "parenthesized_expression")
-_COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
-_TEST_SYMBOLS = ("[", "]", "!", "=", "==", "!=")
-_PLAIN_REGEX = re.compile(r"[\w^.*+?|()\[\]{},:/=@%-]*\$?")
-
-
 @dataclass(slots=True)
 class _Parts:
     state: State
@@ -79,7 +76,7 @@ class SimpleCommands:
     def __init__(self, walk: "Walk") -> None:
         self._walk, self._reading, self._commands = walk, walk.reading, walk.lines.commands
 
-    def run(self, node: "Node | None", states: States, redirects: Sequence["Node"]) -> Outcome:
+    def run(self, node: Node | None, states: States, redirects: Sequence[Node]) -> Outcome:
         stdin, outcomes, printed = self._walk.piped, [], set()
         for state in states:
             parts = _Parts(state, self._walk.expander(state), stdin)
@@ -98,7 +95,7 @@ class SimpleCommands:
         self._walk.printed = printed.pop() if len(printed) == 1 else UNKNOWN
         return Outcome(union(*(each.passed for each in outcomes)), union(*(each.failed for each in outcomes)))
 
-    def _part(self, node: "Node", parts: _Parts) -> None:
+    def _part(self, node: Node, parts: _Parts) -> None:
         kind = node.type
         if kind == "variable_assignment":
             self._assignment(node, parts)
@@ -112,7 +109,7 @@ class SimpleCommands:
             parts.words += parts.expander.words(node)
             parts.end = node.end_byte
 
-    def _assignment(self, node: "Node", parts: _Parts) -> None:
+    def _assignment(self, node: Node, parts: _Parts) -> None:
         name, operator, *typed = node.children
         state = parts.state
         self._reading.spend(5 * len(parts.settings) * (len(parts.settings) + len(state.variables)))
@@ -128,7 +125,7 @@ class SimpleCommands:
         parts.settings.append((text(name), value))
         parts.end = node.end_byte
 
-    def _redirect(self, node: "Node", parts: _Parts) -> None:
+    def _redirect(self, node: Node, parts: _Parts) -> None:
         descriptor = node.child_by_field_name("descriptor")
         if descriptor and not text(descriptor).isdecimal():
             self._doubt(node)
@@ -158,7 +155,7 @@ class SimpleCommands:
                 if step.paths() or step.addresses:
                     self._reading.add(step)
 
-    def _heredoc(self, node: "Node", parts: _Parts) -> None:
+    def _heredoc(self, node: Node, parts: _Parts) -> None:
         walk, state = self._walk, parts.state
         self._reading.spend(2 * (node.end_byte - node.start_byte))
         body = read_heredoc(node, walk.source, parts.expander.variable, lambda line: walk.follow(line, state))
@@ -169,7 +166,7 @@ class SimpleCommands:
             if child.type in _REDIRECTS or node.field_name_for_child(index) == "argument":
                 self._part(child, parts)
 
-    def _test(self, node: "Node", parts: _Parts) -> None:
+    def _test(self, node: Node, parts: _Parts) -> None:
         """`[ … ]` is an ordinary command that the parser reads as an expression. `[[ … ]]` is one."""
         double, tokens = node.children[0].type == "[[", list(_tokens(node))
         values: list[str] = []
@@ -196,7 +193,7 @@ class SimpleCommands:
             if "/" in value:
                 self._commands.targets.file(step, step.lists, value)
 
-    def _command(self, node: "Node | None", parts: _Parts) -> Outcome:
+    def _command(self, node: Node | None, parts: _Parts) -> Outcome:
         state, words = parts.state, parts.words
         if node is not None and node.type in ("declaration_command", "unset_command"):
             return either([self._declare(node, parts)])
@@ -226,7 +223,7 @@ class SimpleCommands:
             state = state.having(name, UNKNOWN)
         return either([state])
 
-    def _declare(self, node: "Node", parts: _Parts) -> State:
+    def _declare(self, node: Node, parts: _Parts) -> State:
         """Alone, these print every variable. With a flag, they change what an assignment means."""
         keyword, *names = parts.words
         if keyword not in ("export", "unset") or not (names or parts.settings):
@@ -250,11 +247,11 @@ class SimpleCommands:
         self._reading.add(Step("cd", state.cwd, "cd", tuple(arguments), needs_entry=False, lists=[cwd]))
         return Outcome((state._replace(cwd=cwd),), (state,))
 
-    def _doubt(self, node: "Node") -> None:
+    def _doubt(self, node: Node) -> None:
         self._reading.doubt_syntax(text(node))
 
 
-def _tokens(node: "Node") -> Iterator["Node"]:
+def _tokens(node: Node) -> Iterator[Node]:
     for child in node.children:
         if child.type in _EXPRESSIONS:
             yield from _tokens(child)

@@ -1,11 +1,11 @@
-"""What reading a call yields: steps to judge, and doubts about whatever could not be read."""
+"""What reading a call yields: steps to judge, doubts about what could not be read, and the work spent."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gateway.policy.globs import is_wild
 
-# Stand in a word for text that exists only once the line runs. None is a character, so no line has one.
+# These stand for text that exists only once the line runs. They are Unicode noncharacters, unlike any text.
 UNKNOWN = "\ufdd0"
 UNKNOWN_WORDS = "\ufdd1"  # unquoted, so it may become any number of words
 TOKEN = "\ufdd2"  # a date, a number or a revision; or nothing, if its command fails
@@ -16,6 +16,8 @@ _MAX_STEPS = 1_000
 # All the work on one call is counted in characters handled, and other work by what it costs in comparison.
 # A count gives the same verdict on a busy machine, which a deadline would not.
 _MAX_WORK = 2_000_000
+
+Resolved = Mapping[str, tuple[str, ...]]
 
 
 class Glob(str):
@@ -60,7 +62,7 @@ class Step:
 
     # An entry with `only_known` does not permit a step that has either of these.
     unknowns: list[tuple[str, str]] = field(default_factory=list)  # what its description does not list
-    launcher: "Step | None" = None  # what starts it with the project's own code, unless that is permitted
+    launcher: "Step | None" = None  # The command that starts it, and runs the project's code to do so.
 
     # For the built-in rules alone.
     addresses: list[str] = field(default_factory=list)
@@ -104,17 +106,11 @@ class Reading:
         self.doubt("shell syntax that cannot be followed", text)
 
 
-# MERGED
-# What judging a call's steps will cost, worked out before any entry is tried.
-#
-# The weights are in the unit of `Reading.spend`. They need only be right to within a small factor.
-
-
-Resolved = Mapping[str, tuple[str, ...]]
-
-
 def affordable(steps: Sequence[Step], resolved: Resolved) -> int:
-    """How many of the steps, from the first on, can be judged within the bound on work."""
+    """How many of the steps, from the first on, can be judged within the bound on work.
+
+    The weights are in the unit of `Reading.spend`. They need only be right to within a small factor.
+    """
     judging = Reading()
     for count, step in enumerate(steps):
         if not _affords(judging, step, resolved):

@@ -10,12 +10,11 @@ So a longer line is first parsed through callbacks, which count the work and can
 import re
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
 
 from gateway.policy.shell.steps import UNKNOWN, Reading, TooMuch
-
-if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
 
 _MAX_NODES = 10_000
 _MAX_REPAIRS = 30
@@ -30,24 +29,32 @@ _ONE_COMMAND = frozenset(
 )
 _ONE_WORD = frozenset({"concatenation", "variable_assignment", "simple_expansion"})
 _AFTER_KEYWORD = ("negated_command", "compound_statement")
-# These are read from their text, by `words` and `heredocs`.
+# These are read from their text, by `words` and `read_heredoc`.
 _TEXTS = frozenset({"string", "heredoc_body", "expansion", "arithmetic_expansion"})
 _HEREDOC_ENDS = ("heredoc_body", "heredoc_end")
 
 _threads = threading.local()  # a parser holds state, so threads cannot share one
 
 
-def _parser() -> "Parser":
-    if not hasattr(_threads, "parser"):
-        import tree_sitter
-        import tree_sitter_bash
+_DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1|\\([\w.-]+)""")
+_ACTIVE = re.compile(
+    r"""\\(?P<escaped>[$`\\])
+      | \$\((?P<line>(?:[^()'"`\\\#\n]|'[^'\n]*+'|"[^"$`\\\n]*+")*+)\)
+      | `(?P<quoted_line>[^`\\\n]*+)`
+      | \$(?P<name>[A-Za-z_]\w*) | \$\{(?P<braced_name>\w+)\}
+      | (?P<other>`|\$[({\[]|\\\n)""",
+    re.VERBOSE,
+)
 
-        _threads.parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+def _parser() -> Parser:
+    if not hasattr(_threads, "parser"):
+        _threads.parser = Parser(Language(tree_sitter_bash.language()))
     parser: Parser = _threads.parser
     return parser
 
 
-def _tree(source: bytes, reading: Reading) -> "Node":
+def _tree(source: bytes, reading: Reading) -> Node:
     if len(source) > _SHORT:
         _measure(source, reading)
     root = _parser().parse(source).root_node
@@ -74,7 +81,7 @@ def _measure(source: bytes, reading: Reading) -> None:
     reading.spend(0)
 
 
-def parse(line: str, reading: Reading) -> tuple["Node", bytes, bool]:
+def parse(line: str, reading: Reading) -> tuple[Node, bytes, bool]:
     """The tree, the text that its offsets refer to, and whether it can be trusted."""
     source = line.encode(errors="replace")
     for _ in range(_MAX_REPAIRS):
@@ -90,11 +97,11 @@ def parse(line: str, reading: Reading) -> tuple["Node", bytes, bool]:
     raise TooMuch
 
 
-def text(node: "Node") -> str:
+def text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _faults(root: "Node", source: bytes) -> Iterator[int | None]:
+def _faults(root: Node, source: bytes) -> Iterator[int | None]:
     """The offset of each line end that the parser missed, and None for each fault that has no repair."""
     pending = [root]
     while pending:
@@ -133,28 +140,13 @@ def _faults(root: "Node", source: bytes) -> Iterator[int | None]:
             yield None
 
 
-# MERGED
-# Here-documents, read from the line's own text: the parser overlooks substitutions in them.
-
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1|\\([\w.-]+)""")
-_ACTIVE = re.compile(
-    r"""\\(?P<escaped>[$`\\])
-      | \$\((?P<line>(?:[^()'"`\\\#\n]|'[^'\n]*+'|"[^"$`\\\n]*+")*+)\)
-      | `(?P<quoted_line>[^`\\\n]*+)`
-      | \$(?P<name>[A-Za-z_]\w*) | \$\{(?P<braced_name>\w+)\}
-      | (?P<other>`|\$[({\[]|\\\n)""",
-    re.VERBOSE,
-)
-
-
 def read_heredoc(
-    node: "Node", source: bytes, variable: Callable[[str], str], follow: Callable[[str], object]
+    node: Node, source: bytes, variable: Callable[[str], str], follow: Callable[[str], object]
 ) -> str | None:
-    """The text that the command gets, or None if bash may read it another way."""
+    """The text that the command gets, or None if bash may read it another way.
+
+    It is read from the line's own text, because the parser overlooks substitutions in a here-document.
+    """
     header = [child for child in node.children if child.type not in ("heredoc_body", "heredoc_end")]
     start = next((child for child in header if child.type == "heredoc_start"), None)
     delimiter = start and _DELIMITER.fullmatch(text(start))

@@ -36,6 +36,14 @@ _SOCKET = re.compile(r"(?:/dev/(?:tcp|udp)|/inet[46]?/(?:tcp|udp)/[^/]*)/([^/]+)
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}
 _PATCH_PATH = re.compile(r"\*\*\* *(Add File|Update File|Delete File|Move to) *:(.*)", re.IGNORECASE)
 
+_MOST_DECODINGS = 8
+# What JavaScript's `trim` removes. Python's `strip` leaves the last of these, and removes a few others.
+_BLANKS = (
+    "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+    + "".join(map(chr, range(0x2000, 0x200B)))
+    + "\ufeff"
+)
+
 
 class Targets:
     def __init__(self, reading: Reading, knowledge: Knowledge) -> None:
@@ -111,7 +119,7 @@ class Targets:
         for header in headers:
             paths = step.removes if header[1].lower() == "delete file" else step.writes
             self.file(step, paths, path := header[2].strip())
-            if steps_back(path):  # Codex drops `name/..` without a look at the disk
+            if steps_back(path):  # A harness may drop `name/..` without a look at the disk
                 self.file(step, paths, posixpath.normpath(path))
 
 
@@ -121,41 +129,18 @@ def _may_climb(word: str) -> bool:
     return any(name[:1] == "." and is_wild(name) and may_match(name, "..") for name in folders)
 
 
-# MERGED
-# The paths that a harness may turn a file tool's path into, after its hook has answered.
-#
-# A call is judged with all of them, so one more spelling can only restrict it.
+def spellings(path: str, cwd: str | None, *, decoded: bool) -> list[str]:
+    """The paths that a harness may turn a file tool's path into, after its hook has answered.
 
-
-_GEMINI_TOOLS = frozenset(
-    [
-        "read_file",
-        "read_many_files",
-        "write_file",
-        "replace",
-        "glob",
-        "list_directory",
-        "grep_search",
-        "search_file_content",
-    ]
-)
-_MOST_DECODINGS = 8
-# What JavaScript's `trim` removes. Python's `strip` leaves the last of these, and removes a few others.
-_BLANKS = (
-    "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000"
-    + "".join(map(chr, range(0x2000, 0x200B)))
-    + "\ufeff"
-)
-
-
-def spellings(tool: str, cwd: str | None, path: str) -> list[str]:
-    """The path as it was typed comes first."""
+    A call is judged with all of them, so one more can only restrict it. The path as typed comes first.
+    With `decoded`, the tool is one of `tools_that_decode_paths`.
+    """
     found = [path, path.strip(), path.strip(_BLANKS)]
     found += [unicodedata.normalize("NFC", each) for each in found]
-    if tool in _GEMINI_TOOLS and (path.startswith(("@", "file://")) or "%" in joined(cwd, path)):
+    if decoded and (path.startswith(("@", "file://")) or "%" in joined(cwd, path)):
         found += [form for each in _without_prefix(path) for form in _decodings(joined(cwd, each))]
     found = [expand_home(each, "~") for each in found]
-    # Node and Codex drop `name/..` without a look at the disk, where `name` may be a link.
+    # Harnesses drop `name/..` without a look at the disk, where `name` may be a link.
     found += [posixpath.normpath(each) for each in found if steps_back(each)]
     return list(dict.fromkeys(found))
 
@@ -167,7 +152,7 @@ def steps_back(path: str) -> bool:
 
 
 def _without_prefix(path: str) -> list[str]:
-    """Gemini CLI takes a leading `@` for a mention, and reads what follows from its own folder."""
+    """A leading `@` is taken for a mention, and what follows it is read from the working folder."""
     if path.startswith("@"):
         return [path, path[1:].lstrip("/\\")]
     if path.startswith("file://"):
@@ -176,7 +161,7 @@ def _without_prefix(path: str) -> list[str]:
 
 
 def _decodings(path: str) -> list[str]:
-    """Gemini CLI decodes `%XX` each time that it resolves a path, which it does several times in a call."""
+    """The harness decodes `%XX` each time that it resolves a path, which it does several times in a call."""
     found = [path]
     while (decoded := unquote(found[-1]).replace("\0", "")) != found[-1]:
         found.append(decoded)

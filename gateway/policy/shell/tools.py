@@ -99,12 +99,9 @@ class _Tool:
             else:
                 name = f"{self._step.name} with arguments that cannot be read"
                 self.reading.doubt(name, " ".join(strings(value)))
-                if (
-                    role in ("read", "write")
-                    and isinstance(value, str)
-                    and _is_text(bare := value.replace("\0", ""))
-                ):
-                    values.setdefault(role, []).append(bare)  # Gemini CLI drops a NUL from a path
+                is_path = role in ("read", "write") and isinstance(value, str)
+                if is_path and _is_text(bare := value.replace("\0", "")):  # A harness may drop a NUL.
+                    values.setdefault(role, []).append(bare)
         return values
 
     def _files(self, values: dict[str, list[str]], expected: set[str]) -> None:
@@ -125,7 +122,8 @@ class _Tool:
     def _spellings(self, path: str) -> list[str]:
         # Normalising a run of combining marks takes time with the square of its length.
         self.reading.spend(len(path) ** 2 // 20 + 20 * len(self._step.cwd or ""))
-        return spellings(self._step.name, self._step.cwd, path)
+        decoded = self._step.name in self._lines.knowledge.shell.tools_that_decode_paths
+        return spellings(path, self._step.cwd, decoded=decoded)
 
     def _run(self, texts: list[str], shell: list[str] | None, is_argv: bool) -> None:
         context = Context(self._step.cwd)

@@ -7,7 +7,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gateway.policy.shell.commands import Commands, Context
 from gateway.policy.shell.knowledge import Knowledge
@@ -15,9 +16,6 @@ from gateway.policy.shell.simple import Outcome, SimpleCommands, State, States, 
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Listing, Reading, TooMuch, is_known
 from gateway.policy.shell.syntax import parse, text
 from gateway.policy.shell.words import NUMBER, Expander
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _MAX_LINE = 200_000
 _MAX_VISITS = 3_000
@@ -78,14 +76,14 @@ class Walk:
         self.reading.spend(len(value))
         return value
 
-    def _output(self, node: "Node", state: State) -> str:
+    def _output(self, node: Node, state: State) -> str:
         statements, piped = node.named_children, self.piped
         self.piped = self.printed = UNKNOWN
         self._sequence(node.children, (state,))
         output, self.piped = self.printed if len(statements) == 1 else UNKNOWN, piped
         return output if isinstance(output, Listing) else output.rstrip("\n")
 
-    def statement(self, node: "Node", states: States, redirects: Sequence["Node"] = ()) -> Outcome:
+    def statement(self, node: Node, states: States, redirects: Sequence[Node] = ()) -> Outcome:
         self.lines.visits += len(states)
         if self.lines.visits > _MAX_VISITS:
             raise TooMuch
@@ -109,7 +107,7 @@ class Walk:
         self.printed = UNKNOWN
         return outcome
 
-    def _compound(self, node: "Node", states: States) -> Outcome:
+    def _compound(self, node: Node, states: States) -> Outcome:
         kind, children = node.type, node.children
         if kind in _BLOCKS and not (children and children[0].type == "(("):
             return self._sequence(children, states)
@@ -129,7 +127,7 @@ class Walk:
         self.reading.doubt_syntax(text(node))
         return self._sequence([child for child in children if child.child_count], states)
 
-    def _sequence(self, nodes: Sequence["Node"], states: States) -> Outcome:
+    def _sequence(self, nodes: Sequence[Node], states: States) -> Outcome:
         outcome, before = either(states), states
         for node in nodes:
             if node.type == "&":
@@ -140,7 +138,7 @@ class Walk:
                 self.piped = UNKNOWN
         return outcome
 
-    def _list(self, node: "Node", states: States, redirects: Sequence["Node"]) -> Outcome:
+    def _list(self, node: Node, states: States, redirects: Sequence[Node]) -> Outcome:
         left, right = node.named_children[0], node.named_children[-1]
         first = self.statement(left, states)
         self.piped = UNKNOWN
@@ -152,14 +150,14 @@ class Walk:
         second = self.statement(right, first.failed or states, redirects)
         return Outcome(union(first.passed, second.passed), second.failed)
 
-    def _regrouped(self, node: "Node", states: States, redirects: Sequence["Node"] = ()) -> Outcome:
+    def _regrouped(self, node: Node, states: States, redirects: Sequence[Node] = ()) -> Outcome:
         """The parser groups `&&`, `||` and `|` its own way here, so any part may run or not."""
         was_right, self._grouping_is_right = self._grouping_is_right, False
         outcome = self.statement(node, states, redirects)
         self._grouping_is_right = was_right
         return either(states, outcome.any)
 
-    def _pipeline(self, nodes: Sequence["Node"], states: States, redirects: Sequence["Node"]) -> Outcome:
+    def _pipeline(self, nodes: Sequence[Node], states: States, redirects: Sequence[Node]) -> Outcome:
         stages = [node for node in nodes if node.type != "comment"]
         for stage in stages:
             # Whether a stage's `cd` outlasts it depends on the shell and its options.
@@ -168,7 +166,7 @@ class Walk:
         self.piped = UNKNOWN
         return either(states)
 
-    def _redirected(self, node: "Node", states: States, outer: Sequence["Node"]) -> Outcome:
+    def _redirected(self, node: Node, states: States, outer: Sequence[Node]) -> Outcome:
         """The parser hangs a redirect on a whole chain, and the rest of the line on a here-document."""
         body = node.child_by_field_name("body")
         redirects = [child for child in node.named_children if child != body and child.type != "comment"]
@@ -187,7 +185,7 @@ class Walk:
             outcome = self._regrouped(tail, outcome.any or states)
         return outcome
 
-    def _branches(self, children: Sequence["Node"], states: States) -> Outcome:
+    def _branches(self, children: Sequence[Node], states: States) -> Outcome:
         then = next((index for index, child in enumerate(children) if child.type == "then"), 0)
         others = [child for child in children if child.type in ("elif_clause", "else_clause")]
         tested = self._sequence(children[:then], states)
@@ -198,7 +196,7 @@ class Walk:
         return either(ends, rest)
 
     def _loop(
-        self, nodes: Sequence["Node"], states: States, setting: tuple[str, list[str]] | None = None
+        self, nodes: Sequence[Node], states: States, setting: tuple[str, list[str]] | None = None
     ) -> Outcome:
         """Goes round until a round starts in no new state. `union` bounds how long that takes."""
         name, values = setting or ("", [])
@@ -214,7 +212,7 @@ class Walk:
                 fresh = self._sequence([node], fresh).any or fresh
                 ends = union(ends, fresh, self.jumps)
 
-    def _for(self, node: "Node", states: States) -> Outcome:
+    def _for(self, node: Node, states: States) -> Outcome:
         name = text(node.named_children[0])
         typed = node.children_by_field_name("value")
         words = [word for state in states for each in typed for word in self.expander(state).words(each)]
@@ -225,7 +223,7 @@ class Walk:
         ends = self._loop(node.children_by_field_name("body"), states, (name, [*dict.fromkeys(values)])).any
         return either(state.having(name, UNKNOWN) for state in ends)
 
-    def _case(self, node: "Node", states: States) -> Outcome:
+    def _case(self, node: Node, states: States) -> Outcome:
         for item in (node, *(child for child in node.children if child.type == "case_item")):
             values = item.children_by_field_name("value")
             for value in values:
@@ -240,6 +238,6 @@ class Walk:
         self.lines.follow(line, replace(self.context, depth=self.context.depth + 1), state)
 
 
-def _holds_list(node: "Node") -> bool:
+def _holds_list(node: Node) -> bool:
     body = node.child_by_field_name("body") if node.type == "redirected_statement" else node
     return body is not None and body.type == "list"

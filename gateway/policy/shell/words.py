@@ -7,14 +7,12 @@ private plane, so that only the unquoted ones expand.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gateway.policy.globs import is_wild
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Glob, Listing, Reading, TooMuch
 from gateway.policy.shell.syntax import text
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 NUMBER = "0"  # stands for any number: which one cannot change what a command is
 
@@ -48,9 +46,9 @@ _SUM = re.compile(r"\$\(\(([\w\s$+*/%()-]*)\)\)", re.ASCII)
 class Expander:
     reading: Reading
     variable: Callable[[str], str]
-    output: Callable[["Node"], str]  # follows a substitution, and says what it prints
+    output: Callable[[Node], str]  # follows a substitution, and says what it prints
 
-    def words(self, node: "Node") -> list[str]:
+    def words(self, node: Node) -> list[str]:
         if node.type == "word" and _PLAIN.fullmatch(plain := text(node)):
             self.reading.spend(40 + len(plain))
             return [plain]
@@ -62,7 +60,7 @@ class Expander:
         # Empty quotes are still a word.
         return [self._finished(word) for word in found] or ([""] if re.search("['\"]", text(node)) else [])
 
-    def value(self, node: "Node") -> str:
+    def value(self, node: Node) -> str:
         """As in an assignment, where nothing is split or matched against files."""
         return self._marked(node).translate(_UNQUOTE).replace(UNKNOWN_WORDS, UNKNOWN)
 
@@ -95,7 +93,7 @@ class Expander:
                 raise TooMuch
         return done
 
-    def _marked(self, node: "Node") -> str:
+    def _marked(self, node: Node) -> str:
         kind, typed = node.type, text(node)
         self.reading.spend(100 + 2 * len(typed))
         if kind in ("concatenation", "command_name"):
@@ -118,7 +116,7 @@ class Expander:
             return _ESCAPE.sub(lambda found: found[1].strip("\n").translate(_QUOTE), typed)
         return self._expansion(node).replace(UNKNOWN, UNKNOWN_WORDS).translate(_NO_BRACES)
 
-    def _string(self, node: "Node") -> str:
+    def _string(self, node: Node) -> str:
         source, parts, end = node.text or b"", [], 1
         for child in node.named_children:
             if child.type != "string_content":
@@ -134,7 +132,7 @@ class Expander:
         typed = source.decode(errors="replace")
         return _QUOTED_ESCAPE.sub(r"\1", typed) if _QUOTED.fullmatch(typed) else self._doubt(typed)
 
-    def _expansion(self, node: "Node") -> str:
+    def _expansion(self, node: Node) -> str:
         typed = text(node).lstrip()
         if node.type == "command_substitution" and not typed.startswith("$(("):
             if typed[0] == "`" and re.search(r"[\\`#]", typed[1:-1]):  # bash reads these twice
