@@ -53,7 +53,7 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
 
 def policy_workspaces(home: Home) -> list[Path]:
     """The policy's workspaces, each as far as it names a folder."""
-    return [Path(root) for root in load_policy(home.policy).places.roots]
+    return [Path(root) for root in load_policy(home.policy).workspace.roots]
 
 
 def _model_address(site: Site) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from gateway.base.document import suggestion
 from gateway.base.latch import Stage
 from gateway.base.role import Role
-from gateway.base.warden_wire import POLL_SECONDS, ROUTE, AgentOrder, Orders, Report, Step
+from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, Report, Step, Wanted
 from gateway.base.web.problem import Problem, quoted
 from gateway.operator.services import CallersRole, Gateway, Operator, Services
 from gateway.operator.shapes import Body
@@ -87,9 +87,7 @@ async def report(gateway: Gateway, warden: Operator, report: Report) -> Orders:
         raise Problem(503, "state_unavailable", "This replica has lost the database, so it has no orders.")
     order = switch.order
     wanted = {
-        agent: AgentOrder(
-            stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent)
-        )
+        agent: Wanted(stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent))
         for agent in report.agents
     }
     return Orders(epoch=order.epoch, agents=wanted, log_head=gateway.log.head())

@@ -106,7 +106,7 @@ class Dialer:
 
     async def _database_addresses(self, port: int | None) -> set[Address]:
         """They are looked up each time, since a failover moves them. The built-in rule knows only names."""
-        hosts = [host for host, at in self.policy().guard.protected.database if at == port]
+        hosts = [host for host, at in self.policy().builtin.protected.database if at == port]
         return {address for host in hosts for address in await self._resolve(host)}
 
     async def _resolve(self, name: str) -> list[Address]:
