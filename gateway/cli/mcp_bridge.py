@@ -14,14 +14,15 @@ from contextlib import closing, suppress
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
+from gateway.base import background
 from gateway.client.sealing import credentials
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.wire import Json, SseParser
 
-_CONNECT_TRIES = 20  # a gateway that is restarting is back within these
+_CONNECT_TRIES = 20  # A gateway that is restarting is back within these.
 _PAUSE_SECONDS = 0.25
-_SILENT_SECONDS = 300  # the gateway keeps a stream alive far more often
-_NO_LIMIT = 2**62  # the gateway has bounded each event already
+_SILENT_SECONDS = 300  # The gateway sends a heartbeat far more often.
+_NO_LIMIT = 2**62  # The gateway has bounded each event already.
 _BROKEN = (OSError, ValueError, http.client.HTTPException)
 
 
@@ -35,14 +36,14 @@ class Bridge:
         }
         self._output = output
         self._writing = threading.Lock()
-        self._session: dict[str, str] = {}  # its headers
+        self._session: dict[str, str] = {}  # the headers that name it
         self._schemas: dict[str, Json] = {}  # of the tools that have been listed
         self._awaited: dict[object, http.client.HTTPConnection] = {}  # by request id
 
     def run(self, lines: Iterable[bytes]) -> None:
         for line in lines:
             if line.strip():
-                self._take(line.strip())
+                self._on_line(line.strip())
         # Input from a pipe ends before its answers have come. A client that has died reads none of them.
         reader = select.poll()
         reader.register(self._output, 0)
@@ -52,7 +53,7 @@ class Bridge:
             with suppress(*_BROKEN), closing(self._connection()) as connection:
                 self._send(connection, "DELETE", self._session)
 
-    def _take(self, line: bytes) -> None:
+    def _on_line(self, line: bytes) -> None:
         message: Json = {}
         with suppress(ValueError):  # the gateway says what is wrong with it
             message = wire.decode(line)
@@ -65,12 +66,11 @@ class Bridge:
         if method and wire.is_id(message.get("id")):
             self._awaited[message["id"]] = connection
             if method != "initialize":  # what follows a handshake needs its session
-                return threading.Thread(
-                    target=self._post, args=(connection, message, line), daemon=True
-                ).start()
+                background.start("request", self._post, connection, message, line)
+                return None
         self._post(connection, message, line)
         if method == "notifications/initialized" and "mcp-session-id" in self._session:
-            threading.Thread(target=self._listen, args=(self._session,), daemon=True).start()
+            background.start("stream", self._listen, self._session)
 
     def _post(self, connection: http.client.HTTPConnection, message: Json, line: bytes) -> None:
         request_id = message.get("id") if "method" in message and wire.is_id(message.get("id")) else None
@@ -83,9 +83,9 @@ class Bridge:
             response, messages = self._send(connection, "POST", self._session | self._mirrored(message), line)
             for received in messages:
                 if "method" in received or (request_id is None and _says_unreadable(received)):
-                    self._say(received if "method" in received else received | {"id": None})
+                    self._write(received if "method" in received else received | {"id": None})
                 elif request_id is not None:
-                    self._learn(message, received, response.getheader("mcp-session-id"))
+                    self._remember(message, received, response.getheader("mcp-session-id"))
                     return self._answer(request_id, received)
         self._answer(request_id, wire.error(request_id, wire.GATEWAY_ERROR, f"Anchorgate: {failure}"))
 
@@ -96,10 +96,10 @@ class Bridge:
                 if response.status in (401, 404, 405):
                     return
                 for received in messages if response.status == 200 else ():
-                    self._say(received)
+                    self._write(received)
             time.sleep(1)
 
-    def _learn(self, request: Json, response: Json, session_id: str | None) -> None:
+    def _remember(self, request: Json, response: Json, session_id: str | None) -> None:
         result = wire.part(response, "result")
         if request["method"] == "initialize" and "protocolVersion" in result:
             named = {"mcp-session-id": session_id} if session_id else {}
@@ -117,7 +117,7 @@ class Bridge:
         name = params.get(wire.NAMED_BY.get(method, "taskId"))
         said = {"mcp-protocol-version": version, "mcp-method": method, "mcp-name": name}
         if method == "tools/call":
-            said |= _marked(self._schemas.get(str(name), {}), params.get("arguments"))
+            said |= _header_arguments(self._schemas.get(str(name), {}), params.get("arguments"))
         texts = {
             key: each if isinstance(each, str) else wire.encode(each).decode() for key, each in said.items()
         }
@@ -125,9 +125,9 @@ class Bridge:
 
     def _answer(self, request_id: object, response: Json) -> None:
         if request_id in self._awaited:  # a cancelled request gets no answer
-            self._say(response | {"id": request_id}, answering=request_id)
+            self._write(response | {"id": request_id}, answering=request_id)
 
-    def _say(self, message: Json, answering: object = None) -> None:
+    def _write(self, message: Json, answering: object = None) -> None:
         with self._writing, suppress(OSError):
             connection = self._awaited.get(answering)
             self._output.write(wire.encode(message) + b"\n")
@@ -190,9 +190,9 @@ def _says_unreadable(response: Json) -> bool:
     return wire.part(response, "error").get("code") in (wire.PARSE_ERROR, wire.INVALID_REQUEST)
 
 
-def _marked(schema: Json, value: Any) -> Iterator[tuple[str, Any]]:
+def _header_arguments(schema: Json, value: Any) -> Iterator[tuple[str, Any]]:
     """The arguments that a tool's schema wants repeated in headers."""
     if isinstance(name := schema.get("x-mcp-header"), str):
         yield f"mcp-param-{name}", value
     for key, inner in wire.part(schema, "properties").items():
-        yield from _marked(wire.part(inner), wire.part(value).get(key))
+        yield from _header_arguments(wire.part(inner), wire.part(value).get(key))

@@ -25,7 +25,7 @@ from gateway.state import admission
 from gateway.state.settings import Upstream
 from gateway.upstream.http import client
 from gateway.upstream.http.reply import Reply, headers_to_relay
-from gateway.upstream.http.reply_body import inflated, is_compressed
+from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.request import PASSED_HEADERS, Request
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import BaseUrl, Target, encode_pairs
@@ -121,7 +121,7 @@ class HttpDoor:
         request = await parsing(
             len(content), partial(Request.parse, sent.method, target, sent.headers, content, passed)
         )
-        if request.holds(visit.token):
+        if request.contains(visit.token):
             raise admission.token_in_call()
         for name, _ in target.query:
             if upstream.base.fixes(name):
@@ -192,7 +192,7 @@ class HttpDoor:
         if fetch.path is None:
             raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
         upstream, target = self._upstreams[call.tool], Target(fetch.path, fetch.query)
-        url = upstream.base.join(target, bare=False)
+        url, limit = upstream.base.join(target, bare=False), self._largest
 
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
@@ -202,8 +202,11 @@ class HttpDoor:
             ) as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
+                chunks = response.content.iter_any()
                 async with asyncio.timeout(upstream.timeout):  # for the whole body, however it trickles
-                    content = await self._whole(response)
+                    content = await read_whole(inflated(chunks) if is_compressed(response) else chunks, limit)
+            if content is None:
+                raise NotFetched(f"it is larger than the limit of {limit:,} bytes")
             scrubbed = await offload(self._scrubber.whole, content)
             return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")
 
@@ -212,11 +215,3 @@ class HttpDoor:
         )
         query = f"?{encode_pairs(target.query)}" if target.query else ""
         return Read(read, f"GET {target.path}{query}", send)
-
-    async def _whole(self, response: aiohttp.ClientResponse) -> bytes:
-        chunks, content = response.content.iter_any(), bytearray()
-        async for chunk in inflated(chunks) if is_compressed(response) else chunks:
-            content += chunk
-            if len(content) > self._largest:
-                raise NotFetched(f"it is larger than the limit of {self._largest:,} bytes")
-        return bytes(content)

@@ -6,7 +6,7 @@ and nothing passes in either direction. Being open allows no call: each still ge
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -24,14 +24,12 @@ from gateway.pipeline.pinning import paused
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.policy.mcp_servers import possible_calls
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Reply, Session, unreachable
+from gateway.upstream.mcp.link import Reply, Session, ToClient, unreachable
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.transports import link_to
 from gateway.upstream.mcp.wire import Json
 
 logger = logging.getLogger(__name__)
-
-ToClient = Callable[[Json], Awaitable[None]]
 
 _MOST_EVENTS = 100_000  # before one response
 _MOST_CACHED = 1000
@@ -87,16 +85,11 @@ class Server:
         """Get the server ready for a request. Whatever fails here, the request itself was not sent."""
         if self.link.is_ready(session):
             return
-
-        async def on_message(message: Json | None) -> None:
-            if message is not None:
-                await to_client(message)
-
         known_as = session.upstream_id
         try:
             # One period is for finding that the server is lost, and one for starting again.
             async with asyncio.timeout(2 * self._longest_silence):
-                await self.link.ready(session, request, on_message)
+                await self.link.ready(session, request, to_client)
         except (TimeoutError, Refusal) as error:
             if isinstance(error, Refusal) and error.code is not Code.OUTCOME_UNKNOWN:
                 raise

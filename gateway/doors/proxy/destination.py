@@ -36,7 +36,7 @@ class Destination:
 
     @property
     def authority(self) -> str:
-        """As a Host header gives it."""
+        """The host and port as a Host header gives them."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return host if self.port == 80 else f"{host}:{self.port}"
 
@@ -50,7 +50,7 @@ def split_url(url: bytes) -> tuple[Destination, bytes, bytes]:
 
 
 def address_in(host: str) -> Address | None:
-    """None for a name."""
+    """Returns None for a host that is a name."""
     with suppress(ValueError):
         return ip_address(host)
     return None

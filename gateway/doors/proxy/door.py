@@ -75,7 +75,9 @@ class ProxyDoor:
 
     async def _read(self, visit: Visit, path: bytes, query: bytes) -> Request:
         request = await plain.read(visit.exchange, path, query, self._limits.body)
-        if request.holds(visit.token) or visit.token in _secret_in(request.headers.get("authorization", "")):
+        if request.contains(visit.token) or visit.token in _secret_in(
+            request.headers.get("authorization", "")
+        ):
             raise admission.token_in_call()
         return request
 

@@ -38,7 +38,7 @@ async def send(
     *,
     decompress: bool = True,
 ) -> AsyncIterator[aiohttp.ClientResponse]:
-    """The reply. `patience` bounds the wait for it to begin, and each silence within it.
+    """Send a request once. `patience` bounds the wait for the reply to begin, and each silence within it.
 
     With None the caller keeps the time, and only connecting is bounded here.
 

@@ -33,6 +33,13 @@ _JUNK = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\x{fffd}"
 # Random bytes seldom give a run this long, or this many words with only a stray byte between them.
 _LEGIBLE = re2.compile(rf"(?:[^{_JUNK}]{{3,}}[{_JUNK}]){{6,}}[^{_JUNK}]*|[^{_JUNK}]{{14,}}".encode())
 
+_OF_A_STREAM = 2**20
+_PIECE = 128 * 1024  # Other calls get a turn after each piece.
+_OVERLAP = 2048  # A phrase may lie across two pieces.
+_MOST_SUSPECT = 8  # One is enough for a hold, and a stream must not fill the memory with them.
+_DENSEST = 100  # Real data does not compress better than this, and reading it costs us time.
+_GAP = "\n[…]\n"
+
 
 @lru_cache(maxsize=64)
 def codec_named(label: str | None) -> str | None:
@@ -108,14 +115,6 @@ def _legible(text: str) -> str:
     if _junk(shown) <= len(shown) / 4:
         return text
     return b"\n".join(_LEGIBLE.findall(shown.encode(errors="replace"))).decode()
-
-
-_OF_A_STREAM = 2**20
-_PIECE = 128 * 1024  # Other calls get a turn after each piece.
-_OVERLAP = 2048  # A phrase may lie across two pieces.
-_MOST_SUSPECT = 8  # One is enough for a hold, and a stream must not fill the memory with them.
-_DENSEST = 100  # Real data does not compress better than this, and reading it costs us time.
-_GAP = "\n[…]\n"
 
 
 class Recording:

@@ -16,7 +16,7 @@ from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import Exchange
 from gateway.pipeline import Attempt, Held, Outcome, Screening
 from gateway.upstream.http.recording import Recording, codec_named
-from gateway.upstream.http.reply_body import gather, inflated, is_compressed
+from gateway.upstream.http.reply_body import buffer, inflated, is_compressed
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import Headers
 
@@ -72,7 +72,7 @@ class Reply:
         self._recording = Recording(charset, self._screening, compressed=compressed and not scrubber)
         self._scrubber = scrubber and scrubber.reading(charset)
         chunks: AsyncIterator[bytes] = response.content.iter_any()
-        content, rest = await gather(response, inflated(chunks) if compressed and scrubber else chunks)
+        content, rest = await buffer(response, inflated(chunks) if compressed and scrubber else chunks)
         if rest is None:
             return await self._keep_whole(content)
 

@@ -1,4 +1,8 @@
-"""Waits for a reply to be whole before any of it is sent on. Only then can a suspect one be withheld."""
+"""Reading a reply's body: decompressing it, and buffering it while that is affordable.
+
+Only a reply that is whole before any of it is sent on can be withheld. aiohttp can decompress too, but it
+takes a gzip stream that was cut short for a whole one.
+"""
 
 import asyncio
 import re
@@ -16,15 +20,27 @@ _DOCUMENT = re.compile(r"text/(?!event-stream).*|.*[/+](json|xml)")
 # A reply that keeps us waiting longer than this, in seconds, is taken for a stream. One that calls itself
 # a stream or a download is given a moment too, since its type may be false.
 _PATIENCE, _BRIEF_PATIENCE = 1.0, 0.1
-_BRISK = 2**20  # bytes a second; what arrives earns more time at this rate
+_FAST_RATE = 2**20  # bytes a second; what arrives earns more time at this rate
+_PIECE = 256 * 1024  # However well it was compressed, no more than this is inflated at once.
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 _holding_large: set[asyncio.Task[object]] = set()
 
 
-async def gather(
+async def read_whole(chunks: AsyncIterator[bytes], limit: int) -> bytes | None:
+    """Returns None as soon as there are more than `limit` bytes."""
+    content = bytearray()
+    async for chunk in chunks:
+        content += chunk
+        if len(content) > limit:
+            return None
+    return bytes(content)
+
+
+async def buffer(
     response: aiohttp.ClientResponse, chunks: AsyncIterator[bytes]
 ) -> tuple[bytes, AsyncIterator[bytes] | None]:
-    """What has been read of `chunks`, and the rest of them unless that was all."""
+    """Read as much as comes promptly. Returns that, and the rest of `chunks` unless it was all."""
     length = response.content_length
     if length is not None and length > LARGEST_WHOLE:
         return b"", chunks
@@ -40,7 +56,7 @@ async def gather(
             # A read that is cancelled cannot be taken up again, so it is a task. The response ends it.
             coming = asyncio.ensure_future(anext(chunks, b""))
             coming.add_done_callback(lambda task: task.cancelled() or task.exception())
-            await asyncio.wait([coming], timeout=deadline + len(content) / _BRISK - clock())
+            await asyncio.wait([coming], timeout=deadline + len(content) / _FAST_RATE - clock())
             # The events that came before a stream broke are still delivered.
             if not coming.done() or (coming.exception() and not is_document):
                 return bytes(content), _after(coming, chunks)
@@ -65,14 +81,6 @@ async def _after(coming: asyncio.Future[bytes], chunks: AsyncIterator[bytes]) ->
         yield first
         async for chunk in chunks:
             yield chunk
-
-
-# MERGED
-# Decompressing a reply. aiohttp can too, but it takes a gzip stream that was cut short for a whole one.
-
-
-_PIECE = 256 * 1024  # however well it was compressed, no more than this is in memory at once
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 def is_compressed(response: aiohttp.ClientResponse) -> bool:

@@ -1,4 +1,7 @@
-"""A request's body: what the policy sees of it, what an approval is bound to, and what is forwarded."""
+"""One HTTP request: what the policy sees of it, what an approval is bound to, and what is forwarded.
+
+A body that is JSON or a form becomes the call's arguments. Any other is opaque, and is bound by its hash.
+"""
 
 import hashlib
 import re
@@ -19,6 +22,16 @@ _MEDIA_TYPE = re.compile(rf"({_TOKEN}/{_TOKEN})((?:{_PARAMETER.pattern})*)\s*;?"
 _JSON_TYPE = re.compile(r"(application|text)/(json|.+\+json|x-amz-json-.+)")
 _OPENS_LIKE_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[{\[]")
 _SHOWN_TEXT = 2**20
+# These differ between retries of one call and do not change what it does, so approvals ignore them.
+_INCIDENTAL = frozenset(
+    {"user-agent", "traceparent", "tracestate", "x-request-id", "idempotency-key", "x-idempotency-key"}
+)
+PASSED_HEADERS = _INCIDENTAL | {
+    *("accept", "accept-language", "last-event-id", "range"),
+    *("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"),
+}
+# Parameters with which common frameworks let a request change its own method.
+_METHOD_OVERRIDES = frozenset({"_method", ".method", "_httpmethod", "$httpmethod", "x-http-method-override"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +50,9 @@ def parse_body(content_type: str | None, content: bytes) -> Body:
         raise _wrong_type("A request with a body needs a Content-Type header.")
     kind, parameters = _media_type(content_type)
     if _JSON_TYPE.fullmatch(kind):
-        return _json(kind, _plain(parameters), content)
+        return _json(kind, _unambiguous(parameters), content)
     if kind == "application/x-www-form-urlencoded":
-        _plain(parameters)
+        _unambiguous(parameters)
         return _form(kind, content)
     if kind.startswith("multipart/"):
         if not (boundary := parameters.get("boundary")):
@@ -97,7 +110,7 @@ def _value(part: multipart.Part) -> Any:
     kind, parameters = _media_type(part.content_type or "text/plain")
     if part.name == "_charset_":  # a form's way of naming the charset of all its fields
         parameters = {"charset": part.content.decode("latin-1")}
-    _plain(parameters)
+    _unambiguous(parameters)
     if _JSON_TYPE.fullmatch(kind):
         return strict_json.loads(part.content)
     if kind.startswith("text/"):
@@ -119,8 +132,8 @@ def _media_type(header: str) -> tuple[str, Mapping[str, str]]:
     return found[1].lower(), dict(given)
 
 
-def _plain(parameters: Mapping[str, str]) -> Mapping[str, str]:
-    """Parameters that cannot make a server read the body another way than we did."""
+def _unambiguous(parameters: Mapping[str, str]) -> Mapping[str, str]:
+    """Refuse parameters that could make a server read the body another way than we did."""
     if parameters.get("charset", "utf-8").lower() not in ("utf-8", "utf8", "us-ascii"):
         raise _wrong_type(f"Send arguments as UTF-8, not {quoted(parameters['charset'])}.")
     if not all(re.fullmatch(_TOKEN, value) for value in parameters.values()):
@@ -149,22 +162,6 @@ def _mislabelled(kind: str) -> Problem:
 
 def _wrong_type(detail: str) -> Problem:
     return Problem(415, "bad_content_type", detail)
-
-
-# MERGED
-# One HTTP request as it will be forwarded.
-
-
-# These differ between retries of one call and do not change what it does, so approvals ignore them.
-_INCIDENTAL = frozenset(
-    {"user-agent", "traceparent", "tracestate", "x-request-id", "idempotency-key", "x-idempotency-key"}
-)
-PASSED_HEADERS = _INCIDENTAL | {
-    *("accept", "accept-language", "last-event-id", "range"),
-    *("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"),
-}
-# Parameters with which common frameworks let a request change its own method.
-_METHOD_OVERRIDES = frozenset({"_method", ".method", "_httpmethod", "$httpmethod", "x-http-method-override"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +195,7 @@ class Request:
             shown["body"] = describe(self.body.content_type, self.body.content)
         return shown
 
-    def holds(self, secret: str) -> bool:
+    def contains(self, secret: str) -> bool:
         """Whether `secret`, which has no character that URLs escape, would be forwarded."""
         head = (
             self.target.path,

@@ -1,4 +1,7 @@
-"""A request's path and query. What is forwarded is written afresh from what was parsed."""
+"""A request's path and query, and the upstream's URL that they are joined to.
+
+What is forwarded is written afresh from what was parsed, so that a server cannot read it another way.
+"""
 
 import re
 from base64 import b64encode
@@ -14,11 +17,13 @@ from gateway.base.web.strict_json import utf8
 
 Value = TypeVar("Value")
 Pairs = tuple[tuple[str, str | None], ...]  # None for a name with no `=`
+Headers = list[tuple[bytes, bytes]]
 
 MAX_FIELDS = 10_000
 # Some servers cut a path at `;` and some split a query there, so it is always sent encoded.
 _PLAIN_IN_PATH = "/!$&'()*+,=:@"
 _PLAIN_IN_PAIR = "/:@,"
+_LINK = re.compile(rb"<([^<>]*)>")
 _BROKEN_ESCAPE = re.compile(rb"%(?![0-9A-Fa-f]{2})")
 _HIDDEN_SLASH = re.compile(rb"%2f|%5c|\\", re.IGNORECASE)
 # After one decoding: a dot segment, a control character, or what a second decoding would make structural.
@@ -33,16 +38,12 @@ class Target:
     @classmethod
     def parse(cls, raw_path: bytes, raw_query: bytes) -> "Target":
         if _HIDDEN_SLASH.search(raw_path):
-            raise Problem(
-                400,
-                "bad_path",
-                "The path has an encoded slash or a backslash, which servers read differently.",
-            )
+            detail = "The path has an encoded slash or a backslash, which servers read differently."
+            raise Problem(400, "bad_path", detail)
         path = _decode(raw_path, "The path") or "/"
         if _AMBIGUOUS.search(path):
-            raise Problem(
-                400, "bad_path", "The path has a dot segment, a control character or a double encoding."
-            )
+            detail = "The path has a dot segment, a control character or a double encoding."
+            raise Problem(400, "bad_path", detail)
         return cls(re.sub("//+", "/", path), parse_pairs(raw_query, "The query"))
 
     @property
@@ -84,13 +85,10 @@ def _decode(encoded: bytes, what: str) -> str:
     return utf8(encoded, what)
 
 
-Headers = list[tuple[bytes, bytes]]
-
-_LINK = re.compile(rb"<([^<>]*)>")
-
-
 @dataclass(frozen=True)
 class BaseUrl:
+    """An upstream's URL, to which each request's target is joined."""
+
     url: URL  # with no user, query or trailing slash
     query: str  # sent with every call, which is how some APIs take their key
     credentials: dict[str, str]

@@ -15,6 +15,7 @@ import aiohttp
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.exchange import parsing
 from gateway.upstream.http import client
+from gateway.upstream.http.reply_body import read_whole
 from gateway.upstream.http.urls import BaseUrl
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import (
@@ -23,6 +24,7 @@ from gateway.upstream.mcp.link import (
     Reader,
     Reply,
     Session,
+    ToClient,
     ignore,
     initialize,
     own_request,
@@ -31,12 +33,12 @@ from gateway.upstream.mcp.link import (
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json, SseParser, TooLarge
 
-_QUIET_SECONDS = 0.05  # no server restarts in less, so calls that follow closely need no ping
+_QUIET_SECONDS = 0.05  # No server restarts in less, so calls that follow closely need no ping.
 _SOONEST_RESUME = 0.1
 _EVENT_STREAM = "text/event-stream"
 
 
-class _Forgotten(Refusal):
+class _SessionLost(Refusal):
     def __init__(self) -> None:
         detail = "The server had just restarted. The call did not run; repeat it."
         super().__init__(Code.UPSTREAM_UNREACHABLE, detail)
@@ -51,7 +53,7 @@ class HttpLink:
         self._url = base.written
         self._http = http
         self._reader = reader
-        self._announcements = 0  # that its tools have changed, in any session
+        self._announcements = 0  # how often it has said that its tools have changed, in any session
         self._headers = {
             "accept": f"application/json, {_EVENT_STREAM}",
             "accept-encoding": "identity",
@@ -67,11 +69,13 @@ class HttpLink:
     def epoch(self, session: Session) -> object:
         return self._announcements, session.upstream_id
 
-    async def ready(self, session: Session, request: Message, on_message: OnMessage) -> None:
+    async def ready(self, session: Session, request: Message, on_message: ToClient) -> None:
         if session.handshake is None or self.is_ready(session):
             return
         async with session.reconnecting:
-            if session.upstream_id == UNOPENED or not (_is_fresh(session) or await self._knows(session)):
+            if session.upstream_id == UNOPENED or not (
+                _is_fresh(session) or await self._knows_session(session)
+            ):
                 # The old id stays until there is a new one, so that a failure here is tried again.
                 reopened = Session(session.agent, session.upstream)
                 version = await initialize(self, reopened, session.handshake)
@@ -79,15 +83,15 @@ class HttpLink:
                 session.upstream_id, session.heard_at = reopened.upstream_id, reopened.heard_at
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
-        async with self._send("POST", session, request) as response:
-            self._note(session, response.status)
+        async with self._http_request("POST", session, request) as response:
+            self._note_status(session, response.status)
             if request.method == "initialize":
                 session.upstream_id = response.headers.get("mcp-session-id")
             if response.status != 200 or response.content_type != _EVENT_STREAM:
-                return await self._whole(request, response)
+                return await self._read_json(request, response)
             events = SseParser(self._reader.limit)
             try:
-                reply = await self._follow(response, events, request, on_message)
+                reply = await self._read_stream(response, events, request, on_message)
             except aiohttp.ClientError:
                 reply = None
         # A server may hang up on a long call, and give the rest to whoever names its last event.
@@ -101,7 +105,7 @@ class HttpLink:
     async def send(self, session: Session, message: Message) -> None:
         if session.upstream_id == UNOPENED:
             return
-        async with self._send("POST", session, message) as response:
+        async with self._http_request("POST", session, message) as response:
             if response.status < 300:
                 session.heard_at = time.monotonic()
             elif session.upstream_id and response.status in (400, 404):
@@ -111,20 +115,20 @@ class HttpLink:
 
     async def listen(self, session: Session, on_message: OnMessage) -> None:
         await self.ready(session, own_request("ping", {}), ignore)
-        async with self._send("GET", session) as response:
+        async with self._http_request("GET", session) as response:
             if response.status == 200 and response.content_type == _EVENT_STREAM:
                 await on_message(None)
-                await self._follow(response, SseParser(self._reader.limit), None, on_message)
+                await self._read_stream(response, SseParser(self._reader.limit), None, on_message)
 
     async def end(self, session: Session) -> None:
         if session.upstream_id not in (None, UNOPENED):
-            async with self._send("DELETE", session):
+            async with self._http_request("DELETE", session):
                 pass
 
     async def close(self) -> None:
         """The server's sessions are left open, for the next gateway to carry on with."""
 
-    def _send(
+    def _http_request(
         self, method: str, session: Session, message: Message | None = None, resume: str | None = None
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         headers = {**message.headers, **self._headers} if message else dict(self._headers)
@@ -140,36 +144,35 @@ class HttpLink:
         # Our caller keeps the time, since only it knows who is waiting for whom.
         return client.send(self._http, method, self._url, headers, content, patience=None)
 
-    def _note(self, session: Session, status: int) -> None:
+    def _note_status(self, session: Session, status: int) -> None:
         session.heard_at = time.monotonic() if status < 300 else 0
         if status == 404 and session.upstream_id is not None:
-            raise _Forgotten
+            raise _SessionLost
 
-    async def _knows(self, session: Session) -> bool:
+    async def _knows_session(self, session: Session) -> bool:
         try:
             reply = await self.request(session, own_request("ping", {}), ignore)
-        except _Forgotten:
+        except _SessionLost:
             return False
         # The specification asks for a 404, but many servers answer an unknown session with a 400.
         return reply.status != 400 or wire.part(reply.response, "error").get("code") == wire.METHOD_NOT_FOUND
 
-    async def _whole(self, request: Message, response: aiohttp.ClientResponse) -> Reply:
-        chunks, size, status = [], 0, response.status
-        while chunk := await response.content.readany():
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > self._reader.limit:
-                raise self._reader.too_large()
-        message = await self._read(b"".join(chunks)) or {}
+    async def _read_json(self, request: Message, response: aiohttp.ClientResponse) -> Reply:
+        content = await read_whole(response.content.iter_any(), self._reader.limit)
+        if content is None:
+            raise self._reader.too_large()
+        message, status = await self._read(content) or {}, response.status
         if "error" in message and message.get("id") != request.id and status >= 400:
-            message["id"] = request.id  # the server gave up before it had read the id
+            message["id"] = request.id  # The server gave up before it had read the id.
         if not _answers(message, request):
             if not 300 <= status < 500:
                 raise Refusal.outcome_unknown(f"what came back (HTTP {status}) was not an answer to it")
             message = wire.error(request.id, wire.GATEWAY_ERROR, f"The server answered HTTP {status}.")
         # A client would take a 401 to be about its own token, and a 404 about its own session.
-        return Reply(message, size, status if status == 400 or (status == 404 and request.stateless) else 200)
+        is_kept = status == 400 or (status == 404 and request.stateless)
+        return Reply(message, len(content), status if is_kept else 200)
 
-    async def _follow(
+    async def _read_stream(
         self,
         response: aiohttp.ClientResponse,
         events: SseParser,
@@ -199,12 +202,12 @@ class HttpLink:
     ) -> Reply | None:
         events.start_over()
         try:
-            async with self._send("GET", session, resume=events.last_id) as response:
+            async with self._http_request("GET", session, resume=events.last_id) as response:
                 if response.status == 200 and response.content_type == _EVENT_STREAM:
-                    return await self._follow(response, events, request, on_message)
+                    return await self._read_stream(response, events, request, on_message)
         except Refusal as refusal:
             if refusal.code is Code.OUTCOME_UNKNOWN:
-                raise  # any other would say that the call was never sent
+                raise  # Any other refusal would say that the call was never sent.
         raise Refusal.outcome_unknown("its reply was cut short")
 
     async def _read(self, content: bytes) -> Json | None:

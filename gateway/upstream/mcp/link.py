@@ -1,4 +1,4 @@
-"""What the two transports have in common."""
+"""A `Link` is the way to one MCP server. This is its interface, and what both transports need for it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -13,12 +13,15 @@ from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
-# Is given each request and notification from a server, and None for any other sign of life.
+# Takes a request or a notification from a server.
+ToClient = Callable[[Json], Awaitable[None]]
+# Takes those too, and None for any other sign of life.
 OnMessage = Callable[[Json | None], Awaitable[None]]
-# Is given what the operator should know in our own words, and then whatever the server wrote about it.
+# Takes what the operator should know in our own words, and then whatever the server wrote about it.
 ReportFailure = Callable[[str, str], None]
 
-_DEEPEST = 256  # Python can parse a little more than it can write again
+_DEEPEST = 256  # Python can parse a little more than it can write again.
+_MOST_PAGES = 1000
 
 UNOPENED = "unopened"  # the `upstream_id` of a session that the server has yet to be told of
 
@@ -36,7 +39,7 @@ class Session:
     agent: str
     upstream: str
     id: str | None = None  # None for the one that stands for all of an agent's sessionless requests
-    handshake: Json | None = None  # the parameters of `initialize`, to be said again to a restarted server
+    handshake: Json | None = None  # the parameters of `initialize`, to be sent again to a restarted server
     upstream_id: str | None = None  # never shown to the client
     heard_at: float = 0  # when the server last showed that it knows `upstream_id`
     has_missed_lists: bool = False  # the client was told that the server offers nothing
@@ -54,7 +57,7 @@ class Reply:
 
 
 class Link(Protocol):
-    """The way to one server. It sends a message once, and raises Refusal when that fails."""
+    """It sends a message once, and raises Refusal when that fails."""
 
     identity: Any  # what an approval is bound to
 
@@ -64,8 +67,8 @@ class Link(Protocol):
     def epoch(self, session: Session) -> object:
         """A value that changes whenever the server restarts, or announces that its tools have changed."""
 
-    async def ready(self, session: Session, request: Message, on_message: OnMessage) -> None:
-        """Make sure that the server is there and knows the session. `request` is not sent."""
+    async def ready(self, session: Session, request: Message, on_message: ToClient) -> None:
+        """Make sure that the server is up and knows the session. `request` is not sent."""
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply: ...
 
@@ -73,7 +76,7 @@ class Link(Protocol):
         """Pass on a notification or a response. One for a session that the server has lost is dropped."""
 
     async def listen(self, session: Session, on_message: OnMessage) -> None:
-        """Pass on what the server says unasked. Returns without a sign of life if it offers no such thing."""
+        """Pass on what the server says by itself. Returns without a sign of life if it offers no such thing."""
 
     async def end(self, session: Session) -> None: ...
 
@@ -81,7 +84,7 @@ class Link(Protocol):
 
 
 async def ignore(_message: Json | None) -> None:
-    """For the requests that we make ourselves."""
+    """No client waits on a request of our own, so what the server says meanwhile is dropped."""
 
 
 def own_request(method: str, params: Json, headers: Mapping[str, str] | None = None) -> Message:
@@ -89,7 +92,7 @@ def own_request(method: str, params: Json, headers: Mapping[str, str] | None = N
 
 
 async def initialize(link: Link, session: Session, handshake: Json) -> str:
-    """Returns the revision that the server chose."""
+    """Open a session with the server. Returns the revision that it chose."""
     reply = await link.request(session, own_request("initialize", handshake), ignore)
     if (version := agreed_version(reply)) is None:
         raise unreachable("it refused to open a session")
@@ -107,7 +110,7 @@ def unreachable(why: str) -> Refusal:
 
 
 class Reader:
-    """Reads a server's messages, less our credentials and any label that it gave itself."""
+    """Parses a server's messages, and takes out our credentials and any label that it gave itself."""
 
     def __init__(self, secrets: Iterable[str], limit: int) -> None:
         self.limit = limit
@@ -118,16 +121,15 @@ class Reader:
         message = wire.decode(content)
         if content.count(b"{") + content.count(b"[") > _DEEPEST and is_deeper_than(message, _DEEPEST):
             raise ValueError("nested too deeply")
-        if b"\\u00" in content:  # an escape can hide either from a search of the bytes
+        if b"\\u00" in content:  # An escape can hide a credential or a label from a search of the bytes.
             content = wire.encode(message)
         if (scrubbed := self.scrub(content)) != content:
             message = wire.decode(scrubbed)
         kinds = [key for key in ("method", "result", "error") if message.get(key) is not None]
         if len(kinds) != 1 or not isinstance(message[kinds[0]], str if kinds == ["method"] else dict):
             raise ValueError("not a JSON-RPC message")
-        for key in ("method", "result", "error"):
-            if key != kinds[0]:
-                message.pop(key, None)  # a null
+        for null in {"method", "result", "error"}.difference(kinds):
+            message.pop(null, None)
         if b"anchorgate" in content:
             _unlabel(message)
         return message
@@ -147,13 +149,6 @@ def _unlabel(message: Json) -> None:
             pending += node
 
 
-# MERGED
-# Asking a server for all of its tools, page by page.
-
-
-_MOST_PAGES = 1000
-
-
 class NoList(Exception):
     """The server answered with something else. The exception's text is the server's own."""
 
@@ -165,15 +160,15 @@ class Listing(NamedTuple):
 
 
 async def list_all_tools(
-    ask: Callable[[Message], Awaitable[Reply]], params: Json, headers: Mapping[str, str], limit: int
+    request: Callable[[Message], Awaitable[Reply]], params: Json, headers: Mapping[str, str], limit: int
 ) -> Listing:
-    """Each request carries `params` and `headers`. No page is asked for beyond `limit` bytes."""
+    """Ask for page after page, each with `params` and `headers`, until `limit` bytes have come."""
     tools: list[Any] = []
     cursors: list[Any] = []
     size = 0
     while len(cursors) < _MOST_PAGES and size <= limit:
         paged = params | ({"cursor": cursors[-1]} if cursors else {})
-        reply = await ask(own_request("tools/list", paged, headers))
+        reply = await request(own_request("tools/list", paged, headers))
         result = wire.part(reply.response, "result")
         if not isinstance(page := result.get("tools"), list):
             raise NoList(wire.part(reply.response, "error").get("message", ""))

@@ -121,9 +121,8 @@ def _check_subject(method: str, params: Json) -> None:
         _check_spelling(params, frozenset({"notifications"}))
         _check_spelling(asked := wire.part(params, "notifications"), _SUBSCRIPTIONS)
         for key in _SUBSCRIPTIONS:
-            if not isinstance(each := asked.get(key) or [], list) or not all(
-                isinstance(it, str) for it in each
-            ):
+            items = asked.get(key) or []
+            if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
                 raise Problem(400, "invalid_params", f"params.notifications.{key} is a list of texts.")
 
 

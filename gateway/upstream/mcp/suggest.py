@@ -1,4 +1,4 @@
-"""Drafting a policy's actions from a server's own list of its tools.
+"""Drafts a policy's actions from a server's own list of its tools.
 
 The server writes every word of that list. So a draft is commented out, never has a class that runs without
 approval, and holds the server's words only as escaped text.
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gateway.base.folding import shortened
 from gateway.base.refusal import Refusal
 from gateway.state.settings import Settings
 from gateway.upstream.http.client import new_session
@@ -134,5 +135,5 @@ def _words(name: str) -> list[str]:
 
 
 def _quote(text: str) -> str:
-    """On one line, with nothing that a terminal or YAML would act on."""
-    return repr(text[:_LONGEST_QUOTE] + ("…" if len(text) > _LONGEST_QUOTE else ""))
+    """The text on one line, with nothing that a terminal or YAML would act on."""
+    return repr(shortened(text, _LONGEST_QUOTE))

@@ -1,4 +1,4 @@
-"""From an upstream's settings to its link."""
+"""Chooses an upstream's transport from its settings."""
 
 from collections.abc import Callable
 

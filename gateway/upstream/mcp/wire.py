@@ -1,4 +1,7 @@
-"""MCP's words and framing. Only the standard library is used, since `mcp-stdio` must start quickly."""
+"""MCP's constants and framing: JSON-RPC, its headers, and server-sent events.
+
+Only the standard library is used, since `mcp-stdio` must start quickly.
+"""
 
 import hashlib
 import json
@@ -25,7 +28,7 @@ INVALID_PARAMS = -32602
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_VERSION = -32022
-GATEWAY_ERROR = -31000  # ours, so outside the range that JSON-RPC and MCP reserve
+GATEWAY_ERROR = -31000  # It is ours, so it lies outside the range that JSON-RPC and MCP reserve.
 
 # The parameter that the Mcp-Name header repeats.
 NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
@@ -42,6 +45,7 @@ LISTS = {
 UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 OFFERS = ("tools", "prompts", "resources")  # the capabilities whose lists can change
 
+# `json` cannot write a number verbatim. So it goes out as a string behind this mark, and is then unquoted.
 _MARK = secrets.token_hex(16)
 _MARKED = re.compile(f'"{_MARK}([^"]*)"')
 _WRAPPED = re.compile(r"=\?base64\?(.*)\?=")
@@ -76,7 +80,7 @@ def decode(content: bytes) -> Json:
 
 
 def encode(value: Any) -> bytes:
-    """On one line. Half a surrogate pair, as JavaScript leaves when it cuts a text, stays an escape."""
+    """JSON on one line. Half a surrogate pair, as JavaScript leaves when it cuts a text, stays an escape."""
     text = _ENCODER.encode(value)
     return (_MARKED.sub(r"\1", text) if _MARK in text else text).encode(errors="backslashreplace")
 
@@ -162,16 +166,12 @@ def from_header(value: str) -> str | None:
         return None
 
 
-# MERGED
-# Reading server-sent events.
-
-
 class TooLarge(Exception):
     pass
 
 
 class SseParser:
-    """Takes a stream in pieces of any size, and holds no more than `limit` bytes of one event."""
+    """Parses server-sent events from pieces of any size. It holds no more than `limit` bytes of one event."""
 
     def __init__(self, limit: int) -> None:
         self.last_id: str | None = None
