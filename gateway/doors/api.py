@@ -18,6 +18,7 @@ from gateway.diagnosis.compaction.regrounding import Reporter
 from gateway.diagnosis.compaction.timing import CompactRequest, Ruling
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
+from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, Held, StoredRequest
 from gateway.pipeline.content.files import CAN_READ_HEADER, Reports
 from gateway.policy import incidental_args
@@ -106,7 +107,7 @@ class ApiDoor:
         result = await visit.exchange.json_as(_Result)
         running = self._pipeline.open_call(visit.agent, call_id=call_id)
         held = await self._services.holding.result(running.call, call_id, result.text) if running else None
-        outcome = {"text": result.text, **(held.facts if held else {})}
+        outcome: Outcome = {"text": result.text, **(held.facts if held else {})}
         if not await self._pipeline.finish(visit.agent, outcome, call_id=call_id):
             raise Problem(404, "not_found", "You have no call with this id that awaits a result.")
         await visit.exchange.reply_json({"id": call_id, "origin": "tool", **_withheld(held)})

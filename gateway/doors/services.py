@@ -16,7 +16,7 @@ from gateway.diagnosis.screening.holding import Holding, Reports
 from gateway.diagnosis.screening.inputs import Inputs
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.texts import Texts
-from gateway.log import Entry, Log
+from gateway.log import Log, Record
 from gateway.pipeline import Pipeline
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.own_approvals import OwnApprovals
@@ -75,7 +75,7 @@ class Services:
     inputs: Inputs
     holding: Holding
     reports: Reports
-    feeds: Callable[[Callable[[Entry], object]], Feeds]  # takes a callback for each ingested record
+    feeds: Callable[[Callable[[Record], object]], Feeds]  # takes a callback for each ingested record
 
     # What an answer to the agent may carry.
     notices: Notices

@@ -12,9 +12,9 @@ from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
-from gateway.log import Entry, LogUnavailable
+from gateway.log import LogUnavailable, Record
 
-# Codex's running commands often give unscreened results, and a suspect one has an alert of its own.
+# Some harnesses often give unscreened results, and a suspect one has an alert of its own.
 _ONE_ALERT_FOR = 24 * 3600
 
 
@@ -34,7 +34,7 @@ class TranscriptDoor:
         self._services = services
         soon = asyncio.get_running_loop().call_soon_threadsafe
         self._feeds = services.feeds(lambda entry: soon(self._added, entry))
-        self._unscreened: list[Entry] = []
+        self._unscreened: list[Record] = []
         self._queue = FairQueue("ingest")
         self.routes = [
             Route("POST", "/v1/check", self._check, "Find who said a phrase first", _Question),
@@ -68,12 +68,12 @@ class TranscriptDoor:
             await self._screen_late(self._unscreened.pop(0))
         await visit.exchange.reply_json(answer)
 
-    def _added(self, entry: Entry) -> None:
+    def _added(self, entry: Record) -> None:
         self._services.regrounding.ingested(entry)
         if entry.get("unscreened"):
             self._unscreened.append(entry)
 
-    async def _screen_late(self, result: Entry) -> None:
+    async def _screen_late(self, result: Record) -> None:
         """The model has read this result, and no hook saw it. All that is left is to tell the operator."""
         agent = result["agent"]
         call = Call(result.get("tool", ""), "hook", agent, result.get("session"))

@@ -7,11 +7,13 @@ protocol's own is forwarded all the same. A harness's is not, since a server cou
 import json
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 from gateway.base.web import strict_json
 from gateway.doors.mcp.continuations import CONTINUING
 from gateway.doors.mcp.request_context import RequestContext
+from gateway.harnesses.registry import MCP_META_KEYS
+from gateway.log.records import CallDetails
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
 
@@ -28,8 +30,6 @@ _HANDSHAKE = frozenset(
 # Each of these names a request or a trace. With a value of any other form, it is bound like the rest.
 _IDS = frozenset({"progressToken", "traceparent", "tracestate"})
 _ID = re.compile(r"[\w.:=,@/*-]{0,256}", re.ASCII)
-# What Claude Code and Codex add to say which conversation and turn a call belongs to.
-_FROM_A_HARNESS = re.compile(r"(claudecode/|codex[/_]|x-codex-).+|(call|item|session|thread|window)Id")
 
 
 def effect(ctx: RequestContext, request: Message, without: Collection[str] = ()) -> Any:
@@ -48,11 +48,11 @@ def effect(ctx: RequestContext, request: Message, without: Collection[str] = ())
 
 def without_unbound(request: Message) -> Message:
     """The request less a harness's bookkeeping, which is how a guarded call is forwarded."""
-    if not any(map(_FROM_A_HARNESS.fullmatch, wire.part(request.params, "_meta"))):
+    if not any(map(MCP_META_KEYS.fullmatch, wire.part(request.params, "_meta"))):
         return request
     value = request.editable()
     meta = value["params"]["_meta"]
-    value["params"]["_meta"] = {key: meta[key] for key in meta if not _FROM_A_HARNESS.fullmatch(key)}
+    value["params"]["_meta"] = {key: meta[key] for key in meta if not MCP_META_KEYS.fullmatch(key)}
     return Message.of(value, request.headers)
 
 
@@ -67,12 +67,12 @@ def task_update_digest(ctx: RequestContext, request: Message, task_id: str) -> s
     return call_digest(ctx, Message.of(update, request.headers_without("mcp-")))
 
 
-def shown(request: Message) -> dict[str, Any]:
+def shown(request: Message) -> CallDetails:
     """All that is forwarded beyond the call's own fields."""
     params = wire.without(request.params, *_IN_THE_CALL.get(str(request.method), ()))
     envelope = wire.without(request.value, "jsonrpc", "id", "method", "params")
     parts = {"params": params, "envelope": envelope, "headers": request.extra_headers}
-    return {name: value for name, value in parts.items() if value}
+    return cast(CallDetails, {name: value for name, value in parts.items() if value})
 
 
 def _significant(meta: Any) -> Any:
@@ -84,7 +84,7 @@ def _significant(meta: Any) -> Any:
 def _is_bookkeeping(key: str, value: Any) -> bool:
     if key in _IDS:
         return wire.is_id(value) and bool(_ID.fullmatch(str(value)))
-    return key in _HANDSHAKE or bool(_FROM_A_HARNESS.fullmatch(key))
+    return key in _HANDSHAKE or bool(MCP_META_KEYS.fullmatch(key))
 
 
 def _headers(request: Message) -> dict[str, str]:

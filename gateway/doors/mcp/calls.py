@@ -19,7 +19,8 @@ from gateway.doors.mcp.continuations import CONTINUING, answered_in, answers_in,
 from gateway.doors.mcp.request_context import RequestContext
 from gateway.doors.mcp.results import body_of, deliver, recorded, texts_in
 from gateway.doors.mcp.tools import Tools
-from gateway.pipeline import Attempt, Outcome, Round, StoredRequest
+from gateway.log.records import Outcome
+from gateway.pipeline import Attempt, Round, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
@@ -177,8 +178,8 @@ async def run(
 
 def _outcome(reply: Reply, text: str, seconds: float) -> Outcome:
     failed = "error" in reply.response or reply.response["result"].get("isError") is True
-    facts = {"ms": round(seconds * 1000, 2), "bytes": reply.size, **recorded(text)}
-    return facts | {"failed": True} if failed else facts
+    outcome: Outcome = {"ms": round(seconds * 1000, 2), "bytes": reply.size, **recorded(text)}
+    return {**outcome, "failed": True} if failed else outcome
 
 
 def _read_for(ctx: RequestContext, tools: Tools, request: Message, fetch: Fetch) -> Read:

@@ -16,7 +16,8 @@ from gateway.doors.mcp.own_tools import Output, OwnTools, RunStored
 from gateway.doors.mcp.results import labelled, text_result
 from gateway.doors.routes import Visit
 from gateway.doors.services import Services
-from gateway.pipeline import Attempt, Outcome
+from gateway.log.records import Outcome
+from gateway.pipeline import Attempt
 from gateway.state.database import StateUnavailable
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import Reply
@@ -67,7 +68,7 @@ class OwnServer:
         async def forward() -> None:
             nonlocal output
             output, failed = await self._run(visit, name, arguments)
-            outcome.update(text=output.text, **({"failed": True} if failed else {}))
+            outcome.update({"text": output.text, "failed": True} if failed else {"text": output.text})
 
         attempt = Attempt(
             call,

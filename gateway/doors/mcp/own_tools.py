@@ -53,7 +53,7 @@ _MEANING = {
 
 @dataclass(frozen=True)
 class Output:
-    # Recorded with the origin `gateway`. We add no structured content, which Claude Code would show instead.
+    # Recorded with the origin `gateway`. We add no structured content, which a harness may show instead.
     text: str
     # An upstream's result, recorded under its own call. The client gets it in place of our words.
     relayed: Json | None = None

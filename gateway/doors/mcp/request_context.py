@@ -6,7 +6,7 @@ out or a server's words to the model, so each is recorded before it is passed on
 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 from gateway.base.call import Call
 from gateway.base.latch import Stage
@@ -16,6 +16,7 @@ from gateway.doors.mcp.results import recorded, texts_in
 from gateway.doors.mcp.servers import Server
 from gateway.doors.mcp.transport import Responder
 from gateway.doors.services import Services
+from gateway.log.records import McpTextRecord, TextDetails
 from gateway.pipeline import Held
 from gateway.policy import Verdict
 from gateway.state.tables import new_id
@@ -56,18 +57,28 @@ class RequestContext:
 
         return self.services.pipeline.while_permitted(self.session.agent, self.token, check, listens=listens)
 
-    async def record(self, origin: Origin, message: Json, method: str | None = None, **facts: str) -> str:
+    async def record(
+        self, origin: Origin, message: Json, method: str | None = None, **facts: Unpack[TextDetails]
+    ) -> str:
         """Returns the record's id. A message with nothing in it, such as a ping, needs no record."""
         text_id = new_id("text")
         if said := {key: value for key, value in message.items() if value and key not in _FRAME}:
-            whose = {"agent": self.session.agent, "session": self.conversation, "origin": origin}
-            about = {"upstream": self.server.name, "method": method or message.get("method", "response")}
-            text = recorded(wire.encode(said).decode())
-            entry = {"kind": "text", "id": text_id, **whose, "role": "mcp", **about, **facts, **text}
+            entry: McpTextRecord = {
+                "kind": "text",
+                "id": text_id,
+                "agent": self.session.agent,
+                "session": self.conversation,
+                "origin": origin,
+                "role": "mcp",
+                "upstream": self.server.name,
+                "method": method or message.get("method", "response"),
+                **facts,
+                **recorded(wire.encode(said).decode()),
+            }
             await self.services.pipeline.record(entry)
         return text_id
 
-    async def record_sent(self, message: Message, **facts: str) -> None:
+    async def record_sent(self, message: Message, **facts: Unpack[TextDetails]) -> None:
         await self.record(Origin.AGENT, {**message.value, "headers": message.extra_headers}, **facts)
 
     async def record_refused(self, message: Message, refusal: Refusal) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 from itertools import repeat
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal, signed
@@ -20,6 +20,11 @@ _NOT_TEXT = frozenset({"type", "mimeType", "role", "annotations", "_meta", "resu
 _BINARY = ("image", "audio")
 _NAME = re.compile(r"[A-Za-z0-9_$./:+-]{0,128}")
 _FAILURES = (Code.OUTCOME_UNKNOWN, Code.UPSTREAM_UNREACHABLE)
+
+
+class RecordedText(TypedDict):
+    text: str
+    truncated: NotRequired[bool]
 
 
 async def deliver(
@@ -68,8 +73,7 @@ def body_of(response: Json) -> Any:
     return response.get("result") or response.get("error")
 
 
-def recorded(text: str) -> Json:
-    """The fields in which a record keeps this text."""
+def recorded(text: str) -> RecordedText:
     if len(text) > _LONGEST_RECORDED:
         return {"text": text[:_LONGEST_RECORDED], "truncated": True}
     return {"text": text}

@@ -14,12 +14,14 @@ import aiohttp
 
 from gateway.base.call import Call
 from gateway.base.latch import Stage
+from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.disconnect import Event, upon
 from gateway.doors.mcp.continuations import Questions
 from gateway.doors.mcp.sessions import Sessions
 from gateway.doors.mcp.tasks import Tasks
 from gateway.doors.services import Services
+from gateway.log.records import McpServerOutputRecord
 from gateway.pipeline.pinning import paused
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.policy.mcp_servers import possible_calls
@@ -168,7 +170,14 @@ class Server:
             # It is redacted before it is cut, since half a secret would not be recognised.
             text = log.redactor.text(output)[-_LONGEST_OUTPUT:]
             logger.warning("%s %r", what, text)
-            facts = {"upstream": self.name, "reason": what, "text": text}
-            log.post({"kind": "admin", "origin": "tool", "event": "mcp_server_output", **facts})
+            record = McpServerOutputRecord(
+                kind="admin",
+                origin=Origin.TOOL,
+                event="mcp_server_output",
+                upstream=self.name,
+                reason=what,
+                text=text,
+            )
+            log.post(record)
             alert += "\nThe details are on the gateway's console, and in the log as `mcp_server_output`."
         self._services.alerts.report("mcp_server", alert, about=what)

@@ -23,7 +23,7 @@ from gateway.base.web.disconnect import until
 from gateway.base.web.listener import Listener
 from gateway.doors.proxy.destination import Address
 from gateway.doors.proxy.dialer import HostAddresses, unreachable
-from gateway.pipeline import Outcome
+from gateway.log.records import Outcome
 
 IDLE_SECONDS = 15 * 60  # longer than model APIs let a request take
 

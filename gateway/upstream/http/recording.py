@@ -18,7 +18,8 @@ from functools import lru_cache
 import re2
 
 from gateway.base.refusal import Refusal
-from gateway.pipeline import Outcome, Screening
+from gateway.log.records import Outcome
+from gateway.pipeline import Screening
 from gateway.upstream.http.reply_body import LARGEST_WHOLE, Inflater
 
 _UTF8 = "utf-8"

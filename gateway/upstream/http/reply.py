@@ -8,13 +8,15 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Collection
+from typing import Unpack
 
 import aiohttp
 
 from gateway.base.background import offload
 from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import Exchange
-from gateway.pipeline import Attempt, Held, Outcome, Screening
+from gateway.log.records import Outcome
+from gateway.pipeline import Attempt, Held, Screening
 from gateway.upstream.http.recording import Recording, codec_named
 from gateway.upstream.http.reply_body import buffer, inflated, is_compressed
 from gateway.upstream.http.scrub import Scrubber
@@ -55,7 +57,11 @@ class Reply:
         self._sent_at = time.perf_counter()
 
     async def relay(
-        self, response: aiohttp.ClientResponse, headers: Headers, patience: float | None = None, **facts: str
+        self,
+        response: aiohttp.ClientResponse,
+        headers: Headers,
+        patience: float | None = None,
+        **facts: Unpack[Outcome],
     ) -> None:
         """`patience` bounds each wait for the agent to read on, and `facts` are recorded with the outcome."""
         if not 200 <= response.status < 600:

@@ -13,6 +13,7 @@ from typing import Any
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.web.strict_json import utf8
+from gateway.log.records import CallDetails
 from gateway.upstream.http import multipart
 from gateway.upstream.http.urls import Target, encode_pairs, grouped, parse_pairs
 
@@ -187,10 +188,10 @@ class Request:
         headers = {name: value for name, value in self.headers.items() if name not in _INCIDENTAL}
         return [self.method, self.target.path, self.target.query, headers, self.body.effect()]
 
-    def shown(self) -> dict[str, Any]:
+    def shown(self) -> CallDetails:
         """What is forwarded beyond the fields of the call."""
         content_type = {"content-type": self.body.content_type} if self.body.content_type else {}
-        shown: dict[str, Any] = {"headers": {**self.headers, **content_type}}
+        shown: CallDetails = {"headers": {**self.headers, **content_type}}
         if self.body.opaque:
             shown["body"] = describe(self.body.content_type, self.body.content)
         return shown

@@ -76,7 +76,7 @@ class Link(Protocol):
         """Pass on a notification or a response. One for a session that the server has lost is dropped."""
 
     async def listen(self, session: Session, on_message: OnMessage) -> None:
-        """Pass on what the server says by itself. Returns without a sign of life if it offers no such thing."""
+        """Pass on what the server says by itself. If it has no such stream, return without a sign of life."""
 
     async def end(self, session: Session) -> None: ...
 
