@@ -8,9 +8,6 @@ from enum import IntEnum
 from functools import lru_cache
 from urllib.parse import unquote
 
-DATABASE_URL = re.compile(r"postgres(?:ql)?://(?:[^:@/]*(?::(?P<password>[^@/]*))?@)?[^@]*")
-
-
 # This stands for a credential in a reply to the agent. Its tag occurs in no ordinary text, and it has only
 # letters and digits, which no usual escaping changes. It is written in two parts so that an agent behind
 # the gateway can still save this file.
@@ -117,6 +114,7 @@ _SCHEME = re.compile(r"^(?:bearer|basic|token|bot|key|api-?key) +", re.IGNORECAS
 _SHORTEST_KEY_IN_URL = 16  # Shorter pieces of a path are words, such as "services".
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SAMPLE = 128
+DATABASE_URL = re.compile(r"postgres(?:ql)?://(?:[^:@/]*(?::(?P<password>[^@/]*))?@)?[^@]*")
 
 
 def secrecy(name: str) -> Secrecy:
@@ -199,7 +197,7 @@ def _keys_in_url(words: str, url: str) -> set[str]:
 
 
 def database_passwords(url: str) -> set[str]:
-    """As written, and as sent."""
+    """The passwords in a PostgreSQL URL, both as they are written and as they are sent."""
     found = DATABASE_URL.fullmatch(url)
     written = {found and found["password"], *re.findall(r"[?&](?:ssl)?password=([^&]*)", url)}
     return {form for password in written if password for form in (password, unquote(password))}

@@ -1,13 +1,17 @@
-"""The tamper-evident log: hash-chained JSONL, one chain for each writing process.
+"""The tamper-evident log: hash-chained JSONL, with one chain for each process that writes.
 
-An entry goes through `writer` (queue, group commit), `entries` (redaction, blobs) and `chain`
-(segments, checkpoints, recovery). `read` and `verification` need nothing but the folder.
+`records` defines what may be written. The `writer` passes each entry through `redaction` and appends it to
+its `chain`, and `heads` signs where the chain ends. `reading` and `verification` need nothing but the folder.
+`retention` moves old segments into `archives`, and `postgres` keeps the copy that replicas share.
+
+Three rules hold throughout. A record is acknowledged only once it is on the disk. Bytes are only ever added,
+so damage stays visible. Secrets are taken out before anything is hashed or written.
 """
 
 from gateway.log.blobs import expand
-from gateway.log.encoding import Entry, Record, without_copy
+from gateway.log.encoding import Entry, Record
 from gateway.log.heads import Head
-from gateway.log.reading import read_period, read_records, read_tail, tail
+from gateway.log.reading import read_period, read_records, read_tail, tail, without_copy
 from gateway.log.redaction import REDACTED, Redactor
 from gateway.log.segments import ChainBusy, LogUnavailable
 from gateway.log.verification import Finding, Report, verify

@@ -4,7 +4,7 @@ A seal is `{v, chain, first, last, prev, hash, since, until, ts, key, sig}`. It 
 `first` to `last` led from the hash `prev` to the hash `hash`, so the chain can be followed across them.
 An archive holds the segment and its blobs under the names that they had in the log folder.
 
-A segment that is in the log folder counts, whether or not it has a seal.
+While a segment is still in the log folder, readers use it and pass over its seal.
 """
 
 import re
@@ -76,7 +76,7 @@ def seal_path(folder: Path, segment: str) -> Path:
 
 
 def list_seals(folder: Path) -> dict[str, list[Path]]:
-    """Each chain's seals, oldest first, but for those whose segment is in the log folder."""
+    """Each chain's seals, oldest first, except those whose segment is still in the log folder."""
     chains: dict[str, list[Path]] = {}
     for path in sorted(seals_folder(folder).glob("*.seal")):
         if (found := _SEAL.fullmatch(path.name)) and not (folder / f"{path.stem}.jsonl").exists():
@@ -85,7 +85,7 @@ def list_seals(folder: Path) -> dict[str, list[Path]]:
 
 
 def list_stretches(folder: Path) -> dict[str, list[Path]]:
-    """Each chain's segments, and the seals of those that have left, oldest first."""
+    """Each chain's segments, with a seal in the place of each one that was archived, oldest first."""
     here, left = list_chains(folder), list_seals(folder)
     return {
         chain: sorted([*here.get(chain, []), *left.get(chain, [])], key=first_seq) for chain in here | left
@@ -93,7 +93,7 @@ def list_stretches(folder: Path) -> dict[str, list[Path]]:
 
 
 def read_seal(path: Path) -> Seal | None:
-    """If it is there, is the one that its name says, and its signature holds."""
+    """Returns None unless the seal is there, belongs to the segment that its name says, and is signed."""
     with suppress(FileNotFoundError):
         value = parse_object(path.read_bytes()) or {}
         expected = {each.name: each.type for each in fields(Seal)}
@@ -105,7 +105,7 @@ def read_seal(path: Path) -> Seal | None:
 
 
 def sealed(folder: Path) -> list[Seal]:
-    """What has left the log folder, chain by chain. Whether the seals' key is trusted is for `verify`."""
+    """The seals of all archived segments, chain by chain. Only `verify` asks whether their key is trusted."""
     return [seal for paths in list_seals(folder).values() for path in paths if (seal := read_seal(path))]
 
 
@@ -126,6 +126,6 @@ def opened(file: Path, seal: Seal) -> Iterator[Traversable]:
 
 
 def records(file: Path, seal: Seal) -> Iterator[Record]:
-    """With their large fields put back. Raises LogUnavailable."""
+    """An archive's records, with their large fields put back. Raises LogUnavailable."""
     with opened(file, seal) as folder, (folder / seal.segment).open("rb") as lines:
         yield from (blobs.expand(folder, record) for line in lines if (record := parse(line)))

@@ -23,13 +23,13 @@ def store(folder: Path, data: bytes) -> dict[str, Any]:
     """Returns the reference once the blob is synced."""
     reference = {"sha256": sha256(data), "bytes": len(data)}
     path = folder / _name(reference)
-    # Not `make_folder`: a log folder that has gone must not be brought back.
+    # `make_folder` would also make the log folder, which must not come back if it has gone.
     if not path.parent.is_dir():
         path.parent.mkdir(mode=0o700, exist_ok=True)
         files.sync_folder(folder)
     with files.locked(path.parent, shared=True):
         with suppress(FileNotFoundError, PermissionError):
-            os.utime(path)  # tells `discard` that it is wanted again
+            os.utime(path)  # This tells `discard` that the blob is wanted again.
         files.create_once(path, data)
     return reference
 

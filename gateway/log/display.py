@@ -1,6 +1,7 @@
 """Records as a line for a person, a row for a spreadsheet, or JSON that is safe to print."""
 
 import json
+from gateway.base.folding import shortened
 from typing import Any
 
 from gateway.log.encoding import ENVELOPE, Record, encode
@@ -36,7 +37,8 @@ def summary(record: Record) -> str:
     """One short line. It holds the agent's own text, so it must still be made safe for a terminal."""
     rest = [field for field in record if field not in {*ENVELOPE, "agent", "event"}]
     bare, named = _SUMMARIES.get(record["kind"], (("event",), rest))
-    shown = {field: _clip(_text(value)) for field, value in record.items() if value not in (None, "", [])}
+    given = {field: value for field, value in record.items() if value not in (None, "", [])}
+    shown = {field: shortened(_text(value), _WIDEST) for field, value in given.items()}
     words = [shown[field] for field in bare if field in shown]
     words += [f"{field}={shown[field]}" for field in named if field in shown]
     return f"{record['ts']}  {record['kind']:<10} {shown.get('agent', '-')}  {' '.join(words)}"
@@ -67,5 +69,3 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 
 
-def _clip(text: str) -> str:
-    return text if len(text) <= _WIDEST else text[: _WIDEST - 1] + "…"

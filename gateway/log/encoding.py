@@ -1,4 +1,4 @@
-"""One record as one line: how it is spelled, and how it is recognised."""
+"""How a record is spelled as one line of JSON, and how such a line is parsed."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gateway.base.units import timestamp
 
 Entry = Any  # Until every writer builds the types of `records`, whose `Entry` then takes this place.
-Record = dict[str, Any]
+Record = dict[str, Any]  # A record as it is read back. Any release may have written it.
 
 VERSION = 1
 ENVELOPE = {"v": int, "chain": str, "seq": int, "ts": str, "kind": str, "prev": str}
@@ -29,18 +29,6 @@ class Tip(NamedTuple):
 GENESIS = Tip(0, "0" * 64)
 
 
-def without_copy(record: Record) -> Record:
-    """A call that passes a hook and then the MCP door is recorded at both. This reads the two as one.
-
-    What remains is the hook's `call` and the MCP door's `result`, under the hook's id.
-    The other two records come back empty, as do those of a read that the gateway made for a card.
-    """
-    is_a_copy = record.get("kind") == "call" and "copy_of" in record
-    if is_a_copy or "forwarded_as" in record or "fetched_for" in record:
-        return {}
-    return {**record, "call": record["copy_of"]} if "copy_of" in record else record
-
-
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -50,18 +38,18 @@ def now() -> str:
 
 
 def encode(value: Any) -> bytes:
-    """Readable UTF-8 JSON that is one line for any line splitter."""
+    """Returns readable UTF-8 JSON that stays one line, whatever a reader takes for a line break."""
     text = _ENCODER.encode(value)
     if not text.isascii():
         text = text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
     try:
         return text.encode()
     except UnicodeEncodeError:
-        # Spelled out as text, because many JSON readers and SQL drivers refuse even an escaped one.
+        # Half a surrogate pair is spelled out, since many JSON readers and SQL drivers refuse its escape.
         return _SURROGATE.sub(lambda lone: f"\\\\u{ord(lone[0]):04x}", text).encode()
 
 
-def seal(chain: str, seq: int, ts: str, prev: str, body: bytes) -> bytes:
+def in_envelope(chain: str, seq: int, ts: str, prev: str, body: bytes) -> bytes:
     """Put the envelope in front of `body`, an encoded object that holds `kind`."""
     envelope = f'{{"v":{VERSION},"chain":"{chain}","seq":{seq},"ts":"{ts}","prev":"{prev}",'
     return envelope.encode() + body[1:]

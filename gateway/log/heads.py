@@ -1,8 +1,8 @@
 """Signed statements of where a chain ends, and the file that holds the latest one.
 
-A head is `{v, chain, seq, hash, ts, key, sig}`. The same shape sits in a checkpoint record, in a
+A head is `{v, chain, seq, hash, ts, key, sig}`. The same shape is kept in a checkpoint record, in a
 chain's head file, and wherever an operator keeps one. It names its public key, so that anyone can
-check the signature; whether that key is trusted is the verifier's question.
+check the signature; `verification` decides whether that key is trusted.
 """
 
 import fcntl
@@ -105,20 +105,22 @@ def known_chains(folder: Path) -> set[str]:
     return {*list_chains(folder), *(path.stem for path in folder.glob("*.head") if path.stat().st_size)}
 
 
+def head_bytes(folder: Path, chain: str) -> bytes:
+    """A read that meets the writer's overwrite is garbled, so this reads until two reads agree."""
+    file = head_path(folder, chain)
+    before, content = None, file.read_bytes()
+    while content != before:
+        before, content = content, file.read_bytes()
+    return content
+
+
 def read_head(folder: Path, chain: str) -> Head | None:
     """The chain's head file, if it is there and its signature holds."""
-    before = None
-    while True:
-        try:
-            data = head_path(folder, chain).read_bytes()
-        except FileNotFoundError:
-            return None
-        head = parse_object(data)
-        if head and is_signed(head) and head["chain"] == chain:
-            return head
-        if data == before:  # A read that met the writer's overwrite does not come out the same twice.
-            return None
-        before = data
+    try:
+        head = parse_object(head_bytes(folder, chain))
+    except FileNotFoundError:
+        return None
+    return head if head and is_signed(head) and head["chain"] == chain else None
 
 
 def refuse_newer_head(folder: Path, chain: str) -> None:

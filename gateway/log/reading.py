@@ -1,4 +1,4 @@
-"""Reading records. Readers pass over torn lines and check nothing: that is what `verify` is for."""
+"""Reading records back. Readers pass over torn lines and leave all checking to `verification`."""
 
 import heapq
 import re
@@ -27,12 +27,14 @@ from gateway.log.segments import (
 )
 
 _TIME = itemgetter("ts")
-_NEVER = "~"  # sorts after every time
+_NEVER = "~"  # This sorts after every time.
+_BLOCK = 2**20
+_MARKED_BYTES = 512
 
 
 class Period(NamedTuple):
     records: Iterator[Record]
-    unseen: list[archives.Seal]
+    unseen: list[archives.Seal]  # These archives reach into the period, but were not found.
 
 
 def read_records(folder: Path, *, chain: str | None = None) -> Iterator[Record]:
@@ -93,6 +95,18 @@ def tail(folder: Path, count: int, *, follow: bool = False, poll_seconds: float 
         yield from heapq.merge(*news, key=_TIME)
 
 
+def without_copy(record: Record) -> Record:
+    """A call that passes a hook and then the MCP door is recorded at both. This reads the two as one.
+
+    What remains is the hook's `call` and the MCP door's `result`, under the hook's id.
+    The other two records come back empty, as do those of a read that the gateway made for a card.
+    """
+    is_a_copy = record.get("kind") == "call" and "copy_of" in record
+    if is_a_copy or "forwarded_as" in record or "fetched_for" in record:
+        return {}
+    return {**record, "call": record["copy_of"]} if "copy_of" in record else record
+
+
 def _new_lines(chain: str, segments: list[Path], seen: dict[str, Line]) -> Iterator[Line]:
     offset = 0
     if last := seen.get(chain):
@@ -108,14 +122,6 @@ def _records(lines: Iterable[Line]) -> Iterator[Record]:
     return (record for line in lines if line.ended and (record := parse(line.data)))
 
 
-# MERGED
-# Finding a few records in a long chain, archived segments included, without parsing the other lines.
-
-
-_BLOCK = 2**20
-_MARKED_BYTES = 512
-
-
 @dataclass
 class Cursor:
     """How far a chain has been read."""
@@ -128,6 +134,8 @@ class Cursor:
 
 @dataclass(frozen=True)
 class Sifter:
+    """Finds a few records in a long chain, archives included, without parsing the other lines."""
+
     folder: Path
     archived_in: Sequence[Path]
 

@@ -1,7 +1,5 @@
 """Moving old segments, with their blobs, out of the log folder and into archives.
 
-Rules:
-
 - Only a chain that verifies is archived, oldest segment first. A seal must never vouch for damage.
 - The segment that holds a chain's head stays, so a writer never meets an archive.
 - Nothing is removed until its archive has been synced and read back, and its seal is on disk.
@@ -25,14 +23,14 @@ from gateway.log.heads import Signer, read_head
 from gateway.log.segments import LogUnavailable, first_seq, lines_backward, lines_forward, list_chains
 from gateway.log.verification import Finding, verify_archive, verify_chain
 
-_JUST_STORED = 600  # seconds; a blob that is newer may belong to a record that is still on its way
+_JUST_STORED = 600  # In seconds. A newer blob may belong to a record that is still on its way.
 
 
 @dataclass
 class Archived:
     seals: list[Seal] = field(default_factory=list)
-    problems: list[Finding] = field(default_factory=list)  # the first of each chain that was left alone
-    failure: OSError | LogUnavailable | None = None  # what ended a chain's archiving half-way
+    problems: list[Finding] = field(default_factory=list)  # The first of each chain that does not verify.
+    failure: OSError | LogUnavailable | None = None  # This ended a chain's archiving half-way.
 
 
 def archive_before(folder: Path, key_file: Path, destination: Path, before: str) -> Archived:
@@ -42,7 +40,7 @@ def archive_before(folder: Path, key_file: Path, destination: Path, before: str)
     if not any(due.values()) and not seals_folder(folder).exists():
         return done
     files.make_folder(seals_folder(folder))
-    with files.locked(seals_folder(folder)):  # one run at a time
+    with files.locked(seals_folder(folder)):  # Only one run may archive at a time.
         for chain, segments in due.items():
             if not (segments := [segment for segment in segments if segment.exists()]):
                 continue
@@ -54,9 +52,8 @@ def archive_before(folder: Path, key_file: Path, destination: Path, before: str)
                 for segment in segments:
                     done.seals.append(_archive(segment, signer, destination))
             except (OSError, LogUnavailable) as error:
-                done.failure = (
-                    error  # on a full disk, clearing away what has left makes room for the next run
-                )
+                # The run goes on, since on a full disk clearing away makes room for the next one.
+                done.failure = error
         _clear_away(folder)
     return done
 
@@ -76,19 +73,19 @@ def _archive(segment: Path, signer: Signer, destination: Path) -> Seal:
     files.make_folder(destination)
     if not (file := destination / seal.archive).exists():
         _pack(segment, file, seal)
-    elif verify_archive(file, seal):  # such as one of an earlier log in this home
+    elif verify_archive(file, seal):  # It may belong to an earlier log in this home.
         raise LogUnavailable(f"{file} is in the way, and does not hold {segment.name}. Move it elsewhere.")
     files.sync_folder(destination)
     files.write_whole(seal_path(folder, segment.name), seal.as_bytes())
     files.sync_folder(seals_folder(folder))
-    with files.locked(folder):  # those who need the whole log, such as `verify`, share this lock
+    with files.locked(folder):  # Readers that need the whole log, such as `verify`, share this lock.
         segment.rename(seals_folder(folder) / f"{segment.stem}.leaving")
     files.sync_folder(folder)
     return seal
 
 
 def _pack(segment: Path, file: Path, seal: Seal) -> None:
-    for stale in file.parent.glob(f".{file.name}.*"):  # a draft that a crash left
+    for stale in file.parent.glob(f".{file.name}.*"):  # A crash leaves its draft behind.
         stale.unlink()
     with (
         files.drafted(file) as draft,
@@ -106,7 +103,7 @@ def _seal(segment: Path) -> Seal:
     since, until, last, end = "", "", 0, ""
     for line in lines_forward([segment]):
         if record := parse(line.data):
-            # Not the first and the last time, since the clock may have been set back.
+            # The first and the last record do not tell, since the clock may have been set back.
             since, until = min(since or record["ts"], record["ts"]), max(until, record["ts"])
             last, end = record["seq"], sha256(line.data)
     if not last:
@@ -115,7 +112,7 @@ def _seal(segment: Path) -> Seal:
 
 
 def _hash_before(segment: Path, chain: str) -> str:
-    """Not the first record's `prev`, which names a torn line if the segment begins with one."""
+    """The first record's `prev` will not do, since it names a torn line if the segment begins with one."""
     first = first_seq(segment)
     for path in sorted(seals_folder(segment.parent).glob(f"{chain}-*.seal"), reverse=True):
         if (seal := read_seal(path)) and (seal.chain, seal.last) == (chain, first - 1):
@@ -124,7 +121,7 @@ def _hash_before(segment: Path, chain: str) -> str:
 
 
 def _clear_away(folder: Path) -> None:
-    """Remove the segments that have left, and the blobs that only they name."""
+    """Remove the segments that have been archived, and the blobs that only they name."""
     if not (leaving := sorted(seals_folder(folder).glob("*.leaving"))):
         return
     if unneeded := _blobs_of(folder, leaving):

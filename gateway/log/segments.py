@@ -1,4 +1,4 @@
-"""How the log says no."""
+"""The files that make up a chain, their lines in either direction, and the errors of the log's storage."""
 
 import os
 import re
@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gateway.log.encoding import sha256
+
+CHAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_SEGMENT = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.jsonl")
+_BLOCK = 64 * 1024
 
 
 class LogUnavailable(Exception):
@@ -19,15 +23,6 @@ class LogUnavailable(Exception):
 
 class ChainBusy(LogUnavailable):
     """Another process owns the chain."""
-
-
-# MERGED
-# The files of a chain, and their lines in either direction.
-
-
-CHAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_SEGMENT = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.jsonl")
-_BLOCK = 64 * 1024
 
 
 class Line(NamedTuple):

@@ -1,13 +1,11 @@
 """Checks a log folder, in constant memory and without a private key.
 
-Rules:
-
 - Every line is either a record that follows the one before it, or torn bytes that a recovery record
   names. Only the very end of a chain, past everything signed, may be torn and not yet named.
 - Every signed head, in the head file or held elsewhere, must be met with its hash.
 - An archived segment is followed through its archive if that is found, and else through its signed seal.
-  What was not seen is always said. A seal's `prev` is only the key's word, so no later hash vouches for the
-  lines before an unseen archive. Therefore only a chain's oldest part may be unseen.
+  The report names every archive that was not seen. Whoever has the key can sign any `prev` into a seal, so
+  no later hash vouches for the lines before an unseen archive. So only a chain's oldest part may be unseen.
 - A head file is read before its segments are listed. It never leads, so a live writer raises no alarm.
 """
 
@@ -83,7 +81,7 @@ def verify(
         else:
             report.problems.append(Finding("checkpoint", number, "this is not a validly signed checkpoint"))
     try:
-        with files.locked(folder, shared=True):  # no segment is archived meanwhile
+        with files.locked(folder, shared=True):  # No segment is archived meanwhile.
             for name in sorted({*held, *known_chains(folder), *archives.list_seals(folder)}):
                 Walk(folder, name, keys, report).run(held.get(name, []), archived_in)
         strays = sorted(path.name for path in folder.glob("*.jsonl") if not is_segment(path))
@@ -107,6 +105,8 @@ def verify_archive(file: Path, seal: Seal) -> list[Finding]:
 
 
 class Numbered(NamedTuple):
+    """A line with its place. The number 0 stands for the file as a whole."""
+
     path: Path
     number: int
     data: bytes = b""

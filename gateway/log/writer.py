@@ -1,4 +1,12 @@
-"""From a caller's entry to the body of a record: checked, redacted, and with large fields moved out."""
+"""Group commit: any number of threads and event loops hand entries to one thread, which syncs each batch.
+
+- Records are written in the order in which they were handed over. The exception is a large one, which
+  may be overtaken, but not by a record of the same call.
+- A caller that waits returns only once its records are synced. Otherwise it gets LogUnavailable.
+- Callers only queue. Redacting, encoding and hashing happen on the log's threads, so a caller must
+  leave an entry's nested values alone until it is written.
+- An entry that cannot be encoded fails its own caller and nobody else.
+"""
 
 import asyncio
 import concurrent.futures
@@ -6,6 +14,7 @@ import logging
 import queue
 import threading
 import time
+from gateway.base import background
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,50 +25,32 @@ from typing import Any, Self
 from gateway.base import files
 from gateway.log import blobs
 from gateway.log.chain import Chain
-from gateway.log.encoding import Entry, encode
+from gateway.log.encoding import Entry, Record, encode
 from gateway.log.heads import Head, Signer
 from gateway.log.redaction import Redactor, vendors
 from gateway.log.segments import CHAIN_NAME, LogUnavailable
+
+logger = logging.getLogger(__name__)
 
 _RESERVED_FIELDS = frozenset({"v", "chain", "seq", "ts", "prev", "blobs"})
 _RESERVED_KINDS = frozenset({"checkpoint", "recovery"})
 # The gateway makes these itself, and records are joined by them, so they are never redacted.
 _OWN_FIELDS = frozenset({"agent", "approval", "call", "digest", "policy", "rules", "sha256", "token_id"})
-
-
-def prepare(entry: Entry, folder: Path, redactor: Redactor, inline_bytes: int) -> bytes:
-    kind = entry.get("kind")
-    if not isinstance(kind, str) or kind in _RESERVED_KINDS:
-        raise ValueError(f"an entry cannot have the kind {kind!r}")
-
-    fields: Entry = {"kind": kind}
-    for name, value in entry.items():
-        if name not in _RESERVED_FIELDS and name != "kind":
-            fields[name] = value if name in _OWN_FIELDS else redactor.field(name, value)
-    body = encode(fields)
-    if len(body) <= inline_bytes:
-        return body
-
-    large = {}
-    for name in list(fields)[1:]:
-        if len(data := encode(fields[name])) > inline_bytes:
-            large[name] = blobs.store(folder, data)
-            del fields[name]
-    return encode(fields | {"blobs": large}) if large else body
-
-
-# MERGED
-# A caller's entries on their way through the writer, and the slow lane for costly ones.
-
-
 _LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes a few milliseconds.
 _ITEM = 16  # What each item of a list or an object counts for, beside its own text.
+_RETRY_SECONDS = 1.0
+_HEAD_SECONDS = 0.05  # A head costs as much as a commit, so a busy log signs one only this often.
+_POSTS_KEPT = 1000
+
+_Waiter = asyncio.Future[None] | concurrent.futures.Future[None] | None
 
 
 @dataclass(slots=True)
-class Job:
-    entries: list[Entry]
-    waiter: asyncio.Future[None] | concurrent.futures.Future[None] | None
+class _Job:
+    """The entries of one caller, on their way through the writer."""
+
+    entries: list[Record]
+    waiter: _Waiter
     bodies: list[bytes] = field(default_factory=list)
     failure: str | None = None
     prepared: bool = False
@@ -73,151 +64,36 @@ class Job:
             self.waiter.set_exception(LogUnavailable(self.failure))
 
 
-class Inbox:
-    """The writer's queue. An event loop rings once a turn, so that a busy one's jobs share a sync."""
+class _Inbox:
+    """The writer's queue. An event loop signals once for each of its turns, so its jobs share a sync."""
 
     def __init__(self) -> None:
-        self._jobs: deque[Job | None] = deque()
-        self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
-        self._about_to_ring: set[asyncio.AbstractEventLoop] = set()
+        self._jobs: deque[_Job | None] = deque()
+        self._signals: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._about_to_signal: set[asyncio.AbstractEventLoop] = set()
 
-    def put(self, job: Job | None, loop: asyncio.AbstractEventLoop | None = None) -> None:
+    def put(self, job: _Job | None, loop: asyncio.AbstractEventLoop | None = None) -> None:
         self._jobs.append(job)
         if loop is None:
-            self._bell.put(None)
-        elif loop not in self._about_to_ring:
-            self._about_to_ring.add(loop)
-            loop.call_soon(self._ring, loop)
+            self._signals.put(None)
+        elif loop not in self._about_to_signal:
+            self._about_to_signal.add(loop)
+            loop.call_soon(self._signal, loop)
 
-    def take(self, timeout: float) -> list[Job | None]:
+    def take(self, timeout: float) -> list[_Job | None]:
         with suppress(queue.Empty):
-            self._bell.get(timeout=timeout)
-        for _ in range(self._bell.qsize()):
-            self._bell.get()
+            self._signals.get(timeout=timeout)
+        for _ in range(self._signals.qsize()):
+            self._signals.get()
         return [self._jobs.popleft() for _ in range(len(self._jobs))]
 
-    def _ring(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._about_to_ring.remove(loop)
-        self._bell.put(None)
-
-
-def wake(jobs: list[Job]) -> None:
-    """Each event loop is woken once, however many of its tasks wait."""
-    by_loop = defaultdict(list)
-    for job in jobs:
-        if isinstance(job.waiter, asyncio.Future):
-            by_loop[job.waiter.get_loop()].append(job)
-        else:
-            job.settle()
-    for loop, waiting in by_loop.items():
-        with suppress(RuntimeError):  # The loop has closed, and its waiters with it.
-            loop.call_soon_threadsafe(_settle, waiting)
-
-
-def _settle(jobs: list[Job]) -> None:
-    for job in jobs:
-        job.settle()
-
-
-_Lane = queue.SimpleQueue[Job | None]
-
-
-class SlowLane:
-    """Prepares slow jobs on other threads, so that one payload cannot hold up every other record.
-
-    Each agent has a thread, so its payloads wait only for each other. Later jobs of the same `call` go the
-    same way, which keeps a call's records in order. Only the writer thread uses this object.
-    """
-
-    def __init__(self, prepare: Callable[[Job], None], give_back: Callable[[Job], None]) -> None:
-        self.pending = 0
-        self._prepare = prepare
-        self._give_back = give_back
-        self._calls: Counter[str] = Counter()
-        self._lane_of_call: dict[str, _Lane] = {}
-        self._lanes: dict[str, _Lane] = {}
-        self._threads: list[threading.Thread] = []
-
-    def takes(self, job: Job) -> bool:
-        """Whether the job leaves the batch, to come back prepared. Every job must be shown here."""
-        calls = {call for entry in job.entries if isinstance(call := entry.get("call"), str)}
-        if job.prepared:
-            self.pending -= 1
-            self._calls -= Counter(calls)
-            for call in calls - self._calls.keys():
-                del self._lane_of_call[call]
-            return False
-        lane = next((self._lane_of_call[call] for call in calls if call in self._calls), None)
-        if lane is None and not _is_slow(job.entries):
-            return False
-        lane = lane or self._lane_for(job.entries[0])
-        self.pending += 1
-        self._calls.update(calls)
-        self._lane_of_call |= dict.fromkeys(calls, lane)
-        lane.put(job)
-        return True
-
-    def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.put(None)
-        for thread in self._threads:
-            thread.join()
-
-    def _lane_for(self, entry: Entry) -> _Lane:
-        if (whose := str(entry.get("agent") or entry.get("channel"))) not in self._lanes:
-            lane = self._lanes[whose] = _Lane()
-            self._threads.append(
-                threading.Thread(target=self._run, args=(lane,), name="log-lane", daemon=True)
-            )
-            self._threads[-1].start()
-        return self._lanes[whose]
-
-    def _run(self, lane: _Lane) -> None:
-        while job := lane.get():
-            self._prepare(job)
-            self._give_back(job)
-            del job  # Or an idle lane would keep its last payload in memory.
-
-
-def _is_slow(entries: list[Entry]) -> bool:
-    """Whether they are large, or must wait for the secret rules to load.
-
-    It stops counting at the limit, so it is quick on any value, even one that contains itself.
-    """
-    size = 0
-    values: list[Any] = [*entries]
-    while values and size <= _LARGE:
-        value = values.pop()
-        if isinstance(value, (str, bytes)):
-            if (size := size + len(value)) <= _LARGE and vendors.would_wait(value):
-                return True
-        elif isinstance(value, (dict, list, tuple)) and (size := size + _ITEM * len(value)) <= _LARGE:
-            values += [*value, *value.values()] if isinstance(value, dict) else value
-    return size > _LARGE
-
-
-# MERGED
-# Group commit: any number of threads and event loops, one writer thread, one sync per batch.
-#
-# Rules:
-#
-# - Records are written in the order in which they were handed over. The exception is a large one, which
-#   may be overtaken, but not by a record of the same call.
-# - A waiter returns only once its records are synced. Otherwise it gets LogUnavailable.
-# - Callers only queue. Redacting, encoding and hashing happen on the log's threads, so a caller must
-#   leave an entry's nested values alone until it is written.
-# - An entry that cannot be encoded fails its own caller and nobody else.
-
-
-logger = logging.getLogger(__name__)
-
-_RETRY_SECONDS = 1.0
-_HEAD_SECONDS = 0.05  # A head costs as much as a commit, so a busy log signs one only this often.
-_POSTS_KEPT = 1000
+    def _signal(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._about_to_signal.remove(loop)
+        self._signals.put(None)
 
 
 class Log:
-    """Owns one chain. Storage that is full at the start shows in `failure`, as it would later."""
+    """Writes one chain. A full disk does not keep it from opening, and shows in `failure` instead."""
 
     def __init__(
         self,
@@ -242,8 +118,8 @@ class Log:
         self._checkpoint_seconds = checkpoint_seconds
         self._checkpoint_due = time.monotonic() + checkpoint_seconds
         self._head_due = 0.0
-        self._inbox = Inbox()
-        self._unwritten_posts: deque[Job] = deque(maxlen=_POSTS_KEPT)
+        self._inbox = _Inbox()
+        self._unwritten_posts: deque[_Job] = deque(maxlen=_POSTS_KEPT)
         self._closed = False
         self._closing = threading.RLock()  # Reentrant, so that a signal handler may post.
         try:
@@ -253,27 +129,26 @@ class Log:
         except OSError as error:
             raise LogUnavailable(f"the log cannot be opened: {error}") from error
         self._commit([])
-        self._lane = SlowLane(self._prepare, self._inbox.put)
-        self._thread = threading.Thread(target=self._run, name=f"log-{chain}", daemon=True)
-        self._thread.start()
+        self._lane = _SlowLane(self._prepare, self._inbox.put)
+        self._thread = background.start(f"log-{chain}", self._run)
 
     async def append(self, *entries: Entry) -> None:
         """Returns once the entries are synced. They are written even if the caller is cancelled."""
         loop = asyncio.get_running_loop()
         waiter: asyncio.Future[None] = loop.create_future()
-        self._submit(Job([dict(entry) for entry in entries], waiter), loop)
+        self._submit(entries, waiter, loop)
         await waiter
 
     def write(self, *entries: Entry) -> None:
         """Blocks until the entries are synced."""
         waiter: concurrent.futures.Future[None] = concurrent.futures.Future()
-        self._submit(Job([dict(entry) for entry in entries], waiter))
+        self._submit(entries, waiter)
         waiter.result()
 
     def post(self, *entries: Entry) -> None:
         """Neither waits nor raises. If storage fails, the entries are tried again once it is back."""
         with suppress(LogUnavailable):
-            self._submit(Job([dict(entry) for entry in entries], None))
+            self._submit(entries, None)
 
     def write_or_post(self, *entries: Entry) -> None:
         """Blocks until the entries are synced, and never raises. If storage fails, they are posted."""
@@ -299,7 +174,8 @@ class Log:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _submit(self, job: Job, loop: asyncio.AbstractEventLoop | None = None) -> None:
+    def _submit(self, entries: tuple[Entry, ...], waiter: _Waiter, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        job = _Job([dict(entry) for entry in entries], waiter)
         with self._closing:
             if self._closed:
                 raise LogUnavailable("the log is closed")
@@ -317,12 +193,12 @@ class Log:
         self._lane.close()
         self._chain.close()
 
-    def _take(self) -> list[Job | None]:
-        """Everything that is queued; or nothing, when it is time for the head, a retry or a checkpoint."""
+    def _take(self) -> list[_Job | None]:
+        """Waits for jobs. It returns none if it is time for the head, a retry or a checkpoint instead."""
         longest = _HEAD_SECONDS if self._chain.head_lags and not self.failure else _RETRY_SECONDS
         return self._inbox.take(min(longest, self._checkpoint_seconds))
 
-    def _commit(self, jobs: list[Job]) -> None:
+    def _commit(self, jobs: list[_Job]) -> None:
         for job in jobs:
             if not job.prepared:
                 self._prepare(job)
@@ -337,14 +213,14 @@ class Log:
             self._unwritten_posts.extend(job for job in ready if job.waiter is None)
         else:
             self.failure = None
-        wake(jobs)
+        _wake(jobs)
         if self._chain.head_lags and (now := time.monotonic()) >= self._head_due:
             self._head_due = now + _HEAD_SECONDS
             self._chain.publish()
 
-    def _prepare(self, job: Job) -> None:
+    def _prepare(self, job: _Job) -> None:
         try:
-            job.bodies = [prepare(e, self.folder, self.redactor, self._inline_bytes) for e in job.entries]
+            job.bodies = [_body_of(e, self.folder, self.redactor, self._inline_bytes) for e in job.entries]
         except Exception as error:
             job.failure = self.redactor.text(f"a record cannot be written: {error}")
             logger.error("%s", job.failure)
@@ -364,3 +240,117 @@ class Log:
             logger.error("%s", reason)
         self.failure = reason
         return reason
+
+
+def _body_of(entry: Record, folder: Path, redactor: Redactor, inline_bytes: int) -> bytes:
+    """Returns the entry redacted and encoded, with its large fields moved out into blobs."""
+    kind = entry.get("kind")
+    if not isinstance(kind, str) or kind in _RESERVED_KINDS:
+        raise ValueError(f"an entry cannot have the kind {kind!r}")
+
+    fields: Record = {"kind": kind}
+    for name, value in entry.items():
+        if name not in _RESERVED_FIELDS and name != "kind":
+            fields[name] = value if name in _OWN_FIELDS else redactor.field(name, value)
+    body = encode(fields)
+    if len(body) <= inline_bytes:
+        return body
+
+    large = {}
+    for name in list(fields)[1:]:
+        if len(data := encode(fields[name])) > inline_bytes:
+            large[name] = blobs.store(folder, data)
+            del fields[name]
+    return encode(fields | {"blobs": large}) if large else body
+
+
+def _settle(jobs: list[_Job]) -> None:
+    for job in jobs:
+        job.settle()
+
+
+def _wake(jobs: list[_Job]) -> None:
+    """Each event loop is woken once, however many of its tasks wait."""
+    by_loop = defaultdict(list)
+    for job in jobs:
+        if isinstance(job.waiter, asyncio.Future):
+            by_loop[job.waiter.get_loop()].append(job)
+        else:
+            job.settle()
+    for loop, waiting in by_loop.items():
+        with suppress(RuntimeError):  # The loop has closed, and its waiters with it.
+            loop.call_soon_threadsafe(_settle, waiting)
+
+
+_Lane = queue.SimpleQueue[_Job | None]
+
+
+class _SlowLane:
+    """Prepares slow jobs on other threads, so that one payload cannot hold up every other record.
+
+    Each agent has a thread, so its payloads wait only for each other. Later jobs of the same `call` go the
+    same way, which keeps a call's records in order. Only the writer thread uses this object.
+    """
+
+    def __init__(self, prepare: Callable[[_Job], None], give_back: Callable[[_Job], None]) -> None:
+        self.pending = 0
+        self._prepare = prepare
+        self._give_back = give_back
+        self._calls: Counter[str] = Counter()
+        self._lane_of_call: dict[str, _Lane] = {}
+        self._lanes: dict[str, _Lane] = {}
+        self._threads: list[threading.Thread] = []
+
+    def takes(self, job: _Job) -> bool:
+        """Whether the job leaves the batch, to come back prepared. Every job must be shown here."""
+        calls = {call for entry in job.entries if isinstance(call := entry.get("call"), str)}
+        if job.prepared:
+            self.pending -= 1
+            self._calls -= Counter(calls)
+            for call in calls - self._calls.keys():
+                del self._lane_of_call[call]
+            return False
+        lane = next((self._lane_of_call[call] for call in calls if call in self._calls), None)
+        if lane is None and not _is_slow(job.entries):
+            return False
+        lane = lane or self._lane_for(job.entries[0])
+        self.pending += 1
+        self._calls.update(calls)
+        self._lane_of_call |= dict.fromkeys(calls, lane)
+        lane.put(job)
+        return True
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _lane_for(self, entry: Record) -> _Lane:
+        if (whose := str(entry.get("agent") or entry.get("channel"))) not in self._lanes:
+            lane = self._lanes[whose] = _Lane()
+            self._threads.append(background.start("log-lane", self._run, lane))
+        return self._lanes[whose]
+
+    def _run(self, lane: _Lane) -> None:
+        while job := lane.get():
+            self._prepare(job)
+            self._give_back(job)
+            del job  # Or an idle lane would keep its last payload in memory.
+
+
+def _is_slow(entries: list[Record]) -> bool:
+    """Whether they are large, or must wait for the secret rules to load.
+
+    It stops counting at the limit, so it is quick on any value, even one that contains itself.
+    """
+    size = 0
+    values: list[Any] = [*entries]
+    while values and size <= _LARGE:
+        value = values.pop()
+        if isinstance(value, (str, bytes)):
+            if (size := size + len(value)) <= _LARGE and vendors.would_wait(value):
+                return True
+        elif isinstance(value, (dict, list, tuple)) and (size := size + _ITEM * len(value)) <= _LARGE:
+            values += [*value, *value.values()] if isinstance(value, dict) else value
+    return size > _LARGE
