@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from gateway.base.home import Home
-from gateway.log import Entry, Log
-from gateway.log.encoding import GENESIS, encode, now, seal
+from gateway.log import Log, Record
+from gateway.log.encoding import GENESIS, encode, in_envelope, now
 from gateway.log.segments import segment_path
 from gateway.state.database import Database
 from gateway.state.home import first_run
@@ -26,7 +26,7 @@ _SEGMENT_BYTES = 64 * 2**20
 _TEXT = "Thank you, I will look at the invoice and get back to you next week. " * 12
 
 
-def _entries() -> Iterator[Entry]:
+def _entries() -> Iterator[Record]:
     for number in itertools.count():
         whose = {"agent": "secretary", "call": f"call_{number:016x}"}
         yield {"kind": "call", **whose, "tool": "mail", "args": {"body": _TEXT}}
@@ -48,7 +48,9 @@ def _fill(folder: Path, size: int) -> None:
         with segment_path(folder, "gateway", seq + 1).open("wb") as segment:
             while size > 0 and segment.tell() < _SEGMENT_BYTES:
                 seq, entry = next(numbered)
-                size -= segment.write(seal("gateway", seq, moment, GENESIS.hash, encode(entry)) + b"\n")
+                size -= segment.write(
+                    in_envelope("gateway", seq, moment, GENESIS.hash, encode(entry)) + b"\n"
+                )
 
 
 def _report(case: str, work: Callable[[], object]) -> None:

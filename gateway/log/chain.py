@@ -11,7 +11,6 @@
 
 import os
 import time
-from gateway.log.records import CheckpointRecord, RecoveryRecord
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,12 +19,48 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base import files
-from gateway.log.encoding import GENESIS, Tip, encode, now, in_envelope, parse, sha256
+from gateway.log.encoding import GENESIS, Tip, encode, in_envelope, now, parse, sha256
 from gateway.log.heads import Head, HeadFile, Signer, read_head, refuse_newer_head
+from gateway.log.records import CheckpointRecord, RecoveryRecord
 from gateway.log.segments import LogUnavailable, lines_backward, list_chains, segment_path
 
 _SEGMENT_SECONDS = 7 * 86400  # Only whole segments are archived, so a quiet chain must begin new ones too.
 _ENVELOPE_BYTES = 256
+
+
+class _Segment:
+    """The file that is being appended to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._fd = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            # A killed writer's last lines may be in the page cache only.
+            files.sync(self._fd, data_only=True)
+            files.sync_folder(path.parent)
+            self._opened = os.fstat(self._fd)
+            self.size = self._opened.st_size
+            self._ends_at = _begun_at(os.pread(self._fd, _ENVELOPE_BYTES, 0)) + _SEGMENT_SECONDS
+            if self.size and os.pread(self._fd, 1, self.size - 1) != b"\n":
+                self.append(b"\n")
+        except BaseException:
+            self.close()
+            raise
+
+    def is_old(self) -> bool:
+        return self.size > 0 and time.time() >= self._ends_at
+
+    def append(self, data: bytes) -> None:
+        files.write_all(self._fd, data)
+        files.sync(self._fd, data_only=True)
+        self.size += len(data)
+        found = self._path.stat()
+        if not os.path.samestat(found, self._opened) or found.st_size != self.size:
+            raise LogUnavailable(f"{self._path} was replaced or changed by another process")
+
+    def close(self) -> None:
+        with suppress(OSError):  # Whatever was acknowledged has been synced.
+            os.close(self._fd)
 
 
 class Chain:
@@ -169,41 +204,6 @@ class Chain:
         if self._segment:
             self._segment.close()
             self._segment = None
-
-
-class _Segment:
-    """The file that is being appended to."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._fd = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
-        try:
-            # A killed writer's last lines may be in the page cache only.
-            files.sync(self._fd, data_only=True)
-            files.sync_folder(path.parent)
-            self._opened = os.fstat(self._fd)
-            self.size = self._opened.st_size
-            self._ends_at = _begun_at(os.pread(self._fd, _ENVELOPE_BYTES, 0)) + _SEGMENT_SECONDS
-            if self.size and os.pread(self._fd, 1, self.size - 1) != b"\n":
-                self.append(b"\n")
-        except BaseException:
-            self.close()
-            raise
-
-    def is_old(self) -> bool:
-        return self.size > 0 and time.time() >= self._ends_at
-
-    def append(self, data: bytes) -> None:
-        files.write_all(self._fd, data)
-        files.sync(self._fd, data_only=True)
-        self.size += len(data)
-        found = self._path.stat()
-        if not os.path.samestat(found, self._opened) or found.st_size != self.size:
-            raise LogUnavailable(f"{self._path} was replaced or changed by another process")
-
-    def close(self) -> None:
-        with suppress(OSError):  # Whatever was acknowledged has been synced.
-            os.close(self._fd)
 
 
 def _begun_at(start: bytes) -> float:

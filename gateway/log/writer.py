@@ -14,7 +14,6 @@ import logging
 import queue
 import threading
 import time
-from gateway.base import background
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +21,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from gateway.base import files
+from gateway.base import background, files
 from gateway.log import blobs
 from gateway.log.chain import Chain
 from gateway.log.encoding import Entry, Record, encode
@@ -153,7 +152,8 @@ class Log:
     def write_or_post(self, *entries: Entry) -> None:
         """Blocks until the entries are synced, and never raises. If storage fails, they are posted."""
         try:
-            self.write(*entries)
+            if entries:
+                self.write(*entries)
         except LogUnavailable:
             self.post(*entries)
 
@@ -174,7 +174,9 @@ class Log:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _submit(self, entries: tuple[Entry, ...], waiter: _Waiter, loop: asyncio.AbstractEventLoop | None = None) -> None:
+    def _submit(
+        self, entries: tuple[Entry, ...], waiter: _Waiter, loop: asyncio.AbstractEventLoop | None = None
+    ) -> None:
         job = _Job([dict(entry) for entry in entries], waiter)
         with self._closing:
             if self._closed:

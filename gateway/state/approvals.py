@@ -1,76 +1,41 @@
-"""The approvals of one call that showed different content.
+"""Approvals: an operator's consent to one exact call, spent once.
 
-An approval's digest is its call's digest, followed by its content's if it is bound to any. So the approvals
-of one call are neighbours in the index of digests, and the log alone says which they are.
+- Every change of state is in `_MOVES`, and is made under the database's write lock.
+- A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
+- A change that takes something away commits first, so a failing log cannot keep an approval alive.
+- An approval's digest is its call's digest, followed by its content's if it is bound to any. So the approvals
+  of one call are neighbours in the index of digests, and the log alone says which they are.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Unpack
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, func, or_, select, true, update
 
-from gateway.log import Entry, Log, LogUnavailable
+from gateway.base.origin import Origin
+from gateway.log import Log, LogUnavailable
+from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, without_none
 from gateway.policy import Decision
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.settings import ApprovalTerms
-from gateway.state.tables import Approval, StoredCall, new_id, newest_first, now
+from gateway.state.tables import OPEN, Approval, StoredCall, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
 
-_LENGTH = 64  # of a SHA-256 in hexadecimal
-
-
-def call_part(digest: str) -> str:
-    return digest[:_LENGTH]
-
-
-def content_part(digest: str) -> str:
-    return digest[_LENGTH:]
-
-
-def of_the_same_call(digest: str) -> ColumnElement[bool]:
-    return col(Approval.digest).between(call_part(digest), call_part(digest) + "f" * _LENGTH)
-
-
-def changed_from(database: Database, approval: Approval) -> Approval | None:
-    """The call's last approval before this one, if it showed other content."""
-    return _neighbour(database, approval, later=False)
-
-
-def changed_to(database: Database, approval: Approval) -> Approval | None:
-    """The call's next approval after this one, if it showed other content."""
-    return _neighbour(database, approval, later=True)
-
-
-def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approval | None:
-    made = col(Approval.created_at)
-    query = select(Approval).where(of_the_same_call(approval.digest))
-    query = query.where(made > approval.created_at if later else made < approval.created_at)
-    with database.reading() as session:
-        found = session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
-    return found if found and found.digest != approval.digest else None
-
-
-# MERGED
-# Approvals: an operator's consent to one exact call, spent once.
-#
-# - Every change of state is in `_MOVES`, and is made under the database's write lock.
-# - A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
-# - A change that takes something away commits first, so a failing log cannot keep an approval alive.
-
-
-_OPEN = (State.PENDING, State.APPROVED)
-_MOVES: dict[str, tuple[tuple[State, ...], State]] = {
+_DIGEST_LENGTH = 64  # This is the length of a SHA-256 in hexadecimal.
+_MOVES: dict[ApprovalEvent, tuple[tuple[State, ...], State]] = {
     "approved": ((State.PENDING,), State.APPROVED),
     "rejected": ((State.PENDING,), State.REJECTED),
     "spent": ((State.APPROVED,), State.SPENT),
-    "returned": ((State.SPENT,), State.APPROVED),  # only when the call is known not to have been sent
-    "superseded": ((State.SPENT,), State.VOID),  # the same, when it has ended or its call has a newer answer
-    "expired": (_OPEN, State.EXPIRED),
-    "void": (_OPEN, State.VOID),
+    # These two are for a call that is known not to have been sent. Its approval is superseded if it has
+    # run out meanwhile, or if the operator has decided on the same call again.
+    "returned": ((State.SPENT,), State.APPROVED),
+    "superseded": ((State.SPENT,), State.VOID),
+    "expired": (OPEN, State.EXPIRED),
+    "void": (OPEN, State.VOID),
 }
 _DECIDED = "approval_decided"
 _KEEP_CALLS_FOR = timedelta(days=7)
@@ -106,7 +71,7 @@ class Ask:
 def state_of(approval: Approval) -> State:
     """An approval is expired from its deadline on, whether or not a sweep has written that down."""
     state = State(approval.state)
-    return State.EXPIRED if state in _OPEN and approval.expires_at <= now() else state
+    return State.EXPIRED if state in OPEN and approval.expires_at <= now() else state
 
 
 class Approvals:
@@ -117,14 +82,14 @@ class Approvals:
         # Both are called after the commit, on the thread that made it. Other replicas' decisions follow.
         self.on_requested: Callable[[Approval], None] = lambda approval: None
         self.on_decided: Callable[[Approval], None] = lambda approval: None
-        self.on_missed: Callable[[], None] = lambda: None  # any number may have been decided
-        self._unsent: set[tuple[str, str]] = set()  # an approval that may be spent, on a call that never ran
+        self.on_missed: Callable[[], None] = lambda: None  # Any number may have been decided unheard.
+        self._unsent: set[tuple[str, str]] = set()  # Approvals that may be spent, each with its unsent call.
         database.news.subscribe(
             _DECIDED, lambda id: self.on_decided(self.get(id)) if id else self.on_missed()
         )
 
     def request(self, ask: Ask, *, new_attempt: bool) -> Approval:
-        """The approval that answers for this call: pending, approved or rejected. Made if there is none."""
+        """Returns this call's pending, approved or rejected approval. If it has none, a new one is made."""
         made = None
         try:
             with self._database.writing() as session:
@@ -134,13 +99,12 @@ class Approvals:
                     return approval
                 entries = _lapse([approval] if approval else [])
                 # What an older card of this call showed is gone, so that card no longer stands.
-                older = select(Approval).where(of_the_same_call(ask.digest), col(Approval.state).in_(_OPEN))
-                entries += [_close(each) for each in session.exec(older).all()]
+                entries += end_open(session, _of_the_same_call(ask.digest))
                 session.flush()
                 made = self._open(session, ask)
                 self._log.write(*entries, _entry(made, "requested", call=ask.call_id, digest=ask.digest))
         except Unconfirmed:
-            if made:  # a retry would find it, and tell nobody
+            if made:  # If it did commit, a retry would find it and notify nobody.
                 self.on_requested(made)
             raise
         self.on_requested(made)
@@ -150,7 +114,7 @@ class Approvals:
         with self._database.writing() as session:
             approval = _find(session, approval_id)
             entry = _move(
-                approval, "approved" if approve else "rejected", by=by, note=note, origin="operator"
+                approval, "approved" if approve else "rejected", by=by, note=note, origin=Origin.OPERATOR
             )
             approval.decided_at, approval.decided_by, approval.note = now(), by, note
             approval.expires_at = now() + timedelta(seconds=self._terms.decided_for)
@@ -158,13 +122,17 @@ class Approvals:
             if approve:
                 self._log.write(entry)
         if not approve:
-            self._record_if_possible([entry])
+            self._log.write_or_post(entry)
         self.on_decided(approval)
         return approval
 
     def spend(self, approval_id: str, call_id: str, policy_hash: str) -> bool:
-        """True for exactly one caller. If it raises, the call must not be sent."""
-        with suppress(WrongState), self._owing(approval_id, call_id), self._database.writing() as session:
+        """Returns True for exactly one caller. If it raises, the call must not be sent."""
+        with (
+            suppress(WrongState),
+            self._noting_if_unsent(approval_id, call_id),
+            self._database.writing() as session,
+        ):
             approval = _find(session, approval_id)
             entry = _move(approval, "spent", call=call_id, policy=policy_hash)
             approval.spent_on = call_id
@@ -174,12 +142,12 @@ class Approvals:
 
     def give_back(self, approval_id: str, call_id: str) -> None:
         """Undo `spend`. One call has one live approval, so a card that a repeat has made meanwhile goes."""
-        with self._owing(approval_id, call_id), self._database.writing() as session:
+        with self._noting_if_unsent(approval_id, call_id), self._database.writing() as session:
             approval = _find(session, approval_id)
             if approval.spent_on != call_id:
                 return
             newer = session.exec(select(Approval).where(Approval.live_digest == approval.digest)).first()
-            is_overruled = newer and state_of(newer) is not State.PENDING  # the operator's later word stands
+            is_overruled = newer and state_of(newer) is not State.PENDING  # The later decision stands.
             if is_overruled or approval.expires_at <= now():
                 if newer:
                     newer.repeat_of = approval.repeat_of
@@ -194,7 +162,7 @@ class Approvals:
         self.on_decided(approval)
 
     def give_back_unsent(self) -> None:
-        """Those that a lost database left spent, or perhaps spent. With none, no SQL."""
+        """Give back the approvals whose spending was interrupted by a database outage."""
         for unsent in self._unsent.copy():
             self._unsent.discard(unsent)
             with suppress(LogUnavailable, UnknownApproval):
@@ -206,12 +174,11 @@ class Approvals:
         Spent ones end too, or a replica that slept through the kill and the resume could give one back.
         """
         theirs = true() if agents is None else col(Approval.agent).in_(agents)
-        still_open = select(Approval).where(theirs, col(Approval.state).in_(_OPEN))
         returnable = (col(Approval.state) == State.SPENT) & (col(Approval.expires_at) > now())
         with self._database.writing() as session:
             session.exec(update(Approval).where(theirs, returnable).values(expires_at=now()))
-            entries = [_close(approval) for approval in session.exec(still_open).all()]
-        self._record_if_possible(entries)
+            entries = end_open(session, theirs)
+        self._log.write_or_post(*entries)
         return sum(entry["event"] == "void" for entry in entries)
 
     def sweep(self) -> None:
@@ -221,21 +188,21 @@ class Approvals:
         with self._database.writing() as session:
             entries = _lapse(session.exec(due).all())
             session.exec(delete(StoredCall).where(col(StoredCall.approval_id).in_(old)))
-        self._record_if_possible(entries)
+        self._log.write_or_post(*entries)
 
     def get(self, approval_id: str) -> Approval:
         with self._database.reading() as session:
             return _find(session, approval_id)
 
     def is_rejected(self, call_digest: str, approval_id: str) -> bool:
-        """Whether a rejection still answers for this call, alone or with the content of that approval."""
+        """Whether a rejection still applies to this call, alone or with the content of that approval."""
         with self._database.reading() as session:
             digests = (call_digest, call_digest + content_part(_find(session, approval_id).digest))
             query = select(Approval.id).where(col(Approval.live_digest).in_(digests), _stands_rejected())
             return session.exec(query).first() is not None
 
     def rejected_calls(self, agent: str, tool: str) -> list[Mapping[str, Any]]:
-        """The agent's calls to this tool that a rejection still answers for, as their cards show them."""
+        """The agent's calls to this tool to which a rejection still applies, as their cards show them."""
         to_the_tool = col(Approval.summary).startswith(f"{tool} ", autoescape=True)
         query = select(StoredCall.shown).join(Approval).where(Approval.agent == agent, to_the_tool)
         with self._database.reading() as session:
@@ -246,7 +213,7 @@ class Approvals:
             return session.get(StoredCall, approval_id)
 
     def page(self, state: State | None, after: str | None, limit: int) -> list[Approval]:
-        overdue = col(Approval.state).in_(_OPEN) & (col(Approval.expires_at) <= now())
+        overdue = col(Approval.state).in_(OPEN) & (col(Approval.expires_at) <= now())
         with self._database.reading() as session:
             query = newest_first(session, Approval, after).limit(limit)
             if state is State.EXPIRED:
@@ -283,7 +250,7 @@ class Approvals:
         return approval
 
     @contextmanager
-    def _owing(self, approval_id: str, call_id: str) -> Iterator[None]:
+    def _noting_if_unsent(self, approval_id: str, call_id: str) -> Iterator[None]:
         try:
             yield
         except StateUnavailable:
@@ -291,14 +258,10 @@ class Approvals:
                 self._unsent.add((approval_id, call_id))
             raise
 
-    def _record_if_possible(self, entries: list[Entry]) -> None:
-        if entries:
-            self._log.write_or_post(*entries)
-
 
 def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[Approval, object]]:
-    """Those still open first, then the newest; each with its call's arguments, if they are still kept."""
-    is_open = col(Approval.state).in_(_OPEN) & (col(Approval.expires_at) > now())
+    """Open approvals come first, then the newest. A decided one has its arguments, while they are kept."""
+    is_open = col(Approval.state).in_(OPEN) & (col(Approval.expires_at) > now())
     query = select(Approval).where(Approval.agent == agent).order_by(is_open.desc())
     found: list[tuple[Approval, object]] = []
     with database.reading() as session:
@@ -307,6 +270,43 @@ def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[A
             call = session.exec(shown).first() if approval.decided_at else None
             found.append((approval, call.get("args") if call else None))
     return found
+
+
+def end_open(session: Session, *conditions: ColumnElement[bool]) -> list[ApprovalRecord]:
+    """Void the open approvals that meet the conditions, and return the records for the caller to log."""
+    still_open = select(Approval).where(col(Approval.state).in_(OPEN), *conditions)
+    return [_close(approval) for approval in session.exec(still_open).all()]
+
+
+def call_part(digest: str) -> str:
+    return digest[:_DIGEST_LENGTH]
+
+
+def content_part(digest: str) -> str:
+    return digest[_DIGEST_LENGTH:]
+
+
+def _of_the_same_call(digest: str) -> ColumnElement[bool]:
+    return col(Approval.digest).between(call_part(digest), call_part(digest) + "f" * _DIGEST_LENGTH)
+
+
+def changed_from(database: Database, approval: Approval) -> Approval | None:
+    """The call's last approval before this one, if it showed other content."""
+    return _neighbour(database, approval, later=False)
+
+
+def changed_to(database: Database, approval: Approval) -> Approval | None:
+    """The call's next approval after this one, if it showed other content."""
+    return _neighbour(database, approval, later=True)
+
+
+def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approval | None:
+    made = col(Approval.created_at)
+    query = select(Approval).where(_of_the_same_call(approval.digest))
+    query = query.where(made > approval.created_at if later else made < approval.created_at)
+    with database.reading() as session:
+        found = session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
+    return found if found and found.digest != approval.digest else None
 
 
 def _stands_rejected() -> ColumnElement[bool]:
@@ -319,33 +319,35 @@ def _find(session: Session, approval_id: str) -> Approval:
     raise UnknownApproval
 
 
-def _move(approval: Approval, event: str, **facts: Any) -> Entry:
+def _move(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDetails]) -> ApprovalRecord:
     sources, target = _MOVES[event]
     if (approval.state if event == "expired" else state_of(approval)) not in sources:
         raise WrongState(approval)
     approval.state = target
-    # A rejection goes on answering for its call, so that a retry loop cannot ask again and again.
+    # A rejection goes on applying to its call, so that a retry loop cannot ask again and again.
     approval.live_digest = approval.digest if target in (State.APPROVED, State.REJECTED) else None
-    return _entry(approval, event, **facts)
+    return _entry(approval, event, **details)
 
 
-def _close(approval: Approval) -> Entry:
-    """An overdue one is written down as expired, or a clock that is set back would revive it."""
+def _close(approval: Approval) -> ApprovalRecord:
+    """An overdue approval is written down as expired, or a clock that is set back would revive it."""
     try:
         return _move(approval, "void")
     except WrongState:
         return _move(approval, "expired")
 
 
-def _lapse(overdue: Iterable[Approval]) -> list[Entry]:
+def _lapse(overdue: Iterable[Approval]) -> list[ApprovalRecord]:
+    """Expire the open approvals, and let the rejections stop applying to their calls."""
     entries = []
     for approval in overdue:
-        if approval.state in _OPEN:
+        if approval.state in OPEN:
             entries.append(_move(approval, "expired"))
         approval.live_digest = None
     return entries
 
 
-def _entry(approval: Approval, event: str, **facts: Any) -> Entry:
-    given = {name: value for name, value in facts.items() if value is not None}
-    return {"kind": "approval", "agent": approval.agent, "approval": approval.id, "event": event, **given}
+def _entry(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDetails]) -> ApprovalRecord:
+    return without_none(
+        ApprovalRecord(kind="approval", agent=approval.agent, approval=approval.id, event=event, **details)
+    )

@@ -18,13 +18,15 @@ FRESH_COMPACTION = timedelta(minutes=15)  # A transcript's older compactions are
 
 _KEPT_FOR = timedelta(days=90)
 _TOPIC = "compaction"
-_MOST_SETTLED = 32  # for each agent; they only serve to know a second report of the same compaction
+_MOST_SETTLED = 32  # For each agent. They are kept only to recognise a second report of one compaction.
 _MOST_FOR_ONE = 1000
 
 
 class Debt(StrEnum):
-    BRIEF = "brief"  # calls are refused until it is paid
-    NOTE = "note"  # the summary came after the brief; its audit goes along with the next answer
+    """What the gateway still has to tell a conversation."""
+
+    BRIEF = "brief"  # Calls are refused until the agent has been given its brief.
+    NOTE = "note"  # The summary came after the brief, so its audit goes along with the next answer.
     NONE = "none"
 
 
@@ -49,7 +51,7 @@ class Compactions:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._last: dict[str, dict[tuple[str, str], Compaction]] = {}
-        self.in_debt: set[str] = set()  # agents
+        self.in_debt: set[str] = set()  # The agents that are still owed a brief or a note.
         self._take_in(self._stored(None))
 
     def follow(self, on_agents_loop: Callable[..., object]) -> None:
@@ -57,7 +59,7 @@ class Compactions:
         self._database.news.subscribe(_TOPIC, lambda id: on_agents_loop(self._take_in, self._stored(id)))
 
     def of(self, agent: str) -> list[Compaction]:
-        """Newest first."""
+        """The last compaction of each of the agent's conversations, newest first."""
         return sorted(self._last.get(agent, {}).values(), key=lambda each: each.created_at, reverse=True)
 
     def last(self, agent: str, session: str, subagent: str | None) -> Compaction | None:
@@ -93,7 +95,7 @@ class Compactions:
     def _take_in(self, stored: list[Compaction]) -> None:
         for each in stored:
             known = self.last(each.agent, each.session, each.subagent)
-            if known and known.id == each.id:  # in place, since its brief may be under way
+            if known and known.id == each.id:  # It is updated in place, since its brief may be under way.
                 self.put(known.sqlmodel_update(each.model_dump()))
             elif known is None or known.created_at <= each.created_at:
                 self.put(each)

@@ -15,16 +15,23 @@ from typing import NamedTuple
 import sqlalchemy
 from sqlmodel import Session, col, delete, func, select
 
-from gateway.log import Entry, Log
+from gateway.base.origin import Origin
+from gateway.log import Log
+from gateway.log.records import DefinitionEvent, DefinitionRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
 from gateway.state.tables import DefinitionState as State
 from gateway.state.tables import McpTool, newest_first, now
 
-_LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes
-_MOST_WAITING = 5  # for one tool; a server that changes it at every listing replaces its own oldest
+_LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes.
+_MOST_WAITING = 5  # For each tool. A server that changes it at every listing only replaces its oldest.
 MOST_FOR_A_SERVER = 10_000
 _CHARACTERS_FOR_A_SERVER = 64 * 2**20
+EVENTS: dict[str, DefinitionEvent] = {
+    State.WAITING: "tool_withheld",
+    State.ACCEPTED: "tool_accepted",
+    State.REJECTED: "tool_rejected",
+}
 
 
 class UnknownDefinition(Exception):
@@ -43,13 +50,13 @@ class Listed:
 
 class Standing(NamedTuple):
     state: State
-    is_reviewed: bool  # the operator has decided on it
+    is_reviewed: bool  # The operator has decided on it.
     has_text: bool
 
 
 class Added(NamedTuple):
     waiting: list[McpTool]
-    is_full: bool  # some did not fit, so they can be neither served nor accepted
+    is_full: bool  # Some did not fit, so they can be neither served nor accepted.
 
 
 _Known = Mapping[str, Mapping[str, Mapping[str, Standing]]]  # by upstream, name and digest
@@ -116,9 +123,9 @@ class Definitions:
                     (waiting if waits else first).append(row)
                     count, characters = count + 1, characters + size
             if first:
-                self._log.write(*(_entry(row, "tool_accepted", origin="gateway") for row in first))
+                self._log.write(*(_entry(row) for row in first))
         for row in waiting:
-            self._log.post(_entry(row, "tool_withheld", origin="gateway", text=row.definition))
+            self._log.post(_entry(row, text=row.definition))
         return Added(waiting, is_full)
 
     def decide(self, ids: Collection[str], state: State, by: str) -> list[McpTool]:
@@ -128,7 +135,7 @@ class Definitions:
             changed = [row for row in rows if row.state != state or not row.decided_by]
             for row in changed:
                 row.state, row.decided_at, row.decided_by = state, now(), by
-            entries = [_entry(row, f"tool_{state}", origin="operator", by=by) for row in changed]
+            entries = [_entry(row, by=by) for row in changed]
             if entries and state is State.ACCEPTED:
                 self._log.write(*entries)
         if entries and state is not State.ACCEPTED:
@@ -186,7 +193,7 @@ def _find(session: Session, definition_id: str) -> McpTool:
 
 
 def _known(session: Session) -> _Known:
-    session.flush()  # a plain query would not see the changes of its own transaction
+    session.flush()  # A plain query would not see the changes of its own transaction.
     known: defaultdict[str, dict[str, dict[str, Standing]]] = defaultdict(dict)
     keys = (col(McpTool.upstream), col(McpTool.name), col(McpTool.digest))
     facts = (col(McpTool.state), col(McpTool.decided_by), col(McpTool.size))
@@ -197,6 +204,17 @@ def _known(session: Session) -> _Known:
     return dict(known)
 
 
-def _entry(row: McpTool, event: str, **facts: object) -> Entry:
-    which = {"upstream": row.upstream, "tool": row.name, "digest": row.digest, "definition": row.id}
-    return {"kind": "admin", "event": event, **which, **facts}
+def _entry(row: McpTool, *, by: str | None = None, text: str | None = None) -> DefinitionRecord:
+    """The record of the state that the row has just entered."""
+    record = DefinitionRecord(
+        kind="admin",
+        event=EVENTS[row.state],
+        upstream=row.upstream,
+        tool=row.name,
+        digest=row.digest,
+        definition=row.id,
+        origin=Origin.OPERATOR if by else Origin.GATEWAY,
+        by=by,
+        text=text,
+    )
+    return without_none(record)

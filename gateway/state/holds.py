@@ -1,6 +1,7 @@
 """The operator's inbox of suspect texts.
 
-- A hold moves once, from `held` to `released` or `discarded`. Expiry would lose or pass it.
+- A hold moves once, from `held` to `released` or `discarded`. It never expires, since that would
+  either lose the text or let it through.
 - A release is synced to the log before it commits. A discard commits first.
 - Each channel and each agent has a bounded inbox. What does not fit is withheld all the same, and counted
   on one overflow hold; the log has the texts.
@@ -11,18 +12,20 @@ import hashlib
 import json
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from sqlmodel import Session, col, delete, func, select
 
-from gateway.log import Entry, Log
+from gateway.base.origin import Origin
+from gateway.log import Log
+from gateway.log.records import HoldDetails, HoldEvent, HoldRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
 from gateway.state.tables import Hold, Source, newest_first, now
 from gateway.state.tables import HoldState as State
 
 _INBOX_CHARACTERS = 64 * 2**20
-_SENDERS_SHARE = 10  # one sender can fill a tenth of a channel's inbox
+_SENDERS_SHARE = 10  # One sender can fill a tenth of a channel's inbox.
 _DECIDED = "hold_decided"
 KEEP_FOR = timedelta(days=7)
 
@@ -57,7 +60,7 @@ class Holds:
 
     @property
     def addresses(self) -> frozenset[str]:
-        """Of the senders who have a text held."""
+        """The addresses of the senders who have a text held."""
         return self._mirror.value.addresses
 
     @property
@@ -66,20 +69,20 @@ class Holds:
         return self._mirror.value.undelivered
 
     def add(self, hold: Hold) -> Hold | None:
-        """The hold that answers for this text. None for a prompt or result that the operator has released."""
+        """Returns the hold that counts this text, or None for a prompt or result that was released before."""
         hold.digest = digest_of(hold)
         with self._mirror.changing() as session:
             released = select(Hold.id).where(Hold.digest == hold.digest, Hold.state == State.RELEASED)
             if hold.source in (Source.PROMPT, Source.RESULT) and session.exec(released).first():
                 return None
-            if twin := _counted_again(session, hold):
-                return twin
+            if earlier := _counted_again(session, hold):
+                return earlier
             if not self._has_room(session, hold):
                 hold = _overflow(hold)
             elif hold.sender and not self._has_room(session, hold, hold.sender):
                 hold = _overflow(hold, hold.sender, hold.address)
-            if hold.text is None and (twin := _counted_again(session, hold)):
-                return twin
+            if hold.text is None and (earlier := _counted_again(session, hold)):
+                return earlier
             session.add(hold)
             return hold
 
@@ -95,7 +98,7 @@ class Holds:
             # Unlike the log's copy, the text here is not redacted.
             old = col(Hold.decided_at) < now() - KEEP_FOR
             session.exec(delete(Hold).where(old, ~col(Hold.owed)))
-            entry = hold_entry(hold, hold.state, by=by, origin="operator")
+            entry = hold_entry(hold, "released" if release else "discarded", by=by, origin=Origin.OPERATOR)
             self._database.news.tell(session, _DECIDED)
             if release:
                 self._log.write(entry)
@@ -116,7 +119,7 @@ class Holds:
             return _find(session, hold_id)
 
     def page(self, state: State | None, after: str | None, limit: int, characters: int) -> list[Hold]:
-        """It ends early, with the hold that takes it over `characters`."""
+        """The page ends early, with the hold that takes its texts over `characters`."""
         holds = []
         with self._database.reading() as session:
             query = newest_first(session, Hold, after).limit(limit).execution_options(yield_per=8)
@@ -127,7 +130,7 @@ class Holds:
         return holds
 
     def _has_room(self, session: Session, hold: Hold, sender: str | None = None) -> bool:
-        """In its inbox, or in one sender's share of it."""
+        """Whether the hold's inbox has room, or with `sender` whether that sender's share of it has."""
         used = select(func.count(), func.coalesce(func.sum(Hold.size), 0)).where(
             Hold.state == State.HELD, Hold.inbox == hold.inbox, *([Hold.sender == sender] if sender else [])
         )
@@ -139,14 +142,14 @@ class Holds:
         self.decisions += 1
 
 
-def hold_entry(hold: Hold, event: str, **facts: object) -> Entry:
-    whose = {"agent": hold.agent, "channel": hold.channel}
-    fields = {"kind": "hold", **whose, "hold": hold.id, "event": event, **facts}
-    return {name: value for name, value in fields.items() if value is not None}
+def hold_entry(hold: Hold, event: HoldEvent, **details: Unpack[HoldDetails]) -> HoldRecord:
+    return without_none(
+        HoldRecord(kind="hold", agent=hold.agent, channel=hold.channel, hold=hold.id, event=event, **details)
+    )
 
 
 def digest_of(hold: Hold) -> str:
-    """Repeats of one text share it."""
+    """Repeats of one text have the same digest."""
     return _digest(hold.inbox, hold.source, hold.sender, hold.text)
 
 
@@ -159,9 +162,9 @@ def _mirrored(session: Session) -> _Mirrored:
 
 def _counted_again(session: Session, hold: Hold) -> Hold | None:
     same = select(Hold).where(Hold.digest == hold.digest, Hold.state == State.HELD, Hold.seen == hold.seen)
-    if twin := session.exec(same).first():
-        twin.count += 1
-    return twin
+    if earlier := session.exec(same).first():
+        earlier.count += 1
+    return earlier
 
 
 def _overflow(first: Hold, sender: str | None = None, address: str | None = None) -> Hold:

@@ -1,7 +1,10 @@
-"""The key pair by which agents know their gateway. Each agent's token names its public half.
+"""Tokens: ES256 JWTs, each signed by a key pair of its own.
 
-It is kept in the database with the tokens, so replicas share it and a backup restores it. Whoever reads the
-private half can answer in the gateway's name, but gets no token from it.
+- Only the public half is stored, so reading the home gives nobody a token. Revoking deletes it.
+- A token's name and role come from its stored key, never from its claims.
+- Checking a token costs no SQL. Whoever changes the keys touches a stamp file, and every check looks at it.
+  Replicas are told instead, and the change returns once they have heard.
+- Checks run on event loops, so they wait for a database that hangs only briefly, and only once.
 """
 
 import hashlib
@@ -17,6 +20,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
+from typing import Literal
 
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -30,60 +34,17 @@ from cryptography.hazmat.primitives.serialization import (
 from jose import ExpiredSignatureError, JOSEError, jwk, jwt
 from sqlmodel import Session, col, or_, select
 
+from gateway.base import background
 from gateway.base.role import Identity, Role
 from gateway.client.sealing import EXPONENT, KEY_BYTES, KEY_CLAIM
-from gateway.log import Entry, Log
+from gateway.log import Log
+from gateway.log.records import TokenRecord
 from gateway.state import replicas
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.tables import GatewayKeyRow, Key, new_id, now
 
-_ID = "gateway"
+_GATEWAY_KEY_ID = "gateway"
 _OAEP = padding.OAEP(padding.MGF1(SHA256()), SHA256(), None)
-
-
-class GatewayKey:
-    def __init__(self, pem: str) -> None:
-        # We made the key ourselves, and checking its primes again would cost every command 50 ms.
-        private = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
-        assert isinstance(private, rsa.RSAPrivateKey)
-        self._private = private
-        modulus = private.public_key().public_numbers().n.to_bytes(KEY_BYTES)
-        self.public = urlsafe_b64encode(modulus).decode().rstrip("=")
-
-    @classmethod
-    def stored(cls, session: Session) -> "GatewayKey | None":
-        row = session.get(GatewayKeyRow, _ID)
-        return cls(row.private_key) if row else None
-
-    @classmethod
-    def stored_or_new(cls, session: Session) -> "GatewayKey":
-        """The session must be a writing one. Writers take turns, so replicas end up with the same key."""
-        if key := cls.stored(session):
-            return key
-        private = rsa.generate_private_key(EXPONENT, 8 * KEY_BYTES)
-        pem = private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
-        session.add(GatewayKeyRow(id=_ID, private_key=pem))
-        return cls(pem)
-
-    @property
-    def claims(self) -> dict[str, str]:
-        return {KEY_CLAIM: self.public}
-
-    def decrypt(self, sealed: bytes) -> bytes:
-        """Raises ValueError for what was not encrypted to this key."""
-        return self._private.decrypt(sealed, _OAEP)
-
-
-# MERGED
-# Tokens: ES256 JWTs, each signed by a key pair of its own.
-#
-# - Only the public half is stored, so reading the home gives nobody a token. Revoking deletes it.
-# - A token's name and role come from its stored key, never from its claims.
-# - Checking a token costs no SQL. Whoever changes the keys touches a stamp file, and every check looks at it.
-#   Replicas are told instead, and the change returns once they have heard.
-# - Checks run on event loops, so they wait for a database that hangs only briefly, and only once.
-
-
 _ALGORITHM = "ES256"
 _AUDIENCE = "anchorgate"
 _TOPIC = "keys"
@@ -104,6 +65,45 @@ class BadName(Exception):
     pass
 
 
+class GatewayKey:
+    """The key pair by which agents know their gateway. Each agent's token names its public half.
+
+    It is kept in the database with the tokens, so replicas share it and a backup restores it. Whoever reads
+    the private half can answer in the gateway's name, but gets no token from it.
+    """
+
+    def __init__(self, pem: str) -> None:
+        # We made the key ourselves, and checking its primes again would cost every command 50 ms.
+        private = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
+        assert isinstance(private, rsa.RSAPrivateKey)
+        self._private = private
+        modulus = private.public_key().public_numbers().n.to_bytes(KEY_BYTES)
+        self.public = urlsafe_b64encode(modulus).decode().rstrip("=")
+
+    @classmethod
+    def stored(cls, session: Session) -> "GatewayKey | None":
+        row = session.get(GatewayKeyRow, _GATEWAY_KEY_ID)
+        return cls(row.private_key) if row else None
+
+    @classmethod
+    def stored_or_new(cls, session: Session) -> "GatewayKey":
+        """The session must be a writing one. Writers take turns, so replicas end up with the same key."""
+        if key := cls.stored(session):
+            return key
+        private = rsa.generate_private_key(EXPONENT, 8 * KEY_BYTES)
+        pem = private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+        session.add(GatewayKeyRow(id=_GATEWAY_KEY_ID, private_key=pem))
+        return cls(pem)
+
+    @property
+    def claims(self) -> dict[str, str]:
+        return {KEY_CLAIM: self.public}
+
+    def decrypt(self, sealed: bytes) -> bytes:
+        """Raises ValueError for what was not encrypted to this key."""
+        return self._private.decrypt(sealed, _OAEP)
+
+
 @dataclass
 class _Loaded:
     """One reading of the keys. It is replaced whole, so no token verified under a revoked key lingers."""
@@ -119,16 +119,16 @@ class Keyring:
     def __init__(self, database: Database, stamp: Path) -> None:
         self._database = database
         self._stamp = stamp
-        self.agents_seen: set[str] = set()  # revoked ones too: they may still have calls under way
+        self.agents_seen: set[str] = set()  # Revoked agents stay, since they may have calls under way.
         self._reloading = threading.Lock()
         self._starting = threading.Lock()
-        self._background: Future[None] | None = None
+        self._reading: Future[None] | None = None
         database.news.subscribe(_TOPIC, lambda _: self.reload())
         self.reload()
 
     @property
     def digest(self) -> str:
-        """Of the keys in force here."""
+        """A digest of the keys in force here, by which replicas see whether they agree."""
         return _digest(self._loaded.keys)
 
     @property
@@ -169,11 +169,11 @@ class Keyring:
         return key, token
 
     def issue_first(self, roles: Iterable[Role], lifetime: timedelta, log: Log) -> dict[str, str]:
-        """A token named after each role, if there is none yet. Of several replicas, one gets them."""
+        """Issue a token named after each role, if there is no token yet. Only one replica gets them."""
         tokens: dict[str, str] = {}
         if not (self.keys and self.gateway_key):
             with self._database.writing() as session:
-                GatewayKey.stored_or_new(session)  # a home from release 0.1 has tokens, but no such key
+                GatewayKey.stored_or_new(session)  # A home from release 0.1 has tokens, but no such key.
                 self._database.news.tell(session, _TOPIC)
                 for role in () if session.exec(select(Key)).first() else roles:
                     key, tokens[role.value] = _mint(session, role.value, role, lifetime)
@@ -181,7 +181,7 @@ class Keyring:
             self._announce()
         return tokens
 
-    def revoke(self, name_or_id: str, by: str) -> list[Entry]:
+    def revoke(self, name_or_id: str, by: str) -> list[TokenRecord]:
         """Returns the records for the caller to log: a failing log must not keep a token alive."""
         with self._database.writing() as session:
             keys = session.exec(select(Key).where(or_(Key.name == name_or_id, Key.id == name_or_id))).all()
@@ -192,8 +192,8 @@ class Keyring:
         return [_entry("token_revoked", key, by) for key in keys]
 
     def reload(self) -> None:
-        with self._reloading:  # so that an older reading never replaces a newer one
-            stamp = self._read_stamp()  # before the keys, so that a change in between is seen next time
+        with self._reloading:  # An older reading must never replace a newer one.
+            stamp = self._read_stamp()  # It is read first, so a change in between is seen next time.
             with self._database.reading() as session:
                 keys = session.exec(select(Key).order_by(col(Key.issued_at)))
                 self._loaded = _Loaded(stamp, {key.id: key for key in keys}, GatewayKey.stored(session))
@@ -226,23 +226,14 @@ class Keyring:
                 raise self._database.failure("the tokens cannot be read in time") from None
 
     def _reload_in_background(self) -> Future[None]:
-        """Start a reading unless one is under way. Its thread is a daemon, so that no exit waits for it."""
-
-        def run(outcome: Future[None]) -> None:
-            try:
-                self.reload()
-                outcome.set_result(None)
-            except Exception as error:
-                outcome.set_exception(error)
-
+        """Start a reading unless one is under way."""
         with self._starting:
-            if self._background is None or self._background.done():
-                self._background = Future()
-                threading.Thread(target=run, args=(self._background,), name="keys", daemon=True).start()
-            return self._background
+            if self._reading is None or self._reading.done():
+                self._reading = background.submit("keys", self.reload)
+            return self._reading
 
     def _read_stamp(self) -> int | None:
-        if self._database.is_shared:  # a check must never wait for a database that is a network away
+        if self._database.is_shared:  # Replicas are told of changes, so they need no stamp.
             return None
         try:
             return self._stamp.stat().st_mtime_ns
@@ -251,12 +242,12 @@ class Keyring:
 
     def _announce(self) -> None:
         if self._database.is_shared:
-            with suppress(StateUnavailable):  # it is committed, and whoever reconnects reloads
+            with suppress(StateUnavailable):  # The change is committed, and whoever reconnects reloads.
                 self.reload()
                 replicas.wait_until_all_have(self._database, "keys", _stored_digest)
             return
         self._stamp.touch(mode=0o600)
-        moment = time.time_ns()  # the file system's own clock is too coarse to tell two changes apart
+        moment = time.time_ns()  # The file system's own clock is too coarse to tell two changes apart.
         os.utime(self._stamp, ns=(moment, moment))
         with suppress(StateUnavailable):  # The change is committed, and the next check reads it.
             self.reload()
@@ -310,5 +301,5 @@ def _expiry(key: Key) -> float:
     return key.expires_at.timestamp() if key.expires_at else math.inf
 
 
-def _entry(event: str, key: Key, by: str) -> Entry:
-    return {"kind": "admin", "event": event, "token_id": key.id, "name": key.name, "role": key.role, "by": by}
+def _entry(event: Literal["token_issued", "token_revoked"], key: Key, by: str) -> TokenRecord:
+    return TokenRecord(kind="admin", event=event, token_id=key.id, name=key.name, role=key.role, by=by)

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from pydantic_core import to_jsonable_python
 from sqlmodel import col, delete, func, select
 
-from gateway.log import Entry
+from gateway.log.records import LimitRecord
 from gateway.policy import Limit
 from gateway.state.database import Database
 from gateway.state.tables import LimitUse, now
 
-_EVERY = "*"  # no agent can have this name
+_EVERY = "*"  # No agent can have this name.
 _LONGEST_WINDOW = timedelta(days=1)
 
 
@@ -20,7 +21,7 @@ class LimitReached(Exception):
         self.frees_in = frees_in
 
 
-def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[Entry]:
+def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[LimitRecord]:
     """Count one use against all of `limits`, or against none of them.
 
     Returns the records for the caller to log, from which a count that the database has lost is put back.
@@ -46,11 +47,20 @@ def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[Entry]
             longest = timedelta(seconds=max(limit.seconds for limit in limits if limit.rule == rule))
             uses.append(LimitUse(agent=agent, rule=rule, used_at=moment, forget_at=moment + longest))
         session.add_all(uses)
-    return [{"kind": "limit", **use.model_dump(mode="json", exclude={"id"})} for use in uses]
+    return [
+        LimitRecord(
+            kind="limit",
+            agent=agent,
+            rule=use.rule,
+            used_at=to_jsonable_python(moment),
+            forget_at=to_jsonable_python(use.forget_at),
+        )
+        for use in uses
+    ]
 
 
 def use_up(database: Database) -> None:
-    """For when uses may have gone uncounted: every limit is reached until one of its windows has passed."""
+    """Treat every limit as reached until its window has passed, since uses may have gone uncounted."""
     with database.writing() as session:
         session.add(LimitUse(agent=_EVERY, rule=_EVERY, used_at=now(), forget_at=now() + _LONGEST_WINDOW))
 

@@ -53,7 +53,7 @@ def forget_session(database: Database, session_id: str) -> None:
 
 
 def add_task(database: Database, row: McpTask) -> None:
-    """An agent's oldest task makes room."""
+    """If the agent has too many tasks, its oldest is forgotten."""
     newest = select(McpTask.id).where(McpTask.agent == row.agent).order_by(col(McpTask.created_at).desc())
     with database.writing() as session:
         oldest = session.exec(newest.offset(_MOST_TASKS_FOR_AN_AGENT - 1)).all()

@@ -9,19 +9,22 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Literal
 
+from pydantic_core import to_jsonable_python
 from sqlalchemy import JSON
 from sqlmodel import Field, Session, SQLModel, col, select, update
 
-from gateway.log import Entry, Log
+from gateway.base.origin import Origin
+from gateway.log import Log
+from gateway.log.records import PinRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
 from gateway.state.tables import new_id, now
 
-MOST_PINS = 100  # every call is compared with each
-_REMOVED = datetime(
-    2000, 1, 1, tzinfo=UTC
-)  # It is so long ago that no correction of the clock revives a pin.
+MOST_PINS = 100  # Every call is compared with each of them.
+# A removed pin ends at this time, which is so long ago that no correction of the clock revives it.
+_REMOVED = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class UnknownPin(Exception):
@@ -52,16 +55,16 @@ class Pin(SQLModel, table=True):
 class Pins:
     def __init__(self, database: Database, log: Log) -> None:
         self._log = log
-        self.on_added: Callable[[], object] = lambda: None  # also when another replica may have added one
+        self.on_added: Callable[[], object] = lambda: None  # It is also called for another replica's pin.
         self._mirror = TableCache(database, "pins", _newest_first)
         self._mirror.on_reloaded = lambda: self.on_added()
 
     def standing(self) -> list[Pin]:
-        """Newest first. Safe from any thread."""
+        """The pins in force, newest first. Any thread may ask."""
         return [pin for pin in self._mirror.value if pin.stands()]
 
     def add(self, pin: Pin) -> Pin:
-        """In force here when it returns."""
+        """When this returns, the pin is in force on this replica."""
         with self._mirror.changing() as session:
             if len(_newest_first(session)) >= MOST_PINS:
                 raise TooManyPins
@@ -85,6 +88,18 @@ def _newest_first(session: Session) -> tuple[Pin, ...]:
     return tuple(session.exec(select(Pin).where(stands).order_by(col(Pin.created_at).desc())))
 
 
-def _entry(pin: Pin, event: str, by: str) -> Entry:
-    terms = pin.model_dump(mode="json", exclude={"id", "created_by", "created_at"}, exclude_none=True)
-    return {"kind": "admin", "origin": "operator", "event": event, "pin": pin.id, "by": by, **terms}
+def _entry(pin: Pin, event: Literal["pin_added", "pin_removed"], by: str) -> PinRecord:
+    record = PinRecord(
+        kind="admin",
+        origin=Origin.OPERATOR,
+        event=event,
+        pin=pin.id,
+        by=by,
+        agent=pin.agent,
+        classes=pin.classes,
+        tool=pin.tool,
+        keep=pin.keep,
+        until=to_jsonable_python(pin.until),
+        note=pin.note,
+    )
+    return without_none(record)

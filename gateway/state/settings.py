@@ -24,7 +24,7 @@ _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _BARE_VARIABLE = re.compile(r"(?:^|\s)\$([A-Z_][A-Z0-9_]*)$")
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(.*))?")
 _DATABASE_PORT = 5432
-_LONGEST_REPLICA = 56  # with `gateway-` in front, it names a chain
+_LONGEST_REPLICA = 56  # With `gateway-` in front, it must fit a chain's name.
 
 # These decide where a request ends, where it goes or what it does, behind the policy's back.
 _FRAMING_HEADERS = {"connection", "content-length", "expect", "te", "transfer-encoding", "upgrade"}
@@ -85,7 +85,7 @@ def _public_url(text: str) -> str:
 
 
 def _database_url(text: str) -> str:
-    """No complaint repeats the text, which holds a password."""
+    """The error messages must not quote the text, which holds a password."""
     if not text.startswith(("postgresql://", "postgres://")):
         raise ValueError("expected a URL that starts with postgresql://; leave it out for SQLite")
     if not DATABASE_URL.fullmatch(text) or re.search(r"\s|%(?![0-9A-Fa-f]{2})", text):
@@ -221,7 +221,7 @@ class ApprovalTerms(Section):
 
 class ShutdownTerms(Section):
     notice: Duration = 0
-    grace: Duration = 5  # with the steps after it, within the ten seconds that Docker allows
+    grace: Duration = 5  # With the steps after it, this fits the ten seconds that Docker allows.
 
 
 class Retention(Section):
@@ -325,7 +325,7 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
     """What the built-in rules guard for this home."""
     if settings is None:
         settings = load_settings(home, only="listen")
-        with suppress(DocumentError):  # trying out a policy needs no password
+        with suppress(DocumentError):  # Trying out a policy must work without the database's password.
             settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
     listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
     hosts = (listen.operator_host, *listen.names)

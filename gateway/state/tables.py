@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration, `migrations/versions/<next number>_<what>.py`."""
+"""The SQL tables, and the clock and ids of their rows. A change to a table needs a migration."""
 
 import secrets
 import time
@@ -10,7 +10,7 @@ from sqlalchemy import JSON, BigInteger, Index, Integer, UniqueConstraint
 from sqlmodel import Field, Session, SQLModel, col, select, tuple_
 from sqlmodel.sql.expression import SelectOfScalar
 
-_COUNTER: Any = BigInteger().with_variant(Integer(), "sqlite")  # where every integer has 64 bits
+_COUNTER: Any = BigInteger().with_variant(Integer(), "sqlite")  # In SQLite every integer has 64 bits.
 
 
 class _Clock:
@@ -19,7 +19,7 @@ class _Clock:
     ahead = 0.0  # by how many seconds the database's clock is ahead of this machine's
 
     def follow(self, reading: float, asked: float, answered: float) -> None:
-        """Move no further than a reading proves, so that a slow answer moves nothing."""
+        """Correct `ahead` only as far as this reading proves it wrong, so a slow answer changes nothing."""
         self.ahead = min(max(self.ahead, reading - answered), reading - asked)
 
 
@@ -43,6 +43,9 @@ class ApprovalState(StrEnum):
     VOID = "void"
 
 
+OPEN = (ApprovalState.PENDING, ApprovalState.APPROVED)
+
+
 class Approval(SQLModel, table=True):
     __tablename__ = "approvals"
     __table_args__ = (Index("ix_approvals_state", "state", "created_at"),)
@@ -50,7 +53,7 @@ class Approval(SQLModel, table=True):
     id: str = Field(primary_key=True)
     agent: str
     digest: str = Field(index=True)
-    # The digest again, for as long as this row answers for that call. Being unique, it merges repeats.
+    # This repeats the digest while the row applies to its call. It is unique, so retries share one approval.
     live_digest: str | None = Field(unique=True)
     state: str
     classes: list[str] = Field(sa_type=JSON)
@@ -70,7 +73,7 @@ class Approval(SQLModel, table=True):
 class StoredCall(SQLModel, table=True):
     """An approval's call. It can be large, so it is kept apart from the row that every retry reads."""
 
-    __tablename__ = "held_calls"
+    __tablename__ = "held_calls"  # The table has had this name since release 0.1.
 
     approval_id: str = Field(primary_key=True, foreign_key="approvals.id")
     shown: dict[str, Any] = Field(sa_type=JSON)
@@ -99,7 +102,7 @@ class Hold(SQLModel, table=True):
 
     id: str = Field(default_factory=lambda: new_id("hold"), primary_key=True)
     state: str = HoldState.HELD
-    inbox: str  # a channel's or an agent's
+    inbox: str  # It names a channel or an agent.
     digest: str = Field(default="", index=True)
     source: str
     origin: str
@@ -173,11 +176,9 @@ class Alert(SQLModel, table=True):
     acknowledged_by: str | None = None
 
 
-# MERGED
-# How often each home has checked the tables against its log. A home that remembers more has newer tables.
-
-
 class CheckCount(SQLModel, table=True):
+    """How often a home has checked the tables. If its ledger counts more checks, the tables are older."""
+
     __tablename__ = "checks"
 
     home: str = Field(primary_key=True)  # It is a replica's id, or empty for a home that is alone.
@@ -209,15 +210,14 @@ class McpTool(SQLModel, table=True):
     decided_by: str | None = None
 
 
-# MERGED
-# Pages that stay put while rows are added and decided.
-
-
 Row = TypeVar("Row", Approval, Alert, Hold, McpTool)
 
 
 def newest_first(session: Session, table: type[Row], after: str | None) -> SelectOfScalar[Row]:
-    """The rows of `table` that are older than the one with the id `after`. Raises KeyError on a false id."""
+    """The rows that are older than the one with the id `after`. Raises KeyError if there is no such row.
+
+    Unlike an offset, this keeps a page in place while rows are added.
+    """
     query = select(table).order_by(col(table.created_at).desc(), col(table.id).desc())
     if after is None:
         return query

@@ -1,6 +1,5 @@
-"""The home folder, which holds all that a gateway keeps.
+"""Work on the home folder as a whole. `gateway.base.home` names its files.
 
-`layout` names its files and `first_run` creates them; `formats` refuses those of a later release. `replica`
-says what a home is among others, `whole_log` reads its log with theirs, and `retention` archives it.
-Importing the package loads only `layout`.
+`first_run` creates what a home lacks, and `replica` says what a home is among others. `whole_log` reads its
+log together with theirs, and `retention` archives it.
 """

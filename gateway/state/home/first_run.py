@@ -1,8 +1,4 @@
-"""Refusing a home that a later release has written, before anything in it is changed.
-
-The database, the policy and the index look after their own versions. Here are the files that would
-otherwise be taken for damaged, and be written over. One that has no `v` is of version 1.
-"""
+"""Getting a home ready: refusing one that cannot be used safely, and creating the files that it lacks."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,38 +12,12 @@ from gateway.log import encoding
 from gateway.state.database import Database
 from gateway.state.home.replica import home_id, is_replica
 
-_LATCH = 1
-_WATCHDOG = 1
+_LATCH_VERSION = 1
+_WATCHDOG_VERSION = 1
 
 
 class NewerFormat(Exception):
     pass
-
-
-def refuse_newer(home: Home) -> None:
-    for file, content, known in _stored(home):
-        match content:
-            case {"v": int(version)} if version > known:
-                raise NewerFormat(
-                    f"{file} was written by a newer Anchorgate: its format is version {version}, and this "
-                    f"release reads {known}. Nothing was changed. Upgrade, or restore a backup."
-                )
-
-
-def _stored(home: Home) -> Iterator[tuple[Path, object, int]]:
-    """What is missing or unreadable is for its own reader to report."""
-    versions = dict.fromkeys(home.log.glob("*.head"), encoding.VERSION) | {
-        home.watch / "state.json": _WATCHDOG
-    }
-    for file, known in versions.items():
-        with suppress(OSError):
-            yield file, encoding.parse_object(file.read_bytes()), known
-    with suppress(OSError):
-        yield home.latch, latch.read_latch_file(home.latch), _LATCH
-
-
-# MERGED
-# Creating what a home lacks. What is there keeps its content.
 
 
 class UnsafeHome(Exception):
@@ -57,7 +27,8 @@ class UnsafeHome(Exception):
 def init(home: Home, *, asked: bool = False) -> list[Path]:
     """Returns what was created. `asked` is for `anchorgate init` itself, not a step of another command.
 
-    In a home that has served, a fresh latch would lift a kill, and the starter policy would drop the denies.
+    A home that has served gets no fresh latch, which would lift a kill. It gets the starter policy, which
+    lacks its denies, only when `asked`.
     """
     if home.restoring.exists():
         raise UnsafeHome(f"A restore into {home.root} did not finish. Empty the folder, and restore again.")
@@ -97,7 +68,32 @@ def init(home: Home, *, asked: bool = False) -> list[Path]:
 
 def make_private(folder: Path) -> None:
     mode = folder.stat().st_mode
-    if mode & 0o1000:  # the sticky bit marks a folder that everyone shares, such as /tmp
+    if mode & 0o1000:  # The sticky bit marks a folder that everyone shares, such as /tmp.
         raise UnsafeHome(f"{folder} is shared with other users. Choose a folder of the gateway's own.")
     if mode & 0o077:
         folder.chmod(0o700)
+
+
+def refuse_newer(home: Home) -> None:
+    """Refuse files of a later release, which would otherwise be taken for damaged and be written over.
+
+    A file that has no `v` is of version 1. The database, the policy and the index check their own versions.
+    """
+    for file, content, known in _stored(home):
+        match content:
+            case {"v": int(version)} if version > known:
+                raise NewerFormat(
+                    f"{file} was written by a newer Anchorgate: its format is version {version}, and this "
+                    f"release reads {known}. Nothing was changed. Upgrade, or restore a backup."
+                )
+
+
+def _stored(home: Home) -> Iterator[tuple[Path, object, int]]:
+    """A file that is missing or unreadable is left for its own reader to report."""
+    versions = dict.fromkeys(home.log.glob("*.head"), encoding.VERSION)
+    versions[home.watch / "state.json"] = _WATCHDOG_VERSION
+    for file, known in versions.items():
+        with suppress(OSError):
+            yield file, encoding.parse_object(file.read_bytes()), known
+    with suppress(OSError):
+        yield home.latch, latch.read_latch_file(home.latch), _LATCH_VERSION

@@ -1,7 +1,6 @@
 """Archiving a home's old log. With `retention.archive_after`, `serve` runs this module now and then."""
 
 import sys
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,10 +8,9 @@ from gateway.base.home import Home
 from gateway.base.liveness import while_computing
 from gateway.base.units import timestamp
 from gateway.log import LogUnavailable
+from gateway.log.records import ArchivedRecord
 from gateway.log.retention import Archived, archive_before
 from gateway.state.home.replica import command_log
-
-_RECORDED = ("first", "last", "hash", "until")
 
 
 def archive(home: Home, seconds: float) -> Archived:
@@ -22,8 +20,17 @@ def archive(home: Home, seconds: float) -> Archived:
     if done.seals:
         with command_log(home) as log:
             for seal in done.seals:
-                facts = {name: asdict(seal)[name] for name in _RECORDED}
-                log.write({"kind": "admin", "event": "archived", "segment": seal.segment, **facts})
+                log.write(
+                    ArchivedRecord(
+                        kind="admin",
+                        event="archived",
+                        segment=seal.segment,
+                        first=seal.first,
+                        last=seal.last,
+                        hash=seal.hash,
+                        until=seal.until,
+                    )
+                )
     if done.failure:
         raise done.failure
     return done

@@ -1,4 +1,4 @@
-"""Mending the database by the ledger.
+"""Mending the database and the kill latch, so that they take away all that the ledger does.
 
 - A check holds the write lock, so no grant is between its record and its commit.
 - All that it mends commits at once. If it fails, the next check finds the same again.
@@ -7,23 +7,29 @@
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlmodel import Session, col, select
 
 from gateway.base.files import write_whole
 from gateway.base.home import Home
-from gateway.log import Entry, Log
+from gateway.base.latch import ALL, Latch, Order, Stage
+from gateway.log import Log
 from gateway.log.reading import Sifter
+from gateway.log.records import ApprovalRecord, HoldRecord, KillRecord, ReconciledRecord
+from gateway.state.approvals import end_open
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.holds import hold_entry
 from gateway.state.home.replica import home_id
-from gateway.state.reconcile.findings import OPEN, Comparison, Finding, Loss
+from gateway.state.kill import fleet
+from gateway.state.kill.fleet import halt_all
+from gateway.state.reconcile.findings import Comparison, Finding, Loss
 from gateway.state.reconcile.ledger import Ledger
 from gateway.state.settings import ApprovalTerms
-from gateway.state.tables import Approval, ApprovalState, CheckCount, Hold, HoldState, Key, now
+from gateway.state.tables import CheckCount, Hold, HoldState, Key
 
 TOPIC = "reconciled"
 
@@ -31,25 +37,27 @@ _BEFORE_JOINING = ("gateway", "command")  # These are the chains of a home that 
 
 
 class Unmendable(StateUnavailable):
-    """The database needs the operator."""
+    """The database cannot be mended without the operator."""
 
 
 @dataclass
 class Outcome:
+    """What a check found and did."""
+
     is_older: bool
     mended: dict[Loss, list[str]] = field(default_factory=dict)
     lost_tokens: list[str] = field(default_factory=list)  # These are names.
-    ended: list[Entry] = field(default_factory=list)
-    held_again: list[Entry] = field(default_factory=list)
+    ended: list[ApprovalRecord] = field(default_factory=list)
+    held_again: list[HoldRecord] = field(default_factory=list)
     has_halted: bool = False
 
     @property
     def voided(self) -> int:
-        return sum(entry["event"] == ApprovalState.VOID for entry in self.ended)
+        return sum(entry["event"] == "void" for entry in self.ended)
 
 
 class Checker:
-    """Any thread may use it."""
+    """Checks one home's database against its log. Any thread may use it."""
 
     def __init__(self, home: Home, database: Database, log: Log, terms: ApprovalTerms) -> None:
         self._home = home
@@ -92,7 +100,7 @@ class Checker:
                 outcome.mended.setdefault(finding.loss, []).append(finding.subject)
             if outcome.is_older:
                 outcome.lost_tokens = sorted({self.ledger.tokens[id] for id in comparison.lost_tokens()})
-                outcome.ended = _end_open_approvals(session)
+                outcome.ended = end_open(session)
                 if is_restored or self._database.is_shared or self.ledger.has_gaps:
                     halt()
                     outcome.has_halted, outcome.held_again = True, _hold_owed_texts_again(session)
@@ -122,7 +130,7 @@ class Checker:
         return [each for each in self._sifter.chains() if not (is_left_behind and each in _BEFORE_JOINING)]
 
     def _catch_up_if_possible(self) -> None:
-        """A log that is out of reach must not keep a kill from voiding approvals. It allows no call."""
+        """A log that cannot be read must not keep a kill from voiding approvals. No call runs without it."""
         with suppress(OSError):
             self.ledger.catch_up(self._sifter, self._chains())
 
@@ -154,25 +162,64 @@ class Checker:
     def _record(self, outcome: Outcome) -> None:
         if outcome.is_older or outcome.mended:
             mended = {loss.name.lower(): subjects for loss, subjects in outcome.mended.items()}
-            summary = {"kind": "admin", "event": "reconciled", "older": outcome.is_older, "mended": mended}
+            summary = ReconciledRecord(
+                kind="admin", event="reconciled", older=outcome.is_older, mended=mended
+            )
             self._log.post(*outcome.ended, *outcome.held_again, summary)
 
 
-def _end_open_approvals(session: Session) -> list[Entry]:
-    """An overdue one is written down as expired, or a clock that is set back would revive it."""
-    ended = []
-    for approval in session.exec(select(Approval).where(col(Approval.state).in_(OPEN))).all():
-        approval.state = ApprovalState.VOID if approval.expires_at > now() else ApprovalState.EXPIRED
-        approval.live_digest = None
-        ended.append(
-            {"kind": "approval", "agent": approval.agent, "approval": approval.id, "event": approval.state}
-        )
-    return ended
-
-
-def _hold_owed_texts_again(session: Session) -> list[Entry]:
+def _hold_owed_texts_again(session: Session) -> list[HoldRecord]:
     """A text that was released and still owed may have been delivered since, and acted on."""
     owed = session.exec(select(Hold).where(col(Hold.owed))).all()
     for hold in owed:
         hold.state, hold.owed, hold.decided_at, hold.decided_by = HoldState.HELD, False, None, None
     return [hold_entry(hold, "held", by="restore") for hold in owed]
+
+
+def mend_latch(latch: Latch, ledger: Ledger, database: Database) -> str | None:
+    """Put back the kills that the log has and the latch lacks. Returns the text of an alert, if one is due.
+
+    This is needed only at start, since from then on calls obey the order in memory.
+    A crash can come between a kill's record and its latch. That kill is put back too, with no alert.
+    """
+    if latch.was_unreadable:  # The gateway is halted already.
+        return None
+    order = latch.order
+    spread = fleet.read(database).history if database.is_shared else []
+    lost = {
+        whom: logged
+        for whom, logged in ledger.standing_kills().items()
+        if logged.epoch > order.epoch and logged.epoch not in spread
+    }
+    # A replica's latch may lag, as long as the database has its kills.
+    is_older = ledger.saved_epoch > order.epoch and (bool(lost) or not database.is_shared)
+    if not lost and not is_older:
+        return None
+    for whom, (stage, epoch) in sorted(lost.items(), key=lambda each: each[1].epoch):
+        order = order.killing(stage, None if whom == ALL else whom, epoch)
+    if database.is_shared:
+        latch.order = replace(order, unspread={**order.unspread, **{who: [*it] for who, it in lost.items()}})
+    else:
+        latch.order = replace(order, epoch=ledger.last_epoch + 1)  # An epoch must never come twice.
+    with suppress(OSError):  # The order is in force, and the next start would put it back again.
+        latch.save()
+    if not is_older:
+        return None
+    kills = [f"stage {it.stage} for {'all agents' if whom == ALL else whom}" for whom, it in lost.items()]
+    done = f"Put back from the log: {', '.join(kills)}." if kills else "No kill that stands was lost."
+    return f"The kill latch was older than the log. {done}"
+
+
+def halt(latch: Latch, database: Database, log: Log, by: str) -> Order:
+    """Halt every agent. Replicas take the order from the database. Without replicas, nothing may be serving.
+
+    Epochs may have been used that nothing here knows of, so the new one is the time, which exceeds any count.
+    """
+    if database.is_shared:
+        order = halt_all(database, latch.order)
+    else:
+        order = latch.order.killing(Stage.HALT, None, max(latch.order.epoch, int(time.time())) + 1)
+        latch.order = order
+        latch.save()
+    log.post(KillRecord(kind="kill", event="kill", stage=order.stage, epoch=order.epoch, by=by))
+    return order

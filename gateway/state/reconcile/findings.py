@@ -33,6 +33,7 @@ from gateway.state.reconcile.ledger import (
 )
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import (
+    OPEN,
     Approval,
     ApprovalState,
     DefinitionState,
@@ -43,8 +44,6 @@ from gateway.state.tables import (
     McpTool,
     now,
 )
-
-OPEN = (ApprovalState.PENDING, ApprovalState.APPROVED)
 
 _HELD_TEXT = re.compile(rb'"(?:hold|suspect)":"hold_')
 _IDS_AT_ONCE = 500
@@ -77,7 +76,7 @@ class Finding:
     loss: Loss
     subject: str
     mend: Callable[[], object]
-    is_proof: bool = True  # No crash explains it.
+    is_proof: bool = True  # No crash explains it, so it proves that the database is older.
 
 
 class Comparison:
@@ -153,7 +152,7 @@ class Comparison:
             yield Finding(_ENDINGS[logged.state], approval_id, mend, is_proof)
 
     def _was_sent(self, spent: LoggedApproval) -> bool | None:
-        """None if the log cannot tell, as after a crash."""
+        """Whether the approval's call was sent. None if the log cannot tell, as after a crash."""
         its_records = re.compile(re.escape(f'"call":"{spent.call}"'.encode()))
         for record in self._sifter.sift(spent.chain, Cursor(spent.seq), its_records):
             if record["kind"] == "result" and record.get("call") == spent.call:
@@ -182,7 +181,7 @@ class Comparison:
         elif logged.state is ApprovalState.REJECTED:
             approval.decided_at, approval.decided_by, approval.note = logged.ts, logged.by, logged.note
             approval.expires_at = logged.ts + timedelta(seconds=self._terms.decided_for)
-            if approval.expires_at > now():  # It answers for its call, in place of any other card.
+            if approval.expires_at > now():  # It applies to its call, in place of any other card.
                 rival = update(Approval).where(col(Approval.live_digest) == approval.digest)
                 self._session.exec(rival.values(live_digest=None))
                 approval.live_digest = approval.digest

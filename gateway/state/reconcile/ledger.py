@@ -19,6 +19,7 @@ from gateway.base.latch import ALL
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
 from gateway.state.compactions import FRESH_COMPACTION
+from gateway.state.definitions import EVENTS
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState, now
 
 _WANTED = re.compile(rb'kind":"(?:admin|approval|compaction|hold|kill|limit)"')
@@ -31,11 +32,7 @@ _APPROVAL_STATES = {
     "rejected": ApprovalState.REJECTED,
     "spent": ApprovalState.SPENT,
 }
-_TOOL_STATES = {
-    "tool_accepted": DefinitionState.ACCEPTED,
-    "tool_rejected": DefinitionState.REJECTED,
-    "tool_withheld": DefinitionState.WAITING,
-}
+_TOOL_STATES: dict[str, DefinitionState] = {event: DefinitionState(state) for state, event in EVENTS.items()}
 
 
 class _Logged(BaseModel):
@@ -127,10 +124,10 @@ class Ledger(BaseModel):
     uses: list[LoggedUse] = []
     briefs: dict[str, OwedBrief] = {}
 
-    kills: dict[str, Kill] = {}  # The latest, by whom it named.
+    kills: dict[str, Kill] = {}  # The latest kill of each agent, and of `ALL`.
     resumes: dict[str, int] = {}
     last_epoch: int = 0
-    saved_epoch: int = 0  # The latch was read back with this epoch.
+    saved_epoch: int = 0  # The latest epoch that is known to have reached the latch's file.
 
     @classmethod
     def read(cls, file: Path) -> Self:

@@ -17,10 +17,9 @@ from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
 from gateway.state.home import first_run
 from gateway.state.pins import Pin, Pins
-from gateway.state.reconcile.check import Checker, Unmendable
+from gateway.state.reconcile import reconciling
+from gateway.state.reconcile.check import Checker, Unmendable, mend_latch
 from gateway.state.reconcile.findings import Loss
-from gateway.state.reconcile.latch import mend_latch
-from gateway.state.reconcile.serving import reconciling
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import Approval, CheckCount, DefinitionState, McpTool, now
 
