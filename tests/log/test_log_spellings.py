@@ -199,7 +199,8 @@ def test_ordinary_records_do_not_load_the_rule_set():
 def test_a_record_that_waits_for_the_rule_set_holds_up_no_other(tmp_path):
     program = """
 import pathlib, sys, threading
-from gateway.log import Log, vendors
+from gateway.log import Log
+from gateway.log.redaction import vendors
 home, compiled, load = pathlib.Path(sys.argv[1]), threading.Event(), vendors._load
 vendors._load = lambda: compiled.wait() and load()
 vendors.preload()
