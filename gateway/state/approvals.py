@@ -208,7 +208,7 @@ class Approvals:
         with self._database.reading() as session:
             return list(session.exec(query.where(_stands_rejected())))
 
-    def held_call(self, approval_id: str) -> StoredCall | None:
+    def stored_call(self, approval_id: str) -> StoredCall | None:
         with self._database.reading() as session:
             return session.get(StoredCall, approval_id)
 
