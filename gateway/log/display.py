@@ -1,9 +1,9 @@
 """Records as a line for a person, a row for a spreadsheet, or JSON that is safe to print."""
 
 import json
-from gateway.base.folding import shortened
 from typing import Any
 
+from gateway.base.folding import shortened
 from gateway.log.encoding import ENVELOPE, Record, encode
 
 CSV_COLUMNS = (
@@ -67,5 +67,3 @@ def _text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else encode(value).decode()
-
-
