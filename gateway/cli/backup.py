@@ -11,7 +11,7 @@ from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, explained, fail, print_result
 
 if TYPE_CHECKING:
-    from gateway.state.restore import Invalidated
+    from gateway.state.backup import Invalidated
 
 
 def backup(
@@ -46,16 +46,15 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a home from a backup. It starts halted, with no approval and no token."""
-    from gateway.state import restore as restoring
-    from gateway.state.backup import BackupError
-    from gateway.state.restore import Vouched, invalidate
+    from gateway.state.backup import BackupError, Vouched, invalidate
+    from gateway.state.backup import restore as restore_home
 
     if in_place == (file is not None):
         fail("Give either a backup's file or --in-place.", 2)
     place, vouched = Home.at(home), Vouched(frozenset(keep_token or ()), keep_limits)
     with explained(BackupError):
         if file:
-            done = restoring.restore(file.expanduser(), place, vouched)
+            done = restore_home(file.expanduser(), place, vouched)
         else:
             with place.claimed():
                 done = invalidate(place, vouched)

@@ -89,11 +89,11 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
 @router.get("/{approval_id}/body", response_class=Response, responses={200: _DOWNLOAD})
 def download_body(gateway: Gateway, approval_id: str) -> Response:
     """The bytes that would be sent, for looking into an upload. Always a download, never a page."""
-    held = gateway.approvals.held_call(approval_id)
-    if held is None or held.request is None:
+    stored = gateway.approvals.stored_call(approval_id)
+    if stored is None or stored.request is None:
         raise Problem(404, "not_found", "No body is kept for this id.")
     headers = {"content-disposition": "attachment", "x-content-type-options": "nosniff"}
-    return Response(held.body, media_type="application/octet-stream", headers=headers)
+    return Response(stored.body, media_type="application/octet-stream", headers=headers)
 
 
 @router.post("/{approval_id}/approve")
@@ -137,8 +137,8 @@ def _too_late(state: ApprovalState) -> Problem:
 
 
 def card_of(gateway: Services, approval: Approval) -> Card:
-    held = gateway.approvals.held_call(approval.id)
-    call = {key: value for key, value in held.shown.items() if key != "content"} if held else None
+    stored = gateway.approvals.stored_call(approval.id)
+    call = {key: value for key, value in stored.shown.items() if key != "content"} if stored else None
     return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call})
 
 

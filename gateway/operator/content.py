@@ -69,9 +69,9 @@ def replacement(gateway: Services, approval: Approval) -> str | None:
 
 
 def _items(gateway: Services, approval: Approval) -> list[ShownItem] | None:
-    if (held := gateway.approvals.held_call(approval.id)) is None:
+    if (stored := gateway.approvals.stored_call(approval.id)) is None:
         return None
-    kept: list[dict[str, Any]] = held.shown.get("content", [])
+    kept: list[dict[str, Any]] = stored.shown.get("content", [])
     return [ShownItem(**each, note=NOTES.get(each["extent"])) for each in kept]
 
 

@@ -55,8 +55,8 @@ def similar_call(gateway: Services, approval: Approval, call: dict[str, Any] | N
         candidates = session.exec(query.order_by(col(Approval.created_at).desc()).limit(_COMPARED)).all()
     new = _sent_fields(call)
     for earlier in candidates:
-        held = gateway.approvals.held_call(earlier.id)
-        if held and can_show(held.shown) and _are_alike(old := _sent_fields(held.shown), new):
+        stored = gateway.approvals.stored_call(earlier.id)
+        if stored and can_show(stored.shown) and _are_alike(old := _sent_fields(stored.shown), new):
             changed = (name for name in old | new if old.get(name) != new.get(name))
             differences = [
                 _difference(name, old.get(name), new.get(name), closely=count < _COMPARED_CLOSELY)

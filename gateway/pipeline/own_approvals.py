@@ -33,4 +33,4 @@ class OwnApprovals:
     async def stored_call(self, agent: str, approval_id: str) -> StoredCall | None:
         """Returns None once the call is no longer kept."""
         own = await self.status(agent, approval_id)
-        return await self._state.run(self._approvals.held_call, own.id)
+        return await self._state.run(self._approvals.stored_call, own.id)

@@ -52,7 +52,7 @@ from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
-from gateway.state.reconcile.serving import reconciling
+from gateway.state.reconcile import reconciling
 from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
 from gateway.state.tables import Approval

@@ -67,7 +67,7 @@ def test_an_approval_keeps_its_call_whole_and_is_spent_once(one, other, log):
     here, there = (Approvals(database, log, ApprovalTerms()) for database in (one, other))
     card = here.request(ask(), new_attempt=True)
     assert there.request(ask(), new_attempt=True).model_dump() == card.model_dump() | {"attempts": 2}
-    held = there.held_call(card.id)
+    held = there.stored_call(card.id)
     assert (held.shown, held.request, held.body) == (ask().shown, None, ask().body)
     there.decide(card.id, approve=True, by="owner", note=ODD)
     with ThreadPoolExecutor(8) as pool:
@@ -102,7 +102,7 @@ def test_approvals_are_bounded_paged_and_expire(one, log):
     with pytest.raises(WrongState):
         approvals.decide(ids[0], approve=True, by="owner", note=None)
     approvals.sweep()
-    assert (approvals.get(ids[0]).state, approvals.held_call(ids[0])) == ("expired", None)
+    assert (approvals.get(ids[0]).state, approvals.stored_call(ids[0])) == ("expired", None)
 
 
 def test_a_hold_counts_repeats_and_moves_once(one, other, log):
