@@ -13,11 +13,17 @@ import logging
 import signal
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from gateway.base.background import SingleFlight
 from gateway.base.web.listener import Listener
-from gateway.server.parts import Parts
+from gateway.log import Log
+from gateway.pipeline.consent import Consent
+from gateway.pipeline.in_flight import InFlight
 from gateway.state import health
+from gateway.state.database import Database
+from gateway.state.membership import Membership
+from gateway.state.settings import ShutdownTerms
 
 logger = logging.getLogger(__name__)
 
@@ -33,38 +39,39 @@ class Readiness:
     no client retries, and recording what the agent tries.
     """
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, database: Database, log: Log, membership: Membership | None) -> None:
         self.is_stopping = False
-        self._parts = parts
-        self._database = SingleFlight(self._try_database, _REST_SECONDS)
+        self._database = database
+        self._log = log
+        self._membership = membership
+        self._is_writable = SingleFlight(self._try_database, _REST_SECONDS)
 
     async def checks(self) -> dict[str, bool]:
         """For the operator. An agent learns only whether all of them pass."""
-        return {"database": bool(await self._database.result()), **self._in_memory()}
+        return {"database": bool(await self._is_writable.result()), **self._in_memory()}
 
     async def is_ready(self) -> bool:
         """The database is asked only if every other check passes."""
         return all(self._in_memory().values()) and all((await self.checks()).values())
 
     def _in_memory(self) -> dict[str, bool]:
-        membership = self._parts.membership
-        lease = {"lease": membership.holds_lease()} if membership else {}
-        return {**lease, "log": self._parts.log.failure is None, "serving": not self.is_stopping}
+        lease = {"lease": self._membership.holds_lease()} if self._membership else {}
+        return {**lease, "log": self._log.failure is None, "serving": not self.is_stopping}
 
     def _try_database(self) -> bool:
-        health.try_writing(self._parts.database)
+        health.try_writing(self._database)
         return True
 
 
+@dataclass
 class Shutdown:
-    def __init__(self, parts: Parts, readiness: Readiness, listeners: Sequence[Listener]) -> None:
-        self._terms = parts.settings.shutdown
-        self._consent = parts.consent
-        self._in_flight = parts.in_flight
-        self._readiness = readiness
-        self._listeners = listeners
-        self._task: asyncio.Task[None] | None = None
-        self._is_urgent = False
+    _terms: ShutdownTerms
+    _readiness: Readiness
+    _consent: Consent
+    _in_flight: InFlight
+    _listeners: Sequence[Listener]
+    _task: asyncio.Task[None] | None = None
+    _is_urgent: bool = False
 
     def on_signals(self) -> None:
         for number in _SIGNALS:

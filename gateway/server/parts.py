@@ -20,8 +20,10 @@ from gateway.diagnosis.screening.inputs import Inputs
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import Screen
 from gateway.diagnosis.screening.texts import Texts
-from gateway.doors.services import McpStore, Services
+from gateway.doors.services import McpStore
+from gateway.doors.services import Services as DoorServices
 from gateway.log import Log, Redactor, read_tail
+from gateway.operator.services import Services as OperatorServices
 from gateway.pipeline import Pipeline
 from gateway.pipeline.authorizer import Authorizer
 from gateway.pipeline.consent import Consent
@@ -34,6 +36,7 @@ from gateway.pipeline.notices import Notices
 from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.own_approvals import OwnApprovals
 from gateway.pipeline.pinning import Pinning
+from gateway.server.lifecycle import Readiness
 from gateway.state import admission
 from gateway.state.alerts.daily_note import DailyNote
 from gateway.state.alerts.notifier import Notifier
@@ -64,32 +67,14 @@ _CUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Parts:
-    """All that the server itself uses. Each listener gets only its own `Services`."""
+class Parts(OperatorServices):
+    """The operator's listener may use most parts. These further ones are for the server's own work."""
 
-    home: Home
-    settings: Settings
-    log: Log
-    database: Database
-    membership: Membership | None  # It is None unless there are replicas.
-    keyring: Keyring
-    alerts: Alerts
-    outbox: Outbox
     daily_note: DailyNote
-    policy: LivePolicy
-    approvals: Approvals
-    holds: Holds
-    pins: Pins
-    definitions: Definitions
-    switch: Switch
-    pipeline: Pipeline
     consent: Consent
     in_flight: InFlight
-    quota: LogQuota
-    meter: Meter
-    notices: Notices
-    regrounding: Regrounding
-    doors: Services
+    readiness: Readiness
+    doors: DoorServices
 
 
 class _Footing(NamedTuple):
@@ -173,7 +158,8 @@ def assemble(
     past, terms = AsyncHistory(home), settings.compaction
     definitions, reports = Definitions(database, log), Reports(holding, past)
     timing = CompactTool(rubric, terms, past, read_recent, texts, regrounding, PutOff(terms.put_off))
-    doors = Services(
+    readiness = Readiness(database, log, membership)
+    doors = DoorServices(
         settings=settings,
         log=log,
         alerts=alerts,
@@ -209,13 +195,14 @@ def assemble(
         pins=pins,
         definitions=definitions,
         switch=switch,
-        pipeline=pipeline,
-        consent=consent,
-        in_flight=in_flight,
+        nudges=notices.nudges,
         quota=quota,
         meter=meter,
-        notices=notices,
-        regrounding=regrounding,
+        past=AsyncHistory(home),
+        readiness_checks=readiness.checks,
+        readiness=readiness,
+        consent=consent,
+        in_flight=in_flight,
         doors=doors,
     )
 

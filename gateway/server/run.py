@@ -16,15 +16,13 @@ import uvloop
 
 from gateway.base.home import Home
 from gateway.base.web.listener import Listener
-from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.doors.proxy import ProxyDoor, ProxyListener
 from gateway.log.records import ServingRecord
 from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
-from gateway.operator.services import Services
 from gateway.server.agent_app import agent_app
 from gateway.server.indexer import indexer
-from gateway.server.lifecycle import Readiness, Shutdown
+from gateway.server.lifecycle import Shutdown
 from gateway.server.maintenance import archiver, maintain
 from gateway.server.parts import Parts, assemble
 from gateway.server.ports import Ports, Urls, affordable
@@ -59,7 +57,7 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
 
 
 async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
-    readiness, timeout = Readiness(parts), parts.settings.limits.read_timeout
+    readiness, timeout = parts.readiness, parts.settings.limits.read_timeout
     async with (
         agent_app(parts.doors, parts.keyring, readiness) as app,
         aclosing(ProxyDoor(parts.doors, ports.for_agents)) as door,
@@ -68,12 +66,14 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         for_agents = Listener(app, connections=most, read_timeout=timeout)
         for_proxy = ProxyListener(door, connections=max(1, most // _PROXY_SHARE), read_timeout=timeout)
         for_operator = Listener(
-            operator_app(_operator_services(parts, readiness)),
+            operator_app(parts),
             connections=affordable(_OPERATOR_SHARE * _OPERATOR_CONNECTIONS) // _OPERATOR_SHARE,
             read_timeout=timeout,
             tls=ports.tls.context if ports.tls else None,
         )
-        shutdown = Shutdown(parts, readiness, [for_agents, for_proxy])
+        shutdown = Shutdown(
+            parts.settings.shutdown, readiness, parts.consent, parts.in_flight, [for_agents, for_proxy]
+        )
         loop, stopping = asyncio.get_running_loop(), threading.Event()
 
         def serve_operator() -> None:
@@ -106,27 +106,3 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
                 await asyncio.to_thread(thread.join)
             parts.log.post(ServingRecord(kind="admin", event="stopped"))
             ports.withdraw()
-
-
-def _operator_services(parts: Parts, readiness: Readiness) -> Services:
-    return Services(
-        home=parts.home,
-        settings=parts.settings,
-        log=parts.log,
-        database=parts.database,
-        keyring=parts.keyring,
-        membership=parts.membership,
-        policy=parts.policy,
-        approvals=parts.approvals,
-        holds=parts.holds,
-        pins=parts.pins,
-        definitions=parts.definitions,
-        switch=parts.switch,
-        alerts=parts.alerts,
-        outbox=parts.outbox,
-        nudges=parts.notices.nudges,
-        meter=parts.meter,
-        quota=parts.quota,
-        past=AsyncHistory(parts.home),
-        readiness_checks=readiness.checks,
-    )

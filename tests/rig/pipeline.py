@@ -74,7 +74,7 @@ class PipelineRig:
         }
         made = Attempt(call, **plain | (attempt or {}))
         try:
-            await self.parts.pipeline.run(made)
+            await self.parts.doors.pipeline.run(made)
         except Refusal as refusal:
             code, detail, facts = refusal.code, refusal.detail, refusal.facts
         else:

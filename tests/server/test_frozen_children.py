@@ -127,26 +127,26 @@ def test_a_long_computation_reports(program, reports):
     assert len(pids()) == 1
 
 
-def freezes_seen(lookout, machine, seconds):
+def freezes_seen(monitor, machine, seconds):
     seen = 0
     for _ in range(seconds):
         machine.now += 1
-        seen += lookout.sees_a_freeze()
+        seen += monitor.sees_a_freeze()
     return seen
 
 
 def test_a_frozen_watchdog_of_someone_elses_is_noticed_and_deposed(tmp_path, machine):
     home = Home(tmp_path)
-    lookout = FreezeMonitor(home, patience=60)
-    assert freezes_seen(lookout, machine, 100) == 0  # No watchdog has ever run.
-    with closing(HomeLock(home)) as post:
-        assert post.take()
+    monitor = FreezeMonitor(home, patience=60)
+    assert freezes_seen(monitor, machine, 100) == 0  # No watchdog has ever run.
+    with closing(HomeLock(home)) as lock:
+        assert lock.take()
         for pulse in range(3):
             os.utime(home.watch / "lock", (pulse, pulse))
-            assert freezes_seen(lookout, machine, 50) == 0
-        assert freezes_seen(lookout, machine, 200) == 1
-        lookout.depose()
+            assert freezes_seen(monitor, machine, 50) == 0
+        assert freezes_seen(monitor, machine, 200) == 1
+        monitor.depose()
         with closing(HomeLock(home)) as successor:
             assert successor.take()
-            assert not post.stands()
-    assert freezes_seen(lookout, machine, 100) == 0  # One that has ended is not frozen.
+            assert not lock.is_in_place()
+    assert freezes_seen(monitor, machine, 100) == 0  # One that has ended is not frozen.
