@@ -37,7 +37,7 @@ def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> 
         text = f"The replica `{membership.name}` has lost the database, and refuses calls: {why}"
         parts.alerts.report("lease_lost", text)
 
-    parts.regrounding.compactions.follow(agents_loop.call_soon_threadsafe)
+    parts.doors.regrounding.compactions.follow(agents_loop.call_soon_threadsafe)
     wardens = parts.switch.wardens
     membership.on_lost = lost
     membership.facts["keys"] = lambda: parts.keyring.digest
@@ -81,7 +81,7 @@ class _Chores:
                 logger.exception("A replica's chore failed.")
 
     def _take_watchdog_orders(self) -> None:
-        self._parts.notices.nudges.include([Nudge(**each) for each in self._nudges.others])
+        self._parts.nudges.include([Nudge(**each) for each in self._nudges.others])
         kill_as_asked(self._parts, self._kills.take())
 
     def _adopt_messages(self) -> None:

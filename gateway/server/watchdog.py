@@ -62,7 +62,7 @@ def _collect(parts: Parts, runs_its_own: bool, stopping: threading.Event) -> Non
     monitor = FreezeMonitor(parts.home, _STRANGERS_PATIENCE)
     while not stopping.is_set():
         try:
-            parts.notices.nudges.refresh(parts.home)
+            parts.nudges.refresh(parts.home)
             kill_as_asked(parts, requested_kills(parts.home))
             if monitor.sees_a_freeze():
                 remedy = "The gateway's own takes over." if runs_its_own else "Restart it."
