@@ -107,7 +107,7 @@ class ApiDoor:
         result = await visit.exchange.json_as(_Result)
         running = self._pipeline.open_call(visit.agent, call_id=call_id)
         held = await self._services.holding.result(running.call, call_id, result.text) if running else None
-        outcome: Outcome = {"text": result.text, **(held.facts if held else {})}
+        outcome: Outcome = {**Outcome(text=result.text), **(held.facts if held else {})}
         if not await self._pipeline.finish(visit.agent, outcome, call_id=call_id):
             raise Problem(404, "not_found", "You have no call with this id that awaits a result.")
         await visit.exchange.reply_json({"id": call_id, "origin": "tool", **_withheld(held)})

@@ -63,19 +63,22 @@ class RequestContext:
         """Returns the record's id. A message with nothing in it, such as a ping, needs no record."""
         text_id = new_id("text")
         if said := {key: value for key, value in message.items() if value and key not in _FRAME}:
-            entry: McpTextRecord = {
-                "kind": "text",
-                "id": text_id,
-                "agent": self.session.agent,
-                "session": self.conversation,
-                "origin": origin,
-                "role": "mcp",
-                "upstream": self.server.name,
-                "method": method or message.get("method", "response"),
-                **facts,
-                **recorded(wire.encode(said).decode()),
-            }
-            await self.services.pipeline.record(entry)
+            kept = recorded(wire.encode(said).decode())
+            entry = McpTextRecord(
+                kind="text",
+                id=text_id,
+                agent=self.session.agent,
+                session=self.conversation,
+                origin=origin,
+                role="mcp",
+                upstream=self.server.name,
+                method=method or message.get("method", "response"),
+                text=kept["text"],
+            )
+            if "truncated" in kept:
+                entry["truncated"] = True
+            marked: McpTextRecord = {**entry, **facts}
+            await self.services.pipeline.record(marked)
         return text_id
 
     async def record_sent(self, message: Message, **facts: Unpack[TextDetails]) -> None:

@@ -4,11 +4,12 @@ import asyncio
 import re
 from collections.abc import Iterator
 from itertools import repeat
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal, signed
 from gateway.doors.services import Services
+from gateway.log.records import Outcome
 from gateway.pipeline import Held
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
@@ -20,11 +21,6 @@ _NOT_TEXT = frozenset({"type", "mimeType", "role", "annotations", "_meta", "resu
 _BINARY = ("image", "audio")
 _NAME = re.compile(r"[A-Za-z0-9_$./:+-]{0,128}")
 _FAILURES = (Code.OUTCOME_UNKNOWN, Code.UPSTREAM_UNREACHABLE)
-
-
-class RecordedText(TypedDict):
-    text: str
-    truncated: NotRequired[bool]
 
 
 async def deliver(
@@ -73,10 +69,11 @@ def body_of(response: Json) -> Any:
     return response.get("result") or response.get("error")
 
 
-def recorded(text: str) -> RecordedText:
+def recorded(text: str) -> Outcome:
+    """As much of a text as a record keeps."""
     if len(text) > _LONGEST_RECORDED:
-        return {"text": text[:_LONGEST_RECORDED], "truncated": True}
-    return {"text": text}
+        return Outcome(text=text[:_LONGEST_RECORDED], truncated=True)
+    return Outcome(text=text)
 
 
 async def texts_in(value: Any) -> str:

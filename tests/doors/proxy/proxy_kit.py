@@ -3,7 +3,6 @@
 import json
 import socket
 import ssl
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -43,14 +42,17 @@ _TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class Proxy(Gateway):
-    def __init__(self, folder, settings="wait: 0s", idle=900, prefix=()):
-        super().__init__(folder / "home", settings, POLICY)
+    prelude = str(Path(__file__).with_name("fake_resolver.py"))
+
+    def __init__(self, folder, settings="wait: 0s", idle=900, descriptors=None):
+        super().__init__(
+            folder / "home", settings, POLICY, {"RESOLVER": str(folder), "TUNNEL_IDLE": str(idle)}
+        )
+        self.descriptors = descriptors
         self._asked = folder / "asked"
         self._asked.touch()
         (folder / "names.json").write_text(json.dumps(NAMES))
-        self.start(
-            [*prefix, sys.executable, Path(__file__).with_name("proxy_launcher.py"), folder, str(idle)]
-        )
+        self.start()
         self.port = urlsplit(self.announced("Proxy URL")).port
 
     @property

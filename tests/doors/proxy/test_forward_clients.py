@@ -21,6 +21,10 @@ from tests.rig import Upstream
 NODE = ROOT / ".tools/node/bin/node"
 
 
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
+
+
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
@@ -69,8 +73,6 @@ def run(proxy, agent, server, certificate, tmp_path):
     }
 
     def run(*command, input=b""):
-        if not shutil.which(command[0]):
-            pytest.skip(f"{command[0]} is not installed")
         done = subprocess.run(command, env=env, cwd=tmp_path, input=input, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout
@@ -79,6 +81,7 @@ def run(proxy, agent, server, certificate, tmp_path):
     assert not any("proxy-authorization" in seen.headers for seen in server.seen)
 
 
+@needs("curl")
 def test_curl(run, server):
     assert run("curl", "-fsS", f"{server.url}/a", "-d", "to=me") == b'{"ok": true}'
     assert [(seen.target, seen.body) for seen in server.seen] == [("/a", b"to=me")]
@@ -89,6 +92,7 @@ def test_httpx(run, server):
     assert run(sys.executable, "-c", script) == b'{"ok": true}\n'
 
 
+@needs(NODE)
 def test_node_with_fetch_and_with_its_http_modules(run, server):
     script = f"""
         const url = "{server.url}/a";
@@ -112,6 +116,7 @@ def test_pip(run, server, tmp_path):
     assert (tmp_path / name).read_bytes() == wheel.getvalue()
 
 
+@needs("git")
 def test_git_clones_and_pushes(run, server):
     """With this many branches to ask for, git compresses its request."""
     commit = "commit refs/heads/b{0}\ncommitter A <a@example.com> {0} +0000\ndata 0\n\n"

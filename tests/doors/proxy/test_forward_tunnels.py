@@ -158,8 +158,7 @@ def test_the_gateways_own_ports_are_closed_even_under_a_named_host(proxy, agent,
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     """Few descriptors, little patience with silence, and calls that wait for their approval."""
-    few = ["sh", "-c", 'ulimit -n 256 && exec "$@"', "sh"]
-    proxy = Proxy(tmp_path_factory.mktemp("small"), "wait: 30s", idle=1.5, prefix=few)
+    proxy = Proxy(tmp_path_factory.mktemp("small"), "wait: 30s", idle=1.5, descriptors=256)
     yield proxy
     proxy.close()
 

@@ -1,20 +1,18 @@
-"""`anchorgate serve` with a fake resolver: `proxy_launcher.py FOLDER IDLE_SECONDS python -m gateway serve …`.
+"""Runs in a gateway before it starts, and replaces its resolver. No name reaches a real one.
 
-FOLDER/names.json maps a name to its answers, one list of addresses for each look-up in turn. Every look-up
-is appended to FOLDER/asked. No name reaches a real resolver.
-While FOLDER/resolver-hangs exists, no look-up is answered.
+In the folder $RESOLVER, names.json maps a name to its answers, one list of addresses for each look-up in
+turn. Every look-up is appended to `asked`. While `resolver-hangs` exists there, no look-up is answered.
 """
 
 import json
-import runpy
+import os
 import socket
-import sys
 import time
 from pathlib import Path
 
 from gateway.doors.proxy import tunnel
 
-folder = Path(sys.argv[1])
+folder = Path(os.environ["RESOLVER"])
 
 
 def look_up(name, *_):
@@ -29,6 +27,4 @@ def look_up(name, *_):
 
 
 socket.getaddrinfo = look_up
-tunnel.IDLE_SECONDS = float(sys.argv[2])
-sys.argv = ["anchorgate", *sys.argv[6:]]
-runpy.run_module("gateway", run_name="__main__")
+tunnel.IDLE_SECONDS = float(os.environ["TUNNEL_IDLE"])
