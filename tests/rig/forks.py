@@ -11,6 +11,7 @@ import json
 import os
 import pkgutil
 import resource
+import runpy
 import select
 import signal
 import socket
@@ -23,14 +24,22 @@ from pathlib import Path
 _asking = threading.Lock()
 
 
-def start(words, env, streams, prefix=(), *, with_indexer=True, descriptors=None):
+def start(words, env, streams, prefix=(), *, with_indexer=True, descriptors=None, prelude=None):
     """Like `subprocess.Popen`. `streams` are the open files for standard input, output and error."""
     is_cold = prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK
     if is_cold:
         if descriptors:
             prefix = (*prefix, "sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh")
         stdin, stdout, stderr = streams
-        command = [*prefix, sys.executable, "-m", "gateway", *words]
+        after_prelude = (
+            f"import runpy; runpy.run_path({prelude!r}); runpy.run_module('gateway', None, '__main__')"
+        )
+        command = [
+            *prefix,
+            sys.executable,
+            *(("-c", after_prelude) if prelude else ("-m", "gateway")),
+            *words,
+        ]
         return subprocess.Popen(command, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with _asking, theirs:
@@ -41,6 +50,7 @@ def start(words, env, streams, prefix=(), *, with_indexer=True, descriptors=None
                 "cwd": str(Path.cwd()),
                 "with_indexer": with_indexer,
                 "descriptors": descriptors,
+                "prelude": prelude,
             }
         ).encode()
         helper = _helper(env.get("LD_PRELOAD"))[0]
@@ -154,5 +164,7 @@ if __name__ == "__main__":
         sys.modules["gateway.server.indexer"]._DELAY = 3600
     if most := command["descriptors"]:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    if command["prelude"]:
+        runpy.run_path(command["prelude"])
     sys.argv[1:] = command["words"]
     sys.modules["gateway.cli.main"].main()

@@ -81,6 +81,7 @@ class Gateway:
 
     with_indexer = False
     descriptors = None  # A limit on its open files.
+    prelude = None  # The path of a Python file that runs in its process first.
 
     def __init__(self, folder, settings=None, policy=None, env=None):
         self.home = Home(folder)
@@ -107,6 +108,7 @@ class Gateway:
                 prefix,
                 with_indexer=self.with_indexer,
                 descriptors=self.descriptors,
+                prelude=self.prelude,
             )
         while "Run the agent as another user" not in self.output:
             assert self.process.poll() is None, self.output
