@@ -7,13 +7,12 @@
 
 import http.client
 import logging
-import sqlite3
 import time
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -21,7 +20,6 @@ from pydantic import TypeAdapter
 from gateway.base.background import Periodic
 from gateway.base.files import write_whole
 from gateway.base.home import Home
-from gateway.diagnosis.provenance.history import BadPhrase, History
 from gateway.diagnosis.watch.detectors import GatewayDown, LogDamaged, Seen
 from gateway.diagnosis.watch.incidents import Incident, Incidents
 from gateway.diagnosis.watch.responder import Responder
@@ -39,6 +37,7 @@ from gateway.state.home.whole_log import shared_log
 from gateway.state.settings import Settings
 
 if TYPE_CHECKING:
+    from gateway.diagnosis.provenance.history import History
     from gateway.state.database import Database
 
 logger = logging.getLogger(__name__)
@@ -75,6 +74,7 @@ class Watchdog:
     def __init__(self, home: Home, settings: Settings, rules: Rules) -> None:
         self.records = 0
         self._home = home
+        self._history: History | None = None
         self._rules = rules
         self._file = home.watch / "state.json"
         self._database = _LazyDatabase(home)
@@ -247,14 +247,13 @@ class Watchdog:
     def _mended(self, signal: str) -> None:
         self.incidents.close(lambda each: each.signal == signal)
 
-    @cached_property
-    def _history(self) -> History:
-        return History(self._home)
-
     def _recall(self, agent: str, phrase: str) -> bool:
+        from gateway.diagnosis.provenance.history import BadPhrase, History  # It loads SQLAlchemy.
+
         try:
+            self._history = self._history or History(self._home)
             return bool(self._history.check(phrase, agent)["finding"] == "found")
-        except (BadPhrase, OSError, sqlite3.Error):
+        except (BadPhrase, OSError):
             return False
 
     def _store(self, *, always: bool = False) -> None:

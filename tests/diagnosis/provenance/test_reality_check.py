@@ -1,6 +1,8 @@
 import fcntl
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -405,3 +407,19 @@ def test_a_running_gateways_texts_are_found_at_once(gateway, agent):
     asked = agent.post("/v1/events", json={"kind": "prompt", "text": "Do refunds need a check?"})
     answer = History(gateway.home).check("refunds", agent.name, as_agent=True)
     assert [hit["origin"] for hit in answer["hits"]] == ["agent", asked.json()["origin"]]
+
+
+def test_a_home_that_is_alone_loads_no_driver_and_its_watchdog_starts_without_sqlalchemy(indexed):
+    indexed.text("agent", "plum")
+    program = f"""
+import pathlib, sys
+import gateway.diagnosis.watch.process
+assert "sqlalchemy" not in sys.modules
+import gateway.server.indexer
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.history import History
+from gateway.state.home.whole_log import verify
+home = Home(pathlib.Path({str(indexed.home.root)!r}))
+assert History(home).check("plum")["hits"] and verify(home).ok
+assert "psycopg" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -7,51 +7,15 @@ import pytest
 
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watchdog import Watchdog
-from gateway.log import follow
-from gateway.log.postgres import reading
 from gateway.state.settings import Settings
 from tests.log.postgres.shared_log_kit import Sharer, said
 from tests.rig import eventually
 from tests.rig.postgres import cluster, sql
 from tests.rig.wire import Wire
 
+pytestmark = pytest.mark.system
+
 UNGATED = {"kind": "text", "role": "call", "agent": "ann", "origin": "agent", "tool": "Bash", "ungated": True}
-
-
-def texts(follower, db):
-    return [
-        record["text"] for record in follower.news(reading.CopySource(db, in_order=True)) if "text" in record
-    ]
-
-
-def test_records_come_in_time_order_though_a_replica_shares_late(pair, monkeypatch):
-    a, b = pair
-    for each in pair:
-        each.serve()
-    sql(a.url, "UPDATE log_homes SET seen_at = now() + interval '1 hour'")
-    with a.shared.connection() as db:
-        follower = follow.Follower({})
-        b.write(said("first"))
-        a.ship(said("second"))
-        assert texts(follower, db) == []
-        b.ship()
-        assert texts(follower, db) == ["first", "second"]
-
-        b.write(said("too late"))
-        a.ship(said("third"))
-        sql(a.url, "UPDATE log_lines SET shared_at = now() - interval '1 minute'")
-        assert texts(follower, db) == ["third"]
-        b.ship()
-        a.ship()
-        assert texts(follower, db) == ["too late"]
-
-        monkeypatch.setattr(reading, "_BATCH", 2)
-        monkeypatch.setattr(follow, "_BATCH", 3)
-        follower = follow.Follower({})
-        read = texts(follower, db)
-        while follower.is_behind:
-            read += texts(follower, db)
-        assert (read, follower.doubts_a_link) == (["first", "second", "too late", "third"], False)
 
 
 @pytest.fixture

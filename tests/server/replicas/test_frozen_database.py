@@ -2,8 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.rig import eventually, refusal
 from tests.rig.mail import MAIL
+
+pytestmark = pytest.mark.system
 
 
 def test_a_kill_overtakes_the_cards_that_wait_for_a_frozen_database(pair):

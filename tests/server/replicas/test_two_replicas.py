@@ -4,9 +4,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
+from gateway.client import Client
 from tests.rig import eventually, mail, postgres, refusal
 from tests.server.replicas.replicas_kit import agent_at, read, send, sent
+
+pytestmark = pytest.mark.system
 
 
 def test_fifty_racing_retries_of_one_approval_run_once(pair, upstream):
@@ -166,3 +170,8 @@ def test_the_proxy_does_not_lead_to_the_database(pair):
     proxy = httpx.Proxy(a.announced("Proxy URL"), auth=("agent", a.agent().token))
     with httpx.Client(proxy=proxy, trust_env=False) as through:
         assert "builtin:gateway-database" in through.get(f"http://localhost:{a.wire.port}/").json()["rules"]
+
+
+def test_each_replica_proves_itself_to_the_same_token(pair):
+    agent = pair[0].agent()
+    assert [Client(replica.agent_url, agent.token).take_released() for replica in pair] == [[], []]

@@ -17,9 +17,9 @@ from itertools import accumulate, islice
 from gateway.base.folding import fold
 from gateway.base.loose_json import looks_like_json
 from gateway.base.origin import OWN, Origin
-from gateway.base.tool_names import QUESTION_TOOLS
 from gateway.diagnosis.matching import SENTENCE_BYTES, stretches
 from gateway.diagnosis.provenance.history.search import Passage
+from gateway.harnesses.registry import QUESTION_TOOLS
 
 # A messenger's sender is proven by its channel, so `operator` and `external` are never derived away.
 CAN_ECHO = frozenset({Origin.TOOL, Origin.HARNESS, Origin.UNVERIFIED, Origin.TERMINAL})

@@ -7,12 +7,12 @@ from operator import itemgetter
 from sqlalchemy import bindparam, func, select
 
 from gateway.base.folding import fold
-from gateway.base.tool_names import QUESTION_TOOLS
 from gateway.base.units import timestamp
 from gateway.diagnosis.matching import has_word
 from gateway.diagnosis.provenance.history.reports import Report
 from gateway.diagnosis.provenance.history.search import Search
 from gateway.diagnosis.provenance.history.store import Part, Query, Row, Statement, storable, through
+from gateway.harnesses.registry import QUESTION_TOOLS
 
 _RECENT = timedelta(hours=1)
 _RECENT_CALLS = 64

@@ -21,7 +21,17 @@ from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from gateway.diagnosis.provenance.history.indexer import index_batch, waiting_time
 from gateway.diagnosis.provenance.history.search import Scope, Search
-from gateway.diagnosis.provenance.history.store import COLUMNS, VERSION, Part, Row, Scan, Sql, Store, tables
+from gateway.diagnosis.provenance.history.store import (
+    COLUMNS,
+    MAYBE_A_PERSONS,
+    VERSION,
+    Part,
+    Row,
+    Scan,
+    Sql,
+    Store,
+    tables,
+)
 from gateway.log.follow import Place, PlaceLost
 from gateway.log.postgres import DatabaseUnavailable, homes, reading, shipping
 from gateway.log.postgres.database import Connection, Lock, SharedLog, exists, snapshot, value
@@ -39,7 +49,7 @@ _TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint"}
 _TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
 _INDEXES = f"""
 ALTER TABLE index_texts ADD grams {_TEXT};
-CREATE INDEX ON index_texts (time) WHERE (origin IN ('operator', 'terminal') OR name IS NOT NULL);
+CREATE INDEX ON index_texts (time) WHERE {MAYBE_A_PERSONS};
 CREATE INDEX ON index_texts (agent, origin, time);
 CREATE INDEX ON index_texts (time) WHERE hold IS NOT NULL;
 CREATE INDEX ON index_details (left(session, {_SESSION_PREFIX}), time);

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from operator import attrgetter
 from typing import Any, Self
 
@@ -83,17 +83,15 @@ class Search:
         """Return the same search with some fields of its scope changed."""
         return replace(self, scope=replace(self.scope, **changes))
 
-    def rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
+    def _rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
         agent, before = self.scope.agent, self.scope.before
         limits = agent is not None, before is not None, not self.scope.sees_held
         return self.store.select(part, _scoped, limits, query, *options, agent=agent, before=before, **values)
 
     def newest(self, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
         """Run a query for passages on every part, and return them all, newest first."""
-        found = (
-            each for part in self.store.parts for each in self._passages(part, query, *options, **values)
-        )
-        return sorted(found, key=_ORDER, reverse=True)
+        found = (self._passages(part, query, *options, **values) for part in self.store.parts)
+        return sorted(chain(*found), key=_ORDER, reverse=True)
 
     def containing(self, needle: str, limit: int) -> tuple[list[Passage], Counter[str]]:
         """Return the first texts that contain a folded phrase, with the first of each origin after those.
@@ -107,7 +105,9 @@ class Search:
             if len(first) == limit:
                 trigrams = self.store.trigram_filter(part, needle)
                 values = {"needle": needle, "trigrams": trigrams, "after": first[-1].id}
-                for origin, count, earliest, _ in self.rows(part, _later_by_origin, bool(trigrams), **values):
+                for origin, count, earliest, _ in self._rows(
+                    part, _later_by_origin, bool(trigrams), **values
+                ):
                     found += self._passages(part, _by_id, id=earliest)
                     rest[origin] += count - 1
         return sorted(found, key=_ORDER), +rest
@@ -115,13 +115,13 @@ class Search:
     def matching(
         self, needle: str, pattern: re.Pattern[str], limit: int
     ) -> tuple[list[Passage], Counter[str]]:
-        """Do as `containing`, for the texts in which a pattern `occurs` too. Only Python can run that."""
+        """Like `containing`, but a pattern must occur in the text too, which only Python can test."""
         found: list[Passage] = []
         earliest: dict[str, Passage] = {}
         rest: Counter[str] = Counter()
         for part in self.store.parts:
             trigrams = self.store.trigram_filter(part, needle)
-            rows = self.rows(part, _with_text, bool(trigrams), needle=needle, trigrams=trigrams, stream=True)
+            rows = self._rows(part, _with_text, bool(trigrams), needle=needle, trigrams=trigrams, stream=True)
             matches = (Passage(self.store, part, *row) for *row, text in rows if occurs(pattern, text))
             found += islice(matches, limit)
             for each in matches:
@@ -134,7 +134,7 @@ class Search:
         return self._passages(part, _first, bool(trigrams), needle=needle, trigrams=trigrams, limit=limit)
 
     def _passages(self, part: Part, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
-        return [Passage(self.store, part, *row) for row in self.rows(part, query, *options, **values)]
+        return [Passage(self.store, part, *row) for row in self._rows(part, query, *options, **values)]
 
 
 def passages(part: Part, source: FromClause | None = None) -> Statement:
@@ -147,9 +147,8 @@ def passages(part: Part, source: FromClause | None = None) -> Statement:
 
 def latest_passages(part: Part, index: str) -> Statement:
     """Select the newest `limit` passages, through the named index of `texts`."""
-    newest = (
-        passages(part).order_by(part.texts.c.time.desc(), part.texts.c.id.desc()).limit(bindparam("limit"))
-    )
+    t = part.texts.c
+    newest = passages(part).order_by(t.time.desc(), t.id.desc()).limit(bindparam("limit"))
     return through(newest, part.texts, index)
 
 

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from string import Template
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import FromClause, Join, bindparam, column, func, table
@@ -19,26 +20,35 @@ from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history.indexer import BATCH, Progress, index_batch, waiting_time
 from gateway.diagnosis.provenance.history.search import Scope, Search
-from gateway.diagnosis.provenance.history.store import VERSION, Part, Row, Scan, Sql, Store, tables
+from gateway.diagnosis.provenance.history.store import (
+    MAYBE_A_PERSONS,
+    VERSION,
+    Part,
+    Row,
+    Scan,
+    Sql,
+    Store,
+    tables,
+)
 from gateway.log.follow import FileSource, Place, PlaceLost
 
 T = TypeVar("T")
 
 _LONG_TAIL = 500  # records
 _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
-_TABLES = """
-CREATE TABLE {schema}.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
-CREATE INDEX {schema}.persons ON texts (time) WHERE (origin IN ('operator', 'terminal') OR name IS NOT NULL);
-CREATE INDEX {schema}.timeline ON texts (agent, origin, time);
-CREATE INDEX {schema}.held ON texts (time) WHERE hold IS NOT NULL;
-CREATE TABLE {schema}.details (id INTEGER PRIMARY KEY, session, subagent, time, role, tool, place, text);
-CREATE INDEX {schema}.turns ON details (session, time);
-CREATE INDEX {schema}.calls ON details (time) WHERE role = 'call';
-CREATE TABLE {schema}.reports (key, name, time, session, ref, open, PRIMARY KEY (key, name)) WITHOUT ROWID;
-CREATE TABLE {schema}.facts (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID;
-CREATE TABLE {schema}.tally (agent, what, count, since, until, PRIMARY KEY (agent, what)) WITHOUT ROWID;
-CREATE TABLE {schema}.positions (chain PRIMARY KEY, segment, offset, hash) WITHOUT ROWID;
-"""
+_TABLES = Template(f"""
+CREATE TABLE $schema.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
+CREATE INDEX $schema.persons ON texts (time) WHERE {MAYBE_A_PERSONS};
+CREATE INDEX $schema.timeline ON texts (agent, origin, time);
+CREATE INDEX $schema.held ON texts (time) WHERE hold IS NOT NULL;
+CREATE TABLE $schema.details (id INTEGER PRIMARY KEY, session, subagent, time, role, tool, place, text);
+CREATE INDEX $schema.turns ON details (session, time);
+CREATE INDEX $schema.calls ON details (time) WHERE role = 'call';
+CREATE TABLE $schema.reports (key, name, time, session, ref, open, PRIMARY KEY (key, name)) WITHOUT ROWID;
+CREATE TABLE $schema.facts (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID;
+CREATE TABLE $schema.tally (agent, what, count, since, until, PRIMARY KEY (agent, what)) WITHOUT ROWID;
+CREATE TABLE $schema.positions (chain PRIMARY KEY, segment, offset, hash) WITHOUT ROWID;
+""")
 # It only narrows a search to the texts that have the right trigrams, so it keeps no positions.
 _GRAMS = """
 CREATE VIRTUAL TABLE grams USING fts5(
@@ -203,8 +213,8 @@ class FileStore(Store):
 @contextmanager
 def temporary() -> Iterator[FileStore]:
     """An empty index that lasts for the block. SQLite keeps it in memory until it grows large."""
-    with closing(sqlite3.connect("", isolation_level=None)) as db:
-        db.executescript(f"BEGIN; {_TABLES.format(schema='main')}")
+    with _unavailable("built"), closing(sqlite3.connect("", isolation_level=None)) as db:
+        db.executescript(f"BEGIN; {_TABLES.substitute(schema='main')}")
         yield FileStore(db, _FILE_ALONE)
 
 
@@ -216,7 +226,7 @@ def _opened(file: Path, *, with_tail: bool = False) -> Iterator[FileStore]:
     ) as db:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("its format is another version's")
-        tail = _TABLES.format(schema="temp") if with_tail else ""
+        tail = _TABLES.substitute(schema="temp") if with_tail else ""
         db.executescript(f"PRAGMA main.synchronous = NORMAL; BEGIN; {tail}")
         yield FileStore(db, _FILE_AND_TAIL if with_tail else _FILE_ALONE)
         db.commit()
@@ -228,7 +238,7 @@ def _create(file: Path) -> None:
         Path(f"{file}{suffix}").unlink(missing_ok=True)
     file.touch(mode=0o600)
     with closing(sqlite3.connect(file, isolation_level=None)) as db:
-        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES.format(schema='main')}")
+        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES.substitute(schema='main')}")
         with suppress(sqlite3.OperationalError):  # A SQLite without FTS5 scans instead.
             db.execute(_GRAMS)
         db.execute(f"PRAGMA user_version = {VERSION}")
@@ -237,7 +247,8 @@ def _create(file: Path) -> None:
 
 @contextmanager
 def _unavailable(action: str) -> Iterator[None]:
+    """Callers need to know only OSError."""
     try:
         yield
-    except (OSError, sqlite3.Error, PlaceLost) as error:
+    except (sqlite3.Error, PlaceLost) as error:
         raise OSError(f"the index cannot be {action}: {error}") from error

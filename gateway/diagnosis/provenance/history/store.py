@@ -28,7 +28,6 @@ from sqlalchemy import (
 )
 
 from gateway.base.folding import encodable
-from gateway.base.origin import PEOPLE
 from gateway.log.follow import Place
 
 VERSION = 5  # An index of another version is rebuilt. Raise it when the tables or the folding change.
@@ -43,9 +42,12 @@ COLUMNS = {
     "tally": ("agent", "what", "count", "since", "until"),
 }
 
+# Only these texts can be a person's. They have an index, so the last such message is found without a scan.
+MAYBE_A_PERSONS = "(origin IN ('operator', 'terminal') OR name IS NOT NULL)"
+
 Sql = ColumnElement[Any]
 Statement = Select[*tuple[Any, ...]]
-Query = Callable[..., Any]  # It takes a `Part`, then any options, and returns a statement.
+Query = Callable[..., Any]  # From a `Part` and any options to a statement. The function is the cache's key.
 Row = tuple[Any, ...]
 
 
@@ -96,7 +98,7 @@ class Part(ABC):
 
     @property
     def may_be_a_persons(self) -> Sql:
-        return or_(one_of(self.texts.c.origin, PEOPLE), self.texts.c.name.is_not(None))
+        return literal_column(MAYBE_A_PERSONS)
 
     @property
     def is_a_call(self) -> Sql:
@@ -188,6 +190,5 @@ def _fact(part: Part) -> Statement:
 def _compiled(part: Part, query: Query, *options: Hashable) -> tuple[str, dict[str, object]]:
     """Return a query's SQL, and the values that it binds by itself."""
     compiled = query(part, *options).compile(dialect=part.dialect)
-    return compiled.string, {
-        name: bind.value for bind, name in compiled.bind_names.items() if not bind.required
-    }
+    constants = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
+    return compiled.string, constants

@@ -1,8 +1,6 @@
 """The index in PostgreSQL: the same answers as in a file, from every replica, and honest of its gaps."""
 
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +14,9 @@ from gateway.log.encoding import now
 from gateway.log.postgres import DatabaseUnavailable, homes, shipping
 from tests.log.postgres.shared_log_kit import Sharer, said
 from tests.rig.postgres import cluster, sql
+from tests.rig.shared_log import emptied
+
+pytestmark = pytest.mark.system
 
 ODD = "nul\0here \uffff 50%_off back\\slash it's %(x)s :name ?1 \ud83d"
 LONG = "".join(f"{number * 7919:x}" for number in range(3000))  # too long for a B-tree, even compressed
@@ -48,6 +49,12 @@ PHRASES = [
     "quince",
     "pay all",
 ]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    url = emptied()
+    return Sharer(tmp_path, "a", url), Sharer(tmp_path, "b", url)
 
 
 def known_of(known):
@@ -244,17 +251,3 @@ def test_a_role_that_may_not_create_the_extension_is_told_and_scans(tmp_path, ca
     a.write(said("請求書の件"))
     assert a.counts("請求書") == {"agent": 1}
     assert "CREATE EXTENSION pg_trgm" in caplog.text
-
-
-def test_a_home_that_is_alone_does_not_load_the_driver(tmp_path):
-    a = Sharer(tmp_path, "a", None)
-    a.write(said("plum"))
-    program = f"""
-import sys, pathlib, gateway.diagnosis.watch.process, gateway.server.indexer
-from gateway.base.home import Home
-from gateway.diagnosis.provenance.history import History
-from gateway.state.home.whole_log import verify
-home = Home(pathlib.Path({str(a.home.root)!r}))
-assert History(home).check("plum")["hits"] and verify(home).ok
-assert "psycopg" not in sys.modules"""
-    subprocess.run([sys.executable, "-c", program], check=True)

@@ -31,7 +31,7 @@ ODD = "NUL \0, 請求書 and %s"
 KEY = {"id": "key_1", "name": "sec", "role": "agent", "public_key": "public"}
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.system)])
 def databases(request, tmp_path_factory):
     sqlite = request.param == "sqlite"
     place = tmp_path_factory.mktemp("state") / "state.db" if sqlite else postgres.cluster().fresh()

@@ -10,6 +10,8 @@ from gateway.log.postgres.verification import audit
 from tests.log.postgres.shared_log_kit import said
 from tests.rig.postgres import sql
 
+pytestmark = pytest.mark.system
+
 LARGE = "filler " * 4000
 SEGMENT = "gateway-b-000000000001.jsonl"
 OF_B = "chain = (SELECT id FROM log_chains WHERE name = 'gateway-b')"
