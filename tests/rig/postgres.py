@@ -11,6 +11,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -92,13 +93,18 @@ def sql(url, statement, parameters=None):
         return cursor.fetchall() if cursor.description else None
 
 
-def programs():
-    """The folder of the newest PostgreSQL's programs."""
-    pytest.importorskip("psycopg", reason="psycopg is not installed")
+def _installed():
+    """The folder of the newest PostgreSQL's programs, or None if it or psycopg is not installed."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
-    if not (initdb := debian[-1] if debian else shutil.which("initdb")):
-        pytest.skip("PostgreSQL is not installed")
-    return Path(initdb).resolve().parent
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    return Path(initdb).resolve().parent if initdb and find_spec("psycopg") else None
+
+
+needs_postgres = pytest.mark.skipif(_installed() is None, reason="needs PostgreSQL and psycopg")
+
+
+def programs():
+    return _installed() or pytest.skip("needs PostgreSQL and psycopg")
 
 
 @functools.cache
