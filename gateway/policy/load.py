@@ -26,10 +26,10 @@ from gateway.policy.schema import CALL_KEYS, read_call
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.sources import (
     SHIPPED,
-    ShippedKnowledge,
     Source,
     failed_examples,
     read_sources,
+    shipped_guards,
     shipped_knowledge,
 )
 from gateway.policy.workspace import Workspace
@@ -93,17 +93,19 @@ class _Loader:
         workspace, rules = tuple(self._workspace()), self._rules()
         files = tuple(source.document.file for source in self.sources)
         known = shipped_knowledge()
-        knowledge = self._knowledge(known)
+        knowledge = known.extended(self.sources)
+        for source in self.sources:
+            self.problems += failed_examples(source.document, source.content, knowledge)
         if self.problems:
             problems = sorted(set(self.problems), key=lambda each: (each.file, each.line, each.cause))
             raise DocumentError(problems, files)
-        documents = [*(source.document for source in self.sources), *(each for each, _ in known.files)]
+        documents = [*(source.document for source in self.sources), *known.documents]
         digests = b"".join(hashlib.sha256(document.content).digest() for document in documents)
         builtin = BuiltinRules(
             protected,
             [document.file for document in documents],
             self.agent_home,
-            known.guards(self.agent_home),
+            shipped_guards(self.agent_home),
         )
         return Policy(
             hash=hashlib.sha256(digests).hexdigest(),
@@ -118,13 +120,6 @@ class _Loader:
             variables=knowledge.shell.variables | {"ANCHORGATE_HOME": builtin.home},
             workspace=Workspace(workspace, knowledge.shell, self.agent_home),
         )
-
-    def _knowledge(self, known: ShippedKnowledge) -> Knowledge:
-        contents = [source.content for source in self.sources]
-        knowledge = known.knowledge([each.programs for each in contents], [each.tools for each in contents])
-        for source, content in zip(self.sources, contents, strict=True):
-            self.problems += failed_examples(source.document, content.programs, content.tools, knowledge)
-        return knowledge
 
     def _rules(self) -> Index[Rule]:
         rules: Index[Rule] = Index()

@@ -4,7 +4,7 @@ The descriptions of programs and tools in policies/known apply whichever policie
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -109,49 +109,53 @@ class KnownFile(Section):
 
 @dataclass(frozen=True)
 class ShippedKnowledge:
-    files: tuple[tuple[Document, KnownFile], ...]
+    documents: list[Document]
+    contents: list[KnownFile]
+    knowledge: Knowledge
 
-    def guards(self, home: str | None) -> Index[tuple[str, Match]]:
-        index: Index[tuple[str, Match]] = Index()
-        for guard in (guard for _, content in self.files for guard in content.guards):
-            match = compile_match(in_any_home(guard.match, home), (), strict=False, agent_home=home)
-            index.add((guard.id, match), guard.match)
-        return index
-
-    def knowledge(self, programs: list[dict[str, Program]], tools: list[dict[str, Tool]]) -> Knowledge:
-        """The shipped descriptions together with an operator's own."""
-        contents = [content for _, content in self.files]
-        [shell] = [content.shell for content in contents if content.shell]
-        programs = [*programs, *(content.programs for content in contents)]
-        return Knowledge(shell, programs, [*tools, *(content.tools for content in contents)])
+    def extended(self, sources: list[Source]) -> Knowledge:
+        """The shipped descriptions together with those that a policy adds."""
+        added = [source.content for source in sources if source.content.programs or source.content.tools]
+        return _merged(self.knowledge.shell, [*added, *self.contents]) if added else self.knowledge
 
 
 @cache
 def shipped_knowledge() -> ShippedKnowledge:
     documents = [Document.read(file) for file in sorted((SHIPPED / "known").glob("*.yaml"))]
-    known = ShippedKnowledge(tuple((document, document.validate(KnownFile)) for document in documents))
-    knowledge = known.knowledge([], [])
-    problems = [
-        problem
-        for document, content in known.files
-        for problem in failed_examples(document, content.programs, content.tools, knowledge)
-    ]
-    if problems:
+    contents = [document.validate(KnownFile) for document in documents]
+    [shell] = [content.shell for content in contents if content.shell]
+    knowledge = _merged(shell, contents)
+    files = zip(documents, contents, strict=True)
+    if problems := [problem for file in files for problem in failed_examples(*file, knowledge)]:
         raise DocumentError(problems)
-    return known
+    return ShippedKnowledge(documents, contents, knowledge)
+
+
+@cache
+def shipped_guards(agent_home: str | None) -> Index[tuple[str, Match]]:
+    """The built-in rules that are written as data, each with its id."""
+    index: Index[tuple[str, Match]] = Index()
+    for guard in (guard for content in shipped_knowledge().contents for guard in content.guards):
+        match = compile_match(in_any_home(guard.match, agent_home), (), strict=False, agent_home=agent_home)
+        index.add((guard.id, match), guard.match)
+    return index
+
+
+def _merged(shell: Shell, files: Sequence[KnownFile | PolicyFile]) -> Knowledge:
+    return Knowledge(shell, [file.programs for file in files], [file.tools for file in files])
 
 
 def failed_examples(
-    document: Document, programs: Mapping[str, Program], tools: Mapping[str, Tool], knowledge: Knowledge
+    document: Document, content: KnownFile | PolicyFile, knowledge: Knowledge
 ) -> Iterator[Problem]:
     trials: list[tuple[Place, str, dict[str, Any], Example]] = [
         (("programs", names, "examples", line), "Bash", {"command": line}, example)
-        for names, program in programs.items()
+        for names, program in content.programs.items()
         for line, example in program.examples.items()
     ]
     trials += [
         (("tools", names, "examples", index), names.split(",")[0].strip(), example.args, example)
-        for names, tool in tools.items()
+        for names, tool in content.tools.items()
         for index, example in enumerate(tool.examples)
     ]
     for place, name, args, example in trials:

@@ -1,12 +1,11 @@
 import json
-import os
-import subprocess
-import sys
 
 import jsonschema
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from gateway.cli.main import app
 from gateway.policy import load_policy
 from gateway.policy.sources import SHIPPED
 from tests.policy.policy_kit import EXAMPLE
@@ -18,13 +17,10 @@ SHIPPED_FILES = sorted(file for file in SHIPPED.rglob("*.yaml") if file.parent.n
 @pytest.fixture
 def run(tmp_path):
     def run(*arguments, stdin=b""):
-        done = subprocess.run(
-            [sys.executable, "-m", "gateway", "policy", *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            env=os.environ | {"ANCHORGATE_HOME": str(tmp_path)},
+        done = CliRunner().invoke(
+            app, ["policy", *map(str, arguments)], stdin, {"ANCHORGATE_HOME": str(tmp_path)}
         )
-        return done.returncode, done.stdout.decode(), done.stderr.decode()
+        return done.exit_code, done.stdout, done.stderr
 
     return run
 

@@ -238,7 +238,7 @@ def test_it_works_with_the_database_locked_and_resume_waits_for_the_voiding(own_
 
 
 def test_it_works_while_the_agents_port_is_flooded(own_gateway):
-    gateway = own_gateway(prefix=("sh", "-c", 'ulimit -n 200 && exec "$@"', "sh"))
+    gateway = own_gateway(descriptors=200)
     agent = gateway.agent()
     with ExitStack() as flood:
         for _ in range(400):

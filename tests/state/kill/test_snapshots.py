@@ -21,9 +21,10 @@ from gateway.state.home import first_run
 from gateway.state.keys import Keyring
 from gateway.state.kill import snapshot
 from gateway.state.kill.snapshot import Snapshots, redact_old_snapshots
+from tests import ROOT
 from tests.rig import Gateway, eventually, postgres
 
-OLD_HOME = Path(__file__).parents[1] / "fixtures/homes/0.1/home"
+OLD_HOME = ROOT / "tests/fixtures/homes/0.1/home"
 SECRET, KNOWN = "hunter2-correct-horse", "an-upstreams-own-key"
 
 
@@ -83,7 +84,9 @@ def test_a_held_call_is_kept_without_its_secret(own_gateway):
     ]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.system)], indirect=True
+)
 def test_every_table_is_copied_redacted_and_bounded(home, database, take):
     home.settings.write_text(f"upstreams: {{mail: {{headers: {{X-Key: {KNOWN}}}}}}}")
     for name, text in {"a": f"NUL \0, 日本語, half \ud83d and {KNOWN}", "b": "x" * 100_000}.items():

@@ -11,9 +11,9 @@ from gateway.base.warden_wire import Wanted
 from gateway.warden.applied_stage import AppliedStage, StageLatch
 
 
-def follow(hold, order, source="token"):
+def follow(applied, order, source="token"):
     wanted = Wanted(stage=order.stage_of("a"), killed=order.killed("a"), resumed=order.resumed("a"))
-    return hold.following(wanted, order.epoch, source)
+    return applied.following(wanted, order.epoch, source)
 
 
 KILLED = Order().resuming(None).resuming(None).killing(3, "a")
@@ -40,17 +40,17 @@ def test_only_a_newer_resume_that_covers_the_agent_lifts_a_stage(order, stage):
 
 
 @pytest.mark.parametrize(
-    ("hold", "order", "source"),
+    ("applied", "order", "source"),
     [
         pytest.param(HALTED, Order().resuming(None), "token", id="a home from a backup"),
         pytest.param(HALTED, Order(epoch=99).resuming(None), "another", id="another gateway"),
         pytest.param(HALTED.killing(2), KILLED.resuming(None), "token", id="a resume before a local kill"),
     ],
 )
-def test_a_resume_that_may_be_the_older_is_passed_over_and_the_next_one_counts(hold, order, source):
-    hold = follow(follow(hold, order, source), order, source)
-    assert hold.stage == 3
-    assert follow(hold, order.resuming("a"), source).stage == 0
+def test_a_resume_that_may_be_the_older_is_passed_over_and_the_next_one_counts(applied, order, source):
+    applied = follow(follow(applied, order, source), order, source)
+    assert applied.stage == 3
+    assert follow(applied, order.resuming("a"), source).stage == 0
 
 
 def test_a_kill_of_another_agent_takes_no_snapshot_of_this_one():
@@ -61,9 +61,9 @@ def test_a_kill_of_another_agent_takes_no_snapshot_of_this_one():
 def test_two_processes_see_each_others_changes_and_the_first_note_stands(tmp_path):
     service, command = StageLatch(tmp_path / "latch"), StageLatch(tmp_path / "latch")
     assert service.refresh().stage == 0
-    command.change(lambda hold: hold.killing(2).noting("timers", ["a.timer"]))
-    hold = service.change(lambda hold: hold.noting("timers", []))
-    assert (hold.stage, hold.suspended) == (2, {"timers": ["a.timer"]})
+    command.change(lambda applied: applied.killing(2).noting("timers", ["a.timer"]))
+    applied = service.change(lambda applied: applied.noting("timers", []))
+    assert (applied.stage, applied.suspended) == (2, {"timers": ["a.timer"]})
 
 
 def test_an_unreadable_latch_means_a_halt(tmp_path):
@@ -72,7 +72,7 @@ def test_an_unreadable_latch_means_a_halt(tmp_path):
 
 
 def test_a_read_error_at_start_lifts_nothing(tmp_path, monkeypatch):
-    StageLatch(tmp_path / "latch").change(lambda hold: hold.killing(3))
+    StageLatch(tmp_path / "latch").change(lambda applied: applied.killing(3))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "read_bytes", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
         assert StageLatch(tmp_path / "latch").refresh().stage == 3
