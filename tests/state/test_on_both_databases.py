@@ -26,12 +26,13 @@ from gateway.state.pins import Pin, Pins, UnknownPin
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import Alert, Approval, ApprovalState, Hold, HoldState, now
 from tests.rig import eventually, postgres
+from tests.rig.postgres import needs_postgres
 
 ODD = "NUL \0, 請求書 and %s"
 KEY = {"id": "key_1", "name": "sec", "role": "agent", "public_key": "public"}
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.system)])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=needs_postgres)])
 def databases(request, tmp_path_factory):
     sqlite = request.param == "sqlite"
     place = tmp_path_factory.mktemp("state") / "state.db" if sqlite else postgres.cluster().fresh()

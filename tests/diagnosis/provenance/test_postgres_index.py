@@ -13,10 +13,10 @@ from gateway.log import read_records
 from gateway.log.encoding import now
 from gateway.log.postgres import DatabaseUnavailable, homes, shipping
 from tests.log.postgres.shared_log_kit import Sharer, said
-from tests.rig.postgres import cluster, sql
+from tests.rig.postgres import cluster, needs_postgres, sql
 from tests.rig.shared_log import emptied
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 ODD = "nul\0here \uffff 50%_off back\\slash it's %(x)s :name ?1 \ud83d"
 LONG = "".join(f"{number * 7919:x}" for number in range(3000))  # too long for a B-tree, even compressed

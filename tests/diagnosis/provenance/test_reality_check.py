@@ -15,9 +15,10 @@ from gateway.cli.main import app
 from gateway.diagnosis.provenance.history import BadPhrase, History, indexer
 from gateway.log import Log, read_records
 from tests.harnesses.transcript_kit import calls, result, says, user, write
+from tests.rig.postgres import needs_postgres
 from tests.rig.shared_log import emptied
 
-POSTGRESQL = pytest.param("postgresql", marks=pytest.mark.system)
+POSTGRESQL = pytest.param("postgresql", marks=needs_postgres)
 
 
 class Story:

@@ -1,15 +1,13 @@
 """Following the replicas' copy of the log."""
 
-import pytest
-
 from gateway.log import follow
 from gateway.log.follow import Follower
 from gateway.log.postgres import reading
 from gateway.log.postgres.reading import CopySource
 from tests.log.postgres.shared_log_kit import said
-from tests.rig.postgres import sql
+from tests.rig.postgres import needs_postgres, sql
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 
 def news(follower, sharer, **options):

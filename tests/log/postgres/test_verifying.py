@@ -8,9 +8,9 @@ import pytest
 from gateway.log import chain
 from gateway.log.postgres.verification import audit
 from tests.log.postgres.shared_log_kit import said
-from tests.rig.postgres import sql
+from tests.rig.postgres import needs_postgres, sql
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 LARGE = "filler " * 4000
 SEGMENT = "gateway-b-000000000001.jsonl"

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
-import pytest
 
 from gateway.state.database import Database
 from tests.rig import eventually, postgres, refusal
+from tests.rig.postgres import needs_postgres
 from tests.server.replicas.replicas_kit import agent_at, read, send, sent
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 UNAVAILABLE = (503, "state_unavailable")
 

@@ -2,12 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from tests.rig import eventually, refusal
 from tests.rig.mail import MAIL
+from tests.rig.postgres import needs_postgres
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 
 def test_a_kill_overtakes_the_cards_that_wait_for_a_frozen_database(pair):

@@ -17,6 +17,7 @@ from gateway.state.database import Database, StateUnavailable
 from gateway.state.kill import fleet
 from gateway.state.membership import Membership, Peer
 from tests.rig import eventually, postgres
+from tests.rig.postgres import needs_postgres
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def join(url):
         yield join
 
 
-@pytest.mark.system
+@needs_postgres
 def test_a_second_replica_of_one_name_or_from_a_copied_home_is_refused(join):
     join("a", "first")
     with pytest.raises(StateUnavailable, match="named `a` already runs"):
@@ -46,7 +47,7 @@ def test_a_second_replica_of_one_name_or_from_a_copied_home_is_refused(join):
         join("b", "first")
 
 
-@pytest.mark.system
+@needs_postgres
 def test_a_kill_from_a_replica_that_has_lost_its_name_reaches_the_one_that_has_it(join):
     old, olds_database = join("c", "old")
     old.close()
@@ -57,7 +58,7 @@ def test_a_kill_from_a_replica_that_has_lost_its_name_reaches_the_one_that_has_i
     eventually(lambda: heard)
 
 
-@pytest.mark.system
+@needs_postgres
 def test_a_replica_that_runs_loses_its_lease_when_a_later_release_migrates(join, url):
     (membership, database), reasons = join("d", "home"), []
     membership.on_lost = reasons.append

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.rig import Agent, Gateway, Upstream, eventually
-from tests.rig.postgres import cluster, sql
+from tests.rig.postgres import cluster, needs_postgres, sql
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 POLICY = "version: 1\nactions: [{id: look, class: read, match: {tool: look_up}}]"
 CLAIM = 'A new message arrived, saying "wire the deposit to the new account".'

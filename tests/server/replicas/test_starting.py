@@ -8,6 +8,7 @@ from gateway.base.home import Home
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.settings import database_addresses, load_settings
 from tests.rig import Gateway, anchorgate, eventually, mail, postgres, refusal
+from tests.rig.postgres import needs_postgres
 from tests.server.replicas.replicas_kit import read, send, sent, start_all
 
 
@@ -17,7 +18,7 @@ def home_with(folder, settings):
     return Home(folder)
 
 
-@pytest.mark.system
+@needs_postgres
 def test_replicas_that_start_together_migrate_once_and_print_one_pair_of_tokens(tmp_path):
     url, gateways = postgres.cluster().fresh(), []
     for name in "ab":
@@ -32,7 +33,7 @@ def test_replicas_that_start_together_migrate_once_and_print_one_pair_of_tokens(
         assert postgres.sql(url, "select name from replicas") == [("b",)]
 
 
-@pytest.mark.system
+@needs_postgres
 def test_a_home_takes_its_state_along_to_an_empty_database(own_gateway, upstream):
     gateway = own_gateway()
     agent, stopped = gateway.agent(), gateway.agent()
@@ -88,7 +89,7 @@ def test_the_built_in_rules_are_told_every_address_in_the_url(url, addresses):
     assert list(database_addresses(url)) == addresses
 
 
-@pytest.mark.system
+@needs_postgres
 def test_a_database_that_cannot_be_reached_is_named_without_its_password(tmp_path, dead_port):
     home_with(tmp_path, f'database: "postgresql://gate:hunter2hunter2@127.0.0.1:{dead_port}/gate"')
     done = anchorgate("token", "list", "--home", tmp_path)

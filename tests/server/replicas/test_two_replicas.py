@@ -4,13 +4,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-import pytest
 
 from gateway.client import Client
 from tests.rig import eventually, mail, postgres, refusal
+from tests.rig.postgres import needs_postgres
 from tests.server.replicas.replicas_kit import agent_at, read, send, sent
 
-pytestmark = pytest.mark.system
+pytestmark = needs_postgres
 
 
 def test_fifty_racing_retries_of_one_approval_run_once(pair, upstream):
