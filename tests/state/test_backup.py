@@ -1,17 +1,22 @@
+"""A backup can be made under load, and a restore allows nothing that was taken away since."""
+
 import hashlib
 import json
 import shutil
+import subprocess
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from gateway.base.home import Home
 from gateway.log import read_records
 from gateway.state.home import first_run
-from tests.rig import Gateway, eventually, refusal
+from tests.rig import Gateway, eventually, mail, postgres, refusal
 from tests.rig.mail import MAIL
+from tests.rig.postgres import needs_postgres
 from tests.state.operations_kit import command, contents
 
 TO_ME = {**MAIL, "to": "me@example.com"}
@@ -134,3 +139,39 @@ def test_a_home_that_was_put_back_by_other_means_gets_the_same_protection(small,
     assert (done["tokens_revoked"], done["limits_used_up"]) == (["owner"], False)
     assert json.loads(command(home, "token", "list", "--json").stdout)["items"] == []
     assert [each["stage"] for each in read_records(home.log) if each["kind"] == "kill"] == [3]
+
+
+@needs_postgres
+def test_a_restored_dump_gets_the_same_protection_whichever_replica_starts(tmp_path, upstream):
+    cluster, dump, backup = postgres.cluster(), tmp_path / "dump", tmp_path / "a.zip"
+    url = cluster.fresh()
+
+    def replica(name):
+        settings = mail.settings(upstream, f'wait: 0s\ndatabase: "{url}"\nreplica: {name}\nlease: 3s')
+        return closing(Gateway(tmp_path / name, settings, mail.POLICY, {"MAIL_KEY": mail.KEY}))
+
+    with replica("a") as a, replica("b") as b:
+        a.with_indexer = True  # Its indexer shares its log.
+        agent = a.start().agent()
+        a.approve(agent.post("/proxy/mail/send", json=MAIL))
+        subprocess.run([cluster.programs / "pg_dump", "--format=custom", f"--file={dump}", url], check=True)
+        assert "pg_dump" in command(a.home, "backup", backup).stdout
+        assert agent.post("/proxy/mail/send", json=MAIL).status_code == 200
+        assert "Replicas are serving" in command(b.home, "restore", "--in-place").stderr
+        eventually(lambda: "\nanchorgate_index_lag_seconds 0.0" in a.operator.get("/metrics").text)
+        assert a.stop() == 0
+
+        shutil.rmtree(a.home.root)
+        postgres.sql(url, "drop schema public cascade; create schema public")
+        flags = ["--no-owner", "--single-transaction", f"--dbname={url}"]
+        subprocess.run([cluster.programs / "pg_restore", *flags, dump], check=True)
+        kept = ["--keep-token", agent.name, "--keep-token", "owner"]
+        # The dump has `a` serving, until its lease has run out.
+        done = eventually(lambda: command(a.home, "restore", backup, *kept, "--json").stdout)
+        assert json.loads(done)["approvals_voided"] == 1
+
+        agent = b.start().client(b.agent_url, agent.token)
+        assert refusal(agent.get("/proxy/mail/messages")) == (423, "stopped")
+        b.resume()
+        assert refusal(agent.post("/proxy/mail/send", json=MAIL)) == (428, "approval_pending")
+        assert json.loads(command(a.home, "log", "verify", "--json").stdout)["problems"] == []

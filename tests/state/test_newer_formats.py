@@ -6,10 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from gateway.base.home import Home
 from gateway.base.latch import write_latch_file
 from gateway.log import Log, LogUnavailable
-from gateway.state.home import first_run
+from tests.rig.home import make_home
 from tests.state.operations_kit import command, contents
 
 PORTS = ("--agent-port", 0, "--operator-port", 0, "--proxy-port", 0)
@@ -40,7 +39,7 @@ def newer_policy(home):
 
 @pytest.fixture
 def home(tmp_path):
-    first_run.init(home := Home(tmp_path))
+    home = make_home(tmp_path, "", "version: 1")
     with Log(home.log, "gateway", home.log_key) as log:
         log.write({"kind": "admin", "event": "started"})
     return home

@@ -8,8 +8,10 @@ from contextlib import closing
 import pytest
 
 from gateway.base.home import Home
+from gateway.client import Client, Refused
 from tests import ROOT
 from tests.rig import Gateway, postgres, refusal
+from tests.rig.postgres import needs_postgres
 from tests.state.operations_kit import command
 
 RELEASES = ROOT / "tests/fixtures/homes"
@@ -32,7 +34,7 @@ def loaded(release):
     return url
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=needs_postgres)])
 def old(request, release, tmp_path_factory):
     folder = tmp_path_factory.mktemp("old") / "home"
     with pytest.MonkeyPatch.context() as patch:
@@ -95,6 +97,16 @@ def test_its_log_verifies_goes_on_and_can_be_searched(old, operator, facts, tmp_
     assert watched["records"] <= len(exported.stdout.splitlines()) - facts["records"]
 
 
+def test_a_client_with_an_old_token_works_and_learns_the_key(old, facts):
+    client = Client(old.agent_url, facts["tokens"]["secretary"])
+    for _ in range(2):
+        with pytest.raises(Refused) as refused:
+            client.guard(lambda: None, tool="wipe")()
+        assert refused.value.code == "denied"
+    assert client._flows.link._key
+
+
+@needs_postgres
 def test_its_backup_is_restored(release, tmp_path, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", loaded(release))
     done = command(Home(tmp_path), "restore", release / "replica.zip", "--keep-token", "keeper", "--json")

@@ -13,6 +13,7 @@ from gateway.state.keys import Keyring
 from gateway.state.tables import Key, now
 from gateway.state.token_expiry import warn_of_expiry
 from tests.rig import eventually
+from tests.rig.home import make_home
 
 
 class Tokens:
@@ -41,10 +42,8 @@ class Tokens:
 
 @pytest.fixture
 def tokens(tmp_path):
-    with (
-        closing(Database(tmp_path / "state.db")) as database,
-        Log(tmp_path / "log", "command", tmp_path / "key") as log,
-    ):
+    home = make_home(tmp_path, "", "version: 1")
+    with closing(Database(home.database)) as database, Log(home.log, "command", home.log_key) as log:
         yield Tokens(tmp_path, database, log)
 
 

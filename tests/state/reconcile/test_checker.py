@@ -8,26 +8,24 @@ from contextlib import ExitStack, closing
 import pytest
 from sqlmodel import delete, select
 
-from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.log import Log
 from gateway.log.reading import Cursor, Sifter
 from gateway.log.retention import archive_before
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
-from gateway.state.home import first_run
 from gateway.state.pins import Pin, Pins
 from gateway.state.reconcile import reconciling
 from gateway.state.reconcile.check import Checker, Unmendable, mend_latch
 from gateway.state.reconcile.findings import Loss
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import Approval, CheckCount, DefinitionState, McpTool, now
+from tests.rig.home import make_home
 
 
 class Site:
     def __init__(self, folder, cleanup):
-        self.home, self.halts = Home(folder), []
-        first_run.init(self.home)
+        self.home, self.halts = make_home(folder, "", "version: 1"), []
         self.log = cleanup.enter_context(Log(self.home.log, "gateway", self.home.log_key, segment_bytes=2000))
         self.database = cleanup.enter_context(closing(Database(self.home.database)))
 

@@ -11,6 +11,7 @@ import pytest
 
 from tests.rig import Gateway, eventually, mail, postgres, refusal
 from tests.rig.mail import MAIL
+from tests.rig.postgres import needs_postgres
 
 SETTINGS = "wait: 0s\nchannels: {chat: {others: hold}}"
 TO_ME = {**MAIL, "to": "me@example.com"}
@@ -253,6 +254,7 @@ def replicas(tmp_path, upstream):
         yield a, b, take_dump, put_back
 
 
+@needs_postgres
 @pytest.mark.parametrize("is_serving", [False, True])
 def test_a_restored_dump_allows_nothing_again(replicas, upstream, is_serving):
     gateway, _, take_dump, put_back = replicas
@@ -274,6 +276,7 @@ def test_a_restored_dump_allows_nothing_again(replicas, upstream, is_serving):
     assert sent(upstream) == 4
 
 
+@needs_postgres
 def test_a_replica_halts_on_an_older_database_though_only_another_log_knows_what_is_lost(replicas, upstream):
     a, b, take_dump, put_back = replicas
     a.start().approve(send(agent := a.agent()))

@@ -1,3 +1,5 @@
+"""The tables and their migrations, on SQLite and on PostgreSQL."""
+
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -13,9 +15,10 @@ from gateway.state.alerts import table as alerts
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.kill import fleet
 from tests.rig import postgres
+from tests.rig.postgres import needs_postgres
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=needs_postgres)])
 def place(request, tmp_path):
     return tmp_path / "state.db" if request.param == "sqlite" else postgres.cluster().fresh()
 

@@ -1,3 +1,5 @@
+"""Old segments move into archives, and every reader either follows them there or says what it missed."""
+
 import errno
 import json
 import os

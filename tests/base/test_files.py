@@ -1,8 +1,9 @@
+"""Every write that must last reaches the disk, on macOS too."""
+
 import errno
 import fcntl
 import os
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from gateway.base import files
 from gateway.base.latch import write_latch_file
 from gateway.log import Log
 from gateway.state.database import Database
+from tests import ROOT
 
 
 @pytest.fixture
@@ -57,9 +59,9 @@ def test_sqlite_is_asked_for_the_full_sync(tmp_path):
 
 
 def test_nothing_syncs_but_the_one_helper():
-    package = Path(files.__file__).parent
+    package = ROOT / "gateway"
     sources = {file.relative_to(package).as_posix(): file.read_text() for file in package.rglob("*.py")}
 
     assert [name for name, text in sources.items() if "os.fsync" in text or "fdatasync" in text] == [
-        "files.py"
+        "base/files.py"
     ]

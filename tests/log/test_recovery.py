@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from gateway.base import files
-from gateway.log import Log, LogUnavailable, read_records, verify
+from gateway.log import Log, LogUnavailable, read_records, verify, writer
 
 
 def open_log(root):
@@ -60,7 +60,8 @@ def test_a_torn_line_stays_where_it_is_and_is_accounted_for(tmp_path):
 
 
 @pytest.mark.parametrize("earlier", [0, 1])
-def test_a_crash_at_any_byte_of_a_recovery_is_recovered_in_turn(tmp_path, earlier):
+def test_a_crash_at_any_byte_of_a_recovery_is_recovered_in_turn(tmp_path, monkeypatch, earlier):
+    monkeypatch.setattr(files, "sync", lambda *_, **__: None)  # The test itself decides what a crash leaves.
     with open_log(tmp_path) as log:
         log.write(*[note("before")] * earlier)
     [path], head_file = log.folder.glob("*.jsonl"), log.folder / "gateway.head"
@@ -96,10 +97,10 @@ asyncio.run(main())
 def test_after_kill_9_under_load_every_acknowledged_record_is_there(tmp_path):
     acknowledged = []
     for count in (1, 60, 200):
-        with python(UNDER_LOAD, tmp_path) as writer:
-            acknowledged += [writer.stdout.readline() for _ in range(count)]
-            writer.kill()
-            acknowledged += writer.stdout.readlines()
+        with python(UNDER_LOAD, tmp_path) as process:
+            acknowledged += [process.stdout.readline() for _ in range(count)]
+            process.kill()
+            acknowledged += process.stdout.readlines()
         assert verify(tmp_path / "log").problems == []
     assert {line.rstrip("\n") for line in acknowledged} <= set(texts(tmp_path / "log"))
 
@@ -127,8 +128,8 @@ with Log(root / "log", "gateway", root / "key") as log:
 
 
 def test_a_short_write_refuses_until_there_is_room_again(tmp_path):
-    with python(FILE_SIZE_LIMIT, tmp_path) as writer:
-        assert writer.stdout.read().splitlines() == ["written None", *["refused True 1"] * 3, "written None"]
+    with python(FILE_SIZE_LIMIT, tmp_path) as process:
+        assert process.stdout.read().splitlines() == ["written None", *["refused True 1"] * 3, "written None"]
     assert texts(tmp_path / "log") == ["a" * 600, "healed"]
     report = verify(tmp_path / "log")
     assert report.problems == []
@@ -166,6 +167,7 @@ def test_a_posted_record_is_written_once_storage_is_back_with_nobody_asking(tmp_
         if b"posted" in data:
             written.set()
 
+    monkeypatch.setattr(writer, "_RETRY_SECONDS", 0.01)
     with open_log(tmp_path) as log:
         monkeypatch.setattr(files, "write_all", broken)
         log.post(note("posted"))
