@@ -4,7 +4,7 @@
 - A row's definition never changes, so accepting by id accepts exactly what was shown under that id.
 - A tool may have several accepted definitions, since a server may word it differently for each client.
 - Accepting is synced to the log before it commits. Rejecting commits first.
-- What the agents' path asks on every call is mirrored in memory.
+- What the agents' path asks on every call is cached in memory.
 """
 
 from collections import defaultdict
@@ -71,15 +71,15 @@ class Definitions:
     def __init__(self, database: Database, log: Log) -> None:
         self._database = database
         self._log = log
-        self._mirror = TableCache(database, "mcp_tools", _known)
+        self._cache = TableCache(database, "mcp_tools", _known)
 
     def names(self, upstream: str) -> Collection[str]:
         """The stored names of every tool that this server has ever listed."""
-        return self._mirror.value.get(upstream, {}).keys()
+        return self._cache.value.get(upstream, {}).keys()
 
     def of(self, upstream: str, name: str) -> Mapping[str, Standing]:
         """Every definition of one tool, by its digest."""
-        return self._mirror.value.get(upstream, {}).get(stored_name(name), {})
+        return self._cache.value.get(upstream, {}).get(stored_name(name), {})
 
     def is_accepted(self, upstream: str, name: str, digest: str) -> bool:
         standing = self.of(upstream, name).get(digest)
@@ -97,7 +97,7 @@ class Definitions:
         waiting: list[McpTool] = []
         first: list[McpTool] = []
         is_full = False
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             its_own = McpTool.upstream == upstream
             stored = select(McpTool.name, McpTool.digest, McpTool.id).where(its_own)
             ids = {(name, digest): row_id for name, digest, row_id in session.exec(stored)}
@@ -130,7 +130,7 @@ class Definitions:
 
     def decide(self, ids: Collection[str], state: State, by: str) -> list[McpTool]:
         """Accept or reject all of these, or none. A decision may be repeated, or replaced by the other."""
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             rows = [_find(session, each) for each in dict.fromkeys(ids)]
             changed = [row for row in rows if row.state != state or not row.decided_by]
             for row in changed:

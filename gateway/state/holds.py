@@ -5,7 +5,7 @@
 - A release is synced to the log before it commits. A discard commits first.
 - Each channel and each agent has a bounded inbox. What does not fit is withheld all the same, and counted
   on one overflow hold; the log has the texts.
-- What the agents' path asks on every call is mirrored in memory.
+- What the agents' path asks on every call is cached in memory.
 """
 
 import hashlib
@@ -40,7 +40,7 @@ class CannotDecide(Exception):
         self.code = code
 
 
-class _Mirrored(NamedTuple):
+class _Cached(NamedTuple):
     addresses: frozenset[str]
     undelivered: Mapping[str, str]
 
@@ -54,24 +54,24 @@ class Holds:
         self._database = database
         self._log = log
         self._max_held = max_held
-        self._mirror = TableCache(database, "holds", _mirrored)
+        self._cache = TableCache(database, "holds", _cached)
         self.decisions = 0
         database.news.subscribe(_DECIDED, lambda _: self._count_decision())
 
     @property
     def addresses(self) -> frozenset[str]:
         """The addresses of the senders who have a text held."""
-        return self._mirror.value.addresses
+        return self._cache.value.addresses
 
     @property
     def undelivered(self) -> Mapping[str, str]:
         """Released holds, oldest first, with their inboxes."""
-        return self._mirror.value.undelivered
+        return self._cache.value.undelivered
 
     def add(self, hold: Hold) -> Hold | None:
         """Returns the hold that counts this text, or None for a prompt or result that was released before."""
         hold.digest = digest_of(hold)
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             released = select(Hold.id).where(Hold.digest == hold.digest, Hold.state == State.RELEASED)
             if hold.source in (Source.PROMPT, Source.RESULT) and session.exec(released).first():
                 return None
@@ -87,7 +87,7 @@ class Holds:
             return hold
 
     def decide(self, hold_id: str, *, release: bool, by: str) -> Hold:
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             hold = _find(session, hold_id)
             if hold.state != State.HELD:
                 raise CannotDecide("already_decided", f"This hold is already {hold.state}.")
@@ -108,7 +108,7 @@ class Holds:
         return hold
 
     def delivered(self, hold_id: str) -> None:
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             hold = _find(session, hold_id)
             was_owed, hold.owed = hold.owed, False
         if was_owed:
@@ -153,11 +153,11 @@ def digest_of(hold: Hold) -> str:
     return _digest(hold.inbox, hold.source, hold.sender, hold.text)
 
 
-def _mirrored(session: Session) -> _Mirrored:
+def _cached(session: Session) -> _Cached:
     addresses = session.exec(select(Hold.address).where(Hold.state == State.HELD).distinct())
     held = frozenset(address for address in addresses if address)
     owed = select(Hold.id, Hold.inbox).where(col(Hold.owed)).order_by(col(Hold.created_at))
-    return _Mirrored(held, dict(session.exec(owed).all()))
+    return _Cached(held, dict(session.exec(owed).all()))
 
 
 def _counted_again(session: Session, hold: Hold) -> Hold | None:

@@ -139,9 +139,6 @@ class Keyring:
     def gateway_key(self) -> GatewayKey | None:
         return self._current(even_if_stale=True).gateway_key
 
-    def has_token(self, name: str) -> bool:
-        return any(key.name == name and _expiry(key) > time.time() for key in self.keys)
-
     def identify(self, token: str, *, even_if_stale: bool = False) -> Identity:
         """With `even_if_stale`, the last known keys serve when the database cannot be read."""
         loaded = self._current(even_if_stale)

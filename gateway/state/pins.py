@@ -56,16 +56,16 @@ class Pins:
     def __init__(self, database: Database, log: Log) -> None:
         self._log = log
         self.on_added: Callable[[], object] = lambda: None  # It is also called for another replica's pin.
-        self._mirror = TableCache(database, "pins", _newest_first)
-        self._mirror.on_reloaded = lambda: self.on_added()
+        self._cache = TableCache(database, "pins", _newest_first)
+        self._cache.on_reloaded = lambda: self.on_added()
 
     def standing(self) -> list[Pin]:
         """The pins in force, newest first. Any thread may ask."""
-        return [pin for pin in self._mirror.value if pin.stands()]
+        return [pin for pin in self._cache.value if pin.stands()]
 
     def add(self, pin: Pin) -> Pin:
         """When this returns, the pin is in force on this replica."""
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             if len(_newest_first(session)) >= MOST_PINS:
                 raise TooManyPins
             session.add(pin)
@@ -74,7 +74,7 @@ class Pins:
         return pin
 
     def remove(self, pin_id: str, by: str) -> Pin:
-        with self._mirror.changing() as session:
+        with self._cache.changing() as session:
             if (pin := session.get(Pin, pin_id)) is None or not pin.stands():
                 raise UnknownPin
             session.expunge(pin)  # The caller gets it as it stood.
