@@ -5,10 +5,9 @@ has been let through and recorded, or raises a `Refusal` for the door to put int
 `path` has the steps and their rules, `authorizer` the checks, and `grants` the ways past an approval.
 """
 
-from gateway.log.records import Outcome
 from gateway.pipeline.attempt import Attempt, StoredRequest
 from gateway.pipeline.grants import Round
 from gateway.pipeline.path import Pipeline
 from gateway.pipeline.safeguards import Held, Screening
 
-__all__ = ["Attempt", "Held", "Outcome", "Pipeline", "Round", "Screening", "StoredRequest"]
+__all__ = ["Attempt", "Held", "Pipeline", "Round", "Screening", "StoredRequest"]

@@ -10,8 +10,6 @@ import importlib
 import json
 import os
 import pkgutil
-import resource
-import runpy
 import select
 import signal
 import socket
@@ -24,35 +22,21 @@ from pathlib import Path
 _asking = threading.Lock()
 
 
-def start(words, env, streams, prefix=(), *, with_indexer=True, descriptors=None, prelude=None):
-    """Like `subprocess.Popen`. `streams` are the open files for standard input, output and error."""
-    is_cold = prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK
-    if is_cold:
-        if descriptors:
-            prefix = (*prefix, "sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh")
+def start(words, env, streams, prefix=(), prelude=""):
+    """Like `subprocess.Popen`. `streams` are the open files for standard input, output and error.
+
+    `prelude` is Python that runs in the new process before the command does.
+    """
+    if prefix or sys.platform != "linux" or Path("/proc/thread-self/ns/net").readlink() != _NETWORK:
         stdin, stdout, stderr = streams
-        after_prelude = (
-            f"import runpy; runpy.run_path({prelude!r}); runpy.run_module('gateway', None, '__main__')"
+        how = (
+            ("-c", f"{prelude}\nfrom gateway.cli.main import main; main()") if prelude else ("-m", "gateway")
         )
-        command = [
-            *prefix,
-            sys.executable,
-            *(("-c", after_prelude) if prelude else ("-m", "gateway")),
-            *words,
-        ]
+        command = [*prefix, sys.executable, *how, *words]
         return subprocess.Popen(command, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with _asking, theirs:
-        order = json.dumps(
-            {
-                "words": words,
-                "env": env,
-                "cwd": str(Path.cwd()),
-                "with_indexer": with_indexer,
-                "descriptors": descriptors,
-                "prelude": prelude,
-            }
-        ).encode()
+        order = json.dumps({"words": words, "env": env, "cwd": str(Path.cwd()), "prelude": prelude}).encode()
         helper = _helper(env.get("LD_PRELOAD"))[0]
         socket.send_fds(helper, [order], [each.fileno() for each in (*streams, theirs)])
     return _Fork(ours)
@@ -160,11 +144,6 @@ if __name__ == "__main__":
     os.environ.clear()
     os.environ.update(command["env"])
     os.chdir(command["cwd"])
-    if not command["with_indexer"]:
-        sys.modules["gateway.server.indexer"]._DELAY = 3600
-    if most := command["descriptors"]:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    if command["prelude"]:
-        runpy.run_path(command["prelude"])
+    exec(command["prelude"], {})
     sys.argv[1:] = command["words"]
     sys.modules["gateway.cli.main"].main()

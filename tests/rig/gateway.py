@@ -101,21 +101,24 @@ class Gateway:
         flags = ["--agent-port", ports[0], "--operator-port", ports[1], "--proxy-port", "0"]
         words = ["serve", "--home", str(self.home.root), *flags]
         with Path(os.devnull).open() as nothing, self._console.open("w") as console:
-            self.process = forks.start(
-                words,
-                _environment(self.env),
-                (nothing, console, console),
-                prefix,
-                with_indexer=self.with_indexer,
-                descriptors=self.descriptors,
-                prelude=self.prelude,
-            )
+            streams = (nothing, console, console)
+            self.process = forks.start(words, _environment(self.env), streams, prefix, self._prelude(prefix))
         while "Run the agent as another user" not in self.output:
             assert self.process.poll() is None, self.output
             time.sleep(0.02)
         self.agent_url, self.operator_url = self.announced("Agent URL"), self.announced("Operator URL")
         self.operator = self.client(self.operator_url, self._operator_token)
         return self
+
+    def _prelude(self, prefix):
+        lines = []
+        if not (self.with_indexer or prefix):
+            lines.append("import gateway.server.indexer as indexer; indexer._DELAY = 3600")
+        if most := self.descriptors:
+            lines.append(f"import resource; resource.setrlimit(resource.RLIMIT_NOFILE, ({most}, {most}))")
+        if self.prelude:
+            lines.append(f"import runpy; runpy.run_path({self.prelude!r})")
+        return "\n".join(lines)
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
