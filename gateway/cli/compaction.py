@@ -3,9 +3,8 @@
 import json
 import os
 from contextlib import closing
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,10 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Measure compaction on your own model.", no_args_is_help=True)
 
-
-class Api(StrEnum):
-    OPENAI = "openai"
-    ANTHROPIC = "anthropic"
+Api = Literal["openai", "anthropic"]
 
 
 def _timing(about: str, least: int) -> Any:
@@ -37,7 +33,7 @@ def evaluate(
     url: Annotated[str, typer.Option(help="The endpoint's base URL, as its SDK takes it.")],
     model: Annotated[str, typer.Option(help="The model's name at the endpoint.")],
     window: Annotated[int, typer.Option(min=2, help="The context's size in tokens. More is an overflow.")],
-    api: Annotated[Api, typer.Option(help="The key is in OPENAI_API_KEY or ANTHROPIC_API_KEY.")] = Api.OPENAI,
+    api: Annotated[Api, typer.Option(help="The key is in OPENAI_API_KEY or ANTHROPIC_API_KEY.")] = "openai",
     extra: Annotated[
         str, typer.Option(help="A JSON object to add to each request. null drops a key.")
     ] = "{}",
@@ -90,7 +86,7 @@ def _endpoint(api: Api, url: str, model: str, extra: str) -> "Endpoint":
         more = {**json.loads(extra)}
     except (ValueError, TypeError):
         raise ValueError("""--extra is a JSON object, such as '{"temperature": 0}'.""") from None
-    kind = AnthropicEndpoint if api is Api.ANTHROPIC else Endpoint
+    kind = AnthropicEndpoint if api == "anthropic" else Endpoint
     return kind(url, model, os.environ.get(kind.key_variable, "").strip(), more)
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -24,11 +23,6 @@ ArchiveOption = Annotated[
         "--archive", metavar="FOLDER", exists=True, file_okay=False, help="Where archives were moved to."
     ),
 ]
-
-
-class Format(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
 
 
 @app.command()
@@ -102,7 +96,7 @@ def export(
     until: Annotated[datetime | None, time_option("Before this time or age.")] = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's records.")] = None,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind. May be repeated.")] = None,
-    form: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.JSONL,
+    form: Annotated[Literal["jsonl", "csv"], typer.Option("--format", help="How to print.")] = "jsonl",
     moved_to: ArchiveOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -112,7 +106,7 @@ def export(
     from gateway.log.display import CSV_COLUMNS, csv_row, json_line
     from gateway.state.home import whole_log
 
-    if as_json and form is Format.CSV:
+    if as_json and form == "csv":
         fail("--json and --format csv ask for different things", 2)
     place, table = Home.at(home), csv.writer(sys.stdout)
     start, end = (timestamp(moment) if moment else None for moment in (since, until))
@@ -125,7 +119,7 @@ def export(
         complete = not unseen
         for seal in unseen:
             warn(f"Left out, since it was not found: {seal.archive}, to {seal.until}")
-        if form is Format.CSV:
+        if form == "csv":
             table.writerow([*CSV_COLUMNS, "details"])
         for record in filter(wanted, records):
             try:
@@ -133,7 +127,7 @@ def export(
             except log.LogUnavailable as error:
                 warn(f"{record['chain']} record {record['seq']}: {error}")
                 complete = False
-            if form is Format.CSV:
+            if form == "csv":
                 table.writerow(map(visible, csv_row(record)))
             else:
                 print(json_line(record))

@@ -1,6 +1,5 @@
 """`anchorgate check`, `ingest` and `index`: the reality check, and the record that it searches."""
 
-import sqlite3
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -59,7 +58,7 @@ def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agen
         return History(place).check(phrase, agent)
     except BadPhrase as error:
         fail(error, 2)
-    except (OSError, sqlite3.Error) as error:
+    except OSError as error:
         fail(f"The search failed: {error}")
 
 

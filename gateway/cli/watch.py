@@ -3,9 +3,8 @@
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -30,9 +29,7 @@ if TYPE_CHECKING:
     from gateway.diagnosis.watch.scan import Scan
 
 
-class Format(StrEnum):
-    HTML = "html"
-    MARKDOWN = "markdown"
+Format = Literal["html", "markdown"]
 
 
 def watch(
@@ -145,7 +142,7 @@ def report(
     if as_json and (form or output):
         fail("--json prints the facts; leave out --format and --output.", 2)
     place = home_with_log(home)
-    markdown = form is Format.MARKDOWN or (form is None and output is not None and output.suffix == ".md")
+    markdown = form == "markdown" or (form is None and output is not None and output.suffix == ".md")
     with explained():
         try:
             policy = load_policy(place.policy)

@@ -12,10 +12,10 @@ import hashlib
 import secrets
 import time
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, MutableMapping
 from typing import Annotated
 
+from cachetools import TTLCache
 from fastapi import APIRouter, Header, Request
 from pydantic import BaseModel, Field
 
@@ -23,66 +23,40 @@ from gateway.operator.services import Gateway
 
 SESSION_SECONDS = 30 * 24 * 3600
 _LINK_SECONDS = 5 * 60
-_MOST = 256  # sessions, and as many links; beyond that the oldest is dropped
+_MOST = 256  # sessions, and as many links; beyond that the least recently used is dropped
 _FAILURES_A_MINUTE = 10  # counted for all callers together, since an agent may share the operator's address
 
 router = APIRouter()
 
 
-@dataclass(frozen=True)
-class _Entry:
-    token: str
-    until: float
-
-
-class _Tokens:
+class Sessions:
     """Tokens, each under a secret. Secrets are looked up by their hash, so timing tells nothing of them."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._entries: dict[bytes, _Entry] = {}
-
-    def add(self, secret: str, token: str) -> None:
-        if len(self._entries) >= _MOST:
-            del self._entries[next(iter(self._entries))]
-        self._entries[_hash(secret)] = _Entry(token, time.time() + self._seconds)
-
-    def find(self, secret: str) -> str | None:
-        entry = self._entries.get(_hash(secret))
-        return entry.token if entry and entry.until > time.time() else None
-
-    def drop(self, secret: str) -> None:
-        self._entries.pop(_hash(secret), None)
-
-
-class Sessions:
-    def __init__(self) -> None:
-        self._links = _Tokens(_LINK_SECONDS)
-        self._sessions = _Tokens(SESSION_SECONDS)
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._links: MutableMapping[bytes, str] = TTLCache(_MOST, _LINK_SECONDS, clock)
+        self._sessions: MutableMapping[bytes, str] = TTLCache(_MOST, SESSION_SECONDS, clock)
         self._failures: deque[float] = deque(maxlen=_FAILURES_A_MINUTE + 1)
 
     def new_link(self, token: str) -> str:
-        self._links.add(code := secrets.token_urlsafe(), token)
+        self._links[_hash(code := secrets.token_urlsafe())] = token
         return code
 
     def redeem(self, code: str) -> str | None:
-        token = self._links.find(code)
-        self._links.drop(code)
-        return token
+        return self._links.pop(_hash(code), None)
 
     def begin(self, token: str) -> tuple[str, str]:
         """Start a session, and return its key and its cookie."""
         key, cookie = secrets.token_urlsafe(), secrets.token_urlsafe()
-        self._sessions.add(f"{key} {cookie}", token)
+        self._sessions[_hash(key, cookie)] = token
         return key, cookie
 
     def token_of(self, key: str, cookies: Iterable[str]) -> str | None:
         """Another port can plant cookies of the same name beside ours, so each is tried."""
-        return next(filter(None, (self._sessions.find(f"{key} {cookie}") for cookie in cookies)), None)
+        return next(filter(None, (self._sessions.get(_hash(key, cookie)) for cookie in cookies)), None)
 
     def end(self, key: str, cookies: Iterable[str]) -> None:
         for cookie in cookies:
-            self._sessions.drop(f"{key} {cookie}")
+            self._sessions.pop(_hash(key, cookie), None)
 
     def count_failure(self) -> bool:
         """Return whether too many sign-ins have failed. A valid one is never throttled."""
@@ -90,8 +64,8 @@ class Sessions:
         return len(self._failures) > _FAILURES_A_MINUTE and now - self._failures[0] < 60
 
 
-def _hash(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode(errors="replace")).digest()
+def _hash(*parts: str) -> bytes:
+    return hashlib.sha256(" ".join(parts).encode(errors="replace")).digest()
 
 
 class Link(BaseModel):

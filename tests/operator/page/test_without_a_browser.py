@@ -89,11 +89,14 @@ def test_what_would_be_missed_or_mistaken_is_spelled_out(text, shown):
     assert spelled_out(text, lambda _: "?") == shown
 
 
-def test_a_link_expires(monkeypatch):
-    signed_in = sessions.Sessions()
-    code, later = signed_in.new_link("token"), sessions.time.time() + 301
-    monkeypatch.setattr(sessions.time, "time", lambda: later)
-    assert signed_in.redeem(code) is None
+def test_a_link_expires_and_so_does_a_session_however_often_it_is_used():
+    now = 0
+    signed_in = sessions.Sessions(lambda: now)
+    code, (key, cookie) = signed_in.new_link("token"), signed_in.begin("token")
+    now = 301
+    assert (signed_in.redeem(code), signed_in.token_of(key, [cookie])) == (None, "token")
+    now = sessions.SESSION_SECONDS + 1
+    assert signed_in.token_of(key, [cookie]) is None
 
 
 def test_paging_skips_nothing_while_the_index_catches_up_and_a_settled_prompt_is_real_input(tmp_path):
