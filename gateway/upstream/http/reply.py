@@ -14,6 +14,7 @@ import aiohttp
 
 from gateway.base.background import offload
 from gateway.base.refusal import Refusal
+from gateway.base.web.disconnect import upon
 from gateway.base.web.exchange import Exchange
 from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, Held, Screening
@@ -81,15 +82,8 @@ class Reply:
         content, rest = await buffer(response, inflated(chunks) if compressed and scrubber else chunks)
         if rest is None:
             return await self._keep_whole(content)
-
-        def hang_up(_gone: asyncio.Future[object]) -> None:
-            response.close()
-
-        self._exchange.gone.add_done_callback(hang_up)
-        try:
+        with upon([self._exchange.gone], response.close):
             await self._stream(content, rest, None if scrubber else length, patience)
-        finally:
-            self._exchange.gone.remove_done_callback(hang_up)
 
     async def end(self, held: Held | None) -> None:
         if held and not held.seen:

@@ -190,6 +190,7 @@ def test_the_command_shows_what_changed_and_accepts_just_that(gateway, agent, of
     assert (tools("accept", *ids).returncode, names(client)) == (0, ["about", "echo", "send"])
 
 
+@postgres.needs_postgres
 def test_replicas_share_what_was_first_listed_and_what_was_accepted(tmp_path, upstream, offer):
     url, upstreams = postgres.cluster().fresh(), {"wiki": {"mcp": {"url": f"{upstream.url}/mcp"}}}
     a, b = (
