@@ -1,12 +1,10 @@
 """The gateway's side of the watchdog: it keeps one running, and carries out what any leaves in the home."""
 
-import logging
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 
-from gateway.base.background import start
+from gateway.base.background import Ticker
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.diagnosis.watch.process import FreezeMonitor
@@ -14,8 +12,6 @@ from gateway.diagnosis.watch.rules import load_rules
 from gateway.server.children import Child
 from gateway.server.parts import Parts
 from gateway.state.watchdog_orders import requested_kills
-
-logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
 _DELAY = 2.0  # This lets the gateway start first, unless a crash in that time could be told to someone.
@@ -28,14 +24,10 @@ _FROZEN = "The watchdog that holds this home has stopped making progress."
 @contextmanager
 def watched(parts: Parts) -> Iterator[None]:
     """Raises DocumentError, so that a mistake in `watch.yaml` stops the start and not only the watchdog."""
-    home, stopping = parts.home, threading.Event()
+    home = parts.home
     runs_its_own = not home.watch_rules.exists() or load_rules(home.watch_rules, live=True).with_serve
-    with ExitStack() as cleanup:
-        if runs_its_own:
-            cleanup.enter_context(_child(parts))
-        collector = start("watchdog's orders", _collect, parts, runs_its_own, stopping)
-        cleanup.callback(collector.join)
-        cleanup.callback(stopping.set)
+    collect = partial(_collect, parts, FreezeMonitor(home, _STRANGERS_PATIENCE), runs_its_own)
+    with _child(parts) if runs_its_own else nullcontext(), closing(Ticker("orders", _LOOK_SECONDS, collect)):
         yield
 
 
@@ -58,17 +50,14 @@ def _child(parts: Parts) -> Child:
     )
 
 
-def _collect(parts: Parts, runs_its_own: bool, stopping: threading.Event) -> None:
-    monitor = FreezeMonitor(parts.home, _STRANGERS_PATIENCE)
-    while not stopping.is_set():
-        try:
-            parts.nudges.refresh(parts.home)
-            kill_as_asked(parts, requested_kills(parts.home))
-            if monitor.sees_a_freeze():
-                remedy = "The gateway's own takes over." if runs_its_own else "Restart it."
-                parts.alerts.report("watchdog_frozen", f"{_FROZEN} {remedy}")
-                if runs_its_own:
-                    monitor.depose()
-        except OSError as error:
-            parts.alerts.report("watchdog_unheard", f"The watchdog's orders cannot be collected: {error}")
-        stopping.wait(_LOOK_SECONDS)
+def _collect(parts: Parts, monitor: FreezeMonitor, runs_its_own: bool) -> None:
+    try:
+        parts.nudges.refresh(parts.home)
+        kill_as_asked(parts, requested_kills(parts.home))
+        if monitor.sees_a_freeze():
+            remedy = "The gateway's own takes over." if runs_its_own else "Restart it."
+            parts.alerts.report("watchdog_frozen", f"{_FROZEN} {remedy}")
+            if runs_its_own:
+                monitor.depose()
+    except OSError as error:
+        parts.alerts.report("watchdog_unheard", f"The watchdog's orders cannot be collected: {error}")
