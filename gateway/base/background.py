@@ -3,6 +3,7 @@
 | To | Use |
 | --- | --- |
 | Run one function beside the caller | `start` |
+| Run one function again and again, until it is closed | `Ticker` |
 | Run jobs in order, with nobody waiting for them | `Worker` |
 | Work on a large text for a request | `offload` |
 | Do slow work for a request, which a caller may ask for too often | `FairQueue` |
@@ -62,6 +63,26 @@ def _settle(outcome: Future[T], work: Callable[[], T]) -> None:
             outcome.set_result(work())
         except Exception as error:
             outcome.set_exception(error)
+
+
+class Ticker:
+    """Runs `work` on a thread of its own, at once and then after each pause. A failure does not end it."""
+
+    def __init__(self, name: str, pause: float, work: Callable[[], object]) -> None:
+        self._closed = threading.Event()
+        self._thread = start(name, self._run, pause, work)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(_CLOSE_SECONDS)
+
+    def _run(self, pause: float, work: Callable[[], object]) -> None:
+        while not self._closed.is_set():
+            try:
+                work()
+            except Exception:
+                logger.exception("A %s job failed.", threading.current_thread().name)
+            self._closed.wait(pause)
 
 
 class Worker:

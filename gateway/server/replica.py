@@ -1,13 +1,11 @@
 """What a gateway does because it is a replica: it keeps its lease, and follows what the others post."""
 
 import asyncio
-import logging
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from gateway.base.background import start
+from gateway.base.background import Ticker
 from gateway.server.parts import Parts
 from gateway.server.watchdog import kill_as_asked
 from gateway.state.alerts.raising import Alerts
@@ -16,8 +14,6 @@ from gateway.state.membership import Membership, Peer
 from gateway.state.replicas import Board
 from gateway.state.watchdog_bulletins import NUDGES, RequestedKills
 from gateway.state.watchdog_orders import Nudge
-
-logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
 _ADOPT_SECONDS = 10
@@ -47,10 +43,10 @@ def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> 
         lambda: wardens.overhear(peer.facts.get("wardens", {}) for peer in membership.peers)
     )
     chores = _Chores(parts, membership)
-    with closing(membership), closing(chores):
+    with closing(membership):
         membership.start()
-        start("replica", chores.run)
-        yield
+        with closing(Ticker("replica", _LOOK_SECONDS, chores.run)):
+            yield
 
 
 class _Chores:
@@ -61,24 +57,16 @@ class _Chores:
         self._membership = membership
         self._nudges = Board(parts.database, NUDGES, membership.name)
         self._kills = RequestedKills(parts.database, membership.name)
-        self._closed = threading.Event()
         self._policies = PolicyDrift(membership.name, parts.alerts)
         self._adopted_at = time.monotonic()
 
-    def close(self) -> None:
-        self._closed.set()
-
     def run(self) -> None:
-        while not self._closed.wait(_LOOK_SECONDS):
-            try:
-                with suppress(StateUnavailable):  # The end of the lease reports an outage.
-                    if self._membership.holds_lease():
-                        self._take_watchdog_orders()
-                        self._policies.compare(self._membership.peers, time.monotonic())
-                        self._parts.approvals.give_back_unsent()
-                        self._adopt_messages()
-            except Exception:
-                logger.exception("A replica's chore failed.")
+        with suppress(StateUnavailable):  # The end of the lease reports an outage.
+            if self._membership.holds_lease():
+                self._take_watchdog_orders()
+                self._policies.compare(self._membership.peers, time.monotonic())
+                self._parts.approvals.give_back_unsent()
+                self._adopt_messages()
 
     def _take_watchdog_orders(self) -> None:
         self._parts.nudges.include([Nudge(**each) for each in self._nudges.others])

@@ -68,12 +68,10 @@ class Wardens:
         self._published: bytes | None = None
         self._reported_silent: set[tuple[str, int]] = set()
         # It has a thread of its own, because a locked database holds up the gateway's other periodic work.
-        self._closed = threading.Event()
-        self._watcher = background.start("wardens", self._keep_watch)
+        self._watcher = background.Ticker("wardens", _WATCH_SECONDS, lambda: self._watch(latch.order))
 
     def close(self) -> None:
-        self._closed.set()
-        self._watcher.join()
+        self._watcher.close()
 
     def hear(self, name: str, report: Report) -> Future[None]:
         """Take a warden's report. The future that it returns is done at the next kill or resume."""
@@ -154,10 +152,6 @@ class Wardens:
             if texts := [text for found, text in verdicts if found == state]:
                 return [Step("host", state, " ".join(texts)), *steps]
         return steps
-
-    def _keep_watch(self) -> None:
-        while not self._closed.wait(_WATCH_SECONDS):
-            self._watch(self._latch.order)
 
     def _watch(self, order: Order) -> None:
         """Raise an alert about a silent warden, and write the list of wardens that `findings` reads."""
