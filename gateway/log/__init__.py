@@ -9,9 +9,10 @@ so damage stays visible. Secrets are taken out before anything is hashed or writ
 """
 
 from gateway.log.blobs import expand
-from gateway.log.encoding import Entry, Record
+from gateway.log.encoding import Record
 from gateway.log.heads import Head
 from gateway.log.reading import read_period, read_records, read_tail, tail, without_copy
+from gateway.log.records import Entry
 from gateway.log.redaction import REDACTED, Redactor
 from gateway.log.segments import ChainBusy, LogUnavailable
 from gateway.log.verification import Finding, Report, verify

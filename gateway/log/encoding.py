@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from gateway.base.units import timestamp
 
-Entry = Any  # Until every writer builds the types of `records`, whose `Entry` then takes this place.
 Record = dict[str, Any]  # A record as it is read back. Any release may have written it.
 
 VERSION = 1

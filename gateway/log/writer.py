@@ -24,8 +24,9 @@ from typing import Any, Self
 from gateway.base import background, files
 from gateway.log import blobs
 from gateway.log.chain import Chain
-from gateway.log.encoding import Entry, Record, encode
+from gateway.log.encoding import Record, encode
 from gateway.log.heads import Head, Signer
+from gateway.log.records import Entry
 from gateway.log.redaction import Redactor, vendors
 from gateway.log.segments import CHAIN_NAME, LogUnavailable
 
