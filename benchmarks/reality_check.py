@@ -16,11 +16,12 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 from pathlib import Path
+from typing import cast
 
 from gateway.base.folding import fold
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
-from gateway.log import Entry, Log, read_records
+from gateway.log import Entry, Log, Record, read_records
 from gateway.state.home.whole_log import shared_log
 
 WORDS = 30_000
@@ -61,7 +62,7 @@ class Language:
         return "".join(self.rng.choices(self.words, cum_weights=self._weights, k=words))
 
 
-def entries(rng: random.Random, languages: list[Language]) -> Iterator[Entry]:
+def entries(rng: random.Random, languages: list[Language]) -> Iterator[Record]:
     for turn in range(10**9):
         text = languages[turn % 2].text
         whose = {"agent": f"agent{turn % 3}", "session": f"s{turn // 300}"}
@@ -74,10 +75,11 @@ def entries(rng: random.Random, languages: list[Language]) -> Iterator[Entry]:
         yield {"kind": "result", **call, "origin": "tool", "outcome": "completed", "text": reply}
 
 
-def write(home: Home, source: Iterator[Entry], count: int) -> None:
+def write(home: Home, source: Iterator[Record], count: int) -> None:
+    abridged = cast(Iterator[Entry], source)  # They have only the fields that the index reads.
     with Log(home.log, "gateway", home.log_key) as log:
         for done in range(0, count, 5000):
-            log.write(*islice(source, min(5000, count - done)))
+            log.write(*islice(abridged, min(5000, count - done)))
 
 
 def phrases(rng: random.Random, languages: list[Language], home: Home, records: int) -> dict[str, list[str]]:

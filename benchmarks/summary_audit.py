@@ -15,6 +15,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import yaml
 
@@ -27,16 +28,16 @@ from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Compaction, Text, Unread
 from gateway.harnesses.transcripts import Transcripts
-from gateway.log import Entry, Log
+from gateway.log import Entry, Log, Record
 
 CASES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
 SPEAKERS = {"O": ("operator", "prompt"), "A": ("agent", "output"), "T": ("tool", "result")}
 
 
-def recorded(folder: Path, entries: Iterable[Entry]) -> History:
+def recorded(folder: Path, entries: Iterable[Record]) -> History:
     home = Home(folder)
     with Log(home.log, "gateway", home.log_key) as log:
-        log.write(*entries)
+        log.write(*cast(Iterable[Entry], entries))  # They have only the fields that the index reads.
     History(home).rebuild()
     return History(home)
 

@@ -95,11 +95,13 @@ class LogQuota:
 
     def kept(self, entries: tuple[Entry, ...]) -> list[Entry]:
         """These records, less the texts of a halted agent that do not fit."""
-        return [
-            entry
-            for entry in entries
-            if entry["kind"] not in ("text", "compaction") or self.admits(entry.get("agent"), "texts", entry)
-        ]
+        return [entry for entry in entries if self._keeps(entry)]
+
+    def _keeps(self, entry: Entry) -> bool:
+        match entry:
+            case {"kind": "text" | "compaction", "agent": str(agent)}:
+                return self.admits(agent, "texts", entry)
+        return True
 
     def fitted(self, agent: str, outcome: Outcome) -> Outcome:
         """A call that has run always gets its `result`, if need be without the text."""
