@@ -1,9 +1,6 @@
 """A policy has one name for an MCP tool, whichever door or transcript reports the call."""
 
 OWN_SERVER = "anchorgate"  # the MCP server of the gateway's own tools
-# The harnesses' own: those that put a question to a person, and those by which an agent prompts itself later.
-QUESTION_TOOLS = frozenset({"AskUserQuestion", "request_user_input", "ask_user"})
-SCHEDULING_TOOLS = frozenset({"CronCreate", "ScheduleWakeup"})
 
 
 def policy_name(tool: str) -> str:

@@ -17,6 +17,8 @@ from itertools import takewhile
 
 import re2
 
+from gateway.base.patterns import compile_re2
+
 TextTest = Callable[[str], bool]
 
 _STARS = re.compile(r"\*+")
@@ -88,14 +90,10 @@ def folding(kind: Kind, strict: bool) -> Callable[[str], str]:
 
 def compile_regex(pattern: str, *, ignore_case: bool = False, dot_is_any: bool = True) -> TextTest:
     """Test the whole of a text. A bad pattern raises ValueError."""
-    options = re2.Options()
-    options.log_errors, options.never_capture = False, True
-    options.case_sensitive, options.dot_nl = not ignore_case, dot_is_any
-    try:
-        fullmatch = re2.compile(pattern.encode(), options).fullmatch
-    except re2.error as error:
-        raise ValueError(error.args[0].decode(errors="replace")) from None
-    return lambda text: fullmatch(text.encode(errors="replace")) is not None
+    regex = compile_re2(
+        pattern.encode(), never_capture=True, case_sensitive=not ignore_case, dot_nl=dot_is_any
+    )
+    return lambda text: regex.fullmatch(text.encode(errors="replace")) is not None
 
 
 def compile_globs(patterns: Iterable[str], kind: Kind, strict: bool, *, stars: bool = True) -> TextTest:

@@ -5,15 +5,16 @@ What is inside a `match` is checked where it is compiled.
 
 import json
 import re
+from dataclasses import fields, replace
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import parse_qs, unquote
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     WithJsonSchema,
     model_validator,
@@ -31,6 +32,9 @@ ClassName = Literal["read", "local", "outbound", "billing", "config", "irreversi
 CLASSES_THAT_RUN = ("read", "local")
 CLASSES_THAT_CHANGE = tuple(name for name in get_args(ClassName) if name != "read")
 
+CALL_KEYS = tuple(field.name for field in fields(Call) if field.name != "answers")
+# pydantic takes a configuration for a list of dataclasses, but not for a single one.
+_CALLS = TypeAdapter(list[Call], config=ConfigDict(coerce_numbers_to_str=True))
 _PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _RATE = rf"^([1-9][0-9]*) */ *({'|'.join(_PERIODS)})$"
 
@@ -164,6 +168,70 @@ class PolicyFile(Section):
     tools: dict[str, Tool] = Field(default_factory=dict, description="What tools' arguments are.")
 
 
+def parse_call(line: str) -> Call:
+    try:
+        return read_call(json.loads(line, object_pairs_hook=_without_duplicates))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON at column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    unique = dict(pairs)
+    if len(unique) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return unique
+
+
+def read_call(data: Any) -> Call:
+    """The call that a door would build from `data`. Unknown keys are ignored; a bad one is a ValueError."""
+    if not isinstance(data, dict):
+        raise ValueError('a call is an object, such as {"tool": "mail"}')
+    given = {key: data[key] for key in CALL_KEYS if data.get(key) is not None}
+    try:
+        [call] = _CALLS.validate_python([{"door": "", **given, "query": {}}])
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "is missing" if first["type"] == "missing" else f"is wrong: {first['msg'].lower()}"
+        raise ValueError(f"`{first['loc'][1]}` {cause}") from None
+    if not call.tool:
+        raise ValueError("`tool` is empty")
+    door = call.door or ("http" if call.path else "api")
+    if door not in DOORS:
+        raise ValueError(f"unknown door `{door}`; {suggestion(door, DOORS)}")
+    path, _, path_query = (call.path or "").partition("?")
+    query = _query(path_query)
+    for name, values in _query(given.get("query") or "").items():
+        query[name] = query.get(name, ()) + values
+    method = call.method if DOORS[door].speaks_mcp else call.method and call.method.upper()
+    headers = {name.lower(): value for name, value in call.headers.items()}
+    return replace(call, door=door, method=method, path=_path(path), query=query, headers=headers)
+
+
+def _path(path: str) -> str | None:
+    # An encoded slash stays encoded, so that `decide` refuses it as the door would.
+    decoded = path if "%2f" in path.lower() else unquote(path)
+    return re.sub("/+", "/", f"/{decoded}") if path else None
+
+
+def _query(written: Any) -> dict[str, tuple[str, ...]]:
+    if isinstance(written, str):
+        written = parse_qs(written.removeprefix("?"), keep_blank_values=True)
+    if not isinstance(written, dict):
+        raise ValueError("`query` is an object or a query string")
+    return {
+        name: tuple(map(_parameter, value if isinstance(value, list) else [value]))
+        for name, value in written.items()
+    }
+
+
+def _parameter(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise ValueError("a value in `query` is text or a list of texts")
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def json_schema() -> dict[str, Any]:
     """The schema that editors check a policy file against. Loading checks more than it can."""
     schema = PolicyFile.model_json_schema()
@@ -192,9 +260,9 @@ def _match_definitions() -> dict[str, Any]:
         "present": {"type": ["boolean", "string"]},
     }
     nested = _ref("Arguments") | {"propertyNames": {"not": {"enum": list(OPERATORS)}}}
-    fields = {name: _ref("Arguments" if name in BY_NAME else "Value") for name in FIELDS}
+    conditions = {name: _ref("Arguments" if name in BY_NAME else "Value") for name in FIELDS}
     return {
-        "Match": _object(fields),
+        "Match": _object(conditions),
         "Arguments": _object({}) | {"additionalProperties": {"anyOf": [_ref("Value"), nested]}},
         "Value": {"anyOf": [_ref("Texts"), _object({name: operands[name] for name in OPERATORS})]},
         "Texts": {"anyOf": [scalar, {"type": "array", "items": scalar, "minItems": 1}]},
@@ -207,94 +275,3 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 def _ref(name: str) -> dict[str, Any]:
     return {"$ref": f"#/$defs/{name}"}
-
-
-class _WrittenCall(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    tool: str = Field(min_length=1)
-    door: str | None = None
-    agent: str | None = None
-    session: str | None = None
-    method: str | None = None
-    path: str | None = None
-    query: Any = None
-    headers: dict[str, str] = Field(default_factory=dict)
-    host: str | None = None
-    port: int | None = None
-    args: Any = None
-    opaque_body: bool = False
-    cwd: str | None = None
-    reads: tuple[str, ...] = ()
-    writes: tuple[str, ...] = ()
-    program: str | None = None
-    argv: tuple[str, ...] = ()
-    resolved: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-
-
-CALL_KEYS = tuple(_WrittenCall.model_fields)
-
-
-def parse_call(line: str) -> Call:
-    try:
-        return read_call(json.loads(line, object_pairs_hook=_without_duplicates))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON at column {error.colno}: {error.msg}") from None
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    unique = dict(pairs)
-    if len(unique) < len(pairs):
-        raise ValueError("an object has the same key twice")
-    return unique
-
-
-def read_call(data: Any) -> Call:
-    """The call that a door would build from `data`. Unknown keys are ignored; a bad one is a ValueError."""
-    if not isinstance(data, dict):
-        raise ValueError('a call is an object, such as {"tool": "mail"}')
-    try:
-        written = _WrittenCall.model_validate(
-            {key: value for key, value in data.items() if value is not None}
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = "is missing" if first["type"] == "missing" else f"is wrong: {first['msg'].lower()}"
-        raise ValueError(f"`{first['loc'][0]}` {cause}") from None
-
-    door = written.door or ("http" if written.path else "api")
-    if door not in DOORS:
-        raise ValueError(f"unknown door `{door}`; {suggestion(door, DOORS)}")
-    path, _, path_query = (written.path or "").partition("?")
-    query = _query(path_query)
-    for name, values in _query(written.query or "").items():
-        query[name] = query.get(name, ()) + values
-    method = written.method if DOORS[door].speaks_mcp else written.method and written.method.upper()
-    normalised: dict[str, Any] = {"door": door, "method": method, "path": _path(path), "query": query}
-    normalised["headers"] = {name.lower(): value for name, value in written.headers.items()}
-    return Call(**dict(written) | normalised)
-
-
-def _path(path: str) -> str | None:
-    # An encoded slash stays encoded, so that `decide` refuses it as the door would.
-    decoded = path if "%2f" in path.lower() else unquote(path)
-    return re.sub("/+", "/", f"/{decoded}") if path else None
-
-
-def _query(written: Any) -> dict[str, tuple[str, ...]]:
-    if isinstance(written, str):
-        written = parse_qs(written.removeprefix("?"), keep_blank_values=True)
-    if not isinstance(written, dict):
-        raise ValueError("`query` is an object or a query string")
-    return {
-        name: tuple(map(_parameter, value if isinstance(value, list) else [value]))
-        for name, value in written.items()
-    }
-
-
-def _parameter(value: Any) -> str:
-    if isinstance(value, dict | list):
-        raise ValueError("a value in `query` is text or a list of texts")
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -13,7 +13,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -44,23 +44,22 @@ _ROWS_AT_ONCE = 16  # A row may hold a whole request.
 _LEFT_EMPTY = ("gateway_key",)
 
 
+@dataclass(frozen=True)
 class Snapshots:
-    def __init__(
-        self, home: Home, database: Database, log: Log, policy_files: Callable[[], tuple[Path, ...]]
-    ) -> None:
-        self._home = home
-        self._database = database
-        self._log = log
-        self._policy_files = policy_files
-        self._filling = threading.Lock()  # Two that were filled at once would each count on the same room.
+    home: Home
+    database: Database
+    log: Log
+    policy_files: Callable[[], tuple[Path, ...]]
+    # Two snapshots that were filled at once would each count on the same room.
+    _filling: threading.Lock = field(default_factory=threading.Lock)
 
     def take(self, order: Order) -> Path:
         """Take this epoch's snapshot unless it exists, and verify it by reading it back."""
-        folder = self._home.snapshots / f"epoch-{order.epoch:06d}"
+        folder = self.home.snapshots / f"epoch-{order.epoch:06d}"
         with self._filling:
             if not (folder / MANIFEST).exists():
-                self._home.snapshots.mkdir(mode=0o700, exist_ok=True)
-                room = room_for_snapshot(self._home.snapshots)
+                self.home.snapshots.mkdir(mode=0o700, exist_ok=True)
+                room = room_for_snapshot(self.home.snapshots)
                 folder.mkdir(mode=0o700, exist_ok=True)
                 with locked(folder):
                     self._fill(folder, order, room)
@@ -72,11 +71,11 @@ class Snapshots:
         return folder
 
     def _fill(self, folder: Path, order: Order, room: int) -> None:
-        redactor = self._log.redactor
-        files = {_KILL: _json({**asdict(order), "redacted": True}), "log-head.json": _json(self._log.head())}
-        if self._home.settings.is_file():
-            files[_SETTINGS] = _redacted_text(self._home.settings, redactor)
-        for number, source in enumerate(self._policy_files(), 1):
+        redactor = self.log.redactor
+        files = {_KILL: _json({**asdict(order), "redacted": True}), "log-head.json": _json(self.log.head())}
+        if self.home.settings.is_file():
+            files[_SETTINGS] = _redacted_text(self.home.settings, redactor)
+        for number, source in enumerate(self.policy_files(), 1):
             if source.is_file():
                 files[f"{number:02d}-{source.name}"] = source.read_bytes()
         room -= sum(len(content) + ENTRY_BYTES for content in files.values()) + 2 * ENTRY_BYTES
@@ -85,9 +84,9 @@ class Snapshots:
         for name, content in files.items():
             write_whole(folder / name, content)
         # Opening a SQLite file that is gone would make an empty one in its place.
-        if not (self._database.is_shared or self._home.database.exists()):
-            raise OSError(f"{self._home.database} is gone, so there is no state to copy.")
-        with self._database.reading() as session:
+        if not (self.database.is_shared or self.home.database.exists()):
+            raise OSError(f"{self.home.database} is gone, so there is no state to copy.")
+        with self.database.reading() as session:
             state = session.connection()
             _write_copy(state, folder / _STATE, redactor, room=room, longest=_LONGEST_VALUE)
         manifest = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
