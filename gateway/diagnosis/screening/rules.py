@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-import re2
 from pydantic import Field
 
 from gateway.base.document import Document, DocumentError, Problem, Section, suggestion
 from gateway.base.folding import INVISIBLE, normalised, pieces
 from gateway.base.loose_json import between_escapes
+from gateway.base.patterns import compile_re2
 
 Carrier = Literal["input", "prompt", "result"]
 CARRIERS: tuple[Carrier, ...] = get_args(Carrier)
@@ -113,9 +113,8 @@ def _is_quoted(text: bytes, start: int, end: int) -> bool:
 
 
 def _compiled(patterns: Iterable[str]) -> Any:
-    options = re2.Options()
-    options.log_errors, options.never_capture, options.max_mem = False, True, 32 * 2**20
-    return re2.compile("|".join(f"(?im:{pattern})" for pattern in patterns).encode(), options)
+    any_of = "|".join(f"(?im:{pattern})" for pattern in patterns)
+    return compile_re2(any_of.encode(), never_capture=True, max_mem=32 * 2**20)
 
 
 def _checked(document: Document) -> _File:
@@ -135,8 +134,8 @@ def _faults(rule: _Rule) -> Iterator[tuple[tuple[str | int, ...], str]]:
         try:
             if _compiled([pattern]).search(b""):
                 yield ("patterns", index), "this matches the empty text, so it would hold everything"
-        except re2.error as error:
-            yield ("patterns", index), f"not an RE2 pattern: {error.args[0].decode(errors='replace')}"
+        except ValueError as error:
+            yield ("patterns", index), f"not an RE2 pattern: {error}"
             return
     regex = _compiled(rule.patterns)
     for kind, examples in (("match", rule.examples.match), ("no_match", rule.examples.no_match)):

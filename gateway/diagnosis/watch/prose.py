@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
-import re2
 from pydantic import PlainValidator
 
 from gateway.base.document import Section
 from gateway.base.folding import shortened, single_spaced
+from gateway.base.patterns import compile_re2
 from gateway.diagnosis.matching import WIDE
 
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
@@ -56,11 +56,9 @@ class Patterns:
 def _compiled(pattern: object, flags: str, *, groups: bool = True) -> Any:
     if not isinstance(pattern, str) or not pattern:
         raise ValueError("a pattern is text, and not empty; put it in quotes")
-    options = re2.Options()
-    options.log_errors, options.never_capture = False, not groups
     try:
-        return re2.compile(f"(?{flags}){pattern}", options)
-    except re2.error as error:
+        return compile_re2(f"(?{flags}){pattern}", never_capture=not groups)
+    except ValueError as error:
         raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
 
 

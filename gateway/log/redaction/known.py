@@ -16,6 +16,8 @@ from typing import Any
 
 import re2
 
+from gateway.base.patterns import re2_options
+
 Span = tuple[int, int]
 
 _SCHEMES = ("bearer", "basic", "token", "bot")
@@ -33,11 +35,8 @@ _BESIDE = 24  # bytes
 
 
 def _options(size: int) -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.max_mem = 16 * 2**20 + 128 * size  # It is a ceiling, and grows with the credentials to be found.
-    options.log_errors = False  # It reports each fall back to its slower matcher, which is no error.
-    return options
+    """The memory is a ceiling, and grows with the credentials to be found."""
+    return re2_options(encoding=re2.Options.Encoding.LATIN1, max_mem=16 * 2**20 + 128 * size)
 
 
 def compile_bytes(pattern: str) -> Any:
