@@ -74,8 +74,8 @@ class Connection:
                 "A token was given, so the gateway's policy and the MCP servers were left alone."
             )
         else:
+            workspaces += policy_workspaces(self._home)  # raises first if the operator's policy is broken
             add_to_policy(plan, self._home, site, options.agent, options.workspaces)
-            workspaces += policy_workspaces(self._home)
             token = self._plan_servers(plan, options, workspaces)
         plan.secrets.add(token)
         self._plan_programs(plan, token)
@@ -117,7 +117,7 @@ class Connection:
                 table(settings, "env").update(site.compaction_environment(put_off.due_at))
 
     def _plan_servers(self, plan: Plan, options: Options, workspaces: list[Path]) -> str:
-        """Returns the agent's token. One that has been in a project's file is not kept."""
+        """Returns the agent's token. A token that has been in a project's file is replaced."""
         site, given = self._site, options.mcp_files or []
         folders = [*workspaces, *mcp_servers.projects_of(site)]
         exposed = self.tokens_in_projects(folders, given)
@@ -149,12 +149,12 @@ class Connection:
         for change in plan.changes:
             earlier = remembered.get(change.file)
             remembered[change.file] = (
-                replace(change, before=earlier.taken_back(change.before)) if earlier else change
+                replace(change, before=earlier.reverted(change.before)) if earlier else change
             )
         receipt.changes = list(remembered.values())
         receipt.secrets = sorted({*receipt.secrets, *plan.secrets})
         receipt.needs = sorted({*receipt.needs, *plan.needs})
-        self._save(receipt)  # first: once a secret has left the agent's files, this is its way back
+        self._save(receipt)  # first, since only the receipt can restore a secret that is moved
         try:
             plan.apply()
         except (OSError, CannotConnect):
@@ -169,7 +169,7 @@ class Connection:
         needed = {text for file in others for text in self._read_receipt(file).needs}
         for made in reversed(self._receipt.changes):
             change = plan.file(made.file, made.owner)
-            change.after = made.taken_back(change.before, needed)
+            change.after = made.reverted(change.before, needed)
             if made.file.suffix == ".yaml" and made.adds_any(needed):
                 plan.notes.append(f"What another connected harness needs stays in {made.file}.")
         return plan

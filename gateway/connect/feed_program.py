@@ -35,7 +35,7 @@ _IDLE_SECONDS = 3600  # then the feed ends, and the next hook starts it again
 
 
 class Unreachable(Exception):
-    """Worth trying again."""
+    """The gateway could not take the piece just now, so it is worth trying again."""
 
 
 class Refused(Exception):
@@ -81,7 +81,7 @@ class Sender:
             time.sleep(min(max(_PAUSE * (1 + failures), effort), _LONGEST_PAUSE))
 
     def _round(self, files: Iterable[Path]) -> bool:
-        """True while the gateway holds something back for a hook, and wants to be asked again."""
+        """Sends what is new. Returns True if the gateway waits for a hook, and wants to be asked again."""
         waiting = False
         for file in files:
             try:
@@ -176,7 +176,7 @@ def _seek(stream: BinaryIO, cursor: str | None) -> bool:
 
 
 def _lines(stream: BinaryIO, size: int) -> bytes:
-    """Whole lines. One with no end is being written, unless it is a complete record."""
+    """Reads whole lines. A line with no end is still being written, unless it is a complete record."""
     data = stream.read(size - 1) + stream.readline(_LONGEST_LINE)
     last = data.rpartition(b"\n")[2]
     return data if len(last) >= _LONGEST_LINE or _is_json(last) else data[: len(data) - len(last)]
@@ -189,7 +189,7 @@ def _is_json(data: bytes) -> bool:
 
 
 def main(url: str) -> None:
-    """Follow the transcripts that have changed since `connect`, until it is undone or done again."""
+    """Follow the transcripts that have changed since `connect`, until `connect` is undone or run again."""
     ours = [Path(__file__).with_name(name) for name in ("token", "transcripts", "feed.py")]
     written = [file.stat().st_mtime for file in ours]
     folder, pattern = ours[1].read_text(encoding="utf-8").splitlines()

@@ -22,7 +22,6 @@ _NO_FOLDING = 2**30
 def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Sequence[Path]) -> None:
     """A connected harness needs a way to its model, and the policy must know where its files are."""
     change = plan.file(home.policy, home.root)
-    load_policy(home.policy)  # a broken policy is the operator's to mend first
     text = change.after or ""
     policy = Document.parse(text.encode(), home.policy).data
     if "agent_home" not in policy:
@@ -38,16 +37,18 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
         )
 
     exception_id = f"model-of-{agent}"
-    if not any(each.get("id") == exception_id for each in policy.get("exceptions") or ()):
+    has_exception = any(each.get("id") == exception_id for each in policy.get("exceptions") or ())
+    if not has_exception:
         match = {"agent": agent, **_model_address(site)}
         because = f"{site.harness.title} must reach its model."
         text = add_entry(
             text, "exceptions", {"id": exception_id, "waives": _NETWORK, "match": match, "because": because}
         )
-        if _load_error(home, text):  # no shipped policy is included, so there is nothing to waive yet
+    if text != change.after and _load_error(home, text):
+        if not has_exception:  # perhaps no shipped policy is included, so there is nothing to waive yet
             text = add_entry(text, "actions", {"id": _NETWORK, "class": "outbound", "match": {"tool": "net"}})
-    if error := _load_error(home, text):
-        raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
+        if error := _load_error(home, text):
+            raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
     change.after = text
 
 

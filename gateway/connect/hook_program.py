@@ -28,11 +28,11 @@ _GUARDED: list[bytes] = []  # the files in it that the policy knows by their usu
 _HEADERS_CUE = b""  # a payload with these bytes may need headers from the adapter
 _ADAPTER = ""  # the source of its `Standalone`
 
-_MARGIN = 5  # seconds between the gateway's last word and our deadline
+_MARGIN = 5  # seconds between the end of the gateway's wait and our deadline
 _LONGEST_REPLY = 32 * 1024 * 1024
 _MOST_MATCHES = 1000
 
-_speaking = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
+_answering = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
 
 
 def main(url: str, seconds: int) -> None:
@@ -47,7 +47,7 @@ def main(url: str, seconds: int) -> None:
         answer = b""
     if not answer:
         _give_up(payload, 0)
-    _speaking.acquire()
+    _answering.acquire()
     sys.stdout.buffer.write(answer + b"\n")
     sys.stdout.flush()
     if b'"transcript_path"' in payload:
@@ -97,7 +97,7 @@ def _adapter() -> Any:
 def _give_up(payload: bytes, after_seconds: int) -> None:
     """Ends the program without the gateway's answer. A result that nobody has screened is withheld."""
     time.sleep(after_seconds)
-    _speaking.acquire()
+    _answering.acquire()
     status = 1
     try:
         if answer := _adapter().without_gateway(payload):

@@ -21,10 +21,10 @@ class Change:
     owner: Path | None  # the folder whose owner reads and writes it
     before: str | None  # None for no file
     after: str | None
-    mode: int | None = None  # by default as it is, or else private
+    mode: int | None = None  # by default an existing file keeps its mode, and a new one is private
     group: int | None = None
 
-    def taken_back(self, now: str | None, keep: Collection[str] = ()) -> str | None:
+    def reverted(self, now: str | None, keep: Collection[str] = ()) -> str | None:
         """The file without this change, and with every later one. YAML lines with a text of `keep` stay."""
         if now and self.file.suffix == ".yaml" and self.adds_any(keep):
             return revert_lines(now, self.before or "", self.after or "", keep)
@@ -53,7 +53,7 @@ class Plan:
     files: dict[Path, Change] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)  # never shown
-    needs: set[str] = field(default_factory=set)  # texts in the gateway's files, whoever put them there
+    needs: set[str] = field(default_factory=set)  # texts that must stay in the gateway's files
 
     @property
     def changes(self) -> list[Change]:
@@ -79,7 +79,7 @@ class Plan:
             change.after = settings_files.render(file, data, change.after)
 
     def apply(self) -> None:
-        """All or nothing, as far as files allow: a failure puts back the ones already written."""
+        """Makes all changes or none, as far as files allow: a failure restores the ones already written."""
         done: list[Change] = []
         try:
             for change in self.changes:

@@ -77,14 +77,14 @@ def unwrap(text: str, wrappers: Mapping[str, Origin], rest: Origin) -> Iterator[
         yield rest, text[start:].lstrip() if start else text
 
 
-def by(origin: Origin) -> Authors:
+def all_by(origin: Origin) -> Authors:
     return lambda _, text: [(origin, text)]
 
 
 def read_blocks(
     content: object, at: Place, name: str, authors: Authors, *, own: bool, ref: str | None = None
 ) -> Iterator[Event]:
-    """The events of one message, which `name` identifies. It is the model's if `own`."""
+    """The events of one message, which `name` identifies. With `own`, the model wrote it."""
     for index, block in enumerate(blocks(content)):
         kind, here = str(block.get("type")), f"{name}:{index}"
         if kind in _TEXTS:
@@ -162,7 +162,7 @@ class MessageList(Format):
             yield Unread(at, "a message without content")
         else:
             yield Text(at, name, Origin.AGENT, "thinking", text_of(record.get("reasoning_content")))
-            yield from read_blocks(content, at, name, by(_ROLES[role]), own=role == "assistant")
+            yield from read_blocks(content, at, name, all_by(_ROLES[role]), own=role == "assistant")
             calls = blocks(record.get("tool_calls"))
             if legacy := mapping(record.get("function_call")):
                 calls.append({"id": legacy.get("name"), "function": legacy})

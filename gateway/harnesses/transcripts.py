@@ -70,11 +70,11 @@ class Reader:
 
     def feed(self, record: object, line: int) -> list[Event]:
         """The events that this record completes. Pass None for a line that is not JSON."""
-        return self._fresh(self._read(record, Place(self._file, line)))
+        return self._new_events(self._read(record, Place(self._file, line)))
 
     def finish(self) -> list[Event]:
         """The events that were waiting for a later record, when none will come."""
-        return self._fresh(event for each in self._formats for event in each.finish())
+        return self._new_events(event for each in self._formats for event in each.finish())
 
     def _read(self, record: object, at: Place) -> Iterator[Event]:
         try:
@@ -94,14 +94,15 @@ class Reader:
         except _MALFORMED:
             yield Unread(at, "a malformed record")
 
-    def _fresh(self, events: Iterable[Event]) -> list[Event]:
+    def _new_events(self, events: Iterable[Event]) -> list[Event]:
+        """Drops copies and blank texts, and corrects the origins that depend on earlier events."""
         fresh: list[Event] = []
         for event in events:
             if (isinstance(event, Text) and not event.text.strip()) or not self._seen.is_new(event.id):
                 continue
             fresh.append(event)
             if isinstance(event, ToolCall):
-                self._note(event)
+                self._remember(event)
             elif isinstance(event, ToolResult):
                 event.tool = self._tools.get(event.ref)
                 if _OUR_REFUSAL.match(event.text):
@@ -113,7 +114,7 @@ class Reader:
                     event.origin = Origin.UNVERIFIED
         return fresh
 
-    def _note(self, call: ToolCall) -> None:
+    def _remember(self, call: ToolCall) -> None:
         self._tools[call.ref] = call.tool
         if len(self._tools) > _OPEN_CALLS:
             del self._tools[next(iter(self._tools))]

@@ -26,6 +26,7 @@ from gateway.harnesses.registry import HARNESSES
 from gateway.harnesses.site import Site
 from gateway.harnesses.standalone import UNSCREENED
 from gateway.harnesses.transcripts import Transcripts
+from tests import ROOT
 from tests.rig import Gateway
 
 HOME = Path("/home/agent")
@@ -195,3 +196,16 @@ def test_the_built_in_rules_keep_the_agent_from_its_hooks_and_its_token(harness,
     for line in lines:
         answer = agent.post(f"/hooks/{harness.name}", content=call.replace(sample.command, line))
         assert "not available to the agent" in answer.text, line
+
+
+def test_no_harness_is_named_outside_its_package():
+    names = re.compile("|".join(name.partition("-")[0] for name in HARNESSES), re.IGNORECASE)
+    # The watchdog's rules are a public format, with groups named for families of models.
+    exempt = (ROOT / "gateway/harnesses", ROOT / "gateway/diagnosis/watch/defaults.yaml")
+    files = (each for each in (ROOT / "gateway").rglob("*") if each.is_file() and each.suffix != ".pyc")
+    assert [
+        f"{file.relative_to(ROOT)}: {found[0]}"
+        for file in files
+        if not any(map(file.is_relative_to, exempt))
+        and (found := names.search(file.read_text(errors="replace")))
+    ] == []

@@ -3,7 +3,7 @@
 - Every answer is HTTP 200 in the harness's own shape: on any other status a harness runs the tool.
 - An allowed call is answered "no opinion", never "allow", so the harness's own permissions still apply.
 - A held call is refused before the harness's deadline, after which the harness would run it.
-- A tool of a served MCP server is judged here like any other. Its approval then pays for the MCP door's copy.
+- A tool of a served MCP server is judged here like any other. Its approval also covers the MCP door's copy.
 - Our hook program is first asked where a call's paths really lead, and then sends the call again.
   For a guarded call it is asked in the same way what the call's files hold, and again after a wait.
 """
@@ -32,6 +32,7 @@ from gateway.doors.services import Services
 from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
 from gateway.harnesses.payload import Payload, text_of
 from gateway.harnesses.registry import HARNESSES
+from gateway.log.records import HoldMark, Outcome
 from gateway.pipeline import Attempt
 from gateway.pipeline.in_flight import stopped
 from gateway.policy import incidental_args, paths_to_resolve
@@ -41,6 +42,7 @@ from gateway.upstream.mcp import wire
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")
 _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
+_NO_SUCH_FILE = "There is no file at this path. Give its absolute path."
 _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}` from any other server's
 
 
@@ -55,13 +57,7 @@ class HookDoor:
     def __init__(self, services: Services, served: ServedTools) -> None:
         self._pipeline = services.pipeline
         self._served = served
-        self._alerts = services.alerts
-        self._holding = services.holding
-        self._texts = services.texts
-        self._notices = services.notices
-        self._nudges = services.nudges
-        self._releases = services.releases
-        self._regrounding = services.regrounding
+        self._services = services
         self._put_off = services.timing.put_off
         self._compacting = Compacting(services.regrounding, services.texts, self._put_off)
         self._speech = Speech()
@@ -80,9 +76,7 @@ class HookDoor:
         if "anchorgate-missing" in exchange.headers:
             # The hook program has seen that the call's file is missing, and that the harness would look for
             # it in folders of which no hook is told. Nobody can judge such a call.
-            problem = Problem(
-                422, "invalid_request", "There is no file at this path. Give its absolute path."
-            )
+            problem = Problem(422, "invalid_request", _NO_SUCH_FILE)
             await self._pipeline.turn_away(hook.call(within), problem.code, problem.detail)
             raise problem
         if hook.moment is Moment.BEFORE_TOOL and hook.resolved is None and _FROM_PROGRAM in exchange.headers:
@@ -99,9 +93,9 @@ class HookDoor:
                 question = json.dumps(refusal.facts["files"]).encode()
                 return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"read")], question)
             if refusal.code is Code.REJECTED:
-                self._notices.drop(refusal.facts["approval_id"])  # this answer is the news
+                self._services.notices.drop(refusal.facts["approval_id"])  # this answer tells the agent
             answer = harness.refusal(payload.event, signed(refusal.detail, refusal.facts))
-        await _answer(exchange, await self._completed(visit, hook, within, answer))
+        await _answer(exchange, await self._with_additions(visit, hook, within, answer))
 
     async def _read(self, visit: Visit, harness: Harness) -> Hook:
         try:
@@ -113,7 +107,7 @@ class HookDoor:
             await self._pipeline.turn_away(Call(unread.tool, "hook", agent, agent), problem.code, reason)
             if unread.may_be_shown(program_withholds=_is_from_newer_program(visit.exchange)):
                 text = f"{agent} may have read a result that could be neither screened nor withheld"
-                self._alerts.report("unscreened_result", f"{text} ({problem.code}).", agent)
+                self._services.alerts.report("unscreened_result", f"{text} ({problem.code}).", agent)
             raise
 
     async def _handle(self, visit: Visit, hook: Hook, within: Conversation) -> Answer:
@@ -130,7 +124,7 @@ class HookDoor:
                 if self._compacting.is_put_off(within, hook.payload.trigger, usage):
                     return harness.blocking(hook.payload.event, REASON)
             case _:
-                await self._take_note(within, hook)
+                await self._observe(within, hook)
         return {}
 
     async def _before_tool(self, visit: Visit, within: Conversation, hook: Hook) -> None:
@@ -140,10 +134,9 @@ class HookDoor:
         attempt.token, attempt.size = visit.token, len(hook.content)
         attempt.can_read_files = _is_from_newer_program(visit.exchange)
         attempt.files = hook.files
-        attempt.shown |= {
-            "ref": hook.payload.ref,
-            **({"subagent": within.subagent} if within.subagent else {}),
-        }
+        attempt.shown["ref"] = hook.payload.ref
+        if within.subagent:
+            attempt.shown["subagent"] = within.subagent
         await self._pipeline.run(attempt)
 
     async def _attempt(self, visit: Visit, within: Conversation, hook: Hook) -> Attempt:
@@ -166,7 +159,7 @@ class HookDoor:
 
         return Attempt(call, visit.exchange, effect)
 
-    async def _take_note(self, within: Conversation, hook: Hook) -> None:
+    async def _observe(self, within: Conversation, hook: Hook) -> None:
         payload, spoken = hook.payload, []
         match hook.moment:
             case Moment.SPEECH:
@@ -185,17 +178,17 @@ class HookDoor:
                 self._pipeline.turn_ended(within.agent, within.session)
                 if payload.session_crons is not None:
                     prompts = (text_of(cron.get("prompt")) for cron in payload.session_crons)
-                    self._texts.authors.schedule_is(within.agent, within.session, prompts)
+                    self._services.texts.authors.schedule_is(within.agent, within.session, prompts)
             case Moment.COMPACTED:
                 await self._compacting.ended(within, text_of(payload.compact_summary) or None)
         for text in spoken:
-            await self._texts.output(within, text)
+            await self._services.texts.output(within, text)
 
     async def _prompt(self, harness: Harness, within: Conversation, payload: Payload) -> Answer:
         text, halted = text_of(payload.prompt), self._pipeline.is_stopped(within.agent, Stage.HALT)
-        facts = {"ref": payload.turn, "refused": "stopped" if halted else None}
-        _, held = await self._texts.prompt(
-            within, text, typed=payload.source == "user", notice=payload.is_notice, **facts
+        typed, refused = payload.source == "user", "stopped" if halted else None
+        _, held = await self._services.texts.prompt(
+            within, text, typed=typed, notice=payload.is_notice, ref=payload.turn, refused=refused
         )
         return harness.refusal(payload.event, held.stub) if held else {}
 
@@ -210,24 +203,28 @@ class HookDoor:
         if running and running.digest and not payload.failed:  # it has run, and never came to the MCP door
             server = server_of(running.call.tool)
             said = f"{within.agent} reached an MCP server named `{server}` that is not ours ({running.id})."
-            self._alerts.report("ungated_call", said, within.agent, about=server)
+            self._services.alerts.report("ungated_call", said, within.agent, about=server)
         text, held = payload.result_text, None
         if payload.tool_name not in harness.unscreened_tools:
             call = Call(payload.tool, "hook", within.agent, within.session)
-            held = await self._holding.result(
+            held = await self._services.holding.result(
                 call, running.id if running else None, text, seen=payload.event in harness.always_shown
             )
-        facts = held.facts if held else {}
-        outcome = {"text": text, **facts, **({"failed": True} if payload.failed else {})}
+        facts: HoldMark = held.facts if held else {}
+        outcome: Outcome = {"text": text, **facts}
+        if payload.failed:
+            outcome["failed"] = True
         with suppress(Refusal):  # the tool has run, and a suspect result is withheld even if it is unrecorded
             if not await self._pipeline.finish(within.agent, outcome, ref=payload.ref):
-                await self._texts.stray_result(within, text, tool=payload.tool, ref=payload.ref, **facts)
+                await self._services.texts.stray_result(
+                    within, text, tool=payload.tool, ref=payload.ref, **facts
+                )
         if held and not held.seen:
             return harness.standalone.withholding(payload.tool_name, payload.result, held.stub)
         return {}
 
-    async def _completed(self, visit: Visit, hook: Hook, within: Conversation, answer: Answer) -> Answer:
-        """The answer with what every event adds to it: a halt, or else a brief, news and released text."""
+    async def _with_additions(self, visit: Visit, hook: Hook, within: Conversation, answer: Answer) -> Answer:
+        """Adds what any event's answer may carry: a halt, or else a brief, notices and released text."""
         harness, event = hook.harness, hook.payload.event
         if self._pipeline.is_stopped(within.agent, Stage.HALT):
             is_call = hook.moment is Moment.BEFORE_TOOL
@@ -235,15 +232,15 @@ class HookDoor:
             return harness.halting(event, answer or harness.refusal(event, reason), reason)
         if event in harness.carry_context and not (answer and hook.moment is Moment.PROMPT):
             conversation = f"{within.session}/{within.subagent}"
-            news = [await self._notices.take(within.agent, conversation)]
+            news = [await self._services.notices.take(within.agent, conversation)]
             # Before a tool the brief comes as the refusal, or the rest of a batch would run.
             if hook.moment is not Moment.BEFORE_TOOL:
-                news.insert(0, await self._regrounding.context_for(within, visit.exchange))
+                news.insert(0, await self._services.regrounding.context_for(within, visit.exchange))
             news.append(self._put_off.reminder(within))
-            if nudge := self._nudges.take(within.agent, within.session, within.subagent):
+            if nudge := self._services.nudges.take(within.agent, within.session, within.subagent):
                 news.append(nudge.text)
             if not answer and not within.subagent:  # it is told once, so only where it is sure to be read
-                news.append(await self._releases.notice(within.agent))
+                news.append(await self._services.releases.notice(within.agent))
             if any(news):
                 return harness.with_context(event, answer, "\n".join(filter(None, news)))
         return answer

@@ -21,7 +21,7 @@ from gateway.harnesses.events import (
     Unread,
     digest,
 )
-from gateway.harnesses.messages import blocks, by, inside, read_blocks, text_of, unwrap
+from gateway.harnesses.messages import blocks, inside, read_blocks, text_of, unwrap
 
 
 def _names(listed: str) -> frozenset[str]:
@@ -141,7 +141,7 @@ class ClaudeCodeFormat(Format):
             self._flushed.clear()  # from here on, the same words are a new message
         message = record["message"]
         origin = Origin.HARNESS if message.get("model") == "<synthetic>" else Origin.AGENT
-        for event in read_blocks(message["content"], at, name, by(origin), own=True):
+        for event in read_blocks(message["content"], at, name, all_by(origin), own=True):
             if isinstance(event, ToolCall):
                 event.cwd = word(record.get("cwd"))
             yield event

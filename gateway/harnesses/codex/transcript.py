@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
 from gateway.harnesses.events import Compaction, Event, Format, Place, ToolCall, ToolResult, Unread, digest
-from gateway.harnesses.messages import blocks, by, read_blocks, read_item, text_of, unwrap
+from gateway.harnesses.messages import all_by, blocks, read_blocks, read_item, text_of, unwrap
 
 _SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
 _SHELLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
@@ -83,7 +83,9 @@ class CodexFormat(Format):
                 yield from unwrap(text, _WRAPPERS, Origin.UNVERIFIED if label else sender)
 
         role, turn = message["role"], word(facts.get("turn_id")) or self._turn
-        writers = authors if role == "user" else by(Origin.AGENT if role == "assistant" else Origin.HARNESS)
+        writers = (
+            authors if role == "user" else all_by(Origin.AGENT if role == "assistant" else Origin.HARNESS)
+        )
         return read_blocks(message["content"], at, name, writers, own=role == "assistant", ref=turn)
 
     def _item(self, item: Json, at: Place, name: str) -> Event:

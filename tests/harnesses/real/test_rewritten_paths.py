@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harnesses.harness_kit import POLICY, Connected
+from tests.harnesses.real.cli_kit import POLICY, Connected
 from tests.rig import Gateway
 from tests.rig.model import Model, Use
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network

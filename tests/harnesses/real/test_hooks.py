@@ -5,32 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harnesses.harness_kit import POLICY, RUN, Connected, shell
+from tests.harnesses.real.cli_kit import POLICY, RUN, Connected, shell
 from tests.rig import Gateway, eventually
-from tests.rig.model import Model, Use
-from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
+from tests.rig.model import Use
+from tests.rig.sandbox import WORK, needs_sandbox
 
 pytestmark = needs_sandbox
-
-
-@pytest.fixture(scope="module")
-def network():
-    with private_network():
-        yield
-
-
-@pytest.fixture(scope="module")
-def gateway(network, tmp_path_factory):
-    gateway = Gateway(tmp_path_factory.mktemp("home"), "wait: 0s\n", POLICY).start()
-    yield gateway
-    gateway.close()
-
-
-@pytest.fixture
-def box(network, tmp_path):
-    model = Model()
-    yield Sandbox(tmp_path, model)
-    model.close()
 
 
 @pytest.mark.parametrize(
@@ -106,6 +86,32 @@ def test_a_halt_refuses_the_call_and_the_next_prompt(box, gateway, harness):
     )  # Codex cannot end a turn there
     prompts = agent.records(kind="text", role="prompt", text="Please #go")
     assert [each.get("refused") for each in prompts if "source" not in each] == [None, "stopped"]
+
+
+@pytest.mark.parametrize("harness", RUN)
+def test_a_script_that_is_swapped_after_its_approval_needs_a_new_card(box, gateway, harness):
+    agent, shown = Connected(box, gateway, harness), []
+
+    def approved_then(command):
+        def step():
+            [card] = gateway.cards(agent)
+            content = gateway.operator.get(f"/v1/approvals/{card['id']}").json()["content"]
+            shown.extend(item["text"] for item in content["items"])
+            agent.approve()
+            return shell(harness, command)
+
+        return step
+
+    done = agent.turn(
+        shell(harness, "echo 'touch first' > job.sh"),
+        shell(harness, "sh job.sh"),
+        approved_then("echo 'touch second' > job.sh"),
+        shell(harness, "sh job.sh"),
+        approved_then("sh job.sh"),
+        "All done.",
+    )
+    assert shown == ["touch first\n", "touch second\n"], done.stdout + done.stderr
+    assert agent.made() == ["job.sh", "second"]
 
 
 class TestClaudeCode:

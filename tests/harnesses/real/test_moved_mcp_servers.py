@@ -7,29 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from gateway.diagnosis.provenance.history.reports import call_key
+from tests.harnesses.real.cli_kit import RUN, SETTINGS, files_server, use
 from tests.rig import Gateway
-from tests.rig.mcp_programs import stdio_server
-from tests.rig.model import Model, Use
+from tests.rig.model import Model
 from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
 
 POLICY = "version: 1\nactions: [{id: write, class: irreversible, match: {tool: my-files.write_file}}]\n"
-RUN = {
-    "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
-    "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
-    "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
-}
-SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
-
-
-def use(harness, server, tool, **args):
-    if harness == "codex":
-        return Use(tool, args, namespace=f"mcp__{server.replace('-', '_')}")
-    return Use(f"mcp_{server}_{tool}" if harness == "gemini" else f"mcp__{server}__{tool}", args)
-
-
-def files_server(folder):
-    command, *args = stdio_server("server-filesystem", folder, folder)
-    return {"command": command, "args": args}
 
 
 def add_server(box, harness, folder):

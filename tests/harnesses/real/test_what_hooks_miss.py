@@ -7,14 +7,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.connect.test_transcript_feed import STAY, running
-from tests.harnesses.harness_kit import RUN, Connected, shell
-from tests.harnesses.test_real_clis import box, gateway, network  # noqa: F401
+from tests.harnesses.real.cli_kit import RUN, STAY, Connected, running, shell
 from tests.rig import eventually
 from tests.rig.model import Use
 from tests.rig.sandbox import WORK, needs_sandbox
-
-# ruff: noqa: F811
 
 pytestmark = needs_sandbox
 

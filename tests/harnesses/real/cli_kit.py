@@ -1,5 +1,9 @@
 """Connecting a real agent CLI in a sandbox, and running one turn of it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.rig import eventually
+from tests.rig.mcp_programs import stdio_server
 from tests.rig.model import Use
 from tests.rig.sandbox import WORK
 
@@ -18,6 +22,9 @@ RUN = {
     "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
     "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
 }
+SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
+# The sandbox ends all that it started when its command does, so the command outstays the CLI.
+STAY = "while [ ! -e over ]; do sleep 0.1; done"
 
 
 def shell(harness, command, description="A step"):
@@ -27,6 +34,17 @@ def shell(harness, command, description="A step"):
         "Bash" if harness == "claude-code" else "run_shell_command",
         {"command": command, "description": description},
     )
+
+
+def use(harness, server, tool, **args):
+    if harness == "codex":
+        return Use(tool, args, namespace=f"mcp__{server.replace('-', '_')}")
+    return Use(f"mcp_{server}_{tool}" if harness == "gemini" else f"mcp__{server}__{tool}", args)
+
+
+def files_server(folder):
+    command, *args = stdio_server("server-filesystem", folder, folder)
+    return {"command": command, "args": args}
 
 
 class Connected:
@@ -48,3 +66,13 @@ class Connected:
 
     def approve(self):
         self.gateway.approve(self.gateway.cards(self)[0]["id"])
+
+
+def running(agent, script, harness, look):
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(agent.box.run, "sh", "-c", script, "sh", *RUN[harness], "Please #go")
+        try:
+            eventually(look, 80)
+        finally:
+            agent.box.write("work/over", "")
+        return run.result()

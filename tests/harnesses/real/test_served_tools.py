@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from tests.harnesses.real.cli_kit import RUN, SETTINGS
 from tests.rig import Gateway
 from tests.rig.model import Model, Use
 from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
@@ -16,13 +17,7 @@ pytestmark = needs_sandbox
 
 LONG = "send_the_quarterly_report_to_" + "everyone_who_" * 7 + "asked"
 TOOLS = ["send-note.v2", "old__send", LONG]
-RUN = {
-    "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
-    "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
-    "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
-}
 COMMAND = [sys.executable, str(Path(__file__).with_name("named_tools_server.py")), *TOOLS]
-SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
 POLICY = {
     "version": 1,
     "actions": [

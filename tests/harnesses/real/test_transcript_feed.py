@@ -1,30 +1,14 @@
 """`connect` sets up the transcript feed: the real CLIs, with a scripted model."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from tests.harnesses.harness_kit import RUN, Connected, shell
-from tests.harnesses.test_real_clis import box, gateway, network  # noqa: F401
-from tests.rig import eventually
+from tests.harnesses.real.cli_kit import RUN, STAY, Connected, running, shell
 from tests.rig.model import Use
 from tests.rig.sandbox import needs_sandbox
 
 pytestmark = needs_sandbox
 
-# The sandbox ends all that it started when its command does, so the command outstays the CLI.
-STAY = "while [ ! -e over ]; do sleep 0.1; done"
 FEEDS = "grep -lsa 'feed[.]py' /proc/[0-9]*/cmdline"
-
-
-def running(agent, script, harness, look):
-    with ThreadPoolExecutor() as pool:
-        run = pool.submit(agent.box.run, "sh", "-c", script, "sh", *RUN[harness], "Please #go")
-        try:
-            eventually(look, 80)
-        finally:
-            agent.box.write("work/over", "")
-        return run.result()
 
 
 def counts(agent, phrase):
@@ -33,7 +17,7 @@ def counts(agent, phrase):
 
 
 @pytest.mark.parametrize("harness", RUN)
-def test_one_feed_reports_the_turn_repeats_nothing_and_ends_with_undo(box, gateway, harness):  # noqa: F811
+def test_one_feed_reports_the_turn_repeats_nothing_and_ends_with_undo(box, gateway, harness):
     agent = Connected(box, gateway, harness)
     box.model.scripts["go"] = [shell(harness, "cat notes.txt"), shell(harness, "touch denied"), "All done."]
     script = f'"$@"; {FEEDS} > feeds; {STAY}; while {FEEDS}; do sleep 0.1; done'
@@ -61,7 +45,7 @@ def test_one_feed_reports_the_turn_repeats_nothing_and_ends_with_undo(box, gatew
     assert not list(box.home.glob(".*/anchorgate"))
 
 
-def test_a_session_that_runs_without_the_hooks_is_marked(box, gateway):  # noqa: F811
+def test_a_session_that_runs_without_the_hooks_is_marked(box, gateway):
     agent = Connected(box, gateway, "claude-code")
     box.model.scripts["go"] = [Use("Bash", {"wrong": "argument"}), Use("Bash", {"command": "touch made"})]
     unhooked = """"$@" --settings '{"disableAllHooks": true}'"""

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from tests.connect.test_moved_mcp_servers import files_server, use
-from tests.harnesses.harness_kit import RUN
+from tests.harnesses.real.cli_kit import RUN, files_server, use
 from tests.rig import Gateway
 from tests.rig.model import Model
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
