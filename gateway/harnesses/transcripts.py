@@ -16,6 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from cachetools import FIFOCache
+
 from gateway.base.loose_json import decoded, mapping, strings, word
 from gateway.base.origin import Origin
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
@@ -64,7 +66,7 @@ class Reader:
         self._file = file
         self._seen = seen or RecentIds()
         self._formats = [each() for each in _FORMATS]
-        self._tools: dict[str, str] = {}
+        self._tools: FIFOCache[str, str] = FIFOCache(_OPEN_CALLS)  # by each call's `ref`
         self._scheduled: deque[str] = deque(maxlen=100)
         self._keyed_in: deque[str] = deque(maxlen=10)
 
@@ -116,8 +118,6 @@ class Reader:
 
     def _remember(self, call: ToolCall) -> None:
         self._tools[call.ref] = call.tool
-        if len(self._tools) > _OPEN_CALLS:
-            del self._tools[next(iter(self._tools))]
         args = mapping(call.args)
         if call.tool in SCHEDULING_TOOLS and (prompt := word(args.get("prompt"))):
             self._scheduled.append(prompt.strip())

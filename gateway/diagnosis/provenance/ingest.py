@@ -17,6 +17,8 @@ from io import BytesIO
 from time import monotonic
 from typing import Any, cast
 
+from cachetools import LRUCache
+
 from gateway.base.folding import encodable, fold
 from gateway.base.home import Home
 from gateway.base.loose_json import strings
@@ -294,14 +296,14 @@ class Feeds:
         self._on_added = on_added
         self._history = History(home)
         self._log = log
-        self._feeds: dict[str, dict[str, _Feed]] = {}
+        self._feeds: dict[str, LRUCache[str, _Feed]] = {}
 
     def take(self, agent: str, file: str, after: str | None, until: str | None, text: str) -> dict[str, Any]:
         """Read the text between two cursors, if it is the file's start or follows on what we have.
 
         With no `until`, only look again at what is waiting. The answer's cursor says where to go on.
         """
-        feeds = self._feeds.setdefault(agent, {})
+        feeds = self._feeds.setdefault(agent, LRUCache(_MOST_FEEDS))
         feed = feeds.pop(file, None)  # and if anything fails, it stays forgotten
         if until and after is None:
             feed = _Feed(Reader(file, seen=RecentIds(_COPIES)))
@@ -317,8 +319,6 @@ class Feeds:
             feed.cursor, feed.lines, feed.grew_at = until, feed.lines + text.count("\n"), monotonic()
         counts = self._write(agent, file, feed, records)
         feeds[file] = feed
-        if len(feeds) > _MOST_FEEDS:
-            del feeds[next(iter(feeds))]
         return {"cursor": feed.cursor, **counts, "records": records, "unread": unread}
 
     def _recordable(self, event: Event) -> Event:

@@ -6,6 +6,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from gateway.base.call import Conversation
 from gateway.diagnosis.compaction.regrounding import News, Regrounding, Reporter
 from gateway.diagnosis.compaction.timing import PutOff, Usage
@@ -48,23 +50,17 @@ class Speech:
     """
 
     def __init__(self) -> None:
-        self._speakers: dict[Conversation, _Speaker] = {}
+        self._speakers: LRUCache[Conversation, _Speaker] = LRUCache(_MOST_CONVERSATIONS)
 
     def piece(self, within: Conversation, message: str, index: int, text: str, *, final: bool) -> list[str]:
-        speaker = self._speaker(within)
+        speaker = self._speakers.setdefault(within, _Speaker())
         speaker.pieces[message, index] = text
         too_long = sum(len(each) + _OVERHEAD for each in speaker.pieces.values()) > _LONGEST_UNRECORDED
         return speaker.flush() if final or too_long else []
 
     def last_words(self, within: Conversation, text: str) -> list[str]:
-        speaker = self._speaker(within)
+        speaker = self._speakers.setdefault(within, _Speaker())
         return speaker.flush() + ([text] if speaker.is_new(text, in_pieces=False) else [])
-
-    def _speaker(self, within: Conversation) -> _Speaker:
-        self._speakers[within] = speaker = self._speakers.pop(within, None) or _Speaker()
-        if len(self._speakers) > _MOST_CONVERSATIONS:
-            del self._speakers[next(iter(self._speakers))]
-        return speaker
 
 
 class _Summary(NamedTuple):

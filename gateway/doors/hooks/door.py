@@ -211,7 +211,7 @@ class HookDoor:
                 call, running.id if running else None, text, seen=payload.event in harness.always_shown
             )
         facts: HoldMark = held.facts if held else {}
-        outcome: Outcome = {"text": text, **facts}
+        outcome: Outcome = {**Outcome(text=text), **facts}
         if payload.failed:
             outcome["failed"] = True
         with suppress(Refusal):  # the tool has run, and a suspect result is withheld even if it is unrecorded

@@ -21,7 +21,7 @@ from gateway.harnesses.events import (
     Unread,
     digest,
 )
-from gateway.harnesses.messages import blocks, inside, read_blocks, text_of, unwrap
+from gateway.harnesses.messages import all_by, blocks, inside, read_blocks, text_of, unwrap
 
 
 def _names(listed: str) -> frozenset[str]:
