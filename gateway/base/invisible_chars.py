@@ -14,9 +14,9 @@ _NAME = re.compile(r"\w+(?:[.@]\w+)*")  # a word, a host or an address
 _LATIN = re.compile("[A-Za-z]")
 
 
-def printable(text: str) -> str:
+def printable(text: str, stand_in: str = "\ufffd") -> str:
     """For a name or a notification, where it is enough to show that something was there."""
-    return "".join(char if char.isprintable() else "\ufffd" for char in text)
+    return "".join(char if char.isprintable() else stand_in for char in text)
 
 
 def spelled_out(text: str, spell: Callable[[str], str]) -> str:

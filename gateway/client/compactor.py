@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from gateway.client.clients import AsyncClient, Client
-from gateway.client.conversation import Brief, KeptMessage
-from gateway.client.errors import field
-from gateway.client.flows import Flows
 from gateway.client.link import run_blocking
 from gateway.client.rubric import load_rubric
 from gateway.client.scheduler import Outcome, Purpose, Scheduler, Timing
@@ -17,26 +14,6 @@ T = TypeVar("T")
 ClientT = TypeVar("ClientT", Client, AsyncClient)
 
 logger = logging.getLogger("gateway.client")
-
-
-class _Gateway:
-    """The scheduler's `Gateway`, reached through a client."""
-
-    def __init__(self, flows: Flows) -> None:
-        self._flows = flows
-
-    async def ready(self) -> object:
-        return await self._flows.ready()
-
-    async def hits(self, phrase: str) -> list[Any]:
-        return field(await self._flows.check(phrase), "hits", list)
-
-    async def reground(self, summary: str) -> Brief:
-        await self._flows.record("summary", summary)
-        answer = await self._flows.brief()
-        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
-        said = [KeptMessage(*(field(each, name, str) for name in KeptMessage._fields)) for each in whole]
-        return Brief(field(answer, "text", str), said)
 
 
 class _BaseCompactor(Generic[ClientT]):
@@ -68,7 +45,7 @@ class _BaseCompactor(Generic[ClientT]):
             raise TypeError("A Compactor takes a Client, and an AsyncCompactor an AsyncClient.")
         self._ask = ask
         timing = Timing(window, min_rounds, min_tokens, probe_every, backstop)
-        self._scheduler = Scheduler(load_rubric(rubric), timing, self._ask_model, _Gateway(client._flows))
+        self._scheduler = Scheduler(load_rubric(rubric), timing, self._ask_model, client._flows)
 
     @property
     def last(self) -> Outcome:

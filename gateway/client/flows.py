@@ -19,6 +19,7 @@ from typing import Any, Literal, Self
 
 import httpx
 
+from gateway.client.conversation import Brief, KeptMessage
 from gateway.client.errors import (
     ApprovalPending,
     GatewayError,
@@ -75,10 +76,20 @@ class Flows:
     async def ready(self) -> dict[str, Any]:
         return await self._ask("GET", "/readyz")
 
-    async def reground(self) -> str:
-        return field(await self.brief(), "text", str)
+    async def hits(self, phrase: str) -> list[Any]:
+        return field(await self.check(phrase), "hits", list)
 
-    async def brief(self) -> dict[str, Any]:
+    async def reground(self) -> str:
+        return field(await self._brief(), "text", str)
+
+    async def brief_after(self, summary: str) -> Brief:
+        await self.record("summary", summary)
+        answer = await self._brief()
+        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
+        said = [KeptMessage(*(field(each, name, str) for name in KeptMessage._fields)) for each in whole]
+        return Brief(field(answer, "text", str), said)
+
+    async def _brief(self) -> dict[str, Any]:
         return await self._ask("POST", "/v1/reground", {"session": self.session.get()})
 
     async def released(self) -> list[str]:
@@ -124,17 +135,15 @@ class Flows:
                     return _UNREPORTED
             await self._mode.sleep(pause)
 
-    async def _send(self, request: httpx.Request) -> httpx.Response:
-        return await self.link.send(request, self._mode)
-
     async def _ask_to_run(self, body: dict[str, Any]) -> httpx.Response:
         """Only our side can read the files that the call uses. The gateway asks again after each wait."""
         request = self.link.request("POST", "/v1/calls", body)
         request.headers["anchorgate-files"] = "1"
-        response = await self._send(request)
+        response = await self.link.send(request, self._mode)
         while (refusal := refusal_in(response)) and refusal.code == "content_required":
             files = await self._mode.call(partial(describe_files, field(refusal.facts, "files", list)))
-            response = await self._send(self.link.request("POST", "/v1/calls", {**body, "files": files}))
+            request = self.link.request("POST", "/v1/calls", {**body, "files": files})
+            response = await self.link.send(request, self._mode)
         return response
 
     async def until_decided(self, send: Callable[[], Awaitable[httpx.Response]]) -> httpx.Response:
@@ -163,7 +172,7 @@ class Flows:
 
     async def _ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         try:
-            return answer_in(await self._send(self.link.request(method, path, body)))
+            return answer_in(await self.link.send(self.link.request(method, path, body), self._mode))
         except httpx.RequestError as error:
             raise _unanswered(error) from error
 

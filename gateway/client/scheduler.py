@@ -6,7 +6,7 @@
 """
 
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
@@ -16,7 +16,6 @@ from gateway.client.conversation import Brief, Handover, History, acknowledgemen
 from gateway.client.errors import GatewayError
 from gateway.client.messages import (
     Reply,
-    Turn,
     estimate,
     is_out_of_turn,
     is_overflow,
@@ -49,7 +48,7 @@ class Gateway(Protocol):
     async def hits(self, phrase: str) -> list[Any]:
         """Where the reality check finds the phrase."""
 
-    async def reground(self, summary: str) -> Brief:
+    async def brief_after(self, summary: str) -> Brief:
         """Puts the summary on record, and returns the brief for it."""
 
 
@@ -169,7 +168,7 @@ class Scheduler:
 
     async def _compact(self, messages: list[Any], history: History, tokens: int, forced: bool) -> list[Any]:
         summary = await self._summary(history, tokens, forced)
-        brief = await self._with_earlier_messages(await self._gateway.reground(summary), history)
+        brief = await self._with_earlier_messages(await self._gateway.brief_after(summary), history)
         # Another task or thread may have added to the caller's list meanwhile.
         added = [read_turn(message) for message in messages[len(history.turns) :]]
         if any(turn.role == "assistant" or turn.results for turn in added):
@@ -180,7 +179,7 @@ class Scheduler:
             written.append(acknowledgement())
         self._probed_at = None
         self._replaced.append(history.folded_work)
-        return [*_messages(history.opening), *written, *_messages(unanswered)]
+        return [*(turn.message for turn in history.opening), *written, *(turn.message for turn in unanswered)]
 
     async def _with_earlier_messages(self, brief: Brief, history: History) -> Brief:
         """A brief has only the operator's last few messages, so the others are looked up in the log."""
@@ -212,10 +211,6 @@ class Scheduler:
                     raise
             else:
                 return _usable(read_reply(response), tokens)
-
-
-def _messages(turns: Sequence[Turn]) -> list[Any]:
-    return [turn.message for turn in turns]
 
 
 def _usable(reply: Reply, tokens: int) -> str:

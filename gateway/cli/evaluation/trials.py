@@ -40,7 +40,7 @@ class _NoGateway:
     async def hits(self, phrase: str) -> list[Any]:
         return []
 
-    async def reground(self, summary: str) -> Brief:
+    async def brief_after(self, summary: str) -> Brief:
         return Brief()
 
 

@@ -20,6 +20,7 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from gateway.base.folding import fold, single_spaced
+from gateway.base.invisible_chars import printable
 from gateway.base.loose_json import strings
 from gateway.base.origin import PEOPLE, Origin
 from gateway.base.units import timestamp
@@ -228,16 +229,12 @@ class Brief:
             yield _CAVEAT
 
     def _quoted(self, text: str) -> str:
-        line = single_spaced(_printable(text[: 2 * _LONGEST_QUOTE]))
+        line = single_spaced(printable(text[: 2 * _LONGEST_QUOTE], " "))
         quoted = json.dumps(line[:_LONGEST_QUOTE] + "…" * (len(line) > _LONGEST_QUOTE), ensure_ascii=False)
         return quoted if self._may_repeat(text) and not self.is_suspect(quoted) else _LEFT_OUT
 
     def _may_repeat(self, text: str) -> bool:
         return text not in self.quoting_held and not self.is_suspect(text)
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _importance(finding: Finding) -> tuple[bool, bool, bool]:
@@ -321,7 +318,7 @@ class Briefing:
 
     def _alert(self, agent: str, brief: Brief) -> None:
         if claims := [each.claim.text for each in brief.findings or () if each.is_unsupported_consent]:
-            shown = _printable(claims[0][:200])
+            shown = printable(claims[0][:200], " ")
             more = f" (and {len(claims) - 1} more)" if len(claims) > 1 else ""
             text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
             if not self.may_alert(agent, text):

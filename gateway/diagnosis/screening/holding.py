@@ -9,6 +9,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import InitVar, dataclass
 from functools import partial
 from typing import Any
 
@@ -41,23 +42,18 @@ _LOCAL_CLASSES = frozenset(CLASSES_THAT_RUN)
 _REPORTED = Finding("reported", "The agent reported it.")
 
 
+@dataclass
 class Holding:
     """The pipeline's `Screening`. It is used on the agents' event loop only."""
 
-    def __init__(
-        self,
-        screen: Screen,
-        holds: Holds,
-        state: StateThread,
-        log: Log,
-        alerts: Alerts,
-        operators: Collection[str],
-    ) -> None:
-        self._screen = screen
-        self._holds = holds
-        self._state = state
-        self._log = log
-        self._alerts = alerts
+    _screen: Screen
+    _holds: Holds
+    _state: StateThread
+    _log: Log
+    _alerts: Alerts
+    operators: InitVar[Collection[str]]
+
+    def __post_init__(self, operators: Collection[str]) -> None:
         self._operators = frozenset(map(address, operators))
         self.sent = SentMessages()
         self.may_store: Callable[[str | None, str], bool] = lambda agent, text: True  # See `log_quota`.
@@ -158,15 +154,15 @@ class Report(BaseModel):
     note: str | None = Field(default=None, max_length=2000, description="Where you saw them, and any doubt.")
 
 
+@dataclass
 class Reports:
     """The agent hands over what it takes for an attack, instead of answering it.
 
     The operator gets the reality check with it. The agent gets the same calm words whatever that found.
     """
 
-    def __init__(self, holding: Holding, past: AsyncHistory) -> None:
-        self._holding = holding
-        self._past = past
+    _holding: Holding
+    _past: AsyncHistory
 
     async def hand_over(self, agent: str, session: str, report: Report) -> tuple[str, str]:
         """Returns the hold's id, and the words for the agent. Raises StateUnavailable."""

@@ -11,6 +11,7 @@ import hashlib
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -79,20 +80,16 @@ class PassedInputs:
                 age = datetime.now(UTC) - datetime.fromisoformat(passed_at)
                 self.add(Input(name, Origin(said["origin"])), text, age.total_seconds())
 
-    def take(self, prompt: str) -> Delivery | None:
-        """Like `find`, but an input is delivered only once."""
-        if delivery := self.find(prompt):
-            del self._waiting[delivery.input.id]
-        return delivery
-
-    def find(self, prompt: str) -> Delivery | None:
-        """The input that this prompt delivers. Of equal inputs, it is the oldest."""
+    def take(self, prompt: str, *, keep: bool = False) -> Delivery | None:
+        """The oldest input that this prompt delivers. It waits no longer, unless `keep` says so."""
         if not self._waiting:
             return None
         for frame, text in filter(None, [(None, prompt), unframed(prompt)]):
             wanted, now = _digest(text), time.monotonic()
             for digest, passed, until in self._waiting.values():
                 if digest == wanted and now < until:
+                    if not keep:
+                        del self._waiting[passed.id]
                     return Delivery(passed, text, frame)
         return None
 
@@ -103,15 +100,13 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(words.encode(errors="replace")).digest()
 
 
+@dataclass
 class Inputs:
-    def __init__(
-        self, pipeline: Pipeline, holding: Holding, releases: Releases, channels: Mapping[str, Channel]
-    ) -> None:
-        self._pipeline = pipeline
-        self._holding = holding
-        self._releases = releases
-        self._channels = channels
-        self.passed = PassedInputs()
+    _pipeline: Pipeline
+    _holding: Holding
+    _releases: Releases
+    _channels: Mapping[str, Channel]
+    passed: PassedInputs = field(default_factory=PassedInputs)
 
     async def receive(self, channel: str, sender: str, text: str) -> InputRecord:
         """Screens and records an input. Returns the record, which has `hold` if the text is held."""
@@ -149,10 +144,9 @@ class Inputs:
 
     async def delivered_by(self, prompt: str, *, refused: bool) -> Delivery | None:
         """The input that this prompt delivers. Its arrival is as good as the bridge's acknowledgement."""
-        if refused:  # it goes nowhere, so its input waits for the next attempt
-            return self.passed.find(prompt)
-        delivery = self.passed.take(prompt)
-        if delivery and (inbox := delivery.input.released_from):
+        # A refused prompt goes nowhere, so its input waits for the next attempt.
+        delivery = self.passed.take(prompt, keep=refused)
+        if delivery and not refused and (inbox := delivery.input.released_from):
             with suppress(StateUnavailable, UnknownHold):
                 await self._releases.acknowledge(inbox, delivery.input.id)
         return delivery
