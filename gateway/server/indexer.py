@@ -31,6 +31,7 @@ logger = logging.getLogger("gateway.indexer")
 
 _DELAY = 3  # seconds; until the indexer runs, a search reads from the log what the index lacks
 _SMALL_BATCH = 100
+_PAUSE_SECONDS = 1.0
 _REPORT_SECONDS = 0.5
 _QUIET_SECONDS = 60.0
 
@@ -75,7 +76,7 @@ def _index(index: Index, shipped: threading.Event, idle_seconds: float) -> Itera
         indexed = index.catch_up()
         yield
         if indexed < _SMALL_BATCH:  # A pause here too means that a busy log is indexed in few transactions.
-            shipped.wait(idle_seconds)
+            shipped.wait(_PAUSE_SECONDS if indexed else idle_seconds)
 
 
 def _report_while_all_move(*duties: _Duty) -> None:
@@ -90,24 +91,22 @@ def _report_while_all_move(*duties: _Duty) -> None:
 def main(home: Home, replica: str | None = None) -> None:
     shipped = threading.Event()
     if replica is None or (log := shared_log(home)) is None:
-        work = partial(_index, FileIndex(home), shipped, 1)
+        work = partial(_index, FileIndex(home), shipped, idle_seconds=1)
         return _report_while_all_move(_Duty(work, "Checks will grow slower", pause=30))
     from gateway.diagnosis.provenance.history.postgres import SharedIndex
     from gateway.server import log_shipping
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    ship = partial(log_shipping.ship, log, replica, shipped)
+    index = partial(_index, SharedIndex(log), shipped, idle_seconds=10)
+    probe = partial(log_shipping.probe, log, home)
     try:
         # An audit takes as long as the log is large, so no progress is expected of it.
         _Duty(partial(log_shipping.audit_files, log), "This home's log is not compared with its copy")
         _report_while_all_move(
-            _Duty(
-                partial(log_shipping.ship, log, replica, shipped), "New records are in this home's log only"
-            ),
-            _Duty(partial(_index, SharedIndex(log), shipped, 10), "The shared index is not kept up to date"),
-            _Duty(
-                partial(log_shipping.probe, log, home),
-                "The watchdog cannot be told whether this gateway answers",
-            ),
+            _Duty(ship, "New records are in this home's log only"),
+            _Duty(index, "The shared index is not kept up to date"),
+            _Duty(probe, "The watchdog cannot be told whether this gateway answers"),
         )
     finally:
         log_shipping.ship_last_records(log)

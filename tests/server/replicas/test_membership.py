@@ -52,8 +52,8 @@ def test_a_kill_from_a_replica_that_has_lost_its_name_reaches_the_one_that_has_i
     old, olds_database = join("c", "old")
     old.close()
     heard, database = [], join("c", "new")[1]
-    database.news.subscribe(fleet.TOPIC, heard.append)
-    with fleet.changing(olds_database):
+    database.news.subscribe(fleet._TOPIC, heard.append)
+    with fleet._changing(olds_database):
         pass
     eventually(lambda: heard)
 

@@ -80,12 +80,11 @@ def _project(step: Step, projection: "Projection") -> None:
 
 def waiting_time(log: Path, places: Mapping[str, Place]) -> float:
     """Return the age in seconds of the oldest record after these places, or 0. It reads one line a chain."""
+    times = (step.place.ts for step in steps_after(FileSource(log), places) if step.record)
     try:
-        return age(
-            next((step.place.ts for step in steps_after(FileSource(log), places) if step.record), None)
-        )
+        return age(next(times, None))
     except PlaceLost:
-        return waiting_time(log, {}) if places else 0.0
+        return waiting_time(log, {})
 
 
 def age(time: str | None) -> float:

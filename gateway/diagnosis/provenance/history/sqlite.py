@@ -112,9 +112,8 @@ class FileIndex:
     def _follow(self, store: Store, limit: int | None = None) -> Progress:
         """Archives are read too, or a quotation of an operator's old message would look invented."""
         log = self._home.log
-        with (
-            files.locked(log, shared=True) if log.is_dir() else nullcontext()
-        ):  # Nothing is archived meanwhile.
+        no_archiving = files.locked(log, shared=True) if log.is_dir() else nullcontext()
+        with no_archiving:
             return index_batch(store, FileSource(log, self._home.archive), limit)
 
     @contextmanager
