@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, IdsArgument, JsonOption, fail, failing_on, print_json, print_table
+from gateway.cli.common import HomeOption, IdsArgument, JsonOption, fail, print_json, print_table
 from gateway.cli.remote import Json, Remote, RemoteCommands, UrlOption, segment, table_of
 
 app = RemoteCommands(help="See alerts, and acknowledge them.")
@@ -62,14 +62,12 @@ def status(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption =
 
 
 def _test_from_here(home: Home) -> list[dict[str, object]]:
-    from gateway.base.document import DocumentError
     from gateway.log import Redactor
-    from gateway.state.alerts.notifier import BadNotifyUrl, Notifier, page_url_of
+    from gateway.state.alerts.notifier import Notifier, page_url_of
     from gateway.state.settings import load_settings
 
-    with failing_on(DocumentError, BadNotifyUrl):
-        urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen
-        return Notifier(urls, Redactor(), lambda: page_url_of(home, listen)).test()
+    urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen
+    return Notifier(urls, Redactor(), lambda: page_url_of(home, listen)).test()
 
 
 def _report(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, explained, fail, print_result
+from gateway.cli.common import HomeOption, JsonOption, fail, print_result
 
 if TYPE_CHECKING:
     from gateway.state.backup import Invalidated
@@ -20,11 +20,10 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the home into one file, whether or not the gateway is running."""
-    from gateway.state.backup import BackupError, make
+    from gateway.state.backup import make
 
     place, file = Home.at(home), file.expanduser().absolute()
-    with explained(BackupError):
-        made = make(place, file)
+    made = make(place, file)
     left_out = _left_out(place)
     result = {"file": str(file), "files": len(made.files), "bytes": file.stat().st_size, "left_out": left_out}
     wrote = f"Wrote {file}, with {len(made.files)} files. Keep it as secret as the home."
@@ -46,18 +45,17 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make a home from a backup. It starts halted, with no approval and no token."""
-    from gateway.state.backup import BackupError, Vouched, invalidate
+    from gateway.state.backup import Vouched, invalidate
     from gateway.state.backup import restore as restore_home
 
     if in_place == (file is not None):
         fail("Give either a backup's file or --in-place.", 2)
     place, vouched = Home.at(home), Vouched(frozenset(keep_token or ()), keep_limits)
-    with explained(BackupError):
-        if file:
-            done = restore_home(file.expanduser(), place, vouched)
-        else:
-            with place.claimed():
-                done = invalidate(place, vouched)
+    if file:
+        done = restore_home(file.expanduser(), place, vouched)
+    else:
+        with place.claimed():
+            done = invalidate(place, vouched)
     since = done.backed_up_at and done.backed_up_at.isoformat()
     result = {"home": str(place.root), **asdict(done), "backed_up_at": since}
     print_result(as_json, result, *_restore_report(place, done))

@@ -97,26 +97,8 @@ def fail(message: object, code: int = 1) -> NoReturn:
 
 @contextmanager
 def failing_on(*errors: type[Exception], code: int = 1) -> Iterator[None]:
-    """End the command with the message of any of these errors, in place of a traceback."""
+    """For errors that `main` does not explain, or that call for another exit status than 1."""
     try:
         yield
     except errors as error:
         fail(error, code)
-
-
-@contextmanager
-def explained(*also: type[Exception]) -> Iterator[None]:
-    """Like `failing_on`, with all the ways in which opening a home can fail. It loads the database's code."""
-    from gateway.base.document import DocumentError
-    from gateway.base.home import HomeBusy
-    from gateway.log import ChainBusy, LogUnavailable
-    from gateway.state.alerts.notifier import BadNotifyUrl
-    from gateway.state.database import StateUnavailable
-    from gateway.state.home.first_run import NewerFormat, UnsafeHome
-
-    of_home = (DocumentError, UnsafeHome, HomeBusy, NewerFormat, BadNotifyUrl)
-    with failing_on(*of_home, LogUnavailable, StateUnavailable, OSError, *also):
-        try:
-            yield
-        except ChainBusy:
-            fail("Another gateway is already serving this home.")

@@ -11,16 +11,7 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import (
-    HomeOption,
-    JsonOption,
-    UpstreamArgument,
-    explained,
-    fail,
-    failing_on,
-    print_json,
-    say,
-)
+from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_json, say
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
 
@@ -56,10 +47,9 @@ def connect(
     """Put a harness's tool calls through the gateway. It shows every change first."""
     from gateway.connect.connection import Connection, Options
     from gateway.harnesses.registry import HARNESSES
-    from gateway.harnesses.settings_files import CannotConnect, as_owner_of
+    from gateway.harnesses.settings_files import as_owner_of
     from gateway.harnesses.site import Site
     from gateway.state.home import first_run
-    from gateway.state.keys import BadName
 
     place = Home.at(home)
     url = agent_url(url, place)
@@ -73,21 +63,20 @@ def connect(
         workspaces=workspace or [],
         mcp_files=[file.absolute() for file in mcp_config or ()] if mcp else None,
     )
-    with explained(CannotConnect, BadName):
-        with as_owner_of(place.root):
-            first_run.init(place)
-        connection = Connection(place, site)
-        plan = connection.plan_undo() if undo else connection.plan(options)
-        diffs = _diffs(plan)
-        if not as_json:
-            print(*diffs.values(), *map(visible, plan.notes), sep="\n\n")
-        apply = bool(diffs) and not dry_run
-        if apply and not yes and sys.stdin.isatty():
-            typer.confirm("\nMake these changes?", abort=True, err=True)
-        if undo and not dry_run:
-            connection.undo(plan)
-        elif apply:
-            connection.make(plan, options.agent)
+    with as_owner_of(place.root):
+        first_run.init(place)
+    connection = Connection(place, site)
+    plan = connection.plan_undo() if undo else connection.plan(options)
+    diffs = _diffs(plan)
+    if not as_json:
+        print(*diffs.values(), *map(visible, plan.notes), sep="\n\n")
+    apply = bool(diffs) and not dry_run
+    if apply and not yes and sys.stdin.isatty():
+        typer.confirm("\nMake these changes?", abort=True, err=True)
+    if undo and not dry_run:
+        connection.undo(plan)
+    elif apply:
+        connection.make(plan, options.agent)
     if as_json:
         changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
         print_json({"applied": apply, "changes": changes, "notes": plan.notes})
@@ -108,8 +97,7 @@ def doctor(
     from gateway.harnesses.registry import HARNESSES
 
     harnesses = [HARNESSES[harness]] if harness else list(HARNESSES.values())
-    with explained():
-        findings = list(examine(Home.at(home), harnesses, agent_home))
+    findings = list(examine(Home.at(home), harnesses, agent_home))
     healthy = all(finding.state != "fail" for finding in findings)
     if as_json:
         print_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})

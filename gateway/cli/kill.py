@@ -4,8 +4,7 @@
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,17 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.base.console import log_to_console
-from gateway.cli.common import (
-    AgentOption,
-    HomeOption,
-    JsonOption,
-    fail,
-    failing_on,
-    print_json,
-    print_table,
-    say,
-    warn,
-)
+from gateway.cli.common import AgentOption, HomeOption, JsonOption, fail, print_json, print_table, say, warn
 from gateway.cli.remote import Json, Remote, UrlOption
 
 if TYPE_CHECKING:
@@ -81,13 +70,13 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
     from gateway.base.latch import Stage
     from gateway.warden.run import kill_here
 
-    with _warden_at(settings) as agents:
-        if agent is not None and agent not in agents.guards:
-            fail(f"{settings} has no agent `{agent}`; {suggestion(agent, agents.guards)}")
-        guards = {name: guard for name, guard in agents.guards.items() if agent in (None, name)}
-        if dry_run:
-            return _dry_run_here(guards, stage, as_json)
-        held = kill_here(agents, guards, Stage(stage))
+    agents = _guarded_agents(settings)
+    if agent is not None and agent not in agents.guards:
+        fail(f"{settings} has no agent `{agent}`; {suggestion(agent, agents.guards)}")
+    guards = {name: guard for name, guard in agents.guards.items() if agent in (None, name)}
+    if dry_run:
+        return _dry_run_here(guards, stage, as_json)
+    held = kill_here(agents, guards, Stage(stage))
     steps = _as_rows({name: each.steps for name, each in held.items()})
     _show({"agents": {name: each.stage for name, each in held.items()}, "steps": steps}, agent, as_json)
 
@@ -151,33 +140,28 @@ def warden(
     from gateway.warden import run
     from gateway.warden.settings import load_token
 
-    with _warden_at(settings) as agents:
-        token = load_token(settings)
-        if dry_run:
-            agents.check_listener()
-            return _dry_run_here(agents.guards, 3, as_json)
-        log_to_console()
-        run.serve(agents, token)
+    agents = _guarded_agents(settings)
+    token = load_token(settings)
+    if dry_run:
+        agents.check_listener()
+        return _dry_run_here(agents.guards, 3, as_json)
+    log_to_console()
+    run.serve(agents, token)
 
 
 def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such as agent.nft.")]) -> None:
     """Load firewall rules, as root, and keep them in force through any flush. SIGHUP loads them again."""
     from gateway.warden import run
-    from gateway.warden.measure import Failed
 
     log_to_console()
-    with failing_on(Failed, OSError):
-        run.keep_firewall(rules)
+    run.keep_firewall(rules)
 
 
-@contextmanager
-def _warden_at(settings: Path) -> Iterator["GuardedAgents"]:
-    from gateway.base.document import DocumentError
+def _guarded_agents(settings: Path) -> "GuardedAgents":
     from gateway.warden.guard import GuardedAgents
-    from gateway.warden.settings import Refused, load_settings
+    from gateway.warden.settings import load_settings
 
-    with failing_on(Refused, DocumentError, OSError):
-        yield GuardedAgents.of(load_settings(settings))
+    return GuardedAgents.of(load_settings(settings))
 
 
 def _dry_run_here(guards: Mapping[str, "Guard"], stage: int, as_json: bool) -> None:

@@ -13,7 +13,7 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, explained, fail, print_json, say, time_option, warn
+from gateway.cli.common import HomeOption, JsonOption, fail, print_json, say, time_option, warn
 
 app = typer.Typer(no_args_is_help=True, help="Check, read, export and archive the log.")
 
@@ -168,11 +168,10 @@ def archive(
         seconds = settings.archiving_age(units.seconds(older_than)) if older_than else None
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--older-than") from None
-    with explained():
-        seconds = seconds or settings.load_settings(place, only="retention").retention.archive_after
-        if seconds is None:
-            fail("Say how old a segment must be, with --older-than or `retention.archive_after`.", 2)
-        done = retention.archive(place, seconds)
+    seconds = seconds or settings.load_settings(place, only="retention").retention.archive_after
+    if seconds is None:
+        fail("Say how old a segment must be, with --older-than or `retention.archive_after`.", 2)
+    done = retention.archive(place, seconds)
     items = [{"file": str(place.archive / seal.archive), "records": seal.records} for seal in done.seals]
     if as_json:
         print_json({"items": items, "problems": [asdict(problem) for problem in done.problems]})

@@ -2,10 +2,12 @@
 
 import gc
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from gateway.base.console import ExplainedError
 from gateway.cli import (
     alerts,
     approvals,
@@ -24,9 +26,23 @@ from gateway.cli import (
     tools,
     watch,
 )
-from gateway.cli.common import HomeOption
+from gateway.cli.common import HomeOption, fail
+
+
+class _ExplainingGroup(TyperGroup):
+    """Ends any command that meets an expected failure with its message, and exit status 1."""
+
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise  # The reader has had enough, as with `| head`; Typer ends quietly.
+        except (ExplainedError, OSError) as error:
+            fail(error)
+
 
 app = typer.Typer(
+    cls=_ExplainingGroup,
     help="A gateway that judges, records and can stop every tool call of an always-on agent.",
     no_args_is_help=True,
     add_completion=False,

@@ -16,9 +16,7 @@ from gateway.cli.common import (
     HomeOption,
     JsonOption,
     UpstreamArgument,
-    explained,
     fail,
-    failing_on,
     home_with_log,
     print_json,
     print_table,
@@ -28,7 +26,7 @@ from gateway.cli.common import (
 
 if TYPE_CHECKING:
     from gateway.base.document import Problem
-    from gateway.policy import Decision, Policy
+    from gateway.policy import Decision
 
 app = typer.Typer(no_args_is_help=True, help="Check a policy, and see what it says about a call.")
 
@@ -74,10 +72,12 @@ def check(
 @app.command()
 def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Judge the calls on standard input, one JSON object a line. Nothing is run or recorded."""
-    from gateway.policy import Decision, Verdict, decide
+    from gateway.policy import Decision, Verdict, decide, load_policy
     from gateway.policy.schema import parse_call
+    from gateway.state.settings import protected
 
-    loaded = _load(policy, Home.at(home))
+    place = Home.at(home)
+    loaded = load_policy(_locate(policy, place), protected(place))
     if sys.stdin.isatty():
         print('One call a line, such as {"tool": "mail", "method": "GET", "path": "/"}', file=sys.stderr)
 
@@ -118,15 +118,14 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a policy would have allowed, held and denied. Nothing is run or recorded."""
-    from gateway.base.document import DocumentError
     from gateway.diagnosis import replay
-    from gateway.state.settings import load_settings
+    from gateway.policy import load_policy
+    from gateway.state.settings import load_settings, protected
 
     place = Home.at(home) if paths else home_with_log(home, "Name a log or some transcripts.")
-    with failing_on(DocumentError, OSError):
-        loaded = _load(policy, place)
-        pending_for = timedelta(seconds=load_settings(place, only="approvals").approvals.pending_for)
-        report = replay.replay(replay.PastCalls(paths or [place.log]), loaded, pending_for)
+    loaded = load_policy(_locate(policy, place), protected(place))
+    pending_for = timedelta(seconds=load_settings(place, only="approvals").approvals.pending_for)
+    report = replay.replay(replay.PastCalls(paths or [place.log]), loaded, pending_for)
     if as_json:
         print_json(report)
     else:
@@ -171,14 +170,13 @@ def suggest(upstream: UpstreamArgument, home: HomeOption = None, as_json: JsonOp
     import asyncio
 
     from gateway.state.settings import load_settings
-    from gateway.upstream.mcp.suggest import NotListed, drafts, list_tools
+    from gateway.upstream.mcp.suggest import drafts, list_tools
 
-    with explained(NotListed):
-        settings = load_settings(Home.at(home))
-        served = [name for name, each in settings.upstreams.items() if each.mcp]
-        if upstream not in served:
-            fail(f"There is no MCP upstream named {upstream}. There are: {', '.join(served) or 'none'}.", 2)
-        found = drafts(upstream, asyncio.run(list_tools(upstream, settings, warn)))
+    settings = load_settings(Home.at(home))
+    served = [name for name, each in settings.upstreams.items() if each.mcp]
+    if upstream not in served:
+        fail(f"There is no MCP upstream named {upstream}. There are: {', '.join(served) or 'none'}.", 2)
+    found = drafts(upstream, asyncio.run(list_tools(upstream, settings, warn)))
     if as_json:
         return print_json({"upstream": upstream, "tools": [asdict(draft) for draft in found]})
     print("## Drafts for `actions:`. Take the first # off those that you want.")
@@ -186,15 +184,6 @@ def suggest(upstream: UpstreamArgument, home: HomeOption = None, as_json: JsonOp
     print("## Names, descriptions and claims are the server's own words, and prove nothing.")
     for draft in found:
         print(*draft.lines(), sep="\n")
-
-
-def _load(given: Path | None, home: Home) -> "Policy":
-    from gateway.base.document import DocumentError
-    from gateway.policy import load_policy
-    from gateway.state.settings import protected
-
-    with failing_on(DocumentError):
-        return load_policy(_locate(given, home), protected(home))
 
 
 def _locate(given: Path | None, home: Home) -> Path:

@@ -121,6 +121,5 @@ def rebuild(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Build the index afresh from the log. The gateway may be running."""
     from gateway.diagnosis.provenance.history import History
 
-    with failing_on(OSError):
-        records = History(home_with_log(home)).rebuild()
+    records = History(home_with_log(home)).rebuild()
     print_result(as_json, {"records": records}, f"Records indexed: {records}")

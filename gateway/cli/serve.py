@@ -11,7 +11,7 @@ import typer
 from gateway.base.console import log_to_console, non_blocking
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
-from gateway.cli.common import HomeOption, JsonOption, explained, print_result
+from gateway.cli.common import HomeOption, JsonOption, print_result
 
 if TYPE_CHECKING:
     from gateway.server.parts import Parts
@@ -54,8 +54,7 @@ def init(home: HomeOption = None, as_json: JsonOption = False) -> None:
     from gateway.state.home import first_run
 
     place = Home.at(home)
-    with explained():
-        created = [str(path) for path in first_run.init(place, asked=True)]
+    created = [str(path) for path in first_run.init(place, asked=True)]
     lines = [f"Created {path}" for path in created] or [f"{place.root} lacks nothing."]
     print_result(as_json, {"home": str(place.root), "created": created}, *lines)
 
@@ -75,7 +74,6 @@ def serve(
 ) -> None:
     """Run the gateway. The first start creates the home and prints two tokens."""
     from gateway.server import run
-    from gateway.server.ports import CannotListen
     from gateway.state.home import first_run
     from gateway.state.settings import load_settings, replica_name
 
@@ -86,7 +84,7 @@ def serve(
         named = {"replica": replica_name(replica)} if replica else {}
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--replica") from None
-    with explained(CannotListen), place.claimed():
+    with place.claimed():
         first_run.init(place)
         settings = load_settings(place)
         listen = settings.listen.model_copy(

@@ -16,7 +16,6 @@ from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.cli.common import (
     HomeOption,
     JsonOption,
-    explained,
     fail,
     failing_on,
     print_json,
@@ -69,8 +68,7 @@ def issue(
     if expires is None and role is not Role.STOP:
         expires = DEFAULT_LIFETIME
     place = Home.at(home)
-    with explained():
-        first_run.init(place)
+    first_run.init(place)
     with _opened(place) as (database, keyring), command_log(place) as log:
         by = "command"
         if role is Role.OPERATOR and any(key.role == Role.OPERATOR for key in keyring.keys):
@@ -136,11 +134,10 @@ def _opened(home: Home) -> Iterator[tuple["Database", "Keyring"]]:
     from gateway.state.home.replica import is_replica
     from gateway.state.keys import Keyring
 
-    with explained():
-        if not (home.database.exists() or is_replica(home)):
-            fail(f"{home.root} is not a gateway's home. `anchorgate init` makes it one.")
-        with closing(open_database(home)) as database:
-            yield database, Keyring(database, home.keys_stamp)
+    if not (home.database.exists() or is_replica(home)):
+        fail(f"{home.root} is not a gateway's home. `anchorgate init` makes it one.")
+    with closing(open_database(home)) as database:
+        yield database, Keyring(database, home.keys_stamp)
 
 
 def _authority(

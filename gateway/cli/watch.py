@@ -14,9 +14,7 @@ from gateway.base.home import Home
 from gateway.cli.common import (
     HomeOption,
     JsonOption,
-    explained,
     fail,
-    failing_on,
     home_with_log,
     parse_time,
     print_json,
@@ -50,11 +48,10 @@ def watch(
         if as_json:
             print_json({"id": incident.id, **incident.as_json()})
 
-    with explained(process.AlreadyWatched):
-        refuse_newer(place)
-        if not once:
-            return process.alone(place, show)
-        records, incidents = process.once(place)
+    refuse_newer(place)
+    if not once:
+        return process.alone(place, show)
+    records, incidents = process.once(place)
     alerts = [{"id": each.id, **each.as_json()} for each in incidents]
     if as_json:
         print_json({"records": records, "alerts": alerts})
@@ -72,12 +69,10 @@ def scan(
     as_json: JsonOption = False,
 ) -> None:
     """Has an agent already lost its footing? Exit 1 if the watchdog would have told the operator."""
-    from gateway.base.document import DocumentError
     from gateway.diagnosis.watch.rules import load_rules
     from gateway.diagnosis.watch.scan import Scan
 
-    with failing_on(DocumentError, OSError):
-        scanning = Scan(paths, load_rules(Home.at(home).watch_rules))
+    scanning = Scan(paths, load_rules(Home.at(home).watch_rules))
     alerts = _scan_with_progress(scanning)
     counts = {"files": len(scanning.files), "records": scanning.records, "unread": scanning.unread}
     paged = sum(alert["tier"] == 2 for alert in alerts)
@@ -143,22 +138,21 @@ def report(
         fail("--json prints the facts; leave out --format and --output.", 2)
     place = home_with_log(home)
     markdown = form == "markdown" or (form is None and output is not None and output.suffix == ".md")
-    with explained():
-        try:
-            policy = load_policy(place.policy)
-        except DocumentError:  # it is needed only for what tools do, which every policy knows
-            policy = load_policy(Path(first_run.__file__).with_name("starter") / "policy.yaml")
-        facts = Gatherer(load_rules(place.watch_rules), policy, since, until, agent).read(place)
-        if whole_log.shared_log(place):
-            fault = next(map(str, whole_log.verify(place).problems), None)
-        else:
-            fault = log_fault(place)
-        if as_json:
-            return print_json(page.as_json(facts, fault))
-        text = (page.as_markdown if markdown else page.as_html)(facts, fault)
-        if output is None and sys.stdout.isatty() and not markdown:
-            output = Path(f"anchorgate-report-{until:%Y%m%d-%H%M%S}.html")
-        if output is None or str(output) == "-":
-            return print(text)
-        write_whole(output.absolute(), f"{text}\n".encode())  # for its owner only, like the log
+    try:
+        policy = load_policy(place.policy)
+    except DocumentError:  # it is needed only for what tools do, which every policy knows
+        policy = load_policy(Path(first_run.__file__).with_name("starter") / "policy.yaml")
+    facts = Gatherer(load_rules(place.watch_rules), policy, since, until, agent).read(place)
+    if whole_log.shared_log(place):
+        fault = next(map(str, whole_log.verify(place).problems), None)
+    else:
+        fault = log_fault(place)
+    if as_json:
+        return print_json(page.as_json(facts, fault))
+    text = (page.as_markdown if markdown else page.as_html)(facts, fault)
+    if output is None and sys.stdout.isatty() and not markdown:
+        output = Path(f"anchorgate-report-{until:%Y%m%d-%H%M%S}.html")
+    if output is None or str(output) == "-":
+        return print(text)
+    write_whole(output.absolute(), f"{text}\n".encode())  # for its owner only, like the log
     print(f"Wrote {output}")

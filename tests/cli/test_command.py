@@ -139,3 +139,23 @@ def test_starting_loads_nothing_heavy():
     code = "import sys, gateway.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"asyncio", "babel", "httpx", "pydantic", "rich", "sqlalchemy", "yaml"}.isdisjoint(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("notify test", "not valid YAML"),
+        ("policy explain", "not valid YAML"),
+        ("restore missing.zip", "missing.zip"),
+        ("warden --settings missing.yaml", "missing.yaml"),
+    ],
+)
+def test_an_expected_failure_is_one_line_and_no_traceback(tmp_path, words, reason):
+    for name in ("gateway.yaml", "policy.yaml"):
+        (tmp_path / name).write_text("[")
+    home = tmp_path / "new" if "restore" in words else tmp_path
+    failed = anchorgate(
+        *words.replace("missing", f"{tmp_path}/missing").split(), env={"ANCHORGATE_HOME": str(home)}
+    )
+    assert (failed.returncode, failed.stdout, failed.stderr.count("\n")) == (1, "", 1)
+    assert reason in failed.stderr
