@@ -21,6 +21,10 @@ _EXIT_SECONDS = 1.0
 _DROPPED = b"%d line(s) are missing here, because nothing was reading this console.\n"
 
 
+class ExplainedError(Exception):
+    """A failure whose message tells the operator what is wrong. A command prints it, with no traceback."""
+
+
 def visible(text: str) -> str:
     """Spell out control and direction characters, so that an agent's text cannot drive the terminal."""
     if text.isprintable():

@@ -14,6 +14,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from gateway.base.console import ExplainedError
+
 Place = tuple[str | int, ...]
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -41,7 +43,7 @@ class Problem:
         return f"{self.file}:{self.line}: {self.cause}"
 
 
-class DocumentError(Exception):
+class DocumentError(ExplainedError):
     """A file cannot be used. It carries every problem that was found, not only the first."""
 
     def __init__(self, problems: Iterable[Problem], files: Iterable[Path] = ()) -> None:

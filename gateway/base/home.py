@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway.base.console import ExplainedError
 from gateway.base.files import locked
 
 
-class HomeBusy(Exception):
-    pass
+class HomeBusy(ExplainedError):
+    """Another process has claimed the home."""
 
 
 class _File:

@@ -11,12 +11,14 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from gateway.base.console import ExplainedError
+
 Table = MutableMapping[str, Any]
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
-class CannotConnect(Exception):
+class CannotConnect(ExplainedError):
     """The settings cannot be read or edited. Nothing has been changed."""
 
 

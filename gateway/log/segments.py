@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gateway.base.console import ExplainedError
 from gateway.log.encoding import sha256
 
 CHAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -13,7 +14,7 @@ _SEGMENT = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.jsonl")
 _BLOCK = 64 * 1024
 
 
-class LogUnavailable(Exception):
+class LogUnavailable(ExplainedError):
     """The log could not be written or read. Whatever depended on it must not happen."""
 
     def __init__(self, reason: str) -> None:

@@ -7,6 +7,7 @@ import socket
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 
+from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
 from gateway.base.home import Home, url_at
 from gateway.base.web import tls
@@ -14,8 +15,8 @@ from gateway.base.web.listener import bind
 from gateway.state.settings import Listen
 
 
-class CannotListen(Exception):
-    pass
+class CannotListen(ExplainedError):
+    """A listener's address or certificate cannot be used."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 from sqlmodel import select
 
 from gateway.base import files
+from gateway.base.console import ExplainedError
 from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.log.archives import DAMAGE
@@ -56,8 +57,8 @@ _ALERT = (
 )
 
 
-class BackupError(Exception):
-    pass
+class BackupError(ExplainedError):
+    """A backup cannot be made or restored."""
 
 
 def _inside(name: str) -> str:

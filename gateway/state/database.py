@@ -15,6 +15,7 @@ from sqlalchemy import Engine, MetaData, event, inspect, select, text
 from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import Session
 
+from gateway.base.console import ExplainedError
 from gateway.base.home import Home
 from gateway.state import engines
 from gateway.state.breaker import Breaker
@@ -29,7 +30,7 @@ _migrating = threading.Lock()  # Alembic keeps the migration under way in global
 _queued_at: ContextVar[float] = ContextVar("queued_at")  # It is set for work that has stood in a queue.
 
 
-class StateUnavailable(Exception):
+class StateUnavailable(ExplainedError):
     """The database cannot be read or written. Unless this is `Unconfirmed`, nothing has changed."""
 
 

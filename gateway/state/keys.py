@@ -35,6 +35,7 @@ from jose import ExpiredSignatureError, JOSEError, jwk, jwt
 from sqlmodel import Session, col, or_, select
 
 from gateway.base import background
+from gateway.base.console import ExplainedError
 from gateway.base.role import Identity, Role
 from gateway.client.sealing import EXPONENT, KEY_BYTES, KEY_CLAIM
 from gateway.log import Log
@@ -61,8 +62,8 @@ class BadToken(Exception):
     pass
 
 
-class BadName(Exception):
-    pass
+class BadName(ExplainedError):
+    """A token cannot have this name."""
 
 
 class GatewayKey:

@@ -18,6 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway.base.console import ExplainedError
 from gateway.base.latch import Stage
 from gateway.warden.firewall import try_lock
 
@@ -26,7 +27,7 @@ _MOST_OUTPUT = 4 * 2**20
 _POLL_SECONDS = 0.05
 
 
-class Failed(Exception):
+class Failed(ExplainedError):
     """A step failed. The message is the reason that the operator reads."""
 
 

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gateway.base import units
+from gateway.base.console import ExplainedError
 from gateway.base.document import Document, Section
 from gateway.warden.measure import User
 from gateway.warden.systemd import UNIT_NAME
@@ -29,7 +30,7 @@ BUILT_IN_STEPS = (
 _OUR_UNITS = ("anchorgate.service", "anchorgate-warden.service")
 
 
-class Refused(Exception):
+class Refused(ExplainedError):
     """The warden will not do what it was asked. The message says why."""
 
 

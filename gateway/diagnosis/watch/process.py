@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
+from gateway.base.console import ExplainedError
 from gateway.base.files import is_at
 from gateway.base.home import Home
 from gateway.base.liveness import Silence, report_progress, while_computing
@@ -23,8 +24,8 @@ _PULSE_SECONDS = 10.0
 _LINGER_SECONDS = 45.0  # After the gateway's crash, a notifier that fails at first is retried for this long.
 
 
-class AlreadyWatched(Exception):
-    pass
+class AlreadyWatched(ExplainedError):
+    """Another watchdog is running on this home."""
 
 
 class HomeLock:

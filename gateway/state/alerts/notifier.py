@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened, single_spaced
 from gateway.base.home import Home
 from gateway.base.invisible_chars import printable
@@ -26,8 +27,8 @@ _EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 _HTTP_STATUS = re.compile(r"error=(\d{3})\b")
 
 
-class BadNotifyUrl(Exception):
-    pass
+class BadNotifyUrl(ExplainedError):
+    """A URL under `notify` cannot be used."""
 
 
 class Undelivered(Exception):

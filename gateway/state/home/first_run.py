@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from gateway.base import latch
+from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.log import encoding
@@ -16,12 +17,12 @@ _LATCH_VERSION = 1
 _WATCHDOG_VERSION = 1
 
 
-class NewerFormat(Exception):
-    pass
+class NewerFormat(ExplainedError):
+    """A later release has written this home."""
 
 
-class UnsafeHome(Exception):
-    pass
+class UnsafeHome(ExplainedError):
+    """The home is in a state that it would be unsafe to start from."""
 
 
 def init(home: Home, *, asked: bool = False) -> list[Path]:

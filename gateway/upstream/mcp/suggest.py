@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened
 from gateway.base.refusal import Refusal
 from gateway.state.settings import Settings
@@ -48,8 +49,8 @@ _GUESSES = {
 }
 
 
-class NotListed(Exception):
-    pass
+class NotListed(ExplainedError):
+    """The MCP server did not list its tools."""
 
 
 @dataclass(frozen=True)
