@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, ParamSpec, TypeVar, overload
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 from gateway.client.flows import Flows
 from gateway.client.guarding import Decorator, guarded
@@ -89,38 +89,8 @@ class BaseClient:
         return self._flows.take_nudge()
 
 
-class Client(BaseClient):
-    """One agent's way to its gateway. It may be shared among threads, and has nothing to close."""
-
-    _mode = BLOCKING
-
-    def record_prompt(self, text: str) -> str:
-        """Returns what to give the model: the text, or a stub if it is held."""
-        return run_blocking(self._flows.record("prompt", text))
-
-    def record_output(self, text: str) -> None:
-        """What the model said. The watchdog and the reality check know only what is recorded."""
-        run_blocking(self._flows.record("output", text))
-
-    def record_summary(self, text: str) -> None:
-        """The summary that has just replaced the conversation. Follow it with `reground`."""
-        run_blocking(self._flows.record("summary", text))
-
-    def check(self, phrase: str) -> dict[str, Any]:
-        """The reality check: who, on record, said this? A diagnosis, and never a permission."""
-        return run_blocking(self._flows.check(phrase))
-
-    def reground(self) -> str:
-        """The re-grounding brief. Asking counts as having read it, so give it to the model."""
-        return run_blocking(self._flows.reground())
-
-    def take_released(self) -> list[str]:
-        """Held prompts and results that the operator has released, each once and under a heading."""
-        return run_blocking(self._flows.released())
-
-
 class AsyncClient(BaseClient):
-    """`Client` for asyncio. It may be shared among event loops, and has nothing to close."""
+    """One agent's way to its gateway, for asyncio. Event loops may share it. It has nothing to close."""
 
     _mode = AWAITING
 
@@ -147,6 +117,29 @@ class AsyncClient(BaseClient):
     async def take_released(self) -> list[str]:
         """Held prompts and results that the operator has released, each once and under a heading."""
         return await self._flows.released()
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, R]],
+) -> Callable[Concatenate["Client", P], R]:
+    @wraps(method)
+    def blocking(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return run_blocking(method(self, *args, **kwargs))
+
+    return blocking
+
+
+class Client(BaseClient):
+    """`AsyncClient` with methods that block. Threads may share it, and it has nothing to close."""
+
+    _mode = BLOCKING
+
+    record_prompt = _blocking(AsyncClient.record_prompt)
+    record_output = _blocking(AsyncClient.record_output)
+    record_summary = _blocking(AsyncClient.record_summary)
+    check = _blocking(AsyncClient.check)
+    reground = _blocking(AsyncClient.reground)
+    take_released = _blocking(AsyncClient.take_released)
 
 
 def _checked(session: str | None) -> str | None:

@@ -162,13 +162,13 @@ class Reports:
     """
 
     _holding: Holding
-    _past: AsyncHistory
+    _history: AsyncHistory
 
     async def hand_over(self, agent: str, session: str, report: Report) -> tuple[str, str]:
         """Returns the hold's id, and the words for the agent. Raises StateUnavailable."""
         check, phrase = None, report.text[:LONGEST_PHRASE]
         with suppress(Problem):  # the report is worth having even when it cannot be checked
-            check = await self._past.ask(agent, lambda history: history.check(phrase, agent))
+            check = await self._history.ask(agent, lambda history: history.check(phrase, agent))
         about = {"agent": agent, "session": session, "note": report.note, "check": check}
         held = await self._holding.hold(
             Source.REPORT, report.text, [_REPORTED], origin=Origin.AGENT, seen=True, **about
