@@ -83,4 +83,4 @@ class Services:
     releases: Releases
     regrounding: Regrounding
     timing: CompactTool
-    past: AsyncHistory
+    history: AsyncHistory

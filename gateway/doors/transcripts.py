@@ -1,7 +1,6 @@
 """An agent's own past: `/v1/transcripts` adds to it, and `/v1/check` searches it."""
 
 import asyncio
-import sqlite3
 
 from pydantic import Field
 
@@ -44,7 +43,7 @@ class TranscriptDoor:
     async def _check(self, visit: Visit) -> None:
         question = await visit.exchange.json_as(_Question)
         self._services.pipeline.refuse_if_stopped(visit.agent, Stage.HALT)
-        await visit.exchange.reply_json(await self._services.past.check_own(visit.agent, question.phrase))
+        await visit.exchange.reply_json(await self._services.history.check_own(visit.agent, question.phrase))
 
     async def _ingest(self, visit: Visit) -> None:
         """This works for a stopped agent too: that is when the operator most needs the record.
@@ -62,7 +61,7 @@ class TranscriptDoor:
                 visit.agent,
                 lambda: self._feeds.take(visit.agent, piece.file, piece.after, piece.until, piece.text),
             )
-        except (LogUnavailable, OSError, sqlite3.Error):
+        except (LogUnavailable, OSError):
             raise Problem(503, "log_unavailable", "The gateway cannot keep its records just now.") from None
         while self._unscreened:
             await self._screen_late(self._unscreened.pop(0))

@@ -147,7 +147,7 @@ async def provenance_of(gateway: Services, card: Card, operator: str) -> dict[st
     call = {**(card.call or {}), "agent": card.agent}
     try:
         async with asyncio.timeout(_SEARCH_SECONDS):
-            return await gateway.past.ask(
+            return await gateway.history.ask(
                 operator,
                 lambda history: history.approval_context(card.id, call, card.created_at, imitated_turn),
             )

@@ -48,7 +48,7 @@ class Services:
     nudges: Nudges
     meter: Meter
     quota: LogQuota
-    past: AsyncHistory  # not shared with the agents, so that an operator's search never queues behind theirs
+    history: AsyncHistory  # not shared with the agents, so an operator's search never queues behind theirs
     readiness_checks: Callable[[], Awaitable[dict[str, bool]]]
 
 

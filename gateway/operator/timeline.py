@@ -27,7 +27,7 @@ async def timeline(
 ) -> Page[dict[str, Any]]:
     """What the agent read and wrote, newest first. `cut` counts the characters that a long text lacks."""
     with known_cursor():
-        items, cursor = await gateway.past.ask(
+        items, cursor = await gateway.history.ask(
             operator, lambda history: history.timeline(agent, origin, after, limit)
         )
     return Page(items=items, next=cursor)
@@ -38,7 +38,7 @@ async def activity(
     gateway: Gateway, operator: Operator, agent: str, hours: Annotated[int, Query(ge=1, le=MOST_HOURS)] = 24
 ) -> Activity:
     """How many texts came from people, and how many the agent wrote, in each of 48 equal slots."""
-    return await gateway.past.ask(
+    return await gateway.history.ask(
         operator, lambda history: history.activity(agent, datetime.now(UTC), timedelta(hours=hours))
     )
 
@@ -51,4 +51,4 @@ class Question(Body):
 @router.post("/check")
 async def check(gateway: Gateway, operator: Operator, question: Question) -> dict[str, Any]:
     """Did anyone really say this? The answer is a diagnosis only."""
-    return await gateway.past.ask(operator, lambda history: history.check(question.phrase, question.agent))
+    return await gateway.history.ask(operator, lambda history: history.check(question.phrase, question.agent))

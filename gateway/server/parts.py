@@ -155,9 +155,9 @@ def assemble(
         announce=lambda text: outbox.post("kill switch", text, "/kill"),
         fleet=Fleet(database, membership) if membership else None,
     )
-    past, terms = AsyncHistory(home), settings.compaction
-    definitions, reports = Definitions(database, log), Reports(holding, past)
-    timing = CompactTool(rubric, terms, past, read_recent, texts, regrounding, PutOff(terms.put_off))
+    history, terms = AsyncHistory(home), settings.compaction
+    definitions, reports = Definitions(database, log), Reports(holding, history)
+    timing = CompactTool(rubric, terms, history, read_recent, texts, regrounding, PutOff(terms.put_off))
     readiness = Readiness(database, log, membership)
     doors = DoorServices(
         settings=settings,
@@ -177,7 +177,7 @@ def assemble(
         releases=releases,
         regrounding=regrounding,
         timing=timing,
-        past=past,
+        history=history,
     )
     return Parts(
         home=home,
@@ -198,7 +198,7 @@ def assemble(
         nudges=notices.nudges,
         quota=quota,
         meter=meter,
-        past=AsyncHistory(home),
+        history=AsyncHistory(home),
         readiness_checks=readiness.checks,
         readiness=readiness,
         consent=consent,

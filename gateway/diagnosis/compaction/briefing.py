@@ -260,7 +260,7 @@ def _time(time: str) -> str:
 
 @dataclass
 class Briefing:
-    past: AsyncHistory
+    history: AsyncHistory
     state: StateThread
     pins: Pins
     screen: Screen
@@ -311,7 +311,7 @@ class Briefing:
                     len(brief.findings or ()) == len(audit.claims) and len(summary) < LONGEST_SUMMARY
                 )
 
-        await _within(seconds, self.past.ask(agent, read))
+        await _within(seconds, self.history.ask(agent, read))
         ready = replace(brief)
         self._alert(agent, ready)
         return ready

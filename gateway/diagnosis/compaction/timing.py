@@ -155,7 +155,7 @@ class Ruling(NamedTuple):
 class CompactTool:
     rubric: Rubric
     terms: CompactionTerms
-    past: AsyncHistory
+    history: AsyncHistory
     last_records: Callable[[], list[Record]]  # it blocks
     texts: Texts
     regrounding: Regrounding
@@ -201,7 +201,7 @@ class CompactTool:
                     return f"Quotation {number} is not on record{when}."
             return self._unsettled(_calls(self.last_records(), within))
 
-        return await self.past.ask(within.agent, look)
+        return await self.history.ask(within.agent, look)
 
     def _unsettled(self, calls: list[tuple[Record, Record | None]]) -> str | None:
         begun = timestamp(now() - timedelta(seconds=self.terms.in_flight_for))

@@ -123,7 +123,7 @@ class OwnTools:
         ]
 
     async def _check(self, visit: Visit, asked: Phrase) -> Output:
-        answer = await self._services.past.check_own(visit.agent, asked.phrase)
+        answer = await self._services.history.check_own(visit.agent, asked.phrase)
         lines = [f"{FINDINGS[answer['finding']]} Counts: {tally(answer['counts'])}."]
         for heading, hits in (("Hits", answer["hits"]), ("Similar texts, not counted", answer["near"])):
             if hits:
