@@ -1,11 +1,19 @@
-from typer.testing import CliRunner
+"""Running a command on a home, and seeing whether it changed anything."""
+
+from functools import cache
+
+from typer import testing
 
 from gateway.cli.main import app
 
+# Typer would build all the commands anew for each run, which takes longer than most of them do.
+testing._get_command = cache(testing._get_command)
+
 
 def command(home, *words):
-    """In this process, since a new one takes a second. Only for commands that end by themselves."""
-    return CliRunner().invoke(app, [*map(str, words), "--home", str(home.root)], catch_exceptions=False)
+    """It runs in this process, so it is only for commands that end by themselves."""
+    words = [*map(str, words), "--home", str(home.root)]
+    return testing.CliRunner().invoke(app, words, catch_exceptions=False)
 
 
 def contents(home):
