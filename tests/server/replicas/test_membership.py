@@ -85,9 +85,9 @@ def test_policies_that_differ_for_longer_than_a_roll_out_are_reported_by_one_rep
 
 def test_the_proxy_does_not_dial_the_address_that_the_databases_name_stands_for(monkeypatch):
     monkeypatch.setattr("gateway.doors.proxy.dialer.may_reach", lambda *_: True)
-    guard = SimpleNamespace(protected=Protected(None, None, database=(("localhost", 5432),)))
+    builtin = SimpleNamespace(protected=Protected(None, None, database=(("localhost", 5432),)))
 
-    with closing(Dialer(Mock(pipeline=Mock(policy=lambda: SimpleNamespace(guard=guard))), ())) as dialer:
+    with closing(Dialer(Mock(pipeline=Mock(policy=lambda: SimpleNamespace(builtin=builtin))), ())) as dialer:
         with pytest.raises(Refusal, match="not available"):
             asyncio.run(dialer.checked_addresses(Call("net", "proxy", host="127.0.0.1", port=5432)))
         dialled = asyncio.run(dialer.checked_addresses(Call("net", "proxy", host="127.0.0.1", port=443)))
