@@ -13,11 +13,12 @@ from tests.warden.warden_kit import STATE, booted, gateway_in_private, settled
 
 KILLS = f"""
 from pathlib import Path
-from gateway.warden.evidence import Evidence, Failed
-evidence = Evidence(Path("{STATE}"), [Path("/home/agent")], None, None, None, 2**30, 60)
+from gateway.warden.measure import Failed
+from gateway.warden.snapshot import HostSnapshots
+snapshots = HostSnapshots(Path("{STATE}"), [Path("/home/agent")], None, None, None, 2**30, 60)
 for turn in range(40):
     try:
-        print(evidence.take(str(turn), None, lambda: None))
+        print(snapshots.take(str(turn), None, lambda: None))
     except (Failed, OSError) as error:
         print(error)
 """
@@ -46,11 +47,11 @@ def test_folders_that_hold_no_file_fail_the_snapshot(tmp_path):
     for name in ("store", "memory/empty", "work"):
         (tmp_path / name).mkdir(parents=True)
     folders = [tmp_path.resolve() / name for name in ("memory", "work")]
-    evidence = HostSnapshots(tmp_path / "store", folders, None, None, None, 2**20, 60)
+    snapshots = HostSnapshots(tmp_path / "store", folders, None, None, None, 2**20, 60)
     with pytest.raises(Failed, match="not one file was copied"):
-        evidence.take("first", {"seq": 1}, lambda: None)
+        snapshots.take("first", {"seq": 1}, lambda: None)
     (tmp_path / "work/notes").write_text("something")
-    assert "2 files read back" in evidence.take("second", {"seq": 1}, lambda: None)
+    assert "2 files read back" in snapshots.take("second", {"seq": 1}, lambda: None)
 
 
 @needs_machine
