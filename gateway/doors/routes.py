@@ -18,6 +18,19 @@ from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import PROBLEM_SCHEMA, Problem
 from gateway.base.web.strict_json import utf8
 
+Json = dict[str, Any]
+
+_GROUP = re.compile(r"\(([^)]*)\)")
+_SCHEMAS = "#/components/schemas/"
+_OBJECT = {"application/json": {"schema": {"type": "object"}}}
+_PROBLEM = {"application/problem+json": {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+_REPLIES = {
+    "200": {"description": "Done. For a call, the agent may run it.", "content": _OBJECT},
+    "default": {"description": "Refused, or failed.", "content": _PROBLEM},
+}
+_FOREIGN_REPLIES = {"default": {"description": "As the upstream or the harness's protocol has it."}}
+_PROBES = {"/healthz": "Whether it answers", "/readyz": "Whether it takes calls"}
+
 
 @dataclass(frozen=True, slots=True)
 class Visit:
@@ -57,20 +70,6 @@ class Route:
     methods: tuple[str, ...] = ()  # for a route that takes any
     template: str | None = None  # for a path whose groups do not give one
     foreign: bool = False  # it answers in an upstream's or a harness's terms
-
-
-Json = dict[str, Any]
-
-_GROUP = re.compile(r"\(([^)]*)\)")
-_SCHEMAS = "#/components/schemas/"
-_OBJECT = {"application/json": {"schema": {"type": "object"}}}
-_PROBLEM = {"application/problem+json": {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
-_REPLIES = {
-    "200": {"description": "Done. For a call, the agent may run it.", "content": _OBJECT},
-    "default": {"description": "Refused, or failed.", "content": _PROBLEM},
-}
-_FOREIGN_REPLIES = {"default": {"description": "As the upstream or the harness's protocol has it."}}
-_PROBES = {"/healthz": "Whether it answers", "/readyz": "Whether it takes calls"}
 
 
 def openapi_document(routes: Iterable[Route]) -> Json:

@@ -74,14 +74,14 @@ async def _send(ctx: RequestContext, question: Question, response: Message) -> N
 
 
 def _needing_a_verdict(ctx: RequestContext, question: Question, response: Message) -> Call | None:
-    """One of the question's calls that is barred now, or else one whose approval lacks these answers."""
+    """One of the question's calls that is denied now, or else one whose approval lacks these answers."""
     said = _content_of(response.value)
     answers = [said.pop("result", {}), said]
     calls = [replace(call, answers=new_values(answers, wire.part(call.args))) for call in question.calls]
     verdicts = [(ctx.server.verdict(call), call) for call in calls]
-    barred = [call for verdict, call in verdicts if verdict is Verdict.DENY]
+    denied = [call for verdict, call in verdicts if verdict is Verdict.DENY]
     guarded = [call for verdict, call in verdicts if verdict is Verdict.APPROVE and call.answers]
-    return next(iter(barred + guarded), None)
+    return next(iter(denied + guarded), None)
 
 
 def _content_of(response: Json) -> Json:

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from cachetools import FIFOCache
+
 from gateway.base.call import Call
 from gateway.pipeline.grants import Round
 from gateway.upstream.mcp import wire
@@ -87,7 +89,9 @@ class Questions:
 
     def __init__(self) -> None:
         self._under_way: dict[Session, dict[object, Call]] = {}
-        self._open: dict[str, dict[tuple[Session, object], Question]] = defaultdict(dict)
+        self._open: dict[str, FIFOCache[tuple[Session, object], Question]] = defaultdict(
+            lambda: FIFOCache(_MOST_QUESTIONS)
+        )
 
     @contextmanager
     def during(self, session: Session, call: Call) -> Iterator[None]:
@@ -112,12 +116,8 @@ class Questions:
     def asked(self, session: Session, request: Json, task: Call | None) -> None:
         """If the request names a task, `task` is the call that made it."""
         calls = (*([task] if task else ()), *self._under_way.get(session, {}).values())
-        own = self._open[session.agent]
-        own[session, request["id"]] = Question(
-            request, () if request["method"] in _ABOUT_THE_SESSION else calls
-        )
-        if len(own) > _MOST_QUESTIONS:
-            del own[next(iter(own))]
+        is_general = request["method"] in _ABOUT_THE_SESSION
+        self._open[session.agent][session, request["id"]] = Question(request, () if is_general else calls)
 
     def take(self, session: Session, request_id: object) -> Question | None:
         return self._open[session.agent].pop((session, request_id), None)

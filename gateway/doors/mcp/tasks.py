@@ -6,6 +6,8 @@ A task may outlive this process, and be followed up through another replica, so 
 from contextlib import suppress
 from dataclasses import replace
 
+from cachetools import FIFOCache
+
 from gateway.base.call import Call
 from gateway.base.refusal import Code, Refusal
 from gateway.doors.services import McpStore
@@ -23,7 +25,7 @@ class Tasks:
     def __init__(self, store: McpStore, redactor: Redactor) -> None:
         self._store = store
         self._redactor = redactor
-        self._recent: dict[tuple[str, str, str | None], Call] = {}
+        self._recent: FIFOCache[tuple[str, str, str | None], Call] = FIFOCache(_MOST_IN_MEMORY)
 
     async def remember(self, session: Session, call: Call, size: int, task_id: str) -> None:
         """Remember the call that made a task. `size` is that of its request."""
@@ -31,7 +33,7 @@ class Tasks:
         if size > _LARGEST_KEPT:
             call = replace(call, args=None, opaque_body=True)
         digest = _digest(session, task_id)
-        self._cache((session.agent, digest, session.id), call)
+        self._recent[session.agent, digest, session.id] = call
         kept = call.as_json() | {"args": self._redactor.field("args", call.args)}
         row = mcp.McpTask(agent=session.agent, task=digest, mcp_session=session.id, call=kept)
         with suppress(StateUnavailable):  # It can still be followed up until the gateway restarts.
@@ -47,13 +49,7 @@ class Tasks:
             row = await self._store.find_task(*key)
         except StateUnavailable:
             raise Refusal(Code.STATE_UNAVAILABLE, "The gateway cannot look that task up just now.") from None
-        return self._cache(key, Call(**row.call)) if row else None
-
-    def _cache(self, key: tuple[str, str, str | None], call: Call) -> Call:
-        self._recent[key] = call
-        if len(self._recent) > _MOST_IN_MEMORY:
-            del self._recent[next(iter(self._recent))]
-        return call
+        return self._recent.setdefault(key, Call(**row.call)) if row else None
 
 
 def _digest(session: Session, task_id: str) -> str:
