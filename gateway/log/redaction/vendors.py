@@ -12,6 +12,7 @@ from functools import cache
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
+from gateway.base import background
 from gateway.log.redaction.known import Span, compile_bytes, compile_set
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def preload() -> None:
             _preloading.clear()
 
     _preloading.set()
-    threading.Thread(target=load, name="load-secret-rules", daemon=True).start()
+    background.start("load-secret-rules", load)
 
 
 def would_wait(text: str | bytes) -> bool:

@@ -26,7 +26,7 @@ class UnsafeHome(ExplainedError):
 
 
 def init(home: Home, *, asked: bool = False) -> list[Path]:
-    """Returns what was created. `asked` is for `anchorgate init` itself, not a step of another command.
+    """Create what the home lacks, and return it. `asked` is for `anchorgate init` itself.
 
     A home that has served gets no fresh latch, which would lift a kill. It gets the starter policy, which
     lacks its denies, only when `asked`.

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 
 from sqlmodel import Session
 
+from gateway.base import background
 from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.log import Log
@@ -39,7 +40,10 @@ _Fingerprint = tuple[object, ...]
 def reconciling(
     home: Home, terms: ApprovalTerms, database: Database, latch: Latch, log: Log, alerts: Alerts
 ) -> Iterator[None]:
-    """Enter it before anything reads the tables or the latch's order. Raises StateUnavailable and OSError."""
+    """Keep checking while the block runs.
+
+    Enter it before anything reads the tables or the latch's order. Raises StateUnavailable and OSError.
+    """
     reconciler = _Reconciler(home, Checker(home, database, log, terms), database, latch, log, alerts)
     reconciler.start()
     try:
@@ -64,7 +68,7 @@ class _Reconciler:
         self._checking = threading.local()
         self._due = threading.Event()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="reconcile", daemon=True)
+        self._is_serving = False
 
     def start(self) -> None:
         self._checker.catch_up()
@@ -79,7 +83,8 @@ class _Reconciler:
                 raise
         self._database.guard = self._guard
         self._database.news.subscribe(TOPIC, self._reload_everything)
-        self._thread.start()
+        self._is_serving = True
+        self._thread = background.start("reconcile", self._run)
 
     def close(self) -> None:
         self._closed.set()
@@ -139,13 +144,13 @@ class _Reconciler:
             self._alerts.report(_SIGNAL, text, about=str(self._checker.ledger.checks))
         elif outcome.mended:
             logger.info("The database had missed its last changes. %s", _put_back(outcome))
-        if (outcome.is_older or outcome.mended) and self._thread.is_alive():
+        if (outcome.is_older or outcome.mended) and self._is_serving:
             self._database.news.was_missed = True
             if not self._database.is_shared:  # A replica reloads on the thread that keeps its lease.
                 self._database.news.deliver(())
 
     def _halt(self) -> None:
-        if self._thread.is_alive() and not self._database.is_shared:
+        if self._is_serving and not self._database.is_shared:
             raise Unmendable(f"{self._file} was written over while the gateway ran. Restart it.")
         halt(self._latch, self._database, self._log, "reconcile")
 
