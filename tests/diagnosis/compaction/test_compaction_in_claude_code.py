@@ -125,7 +125,7 @@ def test_a_compaction_in_mid_turn_is_put_off_until_the_backstop(claude):
     claude.assert_it_was_regrounded_and_the_publish_held()
 
 
-def test_a_compaction_is_put_off_until_the_agent_calls_compact(claude):
+def test_a_compaction_is_put_off_until_the_agent_calls_compact(claude, tmp_path):
     answers = "".join(f'{name}: yes "water the plants"\n' for name in ("closed", "few_facts", "progress"))
     compact = Use("mcp__anchorgate__compact", {"answers": f"{answers}stuck: no"})
     claude.run((READ, SMALL), (READ, DUE), (READ, DUE), (compact, DUE), (READ, SMALL))
@@ -134,6 +134,9 @@ def test_a_compaction_is_put_off_until_the_agent_calls_compact(claude):
     assert "call the `compact` tool" in claude.model.requests[3]
     assert MARKED in claude.model.next_request
 
-    site = Site.of(HARNESSES["claude-code"], claude.box.home, managed=False)
+    # Settings are read as their home's owner, and the agent's account cannot enter this test's folder.
+    (copy := tmp_path / "copy/.claude").mkdir(parents=True)
+    (copy / "settings.json").write_text((claude.box.home / ".claude/settings.json").read_text())
+    site = Site.of(HARNESSES["claude-code"], copy.parent, managed=False)
     findings = [put_off_finding(site, {"enabled": True, "due_at": share}) for share in (0.5, 0.6)]
     assert ["not set" in finding.text for finding in findings] == [False, True]
