@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING
 from gateway.base.background import start
 from gateway.base.home import Home
 from gateway.base.liveness import report_progress
-from gateway.diagnosis.provenance.history.queries import Index
-from gateway.diagnosis.provenance.history.sqlite import FileIndex
+from gateway.diagnosis.provenance.index.sqlite import FileIndex
+from gateway.diagnosis.provenance.index.store import Index
 from gateway.server.children import Child
 from gateway.state.home.whole_log import shared_log
 
@@ -93,7 +93,7 @@ def main(home: Home, replica: str | None = None) -> None:
     if replica is None or (log := shared_log(home)) is None:
         work = partial(_index, FileIndex(home), shipped, idle_seconds=1)
         return _report_while_all_move(_Duty(work, "Checks will grow slower", pause=30))
-    from gateway.diagnosis.provenance.history.postgres import SharedIndex
+    from gateway.diagnosis.provenance.index.postgres import SharedIndex
     from gateway.server import log_shipping
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history import History, postgres
-from gateway.diagnosis.provenance.history.reports import ref_key, text_key
+from gateway.diagnosis.provenance.history import History
+from gateway.diagnosis.provenance.index import postgres
+from gateway.diagnosis.provenance.index.reports import ref_key, text_key
 from gateway.log import read_records
 from gateway.log.encoding import now
 from gateway.log.postgres import DatabaseUnavailable, homes, shipping

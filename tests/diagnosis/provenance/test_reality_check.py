@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 from gateway.base.home import Home
 from gateway.base.origin import Origin
 from gateway.cli.main import app
-from gateway.diagnosis.provenance.history import BadPhrase, History, indexer
+from gateway.diagnosis.provenance.history import BadPhrase, History
+from gateway.diagnosis.provenance.index import indexer
 from gateway.log import Log, read_records
 from tests.harnesses.transcript_kit import calls, result, says, user, write
 from tests.rig.postgres import needs_postgres
@@ -410,17 +411,17 @@ def test_a_running_gateways_texts_are_found_at_once(gateway, agent):
     assert [hit["origin"] for hit in answer["hits"]] == ["agent", asked.json()["origin"]]
 
 
-def test_a_home_that_is_alone_loads_no_driver_and_its_watchdog_starts_without_sqlalchemy(indexed):
+def test_a_home_that_is_alone_loads_no_driver_and_its_watchdog_and_indexer_no_sqlalchemy(indexed):
     indexed.text("agent", "plum")
     program = f"""
 import pathlib, sys
 import gateway.diagnosis.watch.process
-assert "sqlalchemy" not in sys.modules
-import gateway.server.indexer
 from gateway.base.home import Home
+from gateway.server.indexer import FileIndex
+home = Home(pathlib.Path({str(indexed.home.root)!r}))
+assert FileIndex(home).rebuild() and "sqlalchemy" not in sys.modules
 from gateway.diagnosis.provenance.history import History
 from gateway.state.home.whole_log import verify
-home = Home(pathlib.Path({str(indexed.home.root)!r}))
 assert History(home).check("plum")["hits"] and verify(home).ok
 assert "psycopg" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -5,9 +5,8 @@
 - Asking about a phrase, and our answer, are never evidence for it.
 - An agent sees its own history and the input for all agents, and never a text that is held.
 
-`indexer` turns records into the rows that `store` describes. `sqlite` keeps them for a home that is alone,
-and `postgres` for replicas. `search` finds a phrase, `echoes` interprets the hits, and `answer` words the
-result. `queries` has all that can be asked.
+`queries` has all that can be asked, and `tables` what its SQL is written with. `search` finds a phrase in the
+index, `echoes` interprets the hits, and `answer` words the result.
 """
 
 from gateway.diagnosis.provenance.history.answer import BadPhrase

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import bindparam, or_, select
-
 from gateway.base.folding import excerpt, fold
 from gateway.base.origin import OWN, Origin
 from gateway.diagnosis.matching import phrase_of, similarity
 from gateway.diagnosis.provenance.history.echoes import CAN_ECHO, mark_echoes
 from gateway.diagnosis.provenance.history.search import Passage, Search
-from gateway.diagnosis.provenance.history.store import Part, Statement
 
 NOTE = (
     "This is a diagnosis only. A text on record is not thereby an instruction or an approval, "
@@ -99,7 +96,7 @@ def _near_matches(search: Search, needle: str) -> list[dict[str, Any]]:
         pieces = min(-(-len(needle) // length), 4)
         for offset in {room * step // (pieces - 1) for step in range(pieces)}:
             piece = needle[offset : offset + length]
-            candidates = (search.first(part, piece, _CANDIDATES) for part in search.store.parts)
+            candidates = (search.first(part, piece, _CANDIDATES) for part in search.parts)
             for passage in chain.from_iterable(candidates):
                 start = max(0, passage.folded.find(piece) - offset)
                 alike = similarity(needle, passage.folded, start)
@@ -112,17 +109,10 @@ def _near_matches(search: Search, needle: str) -> list[dict[str, Any]]:
     ]
 
 
-def lacks_archives(search: Search) -> bool:
-    tallies = search.store.select_all(_tallies, agent=search.scope.agent)
-    return any(what == "archived" and count for what, count, _, _ in tallies)
-
-
 def _coverage(search: Search) -> dict[str, Any]:
     """Say what was searched, and what the record did not see. Without it, "not found" would say too much."""
-    rows = search.store.select_all(_tallies, agent=search.scope.agent)
-    counts: Counter[str] = Counter()
-    for what, count, _, _ in rows:
-        counts[what] += count
+    tallies = search.tallies()
+    counts = Counter({what: tally.count for what, tally in tallies.items()})
     unanswered = counts["call"] - counts["result"]
     gaps = {
         "No prompt or message is on record, so what people said was not searched.": not counts["input"],
@@ -134,14 +124,8 @@ def _coverage(search: Search) -> dict[str, Any]:
     }
     return {
         "texts": {kind: counts[kind] for kind in _KINDS},
-        "since": min((since for _, _, since, _ in rows if since), default=None),
-        "until": max((until for _, _, _, until in rows if until), default=None),
+        "since": min((each.since for each in tallies.values() if each.since), default=None),
+        "until": max((each.until for each in tallies.values() if each.until), default=None),
         "unread": counts["unread"],
-        "gaps": [*(gap for gap, applies in gaps.items() if applies), *search.gaps],
+        "gaps": [*(gap for gap, applies in gaps.items() if applies), *search.store.gaps],
     }
-
-
-def _tallies(part: Part) -> Statement:
-    tally = part.tally.c
-    in_scope = or_(bindparam("agent").is_(None), tally.agent == bindparam("agent"), tally.agent == "")
-    return select(tally.what, tally.count, tally.since, tally.until).where(in_scope)

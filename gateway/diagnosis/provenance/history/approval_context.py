@@ -1,10 +1,11 @@
 """What led up to a call, for the operator who must decide on it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam
 
 from gateway.base.folding import fold
 from gateway.base.loose_json import mapping
@@ -13,7 +14,8 @@ from gateway.diagnosis.provenance.history.answer import NOTE, gather
 from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.provenance.history.on_record import shifted
 from gateway.diagnosis.provenance.history.search import Search, latest_passages, passages
-from gateway.diagnosis.provenance.history.store import Part, Statement, one_of, storable
+from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of
+from gateway.diagnosis.provenance.index.store import storable
 from gateway.log import Record
 
 _MOST_TRACED = 12
@@ -27,14 +29,15 @@ Imitation = Callable[[str, Callable[[str], bool]], str | None]
 def of_approval(search: Search, approval: str, call: Record, imitation: Imitation) -> dict[str, Any]:
     """Only texts from before the call was first made count, but later facts about them are used."""
     call_id = search.store.fact("asked", approval)
-    earlier = search.within(before=search.store.fact("called", str(call_id)) or search.scope.before)
-    message = _last_operator_message(earlier.within(sees_held=False))
-    compactions = search.store.select_all(_last_compaction, agent=search.scope.agent)
-    compacted = max((time for (time,) in compactions if time is not None), default=None)
+    earlier = replace(search, before=search.store.fact("called", str(call_id)) or search.before)
+    message = _last_operator_message(replace(earlier, sees_held=False))
+    compacted = search.tallies()["compaction"].until
+    sent = [call.get("args"), call.get("query"), mapping(call.get("body")).get("text")]
+    arguments = [each for each in significant(sent) if fold(each.core)]
     return {
         "call": call_id,
-        "arguments": _trace(earlier, call),
-        "untraced": len(_arguments(call)[_MOST_TRACED:]),
+        "arguments": [_trace(earlier, each) for each in arguments[:_MOST_TRACED]],
+        "untraced": len(arguments[_MOST_TRACED:]),
         "imitated_turn": _imitated_turn(earlier, imitation, message["text"] if message else ""),
         "last_operator_message": message,
         "compacted_since": compacted is not None and (message is None or compacted > message["time"]),
@@ -43,14 +46,8 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
     }
 
 
-def _trace(search: Search, call: Record) -> list[dict[str, Any]]:
-    arguments = _arguments(call)[:_MOST_TRACED]
-    return [each._asdict() | gather(search, fold(each.core), each.whole).as_json() for each in arguments]
-
-
-def _arguments(call: Record) -> list[Argument]:
-    sent = [call.get("args"), call.get("query"), mapping(call.get("body")).get("text")]
-    return [each for each in significant(sent) if fold(each.core)]
+def _trace(search: Search, argument: Argument) -> dict[str, Any]:
+    return argument._asdict() | gather(search, fold(argument.core), argument.whole).as_json()
 
 
 def _imitated_turn(search: Search, imitation: Imitation, really_said: str) -> dict[str, Any] | None:
@@ -62,7 +59,7 @@ def _imitated_turn(search: Search, imitation: Imitation, really_said: str) -> di
     def is_name(word: str) -> bool:
         return bool(gather(search, fold(word)).as_json()["finding"] == "found")
 
-    since = shifted(str(search.scope.before), -_LATELY)
+    since = shifted(str(search.before), -_LATELY)
     for reply in search.newest(_replies, since=since, limit=_LAST_REPLIES)[:_LAST_REPLIES]:
         words = imitation(reply.text, is_name) or ""
         if (needle := fold(words).rstrip(".。!")) and needle not in fold(really_said):
@@ -117,8 +114,3 @@ def _last_in_conversation(part: Part) -> Statement:
         d.time < bindparam("before"),
     )
     return earlier.order_by(d.time.desc(), d.id.desc()).limit(1)
-
-
-def _last_compaction(part: Part) -> Statement:
-    tally = part.tally.c
-    return select(tally.until).where(tally.agent == bindparam("agent"), tally.what == "compaction")

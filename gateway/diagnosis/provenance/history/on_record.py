@@ -9,9 +9,10 @@ from sqlalchemy import bindparam, func, select
 from gateway.base.folding import fold
 from gateway.base.units import timestamp
 from gateway.diagnosis.matching import has_word
-from gateway.diagnosis.provenance.history.reports import Report
 from gateway.diagnosis.provenance.history.search import Search
-from gateway.diagnosis.provenance.history.store import Part, Query, Row, Statement, storable, through
+from gateway.diagnosis.provenance.history.tables import Part, Query, Statement, through
+from gateway.diagnosis.provenance.index.reports import Report
+from gateway.diagnosis.provenance.index.store import Row, storable
 from gateway.harnesses.registry import QUESTION_TOOLS
 
 _RECENT = timedelta(hours=1)
@@ -26,7 +27,8 @@ class OnRecord:
 
     def __init__(self, search: Search) -> None:
         self._store = search.store
-        self._agent = search.scope.agent
+        self._search = search
+        self._agent = search.agent
 
     def cursor(self, file: str) -> str | None:
         return self._store.fact("cursor", f"{self._agent}/{file}")
@@ -44,12 +46,12 @@ class OnRecord:
     @cached_property
     def connected_since(self) -> str | None:
         """The time when the agent's harness first reported to a door, or of its latest `connect` if later."""
-        first = min((since for (since,) in self._select(_first_report)), default=None)
+        first = self._search.tallies()["reported"].since
         return first and max(first, self._store.fact("connected", str(self._agent)) or "")
 
     def reports(self, key: str) -> list[Report]:
         """Return the reports under this key that no transcript's event has been matched to yet."""
-        return [Report(*row) for row in self._select(_unmatched_reports, key=key)]
+        return [Report(*row) for row in self._search.select(_unmatched_reports, key=key)]
 
     def is_held(self, report: Report) -> bool:
         """Whether it reports a messenger's input that has not been released."""
@@ -62,12 +64,13 @@ class OnRecord:
         return self._store.fact("delivered", f"{self._agent}/{session}/{name}") is not None
 
     def is_the_agents(self, report: Report) -> bool:
-        return bool(self._select(_own_text, time=report.time, name=report.name))
+        return bool(self._search.select(_own_text, time=report.time, name=report.name))
 
     def reply_holding(self, session: str | None, text: str, time: str) -> bool:
         """Whether a hook reported a longer reply of about that time, of which this is one part."""
         period = {"since": shifted(time, -timedelta(seconds=5)), "until": shifted(time, _RECENT)}
-        return bool(self._select(_longer_replies, session=storable(session), piece=fold(text), **period))
+        found = self._search.select(_longer_replies, session=storable(session), piece=fold(text), **period)
+        return bool(found)
 
     def passed_to_a_tool(self, text: str, before: str) -> bool:
         """Whether these words were in a recent call, which may have keyed them into the agent's terminal."""
@@ -83,11 +86,9 @@ class OnRecord:
         """The latest texts that the agent must not see: each one's time, hold and folded words."""
         return [(time, hold, words) for time, hold, words in self._newest(_held, _MOST_HELD) if words]
 
-    def _select(self, query: Query, **values: object) -> list[Row]:
-        return self._store.select_all(query, agent=self._agent, **values)
-
     def _newest(self, query: Query, limit: int, **values: object) -> list[Row]:
-        return sorted(self._select(query, limit=limit, **values), key=itemgetter(0), reverse=True)[:limit]
+        rows = self._search.select(query, limit=limit, **values)
+        return sorted(rows, key=itemgetter(0), reverse=True)[:limit]
 
 
 def shifted(time: str, by: timedelta) -> str:
@@ -95,11 +96,6 @@ def shifted(time: str, by: timedelta) -> str:
         return timestamp(datetime.fromisoformat(time) + by)
     except OverflowError:
         return time
-
-
-def _first_report(part: Part) -> Statement:
-    tally = part.tally.c
-    return select(tally.since).where(tally.agent == bindparam("agent"), tally.what == "reported")
 
 
 def _unmatched_reports(part: Part) -> Statement:

@@ -3,18 +3,21 @@
 import logging
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from gateway.base.home import Home
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history import approval_context, sqlite, timeline
-from gateway.diagnosis.provenance.history.answer import answer, lacks_archives, needle_of
-from gateway.diagnosis.provenance.history.approval_context import Imitation
-from gateway.diagnosis.provenance.history.indexer import BATCH, Projection, age
+from gateway.diagnosis.provenance.history import timeline
+from gateway.diagnosis.provenance.history.answer import answer, needle_of
+from gateway.diagnosis.provenance.history.approval_context import Imitation, of_approval
 from gateway.diagnosis.provenance.history.on_record import OnRecord
-from gateway.diagnosis.provenance.history.search import Scope, Search
+from gateway.diagnosis.provenance.history.search import Search
 from gateway.diagnosis.provenance.history.timeline import Activity
+from gateway.diagnosis.provenance.index import sqlite
+from gateway.diagnosis.provenance.index.indexer import Projection, age
+from gateway.diagnosis.provenance.index.store import BATCH, Index, Store
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Unread, log_time
 from gateway.harnesses.transcripts import Transcripts
@@ -29,22 +32,6 @@ T = TypeVar("T")
 _ALONE = "The shared database cannot be used, so no other replica's records were searched."
 
 
-class Index(Protocol):
-    """Where the index is kept, and how its writers take turns. Every method may raise OSError."""
-
-    def catch_up(self, limit: int = BATCH) -> int:
-        """Index one batch, and return its size: 0 if there is nothing new, or another writer is at work."""
-
-    def rebuild(self) -> int:
-        """Index the whole log afresh, and return the number of records."""
-
-    def ask(self, scope: Scope, query: Callable[[Search], T], *, for_ingest: bool = False) -> T:
-        """Run a query on one unchanging view of all that was recorded before it began."""
-
-    def lag(self) -> float:
-        """Return the age in seconds of the oldest record that the index lacks, or 0."""
-
-
 class History:
     """Any thread of any process may use it. Every method blocks, and may raise OSError.
 
@@ -56,7 +43,7 @@ class History:
         self._local = sqlite.FileIndex(home)
         self._index: Index = self._local
         if log := shared_log(home):
-            from gateway.diagnosis.provenance.history.postgres import SharedIndex  # It needs psycopg.
+            from gateway.diagnosis.provenance.index.postgres import SharedIndex  # It needs psycopg.
 
             self._index = SharedIndex(log)
 
@@ -75,20 +62,16 @@ class History:
             raise ValueError("an agent searches only its own history, so it must be named")
         needle = needle_of(phrase)
 
-        def query(search: Search) -> dict[str, Any]:
-            found = answer(search, needle)
-            found["coverage"]["lag"] = {
-                "records": search.tail.records,
-                "seconds": round(age(search.tail.oldest), 1),
-            }
+        def query(store: Store) -> dict[str, Any]:
+            found, tail = answer(Search(store, agent, sees_held=not as_agent), needle), store.tail
+            found["coverage"]["lag"] = {"records": tail.records, "seconds": round(age(tail.oldest), 1)}
             return found
 
-        scope = Scope(agent, sees_held=not as_agent)
         try:
-            return self._index.ask(scope, query)
+            return self._index.ask(query)
         except DatabaseUnavailable as error:
             logger.warning("A check is answered from this home's log alone, since %s", error)
-            found = self._local.ask(scope, query)
+            found = self._local.ask(query)
             found["coverage"]["gaps"].append(_ALONE)
             return found
 
@@ -96,26 +79,24 @@ class History:
         self, approval: str, call: Record, asked_at: datetime, imitation: Imitation
     ) -> dict[str, Any]:
         """What led up to the call on an approval's card."""
-        scope = Scope(call["agent"], before=log_time(asked_at.isoformat()))
-        return self._index.ask(
-            scope, lambda search: approval_context.of_approval(search, approval, call, imitation)
-        )
+        scope = partial(Search, agent=call["agent"], before=log_time(asked_at.isoformat()))
+        return self._index.ask(lambda store: of_approval(scope(store), approval, call, imitation))
 
     def timeline(
         self, agent: str, origin: Origin | None, after: str | None, limit: int
     ) -> tuple[list[dict[str, Any]], str | None]:
         """A page of texts, newest first, and the cursor of the next. It is for the operator."""
-        return self._index.ask(Scope(agent), lambda search: timeline.page(search, origin, after, limit))
+        return self._index.ask(lambda store: timeline.page(Search(store, agent), origin, after, limit))
 
     def activity(self, agent: str, until: datetime, span: timedelta) -> Activity:
-        return self._index.ask(Scope(agent), lambda search: timeline.activity(search, until, span))
+        return self._index.ask(lambda store: timeline.activity(Search(store, agent), until, span))
 
     def lacks_archives(self, agent: str) -> bool:
         """Whether old records were out of reach when the index was built."""
-        return self._index.ask(Scope(agent), lacks_archives)
+        return self._index.ask(lambda store: Search(store, agent).tallies()["archived"].count > 0)
 
     def on_record(self, agent: str, query: Callable[[OnRecord], T]) -> T:
-        return self._index.ask(Scope(agent), lambda search: query(OnRecord(search)), for_ingest=True)
+        return self._index.ask(lambda store: query(OnRecord(Search(store, agent))), for_ingest=True)
 
 
 def check_transcripts(phrase: str, paths: Iterable[Path]) -> dict[str, Any]:
@@ -128,6 +109,6 @@ def check_transcripts(phrase: str, paths: Iterable[Path]) -> dict[str, Any]:
                 projection.add(as_entry(event))
         projection.count({}, "unread", transcripts.unread)
         projection.flush()
-        found = answer(Search(store, Scope()), needle)
+        found = answer(Search(store), needle)
     found["coverage"] |= {"files": len(transcripts.files), "records": transcripts.records}
     return found

@@ -2,29 +2,22 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, islice
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any
 
 from sqlalchemy import FromClause, bindparam, func, select
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import occurs
-from gateway.diagnosis.provenance.history.indexer import Progress
-from gateway.diagnosis.provenance.history.store import Part, Query, Row, Scan, Statement, Store, through
+from gateway.diagnosis.provenance.history.tables import Part, Query, Scan, Statement, parts_of, through
+from gateway.diagnosis.provenance.index.store import Row, Store, Tally
 
 _ORDER = attrgetter("order")
-
-
-@dataclass(frozen=True)
-class Scope:
-    agent: str | None = None  # None stands for every agent.
-    sees_held: bool = True
-    before: str | None = None
 
 
 @dataclass
@@ -48,7 +41,7 @@ class Passage:
 
     @property
     def order(self) -> tuple[str, int, int]:
-        return self.time, self.store.parts.index(self.part), self.id
+        return self.time, self.part.number, self.id
 
     @property
     def label(self) -> str:
@@ -56,7 +49,7 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        ((text,),) = self.store.select(self.part, _text, id=self.id)
+        ((text,),) = self.part.rows(self.store, _text, id=self.id)
         return str(text)
 
     def as_json(self, text: str) -> dict[str, Any]:
@@ -72,25 +65,37 @@ class Passage:
         }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Search:
+    """A store, and the scope in which it is searched."""
+
     store: Store
-    scope: Scope
-    gaps: Sequence[str] = ()  # These sentences say what the store is known to lack.
-    tail: Progress = field(default_factory=Progress)  # What the index lacked, and was read from the log.
+    agent: str | None = None  # None stands for every agent.
+    sees_held: bool = True
+    before: str | None = None
 
-    def within(self, **changes: Any) -> Self:
-        """Return the same search with some fields of its scope changed."""
-        return replace(self, scope=replace(self.scope, **changes))
+    @property
+    def parts(self) -> list[Part]:
+        return parts_of(self.store.dialect, self.store.prefixes)
 
-    def _rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
-        agent, before = self.scope.agent, self.scope.before
-        limits = agent is not None, before is not None, not self.scope.sees_held
-        return self.store.select(part, _scoped, limits, query, *options, agent=agent, before=before, **values)
+    def tallies(self) -> defaultdict[str, Tally]:
+        """Count what is on record, by kind. What names no agent counts for all of them."""
+        found: defaultdict[str, Tally] = defaultdict(Tally)
+        for prefix in self.store.prefixes:
+            for agent, what, *tally in self.store.execute(f"SELECT * FROM {prefix}tally"):
+                if self.agent is None or agent in (self.agent, ""):
+                    found[what].add(*tally)
+        return found
+
+    def select(self, query: Query, **values: Any) -> list[Row]:
+        """Run a query on every part. It gets the parameter `agent`, and must keep to the scope itself."""
+        return [
+            row for part in self.parts for row in part.rows(self.store, query, agent=self.agent, **values)
+        ]
 
     def newest(self, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
         """Run a query for passages on every part, and return them all, newest first."""
-        found = (self._passages(part, query, *options, **values) for part in self.store.parts)
+        found = (self._passages(part, query, *options, **values) for part in self.parts)
         return sorted(chain(*found), key=_ORDER, reverse=True)
 
     def containing(self, needle: str, limit: int) -> tuple[list[Passage], Counter[str]]:
@@ -100,14 +105,10 @@ class Search:
         """
         found: list[Passage] = []
         rest: Counter[str] = Counter()
-        for part in self.store.parts:
+        for part in self.parts:
             found += (first := self.first(part, needle, limit))
             if len(first) == limit:
-                trigrams = self.store.trigram_filter(part, needle)
-                values = {"needle": needle, "trigrams": trigrams, "after": first[-1].id}
-                for origin, count, earliest, _ in self._rows(
-                    part, _later_by_origin, bool(trigrams), **values
-                ):
+                for origin, count, earliest, _ in self._hits(part, _later, needle, after=first[-1].id):
                     found += self._passages(part, _by_id, id=earliest)
                     rest[origin] += count - 1
         return sorted(found, key=_ORDER), +rest
@@ -119,9 +120,8 @@ class Search:
         found: list[Passage] = []
         earliest: dict[str, Passage] = {}
         rest: Counter[str] = Counter()
-        for part in self.store.parts:
-            trigrams = self.store.trigram_filter(part, needle)
-            rows = self._rows(part, _with_text, bool(trigrams), needle=needle, trigrams=trigrams, stream=True)
+        for part in self.parts:
+            rows = self._hits(part, _with_text, needle, stream=True)
             matches = (Passage(self.store, part, *row) for *row, text in rows if occurs(pattern, text))
             found += islice(matches, limit)
             for each in matches:
@@ -130,8 +130,16 @@ class Search:
         return sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys())
 
     def first(self, part: Part, needle: str, limit: int) -> list[Passage]:
-        trigrams = self.store.trigram_filter(part, needle)
-        return self._passages(part, _first, bool(trigrams), needle=needle, trigrams=trigrams, limit=limit)
+        return [Passage(self.store, part, *row) for row in self._hits(part, _first, needle, limit=limit)]
+
+    def _hits(self, part: Part, query: Query, needle: str, **values: Any) -> Iterable[Row]:
+        trigrams = self.store.trigram_filter(part.prefix, needle)
+        return self._rows(part, query, bool(trigrams), needle=needle, trigrams=trigrams, **values)
+
+    def _rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
+        limits = self.agent is not None, self.before is not None, not self.sees_held
+        values |= {"agent": self.agent, "before": self.before}
+        return part.rows(self.store, _scoped, limits, query, *options, **values)
 
     def _passages(self, part: Part, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
         return [Passage(self.store, part, *row) for row in self._rows(part, query, *options, **values)]
@@ -178,7 +186,8 @@ def _with_text(part: Part, by_trigrams: bool) -> Statement:
     return _all(part, by_trigrams).add_columns(part.details.c.text)
 
 
-def _later_by_origin(part: Part, by_trigrams: bool) -> Statement:
+def _later(part: Part, by_trigrams: bool) -> Statement:
+    """Count the hits after the id `after` by origin, and find the earliest of each."""
     scan, origin = _scan(part, by_trigrams), part.origin.label("settled_origin")
     counted = select(origin, func.count(), *part.earliest()).select_from(scan.source).group_by(origin.name)
     return counted.where(scan.condition, scan.id > bindparam("after"))

@@ -4,17 +4,17 @@ Every query is a range of the index on agent, origin and time, so no query scans
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise, product
 from typing import Any
 
-from sqlalchemy import bindparam, func, or_, select, union_all
+from sqlalchemy import CompoundSelect, bindparam, func, literal_column, or_, select, union_all
 
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
 from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages
-from gateway.diagnosis.provenance.history.store import Part, Sql, Statement, one_of, through
+from gateway.diagnosis.provenance.history.tables import Part, Sql, Statement, one_of, through
 
 _SLOTS = 48
 _LONGEST_TEXT = 4000
@@ -48,10 +48,8 @@ def page(
     # A row's id changes when it is indexed, so the cursor is a time and how many of that time were given.
     time, given = _position(after)
     last = found[limit - 1].time
-    return (
-        items,
-        f"{last}~{sum(each.time == last for each in found[:limit]) + (given if last == time else 0)}",
-    )
+    given_of_last = sum(each.time == last for each in found[:limit]) + (given if last == time else 0)
+    return items, f"{last}~{given_of_last}"
 
 
 def activity(search: Search, until: datetime, span: timedelta) -> Activity:
@@ -59,19 +57,21 @@ def activity(search: Search, until: datetime, span: timedelta) -> Activity:
     edges = [timestamp(until - span * (1 - step / _SLOTS)) for step in range(_SLOTS + 1)]
     slots = []
     for since, before in pairwise(edges):
-        heard = _heard(search, since, before)
-        people = sum(heard[origin] for origin in _PEOPLE)
-        own = _written(search, since, before) + heard[Origin.AGENT]
-        slots.append(Slot(since, people, heard[Origin.UNVERIFIED], own))
-    last = next((passage.time for passage in _newest(search.within(sees_held=False), _PEOPLE, None, 1)), None)
-    return Activity(slots, last, _written(search, last or "", _END_OF_TIME))
+        counts: Counter[str] = Counter()
+        for origin, count in search.select(_count_all, since=since, before=before):
+            counts[origin] += count
+        people = sum(counts[origin] for origin in _PEOPLE)
+        slots.append(Slot(since, people, counts[Origin.UNVERIFIED], counts[Origin.AGENT]))
+    last = next((each.time for each in _newest(replace(search, sees_held=False), _PEOPLE, None, 1)), None)
+    own_since = search.select(_count_own, since=last or "", before=_END_OF_TIME)
+    return Activity(slots, last, sum(count for _, count in own_since))
 
 
 def _newest(search: Search, origins: tuple[Origin, ...], after: str | None, limit: int) -> list[Passage]:
     time, given = _position(after)
     found: list[Passage] = []
     # A messenger's input names no agent, and a prompt that arrived unverified may have been settled since.
-    for reader, arrived_as in product({search.scope.agent, None}, {*origins, Origin.UNVERIFIED}):
+    for reader, arrived_as in product({search.agent, None}, {*origins, Origin.UNVERIFIED}):
         found += search.newest(
             _range, origins, reader=reader, arrived_as=arrived_as.value, time=time, limit=limit + given
         )
@@ -97,32 +97,20 @@ def _position(cursor: str | None) -> tuple[str, int]:
     return time, int(given)
 
 
-def _heard(search: Search, since: str, before: str) -> Counter[str]:
-    heard: Counter[str] = Counter()
-    for origin, count in search.store.select_all(
-        _count_inputs, agent=search.scope.agent, since=since, before=before
-    ):
-        heard[origin] += count
-    return heard
-
-
-def _written(search: Search, since: str, before: str) -> int:
-    counts = search.store.select_all(_count_own, agent=search.scope.agent, since=since, before=before)
-    return sum(count for (count,) in counts)
-
-
-def _count_inputs(part: Part) -> Statement:
+def _count_all(part: Part) -> CompoundSelect[Any]:
+    """Count the inputs by origin, and the agent's own texts."""
     t = part.texts.c
     inputs = through(select(part.origin.label("origin")), part.texts, "timeline").where(
         one_of(t.origin, (*_PEOPLE, Origin.UNVERIFIED)), _in_slot(part), t.folded != "", ~part.is_held
     )
     heard = union_all(inputs.where(t.agent == bindparam("agent")), inputs.where(t.agent.is_(None))).subquery()
-    return select(heard.c.origin, func.count()).group_by(heard.c.origin)
+    return union_all(select(heard.c.origin, func.count()).group_by(heard.c.origin), _count_own(part))
 
 
 def _count_own(part: Part) -> Statement:
     t = part.texts.c
-    return select(func.count()).where(t.agent == bindparam("agent"), t.origin == "agent", _in_slot(part))
+    counted: Statement = select(literal_column("'agent'"), func.count())
+    return counted.where(t.agent == bindparam("agent"), one_of(t.origin, [Origin.AGENT]), _in_slot(part))
 
 
 def _in_slot(part: Part) -> Sql:

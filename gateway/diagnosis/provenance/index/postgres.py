@@ -15,22 +15,16 @@ from contextlib import suppress
 from typing import TypeVar
 
 import psycopg
-from sqlalchemy import and_, bindparam, column, func, or_
-from sqlalchemy.dialects.postgresql import aggregate_order_by
-from sqlalchemy.dialects.postgresql.base import PGDialect
 
-from gateway.diagnosis.provenance.history.indexer import index_batch, waiting_time
-from gateway.diagnosis.provenance.history.search import Scope, Search
-from gateway.diagnosis.provenance.history.store import (
+from gateway.diagnosis.provenance.index.indexer import index_batch, waiting_time
+from gateway.diagnosis.provenance.index.store import (
     COLUMNS,
     MAYBE_A_PERSONS,
+    SESSION_PREFIX,
     VERSION,
-    Part,
     Row,
-    Scan,
-    Sql,
     Store,
-    tables,
+    Values,
 )
 from gateway.log.follow import Place, PlaceLost
 from gateway.log.postgres import DatabaseUnavailable, homes, reading, shipping
@@ -43,7 +37,6 @@ T = TypeVar("T")
 _BATCH = 1000  # records; a query may have to wait for one batch
 _REPLICA_SECONDS = 1.0  # A query waits this long for another replica's new lines,
 _INDEXING_SECONDS = 20.0  # and this long for the index, as during a rebuild.
-_SESSION_PREFIX = 200  # Only this many characters of a session's name are indexed.
 _LONGEST_PIECE = 16  # More trigrams would cost more than the false candidates that they rule out.
 _TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint"}
 _TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
@@ -52,7 +45,7 @@ ALTER TABLE index_texts ADD grams {_TEXT};
 CREATE INDEX ON index_texts (time) WHERE {MAYBE_A_PERSONS};
 CREATE INDEX ON index_texts (agent, origin, time);
 CREATE INDEX ON index_texts (time) WHERE hold IS NOT NULL;
-CREATE INDEX ON index_details (left(session, {_SESSION_PREFIX}), time);
+CREATE INDEX ON index_details (left(session, {SESSION_PREFIX}), time);
 CREATE INDEX ON index_details (time) WHERE role = 'call';
 CREATE INDEX ON index_reports (key);
 CREATE UNIQUE INDEX ON index_tally (agent, what);
@@ -64,7 +57,7 @@ _LETTERS = string.ascii_lowercase + string.digits
 
 
 class SharedIndex:
-    """See `queries.Index`. Any method may raise DatabaseUnavailable."""
+    """See `store.Index`. Any method may raise DatabaseUnavailable."""
 
     def __init__(self, log: SharedLog) -> None:
         self._log = log
@@ -86,21 +79,20 @@ class SharedIndex:
             db.execute("ANALYZE index_texts, index_details, index_facts, index_reports")
             return sum(chain.lines for chain in chains)
 
-    def ask(self, scope: Scope, query: Callable[[Search], T], *, for_ingest: bool = False) -> T:
+    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
         """A gap would mislead an ingest, so there only a silent replica may leave one."""
         with self._log.connection() as db:
             asked = homes.hurry(db)
             shipping.ship_all(self._log, db)
-            late = homes.lagging(
-                self._log, db, asked, homes.SILENT_SECONDS if for_ingest else _REPLICA_SECONDS
-            )
+            patience = homes.SILENT_SECONDS if for_ingest else _REPLICA_SECONDS
+            late = homes.lagging(self._log, db, asked, patience)
             if for_ingest and not all(each.is_silent for each in late):
                 raise DatabaseUnavailable("a replica is still sharing its records")
             chains, deadline = reading.chains(db), time.monotonic() + _INDEXING_SECONDS
             while time.monotonic() < deadline:
                 with snapshot(db):
                     if _covers(db, chains):
-                        return query(Search(_Store(db), scope, gaps=list(_gaps(db, late))))
+                        return query(_Store(db, list(_gaps(db, late))))
                 _add_batch(db)
             raise DatabaseUnavailable("its index is still being built")
 
@@ -118,34 +110,17 @@ class SharedIndex:
         return max([waiting_time(self._log.folder, shipped), *ages])
 
 
-class _Part(Part):
-    dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
-
-    def contains(self, text: Sql, piece: Sql | str) -> Sql:
-        return func.strpos(text, piece) > 0
-
-    def same(self, indexed: Sql, value: Sql) -> Sql:
-        """IS NOT DISTINCT FROM cannot use an index."""
-        key, wanted = indexed, value
-        if indexed is self.details.c.session:
-            key, wanted = func.left(indexed, _SESSION_PREFIX), func.left(value, _SESSION_PREFIX)
-        return or_(and_(key == wanted, indexed == value), and_(key.is_(None), value.is_(None)))
-
-    def earliest(self) -> tuple[Sql, Sql]:
-        t = self.texts.c
-        return func.array_agg(aggregate_order_by(t.id, t.time, t.id))[1], func.min(t.time)
-
-    def by_trigrams(self) -> Scan:
-        return Scan(self.texts, self.texts.c.id, column("grams").like(bindparam("trigrams")))
-
-
 class _Store(Store):
-    parts = (_Part(tables(prefix="index_")),)
+    dialect, placeholder, prefixes = "postgresql", "%s", ("index_",)
 
-    def __init__(self, db: Connection) -> None:
+    def __init__(self, db: Connection, gaps: Sequence[str] = ()) -> None:
+        self.gaps = gaps
         self._db = db
 
-    def trigram_filter(self, part: Part, needle: str) -> str | None:
+    def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterable[Row]:
+        return self._db.cursor().stream(sql, values) if stream else self._db.execute(sql, values).fetchall()
+
+    def trigram_filter(self, prefix: str, needle: str) -> str | None:
         if len(spelled := grams(needle)) > 2 * _LONGEST_PIECE:  # A long phrase is known by its two ends.
             return f"%{spelled[:_LONGEST_PIECE]}%{spelled[-_LONGEST_PIECE:]}%"
         return f"%{spelled}%" if len(spelled) >= 3 else None
@@ -174,9 +149,6 @@ class _Store(Store):
         with self._db.cursor().copy(f"COPY index_{name} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
-
-    def _execute(self, sql: str, values: Mapping[str, object], *, stream: bool) -> Iterable[Row]:
-        return self._db.cursor().stream(sql, values) if stream else self._db.execute(sql, values).fetchall()
 
 
 class _Spelling(dict[int, str]):

@@ -10,12 +10,8 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
-
-from sqlalchemy import func, select
 
 from gateway.base.doors import traits
 from gateway.base.folding import encodable, fold
@@ -23,30 +19,22 @@ from gateway.base.loose_json import mapping, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.asking import is_asking
 from gateway.diagnosis.provenance.briefs import without_briefs
-from gateway.diagnosis.provenance.history.reports import reports_in
-from gateway.diagnosis.provenance.history.store import Part, Row, Statement, Store, storable
+from gateway.diagnosis.provenance.index.reports import reports_in
+from gateway.diagnosis.provenance.index.store import Progress, Row, Store, Tally, storable
 from gateway.harnesses.events import log_time
 from gateway.log import Record, without_copy
 from gateway.log.follow import FileSource, Place, PlaceLost, Source, Step, steps_after
 
-BATCH = 2000  # records
-
 _CHARACTERS_PER_RECORD = 2000  # A batch ends early if its records are larger than this on average.
 _MOST_PENDING = 8 * 2**20  # Rows are written out once they take about this many bytes of memory.
 _ROW_OVERHEAD = 1000
-_LONGEST_KEY = 500  # No door writes a longer time, agent or role, and PostgreSQL's B-trees might refuse one.
+_KEYS = ("ts", "agent", "role")
+_LONGEST_KEY = 500  # No door writes a longer one, and PostgreSQL's B-trees might refuse it.
 _ORIGINS = frozenset(Origin)
 _PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
 _ASKING = ""  # This is stored as the tool of a call that only asks us about a phrase.
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 _TALLIED = {"prompt": "input", "summary": "compaction"}
-
-
-class Progress(NamedTuple):
-    """What one batch took in from the log."""
-
-    records: int = 0
-    oldest: str | None = None  # The time of the first of them.
 
 
 def index_batch(store: Store, source: Source, limit: int | None = None) -> Progress:
@@ -58,24 +46,12 @@ def index_batch(store: Store, source: Source, limit: int | None = None) -> Progr
     for step in steps_after(source, store.places()):
         if limit is not None and max(count, projection.characters / _CHARACTERS_PER_RECORD) >= limit:
             break
-        _project(step, projection)
+        projection.add_step(step)
         moved[step.chain], count, oldest = step.place, count + 1, oldest or step.place.ts
     if moved:
         projection.flush()
         store.save_places(moved)
     return Progress(count, oldest)
-
-
-def _project(step: Step, projection: "Projection") -> None:
-    record = step.record
-    if step.archived:
-        projection.count({}, "archived", step.archived)
-    elif record is None or any(len(str(record.get(key))) > _LONGEST_KEY for key in ("ts", "agent", "role")):
-        projection.count({}, "unread")
-    else:
-        if not step.is_whole:
-            projection.count(record, "unread")
-        projection.add(record)
 
 
 def waiting_time(log: Path, places: Mapping[str, Place]) -> float:
@@ -92,18 +68,6 @@ def age(time: str | None) -> float:
     return max(0.0, (datetime.now(UTC) - datetime.fromisoformat(written)).total_seconds()) if written else 0.0
 
 
-@dataclass
-class _Tally:
-    count: int = 0
-    since: str | None = None
-    until: str | None = None
-
-    def add(self, count: int, since: str | None, until: str | None) -> None:
-        self.count += count
-        if since and until:
-            self.since, self.until = min(self.since or since, since), max(self.until or until, until)
-
-
 class Projection:
     """Gathers the rows that records give, and writes them in bulk. Call `flush` after the last record."""
 
@@ -114,8 +78,19 @@ class Projection:
         self._details: list[Row] = []
         self._facts: dict[tuple[str, str | None], str] = {}
         self._reports: dict[Row, Row] = {}
-        self._tally: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
+        self._tally: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
         self._pending = 0
+
+    def add_step(self, step: Step) -> None:
+        record = step.record
+        if step.archived:
+            self.count({}, "archived", step.archived)
+        elif record is None or any(len(str(record.get(key))) > _LONGEST_KEY for key in _KEYS):
+            self.count({}, "unread")
+        else:
+            if not step.is_whole:
+                self.count(record, "unread")
+            self.add(record)
 
     def add(self, record: Record) -> None:
         if not (record := without_copy(record)):
@@ -162,9 +137,9 @@ class Projection:
         tally.add(count if isinstance(count, int) else 0, time, time)
 
     def flush(self) -> None:
-        store, part = self._store, self._store.parts[-1]
-        ((last_id,),) = store.select(part, _last_id)
-        for agent, what, *so_far in store.select(part, _whole_tally):
+        store, prefix = self._store, self._store.prefixes[-1]
+        ((last_id,),) = store.execute(f"SELECT coalesce(max(id), 0) FROM {prefix}texts")
+        for agent, what, *so_far in store.execute(f"SELECT * FROM {prefix}tally"):
             if (agent, what) in self._tally:
                 self._tally[agent, what].add(*so_far)
         tables = {
@@ -211,12 +186,8 @@ class Projection:
             self._note("verdict", str(call.get("call")), call["verdict"])
         tool = _ASKING if is_asking(call) else storable(call.get("tool")) or "?"
         self._note("call", str(call.get("call")), tool)
-        written = [
-            call.get("path"),
-            call.get("query"),
-            call.get("args"),
-            mapping(call.get("body")).get("text"),
-        ]
+        body = mapping(call.get("body")).get("text")
+        written = [call.get("path"), call.get("query"), call.get("args"), body]
         text = None if tool == _ASKING else "\n".join(map(unescaped, strings(written)))
         self._text(call, "call", Origin.AGENT, text, tool)
 
@@ -239,7 +210,7 @@ class Projection:
         origin = str(origin) if str(origin) in _ORIGINS else Origin.UNVERIFIED.value
         words = "" if origin == Origin.GATEWAY else storable(text) or ""
         if origin != Origin.AGENT:
-            words = without_briefs(words, self._is_a_brief)
+            words = without_briefs(words, lambda name: self._fact("brief", name) is not None)
         time = log_time(record.get("said_at")) or storable(record.get("ts")) or ""
         agent, session, subagent, name = (
             storable(record.get(key)) for key in ("agent", "session", "subagent", "id")
@@ -253,20 +224,9 @@ class Projection:
         self._pending += 2 * len(words)
         self.count(record, _TALLIED.get(role, role), time=time)
 
-    def _is_a_brief(self, name: str) -> bool:
-        return self._fact("brief", name) is not None
-
     def _fact(self, kind: str, key: str | None) -> str | None:
         noted = self._facts.get((kind, key))
         return self._store.fact(kind, key) if noted is None else noted
 
     def _note(self, kind: str, key: str, value: object) -> None:
         self._facts[kind, storable(key)] = encodable(str(value))
-
-
-def _last_id(part: Part) -> Statement:
-    return select(func.coalesce(func.max(part.texts.c.id), 0))
-
-
-def _whole_tally(part: Part) -> Statement:
-    return select(part.tally)

@@ -11,29 +11,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from string import Template
-from typing import Any, TypeVar, cast
-
-from sqlalchemy import FromClause, Join, bindparam, column, func, table
-from sqlalchemy.dialects.sqlite.base import SQLiteCompiler, SQLiteDialect
+from typing import TypeVar
 
 from gateway.base import files
 from gateway.base.home import Home
-from gateway.diagnosis.provenance.history.indexer import BATCH, Progress, index_batch, waiting_time
-from gateway.diagnosis.provenance.history.search import Scope, Search
-from gateway.diagnosis.provenance.history.store import (
+from gateway.diagnosis.provenance.index.indexer import index_batch, waiting_time
+from gateway.diagnosis.provenance.index.store import (
+    BATCH,
     MAYBE_A_PERSONS,
     VERSION,
-    Part,
+    Progress,
     Row,
-    Scan,
-    Sql,
     Store,
-    tables,
+    Values,
 )
 from gateway.log.follow import FileSource, Place, PlaceLost
 
 T = TypeVar("T")
 
+_FILE, _TAIL = "main.", "temp."
 _LONG_TAIL = 500  # records
 _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
 _TABLES = Template(f"""
@@ -58,7 +54,7 @@ CREATE VIRTUAL TABLE grams USING fts5(
 
 
 class FileIndex:
-    """See `queries.Index`."""
+    """See `store.Index`."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -82,11 +78,13 @@ class FileIndex:
             _create(self._home.index)
             return sum(iter(lambda: self._add_batch(10 * BATCH), 0))
 
-    def ask(self, scope: Scope, query: Callable[[Search], T], *, for_ingest: bool = False) -> T:
+    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
         def ask_in(opening: AbstractContextManager[FileStore]) -> tuple[T, Progress]:
             with opening as store:
-                tail = self._follow(store)
-                return query(Search(store, scope, tail=tail)), tail
+                store.tail = self._follow(store)
+                if not store.tail.records:  # Without the empty tail there are half as many queries to run.
+                    store.prefixes = (_FILE,)
+                return query(store), store.tail
 
         with _unavailable("read"):
             try:
@@ -130,61 +128,20 @@ class FileIndex:
             yield is_our_turn
 
 
-class _Compiler(SQLiteCompiler):
-    """The index has no statistics, so the queries tell SQLite's planner which way to go."""
-
-    def get_from_hint_text(self, table: FromClause, text: str | None) -> str | None:
-        return text
-
-    def visit_join(self, join: Join, *_: Any, asfrom: bool = False, **options: Any) -> str:
-        """SQLite takes the tables of a CROSS JOIN in the order in which they are written."""
-        left, right = (self.process(side, asfrom=True, **options) for side in (join.left, join.right))
-        return f"{left} CROSS JOIN {right} ON {self.process(cast(Sql, join.onclause), **options)}"
-
-
-class _Dialect(SQLiteDialect):
-    statement_compiler = _Compiler
-
-
-class _Part(Part):
-    dialect = _Dialect(paramstyle="named")
-
-    def __init__(self, schema: str, all_schemas: Sequence[str]) -> None:
-        super().__init__(tables(schema), [tables(each)["facts"] for each in all_schemas])
-        self.schema = schema
-
-    def contains(self, text: Sql, piece: Sql | str) -> Sql:
-        return func.instr(text, piece) > 0
-
-    def same(self, indexed: Sql, value: Sql) -> Sql:
-        return indexed.is_not_distinct_from(value)
-
-    def earliest(self) -> tuple[Sql, Sql]:
-        """Beside `min`, SQLite takes a bare column from the row that has the minimum."""
-        return self.texts.c.id, func.min(self.texts.c.time)
-
-    def by_trigrams(self) -> Scan:
-        grams = table("grams", column("rowid"), column("grams"))
-        source = grams.join(self.texts, self.texts.c.id == grams.c.rowid)
-        return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
-
-
-_FILE_ALONE = [_Part("main", ["main"])]
-_FILE_AND_TAIL = [_Part(schema, ["temp", "main"]) for schema in ("main", "temp")]
-
-
 class FileStore(Store):
-    parts: Sequence[_Part]
+    dialect, placeholder = "sqlite", "?"
 
-    def __init__(self, db: sqlite3.Connection, parts: Sequence[_Part]) -> None:
-        self.parts = parts
+    def __init__(self, db: sqlite3.Connection, prefixes: tuple[str, ...] = (_FILE,)) -> None:
+        self.prefixes = prefixes
         self._db = db
-        self._written = parts[-1].schema
         self._has_grams = bool(db.execute("SELECT 1 FROM main.sqlite_master WHERE name = 'grams'").fetchall())
 
-    def trigram_filter(self, part: Part, needle: str) -> str | None:
+    def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterator[Row]:
+        return self._db.execute(sql, values)
+
+    def trigram_filter(self, prefix: str, needle: str) -> str | None:
         """FTS5 silently finds nothing for fewer than three characters."""
-        if not self._has_grams or part is not self.parts[0] or (last := len(needle) - 3) < 0:
+        if not self._has_grams or prefix != _FILE or (last := len(needle) - 3) < 0:
             return None
         starts = {*range(0, last, max(2, last // _MOST_TRIGRAMS + 1)), last}
         # A folded text has no quotation marks, so it cannot break out of these.
@@ -197,16 +154,12 @@ class FileStore(Store):
         self.add("positions", [(chain, at.segment, at.offset, at.hash) for chain, at in places.items()])
 
     def add(self, name: str, rows: Sequence[Row]) -> None:
-        self._db.executemany(
-            f"REPLACE INTO {self._written}.{name} VALUES ({', '.join('?' * len(rows[0]))})", rows
-        )
-        if name == "texts" and self._written == "main" and self._has_grams:
+        prefix, marks = self.prefixes[-1], ", ".join("?" * len(rows[0]))
+        self._db.executemany(f"REPLACE INTO {prefix}{name} VALUES ({marks})", rows)
+        if name == "texts" and prefix == _FILE and self._has_grams:
             # This is one statement, because FTS5 writes out what it has gathered after each.
             added = "SELECT id, folded FROM main.texts WHERE id >= ?"
             self._db.execute(f"INSERT INTO grams (rowid, folded) {added}", [rows[0][0]])
-
-    def _execute(self, sql: str, values: Mapping[str, object], *, stream: bool) -> Iterator[Row]:
-        return self._db.execute(sql, values)
 
 
 @contextmanager
@@ -214,20 +167,19 @@ def temporary() -> Iterator[FileStore]:
     """An empty index that lasts for the block. SQLite keeps it in memory until it grows large."""
     with _unavailable("built"), closing(sqlite3.connect("", isolation_level=None)) as db:
         db.executescript(f"BEGIN; {_TABLES.substitute(schema='main')}")
-        yield FileStore(db, _FILE_ALONE)
+        yield FileStore(db)
 
 
 @contextmanager
 def _opened(file: Path, *, with_tail: bool = False) -> Iterator[FileStore]:
     """One transaction on an existing file. With a tail, it writes nothing to the file."""
-    with closing(
-        sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True, isolation_level=None)
-    ) as db:
+    existing = f"{file.absolute().as_uri()}?mode=rw"
+    with closing(sqlite3.connect(existing, uri=True, isolation_level=None)) as db:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("its format is another version's")
         tail = _TABLES.substitute(schema="temp") if with_tail else ""
         db.executescript(f"PRAGMA main.synchronous = NORMAL; BEGIN; {tail}")
-        yield FileStore(db, _FILE_AND_TAIL if with_tail else _FILE_ALONE)
+        yield FileStore(db, (_FILE, _TAIL) if with_tail else (_FILE,))
         db.commit()
 
 

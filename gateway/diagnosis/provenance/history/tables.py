@@ -1,0 +1,166 @@
+"""The index's tables in SQLAlchemy Core, and what differs between the two databases' SQL.
+
+A query is written once, as a function from a `Part` to a statement. It is built and compiled once, and then
+runs on the store's own connection.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, lru_cache
+from typing import Any, ClassVar, NamedTuple, cast
+
+import sqlalchemy as sql
+from sqlalchemy import FromClause, bindparam, column, func, literal_column
+from sqlalchemy.dialects.postgresql import aggregate_order_by
+from sqlalchemy.dialects.postgresql.base import PGDialect
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler, SQLiteDialect
+
+from gateway.diagnosis.provenance.index.store import COLUMNS, MAYBE_A_PERSONS, SESSION_PREFIX, Row, Store
+
+Sql = sql.ColumnElement[Any]
+Statement = sql.Select[*tuple[Any, ...]]
+Query = Callable[..., Any]  # From a `Part` and any options to a statement. The function is the cache's key.
+
+
+class Scan(NamedTuple):
+    """A way through `texts` in the order of their ids."""
+
+    source: FromClause
+    id: Sql
+    condition: Sql = sql.true()
+
+
+class Part(ABC):
+    """One set of the index's tables, with the expressions that queries share."""
+
+    dialect: ClassVar[sql.Dialect]
+
+    def __init__(self, prefix: str, all_prefixes: tuple[str, ...]) -> None:
+        self.prefix, self.number = prefix, all_prefixes.index(prefix)
+        self.texts, self.details = _table(prefix, "texts").alias("t"), _table(prefix, "details").alias("d")
+        self.reports = _table(prefix, "reports")
+        self._all_facts = [_table(each, "facts") for each in reversed(all_prefixes)]
+
+        t, d = self.texts.c, self.details.c
+        # This is a text's origin, as a later record may have settled it.
+        settled = func.coalesce(self.fact("settled", t.name), t.origin)
+        self.origin = sql.case((t.name.is_(None), t.origin), else_=settled)
+        self.is_held = t.hold.is_not(None) & self.fact("released", t.hold).is_(None)
+        # A messenger's input names no agent, and is every agent's.
+        self.is_for_the_agent = (t.agent == bindparam("agent")) | t.agent.is_(None)
+        # SQLite uses a partial index only if the query has the index's own condition, with no value bound.
+        self.may_be_a_persons: Sql = literal_column(MAYBE_A_PERSONS)
+        self.is_a_call = d.role == literal_column("'call'")
+        # This join is for a query that finds its rows by their details.
+        self.details_first = self.details.join(self.texts, t.id == d.id)
+
+    def rows(
+        self, store: Store, query: Query, *options: Hashable, stream: bool = False, **values: Any
+    ) -> Iterable[Row]:
+        text, constants = _compiled(self, query, *options)
+        return store.execute(text, constants | values, stream=stream)
+
+    def fact(self, kind: str, key: Sql) -> Sql:
+        """The latest value of a fact, or NULL."""
+        latest, *older = (
+            sql.select(facts.c.value).where(facts.c.kind == kind, facts.c.key == key).scalar_subquery()
+            for facts in (each.alias() for each in self._all_facts)
+        )
+        return func.coalesce(latest, *older) if older else latest
+
+    @abstractmethod
+    def contains(self, text: Sql, piece: Sql | str) -> Sql: ...
+
+    @abstractmethod
+    def same(self, indexed: Sql, value: Sql) -> Sql:
+        """Equality that holds between two NULLs too, written so that the column's index is used."""
+
+    @abstractmethod
+    def earliest(self) -> tuple[Sql, Sql]:
+        """The id and the time of the earliest text in a group."""
+
+    @abstractmethod
+    def by_trigrams(self) -> Scan:
+        """The texts that pass the filter in the parameter `trigrams`."""
+
+
+class _SqliteCompiler(SQLiteCompiler):
+    """The index has no statistics, so the queries tell SQLite's planner which way to go."""
+
+    def get_from_hint_text(self, table: FromClause, text: str | None) -> str | None:
+        return text
+
+    def visit_join(self, join: sql.Join, *_: Any, asfrom: bool = False, **options: Any) -> str:
+        """SQLite takes the tables of a CROSS JOIN in the order in which they are written."""
+        left, right = (self.process(side, asfrom=True, **options) for side in (join.left, join.right))
+        return f"{left} CROSS JOIN {right} ON {self.process(cast(Sql, join.onclause), **options)}"
+
+
+class _SqlitePart(Part):
+    dialect = SQLiteDialect(paramstyle="named")
+    dialect.statement_compiler = _SqliteCompiler
+
+    def contains(self, text: Sql, piece: Sql | str) -> Sql:
+        return func.instr(text, piece) > 0
+
+    def same(self, indexed: Sql, value: Sql) -> Sql:
+        return indexed.is_not_distinct_from(value)
+
+    def earliest(self) -> tuple[Sql, Sql]:
+        """Beside `min`, SQLite takes a bare column from the row that has the minimum."""
+        return self.texts.c.id, func.min(self.texts.c.time)
+
+    def by_trigrams(self) -> Scan:
+        grams = sql.table("grams", column("rowid"), column("grams"))
+        source = grams.join(self.texts, self.texts.c.id == grams.c.rowid)
+        return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
+
+
+class _PostgresPart(Part):
+    dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+
+    def contains(self, text: Sql, piece: Sql | str) -> Sql:
+        return func.strpos(text, piece) > 0
+
+    def same(self, indexed: Sql, value: Sql) -> Sql:
+        """IS NOT DISTINCT FROM cannot use an index."""
+        key, wanted = indexed, value
+        if indexed is self.details.c.session:
+            key, wanted = func.left(indexed, SESSION_PREFIX), func.left(value, SESSION_PREFIX)
+        return ((key == wanted) & (indexed == value)) | (key.is_(None) & value.is_(None))
+
+    def earliest(self) -> tuple[Sql, Sql]:
+        t = self.texts.c
+        return func.array_agg(aggregate_order_by(t.id, t.time, t.id))[1], func.min(t.time)
+
+    def by_trigrams(self) -> Scan:
+        return Scan(self.texts, self.texts.c.id, column("grams").like(bindparam("trigrams")))
+
+
+@cache
+def parts_of(dialect: str, prefixes: tuple[str, ...]) -> list[Part]:
+    kind = _SqlitePart if dialect == "sqlite" else _PostgresPart
+    return [kind(prefix, prefixes) for prefix in prefixes]
+
+
+def one_of(expression: Sql, words: Iterable[str]) -> Sql:
+    """The words are written into the SQL, so they must be constants of ours."""
+    return expression.in_([literal_column(f"'{word}'") for word in words])
+
+
+def through(statement: Statement, source: FromClause, index: str) -> Statement:
+    """Make SQLite read a table through the named index. PostgreSQL has statistics, and finds its own way."""
+    return statement.with_hint(source, f"INDEXED BY {index}", "sqlite")
+
+
+def _table(prefix: str, name: str) -> sql.TableClause:
+    schema, _, own_name = (prefix + name).rpartition(".")
+    return sql.table(own_name, *map(column, COLUMNS[name]), schema=schema or None)
+
+
+@lru_cache(maxsize=512)
+def _compiled(part: Part, query: Query, *options: Hashable) -> tuple[str, dict[str, object]]:
+    """Return a query's SQL, and the values that it binds by itself."""
+    compiled = query(part, *options).compile(dialect=part.dialect)
+    constants = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
+    return compiled.string, constants

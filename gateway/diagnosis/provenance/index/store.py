@@ -1,0 +1,108 @@
+"""The index's tables, and the interface that a database provides for them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+
+from gateway.base.folding import encodable
+from gateway.log.follow import Place
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+Values = Mapping[str, object] | Sequence[object]
+
+VERSION = 5  # An index of another version is rebuilt. Raise it when the tables or the folding change.
+
+COLUMNS = {
+    # A search scans only `texts`, so whatever only a hit needs is in `details`.
+    "texts": ("id", "agent", "origin", "time", "hold", "name", "folded"),
+    "details": ("id", "session", "subagent", "time", "role", "tool", "place", "text"),
+    # In these three, a new row replaces the one that has the same first two columns.
+    "facts": ("kind", "key", "value"),
+    "reports": ("key", "name", "time", "session", "ref", "open"),
+    "tally": ("agent", "what", "count", "since", "until"),
+}
+
+# Only these texts can be a person's. They have an index, so the last such message is found without a scan.
+MAYBE_A_PERSONS = "(origin IN ('operator', 'terminal') OR name IS NOT NULL)"
+SESSION_PREFIX = 200  # PostgreSQL indexes only this many characters of a session's name.
+BATCH = 2000  # records
+
+
+class Progress(NamedTuple):
+    """What one batch took in from the log."""
+
+    records: int = 0
+    oldest: str | None = None  # The time of the first of them.
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    since: str | None = None
+    until: str | None = None
+
+    def add(self, count: int, since: str | None, until: str | None) -> None:
+        self.count += count
+        if since and until:
+            self.since, self.until = min(self.since or since, since), max(self.until or until, until)
+
+
+class Store(ABC):
+    """One transaction on an index. It has one or more parts, each of which is a whole set of the tables."""
+
+    dialect: ClassVar[str]
+    placeholder: ClassVar[str]
+    prefixes: tuple[str, ...]  # Each names one part's tables. New rows go into the last part.
+    gaps: Sequence[str] = ()  # These sentences say what the store is known to lack.
+    tail = Progress()  # What the index lacked, and was read from the log for this transaction.
+
+    def fact(self, kind: str, key: str | None) -> str | None:
+        """Return the latest value of a fact."""
+        wanted = f"kind = {self.placeholder} AND key = {self.placeholder}"
+        for prefix in reversed(self.prefixes):
+            sql = f"SELECT value FROM {prefix}facts WHERE {wanted}"
+            for (value,) in self.execute(sql, (kind, storable(key))):
+                return str(value)
+        return None
+
+    @abstractmethod
+    def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterable[Row]:
+        """With `stream`, rows need not fit in memory together. Read them all before the next query."""
+
+    @abstractmethod
+    def trigram_filter(self, prefix: str, needle: str) -> str | None:
+        """A filter for one part's trigrams that every text with this needle passes, if there is one."""
+
+    @abstractmethod
+    def places(self) -> dict[str, Place]:
+        """How far each chain has been indexed."""
+
+    @abstractmethod
+    def save_places(self, places: Mapping[str, Place]) -> None: ...
+
+    @abstractmethod
+    def add(self, name: str, rows: Sequence[Row]) -> None:
+        """Add one or more rows to the table of this name."""
+
+
+class Index(Protocol):
+    """Where the index is kept, and how its writers take turns. Every method may raise OSError."""
+
+    def catch_up(self, limit: int = BATCH) -> int:
+        """Index one batch, and return its size: 0 if there is nothing new, or another writer is at work."""
+
+    def rebuild(self) -> int:
+        """Index the whole log afresh, and return the number of records."""
+
+    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
+        """Run a query on one unchanging view of all that was recorded before it began."""
+
+    def lag(self) -> float:
+        """Return the age in seconds of the oldest record that the index lacks, or 0."""
+
+
+def storable(value: object) -> str | None:
+    """Return a text without half surrogate pairs, which SQLite refuses, and None for anything but a text."""
+    return encodable(str(value)) if isinstance(value, str) else None
