@@ -27,7 +27,7 @@ from gateway.base.tool_names import policy_name
 from gateway.diagnosis.matching import is_sentence, unframed
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.on_record import OnRecord, shifted
-from gateway.diagnosis.provenance.history.reports import Report, call_key, ref_key, text_key
+from gateway.diagnosis.provenance.index.reports import Report, call_key, ref_key, text_key
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResult, Unread, digest
 from gateway.harnesses.transcripts import Reader, RecentIds, needed_a_hook, needed_screening, records_in

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gateway.diagnosis.provenance.history.reports import call_key
+from gateway.diagnosis.provenance.index.reports import call_key
 from tests.harnesses.real.cli_kit import RUN, SETTINGS, files_server, use
 from tests.rig import Gateway
 from tests.rig.model import Model
