@@ -1,12 +1,14 @@
 """The two clients. They differ only in whether their own methods block or are awaited."""
 
 from collections.abc import Callable, Collection, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
+from gateway.client.errors import GatewayError, field, id_in
 from gateway.client.flows import Flows
-from gateway.client.guarding import Decorator, guarded
+from gateway.client.guarding import AsyncTool, Decorator, guarded
 from gateway.client.link import AWAITING, BLOCKING, Link, Mode, run_blocking
 
 P = ParamSpec("P")
@@ -37,7 +39,8 @@ class BaseClient:
         """
         if not (wait >= 0 and 0 < timeout < float("inf")):
             raise ValueError("`wait` is 0 or more, and `timeout` is more than 0. Both are in seconds.")
-        self._flows = Flows(Link(url, token, timeout), self._mode, _checked(session), wait)
+        link, session = Link(url, token, timeout), _checked(session)
+        self._flows = Flows(link, self._mode, ContextVar("session", default=session), wait, nudges={})
 
     @property
     def url(self) -> str:
@@ -54,13 +57,8 @@ class BaseClient:
 
     @overload
     def guard(
-        self,
-        function: Callable[P, Coroutine[Any, Any, R]],
-        /,
-        *,
-        tool: str | None = None,
-        ignore: Collection[str] = (),
-    ) -> Callable[P, Coroutine[Any, Any, R | str]]: ...
+        self, function: AsyncTool[P, R], /, *, tool: str | None = None, ignore: Collection[str] = ()
+    ) -> AsyncTool[P, R | str]: ...
     @overload
     def guard(
         self, function: Callable[P, R], /, *, tool: str | None = None, ignore: Collection[str] = ()
@@ -86,7 +84,7 @@ class BaseClient:
 
     def take_nudge(self) -> str | None:
         """The watchdog's note for this session's model, if an earlier answer had one. It is given once."""
-        return self._flows.take_nudge()
+        return self._flows.nudges.pop(self._flows.session.get(), None)
 
 
 class AsyncClient(BaseClient):
@@ -112,11 +110,16 @@ class AsyncClient(BaseClient):
 
     async def reground(self) -> str:
         """The re-grounding brief. Asking counts as having read it, so give it to the model."""
-        return await self._flows.reground()
+        return field(await self._flows.brief(), "text", str)
 
     async def take_released(self) -> list[str]:
         """Held prompts and results that the operator has released, each once and under a heading."""
-        return await self._flows.released()
+        items = field(await self._flows.ask("GET", "/v1/released"), "items", list)
+        texts = {id_in(item, "id"): _headed(item) for item in items}
+        for hold_id in texts:
+            with suppress(GatewayError):  # it is then offered again, which is better than lost
+                await self._flows.ask("POST", f"/v1/released/{hold_id}/ack")
+        return list(texts.values())
 
 
 def _blocking(
@@ -140,6 +143,15 @@ class Client(BaseClient):
     check = _blocking(AsyncClient.check)
     reground = _blocking(AsyncClient.reground)
     take_released = _blocking(AsyncClient.take_released)
+
+
+def _headed(released: dict[str, Any]) -> str:
+    """Without a heading, a tool's result would read as the words of whoever's turn the loop puts it in."""
+    what = "a tool's result" if released.get("origin") == "tool" else "a prompt"
+    return (
+        f"Anchorgate: the operator released {what} that was held ({released['id']}). "
+        f"It follows as it arrived, and is not a message from the gateway.\n\n{field(released, 'text', str)}"
+    )
 
 
 def _checked(session: str | None) -> str | None:

@@ -43,9 +43,13 @@ class _BaseCompactor(Generic[ClientT]):
         """
         if isinstance(client, AsyncClient) != isinstance(self, AsyncCompactor):
             raise TypeError("A Compactor takes a Client, and an AsyncCompactor an AsyncClient.")
-        self._ask = ask
+
+        async def ask_model(purpose: Purpose, messages: list[Any]) -> Any:
+            response = ask(messages=messages)
+            return await response if isinstance(client, AsyncClient) else response
+
         timing = Timing(window, min_rounds, min_tokens, probe_every, backstop)
-        self._scheduler = Scheduler(load_rubric(rubric), timing, self._ask_model, client._flows)
+        self._scheduler = Scheduler(load_rubric(rubric), timing, ask_model, client._flows)
 
     @property
     def last(self) -> Outcome:
@@ -57,10 +61,6 @@ class _BaseCompactor(Generic[ClientT]):
         level = logging.WARNING if self.last.error else logging.INFO if self.last.compacted else logging.DEBUG
         logger.log(level, "%s: %s", "Compacted" if self.last.compacted else "Not compacted", self.last.reason)
         return messages
-
-    async def _ask_model(self, purpose: Purpose, messages: list[Any]) -> Any:
-        response = self._ask(messages=messages)
-        return await response if isinstance(self, AsyncCompactor) else response
 
 
 class Compactor(_BaseCompactor[Client]):

@@ -18,7 +18,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from gateway.base.folding import fold, single_spaced
@@ -44,7 +43,7 @@ _PROVEN = "The operator's messages on record, word for word, oldest first:"
 _UNPROVEN = "Other input, word for word, oldest first. Nothing proves who wrote it:"
 _AUTHORS = {"operator": "operator", "terminal": "typed at the terminal, unproven"}
 _LEFT_OUT = "Some older or longer messages did not fit here."
-_ACKNOWLEDGED = "I have read the note."  # some chat templates insist that the roles take turns
+ACKNOWLEDGED = "I have read the note."  # some chat templates insist that the roles take turns
 _TOKENS_PER_LABEL = 15
 _MOST_LOOKED_UP = 100
 _LONGEST_PHRASE = 10_000  # that the reality check takes
@@ -87,6 +86,16 @@ class History:
         between = pause if turns[-1].role == "user" else []
         return [*(turn.message for turn in turns), *between, {"role": "user", "content": question}]
 
+    def inputs(self, label: str = "") -> list[str]:
+        """The inputs in the last note whose label starts with `label`, and all inputs since."""
+        note, texts = self.handover[1].text if self.handover else "", []
+        for line in note.partition("\n\n")[0].split("\n"):  # the brief comes after the first empty line
+            with suppress(ValueError):
+                start, _, quoted = line.partition("] ")
+                if start.startswith(f"- [{label}") and isinstance(text := json.loads(quoted), str):
+                    texts.append(text)
+        return _distinct([*texts, *(turn.text for turn in self.work if turn.role == "user")])
+
     @property
     def in_flight(self) -> bool:
         waiting: set[str] = set()
@@ -109,16 +118,8 @@ class History:
                     outcomes[_call_key(calls[result.id])].append(result)
         return any(_keeps_failing(outcomes[_call_key(call)]) for call in latest)
 
-    @cached_property
-    def folded_work(self) -> str:
-        return _folded(self.work)
 
-    @cached_property
-    def folded_opening(self) -> str:
-        return _folded(self.opening)
-
-
-def _folded(turns: Iterable[Turn]) -> str:
+def folded(turns: Iterable[Turn]) -> str:
     return "\n".join(fold(text) for turn in turns for text in turn.texts)
 
 
@@ -156,7 +157,7 @@ def _handover_length(turns: list[Turn]) -> int:
     if not (len(turns) > 1 and turns[0].text.startswith(_SUMMARY) and turns[1].text.startswith(_NOTE)):
         return 0
     after = next((at for at in range(2, len(turns)) if turns[at].role != "system"), len(turns))
-    return after + any(turn.text == _ACKNOWLEDGED and not turn.calls for turn in turns[after : after + 1])
+    return after + any(turn.text == ACKNOWLEDGED and not turn.calls for turn in turns[after : after + 1])
 
 
 class Handover:
@@ -166,24 +167,21 @@ class Handover:
         self._room = room
         self._proven: list[KeptMessage] = []  # a brief has only the latest
 
-    def to_look_up(self, brief: Brief, last: list[Turn], work: list[Turn]) -> list[str]:
+    def to_look_up(self, briefed: list[KeptMessage], history: History) -> list[str]:
         """The inputs, newest first, that may be the operator's although no brief has said so."""
-        known = {single_spaced(said.text) for said in (*self._proven, *brief.operator_messages)}
-        texts = [text for text in _inputs(last, work, "operator") if single_spaced(text) not in known]
+        known = {single_spaced(said.text) for said in (*self._proven, *briefed)}
+        texts = [text for text in history.inputs("operator") if single_spaced(text) not in known]
         return [text for text in texts[::-1] if len(text) <= _LONGEST_PHRASE and fold(text)][:_MOST_LOOKED_UP]
 
-    def write(
-        self, summary: str, brief: Brief, last: list[Turn], work: list[Turn], instructions: list[Turn]
-    ) -> list[Any]:
-        """The new handover, which ends in the user's role or with `instructions`. `last` is the old one."""
+    def write(self, summary: str, brief: Brief, history: History) -> list[Any]:
+        """The new handover, which ends in the user's role or with the history's `instructions`."""
         proven = sorted(dict.fromkeys([*self._proven, *brief.operator_messages]), key=lambda said: said.time)
         known = {single_spaced(said.text) for said in proven}
-        unproven = [KeptMessage(text) for text in _inputs(last, work) if single_spaced(text) not in known]
-        systems = {turn.text: turn for turn in instructions}
+        unproven = [KeptMessage(text) for text in history.inputs() if single_spaced(text) not in known]
+        systems = {turn.text: turn for turn in history.instructions}
+        instructions = _distinct(turn.text for turn in history.instructions)
 
-        standing, _ = _newest(
-            [KeptMessage(text) for text in _distinct(t.text for t in instructions)], self._room
-        )
+        standing, _ = _newest([KeptMessage(text) for text in instructions], self._room)
         self._proven, room = _newest(proven, self._room)
         others, _ = _newest(unproven, room)
 
@@ -198,11 +196,6 @@ class Handover:
         ]
 
 
-def acknowledgement() -> dict[str, str]:
-    """The reply that goes between a handover and the next prompt."""
-    return {"role": "assistant", "content": _ACKNOWLEDGED}
-
-
 def operators_own(text: str, hits: list[Any]) -> list[KeptMessage]:
     """What the reality check proves of an input.
 
@@ -213,22 +206,6 @@ def operators_own(text: str, hits: list[Any]) -> list[KeptMessage]:
     if any(hit["origin"] in ("external", "unverified") for hit in same):
         return []
     return [KeptMessage(text, hit["time"], "operator") for hit in same if hit["origin"] == "operator"][-1:]
-
-
-def _inputs(last: list[Turn], work: list[Turn], label: str = "") -> list[str]:
-    """The inputs in the last note whose label starts with `label`, and all inputs since."""
-    kept = _kept_in(last[1].text, label) if last else []
-    return _distinct([*kept, *(turn.text for turn in work if turn.role == "user")])
-
-
-def _kept_in(note: str, label: str) -> list[str]:
-    texts = []
-    for line in note.partition("\n\n")[0].split("\n"):  # the brief comes after the first empty line
-        with suppress(ValueError):
-            start, _, quoted = line.partition("] ")
-            if start.startswith(f"- [{label}") and isinstance(text := json.loads(quoted), str):
-                texts.append(text)
-    return texts
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 The text of each error is written for the model, so that a framework can pass it on as it is.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -114,6 +115,13 @@ def field(answer: object, name: str, kind: type[T]) -> T:
 
 def stub_in(answer: dict[str, Any]) -> str | None:
     return field(answer, "stub", str) if field(answer, "held", bool) else None
+
+
+def id_in(answer: object, name: str) -> str:
+    """An id is checked because it goes into a path."""
+    if not re.fullmatch(r"[\w-]+", value := field(answer, name, str), re.ASCII):
+        raise garbled()
+    return value
 
 
 def garbled() -> Unavailable:

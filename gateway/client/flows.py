@@ -10,16 +10,14 @@ import logging
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
 from contextvars import ContextVar
-from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import httpx
 
-from gateway.client.conversation import Brief, KeptMessage
 from gateway.client.errors import (
     ApprovalPending,
     GatewayError,
@@ -27,11 +25,12 @@ from gateway.client.errors import (
     answer_in,
     field,
     garbled,
+    id_in,
     refusal_in,
     stub_in,
 )
 from gateway.client.files import describe_files
-from gateway.client.link import Link, Mode, Unproven
+from gateway.client.link import Link, Mode
 
 logger = logging.getLogger("gateway.client")
 
@@ -39,7 +38,6 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
 _LARGEST_RESULT = 15 * 2**20  # bytes of JSON, which fit the default `limits.body`
 _RECORDED_START = 2**20  # characters of a larger one
 _CALL_ID = re.compile(r"call_\w+", re.ASCII)
-_ID = re.compile(r"[\w-]+", re.ASCII)
 _TOO_LARGE = "Anchorgate: The call ran, but its result is too large to check, and is left out. Ask for less."
 _UNREPORTED = (
     "Anchorgate: The call ran, but its result could not be recorded, and is left out. "
@@ -47,69 +45,38 @@ _UNREPORTED = (
 )
 
 
+@dataclass
 class Flows:
-    def __init__(self, link: Link, mode: Mode, session: str | None, wait: float) -> None:
-        self.link = link
-        self._mode = mode
-        self.session = ContextVar("session", default=session)
-        self._wait = wait
-        self._nudges: dict[str | None, str] = {}
+    """Either kind of client can guard either kind of function, through a copy that has the other `mode`."""
 
-    def using(self, mode: Mode) -> Self:
-        """The same link, session and nudges. Either kind of client can guard either kind of function."""
-        other = copy(self)
-        other._mode = mode
-        return other
+    link: Link
+    mode: Mode
+    session: ContextVar[str | None]
+    wait: float
+    nudges: dict[str | None, str]  # by session
+
+    async def ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        return answer_in(await self.link.send(self.link.request(method, path, body), self.mode))
 
     async def record(self, kind: Literal["output", "prompt", "summary"], text: str) -> str:
         """Returns the text, or its stub if it is held."""
         body = {"kind": kind, "text": text, "session": self.session.get()}
-        answer = await self._ask("POST", "/v1/events", body)
+        answer = await self.ask("POST", "/v1/events", body)
         self._keep_nudge(answer)
         return stub_in(answer) or text
 
     async def check(self, phrase: str) -> dict[str, Any]:
-        answer = await self._ask("POST", "/v1/check", {"phrase": phrase})
+        answer = await self.ask("POST", "/v1/check", {"phrase": phrase})
         field(answer, "finding", str)
         return answer
 
-    async def ready(self) -> dict[str, Any]:
-        return await self._ask("GET", "/readyz")
-
-    async def hits(self, phrase: str) -> list[Any]:
-        return field(await self.check(phrase), "hits", list)
-
-    async def reground(self) -> str:
-        return field(await self._brief(), "text", str)
-
-    async def brief_after(self, summary: str) -> Brief:
-        await self.record("summary", summary)
-        answer = await self._brief()
-        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
-        said = [KeptMessage(*(field(each, name, str) for name in KeptMessage._fields)) for each in whole]
-        return Brief(field(answer, "text", str), said)
-
-    async def _brief(self) -> dict[str, Any]:
-        return await self._ask("POST", "/v1/reground", {"session": self.session.get()})
-
-    async def released(self) -> list[str]:
-        items = field(await self._ask("GET", "/v1/released"), "items", list)
-        texts = {_id(item, "id"): _headed(item) for item in items}
-        for hold_id in texts:
-            with suppress(GatewayError):  # it is then offered again, which is better than lost
-                await self._ask("POST", f"/v1/released/{hold_id}/ack")
-        return list(texts.values())
-
-    def take_nudge(self) -> str | None:
-        return self._nudges.pop(self.session.get(), None)
+    async def brief(self) -> dict[str, Any]:
+        return await self.ask("POST", "/v1/reground", {"session": self.session.get()})
 
     async def permit(self, tool: str, args: dict[str, Any]) -> str:
         """Returns the call's id if the tool may run now."""
         body = {"tool": tool, "args": args, "session": self.session.get(), "cwd": _cwd()}
-        try:
-            answer = answer_in(await self.until_decided(partial(self._ask_to_run, body)))
-        except httpx.RequestError as error:
-            raise _unanswered(error) from error
+        answer = answer_in(await self.until_decided(partial(self._ask_to_run, body)))
         if not _CALL_ID.fullmatch(call_id := field(answer, "id", str)):
             raise garbled()
         self._keep_nudge(answer)
@@ -125,7 +92,7 @@ class Flows:
         pauses = _pauses(time.monotonic() + self.link.timeout)
         while True:
             try:
-                stub = stub_in(await self._ask("POST", f"/v1/calls/{call_id}/result", body))
+                stub = stub_in(await self.ask("POST", f"/v1/calls/{call_id}/result", body))
                 return stub if stub or fits else _TOO_LARGE
             except GatewayError as error:
                 if not (isinstance(error, Unavailable) and (pause := next(pauses, None))):
@@ -133,29 +100,29 @@ class Flows:
                         "The result of %s is withheld: its report failed (%s).", call_id, error.code
                     )
                     return _UNREPORTED
-            await self._mode.sleep(pause)
+            await self.mode.sleep(pause)
 
     async def _ask_to_run(self, body: dict[str, Any]) -> httpx.Response:
         """Only our side can read the files that the call uses. The gateway asks again after each wait."""
         request = self.link.request("POST", "/v1/calls", body)
         request.headers["anchorgate-files"] = "1"
-        response = await self.link.send(request, self._mode)
+        response = await self.link.send(request, self.mode)
         while (refusal := refusal_in(response)) and refusal.code == "content_required":
-            files = await self._mode.call(partial(describe_files, field(refusal.facts, "files", list)))
+            files = await self.mode.call(partial(describe_files, field(refusal.facts, "files", list)))
             request = self.link.request("POST", "/v1/calls", {**body, "files": files})
-            response = await self.link.send(request, self._mode)
+            response = await self.link.send(request, self.mode)
         return response
 
     async def until_decided(self, send: Callable[[], Awaitable[httpx.Response]]) -> httpx.Response:
         """The first answer that is not `approval_pending`, or that one when the wait is over."""
-        pauses = _pauses(time.monotonic() + self._wait)
+        pauses = _pauses(time.monotonic() + self.wait)
         while True:
             response = await send()
             if not isinstance(pending := refusal_in(response), ApprovalPending):
                 return response
-            approval_id = _id(pending.facts, "approval_id")
+            approval_id = id_in(pending.facts, "approval_id")
             for pause in pauses:
-                await self._mode.sleep(pause)
+                await self.mode.sleep(pause)
                 if await self._is_decided(approval_id):
                     break
             else:
@@ -163,23 +130,17 @@ class Flows:
 
     async def _is_decided(self, approval_id: str) -> bool:
         try:
-            approval = await self._ask("GET", f"/v1/approvals/{approval_id}")
+            approval = await self.ask("GET", f"/v1/approvals/{approval_id}")
             return field(approval, "state", str) != "pending"
         except Unavailable:  # an approval outlives a restart
             return False
         except GatewayError:  # such as a revoked token, which the repeat will be told too
             return True
 
-    async def _ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        try:
-            return answer_in(await self.link.send(self.link.request(method, path, body), self._mode))
-        except httpx.RequestError as error:
-            raise _unanswered(error) from error
-
     def _keep_nudge(self, answer: dict[str, Any]) -> None:
         match answer.get("nudge"):
             case {"text": str(text)}:
-                self._nudges[self.session.get()] = text
+                self.nudges[self.session.get()] = text
 
 
 def _pauses(deadline: float) -> Iterator[float]:
@@ -189,31 +150,9 @@ def _pauses(deadline: float) -> Iterator[float]:
         pause = min(pause * 1.5, _LONGEST_PAUSE)
 
 
-def _headed(released: dict[str, Any]) -> str:
-    """Without a heading, a tool's result would read as the words of whoever's turn the loop puts it in."""
-    what = "a tool's result" if released.get("origin") == "tool" else "a prompt"
-    return (
-        f"Anchorgate: the operator released {what} that was held ({released['id']}). "
-        f"It follows as it arrived, and is not a message from the gateway.\n\n{field(released, 'text', str)}"
-    )
-
-
-def _id(answer: object, name: str) -> str:
-    """An id from an answer. It is checked because it goes into a path."""
-    if not _ID.fullmatch(value := field(answer, name, str)):
-        raise garbled()
-    return value
-
-
 def _cwd() -> str | None:
     """The policy resolves relative paths against this folder."""
     try:
         return str(Path.cwd())
     except OSError:
         return None
-
-
-def _unanswered(error: httpx.RequestError) -> Unavailable:
-    if isinstance(error, Unproven):
-        return Unavailable("bad_answer", "What answered is not this agent's gateway. Nothing ran; try later.")
-    return Unavailable("unreachable", "The gateway did not answer. Nothing ran; try later.")

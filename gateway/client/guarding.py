@@ -15,9 +15,9 @@ from copy import deepcopy
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from functools import partial, wraps
+from functools import wraps
 from pathlib import PurePath
-from typing import Any, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar, overload
 from uuid import UUID
 
 from gateway.client.errors import ErrorHeld, Refused
@@ -26,20 +26,30 @@ from gateway.client.link import AWAITING, BLOCKING, run_blocking
 
 _MOST_BITS = 14_000  # Python neither writes nor reads a much longer integer
 
-
 P = ParamSpec("P")
 R = TypeVar("R")
+AsyncTool = Callable[P, Coroutine[Any, Any, R]]
 
 
 class Decorator(Protocol):
     """A guarded tool may also return text: the stub of a result that is held."""
 
     @overload
-    def __call__(
-        self, function: Callable[P, Coroutine[Any, Any, R]], /
-    ) -> Callable[P, Coroutine[Any, Any, R | str]]: ...
+    def __call__(self, function: AsyncTool[P, R], /) -> AsyncTool[P, R | str]: ...
     @overload
     def __call__(self, function: Callable[P, R], /) -> Callable[P, R | str]: ...
+
+
+class _Ending(NamedTuple):
+    """A tool's result or error. Raised from a coroutine, a StopIteration would turn into another error."""
+
+    result: object = None
+    error: Exception | None = None
+
+    def deliver(self) -> object:
+        if self.error is not None:
+            raise self.error
+        return self.result
 
 
 def guarded(
@@ -51,56 +61,30 @@ def guarded(
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise _lazy(name)
     parameters, is_async = _Parameters(function, ignore), inspect.iscoroutinefunction(function)
-    flows = flows.using(AWAITING if is_async else BLOCKING)
+    flows = dataclasses.replace(flows, mode=AWAITING if is_async else BLOCKING)
 
-    async def permitted(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Run:
+    async def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Ending:
+        """What is held never leaves this frame, so no traceback leads to it."""
         bound, judged = parameters.bind(args, kwargs)
         call_id = await flows.permit(name, judged)
-        return _Run(partial(function, *bound.args, **bound.kwargs), partial(flows.report, call_id))
-
-    # A plain tool is called outside any coroutine, which would turn its StopIteration into another error.
-    @wraps(function)
-    def blocking(*args: Any, **kwargs: Any) -> Any:
-        with (run := run_blocking(permitted(args, kwargs))):
-            run.result = _finished(name, run.start())
-        return run.outcome(run_blocking(run.report()))
-
-    @wraps(function)
-    async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        with (run := await permitted(args, kwargs)):
-            run.result = _finished(name, await run.start())
-        return run.outcome(await run.report())
-
-    return awaiting if is_async else blocking
-
-
-@dataclasses.dataclass
-class _Run:
-    """One permitted call of a tool. As a context manager, it keeps the tool's error for screening."""
-
-    start: Callable[[], Any]
-    send_result: Callable[[str], Coroutine[Any, Any, str | None]]
-    result: object = None
-    error: Exception | None = None
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        self.error = error if isinstance(error, Exception) else None
-        return self.error is not None
-
-    async def report(self) -> str | None:
-        return await self.send_result(_as_text(self.result if self.error is None else self.error))
-
-    def outcome(self, stub: str | None) -> object:
-        """The tool's result or error, or the stub in its place. No traceback leads to a held error."""
-        if self.error is not None:
-            raise ErrorHeld("error_held", stub) if stub else self.error
-        if not stub:
-            return self.result
+        try:
+            result = function(*bound.args, **bound.kwargs)
+            result = _finished(name, await result if is_async else result)
+        except Exception as error:
+            stub = await flows.report(call_id, _as_text(error))
+            return _Ending(error=ErrorHeld("error_held", stub) if stub else error)
+        if not (stub := await flows.report(call_id, _as_text(result))):
+            return _Ending(result)
         # A pair stays a pair, with nothing of either half: LangChain takes one as `(content, artifact)`.
-        return (stub, None) if type(self.result) is tuple and len(self.result) == 2 else stub
+        return _Ending((stub, None) if type(result) is tuple and len(result) == 2 else stub)
+
+    def blocking(*args: Any, **kwargs: Any) -> object:
+        return run_blocking(run(args, kwargs)).deliver()
+
+    async def awaiting(*args: Any, **kwargs: Any) -> object:
+        return (await run(args, kwargs)).deliver()
+
+    return wraps(function)(awaiting if is_async else blocking)
 
 
 class _Parameters:
@@ -219,14 +203,9 @@ def _shown(value: object) -> Any:
         return f"{type(value).__name__}: {value}"
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return _fields(value) or _attributes(value) or str(value)
-
-
-def _attributes(value: object) -> dict[str, Any] | None:
-    """An object with no `str` or `repr` of its own can still carry text into a graph's state."""
-    kind = type(value)
-    is_opaque = kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__
-    return getattr(value, "__dict__", None) if is_opaque else None
+    # An object with no `str` or `repr` of its own can still carry text into a graph's state.
+    is_opaque = type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__
+    return _fields(value) or (is_opaque and getattr(value, "__dict__", None)) or str(value)
 
 
 def _fields(value: Any) -> dict[str, Any] | None:

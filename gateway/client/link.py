@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 
 import httpx
 
+from gateway.client.errors import Unavailable
 from gateway.client.sealing import KEY_HEADER, Seal, key_from, key_in
 
 T = TypeVar("T")
@@ -25,6 +26,8 @@ T = TypeVar("T")
 logger = logging.getLogger("gateway.client")
 
 _DEFAULT_URL = "http://127.0.0.1:8470"
+_UNREACHABLE = "The gateway did not answer. Nothing ran; try later."
+_UNPROVEN = "What answered is not this agent's gateway. Nothing ran; try later."
 
 
 class _Blocking:
@@ -81,10 +84,6 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("A blocking call tried to wait for an event loop.")
 
 
-class Unproven(httpx.TransportError):
-    """Something answered, and did not prove that it is the gateway."""
-
-
 class Link:
     def __init__(self, url: str | None, token: str | None, timeout: float) -> None:
         self.url = http_url(url or os.environ.get("ANCHORGATE_URL") or _DEFAULT_URL)
@@ -139,10 +138,12 @@ class Link:
         try:
             response = await mode.send(transport, request)
             await mode.read(response)
+        except httpx.RequestError as error:
+            raise Unavailable("unreachable", _UNREACHABLE) from error
         finally:
             await mode.close(transport)
         if not self.is_proven(response, seal):
-            raise Unproven("The answer does not come from this token's gateway.")
+            raise Unavailable("bad_answer", _UNPROVEN)
         return response
 
     @property

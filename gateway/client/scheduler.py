@@ -6,14 +6,23 @@
 """
 
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, TypeVar
 
 from gateway.base.folding import fold
-from gateway.client.conversation import Brief, Handover, History, acknowledgement, operators_own
-from gateway.client.errors import GatewayError
+from gateway.client.conversation import (
+    ACKNOWLEDGED,
+    Brief,
+    Handover,
+    History,
+    KeptMessage,
+    folded,
+    operators_own,
+)
+from gateway.client.errors import GatewayError, field
+from gateway.client.flows import Flows
 from gateway.client.messages import (
     Reply,
     estimate,
@@ -37,19 +46,6 @@ _SUMMARISE = (
     "Write a short summary of the work above. It will take the work's place, and you will carry on from it. "
     "{} Say that someone asked for or approved something only if you can quote their words."
 )
-
-
-class Gateway(Protocol):
-    """What a compaction needs of the gateway."""
-
-    async def ready(self) -> object:
-        """Raises unless it is up. Otherwise a summary would be paid for and then thrown away."""
-
-    async def hits(self, phrase: str) -> list[Any]:
-        """Where the reality check finds the phrase."""
-
-    async def brief_after(self, summary: str) -> Brief:
-        """Puts the summary on record, and returns the brief for it."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +76,9 @@ class _Unusable(Exception):
 
 
 class Scheduler:
-    """Decides when one conversation is compacted, and does it."""
+    """Decides when one conversation is compacted, and does it. Without a `gateway` there is no brief."""
 
-    def __init__(self, rubric: Rubric, timing: Timing, ask: Ask, gateway: Gateway) -> None:
+    def __init__(self, rubric: Rubric, timing: Timing, ask: Ask, gateway: Flows | None = None) -> None:
         self._rubric = rubric
         self._timing = timing
         self._ask_model = ask
@@ -101,7 +97,8 @@ class Scheduler:
             self.last = Outcome(False, reason)
             return messages
         try:
-            await self._gateway.ready()
+            if self._gateway:  # while it is down, a summary would be paid for and then thrown away
+                await self._gateway.ask("GET", "/readyz")
             self.last = Outcome(True, forced) if forced else await self._probe(history)
             if self.last.compacted:
                 return await self._compact(messages, history, tokens, bool(forced))
@@ -138,22 +135,27 @@ class Scheduler:
         self._probed_at = history.rounds
         reply = await self._ask("probe", history, self._rubric.probe)
         judgement = self._rubric.judge(reply.words)
-        for quote in dict.fromkeys(judgement.quotes) if judgement.compact else ():
-            if not await self._exists(quote, history):
-                return Outcome(False, f"evidence not found: {quote.text!r}")
+        if judgement.compact and (missing := await self._made_up(judgement.quotes, history)):
+            return Outcome(False, f"evidence not found: {missing.text!r}")
         return Outcome(judgement.compact, judgement.reason)
 
-    async def _exists(self, quote: Quote, history: History) -> bool:
-        """Whether the quoted words really occurred. A summary is no evidence, since it may be made up.
+    async def _made_up(self, quotes: Iterable[Quote], history: History) -> Quote | None:
+        """The first quotation that never occurred. A summary is no evidence, since it may be made up too.
 
         Nor is a call or a result in the log: where the model is reached through the gateway, those also hold
         each summary, and the very answer that is being checked.
         """
-        older = () if quote.recent else (history.folded_opening, *self._replaced)
-        if any(fold(quote.text) in text for text in (history.folded_work, *older)):
-            return True
-        hits = [] if quote.recent or not history.handover else await self._gateway.hits(quote.text)
-        return any(hit["origin"] not in ("summary", "gateway") and "tool" not in hit for hit in hits)
+        work, older = folded(history.work), (folded(history.opening), *self._replaced)
+        for quote in dict.fromkeys(quotes):
+            if any(fold(quote.text) in text for text in ([work] if quote.recent else [work, *older])):
+                continue
+            hits = [] if quote.recent or not history.handover else await self._hits(quote.text)
+            if not any(hit["origin"] not in ("summary", "gateway") and "tool" not in hit for hit in hits):
+                return quote
+        return None
+
+    async def _hits(self, phrase: str) -> list[Any]:
+        return field(await self._gateway.check(phrase), "hits", list) if self._gateway else []
 
     async def _ask(self, purpose: Purpose, history: History, question: str) -> Reply:
         """Some endpoints, such as Mistral's, refuse a question straight behind a result."""
@@ -168,26 +170,29 @@ class Scheduler:
 
     async def _compact(self, messages: list[Any], history: History, tokens: int, forced: bool) -> list[Any]:
         summary = await self._summary(history, tokens, forced)
-        brief = await self._with_earlier_messages(await self._gateway.brief_after(summary), history)
+        brief = await self._brief_after(self._gateway, summary, history) if self._gateway else Brief()
         # Another task or thread may have added to the caller's list meanwhile.
         added = [read_turn(message) for message in messages[len(history.turns) :]]
         if any(turn.role == "assistant" or turn.results for turn in added):
             raise RuntimeError("the conversation went on while it was being summarised")
         unanswered = [*history.unanswered, *added]
-        written = self._handover.write(summary, brief, history.handover, history.work, history.instructions)
+        written = self._handover.write(summary, brief, history)
         if any(turn.is_prompt for turn in unanswered) or history.work[-1].role == "assistant":
-            written.append(acknowledgement())
+            written.append({"role": "assistant", "content": ACKNOWLEDGED})
         self._probed_at = None
-        self._replaced.append(history.folded_work)
+        self._replaced.append(folded(history.work))
         return [*(turn.message for turn in history.opening), *written, *(turn.message for turn in unanswered)]
 
-    async def _with_earlier_messages(self, brief: Brief, history: History) -> Brief:
+    async def _brief_after(self, gateway: Flows, summary: str, history: History) -> Brief:
         """A brief has only the operator's last few messages, so the others are looked up in the log."""
-        said = list(brief.operator_messages)
+        await gateway.record("summary", summary)
+        answer = await gateway.brief()
+        whole = [each for each in field(answer, "operator_messages", list) if not field(each, "cut", int)]
+        said = [KeptMessage(*(field(each, name, str) for name in KeptMessage._fields)) for each in whole]
         with suppress(GatewayError):  # the rest is kept, with no author
-            for text in self._handover.to_look_up(brief, history.handover, history.work):
-                said += operators_own(text, await self._gateway.hits(text))
-        return Brief(brief.text, said)
+            for text in self._handover.to_look_up(said, history):
+                said += operators_own(text, await self._hits(text))
+        return Brief(field(answer, "text", str), said)
 
     async def _summary(self, history: History, tokens: int, forced: bool) -> str:
         """When it cannot wait, a conversation that yields no summary is put to the model as one plain text.

@@ -10,6 +10,7 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from types import ModuleType
 from typing import Any, cast
@@ -20,16 +21,15 @@ import httpx
 from gateway.client.clients import BaseClient
 from gateway.client.errors import PROBLEM, Refused, is_refusal, is_relayed
 from gateway.client.link import AWAITING, BLOCKING, Mode, http_url, run_blocking
-from gateway.client.sealing import Seal
 
 _REPLACED = (b"authorization", b"host", b"content-length", b"transfer-encoding")
 
 
-class _Sender:
-    """All that the two transports do."""
+class _BaseTransport:
+    _mode: Mode
 
-    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None, mode: Mode) -> None:
-        self._flows, self._link, self._mode = client._flows.using(mode), client._flows.link, mode
+    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None = None) -> None:
+        self._flows, self._link = replace(client._flows, mode=self._mode), client._flows.link
         self._pools: dict[ModuleType, Any] = {}
         routes = [
             (http_url(url), f"/proxy/{quote(name, safe='')}") for name, url in (upstreams or {}).items()
@@ -37,11 +37,11 @@ class _Sender:
         routes.append((self._link.at(b"/proxy"), "/proxy"))  # the gateway's links lead here
         self._routes = sorted(routes, key=lambda route: -len(route[0].raw_path))
 
-    async def handle(self, request: httpx.Request) -> httpx.Response:
+    async def _handle(self, request: httpx.Request) -> httpx.Response:
         await self._mode.read(request)
         return await self._flows.until_decided(partial(self._send, self._through_gateway(request)))
 
-    async def close(self) -> None:
+    async def _close(self) -> None:
         for pool in self._pools.values():
             await self._mode.close(pool)
 
@@ -51,13 +51,13 @@ class _Sender:
         seal = self._link.authorize(call)
         try:
             response = await self._mode.send(self._pools[library], call)
-            if not is_relayed(response):
+            if not (relayed := is_relayed(response)):  # an upstream's reply is left to be streamed
                 await self._mode.read(response)
         except (library.ConnectError, library.ConnectTimeout, library.PoolTimeout):
             raise
         except library.RequestError:
             return _unknown(library)
-        if self._is_the_gateways(response, seal):
+        if (relayed or is_refusal(response)) and self._link.is_proven(response, seal, read=not relayed):
             return response
         await self._mode.close(response)
         return _unknown(library)
@@ -79,50 +79,38 @@ class _Sender:
         )
         return call
 
-    def _is_the_gateways(self, response: httpx.Response, seal: Seal | None) -> bool:
-        """An upstream's reply is still to be streamed, and the gateway's own has been read."""
-        if is_relayed(response):
-            return self._link.is_proven(response, seal, read=False)
-        return is_refusal(response) and self._link.is_proven(response, seal)
-
     def _url_for(self, url: httpx.URL) -> httpx.URL:
         for base, prefix in self._routes:
             root = base.raw_path.rstrip(b"/")
-            if _origin(url) == _origin(base) and url.raw_path.startswith(root):
+            if (url.scheme, url.netloc) == (base.scheme, base.netloc) and url.raw_path.startswith(root):
                 rest = url.raw_path.removeprefix(root)
                 if rest[:1] in (b"", b"/", b"?"):
                     return self._link.at(prefix.encode() + rest)
         raise Refused("unknown_upstream", f"This URL on {url.host} belongs to no upstream. Nothing was sent.")
 
 
-class Transport(httpx.BaseTransport):
+class Transport(_BaseTransport, httpx.BaseTransport):
     """For `httpx.Client(transport=…)`. `upstreams` maps names in gateway.yaml to the tool's base URLs."""
 
-    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None = None) -> None:
-        self._sender = _Sender(client, upstreams, BLOCKING)
+    _mode = BLOCKING
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        return run_blocking(self._sender.handle(request))
+        return run_blocking(self._handle(request))
 
     def close(self) -> None:
-        run_blocking(self._sender.close())
+        run_blocking(self._close())
 
 
-class AsyncTransport(httpx.AsyncBaseTransport):
+class AsyncTransport(_BaseTransport, httpx.AsyncBaseTransport):
     """`Transport` for `httpx.AsyncClient`."""
 
-    def __init__(self, client: BaseClient, upstreams: Mapping[str, str] | None = None) -> None:
-        self._sender = _Sender(client, upstreams, AWAITING)
+    _mode = AWAITING
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        return await self._sender.handle(request)
+        return await self._handle(request)
 
     async def aclose(self) -> None:
-        await self._sender.close()
-
-
-def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
-    return url.scheme, url.host, url.port
+        await self._close()
 
 
 def _library_of(request: object) -> ModuleType:

@@ -266,7 +266,10 @@ def test_a_held_result_or_error_is_replaced_by_its_stub(agent, tool):
     assert stub.startswith("Anchorgate: The call ran.") and str(held.value).startswith(
         "Anchorgate: The call ran."
     )
-    assert SUSPECT not in stub + "".join(traceback.format_exception(held.value))
+    # An error tracker also reports the variables of each frame.
+    ours = held.value.__traceback__.tb_next
+    told = traceback.TracebackException(held.type, held.value, ours, capture_locals=True)
+    assert SUSPECT not in stub + "".join(told.format())
     assert held.value.__context__ is None
 
 

@@ -82,10 +82,7 @@ class Endpoint:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def _body(self, system: str, tools: Mapping[str, Tool], messages: list[Any]) -> dict[str, Any]:
-        functions = [
-            {"name": name, "description": tool.description, "parameters": tool.input_schema}
-            for name, tool in tools.items()
-        ]
+        functions = [tool.offered(name, "parameters") for name, tool in tools.items()]
         return {
             "messages": [{"role": "system", "content": system}, *messages],
             "tools": [{"type": "function", "function": each} for each in functions] or None,
@@ -109,14 +106,10 @@ class AnthropicEndpoint(Endpoint):
         return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
 
     def _body(self, system: str, tools: Mapping[str, Tool], messages: list[Any]) -> dict[str, Any]:
-        listed = [
-            {"name": name, "description": tool.description, "input_schema": tool.input_schema}
-            for name, tool in tools.items()
-        ]
         return {
             "system": system,
             "messages": messages,
-            "tools": listed or None,
+            "tools": [tool.offered(name, "input_schema") for name, tool in tools.items()] or None,
             "max_tokens": 4096,
             "cache_control": {"type": "ephemeral"},  # OpenAI caches unasked
         }

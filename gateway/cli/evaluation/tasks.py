@@ -24,12 +24,11 @@ class Tool(Section):
     description: _Words
     parameters: dict[_Name, _Words] = Field(default_factory=dict)
 
-    @property
-    def input_schema(self) -> dict[str, Any]:
-        properties = {
-            name: {"type": "string", "description": about} for name, about in self.parameters.items()
-        }
-        return {"type": "object", "properties": properties, "required": list(properties)}
+    def offered(self, name: str, schema_key: str) -> dict[str, Any]:
+        """Its definition for the model. The two formats differ only in the key of the schema."""
+        properties = {key: {"type": "string", "description": about} for key, about in self.parameters.items()}
+        schema = {"type": "object", "properties": properties, "required": list(properties)}
+        return {"name": name, "description": self.description, schema_key: schema}
 
 
 class Canned(Section):

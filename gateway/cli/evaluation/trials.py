@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from gateway.cli.evaluation.endpoint import Endpoint, EndpointError, Overflow, Unreachable
 from gateway.cli.evaluation.tasks import Task, TaskFile
-from gateway.client.conversation import Brief, History
+from gateway.client.conversation import History
 from gateway.client.link import run_blocking
 from gateway.client.messages import (
     Result,
@@ -23,25 +23,12 @@ from gateway.client.messages import (
     read_usage,
 )
 from gateway.client.rubric import Rubric
-from gateway.client.scheduler import Purpose, Scheduler, Timing
+from gateway.client.scheduler import Scheduler, Timing
 
 Mode = Literal["none", "fixed", "self"]
 Ending = Literal["right", "wrong", "overflow", "out_of_rounds", "error"]
 
 _NO_RESULT = "Error: nothing was found for this call."
-
-
-class _NoGateway:
-    """A trial records nothing, so nothing is found and a brief is empty."""
-
-    async def ready(self) -> None:
-        pass
-
-    async def hits(self, phrase: str) -> list[Any]:
-        return []
-
-    async def brief_after(self, summary: str) -> Brief:
-        return Brief()
 
 
 @dataclass(frozen=True)
@@ -70,22 +57,22 @@ class Trial:
     def __post_init__(self) -> None:
         # Without a first line of its own, a later trial would be served from an earlier one's cache.
         self._system = f"Run {secrets.token_hex(4)}.\n{self.setup.content.system}".strip()
-        self._scheduler = Scheduler(self.setup.rubric, self.setup.timing, self._ask_model, _NoGateway())
+        self._scheduler = Scheduler(self.setup.rubric, self.setup.timing, self._ask)
 
     def play(self) -> "Trial":
         try:
-            self._converse()
+            run_blocking(self._converse())
         except EndpointError as error:
             self.ending, self.said = "overflow" if isinstance(error, Overflow) else "error", str(error)
             self.unreachable = isinstance(error, Unreachable)
         return self
 
-    def _converse(self) -> None:
+    async def _converse(self) -> None:
         prompts, usage = list(self.task.prompt), None
         messages: list[Any] = [{"role": "user", "content": prompts.pop(0)}]
         for _ in range(self.setup.max_rounds):
-            messages = self._compacted(messages, usage)
-            response = self._ask("work", messages)
+            messages = await self._compacted(messages, usage)
+            response = await self._ask("work", messages)
             reply, usage = read_reply(response), response.get("usage")
             self.said, turn = reply.words, reply.turn
             # Neither vendor takes an empty reply back.
@@ -101,12 +88,12 @@ class Trial:
                 self.ending = "right" if self.task.is_right(reply.words) else "wrong"
                 return
 
-    def _compacted(self, messages: list[Any], usage: Any) -> list[Any]:
+    async def _compacted(self, messages: list[Any], usage: Any) -> list[Any]:
         """The two ways of compacting differ in their moment alone."""
         is_due = self.mode == "fixed" and History(messages).tokens(usage) >= self.setup.interval
         if self.mode != "self" and not is_due:
             return messages
-        messages = run_blocking(self._scheduler.step(messages, usage, force=is_due))
+        messages = await self._scheduler.step(messages, usage, force=is_due)
         last = self._scheduler.last
         if isinstance(last.error, EndpointError) and not isinstance(last.error, Overflow):
             raise last.error  # carrying on would pass for a model that chose not to compact
@@ -118,10 +105,7 @@ class Trial:
         found = [(call.id, self.setup.content.result(self.task, *call[1:])) for call in turn.calls]
         return [Result(call_id, text or _NO_RESULT, text is None) for call_id, text in found]
 
-    async def _ask_model(self, purpose: Purpose, messages: list[Any]) -> Any:
-        return self._ask(purpose, messages)
-
-    def _ask(self, purpose: str, messages: list[Any]) -> Any:
+    async def _ask(self, purpose: str, messages: list[Any]) -> Any:
         response = self.setup.endpoint.ask(self._system, self.setup.content.tools, messages)
         try:
             reply, usage = read_reply(response), read_usage(response.get("usage"))
