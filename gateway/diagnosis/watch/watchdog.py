@@ -10,9 +10,10 @@ import logging
 import time
 import urllib.request
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -77,12 +78,13 @@ class Watchdog:
         self._history: History | None = None
         self._rules = rules
         self._file = home.watch / "state.json"
-        self._database = _LazyDatabase(home)
-        self.storage = _open_storage(home, rules.of(GatewayDown).after, self._database)
+        self._opened = ExitStack()
+        self.storage = self._opened.enter_context(closing(self._open_storage()))
         redactor = Redactor(settings.secrets)
-        self.outbox = Outbox(Notifier(settings.notify, redactor, partial(page_url_of, home, settings.listen)))
+        notifier = Notifier(settings.notify, redactor, partial(page_url_of, home, settings.listen))
+        self.outbox = Outbox(notifier, is_urgent=True)
         self._log = _LazyLog(home, redactor)
-        self._alerts = Alerts(self._database, self._log, self.outbox, redactor)
+        self._alerts = Alerts(lambda: self._database, self._log, self.outbox, redactor)
         self._audit = Periodic(self.storage.log_fault)
         self._heartbeat = Periodic(lambda: _send_heartbeat(str(rules.heartbeat.url)))
         self._suspects: set[str] = set()  # These outages are under way, whether or not they have been told.
@@ -138,8 +140,22 @@ class Watchdog:
         self.outbox.close()
         self._store(always=True)
         self._log.close()
-        self.storage.close()
-        self._database.close()
+        self._opened.close()
+
+    def _open_storage(self) -> Storage:
+        patience = self._rules.of(GatewayDown).after
+        if (log := shared_log(self._home)) is None:
+            return HomeStorage(self._home, patience)
+        from gateway.diagnosis.watch.postgres import PostgresStorage  # Only a replica loads the driver.
+
+        return PostgresStorage(self._home, patience, log, lambda: self._database)
+
+    @cached_property
+    def _database(self) -> "Database":
+        """It is opened when there is first something to store. SQL is slow to import, and may be broken."""
+        from gateway.state.database import open_database
+
+        return self._opened.enter_context(closing(open_database(self._home)))
 
     def _claim_duty(self, wait: bool) -> None:
         if (state := self.storage.claim_duty(wait=wait)) is not None:
@@ -149,10 +165,12 @@ class Watchdog:
             self._down, self._suspects = set(), set()
 
     def _go_on_from(self, saved: SavedState) -> None:
+        # The responder reads the nudges, which may fail, so nothing is replaced until it has them.
+        incidents = Incidents(self._rules, saved.incidents)
+        self.responder = Responder(self.storage.orders, self._rules, incidents, self._alerts, self._log)
+        self.incidents = incidents
         self._follower = Follower(saved.places)
         self._watcher = Watcher(self._rules, self._recall)
-        self.incidents = Incidents(self._rules, saved.incidents)
-        self.responder = Responder(self.storage.orders, self._rules, self.incidents, self._alerts, self._log)
         # Release 0.1 did not list the gateway of a home that is alone.
         was_down = (None, GatewayDown.name) in self.incidents.open
         self._down = saved.down or ({THIS_GATEWAY} if was_down else set())
@@ -179,9 +197,8 @@ class Watchdog:
         """Read again what came just before the saved place. What those records show has been told already."""
         self._watcher.begin_midway()
         recent = self._follower.recent(self.storage.source(wait=False))
-        last_turns = {
-            (each.agent, each.signal): each.turn for record in recent for each in self._feed(record)
-        }
+        sightings = (each for record in recent for each in self._feed(record))
+        last_turns = {(each.agent, each.signal): each.turn for each in sightings}
         for key, incident in self.incidents.open.items():
             incident.last_turn = last_turns.get(key, 0)  # Turns are counted from where we began to read.
 
@@ -285,24 +302,6 @@ class Watchdog:
             self._saved = without_clock
 
 
-class _LazyDatabase:
-    """Opens the database when there is first something to store. SQL is slow to import, and may be broken."""
-
-    def __init__(self, home: Home) -> None:
-        self._home = home
-        self._opened: Database | None = None
-
-    def __call__(self) -> "Database":
-        from gateway.state.database import open_database
-
-        self._opened = self._opened or open_database(self._home)
-        return self._opened
-
-    def close(self) -> None:
-        if self._opened:
-            self._opened.close()
-
-
 class _LazyLog:
     """The watchdog's own chain, which is opened when there is first something to record."""
 
@@ -323,14 +322,6 @@ class _LazyLog:
     def close(self) -> None:
         if self._opened:
             self._opened.close()
-
-
-def _open_storage(home: Home, patience: float, database: _LazyDatabase) -> Storage:
-    if (log := shared_log(home)) is None:
-        return HomeStorage(home, patience)
-    from gateway.diagnosis.watch.postgres import PostgresStorage  # Only a replica loads the driver.
-
-    return PostgresStorage(home, patience, log, database)
 
 
 def _load(read: Callable[[], bytes], name: object) -> SavedState:

@@ -3,6 +3,7 @@
 - Delivery works from memory. A `Store` holds a copy for the next start, so failing storage delays nothing.
 - Each destination has a thread of its own, so a dead one holds up no other.
 - Notifications with one title go as one message. The more often a title was sent lately, the longer it waits.
+- An urgent outbox, such as the watchdog's, merges nothing. It tries each new message at once, newest first.
 - A message may arrive twice, if the process dies between delivering it and noting that.
 """
 
@@ -85,20 +86,18 @@ class Store:
 
 
 class Outbox:
-    def __init__(self, notifier: Notifier, store: Store | None = None) -> None:
+    def __init__(self, notifier: Notifier, store: Store | None = None, *, is_urgent: bool = False) -> None:
         self.notifier = notifier
+        self.store = store or Store()
+        self.is_urgent = is_urgent
         self.on_failing: Callable[[str, int], None] = lambda text, number: None
-        self._store = store or Store()
-        self._couriers = [
-            _Courier(destination, notifier, self._store, lambda text, number: self.on_failing(text, number))
-            for destination in notifier.destinations
-        ]
-        self.take(self._store.owed())
+        self._couriers = [_Courier(self, destination) for destination in notifier.destinations]
+        self.take(self.store.owed())
         self.adopt()
 
     def adopt(self) -> None:
         if self._couriers:
-            self.take(self._store.adopt())
+            self.take(self.store.adopt())
 
     def post(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
         if self._couriers:
@@ -107,12 +106,12 @@ class Outbox:
     def post_verbatim(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
         """Post a text of which an agent chose no part."""
         messages = [Message(each.number, title, text, link, subject) for each in self.notifier.destinations]
-        self._store.add(messages)
+        self.store.add(messages)
         self.take(messages)
 
     def take(self, messages: Collection[Message]) -> None:
         """Deliver messages that are stored already. Those for an entry that has left `notify` are dropped."""
-        self._store.remove([each.id for each in messages if each.destination > len(self._couriers)])
+        self.store.remove([each.id for each in messages if each.destination > len(self._couriers)])
         for number, courier in enumerate(self._couriers, 1):
             courier.take(each for each in messages if each.destination == number)
 
@@ -132,7 +131,7 @@ class Outbox:
     def close(self) -> None:
         for courier in self._couriers:
             courier.close()
-        self._store.close()
+        self.store.close()
 
 
 class _Courier:
@@ -142,17 +141,9 @@ class _Courier:
     will never accept does not block the others.
     """
 
-    def __init__(
-        self,
-        destination: Destination,
-        notifier: Notifier,
-        store: Store,
-        on_failing: Callable[[str, int], None],
-    ) -> None:
+    def __init__(self, outbox: Outbox, destination: Destination) -> None:
+        self._outbox = outbox
         self._destination = destination
-        self._notifier = notifier
-        self._store = store
-        self._on_failing = on_failing
         self._status = Delivery(destination.number, destination.service)
         self._changed = threading.Condition()
         self._owed: dict[str, list[Message]] = {}  # This and the next two are keyed by title.
@@ -166,11 +157,11 @@ class _Courier:
     def take(self, messages: Iterable[Message]) -> None:
         with self._changed:
             for each in messages:
-                if each.title not in self._owed:
+                if each.title not in self._owed or self._outbox.is_urgent:
                     self._schedule(each.title)
                 (owed := self._owed.setdefault(each.title, [])).append(each)
                 if len(owed) > _MOST_OF_A_TITLE:
-                    self._store.remove([owed.pop(0).id])
+                    self._outbox.store.remove([owed.pop(0).id])
             self._changed.notify_all()
 
     def owed(self) -> list[Message]:
@@ -214,7 +205,7 @@ class _Courier:
             if (title := self._wait_for_title()) is None:
                 return []
             self._is_sending = True
-            return list(self._owed[title])
+            return self._owed[title][-1:] if self._outbox.is_urgent else list(self._owed[title])
 
     def _wait_for_title(self) -> str | None:
         """Return the next title to send, or None when the thread is to end. The caller holds the lock."""
@@ -231,15 +222,14 @@ class _Courier:
         return self._hurried.pop(0)
 
     def _deliver(self, batch: list[Message]) -> None:
-        title, settled = batch[0].title, self._store.settled({each.subject for each in batch if each.subject})
-        news = [
-            each for each in batch if each.subject not in settled and each.created_at > _now() - _KEPT_FOR
-        ]
-        for body in _bodies(news, self._notifier, self._destination.room(title)):
+        title, oldest = batch[0].title, _now() - _KEPT_FOR
+        settled = self._outbox.store.settled({each.subject for each in batch if each.subject})
+        news = [each for each in batch if each.subject not in settled and each.created_at > oldest]
+        for body in _bodies(news, self._outbox.notifier, self._destination.room(title)):
             self._destination.deliver(title, body)
             self._succeed(title)
         done = {each.id for each in batch}
-        self._store.remove(done)
+        self._outbox.store.remove(done)
         with self._changed:
             self._owed[title] = [each for each in self._owed[title] if each.id not in done]
             self._schedule(title)
@@ -250,6 +240,8 @@ class _Courier:
         moment = time.monotonic()
         lately = self._sent_at[title] = [at for at in self._sent_at[title] if at > moment - _LATELY]
         self._due[title] = moment + _step(_GATHER, len(lately))
+        if self._outbox.is_urgent and title not in self._hurried:
+            self._hurried.append(title)
 
     def _succeed(self, title: str) -> None:
         if self._status.failures:
@@ -268,7 +260,7 @@ class _Courier:
         if status.failures == 1:
             logger.warning("%s", text)
         elif status.failures == _FAILURES_BEFORE_ALERT:
-            self._on_failing(f"{text} They are being retried.", self._destination.number)
+            self._outbox.on_failing(f"{text} They are being retried.", self._destination.number)
 
 
 def _step(seconds: tuple[float, ...], times: int) -> float:

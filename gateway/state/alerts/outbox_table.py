@@ -71,17 +71,15 @@ class OutboxTable(Store):
 
     def remove(self, ids: Collection[str]) -> None:
         if ids:
-            self._write(
-                lambda session: session.exec(delete(Notification).where(col(Notification.id).in_(ids)))
-            )
+            removal = delete(Notification).where(col(Notification.id).in_(ids))
+            self._write(lambda session: session.exec(removal))
 
     def settled(self, subjects: Collection[str]) -> set[str]:
         """A subject that is not stored, as on a full disk, counts as open."""
         decided = or_(Approval.state != ApprovalState.PENDING, Approval.expires_at <= now())
         # One alert stands for a run of holds, so it matters for as long as any is held.
-        inbox_cleared = (col(Alert.signal) == "input_held") & ~exists().where(
-            col(Hold.state) == HoldState.HELD
-        )
+        any_held = exists().where(col(Hold.state) == HoldState.HELD)
+        inbox_cleared = (col(Alert.signal) == "input_held") & ~any_held
         queries = (
             select(Approval.id).where(col(Approval.id).in_(subjects), decided),
             select(Alert.id).where(col(Alert.id).in_(subjects), or_(Alert.state != "open", inbox_cleared)),

@@ -165,6 +165,21 @@ def test_a_page_that_was_not_delivered_is_tried_again_after_a_restart(home, upst
     assert [seen.target for seen in upstream.seen] == ["/phone"]
 
 
+def test_each_page_goes_at_once_and_alone_even_after_one_that_failed(home, upstream, monkeypatch):
+    monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (3600,))
+    monkeypatch.setattr("gateway.state.alerts.outbox._BACK_OFF", (3600,))
+    upstream.on("/phone")(lambda request: request.reply(status=500))
+    with closing(process._watchdog(home)) as watchdog:
+        write(home, says('<invoke name="Bash">', agent="a0"))
+        watchdog.round()
+        eventually(lambda: watchdog.outbox.deliveries()[0].error)
+        upstream.reset()
+        write(home, *(says('<invoke name="Bash">', agent=f"a{number}") for number in range(1, 5)))
+        watchdog.round()
+        eventually(lambda: not watchdog.outbox.owed())
+    assert sorted(page["message"][:2] for page in pages(upstream)) == ["a0", "a1", "a2", "a3", "a4"]
+
+
 def test_the_state_of_release_0_1_opens_with_its_incidents_and_the_pages_that_it_owed(
     home, upstream, dead_port
 ):

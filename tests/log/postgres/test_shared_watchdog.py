@@ -7,6 +7,7 @@ import pytest
 
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watchdog import Watchdog
+from gateway.log.postgres import DatabaseUnavailable
 from gateway.state.settings import Settings
 from tests.log.postgres.shared_log_kit import Sharer, said
 from tests.rig import eventually
@@ -125,6 +126,16 @@ def test_it_says_when_the_database_is_lost_and_then_misses_nothing(pair, watchdo
             wire.mend()
             assert len(eventually(lambda: raised(watchdog))) == 1
             assert [signal for _, signal in watchdog.incidents.open] == ["ungated_call"]
+
+
+def test_an_outage_is_kept_on_file_if_it_comes_while_a_watchdog_takes_over(pair, watchdog_of, monkeypatch):
+    def lost(_):
+        raise DatabaseUnavailable("it is gone")
+
+    monkeypatch.setattr("gateway.state.watchdog_bulletins.BulletinOrders.read_nudges", lost)
+    with watchdog_of(pair[0]) as watchdog:
+        [told] = eventually(lambda: raised(watchdog))
+        assert [each.what for each in watchdog.incidents.open.values()] == [told]
 
 
 def test_a_watchdog_that_starts_without_the_database_says_so_once(tmp_path, dead_port):
