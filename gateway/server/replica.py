@@ -11,9 +11,7 @@ from gateway.server.watchdog import kill_as_asked
 from gateway.state.alerts.raising import Alerts
 from gateway.state.database import StateUnavailable
 from gateway.state.membership import Membership, Peer
-from gateway.state.replicas import Board
-from gateway.state.watchdog_bulletins import NUDGES, RequestedKills
-from gateway.state.watchdog_orders import Nudge
+from gateway.state.watchdog_bulletins import PostedOrders
 
 _LOOK_SECONDS = 0.2
 _ADOPT_SECONDS = 10
@@ -55,22 +53,18 @@ class _Chores:
     def __init__(self, parts: Parts, membership: Membership) -> None:
         self._parts = parts
         self._membership = membership
-        self._nudges = Board(parts.database, NUDGES, membership.name)
-        self._kills = RequestedKills(parts.database, membership.name)
+        self._orders = PostedOrders(parts.database)
         self._policies = PolicyDrift(membership.name, parts.alerts)
         self._adopted_at = time.monotonic()
 
     def run(self) -> None:
         with suppress(StateUnavailable):  # The end of the lease reports an outage.
             if self._membership.holds_lease():
-                self._take_watchdog_orders()
+                self._parts.nudges.include(self._orders.nudges.value)
+                kill_as_asked(self._parts, self._orders.take_kills())
                 self._policies.compare(self._membership.peers, time.monotonic())
                 self._parts.approvals.give_back_unsent()
                 self._adopt_messages()
-
-    def _take_watchdog_orders(self) -> None:
-        self._parts.nudges.include([Nudge(**each) for each in self._nudges.others])
-        kill_as_asked(self._parts, self._kills.take())
 
     def _adopt_messages(self) -> None:
         if time.monotonic() - self._adopted_at > _ADOPT_SECONDS:

@@ -1,13 +1,13 @@
 """The tables that only replicas fill, and the move of a home's own state into the shared database.
 
-A `Member` is a running replica, a `Claim` gives a task to one process, and a `Bulletin` is a list that one
-process publishes for the others.
+A `Member` is a running replica, a `Claim` gives a task to one process, and a `Bulletin` is a list that the
+watchdog publishes for the replicas.
 """
 
 import itertools
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -16,14 +16,12 @@ from typing import Any
 from sqlalchemy import JSON, ColumnElement
 from sqlmodel import Field, Session, SQLModel, col, delete, func, select
 
-from gateway.state.cache import TableCache
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.tables import Key, now
 
 logger = logging.getLogger(__name__)
 
 MOST_REPLICAS = 1000
-WATCHDOG = "the watchdog"  # It posts bulletins too. No replica's name has a space.
 _FORGOTTEN_AFTER = timedelta(days=1)
 _PATIENCE_SECONDS = 2.0
 
@@ -52,7 +50,7 @@ class Bulletin(SQLModel, table=True):
     __tablename__ = "bulletins"
 
     topic: str = Field(primary_key=True)
-    replica: str = Field(primary_key=True)
+    replica: str = Field(primary_key=True)  # This names the author, which is always the watchdog.
     entries: list[Any] = Field(sa_type=JSON)
 
 
@@ -65,8 +63,6 @@ def enrol(database: Database, name: str, lease: float) -> int:
     """Add a replica to the members, and return its number."""
     with database.writing() as session:
         session.exec(delete(Member).where(silence() > _FORGOTTEN_AFTER.total_seconds()))
-        is_gone = col(Bulletin.replica).not_in(select(Member.name))
-        session.exec(delete(Bulletin).where(is_gone, col(Bulletin.replica) != WATCHDOG))
         numbers = dict(session.exec(select(Member.name, Member.number)).all())
         free = next(number for number in itertools.count() if number not in numbers.values())
         if (number := numbers.get(name, free)) >= MOST_REPLICAS:
@@ -99,24 +95,6 @@ def claim(database: Database, task: str, seconds: float) -> bool:
             return False
         session.merge(Claim(task=task, holder=holder, until=now() + timedelta(seconds=seconds)))
     return True
-
-
-class Board:
-    """What others have posted on one topic, kept in memory."""
-
-    def __init__(self, database: Database, topic: str, replica: str) -> None:
-        self._topic = topic
-        self._replica = replica
-        self._cache = TableCache(database, topic, self._read)
-
-    @property
-    def others(self) -> list[Any]:
-        posted = self._cache.value.items()
-        return [entry for replica, entries in posted if replica != self._replica for entry in entries]
-
-    def _read(self, session: Session) -> Mapping[str, list[Any]]:
-        posted = session.exec(select(Bulletin).where(Bulletin.topic == self._topic))
-        return {each.replica: each.entries for each in posted}
 
 
 def move_in(file: Path, shared: Database) -> bool:

@@ -1,6 +1,6 @@
 """The watchdog's orders in the replicas' database. It may run where no gateway could collect a file.
 
-They are bulletins under a name that no replica can have, so they outlast any one watchdog.
+They are bulletins under one fixed name, so they outlast any one watchdog.
 """
 
 from collections.abc import Callable, Iterator
@@ -8,12 +8,16 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
+from sqlmodel import Session
+
 from gateway.log.postgres import DatabaseUnavailable
+from gateway.state.cache import TableCache
 from gateway.state.database import Database, StateUnavailable
-from gateway.state.replicas import WATCHDOG, Board, Bulletin, claim
+from gateway.state.replicas import Bulletin, claim
 from gateway.state.watchdog_orders import Nudge
 
-NUDGES, _KILLS = "nudges", "requested kills"
+_AUTHOR = "the watchdog"
+_NUDGES, _KILLS = "nudges", "requested kills"
 _ACTING_SECONDS = 30  # After this, another replica tries.
 
 
@@ -25,13 +29,11 @@ class BulletinOrders:
 
     def read_nudges(self) -> list[Nudge]:
         with self._opened() as database, database.reading() as session:
-            posted = session.get(Bulletin, (NUDGES, WATCHDOG))
-            return [Nudge(**each) for each in posted.entries] if posted else []
+            return _nudges(session)
 
     def write_nudges(self, nudges: list[Nudge]) -> None:
         with self._opened() as database, database.writing() as session:
-            session.merge(Bulletin(topic=NUDGES, replica=WATCHDOG, entries=[asdict(each) for each in nudges]))
-            database.news.tell(session, NUDGES)
+            _post(database, session, _NUDGES, [asdict(each) for each in nudges])
 
     def request_kill(self, alert: str, stage: int, agent: str | None) -> None:
         with self._opened() as database:
@@ -45,17 +47,18 @@ class BulletinOrders:
             raise DatabaseUnavailable(str(error)) from error
 
 
-class RequestedKills:
-    """A replica's side. Looking for requests costs no SQL."""
+class PostedOrders:
+    """A replica's side. Looking for orders costs no SQL."""
 
-    def __init__(self, database: Database, replica: str) -> None:
+    def __init__(self, database: Database) -> None:
+        self.nudges = TableCache(database, _NUDGES, _nudges)
+        self._kills = TableCache(database, _KILLS, lambda session: _posted(session, _KILLS))
         self._database = database
-        self._board = Board(database, _KILLS, replica)
         self._done: set[str] = set()
 
-    def take(self) -> Iterator[tuple[int, str | None]]:
+    def take_kills(self) -> Iterator[tuple[int, str | None]]:
         """One replica gets each, and withdraws it once it has acted, so it cannot undo a later resume."""
-        for each in self._board.others:
+        for each in self._kills.value:
             alert = each["alert"]
             if alert not in self._done and claim(self._database, f"kill for {alert}", _ACTING_SECONDS):
                 yield each["stage"], each["agent"]
@@ -65,7 +68,19 @@ class RequestedKills:
 
 def _change_kills(database: Database, alert: str, instead: list[dict[str, Any]]) -> None:
     with database.writing() as session:
-        posted = session.get(Bulletin, (_KILLS, WATCHDOG))
-        others = [each for each in posted.entries if each["alert"] != alert] if posted else []
-        session.merge(Bulletin(topic=_KILLS, replica=WATCHDOG, entries=others + instead))
-        database.news.tell(session, _KILLS)
+        others = [each for each in _posted(session, _KILLS) if each["alert"] != alert]
+        _post(database, session, _KILLS, others + instead)
+
+
+def _nudges(session: Session) -> list[Nudge]:
+    return [Nudge(**each) for each in _posted(session, _NUDGES)]
+
+
+def _posted(session: Session, topic: str) -> list[Any]:
+    bulletin = session.get(Bulletin, (topic, _AUTHOR))
+    return bulletin.entries if bulletin else []
+
+
+def _post(database: Database, session: Session, topic: str, entries: list[Any]) -> None:
+    session.merge(Bulletin(topic=topic, replica=_AUTHOR, entries=entries))
+    database.news.tell(session, topic)
