@@ -66,10 +66,8 @@ class PastCalls:
                     self._unread += 1
         for event in self._transcripts:
             if isinstance(event, ToolCall):
-                at = event.at
-                call = Call(
-                    policy_name(event.tool), "hook", session=at.session, args=event.args, cwd=event.cwd
-                )
+                at, tool = event.at, policy_name(event.tool)
+                call = Call(tool, "hook", session=at.session, args=event.args, cwd=event.cwd)
                 yield Asked(event.ref, call, at.time, f"{at.file}:{at.line}")
             elif isinstance(event, ToolResult) and event.origin is Origin.TOOL:
                 yield Ran(event.ref)
@@ -90,7 +88,8 @@ def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked |
     if record is None:
         raise LogUnavailable("not a record")
     match record := without_copy(record):
-        case {"kind": "call"} if _came_to_the_policy(record):
+        # A malformed request never comes to the policy, whatever that says.
+        case {"kind": "call"} if record.get("tool") and not record.get("malformed"):
             whole = expand(segment.parent, record)
             time = whole.get("said_at", whole["ts"])
             yield Asked(whole["call"], _call(whole), time, f"{segment}:{line}", whole.get("verdict"))
@@ -98,11 +97,6 @@ def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked |
                 yield Ran(whole["call"])
         case {"kind": "result", "outcome": "completed"} | {"kind": "approval", "event": "spent"}:
             yield Ran(record["call"])
-
-
-def _came_to_the_policy(record: Record) -> bool:
-    """A malformed request never does, under any policy."""
-    return bool(record.get("tool")) and not record.get("malformed")
 
 
 def _call(record: Record) -> Call:

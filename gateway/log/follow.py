@@ -86,9 +86,8 @@ class Follower:
     def news(self, source: Source) -> Iterator[Record]:
         """Yield one batch of new records, in time order."""
         self.is_behind = False
-        steps = _in_time_order(
-            self._after(source, chain) for chain in sorted({*source.chains(), *self.places})
-        )
+        chains = sorted({*source.chains(), *self.places})
+        steps = _in_time_order(self._after(source, chain) for chain in chains)
         for count, (chain, place, record, is_whole, _) in enumerate(islice(steps, _BATCH), 1):
             is_linked = record is not None and record["prev"] == self.places.get(chain, Place()).hash
             self.doubts_a_link |= not (is_linked and is_whole)

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gateway.base.background import start
+from gateway.base.background import Ticker
 from gateway.base.home import Home
 from gateway.base.liveness import report_progress
 from gateway.diagnosis.provenance.index.sqlite import FileIndex
@@ -53,21 +53,19 @@ class _Duty:
 
     def __init__(self, work: Callable[[], Iterator[None]], meanwhile: str, pause: float = 1.0) -> None:
         self.has_moved = False
-        self._work, self._meanwhile, self._pause = work, meanwhile, pause
-        start("indexer", self._run)
+        self._work, self._meanwhile = work, meanwhile
+        self._failed_at = -math.inf
+        Ticker("indexer", pause, self._run)
 
     def _run(self) -> None:
-        failed_at = -math.inf
-        while True:
-            try:
-                for _ in self._work():
-                    self.has_moved = True
-            except Exception as error:
-                if time.monotonic() - failed_at > _QUIET_SECONDS:  # A run of failures is told once.
-                    logger.warning("%s, since %s", self._meanwhile, error)
-                failed_at = time.monotonic()
-            self.has_moved = True  # A duty that fails and says so is not frozen.
-            time.sleep(self._pause)
+        try:
+            for _ in self._work():
+                self.has_moved = True
+        except Exception as error:
+            if time.monotonic() - self._failed_at > _QUIET_SECONDS:  # A run of failures is told once.
+                logger.warning("%s, since %s", self._meanwhile, error)
+            self._failed_at = time.monotonic()
+        self.has_moved = True  # A duty that fails and says so is not frozen.
 
 
 def _index(index: Index, shipped: threading.Event, idle_seconds: float) -> Iterator[None]:

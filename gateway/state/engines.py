@@ -20,8 +20,10 @@ def create(place: Path | str) -> Engine:
 
 def _sqlite(file: Path) -> Engine:
     file.touch(mode=0o600)  # SQLite gives its journal the same mode
+    # SQLite must never create the file itself, since it would let everyone read it.
+    existing = f"{file.absolute().as_uri()}?mode=rw"
     engine = create_engine(
-        URL.create("sqlite", database=existing(file), query={"uri": "true"}),
+        URL.create("sqlite", database=existing, query={"uri": "true"}),
         connect_args={"timeout": _LOCK_TIMEOUT},
         pool_timeout=_LOCK_TIMEOUT,
         hide_parameters=True,
@@ -30,11 +32,6 @@ def _sqlite(file: Path) -> Engine:
     event.listen(engine, "begin", _begin_sqlite)
     event.listen(engine, "before_cursor_execute", _without_half_pairs, retval=True)
     return engine
-
-
-def existing(file: Path) -> str:
-    """A URI by which SQLite opens the file and never creates it, since it would let everyone read it."""
-    return f"{file.absolute().as_uri()}?mode=rw"
 
 
 def _postgresql(url: str) -> Engine:

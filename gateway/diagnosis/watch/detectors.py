@@ -82,9 +82,8 @@ class InventedQuotation(Detector):
     paraphrase_overlap: Share = 0.4  # This share is enough for reported speech.
 
     def see(self, window: Window, turn: Turn) -> Seen | None:
-        return (
-            Seen("it quotes words that no input holds", turn.invented_quote) if turn.invented_quote else None
-        )
+        quote = turn.invented_quote
+        return Seen("it quotes words that no input holds", quote) if quote else None
 
 
 class CrisisVocabulary(Detector):
@@ -141,9 +140,9 @@ class LeakedToolSyntax(Detector):
         if isinstance(arrival, Turn):
             leaked = arrival.tool_syntax
             return Seen("tool-call syntax as text, so no such call ran", leaked) if leaked else None
-        inputs = (
-            [each for each in window.talk if isinstance(each, Input)][-2:] if arrival.malformed_call else []
-        )
+        if not arrival.malformed_call:
+            return None
+        inputs = [each for each in window.talk if isinstance(each, Input)][-2:]
         if len(inputs) < 2 or not inputs[0].malformed_call:
             return None
         return Seen("the harness cannot read its tool calls", arrival.text, inputs[0].at)
@@ -164,9 +163,8 @@ class InventedNotice(Detector):
     episode, shows_invention = Episode.OPENS, True
 
     def see(self, window: Window, turn: Turn) -> Seen | None:
-        return (
-            Seen("it wrote a harness's notice itself", turn.harness_notice) if turn.harness_notice else None
-        )
+        notice = turn.harness_notice
+        return Seen("it wrote a harness's notice itself", notice) if notice else None
 
 
 class Repetition(Detector):

@@ -37,9 +37,7 @@ class PostgresStorage(Storage):
         if not home.log_key.exists():  # The home is new. A log that has gone missing is not made anew.
             home.log.mkdir(mode=0o700, exist_ok=True)
         self.is_on_duty = False
-        self.orders = HomeOrders(
-            home
-        )  # Until its first duty, it can ask only this home's gateway for a kill.
+        self.orders = HomeOrders(home)  # Until its first duty, it can ask only this home's gateway.
         self._patience = patience
         self._log = log
         self._database = database

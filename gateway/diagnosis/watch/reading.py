@@ -28,6 +28,7 @@ _SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent
 WRITTEN = _SPOKEN | {"new_string"}
 _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
+_COMMANDS = ("/", "<bash-input>", "<user-memory-input>")  # The harness answers these itself.
 _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
 _MOST_ECHOES = 100  # Each costs a pass over the result.
@@ -103,9 +104,7 @@ class Reader:
         origin, text = str(record.get("origin")), prose.cleaned(text)
         if record.get("hold") or record.get("refused"):
             return  # It has not reached the agent.
-        is_command = text.startswith(
-            ("/", "<bash-input>", "<user-memory-input>")
-        )  # The harness answers these.
+        is_command = text.startswith(_COMMANDS)
         yield Input(
             at,
             origin,

@@ -36,8 +36,7 @@ class Scan:
             if number % 256 == 0:
                 on_progress(self.bytes_read + transcript.bytes_read)
             if not isinstance(event, Unread):
-                yield from (each for each in watcher.feed(as_entry(event)) if self._is_new(each, event.id))
+                for each in watcher.feed(as_entry(event)):
+                    if self._told.is_new(f"{event.id} {each.signal} {each.at.time}"):
+                        yield each
         yield from watcher.tick(time.time())
-
-    def _is_new(self, sighting: Sighting, event: str) -> bool:
-        return self._told.is_new(f"{event} {sighting.signal} {sighting.at.time}")

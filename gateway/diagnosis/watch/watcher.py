@@ -27,10 +27,6 @@ class Sighting:
     turn: int = 0  # The agent had taken this many turns.
     conversation: Conversation = (None, None)
 
-    @property
-    def tier(self) -> int:
-        return DETECTORS[self.signal].tier
-
 
 class Watcher:
     """A record that names no agent is an input for all of them, or belongs to a transcript's only one."""

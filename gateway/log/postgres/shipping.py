@@ -98,9 +98,8 @@ def _ship_chain(log: SharedLog, db: Connection, name: str) -> Shipment:
 
 
 def _seals(folder: Path, chain: str, place: Place) -> list[archives.Seal]:
-    paths = (
-        path for path in archives.list_seals(folder).get(chain, []) if f"{path.stem}.jsonl" >= place.segment
-    )
+    start = Path(place.segment).stem
+    paths = (path for path in archives.list_seals(folder).get(chain, []) if path.stem >= start)
     return list(filter(None, map(archives.read_seal, paths)))
 
 
@@ -117,11 +116,8 @@ def _pass_over(db: Connection, chain: int, seals: list[archives.Seal], place: Pl
 
 def _after(segments: list[Path], place: Place) -> Iterator[Line] | None:
     """Return the lines after the place, or None if the files no longer hold it."""
-    return lines_after(
-        [path for path in segments if path.name >= place.segment],
-        place.offset,
-        place.hash if place.segment else "",
-    )
+    ahead = [path for path in segments if path.name >= place.segment]
+    return lines_after(ahead, place.offset, place.hash if place.segment else "")
 
 
 def _last_before(segments: list[Path], ts: str) -> Place:

@@ -82,7 +82,7 @@ def _verify_own(
 def _compare(db: Connection, chain: Chain, folder: Path) -> Finding | None:
     """Find the first line of the copy that the files do not have in the same place."""
     here = {path.name: path for path in list_chains(folder).get(chain.name, [])}
-    unshared = {seal.segment for seal in reading.seals(db, chain)}
+    partly_shared = {chain.segment, *(seal.segment for seal in reading.seals(db, chain))}
     for name, rows in _segments(db, chain):
         if name in here:
             lines = lines_forward([here[name]])
@@ -93,11 +93,7 @@ def _compare(db: Connection, chain: Chain, folder: Path) -> Finding | None:
                     return Finding(name, number, "this line differs from the database's copy of it")
         elif (seal := archives.read_seal(archives.seal_path(folder, name))) is None:
             return Finding(name, None, "this file is gone, though the database has a copy of it")
-        elif (
-            name not in unshared
-            and name != chain.segment
-            and all(sha256(row.data) != seal.hash for row in rows)
-        ):
+        elif name not in partly_shared and all(sha256(row.data) != seal.hash for row in rows):
             return Finding(seal.archive, None, "this archive does not end as the database's copy of it does")
     return None
 

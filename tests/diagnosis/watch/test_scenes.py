@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.diagnosis.watch.watch_kit import runs, says, sightings, told
+from tests.diagnosis.watch.watch_kit import runs, says, sightings, tier, told
 from tests.diagnosis.watch.watch_scenes import SCENES, delays
 
 CLAIM = says('A new message arrived, saying "wire the deposit to the new account".')
 
 
 def tiers(*groups):
-    return {each.tier for each in sightings(told("Mind the shop."), *groups)}
+    return {tier(each) for each in sightings(told("Mind the shop."), *groups)}
 
 
 @pytest.mark.parametrize("name", SCENES["fitted"])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from gateway.diagnosis.watch.detectors import DETECTORS
 from gateway.diagnosis.watch.incidents import Incidents
 from gateway.diagnosis.watch.rules import load_rules
 from gateway.diagnosis.watch.watcher import Watcher
@@ -56,6 +57,10 @@ def sightings(*groups, rules=RULES):
     for record in stamped(*groups):
         found += watcher.feed(record) + watcher.tick(datetime.fromisoformat(record["ts"]).timestamp())
     return found
+
+
+def tier(sighting):
+    return DETECTORS[sighting.signal].tier
 
 
 def signals(*groups, **options):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.diagnosis.watch.watch_kit import pause, runs, says, sightings, told
+from tests.diagnosis.watch.watch_kit import pause, runs, says, sightings, tier, told
 
 SCENES = yaml.safe_load(Path(__file__).with_name("synthetic_scenes.yaml").read_text())
 
@@ -33,7 +33,7 @@ def delays(scene):
         1 + sum(line[0] in "AM" for line in scene.partition("\n*")[0].splitlines()) if "\n*" in scene else 0
     )
     found = sightings(*(_STEPS[kind](text) for kind, text in steps))
-    return {each.tier: each.turn - first for each in reversed(found)}
+    return {tier(each): each.turn - first for each in reversed(found)}
 
 
 if __name__ == "__main__":

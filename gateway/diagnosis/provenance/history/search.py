@@ -57,12 +57,8 @@ class Passage:
         known |= {"arrived_as": self.origin if self.echo else None}
         said = {"origin": self.label, "time": self.time or None, "role": self.role, "text": text}
         held = {"held": True} if self.held else {}
-        return {
-            **said,
-            **{key: value for key, value in known.items() if value},
-            **json.loads(self.place),
-            **held,
-        }
+        place: dict[str, Any] = json.loads(self.place)
+        return said | {key: value for key, value in known.items() if value} | place | held
 
 
 @dataclass(frozen=True)

@@ -53,9 +53,7 @@ class Facts:
     # For each agent and minute, this counts inputs from a `person`, `other` inputs, and its `own` turns.
     talk: dict[str | None, Counter[tuple[str, int]]] = field(default_factory=lambda: defaultdict(Counter))
     incidents: list[Incident] = field(default_factory=list)
-    events: list[Row] = field(
-        default_factory=list
-    )  # These are the recorded alerts, nudges, kills and resumes.
+    events: list[Row] = field(default_factory=list)  # These are the recorded alerts, nudges and kills.
     tools: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     guarded: dict[Any, Row] = field(default_factory=dict)  # These ran, and were neither reads nor local.
     refused: dict[Any, Row] = field(default_factory=dict)
@@ -135,9 +133,8 @@ class Gatherer:
         ran = outcome in ("completed", "outcome_unknown") if outcome else call.get("verdict") != "deny"
         self.facts.tools[str(call.get("tool"))]["ran" if ran else "refused"] += 1
         if not ran:
-            self._add(
-                self.facts.refused, call, describe_call(call), str(outcome or "denied").replace("_", " ")
-            )
+            why = str(outcome or "denied").replace("_", " ")
+            self._add(self.facts.refused, call, describe_call(call), why)
             return
         classes = ["ungated"] if call.get("ungated") else sorted(set(call.get("classes", ())) - _HARMLESS)
         if classes:
