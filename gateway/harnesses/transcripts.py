@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 
 from cachetools import FIFOCache
 
-from gateway.base.loose_json import decoded, mapping, strings, word
+from gateway.base.loose_json import Json, decoded, mapping, strings, word
 from gateway.base.origin import Origin
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
 from gateway.harnesses.messages import MessageList
@@ -83,18 +83,23 @@ class Reader:
             if isinstance(record, list):
                 for each in record:
                     yield from self._read(each, at)
-            elif not isinstance(record, dict):
-                yield Unread(at, "not a JSON record")
-            elif reader := next((each for each in self._formats if each.claims(record)), None):
-                at = at._replace(time=log_time(record.get("timestamp")) or at.time)
-                yield from reader.read(record, at)
-                for each in reader.nested(record):
-                    yield from self._read(each, at)
+            elif isinstance(record, dict):
+                time = log_time(record.get("timestamp")) or at.time
+                yield from self._read_one(record, at._replace(time=time))
             else:
-                kind = record.get("type")
-                yield Unread(at, f"unknown record: {kind!s:.60}" if kind else "unknown record")
+                yield Unread(at, "not a JSON record")
         except _MALFORMED:
             yield Unread(at, "a malformed record")
+
+    def _read_one(self, record: Json, at: Place) -> Iterator[Event]:
+        for known in self._formats:
+            if known.claims(record):
+                yield from known.read(record, at)
+                for each in known.nested(record):
+                    yield from self._read(each, at)
+                return
+        kind = record.get("type")
+        yield Unread(at, f"unknown record: {kind!s:.60}" if kind else "unknown record")
 
     def _new_events(self, events: Iterable[Event]) -> list[Event]:
         """Drops copies and blank texts, and corrects the origins that depend on earlier events."""
