@@ -46,7 +46,7 @@ class Harness:
     title: str
     site: "type[Site]"
     transcript: type[Format]
-    payload: type[Payload] = Payload
+    payload: type[Payload]
     standalone = Standalone()
 
     events: Mapping[str, Moment]

@@ -115,6 +115,15 @@ def test_a_turn_is_allowed_and_recorded_once_though_the_transcript_repeats_it(
     assert [each["outcome"] for each in gateway.records(agent=agent.name, kind="result")] == ["completed"]
 
 
+def test_the_openapi_document_lists_its_fields(harness, agent):
+    document = agent.get("/openapi.json").text
+    assert all(
+        f'"{name}"' in document
+        for name, field in harness.payload.model_fields.items()
+        if not field.validation_alias
+    )
+
+
 def test_a_suspect_result_is_withheld(harness, sample, agent):
     payload = sample.hooks[Moment.AFTER_TOOL] | {"tool_response": SUSPECT}
     answer = agent.post(f"/hooks/{harness.name}", json=payload).text

@@ -16,6 +16,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
+from pydantic import create_model
+
 from gateway.base.background import offload
 from gateway.base.call import Call, Conversation
 from gateway.base.latch import Stage
@@ -42,6 +44,8 @@ from gateway.upstream.mcp import wire
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")
 _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
+# One route serves every harness, so its OpenAPI document lists the fields of them all.
+_ANY_PAYLOAD = create_model("Payload", __base__=tuple(each.payload for each in HARNESSES.values()))
 _NO_SUCH_FILE = "There is no file at this path. Give its absolute path."
 _FROM_PROGRAM = "anchorgate-hook"  # we repeat this header, which tells our `{}` from any other server's
 
@@ -63,7 +67,7 @@ class HookDoor:
         self._speech = Speech()
         path = f"/hooks/({'|'.join(HARNESSES)})"
         self.routes = [
-            Route("POST", path, self._serve, "A harness's hook", Payload, refuse=_refuse, foreign=True)
+            Route("POST", path, self._serve, "A harness's hook", _ANY_PAYLOAD, refuse=_refuse, foreign=True)
         ]
 
     async def _serve(self, visit: Visit, name: str) -> None:

@@ -130,14 +130,14 @@ def _is_within(folder: Path, outer: Path) -> bool:
     return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(outer))
 
 
-class _McpContext(BaseModel):
+class _McpTool(BaseModel):
     server_name: Name
     tool_name: Name
 
 
 class GeminiPayload(Payload):
     last_words: Any = Field(None, alias="prompt_response")
-    mcp_context: _McpContext | None = None
+    mcp_context: _McpTool | None = None
 
     @property
     def mcp_names(self) -> tuple[str, str] | None:
