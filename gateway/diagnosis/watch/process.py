@@ -3,7 +3,6 @@
 Each ends when its home is removed. Under `serve` it outlives a crashed gateway until it has said so.
 """
 
-import fcntl
 import os
 import signal
 import time
@@ -11,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from gateway.base.console import ExplainedError
-from gateway.base.files import is_at
+from gateway.base.files import is_at, try_lock
 from gateway.base.home import Home
 from gateway.base.liveness import Silence, report_progress, while_computing
 from gateway.diagnosis.watch.incidents import Incident
@@ -38,12 +37,9 @@ class HomeLock:
         self._pulse_due = 0.0
 
     def take(self) -> bool:
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        self.pulse()
-        return True
+        if is_ours := try_lock(self._descriptor):
+            self.pulse()
+        return is_ours
 
     def is_in_place(self) -> bool:
         """This turns false when the home is removed, or when the gateway deposes this watchdog."""
@@ -82,19 +78,12 @@ class FreezeMonitor:
         if self._was_told or self._silence.measure() < self._patience:
             return False
         self._was_told = True
-        return self._is_held()
+        with self._file.open("rb") as lock:
+            return not try_lock(lock.fileno(), shared=True)
 
     def depose(self) -> None:
         """Let another watchdog take the home. The frozen one ends by itself if it ever runs again."""
         self._file.unlink(missing_ok=True)
-
-    def _is_held(self) -> bool:
-        with self._file.open("rb") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-        return False
 
 
 def once(home: Home) -> tuple[int, list[Incident]]:

@@ -4,7 +4,6 @@ Only the holder of a lock file writes to it. A query never waits for that writer
 the file lacks into temporary tables of its own, and searches both.
 """
 
-import fcntl
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -121,11 +120,7 @@ class FileIndex:
             _unavailable("written"),
             os.fdopen(os.open(self._home.index_lock, os.O_RDWR | os.O_CREAT, 0o600)) as lock,
         ):
-            is_our_turn = False
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                is_our_turn = True
-            yield is_our_turn
+            yield files.try_lock(lock.fileno(), wait=wait)
 
 
 class FileStore(Store):
