@@ -50,6 +50,15 @@ def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator
         yield
 
 
+def try_lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
+    """Lock an open file until it is closed. Returns False if another has the lock, and we may not wait."""
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        return False
+    return True
+
+
 def is_at(descriptor: int, path: Path) -> bool:
     """Whether `path` still names the open file."""
     return path.exists() and os.path.samestat(os.fstat(descriptor), path.stat())
