@@ -1,6 +1,5 @@
 """Speaking to the running gateway as its operator, or as an agent."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -52,7 +51,7 @@ class Remote:
 
     def __init__(self, home: Path | None, url: str | None, token: str | None = None) -> None:
         self.url = (url or _listener_url(Home.at(home), "operator")).rstrip("/")
-        self._certificate = None if url else _announced(Home.at(home), "certificate")
+        self._certificate = None if url else Home.at(home).announced("certificate")
         self._token = token
 
     @cached_property
@@ -169,7 +168,7 @@ def agent_url(given: str | None, home: Home) -> str:
 
 def _listener_url(home: Home, whose: Literal["agent", "operator"]) -> str:
     """Where the running gateway listens, or else where it would."""
-    if url := _announced(home, whose):
+    if url := home.announced(whose):
         return url
     from gateway.base.document import DocumentError
     from gateway.state.settings import Listen, load_settings
@@ -180,10 +179,3 @@ def _listener_url(home: Home, whose: Literal["agent", "operator"]) -> str:
     if whose == "agent":
         return url_at(listen.agent_host, listen.agent_port)
     return listen.operator_url
-
-
-def _announced(home: Home, what: str) -> str | None:
-    """What the running gateway says of itself, which holds even if its settings have changed since."""
-    with suppress(OSError, ValueError, KeyError):
-        return str(json.loads(home.addresses.read_bytes())[what])
-    return None

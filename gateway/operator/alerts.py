@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Page, PageSize, known_cursor
+from gateway.operator.shapes import Page, PageSize
 from gateway.state.alerts import table
 from gateway.state.alerts.outbox import Delivery
 from gateway.state.tables import Alert
@@ -17,8 +17,7 @@ router = APIRouter(prefix="/v1")
 def list_alerts(
     gateway: Gateway, state: table.AlertState | None = None, after: str | None = None, limit: PageSize = 100
 ) -> Page[Alert]:
-    with known_cursor():
-        found = table.page(gateway.database, after, limit + 1, state)
+    found = table.page(gateway.database, after, limit + 1, state)
     return Page(items=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
 

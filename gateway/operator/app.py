@@ -32,13 +32,11 @@ from gateway.operator.openapi import DescribedApi
 from gateway.operator.page import assets, sign_in, views
 from gateway.operator.page.render import render_problem
 from gateway.operator.services import Services
-from gateway.state.alerts.table import UnknownAlert
-from gateway.state.approvals import UnknownApproval
 from gateway.state.database import StateUnavailable, Unconfirmed
-from gateway.state.definitions import UnknownDefinition
-from gateway.state.holds import CannotDecide, UnknownHold
+from gateway.state.holds import CannotDecide
 from gateway.state.kill.switch import CannotResume
-from gateway.state.pins import MOST_PINS, TooManyPins, UnknownPin
+from gateway.state.pins import TooManyPins
+from gateway.state.tables import NotFound
 
 _API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, sessions, timeline, verification)
 _PAGE = (assets, sign_in, views)
@@ -50,18 +48,10 @@ _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
     HTTPException: lambda error: Problem(
         error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail
     ),
-    UnknownAlert: lambda _: Problem(404, "not_found", "No alert has this id."),
-    UnknownApproval: lambda _: Problem(404, "not_found", "No approval has this id."),
-    UnknownDefinition: lambda _: Problem(
-        404, "not_found", "No definition has this id. A newer one may have replaced it."
-    ),
-    UnknownHold: lambda _: Problem(404, "not_found", "No hold has this id."),
-    UnknownPin: lambda _: Problem(404, "not_found", "No pin that stands has this id."),
+    NotFound: lambda error: Problem(404, "not_found", str(error)),
     CannotDecide: lambda error: Problem(409, error.code, str(error)),
     CannotResume: lambda error: Problem(409, "still_stopped", str(error)),
-    TooManyPins: lambda _: Problem(
-        409, "too_many_pins", f"{MOST_PINS} pins stand already; remove one first."
-    ),
+    TooManyPins: lambda error: Problem(409, "too_many_pins", str(error)),
     LogUnavailable: lambda error: Problem(503, "log_unavailable", f"Nothing was changed: {error}"),
     StateUnavailable: lambda error: Problem(503, "state_unavailable", f"Nothing was changed: {error}"),
     Unconfirmed: lambda error: Problem(

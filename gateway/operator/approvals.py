@@ -14,7 +14,7 @@ from gateway.base.web.problem import Problem
 from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.shapes import Body, Page, PageSize, known_cursor
+from gateway.operator.shapes import Body, Page, PageSize
 from gateway.operator.similar_calls import Likeness, similar_call
 from gateway.state.approvals import WrongState, state_of
 from gateway.state.tables import Approval, ApprovalState
@@ -63,8 +63,7 @@ class Answer(Body):
 def list_approvals(
     gateway: Gateway, state: ApprovalState | None = None, after: str | None = None, limit: PageSize = 100
 ) -> Page[Card]:
-    with known_cursor():
-        approvals = gateway.approvals.page(state, after, limit + 1)
+    approvals = gateway.approvals.page(state, after, limit + 1)
     cards, size = [], 0
     for approval in approvals[:limit]:
         cards.append(card_of(gateway, approval))

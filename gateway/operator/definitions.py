@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.shapes import Body, Page, PageSize, known_cursor
+from gateway.operator.shapes import Body, Page, PageSize
 from gateway.state.tables import DefinitionState, McpTool
 
 router = APIRouter(prefix="/v1/tools")
@@ -42,8 +42,7 @@ def list_definitions(
     after: str | None = None,
     limit: PageSize = 100,
 ) -> Page[DefinitionCard]:
-    with known_cursor():
-        rows = gateway.definitions.page(None if state == "all" else DefinitionState(state), after, limit + 1)
+    rows = gateway.definitions.page(None if state == "all" else DefinitionState(state), after, limit + 1)
     cards = [_card(gateway, row) for row in rows[:limit]]
     return Page(items=cards, next=cards[-1].id if len(rows) > limit else None)
 

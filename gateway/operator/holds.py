@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from gateway.base.origin import Origin
 from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Page, PageSize, known_cursor
+from gateway.operator.shapes import Page, PageSize
 from gateway.state.tables import Hold, HoldState, Source
 
 router = APIRouter(prefix="/v1/holds")
@@ -47,10 +47,9 @@ def list_holds(
     after: str | None = None,
     limit: PageSize = 100,
 ) -> Page[HoldCard]:
-    with known_cursor():
-        holds = gateway.holds.page(
-            None if state == "all" else HoldState(state), after, limit + 1, _PAGE_CHARACTERS
-        )
+    holds = gateway.holds.page(
+        None if state == "all" else HoldState(state), after, limit + 1, _PAGE_CHARACTERS
+    )
     more = len(holds) > limit or sum(hold.size for hold in holds) > _PAGE_CHARACTERS
     cards = [_card(hold) for hold in holds[:limit]]
     return Page(items=cards, next=cards[-1].id if more else None)

@@ -9,7 +9,7 @@ from pydantic import Field
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.history.timeline import Activity
 from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Body, Page, PageSize, known_cursor
+from gateway.operator.shapes import Body, Page, PageSize
 
 router = APIRouter(prefix="/v1")
 
@@ -26,10 +26,9 @@ async def timeline(
     limit: PageSize = 100,
 ) -> Page[dict[str, Any]]:
     """What the agent read and wrote, newest first. `cut` counts the characters that a long text lacks."""
-    with known_cursor():
-        items, cursor = await gateway.history.ask(
-            operator, lambda history: history.timeline(agent, origin, after, limit)
-        )
+    items, cursor = await gateway.history.ask(
+        operator, lambda history: history.timeline(agent, origin, after, limit)
+    )
     return Page(items=items, next=cursor)
 
 
