@@ -1,9 +1,10 @@
 """The home is the folder that holds all that a gateway keeps. This module names its files."""
 
+import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,6 +62,12 @@ class Home:
     def ledger(self, home_id: str) -> Path:
         """What the log says has been taken away. A home that joins replicas begins another, under its id."""
         return self.root / (f"ledger-{home_id}.json" if home_id else "ledger.json")
+
+    def announced(self, what: str) -> str | None:
+        """What the running gateway says of itself, which holds even if its settings have changed since."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            return str(json.loads(self.addresses.read_bytes())[what])
+        return None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -13,8 +13,8 @@ from gateway.base.web.problem import Problem
 from gateway.diagnosis.screening.holding import Report
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
-from gateway.state.holds import UnknownHold, inbox_of
-from gateway.state.tables import Hold
+from gateway.state.holds import inbox_of
+from gateway.state.tables import Hold, NotFound
 
 _HANDED_OVER = {"id", "source", "origin", "sender", "session", "tool", "call", "text"}
 
@@ -65,7 +65,7 @@ class InputDoor:
         await visit.exchange.body()
         try:
             await self._services.releases.acknowledge(inbox, hold_id)
-        except UnknownHold:
+        except NotFound:
             raise Problem(404, "not_found", "Nothing with this id was released to you.") from None
         await visit.exchange.reply_json({"id": hold_id})
 

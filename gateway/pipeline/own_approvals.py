@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gateway.base.web.problem import Problem
-from gateway.state.approvals import Approvals, UnknownApproval, state_of
+from gateway.state.approvals import Approvals, state_of
 from gateway.state.database import StateThread
-from gateway.state.tables import ApprovalState, StoredCall
+from gateway.state.tables import ApprovalState, NotFound, StoredCall
 
 
 class ApprovalStatus(NamedTuple):
@@ -24,7 +24,7 @@ class OwnApprovals:
 
     async def status(self, agent: str, approval_id: str) -> ApprovalStatus:
         """Another agent's approval is answered like one that does not exist."""
-        with suppress(UnknownApproval):
+        with suppress(NotFound):
             approval = await self._state.run(self._approvals.get, approval_id)
             if approval.agent == agent:
                 return ApprovalStatus(approval.id, state_of(approval), approval.note, approval.expires_at)

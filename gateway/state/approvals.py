@@ -22,7 +22,7 @@ from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, 
 from gateway.policy import Decision
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.settings import ApprovalTerms
-from gateway.state.tables import OPEN, Approval, StoredCall, new_id, newest_first, now
+from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
 
 _DIGEST_LENGTH = 64  # This is the length of a SHA-256 in hexadecimal.
@@ -39,10 +39,6 @@ _MOVES: dict[ApprovalEvent, tuple[tuple[State, ...], State]] = {
 }
 _DECIDED = "approval_decided"
 _KEEP_CALLS_FOR = timedelta(days=7)
-
-
-class UnknownApproval(Exception):
-    pass
 
 
 class TooManyPending(Exception):
@@ -165,7 +161,7 @@ class Approvals:
         """Give back the approvals whose spending was interrupted by a database outage."""
         for unsent in self._unsent.copy():
             self._unsent.discard(unsent)
-            with suppress(LogUnavailable, UnknownApproval):
+            with suppress(LogUnavailable, NotFound):
                 self.give_back(*unsent)
 
     def void(self, agents: Collection[str] | None) -> int:
@@ -316,7 +312,7 @@ def _stands_rejected() -> ColumnElement[bool]:
 def _find(session: Session, approval_id: str) -> Approval:
     if approval := session.get(Approval, approval_id):
         return approval
-    raise UnknownApproval
+    raise NotFound("No approval has this id.")
 
 
 def _move(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDetails]) -> ApprovalRecord:

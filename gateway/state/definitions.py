@@ -21,7 +21,7 @@ from gateway.log.records import DefinitionEvent, DefinitionRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
 from gateway.state.tables import DefinitionState as State
-from gateway.state.tables import McpTool, newest_first, now
+from gateway.state.tables import McpTool, NotFound, newest_first, now
 
 _LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes.
 _MOST_WAITING = 5  # For each tool. A server that changes it at every listing only replaces its oldest.
@@ -32,10 +32,6 @@ EVENTS: dict[str, DefinitionEvent] = {
     State.ACCEPTED: "tool_accepted",
     State.REJECTED: "tool_rejected",
 }
-
-
-class UnknownDefinition(Exception):
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +185,7 @@ def _make_room(session: Session, upstream: str, name: str) -> None:
 def _find(session: Session, definition_id: str) -> McpTool:
     if row := session.get(McpTool, definition_id):
         return row
-    raise UnknownDefinition
+    raise NotFound("No definition has this id. A newer one may have replaced it.")
 
 
 def _known(session: Session) -> _Known:

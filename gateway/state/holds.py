@@ -21,17 +21,13 @@ from gateway.log import Log
 from gateway.log.records import HoldDetails, HoldEvent, HoldRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.tables import Hold, Source, newest_first, now
+from gateway.state.tables import Hold, NotFound, Source, newest_first, now
 from gateway.state.tables import HoldState as State
 
 _INBOX_CHARACTERS = 64 * 2**20
 _SENDERS_SHARE = 10  # One sender can fill a tenth of a channel's inbox.
 _DECIDED = "hold_decided"
 KEEP_FOR = timedelta(days=7)
-
-
-class UnknownHold(Exception):
-    pass
 
 
 class CannotDecide(Exception):
@@ -185,4 +181,4 @@ def _digest(*parts: str | None) -> str:
 def _find(session: Session, hold_id: str) -> Hold:
     if hold := session.get(Hold, hold_id):
         return hold
-    raise UnknownHold
+    raise NotFound("No hold has this id.")

@@ -20,15 +20,11 @@ from gateway.log import Log
 from gateway.log.records import PinRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.tables import new_id, now
+from gateway.state.tables import NotFound, new_id, now
 
 MOST_PINS = 100  # Every call is compared with each of them.
 # A removed pin ends at this time, which is so long ago that no correction of the clock revives it.
 _REMOVED = datetime(2000, 1, 1, tzinfo=UTC)
-
-
-class UnknownPin(Exception):
-    pass
 
 
 class TooManyPins(Exception):
@@ -67,7 +63,7 @@ class Pins:
         """When this returns, the pin is in force on this replica."""
         with self._cache.changing() as session:
             if len(_newest_first(session)) >= MOST_PINS:
-                raise TooManyPins
+                raise TooManyPins(f"{MOST_PINS} pins stand already; remove one first.")
             session.add(pin)
         self.on_added()
         self._log.write_or_post(_entry(pin, "pin_added", pin.created_by))
@@ -76,7 +72,7 @@ class Pins:
     def remove(self, pin_id: str, by: str) -> Pin:
         with self._cache.changing() as session:
             if (pin := session.get(Pin, pin_id)) is None or not pin.stands():
-                raise UnknownPin
+                raise NotFound("No pin that stands has this id.")
             session.expunge(pin)  # The caller gets it as it stood.
             session.exec(update(Pin).where(col(Pin.id) == pin_id).values(until=_REMOVED))
             self._log.write(_entry(pin, "pin_removed", by))

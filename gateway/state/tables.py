@@ -10,6 +10,8 @@ from sqlalchemy import JSON, BigInteger, Index, Integer, UniqueConstraint
 from sqlmodel import Field, Session, SQLModel, col, select, tuple_
 from sqlmodel.sql.expression import SelectOfScalar
 
+from gateway.base.web.problem import UnknownCursor
+
 _COUNTER: Any = BigInteger().with_variant(Integer(), "sqlite")  # In SQLite every integer has 64 bits.
 
 
@@ -210,11 +212,15 @@ class McpTool(SQLModel, table=True):
     decided_by: str | None = None
 
 
+class NotFound(Exception):
+    """No row has the id that was asked for. The message is for the operator."""
+
+
 Row = TypeVar("Row", Approval, Alert, Hold, McpTool)
 
 
 def newest_first(session: Session, table: type[Row], after: str | None) -> SelectOfScalar[Row]:
-    """The rows that are older than the one with the id `after`. Raises KeyError if there is no such row.
+    """The rows that are older than the one with the id `after`. Raises UnknownCursor if there is none.
 
     Unlike an offset, this keeps a page in place while rows are added.
     """
@@ -222,5 +228,5 @@ def newest_first(session: Session, table: type[Row], after: str | None) -> Selec
     if after is None:
         return query
     if (last := session.get(table, after)) is None:
-        raise KeyError(after)
+        raise UnknownCursor
     return query.where(tuple_(table.created_at, table.id) < (last.created_at, last.id))

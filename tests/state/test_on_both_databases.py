@@ -22,9 +22,9 @@ from gateway.state.database import Database, StateUnavailable
 from gateway.state.definitions import Definitions, Listed
 from gateway.state.holds import CannotDecide, Holds
 from gateway.state.keys import BadToken, Keyring
-from gateway.state.pins import Pin, Pins, UnknownPin
+from gateway.state.pins import Pin, Pins
 from gateway.state.settings import ApprovalTerms
-from gateway.state.tables import Alert, Approval, ApprovalState, Hold, HoldState, now
+from gateway.state.tables import Alert, Approval, ApprovalState, Hold, HoldState, NotFound, now
 from tests.rig import eventually, postgres
 from tests.rig.postgres import needs_postgres
 
@@ -127,7 +127,7 @@ def test_a_pin_ends_at_the_moment_given_in_whatever_zone(one, other, log):
     ended = Pins(one, log).add(Pin(until=until - timedelta(hours=2), created_by="owner"))
     pins = Pins(other, log)
     assert [(each.id, each.until) for each in pins.standing()] == [(pin.id, until)]
-    with pytest.raises(UnknownPin):
+    with pytest.raises(NotFound):
         pins.remove(ended.id, "owner")
     pins.remove(pin.id, "owner")
     assert Pins(one, log).standing() == []

@@ -65,6 +65,11 @@ class Problem(Exception):
         return {**head, "code": self.code, "detail": self.detail, **self.facts}
 
 
+class UnknownCursor(Problem):
+    def __init__(self) -> None:
+        super().__init__(422, "invalid_request", "after: no item has this id")
+
+
 def quoted(text: str) -> str:
     """A caller's own text, short and harmless enough to repeat in a message."""
     return repr(text[:60]) + ("…" if len(text) > 60 else "")

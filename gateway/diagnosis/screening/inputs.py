@@ -25,9 +25,9 @@ from gateway.log import Record
 from gateway.log.records import HoldMark, InputRecord
 from gateway.pipeline.path import Pipeline
 from gateway.state.database import StateUnavailable
-from gateway.state.holds import UnknownHold, inbox_of
+from gateway.state.holds import inbox_of
 from gateway.state.settings import Channel
-from gateway.state.tables import Hold, Source, new_id
+from gateway.state.tables import Hold, NotFound, Source, new_id
 
 _WAITS_SECONDS = 3600
 _MOST_KEPT = 10_000
@@ -147,6 +147,6 @@ class Inputs:
         # A refused prompt goes nowhere, so its input waits for the next attempt.
         delivery = self.passed.take(prompt, keep=refused)
         if delivery and not refused and (inbox := delivery.input.released_from):
-            with suppress(StateUnavailable, UnknownHold):
+            with suppress(StateUnavailable, NotFound):
                 await self._releases.acknowledge(inbox, delivery.input.id)
         return delivery

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from gateway.state import replicas
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.holds import Holds, UnknownHold, inbox_of
-from gateway.state.tables import Hold, Source
+from gateway.state.holds import Holds, inbox_of
+from gateway.state.tables import Hold, NotFound, Source
 
 _LEASE_SECONDS = 60
 _MOST_AT_ONCE = 20
@@ -37,10 +37,10 @@ class Releases:
         return [hold for id in due[:most] if (hold := await self._state.run(self._claimed, id))]
 
     async def acknowledge(self, inbox: str, hold_id: str) -> None:
-        """Acknowledging twice does no harm. Raises UnknownHold for what was not released to this inbox."""
+        """Acknowledging twice does no harm. Raises NotFound for what was not released to this inbox."""
         hold = await self._state.run(self._holds.get, hold_id)
         if hold.inbox != inbox or hold.state != "released":
-            raise UnknownHold
+            raise NotFound
         await self._state.run(self._holds.delivered, hold_id)
 
     async def notice(self, agent: str) -> str | None:

@@ -5,7 +5,6 @@ gateways fail to answer, and whether this watchdog is the one on duty.
 """
 
 import http.client
-import json
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -118,9 +117,7 @@ def log_fault(home: Home) -> str | None:
 
 def gateway_fault(home: Home) -> str | None:
     """Say how the home's gateway fails to answer. A shutdown removes its address, and is no fault."""
-    try:
-        url = json.loads(home.addresses.read_bytes())["agent"]
-    except (OSError, ValueError, LookupError, TypeError):
+    if (url := home.announced("agent")) is None:
         return None
     try:
         with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=_PROBE_SECONDS)) as connection:

@@ -4,12 +4,10 @@
 - Text that an agent may have chosen stays text: no markup, no mention, no link, and no line of its own.
 """
 
-import json
 import logging
 import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened, single_spaced
@@ -98,6 +96,4 @@ class Notifier:
 
 def page_url_of(home: Home, listen: Listen) -> str:
     """Find the operator's page from outside the gateway, whose flags may override the settings' port."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return listen.public_url or str(json.loads(home.addresses.read_bytes())["operator"])
-    return listen.page_url
+    return listen.public_url or home.announced("operator") or listen.operator_url

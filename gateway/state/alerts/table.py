@@ -8,13 +8,9 @@ from gateway.base.origin import Origin
 from gateway.log import Log
 from gateway.log.records import AcknowledgedRecord
 from gateway.state.database import Database
-from gateway.state.tables import Alert, newest_first, now
+from gateway.state.tables import Alert, NotFound, newest_first, now
 
 AlertState = Literal["open", "acknowledged"]
-
-
-class UnknownAlert(Exception):
-    pass
 
 
 def raised(alert_id: str, signal: str, text: str, agent: str | None = None) -> Alert:
@@ -40,7 +36,7 @@ def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:
     """Acknowledging an alert a second time changes nothing."""
     with database.writing() as session:
         if (alert := session.get(Alert, alert_id)) is None:
-            raise UnknownAlert
+            raise NotFound("No alert has this id.")
         if alert.state != "open":
             return alert
         alert.state, alert.acknowledged_at, alert.acknowledged_by = "acknowledged", now(), by

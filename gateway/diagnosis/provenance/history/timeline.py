@@ -13,6 +13,7 @@ from sqlalchemy import CompoundSelect, bindparam, func, literal_column, or_, sel
 
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
+from gateway.base.web.problem import UnknownCursor
 from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages
 from gateway.diagnosis.provenance.history.tables import Part, Sql, Statement, one_of, through
 
@@ -40,7 +41,7 @@ class Activity:
 def page(
     search: Search, origin: Origin | None, after: str | None, limit: int
 ) -> tuple[list[dict[str, Any]], str | None]:
-    """Return a page of texts and the next page's cursor. Raises KeyError if the cursor is malformed."""
+    """Return a page of texts and the next page's cursor. A malformed cursor raises UnknownCursor."""
     found = _newest(search, (origin,) if origin else tuple(Origin), after, limit + 1)
     items = [_item(search, passage) for passage in found[:limit]]
     if len(found) <= limit:
@@ -93,7 +94,7 @@ def _range(part: Part, origins: tuple[Origin, ...]) -> Statement:
 def _position(cursor: str | None) -> tuple[str, int]:
     time, _, given = (cursor or f"{_END_OF_TIME}~0").partition("~")
     if not (time.isascii() and given.isdecimal() and len(given) < 7):
-        raise KeyError(cursor)
+        raise UnknownCursor
     return time, int(given)
 
 
