@@ -23,10 +23,7 @@ _IN_THE_CALL = {
     "resources/read": ("uri",),
 }
 # A stateless client repeats in each request what a handshake would have said once.
-_HANDSHAKE = frozenset(
-    f"io.modelcontextprotocol/{name}"
-    for name in ("protocolVersion", "clientInfo", "clientCapabilities", "logLevel")
-)
+_HANDSHAKE = frozenset({*wire.CLIENT_KEYS, "io.modelcontextprotocol/logLevel"})
 # Each of these names a request or a trace. With a value of any other form, it is bound like the rest.
 _IDS = frozenset({"progressToken", "traceparent", "tracestate"})
 _ID = re.compile(r"[\w.:=,@/*-]{0,256}", re.ASCII)
@@ -39,7 +36,9 @@ def effect(ctx: RequestContext, request: Message, without: Collection[str] = ())
     params = value["params"]
     for key in without:
         params.pop(key, None)
-    if meta := _significant(params.pop("_meta", None)):
+    if isinstance(meta := params.pop("_meta", None), dict):
+        meta = {key: inner for key, inner in meta.items() if not _is_bookkeeping(key, inner)}
+    if meta:
         params["_meta"] = meta
     if request.method == "tools/call" and params.get("arguments") is None:
         params["arguments"] = {}
@@ -75,12 +74,6 @@ def shown(request: Message) -> CallDetails:
     return cast(CallDetails, {name: value for name, value in parts.items() if value})
 
 
-def _significant(meta: Any) -> Any:
-    if not isinstance(meta, dict):
-        return meta
-    return {key: value for key, value in meta.items() if not _is_bookkeeping(key, value)}
-
-
 def _is_bookkeeping(key: str, value: Any) -> bool:
     if key in _IDS:
         return wire.is_id(value) and bool(_ID.fullmatch(str(value)))
@@ -89,10 +82,8 @@ def _is_bookkeeping(key: str, value: Any) -> bool:
 
 def _headers(request: Message) -> dict[str, str]:
     """A header that mirrors an argument adds nothing, since the server must refuse one that differs."""
-    scalars = [
-        each for each in wire.part(request.params, "arguments").values() if isinstance(each, str | int)
-    ]
-    plain = {each if isinstance(each, str) else json.dumps(each) for each in scalars}
+    values = wire.part(request.params, "arguments").values()
+    plain = {it if isinstance(it, str) else json.dumps(it) for it in values if isinstance(it, str | int)}
     return {
         name: text
         for name, text in request.extra_headers.items()

@@ -15,9 +15,10 @@ from typing import Any
 from gateway.base.call import Call
 from gateway.base.refusal import Refusal
 from gateway.doors.mcp import binding
-from gateway.doors.mcp.continuations import CONTINUING, answered_in, answers_in, asked_in, new_values, task_in
+from gateway.doors.mcp.continuations import CONTINUING, answers_in, new_values, task_in
 from gateway.doors.mcp.request_context import RequestContext
-from gateway.doors.mcp.results import body_of, deliver, recorded, texts_in
+from gateway.doors.mcp.results import LONGEST_RECORDED, body_of, deliver, texts_in
+from gateway.doors.mcp.sessions import DoorSession
 from gateway.doors.mcp.tools import Tools
 from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, Round, StoredRequest
@@ -25,7 +26,7 @@ from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Reply, Session, own_request
+from gateway.upstream.mcp.link import Reply, own_request
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
@@ -73,7 +74,7 @@ def _being_completed(ctx: RequestContext, params: Json) -> Call:
     return ctx.resource(_VARIABLE.sub(value, ref["uri"], count=_MOST_VARIABLES))
 
 
-def expected_request(session: Session, params: Json) -> Message:
+def expected_request(session: DoorSession, params: Json) -> Message:
     """The `tools/call` that this session's client would send. A harness sends the same headers each time."""
     if session.handshake:
         headers = {"mcp-protocol-version": session.handshake["protocolVersion"]}
@@ -83,7 +84,7 @@ def expected_request(session: Session, params: Json) -> Message:
     return Message.of(wire.request(0, "tools/call", params), session.passed_headers | headers)
 
 
-def attempt_for(ctx: RequestContext, tools: Tools, request: Message, call: Call) -> Attempt:
+def attempt_for(ctx: RequestContext, request: Message, call: Call) -> Attempt:
     """An attempt that can be judged and approved, but forwards nothing."""
 
     def stored() -> StoredRequest:
@@ -95,9 +96,7 @@ def attempt_for(ctx: RequestContext, tools: Tools, request: Message, call: Call)
         )
 
     def objection() -> Refusal | None:
-        return (
-            tools.objection(ctx.session, request.params["name"]) if request.method == "tools/call" else None
-        )
+        return Tools(ctx).objection(request.params["name"]) if request.method == "tools/call" else None
 
     return Attempt(
         call,
@@ -105,7 +104,7 @@ def attempt_for(ctx: RequestContext, tools: Tools, request: Message, call: Call)
         partial(binding.effect, ctx, request),
         shown={"headers": request.extra_headers} if request.extra_headers else {},
         stored=stored,
-        read_for=partial(_read_for, ctx, tools, request),
+        read_for=partial(_read_for, ctx, request),
         objection=objection,
         token=ctx.token,
         wait=LONGEST_WAIT,
@@ -113,94 +112,87 @@ def attempt_for(ctx: RequestContext, tools: Tools, request: Message, call: Call)
     )
 
 
-async def run(
-    ctx: RequestContext, tools: Tools, request: Message, call: Call, approval_id: str | None = None
-) -> Reply:
+async def run(ctx: RequestContext, request: Message, call: Call, approval_id: str | None = None) -> Reply:
     """Returns the server's reply once it is recorded, or raises Refusal."""
     server, session, responder = ctx.server, ctx.session, ctx.responder
-    replies: list[Reply] = []
     outcome: Outcome = {}
     # The closures never name the attempt. In a reference cycle, a large call would outlast its reply.
-    call_id, text, is_stream = new_id("call"), "", False
+    call_id, reply, text = new_id("call"), Reply({}), ""
     is_update = request.method == "tasks/update"
-
-    async def to_client(message: Json) -> None:
-        nonlocal is_stream
-        is_stream = True
-        await ctx.to_client(message)
 
     def drop_unbound() -> None:
         nonlocal request
         request = binding.without_unbound(request)
 
     def asks() -> Round | None:
-        response = replies[0].response
-        if (task_id := request.params["taskId"] if is_update else task_in(response)) is not None:
+        if (task_id := request.params["taskId"] if is_update else task_in(reply.response)) is not None:
             return Round(binding.task_update_digest(ctx, request, task_id), None, None)
-        return asked_in(response, partial(binding.call_digest, ctx, request))
+        if (result := wire.part(reply.response, "result")).get("resultType") == "input_required":
+            return _round(ctx, request, result, "inputRequests")
+        return None
 
     async def prepare() -> None:
         responder.awaits_approval = False
-        await server.ready(session, request, ctx.to_client)
-        if request.method == "tools/call" and tools.is_stale(ctx, request):
-            await tools.refresh(ctx, request)
+        await (Tools(ctx).refresh(request) if request.method == "tools/call" else ctx.ready(request))
 
     async def forward() -> None:
-        nonlocal text
-        # In the handshake revisions a client that hangs up has not cancelled, so we wait for the outcome.
-        given_up = responder.gone if request.stateless else responder.cancelled
+        nonlocal reply, text
         # A stored call's own id may be in use again by now.
         sent = Message.of(request.editable() | {"id": call_id}, request.headers) if approval_id else request
         started = time.perf_counter()
         with server.questions.during(session, call):
-            replies.append(await server.request(session, sent, to_client, responder.gone, given_up))
-        text = await texts_in(body_of(replies[0].response))
-        outcome.update(_outcome(replies[0], text, time.perf_counter() - started))
+            # In the handshake revisions a client that hangs up has not cancelled, so we await the outcome.
+            reply = await ctx.request(sent, until=None if request.stateless else responder.cancelled)
+        text = await texts_in(body_of(reply.response))
+        outcome.update(_outcome(reply, text, time.perf_counter() - started))
 
-    attempt = attempt_for(ctx, tools, request, call)
+    attempt = attempt_for(ctx, request, call)
     attempt.id, attempt.approval_id = call_id, approval_id
     attempt.prepare, attempt.forward, attempt.drop_unbound = prepare, forward, drop_unbound
-    attempt.received, attempt.whole_text, attempt.is_open = outcome.copy, lambda: text, lambda: is_stream
+    attempt.received, attempt.whole_text, attempt.is_open = outcome.copy, lambda: text, lambda: ctx.events > 0
     attempt.shown = binding.shown(request)
     if call.method != request.method:
         attempt.shown["sent_as"] = request.method
     attempt.asks = asks
     if is_update or (request.stateless and any(request.params.get(key) for key in CONTINUING)):
-        attempt.continues = answered_in(request.params, binding.call_digest(ctx, request))
+        attempt.continues = _round(ctx, request, request.params, "inputResponses")
     await ctx.services.pipeline.run(attempt)
 
-    response: Json = replies[0].response | {"id": request.id}
+    response: Json = reply.response | {"id": request.id}
     if request.method in wire.NAMED_BY and (task_id := task_in(response)) is not None:
         await server.tasks.remember(session, call, len(request.content), task_id)
     response = await deliver(ctx.services, request, session.agent, call_id, response, attempt.held)
-    return replace(replies[0], response=response)
+    return replace(reply, response=response)
+
+
+def _round(ctx: RequestContext, request: Message, said: Json, key: str) -> Round:
+    """The questions that a result asks, or that a request's parameters answer. They are under `key`."""
+    return Round(binding.call_digest(ctx, request), said.get("requestState"), frozenset(wire.part(said, key)))
 
 
 def _outcome(reply: Reply, text: str, seconds: float) -> Outcome:
-    failed = "error" in reply.response or reply.response["result"].get("isError") is True
-    outcome: Outcome = {"ms": round(seconds * 1000, 2), "bytes": reply.size, **recorded(text)}
-    return {**outcome, "failed": True} if failed else outcome
+    outcome = Outcome(ms=round(seconds * 1000, 2), bytes=reply.size, text=text[:LONGEST_RECORDED])
+    if len(text) > LONGEST_RECORDED:
+        outcome["truncated"] = True
+    if "error" in reply.response or reply.response["result"].get("isError") is True:
+        outcome["failed"] = True
+    return outcome
 
 
-def _read_for(ctx: RequestContext, tools: Tools, request: Message, fetch: Fetch) -> Read:
+def _read_for(ctx: RequestContext, request: Message, fetch: Fetch) -> Read:
     """The read that an action's `content` names, as a call to the same server in the same session."""
-    server, session, tool = ctx.server, ctx.session, fetch.entry.tool
-    if tool is None:
+    if (tool := fetch.entry.tool) is None:
         raise NotFetched("the policy names an HTTP read for it, and this is an MCP server")
-
-    async def decline(message: Json) -> None:
-        """The client knows nothing of this request, so it hears nothing of it either."""
-        if "id" in message:
-            await ctx.decline(message["id"], "No client is there to answer.", wire.METHOD_NOT_FOUND)
+    # The client knows nothing of this request, so it hears nothing of it either.
+    ctx = replace(ctx, has_client=False)
 
     async def send() -> Fetched:
-        message, gone = _read_request(binding.without_unbound(request), tool, fetch.args), ctx.responder.gone
-        await server.ready(session, message, decline)
-        await tools.refresh(ctx, message)
-        if refusal := tools.objection(session, tool):
+        message, tools = _read_request(binding.without_unbound(request), tool, fetch.args), Tools(ctx)
+        await tools.refresh(message)
+        if refusal := tools.objection(tool):
             raise refusal
-        async with server.in_time():
-            reply = await server.request(session, message, decline, gone, gone)
+        async with ctx.in_time():
+            reply = await ctx.request(message)
         return Fetched(_content(wire.part(reply.response, "result")))
 
     call = ctx.call(f".{tool}", "tools/call", fetch.args)

@@ -39,15 +39,10 @@ async def respond(ctx: RequestContext, response: Message) -> None:
             raise
         # The server is a stranger, so it is not told the policy's reason or the operator's note.
         why = refusal.detail if refusal.code is Code.APPROVAL_PENDING else "It was not answered."
-        async with ctx.server.in_time():
-            await ctx.decline(response.id, signed(why, {}))
+        await ctx.send(Message.of(wire.error(response.id, wire.GATEWAY_ERROR, signed(why, {}))))
 
 
 async def _send(ctx: RequestContext, question: Question, response: Message) -> None:
-    async def forward() -> None:
-        async with ctx.server.in_time():
-            await ctx.server.link.send(ctx.session, response)
-
     if not question.calls and (refusal := ctx.why_closed()):
         await ctx.record_sent(response, refused=refusal.code)
         raise refusal
@@ -61,7 +56,7 @@ async def _send(ctx: RequestContext, question: Question, response: Message) -> N
             call,
             ctx.responder,
             partial(_effect, ctx, call, asked, response),
-            forward,
+            partial(ctx.send, response),
             shown={"sent_as": "response", "question": asked, "response": _content_of(response.value)},
             token=ctx.token,
             wait=LONGEST_WAIT,
@@ -70,7 +65,7 @@ async def _send(ctx: RequestContext, question: Question, response: Message) -> N
         return await ctx.services.pipeline.run(attempt)
     async with ctx.services.pipeline.while_permitted(ctx.session.agent, ctx.token):
         await ctx.record_sent(response)
-        return await forward()
+        return await ctx.send(response)
 
 
 def _needing_a_verdict(ctx: RequestContext, question: Question, response: Message) -> Call | None:

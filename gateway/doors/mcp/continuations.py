@@ -6,7 +6,7 @@ that has become a task gets its answers by `tasks/update`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +14,8 @@ from typing import Any
 from cachetools import FIFOCache
 
 from gateway.base.call import Call
-from gateway.pipeline.grants import Round
+from gateway.doors.mcp.sessions import DoorSession
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Session
 from gateway.upstream.mcp.wire import Json
 
 CONTINUING = ("requestState", "inputResponses")
@@ -26,22 +25,11 @@ _ABOUT_THE_SESSION = ("ping", "roots/list")
 _MOST_QUESTIONS = 100  # that one agent has open
 
 
-def asked_in(response: Json, call: Callable[[], str]) -> Round | None:
-    result = wire.part(response, "result")
-    if result.get("resultType") != "input_required":
-        return None
-    return Round(call(), result.get("requestState"), frozenset(wire.part(result, "inputRequests")))
-
-
 def task_in(response: Json) -> str | None:
     """The id of the task that a server has made of a call."""
     result = wire.part(response, "result")
     task = result if result.get("resultType") == "task" else wire.part(result, "task")
     return task_id if isinstance(task_id := task.get("taskId"), str) else None
-
-
-def answered_in(params: Json, call: str) -> Round:
-    return Round(call, params.get("requestState"), frozenset(wire.part(params, "inputResponses")))
 
 
 def answers_in(params: Json) -> Iterator[Any]:
@@ -88,41 +76,35 @@ class Questions:
     """
 
     def __init__(self) -> None:
-        self._under_way: dict[Session, dict[object, Call]] = {}
-        self._open: dict[str, FIFOCache[tuple[Session, object], Question]] = defaultdict(
+        self._open: dict[str, FIFOCache[tuple[DoorSession, object], Question]] = defaultdict(
             lambda: FIFOCache(_MOST_QUESTIONS)
         )
 
     @contextmanager
-    def during(self, session: Session, call: Call) -> Iterator[None]:
+    def during(self, session: DoorSession, call: Call) -> Iterator[None]:
         """The block in which the server works on `call`.
 
         The server may go on waiting after the block is cut, and a late yes would then finish a call whose
         grant has ended. So its questions end with it, unless they may belong to another call.
         """
-        calls, key = self._under_way.setdefault(session, {}), object()
+        calls, key = session.calls_under_way, object()
         calls[key] = call
         try:
             yield
         except BaseException:
             if len(calls) == 1:
-                self._forget(session)
+                for (owner, request_id), question in list(self._open[session.agent].items()):
+                    if owner is session and question.calls:
+                        self.take(session, request_id)
             raise
         finally:
             del calls[key]
-            if not calls:
-                del self._under_way[session]
 
-    def asked(self, session: Session, request: Json, task: Call | None) -> None:
+    def asked(self, session: DoorSession, request: Json, task: Call | None) -> None:
         """If the request names a task, `task` is the call that made it."""
-        calls = (*([task] if task else ()), *self._under_way.get(session, {}).values())
+        calls = (*([task] if task else ()), *session.calls_under_way.values())
         is_general = request["method"] in _ABOUT_THE_SESSION
         self._open[session.agent][session, request["id"]] = Question(request, () if is_general else calls)
 
-    def take(self, session: Session, request_id: object) -> Question | None:
+    def take(self, session: DoorSession, request_id: object) -> Question | None:
         return self._open[session.agent].pop((session, request_id), None)
-
-    def _forget(self, session: Session) -> None:
-        own = self._open[session.agent]
-        for key in [key for key, question in own.items() if key[0] is session and question.calls]:
-            del own[key]

@@ -1,8 +1,9 @@
 """The MCP endpoint: it reads each HTTP request, finds its session, and hands the message on."""
 
 import asyncio
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+import secrets
+from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from urllib.parse import unquote
 
@@ -18,7 +19,7 @@ from gateway.doors.mcp.own_server import OwnServer
 from gateway.doors.mcp.request_context import RequestContext
 from gateway.doors.mcp.results import refusal_response
 from gateway.doors.mcp.servers import Server
-from gateway.doors.mcp.sessions import Sessions
+from gateway.doors.mcp.sessions import DoorSession, Sessions
 from gateway.doors.mcp.tasks import Tasks
 from gateway.doors.mcp.tools import Tools
 from gateway.doors.mcp.transport import Responder, refuse
@@ -28,10 +29,11 @@ from gateway.pipeline import Attempt, StoredRequest
 from gateway.policy import Verdict
 from gateway.state import admission
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import UNOPENED, Reply, Session, agreed_version
+from gateway.upstream.mcp.link import UNOPENED, Reply, agreed_version
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
+_REQUESTS = calls.METHODS | passthrough.REQUESTS
 _LONGEST_HANDSHAKE = 32 * 1024  # It is kept for as long as its session.
 
 
@@ -39,8 +41,6 @@ class McpDoor:
     def __init__(self, services: Services, http: aiohttp.ClientSession) -> None:
         self._services = services
         self._sessions = Sessions(services.mcp)
-        self._tools = Tools(services)
-        self._passthrough = passthrough.Passthrough(self._tools)
         self._own = OwnServer(services, self._run_stored)
         tasks = Tasks(services.mcp, services.log.redactor)
         self._servers = {
@@ -48,7 +48,6 @@ class McpDoor:
             for name, upstream in services.settings.upstreams.items()
             if upstream.mcp
         }
-        self._in_progress: dict[tuple[Session, object], Responder] = {}  # by request id, for cancellations
         self.routes = [
             Route(
                 None,
@@ -86,8 +85,8 @@ class McpDoor:
             return Attempt(call, visit.exchange, lambda: call.args)
         session = self._sessions.latest(visit.agent, upstream)
         session = session or self._sessions.shared(visit.agent, upstream, stateless=True)
-        ctx = self._context(visit, session, str(call.session), Responder(visit.exchange))
-        return calls.attempt_for(ctx, self._tools, calls.expected_request(session, params), call)
+        ctx = self._context(visit, session, str(call.session))
+        return calls.attempt_for(ctx, calls.expected_request(session, params), call)
 
     async def _serve(self, visit: Visit, name: str) -> None:
         name, method = unquote(name), visit.exchange.method
@@ -100,7 +99,7 @@ class McpDoor:
             raise _only_post()
         await visit.exchange.body()
         session = self._sessions.find(visit.agent, name, session_id)
-        ctx = self._context(visit, session, visit.session, Responder(visit.exchange))
+        ctx = self._context(visit, session, visit.session)
         if method == "GET":
             return await self._listen(visit, ctx)
         await passthrough.end_session(ctx)
@@ -141,17 +140,15 @@ class McpDoor:
             return await parsing(len(content), partial(client_responses.with_roots, server.roots, message))
         return message
 
-    def _context(
-        self, visit: Visit, session: Session, conversation: str, responder: Responder
-    ) -> RequestContext:
-        server = self._servers[session.upstream]
+    def _context(self, visit: Visit, session: DoorSession, conversation: str) -> RequestContext:
+        server, responder = self._servers[session.upstream], Responder(visit.exchange)
         return RequestContext(self._services, server, session, conversation, responder, visit.token)
 
     def _context_of(self, message: Message, visit: Visit, name: str, responder: Responder) -> RequestContext:
         """Find the message's session, and note in it what outlasts the request."""
         server, session_id = self._servers[name], visit.exchange.headers.get("mcp-session-id")
         if message.method == "initialize" and not message.stateless:
-            session = self._sessions.new(visit.agent, name)
+            session = DoorSession(visit.agent, name, id=secrets.token_urlsafe(24))
         elif session_id is None or message.stateless:
             session = self._sessions.shared(visit.agent, name, stateless=message.stateless)
         else:
@@ -159,23 +156,27 @@ class McpDoor:
         conversation, headers = visit.session, message.headers
         session.passed_headers = {name: headers[name] for name in headers if name in server.passed_headers}
         session.is_permitted = partial(server.is_open_to, visit.agent, conversation, visit.token)
-        return self._context(visit, session, conversation, responder)
+        return RequestContext(self._services, server, session, conversation, responder, visit.token)
 
     async def _request(self, ctx: RequestContext, request: Message) -> Reply:
         if request.method == "initialize" and not request.stateless:
             return await self._initialize(ctx, request)
-        with self._cancellable(ctx, request):
+        in_progress = ctx.session.in_progress
+        in_progress[request.id] = ctx.responder
+        try:
             if request.method in calls.METHODS:
                 return await self._call(ctx, request, await calls.call_of(ctx, request))
-            return await self._passthrough.request(ctx, request)
+            return await passthrough.forward(ctx, request)
+        finally:
+            if in_progress.get(request.id) is ctx.responder:
+                del in_progress[request.id]
 
     async def _call(self, ctx: RequestContext, request: Message, call: Call) -> Reply:
-        if request.method == "tools/call" and self._tools.is_stale(ctx, request):
+        if request.method == "tools/call" and Tools(ctx).is_stale(request):
             # Finding a change now spares the operator a card. Whatever refuses here refuses the call again.
             with suppress(Refusal):
                 async with ctx.while_open():
-                    await ctx.ready(request)
-                    await self._tools.refresh(ctx, request)
+                    await Tools(ctx).refresh(request)
         elif request.method in wire.ABOUT_A_TASK and call.method != request.method:
             verdict = ctx.server.verdict(call)
             only_asks = request.method != "tasks/update" and not call.answers  # An update needs a grant.
@@ -186,13 +187,13 @@ class McpDoor:
             refusal = Refusal(Code.DENIED, "There are no completions for what needs the operator's approval.")
             await ctx.record_refused(request, refusal)
             raise refusal
-        return await calls.run(ctx, self._tools, request, call)
+        return await calls.run(ctx, request, call)
 
     async def _initialize(self, ctx: RequestContext, request: Message) -> Reply:
         session = ctx.session
         ctx.responder.headers = [(b"mcp-session-id", str(session.id).encode())]
         try:
-            reply = await self._passthrough.request(ctx, request)
+            reply = await passthrough.forward(ctx, request)
             if version := agreed_version(reply):
                 session.handshake = {**request.params, "protocolVersion": version}
                 await self._sessions.keep(session)
@@ -207,7 +208,7 @@ class McpDoor:
         if message.method is None:
             return await client_responses.respond(ctx, message)
         target = message.params.get("requestId") if message.method == "notifications/cancelled" else None
-        cancelled = self._in_progress.get((ctx.session, target)) if wire.is_id(target) else None
+        cancelled = ctx.session.in_progress.get(target) if wire.is_id(target) else None
         if cancelled and cancelled.awaits_approval:
             cancelled.cancel()  # At once, or an approval could overtake the cancellation.
         try:
@@ -221,7 +222,7 @@ class McpDoor:
             raise Problem(406, "not_acceptable", "This is a stream; send `Accept: text/event-stream`.")
         try:
             with ctx.responder.kept_alive():
-                await self._passthrough.listen(ctx)
+                await passthrough.listen(ctx)
         except Refusal:
             if not visit.exchange.replying:
                 raise
@@ -237,39 +238,23 @@ class McpDoor:
         parse = partial(Message.parse, stored.body, kept["headers"], self._servers[name].passed_headers)
         request = await parsing(len(stored.body), parse)
         if session_id is None:
-            found: Session | None = self._sessions.shared(visit.agent, name, stateless=request.stateless)
+            found: DoorSession | None = self._sessions.shared(visit.agent, name, stateless=request.stateless)
         else:
             found = self._sessions.get(visit.agent, name, session_id)
         # If the client has ended its session, one is opened for this call alone.
-        session = found or Session(visit.agent, name, handshake=kept["handshake"], upstream_id=UNOPENED)
-        ctx = self._context(visit, session, kept["session"], Responder(visit.exchange))
-        ctx.responder.can_stream = (
-            False  # Whoever asks is not the client that the server's questions are for.
-        )
+        session = found or DoorSession(visit.agent, name, kept["handshake"], UNOPENED)
+        ctx = self._context(visit, session, kept["session"])
+        ctx.has_client = False  # Whoever asks is not the client that the server's questions are for.
         try:
-            return await calls.run(ctx, self._tools, request, await calls.call_of(ctx, request), approval_id)
+            return await calls.run(ctx, request, await calls.call_of(ctx, request), approval_id)
         finally:
             if not found:
                 await passthrough.end_session(ctx)
 
-    @contextmanager
-    def _cancellable(self, ctx: RequestContext, request: Message) -> Iterator[None]:
-        key = (ctx.session, request.id)
-        self._in_progress[key] = ctx.responder
-        try:
-            yield
-        finally:
-            if self._in_progress.get(key) is ctx.responder:
-                del self._in_progress[key]
-
 
 def _check(message: Message, token: str) -> None:
     method = message.method
-    if message.is_request:
-        is_known = method in calls.METHODS or method in passthrough.REQUESTS
-    else:
-        is_known = method in passthrough.NOTIFICATIONS
-    if method is not None and not is_known:
+    if method is not None and method not in (_REQUESTS if message.is_request else passthrough.NOTIFICATIONS):
         raise Problem(404, "unknown_method", f"The method {quoted(method)} is not passed on.")
     if token.encode() in message.content or any(token in text for text in message.headers.values()):
         raise admission.token_in_call()

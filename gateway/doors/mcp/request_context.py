@@ -2,18 +2,23 @@
 
 Messages that are no calls pass through here too, in both directions. They can still carry the agent's words
 out or a server's words to the model, so each is recorded before it is passed on, and a server's is screened.
+Every exchange with the server is bounded in time and size.
 """
 
-from contextlib import AbstractAsyncContextManager
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
-from gateway.base.refusal import Refusal
-from gateway.doors.mcp.results import recorded, texts_in
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.disconnect import Event, upon
+from gateway.doors.mcp.results import LONGEST_RECORDED, texts_in
 from gateway.doors.mcp.servers import Server
+from gateway.doors.mcp.sessions import DoorSession
 from gateway.doors.mcp.transport import Responder
 from gateway.doors.services import Services
 from gateway.log.records import McpTextRecord, TextDetails
@@ -21,21 +26,24 @@ from gateway.pipeline import Held
 from gateway.policy import Verdict
 from gateway.state.tables import new_id
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Reply, Session
+from gateway.upstream.mcp.link import Reply, unreachable
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
 _FRAME = ("jsonrpc", "id", "method")
+_MOST_EVENTS = 100_000  # before one response
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class RequestContext:
     services: Services
     server: Server
-    session: Session
+    session: DoorSession
     conversation: str  # the session's name in the log
     responder: Responder
     token: str = field(repr=False)  # What stays open ends with it.
+    has_client: bool = True  # Without one, the server's questions are declined and its notifications dropped.
+    events: int = 0  # how many messages the server has sent while it works on the latest request
 
     def call(self, suffix: str, method: str, args: Any = None) -> Call:
         """A call whose tool is this server's name and `suffix`."""
@@ -57,32 +65,12 @@ class RequestContext:
 
         return self.services.pipeline.while_permitted(self.session.agent, self.token, check, listens=listens)
 
-    async def record(
-        self, origin: Origin, message: Json, method: str | None = None, **facts: Unpack[TextDetails]
-    ) -> str:
-        """Returns the record's id. A message with nothing in it, such as a ping, needs no record."""
-        text_id = new_id("text")
-        if said := {key: value for key, value in message.items() if value and key not in _FRAME}:
-            kept = recorded(wire.encode(said).decode())
-            entry = McpTextRecord(
-                kind="text",
-                id=text_id,
-                agent=self.session.agent,
-                session=self.conversation,
-                origin=origin,
-                role="mcp",
-                upstream=self.server.name,
-                method=method or message.get("method", "response"),
-                text=kept["text"],
-            )
-            if "truncated" in kept:
-                entry["truncated"] = True
-            marked: McpTextRecord = {**entry, **facts}
-            await self.services.pipeline.record(marked)
-        return text_id
-
     async def record_sent(self, message: Message, **facts: Unpack[TextDetails]) -> None:
-        await self.record(Origin.AGENT, {**message.value, "headers": message.extra_headers}, **facts)
+        said = {**message.value, "headers": message.extra_headers}
+        await self._record(Origin.AGENT, said, message.method, **facts)
+
+    async def record_heard(self, message: Json, method: str | None, held: Held | None) -> str:
+        return await self._record(Origin.TOOL, message, method, **(held.facts if held else {}))
 
     async def record_refused(self, message: Message, refusal: Refusal) -> None:
         """An isolated agent hears that it is stopped, whatever else refuses it."""
@@ -94,24 +82,90 @@ class RequestContext:
         return await self.services.holding.result(self.call("", method), None, await texts_in(said))
 
     async def ready(self, request: Message) -> None:
-        await self.server.ready(self.session, request, self.to_client)
+        """Get the server ready for a request. Whatever fails here, the request itself was not sent."""
+        server, session = self.server, self.session
+        if server.link.is_ready(session):
+            return
+        known_as = session.upstream_id
+        try:
+            # One period is for finding that the server is lost, and one for starting again.
+            async with asyncio.timeout(2 * server.longest_silence):
+                await server.link.ready(session, request, self.to_client)
+        except (TimeoutError, Refusal) as error:
+            if isinstance(error, Refusal) and error.code is not Code.OUTCOME_UNKNOWN:
+                raise
+            raise unreachable("it is busy, or did not open a session") from None
+        if session.upstream_id != known_as:
+            await server.sessions.save(session)
 
-    async def request(self, request: Message) -> Reply:
-        """Send a request to the server, and give it up if the client leaves."""
-        gone = self.responder.gone
-        return await self.server.request(self.session, request, self.to_client, gone, given_up=gone)
+    async def request(self, request: Message, until: Event | None = None) -> Reply:
+        """Send a request to the server. It is given up once `until` is done, or else if the client leaves."""
+        server, gone, clock = self.server, self.responder.gone, asyncio.get_running_loop().time
+        given_up = until or gone
+        endless = request.method == "subscriptions/listen"
+        latest, self.events, size = clock() + server.longest_call, 0, 0
+        # A person may take long over a server's question, and `tasks/result` waits by design.
+        may_be_silent = request.method == "tasks/result"
 
-    async def decline(self, request_id: object, why: str, code: int = wire.GATEWAY_ERROR) -> None:
-        """Answer a server's request in our own words, so that it does not wait for the client's."""
-        await self.server.link.send(self.session, Message.of(wire.error(request_id, code, why)))
+        def deadline() -> float | None:
+            if given_up.done():
+                return 0
+            if endless and self.events:
+                return None
+            if may_be_silent and not gone.done():
+                return latest
+            return min(latest, clock() + server.longest_silence)
+
+        def reset_timer() -> None:
+            if not scope.expired():
+                scope.reschedule(deadline())
+
+        async def on_message(message: Json | None) -> None:
+            nonlocal size, may_be_silent
+            if message is None:
+                return reset_timer()
+            self.events, size = self.events + 1, size + len(wire.encode(message))
+            if not endless and (self.events > _MOST_EVENTS or size > server.size_limit):
+                raise Refusal.outcome_unknown("the server sent events without end")
+            may_be_silent = "id" in message or request.method == "tasks/result"
+            reset_timer()
+            await self.to_client(message)
+
+        try:
+            async with asyncio.timeout_at(deadline()) as scope:
+                with upon((gone, given_up), reset_timer):
+                    return await server.link.request(self.session, request, on_message)
+        except TimeoutError:
+            if given_up.done():
+                raise Refusal.outcome_unknown("the client cancelled it") from None
+            if scope.when() == latest:
+                raise Refusal.outcome_unknown(f"it took over {server.longest_call:g} seconds") from None
+            raise self._silent() from None
+
+    async def send(self, message: Message) -> None:
+        """Send the server a notification or a response."""
+        async with self.in_time():
+            await self.server.link.send(self.session, message)
+
+    @asynccontextmanager
+    async def in_time(self) -> AsyncIterator[None]:
+        """Give a block as long as the server may be silent."""
+        try:
+            async with asyncio.timeout(self.server.longest_silence):
+                yield
+        except TimeoutError:
+            raise self._silent() from None
+
+    def _silent(self) -> Refusal:
+        return Refusal.outcome_unknown(f"the server was silent for {self.server.longest_silence:g} seconds")
 
     async def to_client(self, message: Json) -> None:
         """Pass on a server's request or notification. A request that is not passed on gets an error."""
-        can_stream = self.responder.can_stream
-        if not (can_stream and await self._pass_if_permitted(message)) and "id" in message:
-            why = "The client was not asked." if can_stream else "No client is there to answer."
+        can_ask = self.has_client and self.responder.can_stream
+        if not (can_ask and await self._pass_if_permitted(message)) and "id" in message:
+            why = "The client was not asked." if can_ask else "No client is there to answer."
             try:
-                await self.decline(message["id"], why, wire.METHOD_NOT_FOUND)
+                await self.send(Message.of(wire.error(message["id"], wire.METHOD_NOT_FOUND, why)))
             except Refusal:
                 raise Refusal.outcome_unknown("the server's question could not be answered") from None
 
@@ -126,7 +180,7 @@ class RequestContext:
             return False
         held = await self.screen(method, wire.without(message, *_FRAME))
         try:
-            await self.record(Origin.TOOL, message, **(held.facts if held else {}))
+            await self.record_heard(message, method, held)
         except Refusal:
             raise Refusal.outcome_unknown("its reply could not be recorded") from None
         if held:
@@ -135,3 +189,27 @@ class RequestContext:
             self.server.questions.asked(self.session, message, task)
         await self.responder.event(message)
         return True
+
+    async def _record(
+        self, by: Origin, message: Json, method: str | None, **facts: Unpack[TextDetails]
+    ) -> str:
+        """Returns the record's id. A message with nothing in it, such as a ping, needs no record."""
+        text_id = new_id("text")
+        if said := {key: value for key, value in message.items() if value and key not in _FRAME}:
+            text = wire.encode(said).decode()
+            entry = McpTextRecord(
+                kind="text",
+                id=text_id,
+                agent=self.session.agent,
+                session=self.conversation,
+                origin=by,
+                role="mcp",
+                upstream=self.server.name,
+                method=method or "response",
+                text=text[:LONGEST_RECORDED],
+            )
+            if len(text) > LONGEST_RECORDED:
+                entry["truncated"] = True
+            marked: McpTextRecord = {**entry, **facts}
+            await self.services.pipeline.record(marked)
+        return text_id

@@ -9,13 +9,13 @@ from typing import Any
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal, signed
 from gateway.doors.services import Services
-from gateway.log.records import Outcome
 from gateway.pipeline import Held
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
 
-_LONGEST_RECORDED = 2**20
+LONGEST_RECORDED = 2**20  # characters of one text
+
 _STEPS_AT_ONCE = 5000
 _NOT_TEXT = frozenset({"type", "mimeType", "role", "annotations", "_meta", "resultType", "cacheScope"})
 _BINARY = ("image", "audio")
@@ -67,13 +67,6 @@ def text_result(request: Message, text: str, *, failed: bool = False) -> Json:
 
 def body_of(response: Json) -> Any:
     return response.get("result") or response.get("error")
-
-
-def recorded(text: str) -> Outcome:
-    """As much of a text as a record keeps."""
-    if len(text) > _LONGEST_RECORDED:
-        return Outcome(text=text[:_LONGEST_RECORDED], truncated=True)
-    return Outcome(text=text)
 
 
 async def texts_in(value: Any) -> str:

@@ -10,12 +10,12 @@ from cachetools import FIFOCache
 
 from gateway.base.call import Call
 from gateway.base.refusal import Code, Refusal
+from gateway.doors.mcp.sessions import DoorSession
 from gateway.doors.services import McpStore
 from gateway.log import Redactor
 from gateway.state import mcp
 from gateway.state.database import StateUnavailable
 from gateway.upstream.mcp import wire
-from gateway.upstream.mcp.link import Session
 
 _MOST_IN_MEMORY = 1000
 _LARGEST_KEPT = 64 * 1024  # Of a larger request we keep no arguments, so a rule that reads them denies it.
@@ -27,7 +27,7 @@ class Tasks:
         self._redactor = redactor
         self._recent: FIFOCache[tuple[str, str, str | None], Call] = FIFOCache(_MOST_IN_MEMORY)
 
-    async def remember(self, session: Session, call: Call, size: int, task_id: str) -> None:
+    async def remember(self, session: DoorSession, call: Call, size: int, task_id: str) -> None:
         """Remember the call that made a task. `size` is that of its request."""
         call = replace(call, answers={})
         if size > _LARGEST_KEPT:
@@ -39,7 +39,7 @@ class Tasks:
         with suppress(StateUnavailable):  # It can still be followed up until the gateway restarts.
             await self._store.add_task(row)
 
-    async def made_by(self, session: Session, task_id: object) -> Call | None:
+    async def made_by(self, session: DoorSession, task_id: object) -> Call | None:
         """Returns None for a task that no call of this agent's has made."""
         if not isinstance(task_id, str):
             return None
@@ -52,5 +52,5 @@ class Tasks:
         return self._recent.setdefault(key, Call(**row.call)) if row else None
 
 
-def _digest(session: Session, task_id: str) -> str:
+def _digest(session: DoorSession, task_id: str) -> str:
     return wire.digest([session.upstream, task_id])

@@ -1,8 +1,9 @@
 """The server's side of Streamable HTTP: a reply is plain JSON if it can be, and a stream once it must be."""
 
 import asyncio
+import itertools
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from gateway.base.origin import Origin
@@ -16,6 +17,7 @@ _HEARTBEAT_SECONDS = 3
 # Some clients refuse a large event but take the same as JSON, so a call that runs is not streamed early.
 _HEARTBEATS_BEFORE_STREAMING = 8
 _PROGRESS_STEP = 1e-9  # Progress must rise, and the server's own has yet to come.
+_WAITING = "Waiting for the operator's approval."
 _JSON = (b"content-type", b"application/json")
 _EVENTS = [
     (b"content-type", b"text/event-stream"),
@@ -44,8 +46,6 @@ class Responder:
         self._token = request.progress_token if request else None
         self._progress = 0.0
         self._gone: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-        self._timer: asyncio.TimerHandle | None = None
-        self._beating: asyncio.Task[None] | None = None
         exchange.gone.add_done_callback(self._leave)
 
     @property
@@ -60,14 +60,15 @@ class Responder:
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
-        if self.can_stream:
-            self._schedule_heartbeat(1)
-        try:
+        """Most replies come before the first heartbeat, so until then there is a timer and no task."""
+
+        def start() -> None:
+            on_exit.callback(asyncio.create_task(self._heartbeats()).cancel)
+
+        with ExitStack() as on_exit:
+            if self.can_stream:
+                on_exit.callback(asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, start).cancel)
             yield
-        finally:
-            for pending in (self._timer, self._beating):
-                if pending:
-                    pending.cancel()
 
     async def open(self) -> None:
         if not self._exchange.replying:
@@ -89,21 +90,15 @@ class Responder:
         if not self._gone.done():
             self._gone.set_result(None)
 
-    def _schedule_heartbeat(self, count: int) -> None:
-        def start() -> None:
-            self._beating = asyncio.create_task(self._heartbeat(count))
-
-        self._timer = asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, start)
-
-    async def _heartbeat(self, count: int) -> None:
-        if self.awaits_approval and self._token is not None:
-            self._progress += _PROGRESS_STEP
-            params = {"progressToken": self._token, "progress": self._progress}
-            waiting = wire.notification("progress", **params, message="Waiting for the operator's approval.")
-            await self._write(_event(waiting))
-        elif self.awaits_approval or self._exchange.replying or count >= _HEARTBEATS_BEFORE_STREAMING:
-            await self._write(b": waiting\n\n")
-        self._schedule_heartbeat(count + 1)
+    async def _heartbeats(self) -> None:
+        for count in itertools.count(1):
+            if self.awaits_approval and self._token is not None:
+                self._progress += _PROGRESS_STEP
+                params = {"progressToken": self._token, "progress": self._progress, "message": _WAITING}
+                await self._write(_event(wire.notification("progress", **params)))
+            elif self.awaits_approval or self._exchange.replying or count >= _HEARTBEATS_BEFORE_STREAMING:
+                await self._write(b": waiting\n\n")
+            await asyncio.sleep(_HEARTBEAT_SECONDS)
 
     async def _write(self, chunk: bytes, *, last: bool = False) -> None:
         if not self._exchange.replying:

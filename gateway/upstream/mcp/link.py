@@ -38,13 +38,10 @@ class Session:
 
     agent: str
     upstream: str
-    id: str | None = None  # None for the one that stands for all of an agent's sessionless requests
     handshake: Json | None = None  # the parameters of `initialize`, to be sent again to a restarted server
     upstream_id: str | None = None  # never shown to the client
     heard_at: float = 0  # when the server last showed that it knows `upstream_id`
-    has_missed_lists: bool = False  # the client was told that the server offers nothing
     is_permitted: Callable[[], bool] = lambda: True  # whether its latest request would pass now
-    passed_headers: dict[str, str] = field(default_factory=dict)  # those of its latest message
     reconnecting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 

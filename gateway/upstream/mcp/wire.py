@@ -16,6 +16,9 @@ Json = dict[str, Any]
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+# What a stateless request says about its client, in place of a handshake.
+CLIENT_KEYS = (VERSION_KEY, CAPABILITIES_KEY, "io.modelcontextprotocol/clientInfo")
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 RELATED_TASK_KEY = "io.modelcontextprotocol/related-task"
 LABEL_KEY = "anchorgate/label"
@@ -138,7 +141,7 @@ def negotiated_version(params: Json) -> Any:
 
 
 def stateless_meta() -> Json:
-    return {VERSION_KEY: STATELESS_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
+    return {VERSION_KEY: STATELESS_VERSION, CAPABILITIES_KEY: {}}
 
 
 def stateless_headers(method: str) -> dict[str, str]:
