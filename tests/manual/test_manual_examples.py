@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 
 import httpx
 import pytest
@@ -22,9 +22,10 @@ from gateway.diagnosis.watch.rules import load_rules
 from gateway.policy import load_policy
 from gateway.state.settings import load_settings
 from gateway.warden.settings import Settings as WardenSettings
-from tests.manual.manual_kit import README, ROOT, blocks, each_page, session
+from tests.manual.manual_kit import CONTRIBUTING, DOCS, README, ROOT, blocks, each_page, session
 from tests.rig import Gateway, eventually
 
+PRACTICE = DOCS / "approve.md"
 PROMETHEUS = {"scrape_configs", "groups"}
 AGENT_URL = "http://127.0.0.1:8470"
 AN_ID = re.compile(r"\b[a-z]+_[0-9a-f]{16}\b")
@@ -70,21 +71,18 @@ def test_yaml_loads(page, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
-    """As the README sets it up, but on free ports."""
+    """As the page on approving sets it up, but on free ports."""
     command = [sys.executable, ROOT / "examples" / "mail_service.py", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mail:
-        settings = blocks(README, "yaml")[0].replace(
-            "http://127.0.0.1:9001", mail.stdout.readline().split()[-1]
-        )
-        policy = (ROOT / "gateway" / "starter" / "policy.yaml").read_text()
-        key = dict(re.findall(r"(MAIL_TOKEN)=(\S+)", README.read_text()))
+    policy = (ROOT / "gateway" / "state" / "home" / "starter" / "policy.yaml").read_text()
+    key = dict(re.findall(r"(MAIL_TOKEN)=(\S+)", PRACTICE.read_text()))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mail, ExitStack() as cleanup:
+        cleanup.callback(mail.kill)
+        mail_url = mail.stdout.readline().split()[-1]
+        settings = blocks(PRACTICE, "yaml")[0].replace("http://127.0.0.1:9001", mail_url)
         gateway = Gateway(tmp_path_factory.mktemp("home"), settings, policy, key)
+        cleanup.callback(gateway.close)
         gateway.agent_token = gateway.issue("agent", "agent")
-        try:
-            yield gateway.start()
-        finally:
-            mail.kill()
-            gateway.close()
+        yield gateway.start()
 
 
 @pytest.fixture
@@ -117,20 +115,19 @@ def test_a_console_session_prints_what_is_shown(page, fresh, tmp_path):
     for line, shown in session(page):
         with chdir(tmp_path):
             said = run(AN_ID.sub(lambda found: real[found[0]], line), fresh).strip()
-        pattern = AN_ID.sub(r"(\\w+)", re.escape(shown.strip())).replace("…", ".*")
+        pattern = AN_ID.sub(lambda _: f"({AN_ID.pattern})", re.escape(shown.strip())).replace("…", ".*")
         match = re.fullmatch(pattern, said, re.S)
         assert match, f"$ {line}\n{said}"
         real.update(zip(AN_ID.findall(shown), match.groups(), strict=True))
 
 
-def test_the_japanese_quick_start_has_the_readmes_set_up():
-    japanese = ROOT / "docs" / "quickstart.ja.md"
-    assert yaml.safe_load(*blocks(japanese, "yaml")) == yaml.safe_load(*blocks(README, "yaml"))
-    lines = [
-        {line.partition("#")[0].strip() for line in "".join(blocks(page, "sh")).splitlines()}
-        for page in (README, japanese)
-    ]
-    assert lines[0] <= lines[1]
+def test_the_japanese_quick_start_has_the_english_set_up():
+    def commands(page):
+        return {line.partition("#")[0].strip() for line in "".join(blocks(page, "sh")).splitlines()}
+
+    japanese = DOCS / "quickstart.ja.md"
+    assert yaml.safe_load(*blocks(japanese, "yaml")) == yaml.safe_load(blocks(PRACTICE, "yaml")[0])
+    assert commands(README) | commands(PRACTICE) <= commands(japanese)
 
 
 @pytest.fixture
@@ -147,7 +144,7 @@ def test_the_clients_python_runs(gateway, environment):
     names = {"httpx": httpx, "prompt": "Mail them.", "reply": "I will.", "mail": {"to": "a@example.com"}}
     with ThreadPoolExecutor() as operator:
         operator.submit(approve)
-        exec("".join(blocks(ROOT / "docs" / "client.md", "python")), names)
+        exec("".join(blocks(DOCS / "client.md", "python")), names)
     assert (names["prompt"], names["reply"].json()) == ("Mail them.", {"sent": True})
 
 
@@ -167,10 +164,11 @@ def test_the_compactors_python_runs(environment):
     asked, task = [], [{"role": "user", "content": "Sort the mail."}]
     names = {"openai": Model(), "MODEL": "scripted", "TOOLS": [], "messages": task}
     with pytest.raises(EOFError):
-        exec("".join(blocks(ROOT / "docs" / "compactor.md", "python")), names)
+        exec("".join(blocks(DOCS / "compaction.md", "python")), names)
     assert asked == [task, task]
 
 
 @each_page(having="python")
 def test_no_python_is_left_out(page):
-    assert page.name in ("client.md", "compactor.md"), "add a test that runs this page's Python"
+    """The contributors' example is not run, since defining a detector would add it to later tests."""
+    assert page.name in ("client.md", "compaction.md", CONTRIBUTING.name), "add a test that runs it"

@@ -9,13 +9,17 @@ from pydantic import BaseModel
 
 from gateway.cli.main import app
 from gateway.state.settings import Settings
-from tests.manual.manual_kit import PAGES, README, ROOT, code, each_page, spans, tokens
+from tests.manual.manual_kit import DOCS, PAGES, README, ROOT, code, each_page, spans, tokens
 
 ANCHORGATE = typer.main.get_command(app)
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 ROUTE = re.compile(
     r"(?:(GET|POST|DELETE) |^|(?<=:847\d))"  # after a method, on its own, or in one of our URLs
     r"(/(?:v1|hooks|mcp|proxy)/[\w{}/-]+|/(?:healthz|readyz|metrics|openapi.json)\b)"
+)
+REPOSITORY_PATH = re.compile(
+    r"(?<![\w/.-])"
+    r"(?:\.ci|benchmarks|deploy|docs|examples|gateway|migrations|policies|requirements|tests)/[\w./*-]+"
 )
 ALL_CODE = [text for page in PAGES for text in code(page)]
 
@@ -41,18 +45,34 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_links_into_the_manual_from_other_files_lead_somewhere():
+    folders = [ROOT / name for name in ("deploy", "examples", "gateway", "policies")]
+    files = [ROOT / name for name in ("CHANGELOG.md", "Dockerfile", "docker-compose.yml")]
+    files += [file for each in folders for file in each.rglob("*") if file.suffix in (".py", ".sh", ".yaml")]
+    for file in files:
+        for name, anchor in re.findall(r"(?<![\w/])docs/([\w.-]+\.md)(?:#([\w-]+))?", file.read_text()):
+            assert (DOCS / name).exists(), f"{file}: {name}"
+            assert not anchor or anchor in anchors(DOCS / name), f"{file}: {name}#{anchor}"
+
+
 def test_the_readme_links_every_page():
     assert {ROOT / path for path, _ in links(README)} >= set(PAGES[1:])
 
 
 @each_page()
-def test_files_and_make_targets_exist(page):
+def test_every_path_into_the_repository_exists(page):
+    """The whole text is searched, so that a path in prose or in an example's comment counts too."""
+    text = page.read_text()
+    paths = [path.rstrip(".") for path in REPOSITORY_PATH.findall(text)]
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
+    modules = [ROOT / name.replace(".", "/") for name in re.findall(r"-m ((?:benchmarks|tests)[\w.]+)", text)]
+    assert [path for path in modules if not (path.is_dir() or path.with_suffix(".py").exists())] == []
+
+
+@each_page()
+def test_make_targets_exist(page):
     for text in code(page):
-        for path in re.findall(r"(?<![\w/])(?:benchmarks|deploy|examples|gateway|tests)/[\w./*-]+", text):
-            assert any(ROOT.glob(path)), path
-        for module in re.findall(r"-m benchmarks\.(\w+)", text):
-            assert any(ROOT.glob(f"benchmarks/{module}*")), module
-        for target in re.findall(r"\bmake (\w+)", text):
+        for target in re.findall(r"\bmake ([\w-]+)", text):
             assert f"\n{target}:" in (ROOT / "Makefile").read_text(), target
 
 
@@ -109,7 +129,7 @@ def test_the_manual_names_exactly_the_routes_that_there_are(gateway, agent):
     described = set()
     for method, path in {found for text in ALL_CODE for found in ROUTE.findall(text)}:
         meant = {route for takes, route in served if method in ("", takes) and re.fullmatch(route, path)}
-        assert meant or path == "/proxy/NAME", f"{method} {path}"  # a base URL
+        assert meant or re.fullmatch(r"/proxy/\w+", path), f"{method} {path}"  # a base URL
         described |= meant
     assert described == {route for _, route in served}
 
@@ -124,15 +144,13 @@ def keys(model):
 
 def test_every_setting_is_described():
     """Two sections are described with their topics, to which the settings' page links."""
-    pages = [ROOT / "docs" / name for name in ("settings.md", "mcp.md", "compaction.md")]
+    pages = [DOCS / name for name in ("settings.md", "mcp.md", "compaction.md")]
     words = {word for page in pages for span in spans(page) for word in re.findall(r"\w+", span)}
     assert set(keys(Settings)) - words == set()
 
 
 def test_the_map_of_the_code_is_whole_and_true():
-    named = {
-        span for span in spans(ROOT / "docs" / "architecture.md") if re.fullmatch(r"[\w/]+(/|\.py)", span)
-    }
+    named = {span for span in spans(DOCS / "architecture.md") if re.fullmatch(r"[\w/]+(/|\.py)", span)}
     assert {f"{file.parent.name}/" for file in ROOT.glob("gateway/*/__init__.py")} <= named
     assert [
         path for path in named if not (ROOT / path).exists() and not any(ROOT.glob(f"gateway/**/{path}"))
