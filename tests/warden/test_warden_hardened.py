@@ -1,4 +1,4 @@
-"""The set-up of docs/hardening.md, from the shipped files, with the real Claude Code."""
+"""The hardened host of docs/deployment.md, from the shipped files, with the real Claude Code."""
 
 import json
 import sys

@@ -242,7 +242,7 @@ def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, s
         wardens, age = [], 0
     if not wardens:
         text = "There is no warden, so a kill refuses calls but leaves the agent's processes running."
-        yield "warn", text, "Run `anchorgate warden` on the agent's host; see docs/warden.md."
+        yield "warn", text, "Run `anchorgate warden` on the agent's host; see docs/kill.md."
     elif age > _STALE_SECONDS:
         yield "fail", "The gateway is not running, so only `kill --local` would work.", "Start the gateway."
         return
