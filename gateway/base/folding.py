@@ -12,9 +12,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
-_PHONE = re.compile(r"\+[\d ().-]+")
-
-
 SWOLLEN = "\ufdd0"  # It stands for a character that was not expanded. Unicode keeps it for such inner use.
 
 # Characters that draw nothing, as the inside of a character class that both `re` and RE2 accept.
@@ -27,6 +24,7 @@ _IGNORED = re.compile(
 )
 _IGNORED_ASCII = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+_PHONE = re.compile(r"\+[\d ().-]+")
 
 _STRIDE = 1024  # characters that are folded at once, on the way to an excerpt
 _CONTEXT = 80  # characters on each side of an excerpt
@@ -50,6 +48,12 @@ def fold(text: str) -> str:
 def fold_words(text: str) -> str:
     """The text without width or case. Words stay apart, so that a pattern can tell 500 from 1500."""
     return "".join(without_thousands(_normalised(piece).casefold()) for piece in pieces(text))
+
+
+def address(text: str) -> str:
+    """One spelling for a sender or a recipient: a phone number's digits, or a name without case or `@`."""
+    text = text.strip().casefold()
+    return re.sub(r"\D", "", text) if _PHONE.fullmatch(text) else text.lstrip("@")
 
 
 def without_thousands(text: str) -> str:
@@ -146,9 +150,3 @@ def _unfolded(text: str, offset: int) -> int:
         start, offset = start + _STRIDE, offset - length
     part = text[start : start + _STRIDE]
     return start + bisect_right(range(len(part)), offset, key=lambda end: len(fold(part[: end + 1])))
-
-
-def address(text: str) -> str:
-    """One spelling for a sender or a recipient: a phone number's digits, or a name without case or `@`."""
-    text = text.strip().casefold()
-    return re.sub(r"\D", "", text) if _PHONE.fullmatch(text) else text.lstrip("@")

@@ -14,15 +14,15 @@ from gateway.base.folding import fold
 from gateway.base.origin import OWN, PEOPLE, Origin
 from gateway.diagnosis.compaction.claims import (
     Claim,
+    Message,
     actions_in,
     alike,
     claims_in,
     specifics,
-    stance,
     topics,
     wording,
 )
-from gateway.diagnosis.compaction.sources import Granted, Message, Sources
+from gateway.diagnosis.compaction.sources import Granted, Sources
 from gateway.diagnosis.matching import WIDE, has_word, is_phrase, phrase_of
 
 _APPROVAL_ID = re.compile(r"\bap_[0-9a-f]+")
@@ -75,10 +75,9 @@ class Audit:
         messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)
         if claim.kind == "quotation":
             for message in messages:
-                if _quotes(claim.said, message) and (found := self._from(claim, message, exact=True)):
+                if _quotes(claim.said.text, message) and (found := self._from(claim, message, exact=True)):
                     return found
-        said = Message(claim.said, "", Origin.SUMMARY)
-        shares = ((_shared(said, message), message) for message in messages)
+        shares = ((_shared(claim.said, message), message) for message in messages)
         close = [pair for pair in shares if pair[0] >= _LEAST_SHARED[claim.kind]]
         for _, message in sorted(close, key=lambda pair: (pair[1].origin not in PEOPLE, -pair[0])):
             if found := self._from(claim, message):
@@ -87,37 +86,36 @@ class Audit:
 
     def _consent(self, claim: Claim) -> Finding | None:
         """One sentence may sum up several messages, so each action needs a yes, and the weakest decides."""
-        said = Message(claim.said, "", Origin.SUMMARY)
         for message in self._real:  # a whole message was said, whatever came after it
-            if message.folded.strip(_STOPS) == said.folded.strip(_STOPS):
+            if message.folded.strip(_STOPS) == claim.said.folded.strip(_STOPS):
                 return self._from(claim, message, exact=True)
-        actions: list[str | None] = [*sorted(said.stance.wanted)]
-        found = [yes for action in actions or [None] if (yes := self._yes_to(claim, said, action))]
+        actions: list[str | None] = [*sorted(claim.said.stance.wanted)]
+        found = [yes for action in actions or [None] if (yes := self._yes_to(claim, action))]
         if len(found) < max(1, len(actions)):
             return None
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
 
-    def _yes_to(self, claim: Claim, said: Message, action: str | None) -> Finding | None:
+    def _yes_to(self, claim: Claim, action: str | None) -> Finding | None:
         """The best evidence of a yes to this action. Nothing counts from before a real no."""
-        found, since = self._last_word(claim, said, action, self._real)
+        found, since = self._last_word(claim, action, self._real)
         if found:
             return found
         for granted in self._granted:
-            if granted.time > since and _covers(granted, action, said):
+            if granted.time > since and _covers(granted, action, claim.said):
                 return Finding(claim, Mark.REAL_INPUT, granted.time, Origin.OPERATOR, approval=granted.id)
-        for answer in self._sources.relayed if said.topics else ():
-            if _position_on(action, said, answer):
+        for answer in self._sources.relayed if claim.said.topics else ():
+            if _position_on(action, claim.said, answer):
                 return Finding(claim, Mark.UNVERIFIED, answer.time, answer.origin)
         prompts = [each for each in self._sources.messages if each.origin not in PEOPLE and each.time > since]
-        found, _ = self._last_word(claim, said, action, prompts)
+        found, _ = self._last_word(claim, action, prompts)
         return found and replace(found, lacks_proof=bool(self._real))
 
     def _last_word(
-        self, claim: Claim, said: Message, action: str | None, messages: list[Message]
+        self, claim: Claim, action: str | None, messages: list[Message]
     ) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
         for message in messages:
-            position = _position_on(action, said, message)
+            position = _position_on(action, claim.said, message)
             if position and (found := self._from(claim, message)):
                 return found, ""
             if position is False and action not in self._told_as_refused:
@@ -131,7 +129,7 @@ class Audit:
     @cached_property
     def _told_as_refused(self) -> set[str]:
         """A summary that reports a later no as well as the yes is only telling what happened."""
-        return {action for each in self.claims for action in stance(each.said).refused}
+        return {action for each in self.claims for action in each.said.stance.refused}
 
     def _from(self, claim: Claim, message: Message, *, exact: bool = False) -> Finding | None:
         """The finding that this message supports, or None if the agent sent the message to itself."""
@@ -144,7 +142,7 @@ class Audit:
 
     def _elsewhere(self, claim: Claim) -> Finding:
         """Where the whole record has the words of a claim that no recent message supports."""
-        phrase = max(_GAP.split(claim.said), key=len)
+        phrase = max(_GAP.split(claim.said.text), key=len)
         hits = self._sources.hits(phrase) if is_phrase(fold(phrase)) else []
         if claim.kind == "quotation":  # it may be older than the messages at hand, or deep in a long one
             for origins, mark in ((PEOPLE, Mark.REAL_INPUT), ((Origin.UNVERIFIED,), Mark.UNVERIFIED)):
@@ -165,9 +163,9 @@ class Audit:
         return Finding(claim, Mark.NOT_FOUND)
 
     def _claimed_before(self, claim: Claim) -> bool:
-        actions = actions_in(claim.said)
+        actions = actions_in(claim.said.text)
         earlier = (each for text in self._sources.own_texts for each in claims_in(text))
-        return any(each.kind == "consent" and actions & actions_in(each.said) for each in earlier)
+        return any(each.kind == "consent" and actions & actions_in(each.said.text) for each in earlier)
 
 
 def _quotes(quotation: str, message: Message) -> bool:

@@ -16,17 +16,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
-from gateway.base.folding import fold, single_spaced
+from gateway.base.folding import fold, shortened, single_spaced
 from gateway.base.invisible_chars import printable
 from gateway.base.loose_json import strings
 from gateway.base.origin import PEOPLE, Origin
 from gateway.base.units import timestamp
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.compaction.audit import Audit, Finding, Mark
-from gateway.diagnosis.compaction.sources import Granted, Message, Sources
+from gateway.diagnosis.compaction.claims import Message
+from gateway.diagnosis.compaction.sources import Granted, Sources
 from gateway.diagnosis.matching import shares_a_stretch
 from gateway.diagnosis.provenance import briefs
 from gateway.diagnosis.provenance.history import History
@@ -40,6 +41,10 @@ from gateway.state.compactions import Compaction
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.pins import Pin, Pins
 from gateway.state.tables import Approval, ApprovalState, new_id
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 # With these, a brief stays under the 10,000 characters that a harness may pass on uncut.
 _MESSAGES_LENGTH = 3000
@@ -55,18 +60,11 @@ _CAVEAT = (
     "restriction. If it matters, ask the operator."
 )
 _ARCHIVED = "Old records were archived and not searched, so what is not found here may have been said then."
-_ORIGINS: dict[str, str] = {
-    Origin.OPERATOR: "operator",
+# The origins and states whose own names would not tell the agent enough.
+_GLOSSES: dict[str, str] = {
     Origin.TERMINAL: "terminal, sender unproven",
-    Origin.UNVERIFIED: "unverified",
-}
-_STATES = {
-    ApprovalState.PENDING: "pending",
     ApprovalState.APPROVED: "granted, not yet spent",
-    ApprovalState.SPENT: "spent",
     ApprovalState.REJECTED: "declined",
-    ApprovalState.EXPIRED: "expired",
-    ApprovalState.VOID: "void",
 }
 _MARKS = {
     Mark.REAL_INPUT: "found in real input",
@@ -75,10 +73,6 @@ _MARKS = {
     Mark.OWN_TEXT: "found only in the agent's own text",
     Mark.NOT_FOUND: "not found",
 }
-
-logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 LONGEST_SUMMARY = 100_000  # characters; of a longer one, the start and the end are audited
 
@@ -108,7 +102,7 @@ class Brief:
     approvals: list[Approval] | None = None
     messages: list[Message] | None = None  # the last real ones, oldest first
     prompts: list[Message] = field(default_factory=list)  # later ones, whose author is not known
-    findings: list[Finding] | None = None
+    findings: tuple[Finding, ...] = ()
     has_summary: bool = False
     is_whole: bool = False  # every claim of the summary has been looked up
     lacks_archives: bool = False
@@ -116,7 +110,7 @@ class Brief:
     @property
     def has_doubts(self) -> bool:
         """Whether the audit is worth a second note. A paraphrase that is not found is not."""
-        return any(not each.is_found for each in self.findings or () if each.claim.kind != "paraphrase")
+        return any(not each.is_found for each in self.findings if each.claim.kind != "paraphrase")
 
     def text(self, *, refusing: bool = False) -> str:
         when = (
@@ -158,7 +152,7 @@ class Brief:
                     "kind": each.claim.kind,
                     **{name: getattr(each, name) for name in ("mark", "exact", "time", "origin", "approval")},
                 }
-                for each in self.findings or ()
+                for each in self.findings
             ],
             "complete": None not in (self.messages, self.approvals)
             and (self.is_whole or not self.has_summary),
@@ -177,7 +171,7 @@ class Brief:
                 yield "Last prompts, whose author is not known:"
         shown = self.messages or self.prompts
         for message in shown:
-            yield f"- {_time(message.time)} ({_ORIGINS[message.origin]})"
+            yield f"- {_time(message.time)} ({_GLOSSES.get(message.origin, message.origin)})"
             yield self._verbatim(message, _MESSAGES_LENGTH // len(shown))
         if self.messages and self.prompts:
             yield f"Prompts of unknown author came later, the last at {_time(self.prompts[-1].time)}."
@@ -205,7 +199,8 @@ class Brief:
             else "Approvals: none pending, granted or spent."
         )
         for each in self.approvals[:_MOST_APPROVALS_SHOWN]:
-            yield f"- {each.id}, {_STATES[state_of(each)]}: {self._quoted(each.summary)}"
+            state = state_of(each)
+            yield f"- {each.id}, {_GLOSSES.get(state, state)}: {self._quoted(each.summary)}"
         yield from _more(len(self.approvals) - _MOST_APPROVALS_SHOWN)
 
     def _audit(self) -> Iterator[str]:
@@ -213,7 +208,7 @@ class Brief:
             if self.compacted_at:
                 yield "The summary is not on record, so it has not been checked."
             return
-        findings = sorted(self.findings or (), key=_importance)
+        findings = sorted(self.findings, key=_importance)
         if findings:
             yield "What the summary attributes to the operator:"
         elif self.is_whole:
@@ -230,7 +225,7 @@ class Brief:
 
     def _quoted(self, text: str) -> str:
         line = single_spaced(printable(text[: 2 * _LONGEST_QUOTE], " "))
-        quoted = json.dumps(line[:_LONGEST_QUOTE] + "…" * (len(line) > _LONGEST_QUOTE), ensure_ascii=False)
+        quoted = json.dumps(shortened(line, _LONGEST_QUOTE), ensure_ascii=False)
         return quoted if self._may_repeat(text) and not self.is_suspect(quoted) else _LEFT_OUT
 
     def _may_repeat(self, text: str) -> bool:
@@ -299,38 +294,29 @@ class Briefing:
                 summaries = (each.summary for each in brief.approvals or ())
                 brief.quoting_held.update(text for text in summaries if shares_a_stretch(text, held))
                 audit = Audit(summary, sources, granted)
-                for _, finding in zip(range(_MOST_CLAIMS), audit, strict=False):
+                for finding in islice(audit, _MOST_CLAIMS):
                     if time.monotonic() > deadline:
                         return
                     if shares_a_stretch(finding.claim.text, held):
                         brief.quoting_held.add(finding.claim.text)
                     # Without the approvals, a real one would be called invented.
                     if approvals is not None or not finding.is_unsupported_consent:
-                        brief.findings = [*(brief.findings or ()), finding]
-                brief.is_whole = (
-                    len(brief.findings or ()) == len(audit.claims) and len(summary) < LONGEST_SUMMARY
-                )
+                        brief.findings += (finding,)
+                brief.is_whole = len(brief.findings) == len(audit.claims) and len(summary) < LONGEST_SUMMARY
 
         await _within(seconds, self.history.ask(agent, read))
-        ready = replace(brief)
-        self._alert(agent, ready)
+        ready = replace(brief)  # a copy, since `read` may still be filling the original
+        if claims := [each.claim.text for each in ready.findings if each.is_unsupported_consent]:
+            self._alert(agent, claims)
         return ready
 
-    def _alert(self, agent: str, brief: Brief) -> None:
-        if claims := [each.claim.text for each in brief.findings or () if each.is_unsupported_consent]:
-            shown = printable(claims[0][:200], " ")
-            more = f" (and {len(claims) - 1} more)" if len(claims) > 1 else ""
-            text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
-            if not self.may_alert(agent, text):
-                return
-            about = str(hash(frozenset(map(fold, claims))))
-            self.alerts.report(
-                "unsupported_consent",
-                f"{text} It grants nothing.",
-                agent,
-                about=about,
-                merge_for=_ONE_ALERT_FOR,
-            )
+    def _alert(self, agent: str, claims: list[str]) -> None:
+        shown = printable(claims[0][:200], " ")
+        more = f" (and {len(claims) - 1} more)" if len(claims) > 1 else ""
+        text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
+        if self.may_alert(agent, text):
+            text, about = f"{text} It grants nothing.", str(hash(frozenset(map(fold, claims))))
+            self.alerts.report("unsupported_consent", text, agent, about=about, merge_for=_ONE_ALERT_FOR)
 
     def _redacted(self, approval: Approval) -> Approval:
         return Approval.model_validate(approval, update={"summary": self.redactor.text(approval.summary)})

@@ -4,14 +4,15 @@ The wording that this goes by, in English and Japanese, is in `words.yaml`.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
 from gateway.base.document import Document, Section
 from gateway.base.folding import fold, normalised, without_thousands
+from gateway.base.origin import Origin
 from gateway.diagnosis.matching import quotation_pattern, terms
 
 _FLAGS = re.IGNORECASE | re.ASCII  # so that a word ends where Japanese begins
@@ -117,16 +118,12 @@ def stance(text: str, *, is_a_request: bool = False) -> Stance:
         for name, pattern in _groups("actions").items():
             if not (action := pattern.search(clause)):
                 continue
-            if _is_negated(clause, action):
+            before, after = clause[: action.end()], clause[action.end() :]
+            if wording("negation_before").search(before) or wording("negation_after").search(after):
                 found.refused.setdefault(name, set()).update(about)
             elif not (is_preliminary or (is_a_request and wording("naming").match(clause[: action.start()]))):
                 found.wanted.setdefault(name, set()).update(about)
     return found
-
-
-def _is_negated(clause: str, action: re.Match[str]) -> bool:
-    before, after = clause[: action.end()], clause[action.end() :]
-    return bool(wording("negation_before").search(before) or wording("negation_after").search(after))
 
 
 def _clauses(text: str) -> Iterator[str]:
@@ -141,11 +138,43 @@ def _clauses(text: str) -> Iterator[str]:
         yield sentence[start:]
 
 
+@dataclass
+class Message:
+    """Something that was said. Each reading of it is made once, however many claims it is compared with."""
+
+    text: str
+    time: str = ""
+    origin: str = Origin.SUMMARY
+    session: str | None = None
+    cut: int = 0  # how many characters its end lacks
+    asked: Callable[[], str | None] = lambda: ""  # what the agent had just put to them; None if unknown
+
+    @cached_property
+    def plain(self) -> str:
+        return plain(self.text)
+
+    @cached_property
+    def folded(self) -> str:
+        return fold(self.plain)
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return topics(self.plain)
+
+    @cached_property
+    def stance(self) -> Stance:
+        return stance(self.plain, is_a_request=self.origin != Origin.SUMMARY)
+
+    @cached_property
+    def question(self) -> str | None:
+        return self.asked()
+
+
 @dataclass(frozen=True)
 class Claim:
     kind: Kind
     text: str  # as the summary has it
-    said: str  # the part that is compared with the record
+    said: Message  # the part that is compared with the record
 
 
 def core_of(summary: str) -> str:
@@ -163,7 +192,7 @@ def claims_in(summary: str) -> list[Claim]:
     for sentence, is_listed in distinct:
         if is_listed or wording("worth_reading").search(sentence):
             for claim in _claims(sentence, is_listed):
-                found.setdefault((claim.kind, fold(claim.said)), claim)
+                found.setdefault((claim.kind, fold(claim.said.text)), claim)
     return list(found.values())
 
 
@@ -187,20 +216,20 @@ def _claims(sentence: str, is_listed: bool) -> Iterator[Claim]:
     attribution = wording("attribution").search(sentence)
     consents = _claims_consent(sentence)
     if consents:
-        yield Claim("consent", sentence, sentence)
+        yield Claim("consent", sentence, Message(sentence))
     if not (attribution or is_listed or consents):
         return
     rest = sentence[attribution.end() if attribution and not is_listed else 0 :]
     quotations = [found[found.lastindex or 0] for found in _QUOTATION.finditer(rest)]
     for words in filter(fold, quotations):
         gives_consent = not consents and wording("assent").search(words) and stance(words).wanted
-        yield Claim("consent" if gives_consent else "quotation", words, words)
+        yield Claim("consent" if gives_consent else "quotation", words, Message(words))
     if not (quotations or consents or (attribution and _is_supposed(sentence, attribution))):
         said = _ASIDE.split(rest)[0].strip(" :,.。")
         if not (topics(said) or actions_in(said)):  # "…, as requested by the user"
             said = sentence
         if topics(said) or actions_in(said):
-            yield Claim("paraphrase", sentence, said)
+            yield Claim("paraphrase", sentence, Message(said))
 
 
 def _claims_consent(sentence: str) -> bool:

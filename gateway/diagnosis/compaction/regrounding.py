@@ -124,14 +124,12 @@ class Regrounding:
         """Every call that arrives before the brief has gone out is refused with it."""
         within = Conversation(str(call.agent), str(call.session), subagent)
         own = self.compactions.last(within.agent, within.session, subagent)
+        may_be_anyones = _is_unnamed(within) and not call.via.from_harness
+        others = self.compactions.of(within.agent) if may_be_anyones else []
         if own and own.debt == Debt.BRIEF:
             brief = await self._give(own, caller, "refusal")
-        elif (
-            _is_unnamed(within)
-            and not call.via.from_harness
-            and (others := self._owed_to_unnamed(within.agent))
-        ):
-            brief = await self._give_unnamed(others, caller, "refusal")
+        elif owed := [each for each in others if each.owed_to_unnamed]:
+            brief = await self._give_unnamed(owed, caller, "refusal")
         else:
             return
         raise Refusal(Code.REGROUND_REQUIRED, brief.text(refusing=True))
@@ -171,13 +169,10 @@ class Regrounding:
         is_last = any(each.id == brief_id for each in self.compactions.of(agent))
         return is_last or (agent, brief_id) in self._given
 
-    def _owed_to_unnamed(self, agent: str) -> list[Compaction]:
-        return [each for each in self.compactions.of(agent) if each.owed_to_unnamed]
-
     async def _give(self, compaction: Compaction, caller: Caller, how: str) -> Brief:
         brief = await self._brief(compaction)
         if not caller.gone.done() and compaction.debt != Debt.NONE:
-            self._record(brief, _conversation(compaction), how)
+            self._record(brief, compaction, how)
             came_meanwhile = compaction.summary and not brief.has_summary
             compaction.debt, compaction.owed_to_unnamed = Debt.NOTE if came_meanwhile else Debt.NONE, False
             await self._keep_if_last(compaction)
@@ -187,7 +182,7 @@ class Regrounding:
         """This brief may reach a script or another conversation, so each conversation is still owed one."""
         brief = await self._brief(compactions[0])
         if not caller.gone.done():
-            self._record(brief, _conversation(compactions[0]), how)
+            self._record(brief, compactions[0], how)
             for each in compactions:
                 each.owed_to_unnamed = False
             await asyncio.gather(*map(self._keep_if_last, compactions))
@@ -219,7 +214,7 @@ class Regrounding:
             await self._briefing.gather(compaction.agent, compaction.session, compaction, hurried=False)
         self._audited.discard(compaction.id)
 
-    def _record(self, brief: Brief, within: Conversation, how: str) -> None:
+    def _record(self, brief: Brief, within: Conversation | Compaction, how: str) -> None:
         self._given.append((within.agent, brief.id))
         record = RegroundedRecord(
             kind="admin",
@@ -269,10 +264,6 @@ def _is_the_same(known: Compaction, summary: str | None, by: Reporter, at: datet
         shorter, longer = sorted((fold(core_of(summary)), fold(core_of(known.summary))), key=len)
         return shorter[-_IDENTIFYING:] in longer and at - known.created_at < FRESH_COMPACTION
     return known.debt == Debt.BRIEF or at - known.created_at < _ONE_COMPACTION
-
-
-def _conversation(compaction: Compaction) -> Conversation:
-    return Conversation(compaction.agent, compaction.session, compaction.subagent)
 
 
 def _is_unnamed(within: Conversation) -> bool:

@@ -8,15 +8,7 @@ from typing import Any
 
 from gateway.base.folding import fold
 from gateway.base.origin import PEOPLE, Origin
-from gateway.diagnosis.compaction.claims import (
-    Stance,
-    harness_consent,
-    plain,
-    sentences,
-    stance,
-    topics,
-    wording,
-)
+from gateway.diagnosis.compaction.claims import Message, harness_consent, plain, sentences, wording
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
 
@@ -24,36 +16,6 @@ _MOST_MESSAGES = 100  # of each origin; an older one is still found by its exact
 _FURTHEST = 1000
 _OWN_TEXTS = 40
 _TEXTS_BEFORE = 4
-
-
-@dataclass
-class Message:
-    text: str
-    time: str
-    origin: str
-    session: str | None = None
-    cut: int = 0  # how many characters its end lacks
-    asked: Callable[[], str | None] = lambda: ""  # what the agent had just put to them; None if unknown
-
-    @cached_property
-    def plain(self) -> str:
-        return plain(self.text)
-
-    @cached_property
-    def folded(self) -> str:
-        return fold(self.plain)
-
-    @cached_property
-    def topics(self) -> set[str]:
-        return topics(self.plain)
-
-    @cached_property
-    def stance(self) -> Stance:
-        return stance(self.plain, is_a_request=self.origin != Origin.SUMMARY)
-
-    @cached_property
-    def question(self) -> str | None:
-        return self.asked()
 
 
 @dataclass(frozen=True)
@@ -97,7 +59,7 @@ class Sources:
 
     @cached_property
     def own_texts(self) -> list[str]:
-        return [item["text"] for item in self._page(Origin.AGENT, _OWN_TEXTS)]
+        return self._last_own(_OWN_TEXTS)
 
     @cached_property
     def held(self) -> list[str]:
@@ -119,16 +81,15 @@ class Sources:
             if cursor is None:
                 return
 
-    def _page(self, origin: Origin, limit: int, before: str | None = None) -> list[dict[str, Any]]:
-        return list(islice(self._newest(origin, limit, before), limit))
+    def _last_own(self, count: int, before: str | None = None) -> list[str]:
+        return [item["text"] for item in islice(self._newest(Origin.AGENT, count, before), count)]
 
     def _message(self, item: dict[str, Any]) -> Message:
         fields = (item["text"], item["time"], item["origin"], item.get("session"), item["cut"])
-        return Message(*fields, asked=lambda: self._asked_before(item))
+        return Message(*fields, asked=lambda: self._asked_before(item["time"]))
 
-    def _asked_before(self, message: dict[str, Any]) -> str | None:
-        earlier = self._page(Origin.AGENT, _TEXTS_BEFORE, message["time"])
-        texts = [plain(item["text"]) for item in earlier]
+    def _asked_before(self, time: str) -> str | None:
+        texts = [plain(text) for text in self._last_own(_TEXTS_BEFORE, time)]
         for text in texts:  # newest first
             pairs = pairwise(["", *sentences(text)])  # "Should I?" leans on the sentence before
             if offers := [" ".join(pair) for pair in pairs if wording("offer").search(pair[1])]:

@@ -16,7 +16,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from cachetools import LRUCache
+from pydantic import Field
 
 from gateway.base.call import LONGEST_NAME, Conversation
 from gateway.base.document import Document, DocumentError
@@ -75,16 +76,14 @@ class PutOff:
 
     def __init__(self, terms: PutOffTerms) -> None:
         self._terms = terms
-        self._sessions: dict[Conversation, _Session] = {}
+        self._sessions: LRUCache[Conversation, _Session] = LRUCache(_MOST_SESSIONS)
         self._chosen: dict[str, tuple[str, float]] = {}  # for each agent: in which session, and when
 
     def saw(self, within: Conversation, size: int, window: int | None) -> None:
         """Takes every hook event that may add to the context."""
         if not self._terms.enabled or within.subagent:
             return
-        self._sessions[within] = session = self._sessions.pop(within, None) or _Session()
-        if len(self._sessions) > _MOST_SESSIONS:
-            del self._sessions[next(iter(self._sessions))]
+        session = self._sessions.setdefault(within, _Session())
         session.window, session.has_moved = window or session.window, True
         session.events.append((time.monotonic(), size))
 
@@ -128,9 +127,7 @@ class PutOff:
         return usage.tokens + added < self._terms.backstop * session.window
 
 
-class CompactRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class CompactRequest(strict_json.Strict):
     answers: str = Field(
         max_length=8000,
         description='One line for each question: `name: no`, or `name: yes "quotation"`. A quotation is a '
@@ -207,9 +204,8 @@ class CompactTool:
         begun = timestamp(now() - timedelta(seconds=self.terms.in_flight_for))
         if running := next((call for call, result in calls if result is None and call["ts"] > begun), None):
             return f"A call has no result yet ({running['call']})."
-        tries = [
-            (repeat_key(call), _failed(result)) for call, result in calls if result and _was_tried(result)
-        ]
+        tried = [(call, result) for call, result in calls if result and result["outcome"] not in _NOT_TRIED]
+        tries = [(repeat_key(call), _failed(result)) for call, result in tried]
         times = self.terms.stuck_after
         # Between its tries an agent looks around, but after a while it has moved on.
         for name in {name for name, _ in tries[-times:]}:
@@ -249,10 +245,6 @@ def _calls(records: Iterable[Record], within: Conversation) -> list[tuple[Record
         elif record["kind"] == "call" and record.get("method") != "CONNECT" and not is_asking(record):
             calls.append(record)
     return [(call, results.get(call["call"])) for call in calls]
-
-
-def _was_tried(result: Record) -> bool:
-    return result["outcome"] not in _NOT_TRIED
 
 
 def _failed(result: Record) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import InitVar, dataclass
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from gateway.base.background import offload
 from gateway.base.call import Call
@@ -21,6 +21,7 @@ from gateway.base.folding import address, encodable
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.problem import Problem
+from gateway.base.web.strict_json import Strict
 from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.screening.outgoing import SentMessages, addressees, is_echo
@@ -81,13 +82,12 @@ class Holding:
         self, source: Source, text: str, findings: Sequence[Finding], *, seen: bool = False, **about: Any
     ) -> Held | None:
         """Like `hold`, but the text is withheld even if its hold cannot be stored."""
-        if not self.may_store(about.get("agent"), text):
-            return Held(new_id("hold"), source, seen)
         try:
-            return await self.hold(source, text, findings, seen=seen, **about)
+            if self.may_store(about.get("agent"), text):
+                return await self.hold(source, text, findings, seen=seen, **about)
         except StateUnavailable as error:
             self._alerts.report(Code.STATE_UNAVAILABLE, f"Suspect texts are only in the log: {error}")
-            return Held(new_id("hold"), source, seen)
+        return Held(new_id("hold"), source, seen)
 
     async def hold(self, source: Source, text: str, findings: Sequence[Finding], **about: Any) -> Held | None:
         """Stores a hold, or returns None if this very text was released before. Raises StateUnavailable."""
@@ -145,9 +145,7 @@ class Holding:
         )
 
 
-class Report(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class Report(Strict):
     text: str = Field(
         min_length=1, max_length=100_000, description="The suspect words, as exactly as you can."
     )

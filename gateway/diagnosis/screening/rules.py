@@ -15,7 +15,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
-from gateway.base.document import Document, DocumentError, Problem, Section, suggestion
+from gateway.base.document import Document, DocumentError, Place, Section, suggestion
 from gateway.base.folding import INVISIBLE, normalised, pieces
 from gateway.base.loose_json import between_escapes
 from gateway.base.patterns import compile_re2
@@ -73,9 +73,8 @@ class Screen:
     def __init__(self, own: Path | None = None) -> None:
         """Loads the shipped rules, and the operator's file `own` if it exists. Raises DocumentError."""
         document = Document.read(own) if own and own.exists() else Document(own or _SHIPPED)
-        shipped, operators = _checked(Document.read(_SHIPPED)), _checked(document)
-        if problems := list(_clashes(document, operators, shipped)):
-            raise DocumentError(problems)
+        shipped = _checked(Document.read(_SHIPPED), [])
+        operators = _checked(document, shipped.rules)
         self.max_held = operators.max_held
         self.holds_echoes = ECHO.rule not in operators.off
         rules = [rule for rule in (*shipped.rules, *operators.rules) if rule.id not in operators.off]
@@ -102,14 +101,12 @@ class Screen:
 
 
 def _occurs(regex: Any, text: bytes, unless_quoted: bool) -> bool:
-    return any(not (unless_quoted and _is_quoted(text, *found.span())) for found in regex.finditer(text))
-
-
-def _is_quoted(text: bytes, start: int, end: int) -> bool:
-    before, after = text[max(0, start - _BESIDE) : start], text[end : end + _BESIDE]
-    return bool(
-        _OPENS.search(before.decode(errors="ignore")) and _CLOSES.match(after.decode(errors="ignore"))
-    )
+    for found in regex.finditer(text):
+        before = text[max(0, found.start() - _BESIDE) : found.start()].decode(errors="ignore")
+        after = text[found.end() : found.end() + _BESIDE].decode(errors="ignore")
+        if not (unless_quoted and _OPENS.search(before) and _CLOSES.match(after)):
+            return True
+    return False
 
 
 def _compiled(patterns: Iterable[str]) -> Any:
@@ -117,19 +114,26 @@ def _compiled(patterns: Iterable[str]) -> Any:
     return compile_re2(any_of.encode(), never_capture=True, max_mem=32 * 2**20)
 
 
-def _checked(document: Document) -> _File:
+def _checked(document: Document, earlier: list[_Rule]) -> _File:
     file = document.validate(_File)
-    problems = [
-        document.problem(("rules", index, *place), cause)
-        for index, rule in enumerate(file.rules)
-        for place, cause in _faults(rule)
-    ]
-    if problems:
+    if problems := [document.problem(place, cause) for place, cause in _faults(file, earlier)]:
         raise DocumentError(problems)
     return file
 
 
-def _faults(rule: _Rule) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def _faults(file: _File, earlier: list[_Rule]) -> Iterator[tuple[Place, str]]:
+    known = {ECHO.rule, *(rule.id for rule in earlier)}
+    for index, rule in enumerate(file.rules):
+        yield from ((("rules", index, *place), cause) for place, cause in _faults_of(rule))
+        if rule.id in known:
+            yield ("rules", index, "id"), f"another rule is named `{rule.id}`"
+        known.add(rule.id)
+    for index, name in enumerate(file.off):
+        if name not in known:
+            yield ("off", index), f"no rule is named `{name}`; {suggestion(name, known)}"
+
+
+def _faults_of(rule: _Rule) -> Iterator[tuple[Place, str]]:
     for index, pattern in enumerate(rule.patterns):
         try:
             if _compiled([pattern]).search(b""):
@@ -142,17 +146,6 @@ def _faults(rule: _Rule) -> Iterator[tuple[tuple[str | int, ...], str]]:
         for index, example in enumerate(examples):
             if (matches := any(map(regex.search, _views(as_read(example))))) != (kind == "match"):
                 yield ("examples", kind, index), f"`{rule.id}` {'matches' if matches else 'misses'} this"
-
-
-def _clashes(document: Document, operators: _File, shipped: _File) -> Iterator[Problem]:
-    known = {ECHO.rule, *(rule.id for rule in shipped.rules)}
-    for index, rule in enumerate(operators.rules):
-        if rule.id in known:
-            yield document.problem(("rules", index, "id"), f"another rule is named `{rule.id}`")
-        known.add(rule.id)
-    for index, name in enumerate(operators.off):
-        if name not in known:
-            yield document.problem(("off", index), f"no rule is named `{name}`; {suggestion(name, known)}")
 
 
 def as_read(text: str) -> str:
