@@ -365,3 +365,11 @@ def test_after_a_compaction_the_brief_reaches_the_caller_and_nothing_is_repeated
     assert str(refused.value).startswith("Anchorgate") and str(refused.value) == refused.value.detail
     assert (look_up.ran, len(judged(gateway, agent))) == ([], 1)
     assert done(look_up()) == "sent"
+
+
+def test_a_result_that_is_too_large_to_report_is_withheld(gateway, agent):
+    """It comes last, since every later reading of the log would go through this result."""
+    look_up = connect(agent).guard(lambda: "\1" * 2**22 + SUSPECT, tool="look_up")
+
+    assert "too large to check" in look_up()
+    assert gateway.records(agent=agent.name, kind="result", outcome="completed")
