@@ -46,7 +46,8 @@ def make_folder(folder: Path) -> None:
 def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
     """Lock the folder itself, which needs no right to write. Without `wait` it may raise BlockingIOError."""
     with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        if not try_lock(descriptor, shared=shared, wait=wait):
+            raise BlockingIOError(errno.EWOULDBLOCK, f"{folder} is locked")
         yield
 
 

@@ -5,7 +5,6 @@ chain's head file, and wherever an operator keeps one. It names its public key, 
 check the signature; `verification` decides whether that key is trusted.
 """
 
-import fcntl
 import json
 import os
 import re
@@ -138,11 +137,10 @@ class HeadFile:
         self._path = head_path(folder, chain)
         self._fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
-            fcntl.flock(self._fd, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BaseException as error:
+            if not files.try_lock(self._fd, wait=wait):
+                raise ChainBusy(f"another process is writing the chain {chain!r} in {folder}")
+        except BaseException:
             self.close()
-            if isinstance(error, BlockingIOError):
-                raise ChainBusy(f"another process is writing the chain {chain!r} in {folder}") from None
             raise
 
     def is_blank(self) -> bool:
