@@ -1,5 +1,6 @@
 """The types of records, the manual's table of them and what the gateway writes all agree."""
 
+import re
 from dataclasses import fields
 from typing import get_args, get_type_hints
 
@@ -17,6 +18,16 @@ def row_of(record_type):
     others = hints.keys() - {"kind", "event"} - ({"role"} if named and "event" not in hints else set())
     always = others & record_type.__required_keys__
     return tuple(tuple(sorted(cell)) for cell in (get_args(hints["kind"]), named, always, others - always))
+
+
+def test_the_manual_lists_exactly_the_records_and_fields_that_the_types_have():
+    page = (ROOT / "docs" / "log.md").read_text()
+    table = re.search(r"^\| Kind \| Event or role .*\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)[1]
+    listed = [
+        tuple(tuple(sorted(re.findall(r"`(\w+)`", cell))) for cell in row.split("|")[1:5])
+        for row in table.splitlines()
+    ]
+    assert sorted(listed) == sorted(map(row_of, TYPES))
 
 
 def test_every_type_of_record_can_be_handed_to_the_log():
