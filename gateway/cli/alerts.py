@@ -1,14 +1,13 @@
 """`anchorgate alerts` and `anchorgate notify`: see what went wrong, and prove that the news reaches you."""
 
 import os
-from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Annotated
 
 import typer
 
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, IdsArgument, JsonOption, fail, print_json, print_table
+from gateway.cli.common import HomeOption, IdsArgument, JsonOption, Table, fail, print_result
 from gateway.cli.remote import Json, Remote, RemoteCommands, UrlOption, segment, table_of
 
 app = RemoteCommands(help="See alerts, and acknowledge them.")
@@ -26,7 +25,7 @@ def list_alerts(
     return remote.all_pages("/v1/alerts", state=None if state == "all" else state)
 
 
-@app.asking(lambda answer: print(f"Acknowledged {', '.join(alert['id'] for alert in answer['items'])}."))
+@app.asking(lambda answer: [f"Acknowledged {', '.join(alert['id'] for alert in answer['items'])}."])
 def acknowledge(remote: Remote, alert_ids: IdsArgument) -> Json:
     """Mark alerts as seen. One that recurs afterwards is a new alert."""
     return {"items": [remote.ask("POST", f"/v1/alerts/{segment(each)}/acknowledge") for each in alert_ids]}
@@ -41,24 +40,20 @@ def test(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = F
     else:
         sender, trials = "this command", _test_from_here(place)
     rows = ((each["number"], each["service"], each["error"] or f"sent by {sender}") for each in trials)
-    _report(trials, ("Entry", "Service", "Result"), rows, as_json)
+    _report(trials, Table(("Entry", "Service", "Result"), rows), as_json)
 
 
 @notify_app.command()
 def status(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
     """Show what waits for each destination. Exit 1 if one is failing."""
     found = Remote(home, url).all_pages("/v1/notifications")["items"]
-    rows = (
-        (
-            each["number"],
-            each["service"],
-            each["waiting"],
-            each["delivered_at"] or "",
-            f"since {each['failing_since']}: {each['error']}" if each["error"] else "no",
-        )
-        for each in found
-    )
-    _report(found, ("Entry", "Service", "Waiting", "Last delivered", "Failing"), rows, as_json)
+    columns = ("Entry", "Service", "Waiting", "Last delivered", "Failing")
+    _report(found, Table(columns, map(_delivery_row, found)), as_json)
+
+
+def _delivery_row(each: Json) -> tuple[object, ...]:
+    failing = f"since {each['failing_since']}: {each['error']}" if each["error"] else "no"
+    return each["number"], each["service"], each["waiting"], each["delivered_at"], failing
 
 
 def _test_from_here(home: Home) -> list[dict[str, object]]:
@@ -70,14 +65,8 @@ def _test_from_here(home: Home) -> list[dict[str, object]]:
     return Notifier(urls, Redactor(), lambda: page_url_of(home, listen)).test()
 
 
-def _report(
-    items: list[Json], columns: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool
-) -> None:
-    if as_json:
-        print_json({"items": items})
-    elif items:
-        print_table(columns, rows)
-    if not items:
+def _report(destinations: list[Json], table: Table, as_json: bool) -> None:
+    if not destinations:
+        print_result(as_json, {"items": []})
         fail("Nobody is notified: add an Apprise URL under `notify` in gateway.yaml.")
-    if any(each["error"] for each in items):
-        raise typer.Exit(1)
+    print_result(as_json, {"items": destinations}, table, failed=any(each["error"] for each in destinations))

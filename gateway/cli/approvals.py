@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Annotated, Any
 
 import typer
 
 from gateway.base.origin import tally
-from gateway.cli.common import IdArgument, say_exactly
+from gateway.cli.common import IdArgument
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 from gateway.operator.comparing import fields
 
@@ -15,32 +16,31 @@ app = RemoteCommands(help="See the calls that wait for you, and approve or rejec
 
 _SOURCES = {"file": "A file that it uses", "upstream": "What it acts on", "call": "The mail that it carries"}
 _COLUMNS = ("Id", "State", "Agent", "Class", "Tries", "Call")
+_row = itemgetter("id", "state", "agent", "classes", "attempts", "summary")
+_HINT = "Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`."
 _SIGNS = {"same": "", "added": "  + ", "removed": "  - "}
 
 NoteOption = Annotated[str | None, typer.Option(help="A note that the agent can read.")]
 StateOption = Annotated[str, typer.Option(help="pending, approved, rejected, spent, expired, void or all.")]
 
 
-def print_card(card: Json) -> None:
-    """Nothing is cut off, and no character of the agent's is left to act on the terminal."""
-    lines = [
-        f"{card['id']}  {card['state']}  {card['agent']}: {card['summary']}",
-        f"{card['reason']} Rules: {', '.join(card['rules']) or 'none'}. Tries: {card['attempts']}.",
-    ]
+def card_lines(card: Json) -> Iterator[str]:
+    """The whole card, with nothing cut off."""
+    yield f"{card['id']}  {card['state']}  {card['agent']}: {card['summary']}"
+    yield f"{card['reason']} Rules: {', '.join(card['rules']) or 'none'}. Tries: {card['attempts']}."
     if card["repeat_of"]:
-        lines.append(f"This very call has run before, on {card['repeat_of']}.")
+        yield f"This very call has run before, on {card['repeat_of']}."
     if card["decided_by"]:
-        lines.append(f"Decided by {card['decided_by']}" + (f": {card['note']}" if card["note"] else "."))
+        yield f"Decided by {card['decided_by']}" + (f": {card['note']}" if card["note"] else ".")
     if "text" not in (card["call"] or {}).get("body", {"text": ""}):
-        lines.append(f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body.")
-    lines += json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
+        yield f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body."
+    yield from json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
     if card.get("content"):
-        lines += _content_lines(card["content"])
+        yield from _content_lines(card["content"])
     if card.get("resembles"):
-        lines += ["", *_likeness_lines(card["resembles"])]
+        yield from ("", *_likeness_lines(card["resembles"]))
     if "provenance" in card:
-        lines += ["", *_provenance_lines(card["provenance"])]
-    say_exactly(lines)
+        yield from ("", *_provenance_lines(card["provenance"]))
 
 
 def _content_lines(content: Json) -> Iterator[str]:
@@ -121,38 +121,25 @@ def _path(approval_id: str) -> str:
     return f"/v1/approvals/{segment(approval_id)}"
 
 
-def _row(card: Json) -> tuple[object, ...]:
-    return (
-        card["id"],
-        card["state"],
-        card["agent"],
-        ", ".join(card["classes"]),
-        card["attempts"],
-        card["summary"],
-    )
-
-
-@app.listing(
-    table_of(_COLUMNS, _row, "Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`.")
-)
+@app.listing(table_of(_COLUMNS, _row, _HINT))
 def list_approvals(remote: Remote, state: StateOption = "pending") -> Json:
     """List approvals, newest first."""
     return remote.all_pages("/v1/approvals", state=None if state == "all" else state)
 
 
-@app.asking(print_card)
+@app.asking(card_lines)
 def show(remote: Remote, approval_id: IdArgument) -> Json:
     """Show the whole call, as it would run, and where its arguments came from."""
     return remote.ask("GET", _path(approval_id))
 
 
-@app.asking(print_card)
+@app.asking(card_lines)
 def approve(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
     """Let this exact call run once."""
     return remote.ask("POST", f"{_path(approval_id)}/approve", {"note": note})
 
 
-@app.asking(print_card)
+@app.asking(card_lines)
 def reject(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
     """Refuse this call, and its repeats for a while."""
     return remote.ask("POST", f"{_path(approval_id)}/reject", {"note": note})

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NamedTuple, NoReturn
 
 import typer
 
@@ -48,41 +48,55 @@ def home_with_log(given: Path | None, advice: str = "") -> Home:
     return home
 
 
-def say(*lines: str) -> None:
-    """Print lines with their control characters spelled out, a line break included."""
-    for line in lines:
-        print(visible(line))
+class Table(NamedTuple):
+    """A cell that is a list is shown with commas, and one that is None is left empty."""
+
+    columns: Sequence[str]
+    rows: Iterable[Sequence[object]]
 
 
-def say_exactly(lines: Iterable[str]) -> None:
-    """For what the operator decides on: also spell out characters that draw nothing, or pass for others."""
+Lines = Iterable[str | Table]
+
+
+def say(*lines: str | Table, exactly: bool = False) -> None:
+    """Print lines with their control characters spelled out, a line break included.
+
+    `exactly` is for what the operator decides on: it also spells out blank and look-alike characters.
+    """
     for line in lines:
-        print(spelled_out(visible(line), lambda char: ascii(char)[1:-1]))
+        if isinstance(line, Table):
+            _print_table(line)
+        else:
+            text = visible(line)
+            print(spelled_out(text, lambda char: ascii(char)[1:-1]) if exactly else text, flush=True)
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
-def print_result(as_json: bool, result: Any, *lines: str) -> None:
-    """Print the result as JSON, or else the lines that tell it to a person."""
+def print_result(as_json: bool, result: Any, *lines: str | Table, failed: bool = False) -> None:
+    """Print the result as JSON, or else the lines that tell it to a person. If `failed`, exit with 1."""
     if as_json:
         print_json(result)
     else:
         say(*lines)
+    if failed:
+        raise typer.Exit(1)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def _print_table(table: Table) -> None:
+    import rich.console
+    import rich.table
+    import rich.text
 
-    table = Table(box=None, pad_edge=False)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(visible(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    grid = rich.table.Table(box=None, pad_edge=False)
+    for column in table.columns:
+        grid.add_column(column, overflow="fold")
+    for row in table.rows:
+        cells = (", ".join(cell) if isinstance(cell, list) else cell for cell in row)
+        grid.add_row(*(rich.text.Text("" if cell is None else visible(str(cell))) for cell in cells))
+    rich.console.Console(width=None if sys.stdout.isatty() else 200).print(grid)
 
 
 def warn(line: str) -> None:
@@ -96,9 +110,11 @@ def fail(message: object, code: int = 1) -> NoReturn:
 
 
 @contextmanager
-def failing_on(*errors: type[Exception], code: int = 1) -> Iterator[None]:
-    """For errors that `main` does not explain, or that call for another exit status than 1."""
+def failing_on(*errors: type[Exception], code: int = 1, prefix: str = "") -> Iterator[None]:
+    """End the command with the error's message in place of a traceback. One that has none is named."""
     try:
         yield
+    except BrokenPipeError:
+        raise  # The reader has had enough, as with `| head`; Typer ends quietly.
     except errors as error:
-        fail(error, code)
+        fail(prefix + (str(error) or type(error).__name__), code)

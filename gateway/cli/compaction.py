@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.common import JsonOption, fail, failing_on, print_json, print_table, say, warn
+from gateway.cli.common import JsonOption, Lines, Table, fail, failing_on, print_result, warn
 
 if TYPE_CHECKING:
-    from gateway.cli.evaluation.endpoint import Endpoint
     from gateway.cli.evaluation.trials import Setup, Trial
 
 app = typer.Typer(help="Measure compaction on your own model.", no_args_is_help=True)
@@ -55,6 +54,7 @@ def evaluate(
 ) -> None:
     """Run tasks with no, fixed-interval and self-timed compaction. Exit 1 if the endpoint failed in any."""
     from gateway.base.document import DocumentError
+    from gateway.cli.evaluation.endpoint import AnthropicEndpoint, Endpoint
     from gateway.cli.evaluation.tasks import load_tasks
     from gateway.cli.evaluation.trials import Prices, Setup, report
     from gateway.client.rubric import load_rubric
@@ -71,23 +71,21 @@ def evaluate(
     with failing_on(DocumentError, ValueError, code=2):
         timing = Timing(window, min_rounds, min_tokens, probe_every, backstop)
         content, questions = load_tasks(tasks), load_rubric(rubric)
-        endpoint = _endpoint(api, url, model, extra)
+        kind = AnthropicEndpoint if api == "anthropic" else Endpoint
+        endpoint = kind(url, model, os.environ.get(kind.key_variable, "").strip(), _json_object(extra))
     with closing(endpoint):
         trials = _play(Setup(content, endpoint, questions, timing, interval, max_rounds), repeat)
-    (print_json if as_json else _show)(report(trials, prices))
+    found = report(trials, prices)
+    print_result(as_json, found, *_report_lines(found))
     if errors := [trial.said for trial in trials if trial.ending == "error"]:
         fail(f"{len(errors)} trial(s) ended in an error, and count as not right. The last: {errors[-1]}")
 
 
-def _endpoint(api: Api, url: str, model: str, extra: str) -> "Endpoint":
-    from gateway.cli.evaluation.endpoint import AnthropicEndpoint, Endpoint
-
+def _json_object(extra: str) -> dict[str, Any]:
     try:
-        more = {**json.loads(extra)}
+        return {**json.loads(extra)}
     except (ValueError, TypeError):
-        raise ValueError("""--extra is a JSON object, such as '{"temperature": 0}'.""") from None
-    kind = AnthropicEndpoint if api == "anthropic" else Endpoint
-    return kind(url, model, os.environ.get(kind.key_variable, "").strip(), more)
+        fail("""--extra is a JSON object, such as '{"temperature": 0}'.""", 2)
 
 
 def _play(setup: "Setup", repeat: int) -> list["Trial"]:
@@ -106,7 +104,7 @@ def _play(setup: "Setup", repeat: int) -> list["Trial"]:
     return trials
 
 
-def _show(found: dict[str, Any]) -> None:
+def _report_lines(found: dict[str, Any]) -> Lines:
     modes = found["modes"]
     rows = {
         "right": lambda mode: f"{mode['endings']['right']} of {mode['trials']} ({mode['accuracy']:.0%})",
@@ -121,14 +119,13 @@ def _show(found: dict[str, Any]) -> None:
         "  from the cache": lambda mode: f"{mode['tokens']['cached']:,}",
         "cost": lambda mode: "no prices" if mode["cost"] is None else f"{mode['cost']:.4f}",
     }
-    print_table(["", *modes], ([name, *map(cell, modes.values())] for name, cell in rows.items()))
+    yield Table(["", *modes], ([name, *map(cell, modes.values())] for name, cell in rows.items()))
     if own := modes.get("self"):
-        print("\nWhat the self-timed steps found:")
-        for reason, count in own["reasons"].items():
-            say(f"{count:5}  {reason}")
+        yield from ("", "What the self-timed steps found:")
+        yield from (f"{count:5}  {reason}" for reason, count in own["reasons"].items())
         if not own["requests"]["probe"]:
-            print("The model was never asked. Use longer tasks, or a lower --min-tokens.")
+            yield "The model was never asked. Use longer tasks, or a lower --min-tokens."
     if any(mode["endings"]["overflow"] for mode in modes.values()):
-        print("A trial that overflowed stopped early, so its tokens are not those of a finished task.")
+        yield "A trial that overflowed stopped early, so its tokens are not those of a finished task."
     if any(mode["estimated"] for mode in modes.values()):
-        print("The endpoint did not always report its usage, so some tokens are estimated.")
+        yield "The endpoint did not always report its usage, so some tokens are estimated."

@@ -11,7 +11,15 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_json, say
+from gateway.cli.common import (
+    HomeOption,
+    JsonOption,
+    UpstreamArgument,
+    fail,
+    failing_on,
+    print_json,
+    print_result,
+)
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
 
@@ -99,14 +107,13 @@ def doctor(
     harnesses = [HARNESSES[harness]] if harness else list(HARNESSES.values())
     findings = list(examine(Home.at(home), harnesses, agent_home))
     healthy = all(finding.state != "fail" for finding in findings)
-    if as_json:
-        print_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})
-    else:
-        for finding in findings:
-            say(f"{finding.state:<5} {finding.text}")
-            if finding.fix:
-                say(f"      Fix: {finding.fix}")
-    raise typer.Exit(0 if healthy else 1)
+    lines = []
+    for finding in findings:
+        lines.append(f"{finding.state:<5} {finding.text}")
+        if finding.fix:
+            lines.append(f"      Fix: {finding.fix}")
+    result = {"ok": healthy, "findings": [asdict(finding) for finding in findings]}
+    print_result(as_json, result, *lines, failed=not healthy)
 
 
 def _diffs(plan: "Plan") -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import IdArgument, say_exactly
+from gateway.cli.common import IdArgument, Lines
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 
 app = RemoteCommands(help="See the suspect texts that wait for you, and release or discard them.")
@@ -15,19 +15,17 @@ _COLUMNS = ("Id", "State", "What", "Rules", "Times", "Begins")
 _PREVIEW = 60  # characters
 
 
-def _print_card(card: Json) -> None:
-    lines = [
-        f"{card['id']}  {_state(card)}  {_source(card)}",
-        f"{card['reason']} Rules: {', '.join(card['rules'])}. Times: {card['count']}.",
-    ]
+def _card_lines(card: Json) -> Lines:
+    yield f"{card['id']}  {_state(card)}  {_source(card)}"
+    yield f"{card['reason']} Rules: {', '.join(card['rules'])}. Times: {card['count']}."
     if card["note"]:
-        lines.append(f"The agent's note: {card['note']}")
+        yield f"The agent's note: {card['note']}"
     if check := card["check"]:
         counts = ", ".join(f"{origin} {count}" for origin, count in check["counts"].items() if count)
-        lines += [f"Reality check: {check['finding']} ({counts or 'no hits'}).", *check["coverage"]["gaps"]]
-    # The bar keeps the text from posing as our own lines.
-    lines += (f"│ {line}" for line in (card["text"] or "").split("\n") if card["text"])
-    say_exactly(lines)
+        yield f"Reality check: {check['finding']} ({counts or 'no hits'})."
+        yield from check["coverage"]["gaps"]
+    if card["text"]:  # The bar keeps the text from posing as our own lines.
+        yield from (f"│ {line}" for line in card["text"].split("\n"))
 
 
 def _state(card: Json) -> str:
@@ -45,7 +43,7 @@ def _source(card: Json) -> str:
 
 def _row(card: Json) -> tuple[object, ...]:
     begins = (card["text"] or "")[:_PREVIEW]
-    return card["id"], _state(card), _source(card), ", ".join(card["rules"]), card["count"], begins
+    return card["id"], _state(card), _source(card), card["rules"], card["count"], begins
 
 
 @app.listing(table_of(_COLUMNS, _row, "Next: `anchorgate holds show ID`, then `release ID` or `discard ID`."))
@@ -54,19 +52,19 @@ def list_holds(remote: Remote, state: StateOption = "held") -> Json:
     return remote.all_pages("/v1/holds", state=state)
 
 
-@app.asking(_print_card)
+@app.asking(_card_lines)
 def show(remote: Remote, hold_id: IdArgument) -> Json:
     """Show the whole text, with its hidden characters spelled out."""
     return remote.ask("GET", f"/v1/holds/{segment(hold_id)}")
 
 
-@app.asking(_print_card)
+@app.asking(_card_lines)
 def release(remote: Remote, hold_id: IdArgument) -> Json:
     """Let the text reach the agent. This approves nothing that it asks for."""
     return remote.ask("POST", f"/v1/holds/{segment(hold_id)}/release")
 
 
-@app.asking(_print_card)
+@app.asking(_card_lines)
 def discard(remote: Remote, hold_id: IdArgument) -> Json:
     """Close the hold. The text stays in the log, and the agent never gets it."""
     return remote.ask("POST", f"/v1/holds/{segment(hold_id)}/discard")

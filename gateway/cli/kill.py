@@ -6,13 +6,14 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gateway.base.console import log_to_console
-from gateway.cli.common import AgentOption, HomeOption, JsonOption, fail, print_json, print_table, say, warn
+from gateway.cli.common import AgentOption, HomeOption, JsonOption, Table, fail, print_result, warn
 from gateway.cli.remote import Json, Remote, UrlOption
 
 if TYPE_CHECKING:
@@ -83,18 +84,15 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
 
 def _dry_run(wardens: list[Json], stage: int, agent: str | None, as_json: bool) -> None:
     wardens = [each for each in wardens if not agent or agent in each["agents"] or not each["last_heard"]]
-    if as_json:
-        print_json({"dry_run": True, "stage": stage, "gateway": _AT_THE_GATEWAY[:stage], "wardens": wardens})
-    else:
-        lines = ["Nothing was changed.", *(f"The gateway would {act}." for act in _AT_THE_GATEWAY[:stage])]
-        for each in wardens:
-            does = f"would bring {agent or ', '.join(each['agents'])} to stage {stage}"
-            lines.append(f"The warden `{each['name']}` {does if each['answering'] else 'does not answer'}.")
-            lines += [f"  {fault}" for fault in each["faults"]]
-        hint = "On a warden's host, --local lists its steps." if wardens else "No warden would act on a host."
-        say(*lines, hint)
-    if any(each["faults"] or not each["answering"] for each in wardens):
-        raise typer.Exit(1)
+    lines = ["Nothing was changed.", *(f"The gateway would {act}." for act in _AT_THE_GATEWAY[:stage])]
+    for each in wardens:
+        does = f"would bring {agent or ', '.join(each['agents'])} to stage {stage}"
+        lines.append(f"The warden `{each['name']}` {does if each['answering'] else 'does not answer'}.")
+        lines += [f"  {fault}" for fault in each["faults"]]
+    hint = "On a warden's host, --local lists its steps." if wardens else "No warden would act on a host."
+    result = {"dry_run": True, "stage": stage, "gateway": _AT_THE_GATEWAY[:stage], "wardens": wardens}
+    unready = any(each["faults"] or not each["answering"] for each in wardens)
+    print_result(as_json, result, *lines, hint, failed=unready)
 
 
 def _await_steps(remote: Remote, status: Json, agent: str | None) -> Json:
@@ -117,20 +115,17 @@ def _outcome(stage: int, steps: list[Json]) -> str:
 
 def _show(status: Json, agent: str | None, as_json: bool) -> None:
     in_doubt = any(step["state"] in ("failed", "running") for step in status["steps"])
-    if as_json:
-        print_json(status)
-    else:
-        named = {agent or "All agents": status["stage"]} if "stage" in status else {}
-        for who, stage in {**status["agents"], **named}.items():
-            outcome = "but not verified" if in_doubt else _outcome(stage, status["steps"])
-            say(f"{who}: stage {stage}, {outcome}")
-        for who, counts in (status.get("counted") or {}).items():
-            listed = ", ".join(f"{kind} {number}" for kind, number in counts.items())
-            say(f"{who} went on sending. Counted, but not stored: {listed}")
-        if status["steps"]:
-            _print_steps(status["steps"])
-    if in_doubt:
-        raise typer.Exit(1)
+    lines: list[str | Table] = []
+    named = {agent or "All agents": status["stage"]} if "stage" in status else {}
+    for who, stage in {**status["agents"], **named}.items():
+        outcome = "but not verified" if in_doubt else _outcome(stage, status["steps"])
+        lines.append(f"{who}: stage {stage}, {outcome}")
+    for who, counts in (status.get("counted") or {}).items():
+        listed = ", ".join(f"{kind} {number}" for kind, number in counts.items())
+        lines.append(f"{who} went on sending. Counted, but not stored: {listed}")
+    if status["steps"]:
+        lines.append(_table(status["steps"]))
+    print_result(as_json, status, *lines, failed=in_doubt)
 
 
 def warden(
@@ -168,19 +163,16 @@ def _dry_run_here(guards: Mapping[str, "Guard"], stage: int, as_json: bool) -> N
     steps = _as_rows({name: guard.rehearse(stage) for name, guard in guards.items()})
     for step in steps:
         step["state"] = "ready" if step["state"] == "verified" else step["state"]
-    if as_json:
-        print_json({"dry_run": True, "stage": stage, "steps": steps})
-    else:
-        print(f"Nothing was changed. On this host, stage {stage} would do this:")
-        _print_steps(steps)
-    if any(step["state"] == "failed" for step in steps):
-        raise typer.Exit(1)
+    heading = f"Nothing was changed. On this host, stage {stage} would do this:"
+    result = {"dry_run": True, "stage": stage, "steps": steps}
+    failed = any(step["state"] == "failed" for step in steps)
+    print_result(as_json, result, heading, _table(steps), failed=failed)
 
 
 def _as_rows(steps: Mapping[str, Sequence["Step"]]) -> list[Json]:
     return [asdict(step) | {"agent": agent} for agent, own in steps.items() for step in own]
 
 
-def _print_steps(steps: list[Json]) -> None:
-    rows = ((step["name"], step["agent"] or "", step["state"], step["detail"]) for step in steps)
-    print_table(("Step", "Host of", "State", "Detail"), rows)
+def _table(steps: list[Json]) -> Table:
+    rows = map(itemgetter("name", "agent", "state", "detail"), steps)
+    return Table(("Step", "Host of", "State", "Detail"), rows)

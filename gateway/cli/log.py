@@ -2,20 +2,21 @@
 
 import csv
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from gateway.base.console import visible
+from gateway.base.console import ExplainedError, visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, say, time_option, warn
+from gateway.cli.common import HomeOption, JsonOption, fail, failing_on, print_json, say, time_option, warn
 
 app = typer.Typer(no_args_is_help=True, help="Check, read, export and archive the log.")
+
+_reading = partial(failing_on, OSError, ExplainedError, prefix="the log cannot be read: ")
 
 ArchiveOption = Annotated[
     list[Path] | None,
@@ -46,10 +47,8 @@ def verify(
     from gateway.state.home import whole_log
 
     place = Home.at(home)
-    try:
+    with failing_on(OSError, ValueError, code=2, prefix=f"{checkpoint} cannot be used as a checkpoint: "):
         heads = parse_heads(checkpoint.read_text(encoding="utf-8-sig")) if checkpoint else []
-    except (OSError, ValueError) as error:
-        fail(f"{checkpoint} cannot be used as a checkpoint: {error}", 2)
     keys, has_written = [public.lower() for public in key or []], place.log_key.exists()
     with _reading():
         report = whole_log.verify(place, heads, keys, moved_to or ())
@@ -164,10 +163,8 @@ def archive(
     from gateway.state.home import retention
 
     place = Home.at(home)
-    try:
+    with failing_on(ValueError, code=2, prefix="--older-than: "):
         seconds = settings.archiving_age(units.seconds(older_than)) if older_than else None
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--older-than") from None
     seconds = seconds or settings.load_settings(place, only="retention").retention.archive_after
     if seconds is None:
         fail("Say how old a segment must be, with --older-than or `retention.archive_after`.", 2)
@@ -182,15 +179,3 @@ def archive(
         if not items and not done.problems:
             print("No finished segment is that old.")
     raise typer.Exit(1 if done.problems else 0)
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    from gateway.log import LogUnavailable
-
-    try:
-        yield
-    except BrokenPipeError:
-        raise  # The reader has had enough, as with `| head`; Typer ends quietly.
-    except (OSError, LogUnavailable) as error:
-        fail(f"the log cannot be read: {error}")

@@ -26,19 +26,15 @@ from gateway.cli import (
     tools,
     watch,
 )
-from gateway.cli.common import HomeOption, fail
+from gateway.cli.common import HomeOption, failing_on
 
 
 class _ExplainingGroup(TyperGroup):
     """Ends any command that meets an expected failure with its message, and exit status 1."""
 
     def invoke(self, context: Any) -> Any:
-        try:
+        with failing_on(ExplainedError, OSError):
             return super().invoke(context)
-        except BrokenPipeError:
-            raise  # The reader has had enough, as with `| head`; Typer ends quietly.
-        except (ExplainedError, OSError) as error:
-            fail(error)
 
 
 app = typer.Typer(

@@ -6,19 +6,18 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import AgentOption, IdArgument, fail, print_table
+from gateway.cli.common import AgentOption, IdArgument, Table, fail
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 
 app = RemoteCommands(help="Pause some of an agent's calls, for a while or until you say.")
-
 
 _COLUMNS = ("Id", "Agent", "Class", "Tool", "Keeps", "Until", "Note")
 
 
 def _row(pin: Json) -> tuple[object, ...]:
-    scope = (pin["agent"] or "all", ", ".join(pin["classes"]) or "all", pin["tool"] or "all")
+    scope = (pin["agent"] or "all", pin["classes"] or "all", pin["tool"] or "all")
     until = f"{datetime.fromisoformat(pin['until']).astimezone():%F %R %Z}" if pin["until"] else "removed"
-    return pin["id"], *scope, ", ".join(pin["keep"]), until, pin["note"] or ""
+    return pin["id"], *scope, pin["keep"], until, pin["note"]
 
 
 @app.listing(table_of(_COLUMNS, _row))
@@ -39,7 +38,7 @@ def moment(text: str) -> datetime:
         raise typer.BadParameter("use a time such as 07:00 or 2026-03-01T07:00+09:00") from None
 
 
-@app.asking(lambda pin: print_table(_COLUMNS, [_row(pin)]))
+@app.asking(lambda pin: [Table(_COLUMNS, [_row(pin)])])
 def add(
     remote: Remote,
     classes: Annotated[
@@ -70,7 +69,7 @@ def add(
     return remote.ask("POST", "/v1/pins", what | end)
 
 
-@app.asking(lambda pin: print(f"Removed {pin['id']}."))
+@app.asking(lambda pin: [f"Removed {pin['id']}."])
 def remove(remote: Remote, pin_id: IdArgument) -> Json:
     """Lift a pin."""
     return remote.ask("DELETE", f"/v1/pins/{segment(pin_id)}")

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.base.console import visible
 from gateway.base.home import Home
 from gateway.cli.common import (
     HomeOption,
     JsonOption,
+    Lines,
+    Table,
     UpstreamArgument,
     fail,
     home_with_log,
     print_json,
-    print_table,
+    print_result,
     say,
     warn,
 )
 
 if TYPE_CHECKING:
     from gateway.base.document import Problem
-    from gateway.policy import Decision
 
 app = typer.Typer(no_args_is_help=True, help="Check a policy, and see what it says about a call.")
 
@@ -79,7 +79,7 @@ def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonO
     place = Home.at(home)
     loaded = load_policy(_locate(policy, place), protected(place))
     if sys.stdin.isatty():
-        print('One call a line, such as {"tool": "mail", "method": "GET", "path": "/"}', file=sys.stderr)
+        warn('One call a line, such as {"tool": "mail", "method": "GET", "path": "/"}')
 
     malformed = False
     for number, line in enumerate(sys.stdin.buffer, start=1):
@@ -90,7 +90,8 @@ def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonO
         except ValueError as error:
             # It still gets an answer, so that the lines in and out stay paired.
             decision, malformed = Decision(Verdict.DENY, reason=f"Line {number} is not a call: {error}"), True
-        print(json.dumps(decision.as_json()) if as_json else _one_line(decision), flush=True)
+        rules = f"  [{', '.join(decision.rules)}]" if decision.rules else ""
+        print_result(as_json, decision.as_json(), f"{decision.verdict:<8}{decision.reason}{rules}")
     if malformed:
         raise typer.Exit(1)
 
@@ -126,42 +127,36 @@ def replay(
     loaded = load_policy(_locate(policy, place), protected(place))
     pending_for = timedelta(seconds=load_settings(place, only="approvals").approvals.pending_for)
     report = replay.replay(replay.PastCalls(paths or [place.log]), loaded, pending_for)
-    if as_json:
-        print_json(report)
-    else:
-        _print_replay(report)
-        if not loaded.workspace and any(each["rule"] == _OUTSIDE for each in report["rules"]):
-            print("\nThis policy sets no `workspace`, so every change to a file counts as outside it.")
+    print_result(as_json, report, *_replay_lines(report, has_workspace=bool(loaded.workspace)))
     if report["unread"] and not report["calls"]:
         fail("No call was found, and some records could not be read. Is this a log or a transcript?")
 
 
-def _print_replay(report: dict[str, Any]) -> None:
-    verdicts = ", ".join(
-        f"{count} {_VERDICT_WORDS[verdict]}" for verdict, count in report["verdicts"].items()
-    )
-    print(f"{report['calls']} calls: {verdicts}")
+def _replay_lines(report: dict[str, Any], has_workspace: bool) -> Lines:
+    verdicts = (f"{count} {_VERDICT_WORDS[verdict]}" for verdict, count in report["verdicts"].items())
+    yield f"{report['calls']} calls: {', '.join(verdicts)}"
     cost = f"Approvals: {report['approvals']}"
     if report["approvals"] and (days := report["days"]):
         busiest = max(days, key=days.get)
         cost += f", or {report['approvals_per_day']} a day (days with calls: {len(days)})"
         cost += f"; at most {days[busiest]}, on {busiest}"
-    print(cost)
+    yield cost
     if report["changed"] is not None:
-        print(f"Verdicts that would change: {report['changed']}")
+        yield f"Verdicts that would change: {report['changed']}"
     for change in report["changes"]:
         was = _VERDICT_WORDS.get(change["from"], change["from"])
-        say(f"  {change['calls']} from {was} to {_VERDICT_WORDS[change['to']]}")
+        yield f"  {change['calls']} from {was} to {_VERDICT_WORDS[change['to']]}"
     if report["unread"]:
-        print(f"Records that could not be read: {report['unread']}")
+        yield f"Records that could not be read: {report['unread']}"
 
     for verdict, heading, count in (("approve", "Held by", "approvals"), ("deny", "Denied by", "calls")):
         if causes := [cause for cause in report["rules"] if cause["verdict"] == verdict]:
-            print()
             rows = [(cause["rule"], cause[count], cause["example"]) for cause in causes[:_RULES_SHOWN]]
-            print_table((heading, count.capitalize(), "Example"), rows)
+            yield from ("", Table((heading, count.capitalize(), "Example"), rows))
             if len(causes) > _RULES_SHOWN:
-                print(f"and {len(causes) - _RULES_SHOWN} more, which --json lists")
+                yield f"and {len(causes) - _RULES_SHOWN} more, which --json lists"
+    if not has_workspace and any(each["rule"] == _OUTSIDE for each in report["rules"]):
+        yield from ("", "This policy sets no `workspace`, so every change to a file counts as outside it.")
 
 
 @app.command()
@@ -198,8 +193,3 @@ def _locate(given: Path | None, home: Home) -> Path:
 
 def _listed(problems: Iterable["Problem"]) -> list[dict[str, Any]]:
     return [{"file": str(each.file), "line": each.line, "cause": each.cause} for each in problems]
-
-
-def _one_line(decision: "Decision") -> str:
-    rules = f"  [{', '.join(decision.rules)}]" if decision.rules else ""
-    return visible(f"{decision.verdict:<8}{decision.reason}{rules}")

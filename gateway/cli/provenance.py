@@ -11,12 +11,11 @@ from gateway.base.origin import FINDINGS, tally
 from gateway.cli.common import (
     HomeOption,
     JsonOption,
+    Lines,
     fail,
     failing_on,
     home_with_log,
-    print_json,
     print_result,
-    say,
     warn,
 )
 from gateway.cli.remote import AgentUrlOption, Json, Remote, agent_token, agent_url
@@ -44,42 +43,37 @@ def check(
         answer = Remote(home, url, agent_token()).ask("POST", "/v1/check", {"phrase": phrase})
     else:
         answer = _search(phrase, transcripts, home, agent)
-    (print_json if as_json else _print_answer)(answer)
-    raise typer.Exit(1 if answer["finding"] == "self_generated" else 0)
+    print_result(as_json, answer, *_answer_lines(answer), failed=answer["finding"] == "self_generated")
 
 
 def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agent: str | None) -> Json:
     from gateway.diagnosis.provenance.history import BadPhrase, History, check_transcripts
 
-    try:
+    with failing_on(BadPhrase, code=2), failing_on(OSError, prefix="The search failed: "):
         if transcripts:
             return check_transcripts(phrase, transcripts)
         place = home_with_log(home, "To search an agent's own files, add --transcripts PATH.")
         return History(place).check(phrase, agent)
-    except BadPhrase as error:
-        fail(error, 2)
-    except OSError as error:
-        fail(f"The search failed: {error}")
 
 
-def _print_answer(answer: Json) -> None:
+def _answer_lines(answer: Json) -> Lines:
     covered = answer["coverage"]
-    print(FINDINGS[answer["finding"]], tally(answer["counts"]), sep="\n")
+    yield from (FINDINGS[answer["finding"]], tally(answer["counts"]))
 
     for key, heading in (("hits", "Hits, oldest first:"), ("near", "Near matches, not counted:")):
         if answer[key]:
-            print(f"\n{heading}")
+            yield from ("", heading)
         for hit in answer[key]:
             where = f"{hit['file']}:{hit['line']}" if "file" in hit else f"{hit['chain']} record {hit['seq']}"
             held = "held" if hit.get("held") else None
             facts = filter(None, (hit["origin"], hit.get("tool"), held, hit["time"], hit.get("agent"), where))
-            say(f"  {'  '.join(facts)}", f"    {hit['text']}")
+            yield from (f"  {'  '.join(facts)}", f"    {hit['text']}")
 
     period = f", from {covered['since']} to {covered['until']}" if covered["since"] else ""
-    say("", f"Searched {sum(covered['texts'].values())} texts{period}.")
+    yield from ("", f"Searched {sum(covered['texts'].values())} texts{period}.")
     if lag := covered.get("lag", {}).get("records"):
-        print(f"Records not yet indexed, and read from the log: {lag}.")
-    print(*covered["gaps"], answer["note"], sep="\n")
+        yield f"Records not yet indexed, and read from the log: {lag}."
+    yield from (*covered["gaps"], answer["note"])
 
 
 def ingest(
@@ -112,8 +106,7 @@ def ingest(
             sender.finish(files())
     counts = {"files": len(files()), **sender.counts}
     line = "Files: {files}. Records sent: {records}, unread: {unread}. New texts: {added}."
-    print_result(as_json, counts, line.format_map(counts))
-    raise typer.Exit(1 if complaints and not follow else 0)
+    print_result(as_json, counts, line.format_map(counts), failed=bool(complaints) and not follow)
 
 
 @index_app.command()

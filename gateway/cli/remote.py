@@ -13,7 +13,7 @@ from urllib.parse import quote
 import typer
 
 from gateway.base.home import Home, url_at
-from gateway.cli.common import HomeOption, JsonOption, fail, print_json, print_table
+from gateway.cli.common import HomeOption, JsonOption, Lines, Table, fail, print_json, say
 
 UrlOption = Annotated[
     str | None,
@@ -25,6 +25,7 @@ AgentUrlOption = Annotated[
 
 Json = dict[str, Any]
 Command = Callable[..., Any]
+Show = Callable[[Json], Lines]
 
 
 def agent_token() -> str:
@@ -99,15 +100,16 @@ class RemoteCommands(typer.Typer):
     """A group of commands that ask the operator's API.
 
     Each is a function that takes a `Remote` and its own parameters, and returns the API's answer. The group
-    adds `--home`, `--url` and `--json`, and prints the answer as JSON or with the command's `show` function.
+    adds `--home`, `--url` and `--json`, and prints the answer as JSON or as the lines that `show` makes.
     """
 
-    def asking(self, show: Callable[[Json], None], name: str | None = None) -> Callable[[Command], Command]:
+    def asking(self, show: Show, name: str | None = None) -> Callable[[Command], Command]:
         def register(ask: Command) -> Command:
             def command(
                 home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False, **given: Any
             ) -> None:
-                (print_json if as_json else show)(ask(Remote(home, url), **given))
+                answer = ask(Remote(home, url), **given)
+                return print_json(answer) if as_json else say(*show(answer), exactly=True)
 
             _, *own = signature(ask).parameters.values()
             *shared, _ = signature(command).parameters.values()
@@ -116,7 +118,7 @@ class RemoteCommands(typer.Typer):
 
         return register
 
-    def listing(self, show: Callable[[Json], None]) -> Callable[[Command], Command]:
+    def listing(self, show: Show) -> Callable[[Command], Command]:
         """Register the `list` command, which also runs when the group is named without a command."""
 
         def register(ask: Command) -> Command:
@@ -140,17 +142,11 @@ class RemoteCommands(typer.Typer):
         return register
 
 
-def table_of(
-    columns: Sequence[str], row: Callable[[Json], Sequence[object]], hint: str = ""
-) -> Callable[[Json], None]:
+def table_of(columns: Sequence[str], row: Callable[[Json], Sequence[object]], *hints: str) -> Show:
     """Make a `show` function for an answer that has `items`."""
 
-    def show(answer: Json) -> None:
-        if not answer["items"]:
-            return print("There are none.")
-        print_table(columns, map(row, answer["items"]))
-        if hint:
-            print(hint)
+    def show(answer: Json) -> Lines:
+        return [Table(columns, map(row, answer["items"])), *hints] if answer["items"] else ["There are none."]
 
     return show
 

@@ -11,7 +11,7 @@ import typer
 from gateway.base.console import log_to_console, non_blocking
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
-from gateway.cli.common import HomeOption, JsonOption, print_result
+from gateway.cli.common import HomeOption, JsonOption, failing_on, print_result
 
 if TYPE_CHECKING:
     from gateway.server.parts import Parts
@@ -80,10 +80,8 @@ def serve(
     log_to_console()
     place = Home.at(home)
     ports = {"agent_port": agent_port, "operator_port": operator_port, "proxy_port": proxy_port}
-    try:
+    with failing_on(ValueError, code=2, prefix="--replica: "):
         named = {"replica": replica_name(replica)} if replica else {}
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--replica") from None
     with place.claimed():
         first_run.init(place)
         settings = load_settings(place)

@@ -11,18 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gateway.base import units
+from gateway.base.console import ExplainedError
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
-from gateway.cli.common import (
-    HomeOption,
-    JsonOption,
-    fail,
-    failing_on,
-    print_json,
-    print_result,
-    print_table,
-    warn,
-)
+from gateway.cli.common import HomeOption, JsonOption, Table, fail, failing_on, print_result, warn
 from gateway.cli.remote import Remote, UrlOption, operator_token
 
 if TYPE_CHECKING:
@@ -83,10 +75,8 @@ def list_tokens(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """List the tokens that have not been revoked."""
     with _opened(Home.at(home)) as (_, keyring):
         keys = keyring.keys
-    if as_json:
-        print_json({"items": [_described(key) for key in keys]})
-    else:
-        print_table(("Id", "Name", "Role", "Expires"), map(_row, keys))
+    table = Table(("Id", "Name", "Role", "Expires"), map(_row, keys))
+    print_result(as_json, {"items": [_described(key) for key in keys]}, table)
 
 
 @app.command()
@@ -111,11 +101,9 @@ def revoke(
             with command_log(place) as log:
                 by = _authority(place, database, keyring, log, recover, f"revoke the operator token `{name}`")
         entries = keyring.revoke(name, by)
-        try:
-            with command_log(place) as log:
-                log.write(*entries)
-        except LogUnavailable as error:
-            fail(f"The token is revoked, but that could not be logged: {error}")
+        unlogged = "The token is revoked, but that could not be logged: "
+        with failing_on(LogUnavailable, prefix=unlogged), command_log(place) as log:
+            log.write(*entries)
     lines = (f"Revoked {key.id} ({key.name}, {key.role})" for key in keys)
     print_result(as_json, {"revoked": [key.id for key in keys]}, *lines)
 
@@ -157,21 +145,20 @@ def _authority(
 
 
 def _report_recovery(home: Home, database: "Database", log: "Log", text: str) -> None:
-    from gateway.base.document import DocumentError
     from gateway.log import Redactor
     from gateway.log.records import TokenRecoveryRecord
-    from gateway.state.alerts.notifier import BadNotifyUrl, Notifier
+    from gateway.state.alerts.notifier import Notifier
     from gateway.state.alerts.outbox import Outbox
     from gateway.state.alerts.raising import Alerts
     from gateway.state.settings import load_settings
 
     log.write(TokenRecoveryRecord(kind="admin", event="recovery", text=text))
     redactor = Redactor()
-    try:
+    # Going on unannounced would let anyone skip the notice by unsetting a variable.
+    with failing_on(
+        ExplainedError, prefix="A recovery must be notified, and the notifier cannot be set up:\n"
+    ):
         notifier = Notifier(load_settings(home, only="notify").notify, redactor)
-    except (DocumentError, BadNotifyUrl) as error:
-        # Going on unannounced would let anyone skip the notice by unsetting a variable.
-        fail(f"A recovery must be notified, and the notifier cannot be set up:\n{error}")
     with (
         closing(Outbox(notifier)) as outbox,
         closing(Alerts(lambda: database, log, outbox, redactor)) as alerts,
@@ -185,9 +172,7 @@ def open_page(home: HomeOption = None, url: UrlOption = None, as_json: JsonOptio
     remote = Remote(home, url)
     made = remote.ask("POST", "/v1/sign-in-links")
     link = made["url"] or remote.url + made["path"]
-    if as_json:
-        print_json({"url": link, "expires_in": made["expires_in"]})
-        return
     # No browser is started: the link would be in its arguments, which every process can read.
-    print(link)
-    warn(f"Open this in a browser. It works once, within {made['expires_in'] // 60} minutes.")
+    print_result(as_json, {"url": link, "expires_in": made["expires_in"]}, link)
+    if not as_json:
+        warn(f"Open this in a browser. It works once, within {made['expires_in'] // 60} minutes.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import IdsArgument, say_exactly
+from gateway.cli.common import IdsArgument, Lines
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 from gateway.operator.comparing import compare
 
@@ -17,16 +17,16 @@ _SIGNS = {"same": " ", "added": "+", "removed": "-"}
 
 
 def _row(card: Json) -> tuple[object, ...]:
-    return card["id"], card["state"], f"{card['upstream']}.{card['tool']}", card["suspect"] or ""
+    return card["id"], card["state"], f"{card['upstream']}.{card['tool']}", card["suspect"]
 
 
-def _print_cards(answer: Json) -> None:
+def _cards(answer: Json) -> Lines:
     for card in answer["items"]:
-        say_exactly([*_lines(card), ""])
+        yield from (*_lines(card), "")
     if not answer["items"]:
-        print("There are none.")
+        yield "There are none."
     elif waiting := [card["id"] for card in answer["items"] if card["state"] == "waiting"]:
-        print(f"To accept what is shown: `anchorgate tools accept {' '.join(waiting)}`")
+        yield f"To accept what is shown: `anchorgate tools accept {' '.join(waiting)}`"
 
 
 def _lines(card: Json) -> list[str]:
@@ -48,7 +48,7 @@ def list_definitions(remote: Remote, state: StateOption = "waiting") -> Json:
     return remote.all_pages("/v1/tools", state=state)
 
 
-@app.asking(_print_cards)
+@app.asking(_cards)
 def show(remote: Remote, ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None) -> Json:
     """Show definitions whole, with what has changed in them. Without an id, all that wait."""
     if not ids:

@@ -1,6 +1,7 @@
 """`anchorgate watch`, `scan` and `report`: the watchdog's commands. None of them needs the server."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,14 +19,13 @@ from gateway.cli.common import (
     home_with_log,
     parse_time,
     print_json,
-    say,
+    print_result,
     time_option,
 )
 
 if TYPE_CHECKING:
     from gateway.diagnosis.watch.incidents import Incident
     from gateway.diagnosis.watch.scan import Scan
-
 
 Format = Literal["html", "markdown"]
 
@@ -53,12 +53,10 @@ def watch(
         return process.alone(place, show)
     records, incidents = process.once(place)
     alerts = [{"id": each.id, **each.as_json()} for each in incidents]
-    if as_json:
-        print_json({"records": records, "alerts": alerts})
-    else:
-        for alert in alerts:  # with none it is silent, so cron sends no mail
-            _print_alert(alert, alert.get("agent", "gateway"))
-    raise typer.Exit(1 if any(alert["tier"] == 2 for alert in alerts) else 0)
+    # With no alert it is silent, so cron sends no mail.
+    lines = (line for alert in alerts for line in _alert_lines(alert, alert.get("agent", "gateway")))
+    paged = any(alert["tier"] == 2 for alert in alerts)
+    print_result(as_json, {"records": records, "alerts": alerts}, *lines, failed=paged)
 
 
 def scan(
@@ -76,23 +74,19 @@ def scan(
     alerts = _scan_with_progress(scanning)
     counts = {"files": len(scanning.files), "records": scanning.records, "unread": scanning.unread}
     paged = sum(alert["tier"] == 2 for alert in alerts)
-    if as_json:
-        print_json(counts | {"alerts": alerts})
-    else:
-        for alert in alerts:
-            _print_alert(alert, f"{alert['file']}:{alert['line']}")
-        print("Read {records} records in {files} file(s); {unread} could not be read.".format_map(counts))
-        print(f"The watchdog would have sent {paged} alert(s) and {len(alerts) - paged} nudge(s).")
+    lines = [line for alert in alerts for line in _alert_lines(alert, f"{alert['file']}:{alert['line']}")]
+    lines.append("Read {records} records in {files} file(s); {unread} could not be read.".format_map(counts))
+    lines.append(f"The watchdog would have sent {paged} alert(s) and {len(alerts) - paged} nudge(s).")
+    print_result(as_json, counts | {"alerts": alerts}, *lines, failed=paged > 0)
     if scanning.records == scanning.unread:
         fail("Nothing here is a transcript that can be read, so nothing was checked.")
-    raise typer.Exit(1 if paged else 0)
 
 
-def _print_alert(alert: dict[str, Any], where: str) -> None:
+def _alert_lines(alert: dict[str, Any], where: str) -> Iterator[str]:
     times = f" ({alert['count']} times)" if alert["count"] > 1 else ""
-    say(f"{where}: tier {alert['tier']} {alert['signal']}{times}: {alert['seen']}")
+    yield f"{where}: tier {alert['tier']} {alert['signal']}{times}: {alert['seen']}"
     if alert["quote"]:
-        say(f"    {alert['quote']}")
+        yield f"    {alert['quote']}"
 
 
 def _scan_with_progress(scanning: "Scan") -> list[dict[str, Any]]:

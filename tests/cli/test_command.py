@@ -4,9 +4,12 @@ import json
 import subprocess
 import sys
 from importlib.metadata import version
+from unittest.mock import Mock
 
 import pytest
+from typer.testing import CliRunner
 
+from gateway.cli.main import app
 from tests.rig import Gateway, anchorgate, eventually, refusal
 from tests.rig.mail import MAIL
 
@@ -159,3 +162,9 @@ def test_an_expected_failure_is_one_line_and_no_traceback(tmp_path, words, reaso
     )
     assert (failed.returncode, failed.stdout, failed.stderr.count("\n")) == (1, "", 1)
     assert reason in failed.stderr
+
+
+def test_a_failure_without_a_message_is_still_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("gateway.state.home.first_run.init", Mock(side_effect=TimeoutError))
+    failed = CliRunner().invoke(app, ["init", "--home", str(tmp_path)])
+    assert (failed.exit_code, failed.stderr) == (1, "TimeoutError\n")

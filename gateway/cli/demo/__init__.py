@@ -1,6 +1,6 @@
 """`anchorgate demo`: a real gateway process, two pretend services, and a scripted agent and operator."""
 
-from gateway.cli.common import JsonOption, fail, print_json
+from gateway.cli.common import JsonOption, failing_on, print_result
 
 
 def demo(as_json: JsonOption = False) -> None:
@@ -8,9 +8,5 @@ def demo(as_json: JsonOption = False) -> None:
     from gateway.cli.demo.setup import DemoFailed
     from gateway.cli.demo.tour import tour
 
-    try:
-        scenes = tour(quiet=as_json)
-    except DemoFailed as error:
-        fail(f"The demo did not go as it should: {error}")
-    if as_json:
-        print_json({"scenes": scenes})
+    with failing_on(DemoFailed, prefix="The demo did not go as it should: "):
+        print_result(as_json, {"scenes": tour(quiet=as_json)})

@@ -2,14 +2,15 @@
 
 import pytest
 
-from gateway.cli.approvals import print_card
+from gateway.cli.approvals import card_lines
+from gateway.cli.common import say
 from tests.rig.page import hold
 
 
 @pytest.fixture
 def card_text(capsys):
     def printed(card):
-        print_card(card)
+        say(*card_lines(card), exactly=True)
         return capsys.readouterr().out
 
     return printed
