@@ -3,8 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Page, PageSize
+from gateway.operator.services import Gateway, Operator, Page, PageSize
 from gateway.state.alerts import table
 from gateway.state.alerts.outbox import Delivery
 from gateway.state.tables import Alert

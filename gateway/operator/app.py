@@ -23,7 +23,6 @@ from gateway.operator import (
     metrics,
     pins,
     policy,
-    sessions,
     timeline,
     verification,
 )
@@ -38,7 +37,7 @@ from gateway.state.kill.switch import CannotResume
 from gateway.state.pins import TooManyPins
 from gateway.state.tables import NotFound
 
-_API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, sessions, timeline, verification)
+_API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, timeline, verification)
 _PAGE = (assets, sign_in, views)
 
 # Routes let these exceptions pass. The API answers with the problem as JSON, and the page as a view.
@@ -64,10 +63,10 @@ def operator_app(services: Services) -> ASGIApp:
     """The page takes its own paths. Every other path is the API's, where a cookie counts for nothing."""
     # FastAPI's documentation pages are off because they load from a CDN.
     api = DescribedApi(title="Anchorgate", version=version("anchorgate"), docs_url=None, redoc_url=None)
-    api.state.sessions = sessions.Sessions()
+    api.state.sessions = sign_in.Sessions()
     api.state.metrics = metrics.Metrics(services, api.version)
     api.state.verifier = verification.Verifier(services)
-    _add_routes(api, (module.router for module in _API), _problem_json)
+    _add_routes(api, [*(module.router for module in _API), sign_in.api_router], _problem_json)
 
     page = FastAPI(openapi_url=None, redirect_slashes=False)
     page.state = api.state

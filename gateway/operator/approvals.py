@@ -13,8 +13,7 @@ from gateway.base.latch import Stage
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
-from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.shapes import Body, Page, PageSize
+from gateway.operator.services import Body, Gateway, Operator, Page, PageSize, Services
 from gateway.operator.similar_calls import Likeness, similar_call
 from gateway.state.approvals import WrongState, state_of
 from gateway.state.tables import Approval, ApprovalState

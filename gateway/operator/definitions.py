@@ -7,8 +7,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.shapes import Body, Page, PageSize
+from gateway.operator.services import Body, Gateway, Operator, Page, PageSize, Services
 from gateway.state.tables import DefinitionState, McpTool
 
 router = APIRouter(prefix="/v1/tools")

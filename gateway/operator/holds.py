@@ -7,8 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.base.origin import Origin
-from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Page, PageSize
+from gateway.operator.services import Gateway, Operator, Page, PageSize
 from gateway.state.tables import Hold, HoldState, Source
 
 router = APIRouter(prefix="/v1/holds")

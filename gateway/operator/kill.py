@@ -14,8 +14,7 @@ from gateway.base.latch import Stage
 from gateway.base.role import Role
 from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, Report, Step, Wanted
 from gateway.base.web.problem import Problem, quoted
-from gateway.operator.services import CallersRole, Gateway, Operator, Services
-from gateway.operator.shapes import Body
+from gateway.operator.services import Body, Caller, Gateway, Operator, Services
 from gateway.state.kill.fleet import Replica
 from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Warden
@@ -46,23 +45,19 @@ class Kill(Resume):
 
 
 @router.get("/v1/kill")
-async def kill_status(
-    gateway: Gateway, agent: str | None = None, role: CallersRole = Role.OPERATOR
-) -> Status:
+async def kill_status(gateway: Gateway, caller: Caller, agent: str | None = None) -> Status:
     """A `stop` token may ask too."""
-    check_known_agent(gateway, agent, role)
-    return _status(gateway, agent, role)
+    check_known_agent(gateway, agent, caller.role)
+    return _status(gateway, agent, caller.role)
 
 
 @router.post("/v1/kill")
-async def kill(
-    gateway: Gateway, operator: Operator, order: Kill, role: CallersRole = Role.OPERATOR
-) -> Status:
+async def kill(gateway: Gateway, caller: Caller, order: Kill) -> Status:
     """A `stop` token may order it too."""
-    check_known_agent(gateway, order.agent, role)
-    steps = gateway.switch.kill(Stage(order.stage), order.agent, operator)
+    check_known_agent(gateway, order.agent, caller.role)
+    steps = gateway.switch.kill(Stage(order.stage), order.agent, caller.name)
     await Switch.pause_for(steps)
-    return _status(gateway, order.agent, role)
+    return _status(gateway, order.agent, caller.role)
 
 
 @router.post("/v1/resume")

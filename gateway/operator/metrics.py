@@ -52,8 +52,7 @@ class Metrics:
         families = [
             _labelled("build_info", "The release that is running.", "version", {self._release: 1}),
             _labelled("ready", "Whether each of the checks behind /readyz passes.", "check", checks),
-            *self._calls(),
-            *self._controls(),
+            *self._in_memory(),
             *_waiting(backlog),
             *_gauge("index_lag_seconds", "The age of the oldest record that the index lacks.", behind),
             *_gauge("log_free_bytes", "The room that is left on the log's disk.", free),
@@ -61,14 +60,13 @@ class Metrics:
         ]
         return generate_latest(_Scrape(families))
 
-    def _calls(self) -> Iterator[Metric]:
+    def _in_memory(self) -> Iterator[Metric]:
         meter = self._services.meter
         yield _counter("calls", "Calls that were judged.", "verdict", meter.verdicts)
         yield _counter("call_outcomes", "Calls that have ended.", "outcome", meter.outcomes)
         yield _histogram("judging_seconds", "From a call's arrival until it is on record.", meter.judging)
         yield _histogram("allowed_call_seconds", "An allowed call, its upstream included.", meter.running)
 
-    def _controls(self) -> Iterator[Metric]:
         order, deliveries = self._services.switch.order, self._services.outbox.deliveries()
         stages = {"all": order.stage, "named": max(order.agents.values(), default=0)}
         yield _labelled("kill_stage", "For all agents, and the highest for a named one.", "scope", stages)
@@ -119,7 +117,6 @@ def _histogram(name: str, meaning: str, by_door: Mapping[str, Durations]) -> Met
     family = HistogramMetricFamily(f"anchorgate_{name}", meaning, labels=["door"])
     bounds = [*map(floatToGoString, BOUNDS), "+Inf"]
     for door, durations in by_door.items():
-        family.add_metric(
-            [door], list(zip(bounds, accumulate(durations.counts), strict=True)), durations.total
-        )
+        buckets = list(zip(bounds, accumulate(durations.counts), strict=True))
+        family.add_metric([door], buckets, durations.total)
     return family

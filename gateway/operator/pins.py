@@ -16,8 +16,7 @@ from gateway.base.tool_names import is_part_of, policy_name, server_of
 from gateway.base.web.problem import Problem, quoted
 from gateway.operator.kill import check_known_agent
 from gateway.operator.policy import entries_of
-from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.shapes import Body, Page
+from gateway.operator.services import Body, Gateway, Operator, Page, Services
 from gateway.policy.match import listed
 from gateway.policy.schema import ClassName
 from gateway.state.database import StateUnavailable

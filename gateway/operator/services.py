@@ -1,13 +1,15 @@
-"""What the operator's routes may use of the running gateway, and how FastAPI hands it to them."""
+"""What every route shares: the parts of the gateway that it may use, its caller, and the common shapes."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated
+from operator import attrgetter
+from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.base.home import Home
-from gateway.base.role import Identity, Role
+from gateway.base.role import Identity
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.log import Log
 from gateway.pipeline.live_policy import LivePolicy
@@ -52,22 +54,31 @@ class Services:
     readiness_checks: Callable[[], Awaitable[dict[str, bool]]]
 
 
-# These are coroutines because FastAPI would queue plain functions for its thread pool.
-async def _services(request: Request) -> Services:
-    services: Services = request.state.services
-    return services
+def provided(attribute: str) -> Any:
+    """A dependency on what a gate or the app has attached to the request, such as `state.services`."""
+    read = attrgetter(attribute)
+
+    async def dependency(request: Request) -> Any:  # FastAPI would queue a plain function for its thread pool
+        return read(request)
+
+    return Depends(dependency)
 
 
-async def _operator(request: Request) -> str:
-    identity: Identity = request.state.operator
-    return identity.name
+Gateway = Annotated[Services, provided("state.services")]
+Caller = Annotated[Identity, provided("state.operator")]
+Operator = Annotated[str, provided("state.operator.name")]
 
 
-async def _role(request: Request) -> Role:
-    identity: Identity = request.state.operator
-    return identity.role
+Item = TypeVar("Item")
+PageSize = Annotated[int, Query(ge=1, le=1000)]
 
 
-Gateway = Annotated[Services, Depends(_services)]
-Operator = Annotated[str, Depends(_operator)]  # the name on the caller's token
-CallersRole = Annotated[Role, Depends(_role)]
+class Body(BaseModel):
+    """A request's body. An unknown key is an error: a misspelt `agent` must not resume every agent."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="Pass as `after` for the next, older page.")

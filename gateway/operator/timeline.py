@@ -8,8 +8,7 @@ from pydantic import Field
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.history.timeline import Activity
-from gateway.operator.services import Gateway, Operator
-from gateway.operator.shapes import Body, Page, PageSize
+from gateway.operator.services import Body, Gateway, Operator, Page, PageSize
 
 router = APIRouter(prefix="/v1")
 

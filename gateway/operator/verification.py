@@ -8,11 +8,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.base.home import Home
-from gateway.operator.services import Services
+from gateway.operator.services import Services, provided
 from gateway.state.tables import now
 
 router = APIRouter(prefix="/v1/verification")
@@ -63,12 +63,7 @@ async def _verify(home: Home) -> dict[str, Any]:
             process.kill()
 
 
-async def _verifier(request: Request) -> Verifier:
-    verifier: Verifier = request.app.state.verifier
-    return verifier
-
-
-TheVerifier = Annotated[Verifier, Depends(_verifier)]
+TheVerifier = Annotated[Verifier, provided("app.state.verifier")]
 
 
 @router.get("")

@@ -3,21 +3,21 @@
 import asyncio
 import math
 import re
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
-from pydantic import ValidationError
 
 from gateway.base.origin import Origin
+from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
 from gateway.operator import alerts, approvals, definitions, holds, kill, pins, policy, timeline
 from gateway.operator.comparing import Change, can_show, compare
 from gateway.operator.content import content_on_card
 from gateway.operator.page.call_layout import lay_out
 from gateway.operator.page.render import render, render_in_thread
-from gateway.operator.services import Gateway, Operator
+from gateway.operator.services import Caller, Gateway, Operator
 from gateway.operator.similar_calls import similar_call
 from gateway.operator.verification import TheVerifier
 from gateway.policy.schema import CLASSES_THAT_CHANGE
@@ -43,13 +43,7 @@ def _go_to(path: str) -> Response:
 @router.get("/pulse")
 def pulse(request: Request, gateway: Gateway) -> Response:
     """Every view polls this for the counts on its tabs, and for whether agents are stopped."""
-    waiting, pinned = health.backlog(gateway.database), len(gateway.pins.standing())
-    counts = {
-        "approvals": waiting.approvals,
-        "holds": waiting.holds,
-        "alerts": waiting.alerts,
-        "pins": pinned,
-    }
+    counts = asdict(health.backlog(gateway.database)) | {"pins": len(gateway.pins.standing())}
     failing = any(delivery.error for delivery in gateway.outbox.deliveries())
     return render(request, "pulse.html", counts=counts, failing=failing)
 
@@ -231,13 +225,8 @@ def add_pin(
     """`until` is a time, a number of hours such as `8h`, or empty."""
     classes = [*CLASSES_THAT_CHANGE] if what == "changes" else [what]
     given = {"agent": agent, "tool": tool.strip(), "lasts" if until.endswith("h") else "until": until}
-    try:
-        pin = pins.NewPin.model_validate(
-            {"classes": classes, **{name: value for name, value in given.items() if value}}
-        )
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None
-    pins.add_pin(gateway, operator, pin)
+    filled_in = {name: value for name, value in given.items() if value}
+    pins.add_pin(gateway, operator, strict_json.validated(pins.NewPin, {"classes": classes, **filled_in}))
     return _go_to("/pins")
 
 
@@ -300,15 +289,15 @@ async def verify_log(verifier: TheVerifier) -> Response:
 
 
 @router.get("/kill")
-async def show_kill(request: Request, gateway: Gateway) -> Response:
-    return render(request, "kill.html", status=await kill.kill_status(gateway))
+async def show_kill(request: Request, gateway: Gateway, caller: Caller) -> Response:
+    return render(request, "kill.html", status=await kill.kill_status(gateway, caller))
 
 
 @router.post("/kill")
 async def stop(
-    gateway: Gateway, operator: Operator, stage: Annotated[int, Form(ge=1, le=3)], agent: Text = ""
+    gateway: Gateway, caller: Caller, stage: Annotated[int, Form(ge=1, le=3)], agent: Text = ""
 ) -> Response:
-    await kill.kill(gateway, operator, kill.Kill(stage=stage, agent=agent or None))
+    await kill.kill(gateway, caller, kill.Kill(stage=stage, agent=agent or None))
     return _go_to("/kill")
 
 

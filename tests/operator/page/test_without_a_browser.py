@@ -14,8 +14,8 @@ from gateway.base.home import Home
 from gateway.base.invisible_chars import spelled_out
 from gateway.diagnosis.provenance.history import History
 from gateway.log import Log
-from gateway.operator import sessions
 from gateway.operator.comparing import can_show, compare
+from gateway.operator.page import sign_in
 from gateway.operator.page.call_layout import Line, lay_out
 from gateway.operator.page.render import TEMPLATES
 from gateway.warden.settings import BUILT_IN_STEPS
@@ -91,11 +91,11 @@ def test_what_would_be_missed_or_mistaken_is_spelled_out(text, shown):
 
 def test_a_link_expires_and_so_does_a_session_however_often_it_is_used():
     now = 0
-    signed_in = sessions.Sessions(lambda: now)
+    signed_in = sign_in.Sessions(lambda: now)
     code, (key, cookie) = signed_in.new_link("token"), signed_in.begin("token")
     now = 301
     assert (signed_in.redeem(code), signed_in.token_of(key, [cookie])) == (None, "token")
-    now = sessions.SESSION_SECONDS + 1
+    now = sign_in.SESSION_SECONDS + 1
     assert signed_in.token_of(key, [cookie]) is None
 
 
