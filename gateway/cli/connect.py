@@ -11,15 +11,7 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import (
-    HomeOption,
-    JsonOption,
-    UpstreamArgument,
-    fail,
-    failing_on,
-    print_json,
-    print_result,
-)
+from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_result
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
 
@@ -85,13 +77,10 @@ def connect(
         connection.undo(plan)
     elif apply:
         connection.make(plan, options.agent)
-    if as_json:
-        changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
-        print_json({"applied": apply, "changes": changes, "notes": plan.notes})
-    elif apply:
-        print(f"\nDone. Restart {site.harness.title}" + ("." if undo else ", and run `anchorgate doctor`."))
-    else:
-        print("\nNothing was changed." if diffs else "There is nothing to change.")
+    changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
+    done = f"Done. Restart {site.harness.title}" + ("." if undo else ", and run `anchorgate doctor`.")
+    ending = ("", done if apply else "Nothing was changed.") if diffs else ("There is nothing to change.",)
+    print_result(as_json, {"applied": apply, "changes": changes, "notes": plan.notes}, *ending)
 
 
 def doctor(

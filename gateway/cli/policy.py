@@ -21,7 +21,6 @@ from gateway.cli.common import (
     home_with_log,
     print_json,
     print_result,
-    say,
     warn,
 )
 
@@ -59,14 +58,13 @@ def check(
         print_json({"ok": False, "problems": _listed(error.problems), "warnings": []})
         raise typer.Exit(1) from None
 
+    if not as_json:
+        for warning in loaded.warnings:
+            warn(f"warning: {warning}")
     rules, files = len(loaded.rules.all), [str(each) for each in loaded.files]
-    if as_json:
-        findings = {"ok": True, "problems": [], "warnings": _listed(loaded.warnings)}
-        print_json(findings | {"hash": loaded.hash, "files": files, "rules": rules})
-        return
-    for warning in loaded.warnings:
-        warn(f"warning: {warning}")
-    say(f"{file} is valid (rules: {rules}, files: {len(files)}, hash: {loaded.hash[:12]})")
+    findings = {"ok": True, "problems": [], "warnings": _listed(loaded.warnings)}
+    valid = f"{file} is valid (rules: {rules}, files: {len(files)}, hash: {loaded.hash[:12]})"
+    print_result(as_json, findings | {"hash": loaded.hash, "files": files, "rules": rules}, valid)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`anchorgate check`, `ingest` and `index`: the reality check, and the record that it searches."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -8,16 +9,7 @@ import typer
 
 from gateway.base.home import Home
 from gateway.base.origin import FINDINGS, tally
-from gateway.cli.common import (
-    HomeOption,
-    JsonOption,
-    Lines,
-    fail,
-    failing_on,
-    home_with_log,
-    print_result,
-    warn,
-)
+from gateway.cli.common import HomeOption, JsonOption, fail, failing_on, home_with_log, print_result, warn
 from gateway.cli.remote import AgentUrlOption, Json, Remote, agent_token, agent_url
 
 index_app = typer.Typer(no_args_is_help=True, help="Maintain the reality check's index.")
@@ -56,7 +48,7 @@ def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agen
         return History(place).check(phrase, agent)
 
 
-def _answer_lines(answer: Json) -> Lines:
+def _answer_lines(answer: Json) -> Iterator[str]:
     covered = answer["coverage"]
     yield from (FINDINGS[answer["finding"]], tally(answer["counts"]))
 

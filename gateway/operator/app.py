@@ -28,7 +28,7 @@ from gateway.operator import (
 )
 from gateway.operator.gate import ApiGate
 from gateway.operator.openapi import DescribedApi
-from gateway.operator.page import assets, sign_in, views
+from gateway.operator.page import sign_in, views
 from gateway.operator.page.render import render_problem
 from gateway.operator.services import Services
 from gateway.state.database import StateUnavailable, Unconfirmed
@@ -38,7 +38,7 @@ from gateway.state.pins import TooManyPins
 from gateway.state.tables import NotFound
 
 _API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, timeline, verification)
-_PAGE = (assets, sign_in, views)
+_PAGE = (sign_in, views)
 
 # Routes let these exceptions pass. The API answers with the problem as JSON, and the page as a view.
 _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {
@@ -72,7 +72,7 @@ def operator_app(services: Services) -> ASGIApp:
     page.state = api.state
     _add_routes(page, (module.router for module in _PAGE), render_problem)
 
-    api_gate, page_gate = ApiGate(api, services), sign_in.PageGate(page, services, api.state.sessions)
+    api_gate, page_gate = ApiGate(api, services), sign_in.PageGate(page, services)
     of_page = {_first_segment(getattr(route, "path", "")) for each in _PAGE for route in each.router.routes}
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:

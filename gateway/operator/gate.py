@@ -5,6 +5,7 @@
 
 from abc import ABC, abstractmethod
 
+from fastapi import FastAPI
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -30,7 +31,7 @@ _POSTS_THAT_CHANGE_NOTHING = ("/v1/check", "/v1/sign-in-links")
 class Gate(ABC):
     """Refuses malformed requests and those from other sites, and bounds the size of the body."""
 
-    def __init__(self, app: ASGIApp, services: Services) -> None:
+    def __init__(self, app: FastAPI, services: Services) -> None:
         self._app = app
         self._services = services
         self._names = frozenset(name.lower() for name in services.settings.listen.names)

@@ -31,22 +31,19 @@ _HEALTH = {
 class DescribedApi(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        if "security" not in document:  # FastAPI caches the document, so it is completed once
-            _complete(document)
+        if "security" in document:  # FastAPI caches the document, so it is completed once
+            return document
+        schemas = document["components"]["schemas"]
+        for never_sent in ("HTTPValidationError", "ValidationError"):
+            schemas.pop(never_sent, None)
+        schemas["Problem"] = PROBLEM_SCHEMA
+        document["components"]["securitySchemes"] = {"bearer": _BEARER}
+        document["security"] = [{"bearer": []}]
+        problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for path in document["paths"].values():
+            for operation in path.values():
+                replies = operation["responses"]
+                for status, meaning in (_FAILURES | ({"422": _INVALID} if "422" in replies else {})).items():
+                    replies[status] = {"description": meaning, "content": problem}
+        document["paths"]["/healthz"] = {"get": _HEALTH}
         return document
-
-
-def _complete(document: dict[str, Any]) -> None:
-    schemas = document["components"]["schemas"]
-    for never_sent in ("HTTPValidationError", "ValidationError"):
-        schemas.pop(never_sent, None)
-    schemas["Problem"] = PROBLEM_SCHEMA
-    document["components"]["securitySchemes"] = {"bearer": _BEARER}
-    document["security"] = [{"bearer": []}]
-    problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for path in document["paths"].values():
-        for operation in path.values():
-            replies = operation["responses"]
-            for status, meaning in (_FAILURES | ({"422": _INVALID} if "422" in replies else {})).items():
-                replies[status] = {"description": meaning, "content": problem}
-    document["paths"]["/healthz"] = {"get": _HEALTH}

@@ -87,8 +87,7 @@ class DemoFailed(Exception):
 @dataclass(frozen=True)
 class Demo:
     home: Home
-    agent: httpx.Client
-    operator: httpx.Client
+    clients: dict[str, httpx.Client]  # the `agent`'s and the `operator`'s
     services: Services
 
 
@@ -112,15 +111,12 @@ def set_up() -> Iterator[Demo]:
         )
         cleanup.callback(gateway.wait)
         cleanup.callback(gateway.terminate)
-        told = _read_greeting(gateway)
-
-        def client(who: str) -> httpx.Client:
+        told, clients = _read_greeting(gateway), {}
+        for who in ("agent", "operator"):
             headers = {"Authorization": f"Bearer {told[who, 'token']}"}
-            return cleanup.enter_context(
-                httpx.Client(base_url=told[who, "URL"], headers=headers, trust_env=False)
-            )
-
-        yield Demo(home, client("Agent"), client("Operator"), services)
+            client = httpx.Client(base_url=told[who, "URL"], headers=headers, trust_env=False)
+            clients[who] = cleanup.enter_context(client)
+        yield Demo(home, clients, services)
 
 
 def _read_greeting(gateway: subprocess.Popen[str]) -> dict[tuple[str, str], str]:
@@ -128,7 +124,7 @@ def _read_greeting(gateway: subprocess.Popen[str]) -> dict[tuple[str, str], str]
     for line in gateway.stdout or ():
         output += line
         if found := _ANNOUNCED.match(line):
-            told[found[1], found[2]] = found[3]
+            told[found[1].lower(), found[2]] = found[3]
         if len(told) == 4:
             return told
     raise DemoFailed(f"the gateway did not start.\n{output}")

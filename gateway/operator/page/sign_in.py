@@ -100,10 +100,6 @@ def _hash(*parts: str) -> bytes:
 
 
 class PageGate(Gate):
-    def __init__(self, app: ASGIApp, services: Services, sessions: Sessions) -> None:
-        super().__init__(app, services)
-        self._sessions = sessions
-
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         caching = (b"cache-control", b"no-cache" if scope["path"].startswith(_ASSETS) else b"no-store")
 
@@ -139,7 +135,8 @@ class PageGate(Gate):
         return None
 
     def _identify(self, request: Request) -> Identity:
-        token = self._sessions.token_of(*_secrets(request))
+        sessions: Sessions = self._app.state.sessions
+        token = sessions.token_of(*_secrets(request))
         # A broken database must not stand between the operator and the switch.
         is_urgent = request.scope["path"] in ("/kill", "/sign-out")
         identity = admission.identify(token or "", self._services.keyring, even_if_stale=is_urgent)

@@ -1,9 +1,11 @@
 """The page's views and buttons. Each asks the API's own functions, and hands their answer to a template."""
 
 import asyncio
+import hashlib
 import math
 import re
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
@@ -305,3 +307,21 @@ async def stop(
 def resume(gateway: Gateway, operator: Operator, agent: Text = "") -> Response:
     kill.resume(gateway, operator, kill.Resume(agent=agent or None))
     return _go_to("/kill")
+
+
+# Scripts, styles and icons are served from memory. Reading a file takes a thread of the pool, where it would
+# wait behind every view that waits for the database, and without its script the page has no Stop button.
+
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {file.name: file.read_bytes() for file in Path(__file__).with_name("static").iterdir()}
+_TAGS = {name: f'"{hashlib.sha256(content).hexdigest()}"' for name, content in _FILES.items()}
+
+
+@router.api_route("/static/{name}", methods=["GET", "HEAD"])
+async def asset(request: Request, name: str) -> Response:
+    if name not in _FILES:
+        raise Problem(404, "not_found", "Not Found")
+    headers = {"etag": _TAGS[name]}
+    if request.headers.get("if-none-match") == _TAGS[name]:
+        return Response(status_code=304, headers=headers)
+    return Response(_FILES[name], media_type=_TYPES.get(Path(name).suffix, "text/plain"), headers=headers)
