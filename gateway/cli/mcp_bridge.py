@@ -4,13 +4,13 @@ It runs as the agent and decides nothing. It uses the standard library's HTTP cl
 and takes no notice of proxy variables.
 """
 
-import http.client
 import select
 import socket
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
@@ -23,22 +23,19 @@ _CONNECT_TRIES = 20  # A gateway that is restarting is back within these.
 _PAUSE_SECONDS = 0.25
 _SILENT_SECONDS = 300  # The gateway sends a heartbeat far more often.
 _NO_LIMIT = 2**62  # The gateway has bounded each event already.
-_BROKEN = (OSError, ValueError, http.client.HTTPException)
+_HEADERS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
+_BROKEN = (OSError, ValueError, HTTPException)
 
 
 class Bridge:
     def __init__(self, url: str, token: str, output: BinaryIO) -> None:
         self._url = urlsplit(url)
         self._token = token
-        self._headers = {
-            "accept": "application/json, text/event-stream",
-            "content-type": "application/json",
-        }
         self._output = output
         self._writing = threading.Lock()
         self._session: dict[str, str] = {}  # the headers that name it
         self._schemas: dict[str, Json] = {}  # of the tools that have been listed
-        self._awaited: dict[object, http.client.HTTPConnection] = {}  # by request id
+        self._awaited: dict[object, HTTPConnection] = {}  # by request id
 
     def run(self, lines: Iterable[bytes]) -> None:
         for line in lines:
@@ -72,7 +69,7 @@ class Bridge:
         if method == "notifications/initialized" and "mcp-session-id" in self._session:
             background.start("stream", self._listen, self._session)
 
-    def _post(self, connection: http.client.HTTPConnection, message: Json, line: bytes) -> None:
+    def _post(self, connection: HTTPConnection, message: Json, line: bytes) -> None:
         request_id = message.get("id") if "method" in message and wire.is_id(message.get("id")) else None
         failure = "The gateway cannot be reached. The call did not run."
         with suppress(*_BROKEN), closing(connection):
@@ -105,9 +102,8 @@ class Bridge:
             named = {"mcp-session-id": session_id} if session_id else {}
             self._session = {"mcp-protocol-version": str(result["protocolVersion"]), **named}
         elif request["method"] == "tools/list" and isinstance(tools := result.get("tools"), list):
-            self._schemas |= {
-                str(wire.part(tool).get("name")): wire.part(tool, "inputSchema") for tool in tools
-            }
+            for tool in map(wire.part, tools):
+                self._schemas[str(tool.get("name"))] = wire.part(tool, "inputSchema")
 
     def _mirrored(self, message: Json) -> dict[str, str]:
         """The headers in which the stateless revision repeats the body."""
@@ -118,39 +114,35 @@ class Bridge:
         said = {"mcp-protocol-version": version, "mcp-method": method, "mcp-name": name}
         if method == "tools/call":
             said |= _header_arguments(self._schemas.get(str(name), {}), params.get("arguments"))
-        texts = {
-            key: each if isinstance(each, str) else wire.encode(each).decode() for key, each in said.items()
+        return {
+            key: wire.to_header(value if isinstance(value, str) else wire.encode(value).decode())
+            for key, value in said.items()
+            if value is not None
         }
-        return {key: wire.to_header(text) for key, text in texts.items() if said[key] is not None}
 
     def _answer(self, request_id: object, response: Json) -> None:
-        if request_id in self._awaited:  # a cancelled request gets no answer
-            self._write(response | {"id": request_id}, answering=request_id)
+        if connection := self._awaited.get(request_id):  # A cancelled request gets no answer.
+            self._write(response | {"id": request_id})
+            if self._awaited.get(request_id) is connection:  # The client may have used the id again already.
+                self._awaited.pop(request_id, None)
 
-    def _write(self, message: Json, answering: object = None) -> None:
+    def _write(self, message: Json) -> None:
         with self._writing, suppress(OSError):
-            connection = self._awaited.get(answering)
             self._output.write(wire.encode(message) + b"\n")
             self._output.flush()
-            if self._awaited.get(answering) is connection:  # the client may have used the id again already
-                self._awaited.pop(answering, None)
 
-    def _connection(self) -> http.client.HTTPConnection:
-        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+    def _connection(self) -> HTTPConnection:
+        kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
         return kind(self._url.netloc, timeout=_SILENT_SECONDS)
 
     def _send(
-        self,
-        connection: http.client.HTTPConnection,
-        method: str,
-        headers: dict[str, str],
-        body: bytes | None = None,
-    ) -> tuple[http.client.HTTPResponse, Iterator[Json]]:
+        self, connection: HTTPConnection, method: str, headers: dict[str, str], body: bytes | None = None
+    ) -> tuple[HTTPResponse, Iterator[Json]]:
         """A reply that the gateway has not proven counts as a lost one."""
         route = f"/mcp/{self._url.path.rpartition('/')[2]}".encode()
         authorization, seal = credentials(self._token, method, route, body or b"")
         connection.request(
-            method, self._url.path, body, self._headers | headers | {"authorization": authorization}
+            method, self._url.path, body, _HEADERS | headers | {"authorization": authorization}
         )
         response = connection.getresponse()
         content = None if response.headers.get_content_type() == "text/event-stream" else response.read()
@@ -160,7 +152,7 @@ class Bridge:
         return response, _messages(response, content)
 
 
-def _connect(connection: http.client.HTTPConnection) -> None:
+def _connect(connection: HTTPConnection) -> None:
     for _ in range(_CONNECT_TRIES):
         with suppress(ConnectionRefusedError):
             return connection.connect()
@@ -168,13 +160,13 @@ def _connect(connection: http.client.HTTPConnection) -> None:
     connection.connect()
 
 
-def _hang_up(connection: http.client.HTTPConnection | None) -> None:
+def _hang_up(connection: HTTPConnection | None) -> None:
     if connection and (open_socket := connection.sock):
         with suppress(OSError):
             open_socket.shutdown(socket.SHUT_RDWR)
 
 
-def _messages(response: http.client.HTTPResponse, content: bytes | None) -> Iterator[Json]:
+def _messages(response: HTTPResponse, content: bytes | None) -> Iterator[Json]:
     if content is None:
         events = SseParser(_NO_LIMIT)
         while chunk := response.read1(65536):

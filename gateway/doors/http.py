@@ -37,19 +37,13 @@ _DROPPED_FROM_REPLIES = frozenset(
 )
 
 
-@dataclass(frozen=True)
 class _Upstream:
-    base: BaseUrl
-    added: dict[str, str]  # the headers that we set, credentials among them
-    passed: frozenset[str]  # the names of the agent's headers that are forwarded
-    timeout: float
-
-    @classmethod
-    def of(cls, settings: Upstream, url: str) -> "_Upstream":
-        base = BaseUrl.parse(url)
-        added = {"accept-encoding": "gzip, deflate", **base.credentials, **settings.headers}
-        passed = PASSED_HEADERS.union(settings.pass_headers).difference(added)
-        return cls(base, added, passed, settings.timeout)
+    def __init__(self, settings: Upstream, url: str) -> None:
+        self.base = BaseUrl(url)
+        self.timeout = settings.timeout
+        # The headers that we set, credentials among them, and the names of the agent's that are forwarded.
+        self.added = {"accept-encoding": "gzip, deflate", **self.base.credentials, **settings.headers}
+        self.passed = PASSED_HEADERS.union(settings.pass_headers).difference(self.added)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +67,7 @@ class HttpDoor:
         self._scrubber = Scrubber(settings.secrets)
         self._largest = settings.limits.body
         self._upstreams = {
-            name: _Upstream.of(each, each.url) for name, each in settings.upstreams.items() if each.url
+            name: _Upstream(each, each.url) for name, each in settings.upstreams.items() if each.url
         }
         self.routes = [
             Route(
@@ -90,9 +84,8 @@ class HttpDoor:
 
     async def _serve(self, visit: Visit) -> None:
         exchange = visit.exchange
-        name, slash, path = (
-            exchange.scope["raw_path"].decode("latin-1").removeprefix("/proxy/").partition("/")
-        )
+        raw_path = exchange.scope["raw_path"].decode("latin-1")
+        name, slash, path = raw_path.removeprefix("/proxy/").partition("/")
         name, query = unquote(name), exchange.scope["query_string"].decode("latin-1")
         session = visit.agent
         try:
@@ -132,7 +125,6 @@ class HttpDoor:
     async def _run(self, visit: Visit, sent: _Sent, request: Request, approval_id: str | None) -> None:
         upstream, body, target = self._upstreams[sent.upstream], request.body, request.target
         url = upstream.base.join(target, bare=not sent.path)
-        shown = request.shown()
         call = Call(
             tool=sent.upstream,
             door="http",
@@ -160,11 +152,11 @@ class HttpDoor:
             return StoredRequest(asdict(replace(sent, headers=passed)), body.content)
 
         async def forward() -> None:
-            headers = {**shown["headers"], **upstream.added}
+            headers = request.forwarded_headers() | upstream.added
             gateway = f"{visit.gateway_url}/proxy/{quote(sent.upstream)}"
             reply.start_clock()
             async with client.send(
-                self._session, request.method, url, headers, body.content, upstream.timeout, decompress=False
+                self._session, request.method, url, headers, body.content, upstream.timeout
             ) as response:
                 # An upstream must not open the gateway to web pages.
                 kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
@@ -175,7 +167,7 @@ class HttpDoor:
             visit.exchange,
             effect,
             forward,
-            shown=shown,
+            shown=request.shown(),
             token=visit.token,
             stored=stored,
             approval_id=approval_id,
@@ -192,14 +184,12 @@ class HttpDoor:
         if fetch.path is None:
             raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
         upstream, target = self._upstreams[call.tool], Target(fetch.path, fetch.query)
-        url, limit = upstream.base.join(target, bare=False), self._largest
+        url, limit = upstream.base.join(target), self._largest
 
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
             headers |= {**call.headers, **upstream.added}
-            async with client.send(
-                self._session, "GET", url, headers, b"", upstream.timeout, decompress=False
-            ) as response:
+            async with client.send(self._session, "GET", url, headers, b"", upstream.timeout) as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
                 chunks = response.content.iter_any()

@@ -52,7 +52,7 @@ def without_unbound(request: Message) -> Message:
     value = request.editable()
     meta = value["params"]["_meta"]
     value["params"]["_meta"] = {key: meta[key] for key in meta if not MCP_META_KEYS.fullmatch(key)}
-    return Message.of(value, request.headers)
+    return Message(value, request.headers)
 
 
 def call_digest(ctx: RequestContext, request: Message) -> str:
@@ -63,7 +63,7 @@ def call_digest(ctx: RequestContext, request: Message) -> str:
 def task_update_digest(ctx: RequestContext, request: Message, task_id: str) -> str:
     """What `call_digest` gives for an update of the task that `request` made, if it adds only answers."""
     update = wire.request(0, "tasks/update", {"taskId": task_id})
-    return call_digest(ctx, Message.of(update, request.headers_without("mcp-")))
+    return call_digest(ctx, Message(update, request.headers_without("mcp-")))
 
 
 def shown(request: Message) -> CallDetails:

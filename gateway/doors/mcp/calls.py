@@ -81,7 +81,7 @@ def expected_request(session: DoorSession, params: Json) -> Message:
     else:
         params = {**params, "_meta": wire.stateless_meta()}
         headers = {**wire.stateless_headers("tools/call"), "mcp-name": wire.to_header(params["name"])}
-    return Message.of(wire.request(0, "tools/call", params), session.passed_headers | headers)
+    return Message(wire.request(0, "tools/call", params), session.passed_headers | headers)
 
 
 def attempt_for(ctx: RequestContext, request: Message, call: Call) -> Attempt:
@@ -138,7 +138,7 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
     async def forward() -> None:
         nonlocal reply, text
         # A stored call's own id may be in use again by now.
-        sent = Message.of(request.editable() | {"id": call_id}, request.headers) if approval_id else request
+        sent = Message(request.editable() | {"id": call_id}, request.headers) if approval_id else request
         started = time.perf_counter()
         with server.questions.during(session, call):
             # In the handshake revisions a client that hangs up has not cancelled, so we await the outcome.

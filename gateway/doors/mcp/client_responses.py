@@ -39,7 +39,7 @@ async def respond(ctx: RequestContext, response: Message) -> None:
             raise
         # The server is a stranger, so it is not told the policy's reason or the operator's note.
         why = refusal.detail if refusal.code is Code.APPROVAL_PENDING else "It was not answered."
-        await ctx.send(Message.of(wire.error(response.id, wire.GATEWAY_ERROR, signed(why, {}))))
+        await ctx.send(Message(wire.error(response.id, wire.GATEWAY_ERROR, signed(why, {}))))
 
 
 async def _send(ctx: RequestContext, question: Question, response: Message) -> None:
@@ -105,7 +105,7 @@ def with_roots(folders: Sequence[str], message: Message) -> Message:
     for answer in _results_in(value):
         for key in wire.spellings(answer, "roots"):
             answer[key] = [{"uri": PurePosixPath(folder).as_uri()} for folder in folders]
-    return Message.of(value, message.headers)
+    return Message(value, message.headers)
 
 
 def _results_in(message: Json) -> Iterator[Json]:

@@ -63,7 +63,7 @@ class McpDoor:
         ]
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(server.link.close() for server in self._servers.values()))
+        await asyncio.gather(*(server.link.aclose() for server in self._servers.values()))
 
     async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         """Reply with the server's JSON-RPC response. The route that called this words any refusal."""

@@ -130,7 +130,7 @@ async def _with_permitted_subscriptions(ctx: RequestContext, request: Message) -
     await ctx.record_sent(request, refused="in_part")
     value = request.editable()
     value["params"]["notifications"] |= kept
-    return Message.of(value, request.headers)
+    return Message(value, request.headers)
 
 
 async def _may_read(ctx: RequestContext, uri: str) -> bool:

@@ -165,14 +165,15 @@ class RequestContext:
         if not (can_ask and await self._pass_if_permitted(message)) and "id" in message:
             why = "The client was not asked." if can_ask else "No client is there to answer."
             try:
-                await self.send(Message.of(wire.error(message["id"], wire.METHOD_NOT_FOUND, why)))
+                await self.send(Message(wire.error(message["id"], wire.METHOD_NOT_FOUND, why)))
             except Refusal:
                 raise Refusal.outcome_unknown("the server's question could not be answered") from None
 
     async def _pass_if_permitted(self, message: Json) -> bool:
         params, method = wire.part(message, "params"), message["method"]
+        task_id = params.get("taskId") or wire.part(params, "_meta", wire.RELATED_TASK_KEY).get("taskId")
         try:
-            task = await self.server.tasks.made_by(self.session, wire.task_of(params))
+            task = await self.server.tasks.made_by(self.session, task_id)
         except Refusal:
             return False
         about = self.resource(params.get("uri")) if method == "notifications/resources/updated" else task

@@ -98,7 +98,7 @@ class Tools:
     async def _list(self, call: Message) -> None:
         ctx, name = self._ctx, call.params["name"]
         listed_under, (params, headers) = self.listing_key(call), _list_request(call)
-        await ctx.record_sent(Message.of({"method": "tools/list", "params": params}, headers))
+        await ctx.record_sent(Message({"method": "tools/list", "params": params}, headers))
         try:
             listing = await list_all_tools(ctx.request, params, headers, ctx.server.size_limit)
         except (NoList, Refusal) as error:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import httptools
-from starlette.types import ASGIApp, Scope
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from gateway.base.refusal import Code, Refusal
@@ -26,8 +26,8 @@ from gateway.doors.proxy.dialer import HostAddresses, unreachable
 from gateway.log.records import Outcome
 
 IDLE_SECONDS = 15 * 60  # longer than model APIs let a request take
+EXTENSION = "anchorgate.proxy"  # the ASGI extension that holds a `ProxyRequest`
 
-_EXTENSION = "anchorgate.proxy"
 _CONNECT_SECONDS = 10
 _MOST_EARLY = 64 * 1024
 _DISCARD_ON_CLOSE = struct.pack("ii", 1, 0)
@@ -176,10 +176,6 @@ class ProxyRequest:
     target: bytes  # of the request line: a URL, or for CONNECT a host and a port
     client: TunnelEnd | None  # for CONNECT
 
-    @classmethod
-    def of(cls, scope: Scope) -> "ProxyRequest":
-        return cast(ProxyRequest, scope["extensions"][_EXTENSION])
-
 
 class _Connection(HttpToolsProtocol):
     """After a CONNECT nothing more is read as HTTP, whether or not the tunnel opens."""
@@ -191,7 +187,7 @@ class _Connection(HttpToolsProtocol):
             self._end = TunnelEnd()
             self._end.connection_made(self.transport)
         asked: Any = ProxyRequest(self.url, self._end)
-        self.scope["extensions"] = {_EXTENSION: asked}
+        self.scope["extensions"] = {EXTENSION: asked}
         self.url = b"/"
         super().on_headers_complete()
         if self._end:

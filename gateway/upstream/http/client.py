@@ -36,7 +36,7 @@ async def send(
     content: bytes,
     patience: float | None,
     *,
-    decompress: bool = True,
+    decompress: bool = False,
 ) -> AsyncIterator[aiohttp.ClientResponse]:
     """Send a request once. `patience` bounds the wait for the reply to begin, and each silence within it.
 

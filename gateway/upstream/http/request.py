@@ -44,7 +44,7 @@ class Body:
     opaque: bool = False
 
 
-def parse_body(content_type: str | None, content: bytes) -> Body:
+def _parse_body(content_type: str | None, content: bytes) -> Body:
     if not content:
         return Body(content_type, b"", lambda: [content_type])
     if content_type is None:
@@ -61,18 +61,14 @@ def parse_body(content_type: str | None, content: bytes) -> Body:
         if kind == "multipart/form-data":
             return _form_data(content, boundary)
         pieces = content.split(b"--" + boundary.encode())
-        return Body(
-            content_type,
-            content,
-            lambda: [kind, {**parameters, "boundary": None}, [*map(_sha256, pieces)]],
-            opaque=True,
-        )
+        label = [kind, {**parameters, "boundary": None}]
+        return Body(content_type, content, lambda: [*label, [*map(_sha256, pieces)]], opaque=True)
     if kind == "text/plain" and _OPENS_LIKE_JSON.match(content) and _is_json(content):
         raise _mislabelled(kind)
     return Body(content_type, content, lambda: [content_type, _sha256(content)], opaque=True)
 
 
-def describe(content_type: str | None, content: bytes) -> dict[str, Any]:
+def _describe(content_type: str | None, content: bytes) -> dict[str, Any]:
     """How bytes that are not arguments appear in the log and to the operator."""
     facts = {"type": content_type, "bytes": len(content), "sha256": _sha256(content)}
     if len(content) <= _SHOWN_TEXT and b"\0" not in content:
@@ -107,7 +103,7 @@ def _form_data(content: bytes, boundary: str) -> Body:
 
 def _value(part: multipart.Part) -> Any:
     if part.filename is not None:
-        return {"filename": part.filename, **describe(part.content_type, part.content)}
+        return {"filename": part.filename, **_describe(part.content_type, part.content)}
     kind, parameters = _media_type(part.content_type or "text/plain")
     if part.name == "_charset_":  # a form's way of naming the charset of all its fields
         parameters = {"charset": part.content.decode("latin-1")}
@@ -116,7 +112,7 @@ def _value(part: multipart.Part) -> Any:
         return strict_json.loads(part.content)
     if kind.startswith("text/"):
         return strict_json.utf8(part.content, f"The field {quoted(part.name)}")
-    return describe(part.content_type, part.content)
+    return _describe(part.content_type, part.content)
 
 
 def _args(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -178,11 +174,14 @@ class Request:
     ) -> "Request":
         kept = {name: _text(name, value) for name, value in headers.items() if name in passed}
         kept.pop("content-type", None)
-        body = parse_body(headers.get("content-type"), content)
+        body = _parse_body(headers.get("content-type"), content)
         names = [*(name for name, _ in target.query), *(body.args if isinstance(body.args, dict) else ())]
         if any(name.strip().lower() in _METHOD_OVERRIDES for name in names):
             raise Problem(400, "method_override", "A parameter overrides the method; use that method itself.")
         return cls(method, target, kept, body)
+
+    def forwarded_headers(self) -> dict[str, str]:
+        return self.headers | ({"content-type": self.body.content_type} if self.body.content_type else {})
 
     def effect(self) -> Any:
         headers = {name: value for name, value in self.headers.items() if name not in _INCIDENTAL}
@@ -190,20 +189,14 @@ class Request:
 
     def shown(self) -> CallDetails:
         """What is forwarded beyond the fields of the call."""
-        content_type = {"content-type": self.body.content_type} if self.body.content_type else {}
-        shown: CallDetails = {"headers": {**self.headers, **content_type}}
+        shown: CallDetails = {"headers": self.forwarded_headers()}
         if self.body.opaque:
-            shown["body"] = describe(self.body.content_type, self.body.content)
+            shown["body"] = _describe(self.body.content_type, self.body.content)
         return shown
 
     def contains(self, secret: str) -> bool:
         """Whether `secret`, which has no character that URLs escape, would be forwarded."""
-        head = (
-            self.target.path,
-            encode_pairs(self.target.query),
-            self.body.content_type or "",
-            *self.headers.values(),
-        )
+        head = (self.target.path, encode_pairs(self.target.query), *self.forwarded_headers().values())
         return any(secret in text for text in head) or secret.encode() in self.body.content
 
 

@@ -85,29 +85,19 @@ def _decode(encoded: bytes, what: str) -> str:
     return utf8(encoded, what)
 
 
-@dataclass(frozen=True)
 class BaseUrl:
     """An upstream's URL, to which each request's target is joined."""
 
-    url: URL  # with no user, query or trailing slash
-    query: str  # sent with every call, which is how some APIs take their key
-    credentials: dict[str, str]
-
-    @classmethod
-    def parse(cls, text: str) -> "BaseUrl":
+    def __init__(self, text: str) -> None:
         url = URL(text)
-        credentials = {}
+        self.url = url.with_user(None).with_query(None)
+        self.query = url.raw_query_string  # sent with every call, which is how some APIs take their key
+        self.credentials: dict[str, str] = {}
         if url.user is not None or url.password is not None:
             pair = f"{url.user or ''}:{url.password or ''}"
-            credentials["authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
-        return cls(url.with_user(None).with_query(None), url.raw_query_string, credentials)
+            self.credentials["authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
 
-    @property
-    def written(self) -> URL:
-        """The URL as the operator gave it, less the user."""
-        return self.join(Target("/", ()), bare=True)
-
-    def join(self, target: Target, *, bare: bool) -> URL:
+    def join(self, target: Target, *, bare: bool = False) -> URL:
         """With `bare` the agent gave no path at all, and means the URL as written: a webhook, say."""
         path = self.url.raw_path if bare else self.url.raw_path.rstrip("/") + target.encoded_path
         query = "&".join(filter(None, (encode_pairs(target.query), self.query)))

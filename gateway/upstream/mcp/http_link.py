@@ -8,15 +8,13 @@ import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
-from functools import partial
 
 import aiohttp
 
 from gateway.base.refusal import Code, Refusal
-from gateway.base.web.exchange import parsing
 from gateway.upstream.http import client
 from gateway.upstream.http.reply_body import read_whole
-from gateway.upstream.http.urls import BaseUrl
+from gateway.upstream.http.urls import BaseUrl, Target
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import (
     UNOPENED,
@@ -31,26 +29,25 @@ from gateway.upstream.mcp.link import (
     unreachable,
 )
 from gateway.upstream.mcp.message import Message
-from gateway.upstream.mcp.wire import Json, SseParser, TooLarge
+from gateway.upstream.mcp.wire import Json, SseParser
 
 _QUIET_SECONDS = 0.05  # No server restarts in less, so calls that follow closely need no ping.
 _SOONEST_RESUME = 0.1
 _EVENT_STREAM = "text/event-stream"
+_RESTARTED = "The server had just restarted. The call did not run; repeat it."
 
 
 class _SessionLost(Refusal):
-    def __init__(self) -> None:
-        detail = "The server had just restarted. The call did not run; repeat it."
-        super().__init__(Code.UPSTREAM_UNREACHABLE, detail)
+    """The server no longer knows the session."""
 
 
 class HttpLink:
     def __init__(
         self, url: str, headers: Mapping[str, str], http: aiohttp.ClientSession, reader: Reader
     ) -> None:
-        base = BaseUrl.parse(url)
+        base = BaseUrl(url)
         self.identity = str(base.url)
-        self._url = base.written
+        self._url = base.join(Target("/", ()), bare=True)
         self._http = http
         self._reader = reader
         self._announcements = 0  # how often it has said that its tools have changed, in any session
@@ -64,27 +61,27 @@ class HttpLink:
         }
 
     def is_ready(self, session: Session) -> bool:
-        return session.upstream_id is None or session.handshake is None or _is_fresh(session)
+        is_fresh = time.monotonic() - session.heard_at < _QUIET_SECONDS
+        return session.upstream_id is None or session.handshake is None or is_fresh
 
     def epoch(self, session: Session) -> object:
         return self._announcements, session.upstream_id
 
     async def ready(self, session: Session, request: Message, on_message: ToClient) -> None:
-        if session.handshake is None or self.is_ready(session):
-            return
         async with session.reconnecting:
-            if session.upstream_id == UNOPENED or not (
-                _is_fresh(session) or await self._knows_session(session)
-            ):
-                # The old id stays until there is a new one, so that a failure here is tried again.
-                reopened = Session(session.agent, session.upstream)
-                version = await initialize(self, reopened, session.handshake)
-                session.handshake = session.handshake | {"protocolVersion": version}
-                session.upstream_id, session.heard_at = reopened.upstream_id, reopened.heard_at
+            if session.handshake is None or self.is_ready(session) or await self._knows_session(session):
+                return
+            # The old id stays until there is a new one, so that a failure here is tried again.
+            reopened = Session(session.agent, session.upstream)
+            version = await initialize(self, reopened, session.handshake)
+            session.handshake = session.handshake | {"protocolVersion": version}
+            session.upstream_id, session.heard_at = reopened.upstream_id, reopened.heard_at
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         async with self._http_request("POST", session, request) as response:
-            self._note_status(session, response.status)
+            session.heard_at = time.monotonic() if response.status < 300 else 0
+            if response.status == 404 and session.upstream_id is not None:
+                raise _SessionLost(Code.UPSTREAM_UNREACHABLE, _RESTARTED)
             if request.method == "initialize":
                 session.upstream_id = response.headers.get("mcp-session-id")
             if response.status != 200 or response.content_type != _EVENT_STREAM:
@@ -94,12 +91,8 @@ class HttpLink:
                 reply = await self._read_stream(response, events, request, on_message)
             except aiohttp.ClientError:
                 reply = None
-        # A server may hang up on a long call, and give the rest to whoever names its last event.
-        while reply is None and events.last_id and not request.stateless:
-            await asyncio.sleep(max(events.retry, _SOONEST_RESUME))
+        while reply is None:
             reply = await self._resume(session, events, request, on_message)
-        if reply is None:
-            raise Refusal.outcome_unknown("its reply was cut short")
         return reply
 
     async def send(self, session: Session, message: Message) -> None:
@@ -125,7 +118,7 @@ class HttpLink:
             async with self._http_request("DELETE", session):
                 pass
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """The server's sessions are left open, for the next gateway to carry on with."""
 
     def _http_request(
@@ -142,14 +135,11 @@ class HttpLink:
             headers["last-event-id"] = resume
         content = message.content if message else b""
         # Our caller keeps the time, since only it knows who is waiting for whom.
-        return client.send(self._http, method, self._url, headers, content, patience=None)
-
-    def _note_status(self, session: Session, status: int) -> None:
-        session.heard_at = time.monotonic() if status < 300 else 0
-        if status == 404 and session.upstream_id is not None:
-            raise _SessionLost
+        return client.send(self._http, method, self._url, headers, content, patience=None, decompress=True)
 
     async def _knows_session(self, session: Session) -> bool:
+        if session.upstream_id == UNOPENED:
+            return False
         try:
             reply = await self.request(session, own_request("ping", {}), ignore)
         except _SessionLost:
@@ -161,7 +151,7 @@ class HttpLink:
         content = await read_whole(response.content.iter_any(), self._reader.limit)
         if content is None:
             raise self._reader.too_large()
-        message, status = await self._read(content) or {}, response.status
+        message, status = await self._reader.read(content) or {}, response.status
         if "error" in message and message.get("id") != request.id and status >= 400:
             message["id"] = request.id  # The server gave up before it had read the id.
         if not _answers(message, request):
@@ -183,12 +173,12 @@ class HttpLink:
         while chunk := await response.content.readany():
             try:
                 complete = events.feed(chunk)
-            except TooLarge:
+            except ValueError:
                 raise self._reader.too_large() from None
             if not complete:
                 await on_message(None)
             for data in complete:
-                message = await self._read(data) or {}
+                message = await self._reader.read(data) or {}
                 if request and _answers(message, request):
                     return Reply(message, len(data), streamed=True)
                 if message.get("method") == wire.TOOLS_CHANGED:
@@ -200,6 +190,11 @@ class HttpLink:
     async def _resume(
         self, session: Session, events: SseParser, request: Message, on_message: OnMessage
     ) -> Reply | None:
+        """A server may hang up on a long call, and give the rest to whoever names its last event."""
+        cut_short = Refusal.outcome_unknown("its reply was cut short")
+        if request.stateless or not events.last_id:
+            raise cut_short
+        await asyncio.sleep(max(events.retry, _SOONEST_RESUME))
         events.start_over()
         try:
             async with self._http_request("GET", session, resume=events.last_id) as response:
@@ -208,17 +203,7 @@ class HttpLink:
         except Refusal as refusal:
             if refusal.code is Code.OUTCOME_UNKNOWN:
                 raise  # Any other refusal would say that the call was never sent.
-        raise Refusal.outcome_unknown("its reply was cut short")
-
-    async def _read(self, content: bytes) -> Json | None:
-        try:
-            return await parsing(len(content), partial(self._reader.read, content))
-        except ValueError:
-            return None
-
-
-def _is_fresh(session: Session) -> bool:
-    return time.monotonic() - session.heard_at < _QUIET_SECONDS
+        raise cut_short
 
 
 def _answers(message: Json, request: Message) -> bool:

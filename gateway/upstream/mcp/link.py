@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from gateway.base.refusal import Code, Refusal
+from gateway.base.web.exchange import parsing
 from gateway.base.web.strict_json import is_deeper_than
 from gateway.state.tables import new_id
 from gateway.upstream.http.scrub import Scrubber
@@ -77,7 +79,7 @@ class Link(Protocol):
 
     async def end(self, session: Session) -> None: ...
 
-    async def close(self) -> None: ...
+    async def aclose(self) -> None: ...
 
 
 async def ignore(_message: Json | None) -> None:
@@ -85,7 +87,7 @@ async def ignore(_message: Json | None) -> None:
 
 
 def own_request(method: str, params: Json, headers: Mapping[str, str] | None = None) -> Message:
-    return Message.of(wire.request(new_id("anchorgate"), method, params), headers)
+    return Message(wire.request(new_id("anchorgate"), method, params), headers)
 
 
 async def initialize(link: Link, session: Session, handshake: Json) -> str:
@@ -93,7 +95,7 @@ async def initialize(link: Link, session: Session, handshake: Json) -> str:
     reply = await link.request(session, own_request("initialize", handshake), ignore)
     if (version := agreed_version(reply)) is None:
         raise unreachable("it refused to open a session")
-    await link.send(session, Message.of(wire.notification("initialized"), {"mcp-protocol-version": version}))
+    await link.send(session, Message(wire.notification("initialized"), {"mcp-protocol-version": version}))
     return version
 
 
@@ -113,8 +115,13 @@ class Reader:
         self.limit = limit
         self.scrub = Scrubber(secrets).whole
 
-    def read(self, content: bytes) -> Json:
-        """Raises ValueError for what is not a JSON-RPC message."""
+    async def read(self, content: bytes) -> Json | None:
+        """Returns None for what is not a JSON-RPC message."""
+        with suppress(ValueError):
+            return await parsing(len(content), lambda: self._parse(content))
+        return None
+
+    def _parse(self, content: bytes) -> Json:
         message = wire.decode(content)
         if content.count(b"{") + content.count(b"[") > _DEEPEST and is_deeper_than(message, _DEEPEST):
             raise ValueError("nested too deeply")

@@ -1,8 +1,7 @@
 """One message from a client. Whatever a server could read differently from us is refused."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from gateway.base.call import LONGEST_NAME
 from gateway.base.web import strict_json
@@ -17,29 +16,23 @@ _SUBSCRIPTIONS = frozenset({"resourceSubscriptions", "taskIds"})
 _VERSION_HEADER = "mcp-protocol-version"
 
 
-@dataclass(frozen=True, slots=True)
 class Message:
-    value: Json
-    content: bytes  # as it is forwarded
-    headers: Mapping[str, str]  # those that are forwarded with it
-    method: str | None  # None for a response
-    id: str | int | None  # None for a notification
-    params: Json
-    stateless: bool
-
-    @classmethod
-    def of(cls, value: Json, headers: Mapping[str, str] | None = None, content: bytes = b"") -> "Message":
-        params = wire.part(value, "params")
-        stateless = wire.VERSION_KEY in wire.part(params, "_meta")
-        content = content or wire.encode(value)
-        return cls(value, content, headers or {}, value.get("method"), value.get("id"), params, stateless)
+    def __init__(self, value: Json, headers: Mapping[str, str] | None = None, content: bytes = b"") -> None:
+        self.value: Final = value
+        self.content: Final = content or wire.encode(value)  # as it is forwarded
+        self.headers: Final = {} if headers is None else headers  # those that are forwarded with it
+        self.method: Final[str | None] = value.get("method")  # None for a response
+        self.id: Final[str | int | None] = value.get("id")  # None for a notification
+        self.is_request: Final = self.method is not None and self.id is not None
+        self.params: Final = wire.part(value, "params")
+        self.stateless: Final = wire.VERSION_KEY in wire.part(self.params, "_meta")
 
     @classmethod
     def parse(cls, content: bytes, headers: Mapping[str, str], passed: Collection[str] = ()) -> "Message":
         value = strict_json.loads(content)
         _check_envelope(value)
         kept = {name: headers[name] for name in (_VERSION_HEADER, *passed) if name in headers}
-        message = cls.of(value, kept, content.removeprefix(b"\xef\xbb\xbf"))
+        message = cls(value, kept, content.removeprefix(b"\xef\xbb\xbf"))
         if message.method in wire.NAMED_BY:
             _check_call(message.params, wire.NAMED_BY[message.method])
         elif message.stateless and message.method in wire.ABOUT_A_RESOURCE:
@@ -53,10 +46,6 @@ class Message:
         if not all(text.isascii() for text in kept.values()):
             raise Problem(400, "bad_header", "A header that is passed on to the server must be ASCII.")
         return message
-
-    @property
-    def is_request(self) -> bool:
-        return self.method is not None and self.id is not None
 
     @property
     def progress_token(self) -> str | int | None:
@@ -110,15 +99,15 @@ def _check_subject(method: str, params: Json) -> None:
     elif method in wire.ABOUT_A_TASK:
         _check_text(params, "taskId")
     elif method == "completion/complete":
-        _check_spelling(params, frozenset({"ref", "argument", "context"}))
-        _check_spelling(wire.part(params, "context"), frozenset({"arguments"}))
-        _check_spelling(wire.part(params, "argument"), frozenset({"value"}))
+        _check_spelling(params, {"ref", "argument", "context"})
+        _check_spelling(wire.part(params, "context"), {"arguments"})
+        _check_spelling(wire.part(params, "argument"), {"value"})
         _check_text(params, "argument", "name")
         if (kind := _check_text(params, "ref", "type")) not in _REFERENCES:
             raise Problem(400, "invalid_params", "params.ref.type is ref/prompt or ref/resource.")
         _check_text(params, "ref", _REFERENCES[kind])
     elif method == "subscriptions/listen":
-        _check_spelling(params, frozenset({"notifications"}))
+        _check_spelling(params, {"notifications"})
         _check_spelling(asked := wire.part(params, "notifications"), _SUBSCRIPTIONS)
         for key in _SUBSCRIPTIONS:
             items = asked.get(key) or []
@@ -128,13 +117,13 @@ def _check_subject(method: str, params: Json) -> None:
 
 def _check_text(params: Json, *keys: str) -> str:
     holder = wire.part(params, *keys[:-1])
-    _check_spelling(holder, frozenset(keys[-1:]))
+    _check_spelling(holder, keys[-1:])
     if not isinstance(text := holder.get(keys[-1]), str):
         raise Problem(400, "invalid_params", f"params.{'.'.join(keys)} is required, as text.")
     return text
 
 
-def _check_spelling(value: Json, keys: frozenset[str]) -> None:
+def _check_spelling(value: Json, keys: Collection[str]) -> None:
     """Some parsers ignore the case of keys, and would take `Name` for the `name` that we judged."""
     folded = {key.casefold() for key in keys}
     for key in value.keys() - keys:

@@ -12,14 +12,12 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from subprocess import DEVNULL, PIPE
 
 from gateway.base.refusal import Refusal
-from gateway.base.web.exchange import parsing
 from gateway.state.settings import McpServer
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import OnMessage, Reader, Reply, ReportFailure, unreachable
@@ -142,7 +140,6 @@ class Child:
         self.may_be_stuck = False  # A request was given up, and the server has said nothing since.
         self.open = True
         self.epoch = object()  # It is replaced when the server announces that its tools have changed.
-        self._reserved = False
         self._has_reported_noise = False
         self._group = group
         self._reader = reader
@@ -157,16 +154,7 @@ class Child:
 
     @property
     def busy(self) -> bool:
-        return self._reserved or bool(self._pending)
-
-    @contextmanager
-    def reserved(self) -> Iterator[None]:
-        """Count as busy within the block, so that the process is not ended to make room."""
-        self._reserved = True
-        try:
-            yield
-        finally:
-            self._reserved = False
+        return bool(self._pending)
 
     @property
     def has_exited(self) -> bool:
@@ -183,9 +171,10 @@ class Child:
             await self._write({**value, "id": own_id})
             while True:
                 message, size = await pending.mailbox.take()
+                _restore_ids(message, request)
                 if "method" not in message:
-                    return Reply(self._with_client_ids(message, pending) | {"id": request.id}, size)
-                await on_message(self._with_client_ids(message, pending))
+                    return Reply(message | {"id": request.id}, size)
+                await on_message(message)
         except BaseException:
             self.may_be_stuck = True
             if not pending.cancelled and self._stdin.done():
@@ -256,9 +245,7 @@ class Child:
                     await asyncio.sleep(0)  # Lines that are already buffered would never let others run.
 
     async def _take(self, line: bytes) -> None:
-        try:
-            message = await parsing(len(line), partial(self._reader.read, line))
-        except ValueError:
+        if (message := await self._reader.read(line)) is None:
             if line.strip() and not self._has_reported_noise:
                 self._has_reported_noise = True  # Otherwise a flood of lines would be a flood of alerts.
                 noise = self._as_text(line[:_OUTPUT_KEPT])
@@ -290,11 +277,8 @@ class Child:
 
     def _mailbox_for(self, message: Json) -> Mailbox | None:
         params = wire.part(message, "params")
-        own_id = (
-            wire.part(params, "_meta").get(wire.SUBSCRIPTION_KEY)
-            if "method" in message
-            else message.get("id")
-        )
+        subscription = wire.part(params, "_meta").get(wire.SUBSCRIPTION_KEY)
+        own_id = subscription if "method" in message else message.get("id")
         if own_id is not None or "method" not in message:
             pending = self._pending.get(own_id) if type(own_id) is int else None
             return pending.mailbox if pending else None
@@ -307,14 +291,14 @@ class Child:
             return calls[-1].mailbox
         return self._unsolicited
 
-    def _with_client_ids(self, message: Json, pending: _Pending) -> Json:
-        """Put the client's own id and progress token back wherever the server repeats ours."""
-        body = wire.part(message, "params" if "method" in message else "result")
-        if wire.SUBSCRIPTION_KEY in wire.part(body, "_meta"):
-            body["_meta"][wire.SUBSCRIPTION_KEY] = pending.request.id
-        if "method" in message and "progressToken" in body:
-            body["progressToken"] = pending.request.progress_token
-        return message
-
     def _as_text(self, output: bytes) -> str:
         return self._reader.scrub(output).decode(errors="replace").strip()
+
+
+def _restore_ids(message: Json, request: Message) -> None:
+    """Put the client's own id and progress token back wherever the server repeats ours."""
+    body = wire.part(message, "params" if "method" in message else "result")
+    if wire.SUBSCRIPTION_KEY in wire.part(body, "_meta"):
+        body["_meta"][wire.SUBSCRIPTION_KEY] = request.id
+    if "method" in message and "progressToken" in body:
+        body["progressToken"] = request.progress_token

@@ -49,6 +49,10 @@ class _Slot:
     listeners: int = 0
     left_at: float | None = None  # when its last listener went
 
+    async def pass_on_unsolicited(self, to_client: ToClient) -> None:
+        while True:
+            await to_client((await self.unsolicited.take())[0])
+
 
 class StdioLink:
     def __init__(
@@ -88,7 +92,10 @@ class StdioLink:
                     child.stop()
                     raise
                 if "roots" in wire.part(session.handshake, "capabilities"):
-                    await self._pass_on_first_requests(slot, child, on_message)
+                    # A new process asks for the roots at once, and a call must not overtake the answer.
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_FIRST_REQUEST_SECONDS):
+                            await slot.pass_on_unsolicited(on_message)
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         child = self._slots[session].child
@@ -108,8 +115,7 @@ class StdioLink:
         slot.listeners += 1
         try:
             await on_message(None)
-            while True:
-                await on_message((await slot.unsolicited.take())[0])
+            await slot.pass_on_unsolicited(on_message)
         finally:
             slot.listeners -= 1
             slot.left_at = time.monotonic()
@@ -121,7 +127,7 @@ class StdioLink:
         if slot.child:
             slot.child.stop()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for child in self._children:
             child.stop()
         await asyncio.gather(*(child.task for child in self._children))
@@ -130,13 +136,6 @@ class StdioLink:
         if session not in self._slots:
             self._slots[session] = _Slot(Mailbox(_UNSOLICITED_BYTES))
         return self._slots[session]
-
-    async def _pass_on_first_requests(self, slot: _Slot, child: Child, on_message: ToClient) -> None:
-        """A new process asks for the client's roots at once, and a call must not overtake the answer."""
-        with suppress(TimeoutError), child.reserved():
-            async with asyncio.timeout(_FIRST_REQUEST_SECONDS):
-                while True:
-                    await on_message((await slot.unsolicited.take())[0])
 
     async def _is_healthy(self, child: Child) -> bool:
         if child.open and child.may_be_stuck and not child.busy:
@@ -170,7 +169,7 @@ class StdioLink:
         if not all(child.open for child in self._children):
             return
         settled = time.monotonic() - _SETTLED_SECONDS
-        if idle := [child for child in self._children if not child.busy and child.used_at < settled]:
+        if idle := [child for child in self._children if self._is_idle(child) and child.used_at < settled]:
             min(idle, key=lambda child: (self._slot_of(child).listeners > 0, child.used_at)).stop()
 
     async def _watch(self) -> None:
@@ -179,12 +178,18 @@ class StdioLink:
             for child, session in self._children.items():
                 if child.has_exited:
                     child.stop(after=_TICK_SECONDS)  # A grandchild may be holding its output open.
-                elif self._stopped(session.agent) or self._is_abandoned(child) or _is_refused(child, session):
+                elif self._stopped(session.agent) or (self._is_idle(child) and self._is_unwanted(child)):
                     child.stop()
 
-    def _is_abandoned(self, child: Child) -> bool:
+    def _is_idle(self, child: Child) -> bool:
+        return not child.busy and not self._children[child].reconnecting.locked()
+
+    def _is_unwanted(self, child: Child) -> bool:
+        """Whether its session would be refused now, or its client seems to have died."""
         slot, now = self._slot_of(child), time.monotonic()
-        if child.busy or slot.listeners:
+        if not self._children[child].is_permitted():
+            return True
+        if slot.listeners:
             return False
         if slot.left_at is not None and child.used_at < slot.left_at + _SETTLED_SECONDS:
             return now - slot.left_at > min(_RECONNECT_SECONDS, self._server.idle)
@@ -192,7 +197,3 @@ class StdioLink:
 
     def _slot_of(self, child: Child) -> _Slot:
         return self._slots[self._children[child]]
-
-
-def _is_refused(child: Child, session: Session) -> bool:
-    return not (child.busy or session.reconnecting.locked() or session.is_permitted())

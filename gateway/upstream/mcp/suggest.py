@@ -8,7 +8,7 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import (
     OWN_HANDSHAKE,
     Link,
+    Listing,
     NoList,
     Session,
     ignore,
@@ -49,10 +50,6 @@ _GUESSES = {
 }
 
 
-class NotListed(ExplainedError):
-    """The MCP server did not list its tools."""
-
-
 @dataclass(frozen=True)
 class Draft:
     name: str
@@ -67,10 +64,8 @@ class Draft:
         if self.action is None:
             return [about, "#  # No action is drafted, since the name has unusual characters."]
         tool = json.dumps(self.action["match"]["tool"], ensure_ascii=False)
-        return [
-            about,
-            f"#  - {{id: {self.action['id']}, class: {self.action['class']}, match: {{tool: {tool}}}}}",
-        ]
+        entry = f"id: {self.action['id']}, class: {self.action['class']}, match: {{tool: {tool}}}"
+        return [about, f"#  - {{{entry}}}"]
 
 
 def drafts(upstream: str, tools: list[Any]) -> list[Draft]:
@@ -85,9 +80,8 @@ def drafts(upstream: str, tools: list[Any]) -> list[Draft]:
             while action_id in ids:
                 action_id = f"{stem}-{len(found)}{action_id.removeprefix(stem)}"
             ids.add(action_id)
-            guess = next(
-                (kind for kind, signs in _GUESSES.items() if set(signs.split()) & set(words)), "opaque"
-            )
+            guesses = (kind for kind, signs in _GUESSES.items() if set(signs.split()) & set(words))
+            guess = next(guesses, "opaque")
             action = {"id": action_id, "class": guess, "match": {"tool": f"{upstream}.{name}"}}
         found.append(Draft(name, str(tool.get("description") or ""), claims, action))
     return found
@@ -97,38 +91,32 @@ async def list_tools(upstream: str, settings: Settings, warn: Callable[[str], No
     def report(what: str, output: str) -> None:
         warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
 
-    async with new_session() as http:
-        link, session = link_to(upstream, settings, http, report), Session("operator", upstream)
+    async with new_session() as http, aclosing(link_to(upstream, settings, http, report)) as link:
         try:
             async with asyncio.timeout(settings.upstreams[upstream].timeout):
-                tools = await _every_page(link, session, settings.limits.body, warn)
-                with suppress(Refusal):
-                    await link.end(session)
-                return tools
+                listing = await _list(link, Session("operator", upstream), settings.limits.body)
+        except NoList as said:
+            raise ExplainedError(f"The server listed no tools: {_quote(str(said))}") from None
         except Refusal as refusal:
-            raise NotListed(refusal.detail.partition(". ")[0] + ".") from None
+            raise ExplainedError(refusal.detail.partition(". ")[0] + ".") from None
         except TimeoutError:
-            raise NotListed("The server did not answer in time.") from None
-        finally:
-            await link.close()
-
-
-async def _every_page(link: Link, session: Session, limit: int, warn: Callable[[str], None]) -> list[Any]:
-    await link.ready(session, own_request("initialize", OWN_HANDSHAKE), ignore)
-    try:
-        version = await initialize(link, session, OWN_HANDSHAKE)
-        envelope, headers = {}, {"mcp-protocol-version": version}
-    except Refusal:  # a server of the stateless revision alone
-        envelope, headers = {"_meta": wire.stateless_meta()}, wire.stateless_headers("tools/list")
-    try:
-        listing = await list_all_tools(
-            partial(link.request, session, on_message=ignore), envelope, headers, limit
-        )
-    except NoList as said:
-        raise NotListed(f"The server listed no tools: {_quote(str(said))}") from None
+            raise ExplainedError("The server did not answer in time.") from None
     if not listing.is_whole:
         warn("The server's pages do not end, so the list may be incomplete.")
     return listing.tools
+
+
+async def _list(link: Link, session: Session, limit: int) -> Listing:
+    await link.ready(session, own_request("initialize", OWN_HANDSHAKE), ignore)
+    try:
+        version = await initialize(link, session, OWN_HANDSHAKE)
+        params, headers = {}, {"mcp-protocol-version": version}
+    except Refusal:  # The server may speak only the stateless revision.
+        params, headers = {"_meta": wire.stateless_meta()}, wire.stateless_headers("tools/list")
+    listing = await list_all_tools(partial(link.request, session, on_message=ignore), params, headers, limit)
+    with suppress(Refusal):
+        await link.end(session)
+    return listing
 
 
 def _words(name: str) -> list[str]:

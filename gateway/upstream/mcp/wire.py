@@ -108,11 +108,6 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def task_of(params: Json) -> Any:
-    """The id of the task that a server's message is about, or None."""
-    return params.get("taskId") or part(params, "_meta", RELATED_TASK_KEY).get("taskId")
-
-
 def is_id(value: Any) -> bool:
     return type(value) in (str, int)
 
@@ -169,10 +164,6 @@ def from_header(value: str) -> str | None:
         return None
 
 
-class TooLarge(Exception):
-    pass
-
-
 class SseParser:
     """Parses server-sent events from pieces of any size. It holds no more than `limit` bytes of one event."""
 
@@ -190,14 +181,14 @@ class SseParser:
         self._after_return = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        """The data of each event that `chunk` completes."""
+        """The data of each event that `chunk` completes. Raises ValueError for one that is too large."""
         rest = chunk.removeprefix(b"\n") if self._after_return else chunk
         self._after_return = chunk.endswith(b"\r")
         complete = []
         for piece in rest.splitlines(keepends=True):
             self._line += piece
             if len(self._line) + len(self._data) > self._limit:
-                raise TooLarge
+                raise ValueError("an event is too large")
             if piece.endswith((b"\r", b"\n")):
                 line, self._line = bytes(self._line.rstrip(b"\r\n")), bytearray()
                 if line:
