@@ -5,5 +5,6 @@ at stage 1, `network`, `crontab` and systemd's timers at stage 2, `processes` an
 
 - The gateway sends only numbers. What the warden does is in its `settings`, which only root can change.
 - A stage outlasts the gateway, the warden and a reboot. Only an operator's resume lifts it.
-- It loads no part of the server, so `kill --local` works when the gateway cannot start.
+- It loads no part of the server, so `kill --local` works when the gateway cannot start. It also starts its
+  own threads, because `base.background` loads asyncio, which would delay a local kill.
 """

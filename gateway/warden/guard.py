@@ -20,10 +20,9 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
-from gateway.base import background
 from gateway.base.home import Home
 from gateway.base.latch import Stage
-from gateway.base.warden_wire import Held, Step
+from gateway.base.warden_wire import Held, State, Step
 from gateway.warden import systemd
 from gateway.warden.applied_stage import AppliedStage, StageLatch
 from gateway.warden.crontab import Crontab, find_spool
@@ -44,12 +43,6 @@ _LONGEST_DETAIL = 400
 _NO_USER = "The settings name no `user`."
 
 
-def _set_event() -> threading.Event:
-    event = threading.Event()
-    event.set()
-    return event
-
-
 @dataclass
 class _Task:
     """The progress of one step. At most one thread is at work on it."""
@@ -58,8 +51,12 @@ class _Task:
     outcome: tuple[int, Step] | None = None  # The result, with the turn that it belongs to.
     due: float = 0
     relapse: tuple[float, str] = (0, "")
-    idle: threading.Event = field(default_factory=_set_event)
-    safe_to_halt: threading.Event = field(default_factory=_set_event)
+    idle: threading.Event = field(default_factory=threading.Event)
+    safe_to_halt: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        self.idle.set()
+        self.safe_to_halt.set()
 
     def step(self, applied: AppliedStage) -> Step | None:
         outcome = self.outcome
@@ -106,15 +103,14 @@ class Guard:
             task.idle.clear()
             task.safe_to_halt.clear()
         for task, job in jobs:
-            background.start(task.name, self._work, task, job, applied)
+            threading.Thread(target=self._work, args=(task, job, applied), daemon=True).start()
 
     def host_state(self, applied: AppliedStage) -> Held:
         steps = []
         if applied.stage:
             fault = self.latch.fault
-            steps.append(
-                Step("host_latch", "failed" if fault else "verified", fault or "It will outlast a restart.")
-            )
+            state: State = "failed" if fault else "verified"
+            steps.append(Step("host_latch", state, fault or "It will outlast a restart."))
             steps.append(self._snapshot.step(applied) or Step(self._snapshot.name, "running"))
         for measure, task in self._tasks:
             is_at_work = not task.idle.is_set()  # A job sets its step before it ends, so read this first.
@@ -252,7 +248,9 @@ class GuardedAgents:
 def _guard(settings: Settings, name: str, user: User | None, gateway_uid: int | None) -> Guard:
     target, folder, spool = settings.agents[name], settings.state / name, find_spool()
     has_manager = user is not None and systemd.is_running()
-    services = [*target.services, *([systemd.manager_of(user)] if user and has_manager else [])]
+    service_units = [*target.services, *([systemd.manager_of(user)] if user and has_manager else [])]
+    services = systemd.Units("services", Stage.HALT, service_units) if service_units else None
+    timers = systemd.Units("timers", Stage.ISOLATE, target.timers) if target.timers else None
     crontab = Crontab(user, spool) if user and spool else None
     network = Network(user) if user else None
     processes = Processes(user, [gateway_uid] if gateway_uid else [], folder) if user else None
@@ -260,17 +258,15 @@ def _guard(settings: Settings, name: str, user: User | None, gateway_uid: int | 
     built_in: list[tuple[str, Stage, Measure | None, str]] = [
         ("network", Stage.ISOLATE, network, _NO_USER),
         ("processes", Stage.HALT, processes, _NO_USER),
-        ("services", Stage.HALT, _units("services", Stage.HALT, services), "The settings name none."),
-        ("timers", Stage.ISOLATE, _units("timers", Stage.ISOLATE, target.timers), "The settings name none."),
+        ("services", Stage.HALT, services, "The settings name none."),
+        ("timers", Stage.ISOLATE, timers, "The settings name none."),
         ("crontab", Stage.ISOLATE, crontab, "Cron is not installed." if user else _NO_USER),
     ]
     measures = [measure for _, _, measure, _ in built_in if measure]
     if user and has_manager:
         measures.append(systemd.UserTimers(user))
     for each in sorted(target.commands, key=lambda plugin: plugin.stage):
-        measures.append(
-            Commands(each.name, Stage(each.stage), each.act, each.verify, each.undo, each.timeout)
-        )
+        measures.append(Commands(each.name, each.stage, each.act, each.verify, each.undo, each.timeout))
     snapshots = HostSnapshots(
         store=folder / "snapshots",
         folders=target.folders,
@@ -288,7 +284,3 @@ def _guard(settings: Settings, name: str, user: User | None, gateway_uid: int | 
             word = stage.name.lower()
             absent.append((stage, Step(word, "not_configured", f"Nothing in the settings would {word} it.")))
     return Guard(StageLatch(folder / "hold.latch"), snapshots, measures, absent)
-
-
-def _units(name: str, stage: Stage, units: list[str]) -> Measure | None:
-    return systemd.Units(name, stage, units) if units else None

@@ -69,7 +69,7 @@ class Link:
             raise Refused(f"the answer leaves out {', '.join(missing)}")
         for name, guard in guards.items():
             guard.log_head = orders.log_head
-            guard.latch.change(partial(self._follow, name, orders, reported[name]))
+            guard.latch.change(partial(self._follow, name, orders, reported[name].turn))
         self._epoch = orders.epoch
         self._answered.set()
         return _BUSY_SECONDS if report.is_busy else 0
@@ -83,9 +83,7 @@ class Link:
                 connection.close()
                 raise
 
-    def _follow(
-        self, agent: str, orders: Orders, reported: AppliedStage, applied: AppliedStage
-    ) -> AppliedStage:
-        if applied.turn != reported.turn:  # These orders know nothing of a local kill that came meanwhile.
+    def _follow(self, agent: str, orders: Orders, reported_turn: int, applied: AppliedStage) -> AppliedStage:
+        if applied.turn != reported_turn:  # These orders know nothing of a local kill that came meanwhile.
             return applied
         return applied.following(orders.agents[agent], orders.epoch, self._source)

@@ -19,7 +19,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.base.console import ExplainedError
-from gateway.base.latch import Stage
 from gateway.warden.firewall import try_lock
 
 _PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin"
@@ -51,7 +50,7 @@ class Measure(ABC):
     """`act` and `undo` may be repeated, also after a crash half-way. All raise Failed or OSError."""
 
     name: str
-    stage: Stage
+    stage: int  # It is in force from this stage on.
 
     @abstractmethod
     def check(self) -> str:
@@ -76,7 +75,7 @@ class Measure(ABC):
 @dataclass
 class Commands(Measure):
     name: str
-    stage: Stage
+    stage: int
     to_act: Sequence[str]
     to_verify: Sequence[str]  # Status 0 means that the measure is in force.
     to_undo: Sequence[str]

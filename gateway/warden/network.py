@@ -6,12 +6,12 @@ outlasts both the warden and `kill --local`.
 """
 
 import ctypes
+import errno
 import os
 import socket
 import struct
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
 from typing import NamedTuple
@@ -73,9 +73,10 @@ class Network(Measure):
 
     def act(self, noted: list[str]) -> None:
         run("nft", self._rules)
-        with suppress(OSError):  # `verify` counts what is left
+        # A kernel without CONFIG_INET_DIAG_DESTROY cannot reset them, and `verify` counts what is left.
+        with suppress(OSError):
             for connection in connections_of(self._user.uid):
-                reset(connection)
+                _ask(_DESTROY, _ACK, connection.family, connection.identity)
         run("nft", self._reject)
         with suppress(FileExistsError):
             os.mkfifo(self._keeper, 0o600)
@@ -108,11 +109,14 @@ class Network(Measure):
         """Raises if the user gets through. False if this host lacks the version. Nothing leaves the host."""
         family, address = _LOOPBACKS[version]
         for protocol, kind in _PROTOCOLS.items():
-            try:
-                target = _listening(family, kind, address)
-            except OSError:
-                return False
-            with target:
+            with ExitStack() as opened:
+                try:
+                    target = opened.enter_context(socket.socket(family, kind))
+                    target.bind((address, 0))
+                    if kind == socket.SOCK_STREAM:
+                        target.listen()
+                except OSError:
+                    return False
                 if not _reaches(socket.socket(family, kind), target):
                     return False  # the user's failure would prove nothing
                 if _reaches(self._users_socket(family, kind), target):
@@ -135,18 +139,6 @@ def _tables() -> set[str]:
     return {line.removeprefix("table ") for line in run("nft", "list tables").splitlines()}
 
 
-def _listening(family: int, kind: int, address: str) -> socket.socket:
-    target = socket.socket(family, kind)
-    try:
-        target.bind((address, 0))
-        if kind == socket.SOCK_STREAM:
-            target.listen()
-    except OSError:
-        target.close()
-        raise
-    return target
-
-
 def _reaches(probe: socket.socket, target: socket.socket) -> bool:
     with probe, suppress(OSError):
         probe.settimeout(0.5)
@@ -167,26 +159,19 @@ def connections_of(uid: int) -> list[Socket]:
     return [each for family in families for each in _ask(_FIND, _DUMP, family) if each.uid == uid]
 
 
-def reset(connection: Socket) -> None:
-    """Raises OSError on a kernel without CONFIG_INET_DIAG_DESTROY."""
-    with suppress(FileNotFoundError):
-        list(_ask(_DESTROY, _ACK, connection.family, connection.identity))
-
-
 def receiver_uid(local: Endpoint, sender: Endpoint | None = None) -> int | None:
     """Whose socket gets what `sender`, or a newcomer, sends to `local`, as the kernel itself chooses it."""
     address, port = local
     source, source_port = (sender[0].packed, sender[1]) if sender else (b"", 0)
     family = socket.AF_INET if address.version == 4 else socket.AF_INET6
     identity = struct.pack("!HH16s16s4x", port, source_port, address.packed, source) + _ANY_COOKIE
-    with suppress(FileNotFoundError):
-        for found in _ask(_FIND, _ACK, family, identity):
-            return found.uid
-    return None
+    return next((found.uid for found in _ask(_FIND, _ACK, family, identity)), None)
 
 
-def _ask(kind: int, flags: int, family: int, identity: bytes = b"") -> Iterator[Socket]:
+def _ask(kind: int, flags: int, family: int, identity: bytes = b"") -> list[Socket]:
+    """A socket that is asked for by its identity may be gone, which is no error."""
     question = _QUERY.pack(family, socket.IPPROTO_TCP, _CAN_SEND, identity)
+    found: list[Socket] = []
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as kernel:
         kernel.settimeout(5)
         kernel.send(_HEADER.pack(_HEADER.size + len(question), kind, _REQUEST | flags, 0, 0) + question)
@@ -195,8 +180,9 @@ def _ask(kind: int, flags: int, family: int, identity: bytes = b"") -> Iterator[
             while at < len(messages):
                 length, message_kind, *_ = _HEADER.unpack_from(messages, at)
                 if message_kind in (_ERROR, _DONE):
-                    if number := -struct.unpack_from("=i", messages, at + _HEADER.size)[0]:
+                    number = -struct.unpack_from("=i", messages, at + _HEADER.size)[0]
+                    if number and not (identity and number == errno.ENOENT):
                         raise OSError(number, os.strerror(number))
-                    return
-                yield Socket(*_ANSWER.unpack_from(messages, at + _HEADER.size))
+                    return found
+                found.append(Socket(*_ANSWER.unpack_from(messages, at + _HEADER.size)))
                 at += (length + 3) & ~3

@@ -9,7 +9,7 @@
 import os
 import signal
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +37,8 @@ def of_user(user: User, spared: Collection[int] = ()) -> list[Process]:
     """The user's processes and their descendants, except those of the `spared` uids and our own helpers."""
     children: dict[int, list[Process]] = {}
     found: dict[int, Process] = {}
-    for process in _all():
+    pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
+    for process in filter(None, map(_read, pids)):
         is_helper = process.parent == os.getpid() != 1  # the first process also adopts every orphan
         if process.pid != 1 and not is_helper and process.uids[0] not in spared:
             children.setdefault(process.parent, []).append(process)
@@ -98,9 +99,8 @@ class Processes(Measure):
     def _targets(self) -> list[Process]:
         found = of_user(self._user, self._spared)
         if any(process.pid == os.getpid() for process in found):
-            raise Failed(
-                f"Refused: this process descends from one of {self._user.name}, and would end itself"
-            )
+            name = self._user.name
+            raise Failed(f"Refused: this process descends from one of {name}, and would end itself")
         return found
 
     def _broadcast(self, name: str) -> None:
@@ -122,12 +122,6 @@ def _signal(process: Process, number: int) -> None:
 def _still_runs(process: Process) -> bool:
     now = _read(process.pid)
     return now is not None and now.started == process.started
-
-
-def _all() -> Iterator[Process]:
-    for entry in Path("/proc").iterdir():
-        if entry.name.isdigit() and (process := _read(int(entry.name))):
-            yield process
 
 
 def _read(pid: int) -> Process | None:

@@ -12,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from gateway.base.background import start
 from gateway.base.latch import Stage
 from gateway.base.warden_wire import Held
 from gateway.warden import firewall
@@ -44,12 +43,11 @@ def serve(agents: GuardedAgents, token: str) -> NoReturn:
 
         answered = threading.Event()
         _rehearse(guards)
-        helpers = [
-            start("link", Link(agents, token, answered).poll_forever),
-            start("rehearsal", _keep_rehearsing, guards),
-        ]
-        start("ready", _announce_ready, guards)
-        while all(helper.is_alive() for helper in helpers):
+        link = threading.Thread(target=Link(agents, token, answered).poll_forever, daemon=True)
+        rehearsal = threading.Thread(target=_keep_rehearsing, args=[guards], daemon=True)
+        for thread in (link, rehearsal, threading.Thread(target=_announce_ready, args=[guards], daemon=True)):
+            thread.start()
+        while link.is_alive() and rehearsal.is_alive():
             answered.wait(_TICK_SECONDS)
             answered.clear()
             for guard in guards:

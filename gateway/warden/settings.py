@@ -144,13 +144,9 @@ def target_user(name: str, gateway_uid: int | None) -> User:
         user = User.named(name)
     except KeyError:
         raise Refused(f"This host has no user `{name}`.") from None
-    for uid, whose in (
-        (0, "root"),
-        (os.getuid(), "the warden's own user"),
-        (gateway_uid, "the gateway's user"),
-    ):
-        if user.uid == uid:
-            raise Refused(f"`{name}` is {whose}, which the warden never stops. Give the agent its own user.")
+    spared = {gateway_uid: "the gateway's user", os.getuid(): "the warden's own user", 0: "root"}
+    if whose := spared.get(user.uid):
+        raise Refused(f"`{name}` is {whose}, which the warden never stops. Give the agent its own user.")
     return user
 
 

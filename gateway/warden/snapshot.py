@@ -242,11 +242,8 @@ class HostSnapshots:
 
 def _sockets(user: User) -> list[Path]:
     folder = Path(f"/tmp/tmux-{user.uid}")
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
+    with _opened(str(folder), None) as descriptor:
         return [folder / name for name in sorted(os.listdir(descriptor))]  # noqa: PTH208 (a descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _panes(user: User, socket: Path) -> Iterator[tuple[str, bytes]]:

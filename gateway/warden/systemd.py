@@ -47,7 +47,7 @@ class Units(Measure):
         return f"Stop {', '.join(self._units)}, and bar each from starting."
 
     def note(self) -> list[str]:
-        return [unit for unit in self._units if not _is_at_rest(unit)]
+        return [unit for unit in self._units if _show(unit)["ActiveState"] not in _AT_REST]
 
     def act(self, noted: list[str]) -> None:
         for unit in self._units:  # one by one, so that a mistyped name spares no other
@@ -146,10 +146,6 @@ def _show(unit: str) -> dict[str, str]:
     shown = dict.fromkeys(("LoadState", "ActiveState", "DropInPaths"), "")
     lines = _systemctl("show", f"--property={','.join(shown)}", unit).splitlines()
     return shown | {key: value for key, _, value in (line.partition("=") for line in lines)}
-
-
-def _is_at_rest(unit: str) -> bool:
-    return _show(unit)["ActiveState"] in _AT_REST
 
 
 def _bar(unit: str) -> None:

@@ -1,6 +1,8 @@
 """When a warden lifts a stage, and when it does not."""
 
 import errno
+import subprocess
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -77,3 +79,9 @@ def test_a_read_error_at_start_lifts_nothing(tmp_path, monkeypatch):
         patch.setattr(Path, "read_bytes", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
         assert StageLatch(tmp_path / "latch").refresh().stage == 3
     assert StageLatch(tmp_path / "latch").refresh().stage == 3
+
+
+def test_a_local_kill_does_not_wait_for_an_event_loop_or_an_http_client_to_load():
+    script = "import sys, gateway.cli.kill, gateway.warden.run; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"asyncio", "httpx", "sqlalchemy"} & {*loaded}
