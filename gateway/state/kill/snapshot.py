@@ -12,7 +12,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -117,9 +117,8 @@ def _redact(folder: Path, log: Log) -> None:
     """Each step may be repeated after a crash. The log links the old hashes to the new ones."""
     manifest = _read(folder / MANIFEST)
     if not (folder / _FIRST_MANIFEST).exists():
-        write_whole(
-            folder / _FIRST_MANIFEST, _json({"sha256": manifest, "changed": _changed(folder, manifest)})
-        )
+        changed = _changed(folder, manifest)
+        write_whole(folder / _FIRST_MANIFEST, _json({"sha256": manifest, "changed": changed}))
     first = json.loads((folder / _FIRST_MANIFEST).read_bytes())
     rewritten = [name for name in (_STATE, _SETTINGS) if (folder / name).exists()]
     if _STATE in rewritten:
@@ -205,11 +204,9 @@ def _redact_in_place(file: Path, redactor: Redactor, *, room: int) -> None:
 
 def _has_tokens(file: Path) -> bool:
     """Every gateway that can be told to stop has a token, so a copy without one is not of its state."""
-    with closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True)) as copy:
-        try:
-            return copy.execute("SELECT 1 FROM keys").fetchone() is not None
-        except sqlite3.DatabaseError:
-            return False
+    with suppress(OSError), _connected(file, "immutable=1") as copy:
+        return copy.exec_driver_sql("SELECT 1 FROM keys").first() is not None
+    return False
 
 
 @contextmanager

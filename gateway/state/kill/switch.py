@@ -19,7 +19,7 @@ from gateway.base.latch import Latch, Order, Stage
 from gateway.base.origin import Origin
 from gateway.base.warden_wire import Step
 from gateway.log import Log
-from gateway.log.records import KillRecord, without_none
+from gateway.log.records import KillRecord
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
@@ -92,9 +92,8 @@ class Switch:
             order = self._latch.order = killing(self._latch.order, stage, agent)
         self.wardens.wake()
         steps = self._enforce(order, _kill_record("kill", order, agent, by, origin))
-        self._announce(
-            f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {agent or 'all agents'}."
-        )
+        whom = agent or "all agents"
+        self._announce(f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {whom}.")
         return steps
 
     @staticmethod
@@ -184,16 +183,12 @@ class Switch:
         if not (after.stage or after.agents):
             self._steps = {}
         # A stuck disk must not cost the lease. If saving fails, the next start asks the database.
-        background.start("kill-latch", self._save_if_possible)
+        background.submit("kill-latch", self._latch.save)
 
     def _spread(self, fleet: Fleet) -> str:
         self._catch_up(fleet)
         fleet.wait_for_all(self.order)
         return "The database has it."
-
-    def _save_if_possible(self) -> None:
-        with suppress(OSError):
-            self._latch.save()
 
     def _enforce(self, order: Order, entry: KillRecord | None) -> list[Future[None]]:
         jobs: dict[str, Callable[[], str]] = {"latch": self._save}
@@ -238,14 +233,7 @@ def _kill_record(
     event: Literal["kill", "resume"], order: Order, agent: str | None, by: str, origin: Origin
 ) -> KillRecord:
     stage = order.stage_of(agent)
-    return without_none(
-        KillRecord(
-            kind="kill",
-            agent=agent or None,
-            origin=origin,
-            event=event,
-            stage=stage,
-            epoch=order.epoch,
-            by=by,
-        )
-    )
+    record = KillRecord(kind="kill", origin=origin, event=event, stage=stage, epoch=order.epoch, by=by)
+    if agent:
+        record["agent"] = agent
+    return record

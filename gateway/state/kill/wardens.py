@@ -32,9 +32,8 @@ from gateway.state.tables import now
 
 _SILENT_AFTER = POLL_SECONDS + 3
 _WATCH_SECONDS = 0.5
-_SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
-
 _STALE_SECONDS = 5 * POLL_SECONDS
+_SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
 
 
 @dataclass(frozen=True)
@@ -181,9 +180,8 @@ class Wardens:
         faults = [f"{agent}: {fault}" for agent, held in agents.items() for fault in held.faults]
         faults += [f"{agent}: no agent's token has this name" for agent in agents if agent not in known]
         answering = time.monotonic() - heard.moment < _SILENT_AFTER
-        return Warden(
-            name, answering, heard.date, {agent: held.stage for agent, held in agents.items()}, faults
-        )
+        stages = {agent: held.stage for agent, held in agents.items()}
+        return Warden(name, answering, heard.date, stages, faults)
 
     def _is_silent(self, warden: Warden) -> bool:
         """After a start, each is given time to call."""
@@ -210,24 +208,20 @@ def _steps_in(warden: str, report: Report) -> list[Step]:
     return [replace(step, agent=agent, warden=warden) for agent, held in agents for step in held.steps]
 
 
-def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> list[tuple[State, str]]:
-    verdicts: list[tuple[State, str]] = []
+def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> Iterator[tuple[State, str]]:
     for agent, stage in ordered.items():
         held = warden.agents[agent]
         if held > stage:
-            verdicts.append(
-                ("failed", f"The host holds {agent} at stage {held} by itself. A resume lifts it.")
-            )
+            yield "failed", f"The host holds {agent} at stage {held} by itself. A resume lifts it."
         elif held < stage:
-            verdicts.append(("running", f"The host of {agent} is at stage {held} so far."))
+            yield "running", f"The host of {agent} is at stage {held} so far."
         word = Stage(stage).name.lower()
         absent = {step.name for step in steps if (step.agent, step.state) == (agent, "not_configured")}
         if ("host_snapshot" if stage == Stage.SNAPSHOT else word) in absent:
-            verdicts.append(("not_configured", f"Nothing at `{warden.name}` is set up to {word} {agent}."))
+            yield "not_configured", f"Nothing at `{warden.name}` is set up to {word} {agent}."
     for state, words in _SUMMARIES.items():
         if names := [step.name for step in steps if step.state == state]:
-            verdicts.append((state, f"{words} at `{warden.name}`: {', '.join(dict.fromkeys(names))}."))
-    return verdicts
+            yield state, f"{words} at `{warden.name}`: {', '.join(dict.fromkeys(names))}."
 
 
 def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, str | None]]:
