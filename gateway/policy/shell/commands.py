@@ -103,7 +103,7 @@ class Commands:
         self._reading.add(step)
         for name, word in found.doubts:
             self._reading.doubt(name, word)
-        for folder in (word for role, word, _ in found.values if role == "folder"):
+        for folder in found.words("folder"):
             if not is_known(folder) or isinstance(folder, Glob):
                 self._reading.doubt(f"{step.name} in a folder that is not known", folder)
             step.cwd = joined(step.cwd, folder)
@@ -125,7 +125,7 @@ class Commands:
         if "pid" in entry.operands:  # after the signal, a negative number is no flag
             has_signal = len(found.own) > 1 and found.own[0].startswith("-")
             step.processes += found.own[1:] if has_signal else found.own
-        sets = [word for role, word, _ in found.values if role == "variable"]
+        sets = found.words("variable")
         for command in found.commands:
             sets += self._wrapped(command, step, found, inner).sets
         step.needs_entry = not (entry.wrapper and len(self._reading.steps) > first + 1)
@@ -148,7 +148,7 @@ class Commands:
 
     def _note_losses(self, step: Step, found: Invocation) -> None:
         """Note the files that it writes under names of its own making, and the folders that it erases."""
-        for suffix in (word for role, word, _ in found.values if role == "suffix"):
+        for suffix in found.words("suffix"):
             if "*" in suffix:
                 self._reading.doubt(f"{step.name} with a backup under another name", suffix)
             for path in list(step.writes):
@@ -158,9 +158,8 @@ class Commands:
         if found.entry.erases:
             step.erases += [path for path in step.removes if path.endswith(TREE)]
         if step.erases:
-            self._reading.spend(
-                20 * len(step.erases) * sum(1 + len(each.removes) for each in self._reading.steps)
-            )
+            removals = sum(1 + len(each.removes) for each in self._reading.steps)
+            self._reading.spend(20 * len(step.erases) * removals)
             step.erases += _moved_into(step.erases, self._reading.steps[:-1])
 
     def _set_argv(self, step: Step, found: Invocation) -> None:
@@ -195,8 +194,7 @@ class Commands:
                 targets.url(step, word)
         elif role == "into":
             self._reading.spend(len(found.values))
-            sources = [each for kind, each, _ in found.values if kind in ("read", "remove")]
-            targets.into(step, word, sources, tree=tree)
+            targets.into(step, word, found.words("read", "remove"), tree=tree)
         elif role == "data" and ("@" in word or word.startswith(UNKNOWN)):
             targets.file(step, step.reads, word.rpartition("@")[2])
         elif role == "url":
@@ -248,7 +246,7 @@ class Commands:
             self._reading.doubt(f"{step.name} {name}")
         command = [name, *command[1:]]
         if entry.appends:
-            mark = next((word for role, word, _ in found.values if role == "placeholder"), None)
+            mark = next(iter(found.words("placeholder")), None)
             command = self._filled(command, mark, _items(context.stdin))
             context = replace(context, stdin=UNKNOWN)
         elif "command" not in entry.operands:
@@ -325,7 +323,7 @@ def _moved_into(folders: Sequence[str], earlier: Iterable[Step]) -> list[str]:
 
 def _narrow_to_name(steps: Sequence[Step], found: Invocation) -> None:
     """`find src -name X -delete` erases what is named X, and not all of src. The first step is the search."""
-    name = next((word for role, word, _ in found.values if role == "name"), None)
+    name = next(iter(found.words("name")), None)
     if name is None or name not in found.own or "/" in name or not is_known(name):
         return
     if _WIDENING.intersection(found.own) or _ACTIONS.intersection(found.own[: found.own.index(name)]):

@@ -170,7 +170,7 @@ class Knowledge:
             self._entries.setdefault(name, [])
             while name := name.rpartition(" ")[0]:
                 self._parents.add(name)
-        self._forms: dict[tuple[str, ...], Form] = {}
+        self._cached_form = cache(self._merge)
         self.is_risky = _any_variable_of(shell.risky_variables)
         self.is_secret = _any_variable_of(shell.secret_variables)
 
@@ -183,10 +183,7 @@ class Knowledge:
         name = " ".join(path)
         # Keyed by entries, never by the agent's words, so that the cache cannot grow without bound.
         key = tuple(each for each in (*stars, name) if self.knows(each))
-        has_subcommands = name in self._parents
-        if (form := self._forms.get((*key, str(has_subcommands)))) is None:
-            form = self._forms[(*key, str(has_subcommands))] = self._merge(key, has_subcommands)
-        return form
+        return self._cached_form(key, name in self._parents)
 
     def _merge(self, names: tuple[str, ...], has_subcommands: bool) -> Form:
         entries = [entry for name in names for entry in self._entries.get(name, ())]

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from gateway.policy.shell.knowledge import Form, Knowledge, Program, merged, regex
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Glob, is_known
 
-_WITHOUT_VALUE = ("switch", "recursive", "opaque", "attached", "suffix")
+_WITHOUT_VALUE = ("switch", "recursive", "opaque")
 _ATTACHED = ("attached", "suffix")
 _REST = ("command", "line")
 _LONG_FLAG = re.compile(r"--[a-z][\w-]*+(?:=|\Z)")
@@ -49,6 +49,9 @@ class Invocation:
     def name(self) -> str:
         return " ".join(self.path)
 
+    def words(self, *roles: str) -> list[str]:
+        return [word for role, word, _ in self.values if role in roles]
+
     def doubt(self, what: str, word: str) -> None:
         self.doubts.append((f"{self.name} {what}", word))
 
@@ -77,16 +80,15 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
             form, unlisted, in_flags = knowledge.form(found.path), [], True
             found.own, found.entry = [], form.entry
             continue
-        elif _role(found, len(found.operands)) == "command":
+        elif _role(found.entry.operands, len(found.operands)) == "command":
             found.commands.append([word, *rest])
             found.own += [word, *rest]
             break
         else:
-            if form.risky_flags and (
-                _could_be_flag(word) if in_flags else _is_disguised(word, form, unlisted)
-            ):
+            may_be_flag = _could_be_flag(word) if in_flags else _is_disguised(word, form, unlisted)
+            if may_be_flag and form.risky_flags:
                 found.doubt("with an argument that could be a flag", word)
-            elif in_flags and _could_be_flag(word):
+            elif may_be_flag:
                 found.unlisted.append(word)
             if UNKNOWN_WORDS in word and len(found.entry.operands) > 1:
                 found.doubt("with arguments that cannot be counted", word)
@@ -98,9 +100,8 @@ def read_options(program: str, words: list[str], knowledge: Knowledge) -> Invoca
     by_position = found.entry.last or len(found.entry.operands) > 1 or _wraps(found.entry)
     if any(word and not word.strip(TOKEN) for word in found.shared + (found.own if by_position else [])):
         found.doubt("with arguments that cannot be counted", "")
-    found.values += [
-        (found.changed_roles.get(flag, role), word, owner) for flag, role, word, owner in found.flags
-    ]
+    for flag, role, word, owner in found.flags:
+        found.values.append((found.changed_roles.get(flag, role), word, owner))
     _place_operands(found)
     return found
 
@@ -109,8 +110,7 @@ def _wraps(entry: Program) -> bool:
     return any(role in _REST for role in entry.operands)
 
 
-def _role(found: Invocation, index: int) -> str:
-    roles = found.entry.operands
+def _role(roles: tuple[str, ...], index: int) -> str:
     return roles[min(index, len(roles) - 1)]
 
 
@@ -131,12 +131,8 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
     if UNKNOWN_WORDS in word and form.risky_flags:
         found.doubt("with an argument that could be a flag", word)
     shortened = name.startswith("--") and any(flag.startswith(name) for flag in form.risky_flags)
-    if (
-        name not in form.roles
-        and not shortened
-        and is_known(name)
-        and form.in_family(word.replace(TOKEN, "0"))
-    ):
+    may_be_of_family = name not in form.roles and not shortened and is_known(name)
+    if may_be_of_family and form.in_family(word.replace(TOKEN, "0")):
         return []
     if name.startswith("--") or form.entry.single_dash or (len(name) > 2 and name in form.roles):
         if name in form.roles:
@@ -158,7 +154,7 @@ def _flag(word: str, rest: deque[str], form: Form, found: Invocation) -> list[st
                 found.doubt("with an argument that could be a flag", word)
             if not (letter.isdecimal() and "-NUM" in form.roles):
                 unlisted.append(flag)
-        elif role in _WITHOUT_VALUE and role not in _ATTACHED:
+        elif role in _WITHOUT_VALUE:
             _take(flag, None, rest, form, found)
         else:
             _take(flag, word[index:].removeprefix("=") or None, rest, form, found)
@@ -183,13 +179,12 @@ def _take(flag: str, value: str | None, rest: deque[str], form: Form, found: Inv
         found.flags.append((flag, role, value, form.entry))
     elif role == "recursive":
         found.recursive = True
-    elif role not in _WITHOUT_VALUE:
+    elif role not in (*_WITHOUT_VALUE, *_ATTACHED):
         wanted = (2 if role == "pair" else 1) - (0 if value is None else 1)
         for _ in range(min(len(rest), wanted)):
             found.own.append(value := rest.popleft())
-            if UNKNOWN_WORDS in value or (
-                not form.entry.closed and value.partition("=")[0] in form.risky_flags
-            ):
+            is_risky = not form.entry.closed and value.partition("=")[0] in form.risky_flags
+            if is_risky or UNKNOWN_WORDS in value:
                 found.doubt("with an argument that could be a flag", value)
             elif role == "text" and _LONG_FLAG.match(value) and value not in form.roles:
                 found.unlisted.append(value)  # The flag before it may have needed no value.
@@ -224,7 +219,7 @@ def _place_operands(found: Invocation) -> None:
     for index, word in enumerate(operands):
         if roles[-1] == "task" and word.startswith("-"):  # It follows `--`, and the rest is for the task.
             roles = ("argument",)
-        role: str = roles[min(index, len(roles) - 1)]
+        role = _role(roles, index)
         if entry.last and 0 < index == len(operands) - 1 and entry.last not in given:
             role = entry.last
         elif isinstance(word, Glob) and index < len(roles) - 1:
@@ -242,9 +237,8 @@ def unknowns(found: Invocation, knowledge: Knowledge) -> Iterator[tuple[str, str
         yield f"{found.name} with {flag if is_known(flag) else 'a flag'}, which is not known", word
     if name := unknown_task(found, knowledge) or _unknown_operand(found):
         yield f"{found.name} with a task or argument that is not known", name
-    if url := next(
-        (word for role, word, _ in found.values if role not in _MAY_BE_URL and _URL.match(word)), ""
-    ):
+    urls = (word for role, word, _ in found.values if role not in _MAY_BE_URL and _URL.match(word))
+    if url := next(urls, None):
         yield f"{found.name} with a URL", url
     if entry.loads_project and not found.commands:  # Some then open a shell, and read commands from a pipe.
         yield f"{found.name} with no command", ""
@@ -253,17 +247,16 @@ def unknowns(found: Invocation, knowledge: Knowledge) -> Iterator[tuple[str, str
 def unknown_task(found: Invocation, knowledge: Knowledge) -> str | None:
     """The name in a subcommand's place, as in `npm run NAME`, if it is not that of a known task."""
     known = found.entry.known_operands
-    is_task = (
-        found.entry.operands == ("argument",) and len(found.path) > 1 and not knowledge.knows(found.name)
-    )
-    return found.path[-1] if known and is_task and not regex(known)(found.path[-1]) else None
+    if not known or found.entry.operands != ("argument",) or len(found.path) < 2:
+        return None
+    return None if knowledge.knows(found.name) or regex(known)(found.path[-1]) else found.path[-1]
 
 
 def _unknown_operand(found: Invocation) -> str | None:
     if found.entry.known_operands is None:
         return None
     if "task" in found.entry.operands or "argument" in found.entry.operands:
-        words = [word for role, word, _ in found.values if role == "task" and not SETTING.match(word)]
+        words = [word for word in found.words("task") if not SETTING.match(word)]
     else:
-        words = [*found.operands, *(word for role, word, _ in found.values if role in ("attached", "task"))]
+        words = [*found.operands, *found.words("attached", "task")]
     return next((word for word in words if not regex(found.entry.known_operands)(word)), None)

@@ -146,9 +146,5 @@ def _weight(path: str) -> int:
     if not is_wild(path):
         return 200 + len(path)
     names = path.split("/")
-    return (
-        400
-        + 10 * len(path)
-        + 150 * len(names)
-        + 5_000 * sum(is_wild(name[:2]) and name != "**" for name in names)
-    )
+    wild_starts = sum(is_wild(name[:2]) and name != "**" for name in names)
+    return 400 + 10 * len(path) + 150 * len(names) + 5_000 * wild_starts

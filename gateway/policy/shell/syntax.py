@@ -8,8 +8,8 @@ So a longer line is first parsed through callbacks, which count the work and can
 """
 
 import re
-import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -33,9 +33,7 @@ _AFTER_KEYWORD = ("negated_command", "compound_statement")
 _TEXTS = frozenset({"string", "heredoc_body", "expansion", "arithmetic_expansion"})
 _HEREDOC_ENDS = ("heredoc_body", "heredoc_end")
 
-_threads = threading.local()  # a parser holds state, so threads cannot share one
-
-
+_BASH = Language(tree_sitter_bash.language())  # A parser holds state, so each parse makes its own.
 _DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1|\\([\w.-]+)""")
 _ACTIVE = re.compile(
     r"""\\(?P<escaped>[$`\\])
@@ -47,17 +45,10 @@ _ACTIVE = re.compile(
 )
 
 
-def _parser() -> Parser:
-    if not hasattr(_threads, "parser"):
-        _threads.parser = Parser(Language(tree_sitter_bash.language()))
-    parser: Parser = _threads.parser
-    return parser
-
-
 def _tree(source: bytes, reading: Reading) -> Node:
     if len(source) > _SHORT:
         _measure(source, reading)
-    root = _parser().parse(source).root_node
+    root = Parser(_BASH).parse(source).root_node
     reading.spend(len(source) * (200 if root.has_error and len(source) <= _SHORT else 1))
     if root.descendant_count > _MAX_NODES:
         raise TooMuch
@@ -74,10 +65,8 @@ def _measure(source: bytes, reading: Reading) -> None:
     def must_stop(_: int, has_error: bool) -> bool:
         return not reading.affords(_RECOVERY_WORK if has_error else _ROUND_WORK)
 
-    try:
-        _parser().parse(read, progress_callback=must_stop)
-    except ValueError:  # It was stopped, and would resume this line when given the next one.
-        _parser().reset()
+    with suppress(ValueError):  # It was stopped.
+        Parser(_BASH).parse(read, progress_callback=must_stop)
     reading.spend(0)
 
 
@@ -147,7 +136,7 @@ def read_heredoc(
 
     It is read from the line's own text, because the parser overlooks substitutions in a here-document.
     """
-    header = [child for child in node.children if child.type not in ("heredoc_body", "heredoc_end")]
+    header = [child for child in node.children if child.type not in _HEREDOC_ENDS]
     start = next((child for child in header if child.type == "heredoc_start"), None)
     delimiter = start and _DELIMITER.fullmatch(text(start))
     if not delimiter or b"\n" in source[node.start_byte : header[-1].end_byte].replace(b"\\\n", b""):

@@ -37,12 +37,9 @@ _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}
 _PATCH_PATH = re.compile(r"\*\*\* *(Add File|Update File|Delete File|Move to) *:(.*)", re.IGNORECASE)
 
 _MOST_DECODINGS = 8
+_TYPOGRAPHIC_SPACES = "".join(map(chr, range(0x2000, 0x200B)))
 # What JavaScript's `trim` removes. Python's `strip` leaves the last of these, and removes a few others.
-_BLANKS = (
-    "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000"
-    + "".join(map(chr, range(0x2000, 0x200B)))
-    + "\ufeff"
-)
+_BLANKS = f"\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000{_TYPOGRAPHIC_SPACES}\ufeff"
 
 
 class Targets:

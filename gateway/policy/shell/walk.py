@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from gateway.policy.shell.commands import Commands, Context
 from gateway.policy.shell.knowledge import Knowledge
-from gateway.policy.shell.simple import Outcome, SimpleCommands, State, States, either, union
+from gateway.policy.shell.simple import Outcome, State, States, either, run_simple, union
 from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Listing, Reading, TooMuch, is_known
 from gateway.policy.shell.syntax import parse, text
 from gateway.policy.shell.words import NUMBER, Expander
@@ -53,7 +53,6 @@ class Walk:
         self.piped = UNKNOWN  # what the next command reads
         self.printed = UNKNOWN  # what the last one wrote
         self.jumps: list[State] = []  # at a `break` or `continue`
-        self._simple = SimpleCommands(self)
         self._grouping_is_right = True
 
     def expander(self, state: State) -> Expander:
@@ -90,7 +89,7 @@ class Walk:
         self.reading.spend(sum(20 * node.child_count + 10 * len(state.variables) for state in states))
         kind = node.type
         if kind in _SIMPLE or kind == "test_command":
-            return self._simple.run(node, states, redirects)
+            return run_simple(self, node, states, redirects)
         if kind == "redirected_statement":
             return self._redirected(node, states, redirects)
         if kind == "pipeline":
@@ -102,7 +101,7 @@ class Walk:
             outcome = self._list(node, states, redirects)
         else:
             if redirects:
-                self._simple.run(None, states, redirects)
+                run_simple(self, None, states, redirects)
             outcome = self._compound(node, states)
         self.printed = UNKNOWN
         return outcome
@@ -123,7 +122,7 @@ class Walk:
         if kind == "case_statement":
             return self._case(node, states)
         if kind == "file_redirect":  # `$(<file)`
-            return self._simple.run(None, states, [node])
+            return run_simple(self, None, states, [node])
         self.reading.doubt_syntax(text(node))
         return self._sequence([child for child in children if child.child_count], states)
 
@@ -178,7 +177,7 @@ class Walk:
         ]
         redirects += outer
         outcome = (
-            self.statement(body, states, redirects) if body else self._simple.run(None, states, redirects)
+            self.statement(body, states, redirects) if body else run_simple(self, None, states, redirects)
         )
         for tail in tails:
             self.piped = self.printed if tail.children[0].type == "|" and len(states) == 1 else UNKNOWN
@@ -196,15 +195,14 @@ class Walk:
         return either(ends, rest)
 
     def _loop(
-        self, nodes: Sequence[Node], states: States, setting: tuple[str, list[str]] | None = None
+        self, nodes: Sequence[Node], states: States, settings: Sequence[tuple[str, str]] = ()
     ) -> Outcome:
         """Goes round until a round starts in no new state. `union` bounds how long that takes."""
-        name, values = setting or ("", [])
         seen: set[State] = set()
         ends = states
         while True:
-            self.reading.spend(len(values) * sum(20 + 5 * len(state.variables) for state in ends))
-            starts = union(state.having(name, value) for state in ends for value in values) or ends
+            self.reading.spend(len(settings) * sum(20 + 5 * len(state.variables) for state in ends))
+            starts = union(state.having([setting]) for state in ends for setting in settings) or ends
             if not (fresh := tuple(state for state in starts if state not in seen)):
                 return either(ends)
             seen.update(fresh)
@@ -220,8 +218,9 @@ class Walk:
             words = [NUMBER]
         values = [word.replace(UNKNOWN_WORDS, UNKNOWN) for word in words] or [UNKNOWN]
         self.lines.commands.check_setting(name)
-        ends = self._loop(node.children_by_field_name("body"), states, (name, [*dict.fromkeys(values)])).any
-        return either(state.having(name, UNKNOWN) for state in ends)
+        settings = [(name, value) for value in dict.fromkeys(values)]
+        ends = self._loop(node.children_by_field_name("body"), states, settings).any
+        return either(state.having([(name, UNKNOWN)]) for state in ends)
 
     def _case(self, node: Node, states: States) -> Outcome:
         for item in (node, *(child for child in node.children if child.type == "case_item")):
