@@ -16,17 +16,17 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gateway.base.call import Call
-from gateway.policy.decision import Decision, Verdict, needing_approval
+from gateway.policy.decision import Decision, built_in_denial, needing_approval
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file, strings, with_resolved_files
 from gateway.policy.globs import compile_reach, is_wild, plain_host
-from gateway.policy.match import Match
 from gateway.policy.rules import Index
 from gateway.policy.shell.steps import TREE, Reading, Step
 from gateway.policy.shell.targets import FILE_URL
 
-_REASON = "This is not available to the agent."
-_FILES, _LISTENER, _PROCESSES = "gateway-files", "operator-port", "gateway-processes"
-_DATABASE = "gateway-database"
+_FILES = built_in_denial("gateway-files")
+_LISTENER = built_in_denial("operator-port")
+_PROCESSES = built_in_denial("gateway-processes")
+_DATABASE = built_in_denial("gateway-database")
 _NAME = "anchorgate"
 _MAX_HOST = 1024
 
@@ -55,9 +55,7 @@ class Protected:
 class BuiltinRules:
     """Building one looks at the disk, to learn where links lead. Asking it does not."""
 
-    def __init__(
-        self, protected: Protected, files: list[Path], agent_home: str | None, rules: Index[tuple[str, Match]]
-    ) -> None:
+    def __init__(self, protected: Protected, files: list[Path], agent_home: str | None, rules: Index) -> None:
         self.protected, self._rules = protected, rules
         # With no home given, the variable that names it still leads somewhere that is guarded.
         self.home = str(Path(protected.home).absolute()) if protected.home else "/$ANCHORGATE_HOME"
@@ -75,11 +73,9 @@ class BuiltinRules:
         self._reaches = compile_reach(self._spellings(self._roots, "/**"))
         self._reaches_home = compile_reach(self._spellings([self.home.casefold() + "/"], "/**"))
         self._starts = tuple(self._spellings(self._roots, "/"))
-        names = [
-            re.escape(each).replace(re.escape(UNKNOWN_HOME), _HOME)
-            for each in self._spellings(self._roots, "")
-        ]
-        self._named = re.compile(rf"(?:{'|'.join(names)}|{_NAME}_home)(?![\w-]|\.\w)")
+        names = "|".join(map(re.escape, self._spellings(self._roots, "")))
+        names = names.replace(re.escape(UNKNOWN_HOME), _HOME)
+        self._named = re.compile(rf"(?:{names}|{_NAME}_home)(?![\w-]|\.\w)")
 
     def _spellings(self, roots: Iterable[str], suffix: str) -> Iterator[str]:
         for root in roots:
@@ -104,7 +100,7 @@ class BuiltinRules:
         fired = ([_FILES] if files else []) + self._services_at(addresses)
         if call.writes or call.reads:
             fired += self._matching(with_resolved_files(call, UNKNOWN_HOME))
-        return list(map(_refusal, fired))
+        return fired
 
     def objections_to_step(self, step: Step) -> list[Decision]:
         """The step's paths are full and normal."""
@@ -119,28 +115,27 @@ class BuiltinRules:
             fired += self._services_at([*step.hosts, *urls, *self._mentioned(" ".join(step.addresses))])
         if step.processes and self._names_process(step):
             fired.append(_PROCESSES)
-        found = list(map(_refusal, fired))
         # Searching a folder above the home is no attempt on it, but would read it all the same.
         if any(path.endswith(TREE) and self._reaches_home(path.casefold()) for path in step.reads):
-            found.append(needing_approval("config", "builtin:wide-read", f"{step.name} (builtin:wide-read)"))
-        return found
+            fired.append(needing_approval("config", "builtin:wide-read", f"{step.name} (builtin:wide-read)"))
+        return fired
 
     def objections_to_text(self, text: str) -> list[Decision]:
         """Check code or arguments that cannot be followed. Naming what is guarded is enough."""
         files = [_FILES] if self._named.search(text.casefold()) else []
-        return list(map(_refusal, files + self._services_at(self._mentioned(text))))
+        return files + self._services_at(self._mentioned(text))
 
-    def _matching(self, call: Call) -> list[str]:
-        return [name.partition(".")[0] for name, match in self._rules.candidates(call) if match(call)]
+    def _matching(self, call: Call) -> list[Decision]:
+        return [rule.decision for rule in self._rules.candidates(call) if rule.match(call)]
 
     def _is_guarded(self, path: str) -> bool:
         path = path.casefold()
         return f"{path}/".startswith(self._starts) or (is_wild(path) and self._reaches(path))
 
-    def _services_at(self, addresses: Iterable[_Address]) -> list[str]:
+    def _services_at(self, addresses: Iterable[_Address]) -> list[Decision]:
         """The rules that these addresses break, by being the operator's listener or the database."""
         near = ((_canonical(host), port) for host, port in set(addresses) if port in self._ports)
-        return sorted({self._services[address] for address in near if address in self._services})
+        return list({self._services[address] for address in near if address in self._services})
 
     def _mentioned(self, text: str) -> Iterator[_Address]:
         if any(str(port) in text for port in self._ports):
@@ -188,10 +183,6 @@ def _addresses_of(text: str) -> Iterator[_Address]:
         for authority in {url[2], url[2].partition("\\")[0]}:
             if found := _HOST_AND_PORT.fullmatch(authority.rpartition("@")[2]):
                 yield unquote(found[1]), int(found[2]) if found[2] else default
-
-
-def _refusal(name: str) -> Decision:
-    return Decision(Verdict.DENY, rules=(f"builtin:{name}",), reason=_REASON, report=True)
 
 
 def _canonical(host: str) -> str:

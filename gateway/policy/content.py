@@ -74,7 +74,7 @@ class ContentRule:
     cases: tuple[tuple[Match, Mapping[str, int]], ...]
 
     def fetch_for(self, call: Call) -> Fetch | None:
-        """None if this entry is for other calls. Raises Unnamed."""
+        """None if this entry is for other calls. Raises UnclearReference."""
         for match, captures in self.cases:
             if match(call) is not False:
                 return self._filled(call, captures)
@@ -122,9 +122,8 @@ def compile_content(entry: Content, place: Place, agent_home: str | None) -> Con
             cause = f"`{{{unknown[0]}}}` is neither `{{args.NAME}}` nor a segment of each path in `when`"
             raise Mistake((*place, "get" if entry.get else "args"), cause)
         written = {**when, "path": _PLACEHOLDER.sub("*", path)} if isinstance(path, str) else when
-        cases.append(
-            (compile_match(written, (*place, "when"), strict=False, agent_home=agent_home), captures)
-        )
+        match = compile_match(written, (*place, "when"), strict=False, agent_home=agent_home)
+        cases.append((match, captures))
     return ContentRule(entry, tuple(cases))
 
 
@@ -152,18 +151,13 @@ def _argument(call: Call, name: str) -> str | int:
     if call.opaque_body:
         raise UnclearReference(f"`{name}` cannot be found in a body of this type")
     # A server may ignore `ID`, or a query beside a body, so the value must also be there as written.
-    first = next(
-        find(call.query if call.args is None else call.args, tuple(name.split(".")), fold=False), ABSENT
-    )
+    source = call.query if call.args is None else call.args
+    first = next(find(source, tuple(name.split(".")), fold=False), ABSENT)
     if first is ABSENT:
         raise UnclearReference(f"the call has no `{name}`")
     spellings = find((call.args, call.query), tuple(folded(name).split(".")), fold=True)
     if any(each is not ABSENT and each != first for each in spellings):
         raise UnclearReference(f"the call gives `{name}` more than once")
-    if (
-        isinstance(first, bool)
-        or not isinstance(first, str | int)
-        or not 0 < len(str(first)) <= _LONGEST_VALUE
-    ):
-        raise UnclearReference(f"`{name}` is not a plain id")
-    return first
+    if isinstance(first, str | int) and not isinstance(first, bool) and 0 < len(str(first)) <= _LONGEST_VALUE:
+        return first
+    raise UnclearReference(f"`{name}` is not a plain id")

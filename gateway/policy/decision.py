@@ -59,6 +59,11 @@ def needing_approval(class_: str, rule: str, name: str | None = None) -> Decisio
     return Decision(Verdict.APPROVE, (class_,), (rule,), reason, guarded=(name[:80],) if name else ())
 
 
+def built_in_denial(name: str) -> Decision:
+    reason = "This is not available to the agent."
+    return Decision(Verdict.DENY, rules=(f"builtin:{name}",), reason=reason, report=True)
+
+
 def strictest(decisions: Sequence[Decision]) -> Decision:
     """The strictest verdict, with everything that any of them found. Their order never shows."""
     if len(decisions) == 1:

@@ -20,9 +20,8 @@ from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.load import Policy
 from gateway.policy.rules import Rule
-from gateway.policy.shell.steps import Reading, Step, TooMuch, is_known
+from gateway.policy.shell.steps import TREE, Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
-from gateway.policy.workspace import paths_to_ask_about
 
 MAX_PATHS = 256
 OWN_TOOL = "builtin:own-tool"
@@ -151,7 +150,10 @@ def _steps(call: Call, policy: Policy) -> list[Step]:
 
 
 def _paths_to_ask_about(steps: Iterable[Step]) -> list[str]:
-    return list(dict.fromkeys(path for step in steps for path in paths_to_ask_about(step)))
+    """The paths whose links only the agent's disk can resolve."""
+    named = (path for step in steps for path in (step.cwd, *step.paths()) if path)
+    paths = dict.fromkeys(path.removesuffix(TREE) or "/" for path in named)
+    return [path for path in paths if path.startswith(("/", "~")) and is_known(path)]
 
 
 def _judge_reading(call: Call, reading: Reading, policy: Policy) -> Iterator[Decision]:
@@ -191,12 +193,13 @@ def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
         matches = _matches(step_call, policy)
         for rule, decision in matches:
             if decision.verdict is Verdict.APPROVE:
-                decision = replace(decision, guarded=(_label(step, rule),))
+                label = f"{step.name} ({rule.id})" if rule.names_files else step.name
+                decision = replace(decision, guarded=(label[:80],))
             yield decision
         if not step.needs_entry:
             continue
         if step.program is None:
-            if not any("tool" in rule.fields or not rule.names_files for rule, _ in matches):
+            if not any("tool" in rule.written or not rule.names_files for rule, _ in matches):
                 yield policy.unmatched
         elif not (naming := [rule for rule, _ in matches if rule.names_program]):
             yield from _opaque(step.name, " ".join((*step.argv, step.stdin)), policy)
@@ -211,18 +214,15 @@ def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
 
 def _judge_changes(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     cwd = call.cwd and policy.workspace.typed_path(call.cwd)
-    for paths, removes in ((step.writes, False), (step.removes, True)):
+    for paths, removes, class_ in ((step.writes, False, "config"), (step.removes, True, "irreversible")):
         for path in paths:
             if policy.workspace.may_change(path, removes=removes, cwd=cwd):
                 yield _LOCAL_CHANGE
-                continue
-            named = [each for _, each in _naming_write(call, step, path, policy)]
-            yield from named
-            if not named:
-                class_ = "irreversible" if removes else "config"
-                yield needing_approval(
-                    class_, "builtin:outside-workspace", f"{step.name} beyond the workspace"
-                )
+            elif named := _naming_write(call, step, path, policy):
+                yield from (decision for _, decision in named)
+            else:
+                name = f"{step.name} beyond the workspace"
+                yield needing_approval(class_, "builtin:outside-workspace", name)
 
 
 def _judge_erasing(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
@@ -237,7 +237,7 @@ def _judge_erasing(call: Call, step: Step, policy: Policy) -> Iterator[Decision]
 def _naming_write(call: Call, step: Step, path: str, policy: Policy) -> list[tuple[Rule, Decision]]:
     """The entries with a `writes` condition that would match if the step changed only `path`."""
     alone = next(_as_calls(call, replace(step, writes=[path], removes=[])))
-    return [(rule, decision) for rule, decision in _matches(alone, policy) if "writes" in rule.fields]
+    return [(rule, decision) for rule, decision in _matches(alone, policy) if "writes" in rule.written]
 
 
 def _as_calls(call: Call, step: Step) -> Iterator[Call]:
@@ -248,10 +248,6 @@ def _as_calls(call: Call, step: Step) -> Iterator[Call]:
             call.tool, call.door, call.agent, call.session, call.method, call.path, call.query, host, port,
             call.args, call.opaque_body, step.cwd, reads, writes, step.program, step.argv,
         )  # fmt: skip
-
-
-def _label(step: Step, rule: Rule) -> str:
-    return (f"{step.name} ({rule.id})" if rule.names_files else step.name)[:80]
 
 
 def _matches(call: Call, policy: Policy) -> list[tuple[Rule, Decision]]:

@@ -22,7 +22,6 @@ from gateway.policy.decision import Decision, Limit, Verdict, allowed, needing_a
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
 from gateway.policy.match import Answer, Match, Mistake, compile_match, needs_value
 from gateway.policy.rules import Index, Rule, Waiver
-from gateway.policy.schema import CALL_KEYS, read_call
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.sources import (
     SHIPPED,
@@ -52,7 +51,7 @@ class Policy:
     documents: tuple[Document, ...]  # The files as they were read, to show the operator.
     warnings: tuple[Problem, ...]
     agent_home: str | None
-    rules: Index[Rule]
+    rules: Index
     unmatched: Decision
     builtin: BuiltinRules
     knowledge: Knowledge
@@ -101,12 +100,8 @@ class _Loader:
             raise DocumentError(problems, files)
         documents = [*(source.document for source in self.sources), *known.documents]
         digests = b"".join(hashlib.sha256(document.content).digest() for document in documents)
-        builtin = BuiltinRules(
-            protected,
-            [document.file for document in documents],
-            self.agent_home,
-            shipped_guards(self.agent_home),
-        )
+        guarded = [document.file for document in documents]
+        builtin = BuiltinRules(protected, guarded, self.agent_home, shipped_guards(self.agent_home))
         return Policy(
             hash=hashlib.sha256(digests).hexdigest(),
             files=files,
@@ -121,28 +116,27 @@ class _Loader:
             workspace=Workspace(workspace, knowledge.shell, self.agent_home),
         )
 
-    def _rules(self) -> Index[Rule]:
-        rules: Index[Rule] = Index()
-        actions = self._actions()
+    def _rules(self) -> Index:
+        rules, actions = Index(), self._actions()
         waivers = self._waivers(actions)
         for action in actions:
-            if rule := self._rule(action, _decision(action.entry)):
+            with self._noting_mistakes(action.source):
+                rule = self._rule(action, _decision(action.entry))
                 rule = replace(rule, only_known=action.entry.only_known, content=tuple(self._content(action)))
-                if rule.id in waivers and (exact := self._compile(action, strict=True)):
+                if rule.id in waivers:
+                    exact = self._compile(action, strict=True)
                     rule = replace(rule, waivers=tuple(_bind(each, rule, exact) for each in waivers[rule.id]))
-                rules.add(rule, action.entry.match)
+                rules.add(rule)
         for source in self.sources:
             for index, deny in enumerate(source.content.deny):
-                if rule := self._rule(_Placed(deny, source, ("deny", index)), _denial(deny)):
-                    rules.add(rule, deny.match)
+                with self._noting_mistakes(source):
+                    rules.add(self._rule(_Placed(deny, source, ("deny", index)), _denial(deny)))
         return rules
 
-    def _rule(self, placed: _Placed[schema.Entry], decision: Decision) -> Rule | None:
+    def _rule(self, placed: _Placed[schema.Entry], decision: Decision) -> Rule:
         match = self._compile(placed, strict=decision.verdict is Verdict.ALLOW)
-        if match is None:
-            return None
         self._try_examples(placed, match)
-        return Rule(placed.entry.id, match, decision, frozenset(placed.entry.match))
+        return Rule(placed.entry.id, match, decision, placed.entry.match)
 
     def _content(self, placed: _Placed[schema.Action]) -> Iterator[ContentRule]:
         for index, entry in enumerate(placed.entry.content):
@@ -182,15 +176,14 @@ class _Loader:
                 elif others := classes[entry.waives] - {"outbound"}:
                     cause = f"only an outbound action can be waived, and `{entry.waives}` is {min(others)}"
                     self._refuse(source, place, cause)
-                if waiver := self._waiver(_Placed(entry, source, ("exceptions", index))):
+                with self._noting_mistakes(source):
+                    waiver = self._waiver(_Placed(entry, source, ("exceptions", index)))
                     waivers.setdefault(entry.waives, []).append(waiver)
         return waivers
 
-    def _waiver(self, placed: _Placed[schema.Waiver]) -> Waiver | None:
+    def _waiver(self, placed: _Placed[schema.Waiver]) -> Waiver:
         entry, source, place = placed.entry, placed.source, placed.place
         match = self._compile(placed, strict=True)
-        if match is None:
-            return None
         if not match.names_values:
             cause = "fixes no destination; name the recipient, host or path that needs no approval"
             self._refuse(source, (*place, "match"), cause)
@@ -208,17 +201,15 @@ class _Loader:
         self._try_examples(placed, waiver.applies)
         return waiver
 
-    def _compile(self, placed: _Placed[schema.Entry], *, strict: bool) -> Match | None:
-        place = (*placed.place, "match")
+    def _compile(self, placed: _Placed[schema.Entry], *, strict: bool) -> Match:
         written = placed.entry.match
         if placed.source.document.file.is_relative_to(SHIPPED):
             written = in_any_home(written, self.agent_home, self.top.content.workspace)
-        with self._noting_mistakes(placed.source):
-            return compile_match(written, place, strict=strict, agent_home=self.agent_home)
-        return None
+        return compile_match(written, (*placed.place, "match"), strict=strict, agent_home=self.agent_home)
 
     @contextmanager
     def _noting_mistakes(self, source: Source) -> Iterator[None]:
+        """A mistake in a match ends the work on its entry, and the loading goes on with the next."""
         try:
             yield
         except* Mistake as group:
@@ -232,9 +223,10 @@ class _Loader:
             for index, written in enumerate(calls):
                 place = (*placed.place, "examples", key, index)
                 try:
-                    if unknown := [name for name in written if name not in CALL_KEYS]:
-                        raise ValueError(f"unknown field `{unknown[0]}`; {suggestion(unknown[0], CALL_KEYS)}")
-                    answer = matches(with_resolved_files(read_call(written), self.agent_home))
+                    if unknown := [name for name in written if name not in schema.CALL_KEYS]:
+                        hint = suggestion(unknown[0], schema.CALL_KEYS)
+                        raise ValueError(f"unknown field `{unknown[0]}`; {hint}")
+                    answer = matches(with_resolved_files(schema.read_call(written), self.agent_home))
                     if answer is not (key == "match"):
                         outcome = {True: "matches", False: "does not match", None: "cannot evaluate"}[answer]
                         raise ValueError(f"`{placed.entry.id}` {outcome} this example")
@@ -284,10 +276,8 @@ def _overridden(
 
 
 def _decision(action: schema.Action) -> Decision:
-    decision = (allowed if action.class_ in schema.CLASSES_THAT_RUN else needing_approval)(
-        action.class_, action.id
-    )
-    return replace(decision, limits=_limits(action), remote=action.remote)
+    verdict = allowed if action.class_ in schema.CLASSES_THAT_RUN else needing_approval
+    return replace(verdict(action.class_, action.id), limits=_limits(action), remote=action.remote)
 
 
 def _denial(deny: schema.Deny) -> Decision:

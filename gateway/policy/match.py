@@ -33,6 +33,7 @@ from gateway.policy.globs import (
 
 Answer = bool | None
 Test = Callable[[Any], Answer]
+Condition = Callable[[Call], Answer]
 
 COMPARISONS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 OPERATORS = ("in", "not_in", "equals", "regex", *COMPARISONS, "not", "present")
@@ -40,9 +41,6 @@ OPERATORS = ("in", "not_in", "equals", "regex", *COMPARISONS, "not", "present")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,4})?")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FORM_BOOLEANS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
-
-Condition = Callable[[Call], Answer]
-
 _LISTS = ("reads", "writes")
 _FOREIGN_OPERATORS = ("eq", "ne", "le", "ge", "nin", "glob", "contains", "matches", "exists", "one_of")
 # A condition that accepts one of these is too wide to count as naming a value or a host.
@@ -298,11 +296,8 @@ def compile_match(written: Mapping[str, Any], place: Place, *, strict: bool, age
             mistakes.append(mistake)
     if mistakes:
         raise ExceptionGroup("the match has mistakes", mistakes)
-    return Match(tuple(conditions), names_values, _written_out(written.get("host")), limits_hosts)
-
-
-def _written_out(hosts: Any) -> frozenset[str]:
-    return frozenset(plain_host(host) for host in listed(hosts) if "*" not in host)
+    hosts = frozenset(plain_host(host) for host in listed(written.get("host")) if "*" not in host)
+    return Match(tuple(conditions), names_values, hosts, limits_hosts)
 
 
 def _leaves(written: Any, site: Site) -> Iterator[tuple[tuple[str, ...], Any, Site]]:

@@ -51,7 +51,7 @@ class UsedFile:
 
 
 def fetches_for(call: Call, policy: Policy) -> list[Fetch]:
-    """The reads that the matching actions name. Raises Unnamed."""
+    """The reads that the matching actions name. Raises UnclearReference."""
     rules = [rule for rule in policy.rules.candidates(call) if rule.content and rule.match(call)]
     fetches: list[Fetch] = []
     for rule in sorted(rules, key=lambda rule: rule.id):
@@ -96,11 +96,10 @@ def is_credential(path: str, call: Call, policy: Policy) -> bool:
     for each in (policy, _shipped_files()):
         step = each.workspace.typed(Step(call.tool, None, reads=[path]))
         read = Call(call.tool, call.door, call.agent, reads=tuple(step.reads))
-        guarding = (
-            rule for rule in each.rules.candidates(read) if rule.decision.verdict is not Verdict.ALLOW
-        )
-        if any("reads" in rule.fields and rule.match(read) is not False for rule in guarding):
-            return True
+        for rule in each.rules.candidates(read):
+            is_guarding = "reads" in rule.written and rule.decision.verdict is not Verdict.ALLOW
+            if is_guarding and rule.match(read) is not False:
+                return True
         if each.builtin.objections_to_step(step):
             return True
     return False
@@ -114,10 +113,8 @@ def _shipped_files() -> Policy:
 def _named(step: Step, *, whole_folders: bool) -> Iterator[UsedFile]:
     moved = step.removes if step.writes else []
     for path in (*_scripts(step), *step.reads, *moved):
-        tree, is_code = (
-            whole_folders and path.endswith(TREE),
-            bool(_CODE.search(path.removeprefix(step.cwd or ""))),
-        )
+        tree = whole_folders and path.endswith(TREE)
+        is_code = bool(_CODE.search(path.removeprefix(step.cwd or "")))
         yield UsedFile(path.removesuffix(TREE) or "/", tree=tree, guessed=is_code)
 
 

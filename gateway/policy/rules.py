@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from gateway.base.call import Call
 from gateway.policy.content import ContentRule
@@ -11,8 +11,6 @@ from gateway.policy.decision import Decision
 from gateway.policy.fields import has_only
 from gateway.policy.globs import literal_start, loose_path, plain_host
 from gateway.policy.match import Answer, Match, listed, needs_value
-
-RuleT = TypeVar("RuleT")
 
 _ANY = ""
 _MAX_DEPTH = 6
@@ -45,21 +43,21 @@ class Rule:
     id: str
     match: Match
     decision: Decision
-    fields: frozenset[str]  # The fields that its match names.
+    written: Mapping[str, Any]  # Its match, as the file has it.
     waivers: tuple[Waiver, ...] = ()
     content: tuple[ContentRule, ...] = ()
     only_known: bool = False  # It permits only the flags and tasks in the program's description.
 
     @property
     def names_program(self) -> bool:
-        return "program" in self.fields or "command" in self.fields
+        return "program" in self.written or "command" in self.written
 
     @property
     def names_files(self) -> bool:
-        return "reads" in self.fields or "writes" in self.fields
+        return "reads" in self.written or "writes" in self.written
 
 
-class Index(Generic[RuleT]):
+class Index:
     """Finds the few rules that could match a call, so that a long policy costs no more than a short one.
 
     A rule is filed under its tools and under one anchor: the literal start of its path, its host or its
@@ -67,17 +65,17 @@ class Index(Generic[RuleT]):
     """
 
     def __init__(self) -> None:
-        self.all: list[RuleT] = []
-        self._by_tool: dict[str, dict[str, list[RuleT]]] = {}
+        self.all: list[Rule] = []
+        self._by_tool: dict[str, dict[str, list[Rule]]] = {}
 
-    def add(self, rule: RuleT, match: Mapping[str, Any]) -> None:
+    def add(self, rule: Rule) -> None:
         self.all.append(rule)
-        tools = {_tool_key(glob) for glob in _globs(match.get("tool"))}
-        for tool, anchor in product(tools, _rule_anchors(match)):
+        tools = {_tool_key(glob) for glob in _globs(rule.written.get("tool"))}
+        for tool, anchor in product(tools, _rule_anchors(rule.written)):
             self._by_tool.setdefault(tool, {}).setdefault(anchor, []).append(rule)
 
-    def candidates(self, call: Call) -> set[RuleT]:
-        found: set[RuleT] = set()
+    def candidates(self, call: Call) -> set[Rule]:
+        found: set[Rule] = set()
         anchors = _call_anchors(call)
         for tool in (call.tool, call.tool.partition(".")[0] + ".", _ANY):
             if by_anchor := self._by_tool.get(tool):

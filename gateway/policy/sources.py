@@ -14,10 +14,11 @@ from pydantic import Field
 
 from gateway.base.call import Call
 from gateway.base.document import Document, DocumentError, Place, Problem, Section, suggestion
+from gateway.policy.decision import built_in_denial
 from gateway.policy.fields import in_any_home
 from gateway.policy.globs import normal_file
-from gateway.policy.match import Match, compile_match
-from gateway.policy.rules import Index
+from gateway.policy.match import compile_match
+from gateway.policy.rules import Index, Rule
 from gateway.policy.schema import Deny, PolicyFile
 from gateway.policy.shell.knowledge import Example, Knowledge, Program, Shell, Tool
 from gateway.policy.shell.tools import read_tool
@@ -132,12 +133,12 @@ def shipped_knowledge() -> ShippedKnowledge:
 
 
 @cache
-def shipped_guards(agent_home: str | None) -> Index[tuple[str, Match]]:
-    """The built-in rules that are written as data, each with its id."""
-    index: Index[tuple[str, Match]] = Index()
+def shipped_guards(agent_home: str | None) -> Index:
+    """The built-in rules that are written as data. Those whose ids differ only after a dot count as one."""
+    index = Index()
     for guard in (guard for content in shipped_knowledge().contents for guard in content.guards):
         match = compile_match(in_any_home(guard.match, agent_home), (), strict=False, agent_home=agent_home)
-        index.add((guard.id, match), guard.match)
+        index.add(Rule(guard.id, match, built_in_denial(guard.id.partition(".")[0]), guard.match))
     return index
 
 

@@ -19,7 +19,6 @@ class Workspace:
     """Building one looks at the disk, since a harness reports the real path of a linked workspace."""
 
     def __init__(self, folders: tuple[str, ...], shell: Shell, home: str | None) -> None:
-        self.folders = folders
         self._is_remade = compile_globs(shell.remade, Kind.NAME, strict=True)
         self._home = home or UNKNOWN_HOME
         # The agent can make links below a wildcard, so only the part before it is trusted.
@@ -68,44 +67,38 @@ class Workspace:
         return resolve_file(path, None, self._home)
 
     def typed(self, step: Step) -> Step:
-        return _with_paths(step, {}, self._home, [])
+        return self._with_paths(step, {}, [])
 
     def resolved(self, step: Step, resolved: Resolved) -> tuple[Step, Step]:
         """The step with its real paths, and the same with the links that the operator chose put back."""
         links = [(real, root) for root in self.roots for real in resolved.get(root, ())] + _MACOS_LINKS
-        return _with_paths(step, resolved, self._home, []), _with_paths(step, resolved, self._home, links)
+        return self._with_paths(step, resolved, []), self._with_paths(step, resolved, links)
 
+    def _with_paths(self, step: Step, resolved: Resolved, links: list[tuple[str, str]]) -> Step:
+        def forms(paths: list[str]) -> list[str]:
+            found: list[str] = []
+            for path in paths:
+                base = path.removesuffix(TREE)
+                if reals := resolved.get(base or "/"):
+                    found += [normal_file(_relinked(real, links) + path[len(base) :]) for real in reals]
+                else:
+                    found.append(self.typed_path(path))
+            return found
 
-def paths_to_ask_about(step: Step) -> list[str]:
-    """The paths of this step whose links only the agent's disk can resolve."""
-    paths = (path.removesuffix(TREE) or "/" for path in (step.cwd or "", *step.paths()) if path)
-    return [path for path in paths if path.startswith(("/", "~")) and is_known(path)]
+        return replace(
+            step,
+            cwd=step.cwd and forms([step.cwd])[0],
+            reads=forms(step.reads),
+            writes=forms(step.writes),
+            removes=forms(step.removes),
+            lists=forms(step.lists),
+            erases=forms(step.erases),
+        )
 
 
 def _within(folders: Iterable[str]) -> TextTest:
     trees = [folder.removesuffix(TREE).rstrip("/") + TREE for folder in folders]
     return compile_globs(trees, Kind.FILE, strict=True)
-
-
-def _with_paths(step: Step, resolved: Resolved, home: str | None, links: list[tuple[str, str]]) -> Step:
-    def forms(path: str) -> list[str]:
-        base = path.removesuffix(TREE)
-        if reals := resolved.get(base or "/"):
-            return [normal_file(_relinked(real, links) + path[len(base) :]) for real in reals]
-        return [resolve_file(path, None, home)]
-
-    def every(paths: list[str]) -> list[str]:
-        return [form for path in paths for form in forms(path)]
-
-    return replace(
-        step,
-        cwd=step.cwd and forms(step.cwd)[0],
-        reads=every(step.reads),
-        writes=every(step.writes),
-        removes=every(step.removes),
-        lists=every(step.lists),
-        erases=every(step.erases),
-    )
 
 
 def _relinked(path: str, links: list[tuple[str, str]]) -> str:

@@ -150,7 +150,7 @@ def test_settings_are_kept_from_the_top_file_only(tmp_path):
         tmp_path, top="include: [a.yaml]\nagent_home: /h/\nworkspace: [~/w/*]", a="unmatched: approve"
     )
     policy = load_policy(top)
-    assert (policy.agent_home, policy.workspace.folders, judge(policy).verdict) == ("/h", ("/h/w/*",), "deny")
+    assert (policy.agent_home, policy.workspace.roots, judge(policy).verdict) == ("/h", ("/h/w",), "deny")
     assert [warning.cause for warning in policy.warnings] == ["unmatched: has no effect in an included file"]
 
 
