@@ -164,9 +164,8 @@ class Document:
                 raise self._refuse(key, "`<<` merges are not supported; write the keys out")
             here = (*place, key.value)
             if key.value in pairs:
-                raise self._refuse(
-                    key, f"duplicate key `{key.value}`, first given on line {self._lines[here]}"
-                )
+                first = self._lines[here]
+                raise self._refuse(key, f"duplicate key `{key.value}`, first given on line {first}")
             self._lines[here] = key.start_mark.line + 1
             pairs[key.value] = self._build(value, here)
         return pairs

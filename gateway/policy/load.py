@@ -86,15 +86,14 @@ class _Loader:
         self.warnings: list[Problem] = []
 
     def policy(self, protected: Protected) -> Policy:
-        for source in self.sources:
-            self._check_ids(source)
-            self._check_settings(source)
-        workspace, rules = tuple(self._workspace()), self._rules()
-        files = tuple(source.document.file for source in self.sources)
         known = shipped_knowledge()
         knowledge = known.extended(self.sources)
         for source in self.sources:
+            self._check_ids(source)
+            self._check_settings(source)
             self.problems += failed_examples(source.document, source.content, knowledge)
+        workspace, rules = tuple(self._workspace()), self._rules()
+        files = tuple(source.document.file for source in self.sources)
         if self.problems:
             problems = sorted(set(self.problems), key=lambda each: (each.file, each.line, each.cause))
             raise DocumentError(problems, files)

@@ -34,6 +34,7 @@ from gateway.policy.globs import (
 Answer = bool | None
 Test = Callable[[Any], Answer]
 Condition = Callable[[Call], Answer]
+Keys = tuple[str, ...]  # The name of an argument, after those of the arguments that it is nested in.
 
 COMPARISONS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 OPERATORS = ("in", "not_in", "equals", "regex", *COMPARISONS, "not", "present")
@@ -109,7 +110,7 @@ def needs_value(written: Any) -> bool:
     return written is not None and not (isinstance(written, dict) and "present" in written)
 
 
-def compile_value(written: Any, site: Site) -> Test:
+def _compile_value(written: Any, site: Site) -> Test:
     if not isinstance(written, dict):
         return _patterns(written, site, stars=True)
     if not written:
@@ -147,7 +148,7 @@ def _operator(name: str, operand: Any, site: Site) -> Test:
         return _patterns(operand, site, stars=False)
     if name in ("not", "not_in"):
         inner = site.negated()
-        test = compile_value(operand, inner) if name == "not" else _patterns(operand, inner, stars=False)
+        test = _compile_value(operand, inner) if name == "not" else _patterns(operand, inner, stars=False)
         return lambda value: None if (answer := test(value)) is None else not answer
     if name == "regex":
         return _regex(operand, site)
@@ -287,7 +288,7 @@ def compile_match(written: Mapping[str, Any], place: Place, *, strict: bool, age
             for keys, value, at in _leaves(written[name], site):
                 test: Test | bool | None = _presence(value, at)
                 if test is None:
-                    test = compile_value(value, at)
+                    test = _compile_value(value, at)
                     unlikely = zip(_UNLIKELY_VALUES) if at.kind is Kind.WORDS else _UNLIKELY_VALUES
                     names_values = names_values or not any(map(test, unlikely))
                     limits_hosts = limits_hosts or (name == "host" and not any(map(test, _UNLIKELY_HOSTS)))
@@ -300,24 +301,19 @@ def compile_match(written: Mapping[str, Any], place: Place, *, strict: bool, age
     return Match(tuple(conditions), names_values, hosts, limits_hosts)
 
 
-def _leaves(written: Any, site: Site) -> Iterator[tuple[tuple[str, ...], Any, Site]]:
+def _leaves(written: Any, site: Site, keys: Keys = ()) -> Iterator[tuple[Keys, Any, Site]]:
+    """Each value to compile, with the names of the argument that it is for, if the field has names."""
     if site.field not in BY_NAME:
         yield (), written, site
-    elif isinstance(written, dict) and written:
-        yield from _nested(written, (), site)
-    else:
+        return
+    if not (isinstance(written, dict) and written):
         raise Mistake(site.place, "expected names with their values, such as {to: me@example.com}")
-
-
-def _nested(
-    written: dict[str, Any], keys: tuple[str, ...], site: Site
-) -> Iterator[tuple[tuple[str, ...], Any, Site]]:
     for name, value in written.items():
         if keys and _looks_like_operator(name):
             hint = f'{suggestion(name, OPERATORS)} (for an argument of that name, write "{keys[-1]}[{name}]")'
             raise Mistake(site.at(name).place, f"unknown operator; {hint}")
         if isinstance(value, dict) and value and not any(key in OPERATORS for key in value):
-            yield from _nested(value, keys + keys_of(name), site.at(name))
+            yield from _leaves(value, site.at(name), keys + keys_of(name))
         else:
             yield keys + keys_of(name), value, site.at(name)
 
@@ -348,7 +344,7 @@ def _on_field(test: Test | bool, site: Site) -> Condition:
     return lambda call: some(map(test, get(call)))
 
 
-def _on_argument(keys: tuple[str, ...], test: Test | bool, site: Site) -> Condition:
+def _on_argument(keys: Keys, test: Test | bool, site: Site) -> Condition:
     any_spelling = tuple(map(folded, keys))
     in_body, in_headers, strict = site.field == "args", site.field == "headers", site.strict
 

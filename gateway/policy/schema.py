@@ -26,7 +26,7 @@ from gateway.base.doors import DOORS
 from gateway.policy.content import Content
 from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.match import COMPARISONS, OPERATORS
-from gateway.policy.shell.knowledge import Program, Tool
+from gateway.policy.shell.knowledge import Descriptions
 
 ClassName = Literal["read", "local", "outbound", "billing", "config", "irreversible", "opaque"]
 CLASSES_THAT_RUN = ("read", "local")
@@ -152,7 +152,7 @@ class Override(Section):
         return self
 
 
-class PolicyFile(Section):
+class PolicyFile(Descriptions):
     """An Anchorgate policy."""
 
     version: Annotated[str, AfterValidator(_version), WithJsonSchema({"enum": [1, "1"]})] = "1"
@@ -164,8 +164,6 @@ class PolicyFile(Section):
     exceptions: list[Waiver] = Field(default_factory=list)
     deny: list[Deny] = Field(default_factory=list)
     overrides: list[Override] = Field(default_factory=list)
-    programs: dict[str, Program] = Field(default_factory=dict, description="How programs read arguments.")
-    tools: dict[str, Tool] = Field(default_factory=dict, description="What tools' arguments are.")
 
 
 def parse_call(line: str) -> Call:

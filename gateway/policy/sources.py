@@ -4,7 +4,7 @@ The descriptions of programs and tools in policies/known apply whichever policie
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,14 +13,14 @@ from typing import Any
 from pydantic import Field
 
 from gateway.base.call import Call
-from gateway.base.document import Document, DocumentError, Place, Problem, Section, suggestion
+from gateway.base.document import Document, DocumentError, Place, Problem, suggestion
 from gateway.policy.decision import built_in_denial
 from gateway.policy.fields import in_any_home
 from gateway.policy.globs import normal_file
 from gateway.policy.match import compile_match
 from gateway.policy.rules import Index, Rule
 from gateway.policy.schema import Deny, PolicyFile
-from gateway.policy.shell.knowledge import Example, Knowledge, Program, Shell, Tool
+from gateway.policy.shell.knowledge import Descriptions, Example, Knowledge, Shell
 from gateway.policy.shell.tools import read_tool
 
 _PACKAGED = Path(__file__).with_name("shipped")
@@ -101,10 +101,8 @@ class _Reader:
         return file
 
 
-class KnownFile(Section):
+class KnownFile(Descriptions):
     shell: Shell | None = None
-    programs: dict[str, Program] = Field(default_factory=dict)
-    tools: dict[str, Tool] = Field(default_factory=dict)
     guards: list[Deny] = Field(default_factory=list)
 
 
@@ -117,7 +115,7 @@ class ShippedKnowledge:
     def extended(self, sources: list[Source]) -> Knowledge:
         """The shipped descriptions together with those that a policy adds."""
         added = [source.content for source in sources if source.content.programs or source.content.tools]
-        return _merged(self.knowledge.shell, [*added, *self.contents]) if added else self.knowledge
+        return Knowledge(self.knowledge.shell, [*added, *self.contents]) if added else self.knowledge
 
 
 @cache
@@ -125,7 +123,7 @@ def shipped_knowledge() -> ShippedKnowledge:
     documents = [Document.read(file) for file in sorted((SHIPPED / "known").glob("*.yaml"))]
     contents = [document.validate(KnownFile) for document in documents]
     [shell] = [content.shell for content in contents if content.shell]
-    knowledge = _merged(shell, contents)
+    knowledge = Knowledge(shell, contents)
     files = zip(documents, contents, strict=True)
     if problems := [problem for file in files for problem in failed_examples(*file, knowledge)]:
         raise DocumentError(problems)
@@ -142,13 +140,7 @@ def shipped_guards(agent_home: str | None) -> Index:
     return index
 
 
-def _merged(shell: Shell, files: Sequence[KnownFile | PolicyFile]) -> Knowledge:
-    return Knowledge(shell, [file.programs for file in files], [file.tools for file in files])
-
-
-def failed_examples(
-    document: Document, content: KnownFile | PolicyFile, knowledge: Knowledge
-) -> Iterator[Problem]:
+def failed_examples(document: Document, content: Descriptions, knowledge: Knowledge) -> Iterator[Problem]:
     trials: list[tuple[Place, str, dict[str, Any], Example]] = [
         (("programs", names, "examples", line), "Bash", {"command": line}, example)
         for names, program in content.programs.items()

@@ -4,7 +4,7 @@ It says how arguments are read, and never what may run: that is for a policy's e
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, get_args
@@ -117,6 +117,13 @@ class Tool(Section):
     examples: list[ToolExample] = Field(default_factory=list)
 
 
+class Descriptions(Section):
+    """The keys that a policy shares with the shipped files in policies/known."""
+
+    programs: dict[str, Program] = Field(default_factory=dict, description="How programs read arguments.")
+    tools: dict[str, Tool] = Field(default_factory=dict, description="What tools' arguments are.")
+
+
 class Shell(Section):
     """What holds for every line."""
 
@@ -149,17 +156,15 @@ class Form:
 class Knowledge:
     """Where entries disagree the later one wins, so the shipped ones come last and cannot be undone."""
 
-    def __init__(
-        self, shell: Shell, programs: Iterable[Mapping[str, Program]], tools: Iterable[Mapping[str, Tool]]
-    ) -> None:
+    def __init__(self, shell: Shell, files: Sequence[Descriptions]) -> None:
         self.shell = shell
         self.tools: dict[str, dict[str, ArgumentRole]] = {}
-        for name, tool in _by_name(tools):
+        for name, tool in _by_name(file.tools for file in files):
             self.tools.setdefault(name, {}).update(tool.args)
         self._entries: dict[str, list[Program]] = {}
         self._modes: dict[str, dict[str, tuple[str, Program]]] = {}
         self._parents: set[str] = set()
-        for name, entry in _by_name(programs):
+        for name, entry in _by_name(file.programs for file in files):
             parent, _, last = name.rpartition(" ")
             if last.startswith("-"):
                 flags = last.split("|")
