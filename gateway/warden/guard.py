@@ -63,27 +63,23 @@ class _Task:
         return outcome[1] if outcome and outcome[0] == applied.turn else None
 
 
+@dataclass(eq=False)
 class Guard:
-    def __init__(
-        self,
-        latch: StageLatch,
-        snapshots: HostSnapshots,
-        measures: Sequence[Measure],
-        absent: Sequence[tuple[int, Step]],
-    ) -> None:
-        """`measures` are undone in their order. `absent` are the steps that are not configured, by stage."""
-        self.latch = latch
-        self.log_head: Mapping[str, Any] | None = None
-        self.faults: list[str] = []
-        self._snapshots = snapshots
-        self._absent = absent
+    latch: StageLatch
+    snapshots: HostSnapshots
+    measures: Sequence[Measure]  # They are undone in this order.
+    absent: Sequence[tuple[int, Step]]  # The steps that are not configured, each with its stage.
+    log_head: Mapping[str, Any] | None = None
+    faults: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
         self._snapshot = _Task("host_snapshot")
-        self._tasks = [(measure, _Task(measure.name)) for measure in measures]
+        self._tasks = [(measure, _Task(measure.name)) for measure in self.measures]
 
     def rehearse(self, stage: int) -> list[Step]:
         """What a kill would do, changing nothing. A step is `verified` here if it could be carried out."""
-        checks = {self._snapshot.name: self._snapshots.check}
-        checks |= {measure.name: measure.check for measure, _ in self._tasks if measure.stage <= stage}
+        checks = {self._snapshot.name: self.snapshots.check}
+        checks |= {measure.name: measure.check for measure in self.measures if measure.stage <= stage}
         return [*(_attempt(name, check) for name, check in checks.items()), *self._absent_at(stage)]
 
     def start_due_steps(self) -> None:
@@ -91,7 +87,7 @@ class Guard:
         applied = self.latch.refresh()
         jobs: list[tuple[_Task, Callable[[], str]]] = []
         if applied.stage and self._snapshot.idle.is_set() and not self._snapshot.step(applied):
-            take, safe = self._snapshots.take, self._snapshot.safe_to_halt.set
+            take, safe = self.snapshots.take, self._snapshot.safe_to_halt.set
             jobs.append((self._snapshot, lambda: take(applied.snapshot, self.log_head, safe)))
         for measure, task in self._tasks:
             if task.idle.is_set() and (not task.step(applied) or time.monotonic() >= task.due):
@@ -161,7 +157,7 @@ class Guard:
         return detail
 
     def _absent_at(self, stage: int) -> list[Step]:
-        return [step for from_stage, step in self._absent if from_stage <= stage]
+        return [step for from_stage, step in self.absent if from_stage <= stage]
 
 
 def _unless_relapsed(task: _Task, detail: str) -> str:

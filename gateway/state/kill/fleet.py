@@ -26,7 +26,6 @@ from gateway.state.replicas import MOST_REPLICAS
 from gateway.state.tables import now
 
 _TOPIC = "kill"
-
 _HISTORY = 1000
 _LATCH_WITHIN = 0.8  # An answer waits this many seconds for the other replicas.
 
@@ -91,9 +90,8 @@ class Fleet:
         """Return the order with a kill added that is yet to be spread. It does no I/O."""
         epoch, whom = self.epoch_after(order.epoch), agent or ALL
         highest = max(stage, order.unspread.get(whom, [stage])[0])
-        return replace(
-            order.killing(stage, agent, epoch), unspread={**order.unspread, whom: [highest, epoch]}
-        )
+        unspread = {**order.unspread, whom: [highest, epoch]}
+        return replace(order.killing(stage, agent, epoch), unspread=unspread)
 
     def exchange(self, local: Order) -> Order:
         """Give the database what only `local` has, and return the shared order. It may be repeated."""

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -35,65 +36,55 @@ class CannotResume(Exception):
     pass
 
 
+@dataclass(eq=False)
 class Switch:
-    def __init__(
-        self,
-        latch: Latch,
-        *,
-        cut_calls: Callable[[], int],
-        approvals: Approvals,
-        snapshots: Snapshots,
-        wardens: Wardens,
-        log: Log,
-        alerts: Alerts,
-        announce: Callable[[str], None],
-        fleet: Fleet | None,
-    ) -> None:
-        self._latch = latch
-        self._cut_calls = cut_calls
-        self._approvals = approvals
-        self._snapshots = snapshots
-        self.wardens = wardens
-        self._log = log
-        self._alerts = alerts
-        self._announce = announce
+    latch: Latch
+    cut_calls: Callable[[], int]
+    approvals: Approvals
+    snapshots: Snapshots
+    wardens: Wardens
+    log: Log
+    alerts: Alerts
+    announce: Callable[[str], None]
+    fleet: Fleet | None
+
+    def __post_init__(self) -> None:
         self._ordering = threading.Lock()  # It is never held during I/O, so a kill never waits for it.
         self._resuming = threading.Lock()
-        self._steps: dict[str, Step] = {}
-        self._fleet = fleet
         self._exchanging = threading.Lock()
+        self._steps: dict[str, Step] = {}
         self._restored = False
-        if fleet:
-            fleet.follow(lambda: self.order, lambda: self._catch_up(fleet))
+        if self.fleet:
+            self.fleet.follow(lambda: self.order, partial(self._catch_up, self.fleet))
 
     @property
     def order(self) -> Order:
-        return self._latch.order
+        return self.latch.order
 
     def steps(self, agent: str | None) -> list[Step]:
         """The gateway's own steps of the latest kill, and then those on the agents' hosts."""
-        shared = [self._fleet.step(self.order)] if self._fleet else []
+        shared = [self.fleet.step(self.order)] if self.fleet else []
         return [*self._steps.values(), *shared, *self.wardens.steps(agent)]
 
     def replicas(self) -> list[Replica]:
-        return self._fleet.roll_call(self.order) if self._fleet else []
+        return self.fleet.roll_call(self.order) if self.fleet else []
 
     @property
     def may_be_stale(self) -> bool:
         """Whether other replicas may have a newer order, while this one has no kill of its own to pass on."""
-        return self._fleet is not None and not self._fleet.is_in_touch() and not self.order.unspread
+        return self.fleet is not None and not self.fleet.is_in_touch() and not self.order.unspread
 
     def kill(
         self, stage: Stage, agent: str | None, by: str, origin: Origin = Origin.OPERATOR
     ) -> list[Future[None]]:
         """Latch and start the steps, without blocking. Hand what it returns to `wait_for` or `pause_for`."""
         with self._ordering:
-            killing = self._fleet.killing if self._fleet else Order.killing
-            order = self._latch.order = killing(self._latch.order, stage, agent)
+            killing = self.fleet.killing if self.fleet else Order.killing
+            order = self.latch.order = killing(self.latch.order, stage, agent)
         self.wardens.wake()
         steps = self._enforce(order, _kill_record("kill", order, agent, by, origin))
         whom = agent or "all agents"
-        self._announce(f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {whom}.")
+        self.announce(f"{by} ordered stage {stage.value} ({stage.name.lower()}) for {whom}.")
         return steps
 
     @staticmethod
@@ -109,8 +100,8 @@ class Switch:
 
     def restore(self) -> None:
         """At start: finish whatever a crash left undone."""
-        if self._latch.was_unreadable:
-            self._alerts.report(
+        if self.latch.was_unreadable:
+            self.alerts.report(
                 "latch_unreadable",
                 "The kill latch is damaged or gone, so the gateway is halted until you resume.",
             )
@@ -121,7 +112,7 @@ class Switch:
     def resume(self, agent: str | None, by: str) -> None:
         """Raises CannotResume, OSError, StateUnavailable or LogUnavailable, and then lifts nothing."""
         with self._resuming:
-            if fleet := self._fleet:
+            if fleet := self.fleet:
                 self._catch_up(fleet)
             before = self.order
             if agent is not None and before.stage:
@@ -129,23 +120,23 @@ class Switch:
             after = before.resuming(agent, fleet.epoch_after(before.epoch) if fleet else None)
             self._void_approvals(before)
             # A host may have been stopped while the gateway was dead.
-            self._approvals.void([name for name in self.wardens.isolated() if agent in (None, name)])
-            self._log.write(_kill_record("resume", after, agent, by, Origin.OPERATOR))
+            self.approvals.void([name for name in self.wardens.isolated() if agent in (None, name)])
+            self.log.write(_kill_record("resume", after, agent, by, Origin.OPERATOR))
             if fleet:
                 self._lift_everywhere(fleet, before, after)
             else:
                 self._lift(before, after)
-            self._announce(f"{by} resumed {agent or 'all agents'}.")
+            self.announce(f"{by} resumed {agent or 'all agents'}.")
 
     def _lift(self, before: Order, after: Order) -> None:
         try:
-            self._latch.save(after)
+            self.latch.save(after)
             with self._ordering:
                 if self.order is not before:
                     raise CannotResume("A kill arrived during the resume, and it stands.")
-                self._latch.order = after
+                self.latch.order = after
         except (CannotResume, OSError):
-            self._latch.save()
+            self.latch.save()
             raise
         self.wardens.wake()
         if not after.agents:
@@ -166,7 +157,7 @@ class Switch:
                 after = fleet.exchange(before)
                 with self._ordering:
                     if self.order is before:  # Otherwise a kill has arrived, which must be spread too.
-                        self._latch.order = after
+                        self.latch.order = after
                         break
             if after != before:
                 self._follow(before, after)
@@ -174,7 +165,7 @@ class Switch:
     def _follow(self, before: Order, after: Order) -> None:
         self.wardens.wake()
         if after.epoch != before.epoch:
-            self._log.post(KillRecord(kind="kill", event="latched", stage=after.stage, epoch=after.epoch))
+            self.log.post(KillRecord(kind="kill", event="latched", stage=after.stage, epoch=after.epoch))
         is_new_kill = not set(after.kills.values()).issubset(before.kills.values())
         is_overdue = before.unspread and any(step.state == "failed" for step in self._steps.values())
         if self._restored and (is_new_kill or is_overdue):
@@ -183,7 +174,7 @@ class Switch:
         if not (after.stage or after.agents):
             self._steps = {}
         # A stuck disk must not cost the lease. If saving fails, the next start asks the database.
-        background.submit("kill-latch", self._latch.save)
+        background.submit("kill-latch", self.latch.save)
 
     def _spread(self, fleet: Fleet) -> str:
         self._catch_up(fleet)
@@ -192,14 +183,14 @@ class Switch:
 
     def _enforce(self, order: Order, entry: KillRecord | None) -> list[Future[None]]:
         jobs: dict[str, Callable[[], str]] = {"latch": self._save}
-        if (fleet := self._fleet) and order.unspread:
-            jobs["spread"] = lambda: self._spread(fleet)
+        if (fleet := self.fleet) and order.unspread:
+            jobs["spread"] = partial(self._spread, fleet)
         if max([order.stage, *order.agents.values()]) >= Stage.ISOLATE:
-            jobs["cut_calls"] = lambda: f"{self._cut_calls()} cut in flight"
+            jobs["cut_calls"] = lambda: f"{self.cut_calls()} cut in flight"
             jobs["void_approvals"] = lambda: f"{self._void_approvals(order)} voided"
         if entry:
             jobs["record"] = lambda: self._record(entry)
-        jobs["snapshot"] = lambda: str(self._snapshots.take(order))
+        jobs["snapshot"] = lambda: str(self.snapshots.take(order))
         steps = self._steps = {name: Step(name, "running") for name in jobs}
         ends = {
             name: background.submit(f"kill-{name}", partial(self._carry_out, steps, name, job, order.epoch))
@@ -212,21 +203,21 @@ class Switch:
         step = steps[name] = Step.attempt(name, job)
         if step.state == "failed":
             text = f"The kill switch's step `{name}` failed: {step.detail}"
-            self._alerts.report("kill_step_failed", text, about=f"{epoch} {name}")
-        self._log.post(step_record(step, epoch))
+            self.alerts.report("kill_step_failed", text, about=f"{epoch} {name}")
+        self.log.post(step_record(step, epoch))
 
     def _save(self) -> str:
-        self._latch.save()
+        self.latch.save()
         return "It will outlast a restart."
 
     def _record(self, entry: KillRecord) -> str:
-        self._log.write(entry)
+        self.log.write(entry)
         return "It is in the log."
 
     def _void_approvals(self, order: Order) -> int:
         if order.stage >= Stage.ISOLATE:
-            return self._approvals.void(None)
-        return self._approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
+            return self.approvals.void(None)
+        return self.approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
 
 
 def _kill_record(
