@@ -66,13 +66,11 @@ class HttpDoor:
         self._session = session
         self._scrubber = Scrubber(settings.secrets)
         self._largest = settings.limits.body
-        self._upstreams = {
-            name: _Upstream(each, each.url) for name, each in settings.upstreams.items() if each.url
-        }
+        self._upstreams = {name: _Upstream(it, it.url) for name, it in settings.upstreams.items() if it.url}
         self.routes = [
             Route(
                 None,
-                "/proxy/.*",
+                "/proxy/([^/]*)(.*)",
                 self._serve,
                 "Call an HTTP tool",
                 dict,
@@ -82,18 +80,16 @@ class HttpDoor:
             )
         ]
 
-    async def _serve(self, visit: Visit) -> None:
+    async def _serve(self, visit: Visit, name: str, path: str) -> None:
         exchange = visit.exchange
-        raw_path = exchange.scope["raw_path"].decode("latin-1")
-        name, slash, path = raw_path.removeprefix("/proxy/").partition("/")
         name, query = unquote(name), exchange.scope["query_string"].decode("latin-1")
         session = visit.agent
         try:
             session = visit.session
-            sent = _Sent(name, session, exchange.method, slash + path, query, exchange.headers)
+            sent = _Sent(name, session, exchange.method, path, query, exchange.headers)
             request = await self._parse(visit, sent, await exchange.body())
         except Problem as problem:
-            call = Call(name[:LONGEST_NAME], "http", visit.agent, session, exchange.method, slash + path)
+            call = Call(name[:LONGEST_NAME], "http", visit.agent, session, exchange.method, path)
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
         await self._run(visit, sent, request, None)
@@ -112,7 +108,7 @@ class HttpDoor:
         except ValueError as error:
             raise Problem(400, "unpassed_header", str(error)) from None
         request = await parsing(
-            len(content), partial(Request.parse, sent.method, target, sent.headers, content, passed)
+            len(content), lambda: Request(sent.method, target, sent.headers, content, passed)
         )
         if request.contains(visit.token):
             raise admission.token_in_call()

@@ -3,8 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
-from functools import cached_property
-from typing import Any
+from functools import cache
 
 from starlette.types import Receive, Scope, Send
 
@@ -16,13 +15,12 @@ from gateway.doors.api import ApiDoor
 from gateway.doors.hooks import HookDoor
 from gateway.doors.http import HttpDoor
 from gateway.doors.inputs import InputDoor
-from gateway.doors.mcp import McpDoor
+from gateway.doors.mcp.door import McpDoor
 from gateway.doors.routes import Route, Visit, openapi_document
 from gateway.doors.transcripts import TranscriptDoor
 from gateway.server import seals
 from gateway.server.lifecycle import Readiness
 from gateway.state import admission
-from gateway.state.admission import as_problem
 from gateway.state.keys import Keyring
 from gateway.state.settings import Settings
 from gateway.upstream.http.client import new_session
@@ -55,6 +53,7 @@ class AgentApp:
         self._limits = settings.limits
         self._names = frozenset(name.lower() for name in settings.listen.names)
         self._spent = seals.SpentSeals()
+        self._document = cache(lambda: openapi_document(route for _, route in self._routes))
         described = Route("GET", "/openapi.json", self._describe, "This document")
         self._routes = [(re.compile(route.path.encode()), route) for route in (*routes, described)]
 
@@ -68,28 +67,20 @@ class AgentApp:
         try:
             return await self._serve(exchange, sealed, route, groups)
         except Exception as error:
-            problem = as_problem(error)
+            problem = admission.as_problem(error)
         await (route.refuse if route else Exchange.reply_problem)(exchange, problem)
 
     async def _describe(self, visit: Visit) -> None:
-        await visit.exchange.reply_json(self._document)
+        await visit.exchange.reply_json(self._document())
 
-    @cached_property
-    def _document(self) -> dict[str, Any]:
-        return openapi_document(route for _, route in self._routes)
-
-    def _find(self, path: bytes) -> tuple[Route | None, tuple[bytes, ...]]:
+    def _find(self, path: bytes) -> tuple[Route | None, list[str]]:
         for pattern, route in self._routes:
             if found := pattern.fullmatch(path):
-                return route, found.groups()
-        return None, ()
+                return route, [group.decode("latin-1") for group in found.groups()]
+        return None, []
 
     async def _serve(
-        self,
-        exchange: Exchange,
-        sealed: seals.SealedRequest | None,
-        route: Route | None,
-        groups: tuple[bytes, ...],
+        self, exchange: Exchange, sealed: seals.SealedRequest | None, route: Route | None, groups: list[str]
     ) -> None:
         exchange.read_headers()
         token = sealed.open(self._keyring.gateway_key) if sealed else admission.presented_token(exchange)
@@ -109,5 +100,4 @@ class AgentApp:
             raise admission.forbidden(identity)
         if route.method not in (None, exchange.method):
             raise Problem(405, "method_not_allowed", f"This route takes {route.method}.")
-        visit = Visit(exchange, identity.name, token)
-        await route.serve(visit, *(group.decode("latin-1") for group in groups))
+        await route.serve(Visit(exchange, identity.name, token), *groups)

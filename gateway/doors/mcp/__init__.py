@@ -13,7 +13,3 @@ the stateless revision each request says in `_meta` what the handshake would hav
 - What a server says reaches the client only after it is screened and recorded.
 - The agent's token stops here, and the server's credentials and session ids never come back out.
 """
-
-from gateway.doors.mcp.door import McpDoor
-
-__all__ = ["McpDoor"]

@@ -84,7 +84,6 @@ class McpDoor:
         if upstream == OWN_SERVER:
             return Attempt(call, visit.exchange, lambda: call.args)
         session = self._sessions.latest(visit.agent, upstream)
-        session = session or self._sessions.shared(visit.agent, upstream, stateless=True)
         ctx = self._context(visit, session, str(call.session))
         return calls.attempt_for(ctx, calls.expected_request(session, params), call)
 
@@ -128,7 +127,7 @@ class McpDoor:
             conversation = visit.session
             content, passed = await visit.exchange.body(), server.passed_headers if server else ()
             message = await parsing(
-                len(content), partial(Message.parse, content, visit.exchange.headers, passed)
+                len(content), lambda: Message.parse(content, visit.exchange.headers, passed)
             )
             method = message.method and message.method[:LONGEST_NAME]
             _check(message, visit.token)

@@ -64,10 +64,10 @@ class Sessions:
         self._by_agent[agent].move_to_end(session_id)
         return session
 
-    def latest(self, agent: str, upstream: str) -> DoorSession | None:
-        """The session that this agent has used most recently."""
-        newest_first = reversed(self._by_agent[agent].values())
-        return next((each for each in newest_first if each.upstream == upstream), None)
+    def latest(self, agent: str, upstream: str) -> DoorSession:
+        """The session that this agent has used most recently. A client that has none is stateless."""
+        used = (each for each in reversed(self._by_agent[agent].values()) if each.upstream == upstream)
+        return next(used, None) or self.shared(agent, upstream, stateless=True)
 
     def find(self, agent: str, upstream: str, session_id: str) -> DoorSession:
         if session := self.get(agent, upstream, session_id):
@@ -89,8 +89,6 @@ class Sessions:
                 await self._store.save_session(mcp.McpSession.model_validate(session))
 
     async def forget(self, session: DoorSession) -> None:
-        own = self._by_agent[session.agent]
-        if session.id is not None and session.id in own:
-            del own[session.id]
+        if session.id is not None and self._by_agent[session.agent].pop(session.id, None):
             with suppress(StateUnavailable):
                 await self._store.forget_session(session.id)

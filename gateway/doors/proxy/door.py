@@ -25,7 +25,6 @@ from gateway.doors.routes import Visit
 from gateway.doors.services import Services
 from gateway.pipeline import Attempt
 from gateway.state import admission
-from gateway.state.admission import as_problem
 from gateway.upstream.http import client
 from gateway.upstream.http.reply import Reply, headers_to_relay, hop_by_hop
 from gateway.upstream.http.request import Request
@@ -56,7 +55,7 @@ class ProxyDoor:
             exchange.read_headers()
             return await self._serve(self._admit(exchange), scope["extensions"][EXTENSION])
         except Exception as error:
-            problem = as_problem(error)
+            problem = admission.as_problem(error)
         if problem.status == 401:  # git sends no password until it is asked for one with a proxy's 407.
             problem = Problem(407, problem.code, problem.detail)
         await exchange.reply_problem(problem)
@@ -73,16 +72,14 @@ class ProxyDoor:
         call = Call("net", "proxy", visit.agent, visit.agent, visit.exchange.method)
         try:
             call = replace(call, session=visit.session)
-            to, path, query = (
-                (Destination.parse(asked.target), b"", b"") if asked.client else split_url(asked.target)
-            )
-            call = replace(call, host=to.host, port=to.port)
             if asked.client:
-                relay = partial(self._tunnel, visit, call, asked.client)
+                to = Destination.parse(asked.target)
+                relay = partial(self._tunnel, visit, replace(call, host=to.host, port=to.port), asked.client)
             else:
-                relay = partial(
-                    self._plain, visit, call, to, await _read_plain(visit, path, query, self._limits.body)
-                )
+                to, path, query = split_url(asked.target)
+                call = replace(call, host=to.host, port=to.port)
+                request = await _read_plain(visit, path, query, self._limits.body)
+                relay = partial(self._plain, visit, call, to, request)
         except Problem as problem:
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
@@ -175,8 +172,7 @@ async def _read_plain(visit: Visit, path: bytes, query: bytes, limit: int) -> Re
         for name in headers
         if names[name] not in dropped and not names[name].startswith(("proxy-", "anchorgate-"))
     }
-    parse = partial(Request.parse, exchange.method, target, headers, content, passed)
-    request = await parsing(len(content), parse)
+    request = await parsing(len(content), lambda: Request(exchange.method, target, headers, content, passed))
     if request.contains(visit.token) or visit.token in _secret_in(request.headers.get("authorization", "")):
         raise admission.token_in_call()
     return request

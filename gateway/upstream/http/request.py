@@ -161,24 +161,19 @@ def _wrong_type(detail: str) -> Problem:
     return Problem(415, "bad_content_type", detail)
 
 
-@dataclass(frozen=True, slots=True)
 class Request:
-    method: str
-    target: Target
-    headers: dict[str, str]  # only those on the allow-list; the content type is the body's
-    body: Body
-
-    @classmethod
-    def parse(
-        cls, method: str, target: Target, headers: Mapping[str, str], content: bytes, passed: Collection[str]
-    ) -> "Request":
-        kept = {name: _text(name, value) for name, value in headers.items() if name in passed}
-        kept.pop("content-type", None)
-        body = _parse_body(headers.get("content-type"), content)
+    def __init__(
+        self, method: str, target: Target, headers: Mapping[str, str], content: bytes, passed: Collection[str]
+    ) -> None:
+        """Parse a request. Of its headers only `passed` are kept, and the content type is the body's."""
+        self.method = method
+        self.target = target
+        self.headers = {name: _text(name, value) for name, value in headers.items() if name in passed}
+        self.headers.pop("content-type", None)
+        self.body = body = _parse_body(headers.get("content-type"), content)
         names = [*(name for name, _ in target.query), *(body.args if isinstance(body.args, dict) else ())]
         if any(name.strip().lower() in _METHOD_OVERRIDES for name in names):
             raise Problem(400, "method_override", "A parameter overrides the method; use that method itself.")
-        return cls(method, target, kept, body)
 
     def forwarded_headers(self) -> dict[str, str]:
         return self.headers | ({"content-type": self.body.content_type} if self.body.content_type else {})
