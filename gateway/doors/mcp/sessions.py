@@ -89,6 +89,8 @@ class Sessions:
                 await self._store.save_session(mcp.McpSession.model_validate(session))
 
     async def forget(self, session: DoorSession) -> None:
-        if session.id is not None and self._by_agent[session.agent].pop(session.id, None):
+        own = self._by_agent[session.agent]
+        if session.id is not None and session.id in own:
+            del own[session.id]
             with suppress(StateUnavailable):
                 await self._store.forget_session(session.id)
