@@ -78,6 +78,13 @@ def test_any_method_is_forwarded(agent, upstream, method):
     assert [seen.method for seen in upstream.seen] == [method]
 
 
+@pytest.mark.parametrize(("encoding", "length"), [("identity", "12"), ("gzip", None)])
+def test_a_head_gives_the_length_only_if_a_get_would_have_it(agent, upstream, encoding, length):
+    upstream.on("/drafts")(lambda request: request.reply(headers={"content-encoding": encoding}))
+    response = agent.head("/proxy/mail/drafts")
+    assert (response.status_code, response.headers.get("content-length")) == (200, length)
+
+
 def test_json_is_forwarded_byte_for_byte(agent, upstream):
     body = '{"b": 1.10,  "a": "請求書", "n": 12345678901234567890}'.encode()
     agent.post("/proxy/mail/drafts", content=body, headers={"content-type": "application/json"})

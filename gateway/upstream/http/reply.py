@@ -73,7 +73,7 @@ class Reply:
         if self._status in (204, 304):
             return None
         if self._exchange.method == "HEAD" or length == 0:
-            return self._declare(None if scrubber and "content-encoding" in response.headers else length)
+            return self._declare(None if scrubber and is_compressed(response) else length)
 
         charset, compressed = codec_named(response.charset), is_compressed(response)
         self._recording = Recording(charset, self._screening, compressed=compressed and not scrubber)
