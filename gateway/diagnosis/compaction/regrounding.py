@@ -26,9 +26,9 @@ from gateway.diagnosis.compaction.claims import core_of
 from gateway.log import Log, Record
 from gateway.log.records import RegroundedRecord, without_none
 from gateway.policy import Decision, Policy
-from gateway.state.compaction_terms import CompactionTerms
 from gateway.state.compactions import FRESH_COMPACTION, Compaction, Compactions, Debt
 from gateway.state.database import StateThread, StateUnavailable
+from gateway.state.settings import CompactionTerms
 from gateway.state.tables import now
 
 logger = logging.getLogger(__name__)

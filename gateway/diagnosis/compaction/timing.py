@@ -35,7 +35,7 @@ from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.repeats import repeat_key
 from gateway.diagnosis.screening.texts import Texts
 from gateway.log import Record, without_copy
-from gateway.state.compaction_terms import CompactionTerms, PutOffTerms
+from gateway.state.settings import CompactionTerms, PutOffTerms
 from gateway.state.tables import now
 
 REASON = "Anchorgate: Put off until the agent has finished its step."

@@ -3,6 +3,6 @@
 A finding can only withhold a text or refuse a call. Finding nothing proves nothing, and allows nothing.
 
 `rules` matches suspect wording, and `outgoing` knows what an agent has just sent and to whom. `holding`
-stores a suspect text, and `releases` delivers it once the operator agrees. `inputs` takes messenger input
-from a bridge, and `texts` records prompts and replies with their origins.
+stores a suspect text, and `releases` delivers it once the operator agrees. `texts` records messenger
+input, prompts and replies with their origins.
 """

@@ -43,6 +43,13 @@ _LOCAL_CLASSES = frozenset(CLASSES_THAT_RUN)
 _REPORTED = Finding("reported", "The agent reported it.")
 
 
+class Report(Strict):
+    text: str = Field(
+        min_length=1, max_length=100_000, description="The suspect words, as exactly as you can."
+    )
+    note: str | None = Field(default=None, max_length=2000, description="Where you saw them, and any doubt.")
+
+
 @dataclass
 class Holding:
     """The pipeline's `Screening`. It is used on the agents' event loop only."""
@@ -52,6 +59,7 @@ class Holding:
     _state: StateThread
     _log: Log
     _alerts: Alerts
+    _history: AsyncHistory
     operators: InitVar[Collection[str]]
 
     def __post_init__(self, operators: Collection[str]) -> None:
@@ -111,6 +119,19 @@ class Holding:
         self._announce(hold)
         return Held(hold.id, source, hold.seen)
 
+    async def report(self, agent: str, session: str, report: Report) -> Held:
+        """Takes what the agent hands over instead of answering it. Raises StateUnavailable.
+
+        The operator gets the reality check with it. The agent gets the same calm words whatever that found.
+        """
+        check, phrase = None, report.text[:LONGEST_PHRASE]
+        with suppress(Problem):  # the report is worth having even when it cannot be checked
+            check = await self._history.ask(agent, lambda history: history.check(phrase, agent))
+        about = {"agent": agent, "session": session, "origin": Origin.AGENT, "note": report.note}
+        held = await self.hold(Source.REPORT, report.text, [_REPORTED], seen=True, check=check, **about)
+        assert held, "only a prompt or a result passes for having been released"
+        return held
+
     def let_through(self, call: Call, decision: Decision, size: int) -> None:
         edits_files = call.via.from_harness and _LOCAL_CLASSES.issuperset(decision.classes)
         if call.agent and decision.classes != ("read",) and not edits_files and size <= _LARGEST_MESSAGE:
@@ -143,33 +164,3 @@ class Holding:
         self._alerts.report(
             signal, text, hold.agent, about=f"{hold.inbox}/{self._holds.decisions}", link=f"/holds/{hold.id}"
         )
-
-
-class Report(Strict):
-    text: str = Field(
-        min_length=1, max_length=100_000, description="The suspect words, as exactly as you can."
-    )
-    note: str | None = Field(default=None, max_length=2000, description="Where you saw them, and any doubt.")
-
-
-@dataclass
-class Reports:
-    """The agent hands over what it takes for an attack, instead of answering it.
-
-    The operator gets the reality check with it. The agent gets the same calm words whatever that found.
-    """
-
-    _holding: Holding
-    _history: AsyncHistory
-
-    async def hand_over(self, agent: str, session: str, report: Report) -> tuple[str, str]:
-        """Returns the hold's id, and the words for the agent. Raises StateUnavailable."""
-        check, phrase = None, report.text[:LONGEST_PHRASE]
-        with suppress(Problem):  # the report is worth having even when it cannot be checked
-            check = await self._history.ask(agent, lambda history: history.check(phrase, agent))
-        about = {"agent": agent, "session": session, "note": report.note, "check": check}
-        held = await self._holding.hold(
-            Source.REPORT, report.text, [_REPORTED], origin=Origin.AGENT, seen=True, **about
-        )
-        assert held, "only a prompt or a result passes for having been released"
-        return held.id, held.stub

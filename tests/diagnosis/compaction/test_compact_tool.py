@@ -3,7 +3,7 @@
 import pytest
 
 from gateway.client.rubric import load_rubric
-from gateway.state.compaction_terms import CompactionTerms
+from gateway.state.settings import CompactionTerms
 from tests.diagnosis.compaction.grounding_kit import (
     INVENTED,
     call,

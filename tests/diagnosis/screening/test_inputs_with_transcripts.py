@@ -8,7 +8,7 @@ import pytest
 
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
-from gateway.diagnosis.screening.inputs import PassedInputs
+from gateway.diagnosis.screening.texts import PassedInputs
 from gateway.log import Log
 from tests.diagnosis.screening.holds_kit import (
     OPERATOR,
