@@ -29,8 +29,8 @@ from gateway.harnesses.hook_command import HookCommand
 from gateway.harnesses.settings_files import CannotConnect, at, read
 from gateway.harnesses.site import Finding, Site
 from gateway.policy import load_policy
-from gateway.state.compaction_terms import PutOffTerms
 from gateway.state.kill import wardens
+from gateway.state.settings import PutOffTerms
 
 _OTHER_ACCOUNT = "Run the gateway as a user of its own, or on another host."
 _GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}"

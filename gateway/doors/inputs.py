@@ -45,11 +45,11 @@ class InputDoor:
 
     async def _receive(self, visit: Visit) -> None:
         said = await visit.exchange.json_as(_Input)
-        entry = await self._services.inputs.receive(visit.agent, said.sender, said.text)
+        entry = await self._services.texts.input(visit.agent, said.sender, said.text)
         await visit.exchange.reply_json({"origin": entry["origin"], "held": "hold" in entry})
 
     async def _released_inputs(self, visit: Visit) -> None:
-        await _hand_over(visit, await self._services.inputs.released(visit.agent))
+        await _hand_over(visit, await self._services.texts.released_inputs(visit.agent))
 
     async def _released(self, visit: Visit) -> None:
         self._services.pipeline.refuse_if_stopped(visit.agent, Stage.HALT)
@@ -71,8 +71,8 @@ class InputDoor:
 
     async def _report(self, visit: Visit) -> None:
         report = await visit.exchange.json_as(Report)
-        hold_id, detail = await self._services.reports.hand_over(visit.agent, visit.session, report)
-        await visit.exchange.reply_json({"id": hold_id, "detail": detail})
+        held = await self._services.holding.report(visit.agent, visit.session, report)
+        await visit.exchange.reply_json({"id": held.id, "detail": held.stub})
 
 
 async def _hand_over(visit: Visit, holds: list[Hold]) -> None:

@@ -12,8 +12,7 @@ from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.ingest import Feeds
-from gateway.diagnosis.screening.holding import Holding, Reports
-from gateway.diagnosis.screening.inputs import Inputs
+from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.texts import Texts
 from gateway.log import Log, Record
@@ -72,9 +71,7 @@ class Services:
 
     # Recording and screening texts.
     texts: Texts
-    inputs: Inputs
     holding: Holding
-    reports: Reports
     feeds: Callable[[Callable[[Record], object]], Feeds]  # takes a callback for each ingested record
 
     # What an answer to the agent may carry.

@@ -15,8 +15,7 @@ from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.ingest import Feeds
-from gateway.diagnosis.screening.holding import Holding, Reports
-from gateway.diagnosis.screening.inputs import Inputs
+from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import Screen
 from gateway.diagnosis.screening.texts import Texts
@@ -105,11 +104,12 @@ def assemble(
     pins = Pins(database, log)
 
     # The path of a call. A brief has a history of its own, so that it queues behind no search.
+    history = AsyncHistory(home)
     briefing = Briefing(AsyncHistory(home), state, pins, screen, alerts, log.redactor)
     regrounding = Regrounding(briefing, state, log, settings.compaction)
     operators = [sender for channel in settings.channels.values() for sender in channel.operators]
     in_flight = InFlight(latch, membership.holds_lease if membership else lambda: True)
-    open_calls, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, operators)
+    open_calls, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, history, operators)
     consent, quota, meter = Consent(approvals, state, settings.wait), LogQuota(latch, log, alerts), Meter()
     authorizer = Authorizer(
         policy=lambda: policy.current,
@@ -135,14 +135,13 @@ def assemble(
 
     # The path of a text.
     releases = Releases(holds, state)
-    inputs = Inputs(pipeline, holding, releases, settings.channels)
-    texts = Texts(pipeline, holding, inputs)
+    texts = Texts(pipeline, holding, releases, settings.channels)
 
     # What the last run left half done.
     read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
     last_records = read_recent()
     log.post(*open_calls.recover(last_records))
-    inputs.passed.recover(last_records)
+    texts.passed.recover(last_records)
 
     switch = Switch(
         latch,
@@ -155,8 +154,8 @@ def assemble(
         announce=lambda text: outbox.post("kill switch", text, "/kill"),
         fleet=Fleet(database, membership) if membership else None,
     )
-    history, terms = AsyncHistory(home), settings.compaction
-    definitions, reports = Definitions(database, log), Reports(holding, history)
+    terms = settings.compaction
+    definitions = Definitions(database, log)
     timing = CompactTool(rubric, terms, history, read_recent, texts, regrounding, PutOff(terms.put_off))
     readiness = Readiness(database, log, membership)
     doors = DoorServices(
@@ -168,9 +167,7 @@ def assemble(
         approvals=OwnApprovals(approvals, state),
         mcp=McpStore(state, definitions),
         texts=texts,
-        inputs=inputs,
         holding=holding,
-        reports=reports,
         feeds=partial(Feeds, home, log),
         notices=notices,
         nudges=notices.nudges,

@@ -18,7 +18,6 @@ from gateway.base.credentials import DATABASE_URL, credentials_in, database_pass
 from gateway.base.document import Document, DocumentError, Section
 from gateway.base.home import Home, url_at
 from gateway.policy import Protected
-from gateway.state.compaction_terms import CompactionTerms
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _BARE_VARIABLE = re.compile(r"(?:^|\s)\$([A-Z_][A-Z0-9_]*)$")
@@ -278,6 +277,30 @@ class Upstream(Section):
             user, password = unquote(url.username), unquote(url.password or "")
             found |= {password or user, b64encode(f"{user}:{password}".encode()).decode()}
         return found
+
+
+class PutOffTerms(Section):
+    """Shares are of the model's context window."""
+
+    enabled: bool = False
+    due_at: float = Field(default=0.5, ge=0.01, lt=1)
+    # A harness keeps the top of the window for its reply and the summary.
+    backstop: float = Field(default=0.75, gt=0, le=0.85)
+    most_rounds: int = Field(default=200, gt=0)
+
+    @model_validator(mode="after")
+    def _due_first(self) -> Self:
+        if self.due_at >= self.backstop:
+            raise ValueError("`due_at` must be lower than `backstop`")
+        return self
+
+
+class CompactionTerms(Section):
+    never_refuse: list[str] = Field(default_factory=list)  # tools and hosts
+    rubric: str = "agent"
+    stuck_after: int = Field(default=3, gt=1)
+    in_flight_for: Annotated[float, BeforeValidator(units.seconds)] = 300
+    put_off: PutOffTerms = Field(default_factory=PutOffTerms)
 
 
 class Channel(Section):

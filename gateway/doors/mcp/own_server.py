@@ -229,8 +229,8 @@ class OwnServer:
         return Output(f"{asked.approval_id} has been used.", relayed=result)
 
     async def _report_suspect(self, visit: Visit, report: Suspect) -> Output:
-        _, detail = await self._services.reports.hand_over(visit.agent, visit.session, report)
-        return Output(detail)
+        held = await self._services.holding.report(visit.agent, visit.session, report)
+        return Output(held.stub)
 
     async def _nudge_status(self, visit: Visit, asked: NudgeId) -> Output:
         if self._services.regrounding.issued(visit.agent, asked.nudge_id):
