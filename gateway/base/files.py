@@ -31,7 +31,7 @@ def sync(descriptor: int, *, data_only: bool = False) -> None:
 
 def sync_folder(folder: Path) -> None:
     """A new name survives a power cut only once its folder is synced."""
-    with _opened(folder) as descriptor:
+    with opened_folder(folder) as descriptor:
         sync(descriptor)
 
 
@@ -43,11 +43,10 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
-    """Lock the folder itself, which needs no right to write. Without `wait` it may raise BlockingIOError."""
-    with _opened(folder) as descriptor:
-        if not try_lock(descriptor, shared=shared, wait=wait):
-            raise BlockingIOError(errno.EWOULDBLOCK, f"{folder} is locked")
+def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
+    """Wait for the lock on the folder itself, which needs no right to write."""
+    with opened_folder(folder) as descriptor:
+        try_lock(descriptor, shared=shared, wait=True)
         yield
 
 
@@ -111,7 +110,7 @@ def create_once(file: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[int]:
+def opened_folder(folder: Path) -> Iterator[int]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         yield descriptor

@@ -4,26 +4,22 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.base.console import ExplainedError
-from gateway.base.files import locked
+from gateway.base.files import opened_folder, try_lock
 
 
-class HomeBusy(ExplainedError):
-    """Another process has claimed the home."""
-
-
+@dataclass(frozen=True)
 class _File:
     """An attribute of a home that gives the path of one of its files or folders."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    name: str
 
     def __get__(self, home: "Home", owner: type) -> Path:
-        return home.root / self._name
+        return home.root / self.name
 
 
 @dataclass(frozen=True)
@@ -73,11 +69,9 @@ class Home:
     def claimed(self) -> Iterator[None]:
         """Keep out any other `serve` or `restore`. The lock is on the folder, and ends with its process."""
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with ExitStack() as claim:
-            try:
-                claim.enter_context(locked(self.root, wait=False))
-            except BlockingIOError:
-                raise HomeBusy("Another gateway is already serving this home.") from None
+        with opened_folder(self.root) as descriptor:
+            if not try_lock(descriptor):
+                raise ExplainedError("Another gateway is already serving this home.")
             yield
 
 
