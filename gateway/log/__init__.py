@@ -14,13 +14,12 @@ from gateway.log.heads import Head
 from gateway.log.reading import read_period, read_records, read_tail, tail, without_copy
 from gateway.log.records import Entry
 from gateway.log.redaction import REDACTED, Redactor
-from gateway.log.segments import ChainBusy, LogUnavailable
+from gateway.log.segments import LogUnavailable
 from gateway.log.verification import Finding, Report, verify
 from gateway.log.writer import Log
 
 __all__ = [
     "REDACTED",
-    "ChainBusy",
     "Entry",
     "Finding",
     "Head",

@@ -104,11 +104,6 @@ def read_seal(path: Path) -> Seal | None:
     return None
 
 
-def sealed(folder: Path) -> list[Seal]:
-    """The seals of all archived segments, chain by chain. Only `verify` asks whether their key is trusted."""
-    return [seal for paths in list_seals(folder).values() for path in paths if (seal := read_seal(path))]
-
-
 def find(seal: Seal, places: Iterable[Path]) -> Path | None:
     return next((place / seal.archive for place in places if (place / seal.archive).exists()), None)
 

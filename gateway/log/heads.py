@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from gateway.base import files
 from gateway.log.encoding import VERSION, Tip, encode, now, parse_object
-from gateway.log.segments import ChainBusy, LogUnavailable, list_chains
+from gateway.log.segments import LogUnavailable, list_chains
 
 Head = dict[str, Any]
 
@@ -138,7 +138,7 @@ class HeadFile:
         self._fd = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             if not files.try_lock(self._fd, wait=wait):
-                raise ChainBusy(f"another process is writing the chain {chain!r} in {folder}")
+                raise LogUnavailable(f"another process is writing the chain {chain!r} in {folder}")
         except BaseException:
             self.close()
             raise

@@ -3,7 +3,6 @@
 import heapq
 import re
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -49,19 +48,21 @@ def read_period(
     """Like `read_records`, but it also reads the archives that reach into this period, if they are found.
 
     Their records come with their large fields put back, and a damaged one raises LogUnavailable.
+    Only `verify` asks whether a seal's key is trusted.
     """
     since, until = since or "", until or _NEVER
-    stretches: dict[str, dict[int, Iterable[Record]]] = defaultdict(dict)
-    for name, segments in list_chains(folder).items():
-        stretches[name] = {first_seq(path): _records(lines_forward([path])) for path in segments}
-    unseen = []
-    for seal in archives.sealed(folder):
-        if seal.since < until and seal.until >= since:
-            if file := archives.find(seal, archived_in):
-                stretches[seal.chain][seal.first] = archives.records(file, seal)
-            else:
-                unseen.append(seal)
-    chains = (concat.from_iterable([each[first] for first in sorted(each)]) for each in stretches.values())
+    chains, unseen = [], []
+    for paths in archives.list_stretches(folder).values():
+        stretches = []
+        for path in paths:
+            if is_segment(path):
+                stretches.append(_records(lines_forward([path])))
+            elif (seal := archives.read_seal(path)) and seal.since < until and seal.until >= since:
+                if file := archives.find(seal, archived_in):
+                    stretches.append(archives.records(file, seal))
+                else:
+                    unseen.append(seal)
+        chains.append(concat(*stretches))
     return Period((each for each in heapq.merge(*chains, key=_TIME) if since <= each["ts"] < until), unseen)
 
 

@@ -10,7 +10,7 @@
 
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -134,9 +134,5 @@ def _clear_away(folder: Path) -> None:
 
 
 def _blobs_of(folder: Path, segments: Iterable[Path]) -> set[Path]:
-    def named() -> Iterator[Path]:
-        for line in lines_forward(segments):
-            if b'"blobs"' in line.data and (record := parse(line.data)):
-                yield from blobs.paths(folder, record).values()
-
-    return set(named())
+    records = (parse(line.data) for line in lines_forward(segments) if b'"blobs"' in line.data)
+    return {path for record in records if record for path in blobs.paths(folder, record).values()}

@@ -99,7 +99,7 @@ def verify_chain(folder: Path, chain: str, *, keys: Collection[str]) -> Report:
 def verify_archive(file: Path, seal: Seal) -> list[Finding]:
     """What keeps this file from being the archive that the seal describes."""
     walk = Walk(file.parent, seal.chain, [seal.key], Report())
-    walk.arrive_at(Tip(seal.first - 1, seal.prev), Numbered(file, 0))
+    walk.arrive_at(Tip(seal.first - 1, seal.prev), Numbered(file))
     walk.check_archive(file, seal)
     return list(walk.problems.values())
 
@@ -108,15 +108,14 @@ class Numbered(NamedTuple):
     """A line with its place. The number 0 stands for the file as a whole."""
 
     path: Path
-    number: int
+    number: int = 0
     data: bytes = b""
     hash: str = ""
     record: Record | None = None
 
 
-def _lines(segments: Sequence[Path]) -> Iterator[Numbered]:
-    for path in segments:
-        yield from numbered(path, ((line.data, line.ended) for line in lines_forward([path])))
+def _lines(segment: Path) -> Iterator[Numbered]:
+    return numbered(segment, ((line.data, line.ended) for line in lines_forward([segment])))
 
 
 def numbered(path: Path, lines: Iterable[tuple[bytes, bool]]) -> Iterator[Numbered]:
@@ -147,7 +146,7 @@ class Walk:
         self.notes: list[Finding] = []
         self.heads: dict[int, list[tuple[Head, str]]] = {}  # Not met yet, by seq, each with its source.
         self.tip = GENESIS
-        self.last = Numbered(segment_path(folder, chain, 1), 0)  # The line of `tip`.
+        self.last = Numbered(segment_path(folder, chain, 1))  # The line of `tip`.
         self.prev = GENESIS.hash  # The hash of the line before, whether a record or torn.
         self.torn: _Torn | None = None
         self.unseen: list[Seal] = []
@@ -164,7 +163,7 @@ class Walk:
         self.check_end()
         self.account_for_unseen(max((head["seq"] for head in held), default=0))
 
-        head_file = Numbered(head_path(self.folder, self.chain), 0)
+        head_file = Numbered(head_path(self.folder, self.chain))
         if own:
             self.check_key(head_file, own["key"])
         else:
@@ -190,16 +189,16 @@ class Walk:
         stretches = archives.list_stretches(self.folder).get(self.chain, [])
         for is_here, paths in groupby(stretches, is_segment):
             if is_here:
-                self.check_lines(_lines(list(paths)), self.folder)
+                self.check_lines(concat.from_iterable(map(_lines, paths)), self.folder)
             else:
                 for path in paths:
-                    self.check_seal(archives.read_seal(path), Numbered(path, 0), archived_in)
+                    self.check_seal(archives.read_seal(path), Numbered(path), archived_in)
 
     def check_blobs(self, folder: Traversable, record: Record) -> None:
         blobs.check(folder, record)
 
     def check_lines(self, lines: Iterable[Numbered], folder: Traversable) -> None:
-        for line, following in pairwise(concat(lines, [Numbered(self.folder, 0)])):
+        for line, following in pairwise(concat(lines, [Numbered(self.folder)])):
             if line.record:
                 self.check_record(line, line.record, following, folder)
             elif self.torn:
@@ -236,11 +235,9 @@ class Walk:
                 lines = ((data.removesuffix(b"\n"), data.endswith(b"\n")) for data in segment)
                 self.check_lines(numbered(file, lines), folder)
         except LogUnavailable as error:
-            self.problem(Numbered(file, 0), error.reason)
+            self.problem(Numbered(file), str(error))
         if self.torn or self.tip != (seal.last, seal.hash):
-            self.problem(
-                Numbered(file, 0), "this archive was cut or changed: it does not end as its seal says"
-            )
+            self.problem(Numbered(file), "this archive was cut or changed: it does not end as its seal says")
 
     def arrive_at(self, tip: Tip, line: Numbered) -> None:
         self.tip, self.prev, self.last, self.torn = tip, tip.hash, line, None
@@ -251,7 +248,7 @@ class Walk:
         self.summary.unseen = sum(seal.records for seal in self.unseen)
         oldest, newest = self.unseen[0], self.unseen[-1]
         self.note(
-            Numbered(Path(oldest.archive), 0),
+            Numbered(Path(oldest.archive)),
             f"not seen: {self.summary.unseen} records from {oldest.since} to {newest.until}, in "
             f"{len(self.unseen)} archive(s) from this one on. Only their seals were checked",
         )
@@ -259,7 +256,7 @@ class Walk:
         for seal in self.unseen:
             if seal.first <= latest_held < seal.last:
                 reason = "the latest checkpoint held elsewhere is in this archive, which was not found"
-                self.problem(Numbered(Path(seal.archive), 0), reason)
+                self.problem(Numbered(Path(seal.archive)), reason)
 
     def check_record(self, line: Numbered, record: Record, following: Numbered, folder: Traversable) -> None:
         seq = record["seq"]
@@ -289,7 +286,7 @@ class Walk:
         try:
             self.check_blobs(folder, record)
         except LogUnavailable as error:
-            self.problem(line, error.reason)
+            self.problem(line, str(error))
 
         self.summary.records += 1
         self.tip, self.last, self.torn = Tip(seq, line.hash), line, None

@@ -187,7 +187,9 @@ class Log:
     def _run(self) -> None:
         closing = False
         while not closing or self._lane.pending:
-            taken = self._take()
+            # The wait ends with no jobs when it is time for the head, a retry or a checkpoint.
+            longest = _HEAD_SECONDS if self._chain.head_lags and not self.failure else _RETRY_SECONDS
+            taken = self._inbox.take(min(longest, self._checkpoint_seconds))
             closing |= any(job is None for job in taken)
             self._commit([job for job in taken if job and not self._lane.takes(job)])
             if self._chain.unsigned >= self._checkpoint_records or time.monotonic() >= self._checkpoint_due:
@@ -195,11 +197,6 @@ class Log:
         self._checkpoint()
         self._lane.close()
         self._chain.close()
-
-    def _take(self) -> list[_Job | None]:
-        """Waits for jobs. It returns none if it is time for the head, a retry or a checkpoint instead."""
-        longest = _HEAD_SECONDS if self._chain.head_lags and not self.failure else _RETRY_SECONDS
-        return self._inbox.take(min(longest, self._checkpoint_seconds))
 
     def _commit(self, jobs: list[_Job]) -> None:
         for job in jobs:

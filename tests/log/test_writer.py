@@ -13,7 +13,6 @@ import pytest
 
 from gateway.base import files
 from gateway.log import (
-    ChainBusy,
     Log,
     LogUnavailable,
     Redactor,
@@ -201,7 +200,7 @@ def test_close_writes_what_was_posted_and_then_refuses(open_log):
 def test_a_chain_has_one_owner_at_a_time(open_log):
     with ThreadPoolExecutor(1) as pool:
         with open_log() as first:
-            with pytest.raises(ChainBusy):
+            with pytest.raises(LogUnavailable, match="another process is writing"):
                 open_log()
             waiting = pool.submit(open_log, wait_for_chain=True)
             first.write(note(1))

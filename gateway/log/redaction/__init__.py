@@ -63,12 +63,9 @@ class Redactor:
             done = _start_of_character(data, end)
         return (result + data[done:]).decode(errors="surrogatepass") if result else text
 
-    def value(self, value: Any) -> Any:
-        return self._value(value, 0)
-
     def field(self, key: str, value: Any) -> Any:
         """Redact a record's own field. Its name is ours, so one such as `key` or `pin` hints at nothing."""
-        return self._field(key, value, 0) if shapes.is_secret_key(key) else self._value(value, 0)
+        return self._field(key, value, 0) if shapes.is_secret_key(key) else self.value(value)
 
     def _field(self, key: str, value: Any, depth: int) -> Any:
         if value is None or isinstance(value, bool) or value == "":
@@ -76,7 +73,7 @@ class Redactor:
         if shapes.is_card_key(key):
             value = _without_cards(value)
         if not (level := secrecy(key)):
-            return self._value(value, depth)
+            return self.value(value, depth)
         _refuse_if_too_deep(depth)
         if isinstance(value, list | tuple):
             items = [self._field(key, item, depth + 1) for item in value]
@@ -90,13 +87,13 @@ class Redactor:
             return self.text(text)
         data = text[:_LONGEST_SECRET].encode(errors="surrogatepass")
         if level is Secrecy.POSSIBLE and not labels.could_be_under(key, data):
-            return self._value(value, depth)
+            return self.value(value, depth)
         if _ALL_SECRET.fullmatch(data) or (length := inert_length(data, is_quoted=True)) == len(data):
             return REDACTED
         rest = self.text(text[len(data[:length].decode(errors="surrogatepass")) :])
         return REDACTED + rest if length else rest
 
-    def _value(self, value: Any, depth: int) -> Any:
+    def value(self, value: Any, depth: int = 0) -> Any:
         if isinstance(value, str):
             return self.text(value)
         if value is None or isinstance(value, int):
@@ -135,7 +132,7 @@ class Redactor:
                 case str() if option and not item.startswith("-"):
                     result.append(self._field(option, item, depth))
                 case _:
-                    result.append(self._value(item, depth))
+                    result.append(self.value(item, depth))
             option = item if isinstance(item, str) and item.startswith("--") and "=" not in item else None
         return result
 

@@ -139,7 +139,8 @@ def _value_of(data: bytes, name_start: int, name_end: int) -> Span | None:
         return None
     ends_line = bool(_LINE_END.match(data, start + len(glance), start + 2 * _GLANCE))
     kind, sign = link.lastgroup, link["assigns"] or b""
-    if not _Label(name, level, before, kind, sign, quote, bool(scheme), ends_line).introduces(glance):
+    label = _Label(name, level is Secrecy.CERTAIN, before, kind, sign, quote, bool(scheme), ends_line)
+    if not label.introduces(glance):
         return None
     is_sound = bool(quote) and (before + link[0]).rpartition(b"\n")[2].count(quote) % 2 == 0
     length = inert_length(glance, is_quoted=is_sound or kind == "element")
@@ -162,17 +163,13 @@ class _Label:
     """A name that speaks of a secret, and how it is linked to the value that follows."""
 
     name: str
-    level: Secrecy
+    is_certain: bool  # or the name only hints at a secret
     before: bytes
     kind: str | None  # the group of `_LINK` that matched
     sign: bytes  # such as `=` or `: `, if it assigns
     quote: bytes
     has_scheme: bool  # such as `Bearer`
     ends_line: bool
-
-    @property
-    def is_certain(self) -> bool:
-        return self.level is Secrecy.CERTAIN
 
     @property
     def is_password(self) -> bool:

@@ -34,15 +34,8 @@ _preloading = threading.Event()
 
 def preload() -> None:
     """Loading takes up to a few seconds, so a server starts it early. Other programs load on first need."""
-
-    def load() -> None:
-        try:
-            _scanner()
-        finally:
-            _preloading.clear()
-
     _preloading.set()
-    background.start("load-secret-rules", load)
+    background.start("load-secret-rules", _scanner)
 
 
 def would_wait(text: str | bytes) -> bool:
@@ -86,7 +79,10 @@ def _words(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def _scanner() -> "Scanner":
     with _loading:
-        return _load()
+        try:
+            return _load()
+        finally:
+            _preloading.clear()
 
 
 @cache
