@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 from sqlalchemy.orm import defer
-from sqlmodel import Session, SQLModel, col, select, update
+from sqlmodel import Session, col, select, update
 
 from gateway.base.folding import address
 from gateway.base.origin import Origin
@@ -79,21 +79,18 @@ class Finding:
     is_proof: bool = True  # No crash explains it, so it proves that the database is older.
 
 
+@dataclass
 class Comparison:
     """The ledger against one view of the tables, which must have begun after the ledger caught up.
 
     Finding changes nothing, so it needs no right to write. With `is_older`, doubtful cases are found too.
     """
 
-    def __init__(
-        self, session: Session, ledger: Ledger, sifter: Sifter, terms: ApprovalTerms, *, is_shared: bool
-    ) -> None:
-        self._session = session
-        self._ledger = ledger
-        self._sifter = sifter
-        self._terms = terms
-        self._is_shared = is_shared
-        self._texts: dict[str, Record] | None = None
+    session: Session
+    ledger: Ledger
+    sifter: Sifter
+    terms: ApprovalTerms
+    is_shared: bool
 
     def findings(self, *, is_older: bool = False) -> list[Finding]:
         return [
@@ -108,12 +105,12 @@ class Comparison:
 
     def lost_tokens(self) -> list[str]:
         """The log has no public keys, so these cannot be put back."""
-        stored = set(self._session.exec(select(Key.id)))
-        return [key_id for key_id in self._ledger.tokens if key_id not in stored]
+        stored = set(self.session.exec(select(Key.id)))
+        return [key_id for key_id in self.ledger.tokens if key_id not in stored]
 
     def learn(self, *, is_older: bool) -> None:
         """Let the mended tables add what this log lacks: other replicas' changes, and lost records."""
-        ledger, session = self._ledger, self._session
+        ledger, session = self.ledger, self.session
         if not is_older:
             ledger.revoked.update(self.lost_tokens())
         ledger.tokens = dict(session.exec(select(Key.id, Key.name)).all())
@@ -135,7 +132,7 @@ class Comparison:
         ledger.briefs = {each.key: each for each in owed}
 
     def _approvals(self) -> Iterator[Finding]:
-        ended = {id: logged for id, logged in self._ledger.approvals.items() if logged.state in _ENDINGS}
+        ended = {id: logged for id, logged in self.ledger.approvals.items() if logged.state in _ENDINGS}
         stored = self._states(Approval, ended)
         for approval_id, logged in ended.items():
             state, is_proof = stored.get(approval_id), True
@@ -154,7 +151,7 @@ class Comparison:
     def _was_sent(self, spent: LoggedApproval) -> bool | None:
         """Whether the approval's call was sent. None if the log cannot tell, as after a crash."""
         its_records = re.compile(re.escape(f'"call":"{spent.call}"'.encode()))
-        for record in self._sifter.sift(spent.chain, Cursor(spent.seq), its_records):
+        for record in self.sifter.sift(spent.chain, Cursor(spent.seq), its_records):
             if record["kind"] == "result" and record.get("call") == spent.call:
                 was_sent = record.get("outcome") in ("completed", Code.OUTCOME_UNKNOWN)
                 return None if record.get("recovered") else was_sent
@@ -162,7 +159,7 @@ class Comparison:
 
     def _end_approval(self, approval_id: str, logged: LoggedApproval) -> None:
         """A row that is missing is made, so that a repeat of its call is refused, or is shown as a repeat."""
-        approval = self._session.get(Approval, approval_id) or Approval(
+        approval = self.session.get(Approval, approval_id) or Approval(
             id=approval_id,
             agent=logged.agent,
             digest=logged.digest or "",
@@ -180,32 +177,32 @@ class Comparison:
             approval.spent_on = logged.call
         elif logged.state is ApprovalState.REJECTED:
             approval.decided_at, approval.decided_by, approval.note = logged.ts, logged.by, logged.note
-            approval.expires_at = logged.ts + timedelta(seconds=self._terms.decided_for)
+            approval.expires_at = logged.ts + timedelta(seconds=self.terms.decided_for)
             if approval.expires_at > now():  # It applies to its call, in place of any other card.
                 rival = update(Approval).where(col(Approval.live_digest) == approval.digest)
-                self._session.exec(rival.values(live_digest=None))
+                self.session.exec(rival.values(live_digest=None))
                 approval.live_digest = approval.digest
-        self._session.add(approval)
+        self.session.add(approval)
 
     def _tokens(self) -> Iterator[Finding]:
-        for key in self._session.exec(select(Key)).all():
-            if key.id in self._ledger.revoked:
-                yield Finding(Loss.REVOKED, key.id, partial(self._session.delete, key))
+        for key in self.session.exec(select(Key)).all():
+            if key.id in self.ledger.revoked:
+                yield Finding(Loss.REVOKED, key.id, partial(self.session.delete, key))
 
     def _pins(self, is_older: bool) -> Iterator[Finding]:
-        if self._is_shared and not self._ledger.checks and not is_older:
+        if self.is_shared and not self.ledger.checks and not is_older:
             return  # Another replica may have removed one under release 0.1, which left no row behind.
-        stored = set(self._session.exec(select(Pin.id)))
-        for pin_id, logged in self._ledger.pins.items():
+        stored = set(self.session.exec(select(Pin.id)))
+        for pin_id, logged in self.ledger.pins.items():
             terms = logged.model_dump(exclude={"ts", "by"})
             pin = Pin(id=pin_id, created_at=logged.ts, created_by=logged.by, **terms)
             if pin_id not in stored and pin.stands():
-                yield Finding(Loss.PIN, pin_id, partial(self._session.add, pin))
+                yield Finding(Loss.PIN, pin_id, partial(self.session.add, pin))
 
     def _holds(self, is_older: bool) -> Iterator[Finding]:
-        stored = self._states(Hold, self._ledger.holds)
-        owed = set(self._session.exec(select(Hold.id).where(col(Hold.owed))))
-        for hold_id, logged in self._ledger.holds.items():
+        stored = self._states(Hold, self.ledger.holds)
+        owed = set(self.session.exec(select(Hold.id).where(col(Hold.owed))))
+        for hold_id, logged in self.ledger.holds.items():
             state = stored.get(hold_id)
             was_discarded = (state, logged.state) == (HoldState.HELD, HoldState.DISCARDED)
             if was_discarded or (logged.was_delivered and (state == HoldState.HELD or hold_id in owed)):
@@ -214,18 +211,18 @@ class Comparison:
                 # The row of one that is this old may have been decided unseen, and then cleared away.
                 if is_older or logged.ts > now() - holds.KEEP_FOR:
                     yield Finding(Loss.HELD, hold_id, partial(self._hold_anew, hold_id, logged))
-            elif state is None and is_older and _is_still_owed(logged):
+            elif state is None and is_older and logged.is_owed:
                 yield Finding(Loss.HELD, hold_id, partial(self._hold_anew, hold_id, logged))
 
     def _settle_hold(self, hold_id: str, logged: LoggedHold) -> None:
         """One that was delivered counts as discarded, since a released text would pass when it came again."""
-        hold = self._session.get_one(Hold, hold_id)
+        hold = self.session.get_one(Hold, hold_id)
         if hold.state == HoldState.HELD:
             hold.state, hold.decided_at, hold.decided_by = HoldState.DISCARDED, now(), logged.by
         hold.owed = False
 
     def _hold_anew(self, hold_id: str, logged: LoggedHold) -> None:
-        record = self._held_texts().get(hold_id, {})
+        record = self._held_texts.get(hold_id, {})
         said: dict[str, Any] = {field: value for field, value in record.items() if isinstance(value, str)}
         hold = Hold(
             id=hold_id,
@@ -235,36 +232,30 @@ class Comparison:
             reason="The database had lost this text. This is the log's copy, in which secrets are blanked.",
             size=len(said.get("text", "")),
             created_at=logged.ts,
-            **{
-                field: said[field] for field in ("session", "sender", "tool", "call", "text") if field in said
-            },
+            **{field: said[field] for field in said.keys() & {"session", "sender", "tool", "call", "text"}},
             **logged.model_dump(include={"agent", "channel", "source", "rules", "seen"}),
         )
         hold.digest = holds.digest_of(hold)
-        self._session.add(hold)
+        self.session.add(hold)
 
+    @cached_property
     def _held_texts(self) -> dict[str, Record]:
         """The record of each undelivered hold's text. They are looked up in one pass, when one is needed."""
-        if self._texts is None:
-            self._texts = {}
-            wanted = {
-                id: it
-                for id, it in self._ledger.holds.items()
-                if it.state is HoldState.HELD or _is_still_owed(it)
-            }
-            for chain in {each.chain for each in wanted.values()}:
-                first = min(each.seq for each in wanted.values() if each.chain == chain)
-                for record in self._sifter.sift(chain, Cursor(first), _HELD_TEXT, expand=True):
-                    hold_id = str(record.get("hold") or record.get("suspect"))
-                    if hold_id in wanted and "text" in record:
-                        self._texts.setdefault(hold_id, record)
-        return self._texts
+        texts: dict[str, Record] = {}
+        wanted = {id: it for id, it in self.ledger.holds.items() if it.state is HoldState.HELD or it.is_owed}
+        for chain in {each.chain for each in wanted.values()}:
+            first = min(each.seq for each in wanted.values() if each.chain == chain)
+            for record in self.sifter.sift(chain, Cursor(first), _HELD_TEXT, expand=True):
+                hold_id = str(record.get("hold") or record.get("suspect"))
+                if hold_id in wanted and "text" in record:
+                    texts.setdefault(hold_id, record)
+        return texts
 
     def _tools(self) -> Iterator[Finding]:
         """A tool with no row would have any definition accepted as its first, so it gets its rows back."""
         stored = {tool.key: tool for tool in self._stored_tools()}
         known = {(tool.upstream, tool.tool) for tool in stored.values()}
-        for key, logged in self._ledger.tools.items():
+        for key, logged in self.ledger.tools.items():
             name, row = f"{logged.upstream}.{logged.tool}", stored.get(key)
             if (logged.upstream, logged.tool) not in known:
                 is_first_sight = logged.state is DefinitionState.ACCEPTED and not logged.by
@@ -273,29 +264,29 @@ class Comparison:
                 yield Finding(Loss.TOOL, name, partial(self._set_tool, logged))
 
     def _stored_tools(self) -> Iterator[LoggedTool]:
-        for row in self._session.exec(select(McpTool).options(defer(cast(Any, McpTool.definition)))):
+        for row in self.session.exec(select(McpTool).options(defer(cast(Any, McpTool.definition)))):
             which = {"upstream": row.upstream, "tool": row.name, "digest": row.digest}
             yield LoggedTool(**which, state=row.state, ts=row.decided_at or row.created_at, by=row.decided_by)
 
     def _set_tool(self, logged: LoggedTool) -> None:
         which: dict[str, Any] = {"upstream": logged.upstream, "name": logged.tool, "digest": logged.digest}
-        row = self._session.exec(select(McpTool).filter_by(**which)).first() or McpTool(**which)
+        row = self.session.exec(select(McpTool).filter_by(**which)).first() or McpTool(**which)
         row.state, row.decided_by, row.decided_at = logged.state, logged.by, logged.ts if logged.by else None
-        self._session.add(row)
+        self.session.add(row)
 
     def _uses(self) -> Iterator[Finding]:
         """A missing use proves nothing: a sweep removes it early while the clock is ahead."""
-        stored = set(self._session.exec(select(LimitUse.agent, LimitUse.rule, LimitUse.used_at)))
-        for use in self._ledger.uses:
+        stored = set(self.session.exec(select(LimitUse.agent, LimitUse.rule, LimitUse.used_at)))
+        for use in self.ledger.uses:
             if (key := (use.agent, use.rule, use.used_at)) not in stored and use.forget_at > now():
                 stored.add(key)
-                mend = partial(self._session.add, LimitUse(**use.model_dump()))
+                mend = partial(self.session.add, LimitUse(**use.model_dump()))
                 yield Finding(Loss.USE, use.rule, mend, is_proof=False)
 
     def _briefs(self, is_older: bool) -> Iterator[Finding]:
         """A missing one proves nothing: while the database fails, a compaction is kept in memory only."""
-        for owed in self._ledger.briefs.values():
-            row = self._session.get(Compaction, (owed.agent, owed.session, owed.subagent))
+        for owed in self.ledger.briefs.values():
+            row = self.session.get(Compaction, (owed.agent, owed.session, owed.subagent))
             if row and row.debt == Debt.BRIEF:
                 continue
             if row is None or is_older or row.created_at < owed.ts - FRESH_COMPACTION:
@@ -306,26 +297,19 @@ class Comparison:
                     reported_by=["log"],
                     summary=None,
                 )
-                mend = partial(self._session.merge, compaction)
+                mend = partial(self.session.merge, compaction)
                 yield Finding(Loss.BRIEF, owed.agent, mend, is_proof=False)
 
-    def _states(self, table: type[SQLModel], ids: Collection[str]) -> dict[str, str]:
-        rows: Any = table
+    def _states(self, table: type[Approval | Hold], ids: Collection[str]) -> dict[str, str]:
         wanted = list(ids)
-        return {
-            row_id: state
-            for start in range(0, len(wanted), _IDS_AT_ONCE)
-            for row_id, state in self._session.exec(
-                select(rows.id, rows.state).where(rows.id.in_(wanted[start : start + _IDS_AT_ONCE]))
-            )
-        }
+        states: dict[str, str] = {}
+        for start in range(0, len(wanted), _IDS_AT_ONCE):
+            batch = col(table.id).in_(wanted[start : start + _IDS_AT_ONCE])
+            states.update(self.session.exec(select(table.id, table.state).where(batch)).all())
+        return states
 
 
 def _is_overruled(row: LoggedTool, logged: LoggedTool) -> bool:
     """The operator's acceptance stands if it came later, as it may have at another replica."""
     is_taken_back = row.state is DefinitionState.ACCEPTED and logged.state is not DefinitionState.ACCEPTED
     return is_taken_back and (row.by is None or (logged.by is not None and row.ts < logged.ts))
-
-
-def _is_still_owed(hold: LoggedHold) -> bool:
-    return hold.state is HoldState.RELEASED and not hold.was_delivered and not hold.seen

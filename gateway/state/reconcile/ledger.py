@@ -11,13 +11,14 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from gateway.base.latch import ALL
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
+from gateway.log.records import without_none
 from gateway.state.compactions import FRESH_COMPACTION
 from gateway.state.definitions import EVENTS
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState, now
@@ -61,6 +62,10 @@ class LoggedHold(_Logged):
     rules: list[str] = []
     seen: bool = False
     by: str | None = None
+
+    @property
+    def is_owed(self) -> bool:
+        return self.state is HoldState.RELEASED and not self.was_delivered and not self.seen
 
 
 class LoggedPin(BaseModel):
@@ -153,10 +158,11 @@ class Ledger(BaseModel):
         news = (sifter.sift(chain, self.cursors.setdefault(chain, Cursor()), _WANTED) for chain in chains)
         for record in heapq.merge(*news, key=itemgetter("ts")):
             with suppress(TypeError, ValueError):  # A record may have any fields, such as a later release's.
-                self._take_in(record)
+                self._take_in(without_none(record))
         self._forget_what_is_over()
 
     def _take_in(self, record: Record) -> None:
+        """The record has no null fields, so a kill that names no agent is of all agents either way."""
         match record:
             case {"kind": "approval", "approval": str(approval_id), "event": str(event)}:
                 self._take_in_approval(approval_id, event, record)
@@ -220,11 +226,7 @@ class Ledger(BaseModel):
             key: owed for key, owed in self.briefs.items() if owed.ts > moment - _COMPACTIONS_KEPT_FOR
         }
         decided = [hold_id for hold_id, hold in self.holds.items() if hold.state != HoldState.HELD]
-        _remove(self.holds, decided[:-_MOST_DECIDED_HOLDS])
-        _remove(self.approvals, list(self.approvals)[:-_MOST_APPROVALS])
-        _remove(self.briefs, list(self.briefs)[:-_MOST_COMPACTIONS])
-
-
-def _remove(entries: dict[str, Any], keys: Iterable[str]) -> None:
-    for key in keys:
-        del entries[key]
+        for hold_id in decided[:-_MOST_DECIDED_HOLDS]:
+            del self.holds[hold_id]
+        self.approvals = dict(list(self.approvals.items())[-_MOST_APPROVALS:])
+        self.briefs = dict(list(self.briefs.items())[-_MOST_COMPACTIONS:])

@@ -234,3 +234,15 @@ def test_a_database_that_has_missed_a_check_is_older_though_the_log_has_no_refus
     site.lose(CheckCount)
 
     assert (site.check().is_older, site.state()) == (True, "void")
+
+
+def test_a_field_that_is_null_counts_as_absent(site):
+    site.log.write(
+        {"kind": "kill", "event": "kill", "stage": 3, "epoch": 1, "agent": None},
+        {"kind": "compaction", "agent": "a", "session": "s", "subagent": None},
+    )
+    (checker := site.checker()).catch_up()
+    mend_latch(Latch(site.home.latch), checker.ledger, site.database)
+
+    assert Latch(site.home.latch).order.stage == 3
+    assert site.check().mended == {Loss.BRIEF: ["a"]}
