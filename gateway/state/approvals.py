@@ -22,7 +22,7 @@ from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, 
 from gateway.policy import Decision
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.settings import ApprovalTerms
-from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, new_id, newest_first, now
+from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, find, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
 
 _DIGEST_LENGTH = 64  # This is the length of a SHA-256 in hexadecimal.
@@ -108,7 +108,7 @@ class Approvals:
 
     def decide(self, approval_id: str, *, approve: bool, by: str, note: str | None) -> Approval:
         with self._database.writing() as session:
-            approval = _find(session, approval_id)
+            approval = find(session, Approval, approval_id)
             entry = _move(
                 approval, "approved" if approve else "rejected", by=by, note=note, origin=Origin.OPERATOR
             )
@@ -124,12 +124,8 @@ class Approvals:
 
     def spend(self, approval_id: str, call_id: str, policy_hash: str) -> bool:
         """Returns True for exactly one caller. If it raises, the call must not be sent."""
-        with (
-            suppress(WrongState),
-            self._noting_if_unsent(approval_id, call_id),
-            self._database.writing() as session,
-        ):
-            approval = _find(session, approval_id)
+        with suppress(WrongState), self._spending(approval_id, call_id) as session:
+            approval = find(session, Approval, approval_id)
             entry = _move(approval, "spent", call=call_id, policy=policy_hash)
             approval.spent_on = call_id
             self._log.write(entry)
@@ -138,8 +134,8 @@ class Approvals:
 
     def give_back(self, approval_id: str, call_id: str) -> None:
         """Undo `spend`. One call has one live approval, so a card that a repeat has made meanwhile goes."""
-        with self._noting_if_unsent(approval_id, call_id), self._database.writing() as session:
-            approval = _find(session, approval_id)
+        with self._spending(approval_id, call_id) as session:
+            approval = find(session, Approval, approval_id)
             if approval.spent_on != call_id:
                 return
             newer = session.exec(select(Approval).where(Approval.live_digest == approval.digest)).first()
@@ -188,12 +184,12 @@ class Approvals:
 
     def get(self, approval_id: str) -> Approval:
         with self._database.reading() as session:
-            return _find(session, approval_id)
+            return find(session, Approval, approval_id)
 
     def is_rejected(self, call_digest: str, approval_id: str) -> bool:
         """Whether a rejection still applies to this call, alone or with the content of that approval."""
         with self._database.reading() as session:
-            digests = (call_digest, call_digest + content_part(_find(session, approval_id).digest))
+            digests = (call_digest, call_digest + content_part(find(session, Approval, approval_id).digest))
             query = select(Approval.id).where(col(Approval.live_digest).in_(digests), _stands_rejected())
             return session.exec(query).first() is not None
 
@@ -246,9 +242,11 @@ class Approvals:
         return approval
 
     @contextmanager
-    def _noting_if_unsent(self, approval_id: str, call_id: str) -> Iterator[None]:
+    def _spending(self, approval_id: str, call_id: str) -> Iterator[Session]:
+        """A writing transaction. If a shared database fails in it, `give_back_unsent` undoes the spending."""
         try:
-            yield
+            with self._database.writing() as session:
+                yield session
         except StateUnavailable:
             if self._database.is_shared:
                 self._unsent.add((approval_id, call_id))
@@ -307,12 +305,6 @@ def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approv
 
 def _stands_rejected() -> ColumnElement[bool]:
     return (col(Approval.state) == State.REJECTED) & (col(Approval.expires_at) > now())
-
-
-def _find(session: Session, approval_id: str) -> Approval:
-    if approval := session.get(Approval, approval_id):
-        return approval
-    raise NotFound("No approval has this id.")
 
 
 def _move(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDetails]) -> ApprovalRecord:

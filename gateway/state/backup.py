@@ -18,7 +18,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -40,7 +40,6 @@ from gateway.state import limits
 from gateway.state.alerts import table
 from gateway.state.database import Database, open_database
 from gateway.state.home import first_run
-from gateway.state.home.first_run import refuse_newer
 from gateway.state.home.replica import command_log, is_replica
 from gateway.state.keys import Keyring
 from gateway.state.reconcile.check import Checker, halt, mend_latch
@@ -113,12 +112,12 @@ def make(home: Home, file: Path) -> Manifest:
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         files.locked(home.log, shared=True),  # No segment is archived meanwhile.
     ):
-        packer = _Packer(home, archive)
+        began, packer = datetime.now(UTC), _Packer(home, archive)
         packer.add_database(beside=file)
         packer.add_folder(home.root, but=home.log / "blobs")
         packer.add_chains()
         packer.add_folder(home.log / "blobs")
-        made = Manifest(release=version("anchorgate"), created_at=packer.began, files=packer.listed)
+        made = Manifest(release=version("anchorgate"), created_at=began, files=packer.listed)
         archive.writestr(_MANIFEST, made.model_dump_json(indent=1))
     files.sync_folder(file.parent)
     return made
@@ -160,7 +159,7 @@ def invalidate(home: Home, vouched: Vouched, backed_up_at: datetime | None = Non
     """
     if not (home.database.exists() or is_replica(home)):
         raise BackupError("There is no gateway's state to restore.")
-    refuse_newer(home)
+    first_run.refuse_newer(home)
     with closing(open_database(home)) as database:
         _refuse_if_served(database)
         keyring = Keyring(database, home.keys_stamp)
@@ -195,34 +194,32 @@ def invalidate(home: Home, vouched: Vouched, backed_up_at: datetime | None = Non
     )
 
 
+@dataclass
 class _Packer:
-    def __init__(self, home: Home, archive: zipfile.ZipFile) -> None:
-        self.began = datetime.now(UTC)
-        self.listed: dict[str, Listed] = {}
-        self._home = home
-        self._archive = archive
+    home: Home
+    archive: zipfile.ZipFile
+    listed: dict[str, Listed] = field(default_factory=dict)
 
     def add_database(self, beside: Path) -> None:
-        if not self._home.database.exists():
+        if not self.home.database.exists():
             return
         with tempfile.NamedTemporaryFile(dir=beside.parent, prefix=f".{beside.name}.") as moment:
+            existing = f"{self.home.database.absolute().as_uri()}?mode=rw"
             try:
                 with (
-                    closing(
-                        sqlite3.connect(f"{self._home.database.absolute().as_uri()}?mode=rw", uri=True)
-                    ) as source,
+                    closing(sqlite3.connect(existing, uri=True)) as source,
                     closing(sqlite3.connect(moment.name)) as target,
                 ):
                     source.backup(target)
             except sqlite3.Error as error:
-                raise BackupError(f"{self._home.database} cannot be copied: {error}") from error
-            self._add(self._home.database, _chunks(moment, os.fstat(moment.fileno()).st_size))
+                raise BackupError(f"{self.home.database} cannot be copied: {error}") from error
+            self._add(self.home.database, _chunks(moment, os.fstat(moment.fileno()).st_size))
 
     def add_chains(self) -> None:
-        for chain in sorted(known_chains(self._home.log)):
-            if (head := head_path(self._home.log, chain)).exists():
-                self._add(head, [head_bytes(self._home.log, chain)])
-            segments = list_chains(self._home.log).get(chain, [])
+        for chain in sorted(known_chains(self.home.log)):
+            if (head := head_path(self.home.log, chain)).exists():
+                self._add(head, [head_bytes(self.home.log, chain)])
+            segments = list_chains(self.home.log).get(chain, [])
             for segment in segments[:-1]:
                 self._add_file(segment)
             for segment in segments[-1:]:  # Its last line may be half written.
@@ -237,7 +234,7 @@ class _Packer:
                     self._add_file(file)
 
     def _belongs(self, file: Path) -> bool:
-        home = self._home
+        home = self.home
         databases = (home.database, home.index)
         return not (
             file in (home.addresses, home.wardens, home.index_lock)
@@ -253,8 +250,8 @@ class _Packer:
             self._add(file, _chunks(source, size))
 
     def _add(self, file: Path, chunks: Iterable[bytes]) -> None:
-        name = file.relative_to(self._home.root).as_posix()
-        with self._archive.open(name, "w", force_zip64=True) as member:
+        name = file.relative_to(self.home.root).as_posix()
+        with self.archive.open(name, "w", force_zip64=True) as member:
             self.listed[name] = _copy(chunks, member)
 
 

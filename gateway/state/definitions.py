@@ -21,7 +21,7 @@ from gateway.log.records import DefinitionEvent, DefinitionRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
 from gateway.state.tables import DefinitionState as State
-from gateway.state.tables import McpTool, NotFound, newest_first, now
+from gateway.state.tables import McpTool, find, newest_first, now
 
 _LONGEST_NAME = 512  # PostgreSQL indexes no more than 2,700 bytes.
 _MOST_WAITING = 5  # For each tool. A server that changes it at every listing only replaces its oldest.
@@ -113,7 +113,9 @@ class Definitions:
                     waits = name in known or bool(tool.suspect)
                     if waits:
                         _make_room(session, upstream, name)
-                    row = _row(upstream, tool, State.WAITING if waits else State.ACCEPTED)
+                    state = State.WAITING if waits else State.ACCEPTED
+                    row = McpTool(upstream=upstream, name=name, digest=tool.digest, state=state)
+                    row.definition, row.size, row.suspect = tool.definition, size, tool.suspect
                     session.add(row)
                     ids[name, tool.digest] = row.id
                     (waiting if waits else first).append(row)
@@ -127,7 +129,7 @@ class Definitions:
     def decide(self, ids: Collection[str], state: State, by: str) -> list[McpTool]:
         """Accept or reject all of these, or none. A decision may be repeated, or replaced by the other."""
         with self._cache.changing() as session:
-            rows = [_find(session, each) for each in dict.fromkeys(ids)]
+            rows = [find(session, McpTool, each) for each in dict.fromkeys(ids)]
             changed = [row for row in rows if row.state != state or not row.decided_by]
             for row in changed:
                 row.state, row.decided_at, row.decided_by = state, now(), by
@@ -140,7 +142,7 @@ class Definitions:
 
     def get(self, definition_id: str) -> McpTool:
         with self._database.reading() as session:
-            return _find(session, definition_id)
+            return find(session, McpTool, definition_id)
 
     def previous(self, row: McpTool) -> McpTool | None:
         """The accepted definition to compare `row` with: the newest that was listed before it."""
@@ -162,30 +164,12 @@ class Definitions:
             return list(session.exec(query.where(McpTool.state == state) if state else query))
 
 
-def _row(upstream: str, tool: Listed, state: State) -> McpTool:
-    return McpTool(
-        upstream=upstream,
-        name=stored_name(tool.name),
-        digest=tool.digest,
-        state=state,
-        definition=tool.definition,
-        size=len(tool.definition),
-        suspect=tool.suspect,
-    )
-
-
 def _make_room(session: Session, upstream: str, name: str) -> None:
     waiting = select(McpTool.id).where(
         McpTool.upstream == upstream, McpTool.name == name, McpTool.state == State.WAITING
     )
     oldest = session.exec(waiting.order_by(col(McpTool.created_at).desc()).offset(_MOST_WAITING - 1)).all()
     session.exec(delete(McpTool).where(col(McpTool.id).in_(oldest)))
-
-
-def _find(session: Session, definition_id: str) -> McpTool:
-    if row := session.get(McpTool, definition_id):
-        return row
-    raise NotFound("No definition has this id. A newer one may have replaced it.")
 
 
 def _known(session: Session) -> _Known:

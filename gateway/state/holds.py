@@ -21,7 +21,7 @@ from gateway.log import Log
 from gateway.log.records import HoldDetails, HoldEvent, HoldRecord, without_none
 from gateway.state.cache import TableCache
 from gateway.state.database import Database
-from gateway.state.tables import Hold, NotFound, Source, newest_first, now
+from gateway.state.tables import Hold, Source, find, newest_first, now
 from gateway.state.tables import HoldState as State
 
 _INBOX_CHARACTERS = 64 * 2**20
@@ -84,7 +84,7 @@ class Holds:
 
     def decide(self, hold_id: str, *, release: bool, by: str) -> Hold:
         with self._cache.changing() as session:
-            hold = _find(session, hold_id)
+            hold = find(session, Hold, hold_id)
             if hold.state != State.HELD:
                 raise CannotDecide("already_decided", f"This hold is already {hold.state}.")
             if release and hold.text is None:
@@ -105,14 +105,14 @@ class Holds:
 
     def delivered(self, hold_id: str) -> None:
         with self._cache.changing() as session:
-            hold = _find(session, hold_id)
+            hold = find(session, Hold, hold_id)
             was_owed, hold.owed = hold.owed, False
         if was_owed:
             self._log.post(hold_entry(hold, "delivered"))
 
     def get(self, hold_id: str) -> Hold:
         with self._database.reading() as session:
-            return _find(session, hold_id)
+            return find(session, Hold, hold_id)
 
     def page(self, state: State | None, after: str | None, limit: int, characters: int) -> list[Hold]:
         """The page ends early, with the hold that takes its texts over `characters`."""
@@ -176,9 +176,3 @@ def _overflow(first: Hold, sender: str | None = None, address: str | None = None
 
 def _digest(*parts: str | None) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
-
-
-def _find(session: Session, hold_id: str) -> Hold:
-    if hold := session.get(Hold, hold_id):
-        return hold
-    raise NotFound("No hold has this id.")

@@ -96,10 +96,6 @@ class GatewayKey:
         session.add(GatewayKeyRow(id=_GATEWAY_KEY_ID, private_key=pem))
         return cls(pem)
 
-    @property
-    def claims(self) -> dict[str, str]:
-        return {KEY_CLAIM: self.public}
-
     def decrypt(self, sealed: bytes) -> bytes:
         """Raises ValueError for what was not encrypted to this key."""
         return self._private.decrypt(sealed, _OAEP)
@@ -217,18 +213,15 @@ class Keyring:
         deadline = time.monotonic() + patience
         # A reading that is already under way may have begun before the latest change.
         while (loaded := self._loaded).stamp != self._read_stamp():
+            with self._starting:
+                if self._reading is None or self._reading.done():
+                    self._reading = background.submit("keys", self.reload)
+                reading = self._reading
             try:
-                self._reload_in_background().result(0 if loaded.is_overdue else deadline - time.monotonic())
+                reading.result(0 if loaded.is_overdue else deadline - time.monotonic())
             except TimeoutError:
                 loaded.is_overdue = True
                 raise self._database.failure("the tokens cannot be read in time") from None
-
-    def _reload_in_background(self) -> Future[None]:
-        """Start a reading unless one is under way."""
-        with self._starting:
-            if self._reading is None or self._reading.done():
-                self._reading = background.submit("keys", self.reload)
-            return self._reading
 
     def _read_stamp(self) -> int | None:
         if self._database.is_shared:  # Replicas are told of changes, so they need no stamp.
@@ -239,16 +232,15 @@ class Keyring:
             return None
 
     def _announce(self) -> None:
-        if self._database.is_shared:
-            with suppress(StateUnavailable):  # The change is committed, and whoever reconnects reloads.
-                self.reload()
-                replicas.wait_until_all_have(self._database, "keys", _stored_digest)
-            return
-        self._stamp.touch(mode=0o600)
-        moment = time.time_ns()  # The file system's own clock is too coarse to tell two changes apart.
-        os.utime(self._stamp, ns=(moment, moment))
-        with suppress(StateUnavailable):  # The change is committed, and the next check reads it.
+        if not self._database.is_shared:
+            self._stamp.touch(mode=0o600)
+            moment = time.time_ns()  # The file system's own clock is too coarse to tell two changes apart.
+            os.utime(self._stamp, ns=(moment, moment))
+        # The change is committed, so the next check reads it, as does a replica when it reconnects.
+        with suppress(StateUnavailable):
             self.reload()
+            if self._database.is_shared:
+                replicas.wait_until_all_have(self._database, "keys", _stored_digest)
 
 
 def _mint(session: Session, name: str, role: Role, lifetime: timedelta | None) -> tuple[Key, str]:
@@ -267,7 +259,7 @@ def _mint(session: Session, name: str, role: Role, lifetime: timedelta | None) -
     expiry = {"exp": key.expires_at} if key.expires_at else {}
     claims = {"sub": name, "role": role, "aud": _AUDIENCE, **expiry}
     if role is Role.AGENT:
-        claims |= GatewayKey.stored_or_new(session).claims
+        claims[KEY_CLAIM] = GatewayKey.stored_or_new(session).public
     return key, jwt.encode(claims, signer, _ALGORITHM, headers={"kid": key.id})
 
 
@@ -292,11 +284,7 @@ def _verify(token: str, keys: dict[str, Key]) -> Identity:
         raise BadToken(_EXPIRED) from None
     except (JOSEError, KeyError, TypeError, ValueError, RecursionError):
         raise BadToken(_UNKNOWN) from None
-    return Identity(key.name, Role(key.role), _expiry(key))
-
-
-def _expiry(key: Key) -> float:
-    return key.expires_at.timestamp() if key.expires_at else math.inf
+    return Identity(key.name, Role(key.role), key.expires_at.timestamp() if key.expires_at else math.inf)
 
 
 def _entry(event: Literal["token_issued", "token_revoked"], key: Key, by: str) -> TokenRecord:

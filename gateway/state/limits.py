@@ -26,7 +26,7 @@ def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[LimitR
 
     Returns the records for the caller to log, from which a count that the database has lost is put back.
     """
-    uses = []
+    records = []
     with database.writing() as session:
         moment = now()
         uncounted_until = session.exec(
@@ -45,18 +45,12 @@ def take(database: Database, agent: str, limits: Sequence[Limit]) -> list[LimitR
         # Entries that share an id share one count, kept for the longest of their windows.
         for rule in {limit.rule for limit in limits}:
             longest = timedelta(seconds=max(limit.seconds for limit in limits if limit.rule == rule))
-            uses.append(LimitUse(agent=agent, rule=rule, used_at=moment, forget_at=moment + longest))
-        session.add_all(uses)
-    return [
-        LimitRecord(
-            kind="limit",
-            agent=agent,
-            rule=use.rule,
-            used_at=to_jsonable_python(moment),
-            forget_at=to_jsonable_python(use.forget_at),
-        )
-        for use in uses
-    ]
+            session.add(use := LimitUse(agent=agent, rule=rule, used_at=moment, forget_at=moment + longest))
+            used_at, forget_at = to_jsonable_python([use.used_at, use.forget_at])
+            records.append(
+                LimitRecord(kind="limit", agent=agent, rule=rule, used_at=used_at, forget_at=forget_at)
+            )
+    return records
 
 
 def use_up(database: Database) -> None:

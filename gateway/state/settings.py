@@ -6,7 +6,6 @@ import socket
 from base64 import b64encode
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -35,21 +34,16 @@ _NEVER_PASSED = _FRAMING_HEADERS | {
 }
 
 
-@dataclass
-class _Reading:
-    """What validators learn while one file is read."""
-
-    secrets: set[str] = field(default_factory=set)
-
-
 def _expand(text: str, info: ValidationInfo) -> str:
+    """The context, if there is one, is a set that collects the credentials among the variables' values."""
+
     def value(found: re.Match[str]) -> str:
         # A value read from a file with $(…) or an env file often ends in a stray line break.
         if not (given := os.environ.get(found[1], "").strip()):
             raise ValueError(f"the environment variable {found[1]} is not set")
-        if info.context:
+        if info.context is not None:
             in_header = info.field_name == "headers"
-            info.context.secrets.update(credentials_in(found[1], given, in_header=in_header))
+            info.context.update(credentials_in(found[1], given, in_header=in_header))
         return given
 
     if "${" in _VARIABLE.sub("", text):
@@ -336,11 +330,11 @@ def load_settings(home: Home, only: str | None = None) -> Settings:
     document = Document.read(home.settings) if home.settings.exists() else Document(home.settings)
     if only and isinstance(document.data, dict):
         document.data = {key: value for key, value in document.data.items() if key == only}
-    reading = _Reading()
-    settings = document.validate(Settings, reading)
-    reading.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
-    reading.secrets.update(database_passwords(settings.database or ""))
-    settings._secrets = frozenset(reading.secrets)
+    secrets: set[str] = set()
+    settings = document.validate(Settings, secrets)
+    secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
+    secrets.update(database_passwords(settings.database or ""))
+    settings._secrets = frozenset(secrets)
     return settings
 
 

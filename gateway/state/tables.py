@@ -217,6 +217,18 @@ class NotFound(Exception):
 
 
 Row = TypeVar("Row", Approval, Alert, Hold, McpTool)
+_NOT_FOUND = {
+    Approval: "No approval has this id.",
+    Alert: "No alert has this id.",
+    Hold: "No hold has this id.",
+    McpTool: "No definition has this id. A newer one may have replaced it.",
+}
+
+
+def find(session: Session, table: type[Row], row_id: str) -> Row:
+    if row := session.get(table, row_id):
+        return row
+    raise NotFound(_NOT_FOUND[table])
 
 
 def newest_first(session: Session, table: type[Row], after: str | None) -> SelectOfScalar[Row]:

@@ -17,12 +17,8 @@ _LATCH_VERSION = 1
 _WATCHDOG_VERSION = 1
 
 
-class NewerFormat(ExplainedError):
-    """A later release has written this home."""
-
-
 class UnsafeHome(ExplainedError):
-    """The home is in a state that it would be unsafe to start from."""
+    """The home is in a state that it would be unsafe to start from, or a later release has written it."""
 
 
 def init(home: Home, *, asked: bool = False) -> list[Path]:
@@ -35,14 +31,8 @@ def init(home: Home, *, asked: bool = False) -> list[Path]:
         raise UnsafeHome(f"A restore into {home.root} did not finish. Empty the folder, and restore again.")
     refuse_newer(home)
     shared = is_replica(home)
-    wanted = (
-        home.root,
-        home.settings,
-        home.policy,
-        home.log,
-        home.latch,
-        home.id if shared else home.database,
-    )
+    state = home.id if shared else home.database
+    wanted = (home.root, home.settings, home.policy, home.log, home.latch, state)
     missing = [path for path in wanted if not path.exists()]
     if any(home.log.glob("gateway-*.jsonl")):
         missing = [path for path in missing if path != home.latch]
@@ -83,7 +73,7 @@ def refuse_newer(home: Home) -> None:
     for file, content, known in _stored(home):
         match content:
             case {"v": int(version)} if version > known:
-                raise NewerFormat(
+                raise UnsafeHome(
                     f"{file} was written by a newer Anchorgate: its format is version {version}, and this "
                     f"release reads {known}. Nothing was changed. Upgrade, or restore a backup."
                 )
