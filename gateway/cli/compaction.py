@@ -4,14 +4,11 @@ import json
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.common import JsonOption, Lines, Table, fail, failing_on, print_result, warn
-
-if TYPE_CHECKING:
-    from gateway.cli.evaluation.trials import Setup, Trial
+from gateway.cli.common import JsonOption, Lines, Table, fail, failing_on, print_result
 
 app = typer.Typer(help="Measure compaction on your own model.", no_args_is_help=True)
 
@@ -56,7 +53,7 @@ def evaluate(
     from gateway.base.document import DocumentError
     from gateway.cli.evaluation.endpoint import AnthropicEndpoint, Endpoint
     from gateway.cli.evaluation.tasks import load_tasks
-    from gateway.cli.evaluation.trials import Prices, Setup, report
+    from gateway.cli.evaluation.trials import Prices, Setup, play_all, report
     from gateway.client.rubric import load_rubric
     from gateway.client.scheduler import Timing
 
@@ -74,7 +71,7 @@ def evaluate(
         kind = AnthropicEndpoint if api == "anthropic" else Endpoint
         endpoint = kind(url, model, os.environ.get(kind.key_variable, "").strip(), _json_object(extra))
     with closing(endpoint):
-        trials = _play(Setup(content, endpoint, questions, timing, interval, max_rounds), repeat)
+        trials = play_all(Setup(content, endpoint, questions, timing, interval, max_rounds), repeat)
     found = report(trials, prices)
     print_result(as_json, found, *_report_lines(found))
     if errors := [trial.said for trial in trials if trial.ending == "error"]:
@@ -86,22 +83,6 @@ def _json_object(extra: str) -> dict[str, Any]:
         return {**json.loads(extra)}
     except (ValueError, TypeError):
         fail("""--extra is a JSON object, such as '{"temperature": 0}'.""", 2)
-
-
-def _play(setup: "Setup", repeat: int) -> list["Trial"]:
-    """Run the trials. If the endpoint goes out of reach, return those that have been paid for."""
-    from gateway.cli.evaluation.trials import Trial
-
-    trials: list[Trial] = []
-    for task in setup.content.tasks * repeat:
-        for mode in ("none", "fixed", "self"):
-            trials.append(trial := Trial(setup, task, mode).play())
-            if trial.ending == "error" and not any(each.spent for each in trials):
-                fail(trial.said)
-            warn(f"{task.id}, {mode}: {trial.ending}")
-            if trial.unreachable:
-                return trials
-    return trials
 
 
 def _report_lines(found: dict[str, Any]) -> Lines:

@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote, urlsplit
 
 import typer
@@ -14,10 +14,6 @@ from gateway.base.home import Home
 from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_result
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
-
-if TYPE_CHECKING:
-    from gateway.connect.plan import Plan
-
 
 AgentHome = Annotated[
     Path | None,
@@ -46,6 +42,7 @@ def connect(
 ) -> None:
     """Put a harness's tool calls through the gateway. It shows every change first."""
     from gateway.connect.connection import Connection, Options
+    from gateway.connect.secrets import redacted_diffs
     from gateway.harnesses.registry import HARNESSES
     from gateway.harnesses.settings_files import as_owner_of
     from gateway.harnesses.site import Site
@@ -67,7 +64,7 @@ def connect(
         first_run.init(place)
     connection = Connection(place, site)
     plan = connection.plan_undo() if undo else connection.plan(options)
-    diffs = _diffs(plan)
+    diffs = redacted_diffs(plan)
     if not as_json:
         print(*diffs.values(), *map(visible, plan.notes), sep="\n\n")
     apply = bool(diffs) and not dry_run
@@ -103,22 +100,6 @@ def doctor(
             lines.append(f"      Fix: {finding.fix}")
     result = {"ok": healthy, "findings": [asdict(finding) for finding in findings]}
     print_result(as_json, result, *lines, failed=not healthy)
-
-
-def _diffs(plan: "Plan") -> dict[str, str]:
-    """A diff for each file, with the secrets blanked. Our own programs and their token are only named."""
-    from gateway.connect.secrets import secrets_in
-    from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
-    from gateway.log import Redactor
-
-    found = (secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
-    redactor, diffs = Redactor(plan.secrets.union(*found)), {}
-    for change in plan.changes:
-        shown = redactor.text(change.diff())
-        if change.file.name in (PROGRAM, FEED, TOKEN):
-            shown = f"{'---' if change.after is None else '+++'} {change.file}"
-        diffs[str(change.file)] = "\n".join(map(visible, shown.replace("\t", "    ").split("\n")))
-    return diffs
 
 
 def mcp_stdio(

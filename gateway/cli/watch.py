@@ -45,8 +45,7 @@ def watch(
     log_to_console()
 
     def show(incident: "Incident") -> None:
-        if as_json:
-            print_json({"id": incident.id, **incident.as_json()})
+        print_result(as_json, {"id": incident.id, **incident.as_json()})
 
     refuse_newer(place)
     if not once:

@@ -30,6 +30,20 @@ def test_an_empty_list_says_so_and_a_refusal_gives_its_reason(run, upstream):
     assert (refused.returncode, refused.stdout, refused.stderr) == (1, "", "Not now.\n")
 
 
+def test_a_card_spells_out_what_could_be_missed_or_mistaken(run, upstream):
+    card = dict.fromkeys(["suspect", "previous_id", "previous"]) | {"id": "t1", "state": "accepted"}
+    card |= {"upstream": "wiki", "tool": "read", "definition": "ex\u0430mple.com\x1b[2J\nt2  accepted"}
+    upstream.on("/v1/tools/t1")(lambda handler: handler.reply(card))
+    shown = run("tools", "show", "t1").stdout.splitlines()
+    assert shown == ["t1  accepted  wiki.read", r"│+ex\u0430mple.com\x1b[2J", "│+t2  accepted", ""]
+
+
+def test_a_table_joins_a_list_and_leaves_null_empty(run, upstream):
+    pin = dict.fromkeys(["agent", "tool", "until", "note"]) | {"id": "p1", "classes": ["a", "b"], "keep": []}
+    upstream.on("/v1/pins")(lambda handler: handler.reply({"items": [pin], "next": None}))
+    assert run("pins").stdout.splitlines()[1].split() == ["p1", "all", "a,", "b", "all", "removed"]
+
+
 def test_an_id_cannot_lead_to_another_route(run, upstream):
     run("holds", "--json", "discard", "../../resume?")
     assert [seen.target for seen in upstream.seen] == ["/v1/holds/..%2F..%2Fresume%3F/discard"]
