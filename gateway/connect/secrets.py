@@ -15,10 +15,13 @@ from urllib.parse import urlsplit
 
 import yaml
 
+from gateway.base.console import visible
 from gateway.connect.plan import Plan
 from gateway.harnesses import settings_files
+from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
 from gateway.harnesses.settings_files import as_owner_of
 from gateway.harnesses.site import Site
+from gateway.log import Redactor
 from gateway.log.redaction.shapes import is_secret_key
 
 _PRIVATE = ("env", "headers", "http_headers", "notify")
@@ -26,6 +29,18 @@ _ADDRESSES = ("url", "httpUrl")
 _SHORTEST_KEY = 12  # a shorter value is more likely a setting, and would be found by chance
 _MOST_FILES = 50_000
 _MOST_BYTES = 256 * 1024 * 1024
+
+
+def redacted_diffs(plan: Plan) -> dict[str, str]:
+    """A diff for each file, with the secrets blanked. Our own programs and their token are only named."""
+    found = (secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
+    redactor, diffs = Redactor(plan.secrets.union(*found)), {}
+    for change in plan.changes:
+        shown = redactor.text(change.diff())
+        if change.file.name in (PROGRAM, FEED, TOKEN):
+            shown = f"{'---' if change.after is None else '+++'} {change.file}"
+        diffs[str(change.file)] = "\n".join(map(visible, shown.replace("\t", "    ").split("\n")))
+    return diffs
 
 
 def secrets_in(file: Path, text: str | None) -> set[str]:

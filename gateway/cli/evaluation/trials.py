@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
+from gateway.cli.common import fail, warn
 from gateway.cli.evaluation.endpoint import Endpoint, EndpointError, Overflow, Unreachable
 from gateway.cli.evaluation.tasks import Task, TaskFile
 from gateway.client.conversation import History
@@ -119,6 +120,20 @@ class Trial:
         if sum(usage) > (window := self.setup.timing.window):
             raise Overflow(f"{sum(usage)} tokens do not fit a context window of {window}.")
         return response
+
+
+def play_all(setup: Setup, repeat: int) -> list[Trial]:
+    """Run the trials. If the endpoint goes out of reach, return those that have been paid for."""
+    trials: list[Trial] = []
+    for task in setup.content.tasks * repeat:
+        for mode in ("none", "fixed", "self"):
+            trials.append(trial := Trial(setup, task, mode).play())
+            if trial.ending == "error" and not any(each.spent for each in trials):
+                fail(trial.said)
+            warn(f"{task.id}, {mode}: {trial.ending}")
+            if trial.unreachable:
+                return trials
+    return trials
 
 
 class Prices(NamedTuple):
