@@ -2,7 +2,7 @@
 
 | To | Use |
 | --- | --- |
-| Run one function beside the caller | `start` |
+| Run one function beside the caller | `start`, or `submit` to get its result |
 | Run one function again and again, until it is closed | `Ticker` |
 | Run jobs in order, with nobody waiting for them | `Worker` |
 | Work on a large text for a request | `offload` |
@@ -78,10 +78,7 @@ class Ticker:
 
     def _run(self, pause: float, work: Callable[[], object]) -> None:
         while not self._closed.is_set():
-            try:
-                work()
-            except Exception:
-                logger.exception("A %s job failed.", threading.current_thread().name)
+            _log_if_it_fails(work)
             self._closed.wait(pause)
 
 
@@ -90,7 +87,6 @@ class Worker:
 
     def __init__(self, name: str) -> None:
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue(_BACKLOG)
-        self._name = name
         self._thread = start(name, self._work)
 
     def post(self, job: Callable[[], object]) -> bool:
@@ -98,7 +94,7 @@ class Worker:
         try:
             self._jobs.put_nowait(job)
         except queue.Full:
-            logger.warning("The %s backlog is full; one job was dropped.", self._name)
+            logger.warning("The %s backlog is full; one job was dropped.", self._thread.name)
             return False
         return True
 
@@ -109,10 +105,14 @@ class Worker:
 
     def _work(self) -> None:
         while job := self._jobs.get():
-            try:
-                job()
-            except Exception:
-                logger.exception("A %s job failed.", self._name)
+            _log_if_it_fails(job)
+
+
+def _log_if_it_fails(job: Callable[[], object]) -> None:
+    try:
+        job()
+    except Exception:
+        logger.exception("A %s job failed.", threading.current_thread().name)
 
 
 async def offload(work: Callable[[*Args], T], *args: *Args) -> T:

@@ -1,6 +1,5 @@
-"""What a door tells the pipeline about one call."""
+"""What a door tells the pipeline about one call, and how far the pipeline has got with it."""
 
-import hashlib
 import json
 import math
 from collections.abc import Awaitable, Callable
@@ -8,15 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gateway.base.call import Call
+from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Refusal
 from gateway.base.web.disconnect import Caller
+from gateway.log.encoding import sha256
 from gateway.log.records import CallDetails, Outcome
 from gateway.pipeline.content.fetched import Read
 from gateway.pipeline.content.files import Report
-from gateway.pipeline.grants import Round
+from gateway.pipeline.grants import Claim, Grant, Round
 from gateway.pipeline.safeguards import Held
-from gateway.policy import Decision
+from gateway.policy import Decision, Policy
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
 
@@ -83,4 +84,25 @@ class Attempt:
         """What an approval is bound to. A call and the hook's announcement of it are one call."""
         door = "mcp" if self.call.announces_mcp_call else self.call.door
         bound = [self.agent, door, self.call.tool, self.effect()]
-        return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+        return sha256(json.dumps(bound, sort_keys=True).encode())
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far one attempt has got. Its policy and decision are replaced when the policy changes."""
+
+    attempt: Attempt
+    policy: Policy
+    decision: Decision
+    stage: Stage  # A kill of this stage or higher refuses it.
+    copy_of: str | None = None  # The id under which a hook has judged this call.
+    grant: Grant | None = None
+    spent: str | None = None  # The approval that it spent itself.
+    sent: bool = False
+
+    def claim(self, *, is_rejected: bool = False) -> Claim:
+        attempt = self.attempt
+        names_approval = attempt.approval_id is not None
+        return Claim(
+            attempt.call, self.decision, names_approval, is_rejected, self.copy_of, attempt.continues
+        )

@@ -15,10 +15,10 @@ from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.refusal import Code, Refusal
 from gateway.log import Log, LogUnavailable
-from gateway.pipeline.attempt import Attempt
+from gateway.pipeline.attempt import Attempt, Progress
 from gateway.pipeline.consent import Consent
 from gateway.pipeline.content.inspection import Inspection
-from gateway.pipeline.grants import Claim, Continuation, Derived, Grant, Grants, OwnApproval, Ticket, choose
+from gateway.pipeline.grants import Continuation, Derived, Grants, OwnApproval, Ticket, choose
 from gateway.pipeline.in_flight import InFlight
 from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.pinning import Pinning
@@ -32,29 +32,8 @@ from gateway.state.database import StateThread, StateUnavailable
 
 T = TypeVar("T")
 
-
 _JUDGE_INLINE = 1024  # A larger call is judged on another thread, so that other calls go on meanwhile.
-
-
-@dataclass(slots=True)
-class Progress:
-    """How far one attempt has got."""
-
-    attempt: Attempt
-    policy: Policy
-    decision: Decision
-    stage: Stage  # A kill of this stage or higher refuses it.
-    copy_of: str | None = None  # The id under which a hook has judged this call.
-    grant: Grant | None = None
-    spent: str | None = None  # The approval that it spent itself.
-    sent: bool = False
-
-    def claim(self, *, is_rejected: bool = False) -> Claim:
-        attempt = self.attempt
-        names_approval = attempt.approval_id is not None
-        return Claim(
-            attempt.call, self.decision, names_approval, is_rejected, self.copy_of, attempt.continues
-        )
+_TICKET_UNUSED = (Code.UPSTREAM_UNREACHABLE, Code.CONTENT_UNAVAILABLE)  # These give its approval back.
 
 
 @dataclass(kw_only=True)
@@ -85,27 +64,25 @@ class Authorizer:
                 is_rejected = await self.state.run(self._is_rejected, attempt, progress.grant)
             except StateUnavailable:
                 is_rejected = True  # The call then asks for its own approval, and is told why it cannot.
-            progress.grant = choose(
-                progress.claim(is_rejected=is_rejected), self.grants.in_force(attempt.agent)
-            )
+            claim = progress.claim(is_rejected=is_rejected)
+            progress.grant = choose(claim, self.grants.in_force(attempt.agent))
 
     async def admit(self, progress: Progress, inspection: Inspection) -> None:
         """Wait for what the grant needs. Every refusal comes first, so the operator is not asked in vain."""
         attempt, call = progress.attempt, progress.attempt.call
         self._recheck(progress)
-        if OWN_TOOL not in progress.decision.rules:  # Our own tools save nothing, and may quote any text.
+        is_our_tool = OWN_TOOL in progress.decision.rules
+        if not is_our_tool:  # Our own tools save nothing, and may quote any text.
             await refuse_if_written_back(attempt, progress.decision)
         # What follows from a call has passed the gate with it, and a brief is asked for by our own tools.
-        has_passed = (
-            progress.copy_of or isinstance(progress.grant, Derived) or OWN_TOOL in progress.decision.rules
-        )
+        has_passed = progress.copy_of or isinstance(progress.grant, Derived) or is_our_tool
         if not has_passed and self.gate.may_refuse(call, progress.decision, progress.policy):
             await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
         if isinstance(progress.grant, OwnApproval):
             recheck = partial(self._recheck, progress)
-            progress.spent = await self.consent.obtain(attempt, progress.decision, recheck, inspection)
+            progress.spent = await self.consent.obtain(progress, recheck, inspection)
         elif isinstance(progress.grant, Ticket | Continuation):
-            await self.consent.confirm(attempt, progress.decision, progress.grant, inspection)
+            await self.consent.confirm(progress, progress.grant, inspection)
         if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
             await self._count_against_limits(attempt.agent, progress.decision)
 
@@ -138,10 +115,7 @@ class Authorizer:
         grant, spent = progress.grant, None
         if progress.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
             spent = (progress.spent, progress.attempt.id)
-        elif isinstance(grant, Ticket) and refusal.code in (
-            Code.UPSTREAM_UNREACHABLE,
-            Code.CONTENT_UNAVAILABLE,
-        ):
+        elif isinstance(grant, Ticket) and refusal.code in _TICKET_UNUSED:
             spent = (grant.approval, grant.source)
         if spent:
             with suppress(LogUnavailable, StateUnavailable):

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gateway.base.call import Call
 from gateway.base.invisible_chars import printable
 from gateway.base.refusal import Code, Refusal
-from gateway.pipeline.attempt import Attempt
+from gateway.pipeline.attempt import Attempt, Progress
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.content.item import Content
 from gateway.pipeline.grants import Continuation, Ticket
@@ -35,24 +35,22 @@ _CLOSED = {
 }
 
 
+@dataclass
 class Consent:
-    def __init__(self, approvals: Approvals, state: StateThread, wait: float) -> None:
-        self._approvals = approvals
-        self._state = state
-        self._wait = wait
-        self._closing = False
-        self._waiting: dict[asyncio.Future[None], str] = {}
+    _approvals: Approvals
+    _state: StateThread
+    _wait: float
+    _closing: bool = False
+    _waiting: dict[asyncio.Future[None], str] = field(default_factory=dict)  # Each has its call's digest.
 
-    async def obtain(
-        self, attempt: Attempt, decision: Decision, recheck: Callable[[], str], inspection: Inspection
-    ) -> str:
+    async def obtain(self, progress: Progress, recheck: Callable[[], str], inspection: Inspection) -> str:
         """Spend the approval of this exact call and content, and return its id. Waits a while for one.
 
         `recheck` raises if the call may no longer run, and otherwise gives the policy's hash.
         """
-        loop = asyncio.get_running_loop()
+        attempt, loop = progress.attempt, asyncio.get_running_loop()
         deadline = loop.time() + min(self._wait, attempt.wait)
-        call = await self._state.run(lambda: _ask(attempt, decision))
+        call = await self._state.run(_ask, progress)
         if attempt.approval_id is not None:  # This comes first, since a sent draft can no longer be fetched.
             await self._named(attempt.approval_id, call)
         ask = _with_content(call, await inspection.look())
@@ -80,16 +78,14 @@ class Consent:
                     raise await self._pending(approval)
                 waited = True
 
-    async def confirm(
-        self, attempt: Attempt, decision: Decision, grant: Ticket | Continuation, inspection: Inspection
-    ) -> None:
+    async def confirm(self, progress: Progress, grant: Ticket | Continuation, inspection: Inspection) -> None:
         """Refuse, with a new card, unless the content is still what the grant's approval showed."""
         content = await inspection.look(last=True)
         approval = await self._state.run(self._approvals.get, grant.approval)
         if content.digest != content_part(approval.digest):
             if isinstance(grant, Ticket):  # Nothing was sent on it, so it must not end as spent.
                 await self._state.run(self._approvals.give_back, grant.approval, grant.source)
-            ask = _with_content(await self._state.run(lambda: _ask(attempt, decision)), content)
+            ask = _with_content(await self._state.run(_ask, progress), content)
             raise await self._pending(await self._request(ask, new_attempt=True))
 
     def wake(self, digest: str | None) -> None:
@@ -163,7 +159,8 @@ def _settle(waiter: asyncio.Future[None]) -> None:
         waiter.set_result(None)
 
 
-def _ask(attempt: Attempt, decision: Decision) -> Ask:
+def _ask(progress: Progress) -> Ask:
+    attempt, decision = progress.attempt, progress.decision
     stored = attempt.stored() if attempt.stored else None
     return Ask(
         agent=attempt.agent,

@@ -9,6 +9,7 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -18,8 +19,8 @@ from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.log import Entry, LogUnavailable
 from gateway.log.records import CallDetails, Outcome
-from gateway.pipeline.attempt import Attempt
-from gateway.pipeline.authorizer import Authorizer, Progress, work_on
+from gateway.pipeline.attempt import Attempt, Progress
+from gateway.pipeline.authorizer import Authorizer, work_on
 from gateway.pipeline.consent import summary
 from gateway.pipeline.content.inspection import Edits, Inspection, ask_for_files
 from gateway.pipeline.grants import record_of
@@ -57,19 +58,18 @@ class Pipeline:
         self._screening = authorizer.screening
         self._quota = quota
         self._meter = meter
-        self._edits = Edits()
+        self._edits: defaultdict[str, Edits] = defaultdict(Edits)
 
     async def run(self, attempt: Attempt) -> None:
         """Returns when the call has run, or the agent may run it. Raises Refusal otherwise."""
         call, policy, began = attempt.call, self.policy(), time.perf_counter()
         decision = attempt.decision = await work_on(attempt, partial(decide, call, policy))
-        await ask_for_files(attempt, decision, policy)
+        progress = Progress(attempt, policy, decision, refused_from(attempt, decision))
+        if decision.verdict is Verdict.APPROVE and attempt.files is None:
+            await ask_for_files(progress)  # The call is recorded when it comes back with the answer.
         for watcher in self.watchers:
             watcher(call)
-        progress, outcome = (
-            Progress(attempt, policy, decision, refused_from(attempt, decision)),
-            "interrupted",
-        )
+        outcome = "interrupted"
         try:
             await self._authorizer.choose_grant(progress)
             await self._record_call(progress, began)
@@ -172,7 +172,7 @@ class Pipeline:
     async def _admit_and_send(self, progress: Progress) -> None:
         """This is the part of a call that a kill can cut."""
         attempt = progress.attempt
-        inspection = Inspection(attempt, lambda: (progress.decision, progress.policy), self.run, self._edits)
+        inspection = Inspection(progress, self.run, self._edits)
         try:
             async with self._in_flight.track(
                 attempt.agent,

@@ -22,6 +22,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -39,33 +40,28 @@ _GRACE_SECONDS = 1.0  # A child has this long after SIGTERM.
 _PACKAGES = Path(__file__).parents[2]
 
 
+@dataclass
 class Child:
     """Keeps `python -m MODULE ARGS…` running inside a `with` block. Paths in `args` must be absolute."""
 
-    def __init__(
-        self,
-        name: str,
-        module: str,
-        args: Sequence[str] = (),
-        *,
-        delay: float = 0,
-        niceness: int = 0,
-        lingers: float = 0,
-        every: float = 0,
-        patience: float = 120,
-        on_end: Callable[[str], object] = logger.warning,
-        on_frozen: Callable[[str], object] = logger.warning,
-    ) -> None:
-        self._name = name
-        self._arguments = [str(niceness), str(lingers), module, *args]
-        self._every = every
-        self._patience, self._most_patience = patience, _MOST_PATIENCE * patience
-        self._on_end = on_end
-        self._on_frozen = on_frozen
+    name: str
+    module: str
+    args: Sequence[str] = ()
+    _: KW_ONLY
+    delay: float = 0
+    niceness: int = 0
+    lingers: float = 0
+    every: float = 0
+    patience: float = 120
+    on_end: Callable[[str], object] = logger.warning
+    on_frozen: Callable[[str], object] = logger.warning
+
+    def __post_init__(self) -> None:
+        self._most_patience = _MOST_PATIENCE * self.patience
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = threading.Event()
         self._starting = threading.Lock()
-        self._thread = threading.Thread(target=self._supervise, args=(delay,), name=name, daemon=True)
+        self._thread = threading.Thread(target=self._supervise, name=self.name, daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -80,8 +76,8 @@ class Child:
             self._process.kill()
             self._thread.join(_GRACE_SECONDS)  # The supervising thread reaps it.
 
-    def _supervise(self, pause: float) -> None:
-        failing_pause = _SHORTEST_PAUSE
+    def _supervise(self) -> None:
+        pause, failing_pause = self.delay, _SHORTEST_PAUSE
         while not self._closed.wait(pause):
             started = time.monotonic()
             how = self._run()
@@ -89,13 +85,13 @@ class Child:
                 return
             if time.monotonic() - started > _LONGEST_PAUSE:
                 failing_pause = _SHORTEST_PAUSE
-            pause, failing_pause = self._every or failing_pause, min(2 * failing_pause, _LONGEST_PAUSE)
+            pause, failing_pause = self.every or failing_pause, min(2 * failing_pause, _LONGEST_PAUSE)
             if how is None:
                 continue
-            if not self._every:
-                self._on_end(f"The {self._name} {how}, and is started again in {pause:g} s.")
+            if not self.every:
+                self.on_end(f"The {self.name} {how}, and is started again in {pause:g} s.")
             elif self._process is None or self._process.returncode:
-                self._on_end(f"The {self._name} {how}. The gateway's console says why.")
+                self.on_end(f"The {self.name} {how}. The gateway's console says why.")
 
     def _run(self) -> str | None:
         """How the child ended, or None if there is nothing more to tell."""
@@ -112,20 +108,20 @@ class Child:
                 return f"ended with status {process.wait()}"
             process.kill()
             # This is told before the wait, which lasts for as long as the kernel keeps the process.
-            self._on_frozen(
-                f"The {self._name} has made no progress for {self._patience:g} s, so it is being replaced."
+            self.on_frozen(
+                f"The {self.name} has made no progress for {self.patience:g} s, so it is being replaced."
             )
-        self._patience = min(2 * self._patience, self._most_patience)
+        self.patience = min(2 * self.patience, self._most_patience)
         return None
 
     def _start(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
         ours, theirs = socket.socketpair()
-        command = [sys.executable, "-m", __name__, str(theirs.fileno()), *self._arguments]
+        arguments = [str(theirs.fileno()), str(self.niceness), str(self.lingers), self.module, *self.args]
         with theirs:
             try:
                 # In a session of its own, so that Ctrl-C reaches only the gateway, which then ends it.
                 process = subprocess.Popen(
-                    command,
+                    [sys.executable, "-m", __name__, *arguments],
                     stdin=subprocess.PIPE,
                     pass_fds=[theirs.fileno()],
                     cwd=_PACKAGES,
@@ -140,7 +136,7 @@ class Child:
         """Listen until the child has ended, or has been silent for too long."""
         silence = liveness.Silence()
         reports.settimeout(_LISTEN_SECONDS)
-        while silence.measure() < self._patience:
+        while silence.measure() < self.patience:
             with suppress(TimeoutError):
                 if not reports.recv(4096):
                     return False

@@ -102,7 +102,7 @@ class Shutdown:
                     await self._in_flight.cut_if_only_listening()
                     await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
-            listener.hurry()
+            listener.close_soon()
         while True:  # A request that was slow to arrive may yet become a call.
             if count := await self._in_flight.cut_all():
                 logger.warning("The shutdown cut %d call(s) in flight.", count)

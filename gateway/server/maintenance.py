@@ -1,11 +1,9 @@
 """What the gateway does unasked: reloading the policy, sweeping, warning of expiry, and archiving."""
 
-import logging
-import threading
-import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from functools import partial
 
+from gateway.base.background import Ticker, start
 from gateway.server.children import Child
 from gateway.server.parts import Parts
 from gateway.state import limits
@@ -14,38 +12,38 @@ from gateway.state.kill.snapshot import redact_old_snapshots
 from gateway.state.tables import now
 from gateway.state.token_expiry import warn_of_expiry
 
-logger = logging.getLogger(__name__)
-
 _POLICY_SECONDS = 0.2
 _SWEEP_SECONDS = 30
 _ARCHIVE_SECONDS = 6 * 3600
 
 
-def maintain(parts: Parts, stopping: threading.Event) -> None:
-    old = (parts.home, parts.log, parts.alerts)
-    threading.Thread(target=redact_old_snapshots, args=old, name="old snapshots", daemon=True).start()
-    next_sweep = time.monotonic()
-    while not stopping.wait(_POLICY_SECONDS):
-        try:
-            parts.quota.log_counts()
-            parts.policy.refresh()
-            parts.daily_note.send_if_due()
-            if time.monotonic() >= next_sweep:
-                next_sweep = time.monotonic() + _SWEEP_SECONDS
-                parts.keyring.reload()  # A command may have died between changing a key and saying so.
-                warn_of_expiry(parts.keyring.keys, parts.database, parts.alerts, now())
-                parts.approvals.sweep()
-                limits.sweep(parts.database)
-        except StateUnavailable as error:
-            parts.alerts.report("state_unavailable", f"The database is failing: {error}")
-        except Exception:
-            logger.exception("A maintenance task failed.")
-    parts.quota.log_counts(at_once=True)
+def start_maintenance(parts: Parts) -> ExitStack:
+    """It goes on until the result is closed."""
+    start("old snapshots", redact_old_snapshots, parts.home, parts.log, parts.alerts)
+    running = ExitStack()
+    running.callback(parts.quota.log_counts, at_once=True)
+    running.callback(Ticker("maintenance", _POLICY_SECONDS, partial(_refresh, parts)).close)
+    # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
+    running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)
+    if age := parts.settings.retention.archive_after:
+        command = ("archiver", "gateway.state.home.retention", [str(parts.home.root), str(age)])
+        failed = partial(parts.alerts.report, "archiving_failed")
+        archiver = Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)
+        running.enter_context(archiver)
+    return running
 
 
-def archiver(parts: Parts) -> AbstractContextManager[object]:
-    if not (age := parts.settings.retention.archive_after):
-        return nullcontext()
-    command = ("archiver", "gateway.state.home.retention", [str(parts.home.root), str(age)])
-    failed = partial(parts.alerts.report, "archiving_failed")
-    return Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)
+def _refresh(parts: Parts) -> None:
+    parts.quota.log_counts()
+    parts.policy.refresh()
+    parts.daily_note.send_if_due()
+
+
+def _sweep(parts: Parts) -> None:
+    try:
+        parts.keyring.reload()  # A command may have died between changing a key and saying so.
+        warn_of_expiry(parts.keyring.keys, parts.database, parts.alerts, now())
+        parts.approvals.sweep()
+        limits.sweep(parts.database)
+    except StateUnavailable as error:
+        parts.alerts.report("state_unavailable", f"The database is failing: {error}")

@@ -4,6 +4,7 @@ import errno
 import json
 import resource
 import socket
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 
@@ -11,12 +12,7 @@ from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
 from gateway.base.home import Home, url_at
 from gateway.base.web import tls
-from gateway.base.web.listener import bind
 from gateway.state.settings import Listen
-
-
-class CannotListen(ExplainedError):
-    """A listener's address or certificate cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +24,15 @@ class Urls:
 
 class Ports:
     def __init__(self, home: Home, listen: Listen, cleanup: ExitStack) -> None:
-        """Raises CannotListen."""
+        """Raises ExplainedError if an address or the certificate cannot be used."""
         self._home = home
         self.tls = _certify(home, listen)
-        self.agent = cleanup.enter_context(_bind(listen.agent_host, listen.agent_port, "--agent-port"))
-        self.operator = cleanup.enter_context(
-            _bind(listen.operator_host, listen.operator_port, "--operator-port", listen.operator_interface)
+        self._cleanup = cleanup
+        self.agent = self._bind(listen.agent_host, listen.agent_port, "--agent-port")
+        self.operator = self._bind(
+            listen.operator_host, listen.operator_port, "--operator-port", listen.operator_interface
         )
-        self.proxy = cleanup.enter_context(_bind(listen.agent_host, listen.proxy_port, "--proxy-port"))
+        self.proxy = self._bind(listen.agent_host, listen.proxy_port, "--proxy-port")
         # With port 0 the system chooses, and the built-in rules must guard the port that it chose.
         self.listen = listen.model_copy(update={"operator_port": self.operator.getsockname()[1]})
 
@@ -58,6 +55,28 @@ class Ports:
         with suppress(OSError):
             self._home.addresses.unlink()
 
+    def _bind(self, host: str, port: int, flag: str, interface: str | None = None) -> socket.socket:
+        """Linux answers for each of its addresses on every interface, unless the socket names one."""
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            listening = self._cleanup.enter_context(socket.socket(family))
+            listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if family == socket.AF_INET6:
+                listening.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+            if interface is not None:
+                if sys.platform != "linux":
+                    raise OSError("only Linux can keep a listener to one interface")
+                listening.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.encode())
+            listening.bind((host, port))
+            listening.listen(2048)
+        except OSError as error:
+            cause = error.strerror or str(error)
+            why = f"Cannot listen on {host}:{port}: {cause}. {flag} chooses another port."
+            if interface and error.errno in (errno.ENODEV, None):
+                why = f"listen.operator_interface: cannot use {interface}: {cause}."
+            raise ExplainedError(why) from error
+        return listening
+
 
 def affordable(connections: int) -> int:
     """An agent's connection may cost a second descriptor upstream, and the operator needs some left.
@@ -73,18 +92,6 @@ def affordable(connections: int) -> int:
     return min(connections, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 4)
 
 
-def _bind(host: str, port: int, flag: str, interface: str | None = None) -> socket.socket:
-    try:
-        return bind(host, port, interface)
-    except OSError as error:
-        cause = error.strerror or str(error)
-        if interface and error.errno in (errno.ENODEV, None):
-            raise CannotListen(f"listen.operator_interface: cannot use {interface}: {cause}.") from error
-        raise CannotListen(
-            f"Cannot listen on {host}:{port}: {cause}. {flag} chooses another port."
-        ) from error
-
-
 def _certify(home: Home, listen: Listen) -> tls.Tls | None:
     if listen.operator_tls is None:
         return None
@@ -92,4 +99,4 @@ def _certify(home: Home, listen: Listen) -> tls.Tls | None:
     try:
         return tls.load(certificate, key)
     except OSError as error:
-        raise CannotListen(f"listen.operator_tls: cannot use {certificate} with {key}: {error}") from error
+        raise ExplainedError(f"listen.operator_tls: cannot use {certificate} with {key}: {error}") from error

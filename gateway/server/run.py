@@ -1,19 +1,18 @@
 """`anchorgate serve`.
 
 The agents' listener and the forward proxy have the main thread's event loop. The operator's listener has a
-thread and a loop of its own, so that an operator's request never queues behind agents' traffic. A third
-thread does the maintenance.
+thread and a loop of its own, so that an operator's request never queues behind agents' traffic.
 """
 
 import asyncio
 import gc
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack, aclosing
 
 import uvloop
 
+from gateway.base.background import start
 from gateway.base.home import Home
 from gateway.base.web.listener import Listener
 from gateway.doors.proxy import ProxyDoor, ProxyListener
@@ -23,7 +22,7 @@ from gateway.operator.app import operator_app
 from gateway.server.agent_app import agent_app
 from gateway.server.indexer import indexer
 from gateway.server.lifecycle import Shutdown
-from gateway.server.maintenance import archiver, maintain
+from gateway.server.maintenance import start_maintenance
 from gateway.server.parts import Parts, assemble
 from gateway.server.ports import Ports, Urls, affordable
 from gateway.server.replica import serving_as_replica
@@ -51,7 +50,6 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         vendors.preload()
         parts = assemble(home, settings, runner.get_loop(), cleanup)
         cleanup.enter_context(indexer(parts, after_the_log))
-        cleanup.enter_context(archiver(parts))
         with runner, serving_as_replica(parts, runner.get_loop()), watched(parts):
             runner.run(_run(parts, ports, on_ready))
 
@@ -74,7 +72,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         shutdown = Shutdown(
             parts.settings.shutdown, readiness, parts.consent, parts.in_flight, [for_agents, for_proxy]
         )
-        loop, stopping = asyncio.get_running_loop(), threading.Event()
+        loop = asyncio.get_running_loop()
 
         def serve_operator() -> None:
             try:
@@ -90,19 +88,13 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         ports.publish()
         on_ready(parts, ports.urls)
         gc.freeze()  # What start-up made lives for good, so collections need not walk it again.
-        threads = [
-            threading.Thread(target=serve_operator, name="operator"),
-            threading.Thread(target=maintain, args=(parts, stopping), name="maintenance"),
-        ]
-        for thread in threads:
-            thread.start()
+        operator, maintenance = start("operator", serve_operator), start_maintenance(parts)
         try:
             await asyncio.gather(for_agents.serve([ports.agent]), for_proxy.serve([ports.proxy]))
         finally:
             shutdown.ignore_signals()
-            for_operator.hurry()
-            stopping.set()
-            for thread in threads:
-                await asyncio.to_thread(thread.join)
+            for_operator.close_soon()
+            await asyncio.to_thread(operator.join)
+            maintenance.close()
             parts.log.post(ServingRecord(kind="admin", event="stopped"))
             ports.withdraw()

@@ -1,3 +1,6 @@
+import threading
+
+from gateway.server.maintenance import start_maintenance
 from tests.rig import eventually, refusal
 from tests.rig.mail import POLICY
 
@@ -31,3 +34,13 @@ def test_an_included_file_is_watched_even_before_it_exists(own_gateway, tmp_path
     eventually(lambda: agent.get("/proxy/mail/messages").status_code == 403)
     included.write_text("version: 1\n")
     eventually(lambda: agent.get("/proxy/mail/messages").status_code == 200)
+
+
+def test_a_sweep_that_waits_for_the_database_does_not_keep_a_change_waiting(rig):
+    rig, sweeping, answered = rig(), threading.Event(), threading.Event()
+    rig.parts.approvals.sweep = lambda: (sweeping.set(), answered.wait())
+    with start_maintenance(rig.parts):
+        assert sweeping.wait(20)
+        rig.home.policy.write_text("version: 1\n")
+        eventually(lambda: rig.call("mail", door="http", method="GET", path="/messages").code == "denied")
+        answered.set()

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from starlette.types import Receive, Scope, Send
@@ -37,33 +38,22 @@ class Limits(Protocol):
     def read_timeout(self) -> float: ...
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Exchange:
-    __slots__ = (
-        "_content",
-        "_first_bytes",
-        "_gone",
-        "_limits",
-        "_more",
-        "_receive",
-        "headers",
-        "method",
-        "replying",
-        "scope",
-        "send",
-    )
+    scope: Scope
+    _receive: Receive
+    send: Send
+    _limits: Limits
+    headers: dict[str, str] = field(default_factory=dict)
+    replying: bool = False
+    _content: bytes | None = None
+    _first_bytes: bytes = b""
+    _more: bool = True
+    _gone: asyncio.Future[Any] | None = None
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send, limits: Limits) -> None:
-        self.scope = scope
-        self.method: str = scope["method"]
-        self.headers: dict[str, str] = {}
-        self.send = send
-        self.replying = False
-        self._receive = receive
-        self._limits = limits
-        self._content: bytes | None = None
-        self._first_bytes = b""
-        self._more = True
-        self._gone: asyncio.Future[Any] | None = None
+    @property
+    def method(self) -> str:
+        return str(self.scope["method"])
 
     def read_headers(self) -> None:
         """Names are lower case. Values are bytes read as Latin-1, and repeats are joined."""

@@ -4,10 +4,9 @@ import asyncio
 import math
 import socket
 import ssl
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import cast
 
 import uvicorn
@@ -62,7 +61,7 @@ class Listener(uvicorn.Server):
                 cast(Connection, connection).drop_if_unread()
         return await super().on_tick(counter)
 
-    def hurry(self) -> None:
+    def close_soon(self) -> None:
         """Close, and give the requests that are left a last moment. Safe from any thread."""
         self.should_exit, self._deadline = True, min(self._deadline, time.monotonic() + _CLOSE_SECONDS)
 
@@ -107,21 +106,3 @@ class Listener(uvicorn.Server):
                 self.config, self.server_state, {}, loop, slots=self._slots, read_timeout=self._read_timeout
             )
             connection.open(accepted, source_of(address[0]), self._tls)
-
-
-def bind(host: str, port: int, interface: str | None = None) -> socket.socket:
-    """Linux answers for each of its addresses on every interface, unless the socket names one."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with ExitStack() as on_failure:
-        listening = on_failure.enter_context(socket.socket(family))
-        listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        if family == socket.AF_INET6:
-            listening.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
-        if interface is not None:
-            if sys.platform != "linux":
-                raise OSError("only Linux can keep a listener to one interface")
-            listening.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.encode())
-        listening.bind((host, port))
-        listening.listen(2048)
-        on_failure.pop_all()
-    return listening

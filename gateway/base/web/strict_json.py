@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, NoReturn, TypeVar
@@ -137,18 +138,9 @@ def _tagged(value: Any) -> Any:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value = dict(pairs)
     if len(value) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise Problem(
-                    400, "duplicate_key", f"The JSON has the key {quoted(key)} twice in one object."
-                )
-            seen.add(key)
+        [(twice, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Problem(400, "duplicate_key", f"The JSON has the key {quoted(twice)} twice in one object.")
     return value
-
-
-def _integer(literal: str) -> int:
-    return int(_short(literal))
 
 
 def _short(literal: str) -> str:
@@ -178,7 +170,7 @@ def _refuse_depth() -> NoReturn:
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_object,
-    parse_int=_integer,
+    parse_int=lambda literal: int(_short(literal)),
     parse_float=_fraction,
     parse_constant=lambda word: _refuse(f"{word} is not a number"),
 )

@@ -13,7 +13,8 @@ from typing import Any
 from gateway.base.call import Call
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
-from gateway.pipeline.content.item import Allowance, Content, Extent, Item, sha256
+from gateway.log.encoding import sha256
+from gateway.pipeline.content.item import Allowance, Content, Extent, Item
 from gateway.pipeline.content.mail import read_mail
 from gateway.policy import content as policy
 from gateway.policy.globs import TextTest
@@ -132,10 +133,10 @@ def _pop(value: Any, keys: Sequence[str]) -> None:
             _pop(value.get(keys[0]), keys[1:])
 
 
+@dataclass
 class _Lines:
-    def __init__(self, is_volatile: TextTest) -> None:
-        self._is_volatile = is_volatile
-        self._left = _MOST_LINES
+    _is_volatile: TextTest
+    _left: int = _MOST_LINES
 
     def without(self, value: Any) -> Any:
         if isinstance(value, dict):

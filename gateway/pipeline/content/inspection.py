@@ -6,20 +6,20 @@
 """
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from gateway.base.background import offload
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
+from gateway.log.encoding import sha256
 from gateway.log.records import Outcome
-from gateway.pipeline.attempt import Attempt
+from gateway.pipeline.attempt import Attempt, Progress
 from gateway.pipeline.content import fetched, files
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
-from gateway.pipeline.content.item import Content, Extent, Item, sha256
-from gateway.policy import Decision, Policy, Verdict
+from gateway.pipeline.content.item import Content, Extent, Item
+from gateway.policy import Decision, Verdict
 from gateway.policy.content import Fetch, UnclearReference
 from gateway.policy.references import fetches_for, files_used
 
@@ -31,63 +31,66 @@ _PASSED_ON = (
 )
 
 
+@dataclass
 class Edits:
-    """Keeps other calls from editing an upstream between the last look at its content and the sending.
+    """Keeps other calls from editing one upstream between the last look at its content and the sending.
 
     Without this an agent could rewrite a draft again and again, and hope that the two fall on different
-    versions. It is a readers-writer lock for each upstream, which the edits share. Reads never wait for it.
+    versions. It is a readers-writer lock, which the edits share. Reads never wait for it.
     It is used on the agents' event loop only.
     """
 
-    def __init__(self) -> None:
-        self._turnstiles: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._under_way: Counter[str] = Counter()
-        self._ended: dict[str, asyncio.Event] = {}
+    _turnstile: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _under_way: int = 0
+    _all_ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     @asynccontextmanager
-    async def editing(self, upstream: str) -> AsyncIterator[None]:
-        async with self._turnstiles[upstream]:
-            self._under_way[upstream] += 1
+    async def editing(self) -> AsyncIterator[None]:
+        async with self._turnstile:
+            self._under_way += 1
+            self._all_ended.clear()
         try:
             yield
         finally:
-            self._under_way[upstream] -= 1
-            if not self._under_way[upstream] and upstream in self._ended:
-                self._ended.pop(upstream).set()
+            self._under_way -= 1
+            if not self._under_way:
+                self._all_ended.set()
 
     @asynccontextmanager
-    async def held_off(self, upstream: str) -> AsyncIterator[None]:
-        async with self._turnstiles[upstream]:
-            if self._under_way[upstream]:
+    async def held_off(self) -> AsyncIterator[None]:
+        async with self._turnstile:
+            if self._under_way:
                 try:
-                    await asyncio.wait_for(
-                        self._ended.setdefault(upstream, asyncio.Event()).wait(), _EDIT_WAIT_SECONDS
-                    )
+                    await asyncio.wait_for(self._all_ended.wait(), _EDIT_WAIT_SECONDS)
                 except TimeoutError:
                     raise NotFetched("another call that may change it is still under way") from None
             yield
 
 
-async def ask_for_files(attempt: Attempt, decision: Decision, policy: Policy) -> None:
-    """Ask the caller what its files hold, if it can say. The call is recorded when it comes back."""
-    if decision.verdict is Verdict.APPROVE and attempt.can_read_files and attempt.files is None:
-        await _ask(attempt, decision, policy)
+async def ask_for_files(progress: Progress) -> None:
+    """Refuse with a question about the caller's files, if it can read them and the call uses any."""
+    call, decision, policy = progress.attempt.call, progress.decision, progress.policy
+    if not progress.attempt.can_read_files:
+        return
+    if wanted := await offload(lambda: files.question(files_used(call, decision, policy), call, policy)):
+        detail = "This call has not run yet. Send it again with what these files hold now."
+        raise Refusal(Code.CONTENT_REQUIRED, detail, files=wanted)
 
 
 @dataclass(slots=True)
 class Inspection:
-    attempt: Attempt
-    judged: Callable[[], tuple[Decision, Policy]]  # It is asked anew, since a wait can outlast a policy.
+    progress: Progress
     run: Callable[[Attempt], Awaitable[None]]
-    edits: Edits
+    edits_by_upstream: Mapping[str, Edits]
     _locks: AsyncExitStack = field(default_factory=AsyncExitStack)
     _is_locked: bool = False
 
     async def look(self, *, waited: bool = False, last: bool = False) -> Content:
         """The content as it is now. After the `last` look no other call edits it, until `release`."""
-        attempt, call, (decision, policy) = self.attempt, self.attempt.call, self.judged()
-        if waited and attempt.can_read_files:
-            await _ask(attempt, decision, policy)
+        attempt, decision, policy = self.progress.attempt, self.progress.decision, self.progress.policy
+        call = attempt.call
+        if waited:
+            await ask_for_files(self.progress)
 
         def plan() -> tuple[Content, list[Fetch]]:
             used = files_used(call, decision, policy)
@@ -96,7 +99,7 @@ class Inspection:
         try:
             content, fetches = await offload(plan)
             if last and fetches and attempt.forward and not self._is_locked:
-                await self._locks.enter_async_context(self.edits.held_off(self._upstream))
+                await self._locks.enter_async_context(self._edits.held_off())
                 self._is_locked = True
             for fetch in fetches:
                 found = await self._fetch(fetch)
@@ -109,31 +112,32 @@ class Inspection:
 
     async def take_turn(self) -> None:
         """Wait while the content at this call's upstream must hold still, unless the call only reads."""
-        is_forwarded = self.attempt.forward and self.attempt.read_for
-        if is_forwarded and not self._is_locked and self.judged()[0].classes != ("read",):
-            await self._locks.enter_async_context(self.edits.editing(self._upstream))
+        is_forwarded = self.progress.attempt.forward and self.progress.attempt.read_for
+        if is_forwarded and not self._is_locked and self.progress.decision.classes != ("read",):
+            await self._locks.enter_async_context(self._edits.editing())
 
     async def release(self) -> None:
         self._is_locked = False
         await self._locks.aclose()
 
     @property
-    def _upstream(self) -> str:
-        return self.attempt.call.tool.partition(".")[0]
+    def _edits(self) -> Edits:
+        return self.edits_by_upstream[self.progress.attempt.call.tool.partition(".")[0]]
 
     async def _fetch(self, fetch: Fetch) -> Content:
-        if self.attempt.read_for is None:  # The tool runs on the agent's side, so we cannot fetch for it.
+        attempt = self.progress.attempt
+        if attempt.read_for is None:  # The tool runs on the agent's side, so we cannot fetch for it.
             name = fetch.path or str(fetch.entry.tool)
             return Content([Item(source="upstream", name=name, extent=Extent.NOT_SEEN)])
-        read = self.attempt.read_for(fetch)
+        read = attempt.read_for(fetch)
         reply = await self._send(read)
-        args = self.attempt.call.args
-        return await offload(fetched.content_of, read.name, reply, fetch.entry, args)
+        return await offload(fetched.content_of, read.name, reply, fetch.entry, attempt.call.args)
 
     async def _send(self, read: Read) -> Fetched:
         """The reply is for the card alone. The log gets its digest, since the agent never gets its text."""
+        guarded = self.progress.attempt
         replies: list[Fetched | NotFetched] = []
-        outcome: Outcome = {"fetched_for": self.attempt.id}
+        outcome: Outcome = {"fetched_for": guarded.id}
 
         async def forward() -> None:
             try:
@@ -150,13 +154,13 @@ class Inspection:
 
         fetching = Attempt(
             read.call,
-            self.attempt.caller,
+            guarded.caller,
             list,
             forward,
             received=outcome.copy,
             origin=Origin.GATEWAY,
-            token=self.attempt.token,
-            shown={"origin": Origin.GATEWAY, "fetched_for": self.attempt.id},
+            token=guarded.token,
+            shown={"origin": Origin.GATEWAY, "fetched_for": guarded.id},
             objection=objection,
         )
         try:
@@ -176,12 +180,3 @@ class Inspection:
 
 def _is_a_read(decision: Decision | None) -> bool:
     return decision is not None and decision.verdict is Verdict.ALLOW and decision.classes == ("read",)
-
-
-async def _ask(attempt: Attempt, decision: Decision, policy: Policy) -> None:
-    def question() -> list[dict[str, object]]:
-        return files.question(files_used(attempt.call, decision, policy), attempt.call, policy)
-
-    if wanted := await offload(question):
-        detail = "This call has not run yet. Send it again with what these files hold now."
-        raise Refusal(Code.CONTENT_REQUIRED, detail, files=wanted)

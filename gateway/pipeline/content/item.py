@@ -1,12 +1,13 @@
 """One piece of content, as a card keeps it."""
 
-import hashlib
 import json
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+
+from gateway.log.encoding import sha256
 
 LONGEST_TEXT = 64 * 1024  # in characters, of one file or one part of a mail
 ALL_TEXT = 256 * 1024  # of one card's files, or of one reply
@@ -69,12 +70,12 @@ class Content:
         return [item.model_dump(mode="json", exclude_defaults=True) for item in self.items]
 
 
+@dataclass
 class Allowance:
     """How much text a card can still take."""
 
-    def __init__(self) -> None:
-        self._left = ALL_TEXT
-        self.ran_out = False
+    _left: int = ALL_TEXT
+    ran_out: bool = False
 
     def take(self, text: str, *, is_a_row: bool = False) -> bool:
         """A line and a row of the card cost more to draw than their letters do."""
@@ -84,7 +85,3 @@ class Allowance:
             return False
         self._left -= cost
         return True
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

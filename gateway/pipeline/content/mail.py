@@ -8,7 +8,8 @@ from email.message import Message
 from email.parser import BytesHeaderParser
 from typing import Any
 
-from gateway.pipeline.content.item import LONGEST_TEXT, Allowance, Part, sha256
+from gateway.log.encoding import sha256
+from gateway.pipeline.content.item import LONGEST_TEXT, Allowance, Part
 
 _FIRST = ("To", "Cc", "Bcc", "From", "Reply-To", "Subject")
 _STRUCTURAL = ("Mime-Version", "Content-Type", "Content-Transfer-Encoding")
