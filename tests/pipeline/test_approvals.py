@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gateway.base.refusal import Code, Refusal
+from gateway.base.web.problem import Problem
 from tests.rig import eventually, refusal
 from tests.rig.mail import MAIL, POLICY
 
 PENDING = (428, "approval_pending")
+SEND = {"door": "http", "method": "POST", "path": "/send"}
 
 
 def send(agent, mail=MAIL, **options):
@@ -214,16 +217,20 @@ def test_an_approval_does_not_follow_its_upstream_to_another_account(own_gateway
     assert (refusal(send(agent)), upstream.seen) == (PENDING, [])
 
 
-def test_too_many_pending_refuses_new_calls_and_keeps_the_old(own_gateway):
-    gateway = own_gateway("wait: 0s\napprovals: {max_pending: 3}")
-    agent = gateway.agent()
-    held = [send(agent, {"to": number}) for number in range(3)]
+def test_too_many_pending_refuses_new_calls_and_keeps_the_old(rig):
+    rig = rig(settings="wait: 0s\napprovals: {max_pending: 3}")
+    held = [rig.call("mail", {"to": number}, **SEND) for number in range(3)]
 
-    assert refusal(send(agent)) == (403, "too_many_pending")
-    assert refusal(send(agent, {"to": 0})) == PENDING
-    assert refusal(send(gateway.agent())) == PENDING
-    gateway.approve(held[0])
-    assert refusal(send(agent)) == PENDING
+    assert rig.call("mail", MAIL, **SEND).code == "too_many_pending"
+    assert rig.call("mail", {"to": 0}, **SEND).code == "approval_pending"
+    assert rig.call("mail", MAIL, agent="another", **SEND).code == "approval_pending"
+    rig.approve(held[0])
+    assert rig.call("mail", MAIL, **SEND).code == "approval_pending"
+
+
+@pytest.mark.parametrize("code", [Code.TOO_MANY_PENDING, Code.LIMIT_REACHED])
+def test_a_refusal_for_asking_too_often_has_a_status_that_no_client_retries(code):
+    assert Problem.of(Refusal(code, "It did not run.")).status == 403
 
 
 def test_lists_are_paged_newest_first(gateway, agent):
@@ -235,13 +242,12 @@ def test_lists_are_paged_newest_first(gateway, agent):
     assert refusal(gateway.operator.get("/v1/approvals?after=nothing")) == (422, "invalid_request")
 
 
-def test_an_exception_runs_unasked_up_to_its_limit_across_a_restart(own_gateway, upstream):
-    gateway = own_gateway()
-    agent, to_me = gateway.agent(), {**MAIL, "to": "me@example.com"}
-    with ThreadPoolExecutor(8) as pool:
-        assert Counter(pool.map(lambda _: send(agent, to_me).status_code, range(8))) == {200: 3, 403: 5}
-    gateway.restart()
-    assert (refusal(send(agent, to_me)), len(upstream.seen)) == ((403, "limit_reached"), 3)
+def test_an_exception_runs_unasked_up_to_its_limit_across_a_restart(rig):
+    rig, to_me = rig(), {**MAIL, "to": "me@example.com"}
+    at_once = [rig.begin(rig.calling("mail", to_me, **SEND)) for _ in range(8)]
+    assert Counter(each.result().code for each in at_once) == {"ran": 3, "limit_reached": 5}
+    rig.restart()
+    assert (rig.call("mail", to_me, **SEND).code, len(rig.sent)) == ("limit_reached", 3)
 
 
 class TestWaiting:
@@ -309,7 +315,7 @@ class TestWaiting:
         )
         assert upstream.seen == []
 
-    def test_an_unanswered_call_is_told_that_it_has_not_run(self, own_gateway):
-        response = send(own_gateway("wait: 200ms").agent())
-        assert refusal(response) == PENDING
-        assert "has not run" in response.json()["detail"]
+    def test_an_unanswered_call_is_told_that_it_has_not_run(self, rig):
+        answer = rig(settings="wait: 50ms").call("mail", MAIL, **SEND)
+        assert answer.code == "approval_pending"
+        assert "has not run" in answer.detail

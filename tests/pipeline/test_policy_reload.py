@@ -4,6 +4,8 @@ from gateway.server.maintenance import start_maintenance
 from tests.rig import eventually, refusal
 from tests.rig.mail import POLICY
 
+READ = {"door": "http", "method": "GET", "path": "/messages"}
+
 
 def test_a_saved_change_is_loaded_and_a_bad_one_keeps_the_old_policy(own_gateway):
     gateway = own_gateway()
@@ -24,16 +26,15 @@ def test_a_saved_change_is_loaded_and_a_bad_one_keeps_the_old_policy(own_gateway
     assert len({record["policy"] for record in gateway.records(kind="call")}) == 2
 
 
-def test_an_included_file_is_watched_even_before_it_exists(own_gateway, tmp_path):
-    gateway, included = own_gateway(), tmp_path / "more.yaml"
-    agent = gateway.agent()
+def test_an_included_file_is_watched_even_before_it_exists(rig, tmp_path):
+    rig, included = rig(), tmp_path / "more.yaml"
 
-    gateway.home.policy.write_text(f"include: [{included}]\n{POLICY}")
-    eventually(lambda: gateway.alerts("policy_rejected"))
-    included.write_text("version: 1\ndeny: [{id: none, match: {tool: mail}}]\n")
-    eventually(lambda: agent.get("/proxy/mail/messages").status_code == 403)
-    included.write_text("version: 1\n")
-    eventually(lambda: agent.get("/proxy/mail/messages").status_code == 200)
+    rig.change_policy(f"include: [{included}]\n{POLICY}")
+    eventually(lambda: rig.records(signal="policy_rejected"))
+    rig.change_policy("version: 1\ndeny: [{id: none, match: {tool: mail}}]\n", included)
+    assert rig.call("mail", **READ).code == "denied"
+    rig.change_policy("version: 1\n", included)
+    assert rig.call("mail", **READ).code == "ran"
 
 
 def test_a_sweep_that_waits_for_the_database_does_not_keep_a_change_waiting(rig):
@@ -42,5 +43,5 @@ def test_a_sweep_that_waits_for_the_database_does_not_keep_a_change_waiting(rig)
     with start_maintenance(rig.parts):
         assert sweeping.wait(20)
         rig.home.policy.write_text("version: 1\n")
-        eventually(lambda: rig.call("mail", door="http", method="GET", path="/messages").code == "denied")
+        eventually(lambda: rig.call("mail", **READ).code == "denied")
         answered.set()

@@ -100,9 +100,9 @@ class PipelineRig:
     def resume(self, agent=None):
         self.parts.switch.resume(agent, "owner")
 
-    def change_policy(self, text):
+    def change_policy(self, text, file=None):
         """A change is loaded once it has held still from one refresh to the next."""
-        self.home.policy.write_text(text)
+        (file or self.home.policy).write_text(text)
         self.parts.policy.refresh()
         self.parts.policy.refresh()
 
