@@ -36,28 +36,17 @@ _POSTGRESQL_FINGERPRINT = "SELECT pg_relation_filenode('approvals'), pg_postmast
 _Fingerprint = tuple[object, ...]
 
 
-@contextmanager
-def reconciling(
-    home: Home, terms: ApprovalTerms, database: Database, latch: Latch, log: Log, alerts: Alerts
-) -> Iterator[None]:
-    """Keep checking while the block runs.
+class Reconciler:
+    """A context manager that keeps checking while its block runs.
 
     Enter it before anything reads the tables or the latch's order. Raises StateUnavailable and OSError.
     """
-    reconciler = _Reconciler(home, Checker(home, database, log, terms), database, latch, log, alerts)
-    reconciler.start()
-    try:
-        yield
-    finally:
-        reconciler.close()
 
-
-class _Reconciler:
     def __init__(
-        self, home: Home, checker: Checker, database: Database, latch: Latch, log: Log, alerts: Alerts
+        self, home: Home, terms: ApprovalTerms, database: Database, latch: Latch, log: Log, alerts: Alerts
     ) -> None:
         self._file = home.database
-        self._checker = checker
+        self._checker = Checker(home, database, log, terms)
         self._database = database
         self._latch = latch
         self._log = log
@@ -70,7 +59,7 @@ class _Reconciler:
         self._closed = threading.Event()
         self._is_serving = False
 
-    def start(self) -> None:
+    def __enter__(self) -> None:
         self._checker.catch_up()
         if text := mend_latch(self._latch, self._checker.ledger, self._database):
             self._alerts.report("latch_behind", text, link="/kill")
@@ -86,7 +75,7 @@ class _Reconciler:
         self._is_serving = True
         self._thread = background.start("reconcile", self._run)
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._due.set()
         self._thread.join(_LAST_CHECK_SECONDS)

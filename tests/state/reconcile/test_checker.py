@@ -15,7 +15,7 @@ from gateway.log.retention import archive_before
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
 from gateway.state.pins import Pin, Pins
-from gateway.state.reconcile import reconciling
+from gateway.state.reconcile import Reconciler
 from gateway.state.reconcile.check import Checker, Unmendable, mend_latch
 from gateway.state.reconcile.findings import Loss
 from gateway.state.settings import ApprovalTerms
@@ -206,7 +206,7 @@ def test_a_spending_that_is_about_to_commit_does_not_get_another_writer_refused(
             return session.get(Approval, "ap_1").state
 
     site.approval("approved")
-    serving = reconciling(site.home, ApprovalTerms(), site.database, Latch(site.home.latch), site.log, None)
+    serving = Reconciler(site.home, ApprovalTerms(), site.database, Latch(site.home.latch), site.log, None)
     with serving, ThreadPoolExecutor() as pool:
         with site.database.writing() as session:
             session.get(Approval, "ap_1").state = "spent"
