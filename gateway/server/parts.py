@@ -54,7 +54,7 @@ from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
-from gateway.state.reconcile import reconciling
+from gateway.state.reconcile import Reconciler
 from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
 from gateway.state.tables import Approval
@@ -97,7 +97,7 @@ def assemble(
 
     # What the operator has decided.
     latch = Latch(home.latch)
-    cleanup.enter_context(reconciling(home, settings.approvals, database, latch, log, alerts))
+    cleanup.enter_context(Reconciler(home, settings.approvals, database, latch, log, alerts))
     keyring = Keyring(database, home.keys_stamp)
     approvals = Approvals(database, log, settings.approvals)
     holds = Holds(database, log, screen.max_held)
