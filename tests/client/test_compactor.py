@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import closing
 from types import SimpleNamespace
 
 import httpx
@@ -12,7 +13,7 @@ from gateway.client import AsyncClient, AsyncCompactor, Client, Compactor, Unava
 from gateway.client.messages import read_usage
 from tests import ROOT
 from tests.client.compactor_kit import COMPACT, EAGER, SUMMARY, Loop, client_of, purpose
-from tests.rig import eventually
+from tests.rig import Gateway, eventually, mail
 from tests.rig.chat import PATHS, Cut, body_of, checked, last_words
 from tests.rig.model import Use
 
@@ -37,14 +38,30 @@ def http():
 
 
 @pytest.fixture(scope="module")
-def shared_agent(lasting_gateway):
-    return lasting_gateway.agent()
+def lasting_gateway(tmp_path_factory):
+    settings = 'wait: 0s\nchannels: {chat: {operators: ["4711"]}}'
+    with closing(Gateway(tmp_path_factory.mktemp("home"), settings, mail.POLICY)) as gateway:
+        yield gateway.start()
 
 
 @pytest.fixture
-def start(chat, http, gateway, shared_agent):
+def stand_in(upstream):
+    """The URL of a gateway with nothing on record, for the tests that are not about the brief."""
+    answers = {
+        "/readyz": {},
+        "/v1/events": {"held": False},
+        "/v1/reground": {"text": "Anchorgate: a brief.", "operator_messages": []},
+        "/v1/check": {"finding": "not_found", "hits": []},
+    }
+    for path, answer in answers.items():
+        upstream.on(path)(lambda request, answer=answer: request.reply(answer))
+    return upstream.url
+
+
+@pytest.fixture
+def start(chat, http, stand_in):
     def start(api="openai", client=None, **settings):
-        return Loop(chat, api, http, client or client_of(gateway, shared_agent), **settings)
+        return Loop(chat, api, http, client or Client(stand_in, "token"), **settings)
 
     return start
 
@@ -82,7 +99,7 @@ def test_a_summary_that_invents_an_approval_is_marked_beside_it_and_grants_nothi
 
 
 @both
-def test_the_async_compactor_does_the_same(start, api, gateway, shared_agent):
+def test_the_async_compactor_does_the_same(start, api, gateway, agent):
     loop = start(api)
     loop.work()
 
@@ -90,7 +107,7 @@ def test_the_async_compactor_does_the_same(start, api, gateway, shared_agent):
         async with httpx.AsyncClient(trust_env=False, verify=False) as http:
             return checked(await http.post(loop.chat.url + PATHS[api], json=body_of(api, messages)))
 
-    compactor = AsyncCompactor(client_of(gateway, shared_agent, AsyncClient), ask, **EAGER)
+    compactor = AsyncCompactor(client_of(gateway, agent, AsyncClient), ask, **EAGER)
     loop.says["summary"] = 500
     assert asyncio.run(compactor.step(loop.messages)) is loop.messages
     assert isinstance(compactor.last.error, httpx.HTTPError)
@@ -368,8 +385,7 @@ def test_what_is_kept_stays_bounded_over_many_compactions_and_restarts(start):
     assert str(loop.messages).count(SUMMARY) == 1
 
 
-def test_only_what_the_gateway_proves_is_labelled_the_operators(start, own_gateway):
-    gateway = own_gateway('channels: {chat: {operators: ["4711"]}}')
+def test_only_what_the_gateway_proves_is_labelled_the_operators(start, gateway):
     bridge = gateway.client(gateway.agent_url, gateway.issue("chat", "channel"))
     loop = start("anthropic", client_of(gateway, gateway.agent()))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.diagnosis.indexing import indexed
 from tests.diagnosis.screening import holds_kit
 
 
@@ -13,7 +14,7 @@ def holds_gateway(tmp_path_factory, lasting_upstream):
 
 @pytest.fixture
 def gateway(holds_gateway, upstream):
-    yield holds_gateway
+    yield indexed(holds_gateway)
     holds_gateway.resume()
 
 

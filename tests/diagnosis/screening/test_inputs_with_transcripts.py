@@ -6,11 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gateway.base.call import Conversation
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
 from gateway.diagnosis.screening.texts import PassedInputs
 from gateway.log import Log
 from tests.diagnosis.screening.holds_kit import (
+    CHANNELS,
     OPERATOR,
     channel,
     counts,
@@ -18,7 +20,6 @@ from tests.diagnosis.screening.holds_kit import (
     hook,
     prompt,
     say,
-    start,
     suspect,
     unique,
 )
@@ -103,22 +104,21 @@ def test_reporting_words_from_a_shell_is_no_evidence_for_them(gateway, agent):
     assert counts(gateway, agent, text) == {}
 
 
-def test_an_input_is_delivered_once_across_a_restart(tmp_path, upstream):
-    gateway = start(tmp_path / "home", upstream)
-    try:
-        agent, chat = gateway.agent(), channel(gateway, "chat")
-        before, after, released = unique(), suspect(), suspect()
-        for sender, text in ((OPERATOR, before), (OPERATOR, after), ("9", released)):
-            say(chat, sender, text)
-        chat.post(f"/v1/inputs/released/{decide(gateway, 'release')['id']}/ack").raise_for_status()
-        prompt(agent, before)
-        gateway.restart()
-        answers = [prompt(agent, text) for text in (before, after, released)]
-        assert [(each["origin"], each["held"]) for each in answers] == [
-            *(("unverified", False), ("operator", False), ("external", False))
-        ]
-    finally:
-        gateway.close()
+def test_an_input_is_delivered_once_across_a_restart(rig):
+    def prompted(text):
+        entry, held = rig.wait(rig.parts.doors.texts.prompt(Conversation("a", "a"), text))
+        return entry["origin"], held
+
+    rig, before, after, released = rig(settings=CHANNELS), unique(), suspect(), suspect()
+    for sender, text in ((OPERATOR, before), (OPERATOR, after), ("9", released)):
+        entry = rig.wait(rig.parts.doors.texts.input("chat", sender, text))
+    hold = rig.parts.holds.decide(entry["hold"], release=True, by="owner")
+    rig.wait(rig.parts.doors.releases.acknowledge(hold.inbox, hold.id))
+    prompted(before)
+    rig.restart()
+
+    answers = [prompted(text) for text in (before, after, released)]
+    assert answers == [("unverified", None), ("operator", None), ("external", None)]
 
 
 def test_a_restart_does_not_lengthen_the_hour_of_an_input():
