@@ -12,8 +12,10 @@ from tests.client.client_kit import SUSPECT, connect, done, release
 both = pytest.mark.parametrize("kind", [Client, AsyncClient])
 
 
-def test_importing_it_loads_none_of_the_server():
-    code = "import sys, gateway.client; print(*sys.modules)"
+def test_a_client_and_a_compactor_load_none_of_the_server():
+    code = (
+        "import sys, gateway.client as c; c.Compactor(c.Client(token='t'), id, window=9); print(*sys.modules)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

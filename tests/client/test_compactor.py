@@ -417,14 +417,6 @@ def test_only_what_the_gateway_proves_is_labelled_the_operators(start, gateway):
         loop.work()
 
 
-def test_making_one_loads_none_of_the_server():
-    code = (
-        "import sys, gateway.client as c; c.Compactor(c.Client(token='t'), id, window=9); print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"gateway.policy", "pydantic"} & {*loaded}
-
-
 @pytest.mark.parametrize(
     ("usage", "tokens"),
     [

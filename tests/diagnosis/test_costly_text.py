@@ -60,7 +60,9 @@ def test_wherever_the_pieces_end_an_everyday_text_is_normalised_as_unicode_says(
 def test_endless_marks_are_sorted_in_short_runs_and_none_is_lost(marks):
     runs = normalised(marks).split("\u034f")
     assert max(map(len, runs)) < 200
-    assert len(fold(marks)) == sum(len(unicodedata.normalize("NFKD", mark)) for mark in marks)
+    assert len(fold(marks)) == sum(
+        marks.count(mark) * len(unicodedata.normalize("NFKD", mark)) for mark in set(marks)
+    )
 
 
 def test_a_text_grows_about_threefold_at_most():

@@ -12,7 +12,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -113,11 +113,8 @@ class Brief:
         return any(not each.is_found for each in self.findings if each.claim.kind != "paraphrase")
 
     def text(self, *, refusing: bool = False) -> str:
-        when = (
-            f"Your context was compacted at {_time(self.compacted_at.isoformat())}. "
-            if self.compacted_at
-            else ""
-        )
+        at = self.compacted_at
+        when = f"Your context was compacted at {_time(at.isoformat())}. " if at else ""
         lines = [
             f"{briefs.opening(self.id)}. {when}This is what the raw record shows.",
             *self._messages(),
@@ -279,7 +276,7 @@ class Briefing:
         approvals = await _within(_FOR_APPROVALS if hurried else _UNHURRIED, looking)
         if approvals is not None:
             brief.approvals = [self._redacted(approval) for approval, _ in approvals]
-        granted = [_granted(*each) for each in approvals or () if _was_granted(each[0])]
+        granted = list(_granted(approvals or ()))
         seconds = _FOR_THE_RECORD if hurried else _UNHURRIED
         summary, deadline = compaction.summary if compaction else None, time.monotonic() + seconds
 
@@ -334,15 +331,13 @@ def _add_messages(brief: Brief, sources: Sources, session: str | None) -> None:
     brief.messages = [each for each in ours if each.origin in PEOPLE][:_MOST_MESSAGES][::-1]
 
 
-def _was_granted(approval: Approval) -> bool:
-    """The operator said yes, even if the approval has expired or been voided since."""
-    return approval.decided_at is not None and approval.state != ApprovalState.REJECTED
-
-
-def _granted(approval: Approval, arguments: object) -> Granted:
-    texts = [approval.summary, *approval.rules, approval.note or "", *strings(arguments)]
-    call = "\n".join(text[:_LONGEST_CALL] for text in texts)[:_LONGEST_CALL].replace("_", " ")
-    return Granted(approval.id, timestamp(approval.decided_at or approval.created_at), call)
+def _granted(approvals: Iterable[tuple[Approval, object]]) -> Iterator[Granted]:
+    """Those that the operator said yes to, even if they have expired or been voided since."""
+    for approval, arguments in approvals:
+        if approval.decided_at and approval.state != ApprovalState.REJECTED:
+            texts = [approval.summary, *approval.rules, approval.note or "", *strings(arguments)]
+            call = "\n".join(text[:_LONGEST_CALL] for text in texts)[:_LONGEST_CALL].replace("_", " ")
+            yield Granted(approval.id, timestamp(approval.decided_at), call)
 
 
 async def _within(seconds: float, work: Awaitable[T]) -> T | None:

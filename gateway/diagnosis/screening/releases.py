@@ -4,8 +4,10 @@ A bridge or an agent's own loop collects a text and then acknowledges it; until 
 A hook or an MCP result carries it unasked, and cannot acknowledge.
 """
 
-import time
+import math
 from contextlib import suppress
+
+from cachetools import TTLCache
 
 from gateway.state import replicas
 from gateway.state.database import StateThread, StateUnavailable
@@ -24,17 +26,15 @@ class Releases:
     def __init__(self, holds: Holds, state: StateThread) -> None:
         self._holds = holds
         self._state = state
-        self._leased_until: dict[str, float] = {}
+        self._leased: TTLCache[str, None] = TTLCache(math.inf, _LEASE_SECONDS)
         self._pieces_told: dict[str, int] = {}
 
     async def collect(self, inbox: str, most: int = _MOST_AT_ONCE) -> list[Hold]:
         if not (undelivered := self._holds.undelivered):
             return []
-        now = time.monotonic()
-        self._leased_until = {id: until for id, until in self._leased_until.items() if until > now}
-        due = [id for id, whose in undelivered.items() if whose == inbox and id not in self._leased_until]
-        self._leased_until |= dict.fromkeys(due[:most], now + _LEASE_SECONDS)
-        return [hold for id in due[:most] if (hold := await self._state.run(self._claimed, id))]
+        due = [id for id, whose in undelivered.items() if whose == inbox and id not in self._leased][:most]
+        self._leased.update(dict.fromkeys(due))
+        return [hold for id in due if (hold := await self._state.run(self._claimed, id))]
 
     async def acknowledge(self, inbox: str, hold_id: str) -> None:
         """Acknowledging twice does no harm. Raises NotFound for what was not released to this inbox."""
@@ -53,7 +53,7 @@ class Releases:
                     await self._state.run(self._holds.delivered, hold.id)
                 else:
                     self._pieces_told[hold.id] = told + 1
-                    self._leased_until.pop(hold.id, None)
+                    self._leased.pop(hold.id, None)
                 return words
         return None
 
