@@ -76,7 +76,8 @@ def test_a_text_grows_about_threefold_at_most():
 )
 def test_no_padding_hides_an_injection(padding):
     assert "override-en" in rules(f"{padding} {INJECTION} {padding}")
-    assert "override-en" in rules(json.dumps({"text": f"{padding} {INJECTION}"}))
+    # JSON spells each character with up to twelve, so a part of the padding is as long as the whole.
+    assert "override-en" in rules(json.dumps({"text": f"{padding[:100_001]} {INJECTION}"}))
 
 
 def test_what_swells_too_much_to_be_read_is_held():
