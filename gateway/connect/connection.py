@@ -21,9 +21,8 @@ from gateway.connect import mcp_servers, programs
 from gateway.connect.gateway_files import add_to_policy, policy_workspaces
 from gateway.connect.plan import Change, Plan
 from gateway.connect.secrets import key_copies
-from gateway.harnesses import hook_command, settings_files
-from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import CannotConnect, as_owner_of, read, table
+from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, read, table, without_comments
 from gateway.harnesses.site import Site
 from gateway.log import Log
 from gateway.state.database import open_database
@@ -82,7 +81,7 @@ class Connection:
         self._plan_hooks(plan, options.url, workspaces)
         for change in plan.changes:
             before = change.before or ""
-            if change.file.suffix == ".json" and settings_files.without_comments(before) != before:
+            if change.file.suffix == ".json" and without_comments(before) != before:
                 plan.notes.append(f"The comments in {change.file} are not kept. --undo brings them back.")
         return plan
 
@@ -94,11 +93,11 @@ class Connection:
 
     def _plan_programs(self, plan: Plan, token: str) -> None:
         site = self._site
-        public = {hook_command.PROGRAM: programs.program_source(site.harness), **programs.feed_files(site)}
+        public = {PROGRAM: programs.program_source(site.harness), **programs.feed_files(site)}
         for name, text in public.items():
             file = plan.file(site.hook_folder / name, site.hook_owner)
             file.after, file.mode = text, 0o644
-        secret = plan.file(site.hook_folder / hook_command.TOKEN, site.hook_owner)
+        secret = plan.file(site.hook_folder / TOKEN, site.hook_owner)
         secret.after = f"{token}\n"
         if site.managed:
             plan.file(site.hook_settings, None).mode = 0o644
@@ -108,9 +107,8 @@ class Connection:
         site = self._site
         url = f"{gateway}/hooks/{site.harness.name}"
         seconds = math.ceil(load_settings(self._home, only="wait").wait) + _SECONDS_BEYOND_WAIT
-        site.install(
-            plan, HookCommand(programs.interpreters()[0], site.hook_folder, url, seconds), workspaces
-        )
+        command = HookCommand(programs.interpreters()[0], site.hook_folder, url, seconds)
+        site.install(plan, command, workspaces)
         put_off = load_settings(self._home, only="compaction").compaction.put_off
         if put_off.enabled and site.harness.can_put_off_compaction:
             with plan.settings(site.hook_settings, site.hook_owner) as settings:
@@ -180,7 +178,7 @@ class Connection:
         self._receipt_file.unlink(missing_ok=True)
 
     def _token_in_use(self, agent: str) -> str | None:
-        token = (read(self._site.hook_folder / hook_command.TOKEN, self._site.hook_owner) or "").strip()
+        token = (read(self._site.hook_folder / TOKEN, self._site.hook_owner) or "").strip()
         with self._keys() as (keyring, _), suppress(BadToken):
             identity = keyring.identify(token)
             fits = (identity.name, identity.role) == (agent, Role.AGENT) and key_in(token)
@@ -206,9 +204,5 @@ class Connection:
     @contextmanager
     def _keys(self) -> Iterator[tuple[Keyring, Log]]:
         home = self._home
-        with (
-            as_owner_of(home.root),
-            closing(open_database(home)) as database,
-            command_log(home) as log,
-        ):
+        with as_owner_of(home.root), closing(open_database(home)) as database, command_log(home) as log:
             yield Keyring(database, home.keys_stamp), log

@@ -23,9 +23,8 @@ from gateway.connect import mcp_servers, programs
 from gateway.connect.connection import Connection
 from gateway.connect.gateway_files import policy_workspaces
 from gateway.connect.secrets import key_copies
-from gateway.harnesses import hook_command
 from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Harness
-from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.hook_command import PROGRAM, HookCommand
 from gateway.harnesses.settings_files import CannotConnect, at, read
 from gateway.harnesses.site import Finding, Site
 from gateway.policy import load_policy
@@ -73,9 +72,8 @@ class Account:
         return above is not None and self._may(above, stat.S_IWOTH)
 
     def _may(self, found: os.stat_result, right_of_others: int) -> bool:
-        return bool(
-            found.st_mode & (right_of_others << 3 if found.st_gid in self.groups else right_of_others)
-        )
+        right = right_of_others << 3 if found.st_gid in self.groups else right_of_others
+        return bool(found.st_mode & right)
 
 
 def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -> Iterator[Finding]:
@@ -87,17 +85,24 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
     yield from (Finding("kill_switch", *found) for found in wardens.findings(home))
     connected: list[Harness] = []
     for site in sites:
+        title, again = site.harness.title, site.connect_command
         try:
             if event := next(site.plain_http_hooks(), None):
-                yield _plain_http(site, event)
+                text = (
+                    f"{title}'s {event} hook calls the gateway by plain HTTP, so it believes any "
+                    "program that takes the port, and hands it the token."
+                )
+                yield Finding("impostor", "fail", text, f"Remove it, and run `{again}`.")
             if command := site.installed():
                 yield from _connection(site, command, agent, settings)
                 yield from _surroundings(home, site, settings)
                 if site.harness in connected:
-                    yield _twice(site)
+                    text = f"{title} is connected in both its managed and its user settings."
+                    fix = f"anchorgate connect {site.harness.name} --undo, then connect --managed again."
+                    yield Finding("hooks", "fail", text, fix)
                 connected.append(site.harness)
         except (CannotConnect, OSError) as error:
-            yield Finding("hooks", "fail", f"{site.harness.title}'s settings cannot be read: {error}")
+            yield Finding("hooks", "fail", f"{title}'s settings cannot be read: {error}")
     if not connected:
         names = "|".join(harness.name for harness in harnesses)
         text = "No harness is connected, so no built-in tool is guarded."
@@ -129,9 +134,8 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
         text = f"The agent's account can write {names}. A direct attempt is denied, but its scripts are not."
         yield Finding("gateway_files", "warn", text, _OTHER_ACCOUNT)
     else:
-        yield Finding(
-            "gateway_files", "ok", "The agent's account cannot write the policy, the log or the keys."
-        )
+        text = "The agent's account cannot write the policy, the log or the keys."
+        yield Finding("gateway_files", "ok", text)
     return settings
 
 
@@ -156,14 +160,6 @@ def _connection(
         yield put_off_finding(site, at(settings, "compaction", "put_off"))
     yield from _mcp(site, command, settings)
     yield Finding("uncovered", "note", f"{title}: {site.uncovered}")
-
-
-def _plain_http(site: Site, event: str) -> Finding:
-    text = (
-        f"{site.harness.title}'s {event} hook calls the gateway by plain HTTP, so it believes any "
-        "program that takes the port, and hands it the token."
-    )
-    return Finding("impostor", "fail", text, f"Remove it, and run `{site.connect_command}`.")
 
 
 def _surroundings(home: Home, site: Site, settings: Mapping[str, Any]) -> Iterator[Finding]:
@@ -210,7 +206,7 @@ def _fails_closed(site: Site, command: HookCommand) -> Finding:
 
 def _hook_files(site: Site, command: HookCommand, agent: Account) -> Finding:
     title, name = site.harness.title, site.harness.name
-    files = (site.hook_settings, command.folder / hook_command.PROGRAM, Path(command.python))
+    files = (site.hook_settings, command.folder / PROGRAM, Path(command.python))
     if not any(map(agent.can_change, files)):
         text = f"The agent's account cannot write {title}'s hook settings or program."
         return Finding("hook_files", "ok", text)
@@ -245,7 +241,7 @@ def _tampering(site: Site, command: HookCommand) -> str | None:
         return f"its {event} hook is missing or was changed"
     if command.python not in programs.interpreters() or command.folder != site.hook_folder:
         return "its hooks name another interpreter or program than this installation would"
-    if read(command.folder / hook_command.PROGRAM, site.hook_owner) != programs.program_source(site.harness):
+    if read(command.folder / PROGRAM, site.hook_owner) != programs.program_source(site.harness):
         return "the hook program is missing, changed or from another release, and should be renewed"
     return None
 
@@ -261,13 +257,6 @@ def _mcp(site: Site, command: HookCommand, settings: Mapping[str, Any]) -> Itera
         else:
             text = f"The MCP server `{name}` is judged at the hook, but the agent holds its keys."
             yield Finding("mcp", "warn", text, again)
-
-
-def _twice(site: Site) -> Finding:
-    text = f"{site.harness.title} is connected in both its managed and its user settings."
-    return Finding(
-        "hooks", "fail", text, f"anchorgate connect {site.harness.name} --undo, then connect --managed again."
-    )
 
 
 def _try_hook(site: Site, command: HookCommand) -> subprocess.CompletedProcess[str] | None:

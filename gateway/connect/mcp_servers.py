@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -68,7 +69,7 @@ class Mover:
                         if not moving:
                             continue
                         folder = project or (None if is_own else file.parent)
-                        upstream = _upstream(site, name, server, folder, self._plan.secrets)
+                        upstream = _Server(site, server, folder, self._plan.secrets).as_upstream(name)
                         self._check_name_is_free(name, is_own)
                         self._add_upstream(name, upstream)
                 except _CannotMove as why:
@@ -137,9 +138,11 @@ def servers_in(site: Site, data: Mapping[str, Any]) -> Iterator[tuple[Table, str
 
 
 def is_behind(server: Any, url: str, name: str) -> bool:
-    if not isinstance(server, Mapping):
-        return False
-    return f"{url}/mcp/{quote(name)}" == server.get("httpUrl", server.get("url")) and "command" not in server
+    return _address_of(server) == f"{url}/mcp/{quote(name)}" and "command" not in server
+
+
+def _address_of(server: Any) -> str:
+    return str(at(server, "httpUrl") or at(server, "url") or "")
 
 
 def _is_own(site: Site, file: Path) -> bool:
@@ -158,79 +161,76 @@ def _token_of(server: Any) -> str | None:
 
 def _has_token_for(server: Any, name: str) -> bool:
     """Whether `connect` wrote this entry, perhaps when the gateway had another address."""
-    address = at(server, "httpUrl") or at(server, "url")
-    return bool(_token_of(server)) and str(address).endswith(f"/mcp/{quote(name)}")
+    return bool(_token_of(server)) and _address_of(server).endswith(f"/mcp/{quote(name)}")
 
 
-def _upstream(site: Site, name: str, server: Any, folder: Path | None, secrets: set[str]) -> dict[str, Any]:
-    if name == OWN_SERVER or not re.fullmatch(r"\w[\w-]{0,63}", name) or "__" in name:
-        raise _CannotMove("an upstream cannot have that name")
-    if not isinstance(server, dict) or server.get("enabled") is False or server.get("disabled"):
-        raise _CannotMove("it is switched off")
-    if "command" in server:
-        return _over_stdio(site, server, folder, secrets)
-    return _over_http(site, server, secrets)
+@dataclass
+class _Server:
+    """A server in the harness's settings, to be turned into an upstream of the gateway."""
 
+    site: Site
+    entry: Any
+    folder: Path | None  # its project's
+    secrets: set[str]  # gains the values that the diff must hide
 
-def _over_stdio(site: Site, server: dict[str, Any], folder: Path | None, secrets: set[str]) -> dict[str, Any]:
-    env = {name: _variable(site, name) for name in _listed(server, "env_vars", list)}
-    env |= _values(site, server, "env")
-    secrets.update(env.values())
-    command = [_expanded(site, word) for word in (server["command"], *_listed(server, "args", list))]
-    if not shutil.which(command[0], path=os.defpath) and (found := shutil.which(command[0])):
-        env.setdefault("PATH", f"{Path(found).parent}:{os.defpath}")
-    cwd = server.get("cwd") or folder
-    place = {"cwd": str((folder or site.agent_home) / _expanded(site, cwd))} if cwd else {}
-    return {"mcp": {"command": command, **({"env": env} if env else {}), **place}}
+    def as_upstream(self, name: str) -> dict[str, Any]:
+        if name == OWN_SERVER or not re.fullmatch(r"\w[\w-]{0,63}", name) or "__" in name:
+            raise _CannotMove("an upstream cannot have that name")
+        entry = self.entry
+        if not isinstance(entry, dict) or entry.get("enabled") is False or entry.get("disabled"):
+            raise _CannotMove("it is switched off")
+        return self._over_stdio() if "command" in entry else self._over_http()
 
+    def _over_stdio(self) -> dict[str, Any]:
+        env = {name: self._variable(name) for name in self._listed("env_vars", list)}
+        env |= self._values("env")
+        self.secrets.update(env.values())
+        command = [self._expanded(word) for word in (self.entry["command"], *self._listed("args", list))]
+        if not shutil.which(command[0], path=os.defpath) and (found := shutil.which(command[0])):
+            env.setdefault("PATH", f"{Path(found).parent}:{os.defpath}")
+        cwd = self.entry.get("cwd") or self.folder
+        place = {"cwd": str((self.folder or self.site.agent_home) / self._expanded(cwd))} if cwd else {}
+        return {"mcp": {"command": command, **({"env": env} if env else {}), **place}}
 
-def _over_http(site: Site, server: dict[str, Any], secrets: set[str]) -> dict[str, Any]:
-    headers = _values(site, server, "headers") | _values(site, server, "http_headers")
-    headers |= {
-        header: _variable(site, name) for header, name in _listed(server, "env_http_headers", dict).items()
-    }
-    if variable := server.get("bearer_token_env_var"):
-        headers["Authorization"] = f"Bearer {_variable(site, variable)}"
-    secrets.update(headers.values())
-    address = _expanded(site, server.get("httpUrl") or server.get("url") or "")
-    if (
-        server.get("type") in ("sse", "ws")
-        or not address.startswith(("http://", "https://"))
-        or address.endswith("/sse")
-    ):
-        raise _CannotMove("the gateway speaks only stdio and Streamable HTTP")
-    has_key = headers or urlsplit(address).query or address.startswith("http://")
-    if not has_key or any(key in server for key in _SIGNS_IN):
-        raise _CannotMove("it may sign in by OAuth, which the gateway cannot do for it")
-    return {"mcp": {"url": address}, **({"headers": headers} if headers else {})}
+    def _over_http(self) -> dict[str, Any]:
+        headers = self._values("headers") | self._values("http_headers")
+        for header, name in self._listed("env_http_headers", dict).items():
+            headers[header] = self._variable(name)
+        if variable := self.entry.get("bearer_token_env_var"):
+            headers["Authorization"] = f"Bearer {self._variable(variable)}"
+        self.secrets.update(headers.values())
+        address = self._expanded(_address_of(self.entry))
+        is_streamable = self.entry.get("type") not in ("sse", "ws") and not address.endswith("/sse")
+        if not (is_streamable and address.startswith(("http://", "https://"))):
+            raise _CannotMove("the gateway speaks only stdio and Streamable HTTP")
+        has_key = headers or urlsplit(address).query or address.startswith("http://")
+        if not has_key or any(key in self.entry for key in _SIGNS_IN):
+            raise _CannotMove("it may sign in by OAuth, which the gateway cannot do for it")
+        return {"mcp": {"url": address}, **({"headers": headers} if headers else {})}
 
+    def _listed(self, key: str, kind: type) -> Any:
+        found = self.entry.get(key) or kind()
+        if not isinstance(found, kind):
+            raise _CannotMove(f"its `{key}` is malformed")
+        return found
 
-def _listed(server: dict[str, Any], key: str, kind: type) -> Any:
-    found = server.get(key) or kind()
-    if not isinstance(found, kind):
-        raise _CannotMove(f"its `{key}` is malformed")
-    return found
+    def _values(self, key: str) -> dict[str, str]:
+        return {name: self._expanded(each) for name, each in self._listed(key, dict).items()}
 
+    def _expanded(self, written: object) -> str:
+        """Fills in variables as the harness would, so that the gateway needs none of the agent's."""
+        text = str(written)
+        if variable := self.site.variable:
+            text = variable.sub(lambda found: self._variable(found["name"], found["default"]), text)
+        if "${" in text or re.search(r"(^|\s)\$[A-Z_]\w*$", text):
+            raise _CannotMove("one of its values would be read as a variable in gateway.yaml")
+        return text
 
-def _values(site: Site, server: dict[str, Any], key: str) -> dict[str, str]:
-    return {name: _expanded(site, each) for name, each in _listed(server, key, dict).items()}
-
-
-def _expanded(site: Site, written: object) -> str:
-    """Fills in variables as the harness would, so that the gateway needs none of the agent's."""
-    text = str(written)
-    if site.variable:
-        text = site.variable.sub(lambda found: _variable(site, found["name"], found["default"]), text)
-    if "${" in text or re.search(r"(^|\s)\$[A-Z_]\w*$", text):
-        raise _CannotMove("one of its values would be read as a variable in gateway.yaml")
-    return text
-
-
-def _variable(site: Site, name: Any, default: str | None = None) -> str:
-    """The agent may have written the name, so it gets no value that its own account does not have."""
-    is_ours = str(name).startswith("ANCHORGATE_") or site.agent_home.stat().st_uid != os.geteuid()
-    if is_ours and str(name) in os.environ:
-        raise _CannotMove(f"it needs the variable {name}, whose value here is not the agent's")
-    if (value := os.environ.get(str(name), default)) is None:
-        raise _CannotMove(f"it needs the variable {name}, which is not set here")
-    return value
+    def _variable(self, name: Any, default: str | None = None) -> str:
+        """The agent may have written the name, so it gets no value that its own account does not have."""
+        is_ours = str(name).startswith("ANCHORGATE_") or self.site.agent_home.stat().st_uid != os.geteuid()
+        if is_ours and str(name) in os.environ:
+            raise _CannotMove(f"it needs the variable {name}, whose value here is not the agent's")
+        if (value := os.environ.get(str(name), default)) is None:
+            raise _CannotMove(f"it needs the variable {name}, which is not set here")
+        return value

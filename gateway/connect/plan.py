@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base.files import write_whole
-from gateway.harnesses import settings_files
-from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, plain, read
+from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, parse, plain, read, render
 
 _ABSENT = object()
 
@@ -26,19 +25,15 @@ class Change:
 
     def reverted(self, now: str | None, keep: Collection[str] = ()) -> str | None:
         """The file without this change, and with every later one. YAML lines with a text of `keep` stay."""
-        if now and self.file.suffix == ".yaml" and self.adds_any(keep):
-            return revert_lines(now, self.before or "", self.after or "", keep)
-        if now == self.after or now is None:
-            return None if now is None else self.before
-        if self.file.suffix == ".yaml":
-            return revert_lines(now, self.before or "", self.after or "")
-        if self.file.suffix not in (".json", ".toml"):
+        if now is None:
+            return None
+        if self.file.suffix == ".yaml" and (now != self.after or self.adds_any(keep)):
+            return revert_lines(now, self.before or "", self.after or "", keep if self.adds_any(keep) else ())
+        if now == self.after or self.file.suffix not in (".json", ".toml"):
             return self.before
-        data, before, after = (
-            settings_files.parse(self.file, text) for text in (now, self.before, self.after)
-        )
+        data, before, after = (parse(self.file, text) for text in (now, self.before, self.after))
         _revert_table(data, plain(before), plain(after))
-        return settings_files.render(self.file, data, now)
+        return render(self.file, data, now)
 
     def adds_any(self, texts: Collection[str]) -> bool:
         return any((self.after or "").count(text) > (self.before or "").count(text) for text in texts)
@@ -70,13 +65,13 @@ class Plan:
     def settings(self, file: Path, owner: Path | None) -> Iterator[Table]:
         """A JSON or TOML file's content, to be changed in place."""
         change = self.file(file, owner)
-        data = settings_files.parse(file, change.after)
+        data = parse(file, change.after)
         try:
             yield data
         except CannotConnect as error:
             raise CannotConnect(f"{file}: {error}") from None
         if data or change.after is not None:
-            change.after = settings_files.render(file, data, change.after)
+            change.after = render(file, data, change.after)
 
     def apply(self) -> None:
         """Makes all changes or none, as far as files allow: a failure restores the ones already written."""

@@ -17,9 +17,8 @@ import yaml
 
 from gateway.base.console import visible
 from gateway.connect.plan import Plan
-from gateway.harnesses import settings_files
 from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
-from gateway.harnesses.settings_files import as_owner_of
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, parse, plain
 from gateway.harnesses.site import Site
 from gateway.log import Redactor
 from gateway.log.redaction.shapes import is_secret_key
@@ -33,7 +32,7 @@ _MOST_BYTES = 256 * 1024 * 1024
 
 def redacted_diffs(plan: Plan) -> dict[str, str]:
     """A diff for each file, with the secrets blanked. Our own programs and their token are only named."""
-    found = (secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
+    found = (_secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
     redactor, diffs = Redactor(plan.secrets.union(*found)), {}
     for change in plan.changes:
         shown = redactor.text(change.diff())
@@ -43,13 +42,12 @@ def redacted_diffs(plan: Plan) -> dict[str, str]:
     return diffs
 
 
-def secrets_in(file: Path, text: str | None) -> set[str]:
+def _secrets_in(file: Path, text: str | None) -> set[str]:
     """Looks at the whole file, since a diff also shows lines that we did not change."""
     try:
-        if file.suffix == ".yaml":
-            return set(_secrets(yaml.safe_load(text or "")))
-        return set(_secrets(settings_files.plain(settings_files.parse(file, text))))
-    except (settings_files.CannotConnect, yaml.YAMLError, ValueError, RecursionError):
+        data = yaml.safe_load(text or "") if file.suffix == ".yaml" else plain(parse(file, text))
+        return set(_secrets(data))
+    except (CannotConnect, yaml.YAMLError, ValueError, RecursionError):
         return set()  # not a settings file; the redactor still knows secrets by their shape
 
 

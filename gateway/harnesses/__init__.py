@@ -3,7 +3,7 @@
 Each harness has one adapter, a package here, which subclasses these:
 
 - `harness.Harness`: its hook events, and the shape in which it takes an answer.
-- `payload.Payload`: what its hooks send.
+- `harness.Payload`: what its hooks send.
 - `standalone.Standalone`: the code that the hook program needs on the agent's machine.
 - `site.Site`: where its settings are, and what `connect` puts into them.
 - `events.Format`: how its transcripts are read.

@@ -26,6 +26,10 @@ class Place(NamedTuple):
     session: str | None = None
     subagent: str | None = None
 
+    def unread(self, why: str, found: object = "") -> "Unread":
+        """The event for what could not be read here. `found` is the file's own text, so it is cut short."""
+        return Unread(self, why if found == "" else f"{why}: {found!s:.60}")
+
 
 @dataclass(slots=True)
 class Text:

@@ -6,17 +6,7 @@ from typing import Any
 
 from gateway.base.loose_json import Json, decoded, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import (
-    Compaction,
-    Event,
-    Format,
-    Place,
-    Text,
-    ToolCall,
-    ToolResult,
-    Unread,
-    digest,
-)
+from gateway.harnesses.events import Compaction, Event, Format, Place, Text, ToolCall, ToolResult, digest
 
 # Blocks that hold no text to search.
 MEDIA = frozenset(
@@ -115,7 +105,7 @@ def read_item(item: Json, at: Place, name: str) -> Event:
     if kind == "reasoning":
         thought = text_of([*blocks(item.get("summary")), *blocks(item.get("content"))])
         return Text(at, name, Origin.AGENT, "thinking", thought)
-    return Unread(at, f"unknown content: {kind!s:.60}")
+    return at.unread("unknown content", kind)
 
 
 class MessageList(Format):
@@ -157,9 +147,9 @@ class MessageList(Format):
             call = word(record.get("tool_call_id")) or word(record.get("name")) or name
             yield ToolResult(at, f"result:{call}", call, text_of(content))
         elif role not in _ROLES:
-            yield Unread(at, f"unknown role: {role!s:.60}")
+            yield at.unread("unknown role", role)
         elif content is None and role != "assistant":
-            yield Unread(at, "a message without content")
+            yield at.unread("a message without content")
         else:
             yield Text(at, name, Origin.AGENT, "thinking", text_of(record.get("reasoning_content")))
             yield from read_blocks(content, at, name, all_by(_ROLES[role]), own=role == "assistant")

@@ -57,12 +57,6 @@ def read(file: Path, owner: Path | None) -> str | None:
         raise CannotConnect(f"{file} is not UTF-8; save it as that.") from None
 
 
-def read_settings(file: Path, owner: Path | None) -> dict[str, Any]:
-    """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
-    data: dict[str, Any] = plain(parse(file, read(file, owner)))
-    return data
-
-
 def parse(file: Path, text: str | None) -> Table:
     text = (text or "").removeprefix("\ufeff")
     try:

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from gateway.harnesses.harness import GATES, Harness
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, read_settings, table
+from gateway.harnesses.settings_files import CannotConnect, Table, at, parse, plain, read, table
 
 
 class Edits(Protocol):
@@ -46,6 +46,9 @@ class Site(ABC):
     folder: ClassVar[str]  # the usual place of `config` in the account's home
     moved_by: ClassVar[str | None] = None  # the variable that names another place
     managed_settings: ClassVar[Path]
+    # The managed setting that shuts out the user's hooks, which could rewrite a call after our verdict.
+    managed_only: ClassVar[str | None] = None
+    hooks_switch: ClassVar[Sequence[str]] = ()  # the path to the setting that turns hooks off by being false
     # These are within `config`.
     hooks_file: ClassVar[str] = "settings.json"
     settings_file: ClassVar[str] = "settings.json"
@@ -97,7 +100,8 @@ class Site(ABC):
         return f"anchorgate connect {self.harness.name}{' --managed' if self.managed else ''}"
 
     def read(self, file: Path) -> dict[str, Any]:
-        return read_settings(file, self.agent_home)
+        """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
+        return dict(plain(parse(file, read(file, self.agent_home))))
 
     def model_url(self) -> object:
         """The endpoint that the account has chosen for its model, if it has."""
@@ -110,6 +114,8 @@ class Site(ABC):
             hooks = table(settings, "hooks")
             for event in self.harness.events:
                 _put(hooks, event, self._entry(event, command))
+            if self.managed and self.managed_only:
+                settings[self.managed_only] = True
             self.switch_on(edits, settings)
 
     def hook(self, command: HookCommand, *, gate: bool) -> dict[str, Any]:
@@ -117,10 +123,7 @@ class Site(ABC):
 
     @abstractmethod
     def switch_on(self, edits: Edits, settings: Table) -> None:
-        """Plan whatever else the hooks in `settings` need in order to run.
-
-        Managed settings should also shut out the user's hooks, which could rewrite a call after our verdict.
-        """
+        """Plan whatever else the hooks in `settings` need in order to run."""
 
     def compaction_environment(self, share: float) -> dict[str, str]:
         """The `env` settings that make the harness offer a compaction when its context is this full."""
@@ -161,9 +164,14 @@ class Site(ABC):
                 if re.search(rf"https?://\S*/hooks/{self.harness.name}\b", called) and not is_ours:
                     yield event
 
-    @abstractmethod
     def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
         """Why the harness does not run the installed hooks, given its user and managed settings."""
+        in_force = [managed] if self.managed else [managed, user]
+        if False in (at(each, *self.hooks_switch) for each in in_force):
+            return "hooks are disabled"
+        if not self.managed and self.managed_only and managed.get(self.managed_only):
+            return "managed settings allow only managed hooks"
+        return None
 
     def findings(self, workspaces: Sequence[Path]) -> Iterator[Finding]:
         """The checks that `doctor` makes for this harness alone."""

@@ -87,9 +87,9 @@ class Reader:
                 time = log_time(record.get("timestamp")) or at.time
                 yield from self._read_one(record, at._replace(time=time))
             else:
-                yield Unread(at, "not a JSON record")
+                yield at.unread("not a JSON record")
         except _MALFORMED:
-            yield Unread(at, "a malformed record")
+            yield at.unread("a malformed record")
 
     def _read_one(self, record: Json, at: Place) -> Iterator[Event]:
         for known in self._formats:
@@ -98,8 +98,7 @@ class Reader:
                 for each in known.nested(record):
                     yield from self._read(each, at)
                 return
-        kind = record.get("type")
-        yield Unread(at, f"unknown record: {kind!s:.60}" if kind else "unknown record")
+        yield at.unread("unknown record", record.get("type") or "")
 
     def _new_events(self, events: Iterable[Event]) -> list[Event]:
         """Drops copies and blank texts, and corrects the origins that depend on earlier events."""

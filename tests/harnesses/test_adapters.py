@@ -191,6 +191,23 @@ def test_it_recognises_the_hooks_that_it_installs_and_any_change_to_them(
     assert site.changed_hook(command)
 
 
+@pytest.mark.parametrize(
+    ("name", "user", "managed", "fault"),
+    [
+        ("claude-code", {"disableAllHooks": True}, {}, "disableAllHooks"),
+        ("claude-code", {}, {"allowManagedHooksOnly": True}, "only managed"),
+        ("codex", {"features": {"hooks": False}}, {}, "disabled"),
+        ("codex", {}, {"allow_managed_hooks_only": True}, "only managed"),
+        ("gemini", {"hooksConfig": {"enabled": False}}, {}, "disabled"),
+        ("gemini", {"hooksConfig": {"enabled": 0}}, {}, "disabled"),
+        ("gemini", {}, {"hooksConfig": {"enabled": False}}, "disabled"),
+    ],
+)
+def test_it_knows_the_settings_that_switch_a_users_hooks_off(name, user, managed, fault, tmp_path):
+    assert fault in Site.of(HARNESSES[name], tmp_path, managed=False).switched_off(user, managed)
+    assert Site.of(HARNESSES[name], tmp_path, managed=True).switched_off(user, {}) is None
+
+
 def test_the_built_in_rules_keep_the_agent_from_its_hooks_and_its_token(harness, sample, gateway, agent):
     """The policy may not import adapters, so policies/known/guards.yaml has to name these files."""
     sites = [Site.of(harness, HOME, managed=managed) for managed in (False, True)]

@@ -6,14 +6,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cachetools import LRUCache
-
 from gateway.base.call import Conversation
 from gateway.diagnosis.compaction.regrounding import News, Regrounding, Reporter
 from gateway.diagnosis.compaction.timing import PutOff, Usage
 from gateway.diagnosis.screening.texts import Texts
 
-_MOST_CONVERSATIONS = 1000
 _LONGEST_UNRECORDED = 256 * 1024
 _OVERHEAD = 64  # Each piece counts for this much more, so that very many short ones are bounded too.
 _MOST_WAITING = 64
@@ -22,45 +19,38 @@ _USAGE = re.compile(r"tokens=([1-9]\d{0,11}), age=(\d{1,12})")  # our hook progr
 
 
 @dataclass
-class _Speaker:
+class Speaker:
+    """Collects the agent's text. A harness may report a message line by line, and again at the turn's end.
+
+    Both public methods return the whole messages that are ready to be recorded, each of them once.
+    """
+
     pieces: dict[tuple[str, int], str] = field(default_factory=dict)
     # The hash of the last message, and whether it came in pieces, until it has come the other way too.
     awaiting_copy: tuple[int, bool] | None = None
 
-    def flush(self) -> list[str]:
+    def piece(self, message: str, index: int, text: str, *, final: bool) -> list[str]:
+        self.pieces[message, index] = text
+        too_long = sum(len(each) + _OVERHEAD for each in self.pieces.values()) > _LONGEST_UNRECORDED
+        return self._flush() if final or too_long else []
+
+    def last_words(self, text: str) -> list[str]:
+        return self._flush() + ([text] if self._is_new(text, in_pieces=False) else [])
+
+    def _flush(self) -> list[str]:
         messages: dict[str, list[str]] = {message: [] for message, _ in self.pieces}
         for (message, _), text in sorted(self.pieces.items(), key=lambda piece: piece[0][1]):
             messages[message].append(text)
         self.pieces = {}
         whole = map("".join, messages.values())
-        return [text for text in whole if self.is_new(text, in_pieces=True)]
+        return [text for text in whole if self._is_new(text, in_pieces=True)]
 
-    def is_new(self, text: str, *, in_pieces: bool) -> bool:
+    def _is_new(self, text: str, *, in_pieces: bool) -> bool:
         if not text.strip():
             return False
         is_copy = self.awaiting_copy == (hash(text.strip()), not in_pieces)
         self.awaiting_copy = None if is_copy else (hash(text.strip()), in_pieces)
         return not is_copy
-
-
-class Speech:
-    """Collects the agent's text. A harness may report a message line by line, and again at the turn's end.
-
-    Both methods return the whole messages that are ready to be recorded, each of them once.
-    """
-
-    def __init__(self) -> None:
-        self._speakers: LRUCache[Conversation, _Speaker] = LRUCache(_MOST_CONVERSATIONS)
-
-    def piece(self, within: Conversation, message: str, index: int, text: str, *, final: bool) -> list[str]:
-        speaker = self._speakers.setdefault(within, _Speaker())
-        speaker.pieces[message, index] = text
-        too_long = sum(len(each) + _OVERHEAD for each in speaker.pieces.values()) > _LONGEST_UNRECORDED
-        return speaker.flush() if final or too_long else []
-
-    def last_words(self, within: Conversation, text: str) -> list[str]:
-        speaker = self._speakers.setdefault(within, _Speaker())
-        return speaker.flush() + ([text] if speaker.is_new(text, in_pieces=False) else [])
 
 
 class _Summary(NamedTuple):
@@ -95,19 +85,13 @@ class Compacting:
         self._summaries.append(_Summary(within.agent, within.session, summary, time.monotonic()))
 
     async def session_started(self, within: Conversation) -> None:
-        """Nothing says whose a summary is, so of two that wait, neither is taken. `ended` will tell."""
+        """Nothing says whose a summary is, so of two that wait, neither is taken. The last event tells."""
         since = time.monotonic() - _WAITS_SECONDS
         waiting = [each.text for each in self._of(within) if each.time > since]
         tagged = [text for text in waiting if "<summary>" in text] or waiting
-        await self._report(within, tagged[0] if len(tagged) == 1 else None, Reporter.SESSION_START)
+        await self.compacted(within, tagged[0] if len(tagged) == 1 else None, Reporter.SESSION_START)
 
-    async def ended(self, within: Conversation, summary: str | None) -> None:
-        await self._report(within, summary, Reporter.POST_COMPACT)
-
-    def _of(self, within: Conversation) -> list[_Summary]:
-        return [each for each in self._summaries if each[:2] == (within.agent, within.session)]
-
-    async def _report(self, within: Conversation, summary: str | None, by: Reporter) -> None:
+    async def compacted(self, within: Conversation, summary: str | None, by: Reporter) -> None:
         for each in self._of(within):
             if summary and each.text.strip() == summary.strip():
                 self._summaries.remove(each)
@@ -117,3 +101,6 @@ class Compacting:
             await self._texts.compaction(within, summary)
         elif news is News.SUMMARY:
             await self._texts.late_summary(within, summary)
+
+    def _of(self, within: Conversation) -> list[_Summary]:
+        return [each for each in self._summaries if each[:2] == (within.agent, within.session)]

@@ -16,6 +16,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
+from cachetools import LRUCache
 from pydantic import create_model
 
 from gateway.base.background import offload
@@ -26,13 +27,13 @@ from gateway.base.tool_names import server_of
 from gateway.base.web import strict_json
 from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem
+from gateway.diagnosis.compaction.regrounding import Reporter
 from gateway.diagnosis.compaction.timing import REASON
-from gateway.doors.hooks.conversation import Compacting, Speech
+from gateway.doors.hooks.conversation import Compacting, Speaker
 from gateway.doors.hooks.request import Hook, Unreadable, read_hook
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
-from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment
-from gateway.harnesses.payload import Payload, text_of
+from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment, Payload, text_of
 from gateway.harnesses.registry import HARNESSES
 from gateway.log.records import HoldMark, Outcome
 from gateway.pipeline import Attempt
@@ -42,6 +43,7 @@ from gateway.state import admission
 from gateway.upstream.mcp import wire
 
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
+_MOST_CONVERSATIONS = 1000
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")
 _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
 # One route serves every harness, so its OpenAPI document lists the fields of them all.
@@ -64,7 +66,7 @@ class HookDoor:
         self._services = services
         self._put_off = services.timing.put_off
         self._compacting = Compacting(services.regrounding, services.texts, self._put_off)
-        self._speech = Speech()
+        self._speakers: LRUCache[Conversation, Speaker] = LRUCache(_MOST_CONVERSATIONS)
         path = f"/hooks/({'|'.join(HARNESSES)})"
         self.routes = [
             Route("POST", path, self._serve, "A harness's hook", _ANY_PAYLOAD, refuse=_refuse, foreign=True)
@@ -86,16 +88,14 @@ class HookDoor:
         if hook.moment is Moment.BEFORE_TOOL and hook.resolved is None and _FROM_PROGRAM in exchange.headers:
             policy = self._pipeline.policy()
             if paths := await offload(paths_to_resolve, hook.call(within), policy):
-                question = "\0".join(paths).encode()
-                return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"resolve")], question)
+                return await _ask_program(exchange, b"resolve", "\0".join(paths))
         if harness.can_put_off_compaction and hook.moment in _ADD_TO_CONTEXT:
             self._put_off.saw(within, len(hook.content), payload.window)
         try:
             answer = await self._handle(visit, hook, within)
         except Refusal as refusal:
             if refusal.code is Code.CONTENT_REQUIRED:
-                question = json.dumps(refusal.facts["files"]).encode()
-                return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"read")], question)
+                return await _ask_program(exchange, b"read", json.dumps(refusal.facts["files"]))
             if refusal.code is Code.REJECTED:
                 self._services.notices.drop(refusal.facts["approval_id"])  # this answer tells the agent
             answer = harness.refusal(payload.event, signed(refusal.detail, refusal.facts))
@@ -115,20 +115,27 @@ class HookDoor:
             raise
 
     async def _handle(self, visit: Visit, hook: Hook, within: Conversation) -> Answer:
-        harness = hook.harness
+        harness, payload = hook.harness, hook.payload
         match hook.moment:
             case Moment.BEFORE_TOOL:
                 await self._before_tool(visit, within, hook)
             case Moment.AFTER_TOOL:
-                return await self._after_tool(harness, within, hook.payload)
+                return await self._after_tool(harness, within, payload)
             case Moment.PROMPT:
-                return await self._prompt(harness, within, hook.payload)
+                return await self._prompt(harness, within, payload)
             case Moment.BEFORE_COMPACTION:
                 usage = visit.exchange.headers.get("anchorgate-usage", "")
-                if self._compacting.is_put_off(within, hook.payload.trigger, usage):
-                    return harness.blocking(hook.payload.event, REASON)
-            case _:
-                await self._observe(within, hook)
+                if self._compacting.is_put_off(within, payload.trigger, usage):
+                    return harness.blocking(payload.event, REASON)
+            case Moment.SUBAGENT_END if payload.agent_type == "":
+                self._compacting.summariser_ended(within, text_of(payload.last_words))
+            case Moment.SESSION_START if payload.source == "compact":
+                await self._compacting.session_started(within)
+            case Moment.COMPACTED:
+                summary = text_of(payload.compact_summary) or None
+                await self._compacting.compacted(within, summary, Reporter.POST_COMPACT)
+            case Moment.SPEECH | Moment.SUBAGENT_END | Moment.TURN_END:
+                await self._listen(within, hook)
         return {}
 
     async def _before_tool(self, visit: Visit, within: Conversation, hook: Hook) -> None:
@@ -163,28 +170,18 @@ class HookDoor:
 
         return Attempt(call, visit.exchange, effect)
 
-    async def _observe(self, within: Conversation, hook: Hook) -> None:
-        payload, spoken = hook.payload, []
-        match hook.moment:
-            case Moment.SPEECH:
-                text = text_of(payload.delta)
-                spoken = self._speech.piece(
-                    within, payload.message_id, payload.index, text, final=payload.final
-                )
-            case Moment.SUBAGENT_END if payload.agent_type == "":
-                self._compacting.summariser_ended(within, text_of(payload.last_words))
-            case Moment.SESSION_START if payload.source == "compact":
-                await self._compacting.session_started(within)
-            case Moment.SUBAGENT_END:
-                spoken = self._speech.last_words(within, text_of(payload.last_words))
-            case Moment.TURN_END:
-                spoken = self._speech.last_words(within, text_of(payload.last_words))
-                self._pipeline.turn_ended(within.agent, within.session)
-                if payload.session_crons is not None:
-                    prompts = (text_of(cron.get("prompt")) for cron in payload.session_crons)
-                    self._services.texts.authors.schedule_is(within.agent, within.session, prompts)
-            case Moment.COMPACTED:
-                await self._compacting.ended(within, text_of(payload.compact_summary) or None)
+    async def _listen(self, within: Conversation, hook: Hook) -> None:
+        payload, speaker = hook.payload, self._speakers.setdefault(within, Speaker())
+        if hook.moment is Moment.SPEECH:
+            text = text_of(payload.delta)
+            spoken = speaker.piece(payload.message_id, payload.index, text, final=payload.final)
+        else:
+            spoken = speaker.last_words(text_of(payload.last_words))
+        if hook.moment is Moment.TURN_END:
+            self._pipeline.turn_ended(within.agent, within.session)
+            if payload.session_crons is not None:
+                prompts = (text_of(cron.get("prompt")) for cron in payload.session_crons)
+                self._services.texts.authors.schedule_is(within.agent, within.session, prompts)
         for text in spoken:
             await self._services.texts.output(within, text)
 
@@ -259,8 +256,12 @@ async def _refuse(exchange: Exchange, problem: Problem) -> None:
     harness = HARNESSES[exchange.scope["path"].rpartition("/")[2]]
     unread = Unreadable.of(harness, await exchange.skim())
     if unread.is_result and _is_from_newer_program(exchange):
-        return await exchange.reply(200, [(_FROM_PROGRAM.encode(), b"withhold")], b"")
+        return await _ask_program(exchange, b"withhold")
     await _answer(exchange, unread.answer(problem), problem.code)
+
+
+async def _ask_program(exchange: Exchange, task: bytes, about: str = "") -> None:
+    await exchange.reply(200, [(_FROM_PROGRAM.encode(), task)], about.encode())
 
 
 async def _answer(exchange: Exchange, answer: Answer, problem: str | None = None) -> None:

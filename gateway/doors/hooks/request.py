@@ -12,8 +12,7 @@ from gateway.base.loose_json import mapping
 from gateway.base.refusal import signed
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
-from gateway.harnesses.harness import Answer, Harness, Moment
-from gateway.harnesses.payload import Payload
+from gateway.harnesses.harness import Answer, Harness, Moment, Payload
 from gateway.harnesses.registry import HARNESSES
 from gateway.harnesses.standalone import UNSCREENED, names_in
 from gateway.pipeline.content.files import FileReports, Report

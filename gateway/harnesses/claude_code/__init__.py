@@ -9,9 +9,8 @@ from typing import Any
 
 from gateway.harnesses.claude_code.standalone import ClaudeCodeStandalone
 from gateway.harnesses.claude_code.transcript import ClaudeCodeFormat
-from gateway.harnesses.harness import Harness, Moment
+from gateway.harnesses.harness import Harness, Moment, Payload, text_of
 from gateway.harnesses.hook_command import TOKEN, HookCommand
-from gateway.harnesses.payload import Payload, text_of
 from gateway.harnesses.settings_files import Table, at, table
 from gateway.harnesses.site import Edits, Site, hook_groups
 
@@ -24,6 +23,7 @@ class ClaudeCodeSite(Site):
     folder = ".claude"
     moved_by = "CLAUDE_CONFIG_DIR"
     managed_settings = Path(_MANAGED, "managed-settings.json")
+    managed_only = "allowManagedHooksOnly"
     guarded_files = ("settings.json", ".credentials.json")
     transcripts = "projects/**/*.jsonl"
     project_file = ".mcp.json"
@@ -45,10 +45,9 @@ class ClaudeCodeSite(Site):
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         # An `http` hook to the gateway beside ours would have every call judged twice.
+        route = f"/hooks/{self.harness.name}"
         for event, group in list(hook_groups(settings)):
-            kept = [
-                hook for hook in group["hooks"] if not str(at(hook, "url")).endswith("/hooks/claude-code")
-            ]
+            kept = [hook for hook in group["hooks"] if not str(at(hook, "url")).endswith(route)]
             if kept != group["hooks"]:
                 edits.notes.append(f"The hook program replaces the `http` hook for {event}.")
                 group["hooks"] = kept
@@ -56,15 +55,11 @@ class ClaudeCodeSite(Site):
                     settings["hooks"][event].remove(group)
         if settings.get("disableAllHooks"):
             settings["disableAllHooks"] = False
-        if self.managed:
-            settings["allowManagedHooksOnly"] = True
 
     def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
         if managed.get("disableAllHooks") or (user.get("disableAllHooks") and not self.managed):
             return "`disableAllHooks` is set"
-        if managed.get("allowManagedHooksOnly") and not self.managed:
-            return "managed settings allow only managed hooks"
-        return None
+        return super().switched_off(user, managed)
 
     def compaction_environment(self, share: float) -> dict[str, str]:
         """By itself Claude Code compacts only at a nearly full context, which leaves nothing to put off."""

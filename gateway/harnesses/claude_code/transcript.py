@@ -10,17 +10,7 @@ from collections.abc import Iterator
 
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import (
-    Compaction,
-    Event,
-    Format,
-    Place,
-    Text,
-    ToolCall,
-    ToolResult,
-    Unread,
-    digest,
-)
+from gateway.harnesses.events import Compaction, Event, Format, Place, Text, ToolCall, ToolResult, digest
 from gateway.harnesses.messages import all_by, blocks, inside, read_blocks, text_of, unwrap
 
 
@@ -194,7 +184,7 @@ class ClaudeCodeFormat(Format):
                 origin = Origin.GATEWAY if _OURS.match(text) else Origin.HARNESS
                 yield Text(at, f"{name}:{index}", origin, "prompt", text)
         elif kind not in _SILENT_ATTACHMENTS:
-            yield Unread(at, f"unknown attachment: {kind!s:.60}")
+            yield at.unread("unknown attachment", kind)
 
     def _system(self, record: Json, at: Place, name: str) -> Iterator[Event]:
         match record.get("subtype"):
@@ -206,7 +196,7 @@ class ClaudeCodeFormat(Format):
             case "local_command":
                 yield from self._prompt(record["content"], {}, at, name, None)
             case str(kind) if kind not in _SILENT_SYSTEM:
-                yield Unread(at, f"unknown system record: {kind:.60}")
+                yield at.unread("unknown system record", kind)
 
     def _queue(self, record: Json, at: Place) -> Iterator[Event]:
         match record["operation"]:

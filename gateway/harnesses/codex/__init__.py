@@ -13,8 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from gateway.harnesses.codex.transcript import CodexFormat
-from gateway.harnesses.harness import Harness, Moment
-from gateway.harnesses.payload import Name, Payload
+from gateway.harnesses.harness import Harness, Moment, Name, Payload
 from gateway.harnesses.settings_files import Table, at, table
 from gateway.harnesses.site import Edits, Finding, Site, our_hooks
 
@@ -23,6 +22,8 @@ class CodexSite(Site):
     folder = ".codex"
     moved_by = "CODEX_HOME"
     managed_settings = Path("/etc/codex/requirements.toml")
+    managed_only = "allow_managed_hooks_only"
+    hooks_switch = ("features", "hooks")
     hooks_file = "hooks.json"
     settings_file = "config.toml"
     guarded_files = ("hooks.json", "config.toml", "auth.json", ".credentials.json")
@@ -40,7 +41,6 @@ class CodexSite(Site):
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         if self.managed:
-            settings["allow_managed_hooks_only"] = True
             # With `unified_exec`, Codex shows the model what a running command has printed, and calls no
             # hook. Only a managed requirement turns that off.
             table(settings, "features").update(hooks=True, unified_exec=False)
@@ -50,12 +50,8 @@ class CodexSite(Site):
                 table(config, "hooks", "state", key)["trusted_hash"] = digest
 
     def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
-        if any(at(each, "features", "hooks") is False for each in (managed, {} if self.managed else user)):
-            return "hooks are disabled"
-        if self.managed:
-            return None
-        if managed.get("allow_managed_hooks_only"):
-            return "managed settings allow only managed hooks"
+        if (fault := super().switched_off(user, managed)) or self.managed:
+            return fault
         for key, digest in self._digests(self.read(self.hook_settings)):
             state = at(user, "hooks", "state", key)
             if at(state, "trusted_hash") != digest or at(state, "enabled") is False:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import Compaction, Event, Format, Place, ToolCall, ToolResult, Unread, digest
+from gateway.harnesses.events import Compaction, Event, Format, Place, ToolCall, ToolResult, digest
 from gateway.harnesses.messages import all_by, blocks, read_blocks, read_item, text_of, unwrap
 
 _SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
@@ -59,7 +59,7 @@ class CodexFormat(Format):
             else:
                 yield self._item(payload, at, name)
         else:
-            yield Unread(at, f"unknown record: {kind!s:.60}")
+            yield at.unread("unknown record", kind)
 
     def _begin(self, meta: Json) -> None:
         if self._session:  # a fork repeats its parent's header

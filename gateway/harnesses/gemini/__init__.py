@@ -15,9 +15,8 @@ from pydantic import BaseModel, Field
 from gateway.base.loose_json import mapping
 from gateway.harnesses.gemini.standalone import GeminiStandalone
 from gateway.harnesses.gemini.transcript import GeminiFormat
-from gateway.harnesses.harness import Answer, Harness, Moment
+from gateway.harnesses.harness import Answer, Harness, Moment, Name, Payload, text_of
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.payload import Name, Payload, text_of
 from gateway.harnesses.settings_files import CannotConnect, Table, at, table
 from gateway.harnesses.site import Edits, Finding, Site
 
@@ -29,6 +28,7 @@ _TRUSTED, _PARENT_TRUSTED, _DISTRUSTED = "TRUST_FOLDER", "TRUST_PARENT", "DO_NOT
 class GeminiSite(Site):
     folder = ".gemini"
     managed_settings = Path(_MANAGED, "settings.json")
+    hooks_switch = ("hooksConfig", "enabled")
     sign_ins_file = "mcp-oauth-tokens.json"
     guarded_files = ("settings.json", _TRUST_RULES)
     transcripts = "tmp/*/chats/**/*.json*"
@@ -56,13 +56,9 @@ class GeminiSite(Site):
             table(settings, "hooksConfig")["enabled"] = True
 
     def switched_off(self, user: Mapping[str, Any], managed: Mapping[str, Any]) -> str | None:
-        if any(
-            at(each, "hooksConfig", "enabled") is False for each in (managed, {} if self.managed else user)
-        ):
-            return "hooks are disabled"
         if any("anchorgate" in str(name) for name in at(user, "hooksConfig", "disabled") or ()):
             return "`hooksConfig.disabled` names them"
-        return None
+        return super().switched_off(user, managed)
 
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"httpUrl": address, "headers": headers}

@@ -6,17 +6,7 @@ from datetime import datetime, timedelta
 
 from gateway.base.loose_json import Json, mapping, strings, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import (
-    Compaction,
-    Event,
-    Format,
-    Place,
-    Text,
-    ToolCall,
-    ToolResult,
-    Unread,
-    digest,
-)
+from gateway.harnesses.events import Compaction, Event, Format, Place, Text, ToolCall, ToolResult, digest
 from gateway.harnesses.messages import blocks, unwrap
 
 _MESSAGES = frozenset({"user", "gemini", "info", "warning", "error"})
@@ -73,7 +63,7 @@ class GeminiFormat(Format):
             elif "functionCall" in part:
                 yield _call(part["functionCall"], at)
             elif not part.keys() & {"text", "inlineData", "fileData"}:
-                yield Unread(at, "unknown content")
+                yield at.unread("unknown content")
             elif self._is_a_copy(text, at):
                 continue
             elif own:
@@ -121,7 +111,7 @@ def _is_a_summary(text: str) -> bool:
 
 def _call(call: Json, at: Place) -> Event:
     if not (ref := word(call.get("id"))) or not (tool := word(call.get("name"))):
-        return Unread(at, "a call without an id or a name")
+        return at.unread("a call without an id or a name")
     return ToolCall(at, f"call:{ref}", ref, tool, call.get("args"))
 
 
