@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from io import BytesIO
 from time import monotonic
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from cachetools import LRUCache
 
@@ -71,7 +71,7 @@ class Batch:
         self._events = backlog.events
         self._now = now()
 
-    def sort(self, *, may_wait: bool) -> None:
+    def sort(self, *, may_wait: bool) -> Self:
         """With `may_wait`, an event that a hook may still report goes into the new backlog."""
         sources = [_source(self._agent, event) for event in self._events]
         earlier = [self._known.ingested_as(source) for source in sources]
@@ -96,6 +96,7 @@ class Batch:
                 self.backlog.events.append(event)
             else:
                 self._text(event, source)
+        return self
 
     def _reports(self, earlier: list[str | None]) -> dict[int, Report]:
         """The doors' records of the new events, by each event's position."""
@@ -151,9 +152,8 @@ class Batch:
             self.backlog.calls[event.ref] = report.name
             self.refs.append(event.ref)
         elif isinstance(event, Compaction) and report.open and event.summary:
-            self._add(
-                self._record(Text(event.at, event.id, Origin.SUMMARY, "summary", event.summary), source)
-            )
+            summary = Text(event.at, event.id, Origin.SUMMARY, "summary", event.summary)
+            self._add(self._record(summary, source))
         elif isinstance(event, Text) and report.open:
             if (origin := self._author(event, report.time)) is not Origin.UNVERIFIED:
                 self._settle(report, origin, event)
@@ -182,10 +182,9 @@ class Batch:
             return
         name = self.backlog.calls[call.ref] = f"read_{source}"
         self.refs.append(call.ref)
-        record, ungated = self._record(call, source), connected and needed_a_hook(call, result)
-        record.update(
-            {"role": "call", "call": name, "tool": policy_name(call.tool), "ungated": ungated or None}
-        )
+        record = self._record(call, source)
+        record.update({"kind": "text", "role": "call", "call": name, "tool": policy_name(call.tool)})
+        record["ungated"] = (connected and needed_a_hook(call, result)) or None
         self._add(record)
 
     def _result(self, result: ToolResult, source: str) -> None:
@@ -196,7 +195,7 @@ class Batch:
             self.matched[source] = ""
             return
         record = self._record(result, source)
-        record.update({"role": "result", "call": call or f"read_{source}"})
+        record.update({"kind": "text", "role": "result", "call": call or f"read_{source}"})
         record.update({"tool": result.tool and policy_name(result.tool), "failed": result.failed or None})
         judged = is_partial or (call and not call.startswith("read_"))
         if judged and self._known.has_hooks(result.at.session) and needed_screening(result):
@@ -229,13 +228,8 @@ class Batch:
     def _record(self, event: Event, source: str) -> TranscriptRecord:
         fields = as_entry(event)
         fields.pop("door", None)  # no door has seen this call
-        record = cast(TranscriptRecord, fields)
-        record.update(
-            {"agent": self._agent, "source": source, "said_at": event.at.time and self._time(event)}
-        )
-        if isinstance(event, ToolCall | ToolResult):
-            record["kind"] = "text"
-        return record
+        fields.update(agent=self._agent, source=source, said_at=event.at.time and self._time(event))
+        return cast(TranscriptRecord, fields)
 
     def _add(self, record: TranscriptRecord) -> None:
         self.entries.append(without_none(record))
@@ -334,13 +328,9 @@ class Feeds:
         if not feed.backlog.events and feed.saved == feed.cursor:
             return {"waiting": False, "added": 0}
         may_wait = monotonic() - feed.grew_at < _HOOK_SECONDS
-
-        def sort(known: OnRecord) -> Batch:
-            batch = Batch(agent, known, self._log.redactor, feed.backlog)
-            batch.sort(may_wait=may_wait)
-            return batch
-
-        batch = self._history.on_record(agent, sort)
+        batch = self._history.on_record(
+            agent, lambda known: Batch(agent, known, self._log.redactor, feed.backlog).sort(may_wait=may_wait)
+        )
         feed.backlog = batch.backlog
         waiting = may_wait and bool(feed.backlog.events)
         cursor = None if waiting or feed.saved == feed.cursor else feed.cursor

@@ -6,7 +6,6 @@ very words, since calling a real message fake is the worst mistake. Everything e
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from functools import partial
 
 from gateway.base.call import Call
 from gateway.base.folding import single_spaced
@@ -19,10 +18,9 @@ _LONGEST = 16 * 1024
 
 class PromptAuthors:
     def __init__(self) -> None:
-        self._scheduled: dict[str, deque[tuple[str | None, str]]] = defaultdict(
-            partial(deque, maxlen=_RECENT)
-        )
-        self._arguments: dict[str, deque[str]] = defaultdict(partial(deque, maxlen=_RECENT))
+        # For each agent: the prompts that it has scheduled, with their sessions, and its calls' arguments.
+        self._scheduled: dict[str, deque[tuple[str | None, str]]] = defaultdict(lambda: deque(maxlen=_RECENT))
+        self._arguments: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT))
 
     def saw(self, call: Call) -> None:
         if not call.via.in_process or not call.agent or not isinstance(call.args, dict):
@@ -44,5 +42,5 @@ class PromptAuthors:
         if not typed:
             return Origin.AGENT if (session, words) in self._scheduled[agent] else Origin.UNVERIFIED
         # What the agent sends to its own terminal arrives as typed, too.
-        own = any(words in single_spaced(arguments[:_LONGEST]) for arguments in self._arguments[agent])
+        own = any(words in single_spaced(arguments) for arguments in self._arguments[agent])
         return Origin.UNVERIFIED if own else Origin.TERMINAL

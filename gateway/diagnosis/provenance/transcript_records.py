@@ -11,15 +11,10 @@ def as_entry(event: Event) -> Record:
     fields: Record
     match event:
         case Text():
-            role = "output" if event.role == "thinking" else event.role
-            fields = {
-                "kind": "text",
-                "origin": event.origin,
-                "role": role,
-                "text": event.text,
-                "ref": event.ref,
-                "thinking": event.role == "thinking" or None,
-            }
+            fields = {"kind": "text", "origin": event.origin, "role": event.role}
+            fields |= {"text": event.text, "ref": event.ref}
+            if event.role == "thinking":
+                fields |= {"role": "output", "thinking": True}
         case ToolCall():
             fields = {"kind": "call", "origin": Origin.AGENT, "door": "hook", "tool": event.tool}
             fields |= {"call": event.ref, "ref": event.ref, "args": event.args, "cwd": event.cwd}
