@@ -15,8 +15,8 @@ from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.refusal import Code, Refusal
 from gateway.log import Log, LogUnavailable
+from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.attempt import Attempt, Progress
-from gateway.pipeline.consent import Consent
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.grants import Continuation, Derived, Grants, OwnApproval, Ticket, choose
 from gateway.pipeline.in_flight import InFlight
@@ -42,7 +42,7 @@ class Authorizer:
     log: Log
     state: StateThread
     approvals: Approvals
-    consent: Consent
+    waits: ApprovalWaits
     in_flight: InFlight
     grants: Grants
     alerts: Alerts
@@ -80,9 +80,9 @@ class Authorizer:
             await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
         if isinstance(progress.grant, OwnApproval):
             recheck = partial(self._recheck, progress)
-            progress.spent = await self.consent.obtain(progress, recheck, inspection)
+            progress.spent = await self.waits.obtain(progress, recheck, inspection)
         elif isinstance(progress.grant, Ticket | Continuation):
-            await self.consent.confirm(progress, progress.grant, inspection)
+            await self.waits.confirm(progress, progress.grant, inspection)
         if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
             await self._count_against_limits(attempt.agent, progress.decision)
 

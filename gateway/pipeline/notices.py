@@ -1,4 +1,4 @@
-"""News of decided approvals, and the watchdog's nudges, kept until an answer to the agent can carry them."""
+"""News of decided approvals, kept until an answer to the agent can carry them."""
 
 import threading
 from contextlib import suppress
@@ -6,14 +6,12 @@ from contextlib import suppress
 from gateway.state.approvals import Approvals, state_of
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.tables import Approval, ApprovalState, now
-from gateway.state.watchdog_orders import Nudges
 
 _MOST_AT_ONCE = 5
 
 
 class Notices:
     def __init__(self, approvals: Approvals, state: StateThread) -> None:
-        self.nudges = Nudges()
         self._approvals = approvals
         self._state = state
         self._lock = threading.Lock()

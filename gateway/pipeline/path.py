@@ -19,9 +19,9 @@ from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
 from gateway.log import Entry, LogUnavailable
 from gateway.log.records import CallDetails, Outcome
+from gateway.pipeline.approval_waits import summary
 from gateway.pipeline.attempt import Attempt, Progress
 from gateway.pipeline.authorizer import Authorizer, work_on
-from gateway.pipeline.consent import summary
 from gateway.pipeline.content.inspection import Edits, Inspection, ask_for_files
 from gateway.pipeline.grants import record_of
 from gateway.pipeline.in_flight import Cut, refused_from, stopped

@@ -10,7 +10,7 @@ from datetime import UTC
 from gateway.base.call import Call
 from gateway.base.refusal import Code, Refusal
 from gateway.base.tool_names import is_part_of
-from gateway.pipeline.consent import summary
+from gateway.pipeline.approval_waits import summary
 from gateway.policy import Decision, Policy, Verdict
 from gateway.policy.schema import CLASSES_THAT_RUN
 from gateway.state.alerts.raising import Alerts

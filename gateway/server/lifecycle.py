@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from gateway.base.background import SingleFlight
 from gateway.base.web.listener import Listener
 from gateway.log import Log
-from gateway.pipeline.consent import Consent
+from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.in_flight import InFlight
 from gateway.state import health
 from gateway.state.database import Database
@@ -67,7 +67,7 @@ class Readiness:
 class Shutdown:
     _terms: ShutdownTerms
     _readiness: Readiness
-    _consent: Consent
+    _waits: ApprovalWaits
     _in_flight: InFlight
     _listeners: Sequence[Listener]
     _task: asyncio.Task[None] | None = None
@@ -86,7 +86,7 @@ class Shutdown:
     def begin(self) -> None:
         self._is_urgent = self._task is not None
         self._readiness.is_stopping = True
-        self._consent.close()
+        self._waits.close()
         self._task = self._task or asyncio.create_task(self._wind_down())
 
     async def _wind_down(self) -> None:

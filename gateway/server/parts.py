@@ -4,9 +4,7 @@ import asyncio
 import logging
 import os
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from gateway.base.home import Home
 from gateway.base.latch import Latch
@@ -22,10 +20,9 @@ from gateway.diagnosis.screening.texts import Texts
 from gateway.doors.services import McpStore
 from gateway.doors.services import Services as DoorServices
 from gateway.log import Log, Redactor, read_tail
-from gateway.operator.services import Services as OperatorServices
 from gateway.pipeline import Pipeline
+from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.authorizer import Authorizer
-from gateway.pipeline.consent import Consent
 from gateway.pipeline.grants import Grants
 from gateway.pipeline.in_flight import InFlight
 from gateway.pipeline.live_policy import LivePolicy
@@ -43,7 +40,7 @@ from gateway.state.alerts.outbox import Outbox
 from gateway.state.alerts.outbox_table import OutboxTable
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
-from gateway.state.database import Database, StateThread, open_database
+from gateway.state.database import StateThread, open_database
 from gateway.state.definitions import Definitions
 from gateway.state.holds import Holds
 from gateway.state.home.replica import gateway_chain, home_id
@@ -58,6 +55,7 @@ from gateway.state.reconcile import Reconciler
 from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
 from gateway.state.tables import Approval
+from gateway.state.watchdog_orders import Nudges
 
 logger = logging.getLogger(__name__)
 
@@ -65,191 +63,172 @@ _RECOVERY_BYTES = 8 * 2**20  # Start-up looks this far back for calls and inputs
 _CUT_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Parts(OperatorServices):
-    """The operator's listener may use most parts. These further ones are for the server's own work."""
+class Parts:
+    """Everything that a running gateway is made of.
 
-    daily_note: DailyNote
-    consent: Consent
-    in_flight: InFlight
-    readiness: Readiness
-    doors: DoorServices
+    Doors get only `doors`. The operator's listener sees the attributes that its own `Services` names.
+    """
 
+    def __init__(
+        self, home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        # These come first, so that a mistake in their files stops the start before anything is opened.
+        self._screen, self._rubric = Screen(home.screen), rubric_for(home, settings.compaction)
+        self._open_storage(cleanup)
+        self._load_decisions(cleanup)
+        self._track_calls(agents_loop)
+        self.doors = self._build_doors()
+        self.switch = self._build_switch(agents_loop, cleanup)
+        self.history = AsyncHistory(home)
+        self.daily_note = DailyNote(self.outbox, self.log, home.daily_stamp)
+        self.readiness = Readiness(self.database, self.log, self.membership)
+        self.readiness_checks = self.readiness.checks
 
-class _Footing(NamedTuple):
-    """Where every other part keeps things, and how it says that something is wrong."""
+    def _open_storage(self, cleanup: ExitStack) -> None:
+        """Where every other part keeps things, and how it says that something is wrong."""
+        home, settings = self.home, self.settings
+        redactor = Redactor(settings.secrets)
+        self.log = cleanup.enter_context(Log(home.log, gateway_chain(settings), home.log_key, redactor))
+        self.database = database = cleanup.enter_context(closing(open_database(home)))
+        self.membership: Membership | None = None
+        is_state_left = False
+        if settings.database:
+            membership = Membership(
+                database, settings.database, settings.replica, home_id(home), settings.lease
+            )
+            self.membership = cleanup.enter_context(closing(membership))
+            is_state_left = not move_in(home.database, database)  # before anything reads the tables
 
-    log: Log
-    database: Database
-    state: StateThread
-    membership: Membership | None
-    outbox: Outbox
-    alerts: Alerts
+        notifier = Notifier(settings.notify, redactor, lambda: settings.listen.page_url)
+        replica = self.membership.name if self.membership else None
+        self.outbox = cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database, replica))))
+        alerts = Alerts(lambda: database, self.log, self.outbox, redactor)
+        self.alerts = cleanup.enter_context(closing(alerts))
+        self.outbox.on_failing = lambda text, number: alerts.report("notify_failing", text, about=str(number))
+        if is_state_left:
+            text = f"The tokens, pins and holds in {home.database} do not apply: {database.name} was in use."
+            alerts.report("state_left_behind", f"{text} Set again what you need, and remove that file.")
+        self._state = cleanup.enter_context(closing(StateThread(database)))
 
+    def _load_decisions(self, cleanup: ExitStack) -> None:
+        """What the operator has decided."""
+        home, settings, database, log = self.home, self.settings, self.database, self.log
+        self.policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, self.alerts)
+        self._latch = Latch(home.latch)
+        cleanup.enter_context(Reconciler(home, settings.approvals, database, self._latch, log, self.alerts))
+        self.keyring = Keyring(database, home.keys_stamp)
+        self.approvals = Approvals(database, log, settings.approvals)
+        self.holds = Holds(database, log, self._screen.max_held)
+        self.pins = Pins(database, log)
+        self.definitions = Definitions(database, log)
 
-def assemble(
-    home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
-) -> Parts:
-    # These come first, so that a mistake in one of their files stops the start before anything is opened.
-    screen, rubric = Screen(home.screen), rubric_for(home, settings.compaction)
-    log, database, state, membership, outbox, alerts = _footing(home, settings, cleanup)
-    policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, alerts)
+    def _track_calls(self, agents_loop: asyncio.AbstractEventLoop) -> None:
+        """The calls that wait or are under way, and how they hear of what the operator does."""
+        holds_lease = self.membership.holds_lease if self.membership else lambda: True
+        self.in_flight = InFlight(self._latch, holds_lease)
+        self.waits = ApprovalWaits(self.approvals, self._state, self.settings.wait)
+        self.quota, self.meter = LogQuota(self._latch, self.log, self.alerts), Meter()
+        self.nudges, self._notices = Nudges(), Notices(self.approvals, self._state)
+        self.approvals.on_requested = self._on_requested
+        self.approvals.on_decided = self._on_decided
+        self.approvals.on_missed = self._on_missed
+        review = partial(agents_loop.call_soon_threadsafe, self.in_flight.review)
+        self.pins.on_added = self.policy.on_changed = review
 
-    # What the operator has decided.
-    latch = Latch(home.latch)
-    cleanup.enter_context(Reconciler(home, settings.approvals, database, latch, log, alerts))
-    keyring = Keyring(database, home.keys_stamp)
-    approvals = Approvals(database, log, settings.approvals)
-    holds = Holds(database, log, screen.max_held)
-    pins = Pins(database, log)
+    def _build_doors(self) -> DoorServices:
+        """The pipeline asks screening and re-grounding, and texts are recorded through the pipeline."""
+        home, settings, log, alerts, state = self.home, self.settings, self.log, self.alerts, self._state
+        history, terms = AsyncHistory(home), settings.compaction
+        operators = [sender for channel in settings.channels.values() for sender in channel.operators]
+        holding = Holding(self._screen, self.holds, state, log, alerts, history, operators)
+        holding.may_store = lambda agent, text: self.quota.admits(agent, "holds", text)
+        # A brief has a history of its own, so that it queues behind no search.
+        briefing = Briefing(AsyncHistory(home), state, self.pins, self._screen, alerts, log.redactor)
+        briefing.may_alert = lambda agent, text: self.quota.admits(agent, "alerts", text)
+        regrounding = Regrounding(briefing, state, log, terms)
+        open_calls, releases = OpenCalls(), Releases(self.holds, state)
+        pipeline = self._build_pipeline(open_calls, holding, regrounding)
+        texts = Texts(pipeline, holding, releases, settings.channels)
 
-    # The path of a call. A brief has a history of its own, so that it queues behind no search.
-    history = AsyncHistory(home)
-    briefing = Briefing(AsyncHistory(home), state, pins, screen, alerts, log.redactor)
-    regrounding = Regrounding(briefing, state, log, settings.compaction)
-    operators = [sender for channel in settings.channels.values() for sender in channel.operators]
-    in_flight = InFlight(latch, membership.holds_lease if membership else lambda: True)
-    open_calls, holding = OpenCalls(), Holding(screen, holds, state, log, alerts, history, operators)
-    consent, quota, meter = Consent(approvals, state, settings.wait), LogQuota(latch, log, alerts), Meter()
-    authorizer = Authorizer(
-        policy=lambda: policy.current,
-        log=log,
-        state=state,
-        approvals=approvals,
-        consent=consent,
-        in_flight=in_flight,
-        grants=Grants(latch, settings.approvals.decided_for),
-        alerts=alerts,
-        open_calls=open_calls,
-        screening=holding,
-        pinning=Pinning(pins, alerts),
-        gate=regrounding,
-        token_stands=partial(_stands, keyring),
-    )
-    pipeline = Pipeline(authorizer, quota, meter)
-    holding.may_store = lambda agent, text: quota.admits(agent, "holds", text)
-    briefing.may_alert = lambda agent, text: quota.admits(agent, "alerts", text)
-    notices = Notices(approvals, state)
-    _spread_news_of(approvals, consent, notices, outbox, log.redactor)
-    pins.on_added = policy.on_changed = lambda: agents_loop.call_soon_threadsafe(in_flight.review)
+        # What the last run left half done.
+        read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
+        last_records = read_recent()
+        log.post(*open_calls.recover(last_records))
+        texts.passed.recover(last_records)
 
-    # The path of a text.
-    releases = Releases(holds, state)
-    texts = Texts(pipeline, holding, releases, settings.channels)
+        put_off = PutOff(terms.put_off)
+        return DoorServices(
+            settings=settings,
+            log=log,
+            alerts=alerts,
+            identify=partial(admission.identify, keyring=self.keyring),
+            pipeline=pipeline,
+            approvals=OwnApprovals(self.approvals, state),
+            mcp=McpStore(state, self.definitions),
+            texts=texts,
+            holding=holding,
+            feeds=partial(Feeds, home, log),
+            notices=self._notices,
+            nudges=self.nudges,
+            releases=releases,
+            regrounding=regrounding,
+            timing=CompactTool(self._rubric, terms, history, read_recent, texts, regrounding, put_off),
+            history=history,
+        )
 
-    # What the last run left half done.
-    read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
-    last_records = read_recent()
-    log.post(*open_calls.recover(last_records))
-    texts.passed.recover(last_records)
+    def _build_pipeline(self, open_calls: OpenCalls, holding: Holding, regrounding: Regrounding) -> Pipeline:
+        authorizer = Authorizer(
+            policy=lambda: self.policy.current,
+            log=self.log,
+            state=self._state,
+            approvals=self.approvals,
+            waits=self.waits,
+            in_flight=self.in_flight,
+            grants=Grants(self._latch, self.settings.approvals.decided_for),
+            alerts=self.alerts,
+            open_calls=open_calls,
+            screening=holding,
+            pinning=Pinning(self.pins, self.alerts),
+            gate=regrounding,
+            token_stands=self._token_stands,
+        )
+        return Pipeline(authorizer, self.quota, self.meter)
 
-    switch = Switch(
-        latch,
-        cut_calls=lambda: asyncio.run_coroutine_threadsafe(in_flight.cut(), agents_loop).result(_CUT_SECONDS),
-        approvals=approvals,
-        wardens=cleanup.enter_context(closing(Wardens(latch, keyring, home.wardens, log, alerts))),
-        snapshots=Snapshots(home, database, log, lambda: policy.current.files),
-        log=log,
-        alerts=alerts,
-        announce=lambda text: outbox.post("kill switch", text, "/kill"),
-        fleet=Fleet(database, membership) if membership else None,
-    )
-    terms = settings.compaction
-    definitions = Definitions(database, log)
-    timing = CompactTool(rubric, terms, history, read_recent, texts, regrounding, PutOff(terms.put_off))
-    readiness = Readiness(database, log, membership)
-    doors = DoorServices(
-        settings=settings,
-        log=log,
-        alerts=alerts,
-        identify=partial(admission.identify, keyring=keyring),
-        pipeline=pipeline,
-        approvals=OwnApprovals(approvals, state),
-        mcp=McpStore(state, definitions),
-        texts=texts,
-        holding=holding,
-        feeds=partial(Feeds, home, log),
-        notices=notices,
-        nudges=notices.nudges,
-        releases=releases,
-        regrounding=regrounding,
-        timing=timing,
-        history=history,
-    )
-    return Parts(
-        home=home,
-        settings=settings,
-        log=log,
-        database=database,
-        membership=membership,
-        keyring=keyring,
-        alerts=alerts,
-        outbox=outbox,
-        daily_note=DailyNote(outbox, log, home.daily_stamp),
-        policy=policy,
-        approvals=approvals,
-        holds=holds,
-        pins=pins,
-        definitions=definitions,
-        switch=switch,
-        nudges=notices.nudges,
-        quota=quota,
-        meter=meter,
-        history=AsyncHistory(home),
-        readiness_checks=readiness.checks,
-        readiness=readiness,
-        consent=consent,
-        in_flight=in_flight,
-        doors=doors,
-    )
+    def _build_switch(self, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack) -> Switch:
+        def cut_calls() -> int:
+            return asyncio.run_coroutine_threadsafe(self.in_flight.cut(), agents_loop).result(_CUT_SECONDS)
 
+        wardens = Wardens(self._latch, self.keyring, self.home.wardens, self.log, self.alerts)
+        return Switch(
+            self._latch,
+            cut_calls=cut_calls,
+            approvals=self.approvals,
+            wardens=cleanup.enter_context(closing(wardens)),
+            snapshots=Snapshots(self.home, self.database, self.log, lambda: self.policy.current.files),
+            log=self.log,
+            alerts=self.alerts,
+            announce=lambda text: self.outbox.post("kill switch", text, "/kill"),
+            fleet=Fleet(self.database, self.membership) if self.membership else None,
+        )
 
-def _footing(home: Home, settings: Settings, cleanup: ExitStack) -> _Footing:
-    redactor = Redactor(settings.secrets)
-    log = cleanup.enter_context(Log(home.log, gateway_chain(settings), home.log_key, redactor))
-    database = cleanup.enter_context(closing(open_database(home)))
-    membership, is_state_left = None, False
-    if settings.database:
-        membership = Membership(database, settings.database, settings.replica, home_id(home), settings.lease)
-        cleanup.callback(membership.close)
-        is_state_left = not move_in(home.database, database)  # before anything reads the tables
+    def _token_stands(self, token: str) -> bool:
+        try:
+            self.keyring.identify(token, even_if_stale=True)
+        except BadToken:
+            return False
+        return True
 
-    notifier = Notifier(settings.notify, redactor, lambda: settings.listen.page_url)
-    replica = membership.name if membership else None
-    outbox = cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database, replica))))
-    alerts = cleanup.enter_context(closing(Alerts(lambda: database, log, outbox, redactor)))
-    outbox.on_failing = lambda text, number: alerts.report("notify_failing", text, about=str(number))
-    if is_state_left:
-        text = f"The tokens, pins and holds in {home.database} do not apply: {database.name} was in use."
-        alerts.report("state_left_behind", f"{text} Set again what you need, and remove that file.")
-    state = cleanup.enter_context(closing(StateThread(database)))
-    return _Footing(log, database, state, membership, outbox, alerts)
-
-
-def _stands(keyring: Keyring, token: str) -> bool:
-    try:
-        keyring.identify(token, even_if_stale=True)
-    except BadToken:
-        return False
-    return True
-
-
-def _spread_news_of(
-    approvals: Approvals, consent: Consent, notices: Notices, outbox: Outbox, redactor: Redactor
-) -> None:
-    """A request goes to the operator. A decision goes to the calls that wait, and to the agent."""
-
-    def requested(approval: Approval) -> None:
-        text = f"{approval.agent} asks to run: {redactor.text(approval.summary)} ({approval.id})"
+    def _on_requested(self, approval: Approval) -> None:
+        text = f"{approval.agent} asks to run: {self.log.redactor.text(approval.summary)} ({approval.id})"
         logger.info("%s", text)
-        outbox.post("a call waits for your approval", text, f"/approvals/{approval.id}", approval.id)
+        self.outbox.post("a call waits for your approval", text, f"/approvals/{approval.id}", approval.id)
 
-    def decided(approval: Approval) -> None:
-        notices.add(approval)
-        consent.wake(approval.digest)
+    def _on_decided(self, approval: Approval) -> None:
+        self._notices.add(approval)
+        self.waits.wake(approval.digest)
 
-    def missed() -> None:
-        notices.catch_up()
-        consent.wake(None)
-
-    approvals.on_requested, approvals.on_decided, approvals.on_missed = requested, decided, missed
+    def _on_missed(self) -> None:
+        self._notices.catch_up()
+        self.waits.wake(None)

@@ -23,7 +23,7 @@ from gateway.server.agent_app import agent_app
 from gateway.server.indexer import indexer
 from gateway.server.lifecycle import Shutdown
 from gateway.server.maintenance import start_maintenance
-from gateway.server.parts import Parts, assemble
+from gateway.server.parts import Parts
 from gateway.server.ports import Ports, Urls, affordable
 from gateway.server.replica import serving_as_replica
 from gateway.server.watchdog import watched
@@ -48,7 +48,7 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
         after_the_log = cleanup.enter_context(ExitStack())
         vendors.preload()
-        parts = assemble(home, settings, runner.get_loop(), cleanup)
+        parts = Parts(home, settings, runner.get_loop(), cleanup)
         cleanup.enter_context(indexer(parts, after_the_log))
         with runner, serving_as_replica(parts, runner.get_loop()), watched(parts):
             runner.run(_run(parts, ports, on_ready))
@@ -70,7 +70,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
             tls=ports.tls.context if ports.tls else None,
         )
         shutdown = Shutdown(
-            parts.settings.shutdown, readiness, parts.consent, parts.in_flight, [for_agents, for_proxy]
+            parts.settings.shutdown, readiness, parts.waits, parts.in_flight, [for_agents, for_proxy]
         )
         loop = asyncio.get_running_loop()
 

@@ -12,7 +12,7 @@ from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.refusal import Refusal
 from gateway.pipeline import Attempt
-from gateway.server.parts import assemble
+from gateway.server.parts import Parts
 from gateway.state.settings import load_settings
 from gateway.state.tables import ApprovalState
 from tests.rig.home import make_home, records_in
@@ -33,7 +33,7 @@ class PipelineRig:
 
     def _start(self):
         self._cleanup = ExitStack()
-        self.parts = assemble(self.home, load_settings(self.home), self._loop, self._cleanup)
+        self.parts = Parts(self.home, load_settings(self.home), self._loop, self._cleanup)
         self.parts.switch.restore()
 
     def restart(self):

@@ -36,7 +36,7 @@ _CLOSED = {
 
 
 @dataclass
-class Consent:
+class ApprovalWaits:
     _approvals: Approvals
     _state: StateThread
     _wait: float
