@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from gateway.base import background
 from gateway.base.document import Document, DocumentError
 from gateway.base.home import Home
-from gateway.base.loose_json import decoded
+from gateway.base.loose_json import decoded, mapping
 from gateway.base.tool_names import OWN_SERVER
 from gateway.connect import mcp_servers, programs
 from gateway.connect.connection import Connection
@@ -114,16 +114,15 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
 def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str, Any]]:
     """Returns the settings as written: their variables may be set only where the gateway runs."""
     guarded = [home.settings, home.log, home.database, home.latch]
-    written = None
+    settings: Mapping[str, Any] = {}
     try:
-        written = Document.read(home.settings).data
+        settings = mapping(Document.read(home.settings).data)
         policy = load_policy(home.policy)
         guarded += policy.files
         yield Finding("policy", "ok", "The policy loads, and its examples hold.")
         yield from (Finding("policy", "warn", str(warning)) for warning in policy.warnings)
     except DocumentError as error:
         yield Finding("policy", "fail", str(error.problems[0]), "anchorgate init; anchorgate policy check")
-    settings = written if isinstance(written, dict) else {}
     if settings.get("notify"):
         yield Finding("notifier", "ok", "A notifier is set.")
     else:

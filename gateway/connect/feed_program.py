@@ -39,11 +39,11 @@ class Unreachable(Exception):
 
 
 class Refused(Exception):
-    pass
+    """The gateway will not take the piece, however often it is sent."""
 
 
 class TooLarge(Exception):
-    pass
+    """The gateway may take the same text in smaller pieces."""
 
 
 class Sender:
