@@ -16,8 +16,7 @@ from gateway.base.folding import fold
 from gateway.base.loose_json import leaves, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
-from gateway.diagnosis.provenance.asking import is_asking
-from gateway.diagnosis.provenance.repeats import repeat_key
+from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.watch import prose
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.turns import Recall, TurnReader

@@ -17,8 +17,8 @@ from gateway.base.doors import traits
 from gateway.base.folding import encodable, fold
 from gateway.base.loose_json import mapping, strings, unescaped
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.asking import is_asking
 from gateway.diagnosis.provenance.briefs import without_briefs
+from gateway.diagnosis.provenance.calls import is_asking
 from gateway.diagnosis.provenance.index.reports import reports_in
 from gateway.diagnosis.provenance.index.store import Progress, Row, Store, Tally, storable
 from gateway.harnesses.events import log_time

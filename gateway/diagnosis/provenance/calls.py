@@ -1,5 +1,6 @@
-"""Recognising a call that asks us about a phrase, or reports one. Neither it nor its result is evidence."""
+"""What a call's record says about it: whether it asks us something, and whether it repeats another."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable
@@ -16,8 +17,12 @@ _SIGNS = (("anchorgate", "check"), ("gateway", "check"), *((f"/v1/{route}",) for
 _SHELL_FLAG = re.compile(r"-[a-z]*c")
 _LONGEST = 64 * 1024  # `shlex` takes quadratic time on a long word, and no question to us is longer.
 
+_TARGET = ("tool", "method", "host", "port", "path", "query")
+_INCIDENTAL = frozenset({"description", "timeout"})  # a model words these anew each time
+
 
 def is_asking(call: Record) -> bool:
+    """Whether the call asks us about a phrase, or reports one. Neither it nor its result is evidence."""
     args = mapping(call.get("args"))
     if policy_name(str(call.get("tool"))).startswith("anchorgate."):
         return True
@@ -43,3 +48,11 @@ def _runs_check(line: str) -> bool:
     if _COMMAND.search("\0".join(words)) or _posts_to_us(words, line):
         return True
     return any(_runs_check(script) for flag, script in pairwise(words) if _SHELL_FLAG.fullmatch(flag))
+
+
+def repeat_key(call: Record) -> str:
+    """A key that is the same for every attempt at one call."""
+    args = call.get("args")
+    if isinstance(args, dict):
+        args = {name: value for name, value in args.items() if name not in _INCIDENTAL}
+    return json.dumps([[call.get(name) for name in _TARGET], args], sort_keys=True)
