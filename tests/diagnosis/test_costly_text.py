@@ -21,7 +21,7 @@ from gateway.base.web.problem import Problem
 from gateway.client.rubric import load_rubric
 from gateway.diagnosis.compaction.claims import claims_in
 from gateway.diagnosis.matching import occurs
-from gateway.diagnosis.provenance.asking import is_asking
+from gateway.diagnosis.provenance.calls import is_asking
 from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.screening.outgoing import addressees
 from gateway.diagnosis.screening.rules import Screen

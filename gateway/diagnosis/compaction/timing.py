@@ -29,10 +29,9 @@ from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
 from gateway.client.rubric import Quote, Rubric, RubricError, load_rubric
 from gateway.diagnosis.compaction.regrounding import Regrounding, Reporter
-from gateway.diagnosis.provenance.asking import is_asking
+from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
-from gateway.diagnosis.provenance.repeats import repeat_key
 from gateway.diagnosis.screening.texts import Texts
 from gateway.log import Record, without_copy
 from gateway.state.settings import CompactionTerms, PutOffTerms
