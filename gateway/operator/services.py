@@ -1,9 +1,7 @@
 """What every route shares: the parts of the gateway that it may use, its caller, and the common shapes."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from operator import attrgetter
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Protocol, TypeVar
 
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
@@ -29,9 +27,8 @@ from gateway.state.settings import Settings
 from gateway.state.watchdog_orders import Nudges
 
 
-@dataclass(frozen=True)
-class Services:
-    """The server builds this from its parts."""
+class Services(Protocol):
+    """What the operator's listener may use of the server's parts."""
 
     home: Home
     settings: Settings
@@ -51,7 +48,8 @@ class Services:
     meter: Meter
     quota: LogQuota
     history: AsyncHistory  # not shared with the agents, so an operator's search never queues behind theirs
-    readiness_checks: Callable[[], Awaitable[dict[str, bool]]]
+
+    async def readiness_checks(self) -> dict[str, bool]: ...
 
 
 def provided(attribute: str) -> Any:
