@@ -8,7 +8,7 @@ from gateway.base.origin import Origin
 from gateway.log import Log
 from gateway.log.records import AcknowledgedRecord
 from gateway.state.database import Database
-from gateway.state.tables import Alert, NotFound, newest_first, now
+from gateway.state.tables import Alert, find, newest_first, now
 
 AlertState = Literal["open", "acknowledged"]
 
@@ -35,8 +35,7 @@ def count_again(database: Database, alert_id: str, times: int = 1) -> bool:
 def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:
     """Acknowledging an alert a second time changes nothing."""
     with database.writing() as session:
-        if (alert := session.get(Alert, alert_id)) is None:
-            raise NotFound("No alert has this id.")
+        alert = find(session, Alert, alert_id)
         if alert.state != "open":
             return alert
         alert.state, alert.acknowledged_at, alert.acknowledged_by = "acknowledged", now(), by
