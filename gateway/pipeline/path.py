@@ -45,7 +45,7 @@ class Pipeline:
         self.is_stopped = authorizer.in_flight.is_stopped
         self.refuse_if_stopped = authorizer.in_flight.refuse_if_stopped
         self.while_permitted = authorizer.while_permitted
-        self.recheck = authorizer.standing_check
+        self.standing_check = authorizer.standing_check
         self.open_call = authorizer.open_calls.find
         self.quota_admits = quota.admits
         # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.

@@ -68,14 +68,14 @@ class Exchange:
     async def body(self) -> bytes:
         return await self._body(self._limits.body)
 
-    async def glance(self) -> bytes:
+    async def peek(self) -> bytes:
         """The body as far as a refusal needs it, to be worded in the caller's protocol. It may be empty."""
         if self._content is None:
             with suppress(Problem):
                 await self._body(_PEEK_BYTES)
         return self._content or b""
 
-    async def skim(self) -> bytes:
+    async def drain(self) -> bytes:
         """The start of a body of any size. The rest is read and dropped, for as long as `read_timeout`.
 
         This is for a caller that must hear a refusal, and reads none before it has sent all.
