@@ -106,7 +106,7 @@ class HookDoor:
             body = await visit.exchange.body()
             return await parsing(len(body), lambda: read_hook(harness, body))
         except Problem as problem:
-            unread, agent = Unreadable.of(harness, await visit.exchange.skim()), visit.agent
+            unread, agent = Unreadable.of(harness, await visit.exchange.drain()), visit.agent
             reason = f"Its result could not be read. {problem.detail}" if unread.is_result else problem.detail
             await self._pipeline.turn_away(Call(unread.tool, "hook", agent, agent), problem.code, reason)
             if unread.may_be_shown(program_withholds=_is_from_newer_program(visit.exchange)):
@@ -254,7 +254,7 @@ def _is_from_newer_program(exchange: Exchange) -> bool:
 
 async def _refuse(exchange: Exchange, problem: Problem) -> None:
     harness = HARNESSES[exchange.scope["path"].rpartition("/")[2]]
-    unread = Unreadable.of(harness, await exchange.skim())
+    unread = Unreadable.of(harness, await exchange.drain())
     if unread.is_result and _is_from_newer_program(exchange):
         return await _ask_program(exchange, b"withhold")
     await _answer(exchange, unread.answer(problem), problem.code)

@@ -91,7 +91,8 @@ async def listen(ctx: RequestContext) -> None:
 async def follow_up_task(ctx: RequestContext, request: Message, made_by: Call) -> Reply:
     """Pass on a request about a task, which adds nothing that the verdict on `made_by` did not cover."""
     agent, services = ctx.session.agent, ctx.services
-    async with services.pipeline.while_permitted(agent, ctx.token, services.pipeline.recheck(made_by)):
+    check = services.pipeline.standing_check(made_by)
+    async with services.pipeline.while_permitted(agent, ctx.token, check):
         await ctx.record_sent(request)
         await ctx.ready(request)
         with ctx.server.questions.during(ctx.session, made_by):

@@ -31,7 +31,7 @@ _ERROR_CODES = {
     "invalid_params": wire.INVALID_PARAMS,
     "header_mismatch": wire.HEADER_MISMATCH,
 }
-_LONGEST_GLANCE = 256 * 1024  # A larger refused message is not parsed to find its id.
+_LONGEST_PEEK = 256 * 1024  # A larger refused message is not parsed to find its id.
 
 
 class Responder:
@@ -115,7 +115,7 @@ async def refuse(exchange: Exchange, problem: Problem) -> None:
     if exchange.replying:
         return
     sent: Json = {}
-    if len(content := await exchange.glance()) <= _LONGEST_GLANCE:
+    if len(content := await exchange.peek()) <= _LONGEST_PEEK:
         with suppress(ValueError):
             sent = wire.decode(content)
     request_id = sent.get("id") if wire.is_id(sent.get("id")) and "method" in sent else None
