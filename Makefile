@@ -10,13 +10,15 @@ run: $(VENV)/.run
 demo: $(VENV)/.run
 	@$(BIN)/anchorgate demo
 
-PYTEST := $(BIN)/pytest -q -n 3 --dist loadfile
+# Without bytecode, each worker would compile the whole project anew.
+unexport PYTHONDONTWRITEBYTECODE
+PYTEST := $(BIN)/pytest -q --dist loadfile --no-loadscope-reorder
 test: $(VENV)/.dev
-	$(PYTEST) -m "not system" $(ARGS)
+	$(PYTEST) -n 4 -m "not system" --ignore tests/faults $(ARGS)
 
 # What needs PostgreSQL, Chromium, Node or root, and the fault rounds. Run .ci/tools first.
 test-system: $(VENV)/.dev
-	$(PYTEST) -m system $(ARGS)
+	$(PYTEST) -n 3 -m system $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -38,7 +40,7 @@ faults: $(VENV)/.dev
 	$(BIN)/python -m tests.faults.rounds $(ROUNDS:%=--rounds %) $(SEED:%=--seed %) $(FIRST:%=--first %) $(JOBS:%=--jobs %)
 
 fuzz: $(VENV)/.dev
-	FUZZ_TIMES=$(or $(TIMES),30) $(BIN)/pytest -q --timeout 0 tests/faults $(ARGS)
+	FUZZ_TIMES=$(or $(TIMES),30) $(BIN)/pytest -q --timeout 0 tests/faults tests/pipeline/grants $(ARGS)
 
 # Run it after changing a sentence of the page, and then translate what it adds.
 catalogue: $(VENV)/.dev

@@ -1,10 +1,13 @@
 """No gateway outlasts a test file: workers take files in any order, so none may depend on another."""
 
+import gc
 import os
 import socket
+from collections import Counter
 
 import pytest
 
+gc.set_threshold(50_000)  # At the default, much of a worker's time goes into collecting.
 pytest.register_assert_rewrite("tests.rig")
 
 from tests import ROOT  # noqa: E402
@@ -19,6 +22,10 @@ def pytest_collection_modifyitems(items):
         may_skip = any(mark.kwargs["reason"] != "needs Linux" for mark in item.iter_markers("skipif"))
         if may_skip or "chromium" in item.fixturenames or item.path.is_relative_to(ROOT / "tests/faults"):
             item.add_marker("system")
+    # Files whose tests start their own gateways are slow. They go first, so that none is left to run alone.
+    starts = Counter(item.path for item in items if "own_gateway" in item.fixturenames)
+    items.sort(key=lambda item: -starts[item.path])
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -11,9 +11,10 @@ __all__ = ["Agent", "Gateway", "Upstream", "anchorgate", "eventually", "refusal"
 def eventually(look, seconds=20):
     """The first truthy result of `look()`. The time limit only ends a test that would hang."""
     deadline = time.monotonic() + seconds
+    pause = 0.01
     while not (found := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause := min(1.3 * pause, 0.15))  # Looking takes the processor from what is awaited.
     return found
 
 

@@ -117,9 +117,11 @@ def _fork_and_report(descriptor):
 def _warm_up():
     """Import what any command may need, and fill the caches that depend on nothing but the code."""
     import typer
+    from sqlalchemy.orm import configure_mappers
 
     import gateway
     from gateway.diagnosis.screening.rules import Screen
+    from gateway.diagnosis.watch.rules import load_rules
     from gateway.log import Redactor
     from gateway.policy import load_policy
 
@@ -129,6 +131,8 @@ def _warm_up():
         if not any(part in module.name for part in ("__main__", "postgres", "_program")):
             importlib.import_module(module.name)
     Screen()
+    load_rules()
+    configure_mappers()
     Redactor(()).text("Zq7x" * 8)
     load_policy(Path(gateway.__path__[0], "state/home/starter/policy.yaml"))
     commands = typer.main.get_command(sys.modules["gateway.cli.main"].app)

@@ -6,7 +6,7 @@ import socket
 import ssl
 import subprocess
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -23,6 +23,7 @@ from gateway.state.keys import Keyring
 from tests.rig import forks
 from tests.rig.home import make_home, records_in
 
+_FEW_AGENTS = 2
 _numbers = itertools.count(1)
 _TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # shared, because making one takes longer than a test
 
@@ -90,6 +91,7 @@ class Gateway:
         self.agent_url = self.operator_url = None
         self._console = folder.with_name(f"{folder.name}.out")
         self._clients = []
+        self._agents, self._keyring, self._while_running = 0, None, ExitStack()
         self._operator_token = None
         if settings is not None:
             make_home(folder, settings, policy)
@@ -121,6 +123,8 @@ class Gateway:
         return "\n".join(lines)
 
     def stop(self, how=signal.SIGTERM):
+        self._while_running.close()
+        self._agents, self._keyring = 0, None
         self.process.send_signal(how)
         return self.process.wait(30)
 
@@ -147,11 +151,24 @@ class Gateway:
         return anchorgate(*words, env=env, **options)
 
     def issue(self, name, role, lifetime=timedelta(days=1)):
-        with (
-            closing(open_database(self.home)) as database,
-            Log(self.home.log, chain_of(self.home, "command"), self.home.log_key, wait_for_chain=True) as log,
-        ):
-            return Keyring(database, self.home.keys_stamp).issue(name, Role(role), lifetime, log, "test")[1]
+        with closing(open_database(self.home)) as database:
+            return self._issue(Keyring(database, self.home.keys_stamp), name, role, lifetime)
+
+    def _issue(self, keyring, name, role, lifetime):
+        with Log(
+            self.home.log, chain_of(self.home, "command"), self.home.log_key, wait_for_chain=True
+        ) as log:
+            return keyring.issue(name, Role(role), lifetime, log, "test")[1]
+
+    def _agent_token(self, name):
+        """Opening the database costs more than most tests, so a gateway with many agents keeps it open."""
+        self._agents += 1
+        if self._agents <= _FEW_AGENTS:
+            return self.issue(name, "agent")
+        if self._keyring is None:
+            database = self._while_running.enter_context(closing(open_database(self.home)))
+            self._keyring = Keyring(database, self.home.keys_stamp)
+        return self._issue(self._keyring, name, "agent", timedelta(days=1))
 
     def client(self, url, token):
         self._clients.append(Client(url, token))
@@ -159,7 +176,7 @@ class Gateway:
 
     def agent(self):
         name = f"agent-{next(_numbers)}"
-        self._clients.append(Agent(self.agent_url, self.issue(name, "agent"), name))
+        self._clients.append(Agent(self.agent_url, self._agent_token(name), name))
         return self._clients[-1]
 
     def records(self, **wanted):

@@ -111,6 +111,7 @@ def test_the_real_children_report_while_they_have_nothing_to_do(tmp_path, report
     assert ended == []
 
 
+@postgres.needs_postgres
 def test_a_replicas_indexer_reports_while_it_has_nothing_to_do(tmp_path, reports):
     (tmp_path / "gateway.yaml").write_text(f"database: {postgres.cluster().fresh()}\nreplica: a")
     first_run.init(Home(tmp_path))

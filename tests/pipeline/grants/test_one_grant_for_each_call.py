@@ -15,7 +15,7 @@ from tests.pipeline.grants.grants_kit import Doors, carries, is_cut, policy
 from tests.rig.gateway import Agent
 
 STEPS = 100
-SEEDS = range(int(os.environ.get("FUZZ_TIMES", "2")))
+SEEDS = range(int(os.environ.get("FUZZ_TIMES", "1")))
 TOOLS = ("rest", "mail", "net", "bank.pay", "bank.pay_in_steps", "Bash")
 
 
