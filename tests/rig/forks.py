@@ -116,6 +116,7 @@ def _fork_and_report(descriptor):
 
 def _warm_up():
     """Import what any command may need, and fill the caches that depend on nothing but the code."""
+    import re2
     import typer
     from sqlalchemy.orm import configure_mappers
 
@@ -125,6 +126,7 @@ def _warm_up():
     from gateway.log import Redactor
     from gateway.policy import load_policy
 
+    re2._Regexp._make = functools.cache(re2._Regexp._make)  # RE2 itself keeps fewer patterns than we use.
     for name in ("gateway.server.run", "alembic.command", "apprise", "httpx"):
         importlib.import_module(name)
     for module in pkgutil.walk_packages(gateway.__path__, "gateway."):

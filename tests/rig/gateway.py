@@ -113,7 +113,8 @@ class Gateway:
         return self
 
     def _prelude(self, prefix):
-        lines = []
+        # A busy machine can take more than the usual second to read a new token, which would be a 503.
+        lines = [] if prefix else ["import gateway.state.keys as keys; keys._PATIENCE = 4"]
         if not (self.with_indexer or prefix):
             lines.append("import gateway.server.indexer as indexer; indexer._DELAY = 3600")
         if most := self.descriptors:
