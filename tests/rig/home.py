@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +16,13 @@ from gateway.state.home import first_run
 def make_home(folder, settings, policy):
     home = Home(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    if os.environ.get("TEST_ON_POSTGRESQL") and "database:" not in settings:
+    is_shared = bool(re.search(r'\bdatabase"?:', settings))
+    if os.environ.get("TEST_ON_POSTGRESQL") and not is_shared:
         from tests.rig import postgres
 
         settings += f'\ndatabase: "{postgres.cluster().fresh()}"\n'
-    if "database:" not in settings and not home.database.exists():
-        home.database.write_bytes(_empty_database())
+    elif not is_shared and not home.database.exists():
+        write_whole(home.database, _empty_database())
     write_whole(home.settings, settings.encode())
     first_run.init(home)
     home.policy.write_text(policy)
