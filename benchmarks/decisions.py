@@ -11,6 +11,7 @@ from statistics import median
 from benchmarks.doors import HTTP_PATH, RULES, policy
 from gateway.base.call import Call
 from gateway.policy import Policy, Protected, Verdict, decide, load_policy
+from gateway.policy.shell.steps import Reading
 from gateway.policy.shell.syntax import parse
 
 _WORK = "/srv/work"
@@ -49,7 +50,7 @@ def _microseconds(works: list[Callable[[], object]]) -> float:
 
 def _parsing(call: Call) -> Callable[[], object]:
     if call.door == "hook":
-        return partial(parse, call.args["command"])
+        return lambda: parse(call.args["command"], Reading())
     return partial(json.loads, json.dumps(call.as_json()))
 
 
