@@ -119,7 +119,10 @@ def test_a_clients_roots_never_widen_a_servers_folders_even_after_a_restart(
     (inside := folder / "note.txt").write_text("found")
     (outside := tmp_path / "note.txt").write_text("private")
 
+    asked = asyncio.Event()
+
     async def roots(context):
+        asked.set()
         return ListRootsResult(roots=[Root(uri=tmp_path.as_uri())])
 
     async def work(client):
@@ -127,6 +130,9 @@ def test_a_clients_roots_never_widen_a_servers_folders_even_after_a_restart(
             return (await client.call_tool("read_text_file", {"path": str(path)})).content[0].text
 
         await client.list_tools()
+        # This client ends its session if an answer of its own is cut off. A call queues behind that answer.
+        await asyncio.wait_for(asked.wait(), 30)
+        assert await read(inside) == "found"
         gateway.restart(signal.SIGTERM)
         assert await read(inside) == "found"
         assert "outside allowed directories" in await read(outside)
