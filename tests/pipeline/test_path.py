@@ -1,5 +1,10 @@
 """The path of a call, with no server."""
 
+import pytest
+
+from gateway.base.call import Call
+from gateway.base.refusal import Refusal
+from gateway.state.pins import Pin
 from tests.rig import eventually, mail
 
 SEND = {"door": "http", "method": "POST", "path": "/send"}
@@ -51,3 +56,21 @@ def test_a_deny_that_is_saved_while_a_call_waits_beats_its_approval(rig):
     rig.approve(card.id)
 
     assert (waiting.result().code, rig.sent) == ("denied", [])
+
+
+@pytest.mark.parametrize("code", ["pinned", "denied"])
+def test_a_standing_check_refuses_once_a_pin_or_a_deny_covers_its_call(rig, code):
+    rig, call = rig(), Call("look_up", agent="secretary")
+    standing_check = rig.parts.doors.pipeline.standing_check
+    check = standing_check(call)
+    check()
+
+    if code == "pinned":
+        rig.parts.pins.add(Pin(tool="look_up", created_by="owner"))
+    else:
+        rig.change_policy(mail.POLICY + "  - {id: no-look-up, match: {tool: look_up}}\n")
+
+    for refuses in (check, lambda: standing_check(call)):
+        with pytest.raises(Refusal) as refused:
+            refuses()
+        assert refused.value.code == code
