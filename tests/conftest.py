@@ -11,16 +11,36 @@ gc.set_threshold(50_000)  # At the default, much of a worker's time goes into co
 pytest.register_assert_rewrite("tests.rig")
 
 from tests import ROOT  # noqa: E402
-from tests.rig import Gateway, Upstream, mail  # noqa: E402
+from tests.rig import Gateway, Upstream, caches, forks, mail  # noqa: E402
 from tests.rig.pipeline import PipelineRig  # noqa: E402
+
+# These play rounds of faults or floods against a running server.
+_FAULT_ROUNDS = [
+    ROOT / "tests" / path
+    for path in (
+        "faults",
+        "pipeline/grants/test_one_grant_for_each_call.py",
+        "server/test_blocked_console.py",
+        "server/test_floods.py",
+        "server/test_halted_flood.py",
+        "server/test_storage_faults.py",
+        "server/test_stuck_database.py",
+    )
+]
+
+
+def pytest_configure(config):
+    caches.share()
+    if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
+        forks.share_helper()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test that may skip for want of a program or of root belongs to `make test-system`."""
+    """`make test-system` has the fault rounds, and what may skip for want of a program or of root."""
     for item in items:
         may_skip = any(mark.kwargs["reason"] != "needs Linux" for mark in item.iter_markers("skipif"))
-        if may_skip or "chromium" in item.fixturenames or item.path.is_relative_to(ROOT / "tests/faults"):
+        if may_skip or "chromium" in item.fixturenames or any(map(item.path.is_relative_to, _FAULT_ROUNDS)):
             item.add_marker("system")
     # Files whose tests start their own gateways are slow. They go first, so that none is left to run alone.
     starts = Counter(item.path for item in items if "own_gateway" in item.fixturenames)

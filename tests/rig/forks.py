@@ -1,15 +1,14 @@
 """Starting the `anchorgate` command without paying for its imports each time.
 
 A helper process imports the gateway once and forks for each command, which is then a process like any other.
+The workers of one test run share a helper.
 A command with a prefix, or in another network namespace, is started from scratch, as is every one off Linux.
 """
 
 import functools
 import gc
-import importlib
 import json
 import os
-import pkgutil
 import select
 import signal
 import socket
@@ -18,8 +17,13 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-_asking = threading.Lock()
+from tests import ROOT
+from tests.rig import caches
+
+_starting = threading.Lock()
+_SHARED = "TEST_FORK_HELPER"
 
 
 def start(words, env, streams, prefix=(), prelude=""):
@@ -35,11 +39,17 @@ def start(words, env, streams, prefix=(), prelude=""):
         command = [*prefix, sys.executable, *how, *words]
         return subprocess.Popen(command, env=env, stdin=stdin, stdout=stdout, stderr=stderr)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with _asking, theirs:
-        order = json.dumps({"words": words, "env": env, "cwd": str(Path.cwd()), "prelude": prelude}).encode()
-        helper = _helper(env.get("LD_PRELOAD"))[0]
-        socket.send_fds(helper, [order], [each.fileno() for each in (*streams, theirs)])
+    order = json.dumps({"words": words, "env": env, "cwd": str(Path.cwd()), "prelude": prelude}).encode()
+    with theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as orders:
+        orders.connect(_address(env.get("LD_PRELOAD")))
+        socket.send_fds(orders, [order], [each.fileno() for each in (*streams, theirs)])
     return _Fork(ours)
+
+
+def share_helper():
+    """Start a helper for the pytest workers that this process is about to start."""
+    if sys.platform == "linux":
+        os.environ[_SHARED] = f"{_NETWORK} {_address(None)}"
 
 
 class _Fork:
@@ -68,26 +78,41 @@ class _Fork:
         self.send_signal(signal.SIGKILL)
 
 
+def _address(preload):
+    network, _, shared = os.environ.get(_SHARED, "").partition(" ")
+    if network == str(_NETWORK) and not preload:
+        return shared
+    with _starting:
+        return _helper(preload)[0]
+
+
 @functools.cache
 def _helper(preload):
     """One for each LD_PRELOAD, which a fork cannot change. It ends when its input closes, with us."""
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     env |= {"LD_PRELOAD": preload} if preload else {}
-    with theirs:
-        return ours, subprocess.Popen(
-            [sys.executable, "-P", __file__], env=env, stdin=theirs, stdout=subprocess.DEVNULL
+    folder = TemporaryDirectory()  # Only this user can enter it, and so only this user can give orders.
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as orders:
+        orders.bind(address := f"{folder.name}/orders")
+        process = subprocess.Popen(
+            [sys.executable, "-c", f"from {__name__} import serve; serve()", str(orders.fileno())],
+            env=env,
+            cwd=ROOT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[orders.fileno()],
         )
+    return address, folder, process
 
 
 def _next_command():
     """Returns only in a fork that is to run one."""
-    orders = socket.socket(fileno=os.dup(0))
+    orders = socket.socket(fileno=int(sys.argv[1]))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
-        order, descriptors, *_ = socket.recv_fds(orders, 2**20, 4)
-        if not order:
+        if 0 in select.select([0, orders], [], [])[0]:
             os._exit(0)
+        order, descriptors, *_ = socket.recv_fds(orders, 2**20, 4)
         if os.fork() == 0:
             orders.close()
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -114,38 +139,15 @@ def _fork_and_report(descriptor):
     os._exit(0)
 
 
-def _warm_up():
-    """Import what any command may need, and fill the caches that depend on nothing but the code."""
-    import re2
-    import typer
-    from sqlalchemy.orm import configure_mappers
-
-    import gateway
-    from gateway.diagnosis.screening.rules import Screen
-    from gateway.diagnosis.watch.rules import load_rules
-    from gateway.log import Redactor
-    from gateway.policy import load_policy
-
-    re2._Regexp._make = functools.cache(re2._Regexp._make)  # RE2 itself keeps fewer patterns than we use.
-    for name in ("gateway.server.run", "alembic.command", "apprise", "httpx"):
-        importlib.import_module(name)
-    for module in pkgutil.walk_packages(gateway.__path__, "gateway."):
-        if not any(part in module.name for part in ("__main__", "postgres", "_program")):
-            importlib.import_module(module.name)
-    Screen()
-    load_rules()
-    configure_mappers()
-    Redactor(()).text("Zq7x" * 8)
-    load_policy(Path(gateway.__path__[0], "state/home/starter/policy.yaml"))
-    commands = typer.main.get_command(sys.modules["gateway.cli.main"].app)
-    typer.main.get_command = lambda app: commands
-
-
 _NETWORK = Path("/proc/self/ns/net").readlink() if sys.platform == "linux" else None
 
-if __name__ == "__main__":
-    _warm_up()
+
+def serve():
+    """The helper's own program."""
+    caches.fill()
+    sys.path.remove("")  # A command must not import from the folder in which it runs.
     gc.freeze()
+    gc.set_threshold(50_000)
     command = _next_command()
     os.environ.clear()
     os.environ.update(command["env"])
