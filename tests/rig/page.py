@@ -1,6 +1,13 @@
 """A real browser in front of the operator's page."""
 
+import pytest
+
 from tests.rig import mail
+
+PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
+# The fixtures `browser` and `stranger` are a phone, unless the test has one of these marks.
+at_both_widths = pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+on_a_desktop = pytest.mark.parametrize("screen", [DESKTOP], ids=["desktop"])
 
 SETTINGS = "wait: 0s\nchannels: {chat: {operators: ['4711'], others: hold}}\n"
 POLICY = mail.POLICY.replace("version: 1", "version: 1\nunmatched: approve")
@@ -8,7 +15,7 @@ POLICY = mail.POLICY.replace("version: 1", "version: 1\nunmatched: approve")
 
 class Browser:
     def __init__(self, chromium, url, **options):
-        options = {"viewport": {"width": 390, "height": 844}, "locale": "en-GB", **options}
+        options = {"viewport": PHONE, "locale": "en-GB", **options}
         self.context = chromium.new_context(base_url=url, **options)
         self.context.set_default_timeout(30_000)
         self.faults = []
@@ -23,7 +30,14 @@ class Browser:
         return page
 
     def tab(self, path):
-        return self.open(path, self.context.new_page())
+        page = self.context.new_page()
+        page.set_viewport_size(self.page.viewport_size)
+        return self.open(path, page)
+
+    def in_japanese(self, path):
+        """It stays Japanese until the test ends."""
+        self.page.evaluate("localStorage.language = 'ja'")
+        return self.open(path)
 
     def offer(self, token, path="/"):
         page = self.open(path)
@@ -38,7 +52,8 @@ class Browser:
     def tidy(self):
         for page in self.context.pages[1:]:
             page.close()
-        self.page.unroute_all()
+        self.page.unroute_all(behavior="ignoreErrors")
+        self.open("/sign-in").evaluate("delete localStorage.language; sessionStorage.clear()")
         faults, self.faults = self.faults, []
         assert not faults
 
