@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.base.credentials import PLACEHOLDER
+from gateway.log import Redactor
 from gateway.upstream.http.scrub import Scrubber
 
 KEY = "a/b+c= <ü>&9x"
@@ -78,3 +79,17 @@ def test_a_password_that_is_a_word_is_blanked_alone_but_not_in_names():
         "error": f"bob:{PLACEHOLDER}@db\n{PLACEHOLDER}, {PLACEHOLDER}",
         "pin": PLACEHOLDER,
     }
+
+
+def test_a_new_credential_is_blanked_at_once_and_a_replaced_one_for_a_long_while():
+    redactor = Redactor(["first-4f9a"])
+    scrubber, text = Scrubber(redactor.secrets), "first-4f9a second-77c1"
+    assert redactor.text(text) == "[redacted] second-77c1"
+
+    redactor.secrets.hold("settings", ["second-77c1"])
+    for number in range(40):
+        redactor.secrets.hold("a login", [f"token-{number}-x"])
+
+    assert redactor.text(text) == "[redacted] [redacted]"
+    assert scrubber.whole(text.encode()) == f"{PLACEHOLDER} {PLACEHOLDER}".encode()
+    assert redactor.text("token-0-x, token-20-x") == "token-0-x, [redacted]"

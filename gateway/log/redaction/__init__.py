@@ -19,6 +19,7 @@ from gateway.base.credentials import Secrecy, secrecy
 from gateway.log.redaction import labels, shapes, vendors
 from gateway.log.redaction.commands import inert_length
 from gateway.log.redaction.known import KnownSecrets, Span, compile_set, merged
+from gateway.log.redaction.secrets import Secrets
 
 REDACTED = "[redacted]"
 
@@ -44,18 +45,18 @@ def _patterns() -> Any:
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._known = KnownSecrets(secrets)
+        self.secrets = Secrets(secrets)
         # Most short texts are keys, names and headers that recur in every record.
         self._short_text = lru_cache(maxsize=1024)(self._text)
 
     def text(self, text: str) -> str:
-        return self._short_text(text) if len(text) <= _SHORT else self._text(text)
+        return (self._short_text if len(text) <= _SHORT else self._text)(text, self.secrets.known)
 
-    def _text(self, text: str) -> str:
+    def _text(self, text: str, known: KnownSecrets) -> str:
         data = text.encode(errors="surrogatepass")
         # One pass tells which finders have work to do. Most text holds nothing.
         occurring = [_FINDERS[index][1](data) for index in _patterns().Match(data) or ()]
-        if not (sources := [*filter(None, (self._known.spans(data), vendors.spans(data))), *occurring]):
+        if not (sources := [*filter(None, (known.spans(data), vendors.spans(data))), *occurring]):
             return text
         result, done = bytearray(), 0
         for start, end in merged(sources):
@@ -97,7 +98,7 @@ class Redactor:
         if isinstance(value, str):
             return self.text(value)
         if value is None or isinstance(value, int):
-            return REDACTED if self._known.words and str(value) in self._known.words else value
+            return REDACTED if (words := self.secrets.known.words) and str(value) in words else value
         if isinstance(value, float):
             return value if math.isfinite(value) else str(value)
         _refuse_if_too_deep(depth)
@@ -112,7 +113,7 @@ class Redactor:
         result: dict[str, Any] = {}
         for key, value in mapping.items():
             label = str(key)
-            name = label if label in self._known.words else self.text(label)
+            name = label if label in self.secrets.known.words else self.text(label)
             while name in result:  # Two keys that redact alike must not hide one another's value.
                 name += f"#{len(result)}"
             if label in ("value", "Value"):  # Lists of variables and headers often come as names and values.

@@ -11,7 +11,7 @@ import heapq
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -93,6 +93,10 @@ class KnownSecrets:
             for secret in self._distinctive + self._words
         )
         return compile_bytes(rf"(?:{'|'.join(beginnings)})\x00*\z")
+
+
+# The log and every upstream's replies are searched for the same credentials, so they share the patterns.
+known_secrets = lru_cache(maxsize=16)(KnownSecrets)
 
 
 def merged(sources: Iterable[Iterable[Span]]) -> Iterator[Span]:

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from gateway.base.credentials import PLACEHOLDER
-from gateway.log.redaction.known import KnownSecrets, Span
+from gateway.log.redaction.known import KnownSecrets, Span, known_secrets
 
 _BEFORE_A_JSON_VALUE = re.compile(rb'[^\\]": ?\Z')
-# Every upstream's replies are searched for the same credentials, so they share the compiled patterns.
-_known = lru_cache(maxsize=16)(KnownSecrets)
 
 
 class Scrubber:
     def __init__(self, secrets: Iterable[str], charset: str | None = None) -> None:
-        self._secrets = frozenset(secrets)
-        self._known = _known(self._secrets, charset)
+        """`secrets` is read at each use, so a credential that joins it later is blanked too."""
+        self._secrets = secrets
+        self._charset = charset
+
+    @property
+    def _known(self) -> KnownSecrets:
+        return known_secrets(frozenset(self._secrets), self._charset)
 
     def reading(self, charset: str | None) -> "Scrubber":
         """The scrubber for a reply that declares `charset`, which is a codec's own name."""
