@@ -38,7 +38,7 @@ from gateway.state.pins import TooManyPins
 from gateway.state.tables import NotFound
 
 _API = (alerts, approvals, definitions, holds, kill, metrics, pins, policy, timeline, verification)
-_PAGE = (sign_in, views)
+_PAGE = (sign_in, *views.MODULES)
 
 # Routes let these exceptions pass. The API answers with the problem as JSON, and the page as a view.
 _PROBLEMS: dict[type[Exception], Callable[[Any], Problem]] = {

@@ -1,0 +1,31 @@
+"""The page's views and buttons. Each asks the API's own functions, and hands their answer to a template."""
+
+from gateway.operator.page.views import (
+    alerts,
+    approvals,
+    assets,
+    card,
+    definitions,
+    holds,
+    kill,
+    log,
+    pins,
+    policy,
+    pulse,
+    timeline,
+)
+
+MODULES = (
+    alerts,
+    approvals,
+    assets,
+    card,
+    definitions,
+    holds,
+    kill,
+    log,
+    pins,
+    policy,
+    pulse,
+    timeline,
+)

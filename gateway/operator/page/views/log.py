@@ -1,0 +1,20 @@
+"""What is known of the log's integrity."""
+
+from fastapi import APIRouter, Request, Response
+
+from gateway.operator.page.render import render
+from gateway.operator.page.views.common import go_to
+from gateway.operator.verification import TheVerifier
+
+router = APIRouter()
+
+
+@router.get("/log")
+async def show_log(request: Request, verifier: TheVerifier) -> Response:
+    return render(request, "log.html", check=verifier.latest)
+
+
+@router.post("/log")
+async def verify_log(verifier: TheVerifier) -> Response:
+    verifier.start()
+    return go_to("/log")
