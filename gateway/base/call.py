@@ -7,6 +7,7 @@ from typing import Any
 from gateway.base.doors import Traits, traits
 
 LONGEST_NAME = 256  # In characters, for a tool or a session.
+ENCODED_SLASH = "%2F"  # The one escape that a call's path may keep.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Call:
 
     # The values with which a client answers an MCP server's questions about this call, by their names.
     answers: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    encoded_slashes: bool = False  # The path has a `%2F`, which its upstream takes for part of a segment.
 
     @property
     def via(self) -> Traits:

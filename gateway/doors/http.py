@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 import aiohttp
 
 from gateway.base.background import offload
-from gateway.base.call import LONGEST_NAME, Call
+from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
 from gateway.base.web.exchange import parsing
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.routes import Route, Visit
@@ -41,6 +41,8 @@ class _Upstream:
     def __init__(self, settings: Upstream, url: str) -> None:
         self.base = BaseUrl(url)
         self.timeout = settings.timeout
+        self.tls = settings.tls
+        self.encoded_slashes = settings.encoded_slashes
         # The headers that we set, credentials among them, and the names of the agent's that are forwarded.
         self.added = {"accept-encoding": "gzip, deflate", **self.base.credentials, **settings.headers}
         self.passed = PASSED_HEADERS.union(settings.pass_headers).difference(self.added)
@@ -102,7 +104,8 @@ class HttpDoor:
         if (upstream := self._upstreams.get(sent.upstream)) is None:
             detail = f"There is no HTTP upstream named {quoted(sent.upstream)}."
             raise Problem(404, "unknown_upstream", detail)
-        target = Target.parse(sent.path.encode("latin-1"), sent.query.encode("latin-1"))
+        path, query = sent.path.encode("latin-1"), sent.query.encode("latin-1")
+        target = Target.parse(path, query, encoded_slashes=upstream.encoded_slashes)
         try:
             passed = to_pass(sent.method, sent.headers, sent.upstream, upstream.passed, upstream.added)
         except ValueError as error:
@@ -128,6 +131,7 @@ class HttpDoor:
             session=sent.session,
             method=request.method,
             path=target.path,
+            encoded_slashes=upstream.encoded_slashes and ENCODED_SLASH in target.path,
             query=target.query_by_name(),
             host=url.host,
             port=url.port,
@@ -152,7 +156,7 @@ class HttpDoor:
             gateway = f"{visit.gateway_url}/proxy/{quote(sent.upstream)}"
             reply.start_clock()
             async with client.send(
-                self._session, request.method, url, headers, body.content, upstream.timeout
+                self._session, request.method, url, headers, body.content, upstream.timeout, tls=upstream.tls
             ) as response:
                 # An upstream must not open the gateway to web pages.
                 kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
@@ -185,7 +189,9 @@ class HttpDoor:
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
             headers |= {**call.headers, **upstream.added}
-            async with client.send(self._session, "GET", url, headers, b"", upstream.timeout) as response:
+            async with client.send(
+                self._session, "GET", url, headers, b"", upstream.timeout, tls=upstream.tls
+            ) as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
                 chunks = response.content.iter_any()

@@ -48,6 +48,7 @@ class CallFields(TypedDict, total=False):
     resolved: Mapping[str, Sequence[str]]
     headers: Mapping[str, str]
     answers: Mapping[str, Sequence[Any]]
+    encoded_slashes: bool
 
 
 class CallDetails(TypedDict, total=False):

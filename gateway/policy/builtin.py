@@ -50,6 +50,7 @@ class Protected:
     operator_hosts: tuple[str, ...] = ()
     pids: tuple[int, ...] = ()
     database: tuple[tuple[str, int], ...] = ()  # The hosts and ports of the replicas' database.
+    agent_urls: tuple[str, ...] = ()  # Those of the agent listener, each without a path.
 
 
 class BuiltinRules:

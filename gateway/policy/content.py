@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import Field, model_validator
 
-from gateway.base.call import Call
+from gateway.base.call import ENCODED_SLASH, Call
 from gateway.base.document import Place, Section
 from gateway.policy.fields import ABSENT, find, folded, strings
 from gateway.policy.match import Match, Mistake, compile_match
@@ -85,7 +85,10 @@ class ContentRule:
             return _segment(call, captures[name]) if name in captures else _argument(call, name)
 
         def segment(found: re.Match[str]) -> str:
-            if not _SEGMENT.fullmatch(text := str(value(found[1]))) or len(text) > _LONGEST_VALUE:
+            text = str(value(found[1]))
+            # Only a segment of the call's own path has shown that the upstream takes an encoded slash there.
+            pieces = text.split(ENCODED_SLASH) if found[1] in captures else [text]
+            if not all(map(_SEGMENT.fullmatch, pieces)) or len(text) > _LONGEST_VALUE:
                 raise UnclearReference(f"`{found[1].removeprefix('args.')}` is not a plain id")
             return text
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from http import HTTPMethod
 from typing import Any
 
-from gateway.base.call import Call
+from gateway.base.call import ENCODED_SLASH, Call
 from gateway.base.document import suggestion
 from gateway.base.doors import DOORS
 from gateway.policy.globs import Kind, has_dot_segment, normal_file
@@ -92,6 +92,7 @@ def checked_pattern(field: str, pattern: str, agent_home: str | None) -> str:
     if FIELDS[field] is Kind.FILE:
         return _checked_file(pattern, agent_home)
     if field == "path":
+        pattern = pattern.replace(ENCODED_SLASH.lower(), ENCODED_SLASH)
         _check_path(pattern)
     elif not pattern and field not in (*BY_NAME, "argv"):
         raise ValueError("empty text can never match")
@@ -119,7 +120,7 @@ def _check_path(pattern: str) -> None:
         raise ValueError("a path holds no `?`; match parameters under `query`")
     if "//" in pattern or has_dot_segment(pattern):
         raise ValueError("a call's path never has doubled slashes or dot segments")
-    if re.search(r"%[0-9A-Fa-f]{2}", pattern):
+    if re.search(r"%(?!2F)[0-9A-Fa-f]{2}", pattern):
         raise ValueError("paths are compared decoded; write the character instead of its %-escape")
     if re.search(r"\{.*\}|/:\w", pattern):
         raise ValueError("placeholders and {a,b} are not expanded; write * for one segment, or a list")

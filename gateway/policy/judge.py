@@ -120,7 +120,7 @@ def _with_answers(call: Call) -> Call:
 def _judge_as_given(call: Call, policy: Policy) -> Decision:
     reading = read_tool(call, policy.knowledge, policy.variables)
     found = policy.builtin.objections(call, reading is not None and call.tool in policy.knowledge.tools)
-    if call.path and _is_ambiguous(call.path):
+    if call.path and _is_ambiguous(call.path, call.encoded_slashes):
         return strictest([*found, _AMBIGUOUS_PATH])
     if reading is None or found:  # nothing in a reading could be stricter than a built-in denial
         matches = _matches(with_resolved_files(call, policy.agent_home), policy)
@@ -277,6 +277,7 @@ def _cannot_evaluate(rule: str) -> Decision:
     return Decision(Verdict.DENY, rules=(rule,), reason=reason)
 
 
-def _is_ambiguous(path: str) -> bool:
+def _is_ambiguous(path: str, encoded_slashes: bool) -> bool:
     """Whether an upstream could resolve it to something other than what the rules would see."""
-    return path[0] != "/" or "//" in path or "%2f" in path.lower() or has_dot_segment(path)
+    hides_slash = not encoded_slashes and "%2f" in path.lower()
+    return path[0] != "/" or "//" in path or hides_slash or has_dot_segment(path)

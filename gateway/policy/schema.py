@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from gateway.base.call import Call
+from gateway.base.call import ENCODED_SLASH, Call
 from gateway.base.document import Section, suggestion
 from gateway.base.doors import DOORS
 from gateway.policy.content import Content
@@ -208,8 +208,8 @@ def read_call(data: Any) -> Call:
 
 
 def _path(path: str) -> str | None:
-    # An encoded slash stays encoded, so that `decide` refuses it as the door would.
-    decoded = path if "%2f" in path.lower() else unquote(path)
+    # An encoded slash stays encoded, as it does at the door.
+    decoded = ENCODED_SLASH.join(map(unquote, re.split("(?i)%2f", path)))
     return re.sub("/+", "/", f"/{decoded}") if path else None
 
 

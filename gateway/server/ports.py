@@ -33,8 +33,9 @@ class Ports:
             listen.operator_host, listen.operator_port, "--operator-port", listen.operator_interface
         )
         self.proxy = self._bind(listen.agent_host, listen.proxy_port, "--proxy-port")
-        # With port 0 the system chooses, and the built-in rules must guard the port that it chose.
-        self.listen = listen.model_copy(update={"operator_port": self.operator.getsockname()[1]})
+        # With port 0 the system chooses, and the built-in rules must know the port that it chose.
+        chosen = {"agent_port": self.agent.getsockname()[1], "operator_port": self.operator.getsockname()[1]}
+        self.listen = listen.model_copy(update=chosen)
 
     @property
     def for_agents(self) -> list[int]:

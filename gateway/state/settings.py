@@ -3,10 +3,12 @@
 import os
 import re
 import socket
+import ssl
 from base64 import b64encode
 from collections import Counter
 from contextlib import suppress
 from itertools import cycle
+from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -16,6 +18,7 @@ from gateway.base import units
 from gateway.base.credentials import DATABASE_URL, credentials_in, database_passwords
 from gateway.base.document import Document, DocumentError, Section
 from gateway.base.home import Home, url_at
+from gateway.base.web import tls
 from gateway.policy import Protected
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -195,6 +198,19 @@ class Listen(Section):
         return self.public_url or self.operator_url
 
     @property
+    def agent_urls(self) -> tuple[str, ...]:
+        """The URLs that lead to the agent listener and nowhere else."""
+        hosts = [self.agent_host]
+        if self.agent_host in ("0.0.0.0", "::"):
+            # The public name may be that of a proxy on another host.
+            hosts += ["localhost", *set(self.names) - {urlsplit(self.public_url or "").hostname}]
+        elif self.agent_host in ("127.0.0.1", "::1"):
+            hosts.append("localhost")
+        elif self.agent_host == "localhost":
+            hosts.append("127.0.0.1")
+        return tuple(sorted({url_at(host.lower(), self.agent_port) for host in hosts}))
+
+    @property
     def operator_url(self) -> str:
         plain = url_at(self.operator_host, self.operator_port)
         return plain.replace("http", "https", 1) if self.operator_tls else plain
@@ -253,6 +269,10 @@ class Upstream(Section):
     headers: Headers = Field(default_factory=dict)
     pass_headers: list[Annotated[HeaderName, AfterValidator(_passable)]] = Field(default_factory=list)
     timeout: Period = 60
+    ca: Expanded | None = None
+    encoded_slashes: bool = False
+
+    _authorities: str | None = PrivateAttr(default=None)  # The certificates in the file `ca`.
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -260,7 +280,16 @@ class Upstream(Section):
             raise ValueError("give either `url` or `mcp`")
         if self.mcp and self.mcp.command and (self.headers or self.pass_headers):
             raise ValueError("a command gets no headers; give its credentials under `mcp.env`")
+        if self.encoded_slashes and not self.url:
+            raise ValueError("`encoded_slashes` goes with `url`, not with `mcp`")
+        if self.ca is not None and self.mcp and self.mcp.command:
+            raise ValueError("`ca` goes with a URL; a command checks its own connections")
         return self
+
+    @property
+    def tls(self) -> ssl.SSLContext | None:
+        """What its certificate is checked against. None stands for the system's authorities."""
+        return tls.trusting(self._authorities) if self._authorities else None
 
     def credentials(self) -> set[str]:
         """The credentials that are written out in the file, in the forms that a reply could repeat."""
@@ -335,6 +364,12 @@ def load_settings(home: Home, only: str | None = None) -> Settings:
     secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
     secrets.update(database_passwords(settings.database or ""))
     settings._secrets = frozenset(secrets)
+    for name, upstream in settings.upstreams.items():
+        try:
+            if upstream.ca is not None:
+                upstream._authorities = tls.read_authorities(home.root / Path(upstream.ca).expanduser())
+        except (ValueError, RuntimeError) as error:
+            raise DocumentError([document.problem(("upstreams", name, "ca"), str(error))]) from None
     return settings
 
 
@@ -346,4 +381,4 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
             settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
     listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
     hosts = (listen.operator_host, *listen.names)
-    return Protected(str(home.root), listen.operator_port, hosts, pids, database)
+    return Protected(str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls)

@@ -1,6 +1,7 @@
 """The HTTP client that forwards calls. It never retries, follows a redirect, or keeps a cookie."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
@@ -37,10 +38,12 @@ async def send(
     patience: float | None,
     *,
     decompress: bool = False,
+    tls: ssl.SSLContext | None = None,
 ) -> AsyncIterator[aiohttp.ClientResponse]:
     """Send a request once. `patience` bounds the wait for the reply to begin, and each silence within it.
 
-    With None the caller keeps the time, and only connecting is bounded here.
+    With None the caller keeps the time, and only connecting is bounded here. Without `tls`, a certificate is
+    checked against the system's authorities.
 
     Failures become refusals that say whether anything was sent. They never quote the library's message,
     which can hold a URL with a credential in it.
@@ -55,6 +58,7 @@ async def send(
                 headers=headers,
                 data=content or None,
                 allow_redirects=False,
+                ssl=tls or True,
                 auto_decompress=decompress,
                 timeout=_timeout(connecting, patience),
             )

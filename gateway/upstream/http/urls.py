@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from yarl import URL
 
+from gateway.base.call import ENCODED_SLASH
 from gateway.base.web.problem import Problem
 from gateway.base.web.strict_json import utf8
 
@@ -25,30 +26,34 @@ _PLAIN_IN_PATH = "/!$&'()*+,=:@"
 _PLAIN_IN_PAIR = "/:@,"
 _LINK = re.compile(rb"<([^<>]*)>")
 _BROKEN_ESCAPE = re.compile(rb"%(?![0-9A-Fa-f]{2})")
-_HIDDEN_SLASH = re.compile(rb"%2f|%5c|\\", re.IGNORECASE)
+_BACKSLASH = re.compile(rb"%5c|\\", re.IGNORECASE)
+_ENCODED_SLASH = re.compile(rb"%2f", re.IGNORECASE)
 # After one decoding: a dot segment, a control character, or what a second decoding would make structural.
 _AMBIGUOUS = re.compile(r"/\.\.?(?:[/;]|$)|[\x00-\x1f\x7f]|%(?:2[5ef]|5c|3f|23)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    path: str
+    path: str  # It is decoded, except for the encoded slashes of an upstream that takes them.
     query: Pairs
 
     @classmethod
-    def parse(cls, raw_path: bytes, raw_query: bytes) -> "Target":
-        if _HIDDEN_SLASH.search(raw_path):
+    def parse(cls, raw_path: bytes, raw_query: bytes, *, encoded_slashes: bool = False) -> "Target":
+        pieces = _ENCODED_SLASH.split(raw_path)
+        if _BACKSLASH.search(raw_path) or (len(pieces) > 1 and not encoded_slashes):
             detail = "The path has an encoded slash or a backslash, which servers read differently."
             raise Problem(400, "bad_path", detail)
-        path = _decode(raw_path, "The path") or "/"
-        if _AMBIGUOUS.search(path):
+        decoded = [_decode(piece, "The path") for piece in pieces]
+        # A proxy on the way may decode the slashes, so no dot segment may hide between them either.
+        if _AMBIGUOUS.search("/".join(decoded)):
             detail = "The path has a dot segment, a control character or a double encoding."
             raise Problem(400, "bad_path", detail)
+        path = ENCODED_SLASH.join(decoded) or "/"
         return cls(re.sub("//+", "/", path), parse_pairs(raw_query, "The query"))
 
     @property
     def encoded_path(self) -> str:
-        return quote(self.path, safe=_PLAIN_IN_PATH)
+        return ENCODED_SLASH.join(quote(piece, _PLAIN_IN_PATH) for piece in self.path.split(ENCODED_SLASH))
 
     def query_by_name(self) -> dict[str, tuple[str, ...]]:
         return {name: tuple(values) for name, values in grouped((n, v or "") for n, v in self.query).items()}
