@@ -64,7 +64,7 @@ def restore(
 def _left_out(home: Home) -> list[str]:
     from gateway.base.document import DocumentError
     from gateway.policy import load_policy
-    from gateway.policy.sources import SHIPPED
+    from gateway.policy.packs import SHIPPED
     from gateway.state.home.replica import is_replica
 
     try:

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,18 +15,18 @@ from gateway.cli.common import (
     JsonOption,
     Lines,
     Table,
-    UpstreamArgument,
     fail,
     home_with_log,
     print_json,
     print_result,
     warn,
 )
+from gateway.cli.suggest import suggest
 
 if TYPE_CHECKING:
     from gateway.base.document import Problem
 
-app = typer.Typer(no_args_is_help=True, help="Check a policy, and see what it says about a call.")
+app = typer.Typer(no_args_is_help=True, help="Check or extend a policy, and see what it says about a call.")
 
 _RULES_SHOWN = 10
 _OUTSIDE = "builtin:outside-workspace"
@@ -157,26 +156,7 @@ def _replay_lines(report: dict[str, Any], has_workspace: bool) -> Lines:
         yield from ("", "This policy sets no `workspace`, so every change to a file counts as outside it.")
 
 
-@app.command()
-def suggest(upstream: UpstreamArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Draft commented actions from an MCP server's list of tools, for you to review."""
-    import asyncio
-
-    from gateway.state.settings import load_settings
-    from gateway.upstream.mcp.suggest import drafts, list_tools
-
-    settings = load_settings(Home.at(home))
-    served = [name for name, each in settings.upstreams.items() if each.mcp]
-    if upstream not in served:
-        fail(f"There is no MCP upstream named {upstream}. There are: {', '.join(served) or 'none'}.", 2)
-    found = drafts(upstream, asyncio.run(list_tools(upstream, settings, warn)))
-    if as_json:
-        return print_json({"upstream": upstream, "tools": [asdict(draft) for draft in found]})
-    print("## Drafts for `actions:`. Take the first # off those that you want.")
-    print("## Each needs an approval until you change its class to `read` or `local`.")
-    print("## Names, descriptions and claims are the server's own words, and prove nothing.")
-    for draft in found:
-        print(*draft.lines(), sep="\n")
+app.command()(suggest)
 
 
 def _locate(given: Path | None, home: Home) -> Path:

@@ -2,6 +2,7 @@
 
 `schema` has the keys of a file, and `sources` and `load` compile it into `rules`, each with a `match`.
 `judge` decides. It has `shell` split a call into steps, and also asks `builtin` and the `workspace`.
+`suggest` extends a file to an MCP server, with one of the `packs` or with `drafts`.
 
 - A verdict depends on the call and the policy alone, so this package knows nothing of ours but the call and
   a few helpers in `gateway.base`.
@@ -15,6 +16,7 @@ from gateway.policy.judge import (
     OWN_TOOL,
     decide,
     incidental_args,
+    is_unmatched,
     names_host,
     paths_to_resolve,
     paths_written,
@@ -31,6 +33,7 @@ __all__ = [
     "decide",
     "destination",
     "incidental_args",
+    "is_unmatched",
     "load_policy",
     "names_host",
     "paths_to_resolve",

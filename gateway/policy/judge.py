@@ -54,6 +54,11 @@ def decide(call: Call, policy: Policy) -> Decision:
         return _FAILED
 
 
+def is_unmatched(decision: Decision, policy: Policy) -> bool:
+    """Whether the verdict is the one for a call that no entry describes."""
+    return decision.reason == policy.unmatched.reason
+
+
 def paths_to_resolve(call: Call, policy: Policy) -> tuple[str, ...]:
     """The paths and patterns whose real paths `Call.resolved` should give. It never raises."""
     paths = _paths_to_ask_about(_steps(call, policy))[:MAX_PATHS]

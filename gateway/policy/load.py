@@ -21,10 +21,10 @@ from gateway.policy.content import ContentRule, compile_content
 from gateway.policy.decision import Decision, Limit, Verdict, allowed, needing_approval
 from gateway.policy.fields import checked_pattern, in_any_home, with_resolved_files
 from gateway.policy.match import Answer, Match, Mistake, compile_match, needs_value
+from gateway.policy.packs import SHIPPED
 from gateway.policy.rules import Index, Rule, Waiver
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.sources import (
-    SHIPPED,
     Source,
     failed_examples,
     read_sources,
@@ -51,6 +51,7 @@ class Policy:
     documents: tuple[Document, ...]  # The files as they were read, to show the operator.
     warnings: tuple[Problem, ...]
     agent_home: str | None
+    packs: Mapping[str, str]  # The pack that is bound to each upstream.
     rules: Index
     unmatched: Decision
     builtin: BuiltinRules
@@ -73,9 +74,12 @@ class _Placed(Generic[EntryT]):
     place: Place
 
 
-def load_policy(file: Path, protected: Protected | None = None) -> Policy:
-    """Read, check and compile a policy, or raise DocumentError with every problem found."""
-    return _Loader(read_sources(file)).policy(protected or Protected(None, None))
+def load_policy(file: Path, protected: Protected | None = None, *, content: bytes | None = None) -> Policy:
+    """Read, check and compile a policy, or raise DocumentError with every problem found.
+
+    `content` is tried in the place of what `file` holds.
+    """
+    return _Loader(read_sources(file, content)).policy(protected or Protected(None, None))
 
 
 class _Loader:
@@ -93,7 +97,7 @@ class _Loader:
             self._check_settings(source)
             self.problems += failed_examples(source.document, source.content, knowledge)
         workspace, rules = tuple(self._workspace()), self._rules()
-        files = tuple(source.document.file for source in self.sources)
+        files = tuple(dict.fromkeys(source.document.file for source in self.sources))
         if self.problems:
             problems = sorted(set(self.problems), key=lambda each: (each.file, each.line, each.cause))
             raise DocumentError(problems, files)
@@ -107,6 +111,7 @@ class _Loader:
             documents=tuple(source.document for source in self.sources),
             warnings=tuple(self.warnings),
             agent_home=self.agent_home,
+            packs={name: its.use for each in self.sources for name, its in each.content.packs.items()},
             rules=rules,
             unmatched=_UNMATCHED[self.top.content.unmatched],
             builtin=builtin,

@@ -14,9 +14,9 @@ from gateway.policy.content import Fetch
 from gateway.policy.decision import Decision, Verdict
 from gateway.policy.judge import needs_approval
 from gateway.policy.load import Policy, load_policy
+from gateway.policy.packs import SHIPPED
 from gateway.policy.shell.steps import TREE, Reading, Step, is_known, joined
 from gateway.policy.shell.tools import read_tool
-from gateway.policy.sources import SHIPPED
 
 MOST_FILES = 256
 

@@ -26,6 +26,7 @@ from gateway.base.doors import DOORS
 from gateway.policy.content import Content
 from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.match import COMPARISONS, OPERATORS
+from gateway.policy.packs import Bindings
 from gateway.policy.shell.knowledge import Descriptions
 
 ClassName = Literal["read", "local", "outbound", "billing", "config", "irreversible", "opaque"]
@@ -157,6 +158,7 @@ class PolicyFile(Descriptions):
 
     version: Annotated[str, AfterValidator(_version), WithJsonSchema({"enum": [1, "1"]})] = "1"
     include: list[Text] = Field(default_factory=list, description="Shipped policies by name, or paths.")
+    packs: Bindings = Field(default_factory=dict, description="The shipped pack for each MCP server.")
     agent_home: Annotated[str, AfterValidator(_folder)] | None = Field(None, description="What ~ means.")
     workspace: list[str] = Field(default_factory=list, description="The folders that the agent works in.")
     unmatched: Annotated[Literal["deny", "approve"], BeforeValidator(_unmatched)] = "deny"
@@ -241,8 +243,8 @@ def json_schema() -> dict[str, Any]:
     for calls in definitions["Examples"]["properties"].values():
         calls["items"] = _object({key: {} for key in CALL_KEYS}) | {"required": ["tool"]}
     for setting in schema["properties"].values():
-        if setting.get("type") == "array":
-            setting["type"] = ["array", "null"]  # every entry may be commented out
+        if setting.get("type") in ("array", "object"):
+            setting["type"] = [setting["type"], "null"]  # every entry may be commented out
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

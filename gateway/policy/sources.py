@@ -18,13 +18,11 @@ from gateway.policy.decision import built_in_denial
 from gateway.policy.fields import in_any_home
 from gateway.policy.globs import normal_file
 from gateway.policy.match import compile_match
+from gateway.policy.packs import SHIPPED, bound
 from gateway.policy.rules import Index, Rule
 from gateway.policy.schema import Deny, PolicyFile
 from gateway.policy.shell.knowledge import Descriptions, Example, Knowledge, Shell
 from gateway.policy.shell.tools import read_tool
-
-_PACKAGED = Path(__file__).with_name("shipped")
-SHIPPED = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "policies"
 
 
 @dataclass(eq=False)
@@ -38,10 +36,10 @@ def shipped_policies() -> dict[str, Path]:
     return {file.stem: file for file in SHIPPED.glob("*.yaml")}
 
 
-def read_sources(file: Path) -> list[Source]:
-    """`file` and all that it includes, each after its own includes. So `file` comes last."""
+def read_sources(file: Path, content: bytes | None = None) -> list[Source]:
+    """`file` and all that it includes or binds, each after its own includes. So `file` comes last."""
     reader = _Reader()
-    reader.read(file.absolute(), ())
+    reader.read(file.absolute(), (), content)
     if reader.problems:
         raise DocumentError(reader.problems, reader.files)
     return [source for source in reader.sources.values() if source]
@@ -49,24 +47,24 @@ def read_sources(file: Path) -> list[Source]:
 
 class _Reader:
     def __init__(self) -> None:
-        self.sources: dict[Path, Source | None] = {}
+        self.sources: dict[Path | str, Source | None] = {}  # by the file, or by the binding of a pack
         self.problems: list[Problem] = []
         self.files: list[Path] = []
 
-    def read(self, file: Path, parents: tuple[Path, ...]) -> Source | None:
+    def read(self, file: Path, parents: tuple[Path, ...], content: bytes | None = None) -> Source | None:
         # Unlike `resolve`, this leaves a looping link for the read to report.
         real = Path(os.path.realpath(file))
         if real not in self.sources:
             self.files.append(file)
-            source = self._parse(file)
+            source = self._parse(file, content)
             if source:
                 self._follow(source, (*parents, real))
             self.sources[real] = source
         return self.sources[real]
 
-    def _parse(self, file: Path) -> Source | None:
+    def _parse(self, file: Path, content: bytes | None) -> Source | None:
         try:
-            document = Document.read(file)
+            document = Document.read(file) if content is None else Document.parse(content, file)
             if document.data is not None:
                 return Source(document, document.validate(PolicyFile))
             # An editor that saves in place empties the file for a moment, and its denies with it.
@@ -86,6 +84,10 @@ class _Reader:
                 continue
             if included := self.read(file, parents):
                 source.includes |= {included, *included.includes}
+        for upstream, binding in source.content.packs.items():
+            document = bound(binding, upstream)
+            pack = Source(document, document.validate(PolicyFile))
+            source.includes.add(self.sources.setdefault(f"{upstream} {binding}", pack) or pack)
 
     def _locate(self, name: str, folder: Path) -> Path:
         if "/" not in name and "." not in name:

@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 
 from gateway.cli.main import app
 from gateway.policy import load_policy
-from gateway.policy.sources import SHIPPED
+from gateway.policy.packs import SHIPPED
 from tests.policy.policy_kit import EXAMPLE
 
 SCHEMA = json.loads((SHIPPED / "policy.schema.json").read_text())
-SHIPPED_FILES = sorted(file for file in SHIPPED.rglob("*.yaml") if file.parent.name != "known")
+SHIPPED_FILES = sorted(file for file in SHIPPED.rglob("*.yaml") if file.parent.name not in ("known", "packs"))
 
 
 @pytest.fixture

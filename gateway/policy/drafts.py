@@ -1,0 +1,347 @@
+"""Guesses the class of an MCP tool that no pack knows, for the operator to review.
+
+- A tool is a read only if something speaks for that and nothing speaks against it. Doubt means approval.
+- The server writes all that is looked at here. Its claim to be read-only never outweighs a name that changes
+  something, or an argument that takes a URL, a recipient, SQL or code.
+- No verdict depends on this module. A guess counts only once it is written into the policy.
+
+The vocabulary is in `draft_words.yaml`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gateway.base.document import Document
+from gateway.base.loose_json import Json, mapping
+
+_LONGEST_TEXT = 1000  # No more of a name or a description is read.
+_MOST_SCHEMAS = 5000  # in one tool's input schema
+_HINTS = {
+    "readOnlyHint": ("may change things", "read-only"),
+    "destructiveHint": ("not destructive", "destructive"),
+    "openWorldHint": ("stays in its own domain", "reaches outside"),
+}
+_DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
+_CLASSES = ("billing", "irreversible", "config", "opaque", "outbound")  # The first that fits is taken.
+
+_URL = re.compile(r"\W*(?:\w+ ){0,3}(?:urls?|uris?|web address)\b(?![- ](?:encoded|slug|safe|friendly))")
+_CODE = re.compile(
+    r"\b(?:sql|cypher|graphql|sparql|javascript|python|lua|shell|bash) "
+    r"(?:query|queries|statement|command|code|script|expression|function|string|to)|\bwhere clause"
+)
+_SENDS = re.compile(r"\b(?:send|sent to|deliver|recipient|notify|forward)")
+
+
+class Guess(NamedTuple):
+    class_: str
+    why: str  # In our words alone, so that it is safe in a comment.
+
+
+class Argument(NamedTuple):
+    name: str
+    schema: Json
+    siblings: Collection[str]
+    is_required: bool
+
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.name)
+
+    @property
+    def about(self) -> str:
+        return str(self.schema.get("description", ""))[:_LONGEST_TEXT].lower()
+
+    @property
+    def choices(self) -> list[str]:
+        forms = (each.get("enum", [each["const"]] if "const" in each else None) for each in self._forms)
+        return [str(choice) for values in forms if isinstance(values, list) for choice in values]
+
+    @property
+    def is_flag(self) -> bool:
+        return "boolean" in self._declared("type")
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it can hold text of the caller's choosing."""
+        open_forms = (each for each in self._forms if "enum" not in each and "const" not in each)
+        types = {str(each["type"]) for each in open_forms if "type" in each} - {"null", "array"}
+        return bool(types - {"boolean", "number", "integer"}) or not (types or self.choices)
+
+    def has_format(self, *formats: str) -> bool:
+        return not self._declared("format").isdisjoint(formats)
+
+    def _declared(self, key: str) -> set[str]:
+        return {str(each[key]) for each in self._forms if key in each}
+
+    @property
+    def _forms(self) -> list[Json]:
+        return list(islice(_schemas(self.schema, into_objects=False), 100))
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a server says of itself. `upstream` is our name for it, and the rest is its own text."""
+
+    upstream: str
+    server: str
+    tools: list[Any]  # as `tools/list` has them
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Json]]:
+        """The definitions by name. A server may list one name twice."""
+        found: dict[str, list[Json]] = {}
+        for tool in map(mapping, self.tools):
+            if isinstance(name := tool.get("name"), str):
+                found.setdefault(name, []).append(tool)
+        return found
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.definitions)
+
+    def guess(self, name: str) -> Guess:
+        guesses = [_Tool(each, self).guess() for each in self.definitions[name]]
+        return min(guesses, key=lambda each: each.class_ == "read")
+
+    def hazard(self, name: str, harmless: Collection[str]) -> Guess | None:
+        """What an argument that is not listed as `harmless` could make the tool do."""
+        hazards = (_Tool(each, self).hazard(harmless) for each in self.definitions[name])
+        return next(filter(None, hazards), None)
+
+    @cached_property
+    def prefixes(self) -> set[str]:
+        """The first words that stand for a product or a kind of thing, as `jira` does in `jira_get_issue`."""
+        firsts = Counter(word for name in self.definitions for word in words_of(name)[:1])
+        return {word for word, count in firsts.items() if count > 1}.union(words_of(self.server))
+
+    @cached_property
+    def has_default_hints(self) -> bool:
+        """Some libraries write the protocol's defaults on every tool, and the hints then say nothing."""
+        hints = [mapping(mapping(tool).get("annotations")) for tool in self.tools]
+        return len(hints) > 4 and all(each.items() >= _DEFAULT_HINTS.items() for each in hints)
+
+
+def claims(tool: Json) -> list[str]:
+    hints = mapping(tool.get("annotations"))
+    return [said[hints[hint]] for hint, said in _HINTS.items() if isinstance(hints.get(hint), bool)]
+
+
+def class_by_name(name: str) -> str:
+    """A class that needs approval. It decides only what the operator is told, and what may waive it."""
+    words = set(words_of(name))
+    if words.isdisjoint(_words("changes")):
+        return "opaque"
+    return next(each for each in _CLASSES if not words.isdisjoint(_words(each)))
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name[:_LONGEST_TEXT])]
+
+
+class _Tool:
+    def __init__(self, definition: Json, offer: Offer) -> None:
+        self.offer = offer
+        self.name: str = definition["name"]
+        self.words = words_of(self.name)
+        self.schema = definition.get("inputSchema")
+        self.hints = {} if offer.has_default_hints else mapping(definition.get("annotations"))
+        self.claims_to_read = self.hints.get("readOnlyHint") is True
+        self.about = str(definition.get("description") or "")[:_LONGEST_TEXT].lower()
+        sentence = re.split(r"\.\s|\n", re.sub(r"^(?:\W*\[[^\]]*\])?\W*", "", self.about))[0]
+        self.opening = [_stem(word) for word in re.findall(r"[a-z]+", sentence)]
+        self.verb = next((word for word in self.opening if word not in _words("fillers")), None)
+        self.is_said_to_read = self.claims_to_read or self.verb in _words("describes_a_read")
+
+    def guess(self) -> Guess:
+        if self._name_changes():
+            return Guess(class_by_name(self.name), "its name is that of a change")
+        if _has_phrase(self.words, _words("secrets")):
+            return Guess("config", "it may reveal a secret")
+        if hazard := self.hazard(()):
+            return hazard
+        if self.hints.get("readOnlyHint") is False or (
+            self.hints.get("destructiveHint") is True and not self.claims_to_read
+        ):
+            return Guess("opaque", "the server says that it may change things")
+        if self.hints.get("destructiveHint") is True and not self._name_reads():
+            return Guess("opaque", "the server's claims contradict each other")
+        if not self.claims_to_read and self._description_changes():
+            return Guess("opaque", "its description is that of a change")
+        if not isinstance(self.schema, dict) or not self.name.isascii():
+            return Guess("opaque", "its definition cannot be read")
+        if self._name_reads():
+            return Guess("read", "its name is that of a read")
+        if self.claims_to_read and not self._takes_content():
+            return Guess("read", "only the server's claim says so")
+        return Guess("opaque", "nothing says what it does")
+
+    def _name_changes(self) -> bool:
+        """A word such as `comment` is a noun in `get_comment`, and a verb in `comment_on_issue`."""
+        words = self.words
+        reads_at = next((at for at, word in enumerate(words) if word in _words("reads")), None)
+        for at, word in enumerate(words):
+            if word not in _words("changes"):
+                continue
+            if word not in _words("also_nouns") or (at and words[at - 1] in _words("joins")):
+                return True
+            if reads_at is None:
+                is_noun = self.claims_to_read and words[-1] in _words("findings")
+            elif at < reads_at or (at == len(words) - 1 and words[reads_at] in _words("reads_or_things")):
+                is_noun = self.is_said_to_read  # `post_list` and `list_post` can each be read both ways.
+            else:
+                is_noun = True
+            if not is_noun:
+                return True
+        # What is joined to a read, as in `get_and_ack`, must be a read or a thing that is said to be read.
+        joined = {after for word, after in pairwise(words) if word in _words("joins")}
+        return bool(joined - _words("reads")) and not self.claims_to_read
+
+    def _name_reads(self) -> bool:
+        words, reads = self.words, _words("reads")
+        if words and (words[0] in reads or (words[0] in self.offer.prefixes and reads & set(words[1:2]))):
+            return True
+        has_sign = not (reads | _words("findings")).isdisjoint(words)
+        return has_sign and self.is_said_to_read and not self._takes_content()
+
+    def _description_changes(self) -> bool:
+        pairs = zip(self.opening, self.opening[1:], strict=False)
+        joined = {after for word, after in pairs if word in _words("joins")}
+        return self.verb in _words("changes") or bool(joined & (_words("changes") - _words("also_nouns")))
+
+    def _takes_content(self) -> bool:
+        return any(each.is_free and each.name.lower() in _words("content") for each in self._arguments)
+
+    @cached_property
+    def _arguments(self) -> list[Argument]:
+        found = []
+        for schema in islice(_schemas(mapping(self.schema), into_objects=True), _MOST_SCHEMAS):
+            named, required = mapping(schema.get("properties")), schema.get("required")
+            needed = set(map(str, required)) if isinstance(required, list) else set()
+            found += [Argument(name, mapping(each), named, name in needed) for name, each in named.items()]
+        return found
+
+    def hazard(self, harmless: Collection[str]) -> Guess | None:
+        if (
+            next(islice(_schemas(mapping(self.schema), into_objects=True), _MOST_SCHEMAS, None), None)
+            is not None
+        ):
+            return Guess("opaque", "its definition is too large to read")
+        arguments = (each for each in self._arguments if each.name not in harmless and each.words)
+        hazards = sorted(filter(None, map(self._hazard_of, arguments)))
+        return min(hazards, key=lambda each: _CLASSES.index(each.class_), default=None)
+
+    def _hazard_of(self, argument: Argument) -> Guess | None:
+        if self._chooses_a_change(argument):
+            return Guess("opaque", "an argument can make it change things")
+        if not argument.is_free:
+            return None
+        if self._is_code(argument):
+            return Guess("opaque", "it takes SQL or code")
+        if self._is_file_to_write(argument):
+            return Guess("config", "it takes a file to write")
+        if _is_url(argument):
+            return Guess("outbound", "it takes a URL")
+        return Guess("outbound", "it takes a recipient") if _is_recipient(argument) else None
+
+    def _chooses_a_change(self, argument: Argument) -> bool:
+        verbs = _words("changes") - _words("also_nouns")
+        if argument.is_flag:
+            return argument.words[0] in verbs and not self.claims_to_read
+        if argument.name.lower() not in _words("selectors"):
+            return False
+        if argument.is_free:
+            return argument.is_required and not self.claims_to_read
+        firsts = {word for choice in argument.choices for word in words_of(choice)[:1]}
+        return bool(firsts & (verbs if self.claims_to_read else _words("changes")))
+
+    def _is_code(self, argument: Argument) -> bool:
+        words = argument.words
+        if (
+            words[-1] in _words("code")
+            or "_".join(words) in _words("code_alone")
+            or _CODE.search(argument.about)
+        ):
+            return True
+        if words[-1] not in ("query", "queries", "q") and words[0] != "query":
+            return False
+        # A query is code unless it is the text of a search.
+        context = [*self.words, *re.findall(r"[a-z0-9]+", f"{argument.about} {self.about}")]
+        if not _words("searches").isdisjoint(self.words):
+            return not _words("languages").isdisjoint(re.findall(r"[a-z0-9]+", argument.about))
+        if not _words("languages").isdisjoint([*context, *words_of(self.offer.server)]):
+            return True
+        return (argument.is_required or "query" in self.words) and _words("searches").isdisjoint(context)
+
+    def _is_file_to_write(self, argument: Argument) -> bool:
+        words = set(argument.words)
+        is_place = argument.words[-1] in _words("places")
+        saves = re.search(r"\b(?:save|writ)", argument.about) or _words("saving") & (words | set(self.words))
+        return (is_place and bool(saves)) or argument.words[-2:] in (["save", "to"], ["save", "as"])
+
+
+def _is_url(argument: Argument) -> bool:
+    words = argument.words
+    is_named = (
+        words[-1] in _words("urls") or words[0] in ("url", "uri") or words[-2:] == ["connection", "string"]
+    )
+    return (
+        is_named or argument.has_format("uri", "url", "iri", "hostname") or bool(_URL.match(argument.about))
+    )
+
+
+def _is_recipient(argument: Argument) -> bool:
+    words = argument.words
+    if words == ["to"]:  # It is also the end of a range.
+        ends_a_range = argument.has_format("date", "date-time") or "from" in argument.siblings
+        return not (ends_a_range or re.search(r"\b(?:end|date|time|until)", argument.about))
+    is_address = words[-1] in _words("addresses") or argument.has_format("email")
+    if is_address and (words[0] == "to" or _SENDS.search(argument.about)):
+        return True
+    return not _words("recipients").isdisjoint(words) or (
+        words[-1] == "to" and words[0] in _words("outbound")
+    )
+
+
+def _schemas(schema: Json, *, into_objects: bool) -> Iterator[Json]:
+    """The schema, its alternatives and its items; with `into_objects`, also its properties and `$defs`."""
+    pending: list[Any] = [schema]
+    while pending:
+        if isinstance(node := pending.pop(), list):
+            pending += node
+        elif isinstance(node, dict):
+            yield node
+            pending += (node.get(key) for key in ("anyOf", "oneOf", "allOf", "items", "prefixItems"))
+            if into_objects:
+                pending += (node.get(key) for key in ("additionalProperties", "then", "else"))
+                for key in ("properties", "patternProperties", "$defs", "definitions"):
+                    pending += mapping(node.get(key)).values()
+
+
+def _has_phrase(words: list[str], phrases: Collection[str]) -> bool:
+    pairs = (f"{word}_{after}" for word, after in pairwise(words))
+    return any(each in phrases for each in (*words, *pairs))
+
+
+def _stem(word: str) -> str:
+    """`Deletes` and `Searches` open a description as often as `Delete` and `Search` do."""
+    known = _words("changes") | _words("describes_a_read")
+    stems = (word, word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
+    return next((stem for stem in stems if stem in known), word)
+
+
+@cache
+def _words(kind: str) -> frozenset[str]:
+    if kind == "changes":
+        return frozenset().union(*map(_words, _CLASSES))
+    return frozenset(_vocabulary()[kind].split())
+
+
+@cache
+def _vocabulary() -> Json:
+    return mapping(Document.read(Path(__file__).with_name("draft_words.yaml")).data)
