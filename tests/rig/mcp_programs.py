@@ -3,9 +3,13 @@
 A test that uses them is marked `needs_sandbox`.
 """
 
+import socket
+import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+from tests.rig import eventually
 from tests.rig.sandbox import TOOLS
 
 _PRIVATE = ("--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
@@ -27,3 +31,32 @@ def conformance_suite(folder, *args):
 def _confined(package, folder, args):
     program = ["/mnt/node/bin/node", f"/mnt/tools/node_modules/@modelcontextprotocol/{package}/dist/index.js"]
     return [*_PRIVATE, "sh", *map(str, (_SCRIPT, TOOLS, folder, *program, *args))]
+
+
+@contextmanager
+def serving(command, port):
+    """Runs a server until the block ends. It shares its caller's network, which must be a private one."""
+    assert Path("/proc/thread-self/ns/net").readlink() != _OUTSIDE
+    process = subprocess.Popen(["unshare", *_PRIVATE, *map(str, command)], stdout=subprocess.DEVNULL)
+
+    def is_listening():
+        assert process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        eventually(is_listening, 90)
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+def node_program(folder, script, *args):
+    """For `serving`. The script's path is under /mnt/tools, or in `folder`."""
+    return ["sh", _SCRIPT, TOOLS, folder, "/mnt/node/bin/node", script, *args]
+
+
+def python_program(folder, script, *args):
+    """For `serving`. It runs on the tests' own packages."""
+    return ["env", "-i", f"HOME={folder}", sys.executable, script, *args]

@@ -1,4 +1,4 @@
-"""The link to a Streamable HTTP server.
+"""The Streamable HTTP transport.
 
 A call is never sent twice, so a server that has restarted must be found out before the call goes: a session
 that has been quiet is pinged first, and opened anew if the server no longer knows it.
@@ -6,25 +6,22 @@ that has been quiet is pinged first, and opened anew if the server no longer kno
 
 import asyncio
 import time
-from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 
 import aiohttp
 
 from gateway.base.refusal import Code, Refusal
-from gateway.upstream.http import client
 from gateway.upstream.http.reply_body import read_whole
-from gateway.upstream.http.urls import BaseUrl, Target
 from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.endpoint import EVENT_STREAM, Endpoint, turned_away
 from gateway.upstream.mcp.link import (
+    RESTARTED,
     UNOPENED,
     OnMessage,
     Reader,
     Reply,
     Session,
-    ToClient,
     ignore,
-    initialize,
     own_request,
     unreachable,
 )
@@ -33,32 +30,24 @@ from gateway.upstream.mcp.wire import Json, SseParser
 
 _QUIET_SECONDS = 0.05  # No server restarts in less, so calls that follow closely need no ping.
 _SOONEST_RESUME = 0.1
-_EVENT_STREAM = "text/event-stream"
-_RESTARTED = "The server had just restarted. The call did not run; repeat it."
 
 
 class _SessionLost(Refusal):
     """The server no longer knows the session."""
 
 
+class NotStreamable(Exception):
+    """The server turned the handshake away as an HTTP+SSE server would. If it is none, `reply` stands."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+
+
 class HttpLink:
-    def __init__(
-        self, url: str, headers: Mapping[str, str], http: aiohttp.ClientSession, reader: Reader
-    ) -> None:
-        base = BaseUrl(url)
-        self.identity = str(base.url)
-        self._url = base.join(Target("/", ()), bare=True)
-        self._http = http
+    def __init__(self, endpoint: Endpoint, reader: Reader) -> None:
+        self._endpoint = endpoint
         self._reader = reader
         self._announcements = 0  # how often it has said that its tools have changed, in any session
-        self._headers = {
-            "accept": f"application/json, {_EVENT_STREAM}",
-            "accept-encoding": "identity",
-            "content-type": "application/json",
-            "user-agent": "anchorgate",
-            **base.credentials,
-            **headers,
-        }
 
     def is_ready(self, session: Session) -> bool:
         is_fresh = time.monotonic() - session.heard_at < _QUIET_SECONDS
@@ -67,24 +56,27 @@ class HttpLink:
     def epoch(self, session: Session) -> object:
         return self._announcements, session.upstream_id
 
-    async def ready(self, session: Session, request: Message, on_message: ToClient) -> None:
-        async with session.reconnecting:
-            if session.handshake is None or self.is_ready(session) or await self._knows_session(session):
-                return
-            # The old id stays until there is a new one, so that a failure here is tried again.
-            reopened = Session(session.agent, session.upstream)
-            version = await initialize(self, reopened, session.handshake)
-            session.handshake = session.handshake | {"protocolVersion": version}
-            session.upstream_id, session.heard_at = reopened.upstream_id, reopened.heard_at
+    async def knows(self, session: Session) -> bool:
+        """Whether the server still knows the session."""
+        if self.is_ready(session):
+            return True
+        if session.upstream_id == UNOPENED:
+            return False
+        try:
+            reply = await self.request(session, own_request("ping", {}), ignore)
+        except _SessionLost:
+            return False
+        # The specification asks for a 404, but many servers answer an unknown session with a 400.
+        return reply.status != 400 or wire.part(reply.response, "error").get("code") == wire.METHOD_NOT_FOUND
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         async with self._http_request("POST", session, request) as response:
             session.heard_at = time.monotonic() if response.status < 300 else 0
             if response.status == 404 and session.upstream_id is not None:
-                raise _SessionLost(Code.UPSTREAM_UNREACHABLE, _RESTARTED)
+                raise _SessionLost(Code.UPSTREAM_UNREACHABLE, RESTARTED)
             if request.method == "initialize":
                 session.upstream_id = response.headers.get("mcp-session-id")
-            if response.status != 200 or response.content_type != _EVENT_STREAM:
+            if response.status != 200 or response.content_type != EVENT_STREAM:
                 return await self._read_json(request, response)
             events = SseParser(self._reader.limit)
             try:
@@ -107,9 +99,8 @@ class HttpLink:
                 raise unreachable(f"it answered HTTP {response.status}")
 
     async def listen(self, session: Session, on_message: OnMessage) -> None:
-        await self.ready(session, own_request("ping", {}), ignore)
         async with self._http_request("GET", session) as response:
-            if response.status == 200 and response.content_type == _EVENT_STREAM:
+            if response.status == 200 and response.content_type == EVENT_STREAM:
                 await on_message(None)
                 await self._read_stream(response, SseParser(self._reader.limit), None, on_message)
 
@@ -118,13 +109,10 @@ class HttpLink:
             async with self._http_request("DELETE", session):
                 pass
 
-    async def aclose(self) -> None:
-        """The server's sessions are left open, for the next gateway to carry on with."""
-
     def _http_request(
         self, method: str, session: Session, message: Message | None = None, resume: str | None = None
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        headers = {**message.headers, **self._headers} if message else dict(self._headers)
+        headers = {**(message.headers if message else {}), **self._endpoint.headers}
         # A server that was given the handshake later than the client may have chosen another revision.
         is_usual = headers.get("mcp-protocol-version") in (None, *wire.HANDSHAKE_VERSIONS)
         if session.handshake and is_usual and not (message and message.method == "initialize"):
@@ -133,19 +121,7 @@ class HttpLink:
             headers["mcp-session-id"] = session.upstream_id
         if resume:
             headers["last-event-id"] = resume
-        content = message.content if message else b""
-        # Our caller keeps the time, since only it knows who is waiting for whom.
-        return client.send(self._http, method, self._url, headers, content, patience=None, decompress=True)
-
-    async def _knows_session(self, session: Session) -> bool:
-        if session.upstream_id == UNOPENED:
-            return False
-        try:
-            reply = await self.request(session, own_request("ping", {}), ignore)
-        except _SessionLost:
-            return False
-        # The specification asks for a 404, but many servers answer an unknown session with a 400.
-        return reply.status != 400 or wire.part(reply.response, "error").get("code") == wire.METHOD_NOT_FOUND
+        return self._endpoint.send(method, headers, message)
 
     async def _read_json(self, request: Message, response: aiohttp.ClientResponse) -> Reply:
         content = await read_whole(response.content.iter_any(), self._reader.limit)
@@ -157,7 +133,9 @@ class HttpLink:
         if not _answers(message, request):
             if not 300 <= status < 500:
                 raise Refusal.outcome_unknown(f"what came back (HTTP {status}) was not an answer to it")
-            message = wire.error(request.id, wire.GATEWAY_ERROR, f"The server answered HTTP {status}.")
+            message = turned_away(request.id, status)
+            if request.method == "initialize" and status in (400, 404, 405):
+                raise NotStreamable(Reply(message, len(content), 400 if status == 400 else 200))
         # A client would take a 401 to be about its own token, and a 404 about its own session.
         is_kept = status == 400 or (status == 404 and request.stateless)
         return Reply(message, len(content), status if is_kept else 200)
@@ -175,6 +153,8 @@ class HttpLink:
                 complete = events.feed(chunk)
             except ValueError:
                 raise self._reader.too_large() from None
+            if events.endpoint and request and request.method == "initialize":
+                raise NotStreamable(Reply(turned_away(request.id, response.status)))
             if not complete:
                 await on_message(None)
             for data in complete:
@@ -198,7 +178,7 @@ class HttpLink:
         events.start_over()
         try:
             async with self._http_request("GET", session, resume=events.last_id) as response:
-                if response.status == 200 and response.content_type == _EVENT_STREAM:
+                if response.status == 200 and response.content_type == EVENT_STREAM:
                     return await self._read_stream(response, events, request, on_message)
         except Refusal as refusal:
             if refusal.code is Code.OUTCOME_UNKNOWN:

@@ -1,4 +1,4 @@
-"""A `Link` is the way to one MCP server. This is its interface, and what both transports need for it."""
+"""A `Link` is the way to one MCP server. This is its interface, and what every transport needs for it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -26,6 +26,8 @@ _DEEPEST = 256  # Python can parse a little more than it can write again.
 _MOST_PAGES = 1000
 
 UNOPENED = "unopened"  # the `upstream_id` of a session that the server has yet to be told of
+
+RESTARTED = "The server had just restarted. The call did not run; repeat it."
 
 OWN_HANDSHAKE = {
     "protocolVersion": wire.HANDSHAKE_VERSIONS[0],

@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 from gateway.base.refusal import Refusal
 from gateway.state.settings import Upstream
 from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.channel import UNSOLICITED_BYTES, Mailbox
 from gateway.upstream.mcp.link import (
     OWN_HANDSHAKE,
     OnMessage,
@@ -30,14 +31,13 @@ from gateway.upstream.mcp.link import (
     unreachable,
 )
 from gateway.upstream.mcp.message import Message
-from gateway.upstream.mcp.process import Child, Mailbox, ProcessGroup
+from gateway.upstream.mcp.process import Child, ProcessGroup
 
 _TICK_SECONDS = 0.2
 _SETTLED_SECONDS = 0.5  # A process that was used more recently is in the middle of something.
 _RECONNECT_SECONDS = 5  # A client whose stream broke, and that is not back by then, has died.
 _PING_SECONDS = 10
 _FIRST_REQUEST_SECONDS = 1
-_UNSOLICITED_BYTES = 2**20
 
 
 @dataclass(slots=True)
@@ -134,7 +134,7 @@ class StdioLink:
 
     def _slot(self, session: Session) -> _Slot:
         if session not in self._slots:
-            self._slots[session] = _Slot(Mailbox(_UNSOLICITED_BYTES))
+            self._slots[session] = _Slot(Mailbox(UNSOLICITED_BYTES))
         return self._slots[session]
 
     async def _is_healthy(self, child: Child) -> bool:

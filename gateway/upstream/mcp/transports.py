@@ -5,9 +5,10 @@ from collections.abc import Callable
 import aiohttp
 
 from gateway.state.settings import Settings
-from gateway.upstream.mcp.http_link import HttpLink
+from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import Link, Reader, ReportFailure
 from gateway.upstream.mcp.stdio_link import StdioLink
+from gateway.upstream.mcp.url_link import UrlLink
 
 
 def link_to(
@@ -19,8 +20,10 @@ def link_to(
 ) -> Link:
     upstream, reader = settings.upstreams[name], Reader(settings.secrets, settings.limits.body)
     assert upstream.mcp is not None
+
+    def report_by_name(what: str, output: str) -> None:
+        report(f"The MCP server `{name}` {what}", output)
+
     if upstream.mcp.url:
-        return HttpLink(upstream.mcp.url, upstream.headers, http, reader)
-    return StdioLink(
-        upstream, reader, lambda what, output: report(f"The MCP server `{name}` {what}", output), stopped
-    )
+        return UrlLink(upstream, Endpoint(upstream, http, report_by_name), reader, stopped)
+    return StdioLink(upstream, reader, report_by_name, stopped)

@@ -169,6 +169,7 @@ class SseParser:
 
     def __init__(self, limit: int) -> None:
         self.last_id: str | None = None
+        self.endpoint: bytes | None = None  # where an HTTP+SSE server takes messages, once it has said so
         self.retry = 1.0  # seconds that the server wants between a stream's end and its resumption
         self._limit = limit
         self.start_over()
@@ -178,6 +179,7 @@ class SseParser:
         self._line = bytearray()
         self._data = bytearray()
         self._id: str | None = None
+        self._kind = b""
         self._after_return = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
@@ -202,6 +204,8 @@ class SseParser:
         value = value.removeprefix(b" ")
         if name == b"data":
             self._data += value + b"\n"
+        elif name == b"event":
+            self._kind = value
         elif name == b"id" and value.isascii() and value.decode().isprintable():
             self._id = value.decode()
         elif name == b"retry" and value.isdigit() and len(value) < 10:
@@ -210,4 +214,8 @@ class SseParser:
     def _end_event(self) -> bytes:
         data, self._data = bytes(self._data.strip()), bytearray()
         self.last_id = self._id or self.last_id
+        kind, self._kind = self._kind, b""
+        if kind == b"endpoint":
+            self.endpoint = self.endpoint or data
+            return b""
         return data
