@@ -46,6 +46,11 @@ class Order:
     base: int | None = None
     unspread: Mapping[str, list[int]] = field(default_factory=dict)
 
+    @property
+    def refuses(self) -> bool:
+        """Whether any agent's calls are refused."""
+        return max([self.stage, *self.agents.values()]) >= Stage.ISOLATE
+
     def stage_of(self, agent: str | None) -> int:
         return max(self.stage, self.agents.get(agent or "", Stage.RUNNING))
 
@@ -54,6 +59,10 @@ class Order:
 
     def resumed(self, agent: str) -> int:
         return max(self.resumes.get(ALL, 0), self.resumes.get(agent, 0))
+
+    def is_killed_since(self, epoch: int, agent: str | None) -> bool:
+        """Whether a resume of this agent, or with None of all, would lift a kill that came after `epoch`."""
+        return (self.killed(agent) if agent else max(self.kills.values(), default=0)) > epoch
 
     def killing(self, stage: int, agent: str | None, epoch: int | None = None) -> "Order":
         """A lower stage never undoes a higher one."""
@@ -78,7 +87,7 @@ class Latch:
         found = read_latch_file(file) if file.exists() else None
         self.was_unreadable = found is None
         # An epoch must never come twice. If the count is lost, the clock gives one that is far beyond it.
-        self.order = Order(**found) if found else Order(epoch=int(time.time()), stage=Stage.HALT)
+        self.order = Order(**found) if found else Order().killing(Stage.HALT, None, int(time.time()))
 
     def save(self, order: Order | None = None) -> None:
         """Write `order`, by default the one in force, and read it back. Raises OSError."""

@@ -10,6 +10,8 @@ ROUTE = "/v1/warden"
 POLL_SECONDS = 2.0  # The gateway keeps a warden's request open this long, waiting for a new order.
 
 State = Literal["running", "verified", "failed", "not_configured"]
+# What is known of an agent's processes, from the least reassuring to the most.
+ProcessState = Literal["failed", "unknown", "changing", "untouched", "isolated", "stopped"]
 StageNumber = Annotated[int, Field(ge=0, le=3)]
 
 
@@ -43,6 +45,20 @@ class Held(BaseModel):
     stage: StageNumber
     steps: list[Step]
     faults: list[str] = Field(description="What would keep a kill from working.")
+
+    @property
+    def processes(self) -> ProcessState:
+        """Saving the stage and taking a snapshot do nothing to them, so those steps do not count."""
+        states = {step.name: step.state for step in self.steps}
+        acting = {state for name, state in states.items() if name not in ("host_latch", "host_snapshot")}
+        if "failed" in acting:
+            return "failed"
+        if "running" in acting:
+            return "changing"
+        if self.stage < 2 or "verified" not in acting:
+            return "untouched"
+        # The step `halt` is there only to say that nothing is set up to halt the agent.
+        return "stopped" if self.stage == 3 and "halt" not in states else "isolated"
 
 
 class Report(BaseModel):

@@ -25,7 +25,15 @@ _WARDEN_SETTINGS = Path("/etc/anchorgate/warden.yaml")
 SettingsOption = Annotated[Path, typer.Option("--settings", help="The warden's settings.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only list what would happen.")]
 
-_STAGES = ("running", "snapshot taken, still running", "isolated", "halted")
+_CALLS = ("calls not stopped", "calls not stopped", "calls refused except local reads", "calls refused")
+_PROCESSES = {
+    "failed": "a step on its processes failed",
+    "unknown": "processes not known",
+    "changing": "processes being checked",
+    "untouched": "processes not stopped",
+    "isolated": "processes cut off but not stopped",
+    "stopped": "processes stopped",
+}
 _AT_THE_GATEWAY = (
     "take a snapshot of its state",
     "refuse and cut every call but in-process reads, and void open approvals",
@@ -41,21 +49,26 @@ def kill(
         bool, typer.Option("--local", help="Act on this host, as root, with no gateway.")
     ] = False,
     dry_run: DryRunOption = False,
+    status: Annotated[bool, typer.Option("--status", help="Only say how each agent stands.")] = False,
     settings: SettingsOption = _WARDEN_SETTINGS,
     home: HomeOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Stop agents. The stage holds, across restarts too, until you resume."""
+    if status and (local or dry_run):
+        fail("--status asks the gateway, and goes with neither --local nor --dry-run.", 2)
     if local:
         return _kill_here(settings, stage, agent, dry_run, as_json)
     remote = Remote(home, url)
+    if status:
+        return _show(remote.ask("GET", "/v1/kill", agent=agent), agent, as_json)
     if dry_run:
         if (wardens := remote.ask("GET", "/v1/kill", agent=agent)["wardens"]) is None:
             fail("The token works. Only an operator's shows what the wardens would do.")
         return _dry_run(wardens, stage, agent, as_json)
-    status = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
-    _show(_await_steps(remote, status, agent), agent, as_json)
+    answer = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
+    _show(_await_steps(remote, answer, agent), agent, as_json)
 
 
 def resume(
@@ -63,7 +76,10 @@ def resume(
 ) -> None:
     """Lift a kill, and restore what it suspended. Approvals that it voided stay void."""
     remote = Remote(home, url)
-    _show(_await_steps(remote, remote.ask("POST", "/v1/resume", {"agent": agent}), agent), agent, as_json)
+    # With the epoch, a resume that is delayed on its way cannot lift a kill that was ordered meanwhile.
+    epoch = remote.ask("GET", "/v1/kill", agent=agent)["epoch"]
+    answer = remote.ask("POST", "/v1/resume", {"agent": agent, "epoch": epoch})
+    _show(_await_steps(remote, answer, agent), agent, as_json)
 
 
 def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_json: bool) -> None:
@@ -79,7 +95,12 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
         return _dry_run_here(guards, stage, as_json)
     held = kill_here(agents, guards, Stage(stage))
     steps = _as_rows({name: each.steps for name, each in held.items()})
-    _show({"agents": {name: each.stage for name, each in held.items()}, "steps": steps}, agent, as_json)
+    stages = {name: each.stage for name, each in held.items()}
+    processes = {name: each.processes for name, each in held.items()}
+    lines = [f"{name}: stage {stages[name]}, {_PROCESSES[processes[name]]}" for name in held]
+    lines.append("The gateway was not told. If it runs, stop the calls there too.")
+    result = {"agents": stages, "processes": processes, "steps": steps}
+    print_result(as_json, result, *lines, _table(steps), failed=_is_in_doubt(steps))
 
 
 def _dry_run(wardens: list[Json], stage: int, agent: str | None, as_json: bool) -> None:
@@ -105,21 +126,25 @@ def _await_steps(remote: Remote, status: Json, agent: str | None) -> Json:
     return status
 
 
-def _outcome(stage: int, steps: list[Json]) -> str:
-    """Refusing its calls does not halt an agent, so "halted" is said only if a warden has verified it."""
-    absent = {step["name"] for step in steps if step["state"] == "not_configured"}
-    if stage >= 2 and absent & {"host", "isolate" if stage == 2 else "halt"}:
-        return "calls refused, but not every host is stopped"
-    return _STAGES[stage]
+def _is_in_doubt(steps: list[Json]) -> bool:
+    return any(step["state"] in ("failed", "running") for step in steps)
 
 
 def _show(status: Json, agent: str | None, as_json: bool) -> None:
-    in_doubt = any(step["state"] in ("failed", "running") for step in status["steps"])
+    """Refusing its calls does not halt an agent, so each line speaks of calls and of processes apart."""
+    in_doubt = _is_in_doubt(status["steps"])
     lines: list[str | Table] = []
-    named = {agent or "All agents": status["stage"]} if "stage" in status else {}
-    for who, stage in {**status["agents"], **named}.items():
-        outcome = "but not verified" if in_doubt else _outcome(stage, status["steps"])
-        lines.append(f"{who}: stage {stage}, {outcome}")
+    if agent is None:
+        stage = status["stage"]
+        whom = "Other agents" if any(own > stage for own in status["agents"].values()) else "All agents"
+        lines.append(f"{whom}: stage {stage}, {_CALLS[stage]}")
+    for each in status["by_agent"]:
+        facts = f"stage {each['stage']}, {_CALLS[each['stage']]}; {_PROCESSES[each['processes']]}"
+        lines.append(f"{each['agent']}: {facts}. {each['detail']}".rstrip())
+    if not status["on_every_replica"]:
+        lines.append("That holds at this replica. Not every other has confirmed it.")
+    if in_doubt:
+        lines.append("Not every step is verified.")
     for who, counts in (status.get("counted") or {}).items():
         listed = ", ".join(f"{kind} {number}" for kind, number in counts.items())
         lines.append(f"{who} went on sending. Counted, but not stored: {listed}")

@@ -107,7 +107,7 @@ def test_approving_and_stopping_from_the_terminal(gateway, agent):
     assert r'"body": "[red]\u001b[2J\u202e請求書\x9b"' in run("approvals", "show", approval_id)
     assert json.loads(run("approvals", "--json", "approve", approval_id))["state"] == "approved"
     assert agent.post("/proxy/mail/send", json=hostile).status_code == 200
-    assert "All agents: stage 3, calls refused, but not every host is stopped" in run("kill")
+    assert f"{agent.name}: stage 3, calls refused; processes not known." in run("kill")
     assert refusal(agent.get("/proxy/mail/messages")) == (423, "stopped")
     assert json.loads(run("resume", "--json"))["stage"] == 0
 

@@ -139,7 +139,7 @@ class Machine(RuleBasedStateMachine):
     @rule(agent=anyone)
     def resume(self, agent):
         found = code(self.gateway.operator.post("/v1/resume", json={"agent": agent}))
-        if agent and None in self.stages:
+        if agent and self.stages.get(None, 0) >= 2:
             assert found == "still_stopped"
         else:
             assert found == "ok"

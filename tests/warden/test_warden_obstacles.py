@@ -112,4 +112,4 @@ def test_a_halt_is_not_claimed_where_nothing_is_set_up_to_halt(host):
     unplug = {"act": ["mkdir", "/run/x"], "verify": ["test", "-d", "/run/x"], "undo": ["rmdir", "/run/x"]}
     host.configure(agents={"boxed": {"commands": [{"name": "unplug", "stage": 2, **unplug}]}})
     headline = host.anchorgate("kill", "--local").stdout.splitlines()[0]
-    assert headline == "boxed: stage 3, calls refused, but not every host is stopped"
+    assert headline == "boxed: stage 3, processes cut off but not stopped"

@@ -48,6 +48,7 @@ _CONTENT_POLICY = (
     b"form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = [
+    (b"anchorgate-page", b"1"),  # By this the script tells our answers from those of a proxy.
     (b"content-security-policy", _CONTENT_POLICY),
     (b"x-frame-options", b"DENY"),
     (b"x-content-type-options", b"nosniff"),

@@ -3,20 +3,22 @@
 - A kill takes effect in memory before anything that can fail or wait is tried.
 - Its steps then run side by side, each on a thread of its own, so a stuck one holds up no other.
 - A resume is the reverse: nothing is lifted until old approvals are void and the resume is on disk.
+- A resume that names the epoch at which it was decided lifts no later kill, however late it arrives.
 - Among replicas the database is that disk, and each carries out for itself a kill that it hears of.
 """
 
 import asyncio
 import threading
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from gateway.base import background
-from gateway.base.latch import Latch, Order, Stage
+from gateway.base.latch import ALL, Latch, Order, Stage
 from gateway.base.origin import Origin
 from gateway.base.warden_wire import Step
 from gateway.log import Log
@@ -25,15 +27,48 @@ from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
 from gateway.state.kill.fleet import Fleet, Replica
+from gateway.state.kill.processes import Processes, ProcessSource, known_processes
 from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.wardens import Wardens, step_record
 
 _ANSWER_WITHIN = 0.25  # A step that takes more seconds is reported as still running.
 _PATIENCE = 1.0  # The same for a kill that answers nobody: the watchdog's, or one that is finished at start.
+_COUNTING_STEPS = ("cut_calls", "void_approvals")
 
 
 class CannotResume(Exception):
     pass
+
+
+class _Tally:
+    """How many calls were cut and approvals voided by the kills that stand. A repeated kill adds to them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._counts: dict[str, Counter[str]] = {}  # By the kill's agent or ALL, and then by step.
+
+    def add(self, whom: str, step: str, count: int) -> str:
+        """Return the detail of this kill's own step."""
+        with self._lock:
+            self._counts.setdefault(whom, Counter())[step] += count
+        return self._detail(step, count)
+
+    def forget_lifted(self, order: Order) -> None:
+        with self._lock:
+            self._counts = {
+                whom: counts for whom, counts in self._counts.items() if order.stage_of(whom) >= Stage.ISOLATE
+            }
+
+    def summed_up(self, step: Step) -> Step:
+        if step.name not in _COUNTING_STEPS or step.state == "failed":
+            return step
+        with self._lock:
+            total = sum(counts[step.name] for counts in self._counts.values())
+        return replace(step, detail=self._detail(step.name, total)) if total else step
+
+    @staticmethod
+    def _detail(step: str, count: int) -> str:
+        return f"{count} cut in flight" if step == "cut_calls" else f"{count} voided"
 
 
 @dataclass(eq=False)
@@ -53,6 +88,8 @@ class Switch:
         self._resuming = threading.Lock()
         self._exchanging = threading.Lock()
         self._steps: dict[str, Step] = {}
+        self._tally = _Tally()
+        self.process_sources: list[ProcessSource] = [self.wardens]
         self._restored = False
         if self.fleet:
             self.fleet.follow(lambda: self.order, partial(self._catch_up, self.fleet))
@@ -64,7 +101,13 @@ class Switch:
     def steps(self, agent: str | None) -> list[Step]:
         """The gateway's own steps of the latest kill, and then those on the agents' hosts."""
         shared = [self.fleet.step(self.order)] if self.fleet else []
-        return [*self._steps.values(), *shared, *self.wardens.steps(agent)]
+        own = (
+            step for step in self._steps.values() if step.name not in _COUNTING_STEPS or self.order.refuses
+        )
+        return [*map(self._tally.summed_up, own), *shared, *self.wardens.steps(agent)]
+
+    def processes(self, agent: str) -> Processes:
+        return known_processes(agent, self.process_sources)
 
     def replicas(self) -> list[Replica]:
         return self.fleet.roll_call(self.order) if self.fleet else []
@@ -109,13 +152,18 @@ class Switch:
         if self.order.stage or self.order.agents:
             self.wait_for(self._enforce(self.order, None))
 
-    def resume(self, agent: str | None, by: str) -> None:
-        """Raises CannotResume, OSError, StateUnavailable or LogUnavailable, and then lifts nothing."""
+    def resume(self, agent: str | None, by: str, seen: int | None = None) -> None:
+        """`seen` is the epoch that the operator knew.
+
+        Raises CannotResume, OSError, StateUnavailable or LogUnavailable, and then lifts nothing.
+        """
         with self._resuming:
             if fleet := self.fleet:
                 self._catch_up(fleet)
             before = self.order
-            if agent is not None and before.stage:
+            if seen is not None and before.is_killed_since(seen, agent):
+                raise CannotResume("A newer kill stands, so nothing was resumed. Look at it first.")
+            if agent is not None and before.stage >= Stage.ISOLATE:
                 raise CannotResume("All agents are stopped; resume without naming one.")
             after = before.resuming(agent, fleet.epoch_after(before.epoch) if fleet else None)
             self._void_approvals(before)
@@ -139,7 +187,12 @@ class Switch:
             self.latch.save()
             raise
         self.wardens.wake()
-        if not after.agents:
+        self._forget_lifted(after)
+
+    def _forget_lifted(self, order: Order) -> None:
+        """Drop the steps and the counts that no standing kill accounts for."""
+        self._tally.forget_lifted(order)
+        if not (order.stage or order.agents):
             self._steps = {}
 
     def _lift_everywhere(self, fleet: Fleet, before: Order, after: Order) -> None:
@@ -171,8 +224,7 @@ class Switch:
         if self._restored and (is_new_kill or is_overdue):
             self._enforce(after, None)
             return
-        if not (after.stage or after.agents):
-            self._steps = {}
+        self._forget_lifted(after)
         # A stuck disk must not cost the lease. If saving fails, the next start asks the database.
         background.submit("kill-latch", self.latch.save)
 
@@ -185,9 +237,10 @@ class Switch:
         jobs: dict[str, Callable[[], str]] = {"latch": self._save}
         if (fleet := self.fleet) and order.unspread:
             jobs["spread"] = partial(self._spread, fleet)
-        if max([order.stage, *order.agents.values()]) >= Stage.ISOLATE:
-            jobs["cut_calls"] = lambda: f"{self.cut_calls()} cut in flight"
-            jobs["void_approvals"] = lambda: f"{self._void_approvals(order)} voided"
+        if order.refuses:
+            count = partial(self._tally.add, _latest_stopped(order))
+            jobs["cut_calls"] = lambda: count("cut_calls", self.cut_calls())
+            jobs["void_approvals"] = lambda: count("void_approvals", self._void_approvals(order))
         if entry:
             jobs["record"] = lambda: self._record(entry)
         jobs["snapshot"] = lambda: str(self.snapshots.take(order))
@@ -218,6 +271,12 @@ class Switch:
         if order.stage >= Stage.ISOLATE:
             return self.approvals.void(None)
         return self.approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
+
+
+def _latest_stopped(order: Order) -> str:
+    """The agent, or ALL, of the latest kill that refuses calls. What is cut now is cut on its account."""
+    stopped = (whom for whom in (ALL, *order.agents) if order.stage_of(whom) >= Stage.ISOLATE)
+    return ALL if order.stage >= Stage.ISOLATE else max(stopped, key=lambda whom: order.kills.get(whom, 0))
 
 
 def _kill_record(

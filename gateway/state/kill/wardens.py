@@ -28,6 +28,7 @@ from gateway.log import Log
 from gateway.log.records import KillStepRecord
 from gateway.state.alerts.raising import Alerts
 from gateway.state.keys import Keyring
+from gateway.state.kill.processes import Processes
 from gateway.state.tables import now
 
 _SILENT_AFTER = POLL_SECONDS + 3
@@ -122,6 +123,19 @@ class Wardens:
     def roll_call(self) -> list[Warden]:
         return [self._warden(name) for name in sorted(self._names(Role.WARDEN))]
 
+    def processes(self, agent: str) -> Iterator[Processes]:
+        order = self._latch.order
+        for name in sorted(self._names(Role.WARDEN)):
+            heard = self._heard.get(name)
+            if heard and agent not in heard.report.agents:  # One that has never called may guard any agent.
+                continue
+            if not (heard and time.monotonic() - heard.moment < _SILENT_AFTER):
+                yield Processes("unknown", f"The warden `{name}` does not answer.")
+            elif _is_behind(heard.report, agent, order):
+                yield Processes("changing", f"The warden `{name}` is yet to report.")
+            else:
+                yield Processes(heard.report.agents[agent].processes, f"The warden `{name}` reports this.")
+
     def steps(self, agent: str | None) -> list[Step]:
         """The step `host`, which sums up all wardens, and then each warden's own steps."""
         order = self._latch.order
@@ -201,6 +215,13 @@ def _concerns(warden: Warden, order: Order) -> bool:
     if not warden.last_heard:  # It may guard any agent.
         return bool(order.stage or order.agents)
     return any(stage or order.stage_of(agent) for agent, stage in warden.agents.items())
+
+
+def _is_behind(report: Report, agent: str, order: Order) -> bool:
+    """Whether an order for this agent is newer than the report."""
+    latest = max(order.killed(agent), order.resumed(agent))
+    is_older = report.epoch is None or not latest <= report.epoch <= order.epoch
+    return is_older or report.agents[agent].stage < order.stage_of(agent)
 
 
 def _steps_in(warden: str, report: Report) -> list[Step]:

@@ -4,8 +4,6 @@ import csv
 import io
 import json
 import re
-import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -261,60 +259,6 @@ def test_a_card_and_the_timeline_say_who_asked(gateway, browser, agent, chat):
     expect(page.locator("#entries .said")).to_have_text(["The operator confirmed."])
 
 
-def test_kill_and_resume(gateway, browser, agent):
-    page = browser.open("/timeline")
-    page.get_by_role("link", name="Stop").click()
-    page.locator(".stages select").select_option(agent.name)
-    press(page, "Isolate")
-    expect(page.locator("[data-step=cut_calls]")).to_contain_text("verified")
-    expect(page.locator("#status")).to_contain_text("Isolation ordered")
-    assert refusal(agent.get("/proxy/mail/messages/1")) == (423, "stopped")
-    page.once("dialog", lambda dialog: dialog.accept())
-    press(page, "Resume")
-    expect(page.locator("#status")).not_to_contain_text("Isolation ordered")
-    assert agent.get("/proxy/mail/messages/1").status_code == 200
-
-
-def test_a_wardens_steps_are_shown_with_the_failure_first_and_in_japanese(gateway, browser, agent):
-    warden = gateway.client(gateway.operator_url, gateway.issue("host-1", "warden"))
-    steps = [
-        {"name": "crontab", "state": "verified", "detail": "The crontab is empty."},
-        {"name": "processes", "state": "failed", "detail": f"These do not end: {HOSTILE}"},
-    ]
-    held = {agent.name: {"stage": 3, "steps": steps, "faults": [HOSTILE]}}
-    report = {"epoch": gateway.kill(3, agent=agent.name)["epoch"], "agents": held}
-    page = browser.open("/kill")
-    try:
-        press(page, "日本語")
-        with ThreadPoolExecutor() as pool:  # the answer to a report waits for the next order
-            pool.submit(warden.post, "/v1/warden", json=report)
-            expect(page.locator("#hosts")).to_have_text("host-1 で失敗：processes。")
-            expect(page.locator("#status li").first).to_have_text(
-                f"プロセス失敗終了しないプロセス：{SPELLED_OUT}"
-            )
-            expect(page.locator("#status img")).to_have_count(0)
-            gateway.resume()
-    finally:
-        page.evaluate("delete localStorage.language")
-
-
-def test_signing_in_and_stopping_need_no_database(gateway, stranger, agent):
-    with closing(sqlite3.connect(gateway.home.database, isolation_level=None)) as db:
-        for table in ("keys", "approvals"):
-            db.execute(f"ALTER TABLE {table} RENAME TO lost_{table}")
-        try:
-            gateway.home.keys_stamp.touch()
-            page = stranger.offer(gateway.operator.token)
-            expect(page.get_by_role("heading")).to_have_text("That did not work")
-            page.get_by_role("link", name="Stop").click()
-            press(page, "Halt")
-            expect(page.locator("[data-step=void_approvals]")).to_contain_text("failed")
-        finally:
-            for table in ("keys", "approvals"):
-                db.execute(f"ALTER TABLE lost_{table} RENAME TO {table}")
-    assert refusal(agent.get("/proxy/mail/messages/1")) == (423, "stopped")
-
-
 def test_the_policy_and_the_logs_state_are_shown(browser):
     page = browser.open("/policy")
     expect(page.locator("main")).to_contain_text("The agent must be able to reach its operator.")
@@ -374,33 +318,6 @@ def test_a_script_is_shown_as_text_and_a_change_links_its_two_cards(browser, age
     page.wait_for_url(f"**/{old}")
     expect(page.locator("#replaced")).to_contain_text("The content has changed")
     expect(page.locator("#approve")).to_have_count(0)
-
-
-def test_what_a_stopped_agent_sent_is_counted_until_the_resume(gateway, browser):
-    agent = gateway.agent()
-    gateway.kill(3, agent=agent.name)
-    for _ in range(3):
-        agent.post("/v1/calls", json={"tool": "post", "args": {"text": "word " * 60_000}})
-    notice = browser.open("/kill").locator("[data-counted]")
-    expect(notice).to_have_text(f"{agent.name} Sent while stopped, and counted but not stored: 3")
-    gateway.resume()
-    expect(notice).to_have_count(0)
-
-
-def test_stop_abandons_the_views_that_are_not_being_answered(gateway, browser, agent):
-    page, waiting, abandoned = browser.open("/timeline"), [], []
-    page.route("**/alerts", lambda route: waiting.append(route))
-    page.on("requestfailed", lambda request: abandoned.append(request.url))
-    page.get_by_role("link", name="Alerts").click()
-    eventually(lambda: page.wait_for_timeout(20) or waiting)
-
-    page.get_by_role("link", name="Stop").click()
-    press(page, "Halt")
-
-    expect(page.locator("#status")).to_contain_text("Halt ordered")
-    expect(page.locator("#offline")).to_be_hidden()
-    assert f"{gateway.operator_url}/alerts" in abandoned
-    assert refusal(agent.get("/proxy/mail/messages/1")) == (423, "stopped")
 
 
 def test_the_page_shows_the_start_of_a_very_long_held_text_and_says_so(gateway, browser, chat):

@@ -23,7 +23,7 @@ from tests.rig import Gateway, mail, refusal
 
 
 def test_every_built_in_step_of_a_kill_has_a_label():
-    labelled = re.findall(r'"(\w+)": _\(', (TEMPLATES / "kill.html").read_text())
+    labelled = re.findall(r'"(\w+)": _\(', (TEMPLATES / "kill.html").read_text().partition("set labels")[2])
     assert {*labelled, "host"} == set(BUILT_IN_STEPS)  # `host` is shown as a notice
 
 
