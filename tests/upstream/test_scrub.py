@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import random
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -93,3 +94,18 @@ def test_a_new_credential_is_blanked_at_once_and_a_replaced_one_for_a_long_while
     assert redactor.text(text) == "[redacted] [redacted]"
     assert scrubber.whole(text.encode()) == f"{PLACEHOLDER} {PLACEHOLDER}".encode()
     assert redactor.text("token-0-x, token-20-x") == "token-0-x, [redacted]"
+
+
+def long_token(seed):
+    """Like a JWT, it begins as all the tokens of its issuer do."""
+    return "eyJhbGciOiJSUzI1NiJ9" * 4 + "." + base64.b64encode(random.Random(seed).randbytes(1800)).decode()
+
+
+@pytest.mark.parametrize(
+    "spell", [str, quote_plus, lambda text: base64.b64encode(text.encode()).decode().rstrip("=")]
+)
+def test_tokens_of_thousands_of_characters_are_found_whole_or_streamed(spell):
+    scrubber, other = Scrubber([long_token(seed) for seed in range(8)]), spell(long_token("not ours"))
+    content = f'"{other}" "{spell(long_token(3))}"'.encode()
+    pieces = [content[start : start + 37] for start in range(0, len(content), 37)]
+    assert scrubber.whole(content) == streamed(scrubber, pieces) == f'"{other}" "{PLACEHOLDER}"'.encode()

@@ -4,11 +4,14 @@
   characters, as they do in UTF-16 and UTF-32.
 - A password that could occur by chance, such as `postgres` or `4711`, counts only as a word of its own, and
   not as a key in JSON. Blanking it inside other words would damage names and data.
+- A long credential is known by its two ends. Access tokens run to thousands of characters, and a few of those
+  would make a pattern that is too large to compile.
 """
 
 import base64
 import heapq
 import re
+import string
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -32,6 +35,8 @@ _IN_WORD_BEFORE = re.compile(rb"(?:\w-?|[0-9]\.)\Z")
 _ESCAPE_BEFORE = re.compile(rb"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9a-fA-F]{2}|\x1b\[[0-9;]*m|\s-[a-zA-Z])\Z")
 _IN_WORD_AFTER = re.compile(rb'-?\w|\.[0-9]|\\*": ?["\\{\[\w]')
 _BESIDE = 24  # bytes
+_END = 48  # So many characters at each end stand for a credential that has over three times as many.
+_IN_ESCAPES = string.ascii_letters + string.digits + "\\%&#;+\0"
 
 
 def _options(size: int) -> Any:
@@ -66,31 +71,41 @@ class KnownSecrets:
         # The spellings in which even ASCII has other bytes, each with its encoding.
         self.recoded = dict(pair for secret in plain for pair in _recoded(secret, charset))
         encoded = {form for secret in {*given, *plain} if len(secret) >= 6 for form in _in_base64(secret)}
-        exact = [[literal(bytes([byte])) for byte in data] for data in {*encoded, *self.recoded}]
-        self._distinctive = [*map(_characters, plain - self.words), *exact]
+        distinctive: set[str | bytes] = {*(plain - self.words), *encoded, *self.recoded}
+        long = {secret for secret in distinctive if len(secret) > 3 * _END}
+        self._longest = max(map(len, distinctive | self.words), default=0)
+        self._distinctive = [*map(_characters, distinctive - long)]
         self._words = [*map(_characters, self.words)]
+        self._heads = [_characters(head) for head in {secret[:_END] for secret in long}]
+        self._tails = [_characters(secret[-_END:]) for secret in long]
+        self._middle = _bytes_of(long)
         self._anywhere, self._as_a_word = _search_for(self._distinctive), _search_for(self._words)
-        self._any = compile_set([_any_of(self._distinctive + self._words)]) if plain else None
+        # Any head goes with any tail, so that a search ends at the first tail and its time stays linear.
+        by_ends = f"(?:{_any_of(self._heads)}){self._middle}*?(?:{_any_of(self._tails)})"
+        self._by_ends = compile_bytes(by_ends) if long else None
+        self._any = compile_set([_any_of(self._distinctive + self._words + self._heads)]) if plain else None
 
     def spans(self, data: bytes) -> Iterable[Span]:
         """Where they stand, in order."""
         if not self._any or not self._any.Match(data):  # A set answers faster than a search does.
             return ()
         words = (span for span in _found(self._as_a_word, data) if _is_alone(data, *span))
-        return merged([_found(self._anywhere, data), words])
+        return merged([_found(self._anywhere, data), _found(self._by_ends, data), words])
 
     def unfinished(self, data: bytes) -> int:
         """Where an end of `data` starts that more bytes could make a credential. Its length if none does."""
-        if not (secrets := self._distinctive + self._words):
+        if not self._any:
             return len(data)
-        reach = _LONGEST_SPELLING * max(map(len, secrets))
+        reach = _LONGEST_SPELLING * self._longest
         return int(self._at_the_end.search(data, max(0, len(data) - reach)).start())
 
     @cached_property
     def _at_the_end(self) -> Any:
         beginnings = (
             r"\x00*".join(f"(?:{character}|{_UNFINISHED_ESCAPE})" for character in secret)
-            for secret in self._distinctive + self._words
+            for secret in self._distinctive
+            + self._words
+            + [[*head, f"{self._middle}*"] for head in self._heads]
         )
         return compile_bytes(rf"(?:{'|'.join(beginnings)})\x00*\z")
 
@@ -141,10 +156,20 @@ def _recoded(secret: str, charset: str | None) -> Iterator[tuple[bytes, str]]:
                 yield data, encoding
 
 
-def _characters(secret: str) -> list[str]:
+def _bytes_of(secrets: Iterable[str | bytes]) -> str:
+    """The class of all the bytes with which these can be spelled."""
+    written = (each if isinstance(each, bytes) else each.encode(errors="surrogatepass") for each in secrets)
+    return f"[{literal(bytes(sorted(set(_IN_ESCAPES.encode()).union(*written))))}]"
+
+
+def _characters(secret: str | bytes) -> list[str]:
+    """A pattern for each character of a text, or for each byte of a spelling that has no variants."""
+    if isinstance(secret, bytes):
+        return [literal(bytes([byte])) for byte in secret]
     return [_spellings(character) for character in secret]
 
 
+@lru_cache(maxsize=1024)
 def _spellings(character: str) -> str:
     data, code = character.encode(errors="surrogatepass"), ord(character)
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
