@@ -47,6 +47,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.init)
 app.command()(serve.serve)
+app.command()(serve.reload)
 app.command("open")(token.open_page)
 app.command()(connect.connect)
 app.command()(connect.doctor)

@@ -1,4 +1,4 @@
-"""`anchorgate init` and `anchorgate serve`: make a home, and run the gateway on it."""
+"""`anchorgate init`, `serve` and `reload`: make a home, run the gateway on it, and load its changed files."""
 
 import shutil
 import sys
@@ -12,6 +12,7 @@ from gateway.base.console import log_to_console, non_blocking
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.cli.common import HomeOption, JsonOption, failing_on, print_result
+from gateway.cli.remote import Json, Remote, UrlOption
 
 if TYPE_CHECKING:
     from gateway.server.parts import Parts
@@ -34,7 +35,7 @@ These tokens are shown only this once. Keep the operator's where the agent canno
   Operator token  {operator}
 
 Next:
-  1. Name your tool's service under `upstreams` in {home.settings}, and restart.
+  1. Name your tool's service under `upstreams` in {home.settings}.
   2. Give the tool the base URL {urls.agent}/proxy/NAME and the agent token as its key.
   3. Say what its calls are in {home.policy}. Whatever matches nothing is denied.
   4. Open the operator URL in a browser, and sign in with the operator token.
@@ -89,6 +90,23 @@ def serve(
             update={name: port for name, port in ports.items() if port is not None}
         )
         run.serve(place, settings.model_copy(update={"listen": listen, **named}), partial(_greet, no_tokens))
+
+
+def reload(home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False) -> None:
+    """Load the policy and the settings now. Exit 1 says which of them are not in force as written."""
+    answer = Remote(home, url).ask("POST", "/v1/config/reload")
+    print_result(as_json, answer, *(line for file in answer["items"] for line in _state_of(file)))
+    if any(file["error"] or file["needs_restart"] for file in answer["items"]):
+        raise typer.Exit(1)
+
+
+def _state_of(file: Json) -> list[str]:
+    name = Path(file["file"]).name
+    if file["error"]:
+        return [f"{name} was not loaded, and the old one stays in force:", *file["error"].splitlines()]
+    if keys := ", ".join(file["needs_restart"]):
+        return [f"{name} is in force, but these keep their old values until a restart: {keys}."]
+    return [f"{name} is in force."]
 
 
 def _greet(no_tokens: bool, parts: "Parts", urls: "Urls") -> None:

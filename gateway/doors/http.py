@@ -13,10 +13,12 @@ import aiohttp
 
 from gateway.base.background import offload
 from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
+from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import parsing
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
+from gateway.doors.upstreams import PerUpstream, objection_to
 from gateway.pipeline import Attempt, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.policy.content import Fetch
@@ -39,6 +41,7 @@ _DROPPED_FROM_REPLIES = frozenset(
 
 class _Upstream:
     def __init__(self, settings: Upstream, url: str) -> None:
+        self.settings = settings
         self.base = BaseUrl(url)
         self.timeout = settings.timeout
         self.tls = settings.tls
@@ -62,13 +65,13 @@ class _Sent:
 
 class HttpDoor:
     def __init__(self, services: Services, session: aiohttp.ClientSession) -> None:
-        settings = services.settings
+        self._services = services
         self._pipeline = services.pipeline
         self._screening = services.holding
         self._session = session
-        self._scrubber = Scrubber(settings.secrets)
-        self._largest = settings.limits.body
-        self._upstreams = {name: _Upstream(it, it.url) for name, it in settings.upstreams.items() if it.url}
+        self._scrubber = Scrubber(services.log.redactor.secrets)
+        self._largest = services.settings.limits.body
+        self._upstreams = PerUpstream(services, lambda name, it: _Upstream(it, it.url) if it.url else None)
         self.routes = [
             Route(
                 None,
@@ -89,19 +92,19 @@ class HttpDoor:
         try:
             session = visit.session
             sent = _Sent(name, session, exchange.method, path, query, exchange.headers)
-            request = await self._parse(visit, sent, await exchange.body())
+            upstream, request = await self._parse(visit, sent, await exchange.body())
         except Problem as problem:
             call = Call(name[:LONGEST_NAME], "http", visit.agent, session, exchange.method, path)
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
-        await self._run(visit, sent, request, None)
+        await self._run(visit, sent, upstream, request, None)
 
     async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         sent = _Sent(**stored.request)
-        await self._run(visit, sent, await self._parse(visit, sent, stored.body), approval_id)
+        await self._run(visit, sent, *await self._parse(visit, sent, stored.body), approval_id)
 
-    async def _parse(self, visit: Visit, sent: _Sent, content: bytes) -> Request:
-        if (upstream := self._upstreams.get(sent.upstream)) is None:
+    async def _parse(self, visit: Visit, sent: _Sent, content: bytes) -> tuple[_Upstream, Request]:
+        if (upstream := self._upstreams.current.get(sent.upstream)) is None:
             detail = f"There is no HTTP upstream named {quoted(sent.upstream)}."
             raise Problem(404, "unknown_upstream", detail)
         path, query = sent.path.encode("latin-1"), sent.query.encode("latin-1")
@@ -119,10 +122,12 @@ class HttpDoor:
             if upstream.base.fixes(name):
                 detail = f"The gateway sets the parameter {quoted(name)}; leave it out."
                 raise Problem(400, "fixed_parameter", detail)
-        return request
+        return upstream, request
 
-    async def _run(self, visit: Visit, sent: _Sent, request: Request, approval_id: str | None) -> None:
-        upstream, body, target = self._upstreams[sent.upstream], request.body, request.target
+    async def _run(
+        self, visit: Visit, sent: _Sent, upstream: _Upstream, request: Request, approval_id: str | None
+    ) -> None:
+        body, target, awaits_approval = request.body, request.target, False
         url = upstream.base.join(target, bare=not sent.path)
         call = Call(
             tool=sent.upstream,
@@ -145,7 +150,13 @@ class HttpDoor:
             added = json.dumps([str(url), upstream.added], sort_keys=True).encode()
             return [self._scrubber.whole(added).decode(), request.effect()]
 
+        def objection() -> Refusal | None:
+            is_waiting = awaits_approval and not visit.exchange.replying
+            return objection_to(self._services, sent.upstream, upstream.settings, is_waiting=is_waiting)
+
         def stored() -> StoredRequest:
+            nonlocal awaits_approval
+            awaits_approval = True
             passed = {name: sent.headers[name] for name in request.headers}
             if body.content_type:  # We wrote the body afresh, with a boundary of our own.
                 passed["content-type"] = body.content_type
@@ -171,7 +182,8 @@ class HttpDoor:
             token=visit.token,
             stored=stored,
             approval_id=approval_id,
-            read_for=partial(self._read_for, call),
+            objection=objection,
+            read_for=partial(self._read_for, upstream, call),
             size=len(body.content),
             body=body.content,
         )
@@ -179,11 +191,11 @@ class HttpDoor:
         await self._pipeline.run(attempt)
         await reply.end(attempt.held)
 
-    def _read_for(self, call: Call, fetch: Fetch) -> Read:
+    def _read_for(self, upstream: _Upstream, call: Call, fetch: Fetch) -> Read:
         """The read that an action's `content` names. It keeps only the headers that select content."""
         if fetch.path is None:
             raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
-        upstream, target = self._upstreams[call.tool], Target(fetch.path, fetch.query)
+        target = Target(fetch.path, fetch.query)
         url, limit = upstream.base.join(target), self._largest
 
         async def send() -> Fetched:

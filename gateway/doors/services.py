@@ -59,7 +59,7 @@ class McpStore:
 
 @dataclass(frozen=True, kw_only=True)
 class Services:
-    settings: Settings
+    current_settings: Callable[[], Settings]
     log: Log
     alerts: Alerts
     identify: Callable[[str], Identity]  # checks a token, and raises Problem for a bad one
@@ -81,3 +81,8 @@ class Services:
     regrounding: Regrounding
     timing: CompactTool
     history: AsyncHistory
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, which a reload replaces."""
+        return self.current_settings()

@@ -303,6 +303,13 @@ class PolicyLoadedRecord(_Admin):
     files: Sequence[str]
 
 
+class SettingsLoadedRecord(_Admin):
+    event: Literal["settings_loaded"]
+    file: str
+    changed: NotRequired[Sequence[str] | None]
+    needs_restart: NotRequired[Sequence[str] | None]
+
+
 class TokenRecord(_Admin):
     event: Literal["token_issued", "token_revoked"]
     token_id: str
@@ -442,6 +449,7 @@ Entry = (
     | KillStepRecord
     | ServingRecord
     | PolicyLoadedRecord
+    | SettingsLoadedRecord
     | TokenRecord
     | TokenRecoveryRecord
     | SignedInRecord

@@ -34,7 +34,6 @@ class Gate(ABC):
     def __init__(self, app: FastAPI, services: Services) -> None:
         self._app = app
         self._services = services
-        self._names = frozenset(name.lower() for name in services.settings.listen.names)
         self._limits = services.settings.limits.model_copy(update={"body": _LARGEST_BODY})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,7 +41,7 @@ class Gate(ABC):
         exchange = Exchange(scope, receive, send, self._limits)
         try:
             exchange.read_headers()
-            admission.check_site(exchange, self._names)
+            admission.check_site(exchange, self._services.settings.listen.names)
             app, body = await self._admit(exchange)
         except Problem as problem:
             return await exchange.reply_problem(problem)

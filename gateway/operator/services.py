@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.base.home import Home
+from gateway.base.live import LiveFiles
 from gateway.base.role import Identity
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.log import Log
@@ -31,7 +32,7 @@ class Services(Protocol):
     """What the operator's listener may use of the server's parts."""
 
     home: Home
-    settings: Settings
+    live_files: LiveFiles
     log: Log
     database: Database
     keyring: Keyring
@@ -48,6 +49,9 @@ class Services(Protocol):
     meter: Meter
     quota: LogQuota
     history: AsyncHistory  # not shared with the agents, so an operator's search never queues behind theirs
+
+    @property
+    def settings(self) -> Settings: ...
 
     async def readiness_checks(self) -> dict[str, bool]: ...
 

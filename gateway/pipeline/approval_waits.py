@@ -39,7 +39,7 @@ _CLOSED = {
 class ApprovalWaits:
     _approvals: Approvals
     _state: StateThread
-    _wait: float
+    wait: float
     _closing: bool = False
     _waiting: dict[asyncio.Future[None], str] = field(default_factory=dict)  # Each has its call's digest.
 
@@ -49,7 +49,7 @@ class ApprovalWaits:
         `recheck` raises if the call may no longer run, and otherwise gives the policy's hash.
         """
         attempt, loop = progress.attempt, asyncio.get_running_loop()
-        deadline = loop.time() + min(self._wait, attempt.wait)
+        deadline = loop.time() + min(self.wait, attempt.wait)
         call = await self._state.run(_ask, progress)
         if attempt.approval_id is not None:  # This comes first, since a sent draft can no longer be fetched.
             await self._named(attempt.approval_id, call)

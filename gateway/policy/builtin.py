@@ -51,16 +51,17 @@ class Protected:
     pids: tuple[int, ...] = ()
     database: tuple[tuple[str, int], ...] = ()  # The hosts and ports of the replicas' database.
     agent_urls: tuple[str, ...] = ()  # Those of the agent listener, each without a path.
+    files: tuple[str, ...] = ()  # Those that hold the gateway's credentials.
 
 
 class BuiltinRules:
     """Building one looks at the disk, to learn where links lead. Asking it does not."""
 
     def __init__(self, protected: Protected, files: list[Path], agent_home: str | None, rules: Index) -> None:
-        self.protected, self._rules = protected, rules
+        self.protected, self._rules, self._files, self._agent_home = protected, rules, files, agent_home
         # With no home given, the variable that names it still leads somewhere that is guarded.
         self.home = str(Path(protected.home).absolute()) if protected.home else "/$ANCHORGATE_HOME"
-        paths = [*files, Path(self.home)]
+        paths = [*files, *map(Path, protected.files), Path(self.home)]
         spellings = {str(form) for path in paths for form in (path.absolute(), path.resolve())}
         self._roots = tuple(resolve_file(path, None, None).casefold().rstrip("/") + "/" for path in spellings)
         self._services = {(_canonical(host), port): _DATABASE for host, port in protected.database}
@@ -72,11 +73,15 @@ class BuiltinRules:
         ours = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises for a user without one)
         self._homes = {ours, agent_home or ours}
         self._reaches = compile_reach(self._spellings(self._roots, "/**"))
-        self._reaches_home = compile_reach(self._spellings([self.home.casefold() + "/"], "/**"))
+        secret = [f"{path.casefold()}/" for path in (self.home, *map(os.path.abspath, protected.files))]
+        self._reaches_home = compile_reach(self._spellings(secret, "/**"))
         self._starts = tuple(self._spellings(self._roots, "/"))
         names = "|".join(map(re.escape, self._spellings(self._roots, "")))
         names = names.replace(re.escape(UNKNOWN_HOME), _HOME)
         self._named = re.compile(rf"(?:{names}|{_NAME}_home)(?![\w-]|\.\w)")
+
+    def guarding(self, protected: Protected) -> "BuiltinRules":
+        return BuiltinRules(protected, self._files, self._agent_home, self._rules)
 
     def _spellings(self, roots: Iterable[str], suffix: str) -> Iterator[str]:
         for root in roots:

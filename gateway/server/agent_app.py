@@ -1,7 +1,7 @@
 """The agent listener: admission, and which door is where. None of the operator's powers exists here."""
 
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import aclosing, asynccontextmanager
 from functools import cache
 
@@ -41,17 +41,21 @@ async def agent_app(services: Services, keyring: Keyring, readiness: Readiness) 
             *TranscriptDoor(services).routes,
             *InputDoor(services).routes,
         ]
-        yield AgentApp(services.settings, keyring, readiness, routes)
+        yield AgentApp(services.current_settings, keyring, readiness, routes)
 
 
 class AgentApp:
     def __init__(
-        self, settings: Settings, keyring: Keyring, readiness: Readiness, routes: Iterable[Route]
+        self,
+        settings: Callable[[], Settings],
+        keyring: Keyring,
+        readiness: Readiness,
+        routes: Iterable[Route],
     ) -> None:
         self._readiness = readiness
         self._keyring = keyring
-        self._limits = settings.limits
-        self._names = frozenset(name.lower() for name in settings.listen.names)
+        self._settings = settings
+        self._limits = settings().limits
         self._spent = seals.SpentSeals()
         self._document = cache(lambda: openapi_document(route for _, route in self._routes))
         described = Route("GET", "/openapi.json", self._describe, "This document")
@@ -84,7 +88,7 @@ class AgentApp:
     ) -> None:
         exchange.read_headers()
         token = sealed.open(self._keyring.gateway_key) if sealed else admission.presented_token(exchange)
-        admission.check_site(exchange, self._names)
+        admission.check_site(exchange, self._settings().listen.names)
         if exchange.scope["raw_path"] in (b"/healthz", b"/readyz") and exchange.method in ("GET", "HEAD"):
             if exchange.scope["raw_path"] == b"/readyz" and not await self._readiness.is_ready():
                 raise Problem(503, "not_ready", "The gateway is not taking calls just now.")

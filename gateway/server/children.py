@@ -144,6 +144,22 @@ class Child:
         return True
 
 
+class OptionalChild:
+    """A child that the settings ask for. It is started, replaced or ended as they change."""
+
+    def __init__(self) -> None:
+        self._child: Child | None = None
+
+    def keep(self, wanted: Child | None) -> None:
+        if wanted is None or self._child is None or wanted.args != self._child.args:
+            self.close()
+            self._child = wanted.__enter__() if wanted else None
+
+    def close(self) -> None:
+        if self._child:
+            self._child.__exit__()
+
+
 def _end_with_the_parent(lingers: float) -> None:
     while os.read(0, 1024):
         pass

@@ -11,7 +11,7 @@ A second signal goes straight to the last step. The operator's listener stays op
 import asyncio
 import logging
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -65,7 +65,7 @@ class Readiness:
 
 @dataclass
 class Shutdown:
-    _terms: ShutdownTerms
+    _terms: Callable[[], ShutdownTerms]
     _readiness: Readiness
     _waits: ApprovalWaits
     _in_flight: InFlight
@@ -91,13 +91,13 @@ class Shutdown:
 
     async def _wind_down(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._terms.notice):
+            async with asyncio.timeout(self._terms().notice):
                 while not self._is_urgent:  # noqa: ASYNC110
                     await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
             listener.should_exit = True
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._terms.grace):
+            async with asyncio.timeout(self._terms().grace):
                 while not self._is_urgent:
                     await self._in_flight.cut_if_only_listening()
                     await asyncio.sleep(_POLL_SECONDS)

@@ -1,10 +1,10 @@
-"""What the gateway does unasked: reloading the policy, sweeping, warning of expiry, and archiving."""
+"""What the gateway does unasked: reloading its files, sweeping, warning of expiry, and archiving."""
 
 from contextlib import ExitStack
 from functools import partial
 
 from gateway.base.background import Ticker, start
-from gateway.server.children import Child
+from gateway.server.children import Child, OptionalChild
 from gateway.server.parts import Parts
 from gateway.state import limits
 from gateway.state.database import StateUnavailable
@@ -12,7 +12,7 @@ from gateway.state.kill.snapshot import redact_old_snapshots
 from gateway.state.tables import now
 from gateway.state.token_expiry import warn_of_expiry
 
-_POLICY_SECONDS = 0.2
+_REFRESH_SECONDS = 0.2
 _SWEEP_SECONDS = 30
 _ARCHIVE_SECONDS = 6 * 3600
 
@@ -22,21 +22,26 @@ def start_maintenance(parts: Parts) -> ExitStack:
     start("old snapshots", redact_old_snapshots, parts.home, parts.log, parts.alerts)
     running = ExitStack()
     running.callback(parts.quota.log_counts, at_once=True)
-    running.callback(Ticker("maintenance", _POLICY_SECONDS, partial(_refresh, parts)).close)
+    running.callback((archiver := OptionalChild()).close)
+    running.callback(Ticker("maintenance", _REFRESH_SECONDS, partial(_refresh, parts, archiver)).close)
     # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
     running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)
-    if age := parts.settings.retention.archive_after:
-        command = ("archiver", "gateway.state.home.retention", [str(parts.home.root), str(age)])
-        failed = partial(parts.alerts.report, "archiving_failed")
-        archiver = Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)
-        running.enter_context(archiver)
     return running
 
 
-def _refresh(parts: Parts) -> None:
+def _refresh(parts: Parts, archiver: OptionalChild) -> None:
     parts.quota.log_counts()
-    parts.policy.refresh()
+    parts.live_files.refresh()
+    archiver.keep(_archiver(parts))
     parts.daily_note.send_if_due()
+
+
+def _archiver(parts: Parts) -> Child | None:
+    if not (age := parts.settings.retention.archive_after):
+        return None
+    command = ("archiver", "gateway.state.home.retention", [str(parts.home.root), str(age)])
+    failed = partial(parts.alerts.report, "archiving_failed")
+    return Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)
 
 
 def _sweep(parts: Parts) -> None:

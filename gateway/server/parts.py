@@ -8,6 +8,7 @@ from functools import partial
 
 from gateway.base.home import Home
 from gateway.base.latch import Latch
+from gateway.base.live import LiveFiles
 from gateway.diagnosis.compaction.briefing import Briefing
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
@@ -15,8 +16,9 @@ from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.ingest import Feeds
 from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
-from gateway.diagnosis.screening.rules import Screen
+from gateway.diagnosis.screening.rules import live_screen
 from gateway.diagnosis.screening.texts import Texts
+from gateway.diagnosis.watch.rules import live_overrides
 from gateway.doors.services import McpStore
 from gateway.doors.services import Services as DoorServices
 from gateway.log import Log, Redactor, read_tail
@@ -49,6 +51,7 @@ from gateway.state.kill.fleet import Fleet
 from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
+from gateway.state.live_settings import LiveSettings
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
 from gateway.state.reconcile import Reconciler
@@ -73,11 +76,12 @@ class Parts:
         self, home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
     ) -> None:
         self.home = home
-        self.settings = settings
         # These come first, so that a mistake in their files stops the start before anything is opened.
-        self._screen, self._rubric = Screen(home.screen), rubric_for(home, settings.compaction)
+        self.live_settings, self._rubric = LiveSettings(home, settings), rubric_for(home, settings.compaction)
+        self.live_screen, self.live_watch_rules = live_screen(home.screen), live_overrides(home.watch_rules)
         self._open_storage(cleanup)
         self._load_decisions(cleanup)
+        self.live_files = LiveFiles(self.policy, self.live_settings, self.live_screen, self.live_watch_rules)
         self._track_calls(agents_loop)
         self.doors = self._build_doors()
         self.switch = self._build_switch(agents_loop, cleanup)
@@ -85,6 +89,13 @@ class Parts:
         self.daily_note = DailyNote(self.outbox, self.log, home.daily_stamp)
         self.readiness = Readiness(self.database, self.log, self.membership)
         self.readiness_checks = self.readiness.checks
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings.current
+
+    def notifier_for(self, settings: Settings) -> Notifier:
+        return Notifier(settings.notify, self.log.redactor, lambda: settings.listen.page_url)
 
     def _open_storage(self, cleanup: ExitStack) -> None:
         """Where every other part keeps things, and how it says that something is wrong."""
@@ -101,7 +112,7 @@ class Parts:
             self.membership = cleanup.enter_context(closing(membership))
             is_state_left = not move_in(home.database, database)  # before anything reads the tables
 
-        notifier = Notifier(settings.notify, redactor, lambda: settings.listen.page_url)
+        notifier = self.notifier_for(settings)
         replica = self.membership.name if self.membership else None
         self.outbox = cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database, replica))))
         alerts = Alerts(lambda: database, self.log, self.outbox, redactor)
@@ -115,12 +126,13 @@ class Parts:
     def _load_decisions(self, cleanup: ExitStack) -> None:
         """What the operator has decided."""
         home, settings, database, log = self.home, self.settings, self.database, self.log
-        self.policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log, self.alerts)
+        self.policy = LivePolicy(home.policy, protected(home, settings, (os.getpid(),)), log)
         self._latch = Latch(home.latch)
-        cleanup.enter_context(Reconciler(home, settings.approvals, database, self._latch, log, self.alerts))
+        self.reconciler = Reconciler(home, settings.approvals, database, self._latch, log, self.alerts)
+        cleanup.enter_context(self.reconciler)
         self.keyring = Keyring(database, home.keys_stamp)
         self.approvals = Approvals(database, log, settings.approvals)
-        self.holds = Holds(database, log, self._screen.max_held)
+        self.holds = Holds(database, log, self.live_screen.current.max_held)
         self.pins = Pins(database, log)
         self.definitions = Definitions(database, log)
 
@@ -129,6 +141,7 @@ class Parts:
         holds_lease = self.membership.holds_lease if self.membership else lambda: True
         self.in_flight = InFlight(self._latch, holds_lease)
         self.waits = ApprovalWaits(self.approvals, self._state, self.settings.wait)
+        self.grants = Grants(self._latch, self.settings.approvals.decided_for)
         self.quota, self.meter = LogQuota(self._latch, self.log, self.alerts), Meter()
         self.nudges, self._notices = Nudges(), Notices(self.approvals, self._state)
         self.approvals.on_requested = self._on_requested
@@ -141,16 +154,16 @@ class Parts:
         """The pipeline asks screening and re-grounding, and texts are recorded through the pipeline."""
         home, settings, log, alerts, state = self.home, self.settings, self.log, self.alerts, self._state
         history, terms = AsyncHistory(home), settings.compaction
-        operators = [sender for channel in settings.channels.values() for sender in channel.operators]
-        holding = Holding(self._screen, self.holds, state, log, alerts, history, operators)
+        screen = self.live_screen.current
+        holding = Holding(screen, self.holds, state, log, alerts, history, settings.channels)
         holding.may_store = lambda agent, text: self.quota.admits(agent, "holds", text)
         # A brief has a history of its own, so that it queues behind no search.
-        briefing = Briefing(AsyncHistory(home), state, self.pins, self._screen, alerts, log.redactor)
+        briefing = Briefing(AsyncHistory(home), state, self.pins, screen, alerts, log.redactor)
         briefing.may_alert = lambda agent, text: self.quota.admits(agent, "alerts", text)
         regrounding = Regrounding(briefing, state, log, terms)
         open_calls, releases = OpenCalls(), Releases(self.holds, state)
         pipeline = self._build_pipeline(open_calls, holding, regrounding)
-        texts = Texts(pipeline, holding, releases, settings.channels)
+        texts = Texts(pipeline, holding, releases)
 
         # What the last run left half done.
         read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
@@ -160,7 +173,7 @@ class Parts:
 
         put_off = PutOff(terms.put_off)
         return DoorServices(
-            settings=settings,
+            current_settings=lambda: self.live_settings.current,
             log=log,
             alerts=alerts,
             identify=partial(admission.identify, keyring=self.keyring),
@@ -186,7 +199,7 @@ class Parts:
             approvals=self.approvals,
             waits=self.waits,
             in_flight=self.in_flight,
-            grants=Grants(self._latch, self.settings.approvals.decided_for),
+            grants=self.grants,
             alerts=self.alerts,
             open_calls=open_calls,
             screening=holding,

@@ -6,6 +6,7 @@ thread and a loop of its own, so that an operator's request never queues behind 
 
 import asyncio
 import gc
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, aclosing
@@ -25,6 +26,7 @@ from gateway.server.lifecycle import Shutdown
 from gateway.server.maintenance import start_maintenance
 from gateway.server.parts import Parts
 from gateway.server.ports import Ports, Urls, affordable
+from gateway.server.reloading import follow_files
 from gateway.server.replica import serving_as_replica
 from gateway.server.watchdog import watched
 from gateway.state.settings import Settings
@@ -42,6 +44,7 @@ OnReady = Callable[[Parts, Urls], None]
 def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
     """Serve until SIGINT or SIGTERM. `on_ready` is called once nothing can stop the start any more."""
     sys.setswitchinterval(_SWITCH_SECONDS)
+    signal.signal(signal.SIGHUP, lambda *_: None)  # A reload that comes early must not end the start.
     with ExitStack() as cleanup:
         ports = Ports(home, settings.listen, cleanup)
         settings = settings.model_copy(update={"listen": ports.listen})
@@ -49,6 +52,8 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         after_the_log = cleanup.enter_context(ExitStack())
         vendors.preload()
         parts = Parts(home, settings, runner.get_loop(), cleanup)
+        follow_files(parts)
+        signal.signal(signal.SIGHUP, lambda *_: parts.live_files.ask())
         cleanup.enter_context(indexer(parts, after_the_log))
         with runner, serving_as_replica(parts, runner.get_loop()), watched(parts):
             runner.run(_run(parts, ports, on_ready))
@@ -70,7 +75,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
             tls=ports.tls.context if ports.tls else None,
         )
         shutdown = Shutdown(
-            parts.settings.shutdown, readiness, parts.waits, parts.in_flight, [for_agents, for_proxy]
+            lambda: parts.settings.shutdown, readiness, parts.waits, parts.in_flight, [for_agents, for_proxy]
         )
         loop = asyncio.get_running_loop()
 

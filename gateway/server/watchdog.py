@@ -1,15 +1,14 @@
 """The gateway's side of the watchdog: it keeps one running, and carries out what any leaves in the home."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from functools import partial
 
 from gateway.base.background import Ticker
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.diagnosis.watch.process import FreezeMonitor
-from gateway.diagnosis.watch.rules import load_rules
-from gateway.server.children import Child
+from gateway.server.children import Child, OptionalChild
 from gateway.server.parts import Parts
 from gateway.state.watchdog_orders import requested_kills
 
@@ -23,12 +22,10 @@ _FROZEN = "The watchdog that holds this home has stopped making progress."
 
 @contextmanager
 def watched(parts: Parts) -> Iterator[None]:
-    """Raises DocumentError, so that a mistake in `watch.yaml` stops the start and not only the watchdog."""
-    home = parts.home
-    runs_its_own = not home.watch_rules.exists() or load_rules(home.watch_rules, live=True).with_serve
-    collect = partial(_collect, parts, FreezeMonitor(home, _STRANGERS_PATIENCE), runs_its_own)
-    with _child(parts) if runs_its_own else nullcontext(), closing(Ticker("orders", _LOOK_SECONDS, collect)):
-        yield
+    with closing(OptionalChild()) as child:
+        collect = partial(_collect, parts, FreezeMonitor(parts.home, _STRANGERS_PATIENCE), child)
+        with closing(Ticker("orders", _LOOK_SECONDS, collect)):
+            yield
 
 
 def kill_as_asked(parts: Parts, requests: Iterator[tuple[int, str | None]]) -> None:
@@ -50,7 +47,10 @@ def _child(parts: Parts) -> Child:
     )
 
 
-def _collect(parts: Parts, monitor: FreezeMonitor, runs_its_own: bool) -> None:
+def _collect(parts: Parts, monitor: FreezeMonitor, child: OptionalChild) -> None:
+    rules = parts.live_watch_rules.current
+    runs_its_own = rules is None or rules.with_serve
+    child.keep(_child(parts) if runs_its_own else None)
     try:
         parts.nudges.refresh(parts.home)
         kill_as_asked(parts, requested_kills(parts.home))

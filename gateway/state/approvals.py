@@ -74,7 +74,7 @@ class Approvals:
     def __init__(self, database: Database, log: Log, terms: ApprovalTerms) -> None:
         self._database = database
         self._log = log
-        self._terms = terms
+        self.terms = terms
         # Both are called after the commit, on the thread that made it. Other replicas' decisions follow.
         self.on_requested: Callable[[Approval], None] = lambda approval: None
         self.on_decided: Callable[[Approval], None] = lambda approval: None
@@ -113,7 +113,7 @@ class Approvals:
                 approval, "approved" if approve else "rejected", by=by, note=note, origin=Origin.OPERATOR
             )
             approval.decided_at, approval.decided_by, approval.note = now(), by, note
-            approval.expires_at = now() + timedelta(seconds=self._terms.decided_for)
+            approval.expires_at = now() + timedelta(seconds=self.terms.decided_for)
             self._database.news.tell(session, _DECIDED, approval_id)
             if approve:
                 self._log.write(entry)
@@ -218,7 +218,7 @@ class Approvals:
         pending = select(func.count()).where(
             Approval.state == State.PENDING, Approval.agent == ask.agent, Approval.expires_at > now()
         )
-        if session.exec(pending).one() >= self._terms.max_pending:
+        if session.exec(pending).one() >= self.terms.max_pending:
             raise TooManyPending
         ran_before = select(Approval.id).where(Approval.digest == ask.digest, Approval.state == State.SPENT)
         approval = Approval(
@@ -233,7 +233,7 @@ class Approvals:
             summary=ask.summary,
             repeat_of=session.exec(ran_before.order_by(col(Approval.created_at).desc())).first(),
             created_at=now(),
-            expires_at=now() + timedelta(seconds=self._terms.pending_for),
+            expires_at=now() + timedelta(seconds=self.terms.pending_for),
         )
         session.add(approval)
         session.flush()

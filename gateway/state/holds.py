@@ -49,7 +49,7 @@ class Holds:
     def __init__(self, database: Database, log: Log, max_held: int) -> None:
         self._database = database
         self._log = log
-        self._max_held = max_held
+        self.max_held = max_held
         self._cache = TableCache(database, "holds", _cached)
         self.decisions = 0
         database.news.subscribe(_DECIDED, lambda _: self._count_decision())
@@ -132,7 +132,7 @@ class Holds:
         )
         count, characters = session.exec(used).one()
         shares = _SENDERS_SHARE if sender else 1
-        return count * shares < self._max_held and characters * shares < _INBOX_CHARACTERS
+        return count * shares < self.max_held and characters * shares < _INBOX_CHARACTERS
 
     def _count_decision(self) -> None:
         self.decisions += 1

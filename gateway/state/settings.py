@@ -1,4 +1,4 @@
-"""`gateway.yaml`. Every setting has a default, and the file is read once, at start."""
+"""`gateway.yaml`. Every setting has a default. `live_settings` says which a running gateway can change."""
 
 import os
 import re
@@ -6,13 +6,14 @@ import socket
 import ssl
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StringConstraints, model_validator
 
 from gateway.base import units
 from gateway.base.credentials import DATABASE_URL, credentials_in, database_passwords
@@ -20,9 +21,8 @@ from gateway.base.document import Document, DocumentError, Section
 from gateway.base.home import Home, url_at
 from gateway.base.web import tls
 from gateway.policy import Protected
+from gateway.state.substitution import Expanded, Substitutions
 
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-_BARE_VARIABLE = re.compile(r"(?:^|\s)\$([A-Z_][A-Z0-9_]*)$")
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(.*))?")
 _DATABASE_PORT = 5432
 _LONGEST_REPLICA = 56  # With `gateway-` in front, it must fit a chain's name.
@@ -35,25 +35,6 @@ _NEVER_PASSED = _FRAMING_HEADERS | {
     *("x-http-method-override", "x-http-method", "x-method-override"),
     *("accept-encoding", "content-encoding"),
 }
-
-
-def _expand(text: str, info: ValidationInfo) -> str:
-    """The context, if there is one, is a set that collects the credentials among the variables' values."""
-
-    def value(found: re.Match[str]) -> str:
-        # A value read from a file with $(…) or an env file often ends in a stray line break.
-        if not (given := os.environ.get(found[1], "").strip()):
-            raise ValueError(f"the environment variable {found[1]} is not set")
-        if info.context is not None:
-            in_header = info.field_name == "headers"
-            info.context.update(credentials_in(found[1], given, in_header=in_header))
-        return given
-
-    if "${" in _VARIABLE.sub("", text):
-        raise ValueError("what follows `${` is not a variable's name and a closing brace")
-    if info.field_name != "command" and (bare := _BARE_VARIABLE.search(text)):
-        raise ValueError(f"if `${bare[1]}` is a variable, write it as ${{{bare[1]}}}")
-    return _VARIABLE.sub(value, text)
 
 
 def _name(text: str) -> str:
@@ -163,7 +144,6 @@ Duration = Annotated[float, BeforeValidator(units.seconds)]
 Period = Annotated[Duration, Field(gt=0)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Name = Annotated[str, AfterValidator(_name)]
-Expanded = Annotated[str, AfterValidator(_expand)]
 Url = Annotated[Expanded, AfterValidator(_url)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[Expanded, AfterValidator(_header_value)]
@@ -182,7 +162,7 @@ class Listen(Section):
     operator_port: Port = 8471
     operator_interface: str | None = Field(default=None, pattern=r"^[\w.-]{1,15}$")
     proxy_port: Port = 8472
-    names: list[str] = Field(default_factory=list)
+    names: list[Annotated[str, StringConstraints(to_lower=True)]] = Field(default_factory=list)
     public_url: Annotated[str, AfterValidator(_public_url)] | None = None
     operator_tls: Tls | None = None
 
@@ -291,6 +271,11 @@ class Upstream(Section):
         """What its certificate is checked against. None stands for the system's authorities."""
         return tls.trusting(self._authorities) if self._authorities else None
 
+    @property
+    def destination(self) -> object:
+        """Where its calls go."""
+        return (self.mcp.url, self.mcp.command, self.mcp.cwd) if self.mcp else self.url
+
     def credentials(self) -> set[str]:
         """The credentials that are written out in the file, in the forms that a reply could repeat."""
         url = urlsplit(self.url or (self.mcp and self.mcp.url) or "")
@@ -325,6 +310,10 @@ class CompactionTerms(Section):
     in_flight_for: Annotated[float, BeforeValidator(units.seconds)] = 300
     put_off: PutOffTerms = Field(default_factory=PutOffTerms)
 
+    def rubric_file(self, home: Home) -> Path | None:
+        """None if `rubric` names a preset."""
+        return home.root / self.rubric if Path(self.rubric).suffix else None
+
 
 class Channel(Section):
     operators: list[str] = Field(default_factory=list)
@@ -347,38 +336,71 @@ class Settings(Section):
     lease: Annotated[Duration, Field(ge=1, le=300)] = 5
 
     _secrets: frozenset[str] = PrivateAttr(default=frozenset())
+    _credential_files: tuple[Path, ...] = PrivateAttr(default=())
+    _files: tuple[Path, ...] = PrivateAttr(default=())
 
     @property
     def secrets(self) -> frozenset[str]:
         """What must appear in no reply and no record."""
         return self._secrets
 
+    @property
+    def credential_files(self) -> tuple[Path, ...]:
+        return self._credential_files
 
-def load_settings(home: Home, only: str | None = None) -> Settings:
-    """Read the settings, or `only` one key of them, so that a command needs no upstream's variables."""
-    document = Document.read(home.settings) if home.settings.exists() else Document(home.settings)
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file that these settings take something from, besides `gateway.yaml`."""
+        return self._files
+
+
+def load_settings(home: Home, only: str | Collection[str] = (), *, is_reload: bool = False) -> Settings:
+    """Read the settings, or `only` some keys of them, so that a command needs no upstream's variables.
+
+    On a reload, a missing file or a misspelt key must not put the defaults in the place of what is in force.
+    """
+    document = (
+        Document.read(home.settings) if is_reload or home.settings.exists() else Document(home.settings)
+    )
     if only and isinstance(document.data, dict):
-        document.data = {key: value for key, value in document.data.items() if key == only}
-    secrets: set[str] = set()
-    settings = document.validate(Settings, secrets)
-    secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
-    secrets.update(database_passwords(settings.database or ""))
-    settings._secrets = frozenset(secrets)
+        wanted = {only} if isinstance(only, str) else set(only)
+        if is_reload:
+            wanted |= document.data.keys() - Settings.model_fields
+        document.data = {key: value for key, value in document.data.items() if key in wanted}
+    found = Substitutions(home.root)
+    settings = found.validate(document, Settings)
+    found.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
+    found.secrets.update(database_passwords(settings.database or ""))
+    files = [*found.files, *filter(None, [settings.compaction.rubric_file(home)])]
     for name, upstream in settings.upstreams.items():
         try:
             if upstream.ca is not None:
-                upstream._authorities = tls.read_authorities(home.root / Path(upstream.ca).expanduser())
+                files.append(home.root / Path(upstream.ca).expanduser())
+                upstream._authorities = tls.read_authorities(files[-1])
         except (ValueError, RuntimeError) as error:
-            raise DocumentError([document.problem(("upstreams", name, "ca"), str(error))]) from None
+            raise DocumentError([document.problem(("upstreams", name, "ca"), str(error))], files) from None
+    settings._secrets, settings._credential_files = frozenset(found.secrets), tuple(found.files)
+    settings._files = tuple(files)
     return settings
 
 
 def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...] = ()) -> Protected:
     """What the built-in rules guard for this home."""
+    files = settings.credential_files if settings else _credential_files(home)
     if settings is None:
         settings = load_settings(home, only="listen")
         with suppress(DocumentError):  # Trying out a policy must work without the database's password.
             settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
     listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
     hosts = (listen.operator_host, *listen.names)
-    return Protected(str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls)
+    return Protected(
+        str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls, tuple(map(str, files))
+    )
+
+
+def _credential_files(home: Home) -> tuple[Path, ...]:
+    """They are named even if this command can read neither them nor the upstreams' variables."""
+    found = Substitutions(home.root)
+    with suppress(DocumentError):
+        found.validate(Document.read(home.settings), Settings)
+    return tuple(found.files)

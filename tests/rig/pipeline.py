@@ -13,6 +13,7 @@ from gateway.base.latch import Stage
 from gateway.base.refusal import Refusal
 from gateway.pipeline import Attempt
 from gateway.server.parts import Parts
+from gateway.server.reloading import follow_files
 from gateway.state.settings import load_settings
 from gateway.state.tables import ApprovalState
 from tests.rig.home import make_home, records_in
@@ -34,6 +35,7 @@ class PipelineRig:
     def _start(self):
         self._cleanup = ExitStack()
         self.parts = Parts(self.home, load_settings(self.home), self._loop, self._cleanup)
+        follow_files(self.parts)
         self.parts.switch.restore()
 
     def restart(self):
@@ -101,10 +103,13 @@ class PipelineRig:
         self.parts.switch.resume(agent, "owner")
 
     def change_policy(self, text, file=None):
+        self.save(file or self.home.policy, text)
+
+    def save(self, file, text):
         """A change is loaded once it has held still from one refresh to the next."""
-        (file or self.home.policy).write_text(text)
-        self.parts.policy.refresh()
-        self.parts.policy.refresh()
+        file.write_text(text)
+        self.parts.live_files.refresh()
+        self.parts.live_files.refresh()
 
     def records(self, **wanted):
         return records_in(self.home, **wanted)

@@ -62,10 +62,10 @@ class Regrounding:
 
     def __init__(self, briefing: Briefing, state: StateThread, log: Log, terms: CompactionTerms) -> None:
         self.compactions = Compactions(state.database)
-        self._briefing = briefing
+        self.briefing = briefing
         self._state = state
         self._log = log
-        self._never_refuse = frozenset(terms.never_refuse)
+        self.terms = terms
         self._gathering: dict[tuple[str, bool], asyncio.Task[Brief]] = {}
         self._audited: set[str] = set()
         self._given: deque[tuple[str, str]] = deque(maxlen=_MOST_REMEMBERED)  # agents, with briefs' ids
@@ -118,7 +118,7 @@ class Regrounding:
         if call.via.speaks_mcp and call.method != "tools/call":
             return False  # the client asks these for itself
         is_lifeline = call.via.speaks_http and not policy.exceptions.isdisjoint(decision.rules)
-        return not is_lifeline and self._never_refuse.isdisjoint((call.tool, call.host))
+        return not is_lifeline and {call.tool, call.host}.isdisjoint(self.terms.never_refuse)
 
     async def refuse_if_owed(self, call: Call, subagent: str | None, caller: Caller) -> None:
         """Every call that arrives before the brief has gone out is refused with it."""
@@ -152,7 +152,7 @@ class Regrounding:
             own = owed[0] if owed else self.last_of(within)
         if own:
             return await self._give(own, caller, "request")
-        brief = await self._briefing.gather(within.agent, within.session, None)
+        brief = await self.briefing.gather(within.agent, within.session, None)
         self._record(brief, within, "request")
         return brief
 
@@ -194,7 +194,7 @@ class Regrounding:
 
         async def gather() -> Brief:
             try:
-                brief = await self._briefing.gather(compaction.agent, compaction.session, compaction)
+                brief = await self.briefing.gather(compaction.agent, compaction.session, compaction)
             finally:
                 del self._gathering[key]
             if brief.is_whole:
@@ -211,7 +211,7 @@ class Regrounding:
         if under_way := self._gathering.get((compaction.id, True)):
             await asyncio.wait([under_way])
         if compaction.id not in self._audited:
-            await self._briefing.gather(compaction.agent, compaction.session, compaction, hurried=False)
+            await self.briefing.gather(compaction.agent, compaction.session, compaction, hurried=False)
         self._audited.discard(compaction.id)
 
     def _record(self, brief: Brief, within: Conversation | Compaction, how: str) -> None:

@@ -13,7 +13,6 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
@@ -74,13 +73,13 @@ class PutOff:
     """It serves main conversations only, since a subagent's size is not known."""
 
     def __init__(self, terms: PutOffTerms) -> None:
-        self._terms = terms
+        self.terms = terms
         self._sessions: LRUCache[Conversation, _Session] = LRUCache(_MOST_SESSIONS)
         self._chosen: dict[str, tuple[str, float]] = {}  # for each agent: in which session, and when
 
     def saw(self, within: Conversation, size: int, window: int | None) -> None:
         """Takes every hook event that may add to the context."""
-        if not self._terms.enabled or within.subagent:
+        if not self.terms.enabled or within.subagent:
             return
         session = self._sessions.setdefault(within, _Session())
         session.window, session.has_moved = window or session.window, True
@@ -119,11 +118,11 @@ class PutOff:
 
     def _has_room(self, session: _Session, usage: Usage | None) -> bool:
         # Asked again with nothing done meanwhile, the harness has had its request refused as too long.
-        if not (usage and session.window and session.has_moved) or session.rounds >= self._terms.most_rounds:
+        if not (usage and session.window and session.has_moved) or session.rounds >= self.terms.most_rounds:
             return False
         since = time.monotonic() - usage.age - _SLACK_SECONDS
         added = sum(size for when, size in session.events if when >= since) / _BYTES_A_TOKEN
-        return usage.tokens + added < self._terms.backstop * session.window
+        return usage.tokens + added < self.terms.backstop * session.window
 
 
 class CompactRequest(strict_json.Strict):
@@ -216,7 +215,7 @@ class CompactTool:
 def rubric_for(home: Home, terms: CompactionTerms) -> Rubric:
     """Loads a preset, or a file whose path is relative to the home. Raises DocumentError."""
     try:
-        return load_rubric(home.root / terms.rubric if Path(terms.rubric).suffix else terms.rubric)
+        return load_rubric(terms.rubric_file(home) or terms.rubric)
     except RubricError as error:
         raise DocumentError(
             [Document.read(home.settings).problem(("compaction", "rubric"), str(error))]

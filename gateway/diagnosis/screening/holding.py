@@ -7,9 +7,9 @@
   very messenger that the agent reads.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -34,6 +34,7 @@ from gateway.policy.schema import CLASSES_THAT_RUN
 from gateway.state.alerts.raising import Alerts
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.holds import Holds, hold_entry, inbox_of
+from gateway.state.settings import Channel
 from gateway.state.tables import Hold, Source, new_id
 
 _SCREEN_INLINE = 8 * 1024  # The costliest text of this length takes a few milliseconds.
@@ -54,27 +55,26 @@ class Report(Strict):
 class Holding:
     """The pipeline's `Screening`. It is used on the agents' event loop only."""
 
-    _screen: Screen
+    screen: Screen
     _holds: Holds
     _state: StateThread
     _log: Log
     _alerts: Alerts
     _history: AsyncHistory
-    operators: InitVar[Collection[str]]
+    channels: Mapping[str, Channel]
 
-    def __post_init__(self, operators: Collection[str]) -> None:
-        self._operators = frozenset(map(address, operators))
+    def __post_init__(self) -> None:
         self.sent = SentMessages()
         self.may_store: Callable[[str | None, str], bool] = lambda agent, text: True  # See `log_quota`.
 
     async def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         if len(text) <= _SCREEN_INLINE:
-            return self._screen.findings(text, carrier)
-        return await offload(self._screen.findings, text, carrier)
+            return self.screen.findings(text, carrier)
+        return await offload(self.screen.findings, text, carrier)
 
     async def echo(self, text: str, agent: str | None = None) -> list[Finding]:
         """An input is compared with every agent's messages, and a prompt only with those of `agent`."""
-        if not self._screen.holds_echoes or not (messages := self.sent.recent(agent)):
+        if not self.screen.holds_echoes or not (messages := self.sent.recent(agent)):
             return []
         # A prompt that is quoted in a command is how an agent starts another.
         return [ECHO] if await offload(partial(is_echo, text, messages, in_commands=not agent)) else []
@@ -140,9 +140,10 @@ class Holding:
     def refuse_if_for_a_held_sender(self, call: Call, decision: Decision) -> None:
         if not self._holds.addresses or decision.classes == ("read",):
             return
-        held, to = self._holds.addresses - self._operators, addressees(call)
+        operators = {address(sender) for channel in self.channels.values() for sender in channel.operators}
+        held, to = self._holds.addresses - operators, addressees(call)
         # A message to the operator may well mention the sender, and so may a file's name.
-        only_named = _LOCAL_CLASSES.issuperset(decision.classes) or self._operators & (to.named | to.possible)
+        only_named = _LOCAL_CLASSES.issuperset(decision.classes) or operators & (to.named | to.possible)
         if held & (to.named if only_named else to.named | to.possible) or (held and not to.is_whole):
             detail = (
                 "Calls to this recipient wait until the operator has looked at something. It did not run."

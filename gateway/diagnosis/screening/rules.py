@@ -17,6 +17,7 @@ from pydantic import Field
 
 from gateway.base.document import Document, DocumentError, Place, Section, suggestion
 from gateway.base.folding import INVISIBLE, normalised, pieces
+from gateway.base.live import Live, Loaded, versions_of
 from gateway.base.loose_json import between_escapes
 from gateway.base.patterns import compile_re2
 
@@ -98,6 +99,10 @@ class Screen:
             if carrier in rule.carriers
             and any(_occurs(regex, view, rule.id in _QUOTABLE and carrier != "input") for view in readings)
         ]
+
+
+def live_screen(own: Path) -> Live[Screen]:
+    return Live(own, lambda: Loaded(version=versions_of(own), value=Screen(own)))
 
 
 def _occurs(regex: Any, text: bytes, unless_quoted: bool) -> bool:

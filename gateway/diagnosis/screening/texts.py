@@ -9,7 +9,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -29,7 +29,6 @@ from gateway.pipeline.path import Pipeline
 from gateway.pipeline.safeguards import Held
 from gateway.state.database import StateUnavailable
 from gateway.state.holds import inbox_of
-from gateway.state.settings import Channel
 from gateway.state.tables import Hold, NotFound, Source, new_id
 
 Recorded = TextRecord | CompactionRecord
@@ -112,7 +111,6 @@ class Texts:
     _pipeline: Pipeline
     _holding: Holding
     _releases: Releases
-    _channels: Mapping[str, Channel]
 
     def __post_init__(self) -> None:
         self.passed = PassedInputs()
@@ -121,7 +119,7 @@ class Texts:
 
     async def input(self, channel: str, sender: str, text: str) -> InputRecord:
         """Screens and records an input. Returns the record, which has `hold` if the text is held."""
-        holding, settings = self._holding, self._channels.get(channel)
+        holding, settings = self._holding, self._holding.channels.get(channel)
         listed = settings is not None and sender in settings.operators
         findings = await holding.echo(text)
         if not listed:

@@ -38,7 +38,7 @@ class PostgresStorage(Storage):
             home.log.mkdir(mode=0o700, exist_ok=True)
         self.is_on_duty = False
         self.orders = HomeOrders(home)  # Until its first duty, it can ask only this home's gateway.
-        self._patience = patience
+        self.patience = patience
         self._log = log
         self._database = database
         self._connection: Connection | None = None
@@ -57,7 +57,7 @@ class PostgresStorage(Storage):
         except DatabaseUnavailable as error:
             self._disconnect()
             since = self.own_outage.since if self.own_outage else time.time()
-            is_overdue = time.time() - since >= self._patience
+            is_overdue = time.time() - since >= self.patience
             self.own_outage = Outage("database", f"{UNWATCHED}, since {error}", since, is_overdue)
         if self._shipping.poll():
             self._shipping.due = time.time() + _LOOK_SECONDS
@@ -112,7 +112,7 @@ class PostgresStorage(Storage):
         for home in homes.serving(self._db):
             if how := "nothing comes from it" if home.silent_for >= _LEAST_PATIENCE else home.trouble:
                 lasted = max(home.silent_for, home.troubled_for)
-                is_overdue = min(lasted, watched_for) >= max(self._patience, _LEAST_PATIENCE)
+                is_overdue = min(lasted, watched_for) >= max(self.patience, _LEAST_PATIENCE)
                 what = f"The replica {home.replica} has stopped: {how}"
                 outages.append(Outage(home.key, what, time.time() - lasted, is_overdue))
         return outages

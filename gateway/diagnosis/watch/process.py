@@ -3,20 +3,25 @@
 Each ends when its home is removed. Under `serve` it outlives a crashed gateway until it has said so.
 """
 
+import logging
 import os
 import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from gateway.base.console import ExplainedError
 from gateway.base.files import is_at, try_lock
 from gateway.base.home import Home
+from gateway.base.live import Live, LiveFiles, Loaded
 from gateway.base.liveness import Silence, report_progress, while_computing
 from gateway.diagnosis.watch.incidents import Incident
-from gateway.diagnosis.watch.rules import load_rules
+from gateway.diagnosis.watch.rules import read_live_rules
 from gateway.diagnosis.watch.watchdog import Watchdog
-from gateway.state.settings import load_settings
+from gateway.state.settings import Settings, load_settings
+
+logger = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 0.2
 _PULSE_SECONDS = 10.0
@@ -88,7 +93,7 @@ class FreezeMonitor:
 
 def once(home: Home) -> tuple[int, list[Incident]]:
     """Make one pass. Return the number of new records, and the incidents that are new or still stand."""
-    with _alone(home) as (lock, watchdog), while_computing(lock.pulse):
+    with _alone(home) as (lock, watchdog, _), while_computing(lock.pulse):
         watchdog.round(wait=True)
         while watchdog.is_behind or watchdog.is_unsure:
             time.sleep(0 if watchdog.is_behind else _ROUND_SECONDS)
@@ -105,8 +110,11 @@ def once(home: Home) -> tuple[int, list[Incident]]:
 def alone(home: Home, on_incident: Callable[[Incident], object]) -> None:
     """Watch until SIGINT or SIGTERM."""
     is_stopped = _stop_on_signals()
-    with _alone(home) as (lock, watchdog):
-        _watch(watchdog, lock, lambda: is_stopped() or not lock.is_in_place(), on_incident)
+    with _alone(home) as (lock, watchdog, files):
+        signal.signal(signal.SIGHUP, lambda *_: files.ask())
+        for each in files:  # Under `serve` the gateway says so, since it follows the same files.
+            each.on_rejected = partial(logger.warning, "%s was not loaded:\n%s", each.file.name)
+        _watch(watchdog, files, lock, lambda: is_stopped() or not lock.is_in_place(), on_incident)
 
 
 def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
@@ -122,8 +130,8 @@ def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
                 return
             report_progress()
             time.sleep(_ROUND_SECONDS)
-        with closing(_watchdog(home)) as watchdog:
-            _watch(watchdog, lock, is_over, lambda _: None)
+        with _watchdog(home) as (watchdog, files):
+            _watch(watchdog, files, lock, is_over, lambda _: None)
             if is_orphaned() and lock.is_in_place():
                 watchdog.gateway_died()
                 deadline = time.monotonic() + _LINGER_SECONDS
@@ -133,9 +141,14 @@ def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
 
 
 def _watch(
-    watchdog: Watchdog, lock: HomeLock, is_over: Callable[[], bool], on_incident: Callable[[Incident], object]
+    watchdog: Watchdog,
+    files: LiveFiles,
+    lock: HomeLock,
+    is_over: Callable[[], bool],
+    on_incident: Callable[[Incident], object],
 ) -> None:
     while not is_over():
+        files.refresh()
         watchdog.round()
         lock.pulse()
         report_progress()
@@ -145,20 +158,30 @@ def _watch(
 
 
 @contextmanager
-def _alone(home: Home) -> Iterator[tuple[HomeLock, Watchdog]]:
+def _alone(home: Home) -> Iterator[tuple[HomeLock, Watchdog, LiveFiles]]:
     with closing(HomeLock(home)) as lock:
         if not lock.take():
             raise AlreadyWatched(
                 "Another watchdog has this home. With `with_serve: false` in watch.yaml, `serve` starts none."
             )
-        with closing(_watchdog(home)) as watchdog:
-            yield lock, watchdog
+        with _watchdog(home) as (watchdog, files):
+            yield lock, watchdog, files
 
 
-def _watchdog(home: Home) -> Watchdog:
-    settings = load_settings(home, only="notify")
-    settings = settings.model_copy(update={"listen": load_settings(home, only="listen").listen})
-    return Watchdog(home, settings, load_rules(home.watch_rules, live=True))
+@contextmanager
+def _watchdog(home: Home) -> Iterator[tuple[Watchdog, LiveFiles]]:
+    """The watchdog, and the files that change it when they are refreshed."""
+    is_running = False
+
+    def read_settings() -> Loaded[Settings]:
+        settings = load_settings(home, only=("notify", "listen"), is_reload=is_running)
+        return Loaded(settings, settings, settings.files)
+
+    settings = Live(home.settings, read_settings)
+    rules = Live(home.watch_rules, partial(read_live_rules, home.watch_rules))
+    with closing(Watchdog(home, settings.current, rules.current)) as watchdog:
+        settings.prepare, rules.prepare, is_running = watchdog.use_settings, watchdog.use_rules, True
+        yield watchdog, LiveFiles(settings, rules)
 
 
 def _stop_on_signals() -> Callable[[], bool]:

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, create_model
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, create_model
 
 from gateway.base import units
 from gateway.base.document import Document, Section
+from gateway.base.live import Live, Loaded, versions_of
 from gateway.diagnosis.watch.detectors import DETECTORS, Count, Detector
 from gateway.diagnosis.watch.prose import Vocabulary
 from gateway.state.settings import Period, Url
+from gateway.state.substitution import Substitutions
 
 D = TypeVar("D", bound=Detector)
 
@@ -67,6 +69,13 @@ class Rules(Section):
     signals: Annotated[dict[str, Detector], PlainValidator(lambda data: dict(_Signals.model_validate(data)))]
     vocabulary: Vocabulary
 
+    _files: tuple[Path, ...] = PrivateAttr(default=())
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The credential files that the heartbeat's URL is read from."""
+        return self._files
+
     def of(self, detector: type[D]) -> D:
         """Return a detector with the thresholds that are in force."""
         return cast(D, self.signals[detector.name])
@@ -79,7 +88,20 @@ def load_rules(overrides: Path | None = None, *, live: bool = False) -> Rules:
     document.data = _laid_over(defaults.data, document.data)
     if not live and isinstance(document.data, dict):
         document.data["heartbeat"] = defaults.data["heartbeat"]
-    return document.validate(Rules)
+    substitutions = Substitutions(document.file.parent)
+    rules = substitutions.validate(document, Rules)
+    rules._files = tuple(substitutions.files)
+    return rules
+
+
+def read_live_rules(overrides: Path) -> Loaded[Rules]:
+    version, rules = versions_of(overrides), load_rules(overrides, live=True)
+    return Loaded(rules, (version, rules.heartbeat.url, versions_of(*rules.files)), rules.files)
+
+
+def live_overrides(file: Path) -> Live[Rules | None]:
+    """For the gateway, which only checks them. With no such file, it does not spend time on the defaults."""
+    return Live(file, lambda: read_live_rules(file) if file.exists() else Loaded(None, None))
 
 
 def _laid_over(default: Any, own: Any) -> Any:

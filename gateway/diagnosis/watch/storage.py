@@ -34,6 +34,7 @@ class Storage(ABC):
     """The methods that are not abstract suit a storage that has one watchdog, and cannot be lost."""
 
     orders: Orders
+    patience: float  # A gateway may fail to answer for this many seconds before that is told.
     is_on_duty = True
     stands_by = False  # Another watchdog is on duty. While the storage is out of reach, neither is true.
     own_outage: Outage | None = None  # This is set while the storage is out of reach.
@@ -77,7 +78,7 @@ class HomeStorage(Storage):
     def __init__(self, home: Home, patience: float) -> None:
         self.orders = HomeOrders(home)
         self._home = home
-        self._patience = patience
+        self.patience = patience
         self._probe = Periodic(lambda: gateway_fault(home))
         self._silent_since: float | None = None
 
@@ -91,12 +92,12 @@ class HomeStorage(Storage):
         if (ended := self._probe.poll(wait=wait)) is None:
             return None
         fault, now = ended.exception() or ended.result(), time.time()
-        self._probe.due = now + min(_PROBE_SECONDS, self._patience / 3)
+        self._probe.due = now + min(_PROBE_SECONDS, self.patience / 3)
         since = self._silent_since = (self._silent_since or now) if fault else None
         if since is None:
             return []
         return [
-            Outage(THIS_GATEWAY, f"The gateway has stopped: {fault}", since, now - since >= self._patience)
+            Outage(THIS_GATEWAY, f"The gateway has stopped: {fault}", since, now - since >= self.patience)
         ]
 
     def note_own_death(self) -> Outage:

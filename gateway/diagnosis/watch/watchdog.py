@@ -80,13 +80,12 @@ class Watchdog:
         self._file = home.watch / "state.json"
         self._opened = ExitStack()
         self.storage = self._opened.enter_context(closing(self._open_storage()))
-        redactor = Redactor(settings.secrets)
-        notifier = Notifier(settings.notify, redactor, partial(page_url_of, home, settings.listen))
-        self.outbox = Outbox(notifier, is_urgent=True)
+        self._redactor = redactor = Redactor(settings.secrets)
+        self.outbox = Outbox(self._notifier_for(settings), is_urgent=True)
         self._log = _LazyLog(home, redactor)
         self._alerts = Alerts(lambda: self._database, self._log, self.outbox, redactor)
         self._audit = Periodic(self.storage.log_fault)
-        self._heartbeat = Periodic(lambda: _send_heartbeat(str(rules.heartbeat.url)))
+        self._heartbeat = Periodic(lambda: _send_heartbeat(str(self._rules.heartbeat.url)))
         self._suspects: set[str] = set()  # These outages are under way, whether or not they have been told.
         self._down: set[str] = set()  # These have been told.
         self._reported_damage: object = None
@@ -119,6 +118,21 @@ class Watchdog:
         if self._rules.heartbeat.url and self._heartbeat.poll(wait=wait):
             self._heartbeat.due = time.time() + self._rules.heartbeat.every
 
+    def use_settings(self, settings: Settings) -> None:
+        notifier = self._notifier_for(settings)
+        self._redactor.secrets.hold("settings", settings.secrets)
+        self.outbox.redirect(notifier)
+
+    def use_rules(self, rules: Rules) -> None:
+        """Go on as after a restart: the incidents stay open, and recent records fill the windows again."""
+        self._store(always=True)
+        incidents, places = list(self.incidents.open.values()), self._follower.places
+        self._rules, self.storage.patience, self._heartbeat.due = rules, rules.of(GatewayDown).after, 0
+        with self.storage.connected():
+            self._go_on_from(
+                SavedState(places, incidents, [], self._watcher.clock, self._audit.due, self._down)
+            )
+
     def gateway_died(self) -> None:
         """Tell of the crash of this watchdog's own gateway. If another is on duty, it will notice instead."""
         with self.storage.connected():
@@ -141,6 +155,9 @@ class Watchdog:
         self._store(always=True)
         self._log.close()
         self._opened.close()
+
+    def _notifier_for(self, settings: Settings) -> Notifier:
+        return Notifier(settings.notify, self._redactor, partial(page_url_of, self._home, settings.listen))
 
     def _open_storage(self) -> Storage:
         patience = self._rules.of(GatewayDown).after

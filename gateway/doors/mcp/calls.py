@@ -96,6 +96,10 @@ def attempt_for(ctx: RequestContext, request: Message, call: Call) -> Attempt:
         )
 
     def objection() -> Refusal | None:
+        # A hook's call loses nothing by new credentials, since its copy is sent with them.
+        is_waiting = ctx.responder.awaits_approval and not call.announces_mcp_call
+        if refusal := ctx.server.why_outdated(is_waiting=is_waiting):
+            return refusal
         return Tools(ctx).objection(request.params["name"]) if request.method == "tools/call" else None
 
     return Attempt(

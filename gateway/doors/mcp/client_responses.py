@@ -58,12 +58,14 @@ async def _send(ctx: RequestContext, question: Question, response: Message) -> N
             partial(_effect, ctx, call, asked, response),
             partial(ctx.send, response),
             shown={"sent_as": "response", "question": asked, "response": _content_of(response.value)},
+            objection=ctx.server.why_outdated,
             token=ctx.token,
             wait=LONGEST_WAIT,
             size=len(response.content),
         )
         return await ctx.services.pipeline.run(attempt)
     async with ctx.services.pipeline.while_permitted(ctx.session.agent, ctx.token):
+        ctx.server.refuse_if_outdated()
         await ctx.record_sent(response)
         return await ctx.send(response)
 

@@ -106,5 +106,8 @@ class Questions:
         is_general = request["method"] in _ABOUT_THE_SESSION
         self._open[session.agent][session, request["id"]] = Question(request, () if is_general else calls)
 
+    def awaits(self, session: DoorSession, request_id: object) -> bool:
+        return (session, request_id) in self._open[session.agent]
+
     def take(self, session: DoorSession, request_id: object) -> Question | None:
         return self._open[session.agent].pop((session, request_id), None)

@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
 
@@ -25,9 +26,11 @@ from gateway.doors.mcp.tools import Tools
 from gateway.doors.mcp.transport import Responder, refuse
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
+from gateway.doors.upstreams import PerUpstream
 from gateway.pipeline import Attempt, StoredRequest
 from gateway.policy import Verdict
 from gateway.state import admission
+from gateway.state.settings import Upstream
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import UNOPENED, Reply, agreed_version
 from gateway.upstream.mcp.message import Message
@@ -43,11 +46,12 @@ class McpDoor:
         self._sessions = Sessions(services.mcp)
         self._own = OwnServer(services, self._run_stored)
         tasks = Tasks(services.mcp, services.log.redactor)
-        self._servers = {
-            name: Server(name, services, http, self._sessions, tasks)
-            for name, upstream in services.settings.upstreams.items()
-            if upstream.mcp
-        }
+
+        def server_for(name: str, upstream: Upstream) -> Server | None:
+            return Server(name, services, http, self._sessions, tasks) if upstream.mcp else None
+
+        self._servers = PerUpstream(services, server_for, self._retire)
+        self._retired: dict[Server, asyncio.Task[None]] = {}  # Each still serves the calls that it was sent.
         self.routes = [
             Route(
                 None,
@@ -63,7 +67,9 @@ class McpDoor:
         ]
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(server.link.aclose() for server in self._servers.values()))
+        await asyncio.gather(
+            *(server.link.aclose() for server in (*self._servers.current.values(), *self._retired))
+        )
 
     async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         """Reply with the server's JSON-RPC response. The route that called this words any refusal."""
@@ -72,7 +78,7 @@ class McpDoor:
 
     def names(self) -> dict[str, Collection[str]]:
         """Each server that is served here, with the tools that it is known to list."""
-        listed = {name: self._services.mcp.tool_names(name) for name in self._servers}
+        listed = {name: self._services.mcp.tool_names(name) for name in self._servers.current}
         return {OWN_SERVER: self._own.tools, **listed}
 
     def announcement(self, visit: Visit, call: Call, upstream: str, params: Json) -> Attempt:
@@ -84,45 +90,57 @@ class McpDoor:
         if upstream == OWN_SERVER:
             return Attempt(call, visit.exchange, lambda: call.args)
         session = self._sessions.latest(visit.agent, upstream)
-        ctx = self._context(visit, session, str(call.session))
+        ctx = self._context(visit, self._server(upstream), session, str(call.session))
         return calls.attempt_for(ctx, calls.expected_request(session, params), call)
+
+    def _server(self, name: str) -> Server:
+        if (server := self._servers.current.get(name)) is None:
+            raise Problem(404, "unknown_upstream", f"There is no MCP upstream named {quoted(name)}.")
+        return server
+
+    def _retire(self, old: Server) -> None:
+        self._sessions.server_replaced(old.name, has_moved=old.why_outdated() is not None)
+        self._retired[old] = closing = asyncio.create_task(old.close_when_unused())
+        closing.add_done_callback(lambda _: self._retired.pop(old))
 
     async def _serve(self, visit: Visit, name: str) -> None:
         name, method = unquote(name), visit.exchange.method
-        if name != OWN_SERVER and name not in self._servers:
-            raise _unknown(name)
-        if method == "POST":
-            return await self._post(visit, name)
-        session_id = visit.exchange.headers.get("mcp-session-id")
-        if name == OWN_SERVER or session_id is None or method not in ("GET", "DELETE"):
+        server = None if name == OWN_SERVER else self._server(name)
+        with server.in_use() if server else nullcontext():
+            await (self._post if method == "POST" else self._get_or_delete)(visit, server)
+
+    async def _get_or_delete(self, visit: Visit, server: Server | None) -> None:
+        method, session_id = visit.exchange.method, visit.exchange.headers.get("mcp-session-id")
+        if server is None or session_id is None or method not in ("GET", "DELETE"):
             raise _only_post()
         await visit.exchange.body()
-        session = self._sessions.find(visit.agent, name, session_id)
-        ctx = self._context(visit, session, visit.session)
+        session = self._sessions.find(visit.agent, server.name, session_id)
+        ctx = self._context(visit, server, session, visit.session)
         if method == "GET":
             return await self._listen(visit, ctx)
         await passthrough.end_session(ctx)
         await visit.exchange.reply(200, [], b"")
 
-    async def _post(self, visit: Visit, name: str) -> None:
-        message = await self._read(visit, name)
+    async def _post(self, visit: Visit, server: Server | None) -> None:
+        """With no `server`, the message is for the gateway's own tools."""
+        message = await self._read(visit, server)
         responder = Responder(visit.exchange, message)
         if not message.is_request:
-            if name != OWN_SERVER:
-                await self._notify(self._context_of(message, visit, name, responder), message)
+            if server:
+                await self._notify(self._context_of(message, visit, server, responder), message)
             return await visit.exchange.reply(202, [], b"")
         try:
             with responder.kept_alive():
-                if name == OWN_SERVER:
+                if server is None:
                     reply = await self._own.request(visit, message)
                 else:
-                    reply = await self._request(self._context_of(message, visit, name, responder), message)
+                    reply = await self._request(self._context_of(message, visit, server, responder), message)
         except Refusal as refusal:
             reply = Reply(refusal_response(message, refusal))
         await responder.end(reply.response, reply.status, streamed=reply.streamed)
 
-    async def _read(self, visit: Visit, name: str) -> Message:
-        server, conversation, method = self._servers.get(name), visit.agent, None
+    async def _read(self, visit: Visit, server: Server | None) -> Message:
+        name, conversation, method = server.name if server else OWN_SERVER, visit.agent, None
         try:
             conversation = visit.session
             content, passed = await visit.exchange.body(), server.passed_headers if server else ()
@@ -139,13 +157,17 @@ class McpDoor:
             return await parsing(len(content), partial(client_responses.with_roots, server.roots, message))
         return message
 
-    def _context(self, visit: Visit, session: DoorSession, conversation: str) -> RequestContext:
-        server, responder = self._servers[session.upstream], Responder(visit.exchange)
+    def _context(
+        self, visit: Visit, server: Server, session: DoorSession, conversation: str
+    ) -> RequestContext:
+        responder = Responder(visit.exchange)
         return RequestContext(self._services, server, session, conversation, responder, visit.token)
 
-    def _context_of(self, message: Message, visit: Visit, name: str, responder: Responder) -> RequestContext:
+    def _context_of(
+        self, message: Message, visit: Visit, server: Server, responder: Responder
+    ) -> RequestContext:
         """Find the message's session, and note in it what outlasts the request."""
-        server, session_id = self._servers[name], visit.exchange.headers.get("mcp-session-id")
+        name, session_id = server.name, visit.exchange.headers.get("mcp-session-id")
         if message.method == "initialize" and not message.stateless:
             session = DoorSession(visit.agent, name, id=secrets.token_urlsafe(24))
         elif session_id is None or message.stateless:
@@ -205,7 +227,8 @@ class McpDoor:
     async def _notify(self, ctx: RequestContext, message: Message) -> None:
         """Pass on a notification or a response, neither of which gets a reply."""
         if message.method is None:
-            return await client_responses.respond(ctx, message)
+            askers = (old for old in self._retired if old.questions.awaits(ctx.session, message.id))
+            return await client_responses.respond(replace(ctx, server=next(askers, ctx.server)), message)
         target = message.params.get("requestId") if message.method == "notifications/cancelled" else None
         cancelled = ctx.session.in_progress.get(target) if wire.is_id(target) else None
         if cancelled and cancelled.awaits_approval:
@@ -230,11 +253,14 @@ class McpDoor:
         await visit.exchange.write(b"", last=True)
 
     async def _run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> Reply:
+        server = self._server(stored.request["upstream"])
+        with server.in_use():
+            return await self._run_on(server, visit, stored, approval_id)
+
+    async def _run_on(self, server: Server, visit: Visit, stored: StoredRequest, approval_id: str) -> Reply:
         kept = stored.request
-        name, session_id = kept["upstream"], kept["mcp_session"]
-        if name not in self._servers:
-            raise _unknown(name)
-        parse = partial(Message.parse, stored.body, kept["headers"], self._servers[name].passed_headers)
+        name, session_id = server.name, kept["mcp_session"]
+        parse = partial(Message.parse, stored.body, kept["headers"], server.passed_headers)
         request = await parsing(len(stored.body), parse)
         if session_id is None:
             found: DoorSession | None = self._sessions.shared(visit.agent, name, stateless=request.stateless)
@@ -242,7 +268,7 @@ class McpDoor:
             found = self._sessions.get(visit.agent, name, session_id)
         # If the client has ended its session, one is opened for this call alone.
         session = found or DoorSession(visit.agent, name, kept["handshake"], UNOPENED)
-        ctx = self._context(visit, session, kept["session"])
+        ctx = self._context(visit, server, session, kept["session"])
         ctx.has_client = False  # Whoever asks is not the client that the server's questions are for.
         try:
             return await calls.run(ctx, request, await calls.call_of(ctx, request), approval_id)
@@ -259,10 +285,6 @@ def _check(message: Message, token: str) -> None:
         raise admission.token_in_call()
     if method == "initialize" and len(message.content) > _LONGEST_HANDSHAKE:
         raise Problem(413, "too_large", f"A handshake is at most {_LONGEST_HANDSHAKE:,} bytes.")
-
-
-def _unknown(name: str) -> Problem:
-    return Problem(404, "unknown_upstream", f"There is no MCP upstream named {quoted(name)}.")
 
 
 def _only_post() -> Problem:

@@ -12,6 +12,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gateway.base.call import Call
@@ -91,7 +92,12 @@ async def listen(ctx: RequestContext) -> None:
 async def follow_up_task(ctx: RequestContext, request: Message, made_by: Call) -> Reply:
     """Pass on a request about a task, which adds nothing that the verdict on `made_by` did not cover."""
     agent, services = ctx.session.agent, ctx.services
-    check = services.pipeline.standing_check(made_by)
+    standing_check = services.pipeline.standing_check(made_by)
+
+    def check() -> None:
+        ctx.server.refuse_if_outdated()
+        standing_check()
+
     async with services.pipeline.while_permitted(agent, ctx.token, check):
         await ctx.record_sent(request)
         await ctx.ready(request)
@@ -243,7 +249,8 @@ def _alert_if_unmentioned(ctx: RequestContext, refusal: Refusal) -> None:
 
 async def _announce_opening(ctx: RequestContext) -> None:
     """Wait, with no connection to the server, until it opens. Then tell the client to list again."""
-    async with ctx.services.pipeline.while_permitted(ctx.session.agent, ctx.token, listens=True):
+    check = partial(ctx.server.refuse_if_outdated, is_waiting=True)
+    async with ctx.services.pipeline.while_permitted(ctx.session.agent, ctx.token, check, listens=True):
         await ctx.responder.open()
         while ctx.why_closed():  # noqa: ASYNC110 (a pin's time ends with no signal)
             await asyncio.sleep(_POLL_SECONDS)

@@ -60,6 +60,7 @@ class RequestContext:
         """Run a block for as long as this agent may use the server."""
 
         def check() -> None:
+            self.server.refuse_if_outdated(is_waiting=listens)
             if refusal := self.why_closed():
                 raise refusal
 

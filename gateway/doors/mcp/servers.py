@@ -4,7 +4,10 @@ A server is open to an agent while some call to it could run, at once or on appr
 and nothing passes in either direction. Being open allows no call: each still gets its own verdict.
 """
 
+import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import aiohttp
@@ -17,6 +20,7 @@ from gateway.doors.mcp.continuations import Questions
 from gateway.doors.mcp.sessions import Sessions
 from gateway.doors.mcp.tasks import Tasks
 from gateway.doors.services import Services
+from gateway.doors.upstreams import objection_to
 from gateway.log.records import McpServerOutputRecord
 from gateway.pipeline.pinning import paused
 from gateway.policy import Decision, Policy, Verdict, decide
@@ -26,6 +30,7 @@ from gateway.upstream.mcp.transports import link_to
 logger = logging.getLogger(__name__)
 
 _MOST_CACHED = 1000
+_POLL_SECONDS = 0.2
 _LONGEST_OUTPUT = 2000  # characters
 
 
@@ -36,6 +41,7 @@ class Server:
         upstream = services.settings.upstreams[name]
         assert upstream.mcp is not None
         self.name = name
+        self.settings = upstream
         self.sessions = sessions
         self.tasks = tasks
         self.questions = Questions()
@@ -48,11 +54,36 @@ class Server:
         self.longest_silence = upstream.timeout
         self.longest_call = upstream.mcp.longest_call
         self._services = services
+        self._requests = 0
         self._pipeline = services.pipeline
         self._cached_for: Policy | None = None
         self._possible: dict[tuple[str, str], list[tuple[Call, Decision]]] = {}
         is_isolated = partial(services.pipeline.is_stopped, stage=Stage.ISOLATE)
-        self.link = link_to(name, services.settings, http, self._report_failure, is_isolated)
+        secrets = services.log.redactor.secrets
+        self.link = link_to(name, services.settings, http, self._report_failure, is_isolated, secrets)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The link stays open during the block, even if new settings replace this server meanwhile."""
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+
+    async def close_when_unused(self) -> None:
+        try:
+            while self._requests:  # noqa: ASYNC110
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            await self.link.aclose()
+
+    def why_outdated(self, *, is_waiting: bool = False) -> Refusal | None:
+        return objection_to(self._services, self.name, self.settings, is_waiting=is_waiting)
+
+    def refuse_if_outdated(self, *, is_waiting: bool = False) -> None:
+        if refusal := self.why_outdated(is_waiting=is_waiting):
+            raise refusal
 
     def why_closed(self, agent: str, conversation: str) -> Refusal | None:
         """Returns None for an open server. Streams ask this many times a second, so it raises no alert."""
@@ -69,7 +100,8 @@ class Server:
         return Refusal(Code.DENIED, detail, rules=decision.rules)
 
     def is_open_to(self, agent: str, conversation: str, token: str) -> bool:
-        return self._pipeline.token_stands(token) and not self.why_closed(agent, conversation)
+        is_refused = self.why_outdated(is_waiting=not self._requests) or self.why_closed(agent, conversation)
+        return self._pipeline.token_stands(token) and not is_refused
 
     def verdict(self, call: Call) -> Verdict:
         """The policy's verdict on a call, or DENY while a pin covers it."""

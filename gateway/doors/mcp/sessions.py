@@ -16,7 +16,7 @@ from gateway.doors.mcp.transport import Responder
 from gateway.doors.services import McpStore
 from gateway.state import mcp
 from gateway.state.database import StateUnavailable
-from gateway.upstream.mcp.link import Session
+from gateway.upstream.mcp.link import UNOPENED, Session
 
 _MOST_FOR_AN_AGENT = 1000  # Clients seldom end a session, so the one unused for longest is forgotten.
 
@@ -73,6 +73,16 @@ class Sessions:
         if session := self.get(agent, upstream, session_id):
             return session
         raise Problem(404, "unknown_session", "You have no such session. Start another with `initialize`.")
+
+    def server_replaced(self, upstream: str, *, has_moved: bool) -> None:
+        """The clients keep their sessions, and are told to list again. A new server gets their handshakes."""
+        stored = (session for own in self._by_agent.values() for session in own.values())
+        for session in (*stored, *self._shared.values()):
+            if session.upstream == upstream:
+                session.tools.clear()
+                session.has_missed_lists = True
+                if has_moved and session.handshake:
+                    session.upstream_id, session.heard_at = UNOPENED, 0
 
     async def keep(self, session: DoorSession) -> None:
         """From now on a new session can be found."""

@@ -42,7 +42,7 @@ class Destination:
         self._apprise = Apprise()
         if not self._apprise.add(url):
             raise BadNotifyUrl(f"notify: entry {number} is not a URL that Apprise knows.")
-        self.number = number
+        self.number, self.url = number, url
         self.service = str(self._apprise[0].service_name)
         self._longest: int = self._apprise[0].body_maxlen or sys.maxsize
 

@@ -95,6 +95,17 @@ class Outbox:
         self.take(self.store.owed())
         self.adopt()
 
+    def redirect(self, notifier: Notifier) -> None:
+        """Deliver to these destinations from now on. What is owed goes to the new one in the same place."""
+        count, before = len(notifier.destinations), self._couriers
+        for courier, destination in zip(before, notifier.destinations, strict=False):
+            courier.redirect(destination)
+        added = [_Courier(self, destination) for destination in notifier.destinations[len(before) :]]
+        self.notifier, self._couriers = notifier, before[:count] + added
+        for courier in before[count:]:
+            courier.close()
+            self.store.remove([each.id for each in courier.owed()])
+
     def adopt(self) -> None:
         if self._couriers:
             self.take(self.store.adopt())
@@ -171,6 +182,13 @@ class _Courier:
     def delivery(self) -> Delivery:
         with self._changed:
             return replace(self._status, waiting=sum(map(len, self._owed.values())))
+
+    def redirect(self, destination: Destination) -> None:
+        with self._changed:
+            if destination.url != self._destination.url:
+                self._destination, self._rests_until = destination, 0.0
+                self._status, self._hurried = Delivery(destination.number, destination.service), [*self._owed]
+                self._changed.notify_all()
 
     def hurry(self) -> None:
         with self._changed:

@@ -46,7 +46,7 @@ class Reconciler:
         self, home: Home, terms: ApprovalTerms, database: Database, latch: Latch, log: Log, alerts: Alerts
     ) -> None:
         self._file = home.database
-        self._checker = Checker(home, database, log, terms)
+        self.checker = Checker(home, database, log, terms)
         self._database = database
         self._latch = latch
         self._log = log
@@ -60,14 +60,14 @@ class Reconciler:
         self._is_serving = False
 
     def __enter__(self) -> None:
-        self._checker.catch_up()
-        if text := mend_latch(self._latch, self._checker.ledger, self._database):
+        self.checker.catch_up()
+        if text := mend_latch(self._latch, self.checker.ledger, self._database):
             self._alerts.report("latch_behind", text, link="/kill")
         try:
             self._check()
         except StateUnavailable:
             # The kill switch must come up on a full disk too, unless the state is known to be wrong.
-            is_older, _ = self._checker.look()
+            is_older, _ = self.checker.look()
             if is_older:
                 raise
         self._database.guard = self._guard
@@ -91,7 +91,7 @@ class Reconciler:
         if writes:  # It takes the write lock now, so that no other writer's grant is half done.
             session.connection()
         with self._unguarded():
-            is_older, findings = self._checker.look()
+            is_older, findings = self.checker.look()
         # A reader may see a grant between its record and its commit, so only proof holds it up.
         if is_older or (writes and findings):
             raise StateUnavailable(f"{self._database.name} is behind the log, and is being mended.")
@@ -112,7 +112,7 @@ class Reconciler:
             self._due.clear()
             is_last = self._closed.is_set()
             try:
-                if is_due or self._database.is_shared or self._checker.catch_up():
+                if is_due or self._database.is_shared or self.checker.catch_up():
                     self._check()
             except Unmendable as error:
                 self._give_up(str(error))
@@ -126,11 +126,11 @@ class Reconciler:
         with self._unguarded():
             with self._database.reading() as session:
                 fingerprint = self._fingerprint(session)
-            outcome = self._checker.check(self._halt)
+            outcome = self.checker.check(self._halt)
         self._checked = fingerprint
         if outcome.is_older:
             text = _account(self._database, outcome)
-            self._alerts.report(_SIGNAL, text, about=str(self._checker.ledger.checks))
+            self._alerts.report(_SIGNAL, text, about=str(self.checker.ledger.checks))
         elif outcome.mended:
             logger.info("The database had missed its last changes. %s", _put_back(outcome))
         if (outcome.is_older or outcome.mended) and self._is_serving:

@@ -63,7 +63,7 @@ class Checker:
         self._home = home
         self._database = database
         self._log = log
-        self._terms = terms
+        self.terms = terms
         self._name = home_id(home) if database.is_shared else ""
         self._file = home.ledger(self._name)
         self._sifter = Sifter(home.log, [home.archive])
@@ -137,7 +137,7 @@ class Checker:
     def _comparison(self, session: Session) -> Comparison:
         if not self._database.is_shared:  # The pages that SQLite has in memory may be of an earlier file.
             session.connection().exec_driver_sql("PRAGMA shrink_memory")
-        return Comparison(session, self.ledger, self._sifter, self._terms, is_shared=self._database.is_shared)
+        return Comparison(session, self.ledger, self._sifter, self.terms, is_shared=self._database.is_shared)
 
     def _count(self, session: Session) -> int:
         return row.count if (row := session.get(CheckCount, self._name)) else 0

@@ -1,6 +1,6 @@
 """Chooses an upstream's transport from its settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import aiohttp
 
@@ -17,8 +17,10 @@ def link_to(
     http: aiohttp.ClientSession,
     report: ReportFailure,
     stopped: Callable[[str], bool] = lambda agent: False,
+    secrets: Iterable[str] | None = None,
 ) -> Link:
-    upstream, reader = settings.upstreams[name], Reader(settings.secrets, settings.limits.body)
+    """`secrets` are what to blank in replies, if that is more than these settings hold."""
+    upstream, reader = settings.upstreams[name], Reader(secrets or settings.secrets, settings.limits.body)
     assert upstream.mcp is not None
 
     def report_by_name(what: str, output: str) -> None:

@@ -169,7 +169,7 @@ def test_each_page_goes_at_once_and_alone_even_after_one_that_failed(home, upstr
     monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (3600,))
     monkeypatch.setattr("gateway.state.alerts.outbox._BACK_OFF", (3600,))
     upstream.on("/phone")(lambda request: request.reply(status=500))
-    with closing(process._watchdog(home)) as watchdog:
+    with process._watchdog(home) as (watchdog, _):
         write(home, says('<invoke name="Bash">', agent="a0"))
         watchdog.round()
         eventually(lambda: watchdog.outbox.deliveries()[0].error)

@@ -150,3 +150,22 @@ def test_a_shutdown_is_silent_and_a_crash_is_told_by_a_watchdog_that_then_ends(t
         assert [each["signal"] for each in gateway.records(chain="watchdog", kind="alert")] == [
             "gateway_down"
         ]
+
+
+def test_the_running_watchdog_follows_its_rules_and_the_destinations(gateway, outside):
+    home = gateway.home
+    settings, rules = home.settings.read_text(), home.watch_rules.read_text()
+    nudge = nudged(gateway, agent := gateway.agent())
+    home.settings.write_text(settings.replace(f"/{home.root.name}", "/moved"))
+    home.watch_rules.write_text(f"heartbeat: {{url: '{outside.url}/beat'}}")
+
+    eventually(lambda: any(each.target == "/beat" for each in outside.seen))
+    assert nudge_for(gateway, agent) == nudge
+    for turn in INCIDENTS[0]["turns"]:
+        event(agent, "output", turn)
+
+    eventually(lambda: any(each.target == "/moved" for each in outside.seen))
+    assert gateway.operator.get("/v1/kill").json()["stage"] == 0
+    assert not gateway.alerts("watchdog_ended")
+    home.settings.write_text(settings)
+    home.watch_rules.write_text(rules)
