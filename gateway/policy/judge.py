@@ -5,6 +5,8 @@
 - A call that matches nothing, or that cannot be judged, does not run.
 - Only an entry that names a program permits a command, and only one that names files permits a change
   outside the workspace.
+- A command that only makes requests to the agent listener is judged there. Here only its files and the
+  denies count.
 - A call that is too much to read to its end is denied, since the rest could hold what a rule denies.
 - A step is judged as typed and again as resolved, so a resolved path can only restrict.
 - A call with answers to a server's questions is judged without them and with them, so they only restrict.
@@ -41,6 +43,7 @@ _TOO_LONG = Decision(
 )
 _READ = allowed("read")
 _OWN_TOOL_CALL = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
+_GATEWAY_REQUEST = allowed("read", "builtin:gateway-request")
 _LOCAL_CHANGE = allowed("local", "builtin:workspace")
 
 
@@ -93,6 +96,10 @@ def needs_approval(call: Call, step: Step, policy: Policy) -> bool:
     return any(each.verdict is not Verdict.ALLOW for each in decisions)
 
 
+def reading_of(call: Call, policy: Policy) -> Reading | None:
+    return read_tool(call, policy.knowledge, policy.variables, policy.builtin.protected.agent_urls)
+
+
 def _judge(call: Call, policy: Policy) -> Decision:
     if call.announces_mcp_call:
         return _judge_announced(call, policy)
@@ -123,7 +130,7 @@ def _with_answers(call: Call) -> Call:
 
 
 def _judge_as_given(call: Call, policy: Policy) -> Decision:
-    reading = read_tool(call, policy.knowledge, policy.variables)
+    reading = reading_of(call, policy)
     found = policy.builtin.objections(call, reading is not None and call.tool in policy.knowledge.tools)
     if call.path and _is_ambiguous(call.path, call.encoded_slashes):
         return strictest([*found, _AMBIGUOUS_PATH])
@@ -148,7 +155,7 @@ def _destinations(hosts: Iterable[tuple[str, int | None]]) -> tuple[str, ...]:
 
 def _steps(call: Call, policy: Policy) -> list[Step]:
     try:
-        reading = read_tool(call, policy.knowledge, policy.variables)
+        reading = reading_of(call, policy)
     except Exception:  # `decide` meets the same fault, and denies
         return []
     return reading.steps if reading else []
@@ -188,12 +195,27 @@ def _opaque(name: str, text: str, policy: Policy) -> Iterator[Decision]:
 def _restrictions(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     """Behind a link that the operator chose, no entry need permit a path, but any may restrict it."""
     yield from policy.builtin.objections_to_step(step)
+    if step.for_gateway:
+        yield from _denials_of(call, step, policy)
+        step = _only_files(step)
     for step_call in _as_calls(call, step):
         yield from (each for _, each in _matches(step_call, policy) if each.verdict is not Verdict.ALLOW)
 
 
+def _denials_of(call: Call, step: Step, policy: Policy) -> list[Decision]:
+    return [denial for step_call in _as_calls(call, step) for denial in _denials(step_call, policy)]
+
+
+def _only_files(step: Step) -> Step:
+    """What is left to judge of a request to the gateway, which is the same as for a redirect."""
+    return Step(step.name, step.cwd, needs_entry=False, reads=step.reads, writes=step.writes)
+
+
 def _judge_step(call: Call, step: Step, policy: Policy) -> Iterator[Decision]:
     yield from policy.builtin.objections_to_step(step)
+    if step.for_gateway:
+        yield from (_GATEWAY_REQUEST, *_denials_of(call, step, policy))
+        step = _only_files(step)
     for step_call in _as_calls(call, step):
         matches = _matches(step_call, policy)
         for rule, decision in matches:

@@ -12,11 +12,10 @@ from functools import cache
 from gateway.base.call import Call
 from gateway.policy.content import Fetch
 from gateway.policy.decision import Decision, Verdict
-from gateway.policy.judge import needs_approval
+from gateway.policy.judge import needs_approval, reading_of
 from gateway.policy.load import Policy, load_policy
 from gateway.policy.packs import SHIPPED
 from gateway.policy.shell.steps import TREE, Reading, Step, is_known, joined
-from gateway.policy.shell.tools import read_tool
 
 MOST_FILES = 256
 
@@ -66,7 +65,7 @@ def files_used(call: Call, decision: Decision, policy: Policy) -> list[UsedFile]
 
     Of a call that names more than MOST_FILES, one more than that is returned.
     """
-    reading = read_tool(call, policy.knowledge, policy.variables) or Reading()
+    reading = reading_of(call, policy) or Reading()
     steps = reading.steps
     # A step that needs approval only for what it reads, such as `cat .env`, neither runs nor sends it.
     acting = [at for at, step in enumerate(steps) if needs_approval(call, replace(step, reads=[]), policy)]

@@ -176,6 +176,7 @@ actions:
         - "**/.zshrc"
         - "**/.zshenv"
         - "**/.zprofile"
+        - "**/.curlrc"
         - ~/.config/**
         - ~/.local/bin/**
         - ~/bin/**

@@ -34,10 +34,12 @@ shell:
     *_OPTIONS *OPT *OPTS *FLAGS *_COMMAND *_CMD *_WRAPPER *_RUNNER *_LINKER *_PLUGINS *_REGISTRY *INDEX* *_ENV_FILE
     CC CXX LD AR MAKE MAKEFILES RUSTC RUSTDOC GOROOT GOENV GOTOOLCHAIN GOCACHEPROG PYTHONSTARTUP PYTHONINSPECT
     PYTHONBREAKPOINT PYTHONWARNINGS PYTHONUSERBASE PERL* RUBYLIB BUNDLE_* UV_PYTHON DOTNET_STARTUP_HOOKS
-    DOCKER_* KUBECONFIG TAPE GZIP ZIP UNZIP CLAUDE* ANTHROPIC_* CODEX_* GEMINI_* ANCHORGATE_*
+    DOCKER_* KUBECONFIG TAPE GZIP ZIP UNZIP CLAUDE* ANTHROPIC_* CODEX_* GEMINI_* ANCHORGATE_* HOSTALIASES LOCALDOMAIN
   harmless_settings: >-
     (GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
   secret_variables: "*TOKEN* *SECRET* *PASSWORD* *PASSWD* *_KEY *_KEY_* *APIKEY* *CREDENTIAL* *_PAT *_DSN DATABASE_URL"
+  # These hold the agent's own token, which a request to the gateway may carry.
+  token_variables: ANCHORGATE_AGENT_TOKEN AGENT_TOKEN
   url_arguments: url urls uri endpoint
   # Gemini CLI's file tools drop a leading `@` or `file://` from a path, and decode `%XX` in it.
   tools_that_decode_paths: >-

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from gateway.policy.globs import is_wild, normal_file
+from gateway.policy.shell.gateway_requests import GatewayRequest, gateway_request
 from gateway.policy.shell.knowledge import Knowledge, Program, regex
 from gateway.policy.shell.options import SETTING, Invocation, read_options, unknown_task, unknowns
 from gateway.policy.shell.steps import (
@@ -48,13 +49,19 @@ class Context:
 class Result:
     output: str = UNKNOWN
     sets: tuple[str, ...] = ()  # variables that it gives a new value
+    for_gateway: bool = False  # It is a request to the gateway, or only starts one.
 
 
 class Commands:
     def __init__(
-        self, reading: Reading, knowledge: Knowledge, follow: Callable[[str, Context], object]
+        self,
+        reading: Reading,
+        knowledge: Knowledge,
+        follow: Callable[[str, Context], object],
+        listener: Collection[str],
     ) -> None:
         self._reading, self._knowledge, self._follow = reading, knowledge, follow
+        self._listener = listener
         self.targets = Targets(reading, knowledge)
 
     def check_setting(self, name: str, value: str = UNKNOWN) -> None:
@@ -81,7 +88,21 @@ class Commands:
             self.targets.file(self._reading.add(step), step.lists, program)
             step.unknowns = self._restricted_as(posixpath.basename(program), arguments, context).unknowns
             return Result()
+        is_exact_curl = program == "curl" and not (context.launcher or self._reading.inexact)
+        if is_exact_curl and (request := gateway_request(arguments, self._listener)):
+            return self._request(request, arguments, context)
         return self._run(program, arguments, context)
+
+    def _request(self, request: GatewayRequest, arguments: list[str], context: Context) -> Result:
+        step = Step("curl", context.cwd, "curl", for_gateway=True, environment=context.environment)
+        self._reading.add(step)
+        for url in request.urls:
+            self.targets.url(step, url)
+        for paths, words in ((step.reads, request.reads), (step.writes, request.writes)):
+            for word in words:
+                self.targets.file(step, paths, word)
+        self._set_argv(step, read_options("curl", arguments, self._knowledge))  # so that a deny still applies
+        return Result(for_gateway=True)
 
     def _restricted_as(self, program: str, arguments: list[str], context: Context) -> Step:
         first = len(self._reading.steps)
@@ -126,14 +147,15 @@ class Commands:
             has_signal = len(found.own) > 1 and found.own[0].startswith("-")
             step.processes += found.own[1:] if has_signal else found.own
         sets = found.words("variable")
-        for command in found.commands:
-            sets += self._wrapped(command, step, found, inner).sets
+        wrapped = [self._wrapped(command, step, found, inner) for command in found.commands]
+        sets += [name for result in wrapped for name in result.sets]
         step.needs_entry = not (entry.wrapper and len(self._reading.steps) > first + 1)
         if entry.runs_programs and unknown_task(found, self._knowledge):
             self._run_installed(step, found, inner)
         _narrow_to_name(self._reading.steps[first:], found)
         self._set_argv(step, found)
-        return Result(self._output(step, found, context.stdin), tuple(sets))
+        for_gateway = entry.wrapper and [result.for_gateway for result in wrapped] == [True]
+        return Result(self._output(step, found, context.stdin), tuple(sets), for_gateway)
 
     def _run_installed(self, step: Step, found: Invocation, context: Context) -> None:
         """A runner that has no task of this name runs the program, so the rules for that program apply."""
@@ -280,6 +302,7 @@ class Commands:
         if output == "$some":
             return stdin if isinstance(stdin, Listing) and not step.reads else UNKNOWN
         stands_for = {"$stdin": stdin, "$cwd": step.cwd or UNKNOWN, "$token": TOKEN, "$unknown": UNKNOWN}
+        self._reading.inexact |= output not in (UNKNOWN, *stands_for)
         return stands_for.get(output, output)
 
 

@@ -137,6 +137,7 @@ class Shell(Section):
     risky_variables: Words
     harmless_settings: Regex
     secret_variables: Words
+    token_variables: Words
     url_arguments: Words
     tools_that_decode_paths: Words
 

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from gateway.policy.shell.steps import UNKNOWN, UNKNOWN_WORDS, Glob, Step, TooMuch, is_known, joined
+from gateway.policy.shell.steps import (
+    AGENT_TOKEN,
+    UNKNOWN,
+    UNKNOWN_WORDS,
+    Glob,
+    Step,
+    TooMuch,
+    is_known,
+    joined,
+)
 from gateway.policy.shell.syntax import read_heredoc, text
 
 if TYPE_CHECKING:
@@ -79,6 +88,7 @@ class _SimpleCommand:
         self._words: list[str] = []
         self._settings: list[tuple[str, str]] = []
         self._end = -1  # of the last word
+        self._keeps_token = False  # The agent's token goes nowhere from here but to the gateway.
         self.output = UNKNOWN
         self.prints = True  # no redirect takes its output away, or can keep it from running
 
@@ -90,7 +100,12 @@ class _SimpleCommand:
                 self._part(child)
         for redirect in redirects:
             self._part(redirect)
-        return self._command(node)
+        outcome = self._command(node)
+        # Alone, an assignment only keeps the token, and each use of that variable is checked in its turn.
+        settings = [value for _, value in self._settings] if self._words else []
+        if any(AGENT_TOKEN in text for text in (*settings, *(() if self._keeps_token else self._words))):
+            self._reading.doubt_credential()
+        return outcome
 
     def _part(self, node: Node) -> None:
         kind = node.type
@@ -103,7 +118,7 @@ class _SimpleCommand:
             redirected = self._walk.source[node.end_byte : node.end_byte + 1] in (b"<", b">")
             if node.start_byte == self._end or (redirected and text(node).strip("\\\n ").isdecimal()):
                 self._doubt(node)
-            self._words += self._expander.words(node)
+            self._words += self._walk.expander(self._state, passes_token=True).words(node)
             self._end = node.end_byte
 
     def _assignment(self, node: Node) -> None:
@@ -111,7 +126,7 @@ class _SimpleCommand:
         self._reading.spend(5 * len(self._settings) * (len(self._settings) + len(self._state.variables)))
         # Each assignment sees those before it, except after `export`.
         state = self._state if self._words else self._state.having(self._settings)
-        value = "".join(map(self._walk.expander(state).value, typed))
+        value = "".join(map(self._walk.expander(state, passes_token=True).value, typed))
         if operator.type != "=" or re.match("~[^/]", value):
             value = UNKNOWN
         program = node.parent and node.parent.child_by_field_name("name")
@@ -206,7 +221,7 @@ class _SimpleCommand:
         environment = (*outer.environment, *(f"{name}={value}" for name, value in known))
         context = replace(outer, cwd=state.cwd, environment=environment, stdin=self._stdin)
         result = self._commands.run(words, context)
-        self.output = result.output
+        self.output, self._keeps_token = result.output, result.for_gateway
         self._reading.spend(5 * len(result.sets) * (len(result.sets) + len(state.variables)))
         return either([state.having((name, UNKNOWN) for name in result.sets)])
 

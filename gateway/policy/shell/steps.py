@@ -9,6 +9,9 @@ from gateway.policy.globs import is_wild
 UNKNOWN = "\ufdd0"
 UNKNOWN_WORDS = "\ufdd1"  # unquoted, so it may become any number of words
 TOKEN = "\ufdd2"  # a date, a number or a revision; or nothing, if its command fails
+# After UNKNOWN, these say that the text is the value which a variable had before the line began.
+AGENT_TOKEN = "\ufdd3"
+GATEWAY_URL = "\ufdd4"
 
 TREE = "/**"  # ends a path that stands for a folder and all that is in it
 
@@ -64,6 +67,8 @@ class Step:
     unknowns: list[tuple[str, str]] = field(default_factory=list)  # what its description does not list
     launcher: "Step | None" = None  # The command that starts it, and runs the project's code to do so.
 
+    for_gateway: bool = False  # It only makes requests that the agent listener will judge.
+
     # For the built-in rules alone.
     addresses: list[str] = field(default_factory=list)
     processes: list[str] = field(default_factory=list)
@@ -79,6 +84,9 @@ class Reading:
     steps: list[Step] = field(default_factory=list)
     doubts: list[tuple[str, str]] = field(default_factory=list)  # a short name, and the text in doubt
     cut_short: bool = False  # the call was too much to follow, so it may hold steps that were never read
+    # A word so far may not be what it reads as: any number reads as 0, for example. That cannot change what
+    # kind of command it is, but it can change where a request goes.
+    inexact: bool = False
     work: int = 0
 
     def affords(self, work: int) -> bool:
@@ -101,6 +109,9 @@ class Reading:
             raise TooMuch
         self.spend(len(text))
         self.doubts.append((name, text))
+
+    def doubt_credential(self) -> None:
+        self.doubt("a variable that may hold a credential")
 
     def doubt_syntax(self, text: str) -> None:
         self.doubt("shell syntax that cannot be followed", text)

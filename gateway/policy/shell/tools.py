@@ -1,7 +1,7 @@
 """What a tool in the agent's own process does, by the roles of its arguments."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -20,9 +20,12 @@ _NEEDED = ("line", "write", "patch")
 _MAX_QUOTED = 50_000
 
 
-def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) -> Reading | None:
+def read_tool(
+    call: Call, knowledge: Knowledge, variables: Mapping[str, str], listener: Collection[str] = ()
+) -> Reading | None:
     """The steps of `call`, or None if it is to be judged just as it is. The tool's own step comes first.
 
+    `listener` has the URLs of the agent listener.
     It raises TooMuch if the files and words that the call itself declares are too many to judge.
     """
     declared = Step(call.tool, call.cwd, call.program, call.argv, True, [*call.reads], [*call.writes])
@@ -40,7 +43,7 @@ def read_tool(call: Call, knowledge: Knowledge, variables: Mapping[str, str]) ->
     given = [(role, args[name]) for name, role in roles.items() if args.get(name) not in (None, "", [])]
     reading = Reading()
     try:
-        _Tool(call, Lines(reading, knowledge, variables)).read(given, set(roles.values()))
+        _Tool(call, Lines(reading, knowledge, variables, listener)).read(given, set(roles.values()))
     except (TooMuch, RecursionError):
         reading.cut_short = True
     if (count := affordable(reading.steps, call.resolved)) < len(reading.steps) or reading.cut_short:

@@ -5,15 +5,27 @@
 - A node that is not modelled here is a doubt. The commands inside it are still read, so a deny holds.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tree_sitter import Node
 
 from gateway.policy.shell.commands import Commands, Context
 from gateway.policy.shell.knowledge import Knowledge
 from gateway.policy.shell.simple import Outcome, State, States, either, run_simple, union
-from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Listing, Reading, TooMuch, is_known
+from gateway.policy.shell.steps import (
+    AGENT_TOKEN,
+    GATEWAY_URL,
+    TOKEN,
+    UNKNOWN,
+    UNKNOWN_WORDS,
+    Listing,
+    Reading,
+    TooMuch,
+    is_known,
+)
 from gateway.policy.shell.syntax import parse, text
 from gateway.policy.shell.words import NUMBER, Expander
 
@@ -22,6 +34,8 @@ _MAX_VISITS = 3_000
 _SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaration_command", "unset_command")
 _BLOCKS = ("program", "do_group", "else_clause", "compound_statement")
 _NUMBERS = ("?", "$", "#", "RANDOM", "SECONDS", "UID")
+_FEW_NUMBERS = 10  # A loop over more is read once, for any number.
+_ZSH_MODIFIER = re.compile(r"\$\w++(?::[A-Za-z&]|\[)")  # To zsh, `$a:h` and `$a[1]` are parts of `$a`.
 
 
 @dataclass
@@ -31,11 +45,12 @@ class Lines:
     reading: Reading
     knowledge: Knowledge
     variables: Mapping[str, str]
+    listener: Collection[str] = ()  # The URLs of the agent listener.
     visits: int = 0
     commands: Commands = field(init=False)
 
     def __post_init__(self) -> None:
-        self.commands = Commands(self.reading, self.knowledge, self.follow)
+        self.commands = Commands(self.reading, self.knowledge, self.follow, self.listener)
 
     def follow(self, line: str, context: Context, state: State | None = None) -> None:
         if len(line) > _MAX_LINE:
@@ -43,6 +58,7 @@ class Lines:
         root, source, trusted = parse(line.replace(UNKNOWN_WORDS, UNKNOWN), self.reading)
         if not trusted or not is_known(line):
             self.reading.doubt_syntax(line)
+        self.reading.inexact |= _ZSH_MODIFIER.search(line) is not None
         Walk(self, source, context).statement(root, (state or State(context.cwd),))
 
 
@@ -55,18 +71,25 @@ class Walk:
         self.jumps: list[State] = []  # at a `break` or `continue`
         self._grouping_is_right = True
 
-    def expander(self, state: State) -> Expander:
-        return Expander(
-            self.reading, lambda name: self.variable(name, state), lambda node: self._output(node, state)
-        )
+    def expander(self, state: State, *, passes_token: bool = False) -> Expander:
+        look_up, output = partial(self._variable, state=state), partial(self._output, state=state)
+        return Expander(self.reading, look_up, output, passes_token)
 
-    def variable(self, name: str, state: State) -> str:
+    def _variable(self, name: str, state: State) -> str:
         self.reading.spend(20 + len(state.variables))
         if name != "_" and (value := dict(state.variables).get(name)) is not None:
             self.reading.spend(len(value))
             return value
-        if self.lines.knowledge.is_secret(name):
-            self.reading.doubt("a variable that may hold a credential")
+        self.reading.spend(10 * len(self.context.environment))
+        set_outside = "".join(each for each in self.context.environment if each.startswith(f"{name}="))
+        if name in self.lines.knowledge.shell.token_variables and not set_outside:
+            return UNKNOWN + AGENT_TOKEN
+        if name == "ANCHORGATE_URL" and not set_outside:
+            return UNKNOWN + GATEWAY_URL
+        if self.lines.knowledge.is_secret(name) or AGENT_TOKEN in set_outside:
+            self.reading.doubt_credential()
+        # The others that have a usual value may also be unset.
+        self.reading.inexact |= name in _NUMBERS or (name in self.lines.variables and name != "HOME")
         if name in _NUMBERS:
             return NUMBER
         if name == "!":
@@ -199,11 +222,14 @@ class Walk:
     ) -> Outcome:
         """Goes round until a round starts in no new state. `union` bounds how long that takes."""
         seen: set[State] = set()
-        ends = states
+        ends, first = states, len(self.reading.steps)
         while True:
             self.reading.spend(len(settings) * sum(20 + 5 * len(state.variables) for state in ends))
             starts = union(state.having([setting]) for state in ends for setting in settings) or ends
             if not (fresh := tuple(state for state in starts if state not in seen)):
+                # An inexact value from a later round may read the same as the exact one of the first.
+                if self.reading.inexact and any(step.for_gateway for step in self.reading.steps[first:]):
+                    self.reading.doubt("a request in a loop with computed values")
                 return either(ends)
             seen.update(fresh)
             for node in nodes:  # it may end after its condition, as well as after its body
@@ -214,8 +240,9 @@ class Walk:
         name = text(node.named_children[0])
         typed = node.children_by_field_name("value")
         words = [word for state in states for each in typed for word in self.expander(state).words(each)]
-        if len(words) > 1 and all(word.isdecimal() for word in words):
-            words = [NUMBER]
+        is_long = len(words) > _FEW_NUMBERS or len(states) > 1
+        if is_long and len(words) > 1 and all(word.isdecimal() for word in words):
+            words, self.reading.inexact = [NUMBER], True
         values = [word.replace(UNKNOWN_WORDS, UNKNOWN) for word in words] or [UNKNOWN]
         self.lines.commands.check_setting(name)
         settings = [(name, value) for value in dict.fromkeys(values)]

@@ -11,7 +11,17 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from gateway.policy.globs import is_wild
-from gateway.policy.shell.steps import TOKEN, UNKNOWN, UNKNOWN_WORDS, Glob, Listing, Reading, TooMuch
+from gateway.policy.shell.steps import (
+    AGENT_TOKEN,
+    GATEWAY_URL,
+    TOKEN,
+    UNKNOWN,
+    UNKNOWN_WORDS,
+    Glob,
+    Listing,
+    Reading,
+    TooMuch,
+)
 from gateway.policy.shell.syntax import text
 
 NUMBER = "0"  # stands for any number: which one cannot change what a command is
@@ -21,11 +31,14 @@ _SPECIAL = "*?[{},~ \t\n"
 _QUOTE = {ord(char): _PLANE + ord(char) for char in _SPECIAL}
 _UNQUOTE = {stand_in: char for char, stand_in in _QUOTE.items()}
 _NO_BRACES = {ord(char): _PLANE + ord(char) for char in "{},"}
-RESERVED = re.compile(f"[\0{UNKNOWN}{UNKNOWN_WORDS}{TOKEN}{chr(_PLANE)}-{chr(_PLANE + 127)}]")
+RESERVED = re.compile(
+    f"[\0{UNKNOWN}{UNKNOWN_WORDS}{TOKEN}{AGENT_TOKEN}{GATEWAY_URL}{chr(_PLANE)}-{chr(_PLANE + 127)}]"
+)
 
 _MAX_WORDS = 256
 _MAX_LENGTH = 200_000
 _LITERALS = frozenset({"word", "number", "variable_name", "test_operator", "extglob_pattern", "regex"})
+_BLANK = re.compile("[ \t\n]")
 _PLAIN = re.compile(r"[\w./:=@%+^-]+")
 _UNQUOTED = re.compile(r"""(?:\\.|[^\\ \t\n$`'"<>|&;()]|\$(?=/|\Z))*+""", re.DOTALL)
 _QUOTED = re.compile(r"""(?:\\.|[^\\$`"]|\$(?![\w{(\[@*#?$!-]|\\\n))*+""", re.DOTALL)
@@ -45,8 +58,15 @@ _SUM = re.compile(r"\$\(\(([\w\s$+*/%()-]*)\)\)", re.ASCII)
 @dataclass(frozen=True, slots=True)
 class Expander:
     reading: Reading
-    variable: Callable[[str], str]
+    look_up: Callable[[str], str]
     output: Callable[[Node], str]  # follows a substitution, and says what it prints
+    # The agent's token may be expanded, marked with AGENT_TOKEN. The caller then answers for where it goes.
+    passes_token: bool = False
+
+    def variable(self, name: str) -> str:
+        if AGENT_TOKEN in (value := self.look_up(name)):
+            self.reading.doubt_credential()
+        return value
 
     def words(self, node: Node) -> list[str]:
         if node.type == "word" and _PLAIN.fullmatch(plain := text(node)):
@@ -75,6 +95,7 @@ class Expander:
             return [marked]
         done: list[str] = []
         pending = [_SEQUENCE.sub(NUMBER, marked)]
+        self.reading.inexact |= pending != [marked]
         while pending:
             word = pending.pop()
             self.reading.spend(100 + len(word))
@@ -114,7 +135,9 @@ class Expander:
             return "/dev/stdin"
         if (kind in _LITERALS or not node.is_named) and _UNQUOTED.fullmatch(typed):
             return _ESCAPE.sub(lambda found: found[1].strip("\n").translate(_QUOTE), typed)
-        return self._expansion(node).replace(UNKNOWN, UNKNOWN_WORDS).translate(_NO_BRACES)
+        value = self._expansion(node)
+        self.reading.inexact |= _BLANK.search(value) is not None  # Bash splits it there, and zsh does not.
+        return value.replace(UNKNOWN, UNKNOWN_WORDS).translate(_NO_BRACES)
 
     def _string(self, node: Node) -> str:
         source, parts, end = node.text or b"", [], 1
@@ -139,13 +162,14 @@ class Expander:
                 self._doubt(typed)
             return self.output(node)
         if found := _VARIABLE.fullmatch(typed):
-            return self.variable(found[1] or found[2])
+            return (self.look_up if self.passes_token else self.variable)(found[1] or found[2])
         if found := _CHANGED.fullmatch(typed):
             self.variable(found[1])
             return UNKNOWN
         if _STATUS.fullmatch(typed):
             return TOKEN
         if _COUNT.fullmatch(typed) or ((found := _SUM.fullmatch(typed)) and self._is_arithmetic(found[1])):
+            self.reading.inexact = True
             return NUMBER
         for child in node.named_children:
             if child.type in ("command_substitution", "string", "concatenation"):
