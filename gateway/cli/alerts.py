@@ -61,8 +61,8 @@ def _test_from_here(home: Home) -> list[dict[str, object]]:
     from gateway.state.alerts.notifier import Notifier, page_url_of
     from gateway.state.settings import load_settings
 
-    urls, listen = load_settings(home, only="notify").notify, load_settings(home, only="listen").listen
-    return Notifier(urls, Redactor(), lambda: page_url_of(home, listen)).test()
+    given = load_settings(home, only=("notify", "language", "listen"))
+    return Notifier(given.notify, Redactor(), lambda: page_url_of(home, given.listen), given.language).test()
 
 
 def _report(destinations: list[Json], table: Table, as_json: bool) -> None:

@@ -158,7 +158,8 @@ def _report_recovery(home: Home, database: "Database", log: "Log", text: str) ->
     with failing_on(
         ExplainedError, prefix="A recovery must be notified, and the notifier cannot be set up:\n"
     ):
-        notifier = Notifier(load_settings(home, only="notify").notify, redactor)
+        settings = load_settings(home, only=("notify", "language"))
+        notifier = Notifier(settings.notify, redactor, language=settings.language)
     with (
         closing(Outbox(notifier)) as outbox,
         closing(Alerts(lambda: database, log, outbox, redactor)) as alerts,

@@ -95,7 +95,9 @@ class Parts:
         return self.live_settings.current
 
     def notifier_for(self, settings: Settings) -> Notifier:
-        return Notifier(settings.notify, self.log.redactor, lambda: settings.listen.page_url)
+        return Notifier(
+            settings.notify, self.log.redactor, lambda: settings.listen.page_url, settings.language
+        )
 
     def _open_storage(self, cleanup: ExitStack) -> None:
         """Where every other part keeps things, and how it says that something is wrong."""

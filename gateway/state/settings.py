@@ -331,6 +331,7 @@ class Settings(Section):
     upstreams: dict[Name, Upstream] = Field(default_factory=dict)
     channels: dict[str, Channel] = Field(default_factory=dict)
     notify: list[Expanded] = Field(default_factory=list)
+    language: Literal["en", "ja"] = "en"  # of notifications
     database: Annotated[Expanded, AfterValidator(_database_url)] | None = Field(default=None, repr=False)
     replica: Annotated[Expanded, AfterValidator(replica_name)] = Field(default_factory=_host_name)
     lease: Annotated[Duration, Field(ge=1, le=300)] = 5

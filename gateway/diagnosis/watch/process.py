@@ -174,7 +174,7 @@ def _watchdog(home: Home) -> Iterator[tuple[Watchdog, LiveFiles]]:
     is_running = False
 
     def read_settings() -> Loaded[Settings]:
-        settings = load_settings(home, only=("notify", "listen"), is_reload=is_running)
+        settings = load_settings(home, only=("notify", "language", "listen"), is_reload=is_running)
         return Loaded(settings, settings, settings.files)
 
     settings = Live(home.settings, read_settings)

@@ -157,7 +157,8 @@ class Watchdog:
         self._opened.close()
 
     def _notifier_for(self, settings: Settings) -> Notifier:
-        return Notifier(settings.notify, self._redactor, partial(page_url_of, self._home, settings.listen))
+        page_url = partial(page_url_of, self._home, settings.listen)
+        return Notifier(settings.notify, self._redactor, page_url, settings.language)
 
     def _open_storage(self) -> Storage:
         patience = self._rules.of(GatewayDown).after

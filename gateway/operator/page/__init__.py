@@ -5,5 +5,5 @@
 - Text from an agent is never markup, a link or a change of direction.
 
 `sign_in` admits a request, `views` chooses a template and its values, and `render` makes the reply from them
-in the language that `translation` picks.
+in the language that the browser asks for.
 """

@@ -19,12 +19,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from gateway.base.invisible_chars import spelled_out
+from gateway.base.translation import catalogue_in, compiled, language_for, translator_for
 from gateway.base.web.problem import Problem
 from gateway.operator.comparing import fields
 from gateway.operator.page.call_layout import entry_rows, preview
-from gateway.operator.page.translation import Translator, language_for
 
 TEMPLATES = Path(__file__).with_name("templates")
+PAGE_LOCALES = Path(__file__).with_name("locales")
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
@@ -49,7 +50,7 @@ def render_problem(request: Request, problem: Problem) -> HTMLResponse:
 
 @cache
 def environment(language: str) -> Environment:
-    translator = Translator(language)
+    translator = translator_for(language)
     jinja = Environment(
         loader=FileSystemLoader(TEMPLATES),
         extensions=["jinja2.ext.i18n"],
@@ -60,7 +61,8 @@ def environment(language: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.install_gettext_translations(translator.gettext, newstyle=False)  # type: ignore[attr-defined]
+    messages = compiled(catalogue_in(PAGE_LOCALES, language))
+    jinja.install_gettext_translations(messages, newstyle=False)  # type: ignore[attr-defined]
     jinja.globals |= {"language": language, "rows": fields, "entry_rows": entry_rows, "preview": preview}
     jinja.filters |= {
         "as_code": _as_code,

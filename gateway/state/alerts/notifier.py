@@ -13,6 +13,7 @@ from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened, single_spaced
 from gateway.base.home import Home
 from gateway.base.invisible_chars import printable
+from gateway.base.translation import translator_for
 from gateway.log import Redactor
 from gateway.state.settings import Listen
 
@@ -64,9 +65,12 @@ class Destination:
 class Notifier:
     """The destinations under `notify`, and the form that a message to them takes."""
 
-    def __init__(self, urls: Sequence[str], redactor: Redactor, page_url: Callable[[], str] = str) -> None:
+    def __init__(
+        self, urls: Sequence[str], redactor: Redactor, page_url: Callable[[], str] = str, language: str = "en"
+    ) -> None:
         """`page_url` is asked for each message, since a restart of the gateway may have moved the page."""
         self.destinations = [Destination(number, url) for number, url in enumerate(urls, 1)]
+        self.translator = translator_for(language)
         self._redactor = redactor
         self._page_url = page_url
 
@@ -82,7 +86,8 @@ class Notifier:
 
     def test(self) -> list[dict[str, object]]:
         """Send a trial message to each destination at once, and say how each attempt went."""
-        title, text = "test", "Notifications reach you. Their links lead to this page."
+        title = self.translator.label("test")
+        text = self.translator.report("Notifications reach you. Their links lead to this page.")
         trials: list[dict[str, object]] = []
         for destination in self.destinations:
             error = None

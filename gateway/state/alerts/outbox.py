@@ -111,8 +111,10 @@ class Outbox:
             self.take(self.store.adopt())
 
     def post(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
+        """Post an English title and text. The operator gets them in the language of the settings."""
         if self._couriers:
-            self.post_verbatim(title, self.notifier.inert(text), link, subject)
+            translated = self.notifier.translator.report(text)
+            self.post_verbatim(title, self.notifier.inert(translated), link, subject)
 
     def post_verbatim(self, title: str, text: str, link: str = "", subject: str | None = None) -> None:
         """Post a text of which an agent chose no part."""
@@ -243,8 +245,9 @@ class _Courier:
         title, oldest = batch[0].title, _now() - _KEPT_FOR
         settled = self._outbox.store.settled({each.subject for each in batch if each.subject})
         news = [each for each in batch if each.subject not in settled and each.created_at > oldest]
-        for body in _bodies(news, self._outbox.notifier, self._destination.room(title)):
-            self._destination.deliver(title, body)
+        heading = self._outbox.notifier.translator.title(title)
+        for body in _bodies(news, self._outbox.notifier, self._destination.room(heading)):
+            self._destination.deliver(heading, body)
             self._succeed(title)
         done = {each.id for each in batch}
         self._outbox.store.remove(done)
@@ -295,6 +298,6 @@ def _bodies(news: Sequence[Message], notifier: Notifier, room: int) -> list[str]
         # as short as SMS gets none.
         parts = [latest.text] if len(latest.text) <= room else latest.text.splitlines()
         return [part for part in parts if len(part) <= room]
-    count = f"{len(news)} of these. The latest:\n" if len(news) > 1 else ""
+    count = notifier.translator.report(f"{len(news)} of these. The latest:\n") if len(news) > 1 else ""
     several = count + "\n\n".join(notifier.body(each.text, each.link) for each in news[::-1][:_MOST_SHOWN])
     return [several if len(several) <= room else notifier.body(count + latest.text, latest.link, room)]

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from gateway.base.translation import BLANK, LANGUAGES, LOCALES, language_for, translator_for
 from gateway.operator.page.render import TEMPLATES, environment
-from gateway.operator.page.translation import CATALOGUES, Translator, language_for
-from tests import make_catalogue
+from tests import make_catalogue, reports
 
 
 def messages(catalogue):
@@ -17,13 +17,18 @@ def blanks(forms):
     return set(re.findall(r"{\w+}", "".join(forms)))
 
 
-@pytest.fixture(params=CATALOGUES)
-def catalogue(request):
-    return make_catalogue.read(CATALOGUES[request.param])
+@pytest.fixture(params=make_catalogue.FILES, ids=lambda file: f"{file.parents[1].name}-{file.stem}")
+def file(request):
+    return request.param
 
 
-def test_no_message_is_missing_or_stale(catalogue):
-    assert messages(catalogue) == messages(make_catalogue.updated(catalogue)), "run `make catalogue`"
+@pytest.fixture
+def catalogue(file):
+    return make_catalogue.read(file)
+
+
+def test_no_message_is_missing_or_stale(catalogue, file):
+    assert messages(catalogue) == messages(make_catalogue.updated(catalogue, file)), "run `make catalogue`"
 
 
 def test_every_message_is_translated_with_the_same_blanks(catalogue):
@@ -33,12 +38,43 @@ def test_every_message_is_translated_with_the_same_blanks(catalogue):
         assert blanks(forms) == blanks(message.id), message.id
 
 
-def test_an_update_restores_a_missing_message_and_drops_those_that_nothing_uses(catalogue):
-    expected = messages(make_catalogue.updated(catalogue))
+def test_every_alert_has_a_text_that_the_catalogue_can_find():
+    untraced = {name: lines for name, it in reports.modules().items() if (lines := it.untraced_alerts())}
+    assert not untraced, "write the text as a literal that tests/reports.py can follow"
+
+
+def test_sentences_are_found_through_variables_conditions_and_functions():
+    source = """
+ADVICE = "Look at it."
+def _why(is_late):
+    return "it came too late" if is_late else "nobody asked for it"
+def _tell(alerts, what):
+    alerts.report("odd", f"{what} {ADVICE}")
+def check(alerts, agent):
+    logger.info("Only the console sees this.")
+    _tell(alerts, f"A call of {agent.name} was dropped, since {_why(True)}.")
+"""
+    assert reports.Module("pipeline/odd.py", source).reports() == {
+        "A call of {name} was dropped, since it came too late. Look at it.",
+        "A call of {name} was dropped, since nobody asked for it. Look at it.",
+    }
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_report_is_recognised_once_its_blanks_are_filled(language):
+    translator, catalogue = translator_for(language), make_catalogue.read(LOCALES / f"{language}.po")
+    for message in (each for each in catalogue if each.context == "report"):
+        filled = {name: f"x{number}" for number, name in enumerate(BLANK.findall(message.id))}
+        assert translator.report(message.id.format_map(filled)) == message.string.format_map(filled)
+
+
+def test_an_update_restores_a_missing_message_and_drops_those_that_nothing_uses(catalogue, file):
+    expected = messages(make_catalogue.updated(catalogue, file))
     catalogue.delete("Sign out")
+    catalogue.delete("It did not run.", "report")
     for context in (None, "label", "alert", "report"):
         catalogue.add("The policy was eaten by {animal}.", "x", context=context)
-    assert messages(make_catalogue.updated(catalogue)) == expected
+    assert messages(make_catalogue.updated(catalogue, file)) == expected
 
 
 @pytest.mark.parametrize(
@@ -65,7 +101,7 @@ def test_plurals_follow_the_language(language, attempts, shown):
     assert f">{shown}<" in template.render(card={"attempts": attempts})
 
 
-@pytest.mark.parametrize("language", ["en", *CATALOGUES])
+@pytest.mark.parametrize("language", ["en", *LANGUAGES])
 @pytest.mark.parametrize(
     "expression",
     [
@@ -89,6 +125,20 @@ def test_no_template_uses_the_trans_tag_whose_values_would_go_unmarked():
 @pytest.mark.parametrize(
     ("english", "japanese"),
     [
+        ("The call was sent, but its reply was lost.", "呼び出しは送信されましたが、応答が失われました。"),
+        (
+            "This billing action needs the operator's approval.",
+            "この操作（課金）にはオペレーターの承認が必要です。",
+        ),
+        (
+            "bot asks to run: mail POST /a. The agent reported it (ap_1)",
+            "bot が実行を求めています：mail POST /a. The agent reported it（ap_1）",
+        ),
+        (
+            "The log fails verification: gateway-1.jsonl:7: this line is not a record.",
+            "ログの検証に失敗しました：gateway-1.jsonl:7: この行は記録ではありません",
+        ),
+        ("Billing is for people, since they pay.", "Billing is for people, since they pay."),
         ("3 cut in flight", "3 件を切断しました"),
         ("The agent reported it. Our own rule.", "エージェントが報告しました。Our own rule."),
         (
@@ -106,4 +156,4 @@ def test_no_template_uses_the_trans_tag_whose_values_would_go_unmarked():
     ],
 )
 def test_a_report_is_translated_but_what_it_quotes_is_not(english, japanese):
-    assert Translator("ja").report(english) == japanese
+    assert translator_for("ja").report(english) == japanese

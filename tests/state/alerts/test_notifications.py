@@ -112,3 +112,12 @@ def test_notify_test_proves_the_path_from_the_gateway_or_without_it(gateway, pho
     assert json.loads(failed.stdout) == {
         "items": [{"number": 1, "service": "JSON", "error": "it answered 404"}]
     }
+
+
+def test_the_setting_changes_the_language_of_notifications_and_not_that_of_the_record(rig, phone):
+    made = rig(settings=f"language: ja\nnotify: ['{phone.url.replace('http', 'json')}/']")
+    made.call("Read", {}, reads=(str(made.home.policy),))
+    [note] = eventually(lambda: heard(phone, "保護対象への接触"))
+    assert note["message"].startswith("secretary が保護対象に触れる呼び出しを試み")
+    [alert] = eventually(lambda: made.records(kind="alert"))
+    assert alert["text"].startswith("secretary was denied a call")

@@ -30,9 +30,9 @@ def box(database, upstream, monkeypatch):
     monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (0.1,))
     with ExitStack() as cleanup:
 
-        def start(*paths):
+        def start(*paths, language="en"):
             urls = [upstream.url.replace("http", "json") + path for path in paths]
-            notifier = Notifier(urls, Redactor(), lambda: "https://gate.example")
+            notifier = Notifier(urls, Redactor(), lambda: "https://gate.example", language)
             return cleanup.enter_context(closing(Outbox(notifier, OutboxTable(database))))
 
         yield start
@@ -110,3 +110,16 @@ def test_hostile_markup_stays_text_in_every_format(upstream, form):
 def test_the_text_gives_way_to_the_link_where_messages_are_short():
     notifier = Notifier([], Redactor(), lambda: "https://gate.example")
     assert notifier.body("x" * 100, "/kill", 30) == "xxx…\nhttps://gate.example/kill"
+
+
+def test_titles_texts_and_counts_are_in_the_chosen_language_and_stay_inert(box, upstream):
+    outbox = box("/a", language="ja")
+    for number in (1, 2):
+        outbox.post("a call waits for your approval", f"bot asks to run: <b> (ap_{number})", "/approvals/1")
+    outbox.post("limit reached", "bot has reached the limit of `mail`.")
+    eventually(lambda: len(upstream.seen) == 2)
+    sent = {note["title"]: note["message"] for note in (json.loads(each.body) for each in upstream.seen)}
+    assert sent.pop("Anchorgate: 上限に到達") == "bot が mail の上限に達しました。"
+    assert sent["Anchorgate: 承認を待っている呼び出しがあります"].startswith(
+        "2 件あります。最新のもの：\nbot が実行を求めています：＜b＞（ap_2）\nhttps://gate.example/approvals/1"
+    )

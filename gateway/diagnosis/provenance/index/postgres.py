@@ -200,8 +200,8 @@ def _covers(db: Connection, chains: list[reading.Chain]) -> bool:
 def _gaps(db: Connection, late: list[homes.Serving]) -> Iterator[str]:
     for home in late:
         state = "silent" if home.is_silent else "behind"
-        since = f" since {home.complete_until}" if home.complete_until else ""
-        yield f"The replica {home.replica} is {state}, so not all of its records{since} were searched."
+        lacking = f"its records since {home.complete_until}" if home.complete_until else "its records"
+        yield f"The replica {home.replica} is {state}, so not all of {lacking} were searched."
     if unshared := value(db, "SELECT count(*) FROM log_seals"):
         yield f"Segments that were archived without being shared: {unshared}."
 
