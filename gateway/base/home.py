@@ -41,6 +41,7 @@ class Home:
     moved_database = _File("state.db.moved")  # The database, once its state has moved to the replicas' one.
     id = _File("home.id")  # It tells a replica's home from the others.
     keys_stamp = _File("keys.stamp")
+    logins_stamp = _File("logins.stamp")
     daily_stamp = _File("daily.stamp")
     restoring = _File(".restoring")  # A backup is unpacked here. While it exists, the home is not whole.
 

@@ -18,6 +18,7 @@ from gateway.cli import (
     holds,
     kill,
     log,
+    login,
     pins,
     policy,
     provenance,
@@ -49,6 +50,7 @@ app.command()(serve.init)
 app.command()(serve.serve)
 app.command()(serve.reload)
 app.command("open")(token.open_page)
+app.command()(login.login)
 app.command()(connect.connect)
 app.command()(connect.doctor)
 app.command("mcp-stdio")(connect.mcp_stdio)

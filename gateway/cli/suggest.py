@@ -113,7 +113,7 @@ def _add_upstreams(
         )
     chosen = {name: settings.upstreams[name] for name in named or settings.upstreams}
     servers, failed = [name for name, each in chosen.items() if each.mcp], {}
-    for name, offer in zip(servers, asyncio.run(_offers(servers, settings)), strict=True):
+    for name, offer in zip(servers, asyncio.run(_offers(servers, settings, home)), strict=True):
         if isinstance(offer, str):
             failed[name] = offer
             warn(f"{name} is left out. {offer}")
@@ -125,7 +125,7 @@ def _add_upstreams(
     return failed
 
 
-async def _offers(servers: list[str], settings: "Settings") -> list["Offer | str"]:
+async def _offers(servers: list[str], settings: "Settings", home: Home) -> list["Offer | str"]:
     import asyncio
 
     from gateway.upstream.mcp.listing import offer_of
@@ -135,7 +135,7 @@ async def _offers(servers: list[str], settings: "Settings") -> list["Offer | str
     async def ask(name: str) -> "Offer | str":
         try:
             async with turns:
-                return await offer_of(name, settings, warn)
+                return await offer_of(name, settings, warn, home)
         except ExplainedError as error:
             return str(error)
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from http import HTTPStatus
@@ -10,6 +11,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import aiohttp
+from yarl import URL
 
 from gateway.base.background import offload
 from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
@@ -31,6 +33,7 @@ from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.request import PASSED_HEADERS, Request
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import BaseUrl, Target, encode_pairs
+from gateway.upstream.oauth.login import Login
 
 # The body is sent on decompressed. A session is a credential, and the rest would lead around the gateway.
 _DROPPED_FROM_REPLIES = frozenset(
@@ -40,15 +43,35 @@ _DROPPED_FROM_REPLIES = frozenset(
 
 
 class _Upstream:
-    def __init__(self, settings: Upstream, url: str) -> None:
+    def __init__(self, settings: Upstream, url: str, login: Login | None) -> None:
+        self.login = login
         self.settings = settings
         self.base = BaseUrl(url)
         self.timeout = settings.timeout
-        self.tls = settings.tls
+        self._tls = settings.tls
         self.encoded_slashes = settings.encoded_slashes
         # The headers that we set, credentials among them, and the names of the agent's that are forwarded.
         self.added = {"accept-encoding": "gzip, deflate", **self.base.credentials, **settings.headers}
         self.passed = PASSED_HEADERS.union(settings.pass_headers).difference(self.added)
+
+    @asynccontextmanager
+    async def send(
+        self,
+        session: aiohttp.ClientSession,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        content: bytes,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A login's token is not among `added`, so that an approval outlasts a refresh."""
+        if self.login:
+            headers = await self.login.authorize(headers)
+        async with client.send(
+            session, method, url, headers, content, self.timeout, tls=self._tls
+        ) as response:
+            if self.login:
+                self.login.answered(response)
+            yield response
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +94,9 @@ class HttpDoor:
         self._session = session
         self._scrubber = Scrubber(services.log.redactor.secrets)
         self._largest = services.settings.limits.body
-        self._upstreams = PerUpstream(services, lambda name, it: _Upstream(it, it.url) if it.url else None)
+        self._upstreams = PerUpstream(
+            services, lambda name, it: _Upstream(it, it.url, services.logins.of(name, it)) if it.url else None
+        )
         self.routes = [
             Route(
                 None,
@@ -166,9 +191,7 @@ class HttpDoor:
             headers = request.forwarded_headers() | upstream.added
             gateway = f"{visit.gateway_url}/proxy/{quote(sent.upstream)}"
             reply.start_clock()
-            async with client.send(
-                self._session, request.method, url, headers, body.content, upstream.timeout, tls=upstream.tls
-            ) as response:
+            async with upstream.send(self._session, request.method, url, headers, body.content) as response:
                 # An upstream must not open the gateway to web pages.
                 kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
                 await reply.relay(response, upstream.base.rewrite_links(url, gateway, response.status, kept))
@@ -178,6 +201,7 @@ class HttpDoor:
             visit.exchange,
             effect,
             forward,
+            prepare=upstream.login.ready if upstream.login else None,
             shown=request.shown(),
             token=visit.token,
             stored=stored,
@@ -201,9 +225,7 @@ class HttpDoor:
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
             headers |= {**call.headers, **upstream.added}
-            async with client.send(
-                self._session, "GET", url, headers, b"", upstream.timeout, tls=upstream.tls
-            ) as response:
+            async with upstream.send(self._session, "GET", url, headers, b"") as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
                 chunks = response.content.iter_any()

@@ -25,6 +25,7 @@ from gateway.state.database import StateThread
 from gateway.state.definitions import Added, Definitions, Listed
 from gateway.state.settings import Settings
 from gateway.state.watchdog_orders import Nudges
+from gateway.upstream.oauth.login import Logins
 
 
 class McpStore:
@@ -68,6 +69,7 @@ class Services:
     pipeline: Pipeline
     approvals: OwnApprovals
     mcp: McpStore
+    logins: Logins
 
     # Recording and screening texts.
     texts: Texts

@@ -334,6 +334,12 @@ class SignedOutRecord(_Admin):
     by: str
 
 
+class LoginRecord(_Admin):
+    event: Literal["login"]
+    upstream: str
+    server: str
+
+
 class PinRecord(_Admin):
     origin: Origin
     event: Literal["pin_added", "pin_removed"]
@@ -454,6 +460,7 @@ Entry = (
     | TokenRecoveryRecord
     | SignedInRecord
     | SignedOutRecord
+    | LoginRecord
     | PinRecord
     | DefinitionRecord
     | McpServerOutputRecord

@@ -52,6 +52,7 @@ from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
 from gateway.state.live_settings import LiveSettings
+from gateway.state.logins import LoginStore
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
 from gateway.state.reconcile import Reconciler
@@ -59,6 +60,7 @@ from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
 from gateway.state.tables import Approval
 from gateway.state.watchdog_orders import Nudges
+from gateway.upstream.oauth.login import Logins
 
 logger = logging.getLogger(__name__)
 
@@ -137,6 +139,8 @@ class Parts:
         self.holds = Holds(database, log, self.live_screen.current.max_held)
         self.pins = Pins(database, log)
         self.definitions = Definitions(database, log)
+        logins = Logins(LoginStore(database, home.logins_stamp), log.redactor.secrets, self.alerts)
+        self._logins = cleanup.enter_context(closing(logins))
 
     def _track_calls(self, agents_loop: asyncio.AbstractEventLoop) -> None:
         """The calls that wait or are under way, and how they hear of what the operator does."""
@@ -182,6 +186,7 @@ class Parts:
             pipeline=pipeline,
             approvals=OwnApprovals(self.approvals, state),
             mcp=McpStore(state, self.definitions),
+            logins=self._logins,
             texts=texts,
             holding=holding,
             feeds=partial(Feeds, home, log),

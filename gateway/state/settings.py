@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StringConstraints, model_validator
 
@@ -19,6 +19,7 @@ from gateway.base import units
 from gateway.base.credentials import DATABASE_URL, credentials_in, database_passwords
 from gateway.base.document import Document, DocumentError, Section
 from gateway.base.home import Home, url_at
+from gateway.base.loose_json import mapping
 from gateway.base.web import tls
 from gateway.policy import Protected
 from gateway.state.substitution import Expanded, Substitutions
@@ -243,6 +244,49 @@ class McpServer(Section):
         return self
 
 
+def _endpoint(url: str) -> str:
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("this URL has no user or password; give `client_id` and `client_secret`")
+    return url
+
+
+def _words(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
+
+
+class OAuth(Section):
+    """Without `token_url`, an MCP server's metadata says where to sign in."""
+
+    token_url: Annotated[Url, AfterValidator(_endpoint)] | None = None
+    authorize_url: Annotated[Url, AfterValidator(_endpoint)] | None = None
+    redirect_url: Url | None = None
+    client_id: Expanded | None = None
+    client_secret: Expanded | None = Field(default=None, repr=False)
+    refresh_token: Expanded | None = Field(default=None, repr=False)
+    scopes: Annotated[list[str], BeforeValidator(_words)] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        # A secret never goes to an endpoint that a server has named.
+        given = [key for key in ("client_secret", "refresh_token", "authorize_url") if getattr(self, key)]
+        if given and not self.token_url:
+            raise ValueError(f"`{given[0]}` needs `token_url`")
+        if self.token_url and not self.client_id:
+            raise ValueError("`token_url` needs `client_id`")
+        if self.token_url and not given:
+            raise ValueError("to get a token, give `authorize_url`, `refresh_token` or `client_secret`")
+        return self
+
+    @property
+    def acts_for_itself(self) -> bool:
+        """Whether the client's own secret gets the tokens, with no user behind it."""
+        return bool(self.client_secret) and not (self.authorize_url or self.refresh_token)
+
+
+def _switched(value: object) -> object:
+    return {"true": {}, "false": None}.get(str(value).lower(), value)
+
+
 class Upstream(Section):
     url: Url | None = None
     mcp: McpServer | None = None
@@ -251,6 +295,7 @@ class Upstream(Section):
     timeout: Period = 60
     ca: Expanded | None = None
     encoded_slashes: bool = False
+    oauth: Annotated[OAuth | None, BeforeValidator(_switched)] = None
 
     _authorities: str | None = PrivateAttr(default=None)  # The certificates in the file `ca`.
 
@@ -266,6 +311,32 @@ class Upstream(Section):
             raise ValueError("`ca` goes with a URL; a command checks its own connections")
         return self
 
+    @model_validator(mode="after")
+    def _one_login(self) -> Self:
+        if self.oauth is None:
+            return self
+        if self.mcp and self.mcp.command:
+            raise ValueError("`oauth` goes with a URL; a command signs in by itself")
+        if self.url and not self.oauth.token_url:
+            raise ValueError("`oauth` needs `token_url`, since only an MCP server says where to sign in")
+        if "authorization" in self.headers or self._parts.username is not None:
+            raise ValueError("give `oauth` or your own Authorization, not both")
+        return self
+
+    @property
+    def _parts(self) -> SplitResult:
+        return urlsplit(self.url or (self.mcp and self.mcp.url) or "")
+
+    @property
+    def address(self) -> str:
+        """Its URL without the query, which may hold a key."""
+        return self._parts._replace(query="").geturl()
+
+    def tls_for(self, host: str | None) -> ssl.SSLContext | None:
+        """An authorization server on another host may be under its `ca`, or be a public one."""
+        is_other = self._authorities and host != self._parts.hostname
+        return tls.trusting(self._authorities, and_the_systems=True) if is_other else self.tls
+
     @property
     def tls(self) -> ssl.SSLContext | None:
         """What its certificate is checked against. None stands for the system's authorities."""
@@ -278,12 +349,14 @@ class Upstream(Section):
 
     def credentials(self) -> set[str]:
         """The credentials that are written out in the file, in the forms that a reply could repeat."""
-        url = urlsplit(self.url or (self.mcp and self.mcp.url) or "")
+        url = self._parts
         named = [*self.headers.items(), *(self.mcp.env.items() if self.mcp else ()), ("url", url.geturl())]
         found = {credential for name, value in named for credential in credentials_in(name, value)}
         if url.username is not None:
             user, password = unquote(url.username), unquote(url.password or "")
             found |= {password or user, b64encode(f"{user}:{password}".encode()).decode()}
+        if self.oauth:
+            found.update(filter(None, (self.oauth.client_secret, self.oauth.refresh_token)))
         return found
 
 
@@ -368,6 +441,18 @@ def load_settings(home: Home, only: str | Collection[str] = (), *, is_reload: bo
         if is_reload:
             wanted |= document.data.keys() - Settings.model_fields
         document.data = {key: value for key, value in document.data.items() if key in wanted}
+    return _validated(home, document)
+
+
+def load_upstream(home: Home, name: str) -> Upstream | None:
+    """Read one upstream, so that a command needs no other's variables."""
+    document = Document.read(home.settings)
+    written = mapping(mapping(document.data).get("upstreams"))
+    document.data = {"upstreams": {name: written[name]} if name in written else {}}
+    return _validated(home, document).upstreams.get(name)
+
+
+def _validated(home: Home, document: Document) -> Settings:
     found = Substitutions(home.root)
     settings = found.validate(document, Settings)
     found.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))

@@ -10,6 +10,7 @@ mount --bind "$tools" /mnt/tools
 mount --bind "$tools/node" /mnt/node
 mount --bind "$folder" /mnt/folder
 for it in /tmp /home /root /run /etc; do mount -t tmpfs none $it; done
+echo "127.0.0.1 localhost" > /etc/hosts
 mkdir -p "$folder"
 mount --bind /mnt/folder "$folder"
 chown 1000:1000 /mnt/home "$folder"

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from gateway.state import compactions, mcp, pins, tables
+from gateway.state import compactions, logins, mcp, pins, tables
 from gateway.state import tables as checks
 from gateway.state.alerts import outbox_table
 from gateway.state.alerts import table as alerts
@@ -34,6 +34,7 @@ def test_the_migrations_build_exactly_the_tables_of_the_code(place):
         elsewhere = (
             fleet.SharedOrder,
             compactions.Compaction,
+            logins.StoredLogin,
             mcp.McpSession,
             outbox_table.Notification,
             pins.Pin,

@@ -54,9 +54,11 @@ def read_authorities(file: Path) -> str:
 
 
 @lru_cache(maxsize=64)
-def trusting(authorities: str) -> ssl.SSLContext:
+def trusting(authorities: str, *, and_the_systems: bool = False) -> ssl.SSLContext:
     """Trusts these in place of the system's. Each may be a root, an intermediate or a server's own."""
     context = ssl.create_default_context(cadata=authorities)
+    if and_the_systems:
+        context.load_default_certs()
     # Newer Pythons also ask for extensions that many a private authority lacks.
     context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
     return context

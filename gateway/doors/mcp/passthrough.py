@@ -47,7 +47,7 @@ class _ClientLeft(Exception):
 
 async def forward(ctx: RequestContext, request: Message) -> Reply:
     """Pass on a request whose method is one of `REQUESTS`."""
-    if refusal := ctx.why_closed():
+    if refusal := ctx.why_closed() or await _why_signed_out(ctx, request):
         await ctx.record_refused(request, refusal)
         return _reply_as_closed_server(ctx, request, refusal)
     method, listens, tools = str(request.method), request.method == "subscriptions/listen", Tools(ctx)
@@ -210,6 +210,17 @@ async def _hold_if_suspect(ctx: RequestContext, method: str, part: Any) -> bool:
     return held is not None
 
 
+async def _why_signed_out(ctx: RequestContext, request: Message) -> Refusal | None:
+    """A client that connects while the gateway has no token is kept waiting, as for a closed server."""
+    is_waiting = ctx.session.has_missed_lists or request.method == "initialize"
+    try:
+        if ctx.server.login and is_waiting:
+            await ctx.server.login.ready()
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
 def _reply_as_closed_server(ctx: RequestContext, request: Message, refusal: Refusal) -> Reply:
     """Raises `refusal` for a request that has no empty result."""
     _alert_if_unmentioned(ctx, refusal)
@@ -252,7 +263,8 @@ async def _announce_opening(ctx: RequestContext) -> None:
     check = partial(ctx.server.refuse_if_outdated, is_waiting=True)
     async with ctx.services.pipeline.while_permitted(ctx.session.agent, ctx.token, check, listens=True):
         await ctx.responder.open()
-        while ctx.why_closed():  # noqa: ASYNC110 (a pin's time ends with no signal)
+        login = ctx.server.login
+        while ctx.why_closed() or (login and not await login.has_token()):  # noqa: ASYNC110 (nothing signals it)
             await asyncio.sleep(_POLL_SECONDS)
         ctx.session.has_missed_lists = False
         for kind in wire.OFFERS:

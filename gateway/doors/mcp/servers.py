@@ -60,7 +60,10 @@ class Server:
         self._possible: dict[tuple[str, str], list[tuple[Call, Decision]]] = {}
         is_isolated = partial(services.pipeline.is_stopped, stage=Stage.ISOLATE)
         secrets = services.log.redactor.secrets
-        self.link = link_to(name, services.settings, http, self._report_failure, is_isolated, secrets)
+        self.login = services.logins.of(name, upstream)
+        self.link = link_to(
+            name, services.settings, http, self._report_failure, is_isolated, secrets, self.login
+        )
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

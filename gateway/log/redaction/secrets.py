@@ -21,12 +21,12 @@ class Secrets:
     def __iter__(self) -> Iterator[str]:
         return iter(self._all)
 
-    def hold(self, holder: str, secrets: Iterable[str]) -> None:
+    def hold(self, holder: str, secrets: Iterable[str], *, remember: int = _MOST_REPLACED) -> None:
         """Make these the holder's credentials. Call it before they are first used."""
         with self._lock:
             held = frozenset(secrets)
             earlier = [*self._replaced.get(holder, ()), *self._held.get(holder, ())]
-            self._replaced[holder] = [each for each in earlier if each not in held][-_MOST_REPLACED:]
+            self._replaced[holder] = [each for each in earlier if each not in held][-remember:]
             self._held[holder] = held
             everything = frozenset[str]().union(*self._held.values(), *self._replaced.values())
             # Compiling comes first, so that it delays the caller and not the next reply.

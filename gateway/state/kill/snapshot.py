@@ -41,7 +41,7 @@ _LONGEST_VALUE = 64 * 1024  # The log has the longer ones, and redacting them ag
 _IS_REDACTED = 1  # A copy has this as SQLite's `user_version`.
 _PAGE_BYTES = 4096
 _ROWS_AT_ONCE = 16  # A row may hold a whole request.
-_LEFT_EMPTY = ("gateway_key",)
+_LEFT_EMPTY = ("gateway_key", "logins")
 
 
 @dataclass(frozen=True)

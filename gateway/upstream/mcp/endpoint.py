@@ -5,6 +5,7 @@
   straight there.
 - A server can also redirect a call that it has run. So a call follows only a change of the trailing slash,
   which a router makes before anything runs.
+- For the same reason a 401 brings a second try, with a new token, only for what is no call.
 """
 
 from collections.abc import AsyncIterator, Mapping
@@ -14,7 +15,6 @@ from http import HTTPStatus
 import aiohttp
 from yarl import URL
 
-from gateway.base.refusal import Code, Refusal
 from gateway.state.settings import Upstream
 from gateway.upstream.http import client
 from gateway.upstream.http.urls import BaseUrl, Target
@@ -22,23 +22,23 @@ from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import ReportFailure, unreachable
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
+from gateway.upstream.oauth.login import Login, Unauthorized
 
 EVENT_STREAM = "text/event-stream"
 
-_MOST_REDIRECTS = 3
+_MOST_TRIES = 5
 _REDIRECTS = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.PERMANENT_REDIRECT)
 _NO_CALLS = frozenset({"initialize", "server/discover", "ping", *wire.LISTS})
 
 
-class Unauthorized(Refusal):
-    """The server wants credentials that we do not have."""
-
-    def __init__(self) -> None:
-        super().__init__(Code.UPSTREAM_UNREACHABLE, unreachable("it answered HTTP 401").detail)
-
-
 class Endpoint:
-    def __init__(self, upstream: Upstream, http: aiohttp.ClientSession, report: ReportFailure) -> None:
+    def __init__(
+        self,
+        upstream: Upstream,
+        http: aiohttp.ClientSession,
+        report: ReportFailure,
+        login: Login | None = None,
+    ) -> None:
         assert upstream.mcp and upstream.mcp.url
         base = BaseUrl(upstream.mcp.url)
         self.identity = str(base.url)
@@ -51,6 +51,7 @@ class Endpoint:
             **upstream.headers,
         }
         self._configured = self._latest = base.join(Target("/", ()), bare=True)
+        self.login = login
         self._http = http
         self._tls = upstream.tls
         self._report = report
@@ -71,9 +72,11 @@ class Endpoint:
         """Send a request to the endpoint, or `to` a URL from `resolve`. The caller keeps the time."""
         url, content = to or self._latest, message.content if message else b""
         may_repeat = message is None or message.method in _NO_CALLS
-        for _ in range(_MOST_REDIRECTS + 1):
+        may_renew = may_repeat and self.login is not None
+        for _ in range(_MOST_TRIES):
+            sent = await self.login.authorize(headers) if self.login else headers
             async with client.send(
-                self._http, method, url, headers, content, patience=None, decompress=True, tls=self._tls
+                self._http, method, url, sent, content, patience=None, decompress=True, tls=self._tls
             ) as response:
                 location = response.headers.get("location") if response.status in _REDIRECTS else None
                 if location and (may_repeat or _only_mends_a_slash(url, location)):
@@ -82,10 +85,15 @@ class Endpoint:
                 if to is None:
                     has_moved_on = response.status in (404, 410) or response.status >= 500
                     self._latest = self._configured if has_moved_on else url
-                if response.status == HTTPStatus.UNAUTHORIZED and may_repeat:
-                    raise Unauthorized
-                yield response
-                return
+                if self.login:
+                    self.login.answered(response)
+                if response.status != HTTPStatus.UNAUTHORIZED or not may_repeat:
+                    yield response
+                    return
+                if not may_renew:
+                    challenge = ", ".join(response.headers.getall("www-authenticate", ()))
+                    raise Unauthorized(unreachable("it answered HTTP 401").detail, challenge)
+                may_renew = False
         self._latest = self._configured
         raise unreachable("it redirects without end")
 

@@ -7,7 +7,9 @@ from functools import partial
 
 from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened
+from gateway.base.home import Home
 from gateway.base.refusal import Refusal
+from gateway.log.redaction.secrets import Secrets
 from gateway.policy.drafts import Offer
 from gateway.state.definitions import MOST_FOR_A_SERVER
 from gateway.state.settings import Settings
@@ -27,20 +29,28 @@ from gateway.upstream.mcp.link import (
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.transports import link_to
 from gateway.upstream.mcp.wire import Json
+from gateway.upstream.oauth.login import login_for_a_command
 
 _LONGEST_QUOTE = 200
 _LONGEST_OUTPUT = 2000
 
 
-async def offer_of(upstream: str, settings: Settings, warn: Callable[[str], None]) -> Offer:
-    """Raises ExplainedError. No tool is called."""
+async def offer_of(
+    upstream: str, settings: Settings, warn: Callable[[str], None], home: Home | None = None
+) -> Offer:
+    """Raises ExplainedError. No tool is called. With `home`, the server's login is used."""
 
     def report(what: str, output: str) -> None:
         warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
 
-    async with new_session() as http, aclosing(link_to(upstream, settings, http, report)) as link:
+    secrets, server = Secrets(settings.secrets), settings.upstreams[upstream]
+    async with (
+        login_for_a_command(home, upstream, server, secrets, warn) as login,
+        new_session() as http,
+        aclosing(link_to(upstream, settings, http, report, secrets=secrets, login=login)) as link,
+    ):
         try:
-            async with asyncio.timeout(settings.upstreams[upstream].timeout):
+            async with asyncio.timeout(server.timeout):
                 info, listing = await _ask(link, Session("operator", upstream), settings.limits.body)
         except NoList as said:
             quote = shortened(str(said), _LONGEST_QUOTE)

@@ -9,6 +9,7 @@ from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import Link, Reader, ReportFailure
 from gateway.upstream.mcp.stdio_link import StdioLink
 from gateway.upstream.mcp.url_link import UrlLink
+from gateway.upstream.oauth.login import Login
 
 
 def link_to(
@@ -18,6 +19,7 @@ def link_to(
     report: ReportFailure,
     stopped: Callable[[str], bool] = lambda agent: False,
     secrets: Iterable[str] | None = None,
+    login: Login | None = None,
 ) -> Link:
     """`secrets` are what to blank in replies, if that is more than these settings hold."""
     upstream, reader = settings.upstreams[name], Reader(secrets or settings.secrets, settings.limits.body)
@@ -27,5 +29,5 @@ def link_to(
         report(f"The MCP server `{name}` {what}", output)
 
     if upstream.mcp.url:
-        return UrlLink(upstream, Endpoint(upstream, http, report_by_name), reader, stopped)
+        return UrlLink(upstream, Endpoint(upstream, http, report_by_name, login), reader, stopped)
     return StdioLink(upstream, reader, report_by_name, stopped)

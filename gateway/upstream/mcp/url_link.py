@@ -30,10 +30,13 @@ class UrlLink:
         self, upstream: Upstream, endpoint: Endpoint, reader: Reader, stopped: Callable[[str], bool]
     ) -> None:
         self.identity = endpoint.identity
+        self._login = endpoint.login
         self._http = HttpLink(endpoint, reader)
         self._sse = SseLink(upstream, endpoint, reader, stopped)
 
     def is_ready(self, session: Session) -> bool:
+        if self._login and not self._login.is_ready:
+            return False
         if self._sse.serves(session):
             return not session.reconnecting.locked() and self._sse.is_fresh(session)
         return self._http.is_ready(session)
@@ -42,6 +45,8 @@ class UrlLink:
         return self._transport(session).epoch(session)
 
     async def ready(self, session: Session, request: Message, on_message: ToClient) -> None:
+        if self._login:
+            await self._login.ready()
         async with session.reconnecting:
             if self._sse.serves(session) and await self._sse.answers(session):
                 return

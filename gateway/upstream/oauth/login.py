@@ -1,0 +1,313 @@
+"""Keeping an upstream's access token fresh.
+
+- A token is refreshed before a call, never after one: a call that got a 401 is not sent again.
+- All the calls that need a refresh share one. It has a thread of its own, so no caller can cut it short.
+- New tokens are stored before they are used, and are blanked in replies and records from then on.
+- The agent hears only that the call did not run. The operator's alert says what to do.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Protocol
+
+import aiohttp
+
+from gateway.base.background import Ticker, submit
+from gateway.base.console import ExplainedError
+from gateway.base.home import Home
+from gateway.base.refusal import Code, Refusal
+from gateway.log.redaction.secrets import Secrets
+from gateway.state.database import StateUnavailable, open_database
+from gateway.state.logins import CLAIM, LoginStore, StoredLogin, login_id
+from gateway.state.settings import OAuth, Upstream
+from gateway.state.tables import now
+from gateway.upstream.oauth.fetching import Declined, NoAnswer
+
+_AHEAD = timedelta(minutes=5)  # A token is replaced this long before its end, or halfway through its life.
+_BETWEEN_FUTILE_REFRESHES = timedelta(seconds=30)
+_PATIENCE_SECONDS = 25
+_BRIEF_PATIENCE_SECONDS = 2  # while the old token still works
+_POLL_SECONDS = 0.1
+_CLOSE_SECONDS = 3
+_TRIES_WITHOUT_PAUSE = 3
+_LONGEST_PAUSE = 60
+_ONE_ALERT_FOR = 24 * 3600
+
+
+class Alerter(Protocol):
+    def report(self, signal: str, text: str, *, about: str, merge_for: float = ...) -> None: ...
+
+
+class Unauthorized(Refusal):
+    """The upstream wants credentials that we do not have. `challenge` is its WWW-Authenticate header."""
+
+    def __init__(self, detail: str, challenge: str = "") -> None:
+        super().__init__(Code.UPSTREAM_UNREACHABLE, detail)
+        self.challenge = challenge
+
+
+class _Lapsed(Exception):
+    """Only the operator can mend it. The message is for them."""
+
+
+class Logins:
+    """Every upstream's login. Each outlasts a reload that leaves its URL and its client as they were."""
+
+    def __init__(self, store: LoginStore, secrets: Secrets, alerts: Alerter) -> None:
+        self.store = store
+        self.secrets = secrets
+        self.alerts = alerts
+        self.closed = threading.Event()
+        self._logins: dict[str, Login] = {}
+
+    def of(self, name: str, upstream: Upstream) -> "Login | None":
+        if upstream.oauth is None:
+            return None
+        login = self._logins.setdefault(login_id(name, upstream), Login(name, upstream, self))
+        login.configure(upstream)
+        return login
+
+    def close(self) -> None:
+        """A refresh that is under way gets a moment to end, since its answer cannot be had again."""
+        self.closed.set()
+        wait([login.renewal for login in self._logins.values() if login.renewal], _CLOSE_SECONDS)
+
+
+class _Printer:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+
+    def report(self, signal: str, text: str, *, about: str, merge_for: float = 0) -> None:
+        self._warn(text.replace("\n", " "))
+
+
+@asynccontextmanager
+async def login_for_a_command(
+    home: Home | None, name: str, upstream: Upstream, secrets: Secrets, warn: Callable[[str], None]
+) -> AsyncIterator["Login | None"]:
+    """A command that reaches an upstream by itself shares the gateway's tokens, and prints its alerts."""
+    with ExitStack() as cleanup:
+        if home is None or upstream.oauth is None:
+            yield None
+            return
+        store = LoginStore(cleanup.enter_context(closing(open_database(home))), home.logins_stamp)
+        yield cleanup.enter_context(closing(Logins(store, secrets, _Printer(warn)))).of(name, upstream)
+
+
+class Login:
+    def __init__(self, name: str, upstream: Upstream, shared: Logins) -> None:
+        self.renewal: Future[Exception | None] | None = None  # the latest, whose result is why it failed
+        self._name = name
+        self._upstream = upstream
+        self._id = login_id(name, upstream)
+        self._shared = shared
+        self._store = shared.store
+        self._starting = threading.Lock()
+        self._row: StoredLogin | None = None
+        self._version: object = None  # the store's, when the latest renewal began
+        self._rejected: str | None = None  # the serial of the last tokens that got a 401
+        self._has_worked = True  # since then
+        self._failures = 0
+        self._paused_until = 0.0
+
+    def configure(self, upstream: Upstream) -> None:
+        """The edit may be what mends it, such as a new secret, so it ends a pause."""
+        if upstream != self._upstream:
+            self._upstream, self._version = upstream, None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `ready` has nothing to do."""
+        return self._version == self._store.version() and not self._is_due(self._row)
+
+    async def ready(self) -> None:
+        """Refresh the token if that is due. Raises Refusal if there is then none to use."""
+        if failure := await self._why_no_token():
+            raise self._refusal(failure)
+
+    async def has_token(self) -> bool:
+        """Like `ready`, for a caller that asks again and again. It raises no alert."""
+        return not await self._why_no_token()
+
+    async def authorize(self, headers: Mapping[str, str]) -> dict[str, str]:
+        """The headers with our token. Just after `ready` this waits for nothing."""
+        while (row := self._row) is None or not self._is_usable(row):
+            await self.ready()
+        return {**headers, "authorization": f"Bearer {row.access_token}"}
+
+    def answered(self, response: aiohttp.ClientResponse) -> None:
+        """After a 401 the next call gets a new token, unless that has just failed to help."""
+        row, sent = self._row, response.request_info.headers.get("authorization")
+        if row is None or sent != f"Bearer {row.access_token}" or row.serial == self._rejected:
+            return
+        if response.status != HTTPStatus.UNAUTHORIZED:
+            self._has_worked = True
+            return
+        if not (self._has_worked and self._can_refresh(row)):
+            self._report_lapse(f"The upstream `{self._name}` refuses the token of its login.")
+        # A token that cannot be replaced stays in use, since the 401 may have been about that one call.
+        if self._can_refresh(row) and (
+            self._has_worked or now() - row.obtained_at > _BETWEEN_FUTILE_REFRESHES
+        ):
+            self._rejected, self._has_worked = row.serial, False
+
+    @property
+    def _oauth(self) -> OAuth:
+        assert self._upstream.oauth
+        return self._upstream.oauth
+
+    def _can_refresh(self, row: StoredLogin) -> bool:
+        return bool(row.refresh_token) or self._oauth.acts_for_itself
+
+    def _is_usable(self, row: StoredLogin | None) -> bool:
+        if row is None or row.access_token is None or row.serial == self._rejected:
+            return False
+        return row.expires_at is None or now() < row.expires_at
+
+    def _is_due(self, row: StoredLogin | None) -> bool:
+        if row is None or not self._is_usable(row):
+            return True
+        if row.expires_at is None or not self._can_refresh(row):
+            return False
+        return now() > row.expires_at - min(_AHEAD, (row.expires_at - row.obtained_at) / 2)
+
+    async def _why_no_token(self) -> Exception | None:
+        if self.is_ready:
+            return None
+        # A renewal that was under way may have begun before a new login or a 401, so there is a second.
+        for _ in range(2):
+            renewal = self._start_renewal()
+            patience = _BRIEF_PATIENCE_SECONDS if self._is_usable(self._row) else _PATIENCE_SECONDS
+            await asyncio.wait([asyncio.wrap_future(renewal)], timeout=patience)
+            if self._is_usable(self._row):
+                return None
+            failure = renewal.result() if renewal.done() else NoAnswer("The refresh is taking too long.")
+            if failure and not (isinstance(failure, _Lapsed) and self._version != self._store.version()):
+                return failure
+        return failure or NoAnswer("The upstream refuses each new token.")
+
+    def _start_renewal(self) -> Future[Exception | None]:
+        """During a pause, the latest failure answers for a new try."""
+        with self._starting:
+            is_paused = time.monotonic() < self._paused_until and self._version == self._store.version()
+            if self.renewal is None or (self.renewal.done() and not is_paused):
+                self.renewal = submit("login", self._renew)
+            return self.renewal
+
+    def _renew(self) -> Exception | None:
+        version = self._store.version()  # It is read first, so a change in between is seen next time.
+        try:
+            self._read_or_refresh()
+        except Exception as failure:  # Only a refusal gives a call its approval back.
+            self._failures += 1
+            if self._failures >= _TRIES_WITHOUT_PAUSE:
+                pause = min(2 ** (self._failures - _TRIES_WITHOUT_PAUSE), _LONGEST_PAUSE)
+                self._paused_until = time.monotonic() + pause
+            if not isinstance(failure, StateUnavailable):
+                self._version = version
+            return failure
+        self._version, self._failures, self._paused_until = version, 0, 0
+        return None
+
+    def _read_or_refresh(self) -> None:
+        """Take the stored tokens if they will do, which they may once another process has refreshed them."""
+        while self._is_due(row := self._read()):
+            if not self._can_refresh(row):
+                raise _Lapsed(f"The login to `{self._name}` has expired, and came with no refresh token.")
+            if self._store.claim(row):
+                self._refresh(row)
+                self._read()
+                return
+            if self._shared.closed.wait(_POLL_SECONDS):
+                raise NoAnswer("The gateway is shutting down.")
+
+    def _read(self) -> StoredLogin:
+        row, oauth = self._store.find(self._id), self._oauth
+        if row is None and (oauth.refresh_token or oauth.acts_for_itself):
+            row = configured(self._name, self._upstream)
+            row.refresh_token = oauth.refresh_token
+        if row:
+            self._shared.secrets.hold(f"login {self._name}", row.secrets, remember=2)
+        self._row = row
+        if row is None:
+            raise _Lapsed(f"Nobody has signed in to `{self._name}` with its present URL and client.")
+        return row
+
+    def _refresh(self, row: StoredLogin) -> None:
+        def extend_claim() -> None:
+            with suppress(StateUnavailable):
+                self._store.extend_claim(row)
+
+        refreshed = None
+        with closing(Ticker("login claim", CLAIM.total_seconds() / 3, extend_claim)):
+            try:
+                refreshed = self._request_tokens(row)
+            finally:
+                self._end_claim(row, refreshed)
+
+    def _request_tokens(self, row: StoredLogin) -> StoredLogin:
+        from gateway.upstream.oauth.token_endpoint import request_tokens  # Authlib is slow to import.
+
+        if row.refresh_token:
+            asking = request_tokens(self._upstream, row, "refresh_token", refresh_token=row.refresh_token)
+        else:
+            asking = request_tokens(self._upstream, row, "client_credentials", scope=self._oauth.scopes)
+        try:
+            return asyncio.run(asking)
+        except Declined as declined:
+            raise _Lapsed(f"The login to `{self._name}` could not be renewed ({declined.code}).") from None
+
+    def _end_claim(self, row: StoredLogin, refreshed: StoredLogin | None) -> None:
+        """The server may have retired the old refresh token, so the new one waits out a database's outage."""
+        while True:
+            try:
+                return self._store.end_claim(row, refreshed)
+            except StateUnavailable:
+                if refreshed is None or self._shared.closed.wait(_POLL_SECONDS):
+                    raise
+
+    def _refusal(self, failure: Exception) -> Refusal:
+        if isinstance(failure, _Lapsed):
+            self._report_lapse(str(failure))
+            return Unauthorized(
+                "The gateway is not signed in to this service, and the operator has been told. "
+                "The call did not run; carry on with other work."
+            )
+        text = f"Calls to `{self._name}` are refused, because its token cannot be refreshed just now."
+        # The text of an error that we did not foresee may quote a token.
+        why = failure if isinstance(failure, ExplainedError) else type(failure).__name__
+        self._shared.alerts.report("login_failing", f"{text}\n{why}", about=self._name)
+        code = Code.STATE_UNAVAILABLE if isinstance(failure, StateUnavailable) else Code.UPSTREAM_UNREACHABLE
+        return Refusal(
+            code, "The gateway cannot renew its login to this service just now. The call did not run."
+        )
+
+    def _report_lapse(self, what: str) -> None:
+        name = self._name
+        if self._oauth.acts_for_itself:
+            mend = f"Check its client's settings, and try them with `anchorgate login {name}`."
+        elif self._oauth.token_url and not self._oauth.authorize_url:
+            mend = f"Give it a new `refresh_token`, or add `authorize_url` and run `anchorgate login {name}`."
+        else:
+            mend = f"Run `anchorgate login {name}`."
+        about = f"{self._id} {self._row and self._row.serial}"
+        self._shared.alerts.report("login_lapsed", f"{what}\n{mend}", about=about, merge_for=_ONE_ALERT_FOR)
+
+
+def configured(name: str, upstream: Upstream) -> StoredLogin:
+    """A row without tokens, for an upstream whose settings name the client and its token endpoint."""
+    oauth = upstream.oauth
+    assert oauth and oauth.token_url and oauth.client_id
+    return StoredLogin(
+        id=login_id(name, upstream),
+        upstream=name,
+        token_url=oauth.token_url,
+        client_id=oauth.client_id,
+        resource=upstream.address if upstream.mcp else None,
+    )
