@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import Annotated, Any
 
 import typer
@@ -16,12 +15,25 @@ app = RemoteCommands(help="See the calls that wait for you, and approve or rejec
 
 _SOURCES = {"file": "A file that it uses", "upstream": "What it acts on", "call": "The mail that it carries"}
 _COLUMNS = ("Id", "State", "Agent", "Class", "Tries", "Call")
-_row = itemgetter("id", "state", "agent", "classes", "attempts", "summary")
+_SENT = {
+    "completed": "It ran",
+    "failed": "It was sent, and the tool answered with an error",
+    "unfinished": "It was sent, but the tool has not finished it",
+    "outcome_unknown": "It was sent, and may have run",
+}
 _HINT = "Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`."
 _SIGNS = {"same": "", "added": "  + ", "removed": "  - "}
 
 NoteOption = Annotated[str | None, typer.Option(help="A note that the agent can read.")]
+RunOption = Annotated[bool, typer.Option("--run", help="Have the gateway send it now, without the agent.")]
 StateOption = Annotated[str, typer.Option(help="pending, approved, rejected, spent, expired, void or all.")]
+
+
+def _row(card: Json) -> list[object]:
+    outcome, state = card["outcome"], card["state"]
+    if outcome:
+        state += f": {outcome['code']} {outcome['status'] or ''}".rstrip()
+    return [card["id"], state, *(card[key] for key in ("agent", "classes", "attempts", "summary"))]
 
 
 def card_lines(card: Json) -> Iterator[str]:
@@ -32,6 +44,11 @@ def card_lines(card: Json) -> Iterator[str]:
         yield f"This very call has run before, on {card['repeat_of']}."
     if card["decided_by"]:
         yield f"Decided by {card['decided_by']}" + (f": {card['note']}" if card["note"] else ".")
+    yield from _outcome_lines(card)
+    if earlier := card.get("rejected_before"):
+        what = "This call" if earlier["is_same"] else "A near-identical call"
+        note = f": {earlier['note']}" if earlier["note"] else "."
+        yield f"{what} was rejected before, on {earlier['id']} by {earlier['decided_by']}{note}"
     if "text" not in (card["call"] or {}).get("body", {"text": ""}):
         yield f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body."
     yield from json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
@@ -41,6 +58,19 @@ def card_lines(card: Json) -> Iterator[str]:
         yield from ("", *_likeness_lines(card["resembles"]))
     if "provenance" in card:
         yield from ("", *_provenance_lines(card["provenance"]))
+
+
+def _outcome_lines(card: Json) -> Iterator[str]:
+    if outcome := card["outcome"]:
+        status = f" (status {outcome['status']})" if outcome["status"] else ""
+        yield f"{_SENT.get(outcome['code'], 'It was not sent')}{status}. {outcome['reason'] or ''}".rstrip()
+        if outcome["hold"]:
+            yield f"Its result is held as suspect: {outcome['hold']}."
+        yield from _barred(card.get("answer") or "")
+    elif card["state"] == "spent":
+        yield "It was let through, and no result is on record yet."
+    if card["state"] == "approved":
+        yield f"It has not run. The approval lapses at {card['expires_at']}."
 
 
 def _content_lines(content: Json) -> Iterator[str]:
@@ -133,13 +163,19 @@ def show(remote: Remote, approval_id: IdArgument) -> Json:
     return remote.ask("GET", _path(approval_id))
 
 
-@app.asking(card_lines)
-def approve(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
-    """Let this exact call run once."""
-    return remote.ask("POST", f"{_path(approval_id)}/approve", {"note": note})
+@app.asking(card_lines, went_well=lambda card: (card["outcome"] or {}).get("code") in (None, "completed"))
+def approve(remote: Remote, approval_id: IdArgument, note: NoteOption = None, run: RunOption = False) -> Json:
+    """Let this exact call run once. With --run, exit 1 means that it was refused or did not succeed."""
+    return remote.ask("POST", f"{_path(approval_id)}/approve", {"note": note, "run": run})
 
 
 @app.asking(card_lines)
 def reject(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
     """Refuse this call, and its repeats for a while."""
     return remote.ask("POST", f"{_path(approval_id)}/reject", {"note": note})
+
+
+@app.asking(card_lines)
+def withdraw(remote: Remote, approval_id: IdArgument) -> Json:
+    """Take back an unspent approval or a rejection, so that the call waits for you again."""
+    return remote.ask("POST", f"{_path(approval_id)}/withdraw")

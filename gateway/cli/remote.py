@@ -103,13 +103,20 @@ class RemoteCommands(typer.Typer):
     adds `--home`, `--url` and `--json`, and prints the answer as JSON or as the lines that `show` makes.
     """
 
-    def asking(self, show: Show, name: str | None = None) -> Callable[[Command], Command]:
+    def asking(
+        self, show: Show, name: str | None = None, went_well: Callable[[Json], bool] = lambda answer: True
+    ) -> Callable[[Command], Command]:
         def register(ask: Command) -> Command:
             def command(
                 home: HomeOption = None, url: UrlOption = None, as_json: JsonOption = False, **given: Any
             ) -> None:
                 answer = ask(Remote(home, url), **given)
-                return print_json(answer) if as_json else say(*show(answer), exactly=True)
+                if as_json:
+                    print_json(answer)
+                else:
+                    say(*show(answer), exactly=True)
+                if not went_well(answer):
+                    raise typer.Exit(1)
 
             _, *own = signature(ask).parameters.values()
             *shared, _ = signature(command).parameters.values()

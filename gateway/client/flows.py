@@ -37,6 +37,7 @@ logger = logging.getLogger("gateway.client")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
 _LARGEST_RESULT = 15 * 2**20  # bytes of JSON, which fit the default `limits.body`
 _RECORDED_START = 2**20  # characters of a larger one
+_LONGEST_NOTES = 100_000  # characters, for a program that never takes them
 _CALL_ID = re.compile(r"call_\w+", re.ASCII)
 _TOO_LARGE = "Anchorgate: The call ran, but its result is too large to check, and is left out. Ask for less."
 _UNREPORTED = (
@@ -140,7 +141,13 @@ class Flows:
     def _keep_nudge(self, answer: dict[str, Any]) -> None:
         match answer.get("nudge"):
             case {"text": str(text)}:
-                self.nudges[self.session.get()] = text
+                self._keep(text)
+        if isinstance(notice := answer.get("notice"), str):
+            self._keep(notice)
+
+    def _keep(self, note: str) -> None:
+        earlier = self.nudges.get(session := self.session.get())
+        self.nudges[session] = f"{earlier}\n{note}"[-_LONGEST_NOTES:] if earlier else note
 
 
 def _pauses(deadline: float) -> Iterator[float]:

@@ -101,7 +101,7 @@ class ApiDoor:
         attempt.files = asked.files
         attempt.can_read_files = asked.files is not None or CAN_READ_HEADER in visit.exchange.headers
         await self._pipeline.run(attempt)
-        await self._reply_with_nudge(visit, session, {"id": attempt.id})
+        await self._reply_with_news(visit, session, {"id": attempt.id})
 
     async def _finish(self, visit: Visit, call_id: str) -> None:
         result = await visit.exchange.json_as(_Result)
@@ -124,11 +124,13 @@ class ApiDoor:
             await self._services.regrounding.compacted(within, event.text, Reporter.EVENT)
             entry = await texts.compaction(within, event.text)
         answer = {"id": entry["id"], "origin": entry["origin"], **_withheld(held)}
-        await self._reply_with_nudge(visit, within.session, answer)
+        await self._reply_with_news(visit, within.session, answer)
 
-    async def _reply_with_nudge(self, visit: Visit, session: str, answer: dict[str, Any]) -> None:
+    async def _reply_with_news(self, visit: Visit, session: str, answer: dict[str, Any]) -> None:
         if nudge := self._services.nudges.take(visit.agent, session):
             answer["nudge"] = {"id": nudge.id, "text": nudge.text}
+        if notice := await self._services.notices.take(visit.agent, session):
+            answer["notice"] = notice
         await visit.exchange.reply_json(answer)
 
     async def _approval(self, visit: Visit, approval_id: str) -> None:

@@ -23,6 +23,7 @@ from gateway.doors.services import Services
 from gateway.doors.upstreams import PerUpstream, objection_to
 from gateway.pipeline import Attempt, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
+from gateway.pipeline.repeats import AlreadyRan
 from gateway.policy.content import Fetch
 from gateway.policy.headers import to_pass
 from gateway.state import admission
@@ -212,7 +213,14 @@ class HttpDoor:
             body=body.content,
         )
         reply = Reply(visit.exchange, attempt, self._screening, self._scrubber)
-        await self._pipeline.run(attempt)
+        try:
+            await self._pipeline.run(attempt)
+        except AlreadyRan as ran:
+            if ran.reply is None:
+                raise
+            return await visit.exchange.reply(
+                ran.reply.status, ran.headers(visit.gateway_url), ran.reply.body
+            )
         await reply.end(attempt.held)
 
     def _read_for(self, upstream: _Upstream, call: Call, fetch: Fetch) -> Read:

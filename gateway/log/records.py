@@ -68,6 +68,7 @@ class CallDetails(TypedDict, total=False):
     malformed: bool
     grant: str
     covered_by: str
+    run_by: str
     copy_of: str
 
 
@@ -208,7 +209,7 @@ class SettlementRecord(TypedDict):
 
 
 ApprovalEvent = Literal[
-    "requested", "approved", "rejected", "spent", "returned", "superseded", "expired", "void"
+    "requested", "approved", "rejected", "withdrawn", "spent", "returned", "superseded", "expired", "void"
 ]
 
 
@@ -216,9 +217,11 @@ class ApprovalDetails(TypedDict, total=False):
     call: str | None
     digest: str
     policy: str
-    by: str
+    by: str | None
     note: str | None
     origin: Origin
+    tool: str | None
+    withdrawals: int | None
 
 
 class ApprovalRecord(ApprovalDetails):

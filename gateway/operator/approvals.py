@@ -3,11 +3,12 @@
 import asyncio
 import json
 import logging
+from concurrent.futures import wait
 from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from gateway.base.latch import Stage
 from gateway.base.web.problem import Problem
@@ -15,13 +16,15 @@ from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.services import Body, Gateway, Operator, Page, PageSize, Services
 from gateway.operator.similar_calls import Likeness, similar_call
-from gateway.state.approvals import WrongState, state_of
-from gateway.state.tables import Approval, ApprovalState
+from gateway.state.approvals import WrongState, last_rejection, state_of
+from gateway.state.outcomes import CallOutcome, answer_to
+from gateway.state.tables import OPEN, Approval, ApprovalState
 
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1/approvals")
 
 _SEARCH_SECONDS = 10
+_RUN_SECONDS = 20  # A call that takes longer goes on, and its card gets the outcome later.
 _DOWNLOAD: dict[str, Any] = {"content": {"application/octet-stream": {}}}
 _PAGE_BYTES = 8 * 2**20  # a page ends early rather than cut a call short
 
@@ -44,9 +47,23 @@ class Card(BaseModel):
     decided_by: str | None
     note: str | None
     spent_on: str | None
+    withdrawals: int = Field(description="How many decisions on it were withdrawn.")
+    can_run: bool = Field(description="Whether the gateway can send this call itself.")
+    run_by: str | None = Field(description="The operator who had the gateway send it.")
+    outcome: CallOutcome | None = Field(description="What came of the call, or why it has not run.")
+
+
+class Rejection(BaseModel):
+    id: str
+    is_same: bool = Field(description="False if that call was only near-identical to this one.")
+    note: str | None
+    decided_at: datetime | None
+    decided_by: str | None
 
 
 class TracedCard(Card):
+    answer: str | None = Field(description="The start of what the tool answered, with secrets blanked.")
+    rejected_before: Rejection | None = Field(description="Your latest rejection of this call.")
     content: CardContent | None = Field(description="The files or the upstream's content that it acts on.")
     resembles: Likeness | None = Field(description="A near-identical earlier call, and what has changed.")
     provenance: dict[str, Any] | None = Field(
@@ -56,6 +73,10 @@ class TracedCard(Card):
 
 class Answer(Body):
     note: str | None = Field(default=None, max_length=2000, description="The agent can read this.")
+
+
+class Consent(Answer):
+    run: StrictBool = Field(default=False, description="Have the gateway send the stored call now.")
 
 
 @router.get("")
@@ -78,6 +99,8 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
     card = await asyncio.to_thread(card_of, gateway, approval)
     return TracedCard(
         **dict(card),
+        answer=await asyncio.to_thread(answer_to, gateway.database, approval_id),
+        rejected_before=await asyncio.to_thread(rejected_before, gateway, approval, card.call),
         content=await asyncio.to_thread(content_on_card, gateway, approval),
         resembles=await asyncio.to_thread(similar_call, gateway, approval, card.call),
         provenance=await provenance_of(gateway, card, operator),
@@ -95,20 +118,58 @@ def download_body(gateway: Gateway, approval_id: str) -> Response:
 
 
 @router.post("/{approval_id}/approve")
-def approve(gateway: Gateway, operator: Operator, approval_id: str, answer: Answer | None = None) -> Card:
-    """Lets this exact call run once, when the agent is waiting on it or repeats it."""
-    approval = gateway.approvals.get(approval_id)
-    if (
-        state_of(approval) is ApprovalState.PENDING
-        and gateway.switch.order.stage_of(approval.agent) >= Stage.ISOLATE
-    ):
+def approve(gateway: Gateway, operator: Operator, approval_id: str, answer: Consent | None = None) -> Card:
+    """Lets this exact call run once: when the agent repeats it, or with `run` now.
+
+    With `run`, the card may be approved already. Its `outcome` says whether the call ran, and is null while
+    the call is under way.
+    """
+    return give_approval(gateway, operator, approval_id, answer or Consent(), _RUN_SECONDS)
+
+
+def give_approval(
+    gateway: Services, operator: str, approval_id: str, answer: Consent, patience: float
+) -> Card:
+    """`patience` is how many seconds to wait for a call that is run."""
+    card = card_of(gateway, approval := gateway.approvals.get(approval_id))
+    if card.state in OPEN and answer.run and not card.can_run:
+        detail = "Only the agent can send this call. Nothing was changed; approve it without running it."
+        raise Problem(400, "not_stored", detail)
+    if card.state is ApprovalState.PENDING and gateway.switch.order.stage_of(card.agent) >= Stage.ISOLATE:
         raise Problem(423, "stopped", "This agent is stopped, so its approvals are void.")
-    return _decide(gateway, approval_id, operator, answer, approve=True)
+    if not (answer.run and card.state is ApprovalState.APPROVED):
+        card = _decide(gateway, approval_id, operator, answer, approve=True)
+    if not answer.run:
+        return card
+    wait([gateway.run_approved(approval, operator)], patience)
+    return card_of(gateway, gateway.approvals.get(approval_id))
 
 
 @router.post("/{approval_id}/reject")
 def reject(gateway: Gateway, operator: Operator, approval_id: str, answer: Answer | None = None) -> Card:
     return _decide(gateway, approval_id, operator, answer, approve=False)
+
+
+@router.post("/{approval_id}/withdraw")
+def withdraw(gateway: Gateway, operator: Operator, approval_id: str) -> Card:
+    """Takes back an unspent approval or a rejection. The card then waits for a decision again."""
+    try:
+        return card_of(gateway, gateway.approvals.withdraw(approval_id, by=operator))
+    except WrongState as wrong:
+        raise _nothing_to_withdraw(wrong.state) from None
+
+
+def _nothing_to_withdraw(state: ApprovalState) -> Problem:
+    if state is ApprovalState.SPENT:
+        detail = "It is too late: this approval has been used, so the call cannot be taken back."
+        return Problem(409, "approval_spent", detail, state=state)
+    if state is ApprovalState.PENDING:
+        return Problem(
+            409, "not_decided", "This card waits for a decision, so none can be withdrawn.", state=state
+        )
+    if state is ApprovalState.REJECTED:
+        return Problem(410, "approval_expired", "This rejection has run out; the agent can ask again.")
+    return _too_late(state)
 
 
 def _decide(
@@ -137,7 +198,15 @@ def _too_late(state: ApprovalState) -> Problem:
 def card_of(gateway: Services, approval: Approval) -> Card:
     stored = gateway.approvals.stored_call(approval.id)
     call = {key: value for key, value in stored.shown.items() if key != "content"} if stored else None
-    return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call})
+    can_run = stored is not None and stored.request is not None
+    return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call, "can_run": can_run})
+
+
+def rejected_before(gateway: Services, approval: Approval, call: dict[str, Any] | None) -> Rejection | None:
+    if same := last_rejection(gateway.database, approval):
+        return Rejection(**same.model_dump(), is_same=True)
+    like = similar_call(gateway, approval, call, ApprovalState.REJECTED)
+    return Rejection(**gateway.approvals.get(like.id).model_dump(), is_same=False) if like else None
 
 
 async def provenance_of(gateway: Services, card: Card, operator: str) -> dict[str, Any] | None:

@@ -1,5 +1,7 @@
 """What every route shares: the parts of the gateway that it may use, its caller, and the common shapes."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from operator import attrgetter
 from typing import Annotated, Any, Generic, Protocol, TypeVar
 
@@ -25,6 +27,7 @@ from gateway.state.kill.switch import Switch
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
 from gateway.state.settings import Settings
+from gateway.state.tables import Approval
 from gateway.state.watchdog_orders import Nudges
 
 
@@ -39,6 +42,7 @@ class Services(Protocol):
     membership: Membership | None  # None unless there are replicas
     policy: LivePolicy
     approvals: Approvals
+    run_approved: Callable[[Approval, str], Future[None]]  # sends its stored call, for this operator
     holds: Holds
     pins: Pins
     definitions: Definitions  # of MCP tools

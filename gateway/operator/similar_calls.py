@@ -41,7 +41,9 @@ class Likeness(BaseModel):
     differences: list[Difference]
 
 
-def similar_call(gateway: Services, approval: Approval, call: dict[str, Any] | None) -> Likeness | None:
+def similar_call(
+    gateway: Services, approval: Approval, call: dict[str, Any] | None, state: ApprovalState | None = None
+) -> Likeness | None:
     """Find the agent's latest earlier call of the same kind that is close enough, and compare the two."""
     if call is None or not can_show(call):
         return None
@@ -50,6 +52,7 @@ def similar_call(gateway: Services, approval: Approval, call: dict[str, Any] | N
         Approval.summary == approval.summary,
         Approval.digest != approval.digest,
         Approval.created_at < approval.created_at,
+        *([Approval.state == state] if state else []),
     )
     with gateway.database.reading() as session:
         candidates = session.exec(query.order_by(col(Approval.created_at).desc()).limit(_COMPARED)).all()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from gateway.base.background import offload
 from gateway.base.call import Call
 from gateway.base.invisible_chars import printable
 from gateway.base.refusal import Code, Refusal
@@ -13,8 +14,10 @@ from gateway.pipeline.attempt import Attempt, Progress
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.content.item import Content
 from gateway.pipeline.grants import Continuation, Ticket
+from gateway.pipeline.repeats import already_ran, under_way
 from gateway.policy import Decision
 from gateway.state.approvals import (
+    AlreadySent,
     Approvals,
     Ask,
     TooManyPending,
@@ -24,9 +27,11 @@ from gateway.state.approvals import (
     state_of,
 )
 from gateway.state.database import StateThread
+from gateway.state.runs import Run
 from gateway.state.tables import Approval, ApprovalState, now
 
 _SUMMARY_LENGTH = 200
+_DIGEST_INLINE = 8 * 1024
 _CLOSED = {
     ApprovalState.REJECTED: (Code.REJECTED, "The operator declined this call. It did not run."),
     ApprovalState.SPENT: (Code.APPROVAL_SPENT, "This approval has been used. The call did not run again."),
@@ -48,11 +53,37 @@ class ApprovalWaits:
 
         `recheck` raises if the call may no longer run, and otherwise gives the policy's hash.
         """
-        attempt, loop = progress.attempt, asyncio.get_running_loop()
-        deadline = loop.time() + min(self.wait, attempt.wait)
+        attempt, deadline = progress.attempt, self._deadline(progress.attempt)
         call = await self._state.run(_ask, progress)
-        if attempt.approval_id is not None:  # This comes first, since a sent draft can no longer be fetched.
-            await self._named(attempt.approval_id, call)
+        while True:
+            # This comes before the content, since a sent draft can no longer be fetched.
+            await self._refuse_if_sent(attempt, call.digest, deadline)
+            try:
+                return await self._spend_once_approved(progress, call, recheck, inspection, deadline)
+            except AlreadySent:
+                if attempt.run_by:
+                    raise Refusal(*_CLOSED[ApprovalState.SPENT]) from None
+                await inspection.release()
+
+    async def refuse_if_sent(self, attempt: Attempt) -> None:
+        """Refuse the repeat of a call that the gateway has sent, although the policy would now let it run."""
+        runs = self._approvals.runs.of(attempt.agent)
+        if runs and (digests := {run.digest for run in runs if run.tool == attempt.call.tool}):
+            digest = await offload(attempt.digest) if attempt.size > _DIGEST_INLINE else attempt.digest()
+            if digest in digests:
+                await self._refuse_if_sent(attempt, digest, self._deadline(attempt))
+
+    async def _spend_once_approved(
+        self,
+        progress: Progress,
+        call: Ask,
+        recheck: Callable[[], str],
+        inspection: Inspection,
+        deadline: float,
+    ) -> str:
+        attempt, loop = progress.attempt, asyncio.get_running_loop()
+        if attempt.approval_id is not None:
+            await self._named(attempt, call)
         ask = _with_content(call, await inspection.look())
         first_look, waited = True, False
         while True:
@@ -63,18 +94,14 @@ class ApprovalWaits:
                 state = state_of(approval)
                 if state is ApprovalState.APPROVED:
                     ask = _with_content(call, await inspection.look(waited=waited, last=True))
-                    spend = partial(self._approvals.spend, approval.id, attempt.id)
-                    if ask.digest == approval.digest and await self._state.run(spend, recheck()):
+                    if ask.digest == approval.digest and await self._spend(attempt, approval, recheck()):
                         return approval.id
                     await inspection.release()
                     continue  # The content has changed, or an identical call was quicker.
                 if state is not ApprovalState.PENDING:
                     raise closed(approval)
                 seconds = min(deadline - loop.time(), (approval.expires_at - now()).total_seconds())
-                if seconds > 0 and not self._closing:
-                    either = (decided, attempt.caller.gone)
-                    await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-                if not decided.done():
+                if not await self._is_woken(decided, attempt, seconds):
                     raise await self._pending(approval)
                 waited = True
 
@@ -86,7 +113,11 @@ class ApprovalWaits:
             if isinstance(grant, Ticket):  # Nothing was sent on it, so it must not end as spent.
                 await self._state.run(self._approvals.give_back, grant.approval, grant.source)
             ask = _with_content(await self._state.run(_ask, progress), content)
-            raise await self._pending(await self._request(ask, new_attempt=True))
+            try:
+                card = await self._request(ask, new_attempt=True)
+            except AlreadySent:
+                raise Refusal(*_CLOSED[ApprovalState.SPENT]) from None
+            raise await self._pending(card)
 
     def wake(self, digest: str | None) -> None:
         """Tell the calls that wait on this digest, or with None all, to look again. Safe from any thread."""
@@ -100,19 +131,64 @@ class ApprovalWaits:
         for waiter in self._waiting:
             _settle(waiter)
 
+    def _deadline(self, attempt: Attempt) -> float:
+        """A call that the operator has sent is approved already, so it never waits."""
+        return asyncio.get_running_loop().time() + (0 if attempt.run_by else min(self.wait, attempt.wait))
+
+    async def _is_woken(self, woken: asyncio.Future[None], attempt: Attempt, seconds: float) -> bool:
+        if seconds > 0 and not self._closing:
+            either = (woken, attempt.caller.gone)
+            await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return woken.done()
+
+    async def _refuse_if_sent(self, attempt: Attempt, digest: str, deadline: float) -> None:
+        """Waits for a run that is under way, and returns if that turns out not to have been sent."""
+        while not attempt.run_by:
+            with self._listening(digest) as ended:
+                run = await self._state.run(self._approvals.runs.find, attempt.agent, digest)
+                if run is None:
+                    return
+                if not run.is_under_way:
+                    if attempt.caller.gone.done():  # It must not use up the reply.
+                        raise Refusal(Code.CALLER_GONE, "The caller left before the call was answered.")
+                    answer = partial(already_ran, by_id=attempt.approval_id == run.approval_id)
+                    raise await self._state.run(
+                        answer, self._approvals, self._state.database, run.approval_id
+                    )
+                if not await self._is_woken(ended, attempt, deadline - asyncio.get_running_loop().time()):
+                    raise under_way(run.approval_id)
+
+    async def _spend(self, attempt: Attempt, approval: Approval, policy_hash: str) -> bool:
+        call, run = attempt.call, None
+        if attempt.run_by:
+            digest = call_part(approval.digest)
+            run = Run(
+                approval_id=approval.id,
+                agent=attempt.agent,
+                tool=call.tool,
+                digest=digest,
+                session=call.session,
+            )
+        spend = partial(self._approvals.spend, approval.id, attempt.id, policy_hash, run, attempt.run_by)
+        return await self._state.run(spend)
+
     async def _look(self, attempt: Attempt, ask: Ask, first_look: bool) -> Approval:
         if attempt.approval_id is None:
             return await self._request(ask, new_attempt=first_look)
-        approval = await self._named(attempt.approval_id, ask)
+        approval = await self._named(attempt, ask)
         if approval.digest != ask.digest:
             raise await self._pending(await self._request(ask, new_attempt=True))
         return approval
 
-    async def _named(self, approval_id: str, ask: Ask) -> Approval:
-        approval = await self._state.run(self._approvals.get, approval_id)
+    async def _named(self, attempt: Attempt, ask: Ask) -> Approval:
+        approval = await self._state.run(self._approvals.get, str(attempt.approval_id))
         if call_part(approval.digest) != call_part(ask.digest):
             detail = "The upstream's settings have changed since this approval. The call did not run."
             raise Refusal(Code.APPROVAL_VOID, detail, approval_id=approval.id)
+        if approval.run_by:
+            run = await self._state.run(self._approvals.runs.find, ask.agent, call_part(ask.digest))
+            if run:
+                raise AlreadySent
         if state_of(approval) in _CLOSED:
             raise closed(approval)
         return approval

@@ -10,12 +10,13 @@ from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Refusal
+from gateway.base.role import RunToken
 from gateway.base.web.disconnect import Caller
 from gateway.log.encoding import sha256
 from gateway.log.records import CallDetails, Outcome
 from gateway.pipeline.content.fetched import Read
 from gateway.pipeline.content.files import Report
-from gateway.pipeline.grants import Claim, Grant, Round
+from gateway.pipeline.grants import Claim, Continuation, Grant, Round, Ticket
 from gateway.pipeline.safeguards import Held
 from gateway.policy import Decision, Policy
 from gateway.policy.content import Fetch
@@ -80,6 +81,11 @@ class Attempt:
         assert self.call.agent, "every door names the agent"
         return self.call.agent
 
+    @property
+    def run_by(self) -> str | None:
+        """The operator who has the gateway send this call, if the agent did not send it."""
+        return self.token.operator if isinstance(self.token, RunToken) else None
+
     def digest(self) -> str:
         """What an approval is bound to. A call and the hook's announcement of it are one call."""
         door = "mcp" if self.call.announces_mcp_call else self.call.door
@@ -99,6 +105,11 @@ class Progress:
     grant: Grant | None = None
     spent: str | None = None  # The approval that it spent itself.
     sent: bool = False
+
+    @property
+    def approval(self) -> str | None:
+        """The approval whose card shows this call, once the call has it."""
+        return self.grant.approval if isinstance(self.grant, Ticket | Continuation) else self.spent
 
     def claim(self, *, is_rejected: bool = False) -> Claim:
         attempt = self.attempt

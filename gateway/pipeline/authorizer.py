@@ -76,12 +76,17 @@ class Authorizer:
             await refuse_if_written_back(attempt, progress.decision)
         # What follows from a call has passed the gate with it, and a brief is asked for by our own tools.
         has_passed = progress.copy_of or isinstance(progress.grant, Derived) or is_our_tool
-        if not has_passed and self.gate.may_refuse(call, progress.decision, progress.policy):
+        # A brief is for the agent to read, and no agent hears the answer to a call that the operator sends.
+        if not (has_passed or attempt.run_by) and self.gate.may_refuse(
+            call, progress.decision, progress.policy
+        ):
             await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
         if isinstance(progress.grant, OwnApproval):
             recheck = partial(self._recheck, progress)
             progress.spent = await self.waits.obtain(progress, recheck, inspection)
-        elif isinstance(progress.grant, Ticket | Continuation):
+        else:
+            await self.waits.refuse_if_sent(attempt)
+        if isinstance(progress.grant, Ticket | Continuation):
             await self.waits.confirm(progress, progress.grant, inspection)
         if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
             await self._count_against_limits(attempt.agent, progress.decision)

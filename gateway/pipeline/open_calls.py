@@ -13,7 +13,7 @@ from gateway.base.origin import Origin
 from gateway.base.refusal import Code
 from gateway.log import Record
 from gateway.log.records import CallDetails, CallFields, CallRecord, Outcome, ResultRecord
-from gateway.pipeline.grants import TICKET_SECONDS
+from gateway.pipeline.grants import TICKET_SECONDS, Ticket
 from gateway.policy import Decision
 
 _MOST_AWAITED = 10_000  # Reporting a result is optional, so the oldest calls are forgotten.
@@ -56,6 +56,7 @@ class OpenCall:
     call: Call
     ref: str | None  # The harness's own id for it.
     digest: str | None = None  # It is kept while the MCP door has yet to see the copy of a hook's call.
+    approval: str | None = None  # The one that it has spent.
     forwarded_as: str | None = None  # The id of that copy, whose record has the result.
     since: float = field(default_factory=time.monotonic)
 
@@ -126,10 +127,14 @@ class OpenCalls:
             if record["kind"] == "call" and said.keys() >= {"call", "door", "agent"}:
                 call = Call(said.get("tool", ""), said["door"], said["agent"], said.get("session"))
                 unanswered[call_id] = OpenCall(call_id, call, said.get("ref"))
+                if said.get("grant") == Ticket.name:
+                    unanswered[call_id].approval = said.get("covered_by")
                 if announced := unanswered.get(said.get("copy_of", "")):
                     announced.forwarded_as = call_id
             elif record["kind"] == "result":
                 unanswered.pop(call_id, None)
+            elif record.get("event") == "spent" and (spender := unanswered.get(call_id)):
+                spender.approval = said.get("approval")
             if record.get("verdict") == "allow" or record.get("event") == "spent" or "covered_by" in record:
                 let_through.add(call_id)
         lost = []
@@ -140,6 +145,8 @@ class OpenCalls:
                 self.add(each)
             else:
                 lost.append(result_record(each.id, each.call, Code.OUTCOME_UNKNOWN, recovered=True))
+                if each.approval:
+                    lost[-1]["approval"] = each.approval
         return lost
 
     def _forget(self, opened: OpenCall) -> None:

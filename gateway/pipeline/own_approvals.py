@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gateway.base.web.problem import Problem
+from gateway.pipeline.repeats import account
 from gateway.state.approvals import Approvals, state_of
 from gateway.state.database import StateThread
 from gateway.state.tables import ApprovalState, NotFound, StoredCall
@@ -15,6 +16,8 @@ class ApprovalStatus(NamedTuple):
     state: ApprovalState
     note: str | None
     expires_at: datetime
+    outcome: dict[str, Any] | None
+    result: str | None  # How a call that the gateway has sent ended, in words for the model.
 
 
 class OwnApprovals:
@@ -27,7 +30,10 @@ class OwnApprovals:
         with suppress(NotFound):
             approval = await self._state.run(self._approvals.get, approval_id)
             if approval.agent == agent:
-                return ApprovalStatus(approval.id, state_of(approval), approval.note, approval.expires_at)
+                has_ended = approval.run_by and approval.outcome
+                result = await self._state.run(account, self._state.database, approval) if has_ended else None
+                state, outcome = state_of(approval), approval.outcome
+                return ApprovalStatus(approval.id, state, approval.note, approval.expires_at, outcome, result)
         raise Problem(404, "not_found", "You have no approval with this id.")
 
     async def stored_call(self, agent: str, approval_id: str) -> StoredCall | None:

@@ -28,6 +28,7 @@ from gateway.pipeline.in_flight import Cut, refused_from, stopped
 from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
 from gateway.pipeline.open_calls import OpenCall, call_record, result_record
+from gateway.pipeline.outcomes import Outcomes
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.state.database import StateUnavailable
 from gateway.state.pins import Pin
@@ -56,6 +57,7 @@ class Pipeline:
         self._in_flight = authorizer.in_flight
         self._open_calls = authorizer.open_calls
         self._screening = authorizer.screening
+        self._outcomes = Outcomes(authorizer.state, authorizer.log.redactor)
         self._quota = quota
         self._meter = meter
         self._edits: defaultdict[str, Edits] = defaultdict(Edits)
@@ -91,11 +93,16 @@ class Pipeline:
         self._authorizer.grants.call_ended(agent, opened.id)
         self._in_flight.review()
         outcome = self._quota.fitted(agent, outcome)
+        result = result_record(opened.id, opened.call, "completed", Origin.TOOL, **outcome)
+        if opened.approval:
+            result["approval"] = opened.approval
         try:
-            await self.record(result_record(opened.id, opened.call, "completed", Origin.TOOL, **outcome))
+            await self.record(result)
         except Refusal:
             self._open_calls.add(opened)
             raise
+        if opened.approval and "forwarded_as" not in result:  # The MCP door has settled a forwarded call's.
+            await self._outcomes.settle(result)
         return True
 
     def turn_ended(self, agent: str, session: str) -> None:
@@ -130,6 +137,8 @@ class Pipeline:
         shown: CallDetails = {**attempt.shown, **record_of(progress.grant)}
         if progress.copy_of:
             shown["copy_of"] = progress.copy_of
+        if attempt.run_by:
+            shown["run_by"] = attempt.run_by
         entry = call_record(attempt.id, call, shown, decision, progress.policy.hash)
         is_stopped = self._in_flight.is_stopped(attempt.agent, progress.stage)
         try:
@@ -153,7 +162,7 @@ class Pipeline:
             raise
         except BaseException:  # It was cancelled at the shutdown, or this is a fault of ours.
             outcome = Code.OUTCOME_UNKNOWN if progress.sent else "not_run"
-            self._log.post(result_record(attempt.id, attempt.call, outcome))
+            self._log.post(result_record(attempt.id, attempt.call, outcome, **_link(progress)))
             raise
 
     async def _record_result(self, progress: Progress) -> None:
@@ -161,13 +170,16 @@ class Pipeline:
         attempt, call = progress.attempt, progress.attempt.call
         if attempt.forward is None:
             digest = await work_on(attempt, attempt.digest) if call.announces_mcp_call else None
-            self._open_calls.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest))
+            self._open_calls.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest, progress.spent))
             return
         outcome = await self._screened(attempt) | _link(progress)
+        result = result_record(attempt.id, call, "completed", attempt.origin, **outcome)
         try:
-            await self.record(result_record(attempt.id, call, "completed", attempt.origin, **outcome))
+            await self.record(result)
         except Refusal:
             raise Refusal.outcome_unknown("its reply could not be recorded", call=attempt.id) from None
+        if progress.approval:
+            await self._outcomes.settle(result, is_own=bool(progress.spent), asks=bool(attempt.asks()))
 
     async def _admit_and_send(self, progress: Progress) -> None:
         """This is the part of a call that a kill can cut."""
@@ -207,7 +219,7 @@ class Pipeline:
         outcome = attempt.received()
         if attempt.origin is Origin.TOOL and (text := attempt.whole_text() or outcome.get("text")):
             attempt.held = await self._screening.result(
-                attempt.call, attempt.id, text, seen=attempt.relayed()
+                attempt.call, attempt.id, text, seen=attempt.relayed() and not attempt.run_by
             )
         return {**outcome, **attempt.held.facts} if attempt.held else outcome
 
@@ -219,11 +231,14 @@ class Pipeline:
             facts["cut_by"] = refusal.facts["cut_by"]
         if progress.sent:
             facts |= await self._screened(attempt)
-        if approval_id := refusal.facts.get("approval_id", progress.spent):
+        if approval_id := refusal.facts.get("approval_id"):
             facts["approval"] = approval_id
         origin = attempt.origin if "text" in facts else Origin.GATEWAY
+        result = result_record(attempt.id, attempt.call, refusal.code, origin, **facts)
         with suppress(Refusal):  # The refusal stands whether or not it can be recorded.
-            await self.record(result_record(attempt.id, attempt.call, refusal.code, origin, **facts))
+            await self.record(result)
+        if progress.approval and progress.approval == result["approval"]:
+            await self._outcomes.settle(result, is_own=bool(progress.spent))
 
     def _unavailable(self, error: LogUnavailable | StateUnavailable) -> Refusal:
         code = Code.LOG_UNAVAILABLE if isinstance(error, LogUnavailable) else Code.STATE_UNAVAILABLE
@@ -232,7 +247,8 @@ class Pipeline:
 
 
 def _link(progress: Progress) -> Outcome:
-    return {"copy_of": progress.copy_of} if progress.copy_of else {}
+    link: Outcome = {"copy_of": progress.copy_of} if progress.copy_of else {}
+    return {**link, "approval": progress.approval} if progress.approval else link
 
 
 async def _forward(forward: Callable[[], Awaitable[None]]) -> None:

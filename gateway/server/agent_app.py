@@ -18,8 +18,10 @@ from gateway.doors.inputs import InputDoor
 from gateway.doors.mcp.door import McpDoor
 from gateway.doors.routes import Route, Visit, openapi_document
 from gateway.doors.transcripts import TranscriptDoor
+from gateway.pipeline.notices import Notices
 from gateway.server import seals
 from gateway.server.lifecycle import Readiness
+from gateway.server.operator_runs import OperatorRuns
 from gateway.state import admission
 from gateway.state.keys import Keyring
 from gateway.state.settings import Settings
@@ -27,7 +29,9 @@ from gateway.upstream.http.client import new_session
 
 
 @asynccontextmanager
-async def agent_app(services: Services, keyring: Keyring, readiness: Readiness) -> AsyncIterator["AgentApp"]:
+async def agent_app(
+    services: Services, keyring: Keyring, readiness: Readiness, operator_runs: OperatorRuns
+) -> AsyncIterator["AgentApp"]:
     """The listener's application. The doors' connections and processes end with the block."""
     async with new_session() as session, aclosing(McpDoor(services, session)) as mcp:
         http = HttpDoor(services, session)
@@ -41,7 +45,8 @@ async def agent_app(services: Services, keyring: Keyring, readiness: Readiness) 
             *TranscriptDoor(services).routes,
             *InputDoor(services).routes,
         ]
-        yield AgentApp(services.current_settings, keyring, readiness, routes)
+        async with operator_runs.through(run_stored):
+            yield AgentApp(services.current_settings, keyring, readiness, routes, services.notices)
 
 
 class AgentApp:
@@ -51,7 +56,9 @@ class AgentApp:
         keyring: Keyring,
         readiness: Readiness,
         routes: Iterable[Route],
+        notices: Notices,
     ) -> None:
+        self._notices = notices
         self._readiness = readiness
         self._keyring = keyring
         self._settings = settings
@@ -104,4 +111,5 @@ class AgentApp:
             raise admission.forbidden(identity)
         if route.method not in (None, exchange.method):
             raise Problem(405, "method_not_allowed", f"This route takes {route.method}.")
+        exchange.send = self._notices.on_replies(identity, exchange.send)
         await route.serve(Visit(exchange, identity.name, token), *groups)

@@ -3,12 +3,15 @@
 import asyncio
 import logging
 import os
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
 
 from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.base.live import LiveFiles
+from gateway.base.role import Role, RunToken
 from gateway.diagnosis.compaction.briefing import Briefing
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
@@ -32,9 +35,11 @@ from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.open_calls import OpenCalls
+from gateway.pipeline.outcomes import Outcomes
 from gateway.pipeline.own_approvals import OwnApprovals
 from gateway.pipeline.pinning import Pinning
 from gateway.server.lifecycle import Readiness
+from gateway.server.operator_runs import OperatorRuns
 from gateway.state import admission
 from gateway.state.alerts.daily_note import DailyNote
 from gateway.state.alerts.notifier import Notifier
@@ -51,6 +56,7 @@ from gateway.state.kill.fleet import Fleet
 from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
+from gateway.state.lapses import report_lapses
 from gateway.state.live_settings import LiveSettings
 from gateway.state.logins import LoginStore
 from gateway.state.membership import Membership
@@ -58,7 +64,7 @@ from gateway.state.pins import Pins
 from gateway.state.reconcile import Reconciler
 from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
-from gateway.state.tables import Approval
+from gateway.state.tables import Approval, now
 from gateway.state.watchdog_orders import Nudges
 from gateway.upstream.oauth.login import Logins
 
@@ -153,6 +159,10 @@ class Parts:
         self.approvals.on_requested = self._on_requested
         self.approvals.on_decided = self._on_decided
         self.approvals.on_missed = self._on_missed
+        self.approvals.on_lapsed = partial(report_lapses, self.alerts)
+        self.approvals.runs.on_changed = partial(self.waits.wake, None)
+        self.operator_runs = OperatorRuns(self.approvals, self._state, self.alerts, agents_loop)
+        self.run_approved: Callable[[Approval, str], Future[None]] = self.operator_runs.start
         review = partial(agents_loop.call_soon_threadsafe, self.in_flight.review)
         self.pins.on_added = self.policy.on_changed = review
 
@@ -174,7 +184,8 @@ class Parts:
         # What the last run left half done.
         read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)
         last_records = read_recent()
-        log.post(*open_calls.recover(last_records))
+        log.post(*(lost := open_calls.recover(last_records)))
+        Outcomes(state, log.redactor).recover([*last_records, *lost], self.approvals.runs)
         texts.passed.recover(last_records)
 
         put_off = PutOff(terms.put_off)
@@ -234,6 +245,9 @@ class Parts:
         )
 
     def _token_stands(self, token: str) -> bool:
+        if isinstance(token, RunToken):
+            keys = (key for key in self.keyring.keys if (key.name, key.role) == (token.agent, Role.AGENT))
+            return any(key.expires_at is None or key.expires_at > now() for key in keys)
         try:
             self.keyring.identify(token, even_if_stale=True)
         except BadToken:

@@ -62,7 +62,7 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
 async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
     readiness, timeout = parts.readiness, parts.settings.limits.read_timeout
     async with (
-        agent_app(parts.doors, parts.keyring, readiness) as app,
+        agent_app(parts.doors, parts.keyring, readiness, parts.operator_runs) as app,
         aclosing(ProxyDoor(parts.doors, ports.for_agents)) as door,
     ):
         most = affordable(parts.settings.limits.connections)

@@ -3,6 +3,7 @@
 - Every change of state is in `_MOVES`, and is made under the database's write lock.
 - A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
 - A change that takes something away commits first, so a failing log cannot keep an approval alive.
+- Withdrawing and spending take the same lock, so exactly one of the two happens.
 - An approval's digest is its call's digest, followed by its content's if it is bound to any. So the approvals
   of one call are neighbours in the index of digests, and the log alone says which they are.
 """
@@ -21,6 +22,7 @@ from gateway.log import Log, LogUnavailable
 from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, without_none
 from gateway.policy import Decision
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
+from gateway.state.runs import Run, Runs, standing_run
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, find, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
@@ -29,6 +31,7 @@ _DIGEST_LENGTH = 64  # This is the length of a SHA-256 in hexadecimal.
 _MOVES: dict[ApprovalEvent, tuple[tuple[State, ...], State]] = {
     "approved": ((State.PENDING,), State.APPROVED),
     "rejected": ((State.PENDING,), State.REJECTED),
+    "withdrawn": ((State.APPROVED, State.REJECTED), State.PENDING),
     "spent": ((State.APPROVED,), State.SPENT),
     # These two are for a call that is known not to have been sent. Its approval is superseded if it has
     # run out meanwhile, or if the operator has decided on the same call again.
@@ -43,6 +46,10 @@ _KEEP_CALLS_FOR = timedelta(days=7)
 
 class TooManyPending(Exception):
     pass
+
+
+class AlreadySent(Exception):
+    """The gateway has sent this call itself, so it needs no approval and must not get one."""
 
 
 class WrongState(Exception):
@@ -75,9 +82,12 @@ class Approvals:
         self._database = database
         self._log = log
         self.terms = terms
-        # Both are called after the commit, on the thread that made it. Other replicas' decisions follow.
+        self.runs = Runs(database, lambda: self.terms.decided_for)
+        # These are called after the commit, on the thread that made it. Other replicas' decisions follow.
         self.on_requested: Callable[[Approval], None] = lambda approval: None
-        self.on_decided: Callable[[Approval], None] = lambda approval: None
+        self.on_decided: Callable[[Approval], None] = lambda approval: None  # or withdrawn, or spent
+        self.on_lapsed: Callable[[list[Approval]], None] = lambda approvals: None  # approved, and never used
+        self.on_voided: Callable[[set[str]], None] = lambda ids: None
         self.on_missed: Callable[[], None] = lambda: None  # Any number may have been decided unheard.
         self._unsent: set[tuple[str, str]] = set()  # Approvals that may be spent, each with its unsent call.
         database.news.subscribe(
@@ -89,6 +99,8 @@ class Approvals:
         made = None
         try:
             with self._database.writing() as session:
+                if standing_run(session, ask.agent, call_part(ask.digest)):
+                    raise AlreadySent
                 approval = session.exec(select(Approval).where(Approval.live_digest == ask.digest)).first()
                 if approval and approval.expires_at > now():
                     approval.attempts += new_attempt
@@ -103,6 +115,7 @@ class Approvals:
             if made:  # If it did commit, a retry would find it and notify nobody.
                 self.on_requested(made)
             raise
+        self._report_lapses([approval] if approval else [])
         self.on_requested(made)
         return made
 
@@ -122,19 +135,52 @@ class Approvals:
         self.on_decided(approval)
         return approval
 
-    def spend(self, approval_id: str, call_id: str, policy_hash: str) -> bool:
-        """Returns True for exactly one caller. If it raises, the call must not be sent."""
-        with suppress(WrongState), self._spending(approval_id, call_id) as session:
+    def withdraw(self, approval_id: str, *, by: str) -> Approval:
+        """Take back a decision that still applies, so that the card waits again. Raises WrongState."""
+        with self._database.writing() as session:
             approval = find(session, Approval, approval_id)
-            entry = _move(approval, "spent", call=call_id, policy=policy_hash)
-            approval.spent_on = call_id
-            self._log.write(entry)
-            return True
-        return False
+            was_rejected = approval.state == State.REJECTED
+            if was_rejected and (approval.live_digest is None or approval.expires_at <= now()):
+                raise WrongState(approval)
+            entry = _move(approval, "withdrawn", by=by, origin=Origin.OPERATOR)
+            entry["withdrawals"] = approval.withdrawals = approval.withdrawals + 1
+            forget_decision(approval, self.terms)
+            entries = [entry]
+            if _next_card(session, approval, later=True):  # What this card shows is gone.
+                entries.append(_move(approval, "void"))
+            self._database.news.tell(session, _DECIDED, approval_id)
+            if was_rejected:
+                self._log.write(*entries)
+        if not was_rejected:
+            self._log.write_or_post(*entries)
+        self.on_decided(approval)
+        return approval
+
+    def spend(
+        self, approval_id: str, call_id: str, policy_hash: str, run: Run | None = None, by: str | None = None
+    ) -> bool:
+        """Returns True for exactly one caller. If it raises, the call must not be sent.
+
+        `run` and `by` are given when an operator has the gateway send the call.
+        """
+        try:
+            with self._spending(approval_id, call_id, changes_runs=run is not None) as session:
+                approval = find(session, Approval, approval_id)
+                tool = run.tool if run else None
+                entry = _move(approval, "spent", call=call_id, policy=policy_hash, by=by, tool=tool)
+                approval.spent_on, approval.run_by, approval.outcome = call_id, by, None
+                if run:
+                    session.merge(run)
+                self._database.news.tell(session, _DECIDED, approval_id)
+                self._log.write(entry)
+        except WrongState:
+            return False
+        self.on_decided(approval)
+        return True
 
     def give_back(self, approval_id: str, call_id: str) -> None:
         """Undo `spend`. One call has one live approval, so a card that a repeat has made meanwhile goes."""
-        with self._spending(approval_id, call_id) as session:
+        with self._spending(approval_id, call_id, changes_runs=True) as session:
             approval = find(session, Approval, approval_id)
             if approval.spent_on != call_id:
                 return
@@ -148,7 +194,8 @@ class Approvals:
                 entries = [_move(newer, "void")] if newer else []
                 session.flush()
                 entries.append(_move(approval, "returned", call=approval.spent_on))
-            approval.spent_on = None
+            approval.spent_on = approval.run_by = None
+            session.exec(delete(Run).where(col(Run.approval_id) == approval_id))
             self._database.news.tell(session, _DECIDED, approval_id)
             self._log.write(*entries)
         self.on_decided(approval)
@@ -170,7 +217,9 @@ class Approvals:
         with self._database.writing() as session:
             session.exec(update(Approval).where(theirs, returnable).values(expires_at=now()))
             entries = end_open(session, theirs)
+            self._database.news.tell(session, _DECIDED)
         self._log.write_or_post(*entries)
+        self.on_voided({entry["approval"] for entry in entries})
         return sum(entry["event"] == "void" for entry in entries)
 
     def sweep(self) -> None:
@@ -178,9 +227,11 @@ class Approvals:
         due = select(Approval).where(col(Approval.live_digest).is_not(None), Approval.expires_at <= now())
         old = select(Approval.id).where(Approval.expires_at < now() - _KEEP_CALLS_FOR)
         with self._database.writing() as session:
-            entries = _lapse(session.exec(due).all())
+            entries = _lapse(overdue := session.exec(due).all())
+            session.exec(delete(Run).where(col(Run.stands_until) <= now()))
             session.exec(delete(StoredCall).where(col(StoredCall.approval_id).in_(old)))
         self._log.write_or_post(*entries)
+        self._report_lapses(overdue)
 
     def get(self, approval_id: str) -> Approval:
         with self._database.reading() as session:
@@ -214,6 +265,10 @@ class Approvals:
                 query = query.where(Approval.state == state, ~overdue)
             return list(session.exec(query))
 
+    def _report_lapses(self, ended: Iterable[Approval]) -> None:
+        if lapsed := [each for each in ended if each.state == State.EXPIRED and each.decided_at]:
+            self.on_lapsed(lapsed)
+
     def _open(self, session: Session, ask: Ask) -> Approval:
         pending = select(func.count()).where(
             Approval.state == State.PENDING, Approval.agent == ask.agent, Approval.expires_at > now()
@@ -242,10 +297,10 @@ class Approvals:
         return approval
 
     @contextmanager
-    def _spending(self, approval_id: str, call_id: str) -> Iterator[Session]:
+    def _spending(self, approval_id: str, call_id: str, *, changes_runs: bool) -> Iterator[Session]:
         """A writing transaction. If a shared database fails in it, `give_back_unsent` undoes the spending."""
         try:
-            with self._database.writing() as session:
+            with self.runs.changing() if changes_runs else self._database.writing() as session:
                 yield session
         except StateUnavailable:
             if self._database.is_shared:
@@ -272,6 +327,20 @@ def end_open(session: Session, *conditions: ColumnElement[bool]) -> list[Approva
     return [_close(approval) for approval in session.exec(still_open).all()]
 
 
+def forget_decision(approval: Approval, terms: ApprovalTerms) -> None:
+    """Make an approval wait again, as a new card does."""
+    approval.state, approval.expires_at = State.PENDING, now() + timedelta(seconds=terms.pending_for)
+    approval.decided_at = approval.decided_by = approval.note = approval.outcome = None
+
+
+def last_rejection(database: Database, approval: Approval) -> Approval | None:
+    """The latest rejection of this very call before this card, with whatever content."""
+    query = select(Approval).where(_of_the_same_call(approval.digest), Approval.state == State.REJECTED)
+    query = query.where(Approval.created_at < approval.created_at).order_by(col(Approval.created_at).desc())
+    with database.reading() as session:
+        return session.exec(query.limit(1)).first()
+
+
 def call_part(digest: str) -> str:
     return digest[:_DIGEST_LENGTH]
 
@@ -295,12 +364,16 @@ def changed_to(database: Database, approval: Approval) -> Approval | None:
 
 
 def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approval | None:
+    with database.reading() as session:
+        found = _next_card(session, approval, later=later)
+    return found if found and found.digest != approval.digest else None
+
+
+def _next_card(session: Session, approval: Approval, *, later: bool) -> Approval | None:
     made = col(Approval.created_at)
     query = select(Approval).where(_of_the_same_call(approval.digest))
     query = query.where(made > approval.created_at if later else made < approval.created_at)
-    with database.reading() as session:
-        found = session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
-    return found if found and found.digest != approval.digest else None
+    return session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
 
 
 def _stands_rejected() -> ColumnElement[bool]:
@@ -313,7 +386,7 @@ def _move(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDe
         raise WrongState(approval)
     approval.state = target
     # A rejection goes on applying to its call, so that a retry loop cannot ask again and again.
-    approval.live_digest = approval.digest if target in (State.APPROVED, State.REJECTED) else None
+    approval.live_digest = approval.digest if target in (*OPEN, State.REJECTED) else None
     return _entry(approval, event, **details)
 
 
@@ -336,6 +409,7 @@ def _lapse(overdue: Iterable[Approval]) -> list[ApprovalRecord]:
 
 
 def _entry(approval: Approval, event: ApprovalEvent, **details: Unpack[ApprovalDetails]) -> ApprovalRecord:
+    details["withdrawals"] = approval.withdrawals or None
     return without_none(
         ApprovalRecord(kind="approval", agent=approval.agent, approval=approval.id, event=event, **details)
     )

@@ -70,6 +70,9 @@ class Approval(SQLModel, table=True):
     decided_by: str | None = None
     note: str | None = None
     spent_on: str | None = None
+    withdrawals: int = 0  # The log's records carry this too, which says what decision each is about.
+    run_by: str | None = None  # This operator had the gateway send the call.
+    outcome: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
 class StoredCall(SQLModel, table=True):
@@ -81,6 +84,7 @@ class StoredCall(SQLModel, table=True):
     shown: dict[str, Any] = Field(sa_type=JSON)
     request: dict[str, Any] | None = Field(sa_type=JSON)  # all that its door needs to send it, with `body`
     body: bytes
+    answer: str | None = None  # the start of the tool's result
 
 
 class HoldState(StrEnum):

@@ -38,8 +38,9 @@ class PipelineRig:
         follow_files(self.parts)
         self.parts.switch.restore()
 
-    def restart(self):
+    def restart(self, meanwhile=lambda: None):
         self._cleanup.close()
+        meanwhile()
         self._start()
 
     def close(self):

@@ -81,6 +81,18 @@ def test_an_approval_keeps_its_call_whole_and_is_spent_once(one, other, log):
     assert (there.get(card.id).state, there.void(["agent"])) == ("approved", 1)
 
 
+def test_of_a_withdrawal_and_a_spending_that_race_exactly_one_happens(one, other, log):
+    here, there = (Approvals(database, log, ApprovalTerms()) for database in (one, other))
+    for number in range(5):
+        card = here.request(ask(f"{number}" * 64), new_attempt=True)
+        here.decide(card.id, approve=True, by="owner", note=None)
+        with ThreadPoolExecutor() as pool:
+            spent = pool.submit(here.spend, card.id, "call_0", "p")
+            withdrawn = pool.submit(there.withdraw, card.id, by="owner")
+        ending = (spent.result(), type(withdrawn.exception()), here.get(card.id).state)
+        assert ending in [(True, WrongState, "spent"), (False, type(None), "pending")]
+
+
 def test_an_approval_that_was_spent_before_a_kill_is_not_given_back_after_it(one, other, log):
     asleep, awake = (Approvals(database, log, ApprovalTerms()) for database in (one, other))
     card = asleep.request(ask(), new_attempt=True)

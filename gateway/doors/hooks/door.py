@@ -232,8 +232,7 @@ class HookDoor:
             reason = stopped().detail if is_call else "The operator has paused this agent."
             return harness.halting(event, answer or harness.refusal(event, reason), reason)
         if event in harness.carry_context and not (answer and hook.moment is Moment.PROMPT):
-            conversation = f"{within.session}/{within.subagent}"
-            news = [await self._services.notices.take(within.agent, conversation)]
+            news = [await self._services.notices.take(within.agent, within.session, within.subagent)]
             # Before a tool the brief comes as the refusal, or the rest of a batch would run.
             if hook.moment is not Moment.BEFORE_TOOL:
                 news.insert(0, await self._services.regrounding.context_for(within, visit.exchange))

@@ -17,12 +17,13 @@ from gateway.base.refusal import Refusal
 from gateway.doors.mcp import binding
 from gateway.doors.mcp.continuations import CONTINUING, answers_in, new_values, task_in
 from gateway.doors.mcp.request_context import RequestContext
-from gateway.doors.mcp.results import LONGEST_RECORDED, body_of, deliver, texts_in
+from gateway.doors.mcp.results import LONGEST_RECORDED, body_of, delivered, replayed, texts_in
 from gateway.doors.mcp.sessions import DoorSession
 from gateway.doors.mcp.tools import Tools
 from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, Round, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
+from gateway.pipeline.repeats import AlreadyRan
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
 from gateway.upstream.mcp import wire
@@ -160,12 +161,17 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
     attempt.asks = asks
     if is_update or (request.stateless and any(request.params.get(key) for key in CONTINUING)):
         attempt.continues = _round(ctx, request, request.params, "inputResponses")
-    await ctx.services.pipeline.run(attempt)
+    try:
+        await ctx.services.pipeline.run(attempt)
+    except AlreadyRan as ran:
+        if ran.reply is None:
+            raise
+        return Reply(replayed(request, wire.decode(ran.reply.body), ran.facts["approval_id"]))
 
     response: Json = reply.response | {"id": request.id}
     if request.method in wire.NAMED_BY and (task_id := task_in(response)) is not None:
         await server.tasks.remember(session, call, len(request.content), task_id)
-    response = await deliver(ctx.services, request, session.agent, call_id, response, attempt.held)
+    response = delivered(request, call_id, response, attempt.held)
     return replace(reply, response=response)
 
 

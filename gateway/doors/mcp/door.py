@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import aiohttp
 
 from gateway.base.call import LONGEST_NAME, Call
+from gateway.base.latch import Stage
 from gateway.base.refusal import Code, Refusal
 from gateway.base.tool_names import OWN_SERVER
 from gateway.base.web.exchange import parsing
@@ -18,7 +19,7 @@ from gateway.base.web.problem import Problem, quoted
 from gateway.doors.mcp import calls, client_responses, passthrough
 from gateway.doors.mcp.own_server import OwnServer
 from gateway.doors.mcp.request_context import RequestContext
-from gateway.doors.mcp.results import refusal_response
+from gateway.doors.mcp.results import add_news, refusal_response
 from gateway.doors.mcp.servers import Server
 from gateway.doors.mcp.sessions import DoorSession, Sessions
 from gateway.doors.mcp.tasks import Tasks
@@ -136,7 +137,11 @@ class McpDoor:
                 else:
                     reply = await self._request(self._context_of(message, visit, server, responder), message)
         except Refusal as refusal:
+            if refusal.code is Code.REJECTED:
+                self._services.notices.drop(refusal.facts["approval_id"])  # This answer tells the agent.
             reply = Reply(refusal_response(message, refusal))
+        if not (responder.gone.done() or self._services.pipeline.is_stopped(visit.agent, Stage.ISOLATE)):
+            await add_news(self._services, visit.agent, visit.session, reply.response)
         await responder.end(reply.response, reply.status, streamed=reply.streamed)
 
     async def _read(self, visit: Visit, server: Server | None) -> Message:

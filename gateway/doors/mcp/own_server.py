@@ -213,7 +213,7 @@ class OwnServer:
     async def _approval_status(self, visit: Visit, asked: ApprovalId) -> Output:
         status = await self._services.approvals.status(visit.agent, asked.approval_id)
         note = f" Their note: {status.note}" if status.note else ""
-        return Output(f"{status.id} {_MEANING[status.state]}{note}")
+        return Output(" ".join(filter(None, (status.id, _MEANING[status.state], status.result))) + note)
 
     async def _run_approved(self, visit: Visit, asked: ApprovalId) -> Output:
         stored = await self._services.approvals.stored_call(visit.agent, asked.approval_id)

@@ -19,7 +19,7 @@ from gateway.base.call import Call
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.disconnect import until
 from gateway.doors.mcp.request_context import RequestContext
-from gateway.doors.mcp.results import body_of, deliver, refusal_label, texts_in
+from gateway.doors.mcp.results import body_of, delivered, refusal_label, texts_in
 from gateway.doors.mcp.tools import Tools
 from gateway.pipeline import Held
 from gateway.policy import Verdict
@@ -105,7 +105,7 @@ async def follow_up_task(ctx: RequestContext, request: Message, made_by: Call) -
             reply = await ctx.request(request)
         held = await services.holding.result(made_by, None, await texts_in(body_of(reply.response)))
         text_id = await ctx.record_heard(reply.response, request.method, held)
-    return replace(reply, response=await deliver(services, request, agent, text_id, reply.response, held))
+    return replace(reply, response=delivered(request, text_id, reply.response, held))
 
 
 async def notify(ctx: RequestContext, message: Message) -> None:

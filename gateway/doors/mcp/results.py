@@ -23,24 +23,40 @@ _NAME = re.compile(r"[A-Za-z0-9_$./:+-]{0,128}")
 _FAILURES = (Code.OUTCOME_UNKNOWN, Code.UPSTREAM_UNREACHABLE)
 
 
-async def deliver(
-    services: Services, request: Message, agent: str, call_id: str, response: Json, held: Held | None
-) -> Json:
-    """The recorded response as the client gets it: labelled, withheld if suspect, with any note of ours."""
+def delivered(request: Message, call_id: str, response: Json, held: Held | None) -> Json:
+    """The recorded response as the client gets it: labelled, and withheld if it is suspect."""
     if held and request.method in ("tools/call", "tasks/result"):
         # It is marked as an error, since a client checks any other result against the tool's output schema.
         response = wire.result(request.id, text_result(request, held.stub, failed=True))
     elif held:
         response = wire.error(request.id, wire.GATEWAY_ERROR, held.stub)
-    content = wire.part(response, "result").get("content")
-    if isinstance(content, list):
-        released, nudge = await services.releases.notice(agent), services.nudges.take(agent)
-        label = {wire.LABEL_KEY: {"origin": Origin.GATEWAY}}
-        for text in filter(None, (nudge.text if nudge else None, released)):
-            content.append({"type": "text", "text": text, "_meta": label})
     if "result" in response:
         labelled(response["result"], Origin.GATEWAY if held else Origin.TOOL, call_id)
     return response
+
+
+def replayed(request: Message, response: Json, approval_id: str) -> Json:
+    """The response to a call that the gateway has sent, for a repeat that may be of another revision."""
+    if "result" in response:
+        if request.stateless:
+            response["result"].setdefault("resultType", "complete")
+        sent = f"the gateway sent this call earlier, on the operator's approval ({approval_id})"
+        _add_notes(response, [f"Anchorgate: {sent}. This is its result; it was not sent again."])
+    return response | {"id": request.id}
+
+
+async def add_news(services: Services, agent: str, session: str, response: Json) -> None:
+    """Add whatever waits for the agent, if the response has a place for words that the model reads."""
+    if isinstance(wire.part(response, "result").get("content"), list):
+        notice = await services.notices.take(agent, session, only_untold=True)
+        released, nudge = await services.releases.notice(agent), services.nudges.take(agent)
+        _add_notes(response, [notice, nudge.text if nudge else None, released])
+
+
+def _add_notes(response: Json, texts: list[str | None]) -> None:
+    if isinstance(content := response["result"].get("content"), list):
+        label = {wire.LABEL_KEY: {"origin": Origin.GATEWAY}}
+        content += ({"type": "text", "text": text, "_meta": label} for text in texts if text)
 
 
 def refusal_response(request: Message, refusal: Refusal) -> Json:

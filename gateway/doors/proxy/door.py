@@ -66,6 +66,7 @@ class ProxyDoor:
         identity = self._services.identify(token)
         if identity.role is not Role.AGENT:
             raise admission.forbidden(identity)
+        exchange.send = self._services.notices.on_replies(identity, exchange.send)
         return Visit(exchange, identity.name, token)
 
     async def _serve(self, visit: Visit, asked: ProxyRequest) -> None:
@@ -138,7 +139,8 @@ class ProxyDoor:
             token=visit.token,
             objection=addresses.objection,
         )
-        attempt.forward = partial(tunnel.run, b"anchorgate-call: %s\r\n" % attempt.id.encode())
+        headers = ((b"anchorgate-call", attempt.id.encode()), self._services.notices.header(visit.agent))
+        attempt.forward = partial(tunnel.run, b"".join(b"%s: %s\r\n" % each for each in headers if each))
         try:
             await self._pipeline.run(attempt)
         except Refusal:

@@ -21,6 +21,7 @@ from gateway.base.refusal import Code
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
 from gateway.state import holds
+from gateway.state.approvals import call_part, forget_decision
 from gateway.state.compactions import FRESH_COMPACTION, Compaction, Debt
 from gateway.state.pins import Pin
 from gateway.state.reconcile.ledger import (
@@ -31,6 +32,7 @@ from gateway.state.reconcile.ledger import (
     LoggedTool,
     OwedBrief,
 )
+from gateway.state.runs import lost_run
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import (
     OPEN,
@@ -55,6 +57,7 @@ class Loss(StrEnum):
     SPENT = "spent approvals"
     REJECTED = "rejections"
     VOID = "void approvals"
+    WITHDRAWN = "withdrawals"
     REVOKED = "revocations of tokens"
     PIN = "pins"
     HELD = "held texts"
@@ -95,6 +98,7 @@ class Comparison:
     def findings(self, *, is_older: bool = False) -> list[Finding]:
         return [
             *self._approvals(),
+            *self._withdrawals(),
             *self._tokens(),
             *self._pins(is_older),
             *self._holds(is_older),
@@ -138,6 +142,8 @@ class Comparison:
             state, is_proof = stored.get(approval_id), True
             if state not in OPEN and (state or logged.digest is None):
                 continue
+            if state and self.session.get_one(Approval, approval_id).withdrawals > logged.withdrawals:
+                continue  # The operator has withdrawn that decision, perhaps at another replica.
             if (state, logged.state) == (ApprovalState.APPROVED, ApprovalState.SPENT):
                 if (was_sent := self._was_sent(logged)) is False:
                     logged.state = ApprovalState.APPROVED  # The commit failed, and the call was refused.
@@ -147,6 +153,18 @@ class Comparison:
                 is_proof = False  # Giving back an approval voids a newer card, and logs that first.
             mend = partial(self._end_approval, approval_id, logged)
             yield Finding(_ENDINGS[logged.state], approval_id, mend, is_proof)
+
+    def _withdrawals(self) -> Iterator[Finding]:
+        """A decision that still allows its call, although the log has its withdrawal."""
+        for approval_id, logged in self.ledger.approvals.items():
+            if logged.withdrawals and logged.state in OPEN:
+                row = self.session.get(Approval, approval_id)
+                if row and row.state in OPEN and row.withdrawals < logged.withdrawals:
+                    yield Finding(Loss.WITHDRAWN, approval_id, partial(self._withdraw, row, logged))
+
+    def _withdraw(self, approval: Approval, logged: LoggedApproval) -> None:
+        forget_decision(approval, self.terms)
+        approval.withdrawals = logged.withdrawals
 
     def _was_sent(self, spent: LoggedApproval) -> bool | None:
         """Whether the approval's call was sent. None if the log cannot tell, as after a crash."""
@@ -172,9 +190,9 @@ class Comparison:
             created_at=logged.ts,
             expires_at=logged.ts,
         )
-        approval.state, approval.live_digest = logged.state, None
+        approval.state, approval.live_digest, approval.withdrawals = logged.state, None, logged.withdrawals
         if logged.state is ApprovalState.SPENT:
-            approval.spent_on = logged.call
+            approval.spent_on, approval.run_by = logged.call, logged.by
         elif logged.state is ApprovalState.REJECTED:
             approval.decided_at, approval.decided_by, approval.note = logged.ts, logged.by, logged.note
             approval.expires_at = logged.ts + timedelta(seconds=self.terms.decided_for)
@@ -183,6 +201,9 @@ class Comparison:
                 self.session.exec(rival.values(live_digest=None))
                 approval.live_digest = approval.digest
         self.session.add(approval)
+        if logged.state is ApprovalState.SPENT and logged.tool:  # Its repeat must still not be sent.
+            self.session.flush()
+            self.session.merge(lost_run(approval, logged.tool, call_part(approval.digest), logged.ts))
 
     def _tokens(self) -> Iterator[Finding]:
         for key in self.session.exec(select(Key)).all():

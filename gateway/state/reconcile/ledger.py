@@ -31,6 +31,7 @@ _APPROVAL_STATES = {
     "approved": ApprovalState.APPROVED,
     "returned": ApprovalState.APPROVED,
     "rejected": ApprovalState.REJECTED,
+    "withdrawn": ApprovalState.PENDING,
     "spent": ApprovalState.SPENT,
 }
 _TOOL_STATES: dict[str, DefinitionState] = {event: DefinitionState(state) for state, event in EVENTS.items()}
@@ -51,6 +52,8 @@ class LoggedApproval(_Logged):
     call: str | None = None
     by: str | None = None
     note: str | None = None
+    tool: str | None = None  # It is known if the gateway sent the call itself.
+    withdrawals: int = 0
 
 
 class LoggedHold(_Logged):
@@ -193,7 +196,10 @@ class Ledger(BaseModel):
 
     def _take_in_approval(self, approval_id: str, event: str, record: Record) -> None:
         """An event that is not known here is taken to end the approval."""
-        before = self.approvals.pop(approval_id, None)
+        before = self.approvals.get(approval_id)
+        if before and event == "withdrawn" and record.get("withdrawals", 0) <= before.withdrawals:
+            return  # A withdrawal is logged after it commits, so what followed it may be here already.
+        self.approvals.pop(approval_id, None)
         if event != "expired":
             known = {"digest": before.digest} if before else {}
             state = _APPROVAL_STATES.get(event, ApprovalState.VOID)

@@ -33,6 +33,28 @@ def test_an_approval_given_on_one_wakes_the_call_that_waits_on_the_other(pair, p
     assert len(sent(upstream)) == 1
 
 
+def test_a_decision_is_withdrawn_and_a_call_is_run_on_one_replica_for_both(pair, upstream):
+    a, b = pair
+    agents = agent_at(a, b)
+    card = f"/v1/approvals/{send(agents[0]).json()['approval_id']}"
+    for verb in ("reject", "approve"):
+        a.operator.post(f"{card}/{verb}").raise_for_status()
+        b.operator.post(f"{card}/withdraw").raise_for_status()
+        a.restart()  # It checks the tables against its own log, which lacks the withdrawal.
+        a.wait_until_ready()
+        assert refusal(send(agents[0])) == (428, "approval_pending")
+
+    with ThreadPoolExecutor(12) as pool:
+        presses = [pool.submit(each.operator.post, f"{card}/approve", json={"run": True}) for each in pair]
+        eventually(lambda: sent(upstream))
+        repeats = list(pool.map(send, agents * 5))
+    repeats.append(send(agents[1]))
+
+    assert 200 in [each.result().status_code for each in presses]
+    assert [each.status_code for each in repeats].count(200) == 1
+    assert (len(sent(upstream)), a.cards(agents[0])) == (1, [])
+
+
 def test_a_kill_on_one_stops_both_and_so_does_a_resume_on_the_other(pair, upstream):
     a, b = pair
     agents = agent_at(a, b)

@@ -18,6 +18,7 @@ from gateway.state.pins import Pin, Pins
 from gateway.state.reconcile import Reconciler
 from gateway.state.reconcile.check import Checker, Unmendable, mend_latch
 from gateway.state.reconcile.findings import Loss
+from gateway.state.runs import Runs
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import Approval, CheckCount, DefinitionState, McpTool, now
 from tests.rig.home import make_home
@@ -35,9 +36,9 @@ class Site:
     def check(self):
         return self.checker().check(lambda: self.halts.append(True))
 
-    def approval(self, state, *events):
+    def approval(self, state, *events, **terms):
         """A row in this state, of which the log has these events."""
-        terms = {"classes": [], "rules": [], "reason": "", "summary": "", "expires_at": now().replace(2999)}
+        terms |= {"classes": [], "rules": [], "reason": "", "summary": "", "expires_at": now().replace(2999)}
         with self.database.writing() as session:
             session.add(
                 Approval(
@@ -93,6 +94,35 @@ def test_what_a_crash_explains_is_no_alarm_and_nothing_is_granted(site, stored, 
 
     assert (site.check().is_older, site.state()) == expected
     assert not site.check().is_older and site.halts == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "logged", "expected"),
+    [
+        (("approved", 0), [("approved", 0), ("withdrawn", 1)], (True, "void")),
+        (("rejected", 0), [("rejected", 0), ("withdrawn", 1)], (False, "rejected")),  # Its commit failed.
+        (("approved", 1), [("approved", 0), ("withdrawn", 1)], (False, "approved")),  # at another replica
+        (("approved", 1), [("rejected", 0)], (False, "approved")),  # Another replica has withdrawn that.
+        (("approved", 1), [("rejected", 1), ("withdrawn", 1)], (True, "rejected")),  # It was logged late.
+    ],
+)
+def test_a_withdrawal_is_held_against_only_the_decision_that_it_took_back(site, stored, logged, expected):
+    site.approval(stored[0], withdrawals=stored[1])
+    whose = {"kind": "approval", "agent": "a", "approval": "ap_1"}
+    site.log.write(*({**whose, "event": event, "withdrawals": count} for event, count in logged))
+
+    assert (site.check().is_older, site.state()) == expected
+    assert not site.check().is_older
+
+
+def test_a_call_that_the_gateway_sent_is_still_not_sent_again_after_the_database_is_put_back(site):
+    site.approval("pending")
+    sent = {"event": "spent", "call": "call_1", "by": "owner", "tool": "mail"}
+    site.log.write({"kind": "approval", "agent": "a", "approval": "ap_1", **sent})
+
+    site.check()
+
+    assert [(run.tool, run.digest) for run in Runs(site.database, float).of("a")] == [("mail", "d")]
 
 
 def test_an_agents_text_that_looks_like_a_record_is_not_one(site):

@@ -59,7 +59,7 @@ def decide_approval(
     digest: Text,
     note: Annotated[str, Form(max_length=2000)] = "",
 ) -> Response:
-    answer = approvals.Answer(note=note.strip() or None)
+    answer = approvals.Consent(note=note.strip() or None)
     if choice == "reject":
         approvals.reject(gateway, operator, approval_id, answer)
     else:

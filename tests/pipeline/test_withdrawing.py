@@ -1,0 +1,94 @@
+"""Taking a decision back, and what the operator is told of an approval that nobody used."""
+
+import shutil
+from datetime import timedelta
+
+import pytest
+from sqlmodel import update
+
+from gateway.state.approvals import WrongState
+from gateway.state.tables import Approval, now
+from tests.rig import refusal
+from tests.rig.mail import MAIL
+
+
+def send(agent):
+    return agent.post("/proxy/mail/send", json=MAIL)
+
+
+def decide(gateway, approval_id, verb, **body):
+    return gateway.operator.post(f"/v1/approvals/{approval_id}/{verb}", json=body or None)
+
+
+def age(rig):
+    with rig.parts.database.writing() as session:
+        session.exec(update(Approval).values(expires_at=now() - timedelta(seconds=1)))
+
+
+def test_a_decision_can_be_withdrawn_until_it_is_spent(gateway, agent, upstream):
+    card = send(agent).json()["approval_id"]
+    assert refusal(decide(gateway, card, "withdraw")) == (409, "not_decided")
+
+    for verb in ("approve", "reject"):
+        decide(gateway, card, verb, note="A slip of the thumb.").raise_for_status()
+        withdrawn = decide(gateway, card, "withdraw").json()
+        assert (withdrawn["state"], withdrawn["note"], withdrawn["decided_by"]) == ("pending", None, None)
+        again = send(agent)
+        assert (again.status_code, again.json()["approval_id"]) == (428, card)
+        assert "anchorgate-approvals" not in again.headers
+    assert upstream.seen == []
+
+    gateway.approve(card)
+    assert send(agent).status_code == 200
+    assert refusal(decide(gateway, card, "withdraw")) == (409, "approval_spent")
+    assert [each["by"] for each in gateway.records(approval=card, event="withdrawn")] == ["owner"] * 2
+
+
+def test_the_command_withdraws(gateway, agent):
+    card = gateway.approve(send(agent))
+    done = gateway.command("approvals", "withdraw", card, token=gateway.operator.token)
+    assert done.stdout.startswith(f"{card}  pending"), done.stderr
+
+
+def test_a_rejection_that_has_run_out_cannot_displace_the_calls_new_card(rig):
+    rig = rig()
+    rejected = rig.reject(rig.call("post"))
+    age(rig)
+    newer = rig.call("post").facts["approval_id"]
+
+    with pytest.raises(WrongState):
+        rig.parts.approvals.withdraw(rejected, by="owner")
+    assert [card.id for card in rig.cards()] == [newer]
+
+
+@pytest.mark.parametrize("then", ["nothing", "approved again"])
+def test_a_database_from_before_the_withdrawal_does_not_bring_the_approval_back(rig, tmp_path, then):
+    rig = rig()
+    card = rig.approve(rig.call("post"))
+    rig.restart(lambda: shutil.copy(rig.home.database, tmp_path / "old.db"))
+    rig.parts.approvals.withdraw(card, by="owner")
+    if then == "approved again":
+        rig.approve(card)
+
+    rig.restart(lambda: shutil.copy(tmp_path / "old.db", rig.home.database))
+
+    assert rig.call("post").code == "approval_pending"
+    assert rig.records(event="reconciled")[-1]["mended"] == {"withdrawn": [card]}
+
+
+def test_the_operator_hears_of_approvals_that_lapsed_and_of_no_other_card(rig):
+    rig = rig()
+    approved = [rig.approve(rig.call("post", {"n": number})) for number in range(3)]
+    others = [rig.reject(rig.call("post", {"n": 3})), rig.call("post", {"n": 4}).facts["approval_id"]]
+    age(rig)
+
+    rig.call("post", {"n": 0})  # This finds its own approval overdue, before the sweep does.
+    rig.parts.approvals.sweep()
+    rig.parts.approvals.sweep()
+    rig.restart()
+
+    texts = [alert["text"] for alert in rig.records(signal="approval_lapsed")]
+    assert [[card for card in approved + others if card in text] for text in texts] == [
+        approved[:1],
+        approved[1:],
+    ]
