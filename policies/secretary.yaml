@@ -32,3 +32,8 @@ include:
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml
+
+# Claude Code runs its channel plugins itself, under these names.
+packs:
+  plugin_telegram_telegram: telegram
+  plugin_discord_discord: discord
