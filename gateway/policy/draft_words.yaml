@@ -20,7 +20,7 @@ fillers: this tool use to will it the a allows allow lets you can used is
 # Words for a change, by the class that a draft gives it.
 billing: >-
   pay payment payout charge refund purchase buy sell order subscribe subscription invoice bill transfer withdraw
-  deposit checkout trade swap book capture void
+  deposit trade swap book capture void
 irreversible: >-
   delete del remove rm drop purge destroy wipe erase truncate clear flush prune reset discard trash empty kill
   terminate overwrite replace cancel expire evict pop revert rollback restore merge unlink cleanup clean
@@ -32,21 +32,22 @@ config: >-
 opaque: >-
   run rerun exec execute eval evaluate call invoke trigger apply manage perform do process handle dispatch launch
   spawn request retry build click press type fill drag select navigate open close sync refresh generate crawl
-  scrape consume ack acknowledge claim dequeue take
+  scrape checkout consume ack acknowledge claim dequeue take
 outbound: >-
   send resend post publish unpublish reply respond forward share upload comment invite notify email mail message
   broadcast push pull submit react create add new make insert upsert put patch update edit modify change set unset
   write append prepend save store move copy clone duplicate fork rename import export assign unassign mark flag
   label tag untag link attach detach archive unarchive complete finish resolve reopen approve reject accept decline
   dismiss schedule reschedule join leave follow unfollow like vote star pin unpin watch unwatch unsubscribe mute
-  snooze commit release draft increment incr decrement decr enqueue record transition reorder convert finalize
+  snooze commit release draft increment incr decrement decr enqueue record transition reorder finalize
   confirm fix repair sign backup
 # Those of them that are as often the thing that is read, as in `get_comment` or `list_open_orders`.
 also_nouns: >-
-  payment payout charge refund purchase order subscription invoice bill transfer deposit checkout trade swap book
+  payment payout charge refund purchase order subscription invoice bill transfer deposit trade swap book
   trash merge deploy lock block login run call trigger process request build type open sync post reply share upload
   comment invite email mail message broadcast push pull patch update change set store fork import export flag label
   tag link archive schedule like vote star pin watch commit release draft record transition backup claim new use
+  checkout
 joins: and or then
 
 secrets: >-
@@ -61,7 +62,7 @@ recipients: recipient recipients cc bcc attendees invitees
 addresses: email emails address addresses phone number channel
 code: sql statement statements script javascript js cypher graphql mutation command commands cmd expression expr argv
 code_alone: code source_code python_code js_code code_snippet function func program shell args flags
-languages: sql cypher graphql sparql gremlin sqlite mysql postgres postgresql mssql duckdb bigquery database
+languages: sql cypher graphql sparql gremlin sqlite mysql postgres postgresql mssql duckdb bigquery
 searches: search searches find keyword keywords question filter text name names term terms
 places: path paths dir directory folder file filename filepath location destination
 saving: save output out dest destination download export screenshot

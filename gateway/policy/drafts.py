@@ -10,18 +10,17 @@ The vocabulary is in `draft_words.yaml`.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gateway.base.document import Document
 from gateway.base.loose_json import Json, mapping
+from gateway.policy.input_schema import LONGEST_TEXT, Argument, arguments_of, words_of
 
-_LONGEST_TEXT = 1000  # No more of a name or a description is read.
-_MOST_SCHEMAS = 5000  # in one tool's input schema
 _HINTS = {
     "readOnlyHint": ("may change things", "read-only"),
     "destructiveHint": ("not destructive", "destructive"),
@@ -30,6 +29,7 @@ _HINTS = {
 _DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
 _CLASSES = ("billing", "irreversible", "config", "opaque", "outbound")  # The first that fits is taken.
 
+_HEADING = re.compile(r"^(?:\W*\[[^\]]*\]|\w+(?: \w+)? \|)?\W*")  # as in `[Beta] List…` and `Wiki | List…`
 _URL = re.compile(r"\W*(?:\w+ ){0,3}(?:urls?|uris?|web address)\b(?![- ](?:encoded|slug|safe|friendly))")
 _CODE = re.compile(
     r"\b(?:sql|cypher|graphql|sparql|javascript|python|lua|shell|bash) "
@@ -41,47 +41,6 @@ _SENDS = re.compile(r"\b(?:send|sent to|deliver|recipient|notify|forward)")
 class Guess(NamedTuple):
     class_: str
     why: str  # In our words alone, so that it is safe in a comment.
-
-
-class Argument(NamedTuple):
-    name: str
-    schema: Json
-    siblings: Collection[str]
-    is_required: bool
-
-    @property
-    def words(self) -> list[str]:
-        return words_of(self.name)
-
-    @property
-    def about(self) -> str:
-        return str(self.schema.get("description", ""))[:_LONGEST_TEXT].lower()
-
-    @property
-    def choices(self) -> list[str]:
-        forms = (each.get("enum", [each["const"]] if "const" in each else None) for each in self._forms)
-        return [str(choice) for values in forms if isinstance(values, list) for choice in values]
-
-    @property
-    def is_flag(self) -> bool:
-        return "boolean" in self._declared("type")
-
-    @property
-    def is_free(self) -> bool:
-        """Whether it can hold text of the caller's choosing."""
-        open_forms = (each for each in self._forms if "enum" not in each and "const" not in each)
-        types = {str(each["type"]) for each in open_forms if "type" in each} - {"null", "array"}
-        return bool(types - {"boolean", "number", "integer"}) or not (types or self.choices)
-
-    def has_format(self, *formats: str) -> bool:
-        return not self._declared("format").isdisjoint(formats)
-
-    def _declared(self, key: str) -> set[str]:
-        return {str(each[key]) for each in self._forms if key in each}
-
-    @property
-    def _forms(self) -> list[Json]:
-        return list(islice(_schemas(self.schema, into_objects=False), 100))
 
 
 @dataclass(frozen=True)
@@ -134,14 +93,9 @@ def claims(tool: Json) -> list[str]:
 
 def class_by_name(name: str) -> str:
     """A class that needs approval. It decides only what the operator is told, and what may waive it."""
-    words = set(words_of(name))
-    if words.isdisjoint(_words("changes")):
-        return "opaque"
-    return next(each for each in _CLASSES if not words.isdisjoint(_words(each)))
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name[:_LONGEST_TEXT])]
+    changes = [word for word in words_of(name) if word in _words("changes")]
+    grave = [word for word in changes if word in _words("billing") | _words("irreversible")]
+    return next((each for each in _CLASSES if not _words(each).isdisjoint(grave or changes[:1])), "opaque")
 
 
 class _Tool:
@@ -149,14 +103,17 @@ class _Tool:
         self.offer = offer
         self.name: str = definition["name"]
         self.words = words_of(self.name)
-        self.schema = definition.get("inputSchema")
+        self.arguments = arguments_of(definition.get("inputSchema"))
         self.hints = {} if offer.has_default_hints else mapping(definition.get("annotations"))
         self.claims_to_read = self.hints.get("readOnlyHint") is True
-        self.about = str(definition.get("description") or "")[:_LONGEST_TEXT].lower()
-        sentence = re.split(r"\.\s|\n", re.sub(r"^(?:\W*\[[^\]]*\])?\W*", "", self.about))[0]
+        self.about = str(definition.get("description") or "")[:LONGEST_TEXT].lower()
+        sentence = re.split(r"\.\s|\n", _HEADING.sub("", self.about, count=1))[0]
         self.opening = [_stem(word) for word in re.findall(r"[a-z]+", sentence)]
         self.verb = next((word for word in self.opening if word not in _words("fillers")), None)
-        self.is_said_to_read = self.claims_to_read or self.verb in _words("describes_a_read")
+        reads = _words("describes_a_read")
+        self.is_described_as_read = self.verb in reads or (
+            self.verb == "perform" and "search" in self.opening
+        )
 
     def guess(self) -> Guess:
         if self._name_changes():
@@ -171,10 +128,10 @@ class _Tool:
             return Guess("opaque", "the server says that it may change things")
         if self.hints.get("destructiveHint") is True and not self._name_reads():
             return Guess("opaque", "the server's claims contradict each other")
-        if not self.claims_to_read and self._description_changes():
+        if self._description_changes():
             return Guess("opaque", "its description is that of a change")
-        if not isinstance(self.schema, dict) or not self.name.isascii():
-            return Guess("opaque", "its definition cannot be read")
+        if not self.name.isascii():
+            return Guess("opaque", "its name cannot be read")
         if self._name_reads():
             return Guess("read", "its name is that of a read")
         if self.claims_to_read and not self._takes_content():
@@ -191,9 +148,11 @@ class _Tool:
             if word not in _words("also_nouns") or (at and words[at - 1] in _words("joins")):
                 return True
             if reads_at is None:
-                is_noun = self.claims_to_read and words[-1] in _words("findings")
+                is_noun = self.is_described_as_read and (
+                    self.claims_to_read or words[-1] in _words("findings")
+                )
             elif at < reads_at or (at == len(words) - 1 and words[reads_at] in _words("reads_or_things")):
-                is_noun = self.is_said_to_read  # `post_list` and `list_post` can each be read both ways.
+                is_noun = self.is_described_as_read  # `post_list` and `list_post` can each be read both ways.
             else:
                 is_noun = True
             if not is_noun:
@@ -207,32 +166,23 @@ class _Tool:
         if words and (words[0] in reads or (words[0] in self.offer.prefixes and reads & set(words[1:2]))):
             return True
         has_sign = not (reads | _words("findings")).isdisjoint(words)
-        return has_sign and self.is_said_to_read and not self._takes_content()
+        return has_sign and (self.claims_to_read or self.is_described_as_read) and not self._takes_content()
 
     def _description_changes(self) -> bool:
-        pairs = zip(self.opening, self.opening[1:], strict=False)
-        joined = {after for word, after in pairs if word in _words("joins")}
-        return self.verb in _words("changes") or bool(joined & (_words("changes") - _words("also_nouns")))
+        """Many a read is said to run or to generate something, so a claim to be read-only excuses that."""
+        changes = _words("changes") - _words("opaque") if self.claims_to_read else _words("changes")
+        if self.verb in changes and not self.is_described_as_read:
+            return True
+        joined = {after for word, after in pairwise(self.opening) if word in _words("joins")}
+        return not self.claims_to_read and bool(joined & (changes - _words("also_nouns")))
 
     def _takes_content(self) -> bool:
-        return any(each.is_free and each.name.lower() in _words("content") for each in self._arguments)
-
-    @cached_property
-    def _arguments(self) -> list[Argument]:
-        found = []
-        for schema in islice(_schemas(mapping(self.schema), into_objects=True), _MOST_SCHEMAS):
-            named, required = mapping(schema.get("properties")), schema.get("required")
-            needed = set(map(str, required)) if isinstance(required, list) else set()
-            found += [Argument(name, mapping(each), named, name in needed) for name, each in named.items()]
-        return found
+        return any(each.is_free and each.name.lower() in _words("content") for each in self.arguments or ())
 
     def hazard(self, harmless: Collection[str]) -> Guess | None:
-        if (
-            next(islice(_schemas(mapping(self.schema), into_objects=True), _MOST_SCHEMAS, None), None)
-            is not None
-        ):
-            return Guess("opaque", "its definition is too large to read")
-        arguments = (each for each in self._arguments if each.name not in harmless and each.words)
+        if self.arguments is None:
+            return Guess("opaque", "its arguments cannot all be read")
+        arguments = (each for each in self.arguments if each.name not in harmless and each.words)
         hazards = sorted(filter(None, map(self._hazard_of, arguments)))
         return min(hazards, key=lambda each: _CLASSES.index(each.class_), default=None)
 
@@ -252,7 +202,8 @@ class _Tool:
     def _chooses_a_change(self, argument: Argument) -> bool:
         verbs = _words("changes") - _words("also_nouns")
         if argument.is_flag:
-            return argument.words[0] in verbs and not self.claims_to_read
+            options = _words("config") | _words("opaque")  # such as `use_cache` and `allow_partial`
+            return argument.words[0] in verbs - options and not self.claims_to_read
         if argument.name.lower() not in _words("selectors"):
             return False
         if argument.is_free:
@@ -274,7 +225,7 @@ class _Tool:
         context = [*self.words, *re.findall(r"[a-z0-9]+", f"{argument.about} {self.about}")]
         if not _words("searches").isdisjoint(self.words):
             return not _words("languages").isdisjoint(re.findall(r"[a-z0-9]+", argument.about))
-        if not _words("languages").isdisjoint([*context, *words_of(self.offer.server)]):
+        if (_words("languages") | {"database", "db"}) & {*context, *words_of(self.offer.server)}:
             return True
         return (argument.is_required or "query" in self.words) and _words("searches").isdisjoint(context)
 
@@ -306,21 +257,6 @@ def _is_recipient(argument: Argument) -> bool:
     return not _words("recipients").isdisjoint(words) or (
         words[-1] == "to" and words[0] in _words("outbound")
     )
-
-
-def _schemas(schema: Json, *, into_objects: bool) -> Iterator[Json]:
-    """The schema, its alternatives and its items; with `into_objects`, also its properties and `$defs`."""
-    pending: list[Any] = [schema]
-    while pending:
-        if isinstance(node := pending.pop(), list):
-            pending += node
-        elif isinstance(node, dict):
-            yield node
-            pending += (node.get(key) for key in ("anyOf", "oneOf", "allOf", "items", "prefixItems"))
-            if into_objects:
-                pending += (node.get(key) for key in ("additionalProperties", "then", "else"))
-                for key in ("properties", "patternProperties", "$defs", "definitions"):
-                    pending += mapping(node.get(key)).values()
 
 
 def _has_phrase(words: list[str], phrases: Collection[str]) -> bool:

@@ -18,7 +18,8 @@ from gateway.base.document import DocumentError
 from gateway.base.document_edit import add_entry, add_lines, flow
 from gateway.base.folding import normalised, shortened
 from gateway.policy.decision import Decision, Verdict
-from gateway.policy.drafts import Guess, Offer, class_by_name, words_of
+from gateway.policy.drafts import Guess, Offer, class_by_name
+from gateway.policy.input_schema import words_of
 from gateway.policy.judge import decide, is_unmatched
 from gateway.policy.load import load_policy
 from gateway.policy.match import compile_match, listed
