@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gateway.base.home import Home
+from gateway.base.tool_names import policy_name
 from gateway.cli.common import (
     HomeOption,
     JsonOption,
@@ -25,6 +27,7 @@ from gateway.cli.suggest import suggest
 
 if TYPE_CHECKING:
     from gateway.base.document import Problem
+    from gateway.policy import Decision, Policy
 
 app = typer.Typer(no_args_is_help=True, help="Check or extend a policy, and see what it says about a call.")
 
@@ -69,8 +72,7 @@ def check(
 @app.command()
 def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Judge the calls on standard input, one JSON object a line. Nothing is run or recorded."""
-    from gateway.policy import Decision, Verdict, decide, load_policy
-    from gateway.policy.schema import parse_call
+    from gateway.policy import Decision, Verdict, load_policy
     from gateway.state.settings import protected
 
     place = Home.at(home)
@@ -83,7 +85,7 @@ def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonO
         try:
             if not (text := line.decode("utf-8-sig").strip()):
                 continue
-            decision = decide(parse_call(text), loaded)
+            decision = _explained(text, loaded)
         except ValueError as error:
             # It still gets an answer, so that the lines in and out stay paired.
             decision, malformed = Decision(Verdict.DENY, reason=f"Line {number} is not a call: {error}"), True
@@ -91,6 +93,17 @@ def explain(policy: PolicyOption = None, home: HomeOption = None, as_json: JsonO
         print_result(as_json, decision.as_json(), f"{decision.verdict:<8}{decision.reason}{rules}")
     if malformed:
         raise typer.Exit(1)
+
+
+def _explained(line: str, policy: "Policy") -> "Decision":
+    """A hook knows `mcp__server__tool` as `server.tool`. A line that names no door may be meant for one."""
+    from gateway.policy import decide, is_unmatched
+    from gateway.policy.schema import parse_call
+
+    decision = decide(call := parse_call(line), policy)
+    if call.via.from_harness or (is_unmatched(decision, policy) and not json.loads(line).get("door")):
+        return decide(replace(call, tool=policy_name(call.tool)), policy)
+    return decision
 
 
 @app.command()

@@ -29,6 +29,7 @@ from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
 from gateway.pipeline.open_calls import OpenCall, call_record, result_record
 from gateway.pipeline.outcomes import Outcomes
+from gateway.pipeline.unmatched import UnmatchedCalls
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.state.database import StateUnavailable
 from gateway.state.pins import Pin
@@ -58,6 +59,7 @@ class Pipeline:
         self._open_calls = authorizer.open_calls
         self._screening = authorizer.screening
         self._outcomes = Outcomes(authorizer.state, authorizer.log.redactor)
+        self._unmatched = UnmatchedCalls(authorizer.alerts)
         self._quota = quota
         self._meter = meter
         self._edits: defaultdict[str, Edits] = defaultdict(Edits)
@@ -134,6 +136,7 @@ class Pipeline:
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
             self._alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
+        self._unmatched.report(call, decision, progress.policy)
         shown: CallDetails = {**attempt.shown, **record_of(progress.grant)}
         if progress.copy_of:
             shown["copy_of"] = progress.copy_of

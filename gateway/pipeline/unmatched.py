@@ -33,10 +33,10 @@ class UnmatchedCalls:
 
     def report(self, call: Call, decision: Decision, policy: Policy) -> None:
         if decision.verdict is not Verdict.DENY or not is_unmatched(decision, policy):
-            return
+            return None
         key, agent = (call.tool, policy.hash if call.via.speaks_http else ""), call.agent
         if self._told.get(key):
-            return
+            return None
         if len(lately := self._lately.setdefault(agent, [])) >= MOST_AN_HOUR:
             text = (
                 f"{agent} has tried more tools that the policy does not know.\n"

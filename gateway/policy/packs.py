@@ -12,6 +12,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -80,25 +81,24 @@ class Pack(Section):
     urls: list[str] = Field(default_factory=list)  # Globs for an HTTP API's base URL.
     routes: str | None = None  # The shipped policy that has its actions.
 
-    @classmethod
-    def named(cls, name: str) -> "Pack":
-        return Document.read(shipped_packs()[name]).validate(cls)
+    @staticmethod
+    @cache
+    def named(name: str) -> "Pack":
+        return Document.read(shipped_packs()[name]).validate(Pack)
 
-    @property
+    @cached_property
     def tools(self) -> set[str]:
         return {tool for action in self.actions for tool in listed(action["match"].get("tool"))}
 
+    def fits(self, server: str, tools: Collection[str]) -> bool:
+        """Whether the server has this pack's name, and the pack knows most of the server's tools."""
+        is_named = any(fnmatchcase(server.casefold(), glob) for glob in self.server)
+        return is_named and 2 * len(self.tools.intersection(tools)) > len(tools)
+
 
 def recognise(server: str, tools: Collection[str]) -> str | None:
-    """The pack for a server that has its name, if it also knows most of that server's tools."""
-    packs = {name: Pack.named(name) for name in shipped_packs()}
-    known = {
-        name: len(pack.tools.intersection(tools))
-        for name, pack in packs.items()
-        if any(fnmatchcase(server.casefold(), glob) for glob in pack.server)
-    }
-    best = max(known, key=known.__getitem__, default=None)
-    return best if best and 2 * known[best] > len(tools) else None
+    fitting = (name for name in shipped_packs() if Pack.named(name).fits(server, tools))
+    return max(fitting, key=lambda name: len(Pack.named(name).tools.intersection(tools)), default=None)
 
 
 def recognise_url(url: str) -> str | None:

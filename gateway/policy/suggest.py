@@ -23,7 +23,7 @@ from gateway.policy.input_schema import words_of
 from gateway.policy.judge import decide, is_unmatched
 from gateway.policy.load import load_policy
 from gateway.policy.match import compile_match, listed
-from gateway.policy.packs import Pack, pack_name, recognise, recognise_url, server_name
+from gateway.policy.packs import Pack, pack_name, recognise, recognise_url, server_name, shipped_packs
 from gateway.policy.rules import Rule
 
 _LONGEST_ID = 56
@@ -84,12 +84,13 @@ class Suggestion:
         reads_first = sorted(lines, key=lambda line: "class: read," not in line[0])
         self._become(add_lines(self.text, "actions", reads_first))
         decisions = {name: decide(_call(upstream, name), self._policy) for name in offer.names}
+        if any(is_plain(name) and each.verdict is Verdict.DENY for name, each in decisions.items()):
+            notes.append("Your own entries decide what is denied here, perhaps by a call's arguments.")
         self.outcomes.append(Outcome(offer, pack, drafts, decisions, notes))
 
     def add_service(self, upstream: str, url: str) -> None:
         """An HTTP API lists no routes, so it gets its pack or nothing."""
-        rules = (rule for rule in self._policy.rules.all if rule.decision.verdict is not Verdict.DENY)
-        if any(upstream in listed(rule.written.get("tool")) for rule in rules):
+        if self._action_naming(upstream):
             self._lines.append(f"{upstream}: the policy has actions for it already")
         elif pack := recognise_url(url):
             self.add_pack(upstream, pack)
@@ -108,18 +109,27 @@ class Suggestion:
         self._become(add_entry(self.text, "packs", {"use": pack, "except": own} if own else pack, upstream))
 
     def add_tool(self, call: Call, class_: str | None) -> None:
-        """An action for a tool or a route of which only the name is known, so that it is never a read."""
-        if not is_plain(call.tool) or "*" in (call.path or ""):
-            raise ExplainedError(f"A rule cannot safely hold the name {_shown(call.path or call.tool)}.")
-        if is_unmatched(decide(call, self._policy), self._policy):
-            match = {name: value for name in ("tool", "method", "path") if (value := getattr(call, name))}
-            name = " ".join(match.values())
-            action = {
-                "id": _new_id(name, self._ids()),
-                "class": class_ or class_by_name(name),
-                "match": match,
-            }
-            self._become(add_entry(self.text, "actions", action))
+        """An action for a tool or a route. A name is too little to go by, so we never guess a read."""
+        if not is_plain(call.tool):
+            raise ExplainedError(f"A rule cannot safely hold the name {_shown(call.tool)}.")
+        if not is_unmatched(decide(call, self._policy), self._policy):
+            return
+        if not call.path and (rule := self._action_naming(call.tool)):
+            cause = (
+                f"`{rule.id}` describes some calls of {call.tool}, and an action for all would overrule it."
+            )
+            raise ExplainedError(f"{cause} Give --route for an HTTP upstream, or edit that entry.")
+        match = {name: value for name in ("tool", "method", "path") if (value := getattr(call, name))}
+        name = " ".join(match.values())
+        action = {"id": _new_id(name, self._ids()), "class": class_ or class_by_name(name), "match": match}
+        self._become(add_entry(self.text, "actions", action))
+        if class_ is None:
+            self._lines.append("It will need approval. If it only reads, give --class read.")
+        server, _, tool = call.tool.partition(".")
+        for pack in shipped_packs():
+            if server not in self._policy.packs and Pack.named(pack).fits(server, [tool]):
+                command = f"anchorgate policy suggest {server} --pack {pack} --apply"
+                self._lines.append(f"The pack `{pack}` may know all of this server: `{command}`")
 
     def add_own_address(self, address: str) -> None:
         """Exceptions for what goes to the operator alone, in each bound pack that has such an address."""
@@ -144,6 +154,10 @@ class Suggestion:
                 self.text, self._policy = text, load_policy(self.file, content=text.encode())
         except DocumentError as error:
             raise ExplainedError(f"The policy would not load with the new entries:\n{error}") from None
+
+    def _action_naming(self, tool: str) -> Rule | None:
+        actions = (rule for rule in self._policy.rules.all if rule.decision.verdict is not Verdict.DENY)
+        return next((rule for rule in actions if tool in listed(rule.written.get("tool"))), None)
 
     def _undecided(self, upstream: str, names: Iterable[str]) -> list[str]:
         calls = {name: _call(upstream, name) for name in names}

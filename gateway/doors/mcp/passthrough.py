@@ -253,7 +253,7 @@ def _alert_if_unmentioned(ctx: RequestContext, refusal: Refusal) -> None:
         text = (
             f"The policy lets {agent} use nothing of the MCP server `{name}`, "
             "so nothing passes between them.\n"
-            f"`anchorgate policy suggest {name}` drafts actions for its tools."
+            f"`anchorgate policy suggest {name} --apply` writes actions for its tools."
         )
         ctx.services.alerts.report("mcp_server", text, agent, about=name, merge_for=_ONE_ALERT_FOR)
 

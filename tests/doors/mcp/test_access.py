@@ -133,7 +133,7 @@ def test_a_server_that_the_policy_does_not_mention_is_never_started_and_the_oper
     gateway = start({"wiki": {"mcp": {"command": ["touch", str(tmp_path / "started")]}}}, "version: 1")
     assert code(Mcp(gateway.agent(), "wiki").ask("tools/list")) == "denied"
     [alert] = eventually(lambda: gateway.alerts("mcp_server"))
-    assert "`anchorgate policy suggest wiki`" in alert["text"]
+    assert "`anchorgate policy suggest wiki --apply`" in alert["text"]
     assert not (tmp_path / "started").exists()
 
 

@@ -4,6 +4,9 @@ version: 1
 # Knows the usual calls of upstreams named mail, chat, calendar, payments and so on.
 include: [secretary]
 
+# The actions for well-known servers. `anchorgate policy suggest --apply` fills this in for your upstreams.
+packs:
+
 # A call that no action describes does not run. `approve` asks you instead.
 unmatched: deny
 
