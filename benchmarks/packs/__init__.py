@@ -1,0 +1,1 @@
+"""How well `policy suggest` classes the tools of real MCP servers."""
