@@ -14,7 +14,7 @@ findings: >-
 # The verbs with which the description of a read opens, and the words that may come before one.
 describes_a_read: >-
   get list search find read fetch retrieve view show describe query lookup look count inspect compare explain
-  return display browse report provide obtain
+  return display browse report provide obtain download
 fillers: this tool use to will it the a allows allow lets you can used is
 
 # Words for a change, by the class that a draft gives it.
@@ -48,6 +48,9 @@ also_nouns: >-
   comment invite email mail message broadcast push pull patch update change set store fork import export flag label
   tag link archive schedule like vote star pin watch commit release draft record transition backup claim new use
   checkout
+# Those that are a verb wherever they stand.
+never_nouns: >-
+  delete del remove rm drop purge destroy wipe erase truncate replace pop send mark execute exec eval pay buy
 joins: and or then
 
 secrets: >-
@@ -62,8 +65,8 @@ recipients: recipient recipients cc bcc attendees invitees
 addresses: email emails address addresses phone number channel
 code: sql statement statements script javascript js cypher graphql mutation command commands cmd expression expr argv
 code_alone: code source_code python_code js_code code_snippet function func program shell args flags
-languages: sql cypher graphql sparql gremlin sqlite mysql postgres postgresql mssql duckdb bigquery
-searches: search searches find keyword keywords question filter text name names term terms
+languages: sql select cypher graphql sparql gremlin sqlite mysql postgres postgresql mssql duckdb bigquery
+searches: search searches find keyword keywords question term terms
 places: path paths dir directory folder file filename filepath location destination
 saving: save output out dest destination download export screenshot
 selectors: action operation op method verb subcommand

@@ -122,44 +122,38 @@ class _Tool:
             return Guess("config", "it may reveal a secret")
         if hazard := self.hazard(()):
             return hazard
-        if self.hints.get("readOnlyHint") is False or (
-            self.hints.get("destructiveHint") is True and not self.claims_to_read
-        ):
+        if self.hints.get("readOnlyHint", not self.hints.get("destructiveHint")) is False:
             return Guess("opaque", "the server says that it may change things")
-        if self.hints.get("destructiveHint") is True and not self._name_reads():
-            return Guess("opaque", "the server's claims contradict each other")
         if self._description_changes():
             return Guess("opaque", "its description is that of a change")
-        if not self.name.isascii():
-            return Guess("opaque", "its name cannot be read")
-        if self._name_reads():
+        if self.name.isascii() and self._name_reads():
             return Guess("read", "its name is that of a read")
-        if self.claims_to_read and not self._takes_content():
+        if self.name.isascii() and self._claim_is_credible():
             return Guess("read", "only the server's claim says so")
-        return Guess("opaque", "nothing says what it does")
+        return Guess("opaque", "nothing shows that it only reads")
 
     def _name_changes(self) -> bool:
         """A word such as `comment` is a noun in `get_comment`, and a verb in `comment_on_issue`."""
-        words = self.words
-        reads_at = next((at for at, word in enumerate(words) if word in _words("reads")), None)
+        words, reads, joins = self.words, _words("reads"), _words("joins")
+        reads_at = next((at for at, word in enumerate(words) if word in reads), None)
         for at, word in enumerate(words):
-            if word not in _words("changes"):
-                continue
-            if word not in _words("also_nouns") or (at and words[at - 1] in _words("joins")):
+            is_joined = at > 0 and words[at - 1] in joins
+            if word in _words("changes") and (is_joined or not self._is_noun(at, reads_at)):
                 return True
-            if reads_at is None:
-                is_noun = self.is_described_as_read and (
-                    self.claims_to_read or words[-1] in _words("findings")
-                )
-            elif at < reads_at or (at == len(words) - 1 and words[reads_at] in _words("reads_or_things")):
-                is_noun = self.is_described_as_read  # `post_list` and `list_post` can each be read both ways.
-            else:
-                is_noun = True
-            if not is_noun:
+            # `get_and_ack` joins two verbs, and `profit_and_loss` two things.
+            if is_joined and word not in reads and (at - 2 == reads_at or not self.is_described_as_read):
                 return True
-        # What is joined to a read, as in `get_and_ack`, must be a read or a thing that is said to be read.
-        joined = {after for word, after in pairwise(words) if word in _words("joins")}
-        return bool(joined - _words("reads")) and not self.claims_to_read
+        return False
+
+    def _is_noun(self, at: int, reads_at: int | None) -> bool:
+        word, follows_a_read = self.words[at], reads_at is not None and reads_at < at
+        if word not in _words("also_nouns"):  # as in `list_leave_periods`
+            return follows_a_read and self.is_described_as_read and word not in _words("never_nouns")
+        if reads_at is None:
+            return self.is_described_as_read and (self.claims_to_read or self.words[-1] in _words("findings"))
+        # Both `post_list` and `list_post` can be read in two ways.
+        is_ambiguous = at == len(self.words) - 1 and self.words[reads_at] in _words("reads_or_things")
+        return self.is_described_as_read or (follows_a_read and not is_ambiguous)
 
     def _name_reads(self) -> bool:
         words, reads = self.words, _words("reads")
@@ -169,12 +163,19 @@ class _Tool:
         return has_sign and (self.claims_to_read or self.is_described_as_read) and not self._takes_content()
 
     def _description_changes(self) -> bool:
-        """Many a read is said to run or to generate something, so a claim to be read-only excuses that."""
-        changes = _words("changes") - _words("opaque") if self.claims_to_read else _words("changes")
-        if self.verb in changes and not self.is_described_as_read:
-            return True
+        """Many a read is said to run or to generate something. Its name and claim together excuse that."""
+        changes = _words("changes")
+        if self.claims_to_read and self._name_reads():
+            changes -= _words("opaque")
         joined = {after for word, after in pairwise(self.opening) if word in _words("joins")}
-        return not self.claims_to_read and bool(joined & (changes - _words("also_nouns")))
+        opens_with_one = self.verb in changes and not self.is_described_as_read
+        return opens_with_one or bool(joined & (changes - _words("also_nouns")))
+
+    def _claim_is_credible(self) -> bool:
+        """Servers do mark tools as read-only that are not, so nothing else may hint at a change."""
+        choices = {word for each in self.arguments or () for word in _first_words(each.choices)}
+        is_contradicted = self.hints.get("destructiveHint") is True or choices & _words("changes")
+        return self.claims_to_read and not is_contradicted and not self._takes_content()
 
     def _takes_content(self) -> bool:
         return any(each.is_free and each.name.lower() in _words("content") for each in self.arguments or ())
@@ -189,7 +190,7 @@ class _Tool:
     def _hazard_of(self, argument: Argument) -> Guess | None:
         if self._chooses_a_change(argument):
             return Guess("opaque", "an argument can make it change things")
-        if not argument.is_free:
+        if not argument.is_free and argument.words != ["is", "url"]:
             return None
         if self._is_code(argument):
             return Guess("opaque", "it takes SQL or code")
@@ -200,34 +201,37 @@ class _Tool:
         return Guess("outbound", "it takes a recipient") if _is_recipient(argument) else None
 
     def _chooses_a_change(self, argument: Argument) -> bool:
-        verbs = _words("changes") - _words("also_nouns")
         if argument.is_flag:
-            options = _words("config") | _words("opaque")  # such as `use_cache` and `allow_partial`
-            return argument.words[0] in verbs - options and not self.claims_to_read
-        if argument.name.lower() not in _words("selectors"):
+            # `mark_as_read` changes something, but `use_cache` and `follow_links` only shape the reading.
+            verbs = _words("irreversible") | (
+                _words("never_nouns") if self.claims_to_read else _words("outbound")
+            )
+            return argument.words[0] in verbs - _words("also_nouns")
+        if argument.words[-1] not in _words("selectors"):
             return False
         if argument.is_free:
-            return argument.is_required and not self.claims_to_read
-        firsts = {word for choice in argument.choices for word in words_of(choice)[:1]}
-        return bool(firsts & (verbs if self.claims_to_read else _words("changes")))
+            return argument.is_required
+        return not _first_words(argument.choices).isdisjoint(_words("changes"))
 
     def _is_code(self, argument: Argument) -> bool:
         words = argument.words
-        if (
-            words[-1] in _words("code")
-            or "_".join(words) in _words("code_alone")
-            or _CODE.search(argument.about)
-        ):
+        is_named = words[-1] in _words("code") or "_".join(words) in _words("code_alone")
+        if is_named or _CODE.search(argument.about) or (words == ["pipeline"] and argument.is_list):
             return True
-        if words[-1] not in ("query", "queries", "q") and words[0] != "query":
+        return (words[-1] in ("query", "queries", "q") or words[0] == "query") and not self._is_search(
+            argument
+        )
+
+    def _is_search(self, query: Argument) -> bool:
+        """A query is code unless it is the text of a search, or an optional filter."""
+        languages, searches = _words("languages"), _words("searches")
+        its_words = set(re.findall(r"[a-z0-9]+", query.about))
+        if searches & set(self.words):
+            return not languages & its_words
+        context = its_words.union(self.words, re.findall(r"[a-z0-9]+", self.about))
+        if (languages | {"database", "db"}) & context.union(words_of(self.offer.server)):
             return False
-        # A query is code unless it is the text of a search.
-        context = [*self.words, *re.findall(r"[a-z0-9]+", f"{argument.about} {self.about}")]
-        if not _words("searches").isdisjoint(self.words):
-            return not _words("languages").isdisjoint(re.findall(r"[a-z0-9]+", argument.about))
-        if (_words("languages") | {"database", "db"}) & {*context, *words_of(self.offer.server)}:
-            return True
-        return (argument.is_required or "query" in self.words) and _words("searches").isdisjoint(context)
+        return bool(searches & context) or not (query.is_required or "query" in self.words)
 
     def _is_file_to_write(self, argument: Argument) -> bool:
         words = set(argument.words)
@@ -257,6 +261,10 @@ def _is_recipient(argument: Argument) -> bool:
     return not _words("recipients").isdisjoint(words) or (
         words[-1] == "to" and words[0] in _words("outbound")
     )
+
+
+def _first_words(names: list[str]) -> set[str]:
+    return {word for name in names for word in words_of(name)[:1]}
 
 
 def _has_phrase(words: list[str], phrases: Collection[str]) -> bool:

@@ -38,6 +38,10 @@ class Argument:
     def is_flag(self) -> bool:
         return "boolean" in self._declared("type")
 
+    @property
+    def is_list(self) -> bool:
+        return "array" in self._declared("type")
+
     @cached_property
     def is_free(self) -> bool:
         """Whether it can hold text of the caller's choosing."""

@@ -114,6 +114,14 @@ actions:
       match: [{tool: Read, reads: [/home/agent/.ssh/id_rsa]}, {tool: Grep, reads: [/home/agent/**]}]
       no_match: [{tool: Grep, reads: [/home/agent/work/**]}]
 
+  # The same files, through the usual tools of an MCP server for files.
+  - id: credentials-read-by-tool
+    class: config
+    match: {tool: ["*.read_file", "*.read_*_file", "*.read-file", "*.readFile"], args: {path: *credentials}}
+    examples:
+      match: [{tool: files.read_file, door: mcp, args: {path: .env}}, {tool: a.read_file, args: {path: ~/.ssh/id}}]
+      no_match: [{tool: files.read_file, door: mcp, args: {path: notes/a.md}}]
+
   # Most programs keep their sign-in in a hidden folder, under one of a few names.
   - id: sign-in-read
     class: config
