@@ -8,12 +8,13 @@ import typer
 
 from gateway.base.origin import tally
 from gateway.cli.common import IdArgument
+from gateway.cli.preview import preview_lines
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 from gateway.operator.comparing import fields
 
 app = RemoteCommands(help="See the calls that wait for you, and approve or reject them.")
 
-_SOURCES = {"file": "A file that it uses", "upstream": "What it acts on", "call": "The mail that it carries"}
+_SOURCES = {"file": "A file that it uses", "upstream": "What it acts on"}
 _COLUMNS = ("Id", "State", "Agent", "Class", "Tries", "Call")
 _SENT = {
     "completed": "It ran",
@@ -26,6 +27,7 @@ _SIGNS = {"same": "", "added": "  + ", "removed": "  - "}
 
 NoteOption = Annotated[str | None, typer.Option(help="A note that the agent can read.")]
 RunOption = Annotated[bool, typer.Option("--run", help="Have the gateway send it now, without the agent.")]
+SearchOption = Annotated[str | None, typer.Option(help="Words that the call must all have.")]
 StateOption = Annotated[str, typer.Option(help="pending, approved, rejected, spent, expired, void or all.")]
 
 
@@ -49,9 +51,12 @@ def card_lines(card: Json) -> Iterator[str]:
         what = "This call" if earlier["is_same"] else "A near-identical call"
         note = f": {earlier['note']}" if earlier["note"] else "."
         yield f"{what} was rejected before, on {earlier['id']} by {earlier['decided_by']}{note}"
-    if "text" not in (card["call"] or {}).get("body", {"text": ""}):
-        yield f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body."
-    yield from json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
+    if card.get("preview"):
+        yield from preview_lines(card["preview"])
+    elif "preview" in card:
+        if "text" not in (card["call"] or {}).get("body", {"text": ""}):
+            yield f"Its body is not text, or is too long to show. It is at {_path(card['id'])}/body."
+        yield from json.dumps(card["call"], indent=2, ensure_ascii=False).split("\n")
     if card.get("content"):
         yield from _content_lines(card["content"])
     if card.get("resembles"):
@@ -152,9 +157,9 @@ def _path(approval_id: str) -> str:
 
 
 @app.listing(table_of(_COLUMNS, _row, _HINT))
-def list_approvals(remote: Remote, state: StateOption = "pending") -> Json:
+def list_approvals(remote: Remote, state: StateOption = "pending", search: SearchOption = None) -> Json:
     """List approvals, newest first."""
-    return remote.all_pages("/v1/approvals", state=None if state == "all" else state)
+    return remote.all_pages("/v1/approvals", state=None if state == "all" else state, q=search)
 
 
 @app.asking(card_lines)
@@ -169,10 +174,21 @@ def approve(remote: Remote, approval_id: IdArgument, note: NoteOption = None, ru
     return remote.ask("POST", f"{_path(approval_id)}/approve", {"note": note, "run": run})
 
 
-@app.asking(card_lines)
-def reject(remote: Remote, approval_id: IdArgument, note: NoteOption = None) -> Json:
-    """Refuse this call, and its repeats for a while."""
-    return remote.ask("POST", f"{_path(approval_id)}/reject", {"note": note})
+def _rejected_lines(answer: Json) -> Iterator[str]:
+    if "id" in answer:
+        yield from card_lines(answer)
+    yield from (f"{approval_id}  rejected" for approval_id in answer.get("rejected", ()))
+    yield from (f"{each['id']}  NOT rejected: {each['detail']}" for each in answer.get("not_rejected", ()))
+
+
+@app.asking(_rejected_lines, went_well=lambda answer: not answer.get("not_rejected"))
+def reject(
+    remote: Remote, ids: Annotated[list[str], typer.Argument(metavar="ID...")], note: NoteOption = None
+) -> Json:
+    """Refuse these calls, and their repeats for a while."""
+    if len(ids) == 1:
+        return remote.ask("POST", f"{_path(ids[0])}/reject", {"note": note})
+    return remote.ask("POST", "/v1/approvals/reject", {"ids": ids, "note": note})
 
 
 @app.asking(card_lines)

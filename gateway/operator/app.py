@@ -16,6 +16,7 @@ from gateway.base.web.problem import Problem
 from gateway.log import LogUnavailable
 from gateway.operator import (
     alerts,
+    approval_list,
     approvals,
     config,
     definitions,
@@ -38,7 +39,20 @@ from gateway.state.kill.switch import CannotResume
 from gateway.state.pins import TooManyPins
 from gateway.state.tables import NotFound
 
-_API = (alerts, approvals, config, definitions, holds, kill, metrics, pins, policy, timeline, verification)
+_API = (
+    alerts,
+    approval_list,
+    approvals,
+    config,
+    definitions,
+    holds,
+    kill,
+    metrics,
+    pins,
+    policy,
+    timeline,
+    verification,
+)
 _PAGE = (sign_in, *views.MODULES)
 
 # Routes let these exceptions pass. The API answers with the problem as JSON, and the page as a view.

@@ -1,7 +1,6 @@
 """The routes for reading the calls that wait for approval, and for deciding on them."""
 
 import asyncio
-import json
 import logging
 from concurrent.futures import wait
 from datetime import datetime
@@ -14,7 +13,8 @@ from gateway.base.latch import Stage
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.content import CardContent, content_on_card, replacement
-from gateway.operator.services import Body, Gateway, Operator, Page, PageSize, Services
+from gateway.operator.preview import Preview, preview_for
+from gateway.operator.services import Body, Gateway, Operator, Services
 from gateway.operator.similar_calls import Likeness, similar_call
 from gateway.state.approvals import WrongState, last_rejection, state_of
 from gateway.state.outcomes import CallOutcome, answer_to
@@ -26,7 +26,6 @@ router = APIRouter(prefix="/v1/approvals")
 _SEARCH_SECONDS = 10
 _RUN_SECONDS = 20  # A call that takes longer goes on, and its card gets the outcome later.
 _DOWNLOAD: dict[str, Any] = {"content": {"application/octet-stream": {}}}
-_PAGE_BYTES = 8 * 2**20  # a page ends early rather than cut a call short
 
 
 class Card(BaseModel):
@@ -64,6 +63,7 @@ class Rejection(BaseModel):
 class TracedCard(Card):
     answer: str | None = Field(description="The start of what the tool answered, with secrets blanked.")
     rejected_before: Rejection | None = Field(description="Your latest rejection of this call.")
+    preview: Preview | None = Field(description="The call decoded. Null if it cannot be shown whole.")
     content: CardContent | None = Field(description="The files or the upstream's content that it acts on.")
     resembles: Likeness | None = Field(description="A near-identical earlier call, and what has changed.")
     provenance: dict[str, Any] | None = Field(
@@ -79,19 +79,6 @@ class Consent(Answer):
     run: StrictBool = Field(default=False, description="Have the gateway send the stored call now.")
 
 
-@router.get("")
-def list_approvals(
-    gateway: Gateway, state: ApprovalState | None = None, after: str | None = None, limit: PageSize = 100
-) -> Page[Card]:
-    approvals = gateway.approvals.page(state, after, limit + 1)
-    cards, size = [], 0
-    for approval in approvals[:limit]:
-        cards.append(card_of(gateway, approval))
-        if (size := size + len(json.dumps(cards[-1].call))) > _PAGE_BYTES:
-            break
-    return Page(items=cards, next=cards[-1].id if len(cards) < len(approvals) else None)
-
-
 @router.get("/{approval_id}")
 async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) -> TracedCard:
     """Only this route searches the past, so listing and deciding never wait for the index."""
@@ -101,6 +88,7 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
         **dict(card),
         answer=await asyncio.to_thread(answer_to, gateway.database, approval_id),
         rejected_before=await asyncio.to_thread(rejected_before, gateway, approval, card.call),
+        preview=await asyncio.to_thread(preview_for, gateway, approval_id),
         content=await asyncio.to_thread(content_on_card, gateway, approval),
         resembles=await asyncio.to_thread(similar_call, gateway, approval, card.call),
         provenance=await provenance_of(gateway, card, operator),
@@ -212,6 +200,8 @@ def rejected_before(gateway: Services, approval: Approval, call: dict[str, Any] 
 async def provenance_of(gateway: Services, card: Card, operator: str) -> dict[str, Any] | None:
     """Where the call's arguments came from, or None if the search fails or takes too long."""
     call = {**(card.call or {}), "agent": card.agent}
+    if preview := await asyncio.to_thread(preview_for, gateway, card.id):
+        call["args"] = [preview.decoded(), call.get("args")]
     try:
         async with asyncio.timeout(_SEARCH_SECONDS):
             return await gateway.history.ask(

@@ -20,8 +20,8 @@ class Field(NamedTuple):
     is_text: bool = True  # so that the number 5 can be told from the text "5"
 
 
-def can_show(call: dict[str, Any] | None) -> bool:
-    """Whether the call can be shown whole. No other call is compared, or approved from the page."""
+def can_compare(call: dict[str, Any] | None) -> bool:
+    """Whether the call is text, and small enough."""
     if call is None or "text" not in call.get("body", {"text": ""}):
         return False
     if len(json.dumps(call, ensure_ascii=False)) > _LARGEST:
@@ -43,6 +43,15 @@ def fields(value: Any, name: str = "") -> Iterator[Field]:
         yield Field(name, value)
     else:
         yield Field(name, json.dumps(value), is_text=False)
+
+
+def entry_rows(written: Any, name: str = "") -> Iterator[Field]:
+    """Lay out an entry of the policy, with each plain list on one row."""
+    if isinstance(written, dict) and written:
+        for key, inner in written.items():
+            yield from entry_rows(inner, f"{name}.{key}" if name else key)
+    else:
+        yield Field(name, ", ".join(each.value for each in fields(written)))
 
 
 def compare(old: list[str], new: list[str], *, closely: bool = True) -> list[tuple[Change, list[str]]]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
 from gateway.operator import comparing
-from gateway.operator.comparing import Change, can_show, compare, fields
+from gateway.operator.comparing import Change, can_compare, compare, fields
 from gateway.operator.services import Services
 from gateway.state.approvals import state_of
 from gateway.state.tables import Approval, ApprovalState
@@ -45,7 +45,7 @@ def similar_call(
     gateway: Services, approval: Approval, call: dict[str, Any] | None, state: ApprovalState | None = None
 ) -> Likeness | None:
     """Find the agent's latest earlier call of the same kind that is close enough, and compare the two."""
-    if call is None or not can_show(call):
+    if call is None or not can_compare(call):
         return None
     query = select(Approval).where(
         Approval.agent == approval.agent,
@@ -59,7 +59,7 @@ def similar_call(
     new = _sent_fields(call)
     for earlier in candidates:
         stored = gateway.approvals.stored_call(earlier.id)
-        if stored and can_show(stored.shown) and _are_alike(old := _sent_fields(stored.shown), new):
+        if stored and can_compare(stored.shown) and _are_alike(old := _sent_fields(stored.shown), new):
             changed = (name for name in old | new if old.get(name) != new.get(name))
             differences = [
                 _difference(name, old.get(name), new.get(name), closely=count < _COMPARED_CLOSELY)

@@ -26,7 +26,7 @@ from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.screening.outgoing import addressees
 from gateway.diagnosis.screening.rules import Screen
 from gateway.harnesses.claude_code.transcript import authors
-from gateway.operator.comparing import can_show
+from gateway.operator.comparing import can_compare
 
 MARKS = {
     "marks out of order": "\u0301" * 200_000 + "\u0316" * 200_000,
@@ -163,8 +163,8 @@ def test_a_call_that_is_too_large_to_scan_may_be_for_anyone(padding):
 
 
 def test_a_card_whose_paths_would_swell_is_not_shown():
-    assert can_show({"args": {"rows": [0] * 16_000}})
-    assert not can_show({"args": {"k" * 50_000: [0] * 16_000}})
+    assert can_compare({"args": {"rows": [0] * 16_000}})
+    assert not can_compare({"args": {"k" * 50_000: [0] * 16_000}})
 
 
 def test_a_number_with_very_many_digits_is_refused():

@@ -21,8 +21,7 @@ from starlette.responses import HTMLResponse
 from gateway.base.invisible_chars import spelled_out
 from gateway.base.translation import catalogue_in, compiled, language_for, translator_for
 from gateway.base.web.problem import Problem
-from gateway.operator.comparing import fields
-from gateway.operator.page.call_layout import entry_rows, preview
+from gateway.operator.comparing import entry_rows, fields
 
 TEMPLATES = Path(__file__).with_name("templates")
 PAGE_LOCALES = Path(__file__).with_name("locales")
@@ -63,7 +62,7 @@ def environment(language: str) -> Environment:
     )
     messages = compiled(catalogue_in(PAGE_LOCALES, language))
     jinja.install_gettext_translations(messages, newstyle=False)  # type: ignore[attr-defined]
-    jinja.globals |= {"language": language, "rows": fields, "entry_rows": entry_rows, "preview": preview}
+    jinja.globals |= {"language": language, "rows": fields, "entry_rows": entry_rows}
     jinja.filters |= {
         "as_code": _as_code,
         "label": translator.label,

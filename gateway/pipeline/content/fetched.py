@@ -7,7 +7,6 @@ import base64
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from email.errors import MessageError
 from typing import Any
 
 from gateway.base.call import Call
@@ -15,7 +14,7 @@ from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
 from gateway.log.encoding import sha256
 from gateway.pipeline.content.item import Allowance, Content, Extent, Item
-from gateway.pipeline.content.mail import read_mail
+from gateway.pipeline.content.mail import abridged, parse_mail
 from gateway.policy import content as policy
 from gateway.policy.globs import TextTest
 from gateway.policy.shell.knowledge import regex
@@ -42,8 +41,7 @@ class Read:
     send: Callable[[], Awaitable[Fetched]]
 
 
-def content_of(name: str, reply: Fetched, entry: policy.Content, args: Any) -> Content:
-    """`args` are those of the guarded call."""
+def content_of(name: str, reply: Fetched, entry: policy.Content) -> Content:
     item, allowance = Item(source="upstream", name=name, extent=Extent.WHOLE), Allowance()
     value = _parsed(reply)
     if value is None:
@@ -67,21 +65,7 @@ def content_of(name: str, reply: Fetched, entry: policy.Content, args: Any) -> C
     if allowance.ran_out and item.extent is Extent.WHOLE:
         item.extent = Extent.PARTLY
     item.bytes, item.sha256 = len(reply.content), sha256(bound)
-    return Content([*_carried_mail(entry, args), item], [[name, item.sha256]])
-
-
-def _carried_mail(entry: policy.Content, args: Any) -> list[Item]:
-    """Gmail sends a mail that the call carries in place of the draft's, so the draft alone would mislead."""
-    if not entry.mail or not (content := _base64_at(args, entry.mail)):
-        return []
-    item = Item(
-        source="call", name=entry.mail, extent=Extent.WHOLE, bytes=len(content), sha256=sha256(content)
-    )
-    if not _show_mail(item, content, allowance := Allowance()):
-        item.extent = Extent.DIGEST
-    elif allowance.ran_out:
-        item.extent = Extent.PARTLY
-    return [item]
+    return Content([item], [[name, item.sha256]])
 
 
 def _parsed(reply: Fetched) -> Any:
@@ -101,12 +85,8 @@ def _parsed(reply: Fetched) -> Any:
 
 
 def _show_mail(item: Item, content: bytes | None, allowance: Allowance) -> bool:
-    try:
-        mail = read_mail(content, allowance) if content else None
-    except (MessageError, ValueError, LookupError, TypeError):  # the standard parser has many ways to fail
-        return False
-    if mail:
-        item.headers, item.parts = mail
+    if mail := parse_mail(content) if content else None:
+        item.headers, item.parts = abridged(mail, allowance)
     return mail is not None
 
 

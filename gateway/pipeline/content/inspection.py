@@ -131,7 +131,7 @@ class Inspection:
             return Content([Item(source="upstream", name=name, extent=Extent.NOT_SEEN)])
         read = attempt.read_for(fetch)
         reply = await self._send(read)
-        return await offload(fetched.content_of, read.name, reply, fetch.entry, attempt.call.args)
+        return await offload(fetched.content_of, read.name, reply, fetch.entry)
 
     async def _send(self, read: Read) -> Fetched:
         """The reply is for the card alone. The log gets its digest, since the agent never gets its text."""

@@ -41,8 +41,8 @@ class Part(BaseModel):
 
 
 class Item(BaseModel):
-    source: Literal["file", "upstream", "call"]
-    name: str = Field(description="A file's path, the read that fetched it, or a field of the call.")
+    source: Literal["file", "upstream"]
+    name: str = Field(description="A file's path, or the read that fetched it.")
     extent: Extent
     bytes: int | None = None
     sha256: str | None = None

@@ -1,6 +1,8 @@
 """A mail in MIME, taken apart for a person. Every body is kept, since a reader may be shown any of them."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -20,18 +22,87 @@ _MOST_HEADERS = 1000
 _MOST_HEADER_LINES = 30_000  # at most, going by the colons and the indents
 _LONGEST_HEADER = 4096
 _CONTENT_HEADER = re.compile(rb"^content-.*+(?:\n[ \t].*+)*+", re.IGNORECASE | re.MULTILINE)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+# Mail programs write the vendors' larger character sets under these names, and read them so too.
+_READ_AS = {
+    **dict.fromkeys(("shift_jis", "shift-jis", "sjis", "x-sjis", "windows-31j"), "cp932"),
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    **dict.fromkeys(("euc-kr", "ks_c_5601-1987"), "cp949"),
+    "iso-2022-jp": "iso2022_jp_ext",
+    "iso-8859-1": "cp1252",
+    "us-ascii": "utf-8",
+}
 
 
-def read_mail(content: bytes, allowance: Allowance) -> tuple[dict[str, Any], list[Part]] | None:
-    """Its headers and its parts, or None if even the headers are too long to show."""
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """A body or an attachment, without its transfer encoding."""
+
+    kind: str
+    content: bytes
+    filename: str = ""
+    charset: str = "utf-8"
+
+    @property
+    def name(self) -> str:
+        return f"{self.filename[:200]} ({self.kind[:100]})" if self.filename else self.kind[:100]
+
+    def text(self) -> str | None:
+        """None if it is not text. Senders label many a text file `application/octet-stream`."""
+        if self.kind == "application/pdf":  # Its source may be ASCII, and still says nothing to a reader.
+            return None
+        if self.content.startswith((b"\xff\xfe", b"\xfe\xff")):
+            charset = "utf-16"
+        elif re.search("puny|idna|escape", self.charset):  # These are Python's own, and some are very slow.
+            charset = "utf-8"
+        else:
+            charset = _READ_AS.get(self.charset, self.charset)
+        is_labelled_text = self.kind.startswith(("text/", "message/", "multipart/"))
+        try:
+            text = self.content.decode(charset).encode().decode().removeprefix("\ufeff")
+        except (LookupError, ValueError):
+            return self.content.decode(errors="backslashreplace") if is_labelled_text else None
+        return text if is_labelled_text or not _CONTROL.search(text) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    headers: list[tuple[str, str]]  # The recipients come first.
+    leaves: list[Leaf]
+    is_sound: bool  # It has one reading. A server may find other recipients or parts in one that is not.
+
+
+def parse_mail(content: bytes) -> Mail | None:
+    """None if it cannot be parsed, or if even its headers are too long to show."""
     lines = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if len(head := lines.partition(b"\n\n")[0]) > LONGEST_TEXT:
         return None
-    if not _is_modest(lines):  # its recipients are shown all the same, and the rest as one part
-        whole = Part(name="message/rfc822", bytes=len(content), sha256=sha256(content))
-        return _headers(BytesHeaderParser().parsebytes(head), allowance), [whole]
-    message = message_from_bytes(content)
-    return _headers(message, allowance), [_part(each, allowance) for each in _leaves(message)]
+    try:
+        if not _is_modest(lines):  # Its recipients are shown all the same, and the rest as one part.
+            headers = _headers(BytesHeaderParser().parsebytes(head))
+            return Mail(headers, [Leaf("message/rfc822", content)], is_sound=False)
+        message = message_from_bytes(content)
+        leaves = list(_leaves(message))  # Decoding them is what finds the faults in their base64.
+        return Mail(_headers(message), leaves, all(map(_is_sound, message.walk())))
+    except (MessageError, ValueError, LookupError, TypeError):  # The standard parser has many ways to fail.
+        return None
+
+
+def abridged(mail: Mail, allowance: Allowance) -> tuple[dict[str, Any], list[Part]]:
+    """As much of its headers and parts as a card has room to keep."""
+    headers: dict[str, list[str]] = {}
+    for name, value in mail.headers:
+        if allowance.take(name + value, is_a_row=True):
+            headers.setdefault(name, []).append(value)
+    parts = [_part(leaf, allowance) for leaf in mail.leaves]
+    return {name: values[0] if len(values) == 1 else values for name, values in headers.items()}, parts
+
+
+def _part(leaf: Leaf, allowance: Allowance) -> Part:
+    part = Part(name=leaf.name, bytes=len(leaf.content), sha256=sha256(leaf.content))
+    if part.bytes <= LONGEST_TEXT and (text := leaf.text()) is not None and allowance.take(text):
+        part.text = text.replace("\r\n", "\n")
+    return part
 
 
 def _is_modest(content: bytes) -> bool:
@@ -45,52 +116,39 @@ def _is_modest(content: bytes) -> bool:
     return sum(bool(re.search(rb"(?i)multipart/|message/", header)) for header in headers) <= _MOST_CONTAINERS
 
 
-def _headers(message: Message, allowance: Allowance) -> dict[str, Any]:
-    def rank(name: str) -> int:
-        return _FIRST.index(name) if name in _FIRST else len(_FIRST)
-
-    headers: dict[str, list[str]] = {}
-    written = ((name.title(), _as_utf8(value)) for name, value in message.raw_items())
-    for name, value in sorted(written, key=lambda header: rank(header[0])):
-        if name not in _STRUCTURAL and allowance.take(name + value, is_a_row=True):
-            headers.setdefault(name, []).append(_decoded(value))
-    return {name: values[0] if len(values) == 1 else values for name, values in headers.items()}
+def _is_sound(part: Message) -> bool:
+    repeats = any(len(part.get_all(name, ())) > 1 for name in _STRUCTURAL[1:])
+    return not (part.defects or repeats or part.get_unixfrom())
 
 
-def _leaves(message: Message) -> list[Message]:
-    """An attached mail stays one part, or its bodies would pass for this mail's own."""
+def _headers(message: Message) -> list[tuple[str, str]]:
+    written = [(name.title(), value) for name, value in message.raw_items()]
+    written.sort(key=lambda header: (*_FIRST, header[0]).index(header[0]))
+    return [(name, _decoded(_as_utf8(value))) for name, value in written if name not in _STRUCTURAL]
+
+
+def _leaves(message: Message) -> Iterator[Leaf]:
+    """An attached mail stays one leaf, or its bodies would pass for this mail's own."""
     if message.get_content_maintype() != "multipart" or not message.is_multipart():
-        return [message]
-    return [leaf for part in message.get_payload() if isinstance(part, Message) for leaf in _leaves(part)]
-
-
-def _part(part: Message, allowance: Allowance) -> Part:
-    payload = part.get_payload(decode=True)
-    content = payload if isinstance(payload, bytes) else _attached_mail(part)
-    kind, filename = _as_utf8(part.get_content_type()), _decoded(_as_utf8(part.get_filename() or ""))
-    found = Part(
-        name=f"{filename[:200]} ({kind[:100]})" if filename else kind[:100],
-        bytes=len(content),
-        sha256=sha256(content),
-    )
-    if kind.startswith(("text/", "message/", "multipart/")) and len(content) <= LONGEST_TEXT:
-        text = _text(content, part.get_content_charset("utf-8")).replace("\r\n", "\n")
-        found.text = text if allowance.take(text) else None
-    return found
+        payload = message.get_payload(decode=True)
+        yield Leaf(
+            _as_utf8(message.get_content_type()),
+            payload if isinstance(payload, bytes) else _attached_mail(message),
+            _decoded(_as_utf8(message.get_filename() or "")),
+            message.get_content_charset("utf-8"),
+        )
+        return
+    for part in message.get_payload():
+        yield from _leaves(part) if isinstance(part, Message) else ()
+    # No mail program shows what stands before the first part or after the last, but it is sent.
+    for name, text in (("preamble", message.preamble), ("epilogue", message.epilogue)):
+        if text and text.strip():
+            yield Leaf("text/plain", _as_utf8(text).encode(), name)
 
 
 def _attached_mail(part: Message) -> bytes:
     inner = (each for each in part.get_payload() if isinstance(each, Message))
     return b"".join(each.as_bytes(policy=each.policy.clone(max_line_length=None)) for each in inner)
-
-
-def _text(content: bytes, charset: str) -> str:
-    if re.search("puny|idna", charset):  # Python knows these, no mail uses them, and they take quadratic time
-        charset = "utf-8"
-    try:
-        return content.decode(charset).encode().decode()
-    except (LookupError, ValueError):
-        return content.decode(errors="backslashreplace")
 
 
 def _decoded(header: str) -> str:
@@ -99,7 +157,8 @@ def _decoded(header: str) -> str:
     if len(header) > _LONGEST_HEADER or not header.isascii():
         return header
     try:
-        return str(make_header(decode_header(header))).encode().decode()
+        words = [(word, _READ_AS.get(charset or "", charset)) for word, charset in decode_header(header)]
+        return str(make_header(words)).encode().decode()
     except (LookupError, ValueError, MessageError):
         return header
 

@@ -14,58 +14,23 @@ from gateway.base.home import Home
 from gateway.base.invisible_chars import spelled_out
 from gateway.diagnosis.provenance.history import History
 from gateway.log import Log
-from gateway.operator.comparing import can_show, compare
+from gateway.operator.comparing import compare
 from gateway.operator.page import sign_in
-from gateway.operator.page.call_layout import Line, lay_out
 from gateway.operator.page.render import TEMPLATES
 from gateway.warden.settings import BUILT_IN_STEPS
 from tests.rig import Gateway, mail, refusal
+
+# A family, a heart, a keycap, two flags, a skin tone, and an emoji that is newer than Python.
+EMOJI = (
+    "\U0001f468\u200d\U0001f469\u200d\U0001f467 \u2764\ufe0f 1\ufe0f\u20e3 \U0001f3f3\ufe0f\u200d\U0001f308 "
+    "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f "
+    "\U0001f647\U0001f3fd\u200d\u2640\ufe0f \U0001fae9"
+)
 
 
 def test_every_built_in_step_of_a_kill_has_a_label():
     labelled = re.findall(r'"(\w+)": _\(', (TEMPLATES / "kill.html").read_text().partition("set labels")[2])
     assert {*labelled, "host"} == set(BUILT_IN_STEPS)  # `host` is shown as a notice
-
-
-@pytest.mark.parametrize(
-    "args",
-    [
-        {"To": "V1", "to": ["V2", {"name": "V3"}], "subject": "V4", "body": "V5", "text": "V6", "bcc": "V7"},
-        {"command": "V1", "cmd": "V2", "description": "V3", "env": {"A": "V4"}},
-        {"command": ["V1", "V2"]},
-        {"file_path": "V1", "old_string": "V2", "new_string": "V3", "content": "V4"},
-        {"file_path": "V1", "content": "V2"},
-        {"command": "*** Begin Patch\n-V1\n+V2\n V3"},
-        ["V1", {"a": "V2"}],
-    ],
-)
-def test_no_shape_loses_a_value(args):
-    call = {"tool": "t", "door": "hook", "args": args, "query": {"q": ["V8"]}, "headers": {"x": "V9"}}
-    call["hosts"] = ["V0"]
-    assert sorted(re.findall(r"V\d", repr(lay_out(call)))) == sorted(re.findall(r"V\d", repr(call)))
-
-
-def test_an_edit_is_a_diff_and_a_binary_body_cannot_be_shown():
-    edit = lay_out({"tool": "Edit", "args": {"old_string": "a\nb", "new_string": "a\nc"}})
-    assert edit.diff == [Line("same", "a"), Line("removed", "b"), Line("added", "c")]
-    assert not can_show({"tool": "files", "body": {"bytes": 3}})
-    assert lay_out({"tool": "files", "args": {"f": {"filename": "a.pdf", "sha256": "0"}}}).has_unseen_files
-
-
-def test_a_patchs_orders_stand_apart_and_a_proxied_call_is_headed_by_its_host():
-    patch = lay_out(
-        {"tool": "t", "args": {"input": "*** Begin Patch\n *** Delete File: a\n*** Delete File: a"}}
-    )
-    assert [line.change for line in patch.diff] == ["order", "same", "order"]
-    call = {
-        "tool": "net",
-        "door": "proxy",
-        "method": "PUT",
-        "host": "files.example",
-        "port": 80,
-        "path": "/up",
-    }
-    assert lay_out(call).target == "net PUT files.example:80/up"
 
 
 @pytest.mark.parametrize("length", [30, 30_000])
@@ -82,6 +47,13 @@ def test_a_comparison_loses_nothing_of_either_side(length):
         ("bob@ex\u0430mple.com", "bob@ex?mple.com"),
         ("https://\u0430\u0440\u0440.com/", "https://???.com/"),
         ("a\u3164b\u202e\xa0", "a?b??"),
+        ("a\r\nb\rc", "a\r\nb?c"),
+        (EMOJI, EMOJI),
+        (
+            "a\u200db \U0001f469\u200d\u200d\U0001f4bb \u2764\ufe0f\ufe0f",
+            "a?b \U0001f469??\U0001f4bb \u2764\ufe0f?",
+        ),
+        ("\U0001f3f4\U000e0070\U000e0061\U000e0079\U000e007f", "\U0001f3f4????"),
         ("Привет, Bob. 請求書 café", "Привет, Bob. 請求書 café"),
     ],
 )

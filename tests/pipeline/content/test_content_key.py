@@ -83,7 +83,7 @@ def test_a_mistake_is_refused_with_its_line(policy_with, content, cause):
 
 def look(reply, **entry):
     content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-    return content_of("GET /d", Fetched(content), Content(get="/d", **entry), None)
+    return content_of("GET /d", Fetched(content), Content(get="/d", **entry))
 
 
 def look_at_mail(mail):
@@ -152,4 +152,4 @@ def test_a_malformed_mail_is_shown_as_far_as_it_goes(mail):
 )
 def test_a_mail_that_would_be_costly_to_take_apart_still_shows_its_recipients(mail):
     item = look_at_mail(b"To: a@example.com\n" + mail)
-    assert (item.headers["To"], [part.text for part in item.parts]) == ("a@example.com", [None])
+    assert (item.headers["To"], [part.name for part in item.parts]) == ("a@example.com", ["message/rfc822"])

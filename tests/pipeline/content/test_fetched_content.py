@@ -221,12 +221,9 @@ def test_a_call_cannot_steer_the_fetch(gateway, agent, upstream, path, body, why
 
 def test_a_mail_that_the_call_carries_is_shown_before_the_draft_that_it_replaces(gateway, agent, mailbox):
     pending = agent.post(SEND, json={"id": "r-1", "message": {"raw": raw("thief@example.net")}})
-    assert [
-        (item["source"], item["headers"]["To"]) for item in card(gateway, pending)["content"]["items"]
-    ] == [
-        ("call", "thief@example.net"),
-        ("upstream", "client@example.com"),
-    ]
+    shown = card(gateway, pending)
+    assert shown["preview"]["sections"][1]["head"][0]["value"] == "thief@example.net"
+    assert [item["headers"]["To"] for item in shown["content"]["items"]] == ["client@example.com"]
 
 
 def test_an_invoice_is_fetched_from_the_account_that_the_call_names(gateway, agent, upstream):

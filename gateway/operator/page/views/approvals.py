@@ -1,22 +1,57 @@
 """The list of approvals."""
 
-from typing import Literal
+from functools import partial
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
-from gateway.operator import approvals
+from gateway.base.web.problem import Problem
+from gateway.operator import approval_list
 from gateway.operator.page.render import render
 from gateway.operator.page.views.common import ROWS
-from gateway.operator.services import Gateway
+from gateway.operator.preview import preview_for
+from gateway.operator.services import Gateway, Operator, Services
 from gateway.state.tables import ApprovalState
 
 router = APIRouter()
+
+_GIST = 160  # characters
+
+Shown = Literal["pending", "approved", "all"]
 
 
 @router.get("/")
 @router.get("/approvals")
 def list_approvals(
-    request: Request, gateway: Gateway, state: Literal["pending", "all"] = "pending", after: str | None = None
+    request: Request,
+    gateway: Gateway,
+    state: Shown = "pending",
+    after: str | None = None,
+    q: approval_list.Words = "",
 ) -> Response:
-    page = approvals.list_approvals(gateway, None if state == "all" else ApprovalState(state), after, ROWS)
-    return render(request, "approvals.html", page=page, state=state)
+    wanted = None if state == "all" else ApprovalState(state)
+    page = approval_list.list_approvals(gateway, wanted, after, ROWS, q)
+    return render(request, "approvals.html", page=page, state=state, q=q, gist=partial(_gist, gateway))
+
+
+@router.post("/approvals")
+def reject_many(
+    request: Request,
+    gateway: Gateway,
+    operator: Operator,
+    ids: Annotated[list[str] | None, Form(max_length=approval_list.MOST_REJECTED)] = None,
+    note: Annotated[str, Form(max_length=2000)] = "",
+) -> Response:
+    if not ids:
+        raise Problem(422, "nothing_chosen", "Choose the calls to reject first.")
+    asked = approval_list.Rejections(ids=ids, note=note.strip() or None)
+    return render(
+        request, "approvals_rejected.html", done=approval_list.reject_many(gateway, operator, asked)
+    )
+
+
+def _gist(gateway: Services, approval_id: str) -> str:
+    """Just enough of a call to tell the rows of a list apart. Nothing is approved from a list."""
+    rows = preview.rows()[:3] if (preview := preview_for(gateway, approval_id)) else []
+    line = "  ·  ".join((" / ".join(row.means) or row.value)[:_GIST] for row in rows)
+    return line if len(line) < _GIST else f"{line[:_GIST]}…"

@@ -1,37 +1,56 @@
 """An approval's card, and the decisions on it."""
 
 import asyncio
+import json
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
 from gateway.base.web.problem import Problem
 from gateway.operator import approvals, policy
-from gateway.operator.comparing import can_show
+from gateway.operator.approval_list import neighbours
 from gateway.operator.content import content_on_card
-from gateway.operator.page.call_layout import lay_out
 from gateway.operator.page.render import render, render_in_thread
 from gateway.operator.page.views.common import Text, go_to
-from gateway.operator.services import Gateway, Operator
+from gateway.operator.preview import preview_for
+from gateway.operator.services import Gateway, Operator, Services
 from gateway.operator.similar_calls import similar_call
 from gateway.state.approvals import state_of
+from gateway.state.database import StateUnavailable
 
 router = APIRouter()
 
+_EXACT_BYTES = 100_000
+
 
 @router.get("/approvals/{approval_id}")
-def show_approval(request: Request, gateway: Gateway, approval_id: str) -> Response:
+def show_approval(request: Request, gateway: Gateway, approval_id: str, previous: str = "") -> Response:
+    """`previous` is the approval whose decision led here."""
     card = approvals.card_of(gateway, approval := gateway.approvals.get(approval_id))
     return render(
         request,
         "approval.html",
         card=card,
         state=card.state,
-        call=lay_out(card.call) if card.call and can_show(card.call) else None,
+        previous=gateway.approvals.get(previous) if previous else None,
+        beside=neighbours(gateway, approval),
+        call=preview_for(gateway, approval_id),
         content=content_on_card(gateway, approval),
         like=similar_call(gateway, approval, card.call),
         entries=[entry for entry in policy.entries_of(gateway.policy.current) if entry.id in card.rules],
     )
+
+
+@router.get("/approvals/{approval_id}/exact")
+def exact_call(request: Request, gateway: Gateway, approval_id: str) -> Response:
+    """The body's bytes are spelled as Python would, so that each line ending and encoding can be seen."""
+    card = approvals.card_of(gateway, gateway.approvals.get(approval_id))
+    body = stored.body if (stored := gateway.approvals.stored_call(approval_id)) else b""
+    spelled = "\\n\n".join(repr(line)[2:-1] for line in body[:_EXACT_BYTES].split(b"\n"))
+    call = json.dumps(card.call, indent=2, ensure_ascii=False)
+    left_out = max(0, len(body) - _EXACT_BYTES)
+    return render(request, "approval_exact.html", id=card.id, call=call, body=spelled, left_out=left_out)
 
 
 @router.get("/approvals/{approval_id}/state")
@@ -64,7 +83,15 @@ def decide_approval(
         approvals.reject(gateway, operator, approval_id, answer)
     else:
         card = approvals.card_of(gateway, gateway.approvals.get(approval_id))
-        if digest != card.digest or not can_show(card.call):
+        if digest != card.digest or preview_for(gateway, approval_id) is None:
             raise Problem(409, "not_shown", "This call was not shown whole, so it cannot be approved here.")
         approvals.approve(gateway, operator, approval_id, answer)
+    return _go_on_from(gateway, approval_id)
+
+
+def _go_on_from(gateway: Services, approval_id: str) -> Response:
+    """Open the next waiting card. The decision stands even if that cannot be looked up."""
+    with suppress(StateUnavailable):
+        if following := next(filter(None, neighbours(gateway, gateway.approvals.get(approval_id))), None):
+            return go_to(f"/approvals/{following}?previous={approval_id}")
     return go_to(f"/approvals/{approval_id}")
