@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import AgentOption, IdArgument, Table, fail
+from gateway.cli.common import AgentOption, IdArgument, Lines, Table, fail
 from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 
 app = RemoteCommands(help="Pause some of an agent's calls, for a while or until you say.")
@@ -38,7 +38,16 @@ def moment(text: str) -> datetime:
         raise typer.BadParameter("use a time such as 07:00 or 2026-03-01T07:00+09:00") from None
 
 
-@app.asking(lambda pin: [Table(_COLUMNS, [_row(pin)])])
+def _added(pin: Json) -> Lines:
+    yield Table(_COLUMNS, [_row(pin)])
+    if pin["closes"]:
+        yield f"It also blocks what these exceptions allow: {', '.join(pin['closes'])}."
+        yield "That may include the agent's messages to you. A pin with --keep ID spares one."
+    elif "outbound" in pin["classes"] and not (pin["tool"] or pin["keep"]):
+        yield "It also blocks the agent's messages to you."
+
+
+@app.asking(_added)
 def add(
     remote: Remote,
     classes: Annotated[
@@ -55,6 +64,7 @@ def add(
     ] = None,
     lasts: Annotated[str | None, typer.Option("--for", help="How long it lasts, such as 8h.")] = None,
     note: Annotated[str | None, typer.Option(help="For you; the agent is not shown it.")] = None,
+    once: Annotated[bool, typer.Option("--once", help="Add none if a pin like it stands.")] = False,
 ) -> Json:
     """Pause calls by class, by tool, or by both."""
     from gateway.policy.schema import CLASSES_THAT_CHANGE
@@ -66,7 +76,7 @@ def add(
         fail("Give either --until or --for.", 2)
     what = {"agent": agent, "classes": classes, "tool": tool, "keep": keep or [], "note": note}
     end = {"until": until and until.isoformat(), "lasts": lasts}
-    return remote.ask("POST", "/v1/pins", what | end)
+    return remote.ask("POST", "/v1/pins", what | end | {"once": once})
 
 
 @app.asking(lambda pin: [f"Removed {pin['id']}."])

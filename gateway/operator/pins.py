@@ -1,13 +1,13 @@
 """The routes for pins, and the names by which a pin may address a tool."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
-from typing import Annotated, Self
 
 from fastapi import APIRouter
-from pydantic import AwareDatetime, Field, model_validator
+from pydantic import AwareDatetime, Field
 from sqlmodel import select
 
 from gateway.base import units
@@ -15,19 +15,19 @@ from gateway.base.document import suggestion
 from gateway.base.tool_names import is_part_of, policy_name, server_of
 from gateway.base.web.problem import Problem, quoted
 from gateway.operator.kill import check_known_agent
-from gateway.operator.policy import entries_of
+from gateway.operator.policy import Entry, entries_of
 from gateway.operator.services import Body, Gateway, Operator, Page, Services
 from gateway.policy.match import listed
 from gateway.policy.schema import ClassName
 from gateway.state.database import StateUnavailable
-from gateway.state.pins import Pin
+from gateway.state.pins import Pin, PinFields
 from gateway.state.tables import Approval, McpTool, now
 
 router = APIRouter(prefix="/v1/pins")
 
 _FORWARD_PROXY = "net"  # the tool that its calls name
 
-ToolName = Annotated[str, Field(pattern=r"^\w([\w.:/-]*\w)?$", max_length=200)]
+_TOOL_NAME = re.compile(r"\w([\w.:/-]{0,198}\w)?")
 
 
 class NewPin(Body):
@@ -35,42 +35,50 @@ class NewPin(Body):
 
     agent: str | None = Field(default=None, description="One agent's name. Without it, all agents.")
     classes: list[ClassName] = Field(default_factory=list, description="Without any, every class.")
-    tool: ToolName | None = Field(default=None, description="`mail` also stands for `mail.send`.")
+    tool: str | None = Field(default=None, description="`mail` also stands for `mail.send`.")
     keep: list[str] = Field(default_factory=list, description="The ids of exceptions that stay open.")
     until: AwareDatetime | None = None
     lasts: str | None = Field(default=None, description="A duration, such as `8h`, in place of `until`.")
     note: str | None = Field(default=None, max_length=2000, description="The agent is not shown this.")
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        if not (self.classes or self.tool):
-            raise ValueError("say what to pause: give `classes`, `tool` or both")
-        if self.until and self.lasts is not None:
-            raise ValueError("give either `until` or `lasts`")
-        if (end := self.end()) and end <= now():
-            raise ValueError("the pin would already have ended")
-        return self
+    once: bool = Field(default=False, description="If a pin like it stands, answer with that and add none.")
 
     def end(self) -> datetime | None:
-        if self.lasts is not None:
-            return now() + timedelta(seconds=units.seconds(self.lasts))
+        if self.until and self.lasts is not None:
+            raise _invalid("Give either `until` or `lasts`.")
         try:
-            return self.until and self.until.astimezone(UTC)
+            if self.lasts is None:
+                end = self.until and self.until.astimezone(UTC)
+            else:
+                end = now() + timedelta(seconds=units.seconds(self.lasts))
         except OverflowError:
-            raise ValueError("`until` is out of range") from None
+            raise _invalid("The pin's end is out of range.") from None
+        except ValueError as error:
+            raise _invalid(f"lasts: {error}") from None
+        if end and end <= now():
+            raise _invalid("That time has passed, so nothing was pinned.")
+        return end
+
+
+class ShownPin(PinFields):
+    closes: list[str] = Field(
+        description="The policy's exceptions that it may pause, such as the agent's way of writing to you."
+    )
 
 
 @router.get("")
-async def list_pins(gateway: Gateway) -> Page[Pin]:
+async def list_pins(gateway: Gateway) -> Page[ShownPin]:
     """The pins that stand, newest first. They always fit one page."""
-    return Page(items=gateway.pins.standing(), next=None)
+    return Page(items=_shown(gateway, gateway.pins.standing()), next=None)
 
 
 @router.post("", status_code=201)
-def add_pin(gateway: Gateway, operator: Operator, order: NewPin) -> Pin:
+def add_pin(gateway: Gateway, operator: Operator, order: NewPin) -> ShownPin:
     """Pause calls. It is in force when this answers."""
+    if not (order.classes or order.tool):
+        raise _invalid("Say what to pause: give `classes`, `tool` or both.")
+    until = order.end()
     check_known_agent(gateway, order.agent)
-    if order.tool:
+    if order.tool is not None:
         _check_known_tool(gateway, order.tool)
     exceptions = gateway.policy.current.exceptions
     if unknown := [name for name in order.keep if name not in exceptions]:
@@ -81,16 +89,50 @@ def add_pin(gateway: Gateway, operator: Operator, order: NewPin) -> Pin:
         classes=list(dict.fromkeys(order.classes)),
         tool=order.tool,
         keep=sorted(set(order.keep)),
-        until=order.end(),
+        until=until,
         note=order.note,
         created_by=operator,
     )
-    return gateway.pins.add(pin)
+    [shown] = _shown(gateway, [gateway.pins.add(pin, once=order.once)])
+    return shown
 
 
 @router.delete("/{pin_id}")
 def remove_pin(gateway: Gateway, operator: Operator, pin_id: str) -> Pin:
     return gateway.pins.remove(pin_id, operator)
+
+
+def exceptions_of(gateway: Services) -> list[Entry]:
+    return [entry for entry in entries_of(gateway.policy.current) if entry.section == "exceptions"]
+
+
+def _shown(gateway: Services, pins: list[Pin]) -> list[ShownPin]:
+    entries = list(entries_of(gateway.policy.current)) if pins else []
+    # An exception applies only to a tool that both it and the action that it waives match.
+    exceptions = {
+        exception.id: [_tools_of(each) for each in entries if each.id in (exception.id, waived)]
+        for exception in entries
+        if (waived := exception.written.get("waives"))
+    }
+    return [ShownPin(**pin.model_dump(), closes=_closed_by(pin, exceptions)) for pin in pins]
+
+
+def _closed_by(pin: Pin, exceptions: dict[str, list[list[str]]]) -> list[str]:
+    """Every call that an exception allows is outbound."""
+    if pin.classes and "outbound" not in pin.classes:
+        return []
+    covered = (name for name, tools in exceptions.items() if all(_may_cover(pin, globs) for globs in tools))
+    return [name for name in covered if name not in pin.keep]
+
+
+def _may_cover(pin: Pin, globs: list[str]) -> bool:
+    if pin.tool is None or not globs:
+        return True
+    tool = policy_name(pin.tool).casefold()
+    return any(
+        is_part_of(glob, tool) or fnmatchcase(tool, glob.casefold()) or "*" in server_of(glob)
+        for glob in globs
+    )
 
 
 def known_tools(gateway: Services) -> list[str]:
@@ -106,6 +148,8 @@ def known_tools(gateway: Services) -> list[str]:
 
 def _check_known_tool(gateway: Services, tool: str) -> None:
     """Refuse a mistyped name, which would pause nothing."""
+    if not _TOOL_NAME.fullmatch(tool):
+        raise _invalid(f"{quoted(tool)} is not a tool's name. Give one name, such as `mail` or `mail.send`.")
     known = known_tools(gateway)
     if not (any(is_part_of(name, tool) for name in known) or _may_exist(gateway, tool, known)):
         detail = f"No tool is named {quoted(tool)}, so nothing was pinned; {suggestion(tool, known)}"
@@ -129,4 +173,12 @@ def _has_listed_its_tools(gateway: Services, server: str) -> bool:
 
 def _globs(gateway: Services) -> Iterator[str]:
     for entry in entries_of(gateway.policy.current):
-        yield from listed(entry.written.get("match", {}).get("tool"))
+        yield from _tools_of(entry)
+
+
+def _tools_of(entry: Entry) -> list[str]:
+    return list(listed(entry.written.get("match", {}).get("tool")))
+
+
+def _invalid(detail: str) -> Problem:
+    return Problem(422, "invalid_request", detail)

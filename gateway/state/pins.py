@@ -8,7 +8,7 @@
 """
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic_core import to_jsonable_python
@@ -25,15 +25,14 @@ from gateway.state.tables import NotFound, new_id, now
 MOST_PINS = 100  # Every call is compared with each of them.
 # A removed pin ends at this time, which is so long ago that no correction of the clock revives it.
 _REMOVED = datetime(2000, 1, 1, tzinfo=UTC)
+_SAME_END = timedelta(minutes=1)
 
 
 class TooManyPins(Exception):
     pass
 
 
-class Pin(SQLModel, table=True):
-    __tablename__ = "pins"
-
+class PinFields(SQLModel):
     id: str = Field(default_factory=lambda: new_id("pin"), primary_key=True)
     agent: str | None = Field(default=None, description="Null for all agents.")
     classes: list[str] = Field(default_factory=list, sa_type=JSON, description="Empty for every class.")
@@ -44,8 +43,21 @@ class Pin(SQLModel, table=True):
     created_by: str
     created_at: datetime = Field(default_factory=now)
 
+
+class Pin(PinFields, table=True):
+    __tablename__ = "pins"
+
     def stands(self) -> bool:
         return self.until is None or now() < self.until
+
+    def repeats(self, other: "Pin") -> bool:
+        """Two presses of "for an hour" end moments apart, so the ends need only be close."""
+        terms = {"agent", "classes", "tool", "keep", "note"}
+        if self.until is None or other.until is None:
+            ends_alike = self.until is other.until
+        else:
+            ends_alike = abs(self.until - other.until) < _SAME_END
+        return ends_alike and self.model_dump(include=terms) == other.model_dump(include=terms)
 
 
 class Pins:
@@ -59,10 +71,13 @@ class Pins:
         """The pins in force, newest first. Any thread may ask."""
         return [pin for pin in self._cache.value if pin.stands()]
 
-    def add(self, pin: Pin) -> Pin:
-        """When this returns, the pin is in force on this replica."""
+    def add(self, pin: Pin, *, once: bool = False) -> Pin:
+        """The pin is in force on this replica when this returns. With `once`, one like it will do."""
         with self._cache.changing() as session:
-            if len(_newest_first(session)) >= MOST_PINS:
+            standing = _newest_first(session)
+            if once and (repeated := next(filter(pin.repeats, standing), None)):
+                return repeated
+            if len(standing) >= MOST_PINS:
                 raise TooManyPins(f"{MOST_PINS} pins stand already; remove one first.")
             session.add(pin)
         self.on_added()

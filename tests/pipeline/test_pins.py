@@ -155,3 +155,16 @@ def test_an_acknowledged_alert_that_recurs_is_a_new_one(gateway, agent):
     assert first["id"] not in gateway.operator.get("/v1/alerts?state=open").text
     assert first["id"] in gateway.operator.get("/v1/alerts?state=acknowledged").text
     assert refusal(gateway.operator.post("/v1/alerts/al_0/acknowledge")) == (404, "not_found")
+
+
+def test_a_pin_says_which_exceptions_it_closes_and_once_adds_no_second(gateway, agent):
+    def closes(**terms):
+        unpin(gateway, pinned := pin(gateway, agent, **terms))
+        return pinned["closes"]
+
+    assert closes(classes=["outbound"]) == closes(tool="mail") == ["mail-to-me"]
+    assert (
+        closes(classes=["billing"]) == closes(tool="post") == closes(tool="mail", keep=["mail-to-me"]) == []
+    )
+    ids = [pin(gateway, agent, tool="mail", lasts=lasts, once=True)["id"] for lasts in ("1h", "1h", "2h")]
+    assert ids[0] == ids[1] != ids[2]

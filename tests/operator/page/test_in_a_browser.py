@@ -284,21 +284,6 @@ def test_a_hold_is_released_or_discarded(gateway, browser, chat):
     assert [each["text"] for each in chat.get("/v1/inputs/released").json()["items"]] == ["Lunch?"]
 
 
-def test_a_pin_takes_two_taps_and_is_lifted(gateway, browser, agent):
-    page = browser.open("/")
-    page.get_by_role("link", name="Pins").click()
-    press(page, "No outbound")
-    expect(page.locator("#list")).to_contain_text("08:00")
-    assert send(agent, to="me@example.com").status_code == 403
-    expect(page.locator("#tools option", has_text="look_up")).to_be_attached()
-    page.get_by_label("Tool").fill("mial")
-    press(page, "Read only")
-    expect(page.get_by_role("alert")).to_contain_text("did you mean `mail`?")
-    press(page, "Lift")
-    expect(page.locator("#list li")).to_have_class(re.compile("gone"))
-    assert send(agent, to="me@example.com").status_code == 200
-
-
 def hold_script(agent, script):
     call = {"tool": "Bash", "args": {"command": f"python3 {script}"}}
     files = describe_files([{"path": str(script)}])

@@ -110,6 +110,8 @@ function receive(request) {
   const { xhr, elt, isPress, isView } = request;
   if (!xhr.getResponseHeader(OURS)) return false;
   request.answer = parse(xhr);
+  // The gateway redirects a press only once it is done, whatever then becomes of the view that follows.
+  request.isDone = xhr.status < 400 || new URL(xhr.responseURL).pathname !== new URL(request.path, location).pathname;
   // A question that is still unanswered may have been asked before this press took effect.
   if (isPress) for (const other of underWay) if (isWatch(other.elt)) drop(other);
   if (xhr.getResponseHeader(KEY)) return signIn(xhr.getResponseHeader(KEY));
@@ -117,9 +119,9 @@ function receive(request) {
   if (request.isLate) return false;
   if (xhr.status >= 400) {
     const isSignedOut = xhr.status === 401 && request.path !== "/sign-in";
-    return (isView || isSignedOut) && Boolean(request.answer.querySelector("main"));
+    return (isView || isSignedOut || (request.isDone && !isMerged(elt))) && Boolean(request.answer.querySelector("main"));
   }
-  if (xhr.status !== 200 || !elt.closest("[data-watch], [data-merge]")) return true;
+  if (xhr.status !== 200 || !isMerged(elt)) return true;
   merge(request.answer, request.sentAt);
   document.dispatchEvent(new Event("merged"));
   return false;
@@ -143,14 +145,14 @@ function finish(request) {
 function finishPress(request) {
   const { xhr, elt, answer, notice } = request;
   elt.removeAttribute("aria-busy");
-  if (answer && xhr.status < 400) {
+  if (request.isDone) {
     if (notice) notices.confirmed(notice, Number(answer.querySelector("[data-version]")?.dataset.version));
   } else if (!notice || (answer && xhr.status < 500 && !request.isLate && elt.isConnected && !notice.curl)) {
     // The view stays as it is, so a refusal loses nothing that was typed.
     showRefusal(elt, causeOf(request));
     if (notice) notices.remove(notice);
   } else {
-    notices.failed(notice, causeOf(request), Boolean(answer) && xhr.status < 500);
+    notices.failed(notice, causeOf(request), answer && xhr.status);
   }
   document.dispatchEvent(new Event("answered"));
   if (!request.isDropped && (request.main?.isConnected || request.isLate)) refresh();
@@ -158,7 +160,7 @@ function finishPress(request) {
 
 /** The request stays open, since its answer may yet come. */
 function reportSilence(request) {
-  if (request.notice) notices.failed(request.notice, notices.text("silence"), false);
+  if (request.notice) notices.failed(request.notice, notices.text("silence"));
   else if (request.isView) notices.unopened(request.path, notices.text("silence"));
   else if (isWatch(request.elt)) showFreshness(request.elt, false);
 }
@@ -174,6 +176,7 @@ function causeOf({ xhr, answer, path }) {
 function showRefusal(elt, text) {
   const box = elt.querySelector("[data-refusal]") ?? byId("toast");
   Object.assign(box, { textContent: text, hidden: false });
+  box.scrollIntoView({ block: "nearest" });
   elt.dispatchEvent(new Event("refused", { bubbles: true }));
 }
 
@@ -213,4 +216,5 @@ function signIn(key) {
 }
 
 const isWatch = (element) => element.hasAttribute("data-watch");
+const isMerged = (element) => element.closest("[data-watch], [data-merge]");
 const parse = (xhr) => new DOMParser().parseFromString(xhr.responseText, "text/html");

@@ -30,9 +30,10 @@ export const notices = {
     update((other) => (other === notice ? notice.curl : !notice.matter || other.matter !== notice.matter));
   },
 
-  failed(notice, cause, isRefused) {
+  /** `status` is that of the gateway's own answer, if there was one. */
+  failed(notice, cause, status) {
     if (notice.state === "confirmed") return; // The view has shown that it took effect.
-    Object.assign(notice, { state: isRefused ? "refused" : "unconfirmed", cause });
+    Object.assign(notice, { state: status < 500 ? "refused" : "unconfirmed", cause, isExplained: Boolean(status) });
     update(() => true);
   },
 
@@ -115,7 +116,7 @@ function itemOf(notice) {
   part("label").textContent = notice.label;
   part("cause").textContent = notice.cause ?? "";
   part("time").dateTime = notice.at ?? "";
-  part("doubt").hidden = notice.state !== "unconfirmed";
+  part("doubt").hidden = notice.state !== "unconfirmed" || notice.isExplained;
   part("curl").hidden = !(hasFailed && notice.curl);
   part("curl").querySelector("code").textContent = notice.curl ?? "";
   part("actions").hidden = !hasFailed;

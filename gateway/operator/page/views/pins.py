@@ -1,5 +1,6 @@
 """The pins that stand, and the form that adds one."""
 
+import unicodedata
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
@@ -16,7 +17,8 @@ router = APIRouter()
 
 @router.get("/pins")
 async def list_pins(request: Request, gateway: Gateway) -> Response:
-    return render(request, "pins.html", page=await pins.list_pins(gateway), changes=[*CLASSES_THAT_CHANGE])
+    page, exceptions = await pins.list_pins(gateway), pins.exceptions_of(gateway)
+    return render(request, "pins.html", page=page, exceptions=exceptions, changes=[*CLASSES_THAT_CHANGE])
 
 
 @router.get("/pins/tools")
@@ -30,15 +32,18 @@ def add_pin(
     gateway: Gateway,
     operator: Operator,
     what: Annotated[Literal["outbound", "billing", "changes"], Form()],
+    keep: Annotated[list[str], Form(default_factory=list)],
     agent: Text = "",
     tool: Text = "",
     until: Text = "",
 ) -> Response:
     """`until` is a time, a number of hours such as `8h`, or empty."""
     classes = [*CLASSES_THAT_CHANGE] if what == "changes" else [what]
-    given = {"agent": agent, "tool": tool.strip(), "lasts" if until.endswith("h") else "until": until}
+    tool = unicodedata.normalize("NFKC", tool).strip()  # A Japanese keyboard may type full-width letters.
+    given = {"agent": agent, "tool": tool, "lasts" if until.endswith("h") else "until": until}
     filled_in = {name: value for name, value in given.items() if value}
-    pins.add_pin(gateway, operator, strict_json.validated(pins.NewPin, {"classes": classes, **filled_in}))
+    order = {"classes": classes, "keep": keep if "outbound" in classes else [], "once": True, **filled_in}
+    pins.add_pin(gateway, operator, strict_json.validated(pins.NewPin, order))
     return go_to("/pins")
 
 
