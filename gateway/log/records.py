@@ -335,6 +335,8 @@ SignedInRecord = TypedDict(
 class SignedOutRecord(_Admin):
     event: Literal["signed_out"]
     by: str
+    ended: NotRequired[str]  # The session's id.
+    until: NotRequired[str]  # When it would have ended anyway.
 
 
 class LoginRecord(_Admin):

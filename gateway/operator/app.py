@@ -78,7 +78,7 @@ def operator_app(services: Services) -> ASGIApp:
     """The page takes its own paths. Every other path is the API's, where a cookie counts for nothing."""
     # FastAPI's documentation pages are off because they load from a CDN.
     api = DescribedApi(title="Anchorgate", version=version("anchorgate"), docs_url=None, redoc_url=None)
-    api.state.sessions = sign_in.Sessions()
+    api.state.sign_ins = sign_in.SignIns(services)
     api.state.metrics = metrics.Metrics(services, api.version)
     api.state.verifier = verification.Verifier(services)
     _add_routes(api, [*(module.router for module in _API), sign_in.api_router], _problem_json)

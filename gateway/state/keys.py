@@ -78,6 +78,7 @@ class GatewayKey:
         private = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
         assert isinstance(private, rsa.RSAPrivateKey)
         self._private = private
+        self.secret = hashlib.sha256(pem.encode()).digest()  # Other keys are derived from it.
         modulus = private.public_key().public_numbers().n.to_bytes(KEY_BYTES)
         self.public = urlsafe_b64encode(modulus).decode().rstrip("=")
 

@@ -1,21 +1,22 @@
 """Who may use the page: sessions, the gate in front of every view, signing in and signing out.
 
-- A session stands for a token, which is checked at every request, so it ends when the token does.
-- It has two secrets, and neither is worth anything alone. A browser sends the cookie to every port of our
-  host, an agent's own web server included. It keeps the key for our port only, but scripts can read it.
-- Nothing is stored, so a broken database signs nobody out, and the home holds no credential.
-- Only the operator's event loop touches the sessions.
+- A session has two secrets, and neither is worth anything alone. A browser sends the cookie to every port of
+  our host, an agent's own web server included. It keeps the key for our port only, but scripts can read it.
+- Neither signing in nor using a session needs the database or the disk. `gateway.state.sessions` says how.
+- Only the operator's event loop touches the links.
 
 A browser that follows a link gets an empty frame, whoever it is. The frame's script then asks for the same
 address with the session's key. So a cookie alone reads nothing, no other site can forge a request, and a
 link from another app works although that first request comes without the `SameSite=Strict` cookie.
 """
 
+import asyncio
 import hashlib
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, MutableMapping
+from contextlib import suppress
 from typing import Annotated
 
 from cachetools import TTLCache
@@ -26,20 +27,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gateway.base.role import Identity, Role
 from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
-from gateway.log.records import SignedInRecord, SignedOutRecord
+from gateway.log.records import SignedInRecord
 from gateway.operator.gate import Gate, report_wrong_role
 from gateway.operator.page.render import render, render_problem
 from gateway.operator.services import Gateway, Operator, Services, provided
 from gateway.state import admission
+from gateway.state.database import StateUnavailable
+from gateway.state.sessions import SESSION_SECONDS, Sessions
 
 router = APIRouter()
 api_router = APIRouter()
 
 Secret = Annotated[str, Form()]
 
-SESSION_SECONDS = 30 * 24 * 3600
 _LINK_SECONDS = 5 * 60
-_MOST = 256  # sessions, and as many links; beyond that the least recently used is dropped
+_MOST_LINKS = 256  # Beyond that, the least recently used is dropped.
+_SIGN_OUT_SECONDS = 1  # A sign-out waits this long for the database.
 _FAILURES_A_MINUTE = 10  # counted for all callers together, since an agent may share the operator's address
 _KEY_HEADER = "anchorgate-key"
 _ASSETS = "/static/"
@@ -58,34 +61,25 @@ _HEADERS = [
 ]
 
 
-class Sessions:
-    """Tokens, each under a secret. Secrets are looked up by their hash, so timing tells nothing of them."""
+class Links:
+    """One-time links, each for a token. They are looked up by their hash, so timing tells nothing of them."""
 
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
-        self._links: MutableMapping[bytes, str] = TTLCache(_MOST, _LINK_SECONDS, clock)
-        self._sessions: MutableMapping[bytes, str] = TTLCache(_MOST, SESSION_SECONDS, clock)
-        self._failures: deque[float] = deque(maxlen=_FAILURES_A_MINUTE + 1)
+        self._tokens: MutableMapping[bytes, str] = TTLCache(_MOST_LINKS, _LINK_SECONDS, clock)
 
-    def new_link(self, token: str) -> str:
-        self._links[_hash(code := secrets.token_urlsafe())] = token
+    def make(self, token: str) -> str:
+        self._tokens[_hash(code := secrets.token_urlsafe())] = token
         return code
 
     def redeem(self, code: str) -> str | None:
-        return self._links.pop(_hash(code), None)
+        return self._tokens.pop(_hash(code), None)
 
-    def begin(self, token: str) -> tuple[str, str]:
-        """Start a session, and return its key and its cookie."""
-        key, cookie = secrets.token_urlsafe(), secrets.token_urlsafe()
-        self._sessions[_hash(key, cookie)] = token
-        return key, cookie
 
-    def token_of(self, key: str, cookies: Iterable[str]) -> str | None:
-        """Another port can plant cookies of the same name beside ours, so each is tried."""
-        return next(filter(None, (self._sessions.get(_hash(key, cookie)) for cookie in cookies)), None)
-
-    def end(self, key: str, cookies: Iterable[str]) -> None:
-        for cookie in cookies:
-            self._sessions.pop(_hash(key, cookie), None)
+class SignIns:
+    def __init__(self, services: Services) -> None:
+        self.links = Links()
+        self.sessions = Sessions(services.database, services.keyring, services.log)
+        self._failures: deque[float] = deque(maxlen=_FAILURES_A_MINUTE + 1)
 
     def count_failure(self) -> bool:
         """Return whether too many sign-ins have failed. A valid one is never throttled."""
@@ -93,11 +87,11 @@ class Sessions:
         return len(self._failures) > _FAILURES_A_MINUTE and now - self._failures[0] < 60
 
 
-TheSessions = Annotated[Sessions, provided("app.state.sessions")]
+TheSignIns = Annotated[SignIns, provided("app.state.sign_ins")]
 
 
-def _hash(*parts: str) -> bytes:
-    return hashlib.sha256(" ".join(parts).encode(errors="replace")).digest()
+def _hash(code: str) -> bytes:
+    return hashlib.sha256(code.encode(errors="replace")).digest()
 
 
 class PageGate(Gate):
@@ -136,11 +130,12 @@ class PageGate(Gate):
         return None
 
     def _identify(self, request: Request) -> Identity:
-        sessions: Sessions = self._app.state.sessions
-        token = sessions.token_of(*_secrets(request))
+        sign_ins: SignIns = self._app.state.sign_ins
+        session = request.state.session = sign_ins.sessions.find(*_secrets(request))
+        token = session.token if session else ""
         # A broken database must not stand between the operator and the switch.
         is_urgent = request.scope["path"] in ("/kill", "/sign-out")
-        identity = admission.identify(token or "", self._services.keyring, even_if_stale=is_urgent)
+        identity = admission.identify(token, self._services.keyring, even_if_stale=is_urgent)
         if not is_urgent:
             self._refuse_changes_without_lease(request.method)
         return identity
@@ -156,10 +151,10 @@ class Link(BaseModel):
 
 @api_router.post("/v1/sign-in-links")
 async def make_link(
-    gateway: Gateway, sessions: TheSessions, authorization: Annotated[str, Header(include_in_schema=False)]
+    gateway: Gateway, sign_ins: TheSignIns, authorization: Annotated[str, Header(include_in_schema=False)]
 ) -> Link:
     """A link that signs one browser in to the page, as the holder of this token."""
-    code = sessions.new_link(authorization.partition(" ")[2].strip())
+    code = sign_ins.links.make(authorization.partition(" ")[2].strip())
     path, public = f"/sign-in#{code}", gateway.settings.listen.public_url
     return Link(path=path, url=public and public + path, expires_in=_LINK_SECONDS)
 
@@ -171,20 +166,21 @@ async def form(request: Request) -> Response:
 
 @router.post("/sign-in")
 async def sign_in(
-    request: Request, gateway: Gateway, sessions: TheSessions, token: Secret = "", code: Secret = ""
+    request: Request, gateway: Gateway, sign_ins: TheSignIns, token: Secret = "", code: Secret = ""
 ) -> Response:
-    token = (sessions.redeem(code) or "") if code else token.strip()
+    token = (sign_ins.links.redeem(code) or "") if code else token.strip()
     try:
         identity = _identify_operator(gateway, token)
     except Problem as problem:
-        if sessions.count_failure():
+        if sign_ins.count_failure():
             gateway.alerts.report("sign_in_failures", "Many attempts to sign in to the page have failed.")
             # The failures may be an agent's, and the operator still needs to know what is wrong with theirs.
             detail = f"{problem.detail} Too many sign-ins have failed. A valid one still works."
             raise Problem(429, "throttled", detail) from None
         raise
-    sessions.end(*_secrets(request))
-    key, cookie = sessions.begin(token)
+    if replaced := sign_ins.sessions.find(*_secrets(request)):
+        sign_ins.sessions.end(replaced, identity.name)
+    key, cookie = sign_ins.sessions.begin(token)
     how = "link" if code else "token"
     record: SignedInRecord = {"kind": "admin", "event": "signed_in", "by": identity.name, "with": how}
     gateway.log.post(record)
@@ -198,9 +194,10 @@ async def sign_in(
 
 
 @router.post("/sign-out")
-async def sign_out(request: Request, gateway: Gateway, sessions: TheSessions, operator: Operator) -> Response:
-    sessions.end(*_secrets(request))
-    gateway.log.post(SignedOutRecord(kind="admin", event="signed_out", by=operator))
+async def sign_out(request: Request, sign_ins: TheSignIns, operator: Operator) -> Response:
+    stored = sign_ins.sessions.end(request.state.session, operator)
+    with suppress(StateUnavailable, TimeoutError):  # It has ended here, and the log carries it on.
+        await asyncio.wait_for(asyncio.wrap_future(stored), _SIGN_OUT_SECONDS)
     response = Response(status_code=204, headers={"hx-redirect": "/"})
     response.delete_cookie(_cookie_name(request))
     return response

@@ -33,6 +33,7 @@ from gateway.state.reconcile.ledger import (
     OwedBrief,
 )
 from gateway.state.runs import lost_run
+from gateway.state.sessions import SignOut
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import (
     OPEN,
@@ -59,6 +60,7 @@ class Loss(StrEnum):
     VOID = "void approvals"
     WITHDRAWN = "withdrawals"
     REVOKED = "revocations of tokens"
+    SIGN_OUT = "sign-outs"
     PIN = "pins"
     HELD = "held texts"
     SETTLED = "discards and deliveries of held texts"
@@ -100,6 +102,7 @@ class Comparison:
             *self._approvals(),
             *self._withdrawals(),
             *self._tokens(),
+            *self._sign_outs(),
             *self._pins(is_older),
             *self._holds(is_older),
             *self._tools(),
@@ -209,6 +212,14 @@ class Comparison:
         for key in self.session.exec(select(Key)).all():
             if key.id in self.ledger.revoked:
                 yield Finding(Loss.REVOKED, key.id, partial(self.session.delete, key))
+
+    def _sign_outs(self) -> Iterator[Finding]:
+        """One is logged even while the database is failing, so its absence proves nothing."""
+        stored = set(self.session.exec(select(SignOut.session)))
+        for ended, until in self.ledger.sign_outs.items():
+            if ended not in stored and until > now():
+                mend = partial(self.session.add, SignOut(session=ended, until=until))
+                yield Finding(Loss.SIGN_OUT, ended, mend, is_proof=False)
 
     def _pins(self, is_older: bool) -> Iterator[Finding]:
         if self.is_shared and not self.ledger.checks and not is_older:

@@ -8,7 +8,7 @@ import heapq
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -128,6 +128,7 @@ class Ledger(BaseModel):
     pins: dict[str, LoggedPin] = {}
     tokens: dict[str, str] = {}  # Names, by id.
     revoked: set[str] = set()
+    sign_outs: dict[str, AwareDatetime] = {}  # When each session would have ended anyway.
     tools: dict[str, LoggedTool] = {}
     uses: list[LoggedUse] = []
     briefs: dict[str, OwedBrief] = {}
@@ -190,6 +191,8 @@ class Ledger(BaseModel):
                 self.tokens[key_id] = name
             case {"kind": "admin", "event": "token_revoked", "token_id": str(key_id)}:
                 self.revoked.add(key_id)
+            case {"kind": "admin", "event": "signed_out", "ended": str(session), "until": str(until)}:
+                self.sign_outs[session] = datetime.fromisoformat(until).astimezone(UTC)
             case {"kind": "admin", "event": str(event)} if event in _TOOL_STATES:
                 tool = LoggedTool(**record, state=_TOOL_STATES[event])
                 self.tools[tool.key] = tool
@@ -227,6 +230,7 @@ class Ledger(BaseModel):
         """Old approvals may go, since a database that is found to be older loses all of its open ones."""
         moment = now()
         self.uses = [use for use in self.uses if use.forget_at > moment]
+        self.sign_outs = {session: until for session, until in self.sign_outs.items() if until > moment}
         self.tokens = {key_id: name for key_id, name in self.tokens.items() if key_id not in self.revoked}
         self.briefs = {
             key: owed for key, owed in self.briefs.items() if owed.ts > moment - _COMPACTIONS_KEPT_FOR

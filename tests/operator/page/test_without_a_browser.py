@@ -61,14 +61,13 @@ def test_what_would_be_missed_or_mistaken_is_spelled_out(text, shown):
     assert spelled_out(text, lambda _: "?") == shown
 
 
-def test_a_link_expires_and_so_does_a_session_however_often_it_is_used():
+def test_a_link_expires():
     now = 0
-    signed_in = sign_in.Sessions(lambda: now)
-    code, (key, cookie) = signed_in.new_link("token"), signed_in.begin("token")
+    links = sign_in.Links(lambda: now)
+    codes = links.make("token"), links.make("token")
+    assert links.redeem(codes[0]) == "token"
     now = 301
-    assert (signed_in.redeem(code), signed_in.token_of(key, [cookie])) == (None, "token")
-    now = sign_in.SESSION_SECONDS + 1
-    assert signed_in.token_of(key, [cookie]) is None
+    assert links.redeem(codes[1]) is None
 
 
 def test_paging_skips_nothing_while_the_index_catches_up_and_a_settled_prompt_is_real_input(tmp_path):

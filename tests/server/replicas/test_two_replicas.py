@@ -81,6 +81,17 @@ def test_a_kill_on_one_stops_both_and_so_does_a_resume_on_the_other(pair, upstre
     assert (send(agents[1]).status_code, sent(upstream)) == (428, [])
 
 
+def test_a_session_of_the_page_and_its_end_hold_on_both(pair):
+    a, b = (replica.client(replica.operator_url, None) for replica in pair)
+    headers = {"hx-request": "true", "host": "localhost"}  # Both are reached by one address.
+    signed_in = a.post("/sign-in", data={"token": pair[0].operator.token}, headers=headers)
+    headers["anchorgate-key"] = signed_in.headers["anchorgate-key"]
+    headers["cookie"] = signed_in.headers["set-cookie"].partition(";")[0]
+    assert b.get("/", headers=headers).status_code == 200
+    b.post("/sign-out", headers=headers).raise_for_status()
+    eventually(lambda: a.get("/", headers=headers).status_code == 401)
+
+
 def test_kills_that_race_on_two_replicas_both_stand(pair):
     names = [replica.agent().name for replica in pair]
     with ThreadPoolExecutor() as pool:
