@@ -53,7 +53,8 @@ class Browser:
         for page in self.context.pages[1:]:
             page.close()
         self.page.unroute_all(behavior="ignoreErrors")
-        self.open("/sign-in").evaluate("delete localStorage.language; sessionStorage.clear()")
+        self.page.goto("/static/htmx.LICENSE")  # It is of our origin, and asks nothing until the next test.
+        self.page.evaluate("delete localStorage.language; sessionStorage.clear()")
         faults, self.faults = self.faults, []
         assert not faults
 

@@ -155,6 +155,8 @@ def test_an_agent_is_snapshotted_isolated_halted_and_resumed_and_a_bystander_is_
             **dict.fromkeys(("timers", "services"), "not_configured"),
         }
         assert host.processes("agent") == {}
+        known = {each["agent"]: (each["calls"], each["processes"]) for each in status(gateway)["by_agent"]}
+        assert (known["secretary"], known["neighbour"]) == (("refused", "stopped"), ("served", "untouched"))
         assert gateway.records(kind="kill", event="step", name="processes", state="verified", warden="host-a")
 
         assert all(host.processes("bystander").get(pid) in ("S", "R", "D") for pid in bystanders)

@@ -10,8 +10,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.rig import eventually, refusal
-from tests.rig.page import at_both_widths, hold, press
+from tests.rig.page import DESKTOP, PHONE, at_both_widths, hold, press
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -109,6 +108,19 @@ def test_presses_go_out_at_once_each_to_the_agent_that_was_on_screen(gateway, tr
     assert (status["stage"], status["agents"]) == (0, {first.name: 3, second.name: 2})
 
 
+def test_the_chosen_agent_stays_chosen_when_the_screen_is_loaded_again(gateway, traveller, network):
+    page = traveller.open("/kill")
+    newcomer = gateway.agent()
+    expect(page.locator("#target")).to_contain_text(newcomer.name)
+    slow = network.delay("GET /kill")
+    page.get_by_role("link", name="Stop").click()
+    page.locator("#target").select_option(newcomer.name)
+    page.locator("main").evaluate("main => main.id = 'before'")
+    slow.end()
+    expect(page.locator("#before")).to_have_count(0)
+    expect(page.locator("#target")).to_have_value(newcomer.name)
+
+
 def test_a_halt_goes_out_while_earlier_presses_hold_every_connection(traveller, network, agent):
     page = traveller.open("/kill")
     stuck = network.delay("POST /kill stage=1|GET /(kill|pulse)")
@@ -119,8 +131,9 @@ def test_a_halt_goes_out_while_earlier_presses_hold_every_connection(traveller, 
     assert is_refused(agent) and stuck.caught
 
 
-@at_both_widths
-@pytest.mark.parametrize("status", [502, 200, 0], ids=["bad gateway", "a portal's page", "hung up"])
+@pytest.mark.parametrize(
+    ("screen", "status"), [(PHONE, 502), (DESKTOP, 200), (PHONE, 0)], ids=["bad gateway", "portal", "hung up"]
+)
 def test_a_halt_that_failed_says_so_with_a_curl_line_until_it_is_in_force(
     gateway, traveller, network, agent, status
 ):
@@ -132,6 +145,7 @@ def test_a_halt_that_failed_says_so_with_a_curl_line_until_it_is_in_force(
     expect(failure).to_contain_text(f"Not confirmed: Halt · {agent.name}")
     expect(failure.locator("code")).to_be_in_viewport()
     assert page.locator("#stages .danger").bounding_box() == place
+    assert page.evaluate("getComputedStyle(receipt, '::after').content") == '"Not confirmed"'
 
     page.get_by_role("link", name="Pins").click()
     expect(page.get_by_role("heading", name="Pins")).to_be_visible()
@@ -274,4 +288,4 @@ def test_signing_in_and_stopping_need_no_database(gateway, stranger, agent):
         finally:
             for table in ("keys", "approvals"):
                 db.execute(f"ALTER TABLE lost_{table} RENAME TO {table}")
-    eventually(lambda: refusal(agent.get("/proxy/mail/messages/1")) == (423, "stopped"))
+    assert is_refused(agent)

@@ -47,6 +47,24 @@ def test_an_error_ends_when_the_card_shows_that_the_decision_did_arrive(travelle
     expect(failures(page)).to_have_count(0)
 
 
+def test_a_press_that_was_carried_out_is_not_reported_as_failed_when_the_next_view_fails(
+    gateway, browser, agent
+):
+    page = browser.open(f"/approvals/{hold(agent, text='hello')}")
+
+    def lead_astray(route):
+        answer = route.fetch(max_redirects=0)
+        route.fulfill(status=303, headers=answer.headers | {"location": "/approvals/ap_missing"})
+
+    page.route(
+        "**/approvals/ap_*", lambda it: lead_astray(it) if it.request.method == "POST" else it.fallback()
+    )
+    press(page, "Reject")
+    expect(page.locator("#problem")).to_have_text("No approval has this id.")
+    expect(page.locator("#notices li")).to_have_count(0)
+    assert gateway.cards(agent, "rejected")
+
+
 def test_a_decision_that_fails_after_its_view_was_left_is_reported(gateway, traveller, network, agent):
     approval = hold(agent, text="hello")
     page = traveller.open(f"/approvals/{approval}")
