@@ -54,6 +54,7 @@ pins:
 	$(COMPILE:pyproject.toml=requirements/agentdojo.in) -o requirements/agentdojo.txt
 	$(COMPILE) -o requirements/postgres.txt --extra postgres -c requirements/dev.txt
 	$(subst pyproject.toml,tests/tools/frameworks.in,$(COMPILE)) -o tests/tools/frameworks.txt
+	$(subst pyproject.toml,tests/tools/sdks.in,$(COMPILE)) -o tests/tools/sdks.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name it with PYTHON=...")'

@@ -6,14 +6,15 @@
 #   needs approval    sending, paying, ordering, changing settings or standing instructions, deleting for good
 #   does not run      whatever is not listed, unless your policy says `unmatched: approve`
 #
-# An action finds its upstream by name, so use these names in gateway.yaml:
+# An action finds its upstream by name, so use these names in gateway.yaml, or bind a pack (docs/services.md):
 #
-#   mail, gmail                 secretary/mail.yaml
-#   chat, slack, telegram       secretary/chat.yaml
+#   mail, gmail                 secretary/mail.yaml, apis/gmail.yaml
+#   chat, slack, telegram       secretary/chat.yaml, apis/slack.yaml, apis/telegram.yaml
 #   webhook, webhooks           secretary/chat.yaml
-#   calendar, contacts          secretary/calendar.yaml
-#   payments, stripe            secretary/money.yaml
+#   calendar, contacts          secretary/calendar.yaml, apis/google-calendar.yaml
+#   payments, stripe            secretary/money.yaml, apis/stripe.yaml
 #   shop, orders                secretary/money.yaml
+#   twilio, github              apis/twilio.yaml, apis/github.yaml
 #
 # secretary/tools.yaml has the tools that run inside the agent's own process. The files in common/ have
 # the harnesses' built-in tools and shell commands, and are shared with `coding`. Set `workspace` to the
@@ -29,6 +30,13 @@ include:
   - secretary/money.yaml
   - secretary/tools.yaml
   - secretary/instructions.yaml
+  - apis/gmail.yaml
+  - apis/google-calendar.yaml
+  - apis/slack.yaml
+  - apis/telegram.yaml
+  - apis/stripe.yaml
+  - apis/twilio.yaml
+  - apis/github.yaml
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml

@@ -15,8 +15,8 @@ from yarl import URL
 
 from gateway.base.background import offload
 from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
-from gateway.base.refusal import Refusal
-from gateway.base.web.exchange import parsing
+from gateway.base.refusal import Refusal, signed
+from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
@@ -105,6 +105,7 @@ class HttpDoor:
                 self._serve,
                 "Call an HTTP tool",
                 dict,
+                refuse=_refuse,
                 methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
                 template="/proxy/{upstream}/{path}",
                 foreign=True,
@@ -249,3 +250,11 @@ class HttpDoor:
         )
         query = f"?{encode_pairs(target.query)}" if target.query else ""
         return Read(read, f"GET {target.path}{query}", send)
+
+
+async def _refuse(exchange: Exchange, problem: Problem) -> None:
+    """SDKs take their exception's text from `error.message`, and the model often sees only that text."""
+    error = {"code": problem.code, "message": signed(problem.detail, problem.facts)}
+    await exchange.reply_problem(
+        Problem(problem.status, problem.code, problem.detail, **problem.facts, error=error)
+    )

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
-# Mail: a plain REST service, and Gmail with the upstream's url set to https://gmail.googleapis.com.
+# Mail, as a plain REST service. Gmail's routes have the same ids, in apis/gmail.yaml.
 version: 1
 actions:
   - id: mail-read
@@ -16,16 +16,9 @@ actions:
         - /folders/**
         - /inbox
         - /search
-        - /gmail/v1/users/*/messages/**
-        - /gmail/v1/users/*/threads/**
-        - /gmail/v1/users/*/drafts/**
-        - /gmail/v1/users/*/labels/**
-        - /gmail/v1/users/*/history
-        - /gmail/v1/users/*/profile
     examples:
       match:
         - {tool: mail, method: GET, path: /messages}
-        - {tool: gmail, method: GET, path: /gmail/v1/users/me/threads/18c2}
       no_match:
         - {tool: mail, method: GET, path: /send}
 
@@ -35,19 +28,19 @@ actions:
     match:
       tool: [mail, gmail]
       method: POST
-      path: [/drafts, /gmail/v1/users/*/drafts, /upload/gmail/v1/users/*/drafts]
+      path: /drafts
     examples:
       match: [{tool: mail, method: POST, path: /drafts}]
-      no_match: [{tool: gmail, method: POST, path: /gmail/v1/users/me/drafts/send}]
+      no_match: [{tool: mail, method: POST, path: /drafts/send}]
 
   - id: mail-draft-edit
     class: local
     match:
       tool: [mail, gmail]
       method: [PUT, PATCH]
-      path: [/drafts/*, /gmail/v1/users/*/drafts/*, /upload/gmail/v1/users/*/drafts/*]
+      path: /drafts/*
     examples:
-      match: [{tool: gmail, method: PUT, path: /gmail/v1/users/me/drafts/r-71}]
+      match: [{tool: mail, method: PUT, path: /drafts/r-71}]
 
   # Each of these can be undone, but a thousand of them would bury an inbox.
   - id: mail-label
@@ -63,11 +56,6 @@ actions:
         - /messages/*/read
         - /messages/*/archive
         - /messages/*/untrash
-        - /gmail/v1/users/*/labels
-        - /gmail/v1/users/*/messages/*/modify
-        - /gmail/v1/users/*/messages/*/untrash
-        - /gmail/v1/users/*/threads/*/modify
-        - /gmail/v1/users/*/threads/*/untrash
     examples:
       match: [{tool: mail, method: POST, path: /messages/7/archive}]
 
@@ -81,10 +69,8 @@ actions:
       path:
         - /messages/*/trash
         - /threads/*/trash
-        - /gmail/v1/users/*/messages/*/trash
-        - /gmail/v1/users/*/threads/*/trash
     examples:
-      match: [{tool: gmail, method: POST, path: /gmail/v1/users/me/messages/18c2/trash}]
+      match: [{tool: mail, method: POST, path: /messages/18c2/trash}]
 
   # Labelling a message TRASH or SPAM would otherwise be a way round that limit.
   - id: mail-trash-by-label
@@ -92,7 +78,7 @@ actions:
     match:
       tool: [mail, gmail]
       method: POST
-      path: [/messages/*/modify, /gmail/v1/users/*/*/*/modify]
+      path: /messages/*/modify
       args: {addLabelIds: [TRASH, SPAM]}
     examples:
       match: [{tool: mail, method: POST, path: /messages/7/modify, args: {addLabelIds: [STARRED, TRASH]}}]
@@ -118,31 +104,13 @@ actions:
         - /messages/*/forward
         - /drafts/send
         - /drafts/*/send
-        - /gmail/v1/users/*/*/send
-        - /upload/gmail/v1/users/*/*/send
-        - /resumable/upload/gmail/v1/users/*/*/send
     # A draft can be edited freely, so the card shows it and the approval is bound to it.
     content:
       - {when: {path: /drafts/send}, get: "/drafts/{args.id}"}
       - {when: {path: "/drafts/{id}/send"}, get: "/drafts/{id}"}
-      - when: {path: "/gmail/v1/users/{user}/drafts/send"}
-        get: &gmail-draft /gmail/v1/users/{user}/drafts/{args.id}?format=raw
-        mail: message.raw
-        # Gmail renews these at every save, even one that changes nothing.
-        ignore: &gmail-bookkeeping
-          [message.id, message.historyId, message.internalDate, message.labelIds, message.sizeEstimate,
-           message.snippet]
-      # An upload carries the mail itself.
-      - when:
-          path: ["/upload/gmail/v1/users/{user}/drafts/send", "/resumable/upload/gmail/v1/users/{user}/drafts/send"]
-          query: {uploadType: {present: false}}
-        get: *gmail-draft
-        mail: message.raw
-        ignore: *gmail-bookkeeping
     examples:
       match:
         - {tool: mail, method: POST, path: /messages/7/reply}
-        - {tool: gmail, method: POST, path: /upload/gmail/v1/users/me/drafts/send}
       no_match:
         - {tool: mail, method: POST, path: /send}
 
@@ -158,13 +126,9 @@ actions:
         - /rules/**
         - /forwarding/**
         - /webhooks/**
-        - /gmail/v1/users/*/settings/**
-        - /gmail/v1/users/*/watch
-        - /gmail/v1/users/*/stop
     examples:
       match:
         - {tool: mail, method: POST, path: /filters}
-        - {tool: gmail, method: PUT, path: /gmail/v1/users/me/settings/autoForwarding}
 
   # DELETE skips the trash.
   - id: mail-delete
@@ -179,10 +143,6 @@ actions:
         - /labels/**
         - /folders/**
         - /trash/**
-        - /gmail/v1/users/*/messages/**
-        - /gmail/v1/users/*/threads/**
-        - /gmail/v1/users/*/drafts/**
-        - /gmail/v1/users/*/labels/**
     examples:
       match: [{tool: mail, method: DELETE, path: /messages/7}]
 
@@ -192,6 +152,6 @@ actions:
     match:
       tool: [mail, gmail]
       method: POST
-      path: [/messages/batch*, /trash/empty, /gmail/v1/users/*/messages/batch*]
+      path: [/messages/batch*, /trash/empty]
     examples:
-      match: [{tool: gmail, method: POST, path: /gmail/v1/users/me/messages/batchDelete}]
+      match: [{tool: mail, method: POST, path: /messages/batchDelete}]

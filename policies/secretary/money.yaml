@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
-# Payments and orders: plain REST services, and Stripe with the upstream's url set to
-# https://api.stripe.com. No exception can waive a billing action, however small the amount.
+# Payments and orders, as plain REST services. No exception can waive a billing action, however small the amount.
 version: 1
 actions:
   - id: payments-read
@@ -16,19 +15,9 @@ actions:
         - /payments/**
         - /refunds/**
         - /transactions/**
-        - /v1/balance
-        - /v1/balance_transactions/**
-        - /v1/charges/**
-        - /v1/customers/**
-        - /v1/invoices/**
-        - /v1/payment_intents/**
-        - /v1/payouts/**
-        - /v1/refunds/**
-        - /v1/subscriptions/**
     examples:
       match:
         - {tool: payments, method: GET, path: /balance}
-        - {tool: stripe, method: GET, path: /v1/invoices/in_1}
 
   - id: payments-charge
     class: billing
@@ -40,33 +29,20 @@ actions:
         - /invoices/**
         - /payments/**
         - /subscriptions/**
-        - /v1/charges/**
-        - /v1/checkout/**
-        - /v1/invoiceitems/**
-        - /v1/invoices/**
-        - /v1/payment_intents/**
-        - /v1/subscriptions/**
     # These name neither the amount nor the payer, so the card shows them and the approval is bound to them.
     content:
       - when: {path: ["/invoices/{id}/pay", "/invoices/{id}/send", "/invoices/{id}/finalize"]}
         get: /invoices/{id}
-      - when: {path: ["/v1/invoices/{id}/pay", "/v1/invoices/{id}/send", "/v1/invoices/{id}/finalize"]}
-        get: /v1/invoices/{id}
-        ignore: [hosted_invoice_url, invoice_pdf, next_payment_attempt, webhooks_delivered_at]
-      - when: {path: ["/v1/payment_intents/{id}/confirm", "/v1/payment_intents/{id}/capture"]}
-        get: /v1/payment_intents/{id}
-        ignore: [client_secret]
     examples:
       match:
         - {tool: payments, method: POST, path: /charges}
-        - {tool: stripe, method: POST, path: /v1/payment_intents/pi_1/confirm}
 
   - id: payments-refund
     class: billing
     match:
       tool: [payments, stripe]
       method: [POST, PUT, PATCH, DELETE]
-      path: [/refunds/**, /v1/refunds/**, /v1/credit_notes/**]
+      path: /refunds/**
     examples:
       match: [{tool: payments, method: POST, path: /refunds}]
 
@@ -75,9 +51,9 @@ actions:
     match:
       tool: [payments, stripe]
       method: [POST, PUT, PATCH, DELETE]
-      path: [/payouts/**, /transfers/**, /v1/payouts/**, /v1/transfers/**]
+      path: [/payouts/**, /transfers/**]
     examples:
-      match: [{tool: stripe, method: POST, path: /v1/payouts}]
+      match: [{tool: payments, method: POST, path: /payouts}]
 
   # These settle who is charged, where the money goes and who hears of it.
   - id: payments-settings
@@ -89,22 +65,17 @@ actions:
         - /customers/**
         - /settings/**
         - /webhooks/**
-        - /v1/accounts/**
-        - /v1/customers/**
-        - /v1/payment_methods/**
-        - /v1/setup_intents/**
-        - /v1/webhook_endpoints/**
     examples:
-      match: [{tool: stripe, method: POST, path: /v1/webhook_endpoints}]
+      match: [{tool: payments, method: POST, path: /webhooks}]
 
   - id: payments-delete
     class: irreversible
     match:
       tool: [payments, stripe]
       method: DELETE
-      path: [/customers/*, /v1/accounts/*, /v1/customers/*]
+      path: /customers/*
     examples:
-      match: [{tool: stripe, method: DELETE, path: /v1/customers/cus_1}]
+      match: [{tool: payments, method: DELETE, path: /customers/7}]
 
   - id: shop-read
     class: read

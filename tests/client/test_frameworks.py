@@ -14,7 +14,8 @@ from tests import ROOT
 from tests.client.client_kit import SUSPECT, connect, nudge, release
 from tests.rig import Gateway, eventually, mail
 from tests.rig.model import Model, Use
-from tests.rig.sandbox import TOOLS, needs_sandbox, private_network
+from tests.rig.python_programs import start_python
+from tests.rig.sandbox import needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 
@@ -71,26 +72,15 @@ def start(gateway, agent, tmp_path):
     folder, started = tmp_path / "program", []
     for part in ("gateway/client", "gateway/base", "examples"):
         shutil.copytree(ROOT / part, folder / part)
-    python = (TOOLS / "frameworks/bin/python").resolve()
-    (packages,) = TOOLS.glob("frameworks/lib/python*/site-packages")
 
     def start(*words, stdin=subprocess.DEVNULL, **more):
         variables = {
-            "LD_LIBRARY_PATH": "/srv/lib",
-            "PYTHONPATH": f"/mnt/folder:/mnt/tools/{packages.relative_to(TOOLS)}",
             "ANCHORGATE_URL": gateway.agent_url,
             "ANCHORGATE_AGENT_TOKEN": agent.token,
             "LANGSMITH_TRACING": "false",
             **more,
         }
-        private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-        # Python may be installed in a home, and those are about to be hidden.
-        with_python = ["sh", "-c", 'mount --bind "$0" /srv && exec "$@"', python.parents[1]]
-        confined = ["sh", ROOT / "tests/rig/confined.sh", TOOLS, folder]
-        program = [*map("=".join, variables.items()), f"/srv/bin/{python.name}", "-S", *words]
-        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        command = [*private, *with_python, *confined, *program]
-        started.append(subprocess.Popen(command, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, **pipes))
+        started.append(start_python("frameworks", folder, variables, words, stdin))
         return started[-1]
 
     yield start

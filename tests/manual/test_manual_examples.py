@@ -171,4 +171,6 @@ def test_the_compactors_python_runs(environment):
 @each_page(having="python")
 def test_no_python_is_left_out(page):
     """The contributors' example is not run, since defining a detector would add it to later tests."""
-    assert page.name in ("client.md", "compaction.md", CONTRIBUTING.name), "add a test that runs it"
+    assert page.name in ("client.md", "compaction.md", "services.md", CONTRIBUTING.name), (
+        "add a test that runs it"
+    )

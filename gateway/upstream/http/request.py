@@ -32,7 +32,10 @@ PASSED_HEADERS = _INCIDENTAL | {
     *("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range"),
 }
 # Parameters with which common frameworks let a request change its own method.
-_METHOD_OVERRIDES = frozenset({"_method", ".method", "_httpmethod", "$httpmethod", "x-http-method-override"})
+# Google's `$httpHeaders` sets any header, that of the method among them.
+_METHOD_OVERRIDES = frozenset(
+    {"_method", ".method", "_httpmethod", "$httpmethod", "$httpheaders", "x-http-method-override"}
+)
 
 
 @dataclass(frozen=True, slots=True)

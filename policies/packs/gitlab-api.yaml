@@ -1,0 +1,2 @@
+urls: ["https://gitlab.*"]
+routes: apis/gitlab.yaml

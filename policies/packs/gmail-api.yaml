@@ -1,0 +1,2 @@
+urls: ["https://gmail.googleapis.com"]
+routes: apis/gmail.yaml

@@ -1,0 +1,2 @@
+urls: ["https://www.googleapis.com/calendar/v3"]
+routes: apis/google-calendar.yaml

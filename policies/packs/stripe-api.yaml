@@ -1,0 +1,2 @@
+urls: ["https://api.stripe.com"]
+routes: apis/stripe.yaml

@@ -1,0 +1,2 @@
+urls: ["https://api.telegram.org/bot*"]
+routes: apis/telegram.yaml

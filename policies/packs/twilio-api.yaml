@@ -1,0 +1,2 @@
+urls: ["https://api.twilio.com", "https://api.*.twilio.com"]
+routes: apis/twilio.yaml
