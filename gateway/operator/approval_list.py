@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from gateway.base.folding import fold_words
 from gateway.base.web.problem import Problem
 from gateway.operator.approvals import Answer, Card, card_of, reject
-from gateway.operator.preview import preview_for
+from gateway.operator.preview import Outline, outline_for
 from gateway.operator.services import Gateway, Operator, Page, PageSize, Services
 from gateway.state.tables import Approval, ApprovalState, NotFound, now
 
@@ -62,11 +62,12 @@ def list_approvals(
     for count, approval in enumerate(approvals):
         if count == most or len(cards) == limit or size > _PAGE_BYTES:
             return Page(items=cards, next=approvals[count - 1].id)
-        text = _searchable(gateway, approval) if words else ""
-        size += len(text)
-        if all(word in text for word in words):
-            cards.append(card_of(gateway, approval))
-            size += len(json.dumps(cards[-1].call))
+        if words:
+            size += (outline := outline_for(gateway, approval.id)).cost
+            if not _has_all(words, approval, outline):
+                continue
+        cards.append(card_of(gateway, approval))
+        size += len(json.dumps(cards[-1].call))
     return Page(items=cards, next=None)
 
 
@@ -96,10 +97,7 @@ def neighbours(gateway: Services, approval: Approval) -> Neighbours:
     return Neighbours(older, newer)
 
 
-def _searchable(gateway: Services, approval: Approval) -> str:
-    texts = [approval.id, approval.agent, approval.summary, approval.note or "", *approval.classes]
-    if preview := preview_for(gateway, approval.id):
-        texts += (text for row in preview.rows() for text in (row.value, *row.means))
-        texts += (line.text for section in preview.sections for line in section.diff)
-        texts += (section.source or "" for section in preview.sections)
-    return fold_words("\n".join(texts))
+def _has_all(words: list[str], approval: Approval, outline: Outline) -> bool:
+    facts = [approval.id, approval.agent, approval.summary, approval.note or "", *approval.classes]
+    beside = fold_words("\n".join(facts))
+    return all(word in beside or word in outline.words for word in words)

@@ -278,6 +278,7 @@ def test_what_cannot_be_shown_whole_has_no_preview():
     assert preview({"raw": raw(mail("word " * 30_000))}) is None
     assert preview({"k" * 50_000: [0] * 16_000}) is None
     assert uploaded("application/pdf", PDF) is None
+    assert preview({"all": [raw(b"To: a@example.com\r\n\r\n")] * 200}) is None
     assert preview({"rows": [0] * 16_000})
 
 

@@ -17,11 +17,12 @@ from gateway.operator.preview import calendar
 from gateway.operator.preview.meanings import Value, key_of
 from gateway.operator.preview.model import Row, Section
 from gateway.pipeline.content.item import LONGEST_TEXT, Allowance
-from gateway.pipeline.content.mail import Leaf, parse_mail
+from gateway.pipeline.content.mail import Leaf, Mail, parse_mail
 
 _LARGEST = 100_000  # This many characters can be shown, beside those of attached files.
 _DEEPEST = 4  # What lies under this many encodings is shown as it was written.
-_MOST_DECODED = 64 * 2**20
+_MOST_DECODED = 128 * 2**20  # The work of decoding is counted in bytes, and these costs are given in bytes.
+_PER_MAIL, _PER_PART, _PER_LINE = 2**20, 2**16, 2**7
 _SHORT = 200  # Shorter base64 is as likely to be an id, so it is shown beside its reading.
 _SMALLEST_FILE = 1000
 _ENVELOPE = ("To", "Cc", "Bcc", "From", "Reply-To", "Subject")
@@ -73,9 +74,7 @@ class Decoder:
 
     def body(self, content_type: str, content: bytes) -> Iterator[Value]:
         """An HTTP body that is neither JSON nor a form."""
-        message = parse_mail(f"Content-Type: {content_type}\r\n\r\n".encode() + content)
-        if message is None:
-            raise NotShowable
+        message = self._parsed(f"Content-Type: {content_type}\r\n\r\n".encode() + content)
         if not content_type.lower().startswith("multipart/"):
             kind, charset = message.leaves[0].kind, message.leaves[0].charset
             if kind != "message/rfc822" and b"\0" in content:
@@ -146,10 +145,10 @@ class Decoder:
             self._file(leaf, name, is_attached=is_attached and leaf.kind != "message/rfc822")
 
     def _mail(self, content: bytes, source: str, depth: int) -> None:
-        self._count(len(content))
-        if (mail := parse_mail(content)) is None:
-            raise NotShowable
-        self.sections.append(section := Section(kind="mail", source=source, damaged=not mail.is_sound))
+        mail = self._parsed(content)
+        self.sections.append(
+            section := Section(kind="mail", source=self.take(source), damaged=not mail.is_sound)
+        )
         for name, value in mail.headers:
             (section.head if name in _ENVELOPE else section.rest).append(self._row(name, value).row)
         if section.damaged:
@@ -178,6 +177,15 @@ class Decoder:
         else:
             facts: dict[str, Any] = {"text": text, "bytes": len(leaf.content), "unseen": text is None}
             self.sections.append(Section(kind="file", source=self.take(source), **facts))
+
+    def _parsed(self, content: bytes) -> Mail:
+        """The parser's work lies in lines, parts and parameters more than in bytes."""
+        lines = max(content.count(b"\n"), content.count(b"\r"))
+        self._count(_PER_MAIL + len(content) + _PER_LINE * (lines + content.count(b";")))
+        if (mail := parse_mail(content)) is None:
+            raise NotShowable
+        self._count(_PER_PART * len(mail.leaves))
+        return mail
 
     def _count(self, size: int) -> None:
         self._decoded += size

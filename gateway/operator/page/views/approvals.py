@@ -9,13 +9,11 @@ from gateway.base.web.problem import Problem
 from gateway.operator import approval_list
 from gateway.operator.page.render import render
 from gateway.operator.page.views.common import ROWS
-from gateway.operator.preview import preview_for
-from gateway.operator.services import Gateway, Operator, Services
+from gateway.operator.preview import outline_for
+from gateway.operator.services import Gateway, Operator
 from gateway.state.tables import ApprovalState
 
 router = APIRouter()
-
-_GIST = 160  # characters
 
 Shown = Literal["pending", "approved", "all"]
 
@@ -31,7 +29,9 @@ def list_approvals(
 ) -> Response:
     wanted = None if state == "all" else ApprovalState(state)
     page = approval_list.list_approvals(gateway, wanted, after, ROWS, q)
-    return render(request, "approvals.html", page=page, state=state, q=q, gist=partial(_gist, gateway))
+    return render(
+        request, "approvals.html", page=page, state=state, q=q, outline=partial(outline_for, gateway)
+    )
 
 
 @router.post("/approvals")
@@ -48,10 +48,3 @@ def reject_many(
     return render(
         request, "approvals_rejected.html", done=approval_list.reject_many(gateway, operator, asked)
     )
-
-
-def _gist(gateway: Services, approval_id: str) -> str:
-    """Just enough of a call to tell the rows of a list apart. Nothing is approved from a list."""
-    rows = preview.rows()[:3] if (preview := preview_for(gateway, approval_id)) else []
-    line = "  ·  ".join((" / ".join(row.means) or row.value)[:_GIST] for row in rows)
-    return line if len(line) < _GIST else f"{line[:_GIST]}…"
