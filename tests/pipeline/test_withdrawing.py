@@ -1,12 +1,14 @@
 """Taking a decision back, and what the operator is told of an approval that nobody used."""
 
 import shutil
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from sqlmodel import update
 
 from gateway.state.approvals import WrongState
+from gateway.state.database import open_database
 from gateway.state.tables import Approval, now
 from tests.rig import refusal
 from tests.rig.mail import MAIL
@@ -42,6 +44,24 @@ def test_a_decision_can_be_withdrawn_until_it_is_spent(gateway, agent, upstream)
     assert send(agent).status_code == 200
     assert refusal(decide(gateway, card, "withdraw")) == (409, "approval_spent")
     assert [each["by"] for each in gateway.records(approval=card, event="withdrawn")] == ["owner"] * 2
+
+
+def test_a_rejected_call_that_comes_back_says_so_with_the_note(gateway, agent):
+    def rejected_before(**changes):
+        card = agent.post("/proxy/mail/send", json=MAIL | changes).json()["approval_id"]
+        return gateway.operator.get(f"/v1/approvals/{card}").json()["rejected_before"]
+
+    decide(gateway, rejected := send(agent).json()["approval_id"], "reject", note="Not before Monday.")
+    with closing(open_database(gateway.home)) as database, database.writing() as session:
+        session.exec(update(Approval).filter_by(id=rejected).values(expires_at=now()))
+
+    found = [rejected_before(), rejected_before(body="Attached!")]
+    assert [(each["id"], each["note"], each["is_same"]) for each in found] == [
+        (rejected, "Not before Monday.", is_same) for is_same in (True, False)
+    ]
+    assert rejected_before(to="x@y.test", subject="Lunch", body="At noon?") is None
+    shown = gateway.command("approvals", "show", gateway.cards(agent)[-1]["id"], token=gateway.operator.token)
+    assert f"rejected before, on {rejected} by owner: Not before Monday." in shown.stdout
 
 
 def test_the_command_withdraws(gateway, agent):

@@ -10,7 +10,6 @@
 import asyncio
 import json
 import logging
-import re
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -32,6 +31,7 @@ from gateway.diagnosis.matching import shares_a_stretch
 from gateway.diagnosis.provenance import briefs
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
+from gateway.diagnosis.provenance.prompts import is_harness_command
 from gateway.diagnosis.screening.rules import Screen
 from gateway.log import Redactor
 from gateway.pipeline.pinning import paused
@@ -85,7 +85,6 @@ _MOST_MESSAGES = 3
 _MOST_APPROVALS = 20
 _MOST_CLAIMS = 200
 _LONGEST_CALL = 2000
-_HARNESS_COMMAND = re.compile(r"/[\w:-]+")  # such as `/compact`, which says nothing to the model
 _ONE_ALERT_FOR = 24 * 3600  # a claim is handed down from one summary to the next
 
 
@@ -324,7 +323,7 @@ def _add_messages(brief: Brief, sources: Sources, session: str | None) -> None:
 
     def is_ours(message: Message) -> bool:
         is_here = session is None or message.session in (None, session)
-        return is_here and not _HARNESS_COMMAND.fullmatch(message.text)
+        return is_here and not is_harness_command(message.text, message.origin)
 
     ours = sources.last(_MOST_MESSAGES, is_ours)
     brief.prompts = [*takewhile(lambda each: each.origin not in PEOPLE, ours)][:_MOST_MESSAGES][::-1]

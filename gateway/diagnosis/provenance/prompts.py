@@ -4,6 +4,7 @@
 very words, since calling a real message fake is the worst mistake. Everything else is `unverified`.
 """
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
@@ -14,6 +15,18 @@ from gateway.harnesses.registry import SCHEDULING_TOOLS
 
 _RECENT = 64
 _LONGEST = 16 * 1024
+# The harnesses' own commands that take arguments. After any other name, the words are for the model.
+_OWN_COMMAND = re.compile(
+    r"/(?:add-dir|agents|bug|chat|clear|compact|compress|config|context|copy|directory|effort|export|extensions"
+    r"|fast|feedback|hooks|ide|mcp|memory|model|new|output-style|permissions|plugin|rename|restore|resume|rewind"
+    r"|skills|stats|theme|tools)(?:\s|\Z)|<bash-input>"
+)
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
+
+
+def is_harness_command(text: str, origin: str) -> bool:
+    """Whether it is said to the harness, as `/compact` is. A messenger's `/stop` may be for the agent."""
+    return bool(_OWN_COMMAND.match(text) or (origin != Origin.OPERATOR and _BARE_COMMAND.fullmatch(text)))
 
 
 class PromptAuthors:

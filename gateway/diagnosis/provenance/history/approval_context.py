@@ -16,9 +16,12 @@ from gateway.diagnosis.provenance.history.on_record import shifted
 from gateway.diagnosis.provenance.history.search import Search, latest_passages, passages
 from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of
 from gateway.diagnosis.provenance.index.store import storable
+from gateway.diagnosis.provenance.prompts import is_harness_command
 from gateway.log import Record
 
 _MOST_TRACED = 12
+_MOST_REJECTIONS = 3
+_MOST_COMMANDS = 200  # that are passed over on the way back to a message
 _LAST_REPLIES, _LATELY = 5, timedelta(hours=1)
 
 # It returns the words that a reply passes off as the user's. Its second argument says whether a word is a
@@ -30,7 +33,9 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
     """Only texts from before the call was first made count, but later facts about them are used."""
     call_id = search.store.fact("asked", approval)
     earlier = replace(search, before=search.store.fact("called", str(call_id)) or search.before)
-    message = _last_operator_message(replace(earlier, sees_held=False))
+    heard = replace(earlier, sees_held=False)
+    message = _last_message(heard, PEOPLE)
+    is_unproven = message is not None and not message["proven"]
     compacted = search.tallies()["compaction"].until
     sent = [call.get("args"), call.get("query"), mapping(call.get("body")).get("text")]
     arguments = [each for each in significant(sent) if fold(each.core)]
@@ -40,6 +45,7 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
         "untraced": len(arguments[_MOST_TRACED:]),
         "imitated_turn": _imitated_turn(earlier, imitation, message["text"] if message else ""),
         "last_operator_message": message,
+        "last_proven_message": _last_message(heard, (Origin.OPERATOR,)) if is_unproven else None,
         "compacted_since": compacted is not None and (message is None or compacted > message["time"]),
         "turn_seen": _turn_seen(earlier, {**call, "call": call_id}),
         "note": NOTE,
@@ -47,7 +53,12 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
 
 
 def _trace(search: Search, argument: Argument) -> dict[str, Any]:
-    return argument._asdict() | gather(search, fold(argument.core), argument.whole).as_json()
+    """A rejection's note says what the operator does not want, so it is no evidence that they asked."""
+    evidence = gather(search, fold(argument.core), argument.whole)
+    notes = [each for each in evidence.passages if each.role == "note"]
+    others = replace(evidence, passages=[each for each in evidence.passages if each.role != "note"])
+    rejections = [each.as_json(each.text) for each in notes[-_MOST_REJECTIONS:]]
+    return argument._asdict() | others.as_json() | {"rejections": rejections}
 
 
 def _imitated_turn(search: Search, imitation: Imitation, really_said: str) -> dict[str, Any] | None:
@@ -67,11 +78,13 @@ def _imitated_turn(search: Search, imitation: Imitation, really_said: str) -> di
     return None
 
 
-def _last_operator_message(search: Search) -> dict[str, Any] | None:
+def _last_message(search: Search, origins: tuple[Origin, ...]) -> dict[str, Any] | None:
     """The text is given in full. It is `proven` if its origin is `operator`, and not if it is `terminal`."""
-    if (last := next(iter(search.newest(_last_of_a_person, limit=1)), None)) is None:
-        return None
-    return last.as_json(last.text) | {"proven": last.origin == Origin.OPERATOR}
+    for limit in (1, _MOST_COMMANDS):
+        for last in search.newest(_messages, origins, limit=limit)[:limit]:
+            if not is_harness_command(last.text, last.origin):
+                return last.as_json(last.text) | {"proven": last.origin == Origin.OPERATOR}
+    return None
 
 
 def _turn_seen(search: Search, call: Record) -> bool:
@@ -91,9 +104,10 @@ def _turn_seen(search: Search, call: Record) -> bool:
     return bool(last) and last[0].role == "output"
 
 
-def _last_of_a_person(part: Part) -> Statement:
-    is_a_persons = part.may_be_a_persons & one_of(part.origin, PEOPLE)
-    return latest_passages(part, "persons").where(is_a_persons, part.texts.c.folded != "")
+def _messages(part: Part, origins: tuple[Origin, ...]) -> Statement:
+    is_a_persons = part.may_be_a_persons & one_of(part.origin, origins)
+    has_words = part.texts.c.folded != ""
+    return latest_passages(part, "persons").where(is_a_persons, has_words, part.details.c.role != "note")
 
 
 def _replies(part: Part) -> Statement:

@@ -121,6 +121,9 @@ class Search:
             matches = (Passage(self.store, part, *row) for *row, text in rows if occurs(pattern, text))
             found += islice(matches, limit)
             for each in matches:
+                if each.role == "note":  # A card sets these apart, so none may be merely counted.
+                    found.append(each)
+                    continue
                 earliest[each.origin] = min(earliest.get(each.origin, each), each, key=_ORDER)
                 rest[each.origin] += 1
         return sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys())
