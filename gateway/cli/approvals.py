@@ -140,6 +140,9 @@ def _provenance_lines(found: Json | None) -> Iterator[str]:
         yield from (f"    | {line}" for line in message["text"].splitlines())
     else:
         yield "  No operator message is on record."
+    if proven := found["last_proven_message"]:
+        yield f"  Last proven message, before that ({proven['time']}):"
+        yield from _barred(proven["text"])
     if found["compacted_since"]:
         yield "  The agent's context has been compacted" + (" since." if message else ".")
     for argument in found["arguments"]:
@@ -148,8 +151,25 @@ def _provenance_lines(found: Json | None) -> Iterator[str]:
         yield f"  {argument['kind']} {argument['value']}: {source}; {tally(argument['counts'])}"
         if first:
             yield f"    | {first['text']}"
+        for rejection in argument["rejections"]:
+            yield f"    You named it when you rejected a call ({rejection['time']}):"
+            yield from _barred(rejection["text"])
     if found["untraced"]:
         yield f"  {found['untraced']} more arguments were not traced."
+
+
+def _suggestion_lines(found: Json) -> Iterator[str]:
+    """All but the entry is a comment, so the whole output can be pasted under `exceptions:`."""
+    if found["entry"] is None:
+        yield found["why_not"]
+        return
+    week = found["last_week"]
+    yield "  # Under `exceptions:` in the policy, this lets such calls run unasked. Nothing has been changed."
+    among = "in the last week" if week["is_whole"] else "that came last"
+    yield f"  # It would have spared you {week['spared']} of the {week['cards']} cards for this tool {among}."
+    if week["rejected"]:
+        yield f"  # It would have let through calls that you rejected: {', '.join(week['rejected'])}."
+    yield from found["entry"].splitlines()
 
 
 def _path(approval_id: str) -> str:
@@ -195,3 +215,9 @@ def reject(
 def withdraw(remote: Remote, approval_id: IdArgument) -> Json:
     """Take back an unspent approval or a rejection, so that the call waits for you again."""
     return remote.ask("POST", f"{_path(approval_id)}/withdraw")
+
+
+@app.asking(_suggestion_lines, went_well=lambda found: found["entry"] is not None)
+def suggest(remote: Remote, approval_id: IdArgument) -> Json:
+    """Show the narrowest policy entry that would let such calls run. Exit 1 says why there is none."""
+    return remote.ask("GET", f"{_path(approval_id)}/suggestion")

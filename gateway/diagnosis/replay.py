@@ -92,20 +92,20 @@ def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked |
         case {"kind": "call"} if record.get("tool") and not record.get("malformed"):
             whole = expand(segment.parent, record)
             time = whole.get("said_at", whole["ts"])
-            yield Asked(whole["call"], _call(whole), time, f"{segment}:{line}", whole.get("verdict"))
+            yield Asked(whole["call"], call_in(whole), time, f"{segment}:{line}", whole.get("verdict"))
             if whole.get("verdict") == "allow":
                 yield Ran(whole["call"])
         case {"kind": "result", "outcome": "completed"} | {"kind": "approval", "event": "spent"}:
             yield Ran(record["call"])
 
 
-def _call(record: Record) -> Call:
-    # The record holds the call as it was judged, so nothing is decoded or normalised a second time.
+def call_in(record: Record) -> Call:
+    """A record or a card holds the call as it was judged, so nothing is decoded or normalised again."""
     given = {name: record[name] for name in _CALL_FIELDS if name in record}
     for name, value in given.items():
         if name != "args" and isinstance(value, list):
             given[name] = tuple(value)
-        elif name != "args" and isinstance(value, dict):
+        elif name not in ("args", "headers") and isinstance(value, dict):
             given[name] = {key: tuple(values) for key, values in value.items()}
     return Call(**given)
 

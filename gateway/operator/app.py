@@ -25,6 +25,7 @@ from gateway.operator import (
     metrics,
     pins,
     policy,
+    suggestions,
     timeline,
     verification,
 )
@@ -50,6 +51,7 @@ _API = (
     metrics,
     pins,
     policy,
+    suggestions,
     timeline,
     verification,
 )
