@@ -69,7 +69,7 @@ class Sessions:
         cipher = self._cipher(key)
         for cookie in cookies:
             with suppress(InvalidToken):
-                sealed = f"{cookie}==".encode()
+                sealed = (cookie + "=" * (-len(cookie) % 4)).encode()
                 token = cipher.decrypt_at_time(sealed, SESSION_SECONDS, int(now().timestamp()))
                 until = datetime.fromtimestamp(cipher.extract_timestamp(sealed) + SESSION_SECONDS + 1, UTC)
                 return PageSession(session_id, token.decode(), until)

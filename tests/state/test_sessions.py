@@ -28,6 +28,9 @@ def test_a_session_needs_both_secrets_and_this_gateway_and_it_expires(pipeline, 
     sessions = sessions_of(pipeline)
     (key, cookie), (other_key, _) = sessions.begin("the-token"), sessions.begin("the-token")
     assert sessions.find(key, ["planted", "é", cookie]).token == "the-token"
+    for token in ("x" * length for length in range(48)):  # The cookie's padding depends on the length.
+        its_key, its_cookie = sessions.begin(token)
+        assert sessions.find(its_key, [its_cookie]).token == token
     assert sessions.find(other_key, [cookie]) is sessions.find("", [cookie]) is sessions.find(key, []) is None
     assert sessions_of(rig()).find(key, [cookie]) is None
     monkeypatch.setattr(tables.clock, "ahead", SESSION_SECONDS + 2)
