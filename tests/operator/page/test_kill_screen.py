@@ -242,6 +242,13 @@ def test_a_proxys_error_leaves_the_page_and_gives_the_curl_line(traveller, netwo
     expect(page.locator("#stages")).to_be_visible()
 
 
+def test_without_its_script_the_page_offers_no_halt_and_names_the_command(traveller, network):
+    network.fail("GET /static/kill.js")
+    traveller.page.goto("/kill")
+    expect(traveller.page.get_by_text("anchorgate kill")).to_be_visible()
+    expect(traveller.page.locator("#stages")).to_have_count(0)
+
+
 def test_a_wardens_steps_are_shown_with_the_failure_first_and_in_japanese(gateway, browser, agent):
     warden = gateway.client(gateway.operator_url, gateway.issue("host-1", "warden"))
     steps = [

@@ -6,7 +6,7 @@ import { localise } from "./times.js";
 
 const STORE = "anchorgate-notices";
 const byId = (id) => document.getElementById(id);
-const here = () => location.pathname + location.search;
+let here; // It is the address of the view on screen. After a Back that failed, the address bar has another.
 
 // A reload has cut off whatever was being sent.
 let all = JSON.parse(sessionStorage.getItem(STORE) ?? "[]").map((notice) => ({
@@ -64,7 +64,7 @@ export function pressOf(button) {
     // The buttons of a form that decides are alternatives, so the success of one settles the others.
     matter: sender.matches("[data-merge]") ? undefined : `${sender.id} ${pathOf(sender)} ${chosen}`,
     label: [action, agent ?? subject?.slice(0, 200)].filter(Boolean).join(" · "),
-    view: here(),
+    view: here,
   };
 }
 
@@ -82,7 +82,7 @@ function dropSettled() {
   const controls = (selector) => [...document.querySelectorAll(selector)].map(nameOf);
   const [offered, gone] = [controls(":is(button, form):not(.gone *)"), controls(".gone :is(button, form)")];
   const isSettled = ({ control, view }) =>
-    control && view === here() && !offered.includes(control) && (gone.includes(control) || !document.querySelector(".older"));
+    control && view === here && !offered.includes(control) && (gone.includes(control) || !document.querySelector(".older"));
   update((notice) => notice.state !== "unconfirmed" || !isSettled(notice));
 }
 
@@ -120,7 +120,7 @@ function itemOf(notice) {
   part("curl").hidden = !(hasFailed && notice.curl);
   part("curl").querySelector("code").textContent = notice.curl ?? "";
   part("actions").hidden = !hasFailed;
-  part("open").hidden = notice.view === here() && notice.state !== "unopened";
+  part("open").hidden = notice.view === here && notice.state !== "unopened";
   part("open").href = notice.view;
   part("dismiss").addEventListener("click", () => notices.remove(notice));
   return item;
@@ -128,6 +128,7 @@ function itemOf(notice) {
 
 document.addEventListener("merged", dropSettled);
 document.addEventListener("view", () => {
+  here = location.pathname + location.search;
   all = all.filter(({ state }) => state !== "confirmed" && state !== "unopened");
   dropSettled();
 });

@@ -1,4 +1,5 @@
 // The server renders every view. This script starts the page, and does what every view needs once it appears.
+import "./kill.js"; // If it fails to load, so does the page, which must not show a Halt that does nothing.
 import { fade } from "./live.js";
 import { load } from "./network.js";
 import { localise } from "./times.js";
