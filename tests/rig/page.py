@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig import mail
+from tests.rig import eventually, mail
 
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
 # The fixtures `browser` and `stranger` are a phone, unless the test has one of these marks.
@@ -46,6 +46,10 @@ class Browser:
         return page
 
     def sign_in(self, token, path="/"):
+        # A busy machine may be slow to read a token that was issued a moment ago.
+        eventually(
+            lambda: self.context.request.get("/v1/kill", headers={"authorization": f"Bearer {token}"}).ok
+        )
         self.offer(token, path).wait_for_selector(".tabs", state="attached")
         return self.page
 

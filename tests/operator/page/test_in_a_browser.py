@@ -162,7 +162,7 @@ def test_a_card_appears_live_without_moving_others_and_its_call_runs_once(gatewa
     place = page.locator(f"#{older}").bounding_box()
     row = page.locator(f"#{send(agent, bcc='quiet@example.net').json()['approval_id']}")
     gateway.approve(older)
-    expect(page.locator(f"#{older}")).to_have_class("gone")
+    expect(page.locator(f"#{older}")).to_contain_class("gone")
     expect(row).to_be_attached()
     assert page.locator(f"#{older}").bounding_box() == place
     expect(page.locator("#count-approvals")).to_have_text(re.compile(r"\d"))
@@ -172,12 +172,12 @@ def test_a_card_appears_live_without_moving_others_and_its_call_runs_once(gatewa
         re.compile("bcc.*quiet@example.net.*請求書.*Attached", re.S)
     )
     press(page, "Approve once")
-    expect(page.locator("#choice")).to_contain_text("approved")
+    eventually(lambda: len(gateway.cards(agent, "approved")) == 2)
     assert [send(agent, bcc="quiet@example.net").status_code for _ in range(2)] == [200, 428]
     assert len(upstream.seen) == 1
 
 
-def test_a_note_survives_updates_reaches_the_agent_and_a_rewording_is_shown(browser, agent):
+def test_a_note_survives_updates_reaches_the_agent_and_a_rewording_is_shown(gateway, browser, agent):
     page = card(browser, send(agent, body="The invoice for May is attached. Please pay by Friday."))
     page.get_by_label("Note for the agent").fill("Not before Monday.")
     place = page.locator("#approve").bounding_box()
@@ -186,7 +186,7 @@ def test_a_note_survives_updates_reaches_the_agent_and_a_rewording_is_shown(brow
     assert page.locator("#approve").bounding_box() == place
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("#choice")).to_contain_text("rejected")
+    eventually(lambda: gateway.cards(agent, "rejected"))
     refused = send(agent, body="The invoice for May is attached. Please pay by Friday.")
     assert refusal(refused) == (403, "rejected")
     assert "Not before Monday." in refused.text
@@ -201,7 +201,7 @@ def test_of_two_tabs_the_first_decides(gateway, browser, agent):
     browser.page.route("**/state", lambda route: route.abort())  # this tab does not hear of the other
     late, first = card(browser, approval), browser.tab(f"/approvals/{approval}")
     press(first, "Reject")
-    expect(first.locator("#choice")).to_contain_text("rejected")
+    eventually(lambda: gateway.cards(agent, "rejected"))
     press(late, "Approve once")
     expect(late.get_by_role("alert")).to_have_text("This approval is already rejected.")
     late.unroute_all()

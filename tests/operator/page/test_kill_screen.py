@@ -287,7 +287,7 @@ def test_signing_in_and_stopping_need_no_database(gateway, stranger, agent):
         try:
             gateway.home.keys_stamp.touch()
             page = stranger.offer(gateway.operator.token)
-            expect(page.get_by_role("heading")).to_have_text("That did not work")
+            expect(page.locator("h1")).to_have_text("That did not work")
             page.get_by_role("link", name="Stop").click()
             order(page, "Halt")
             expect(receipts(page, "confirmed")).to_be_visible()

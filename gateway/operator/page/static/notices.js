@@ -57,7 +57,7 @@ export function pressOf(button) {
   const subject = button.closest("[data-subject]")?.dataset.subject ?? document.querySelector("h1")?.textContent;
   const action = button === sender && sender.matches("form") ? "" : button.innerText.split("\n")[0];
   const agent = sender.querySelector("select[name=agent]")?.selectedOptions[0].text;
-  const chosen = [...sender.querySelectorAll("select, input:checked, input[list]")].map(({ value }) => value);
+  const chosen = [...(sender.elements ?? [])].filter((field) => field.matches("select, :checked, [list]")).map(({ value }) => value);
   return {
     control: nameOf(button),
     key: `${nameOf(button)} ${chosen}`,
@@ -81,8 +81,10 @@ function dropSettled() {
   if (!document.querySelector(".tabs") || byId("problem")) return update(() => true);
   const controls = (selector) => [...document.querySelectorAll(selector)].map(nameOf);
   const [offered, gone] = [controls(":is(button, form):not(.gone *)"), controls(".gone :is(button, form)")];
+  // A query chooses the rows of a list, but it changes nothing that an item's own view offers.
+  const essence = (view) => (document.querySelector("[data-list]") ? view : view.split("?")[0]);
   const isSettled = ({ control, view }) =>
-    control && view === here && !offered.includes(control) && (gone.includes(control) || !document.querySelector(".older"));
+    control && essence(view) === essence(here) && !offered.includes(control) && (gone.includes(control) || !document.querySelector(".older"));
   update((notice) => notice.state !== "unconfirmed" || !isSettled(notice));
 }
 
