@@ -9,16 +9,15 @@
 
 import asyncio
 import threading
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from gateway.base import background
-from gateway.base.latch import ALL, Latch, Order, Stage
+from gateway.base.latch import Latch, Order, Stage
 from gateway.base.origin import Origin
 from gateway.base.warden_wire import Step
 from gateway.log import Log
@@ -29,46 +28,15 @@ from gateway.state.database import StateUnavailable
 from gateway.state.kill.fleet import Fleet, Replica
 from gateway.state.kill.processes import Processes, ProcessSource, known_processes
 from gateway.state.kill.snapshot import Snapshots
+from gateway.state.kill.tally import Tally
 from gateway.state.kill.wardens import Wardens, step_record
 
 _ANSWER_WITHIN = 0.25  # A step that takes more seconds is reported as still running.
 _PATIENCE = 1.0  # The same for a kill that answers nobody: the watchdog's, or one that is finished at start.
-_COUNTING_STEPS = ("cut_calls", "void_approvals")
 
 
 class CannotResume(Exception):
     pass
-
-
-class _Tally:
-    """How many calls were cut and approvals voided by the kills that stand. A repeated kill adds to them."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._counts: dict[str, Counter[str]] = {}  # By the kill's agent or ALL, and then by step.
-
-    def add(self, whom: str, step: str, count: int) -> str:
-        """Return the detail of this kill's own step."""
-        with self._lock:
-            self._counts.setdefault(whom, Counter())[step] += count
-        return self._detail(step, count)
-
-    def forget_lifted(self, order: Order) -> None:
-        with self._lock:
-            self._counts = {
-                whom: counts for whom, counts in self._counts.items() if order.stage_of(whom) >= Stage.ISOLATE
-            }
-
-    def summed_up(self, step: Step) -> Step:
-        if step.name not in _COUNTING_STEPS or step.state == "failed":
-            return step
-        with self._lock:
-            total = sum(counts[step.name] for counts in self._counts.values())
-        return replace(step, detail=self._detail(step.name, total)) if total else step
-
-    @staticmethod
-    def _detail(step: str, count: int) -> str:
-        return f"{count} cut in flight" if step == "cut_calls" else f"{count} voided"
 
 
 @dataclass(eq=False)
@@ -88,7 +56,7 @@ class Switch:
         self._resuming = threading.Lock()
         self._exchanging = threading.Lock()
         self._steps: dict[str, Step] = {}
-        self._tally = _Tally()
+        self._tally = Tally()
         self.process_sources: list[ProcessSource] = [self.wardens]
         self._restored = False
         if self.fleet:
@@ -101,10 +69,8 @@ class Switch:
     def steps(self, agent: str | None) -> list[Step]:
         """The gateway's own steps of the latest kill, and then those on the agents' hosts."""
         shared = [self.fleet.step(self.order)] if self.fleet else []
-        own = (
-            step for step in self._steps.values() if step.name not in _COUNTING_STEPS or self.order.refuses
-        )
-        return [*map(self._tally.summed_up, own), *shared, *self.wardens.steps(agent)]
+        own = self._tally.summed_up(self._steps.values(), self.order)
+        return [*own, *shared, *self.wardens.steps(agent)]
 
     def processes(self, agent: str) -> Processes:
         return known_processes(agent, self.process_sources)
@@ -238,7 +204,7 @@ class Switch:
         if (fleet := self.fleet) and order.unspread:
             jobs["spread"] = partial(self._spread, fleet)
         if order.refuses:
-            count = partial(self._tally.add, _latest_stopped(order))
+            count = partial(self._tally.add, order)
             jobs["cut_calls"] = lambda: count("cut_calls", self.cut_calls())
             jobs["void_approvals"] = lambda: count("void_approvals", self._void_approvals(order))
         if entry:
@@ -271,12 +237,6 @@ class Switch:
         if order.stage >= Stage.ISOLATE:
             return self.approvals.void(None)
         return self.approvals.void([name for name, stage in order.agents.items() if stage >= Stage.ISOLATE])
-
-
-def _latest_stopped(order: Order) -> str:
-    """The agent, or ALL, of the latest kill that refuses calls. What is cut now is cut on its account."""
-    stopped = (whom for whom in (ALL, *order.agents) if order.stage_of(whom) >= Stage.ISOLATE)
-    return ALL if order.stage >= Stage.ISOLATE else max(stopped, key=lambda whom: order.kills.get(whom, 0))
 
 
 def _kill_record(
