@@ -46,9 +46,9 @@ SINKS = [
     Sink(r"(Refusal|cls)\.outcome_unknown", 0),
     Sink(r"Decision", 3, "reason"),
     Sink(r"Finding", 1, within=("diagnosis",)),
-    Sink(r"Hold", 99, "reason"),
+    Sink(r"Hold|CallOutcome", 99, "reason"),
     Sink(r"Finding", 2, within=("log",)),
-    Sink(r"NotFound|CannotResume|TooManyPins|BadPhrase|BadToken", 0),
+    Sink(r"NotFound|CannotResume|TooManyPins|BadPhrase|BadToken|NoException", 0),
 ]
 FOR_THE_OPERATOR = (
     "base/refusal.py",

@@ -16,7 +16,7 @@ from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.preview import Preview, preview_for
 from gateway.operator.services import Body, Gateway, Operator, Services
 from gateway.operator.similar_calls import Likeness, similar_call
-from gateway.state.approvals import WrongState, last_rejection, state_of
+from gateway.state.approvals import WrongState, can_withdraw, last_rejection, state_of
 from gateway.state.outcomes import CallOutcome, answer_to
 from gateway.state.tables import OPEN, Approval, ApprovalState
 
@@ -47,6 +47,7 @@ class Card(BaseModel):
     note: str | None
     spent_on: str | None
     withdrawals: int = Field(description="How many decisions on it were withdrawn.")
+    can_withdraw: bool
     can_run: bool = Field(description="Whether the gateway can send this call itself.")
     run_by: str | None = Field(description="The operator who had the gateway send it.")
     outcome: CallOutcome | None = Field(description="What came of the call, or why it has not run.")
@@ -119,7 +120,7 @@ def give_approval(
     gateway: Services, operator: str, approval_id: str, answer: Consent, patience: float
 ) -> Card:
     """`patience` is how many seconds to wait for a call that is run."""
-    card = card_of(gateway, approval := gateway.approvals.get(approval_id))
+    card = status_of(gateway, gateway.approvals.get(approval_id))
     if card.state in OPEN and answer.run and not card.can_run:
         detail = "Only the agent can send this call. Nothing was changed; approve it without running it."
         raise Problem(400, "not_stored", detail)
@@ -127,9 +128,14 @@ def give_approval(
         raise Problem(423, "stopped", "This agent is stopped, so its approvals are void.")
     if not (answer.run and card.state is ApprovalState.APPROVED):
         card = _decide(gateway, approval_id, operator, answer, approve=True)
-    if not answer.run:
-        return card
-    wait([gateway.run_approved(approval, operator)], patience)
+    return run_now(gateway, operator, approval_id, patience) if answer.run else card
+
+
+def run_now(gateway: Services, operator: str, approval_id: str, patience: float) -> Card:
+    """This approves nothing. A card that is not approved stays as it is."""
+    approval = gateway.approvals.get(approval_id)
+    if state_of(approval) is ApprovalState.APPROVED and gateway.approvals.can_run(approval_id):
+        wait([gateway.run_approved(approval, operator)], patience)
     return card_of(gateway, gateway.approvals.get(approval_id))
 
 
@@ -186,8 +192,17 @@ def _too_late(state: ApprovalState) -> Problem:
 def card_of(gateway: Services, approval: Approval) -> Card:
     stored = gateway.approvals.stored_call(approval.id)
     call = {key: value for key, value in stored.shown.items() if key != "content"} if stored else None
-    can_run = stored is not None and stored.request is not None
-    return Card(**{**approval.model_dump(), "state": state_of(approval), "call": call, "can_run": can_run})
+    return _card(approval, call, can_run=stored is not None and stored.request is not None)
+
+
+def status_of(gateway: Services, approval: Approval) -> Card:
+    """The card without its call, which can be large."""
+    return _card(approval, None, can_run=gateway.approvals.can_run(approval.id))
+
+
+def _card(approval: Approval, call: dict[str, Any] | None, *, can_run: bool) -> Card:
+    derived = {"state": state_of(approval), "can_run": can_run, "can_withdraw": can_withdraw(approval)}
+    return Card(**{**approval.model_dump(), **derived, "call": call})
 
 
 def rejected_before(gateway: Services, approval: Approval, call: dict[str, Any] | None) -> Rejection | None:

@@ -41,9 +41,9 @@ class Outcomes:
         with suppress(StateUnavailable):
             lacking = outcomes.unsettled(self._state.database, {each["approval"] for each in latest})
             for result in latest:
-                if result["approval"] in lacking:
-                    with suppress(KeyError, TypeError, ValueError):  # A record may have any fields.
-                        self._settle(result, result.get("copy_of", result["call"]), asks=False)
+                with suppress(KeyError, TypeError, ValueError):  # A record may have any fields.
+                    if (spender := result.get("copy_of", result["call"])) in lacking:
+                        self._settle(result, spender, asks=False)
             runs.end_those_of({str(each.get("call")) for each in latest})
 
     def _settle(self, result: _Result, call_id: str | None, asks: bool) -> None:

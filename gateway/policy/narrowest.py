@@ -123,11 +123,13 @@ def _conditions(arguments: Mapping[str, Any]) -> Entry:
             (given or [None]) if isinstance(given, list | tuple) else [given]
         )
     if sum(map(len, values.values())) > _MOST_VALUES:
-        raise NoException("This call has too many arguments to write an entry for.")
+        raise NoException("This call's arguments are too many or too long to write an entry for.")
     return {name: _condition(name, each) for name, each in values.items()}
 
 
 def _name(written: str) -> str:
+    if len(written) > _LONGEST_VALUE:
+        raise NoException("This call's arguments are too many or too long to write an entry for.")
     name, *nested = keys_of(written)
     if nested:
         raise _nested(name)
@@ -138,18 +140,16 @@ def _condition(name: str, values: list[Any]) -> Any:
     if any(isinstance(each, dict | list) for each in values):
         raise _nested(name)
     if any(each in (None, "") for each in values):
-        raise NoException(f"`{name[:80]}` is empty, and an entry cannot require it to stay so.")
+        raise NoException(f"`{name}` is empty, and an entry cannot require it to stay so.")
     if folded(name) in _PROSE and all(isinstance(each, str) and not _PACKED.match(each) for each in values):
         return "*"
     if any(len(str(each)) > _LONGEST_VALUE for each in values):
-        raise NoException(f"`{name[:80]}` may hold a destination where a policy cannot see it.")
+        raise NoException(f"`{name}` may hold a destination where a policy cannot see it.")
     return _exactly("args", values)
 
 
 def _nested(name: str) -> NoException:
-    return NoException(
-        f"`{name[:80]}` holds further arguments, and an entry cannot rule out new ones among them."
-    )
+    return NoException(f"`{name}` holds further arguments, and an entry cannot rule out new ones among them.")
 
 
 def _exactly(field: str, values: Iterable[Any]) -> Any:

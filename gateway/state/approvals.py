@@ -77,6 +77,12 @@ def state_of(approval: Approval) -> State:
     return State.EXPIRED if state in OPEN and approval.expires_at <= now() else state
 
 
+def can_withdraw(approval: Approval) -> bool:
+    """A rejection that has run out no longer applies to its call, which may have a new card by now."""
+    applies = approval.live_digest is not None and approval.expires_at > now()
+    return applies and approval.state in (State.APPROVED, State.REJECTED)
+
+
 class Approvals:
     def __init__(self, database: Database, log: Log, terms: ApprovalTerms) -> None:
         self._database = database
@@ -139,9 +145,9 @@ class Approvals:
         """Take back a decision that still applies, so that the card waits again. Raises WrongState."""
         with self._database.writing() as session:
             approval = find(session, Approval, approval_id)
-            was_rejected = approval.state == State.REJECTED
-            if was_rejected and (approval.live_digest is None or approval.expires_at <= now()):
+            if not can_withdraw(approval):
                 raise WrongState(approval)
+            was_rejected = approval.state == State.REJECTED
             entry = _move(approval, "withdrawn", by=by, origin=Origin.OPERATOR)
             entry["withdrawals"] = approval.withdrawals = approval.withdrawals + 1
             forget_decision(approval, self.terms)
@@ -254,6 +260,20 @@ class Approvals:
     def stored_call(self, approval_id: str) -> StoredCall | None:
         with self._database.reading() as session:
             return session.get(StoredCall, approval_id)
+
+    def can_run(self, approval_id: str) -> bool:
+        """Whether all that its door needs to send the call is stored."""
+        with self._database.reading() as session:
+            return (
+                session.exec(select(StoredCall.request).filter_by(approval_id=approval_id)).first()
+                is not None
+            )
+
+    def count_unused(self) -> int:
+        """How many calls are approved and have not run yet."""
+        unused = select(func.count()).where(Approval.state == State.APPROVED, Approval.expires_at > now())
+        with self._database.reading() as session:
+            return session.exec(unused).one()
 
     def page(self, state: State | None, after: str | None, limit: int) -> list[Approval]:
         overdue = col(Approval.state).in_(OPEN) & (col(Approval.expires_at) <= now())

@@ -53,10 +53,10 @@ def settle(
             session.exec(update(StoredCall).filter_by(approval_id=approval_id).values(answer=answer))
 
 
-def unsettled(database: Database, approval_ids: Collection[str]) -> set[str]:
-    """Those of these approvals that are spent and have no outcome."""
+def unsettled(database: Database, approval_ids: Collection[str]) -> set[str | None]:
+    """The calls that have spent any of these approvals, and left it with no outcome."""
     has_none = or_(col(Approval.outcome).is_(None), cast(Approval.outcome, Text) == "null")
-    query = select(Approval.id).where(Approval.state == ApprovalState.SPENT, has_none)
+    query = select(Approval.spent_on).where(Approval.state == ApprovalState.SPENT, has_none)
     with database.reading() as session:
         return set(session.exec(query.where(col(Approval.id).in_(approval_ids))))
 

@@ -10,7 +10,8 @@ function allowOnceRead() {
   const approve = byId("approve");
   if (document.body.classList.contains("settling") || performance.now() < readyAt || !approve?.disabled) return;
   const top = (element) => element.getBoundingClientRect().top;
-  approve.disabled = top(byId("end-of-call")) > top(approve.form);
+  const isUnread = top(byId("end-of-call")) > top(approve.form);
+  for (const button of document.querySelectorAll(".once-read")) button.disabled = isUnread;
 }
 
 document.addEventListener("settled", () => {

@@ -30,7 +30,13 @@ def list_approvals(
     wanted = None if state == "all" else ApprovalState(state)
     page = approval_list.list_approvals(gateway, wanted, after, ROWS, q)
     return render(
-        request, "approvals.html", page=page, state=state, q=q, outline=partial(outline_for, gateway)
+        request,
+        "approvals.html",
+        page=page,
+        unrun=gateway.approvals.count_unused(),
+        state=state,
+        q=q,
+        outline=partial(outline_for, gateway),
     )
 
 

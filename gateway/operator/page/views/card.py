@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from gateway.base.web.problem import Problem
-from gateway.operator import approvals, policy
+from gateway.operator import approvals, policy, suggestions
 from gateway.operator.approval_list import neighbours
 from gateway.operator.content import content_on_card
 from gateway.operator.page.render import render, render_in_thread
@@ -16,12 +16,13 @@ from gateway.operator.page.views.common import Text, go_to
 from gateway.operator.preview import preview_for
 from gateway.operator.services import Gateway, Operator, Services
 from gateway.operator.similar_calls import similar_call
-from gateway.state.approvals import state_of
 from gateway.state.database import StateUnavailable
+from gateway.state.outcomes import COMPLETED, answer_to
 
 router = APIRouter()
 
 _EXACT_BYTES = 100_000
+_RUN_SECONDS = 2  # After this the next card opens, and shows the outcome when it comes.
 
 
 @router.get("/approvals/{approval_id}")
@@ -33,7 +34,9 @@ def show_approval(request: Request, gateway: Gateway, approval_id: str, previous
         "approval.html",
         card=card,
         state=card.state,
-        previous=gateway.approvals.get(previous) if previous else None,
+        previous=_status(gateway, previous) if previous else None,
+        answer=answer_to(gateway.database, approval_id) if card.outcome else None,
+        rejected=approvals.rejected_before(gateway, approval, card.call),
         beside=neighbours(gateway, approval),
         call=preview_for(gateway, approval_id),
         content=content_on_card(gateway, approval),
@@ -54,9 +57,24 @@ def exact_call(request: Request, gateway: Gateway, approval_id: str) -> Response
 
 
 @router.get("/approvals/{approval_id}/state")
-def approval_state(request: Request, gateway: Gateway, approval_id: str) -> Response:
-    approval = gateway.approvals.get(approval_id)
-    return render(request, "approval_state.html", card=approval, state=state_of(approval))
+def approval_state(
+    request: Request, gateway: Gateway, approval_id: str, withdrawals: int = 0, previous: str = ""
+) -> Response:
+    """`withdrawals` is the card's count when it was opened."""
+    card = _status(gateway, approval_id)
+    return render(
+        request,
+        "approval_state.html",
+        card=card,
+        was_withdrawn=card.withdrawals > withdrawals,
+        previous=_status(gateway, previous) if previous else None,
+        answer=answer_to(gateway.database, approval_id) if card.outcome else None,
+    )
+
+
+@router.get("/approvals/{approval_id}/suggestion")
+def suggestion(request: Request, gateway: Gateway, approval_id: str) -> Response:
+    return render(request, "approval_suggestion.html", found=suggestions.suggest(gateway, approval_id))
 
 
 @router.get("/approvals/{approval_id}/record")
@@ -74,19 +92,37 @@ def decide_approval(
     gateway: Gateway,
     operator: Operator,
     approval_id: str,
-    choice: Annotated[Literal["approve", "reject"], Form()],
+    choice: Annotated[Literal["approve", "run", "reject"], Form()],
     digest: Text,
     note: Annotated[str, Form(max_length=2000)] = "",
 ) -> Response:
-    answer = approvals.Consent(note=note.strip() or None)
+    answer = approvals.Consent(note=note.strip() or None, run=choice == "run")
     if choice == "reject":
         approvals.reject(gateway, operator, approval_id, answer)
     else:
         card = approvals.card_of(gateway, gateway.approvals.get(approval_id))
         if digest != card.digest or preview_for(gateway, approval_id) is None:
             raise Problem(409, "not_shown", "This call was not shown whole, so it cannot be approved here.")
-        approvals.approve(gateway, operator, approval_id, answer)
+        card = approvals.give_approval(gateway, operator, approval_id, answer, _RUN_SECONDS)
+        if card.outcome and card.outcome.code != COMPLETED:
+            return go_to(f"/approvals/{approval_id}")
     return _go_on_from(gateway, approval_id)
+
+
+@router.post("/approvals/{approval_id}/run")
+def run_approved(gateway: Gateway, operator: Operator, approval_id: str) -> Response:
+    approvals.run_now(gateway, operator, approval_id, _RUN_SECONDS)
+    return go_to(f"/approvals/{approval_id}")
+
+
+@router.post("/approvals/{approval_id}/withdraw")
+def withdraw(gateway: Gateway, operator: Operator, approval_id: str) -> Response:
+    approvals.withdraw(gateway, operator, approval_id)
+    return go_to(f"/approvals/{approval_id}")
+
+
+def _status(gateway: Services, approval_id: str) -> approvals.Card:
+    return approvals.status_of(gateway, gateway.approvals.get(approval_id))
 
 
 def _go_on_from(gateway: Services, approval_id: str) -> Response:
