@@ -26,7 +26,8 @@ def login(name: UpstreamArgument, home: HomeOption = None) -> None:
         row = SignIn(name, upstream, _show, warn).run()
         server = str(URL(row.token_url).host)
         with command_log(place) as log:
-            log.write(LoginRecord(kind="admin", event="login", upstream=name, server=server))
+            at = row.obtained_at.isoformat()
+            log.write(LoginRecord(kind="admin", event="login", upstream=name, server=server, obtained_at=at))
         LoginStore(database, place.logins_stamp).sign_in(row)
     say(f"Signed in to `{name}`. Its next call uses this login.")
     if row.expires_at and not (row.refresh_token or upstream.oauth.acts_for_itself):

@@ -343,6 +343,7 @@ class LoginRecord(_Admin):
     event: Literal["login"]
     upstream: str
     server: str
+    obtained_at: str
 
 
 class PinRecord(_Admin):

@@ -23,6 +23,7 @@ from gateway.log.reading import Cursor, Sifter
 from gateway.state import holds
 from gateway.state.approvals import call_part, forget_decision
 from gateway.state.compactions import FRESH_COMPACTION, Compaction, Debt
+from gateway.state.logins import StoredLogin
 from gateway.state.pins import Pin
 from gateway.state.reconcile.ledger import (
     Ledger,
@@ -61,6 +62,7 @@ class Loss(StrEnum):
     WITHDRAWN = "withdrawals"
     REVOKED = "revocations of tokens"
     SIGN_OUT = "sign-outs"
+    LOGIN = "replaced logins"
     PIN = "pins"
     HELD = "held texts"
     SETTLED = "discards and deliveries of held texts"
@@ -103,6 +105,7 @@ class Comparison:
             *self._withdrawals(),
             *self._tokens(),
             *self._sign_outs(),
+            *self._logins(),
             *self._pins(is_older),
             *self._holds(is_older),
             *self._tools(),
@@ -220,6 +223,12 @@ class Comparison:
             if ended not in stored and until > now():
                 mend = partial(self.session.add, SignOut(session=ended, until=until))
                 yield Finding(Loss.SIGN_OUT, ended, mend, is_proof=False)
+
+    def _logins(self) -> Iterator[Finding]:
+        """A login is logged before it is stored, so one that it should have replaced proves nothing."""
+        for row in self.session.exec(select(StoredLogin)).all():
+            if row.obtained_at < self.ledger.logins.get(row.upstream, row.obtained_at):
+                yield Finding(Loss.LOGIN, row.upstream, partial(self.session.delete, row), is_proof=False)
 
     def _pins(self, is_older: bool) -> Iterator[Finding]:
         if self.is_shared and not self.ledger.checks and not is_older:

@@ -132,6 +132,7 @@ class Ledger(BaseModel):
     tools: dict[str, LoggedTool] = {}
     uses: list[LoggedUse] = []
     briefs: dict[str, OwedBrief] = {}
+    logins: dict[str, datetime] = {}  # When the latest was obtained, by upstream.
 
     kills: dict[str, Kill] = {}  # The latest kill of each agent, and of `ALL`.
     resumes: dict[str, int] = {}
@@ -193,6 +194,8 @@ class Ledger(BaseModel):
                 self.revoked.add(key_id)
             case {"kind": "admin", "event": "signed_out", "ended": str(session), "until": str(until)}:
                 self.sign_outs[session] = datetime.fromisoformat(until).astimezone(UTC)
+            case {"kind": "admin", "event": "login", "upstream": str(name), "obtained_at": str(moment)}:
+                self.logins[name] = datetime.fromisoformat(moment).astimezone(UTC)
             case {"kind": "admin", "event": str(event)} if event in _TOOL_STATES:
                 tool = LoggedTool(**record, state=_TOOL_STATES[event])
                 self.tools[tool.key] = tool

@@ -90,6 +90,8 @@ class Endpoint:
                 if response.status != HTTPStatus.UNAUTHORIZED or not may_repeat:
                     yield response
                     return
+                if self.login is None:
+                    self._report("wants credentials. Check its `headers`, or give it `oauth: true`.", "")
                 if not may_renew:
                     challenge = ", ".join(response.headers.getall("www-authenticate", ()))
                     raise Unauthorized(unreachable("it answered HTTP 401").detail, challenge)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from yarl import URL
 
 from gateway.base.console import ExplainedError
-from gateway.base.refusal import Refusal
+from gateway.base.refusal import Code, Refusal
 from gateway.state.settings import Upstream
 from gateway.upstream.http import client
 from gateway.upstream.http.reply_body import read_whole
@@ -57,8 +57,9 @@ async def fetch(upstream: Upstream, url: URL, content: str = "", headers: Mappin
     except TimeoutError:
         raise NoAnswer(f"{url.host} did not answer in time.") from None
     except Refusal as refusal:
-        why = refusal.detail.partition(": ")[2].partition(". ")[0] or "its reply could not be read"
-        raise NoAnswer(f"{url.host} cannot be reached: {why}.") from None
+        if refusal.code is Code.OUTCOME_UNKNOWN:
+            raise NoAnswer(f"The reply of {url.host} could not be read.") from None
+        raise NoAnswer(f"A request to {url.host} failed. {refusal.detail}") from None
     try:
         value = json.loads(body or b"")
     except (ValueError, RecursionError):

@@ -7,6 +7,7 @@
 """
 
 import asyncio
+import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -27,7 +28,10 @@ from gateway.state.database import StateUnavailable, open_database
 from gateway.state.logins import CLAIM, LoginStore, StoredLogin, login_id
 from gateway.state.settings import OAuth, Upstream
 from gateway.state.tables import now
+from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.oauth.fetching import Declined, NoAnswer
+
+logger = logging.getLogger(__name__)
 
 _AHEAD = timedelta(minutes=5)  # A token is replaced this long before its end, or halfway through its life.
 _BETWEEN_FUTILE_REFRESHES = timedelta(seconds=30)
@@ -37,6 +41,7 @@ _POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 3
 _TRIES_WITHOUT_PAUSE = 3
 _LONGEST_PAUSE = 60
+_LONGEST_QUOTE = 500
 _ONE_ALERT_FOR = 24 * 3600
 
 
@@ -113,6 +118,7 @@ class Login:
         self._version: object = None  # the store's, when the latest renewal began
         self._rejected: str | None = None  # the serial of the last tokens that got a 401
         self._has_worked = True  # since then
+        self._last_challenge = ""
         self._failures = 0
         self._paused_until = 0.0
 
@@ -148,6 +154,8 @@ class Login:
             return
         if response.status != HTTPStatus.UNAUTHORIZED:
             self._has_worked = True
+            if "insufficient_scope" in (challenge := response.headers.get("www-authenticate", "")):
+                self._report_missing_scope(challenge)
             return
         if not (self._has_worked and self._can_refresh(row)):
             self._report_lapse(f"The upstream `{self._name}` refuses the token of its login.")
@@ -287,6 +295,18 @@ class Login:
         return Refusal(
             code, "The gateway cannot renew its login to this service just now. The call did not run."
         )
+
+    def _report_missing_scope(self, challenge: str) -> None:
+        """An alert leaves this machine, so the upstream's own words go only to the console."""
+        if challenge != self._last_challenge:
+            self._last_challenge = challenge
+            said = Scrubber(self._shared.secrets).whole(challenge.encode(errors="replace"))
+            logger.warning("The upstream `%s` answered: %r", self._name, said[:_LONGEST_QUOTE])
+        text = (
+            f"A call to `{self._name}` needed a scope that its login lacks. The gateway's console names it.\n"
+            f"To grant it, add it to `scopes` and run `anchorgate login {self._name}`."
+        )
+        self._shared.alerts.report("login_lacks_scope", text, about=self._id, merge_for=_ONE_ALERT_FOR)
 
     def _report_lapse(self, what: str) -> None:
         name = self._name

@@ -47,7 +47,7 @@ async def request_tokens(upstream: Upstream, row: StoredLogin, grant: str, **fie
         "auth_method": method,
         "access_token": access,
         "refresh_token": refresh if _is_token(refresh) else row.refresh_token,
-        "obtained_at": now(),
+        "obtained_at": max(now(), row.obtained_at),  # The log must never seem to know of a later login.
         "expires_at": lifetime and now() + lifetime,
         "claimed_until": None,
     }

@@ -165,3 +165,10 @@ def test_other_redirects_are_not_followed(agent, upstream, status, location, ans
     with pytest.raises(AssertionError, match=answer):
         Mcp(agent, "scripted")
     assert {urlsplit(each.target).path for each in upstream.seen} == {"/mcp"}
+
+
+def test_a_server_that_wants_credentials_is_reported_with_the_way_to_give_them(gateway, agent, upstream):
+    upstream.on("/mcp")(lambda handler: handler.reply(b"", 401))
+    with pytest.raises(AssertionError, match="it answered HTTP 401"):
+        Mcp(agent, "scripted")
+    eventually(lambda: any("`oauth: true`" in alert["text"] for alert in gateway.alerts("mcp_server")))

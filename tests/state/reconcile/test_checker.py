@@ -14,6 +14,7 @@ from gateway.log.reading import Cursor, Sifter
 from gateway.log.retention import archive_before
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions, Listed
+from gateway.state.logins import LoginStore, StoredLogin
 from gateway.state.pins import Pin, Pins
 from gateway.state.reconcile import Reconciler
 from gateway.state.reconcile.check import Checker, Unmendable, mend_latch
@@ -276,3 +277,15 @@ def test_a_field_that_is_null_counts_as_absent(site):
 
     assert Latch(site.home.latch).order.stage == 3
     assert site.check().mended == {Loss.BRIEF: ["a"]}
+
+
+def test_a_login_that_was_replaced_does_not_come_back(site):
+    store = LoginStore(site.database, site.home.logins_stamp)
+    old, new = (StoredLogin(id=id, upstream="mail", token_url="", client_id="") for id in ("old", "new"))
+    site.log.write(
+        {"kind": "admin", "event": "login", "upstream": "mail", "obtained_at": str(new.obtained_at)}
+    )
+    store.sign_in(new)
+    assert not site.check().mended
+    store.sign_in(old)
+    assert site.check().mended == {Loss.LOGIN: ["mail"]} and store.find("old") is None

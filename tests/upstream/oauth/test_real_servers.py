@@ -97,5 +97,7 @@ def test_a_login_at_oidc_provider_lasts_through_rotations_and_a_crash_until_it_i
 
 def test_the_mcp_sdks_server_is_discovered_and_takes_a_token_that_is_meant_for_it(gateway, agent):
     assert "gave no refresh token" in browse(gateway, "demo")
-    assert said(Mcp(agent, "demo").call("greet", name="Aiko")) == "Hello, Aiko!"
+    assert (
+        said(Mcp(agent, "demo").ask("tools/call", name="greet", arguments={"name": "Aiko"})) == "Hello, Aiko!"
+    )
     assert "greet" in gateway.command("policy", "suggest", "demo", "--json").stdout

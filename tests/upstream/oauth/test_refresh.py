@@ -68,9 +68,9 @@ def token(process):
     return asyncio.run(getting(process))
 
 
-def answer(process, status):
+def answer(process, status, **headers):
     sent = SimpleNamespace(headers={"authorization": f"Bearer {token(process)}"})
-    process.login.answered(SimpleNamespace(status=status, request_info=sent))
+    process.login.answered(SimpleNamespace(status=status, headers=headers, request_info=sent))
 
 
 @pytest.mark.parametrize("place", ["sqlite", pytest.param("postgresql", marks=needs_postgres)], indirect=True)
@@ -235,3 +235,11 @@ def test_a_token_that_cannot_be_refreshed_outlasts_a_401_but_not_its_expiry(proc
     assert token(one) == "the-only-one"
     later(3601)
     assert token(one) == "upstream_unreachable" and "came with no refresh token" in one.alerts[-1][1]
+
+
+def test_a_missing_scope_is_reported_and_brings_no_refresh(process, provider, caplog):
+    one = process()
+    challenge = f'Bearer error="insufficient_scope", scope="notes.write", token="{token(one)}"'
+    answer(one, 403, **{"www-authenticate": challenge})
+    assert [signal for signal, _ in one.alerts] == ["login_lacks_scope"] and "notes" not in one.alerts[0][1]
+    assert "notes.write" in caplog.text and token(one) not in caplog.text and len(provider.requests) == 1
