@@ -3,6 +3,7 @@
 - The server's session lasts as long as its stream, whose first event says where to post messages.
 - A stream that has ended is replaced at its session's next request, and the server gets the handshake again.
 - A stream ends when its session would now be refused, or once nobody has asked or listened for a while.
+- Each stream holds a connection, so their number is bounded. The one that has been idle longest makes room.
 """
 
 import asyncio
@@ -29,6 +30,7 @@ from gateway.upstream.mcp.link import (
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json, SseParser
 
+_MOST_STREAMS = 64
 _TICK_SECONDS = 0.2
 _QUIET_SECONDS = 1  # A connection can die unnoticed, so after this long a ping goes before a call.
 _PATIENCE_SECONDS = 10  # for the first event, a ping, and a message that nobody waits for
@@ -143,6 +145,7 @@ class SseLink:
         try:
             async with asyncio.timeout(self._patience):
                 await stream.post_to
+            self._make_room()
         except BaseException as error:
             stream.stop()
             raise NotSse if isinstance(error, TimeoutError) else error from None
@@ -205,6 +208,14 @@ class SseLink:
         if not self.serves(session):
             raise Refusal(Code.UPSTREAM_UNREACHABLE, RESTARTED)
         return self._streams[session]
+
+    def _make_room(self) -> None:
+        if len(self._streams) < _MOST_STREAMS:
+            return
+        idle = {session: stream for session, stream in self._streams.items() if not stream.busy}
+        if not idle:
+            raise unreachable("it has too many sessions at work")
+        self._streams.pop(min(idle, key=lambda it: (idle[it].listeners > 0, idle[it].used_at))).stop()
 
     async def _watch(self) -> None:
         while self._streams:

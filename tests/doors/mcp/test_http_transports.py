@@ -111,6 +111,14 @@ def test_a_stream_ends_with_its_session_or_its_permission(gateway, agent, old, h
     eventually(lambda: not old.streams)
 
 
+def test_sessions_without_end_do_not_hold_connections_without_end(agent, old):
+    first = Mcp(agent, "scripted")
+    for _ in range(64):
+        first.post(first.request("initialize", protocolVersion="2024-11-05"))
+    eventually(lambda: "1" not in old.streams)
+    assert len(old.streams) == 64 and said(first.call("echo")) == "66"
+
+
 def test_nothing_is_posted_to_an_endpoint_at_another_origin(gateway, agent, old, upstream):
     old.endpoint = f"http://localhost:{upstream.server_port}/messages"
     with pytest.raises(AssertionError, match="points to another origin"):
