@@ -10,6 +10,7 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.prebuilt.tool_node import ToolInvocationError  # +
 
 from gateway.client import (
     Client,
@@ -34,7 +35,7 @@ def send_email(to: str, body: str) -> str:
     return "Sent."
 
 
-def refusal(error: GatewayError) -> str:  # +
+def refusal(error: GatewayError | ToolInvocationError) -> str:  # +
     return str(error)  # +
 
 

@@ -111,6 +111,7 @@ def test_an_example_reads_waits_and_tells_its_model_of_a_refusal(gateway, agent,
     nudge(gateway, agent, "Anchorgate: a note.")
     with closing(Model()) as model:
         model.scripts["mail"] = [
+            Use("read_email", {"number": 7}),  # the model is told of its mistake, as without the gateway
             Use("read_email", {"id": "7"}),
             Use("send_email", {"to": "all@example.com", "body": "The invoice."}),
             Use("send_email", {"to": "aoi@example.com", "body": "The invoice."}),
