@@ -22,6 +22,7 @@ from gateway.base.home import Home, url_at
 from gateway.base.loose_json import mapping
 from gateway.base.web import tls
 from gateway.policy import Protected
+from gateway.state.env_file import read_env_file
 from gateway.state.substitution import Expanded, Substitutions
 
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(.*))?")
@@ -228,6 +229,7 @@ class McpServer(Section):
     url: Url | None = None
     command: list[Expanded] = Field(default_factory=list)
     env: dict[Annotated[str, AfterValidator(_variable_name)], Expanded] = Field(default_factory=dict)
+    env_file: Expanded | None = None  # `settings_in` adds its variables to `env`.
     cwd: Expanded | None = None
     # What the server is told in place of the client's roots. Without it, a `command` is told of none.
     roots: list[Annotated[Expanded, AfterValidator(_full_path)]] | None = None
@@ -239,7 +241,9 @@ class McpServer(Section):
     def _one_transport(self) -> Self:
         if bool(self.url) == bool(self.command):
             raise ValueError("give either `url` or `command`")
-        if self.url and (given := self.model_fields_set & {"env", "cwd", "max_processes", "idle"}):
+        if self.url and (
+            given := self.model_fields_set & {"env", "env_file", "cwd", "max_processes", "idle"}
+        ):
             raise ValueError(f"`{min(given)}` goes with `command`, not with `url`")
         return self
 
@@ -453,8 +457,20 @@ def load_upstream(home: Home, name: str) -> Upstream | None:
 
 
 def _validated(home: Home, document: Document) -> Settings:
+    return settings_in(document, home)
+
+
+def settings_in(document: Document, home: Home) -> Settings:
     found = Substitutions(home.root)
     settings = found.validate(document, Settings)
+    for name, upstream in settings.upstreams.items():
+        if (server := upstream.mcp) and server.env_file:
+            found.files.append(home.root / server.env_file)
+            try:
+                server.env.update(read_env_file(found.files[-1]) | server.env)
+            except ValueError as error:
+                problem = document.problem(("upstreams", name, "mcp", "env_file"), str(error))
+                raise DocumentError([problem], found.files) from None
     found.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
     found.secrets.update(database_passwords(settings.database or ""))
     files = [*found.files, *filter(None, [settings.compaction.rubric_file(home)])]

@@ -1,0 +1,25 @@
+"""The dotenv file that `mcp.env_file` names. Its values are taken as they stand, with nothing filled in."""
+
+from io import StringIO
+from pathlib import Path
+
+
+def read_env_file(file: Path) -> dict[str, str]:
+    """Raises ValueError, which quotes nothing from the file."""
+    from dotenv.parser import parse_stream
+
+    try:
+        if file.exists() and not file.is_file():  # Opening a pipe would wait for its writer.
+            raise ValueError(f"{file} is not a regular file")
+        text = file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"{file} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{file} is not UTF-8; save it as that") from None
+    found = {}
+    for line in parse_stream(StringIO(text)):
+        if line.error or (line.key and line.value is None) or "\0" in line.original.string:
+            raise ValueError(f"{file}:{line.original.line}: expected NAME=value")
+        if line.key:
+            found[line.key] = line.value or ""
+    return found
