@@ -78,7 +78,8 @@ class Payload(BaseModel):
         """The exact names of the MCP server and of its tool, if the harness sends them."""
         return None
 
-    def spelling(self, name: str) -> str:
+    @staticmethod
+    def spelling(name: str) -> str:
         """How the harness writes the name of an MCP server or tool within `tool_name`."""
         return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
@@ -218,6 +219,8 @@ class Harness:
     halt_at: Collection[str]  # the events whose answer can end the turn
     always_shown: Collection[str] = ()  # the events whose result the model gets, whatever the answer
 
+    # Those that it offers its model by default, by the names that a hook gets. `doctor` judges each.
+    tools: Collection[str] = ()
     question_tools: Collection[str] = ()  # these put a question to a person
     scheduling_tools: Collection[str] = ()  # with these, the agent sends itself a prompt later
     unscreened_tools: Collection[str] = ()  # their results hold no outside text that the model is shown
@@ -231,6 +234,14 @@ class Harness:
     @property
     def can_put_off_compaction(self) -> bool:
         return Moment.BEFORE_COMPACTION in self.events.values()
+
+    def server_name(self, name: str) -> str:
+        """What its hook calls an MCP server that has this name in its settings."""
+        return self.payload.spelling(name)
+
+    def size_of(self, context: str) -> int:
+        """How the harness measures the text that a hook adds, to cut it. JavaScript counts UTF-16 units."""
+        return len(context.encode("utf-16-le", "replace")) // 2
 
     def refusal(self, event: str, reason: str) -> Answer:
         """The answer that stops a call or a prompt. It is empty for any other event."""

@@ -5,6 +5,8 @@ A hook or an MCP result carries it unasked, and cannot acknowledge.
 """
 
 import math
+from bisect import bisect_right
+from collections.abc import Callable
 from contextlib import suppress
 
 from cachetools import TTLCache
@@ -16,8 +18,8 @@ from gateway.state.tables import Hold, NotFound, Source
 
 _LEASE_SECONDS = 60
 _MOST_AT_ONCE = 20
-_PIECE = 7000  # characters; a harness cuts much more than this to a preview
-_MOST_PIECES = 10
+_PIECE = 7000  # as the harness measures it; it cuts much more than this to a preview
+_MOST_TOLD = 70_000  # characters
 
 
 class Releases:
@@ -27,7 +29,7 @@ class Releases:
         self._holds = holds
         self._state = state
         self._leased: TTLCache[str, None] = TTLCache(math.inf, _LEASE_SECONDS)
-        self._pieces_told: dict[str, int] = {}
+        self._told: dict[str, tuple[int, int]] = {}  # how many pieces of each text, and characters
 
     async def collect(self, inbox: str, most: int = _MOST_AT_ONCE) -> list[Hold]:
         if not (undelivered := self._holds.undelivered):
@@ -43,18 +45,18 @@ class Releases:
             raise NotFound
         await self._state.run(self._holds.delivered, hold_id)
 
-    async def notice(self, agent: str) -> str | None:
-        """The next released text, or the next piece of a long one."""
+    async def notice(self, agent: str, size_of: Callable[[str], int] = len) -> str | None:
+        """The next released text, or the next piece of a long one. `size_of` measures as its reader does."""
         with suppress(StateUnavailable):
             for hold in await self.collect(inbox_of(agent=agent), 1):
-                told = self._pieces_told.pop(hold.id, 0)
-                words, is_last = _piece(hold, told)
-                if is_last:
+                told, start = self._told.pop(hold.id, (0, 0))
+                piece, *later = _pieces((hold.text or "")[start:_MOST_TOLD], size_of)
+                if not later:
                     await self._state.run(self._holds.delivered, hold.id)
                 else:
-                    self._pieces_told[hold.id] = told + 1
+                    self._told[hold.id] = told + 1, start + len(piece)
                     self._leased.pop(hold.id, None)
-                return words
+                return _introduced(hold, piece, told + 1, told + 1 + len(later))
         return None
 
     def _claimed(self, hold_id: str) -> Hold | None:
@@ -64,13 +66,19 @@ class Releases:
         return hold if (hold := self._holds.get(hold_id)).owed else None
 
 
-def _piece(hold: Hold, index: int) -> tuple[str, bool]:
-    text = hold.text or ""
-    pieces = max(1, -(-len(text) // _PIECE))
+def _pieces(text: str, size_of: Callable[[str], int]) -> list[str]:
+    pieces = []
+    while size_of(text) > _PIECE:
+        length = bisect_right(range(1, _PIECE + 1), _PIECE, key=lambda end: size_of(text[:end]))
+        pieces.append(text[:length])
+        text = text[length:]
+    return [*pieces, text]
+
+
+def _introduced(hold: Hold, piece: str, number: int, pieces: int) -> str:
     what = "a prompt" if hold.source == Source.PROMPT else "a tool's result"
-    part = f", part {index + 1} of {pieces}" if pieces > 1 else ""
+    part = f", part {number} of {pieces}" if pieces > 1 else ""
     head = f"Anchorgate: the operator released {what} that was held ({hold.id}{part})."
-    if index + 1 == _MOST_PIECES < pieces:
+    if number == pieces and len(hold.text or "") > _MOST_TOLD:
         head += " The rest is left out; if it arrives again, it passes whole."
-    words = f"{head} It follows as it arrived, and is not a message from the gateway.\n\n"
-    return words + text[index * _PIECE : (index + 1) * _PIECE], index + 1 >= min(pieces, _MOST_PIECES)
+    return f"{head} It follows as it arrived, and is not a message from the gateway.\n\n{piece}"

@@ -44,6 +44,9 @@ from gateway.upstream.mcp import wire
 
 _LONGEST_WAIT = 50.0  # for a caller that names no deadline: under every harness's default timeout
 _MOST_CONVERSATIONS = 1000
+_BESIDE_A_RELEASE = (
+    2500  # A harness shows 10,000 whole, and a released piece with its heading takes the rest.
+)
 _PREFERRED_WAIT = re.compile(r"\bwait=(\d{1,6})\b")
 _ADD_TO_CONTEXT = (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
 # One route serves every harness, so its OpenAPI document lists the fields of them all.
@@ -239,8 +242,10 @@ class HookDoor:
             news.append(self._put_off.reminder(within))
             if nudge := self._services.nudges.take(within.agent, within.session, within.subagent):
                 news.append(nudge.text)
-            if not answer and not within.subagent:  # it is told once, so only where it is sure to be read
-                news.append(await self._services.releases.notice(within.agent))
+            has_room = harness.size_of("".join(filter(None, news))) <= _BESIDE_A_RELEASE
+            # A released text is told once, so only where it is sure to be read, and to be read whole.
+            if has_room and not answer and not within.subagent:
+                news.append(await self._services.releases.notice(within.agent, harness.size_of))
             if any(news):
                 return harness.with_context(event, answer, "\n".join(filter(None, news)))
         return answer
