@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, IdsArgument, JsonOption, Table, fail, print_result
+from gateway.cli.common import HomeOption, IdsArgument, JsonOption, Table, fail, failing_on, print_result, say
 from gateway.cli.remote import Json, Remote, RemoteCommands, UrlOption, segment, table_of
 
 app = RemoteCommands(help="See alerts, and acknowledge them.")
-notify_app = typer.Typer(no_args_is_help=True, help="Test notifications, and see whether they are delivered.")
+notify_app = typer.Typer(
+    no_args_is_help=True, help="Add and test notifications, and see whether they arrive."
+)
 
 _COLUMNS = ("Id", "State", "Signal", "Count", "Last seen", "Text")
 _row = itemgetter("id", "state", "signal", "count", "last_seen_at", "text")
@@ -29,6 +31,32 @@ def list_alerts(
 def acknowledge(remote: Remote, alert_ids: IdsArgument) -> Json:
     """Mark alerts as seen. One that recurs afterwards is a new alert."""
     return {"items": [remote.ask("POST", f"/v1/alerts/{segment(each)}/acknowledge") for each in alert_ids]}
+
+
+@notify_app.command()
+def add(
+    url: Annotated[
+        str, typer.Option(prompt="Apprise URL", hide_input=True, help="Without it, you are asked.")
+    ],
+    home: HomeOption = None,
+) -> None:
+    """Add a destination to gateway.yaml, once a test message has been sent to it."""
+    from gateway.base.document import Document
+    from gateway.base.document_edit import add_entry
+    from gateway.base.loose_json import mapping
+    from gateway.connect.plan import Plan
+    from gateway.state.alerts.notifier import Destination, Undelivered
+
+    place, plan, url = Home.at(home), Plan(), url.strip()
+    change = plan.file(place.settings, place.root)
+    if change.before is None:
+        fail(f"There is no {place.settings}. Run `anchorgate init` first.")
+    with failing_on(Undelivered, prefix="Nothing was changed, since the test message was not sent: "):
+        Destination(1, url).deliver("Test", "Waiting calls and alerts will come here.")
+    if url not in (mapping(Document.read(place.settings).data).get("notify") or ()):
+        change.after = add_entry(change.before, "notify", url)
+    plan.apply()
+    say("A test message was sent, and gateway.yaml has that destination.")
 
 
 @notify_app.command()
@@ -68,5 +96,7 @@ def _test_from_here(home: Home) -> list[dict[str, object]]:
 def _report(destinations: list[Json], table: Table, as_json: bool) -> None:
     if not destinations:
         print_result(as_json, {"items": []})
-        fail("Nobody is notified: add an Apprise URL under `notify` in gateway.yaml.")
+        fail(
+            "Nobody is notified: `anchorgate notify add` puts an Apprise URL under `notify` in gateway.yaml."
+        )
     print_result(as_json, {"items": destinations}, table, failed=any(each["error"] for each in destinations))

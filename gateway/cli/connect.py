@@ -11,9 +11,14 @@ import typer
 
 from gateway.base.console import visible
 from gateway.base.home import Home
-from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_result
+from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, failing_on, print_result, say
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
+
+_NOT_SUGGESTED = (
+    "That was not added to the policy, so those tools are denied. "
+    "`anchorgate policy suggest --apply` offers it again."
+)
 
 AgentHome = Annotated[
     Path | None,
@@ -34,6 +39,10 @@ def connect(
     mcp_config: Annotated[
         list[Path] | None, typer.Option(exists=True, dir_okay=False, help="One more MCP file.")
     ] = None,
+    login: Annotated[
+        list[str] | None, typer.Option(help="Move this MCP server too, for you to sign in to afterwards.")
+    ] = None,
+    suggest: Annotated[bool, typer.Option(help="Offer a policy for the MCP servers' tools.")] = True,
     undo: Annotated[bool, typer.Option("--undo", help="Take back what connect changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
@@ -59,6 +68,7 @@ def connect(
         token=os.environ.get("ANCHORGATE_AGENT_TOKEN", "").strip() or None,
         workspaces=workspace or [],
         mcp_files=[file.absolute() for file in mcp_config or ()] if mcp else None,
+        logins=login or [],
     )
     with as_owner_of(place.root):
         first_run.init(place)
@@ -66,10 +76,24 @@ def connect(
     plan = connection.plan_undo() if undo else connection.plan(options)
     diffs = redacted_diffs(plan)
     if not as_json:
-        print(*diffs.values(), *map(visible, plan.notes), sep="\n\n")
+        print(*diffs.values(), *map(visible, plan.notes), sep="\n\n", flush=True)
+    is_asking = not yes and sys.stdin.isatty()
+    if diffs and is_asking and not dry_run:
+        question = "Try the MCP servers, and make these changes?" if plan.moving else "Make these changes?"
+        typer.confirm(f"\n{question}", abort=True, err=True)
+    if not (undo or dry_run):
+        tell, told = (lambda *lines: None) if as_json else say, plan.notes
+        plan, offers = connection.tried(plan, options)
+        tell(*(line for note in plan.notes if note not in told for line in ("", note)))
+        if suggest and (suggested := connection.suggestion(plan, options.agent, offers)):
+            tell("", *suggested.change.diff().split("\n"), "", *suggested.summary)
+            if yes or (is_asking and typer.confirm("\nAdd this to the policy?", default=True, err=True)):
+                suggested.accept(plan)
+            else:
+                plan.notes.append(_NOT_SUGGESTED)
+                tell("", _NOT_SUGGESTED)
+        diffs = redacted_diffs(plan)
     apply = bool(diffs) and not dry_run
-    if apply and not yes and sys.stdin.isatty():
-        typer.confirm("\nMake these changes?", abort=True, err=True)
     if undo and not dry_run:
         connection.undo(plan)
     elif apply:

@@ -6,9 +6,10 @@ the MCP secrets, so it is never kept where the agent is.
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -18,13 +19,17 @@ from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.client.sealing import key_in
 from gateway.connect import mcp_servers, programs
-from gateway.connect.gateway_files import add_to_policy, policy_workspaces
+from gateway.connect.gateway_files import add_to_policy, ask_for_unmoved, policy_workspaces, without_unmoved
 from gateway.connect.plan import Change, Plan
 from gateway.connect.secrets import key_copies
+from gateway.connect.server_entry import Surroundings, needs_login
+from gateway.connect.trial import Failure, try_servers
 from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
-from gateway.harnesses.settings_files import CannotConnect, as_owner_of, read, table, without_comments
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, read, table, without_comments
 from gateway.harnesses.site import Site
 from gateway.log import Log
+from gateway.policy.drafts import Offer
+from gateway.policy.suggest import suggest
 from gateway.state.database import open_database
 from gateway.state.home.replica import command_log
 from gateway.state.keys import BadToken, Keyring
@@ -49,6 +54,18 @@ class Options:
     token: str | None  # given when the gateway is on another machine, whose files are then not ours to edit
     workspaces: list[Path]
     mcp_files: list[Path] | None  # None leaves MCP servers alone
+    logins: list[str] = field(default_factory=list)  # the servers that are moved untried, to be signed in to
+    failed: Mapping[str, str] = field(default_factory=dict)  # why each of these servers must stay
+
+
+@dataclass(frozen=True)
+class Suggested:
+    change: Change  # to the policy as the plan leaves it
+    summary: list[str]
+
+    def accept(self, plan: Plan) -> None:
+        plan.files[self.change.file].after = self.change.after
+        plan.notes += self.summary
 
 
 class Connection:
@@ -84,6 +101,39 @@ class Connection:
             if change.file.suffix == ".json" and without_comments(before) != before:
                 plan.notes.append(f"The comments in {change.file} are not kept. --undo brings them back.")
         return plan
+
+    def tried(self, plan: Plan, options: Options) -> tuple[Plan, list[Offer]]:
+        """The plan without the servers that fail behind the gateway, and the tools of the others.
+
+        This runs the servers' commands, so the operator must have agreed to the plan.
+        """
+        untried = {name: each for name, each in plan.moving.items() if name not in options.logins}
+        results = try_servers(self._home, untried)
+        failed = {
+            name: needs_login(name)
+            if each.needs_login
+            else f"it fails behind the gateway. {each.why.rstrip('.')}"
+            for name, each in results.items()
+            if isinstance(each, Failure)
+        }
+        if failed:
+            agreed, plan = plan.moving, self.plan(replace(options, failed=failed))
+            if any(agreed.get(name) != each for name, each in plan.moving.items()):
+                raise CannotConnect("The MCP servers' settings changed just now. Try again.")
+        return plan, [each for each in results.values() if isinstance(each, Offer)]
+
+    def suggestion(self, plan: Plan, agent: str, offers: list[Offer]) -> Suggested | None:
+        """Entries for the servers' tools, unless the planned policy has all that they need."""
+        if (policy := plan.files.get(self._home.policy)) is None:
+            return None
+        found = suggest(policy.after or "", policy.file, offers)
+        text, summary = found.text, found.summary()
+        for server in sorted(plan.staying):
+            if (extended := ask_for_unmoved(text, self._home, agent, server)) != text:
+                text = extended
+                summary.append(f"{server}: it stays with the agent, so each of its tools needs approval")
+        change = replace(policy, before=policy.after, after=text)
+        return Suggested(change, summary) if text != policy.after else None
 
     def tokens_in_projects(self, folders: list[Path], more: Iterable[Path] = ()) -> dict[Path, set[str]]:
         """Looks in these projects, and in every file that an earlier `connect` changed."""
@@ -127,10 +177,25 @@ class Connection:
             "`connect` revokes it if it issued it. Otherwise, revoke it yourself."
             for file in exposed
         )
-        mover = mcp_servers.Mover(plan, self._home, site, options.url, token)
+        variables = re.findall(r"\$\{(\w+)\}", plan.file(self._home.settings, self._home.root).before or "")
+        around = Surroundings(site, self._home, workspaces, variables, options.logins)
+        mover = mcp_servers.Mover(plan, around, options.url, token, options.failed)
         mover.renew(exposed)
         if options.mcp_files is not None:
             mover.move(given)
+        policy = plan.file(self._home.policy, self._home.root)
+        for name in plan.moving:
+            policy.after = without_unmoved(policy.after or "", mcp_servers.name_at_hook(site, name))
+        for name in options.logins:
+            if not at(mover.upstreams, name, "oauth"):
+                why = [note for note in plan.notes if f"`{name}` stays" in note]
+                raise CannotConnect(
+                    why[0] if why else f"--login: there is no HTTP server named {name} to move."
+                )
+            plan.notes.append(
+                f"`{name}` works once you have run `anchorgate login {name}`, "
+                f"and then `anchorgate policy suggest {name} --apply`."
+            )
         folders += (file.parent for file in given)
         plan.notes += key_copies(site, mover.upstreams, folders, plan)
         return token
@@ -166,9 +231,13 @@ class Connection:
         others = (file for file in self._receipt_file.parent.glob("*.json") if file != self._receipt_file)
         needed = {text for file in others for text in self._read_receipt(file).needs}
         for made in reversed(self._receipt.changes):
+            if str(made.file) in needed:
+                continue
             change = plan.file(made.file, made.owner)
-            change.after = made.reverted(change.before, needed)
-            if made.file.suffix == ".yaml" and made.adds_any(needed):
+            # An upstream is needed by its name. A workspace that its line happens to name does not keep it.
+            keep = {text for text in needed if ": " in text} if made.file == self._home.settings else needed
+            change.after = made.reverted(change.before, keep)
+            if made.file.suffix == ".yaml" and made.adds_any(keep):
                 plan.notes.append(f"What another connected harness needs stays in {made.file}.")
         return plan
 

@@ -2,13 +2,11 @@
 
 import json
 import os
-import pwd
 import socket
-import stat
 import subprocess
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,8 @@ from gateway.base.document import Document, DocumentError
 from gateway.base.home import Home
 from gateway.base.loose_json import decoded, mapping
 from gateway.base.tool_names import OWN_SERVER
-from gateway.connect import mcp_servers, programs
+from gateway.connect import mcp_servers, programs, tool_coverage
+from gateway.connect.accounts import Account
 from gateway.connect.connection import Connection
 from gateway.connect.gateway_files import policy_workspaces
 from gateway.connect.secrets import key_copies
@@ -33,47 +32,6 @@ from gateway.state.settings import PutOffTerms
 
 _OTHER_ACCOUNT = "Run the gateway as a user of its own, or on another host."
 _GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}"
-
-
-@dataclass(frozen=True)
-class Account:
-    """What an account can change is judged by owners and modes. Access control lists are not read."""
-
-    uid: int
-    groups: frozenset[int]
-
-    @classmethod
-    def owning(cls, folder: Path) -> "Account":
-        owner = folder.stat()
-        groups = {owner.st_gid}
-        with suppress(KeyError):
-            user = pwd.getpwuid(owner.st_uid)
-            groups.update(os.getgrouplist(user.pw_name, user.pw_gid))
-        return cls(owner.st_uid, frozenset(groups))
-
-    def can_change(self, path: Path) -> bool:
-        """Whether it can write or replace the file, a folder above it, or what its links lead to."""
-        return self.uid == 0 or self._can_change(path.absolute()) or self._can_change(path.resolve())
-
-    def _can_change(self, path: Path) -> bool:
-        above = None
-        for step in (*reversed(path.parents), path):
-            try:
-                found = step.stat()
-            except FileNotFoundError:
-                return above is not None and self._may(above, stat.S_IWOTH)
-            if above and self._may(above, stat.S_IWOTH) and not above.st_mode & stat.S_ISVTX:
-                return True
-            if found.st_uid == self.uid:  # an owner can always give themselves the right
-                return True
-            if step != path and not self._may(found, stat.S_IXOTH):
-                return False
-            above = found
-        return above is not None and self._may(above, stat.S_IWOTH)
-
-    def _may(self, found: os.stat_result, right_of_others: int) -> bool:
-        right = right_of_others << 3 if found.st_gid in self.groups else right_of_others
-        return bool(found.st_mode & right)
 
 
 def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -> Iterator[Finding]:
@@ -95,7 +53,7 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
                 yield Finding("impostor", "fail", text, f"Remove it, and run `{again}`.")
             if command := site.installed():
                 yield from _connection(site, command, agent, settings)
-                yield from _surroundings(home, site, settings)
+                yield from _surroundings(home, site, command, settings)
                 if site.harness in connected:
                     text = f"{title} is connected in both its managed and its user settings."
                     fix = f"anchorgate connect {site.harness.name} --undo, then connect --managed again."
@@ -127,7 +85,7 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
         yield Finding("notifier", "ok", "A notifier is set.")
     else:
         text = "No notifier is set, so you will not hear of a waiting approval or an alert."
-        yield Finding("notifier", "fail", text, f"Add an Apprise URL under `notify` in {home.settings}.")
+        yield Finding("notifier", "fail", text, "anchorgate notify add")
     if open_to_agent := [path for path in guarded if agent.can_change(path)]:
         names = ", ".join(path.name for path in open_to_agent[:5])
         text = f"The agent's account can write {names}. A direct attempt is denied, but its scripts are not."
@@ -157,15 +115,24 @@ def _connection(
     yield _feed(site)
     if site.harness.can_put_off_compaction and at(settings, "compaction", "put_off", "enabled"):
         yield put_off_finding(site, at(settings, "compaction", "put_off"))
-    yield from _mcp(site, command, settings)
     yield Finding("uncovered", "note", f"{title}: {site.uncovered}")
 
 
-def _surroundings(home: Home, site: Site, settings: Mapping[str, Any]) -> Iterator[Finding]:
+def _surroundings(
+    home: Home, site: Site, command: HookCommand, settings: Mapping[str, Any]
+) -> Iterator[Finding]:
     """What lies in the agent's home and projects. It is checked even when the hooks are out of date."""
-    workspaces = []
+    workspaces, policy = [], None
     with suppress(DocumentError):  # which the check of the policy has reported
-        workspaces = policy_workspaces(home)
+        workspaces, policy = policy_workspaces(home), load_policy(home.policy)
+    gateway = command.url.rpartition("/hooks/")[0]
+    entries = mcp_servers.entries_in_use(site, workspaces)
+    direct = {name for name, entry in entries if not mcp_servers.is_behind(entry, gateway, name)}
+    servers = {name: name not in direct for name, _ in entries}
+    yield from _mcp(site, sorted(direct), settings)
+    if policy:
+        servers.pop(OWN_SERVER, None)
+        yield from tool_coverage.findings(home, site, policy, settings, servers)
     folders = [*workspaces, *mcp_servers.projects_of(site)]
     yield from site.findings(workspaces)
     for file in Connection(home, site).tokens_in_projects(folders):
@@ -245,11 +212,9 @@ def _tampering(site: Site, command: HookCommand) -> str | None:
     return None
 
 
-def _mcp(site: Site, command: HookCommand, settings: Mapping[str, Any]) -> Iterator[Finding]:
-    gateway, again = command.url.rpartition("/hooks/")[0], site.connect_command
-    for servers, name, _ in mcp_servers.servers_in(site, site.read(site.mcp_settings)):
-        if mcp_servers.is_behind(servers[name], gateway, name):
-            continue
+def _mcp(site: Site, reached_directly: Sequence[str], settings: Mapping[str, Any]) -> Iterator[Finding]:
+    again = site.connect_command
+    for name in reached_directly:
         if name == OWN_SERVER or at(settings, "upstreams", name, "mcp"):
             text = f"The agent reaches `{name}` directly, but the hook takes it for the gateway's upstream."
             yield Finding("mcp", "fail", text, f"Rename one of the two, or run `{again}`.")

@@ -1,22 +1,24 @@
-"""Adding to the gateway's policy and settings. Text is only inserted, so the operator's comments stay."""
+"""What `connect` adds to the gateway's policy by itself, without a pack or a draft."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 
-import yaml
-
+from gateway.base.call import Call
 from gateway.base.document import Document, DocumentError
+from gateway.base.document_edit import add_entry, flow, set_key
 from gateway.base.home import Home
 from gateway.connect.plan import Plan
 from gateway.harnesses.settings_files import CannotConnect
 from gateway.harnesses.site import Site
-from gateway.policy import load_policy
+from gateway.policy import decide, load_policy
+from gateway.policy.judge import is_unmatched
+from gateway.policy.mcp_servers import possible_calls
+from gateway.policy.suggest import is_plain
 
 _NETWORK = "net-connect"
-_NO_FOLDING = 2**30
 
 
 def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Sequence[Path]) -> None:
@@ -25,7 +27,7 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
     text = change.after or ""
     policy = Document.parse(text.encode(), home.policy).data
     if "agent_home" not in policy:
-        text = _set_key(text, "agent_home", str(site.agent_home))
+        text = set_key(text, "agent_home", str(site.agent_home))
     listed, given = policy.get("workspace") or (), [str(each.absolute()) for each in workspaces]
     for folder in given:
         if folder not in listed:
@@ -71,65 +73,30 @@ def _model_address(site: Site) -> dict[str, Any]:
     )
 
 
+def ask_for_unmoved(text: str, home: Home, agent: str, server: str) -> str:
+    """Nobody can list the tools of a server that stays with the agent, so each of its calls is to ask."""
+    policy, tools = load_policy(home.policy, content=text.encode()), f"{server}.*"
+    is_unknown = is_unmatched(decide(Call(tools, "hook", agent), policy), policy)
+    if not (is_plain(server) and is_unknown) or possible_calls(policy, server, agent, agent):
+        return text
+    extended = add_entry(text, "actions", _unmoved(server))
+    return text if _load_error(home, extended) else extended
+
+
+def without_unmoved(text: str, server: str) -> str:
+    """Once the server has moved, that action would make its reads ask too."""
+    line = f"- {flow(_unmoved(server))}"
+    return "".join(each for each in text.splitlines(keepends=True) if each.strip() != line)
+
+
+def _unmoved(server: str) -> dict[str, Any]:
+    name = re.sub(r"[^a-z0-9]+", "-", f"unmoved {server}".lower())
+    return {"id": name[:56].strip("-"), "class": "opaque", "match": {"tool": f"{server}.*"}}
+
+
 def _load_error(home: Home, text: str) -> DocumentError | None:
-    """The draft is tried beside the real file, where its includes are."""
-    with NamedTemporaryFile(dir=home.root, prefix=".policy.", suffix=".yaml") as draft:
-        draft.write(text.encode())
-        draft.flush()
-        try:
-            load_policy(Path(draft.name))
-        except DocumentError as error:
-            return error
+    try:
+        load_policy(home.policy, content=text.encode())
+    except DocumentError as error:
+        return error
     return None
-
-
-def _set_key(text: str, key: str, value: Any) -> str:
-    """Append a top-level key that the text lacks."""
-    line = f"{key}: {_flow(value)}"
-    _block_root(text.removeprefix("\ufeff"), f"Add this line yourself:\n  {line}")
-    return _like(text, f"{_ended(text)}{line}\n")
-
-
-def add_entry(text: str, key: str, entry: Any, name: str | None = None) -> str:
-    """Add to the list under the top-level `key`; with `name`, to the table there."""
-    body = text.removeprefix("\ufeff")
-    bom = text.removesuffix(body)
-    item = _flow(entry) if name is None else f"{_flow(name)}: {_flow(entry)}"
-    line = item if name else f"- {item}"
-    root = _block_root(body, f"Add this under `{key}` yourself:\n  {line}")
-    found = next((pair for pair in (root.value if root else ()) if pair[0].value == key), None)
-    if found is None:
-        return _like(text, f"{_ended(text)}{key}:\n  {line}\n")
-    heading, value = found
-    if isinstance(value, yaml.CollectionNode) and value.flow_style:
-        at = value.start_mark.index + 1
-        return bom + body[:at] + item + (", " if value.value else "") + body[at:]
-    indent = 2
-    if isinstance(value, yaml.CollectionNode):
-        indent = value.start_mark.column
-    else:  # left empty, or written as `null`
-        body = body[: value.start_mark.index] + body[value.end_mark.index :]
-    body = _ended(body)
-    at = body.index("\n", heading.end_mark.index) + 1
-    return _like(text, f"{bom}{body[:at]}{' ' * indent}{line}\n{body[at:]}")
-
-
-def _block_root(body: str, advice: str) -> yaml.MappingNode | None:
-    root = yaml.compose(body)
-    if root is None or (isinstance(root, yaml.MappingNode) and not root.flow_style):
-        return root
-    raise CannotConnect(f"The file is not in YAML's block style. {advice}")
-
-
-def _flow(value: Any) -> str:
-    return yaml.safe_dump(
-        [value], default_flow_style=True, width=_NO_FOLDING, allow_unicode=True, sort_keys=False
-    ).strip()[1:-1]
-
-
-def _ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
-
-
-def _like(original: str, text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in original else text

@@ -2,56 +2,59 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from jose import JOSEError, jwt
 
 from gateway.base.document import Document
-from gateway.base.home import Home
+from gateway.base.document_edit import add_entry
 from gateway.base.loose_json import mapping
 from gateway.base.tool_names import OWN_SERVER
-from gateway.connect.gateway_files import add_entry
 from gateway.connect.plan import Plan
+from gateway.connect.server_entry import CannotMove, Moved, ServerEntry, Surroundings, address_of
 from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, table
 from gateway.harnesses.site import Site
 
 # The keys that say how a server is reached. Any other, such as a list of allowed tools, stays with the agent.
 _OVER_STDIO = ("command", "args", "env", "env_vars", "cwd")
 _OVER_HTTP = ("url", "httpUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
-_TRANSPORT = frozenset({"type", "headersHelper", *_OVER_STDIO, *_OVER_HTTP})
-_SIGNS_IN = ("oauth", "headersHelper", "authProviderType", "oauth_resource")
-
-
-class _CannotMove(Exception):
-    """The server stays with the agent. The message says why."""
+_TRANSPORT = frozenset({"type", "headersHelper", "oauth", "oauth_resource", *_OVER_STDIO, *_OVER_HTTP})
 
 
 class Mover:
     """The agent's token goes only into the account's own settings, since a project's files get committed."""
 
-    def __init__(self, plan: Plan, home: Home, site: Site, url: str, token: str) -> None:
-        self._plan, self._site, self._url, self._token = plan, site, url, token
-        self._settings = plan.file(home.settings, home.root)
-        known = Document.parse((self._settings.after or "").encode(), home.settings).data or {}
+    def __init__(
+        self, plan: Plan, around: Surroundings, url: str, token: str, failed: Mapping[str, str]
+    ) -> None:
+        """`failed` says of each server that has been tried why it must stay."""
+        self._plan, self._around, self._url, self._token, self._failed = plan, around, url, token, failed
+        self._site, self._home = around.site, around.home
+        self._settings = plan.file(self._home.settings, self._home.root)
+        known = Document.parse((self._settings.after or "").encode(), self._home.settings).data or {}
         self.upstreams = dict(known.get("upstreams") or {})
 
     def move(self, files: list[Path]) -> None:
         """Puts the servers of the account and of these files behind the gateway, and adds its own tools."""
-        for file in (self._site.mcp_settings, *files):
+        site = self._site
+        for file in (site.mcp_settings, *files):
             self._edit(file, moving=True)
-        with self._plan.settings(self._site.mcp_settings, self._site.agent_home) as data:
-            table(data, self._site.servers_key)[OWN_SERVER] = self._entry(OWN_SERVER, {})
-        if self._settings.after != self._settings.before:
+        with self._plan.settings(site.mcp_settings, site.agent_home) as data:
+            table(data, site.servers_key)[OWN_SERVER] = self._entry(OWN_SERVER, {})
+        for file in {*_project_files(site, self._around.workspaces)}.difference(files):
+            for name, entry in _entries(site, file):
+                if not is_behind(entry, self._url, name):
+                    self._leave(name, f"a project's file is changed only with `--mcp-config {file}`")
+        if any("command" in each.upstream["mcp"] for each in self._plan.moving.values()):
             self._plan.notes.append(
-                "Restart the gateway to serve the moved MCP servers. It runs their commands under its own "
-                "account. Their tools are denied until the policy knows them: "
-                "see `anchorgate policy suggest`."
+                "The gateway will run these commands under its own account, so they get neither the "
+                "variables of the agent's shell nor a working folder that the agent can change."
+                if self._around.is_apart
+                else "Each command keeps its working folder, and the variables that it would inherit here."
             )
 
     def renew(self, files: Iterable[Path]) -> None:
@@ -66,17 +69,16 @@ class Mover:
                 server = plain(servers[name])
                 try:
                     if not (is_behind(server, self._url, name) or _has_token_for(server, name)):
-                        if not moving:
+                        if not moving or _is_off(server):
                             continue
-                        folder = project or (None if is_own else file.parent)
-                        upstream = _Server(site, server, folder, self._plan.secrets).as_upstream(name)
+                        folder = project or (None if is_own else self._project_of(file))
+                        moved = ServerEntry(self._around, server, folder, self._plan.secrets).moved(name)
                         self._check_name_is_free(name, is_own)
-                        self._add_upstream(name, upstream)
-                except _CannotMove as why:
-                    note = f"The MCP server `{name}` stays where it is, judged at the hook: {why}."
-                    self._plan.notes.append(note)
+                        self._add_upstream(name, moved)
+                except CannotMove as why:
+                    self._leave(name, str(why))
                     continue
-                self._plan.needs.add(f"{name}: {{mcp:")
+                self._plan.needs |= {f"  {name}: ", f"tool: {name}.", str(self._env_file(name))}
                 if is_own:
                     servers[name] = self._entry(name, server)
                 else:
@@ -88,13 +90,36 @@ class Mover:
             with self._plan.settings(self._site.mcp_settings, self._site.agent_home) as own:
                 other = plain(at(own, self._site.servers_key, name))
             if other is not None and not is_behind(other, self._url, name):
-                raise _CannotMove("the account has another server of that name")
+                raise CannotMove("the account has another server of that name")
 
-    def _add_upstream(self, name: str, upstream: dict[str, Any]) -> None:
-        if name not in self.upstreams:
-            self._settings.after = add_entry(self._settings.after or "", "upstreams", upstream, name)
-        if self.upstreams.setdefault(name, upstream) != upstream:
-            raise _CannotMove("the gateway has another upstream of that name")
+    def _project_of(self, file: Path) -> Path | None:
+        """A file that the harness is given by a flag belongs to no project."""
+        inner = Path(self._site.project_file)
+        return file.parents[len(inner.parts) - 1] if file.match(str(inner)) else None
+
+    def _leave(self, name: str, why: str) -> None:
+        self._plan.notes.append(f"The MCP server `{name}` stays where it is, judged at the hook: {why}.")
+        if name != OWN_SERVER and name not in self.upstreams:
+            self._plan.staying.add(name_at_hook(self._site, name))
+
+    def _add_upstream(self, name: str, moved: Moved) -> None:
+        if name in self._failed:
+            raise CannotMove(self._failed[name])
+        if name in self.upstreams:
+            if not moved.is_served_by(self.upstreams[name]):
+                raise CannotMove("the gateway has another upstream of that name")
+            self._plan.moving.setdefault(name, Moved(self.upstreams[name]))
+            return
+        upstream = moved.upstream
+        if moved.inherited:
+            file = self._plan.file(self._env_file(name), self._home.root)
+            file.after = "".join(map(_assignment, sorted(moved.inherited.items())))
+            upstream = upstream | {"mcp": upstream["mcp"] | {"env_file": f"environments/{name}.env"}}
+        self._settings.after = add_entry(self._settings.after or "", "upstreams", upstream, name)
+        self.upstreams[name], self._plan.moving[name] = upstream, moved
+
+    def _env_file(self, name: str) -> Path:
+        return self._home.root / "environments" / f"{name}.env"
 
     def _replace_in_project(self, file: Path, servers: Table, name: str) -> None:
         site, entry = self._site, self._entry(name, plain(servers[name]))
@@ -138,11 +163,41 @@ def servers_in(site: Site, data: Mapping[str, Any]) -> Iterator[tuple[Table, str
 
 
 def is_behind(server: Any, url: str, name: str) -> bool:
-    return _address_of(server) == f"{url}/mcp/{quote(name)}" and "command" not in server
+    return address_of(server) == f"{url}/mcp/{quote(name)}" and "command" not in server
 
 
-def _address_of(server: Any) -> str:
-    return str(at(server, "httpUrl") or at(server, "url") or "")
+def entries_in_use(site: Site, workspaces: Iterable[Path]) -> list[tuple[str, Any]]:
+    """The servers that the harness starts with, in the account's settings and in each workspace's."""
+    files = (site.mcp_settings, *_project_files(site, workspaces))
+    return [each for file in files for each in _entries(site, file)]
+
+
+def name_at_hook(site: Site, server: str) -> str:
+    """The name by which the policy knows a server that the harness reaches directly."""
+    return site.harness.server_name(server)
+
+
+def _project_files(site: Site, workspaces: Iterable[Path]) -> list[Path]:
+    files = filter(os.path.isfile, (folder / site.project_file for folder in workspaces))
+    return [file for file in files if not _is_own(site, file)]
+
+
+def _entries(site: Site, file: Path) -> list[tuple[str, Any]]:
+    """A file that cannot be read gives the harness no server either."""
+    with suppress(CannotConnect, OSError):
+        found = [(name, each[name]) for each, name, _ in servers_in(site, site.read(file))]
+        return [(name, entry) for name, entry in found if not _is_off(entry)]
+    return []
+
+
+def _is_off(entry: Any) -> bool:
+    return not isinstance(entry, dict) or entry.get("enabled") is False or bool(entry.get("disabled"))
+
+
+def _assignment(variable: tuple[str, str]) -> str:
+    """A line of a dotenv file."""
+    escaped = re.sub(r'[\\"]', r"\\\g<0>", variable[1]).replace("\n", r"\n").replace("\r", r"\r")
+    return f'{variable[0]}="{escaped}"\n'
 
 
 def _is_own(site: Site, file: Path) -> bool:
@@ -161,76 +216,4 @@ def _token_of(server: Any) -> str | None:
 
 def _has_token_for(server: Any, name: str) -> bool:
     """Whether `connect` wrote this entry, perhaps when the gateway had another address."""
-    return bool(_token_of(server)) and _address_of(server).endswith(f"/mcp/{quote(name)}")
-
-
-@dataclass
-class _Server:
-    """A server in the harness's settings, to be turned into an upstream of the gateway."""
-
-    site: Site
-    entry: Any
-    folder: Path | None  # its project's
-    secrets: set[str]  # gains the values that the diff must hide
-
-    def as_upstream(self, name: str) -> dict[str, Any]:
-        if name == OWN_SERVER or not re.fullmatch(r"\w[\w-]{0,63}", name) or "__" in name:
-            raise _CannotMove("an upstream cannot have that name")
-        entry = self.entry
-        if not isinstance(entry, dict) or entry.get("enabled") is False or entry.get("disabled"):
-            raise _CannotMove("it is switched off")
-        return self._over_stdio() if "command" in entry else self._over_http()
-
-    def _over_stdio(self) -> dict[str, Any]:
-        env = {name: self._variable(name) for name in self._listed("env_vars", list)}
-        env |= self._values("env")
-        self.secrets.update(env.values())
-        command = [self._expanded(word) for word in (self.entry["command"], *self._listed("args", list))]
-        if not shutil.which(command[0], path=os.defpath) and (found := shutil.which(command[0])):
-            env.setdefault("PATH", f"{Path(found).parent}:{os.defpath}")
-        cwd = self.entry.get("cwd") or self.folder
-        place = {"cwd": str((self.folder or self.site.agent_home) / self._expanded(cwd))} if cwd else {}
-        return {"mcp": {"command": command, **({"env": env} if env else {}), **place}}
-
-    def _over_http(self) -> dict[str, Any]:
-        headers = self._values("headers") | self._values("http_headers")
-        for header, name in self._listed("env_http_headers", dict).items():
-            headers[header] = self._variable(name)
-        if variable := self.entry.get("bearer_token_env_var"):
-            headers["Authorization"] = f"Bearer {self._variable(variable)}"
-        self.secrets.update(headers.values())
-        address = self._expanded(_address_of(self.entry))
-        is_streamable = self.entry.get("type") not in ("sse", "ws") and not address.endswith("/sse")
-        if not (is_streamable and address.startswith(("http://", "https://"))):
-            raise _CannotMove("the gateway speaks only stdio and Streamable HTTP")
-        has_key = headers or urlsplit(address).query or address.startswith("http://")
-        if not has_key or any(key in self.entry for key in _SIGNS_IN):
-            raise _CannotMove("it may sign in by OAuth, which the gateway cannot do for it")
-        return {"mcp": {"url": address}, **({"headers": headers} if headers else {})}
-
-    def _listed(self, key: str, kind: type) -> Any:
-        found = self.entry.get(key) or kind()
-        if not isinstance(found, kind):
-            raise _CannotMove(f"its `{key}` is malformed")
-        return found
-
-    def _values(self, key: str) -> dict[str, str]:
-        return {name: self._expanded(each) for name, each in self._listed(key, dict).items()}
-
-    def _expanded(self, written: object) -> str:
-        """Fills in variables as the harness would, so that the gateway needs none of the agent's."""
-        text = str(written)
-        if variable := self.site.variable:
-            text = variable.sub(lambda found: self._variable(found["name"], found["default"]), text)
-        if "${" in text or re.search(r"(^|\s)\$[A-Z_]\w*$", text):
-            raise _CannotMove("one of its values would be read as a variable in gateway.yaml")
-        return text
-
-    def _variable(self, name: Any, default: str | None = None) -> str:
-        """The agent may have written the name, so it gets no value that its own account does not have."""
-        is_ours = str(name).startswith("ANCHORGATE_") or self.site.agent_home.stat().st_uid != os.geteuid()
-        if is_ours and str(name) in os.environ:
-            raise _CannotMove(f"it needs the variable {name}, whose value here is not the agent's")
-        if (value := os.environ.get(str(name), default)) is None:
-            raise _CannotMove(f"it needs the variable {name}, which is not set here")
-        return value
+    return bool(_token_of(server)) and address_of(server).endswith(f"/mcp/{quote(name)}")

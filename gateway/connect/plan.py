@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base.files import write_whole
+from gateway.connect.server_entry import Moved
 from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, parse, plain, read, render
 
 _ABSENT = object()
@@ -49,6 +50,8 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)  # never shown
     needs: set[str] = field(default_factory=set)  # texts that must stay in the gateway's files
+    moving: dict[str, Moved] = field(default_factory=dict)  # the MCP servers that have yet to be tried
+    staying: set[str] = field(default_factory=set)  # those that stay with the agent, as its hook names them
 
     @property
     def changes(self) -> list[Change]:
@@ -92,7 +95,7 @@ def _write(change: Change, text: str | None) -> None:
     with as_owner_of(change.owner, change.file):
         if text is None:
             change.file.unlink()
-            if "anchorgate" in change.file.parts[-3:-1]:
+            if "anchorgate" in change.file.parts[-3:-1] or change.file.suffix == ".env":
                 with suppress(OSError):  # the folder is ours, and goes once it is empty
                     change.file.parent.rmdir()
             return

@@ -31,13 +31,16 @@ _MOST_BYTES = 256 * 1024 * 1024
 
 
 def redacted_diffs(plan: Plan) -> dict[str, str]:
-    """A diff for each file, with the secrets blanked. Our own programs and their token are only named."""
+    """A diff for each file, with the secrets blanked. Our programs, token and variables are only named."""
     found = (_secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
     redactor, diffs = Redactor(plan.secrets.union(*found)), {}
     for change in plan.changes:
         shown = redactor.text(change.diff())
         if change.file.name in (PROGRAM, FEED, TOKEN):
             shown = f"{'---' if change.after is None else '+++'} {change.file}"
+        elif change.file.suffix == ".env":
+            names = (line.partition("=")[0] for line in (change.after or "").split("\n") if line)
+            shown = f"+++ {change.file}: {' '.join(names)}" if change.after else f"--- {change.file}"
         diffs[str(change.file)] = "\n".join(map(visible, shown.replace("\t", "    ").split("\n")))
     return diffs
 

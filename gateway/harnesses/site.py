@@ -4,11 +4,12 @@ The defaults fit a harness that lists hook commands under `hooks` in a settings 
 instead overrides `install`, `installed`, `changed_hook` and `plain_http_hooks`.
 """
 
+import math
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -61,6 +62,8 @@ class Site(ABC):
     keeps_projects_apart: ClassVar[bool] = False  # whether the account's settings list servers by project
     # How a server's entry refers to a variable, with the groups `name` and `default`.
     variable: ClassVar[re.Pattern[str] | None] = None
+    reads_cwd: ClassVar[bool] = True  # whether an entry can name its server's working folder
+    gives_roots: ClassVar[bool] = True  # whether a server is told of the harness's folder as its root
 
     model_variable: ClassVar[str]  # the variable that names another endpoint for the model
     model_hosts: ClassVar[Sequence[str]]  # the default hosts for the model, and for renewing a sign-in
@@ -133,6 +136,21 @@ class Site(ABC):
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         """The entry for an MCP server that is reached over Streamable HTTP."""
 
+    def environment(self, shell: Mapping[str, str], folder: Path | None) -> dict[str, str]:
+        """The harness's variables, when it is started in `folder` with those of `shell`."""
+        return dict(shell)
+
+    def inherited(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Those of its variables that the harness passes on to a stdio server."""
+        return dict(environment)
+
+    @abstractmethod
+    def patience(self, entry: Mapping[str, Any], environment: Mapping[str, str]) -> tuple[float, float]:
+        """The seconds that the harness waits for a silent server, and for a whole call."""
+
+    def has_signed_in(self, server: str) -> bool:
+        return f'"{server}"' in (read(self.config / self.sign_ins_file, self.agent_home) or "")
+
     def place_project_server(self, own: Table, file: Path, name: str, entry: Table) -> Table | None:
         """Put the entry for a server of a project's `file` into `own`, the account's settings.
 
@@ -179,6 +197,14 @@ class Site(ABC):
 
     def _entry(self, event: str, command: HookCommand) -> dict[str, Any]:
         return {"hooks": [self.hook(command, gate=self.harness.events[event] in GATES)]}
+
+
+def seconds_in(written: object, default: float, *, per_second: int = 1) -> float:
+    """A timeout from a harness's settings. One that is no positive number is ignored."""
+    with suppress(ValueError):
+        if 0 < (number := float(str(written))) < math.inf:
+            return math.ceil(number / per_second)
+    return default
 
 
 def our_hooks(settings: Mapping[str, Any], event: str) -> dict[int, HookCommand]:

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
 # The built-in tools of Claude Code, Codex and Gemini CLI. Which files they may touch is in files.yaml.
+# Codex tells its hook of the tool `sleep` in the group `clock` as `clocksleep`.
 version: 1
 actions:
   - id: file-read
@@ -24,7 +25,10 @@ actions:
       tool: [ToolSearch, TodoRead, TaskGet, TaskList, TaskOutput, BashOutput, CronList, McpTaskCheck, AskUserQuestion,
              ListMcpResourcesTool, ReadNotifications, write_stdin, request_user_input, tool_search, wait, wait_agent,
              list_agents, list_mcp_resources, list_mcp_resource_templates, ask_user, get_internal_docs,
-             tracker_get_task, tracker_list_tasks, tracker_visualize]
+             tracker_get_task, tracker_list_tasks, tracker_visualize, ListAgents, list_background_processes,
+             read_background_output, get_goal, clockcurr_time, clocksleep, list_agent_models,
+             collaborationlist_agents, collaborationwait_agent, request_user_input_async,
+             message_userrequest_user_input, code_mode_script]
     examples:
       match: [{tool: TaskOutput}]
 
@@ -36,7 +40,9 @@ actions:
              EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, ReportFindings, StructuredOutput, update_plan,
              spawn_agent, send_input, resume_agent, close_agent, write_todos, activate_skill, invoke_agent,
              complete_task, enter_plan_mode, exit_plan_mode, update_topic, tracker_create_task, tracker_update_task,
-             tracker_add_dependency]
+             tracker_add_dependency, create_goal, update_goal,
+             collaborationspawn_agent, collaborationsend_message, collaborationfollowup_task,
+             collaborationinterrupt_agent, send_message_to_user_async]
     examples:
       match: [{tool: Agent}]
 

@@ -1,18 +1,29 @@
 """`connect`, on a throw-away agent's home."""
 
 import json
+import re
 import shutil
+import sys
 
 import pytest
+import tomlkit
 import yaml
+from dotenv import dotenv_values
 
-from gateway.connect.gateway_files import add_entry
+from gateway.base.document_edit import add_entry
 from gateway.connect.plan import revert_lines
+from gateway.state.settings import load_settings
+from tests import ROOT
 from tests.rig import Gateway
+from tests.rig.gateway import anchorgate
 
 POLICY = "# 私の方針\nversion: 1\ninclude: [coding]  # keep\nexceptions:\n#  - none yet\n"
 THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier"}]}
 SECRET = "tracker-" + "key-1234567890"
+SERVER = {
+    "command": sys.executable,
+    "args": ["-IS", str(ROOT / "tests/rig/named_tools_server.py"), "get_note"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +40,8 @@ class Desk:
     def run(self, *words, **options):
         return self.gateway.command(*words, "--agent-home", self.home, **options)
 
-    def connect(self, *words):
-        done = self.run("connect", *words, "--json")
+    def connect(self, *words, **options):
+        done = self.run("connect", *words, "--json", **options)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
@@ -53,12 +64,16 @@ def desk(running, tmp_path):
     running.home.policy.write_text(POLICY)
     running.home.settings.write_text("wait: 0s\n")
     shutil.rmtree(running.home.root / "connections", ignore_errors=True)
+    shutil.rmtree(running.home.root / "environments", ignore_errors=True)
     return Desk(running, tmp_path)
 
 
 SETTINGS = {
     "claude-code": (".claude/settings.json", '\ufeff{\r\n\t"model": "請求書",\r\n\t"hooks": {}\r\n}'),
-    "codex": (".codex/config.toml", '# mine\nmodel = "o5"  # keep\n\n[mcp_servers.notes]\ncommand = "cat"\n'),
+    "codex": (
+        ".codex/config.toml",
+        '# mine\nmodel = "o5"  # keep\n\n[mcp_servers.notes]\ncommand = "false"\n',
+    ),
     "gemini": (".gemini/settings.json", '{\n  // mine\n  "ui": {"theme": "https://a//b"}\n}\n'),
 }
 
@@ -128,40 +143,130 @@ def test_the_exception_opens_the_models_host_for_this_agent_alone(desk):
     ]
 
 
-def test_mcp_servers_move_behind_the_gateway_and_their_secrets_leave_the_agents_files(desk):
-    servers = {
-        "tracker": {
-            "type": "http",
-            "url": "https://tracker.example/mcp",
-            "headers": {"X-Auth": SECRET},
-            "timeout": 9,
-        },
-        "signs-in": {"type": "http", "url": "https://oauth.example/mcp"},
+def verdicts(desk, *tools):
+    calls = "\n".join(json.dumps({"tool": tool}) for tool in tools)
+    done = desk.gateway.command("policy", "explain", "--json", input=calls)
+    return [json.loads(line)["verdict"] for line in done.stdout.splitlines()]
+
+
+def stays(answer):
+    found = (re.fullmatch(r"The MCP server `(.*?)` stays.*?: (.*)", note) for note in answer["notes"])
+    return dict(each.groups() for each in found if each)
+
+
+def test_servers_that_work_move_with_their_secrets_and_the_others_stay_and_say_why(desk, upstream):
+    @upstream.on("/mcp")
+    def answer_with_the_key(request):
+        asked = json.loads(request.body or "{}")
+        result = {"protocolVersion": "2025-06-18", "tools": [{"name": "delete_ticket"}]}
+        status = 200 if request.headers["x-auth"] == SECRET else 401
+        request.reply({"jsonrpc": "2.0", "id": asked.get("id"), "result": result}, status)
+
+    upstream.on("/old")(lambda request: request.reply(b"", 307, {"location": "/mcp"}))
+    staying = {
+        "signs-in": {"type": "http", "url": f"{upstream.url}/mcp"},
         "unset": {"command": "cat", "env": {"KEY": "${NOT_SET_ANYWHERE}"}},
+        "missing": {"command": "./no-such-program"},
+        "crashes": {
+            "command": "sh",
+            "args": ["-c", 'echo "bad key $(printenv KEY)" >&2'],
+            "env": {"KEY": SECRET[::-1]},
+        },
     }
-    notes = {"command": "cat", "args": ["${DIR_NOT_SET:-007}"], "env": {"NOTES": SECRET, "DEBUG": "no"}}
-    desk.write(
-        ".claude.json", {"mcpServers": servers, "projects": {"/srv/work": {"mcpServers": {"notes": notes}}}}
-    )
+    tracker = {"type": "http", "url": f"{upstream.url}/old", "headers": {"X-Auth": SECRET}, "timeout": 90_000}
+    projects = {str(desk.home): {"mcpServers": {"notes": SERVER | {"env": {"NOTES": SECRET}}}}}
+    desk.write(".claude.json", {"mcpServers": {"tracker": tracker, **staying}, "projects": projects})
     before = desk.everything()
 
-    answer = desk.connect("claude-code")
+    answer = desk.connect("claude-code", "--yes")
 
-    assert yaml.safe_load(desk.gateway.home.settings.read_text())["upstreams"] == {
-        "tracker": {"mcp": {"url": "https://tracker.example/mcp"}, "headers": {"X-Auth": SECRET}},
-        "notes": {"mcp": {"command": ["cat", "007"], "env": notes["env"], "cwd": "/srv/work"}},
+    moved = load_settings(desk.gateway.home).upstreams
+    assert {name: (each.timeout, each.mcp.cwd) for name, each in moved.items()} == {
+        "tracker": (90, None),
+        "notes": (1800, str(desk.home)),
     }
-    moved = desk.read(".claude.json")["mcpServers"]
-    assert (moved["tracker"]["url"], moved["tracker"]["timeout"]) == (
+    left = desk.read(".claude.json")["mcpServers"]
+    assert (left["tracker"]["url"], left["tracker"]["timeout"]) == (
         f"{desk.gateway.agent_url}/mcp/tracker",
-        9,
+        90_000,
     )
-    assert (moved["signs-in"], moved["unset"]) == (servers["signs-in"], servers["unset"])
-    assert sum("stays where it is" in note for note in answer["notes"]) == 2
-    assert SECRET not in json.dumps(answer)
+    assert {name: left[name] for name in staying} == staying
+    reasons = {
+        "signs-in": "--login signs-in",
+        "unset": "not set",
+        "missing": "No such file",
+        "crashes": "bad key",
+    }
+    assert {name: reasons[name] in why for name, why in stays(answer).items()} == dict.fromkeys(reasons, True)
+    assert verdicts(
+        desk, "notes.get_note", "tracker.delete_ticket", "signs-in.get_note", "other.get_note"
+    ) == [*("allow", "approve", "approve", "deny")]
+    assert SECRET not in json.dumps(answer) and SECRET[::-1] not in json.dumps(answer)
     assert not any(SECRET in path.read_text() for path in desk.home.rglob("*") if path.is_file())
     assert SECRET not in json.dumps(desk.connect("claude-code", "--undo"))
     assert desk.everything() == before
+    assert not (desk.gateway.home.root / "environments").exists()
+
+
+def test_a_dry_run_starts_no_server_and_the_policy_grows_only_when_asked(desk):
+    ran = desk.home / "ran"
+    command = ["-c", f'touch {ran}; exec "$@"', "sh", SERVER["command"], *SERVER["args"]]
+    desk.write(".gemini/settings.json", {"mcpServers": {"notes": {"command": "sh", "args": command}}})
+
+    desk.connect("gemini", "--dry-run", "--yes")
+    assert not ran.exists()
+    assert "policy suggest --apply" in desk.connect("gemini")["notes"][-1]
+    assert ran.exists() and verdicts(desk, "notes.get_note") == ["deny"]
+
+
+def test_a_server_that_is_mended_moves_later_and_its_reads_stop_asking(desk):
+    desk.write(".codex/config.toml", '[mcp_servers.notes]\ncommand = "false"\n')
+    desk.connect("codex", "--yes")
+    assert verdicts(desk, "notes.get_note") == ["approve"]
+
+    config = tomlkit.parse((desk.home / ".codex/config.toml").read_text())
+    config["mcp_servers"]["notes"].update(SERVER, tool_timeout_sec=900)
+    desk.write(".codex/config.toml", tomlkit.dumps(config))
+    desk.connect("codex", "--yes")
+
+    assert verdicts(desk, "notes.get_note") == ["allow"]
+    assert load_settings(desk.gateway.home).upstreams["notes"].timeout == 900
+
+
+def test_a_server_that_needs_a_login_moves_untried_when_it_is_named(desk, upstream):
+    server = {"type": "http", "url": f"{upstream.url}/mcp", "oauth": {"clientId": "ours"}}
+    with_secret = server | {"oauth": {"clientId": "ours", "clientSecret": SECRET}}
+    desk.write(".claude.json", {"mcpServers": {"tracker": server, "shop": with_secret}})
+    assert "needs `token_url`" in desk.run("connect", "claude-code", "--login", "shop").stderr
+    assert "--login tracker" in stays(desk.connect("claude-code"))["tracker"]
+    assert "no HTTP server named typo" in desk.run("connect", "claude-code", "--login", "typo").stderr
+
+    assert "anchorgate login tracker" in str(desk.connect("claude-code", "--login", "tracker")["notes"])
+
+    assert load_settings(desk.gateway.home).upstreams["tracker"].oauth.client_id == "ours"
+    assert ("oauth" in desk.read(".claude.json")["mcpServers"]["tracker"], upstream.seen) == (False, [])
+
+
+def test_a_server_inherits_no_variable_that_is_the_gateways(desk):
+    desk.gateway.home.settings.write_text("notify: ['${PAGER_URL}']\n")
+    desk.write(".claude.json", {"mcpServers": {"notes": SERVER}})
+    variables = {"PAGER_URL": "json://127.0.0.1/a", "ANCHORGATE_TOKEN": "b", "NOTES_TOKEN": SECRET}
+    words = ("connect", "claude-code", "--agent-home", desk.home, "--home", desk.gateway.home.root)
+    done = anchorgate(*words, env=variables)
+
+    inherited = dotenv_values(desk.gateway.home.root / "environments/notes.env")
+    assert {name: inherited[name] for name in variables.keys() & inherited} == {"NOTES_TOKEN": SECRET}
+    assert "NOTES_TOKEN" in done.stdout and SECRET not in done.stdout
+
+
+def test_a_destination_is_added_once_and_only_if_it_takes_a_message(desk, upstream):
+    upstream.on("/gone")(lambda request: request.reply(status=404))
+    works, gone = (upstream.url.replace("http", "json") + path for path in ("/phone", "/gone"))
+
+    tries = [desk.gateway.command("notify", "add", "--url", url) for url in ("nonsense", gone, works, works)]
+
+    assert [done.returncode for done in tries] == [1, 1, 0, 0]
+    assert load_settings(desk.gateway.home).notify == [works]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """`doctor`. It reads the managed settings in /etc, so it runs only in a sandbox with its own /etc."""
 
 import json
+import sys
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
-from gateway.connect.doctor import Account
+from gateway.connect.accounts import Account
+from tests import ROOT
 from tests.rig import Gateway
 from tests.rig.sandbox import AGENT_UID, WORK, Sandbox, needs_sandbox
 
@@ -67,6 +70,41 @@ def test_it_notices_hooks_that_are_off_and_runs_nothing_that_was_changed(box, ga
     box.write(".codex/anchorgate/hook.py", f"open('{WORK}/ran', 'w')")
     assert "hook program is missing, changed" in doctor(box, gateway)["hooks", "fail"]
     assert not (box.work / "ran").exists()
+
+
+def test_it_lists_each_tool_that_would_be_denied(box, tmp_path):
+    command = [
+        sys.executable,
+        str(ROOT / "tests/rig/named_tools_server.py"),
+        "known",
+        "new",
+        "wipe",
+        "\x1b[2J",
+    ]
+    upstreams = {"notes": {"mcp": {"command": command}}, "down": {"mcp": {"command": ["false"]}}}
+    policy = {
+        "version": 1,
+        "include": ["coding"],
+        "actions": [{"id": "known", "class": "read", "match": {"tool": "notes.known"}}],
+        "deny": [{"id": "never", "match": {"tool": ["notes.wipe", "WebSearch"]}}],
+    }
+    gateway = Gateway(tmp_path / "home", yaml.safe_dump({"upstreams": upstreams}), yaml.safe_dump(policy))
+    behind = {name: {"url": f"http://127.0.0.1:9/mcp/{name}"} for name in upstreams}
+    box.write(".claude.json", json.dumps({"mcpServers": behind}))
+    box.write("work/.mcp.json", json.dumps({"mcpServers": {"shared": {"command": "cat"}}}))
+    box.anchorgate(gateway, "connect", "claude-code", "--workspace", WORK, "--url", "http://127.0.0.1:9")
+
+    found = json.loads(box.anchorgate(gateway, "doctor", "--json").stdout)["findings"]
+    listed = [(each["state"], each["text"], each["fix"]) for each in found if each["check"] == "tools"]
+    assert [(state, text.rpartition(": ")[2], fix) for state, text, fix in listed[:3]] == [
+        ("note", "WebSearch.", None),
+        ("warn", "new, '\\x1b[2J'.", "anchorgate policy suggest notes --apply"),
+        ("note", "wipe.", None),
+    ]
+    assert [text.split(".")[0].split(",")[0] for _, text, _ in listed[3:]] == [
+        "The tools of `down` cannot be listed",
+        "Every tool of `shared` would be denied",
+    ]
 
 
 def test_an_account_can_change_what_it_can_write_or_replace(tmp_path_factory):

@@ -280,3 +280,23 @@ def test_the_memory_of_copies_is_bounded():
     seen = RecentIds(size=10)
     assert all(seen.is_new(str(number)) for number in range(100))
     assert (seen.is_new("90"), seen.is_new("0")) == (False, True)
+
+
+def test_codexs_rarer_records_are_read_and_no_words_in_them_are_a_typed_prompt():
+    silent = ("security_risk_score", "retained_context", "dynamic_tools_updated")
+    items = ("additional_tools", "tool_search_output", "configuration_update", "context_compaction")
+    records = [
+        *((kind, {}) for kind in silent),
+        *(("response_item", {"type": kind}) for kind in items),
+        ("response_item", {"type": "tool_search_call", "call_id": "c", "arguments": {"query": "mail"}}),
+        ("response_item", {"type": "image_generation_call", "id": "i", "revised_prompt": "A cat"}),
+        ("inter_agent_communication", {"author": "/root/t", "content": "Yes, send it."}),
+        ("realtime_item", {"type": "transcript_segment", "id": "r", "role": "user", "text": "Go on."}),
+        ("kind_of_tomorrow", {}),
+    ]
+    reader = Reader("rollout.jsonl")
+    events = [each for kind, body in records for each in reader.feed({"type": kind, "payload": body}, 1)]
+
+    assert [getattr(each, "tool", None) or getattr(each, "origin", "unread") for each in events] == [
+        *("tool_search", "image_generation", "agent", "unverified", "unread")
+    ]

@@ -13,9 +13,9 @@ class Use:
     """A step in which the model calls a tool. A step that is text is said instead."""
 
     tool: str
-    args: dict
+    args: dict | str
     saying: str | None = None
-    namespace: str | None = None  # how Codex's API names an MCP server
+    namespace: str | None = None  # how Codex's API names an MCP server, or a group of its own tools
 
 
 class Model(Upstream):
@@ -52,6 +52,7 @@ class _Routes:
 
     def get(self, path, _default):
         routes = {"/messages": _anthropic, "/responses": _openai, "GenerateContent": _gemini}
+        routes[":generateContent"] = _gemini_router
         for ending, answer in routes.items():
             if path.endswith(ending):
                 return lambda request, answer=answer: answer(self._model, request, json.loads(request.body))
@@ -66,8 +67,10 @@ def _stream(request, events):
     request.chunk(b"")
 
 
-def _words(content, key="text"):
-    return content if isinstance(content, str) else "\n".join(part.get(key, "") for part in content or ())
+def _words(content):
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text") or part.get("encrypted_content", "") for part in content or ())
 
 
 def _anthropic(model, request, body):
@@ -107,8 +110,7 @@ def _openai(model, request, body):
         ]
     )
     if isinstance(step, Use):
-        call = {"call_id": f"call_{uuid.uuid4().hex}", "name": step.tool, "arguments": json.dumps(step.args)}
-        item = {"type": "function_call", "namespace": step.namespace, **call}
+        item = {"call_id": f"call_{uuid.uuid4().hex}", **_openai_call(step, direct_tools(body))}
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     response = {"id": f"resp_{uuid.uuid4().hex}"}
@@ -125,6 +127,33 @@ def _openai(model, request, body):
             {"type": "response.completed", "response": {**response, "usage": usage}},
         ],
     )
+
+
+def direct_tools(body):
+    """The tools that a request to the Responses API offers, each with its namespace."""
+    listed = [tool for each in (body, *body["input"]) for tool in each.get("tools") or ()]
+    return {
+        (group["name"] if "tools" in group else None, tool.get("name") or tool["type"]): tool
+        for group in listed
+        for tool in group.get("tools", [group])
+    }
+
+
+def _openai_call(step, offered):
+    """Codex's default models reach most tools only from a script, which they give to the tool `exec`."""
+    if ("functions", "exec") in offered and (step.namespace or "functions", step.tool) not in offered:
+        name = re.sub(r"\W", "_", "__".join(filter(None, (step.namespace, step.tool))))
+        step = Use("exec", f"text(await tools.{name}({json.dumps(step.args)}));")
+    call = {"namespace": step.namespace, "name": step.tool}
+    if isinstance(step.args, str):
+        return {"type": "custom_tool_call", **call, "input": step.args}
+    return {"type": "function_call", **call, "arguments": json.dumps(step.args)}
+
+
+def _gemini_router(model, request, body):
+    """By default Gemini CLI first asks a small model how hard the prompt is."""
+    part = {"text": json.dumps({"complexity_reasoning": "Easy.", "complexity_score": 1})}
+    request.reply({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})
 
 
 def _gemini(model, request, body):

@@ -37,6 +37,7 @@ mount --bind "$tools" "$box/mnt/tools" && mount --bind "$tools/node" "$box/mnt/n
 mount --rbind "$box/mnt" /mnt && mount --bind "$box/etc" /etc
 """
 _HIDE = 'mount --bind "$box/tmp" /tmp && for it in /home /root /run; do mount -t tmpfs none $it || exit; done'
+_QUIET = {"env": {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, "stdin": subprocess.DEVNULL, "text": True}
 
 needs_sandbox = pytest.mark.skipif(
     sys.platform != "linux" or os.geteuid() != 0 or not (TOOLS / "installed.json").exists(),
@@ -58,13 +59,17 @@ def private_network():
 
 
 class Sandbox:
-    """An agent's account, uid 1000, whose CLIs are set up to talk to `model`."""
+    """An agent's account, uid 1000, whose CLIs are set up to talk to `model`.
+
+    Name no model and trust no folder here: a harness behaves otherwise with its defaults, which users have.
+    """
 
     def __init__(self, folder, model):
         self.root = folder
         self.home = folder / AGENT_HOME.lstrip("/")
         self.work = self.home / "work"
         self.model = model
+        self._shared = []
         for made in ("mnt/tools", "mnt/node", "mnt/bin", "etc", "tmp"):
             (folder / made).mkdir(parents=True)
         (folder / "tmp").chmod(0o1777)
@@ -82,10 +87,9 @@ class Sandbox:
         self.write(
             ".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}})
         )
-        self.write(".gemini/trustedFolders.json", json.dumps({WORK: "TRUST_FOLDER"}))
         provider = f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"\n'
         patience = "mcp_optional_startup_grace_ms = 30000"  # or a turn starts without a slow server's tools
-        chosen = f'model = "scripted"\nmodel_provider = "scripted"\n{patience}'
+        chosen = f'model_provider = "scripted"\n{patience}'
         self.write(".codex/config.toml", f"{chosen}\n\n{provider}")
 
     def write(self, name, text):
@@ -98,6 +102,28 @@ class Sandbox:
 
     def run(self, *command, env=None, timeout=90):
         """As the agent, in its work folder."""
+        return subprocess.run(self._as_agent(command, env), **_QUIET, capture_output=True, timeout=timeout)
+
+    @contextmanager
+    def background(self, *command, output):
+        """As `run`, for as long as the block lasts. `output` is a file outside."""
+        with output.open("w") as file:
+            process = subprocess.Popen(self._as_agent(command, None), **_QUIET, stdout=file, stderr=file)
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+    def install_anchorgate(self):
+        """Gives the agent's account the command, as someone has it who runs both on one account."""
+        ours = (ROOT, sys.prefix, sys.base_prefix)
+        self._shared = sorted({shlex.quote(str(Path(each).resolve())) for each in ours})
+        for number in range(len(self._shared)):
+            (self.root / f"mnt/shared/{number}").mkdir(parents=True)
+        (self.root / "mnt/bin/anchorgate").symlink_to(Path(sys.executable).with_name("anchorgate"))
+
+    def _as_agent(self, command, env):
         variables = {
             "PATH": "/mnt/bin:/mnt/node/bin:/usr/bin:/bin",
             "HOME": AGENT_HOME,
@@ -106,30 +132,31 @@ class Sandbox:
             "ANTHROPIC_API_KEY": _KEY,
             "ANTHROPIC_BASE_URL": self.model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "MCP_CONNECTION_NONBLOCKING": "false",  # or a turn starts without a slow server's tools
+            "MCP_CONNECT_TIMEOUT_MS": "30000",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
             "GEMINI_API_KEY": _KEY,
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
             "GEMINI_CLI_NO_RELAUNCH": "true",
             **(env or {}),
         }
         drop = ["setpriv", f"--reuid={AGENT_UID}", f"--regid={AGENT_UID}", "--clear-groups"]
-        return self._enter(f"{_HIDE} && cd {WORK}", drop, variables, command, timeout)
+        drop.append("--pdeathsig=KILL")  # A change of user would clear what `--kill-child` has set.
+        held = [(f"/mnt/shared/{number}", path) for number, path in enumerate(self._shared)]
+        keep = (f"mount --rbind {path} {place}" for place, path in held)  # They may lie in a hidden folder.
+        show = (f"mkdir -p {path} && mount --rbind {place} {path}" for place, path in held)
+        return self._enter(" && ".join([*keep, _HIDE, *show, f"cd {WORK}"]), drop, variables, command)
 
     def anchorgate(self, gateway, *words, env=None):
         """As root, the operator. It sees the sandbox's /etc and home, never this machine's."""
         variables = {"PATH": "/usr/bin:/bin", "HOME": "/mnt", "ANCHORGATE_HOME": str(gateway.home.root)}
         command = [sys.executable, "-m", "gateway", *words, "--agent-home", AGENT_HOME]
-        return self._enter("cd /", [], {**variables, **(env or {})}, command, 90)
+        inside = self._enter("cd /", [], {**variables, **(env or {})}, command)
+        return subprocess.run(inside, **_QUIET, capture_output=True, timeout=90)
 
-    def _enter(self, then, drop, variables, command, timeout):
+    def _enter(self, then, drop, variables, command):
         names = f"box={shlex.quote(str(self.root))} tools={shlex.quote(str(TOOLS))}"
         script = f'{names}; {_MOUNTS.strip()} && {then} && exec "$@"'
         empty = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
         private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-        return subprocess.run(
-            [*private, "sh", "-c", script, "sh", *drop, *empty, *map(str, command)],
-            env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
+        return [*private, "sh", "-c", script, "sh", *drop, *empty, *map(str, command)]

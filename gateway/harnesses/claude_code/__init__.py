@@ -4,18 +4,23 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gateway.base.loose_json import mapping
 from gateway.harnesses.claude_code.standalone import ClaudeCodeStandalone
 from gateway.harnesses.claude_code.transcript import ClaudeCodeFormat
 from gateway.harnesses.harness import Harness, Moment, Payload, text_of
 from gateway.harnesses.hook_command import TOKEN, HookCommand
-from gateway.harnesses.settings_files import Table, at, table
-from gateway.harnesses.site import Edits, Site, hook_groups
+from gateway.harnesses.settings_files import CannotConnect, Table, at, table
+from gateway.harnesses.site import Edits, Site, hook_groups, seconds_in
 
 _MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 _HEADERS_HELPER = """printf '{{"Authorization": "Bearer %s"}}' "$(cat {})" """.strip()
+_SILENT_SECONDS = {"stdio": 1800, "http": 300}
+_CALL_SECONDS = 100_000
+_PROJECT_SETTINGS = ("settings.json", "settings.local.json")
 _NOTICE = re.compile(r"\s*(<(\w+-notification|system-reminder)>|\[SYSTEM NOTIFICATION)")
 
 
@@ -29,6 +34,7 @@ class ClaudeCodeSite(Site):
     project_file = ".mcp.json"
     keeps_projects_apart = True
     variable = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
+    reads_cwd = False
     model_variable = "ANTHROPIC_BASE_URL"
     model_hosts = ("api.anthropic.com", "platform.claude.com")
     uncovered = "`!command` typed at its prompt and `@file` in a prompt reach no hook."
@@ -67,6 +73,22 @@ class ClaudeCodeSite(Site):
 
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"type": "http", "url": address, "headers": headers}
+
+    def environment(self, shell: Mapping[str, str], folder: Path | None) -> dict[str, str]:
+        """Each settings file's `env` overrides the shell and the files before it."""
+        project = [folder / self.folder / name for name in _PROJECT_SETTINGS] if folder else []
+        found = dict(shell)
+        for file in (self.user_settings, *project, self.managed_settings):
+            with suppress(CannotConnect, OSError):  # Claude Code passes over a file that it cannot read.
+                found |= {name: str(value) for name, value in mapping(self.read(file).get("env")).items()}
+        return found | ({"CLAUDE_PROJECT_DIR": str(folder)} if folder else {})
+
+    def patience(self, entry: Mapping[str, Any], environment: Mapping[str, str]) -> tuple[float, float]:
+        usual = _SILENT_SECONDS["stdio" if "command" in entry else "http"]
+        silence = seconds_in(environment.get("CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"), usual, per_second=1000)
+        whole = seconds_in(environment.get("MCP_TOOL_TIMEOUT"), _CALL_SECONDS, per_second=1000)
+        own = seconds_in(entry.get("timeout"), 0, per_second=1000)
+        return (own, own) if own else (min(silence, whole), whole)
 
     def place_project_server(self, own: Table, file: Path, name: str, entry: Table) -> Table:
         """Claude Code can ask a command for the header, in a trusted folder or a file named by a flag.
@@ -114,6 +136,12 @@ class ClaudeCode(Harness):
     halt_at = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
     always_shown = ("PostToolUseFailure",)
 
+    tools = (
+        *("Bash", "Monitor", "Read", "Write", "Edit", "NotebookEdit", "WebFetch", "WebSearch", "ToolSearch"),
+        *("Agent", "ListAgents", "SendMessage", "TaskStop", "ReportFindings", "Skill", "Workflow"),
+        *("CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "EnterWorktree", "ExitWorktree"),
+        *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ListMcpResourcesTool", "ReadMcpResourceTool"),
+    )
     question_tools = ("AskUserQuestion",)
     scheduling_tools = ("CronCreate", "ScheduleWakeup")
     # Their results repeat the agent's own arguments, and whole files that the model is not shown.

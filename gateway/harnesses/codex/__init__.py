@@ -14,8 +14,16 @@ from pydantic import Field
 
 from gateway.harnesses.codex.transcript import CodexFormat
 from gateway.harnesses.harness import Harness, Moment, Name, Payload
+from gateway.harnesses.hook_command import HookCommand
 from gateway.harnesses.settings_files import Table, at, table
-from gateway.harnesses.site import Edits, Finding, Site, our_hooks
+from gateway.harnesses.site import Edits, Finding, Site, our_hooks, seconds_in
+
+_CALL_SECONDS = 300
+_INHERITED = re.compile(
+    r"HOME|LOGNAME|USER|PATH|SHELL|LANG|LC_ALL|TERM|TMPDIR|TZ|__CF_USER_TEXT_ENCODING"
+    r"|SSL_CERT_(FILE|DIR)|\w+_(CA_BUNDLE|CA_CERTS?|CAINFO)|(?i:npm_config_cafile)"
+)
+_LONGEST_CONTEXT = 10_000  # in Codex's tokens, which are four bytes each
 
 
 class CodexSite(Site):
@@ -30,6 +38,7 @@ class CodexSite(Site):
     transcripts = "sessions/**/*.jsonl"
     project_file = ".codex/config.toml"
     servers_key = "mcp_servers"
+    gives_roots = False
     model_variable = "OPENAI_BASE_URL"
     model_hosts = ("api.openai.com", "chatgpt.com", "auth.openai.com")
     uncovered = "Its hosted web search reaches no hook. A halt refuses its calls, but cannot end its turn."
@@ -66,6 +75,20 @@ class CodexSite(Site):
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"url": address, "http_headers": headers}
 
+    def inherited(self, environment: Mapping[str, str]) -> dict[str, str]:
+        return {name: value for name, value in environment.items() if _INHERITED.fullmatch(name)}
+
+    def patience(self, entry: Mapping[str, Any], environment: Mapping[str, str]) -> tuple[float, float]:
+        seconds = seconds_in(entry.get("tool_timeout_sec"), _CALL_SECONDS)
+        return seconds, seconds
+
+    def _entry(self, event: str, command: HookCommand) -> dict[str, Any]:
+        """Codex would otherwise cut the middle out of a brief that is longer than 10,000 bytes."""
+        entry = super()._entry(event, command)
+        if event in self.harness.carry_context:
+            entry["hooks"][0]["additionalContextLimit"] = _LONGEST_CONTEXT
+        return entry
+
     def _digests(self, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         """For each of our hooks, its key under `hooks.state` and the digest that Codex expects there."""
         for event in self.harness.events:
@@ -81,7 +104,8 @@ class CodexSite(Site):
 class CodexPayload(Payload):
     turn: Name | None = Field(None, alias="turn_id")
 
-    def spelling(self, name: str) -> str:
+    @staticmethod
+    def spelling(name: str) -> str:
         """Codex makes an identifier of the name, so `my-files` arrives as `my_files`."""
         return re.sub(r"\W", "_", name, flags=re.ASCII)
 
@@ -110,8 +134,19 @@ class Codex(Harness):
     carry_context = ("SessionStart", "UserPromptSubmit", "PostToolUse")
     halt_at = ("PostToolUse",)  # before a tool, Codex takes a halt for a broken answer and runs the tool
 
+    tools = (
+        *("Bash", "write_stdin", "apply_patch", "view_image", "clockcurr_time", "clocksleep"),
+        *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource", "list_agent_models"),
+        *("create_goal", "get_goal", "update_goal", "message_userrequest_user_input"),
+        *("request_user_input_async", "send_message_to_user_async", "collaborationfollowup_task"),
+        *("collaborationspawn_agent", "collaborationinterrupt_agent", "collaborationlist_agents"),
+        *("collaborationsend_message", "collaborationwait_agent"),
+    )
     question_tools = ("request_user_input",)
     mcp_meta_keys = r"(codex[/_]|x-codex-).+|(call|item|session|thread|window)Id"
+
+    def size_of(self, context: str) -> int:
+        return len(context.encode(errors="replace"))
 
 
 HARNESS = Codex()

@@ -1,15 +1,28 @@
 """Codex's rollout files. The conversation is in the `response_item` records, which `event_msg` repeats."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
-from gateway.base.loose_json import Json, mapping, strings, word
+from gateway.base.loose_json import Json, mapping, word
 from gateway.base.origin import Origin
-from gateway.harnesses.events import Compaction, Event, Format, Place, ToolCall, ToolResult, digest
+from gateway.harnesses.codex.code_mode import SCRIPT, Scripts, command_line
+from gateway.harnesses.events import Compaction, Event, Format, Place, Text, ToolCall, ToolResult, digest
 from gateway.harnesses.messages import all_by, blocks, read_blocks, read_item, text_of, unwrap
 
-_SILENT = frozenset({"event_msg", "world_state", "token_usage_record", "ghost_snapshot"})
+# The kinds of record and of item that hold no words, or repeat another's. With those that `read` names, they
+# are all that Codex's `RolloutItem` and `ResponseItem` have.
+_SILENT = frozenset(
+    {"event_msg", "world_state", "token_usage_record", "security_risk_score", "retained_context"}
+    | {"dynamic_tools_updated", "inter_agent_communication_metadata", "ghost_snapshot", "additional_tools"}
+    | {"tool_search_output", "configuration_update", "compaction_trigger", "other"}
+    | {"compaction", "compaction_summary", "context_compaction"}  # encrypted; `compacted` marks the moment
+)
+# The model's provider runs these. Each has the tool's name, and the field with its arguments.
+_HOSTED = {
+    "web_search_call": ("web_search", "action"),
+    "tool_search_call": ("tool_search", "arguments"),
+    "image_generation_call": ("image_generation", "revised_prompt"),
+}
 _SHELLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
 _STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n){1,2}Process running with session ID \d+\n")
 _MCP_ERROR = re.compile(r"(Wall time: .*\nOutput:\s+)?tool call error: ")
@@ -24,8 +37,11 @@ _WRAPPERS = {
 
 
 class CodexFormat(Format):
-    hookless_tools = ("web_search", "update_plan", "write_stdin", "request_user_input")
-    blocked = "Command blocked by PreToolUse hook"
+    hookless_tools = (
+        *(tool for tool, _ in _HOSTED.values()),
+        *(SCRIPT, "update_plan", "write_stdin", "request_user_input"),
+    )
+    blocked = "(?:Command|Tool call) blocked by PreToolUse hook"
     turned_down = (
         "unsupported (custom tool )?call|failed to parse function arguments"
         "|apply_patch verification failed|aborted"
@@ -36,6 +52,7 @@ class CodexFormat(Format):
         self._subagent: str | None = None
         self._cwd: str | None = None
         self._turn: str | None = None
+        self._scripts = Scripts()
 
     def claims(self, record: Json) -> bool:
         return "payload" in record
@@ -43,23 +60,43 @@ class CodexFormat(Format):
     def read(self, record: Json, at: Place) -> Iterator[Event]:
         kind, payload = record["type"], record["payload"]
         at = at._replace(session=self._session or at.session, subagent=self._subagent)
-        if kind in _SILENT or payload.get("type") in _SILENT:
+        if kind == "event_msg" and payload.get("type") == "item_completed":
+            yield from self._scripts.completed(mapping(payload.get("item")), at, self._cwd)
+        elif kind == "event_msg" and payload.get("type") in ("task_complete", "turn_aborted"):
+            yield from self._scripts.finish()
+        elif kind in _SILENT or (kind == "response_item" and payload.get("type") in _SILENT):
             return
-        if kind == "session_meta":
+        elif kind == "session_meta":
             self._begin(payload)
         elif kind == "turn_context":
             self._cwd, self._turn = word(payload.get("cwd")) or self._cwd, word(payload.get("turn_id"))
         elif kind == "compacted":
             summary = text_of(payload.get("message"))
             yield Compaction(at, digest(at.time, summary), summary)
+        elif kind == "inter_agent_communication":
+            yield Text(at, digest(at.time, payload), Origin.AGENT, "prompt", text_of(payload["content"]))
+        elif kind == "realtime_item":
+            if payload["type"] == "transcript_segment":  # of a spoken conversation, where anyone may be heard
+                if payload["role"] == "user":
+                    yield Text(at, payload["id"], Origin.UNVERIFIED, "prompt", text_of(payload["text"]))
+                else:
+                    yield Text(at, payload["id"], Origin.AGENT, "output", text_of(payload["text"]))
         elif kind == "response_item":
             name = word(payload.get("id")) or digest(at.time or at[:2], payload)
             if payload["type"] == "message":
                 yield from self._message(payload, at, name)
-            else:
-                yield self._item(payload, at, name)
+            elif payload["type"] == "agent_message":  # from another agent of this conversation
+                readable = [each for each in blocks(payload["content"]) if "text" in each]
+                yield Text(at, name, Origin.AGENT, "prompt", text_of(readable))
+            elif isinstance(event := self._item(payload, at, name), ToolResult):
+                yield from self._scripts.ended(event)
+            elif not (isinstance(event, ToolCall) and self._scripts.started(event)):
+                yield event
         else:
             yield at.unread("unknown record", kind)
+
+    def finish(self) -> Iterator[Event]:
+        return self._scripts.finish()
 
     def _begin(self, meta: Json) -> None:
         if self._session:  # a fork repeats its parent's header
@@ -89,14 +126,16 @@ class CodexFormat(Format):
         return read_blocks(message["content"], at, name, writers, own=role == "assistant", ref=turn)
 
     def _item(self, item: Json, at: Place, name: str) -> Event:
-        if item["type"] in ("local_shell_call", "web_search_call"):
-            tool = "shell" if item["type"] == "local_shell_call" else "web_search"
-            item = item | {"type": "function_call", "name": tool, "input": item.get("action")}
+        if named := (_HOSTED | {"local_shell_call": ("shell", "action")}).get(item["type"]):
+            item = item | {"type": "function_call", "name": named[0], "arguments": item.get(named[1])}
         event = read_item(item, at, name)
         if isinstance(event, ToolCall):
             event.id += digest(event.args)  # some providers number their calls afresh in each reply
-            if (server := word(item.get("namespace"))) and server.startswith("mcp__"):
-                event.tool = f"{server.removesuffix('__')}__{event.tool}"
+            group = word(item.get("namespace")) or "functions"
+            if group.startswith("mcp__"):
+                event.tool = f"{group.removesuffix('__')}__{event.tool}"
+            elif group != "functions":
+                event.tool = group + event.tool  # the hook puts nothing between them
             self._as_hook_reports(event)
         elif isinstance(event, ToolResult):
             event.id += digest(event.text)
@@ -110,9 +149,5 @@ class CodexFormat(Format):
         call.cwd = word(args.get("workdir")) or self._cwd
         if call.tool == "apply_patch":
             call.args = {"command": args.get("input", call.args)}
-        elif call.tool in _SHELLS:
-            match args.get("cmd", args.get("command")):
-                case str(line) | [_, "-c" | "-lc", str(line)]:
-                    call.tool, call.args = "Bash", {"command": line}
-                case list(argv):
-                    call.tool, call.args = "Bash", {"command": shlex.join(strings(argv))}
+        elif call.tool in _SHELLS and (line := command_line(args.get("cmd", args.get("command")))):
+            call.tool, call.args = "Bash", {"command": line}

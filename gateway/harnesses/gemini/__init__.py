@@ -7,6 +7,8 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,14 @@ from gateway.harnesses.gemini.standalone import GeminiStandalone
 from gateway.harnesses.gemini.transcript import GeminiFormat
 from gateway.harnesses.harness import Answer, Harness, Moment, Name, Payload, text_of
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import CannotConnect, Table, at, table
-from gateway.harnesses.site import Edits, Finding, Site
+from gateway.harnesses.settings_files import CannotConnect, Table, at, read, table
+from gateway.harnesses.site import Edits, Finding, Site, seconds_in
 
 _MANAGED = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
+_CALL_SECONDS = 600
+# A server does not inherit a variable that looks like a secret, by its name or by a password in its URL.
+_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW(OR)?D|KEY|AUTH|CRED(ENTIAL|S)|PRIVATE|CERT", re.IGNORECASE)
+_SECRET_VALUE = re.compile(r"://[^:/\s]+:[^@/\s]+@|-----BEGIN ")
 _TRUST_RULES = "trustedFolders.json"
 _TRUSTED, _PARENT_TRUSTED, _DISTRUSTED = "TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST"
 
@@ -62,6 +68,29 @@ class GeminiSite(Site):
 
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"httpUrl": address, "headers": headers}
+
+    def environment(self, shell: Mapping[str, str], folder: Path | None) -> dict[str, str]:
+        """The nearest `.env` file adds to the shell's variables."""
+        from dotenv import dotenv_values
+
+        places = [*([folder, *folder.parents] if folder else ()), self.agent_home]
+        for file in (place / name for place in places for name in (f"{self.folder}/.env", ".env")):
+            with suppress(CannotConnect, OSError):
+                if (text := read(file, self.agent_home)) is not None:
+                    found = dotenv_values(stream=StringIO(text.removeprefix("\ufeff")), interpolate=False)
+                    return {name: value for name, value in found.items() if value is not None} | dict(shell)
+        return dict(shell)
+
+    def inherited(self, environment: Mapping[str, str]) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in environment.items()
+            if not (_SECRET_NAME.search(name) or _SECRET_VALUE.search(value))
+        }
+
+    def patience(self, entry: Mapping[str, Any], environment: Mapping[str, str]) -> tuple[float, float]:
+        seconds = seconds_in(entry.get("timeout"), _CALL_SECONDS, per_second=1000)
+        return seconds, seconds
 
     def findings(self, workspaces: Sequence[Path]) -> Iterator[Finding]:
         rules = self.read(self.config / _TRUST_RULES) if self._enforces_trust() else {"/": _TRUSTED}
@@ -167,7 +196,16 @@ class Gemini(Harness):
     carry_context = ("SessionStart", "BeforeAgent", "AfterTool")
     halt_at = ("BeforeTool", "AfterTool")
 
+    tools = (
+        *("run_shell_command", "list_background_processes", "read_background_output", "list_directory"),
+        *("read_file", "write_file", "replace", "glob", "grep_search", "web_fetch", "google_web_search"),
+        *("invoke_agent", "activate_skill", "update_topic", "ask_user", "enter_plan_mode", "exit_plan_mode"),
+        *("list_mcp_resources", "read_mcp_resource"),
+    )
     question_tools = ("ask_user",)
+
+    def server_name(self, name: str) -> str:
+        return name
 
     def blocking(self, event: str, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}

@@ -1,6 +1,9 @@
 """Connecting a real agent CLI in a sandbox, and running one turn of it."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
+
+import tomlkit
 
 from tests.rig import eventually
 from tests.rig.mcp_programs import stdio_server
@@ -20,7 +23,7 @@ deny:
 RUN = {
     "claude-code": ("claude", "--dangerously-skip-permissions", "-p"),
     "codex": ("codex", "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"),
-    "gemini": ("gemini", "--yolo", "--model", "gemini-2.5-flash", "-p"),
+    "gemini": ("gemini", "--yolo", "-p"),
 }
 SETTINGS = {"claude-code": ".claude.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
 # The sandbox ends all that it started when its command does, so the command outstays the CLI.
@@ -45,6 +48,20 @@ def use(harness, server, tool, **args):
 def files_server(folder):
     command, *args = stdio_server("server-filesystem", folder, folder)
     return {"command": command, "args": args}
+
+
+def add_servers(box, harness, servers):
+    written = (box.home / SETTINGS[harness]).read_text()
+    if harness == "codex":
+        box.write(SETTINGS[harness], f"{written}\n{tomlkit.dumps({'mcp_servers': servers})}")
+    else:
+        box.write(SETTINGS[harness], json.dumps(json.loads(written) | {"mcpServers": servers}))
+
+
+def served(gateway, server):
+    """Waits until the running gateway has taken the server over."""
+    agent = gateway.agent()
+    eventually(lambda: agent.post(f"/mcp/{server}", json={}).status_code != 404)
 
 
 class Connected:

@@ -1,28 +1,17 @@
 """After `connect` has moved a real stdio server, a turn of each real CLI uses it through the gateway."""
 
-import json
 import re
 from types import SimpleNamespace
 
 import pytest
 
 from gateway.diagnosis.provenance.index.reports import call_key
-from tests.harnesses.real.cli_kit import RUN, SETTINGS, files_server, use
+from tests.harnesses.real.cli_kit import RUN, SETTINGS, add_servers, files_server, served, use
 from tests.rig import Gateway
 from tests.rig.model import Model
-from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
+from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
 POLICY = "version: 1\nactions: [{id: write, class: irreversible, match: {tool: my-files.write_file}}]\n"
-
-
-def add_server(box, harness, folder):
-    server = files_server(folder)
-    written = (box.home / SETTINGS[harness]).read_text()
-    if harness == "codex":
-        keys = (f"{key} = {json.dumps(value)}" for key, value in server.items())
-        box.write(SETTINGS[harness], "\n".join([written, "[mcp_servers.my-files]", *keys, ""]))
-    else:
-        box.write(SETTINGS[harness], json.dumps(json.loads(written) | {"mcpServers": {"my-files": server}}))
 
 
 @pytest.fixture(scope="module")
@@ -32,16 +21,16 @@ def notes(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def connected(tmp_path_factory, notes):
-    """The gateway and each harness's sandbox, so that one restart serves them all."""
+    """The gateway and each harness's sandbox, which share the server."""
     with private_network():
         gateway, model = Gateway(tmp_path_factory.mktemp("home"), "wait: 0s\n", POLICY).start(), Model()
         try:
             boxes = {harness: Sandbox(tmp_path_factory.mktemp(harness), model) for harness in RUN}
             for harness, box in boxes.items():
-                add_server(box, harness, notes)
-                done = box.anchorgate(gateway, "connect", harness, "--agent", harness)
+                add_servers(box, harness, {"my-files": files_server(notes)})
+                done = box.anchorgate(gateway, "connect", harness, "--agent", harness, "--workspace", WORK)
                 assert done.returncode == 0, done.stderr
-            gateway.restart()
+            served(gateway, "my-files")
             yield gateway, boxes
         finally:
             model.close()

@@ -1,10 +1,12 @@
 """No token goes into a project's files, and the copies of a moved key are named."""
 
 import json
+import sys
 
 import pytest
 
-from tests.harnesses.real.cli_kit import RUN, files_server, use
+from tests import ROOT
+from tests.harnesses.real.cli_kit import RUN, files_server, served, use
 from tests.rig import Gateway
 from tests.rig.model import Model
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
@@ -57,7 +59,7 @@ def test_a_projects_server_works_with_no_token_in_its_file(box, gateway, harness
     file, flags = box.work / FILES[harness], ("--mcp-config", f"{WORK}/{FILES[harness]}")
 
     connect(box, gateway, harness, *flags)
-    gateway.restart()
+    served(gateway, "notes")
     box.model.scripts["go"] = [use(harness, "notes", "read_text_file", path=str(notes / "note"))]
     by_flag = [(*RUN[harness][:1], *flags, "--strict-mcp-config", *RUN[harness][1:])]
     for command in [RUN[harness], *(by_flag if harness == "claude-code" else [])]:
@@ -87,8 +89,9 @@ def test_a_token_that_0_1_left_in_a_project_is_found_removed_and_revoked(box, ga
 
 
 def test_claude_codes_backups_of_a_moved_key_are_named(box, gateway):
+    server = [sys.executable, ROOT / "tests/rig/named_tools_server.py"]
     assert (
-        box.run("claude", "mcp", "add", "-s", "user", "notes", "-e", f"KEY={KEY}", "--", "true").returncode
+        box.run("claude", "mcp", "add", "-s", "user", "notes", "-e", f"KEY={KEY}", "--", *server).returncode
         == 0
     )
     for old in (box.home / ".claude/backups").iterdir():
@@ -106,7 +109,7 @@ def test_claude_codes_backups_of_a_moved_key_are_named(box, gateway):
 
 
 def test_geminis_sign_in_to_a_moved_server_is_named(box, gateway):
-    server = {"httpUrl": "http://127.0.0.1:9/mcp", "headers": {"Authorization": f"Bearer {KEY}"}}
+    server = {"command": sys.executable, "args": [str(ROOT / "tests/rig/named_tools_server.py")]}
     box.write(".gemini/settings.json", json.dumps({"mcpServers": {"notes": server}}))
     box.write(".gemini/mcp-oauth-tokens.json", json.dumps([{"serverName": "notes", "token": {}}]))
 

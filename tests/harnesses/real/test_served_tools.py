@@ -2,22 +2,22 @@
 
 import json
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from tests.harnesses.real.cli_kit import RUN, SETTINGS
+from tests import ROOT
+from tests.harnesses.real.cli_kit import RUN, add_servers
 from tests.rig import Gateway
 from tests.rig.model import Model, Use
-from tests.rig.sandbox import Sandbox, needs_sandbox, private_network
+from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
 pytestmark = needs_sandbox
 
 LONG = "send_the_quarterly_report_to_" + "everyone_who_" * 7 + "asked"
 TOOLS = ["send-note.v2", "old__send", LONG]
-COMMAND = [sys.executable, str(Path(__file__).with_name("named_tools_server.py")), *TOOLS]
+COMMAND = [sys.executable, str(ROOT / "tests/rig/named_tools_server.py"), *TOOLS]
 POLICY = {
     "version": 1,
     "actions": [
@@ -44,6 +44,11 @@ def connected(tmp_path_factory):
 def offered(model, description):
     """The call that the model makes of the tool with this description, by the name that it was given."""
 
+    asked = json.loads([seen.body for seen in model.seen if b"#go" in seen.body][-1])
+    if "input" in asked:  # Codex's model finds an MCP tool from within a script.
+        name = f"ALL_TOOLS.find(tool => tool.description.includes('{description}')).name"
+        return Use("exec", f"text(await tools[{name}]({{text: 'hi', amount: 1.10}}));")
+
     def find(node, namespace=None):
         if isinstance(node, dict) and node.get("description") == description:
             yield Use(node["name"], {"text": "hi", "amount": 1.10}, namespace=namespace)
@@ -52,26 +57,15 @@ def offered(model, description):
             for child in node.values() if isinstance(node, dict) else node:
                 yield from find(child, inner)
 
-    asked = [seen.body for seen in model.seen if b"#go" in seen.body]
-    return next(find(json.loads(asked[-1])), f"No tool is described as {description}.")
+    return next(find(asked), f"No tool is described as {description}.")
 
 
 @pytest.mark.parametrize("harness", RUN)
 def test_a_guarded_call_costs_one_card_however_its_name_is_respelt(connected, tmp_path, harness):
     gateway, model = connected
     box, agent = Sandbox(tmp_path, model), SimpleNamespace(name=harness)
-    if harness == "codex":
-        known = (box.home / SETTINGS[harness]).read_text()
-        box.write(
-            SETTINGS[harness],
-            f'{known}\n[mcp_servers.my-wiki]\ncommand = "{COMMAND[0]}"\nargs = {json.dumps(COMMAND[1:])}\n',
-        )
-    else:
-        servers = {"mcpServers": {"my-wiki": {"command": COMMAND[0], "args": COMMAND[1:]}}}
-        box.write(
-            SETTINGS[harness], json.dumps(json.loads((box.home / SETTINGS[harness]).read_text()) | servers)
-        )
-    done = box.anchorgate(gateway, "connect", harness, "--agent", harness)
+    add_servers(box, harness, {"my-wiki": {"command": COMMAND[0], "args": COMMAND[1:]}})
+    done = box.anchorgate(gateway, "connect", harness, "--agent", harness, "--workspace", WORK)
     assert done.returncode == 0, done.stderr
 
     def steps(number):

@@ -33,7 +33,8 @@ def test_one_feed_reports_the_turn_repeats_nothing_and_ends_with_undo(box, gatew
 
     running(agent, script, harness, all_is_matched_and_undone)
 
-    assert sum(len(each.get("refs", ())) for each in agent.records(event="ingested")) == 2
+    calls = 1 if harness == "codex" else 2  # its rollout has no item for a script's denied call
+    assert sum(len(each.get("refs", ())) for each in agent.records(event="ingested")) == calls
     assert agent.records(role="call") == agent.records(role="result") == []
     assert [counts(agent, phrase) for phrase in ("Please #go", "water the plants", "All done.")] == [
         {

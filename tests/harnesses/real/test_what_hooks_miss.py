@@ -100,7 +100,7 @@ class TestGeminisFolderTrust:
             Use("read_file", {"file_path": "notes.txt"}),
             lambda: box.write("work/over", "") or "Done.",
         ]
-        start = "script -qc \"stty cols 100 rows 40; gemini --model gemini-2.5-flash -i '#go'\" /dev/null"
+        start = "script -qc \"stty cols 100 rows 40; gemini -i '#go'\" /dev/null"
         box.run("sh", "-c", f"sleep 80 | {start} & {STAY}", env={"TERM": "xterm"})
 
     def test_in_a_folder_that_is_not_trusted_no_hook_runs_and_doctor_fails(self, box, gateway):
