@@ -15,6 +15,7 @@ class Code(StrEnum):
     PINNED = "pinned"
     TOOL_CHANGED = "tool_changed"
     LIMIT_REACHED = "limit_reached"
+    OVER_BUDGET = "over_budget"
     TOO_MANY_PENDING = "too_many_pending"
     APPROVAL_PENDING = "approval_pending"
     APPROVAL_SPENT = "approval_spent"

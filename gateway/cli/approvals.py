@@ -44,6 +44,10 @@ def card_lines(card: Json) -> Iterator[str]:
     yield f"{card['reason']} Rules: {', '.join(card['rules']) or 'none'}. Tries: {card['attempts']}."
     if card["repeat_of"]:
         yield f"This very call has run before, on {card['repeat_of']}."
+    for each in card.get("budgets", ()):
+        yield "It adds {amount} to the budget of {id}, which has {left} left of {max}.".format_map(each)
+        if not each["fits"]:
+            yield "That no longer fits, so it will be refused even if you approve it."
     if card["decided_by"]:
         yield f"Decided by {card['decided_by']}" + (f": {card['note']}" if card["note"] else ".")
     yield from _outcome_lines(card)

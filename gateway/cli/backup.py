@@ -39,7 +39,7 @@ def restore(
         list[str] | None, typer.Option(metavar="NAME_OR_ID", help="One that you have not revoked since.")
     ] = None,
     keep_limits: Annotated[
-        bool, typer.Option("--keep-limits", help="Trust the rate limits' old counts.")
+        bool, typer.Option("--keep-limits", help="Trust the old counts of rate limits and budgets.")
     ] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
@@ -85,6 +85,7 @@ def _restore_report(home: Home, done: "Invalidated") -> list[str]:
         f"  Revoked, to be safe: the tokens of {', '.join(done.tokens_revoked)}.": done.tokens_revoked,
         f"  Kept, on your word: the tokens of {', '.join(done.tokens_kept)}.": done.tokens_kept,
         "  Every rate limit counts as used up, for one of its windows from now.": done.limits_used_up,
+        "  So does every budget, until its period ends or you run `budgets set`.": done.limits_used_up,
         "  Every agent is at kill stage 3.": True,
         f"  Stopped by name before, which a resume lifts too: {', '.join(done.agents_stopped)}.": (
             done.agents_stopped

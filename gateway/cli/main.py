@@ -12,6 +12,7 @@ from gateway.cli import (
     alerts,
     approvals,
     backup,
+    budgets,
     compaction,
     connect,
     demo,
@@ -69,6 +70,7 @@ app.add_typer(approvals.app, name="approvals")
 app.add_typer(holds.app, name="holds")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(pins.app, name="pins")
+app.add_typer(budgets.app, name="budgets")
 app.add_typer(tools.app, name="tools")
 app.add_typer(alerts.notify_app, name="notify")
 app.add_typer(token.app, name="token")

@@ -26,6 +26,7 @@ _SUMMARIES = {
     "call": (("verdict", "tool", "method", "path"), ("rules", "call")),
     "result": (("outcome", "status"), ("ms", "approval", "call")),
     "approval": (("event", "approval"), ("by", "note")),
+    "budget": (("event", "rule", "amount"), ("use", "by")),
     "kill": (("event",), ("stage", "epoch", "by")),
     "alert": (("signal", "text"), ()),
     "text": (("origin", "text"), ()),

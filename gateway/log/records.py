@@ -260,6 +260,21 @@ class LimitRecord(TypedDict):
     forget_at: str
 
 
+BudgetEvent = Literal["charged", "returned", "set"]
+
+
+class BudgetRecord(TypedDict):
+    kind: Literal["budget"]
+    agent: NotRequired[str | None]
+    event: BudgetEvent
+    use: str
+    rule: str
+    match: NotRequired[str | None]
+    amount: str
+    used_at: str
+    by: NotRequired[str | None]
+
+
 class AlertRecord(TypedDict):
     kind: Literal["alert"]
     agent: NotRequired[str | None]
@@ -456,6 +471,7 @@ Entry = (
     | ApprovalRecord
     | HoldRecord
     | LimitRecord
+    | BudgetRecord
     | AlertRecord
     | KillRecord
     | KillStepRecord

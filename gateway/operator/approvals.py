@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, StrictBool
 from gateway.base.latch import Stage
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.watch.turns import imitated_turn
+from gateway.operator.budgets import CardBudget, budgets_on_card
 from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.preview import Preview, preview_for
 from gateway.operator.services import Body, Gateway, Operator, Services
@@ -66,6 +67,7 @@ class TracedCard(Card):
     rejected_before: Rejection | None = Field(description="Your latest rejection of this call.")
     preview: Preview | None = Field(description="The call decoded. Null if it cannot be shown whole.")
     content: CardContent | None = Field(description="The files or the upstream's content that it acts on.")
+    budgets: list[CardBudget] = Field(description="What it would add to each, while it can still run.")
     resembles: Likeness | None = Field(description="A near-identical earlier call, and what has changed.")
     provenance: dict[str, Any] | None = Field(
         description="What the record says of the call. It is a diagnosis, and null if the search failed."
@@ -91,6 +93,7 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
         rejected_before=await asyncio.to_thread(rejected_before, gateway, approval, card.call),
         preview=await asyncio.to_thread(preview_for, gateway, approval_id),
         content=await asyncio.to_thread(content_on_card, gateway, approval),
+        budgets=await asyncio.to_thread(budgets_on_card, gateway, card.state, card.call),
         resembles=await asyncio.to_thread(similar_call, gateway, approval, card.call),
         provenance=await provenance_of(gateway, card, operator),
     )

@@ -19,6 +19,7 @@ from gateway.pipeline.meter import Meter
 from gateway.state.alerts.outbox import Outbox
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
+from gateway.state.budgets import Budgets
 from gateway.state.database import Database
 from gateway.state.definitions import Definitions
 from gateway.state.holds import Holds
@@ -45,6 +46,7 @@ class Services(Protocol):
     run_approved: Callable[[Approval, str], Future[None]]  # sends its stored call, for this operator
     holds: Holds
     pins: Pins
+    budgets: Budgets
     definitions: Definitions  # of MCP tools
     switch: Switch
     alerts: Alerts

@@ -19,6 +19,7 @@ from gateway.pipeline.content.files import Report
 from gateway.pipeline.grants import Claim, Continuation, Grant, Round, Ticket
 from gateway.pipeline.safeguards import Held
 from gateway.policy import Decision, Policy
+from gateway.policy.budget import Charge
 from gateway.policy.content import Fetch
 from gateway.state.tables import new_id
 
@@ -61,6 +62,7 @@ class Attempt:
     # For an MCP call of several requests: what this one answers, and what the server's reply to it asks.
     continues: Round | None = None
     asks: Callable[[], Round | None] = lambda: None
+    follows_up: bool = False  # It only answers or asks about a call that its server is working on.
     # Why the door would refuse the call whatever its verdict. The operator is then not asked.
     objection: Callable[[], Refusal | None] = lambda: None
     # For the content that its card shows: how the door would fetch it, or what the caller found on its disk.
@@ -104,6 +106,7 @@ class Progress:
     copy_of: str | None = None  # The id under which a hook has judged this call.
     grant: Grant | None = None
     spent: str | None = None  # The approval that it spent itself.
+    charged: tuple[Charge, ...] = ()  # What was counted against budgets.
     sent: bool = False
 
     @property

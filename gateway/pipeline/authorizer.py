@@ -17,6 +17,7 @@ from gateway.base.refusal import Code, Refusal
 from gateway.log import Log, LogUnavailable
 from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.attempt import Attempt, Progress
+from gateway.pipeline.budgeting import Budgeting
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.grants import Continuation, Derived, Grants, OwnApproval, Ticket, choose
 from gateway.pipeline.in_flight import InFlight
@@ -33,7 +34,8 @@ from gateway.state.database import StateThread, StateUnavailable
 T = TypeVar("T")
 
 _JUDGE_INLINE = 1024  # A larger call is judged on another thread, so that other calls go on meanwhile.
-_TICKET_UNUSED = (Code.UPSTREAM_UNREACHABLE, Code.CONTENT_UNAVAILABLE)  # These give its approval back.
+# These give a ticket's approval back.
+_TICKET_UNUSED = (Code.UPSTREAM_UNREACHABLE, Code.CONTENT_UNAVAILABLE, Code.OVER_BUDGET)
 
 
 @dataclass(kw_only=True)
@@ -49,6 +51,7 @@ class Authorizer:
     open_calls: OpenCalls
     screening: Screening
     pinning: Pinning
+    budgeting: Budgeting
     gate: Gate
     token_stands: Callable[[str], bool]
 
@@ -81,6 +84,9 @@ class Authorizer:
             call, progress.decision, progress.policy
         ):
             await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
+        if progress.grant and progress.decision.charges:
+            await self.waits.refuse_if_sent(attempt)  # A repeat of a call that has run needs no room.
+            await self.budgeting.check(progress)
         if isinstance(progress.grant, OwnApproval):
             recheck = partial(self._recheck, progress)
             progress.spent = await self.waits.obtain(progress, recheck, inspection)
@@ -88,6 +94,7 @@ class Authorizer:
             await self.waits.refuse_if_sent(attempt)
         if isinstance(progress.grant, Ticket | Continuation):
             await self.waits.confirm(progress, progress.grant, inspection)
+        await self.budgeting.take(progress)
         if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
             await self._count_against_limits(attempt.agent, progress.decision)
 
@@ -95,6 +102,7 @@ class Authorizer:
         """The last check before a call is sent, which uses up its grant."""
         self._recheck(progress)
         self._refuse_if_token_ended(progress.attempt.token)
+        self.budgeting.refuse_if_uncounted(progress)
         self._take_grant(progress)
 
     def review(self, progress: Progress) -> None:
@@ -112,11 +120,13 @@ class Authorizer:
         attempt = progress.attempt
         if attempt.forward is None and progress.spent:
             self.grants.approval_spent(attempt.call, attempt.id, progress.spent, progress.decision)
+        self.budgeting.sent(progress)
         ran_on = progress.grant if isinstance(progress.grant, Derived) else progress.spent
         if ran_on and (asked := attempt.asks()):
             self.grants.input_required(attempt.agent, attempt.id, asked, ran_on)
 
     async def give_back_if_unsent(self, progress: Progress, refusal: Refusal) -> None:
+        await self.budgeting.give_back_if_unsent(progress, refusal)
         grant, spent = progress.grant, None
         if progress.spent and refusal.code not in (Code.OUTCOME_UNKNOWN, Code.STOPPED):
             spent = (progress.spent, progress.attempt.id)

@@ -58,7 +58,13 @@ class OpenCall:
     digest: str | None = None  # It is kept while the MCP door has yet to see the copy of a hook's call.
     approval: str | None = None  # The one that it has spent.
     forwarded_as: str | None = None  # The id of that copy, whose record has the result.
+    is_announced: bool = False  # A hook has announced it, so it was to come to the MCP door.
     since: float = field(default_factory=time.monotonic)
+
+    @property
+    def has_bypassed_the_door(self) -> bool:
+        """Whether a result of this call could only come from an MCP server that is not ours."""
+        return self.is_announced and not self.forwarded_as
 
 
 class OpenCalls:
@@ -71,6 +77,7 @@ class OpenCalls:
     def add(self, opened: OpenCall) -> None:
         call = opened.call
         opened = replace(opened, call=Call(call.tool, call.door, call.agent, call.session))
+        opened.is_announced = opened.digest is not None
         self._open[opened.id] = opened
         if opened.digest:
             self._announced.setdefault((call.agent, call.tool), {})[opened.id] = opened

@@ -94,6 +94,8 @@ class Pipeline:
             return False
         self._authorizer.grants.call_ended(agent, opened.id)
         self._in_flight.review()
+        if opened.has_bypassed_the_door and not outcome.get("failed") and self.policy().budgets:
+            await self._authorizer.budgeting.ran_elsewhere(opened.id, agent)
         outcome = self._quota.fitted(agent, outcome)
         result = result_record(opened.id, opened.call, "completed", Origin.TOOL, **outcome)
         if opened.approval:

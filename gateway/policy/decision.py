@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from gateway.policy.budget import Charge
+
 
 class Verdict(StrEnum):
     ALLOW = "allow"
@@ -35,6 +37,7 @@ class Decision:
     report: bool = False  # A built-in rule fired, and the operator should hear of it.
     hosts: tuple[str, ...] = ()  # Each host and port that a shell line or an in-process tool names.
     guarded: tuple[str, ...] = ()  # What in such a call needs approval, such as "git push".
+    charges: tuple[Charge, ...] = ()  # What the call asks of budgets. The pipeline does the counting.
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -79,4 +82,12 @@ def strictest(decisions: Sequence[Decision]) -> Decision:
         remote=any(each.remote for each in decisions),
         report=first.report,
         guarded=tuple(sorted({name for each in decisions for name in each.guarded})),
+        charges=() if first.verdict is Verdict.DENY else _largest_charges(decisions),
     )
+
+
+def _largest_charges(decisions: Sequence[Decision]) -> tuple[Charge, ...]:
+    """The decisions are about one call, so each budget is charged once."""
+    charges = (charge for each in decisions for charge in each.charges)
+    by_amount = sorted(charges, key=lambda charge: (charge.amount, repr(charge.budget)))
+    return tuple({charge.budget: charge for charge in by_amount}.values())

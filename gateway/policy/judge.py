@@ -17,6 +17,7 @@ from dataclasses import replace
 
 from gateway.base.call import Call
 from gateway.base.tool_names import OWN_SERVER
+from gateway.policy.budget import Budget, Charge
 from gateway.policy.decision import Decision, Verdict, allowed, destination, needing_approval, strictest
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
@@ -296,7 +297,15 @@ def _apply(rule: Rule, call: Call) -> list[Decision]:
         for waiver in rule.waivers
         if (answer := waiver.applies(call)) is not False
     ]
-    return waived or [rule.decision]
+    decisions = waived or [rule.decision]
+    return _charged(decisions, rule.budget, call) if rule.budget else decisions
+
+
+def _charged(decisions: list[Decision], budget: Budget, call: Call) -> list[Decision]:
+    if (amount := budget.terms.amount_of(call)) is None:
+        reason = f"This action has a budget, so its `{budget.terms.arg}` must be given as a plain number."
+        return [Decision(Verdict.DENY, rules=(budget.rule,), reason=reason)]
+    return [replace(decision, charges=(Charge(budget, amount),)) for decision in decisions]
 
 
 def _cannot_evaluate(rule: str) -> Decision:

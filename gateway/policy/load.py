@@ -16,6 +16,7 @@ from typing import Generic, TypeVar
 from gateway.base.call import Call
 from gateway.base.document import Document, DocumentError, Place, Problem, suggestion
 from gateway.policy import schema
+from gateway.policy.budget import Budget
 from gateway.policy.builtin import BuiltinRules, Protected
 from gateway.policy.content import ContentRule, compile_content
 from gateway.policy.decision import Decision, Limit, Verdict, allowed, needing_approval
@@ -63,6 +64,12 @@ class Policy:
     def exceptions(self) -> frozenset[str]:
         """The ids of all exceptions."""
         return frozenset(waiver.id for rule in self.rules.all for waiver in rule.waivers)
+
+    @cached_property
+    def budgets(self) -> tuple[Budget, ...]:
+        """Actions that share an id and its terms are listed once."""
+        distinct = {(rule.id, rule.budget.terms): rule.budget for rule in self.rules.all if rule.budget}
+        return tuple(distinct.values())
 
 
 @dataclass(frozen=True)
@@ -127,6 +134,8 @@ class _Loader:
             with self._noting_mistakes(action.source):
                 rule = self._rule(action, _decision(action.entry))
                 rule = replace(rule, only_known=action.entry.only_known, content=tuple(self._content(action)))
+                if terms := action.entry.budget:
+                    rule = replace(rule, budget=Budget.of(rule.id, rule.written, terms))
                 if rule.id in waivers:
                     exact = self._compile(action, strict=True)
                     rule = replace(rule, waivers=tuple(_bind(each, rule, exact) for each in waivers[rule.id]))
@@ -269,7 +278,7 @@ class _Loader:
 def _overridden(
     actions: list[_Placed[schema.Action]], override: schema.Override, source: Source
 ) -> Iterator[_Placed[schema.Action]]:
-    changes = override.model_dump(include={"class_", "limit"}, exclude_none=True)
+    changes = {key: value for key, value in override if key in ("class_", "limit", "budget") and value}
     for placed in actions:
         if placed.entry.id != override.id or placed.source not in source.includes:
             yield placed

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from gateway.base.call import Call
+from gateway.policy.budget import Budget
 from gateway.policy.content import ContentRule
 from gateway.policy.decision import Decision
 from gateway.policy.fields import has_only
@@ -47,6 +48,7 @@ class Rule:
     waivers: tuple[Waiver, ...] = ()
     content: tuple[ContentRule, ...] = ()
     only_known: bool = False  # It permits only the flags and tasks in the program's description.
+    budget: Budget | None = None
 
     @property
     def names_program(self) -> bool:

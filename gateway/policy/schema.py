@@ -23,6 +23,7 @@ from pydantic import (
 from gateway.base.call import ENCODED_SLASH, Call
 from gateway.base.document import Section, suggestion
 from gateway.base.doors import DOORS
+from gateway.policy.budget import BudgetTerms
 from gateway.policy.content import Content
 from gateway.policy.fields import BY_NAME, FIELDS
 from gateway.policy.match import COMPARISONS, OPERATORS
@@ -114,6 +115,7 @@ class Action(Entry):
 
     class_: Class = Field(alias="class")
     limit: Rate | None = None
+    budget: BudgetTerms | None = None
     remote: bool = Field(False, description="It runs in the agent's process, but uses the network.")
     content: list[Content] = Field(
         default_factory=list, description="What its approval also shows and covers."
@@ -143,13 +145,14 @@ class Override(Section):
     id: Id
     class_: Class | None = Field(None, alias="class")
     limit: Rate | None = None
+    budget: BudgetTerms | None = None
     drop: bool = False
     because: Because | None = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Override":
-        if self.drop == bool(self.class_ or self.limit):
-            raise ValueError("give either `drop: true`, or a new `class` or `limit`")
+        if self.drop == bool(self.class_ or self.limit or self.budget):
+            raise ValueError("give either `drop: true`, or a new `class`, `limit` or `budget`")
         return self
 
 

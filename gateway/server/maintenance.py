@@ -50,5 +50,6 @@ def _sweep(parts: Parts) -> None:
         warn_of_expiry(parts.keyring.keys, parts.database, parts.alerts, now())
         parts.approvals.sweep()
         limits.sweep(parts.database)
+        parts.budgets.sweep()
     except StateUnavailable as error:
         parts.alerts.report("state_unavailable", f"The database is failing: {error}")

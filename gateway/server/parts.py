@@ -28,6 +28,7 @@ from gateway.log import Log, Redactor, read_tail
 from gateway.pipeline import Pipeline
 from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.authorizer import Authorizer
+from gateway.pipeline.budgeting import Budgeting
 from gateway.pipeline.grants import Grants
 from gateway.pipeline.in_flight import InFlight
 from gateway.pipeline.live_policy import LivePolicy
@@ -47,6 +48,7 @@ from gateway.state.alerts.outbox import Outbox
 from gateway.state.alerts.outbox_table import OutboxTable
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
+from gateway.state.budgets import Budgets
 from gateway.state.database import StateThread, open_database
 from gateway.state.definitions import Definitions
 from gateway.state.holds import Holds
@@ -144,6 +146,7 @@ class Parts:
         self.approvals = Approvals(database, log, settings.approvals)
         self.holds = Holds(database, log, self.live_screen.current.max_held)
         self.pins = Pins(database, log)
+        self.budgets = Budgets(database, log)
         self.definitions = Definitions(database, log)
         logins = Logins(LoginStore(database, home.logins_stamp), log.redactor.secrets, self.alerts)
         self._logins = cleanup.enter_context(closing(logins))
@@ -222,6 +225,7 @@ class Parts:
             open_calls=open_calls,
             screening=holding,
             pinning=Pinning(self.pins, self.alerts),
+            budgeting=Budgeting(self.budgets, self._state, self.alerts),
             gate=regrounding,
             token_stands=self._token_stands,
         )

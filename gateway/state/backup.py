@@ -38,6 +38,7 @@ from gateway.log.records import RestoredRecord
 from gateway.log.segments import is_segment, lines_backward, list_chains
 from gateway.state import limits
 from gateway.state.alerts import table
+from gateway.state.budgets import Budgets
 from gateway.state.database import Database, open_database
 from gateway.state.home import first_run
 from gateway.state.home.replica import command_log, is_replica
@@ -155,7 +156,7 @@ def invalidate(home: Home, vouched: Vouched, backed_up_at: datetime | None = Non
     """Make a home from the past safe to serve. The caller must have claimed it. This may be repeated.
 
     The home gets the check that any older database gets. But its log may be as old, and then nothing tells
-    what was taken away since. So the tokens and the rate limits go as well, and the gateway starts halted.
+    what was taken away since. So tokens, limits and budgets go as well, and the gateway starts halted.
     """
     if not (home.database.exists() or is_replica(home)):
         raise BackupError("There is no gateway's state to restore.")
@@ -177,6 +178,7 @@ def invalidate(home: Home, vouched: Vouched, backed_up_at: datetime | None = Non
             entries = [entry for key in revoked for entry in keyring.revoke(key.id, _BY)]
             if not vouched.limits:
                 limits.use_up(database)
+                Budgets(database, log).use_up(_BY)
             alert = table.raised(new_id("al"), "restored", _ALERT)
             table.add(database, alert)
             since = backed_up_at.isoformat() if backed_up_at else None

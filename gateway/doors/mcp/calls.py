@@ -158,7 +158,7 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
     attempt.shown = binding.shown(request)
     if call.method != request.method:
         attempt.shown["sent_as"] = request.method
-    attempt.asks = asks
+    attempt.asks, attempt.follows_up = asks, request.method in wire.ABOUT_A_TASK
     if is_update or (request.stateless and any(request.params.get(key) for key in CONTINUING)):
         attempt.continues = _round(ctx, request, request.params, "inputResponses")
     try:

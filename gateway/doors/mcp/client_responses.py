@@ -58,6 +58,7 @@ async def _send(ctx: RequestContext, question: Question, response: Message) -> N
             partial(_effect, ctx, call, asked, response),
             partial(ctx.send, response),
             shown={"sent_as": "response", "question": asked, "response": _content_of(response.value)},
+            follows_up=True,
             objection=ctx.server.why_outdated,
             token=ctx.token,
             wait=LONGEST_WAIT,

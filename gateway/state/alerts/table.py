@@ -49,3 +49,8 @@ def page(database: Database, after: str | None, limit: int, state: AlertState | 
     with database.reading() as session:
         query = newest_first(session, Alert, after).limit(limit)
         return list(session.exec(query.where(col(Alert.state) == state) if state else query))
+
+
+def exists(database: Database, alert_id: str) -> bool:
+    with database.reading() as session:
+        return session.get(Alert, alert_id) is not None

@@ -20,8 +20,10 @@ from gateway.base.origin import Origin
 from gateway.base.refusal import Code
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
+from gateway.policy.budget import millionths
 from gateway.state import holds
 from gateway.state.approvals import call_part, forget_decision
+from gateway.state.budgets import KEPT_FOR, BudgetUse
 from gateway.state.compactions import FRESH_COMPACTION, Compaction, Debt
 from gateway.state.logins import StoredLogin
 from gateway.state.pins import Pin
@@ -68,6 +70,7 @@ class Loss(StrEnum):
     SETTLED = "discards and deliveries of held texts"
     TOOL = "definitions of MCP tools"
     USE = "uses of rate limits"
+    SPENDING = "spending from budgets"
     BRIEF = "pending re-groundings"
 
 
@@ -110,6 +113,7 @@ class Comparison:
             *self._holds(is_older),
             *self._tools(),
             *self._uses(),
+            *self._spendings(),
             *self._briefs(is_older),
         ]
 
@@ -323,6 +327,21 @@ class Comparison:
                 stored.add(key)
                 mend = partial(self.session.add, LimitUse(**use.model_dump()))
                 yield Finding(Loss.USE, use.rule, mend, is_proof=False)
+
+    def _spendings(self) -> Iterator[Finding]:
+        """A missing one proves nothing either. A row that is only reserved would lapse, so it is replaced."""
+        lasting = select(BudgetUse.call, BudgetUse.rule).where(col(BudgetUse.reserved_until).is_(None))
+        stored, oldest = set(self.session.exec(lasting)) if self.ledger.spendings else set(), now() - KEPT_FOR
+        for logged in self.ledger.spendings.values():
+            if (logged.use, logged.rule) not in stored and logged.used_at > oldest:
+                row = BudgetUse(
+                    **logged.model_dump(include={"rule", "match", "used_at"}),
+                    call=logged.use,
+                    amount=millionths(logged.amount) or 0,
+                    reserved_until=None,
+                    is_total=logged.event == "set",
+                )
+                yield Finding(Loss.SPENDING, logged.rule, partial(self.session.merge, row), is_proof=False)
 
     def _briefs(self, is_older: bool) -> Iterator[Finding]:
         """A missing one proves nothing: while the database fails, a compaction is kept in memory only."""

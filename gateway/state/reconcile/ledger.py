@@ -19,11 +19,12 @@ from gateway.base.latch import ALL
 from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
 from gateway.log.records import without_none
+from gateway.state import budgets
 from gateway.state.compactions import FRESH_COMPACTION
 from gateway.state.definitions import EVENTS
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState, now
 
-_WANTED = re.compile(rb'kind":"(?:admin|approval|compaction|hold|kill|limit)"')
+_WANTED = re.compile(rb'kind":"(?:admin|approval|budget|compaction|hold|kill|limit)"')
 _MOST_APPROVALS = _MOST_DECIDED_HOLDS = _MOST_COMPACTIONS = 2000
 _COMPACTIONS_KEPT_FOR = timedelta(days=89)  # The table keeps them a day longer.
 _APPROVAL_STATES = {
@@ -102,6 +103,15 @@ class LoggedUse(BaseModel):
     forget_at: AwareDatetime
 
 
+class LoggedSpending(BaseModel):
+    event: str
+    use: str
+    rule: str
+    match: str = ""
+    amount: str
+    used_at: AwareDatetime
+
+
 class OwedBrief(BaseModel):
     agent: str
     session: str
@@ -131,6 +141,7 @@ class Ledger(BaseModel):
     sign_outs: dict[str, AwareDatetime] = {}  # When each session would have ended anyway.
     tools: dict[str, LoggedTool] = {}
     uses: list[LoggedUse] = []
+    spendings: dict[str, LoggedSpending] = {}  # The last record of each row of a budget.
     briefs: dict[str, OwedBrief] = {}
     logins: dict[str, datetime] = {}  # When the latest was obtained, by upstream.
 
@@ -178,6 +189,8 @@ class Ledger(BaseModel):
             case {"kind": "limit"}:
                 if (use := LoggedUse(**record)).forget_at > now():
                     self.uses.append(use)
+            case {"kind": "budget", "use": str(call), "rule": str(rule)}:
+                self.spendings[f"{call} {rule}"] = LoggedSpending(**record)
             case {"kind": "compaction"}:
                 owed, said_at = OwedBrief(**record), record.get("said_at") or record["ts"]
                 if owed.ts - datetime.fromisoformat(said_at) < FRESH_COMPACTION:
@@ -234,6 +247,8 @@ class Ledger(BaseModel):
         moment = now()
         self.uses = [use for use in self.uses if use.forget_at > moment]
         self.sign_outs = {session: until for session, until in self.sign_outs.items() if until > moment}
+        oldest = moment - budgets.KEPT_FOR
+        self.spendings = {key: each for key, each in self.spendings.items() if each.used_at > oldest}
         self.tokens = {key_id: name for key_id, name in self.tokens.items() if key_id not in self.revoked}
         self.briefs = {
             key: owed for key, owed in self.briefs.items() if owed.ts > moment - _COMPACTIONS_KEPT_FOR

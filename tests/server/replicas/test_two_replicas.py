@@ -208,3 +208,20 @@ def test_the_proxy_does_not_lead_to_the_database(pair):
 def test_each_replica_proves_itself_to_the_same_token(pair):
     agent = pair[0].agent()
     assert [Client(replica.agent_url, agent.token).take_released() for replica in pair] == [[], []]
+
+
+def test_racing_calls_at_both_share_one_budget_and_one_alert(pair, upstream):
+    tips = (
+        "{id: tip, class: local, match: {tool: mail, path: /tips}, budget: {arg: sum, max: 100, per: month}}"
+    )
+    for replica in pair:
+        replica.change_policy(mail.POLICY.replace("actions:\n", f"actions:\n  - {tips}\n"))
+    with ThreadPoolExecutor(20) as pool:
+        agents = agent_at(*pair) * 10
+        replies = list(pool.map(lambda agent: agent.post("/proxy/mail/tips", data={"sum": "14.5"}), agents))
+
+    assert sorted(reply.status_code for reply in replies) == [200] * 6 + [403] * 14
+    assert pair[1].operator.get("/v1/budgets").json()["items"][0]["used"] == "87"
+    assert len(eventually(lambda: pair[0].alerts("budget_reached"))) == 1
+    for replica in pair:
+        replica.change_policy(mail.POLICY)

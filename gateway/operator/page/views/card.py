@@ -10,6 +10,7 @@ from fastapi import APIRouter, Form, Request, Response
 from gateway.base.web.problem import Problem
 from gateway.operator import approvals, policy, suggestions
 from gateway.operator.approval_list import neighbours
+from gateway.operator.budgets import budgets_on_card
 from gateway.operator.content import content_on_card
 from gateway.operator.page.render import render, render_in_thread
 from gateway.operator.page.views.common import Text, go_to
@@ -40,6 +41,7 @@ def show_approval(request: Request, gateway: Gateway, approval_id: str, previous
         beside=neighbours(gateway, approval),
         call=preview_for(gateway, approval_id),
         content=content_on_card(gateway, approval),
+        budgets=budgets_on_card(gateway, card.state, card.call),
         like=similar_call(gateway, approval, card.call),
         entries=[entry for entry in policy.entries_of(gateway.policy.current) if entry.id in card.rules],
     )
