@@ -120,11 +120,12 @@ class Document:
             raise DocumentError([Problem(file, 1, "nested too deeply, or an alias holds itself")]) from error
         return document
 
-    def validate(self, model: type[ModelT], context: Any = None) -> ModelT:
+    def validate(self, model: type[ModelT], context: Any = None, *, is_secret: bool = False) -> ModelT:
+        """With `is_secret`, text that stands in the place of a list or a table is not quoted."""
         try:
             return model.model_validate({} if self.data is None else self.data, context=context)
         except ValidationError as error:
-            problems = (self.problem(found["loc"], _cause(found)) for found in error.errors())
+            problems = (self.problem(found["loc"], _cause(found, is_secret)) for found in error.errors())
             raise DocumentError(sorted(problems, key=lambda problem: problem.line)) from None
 
     def line_of(self, place: Sequence[str | int]) -> int:
@@ -174,14 +175,15 @@ class Document:
         return DocumentError([Problem(self.file, node.start_mark.line + 1, cause)])
 
 
-def _cause(error: ErrorDetails) -> str:
+def _cause(error: ErrorDetails, is_secret: bool) -> str:
     kind, given = error["type"], error["input"]
     if kind == "missing":
         return f"`{error['loc'][-1]}` is missing"
     if kind in _EXPECTED:
         if given is None:
             return f"has no value; expected {_EXPECTED[kind]} (`~` and `null` need quotes to be text)"
-        return f"expected {_EXPECTED[kind]}" + (f", not `{given}`" if isinstance(given, str) else "")
+        is_quoted = isinstance(given, str) and not (is_secret and kind.endswith("_type"))
+        return f"expected {_EXPECTED[kind]}" + (f", not `{given}`" if is_quoted else "")
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return f"{cause}, not `{given}`" if kind == "literal_error" and isinstance(given, str) else cause
 

@@ -175,7 +175,9 @@ class HttpDoor:
         def effect() -> Any:
             # What we add is bound too, less the credentials: the logged digest could test guesses.
             added = json.dumps([str(url), upstream.added], sort_keys=True).encode()
-            return [self._scrubber.whole(added).decode(), request.effect()]
+            bound = self._scrubber.whole(added).decode()
+            # A URL that is a credential as a whole, as a webhook's is, still binds its host.
+            return [bound if str(url.origin()) in bound else [bound, url.host, url.port], request.effect()]
 
         def objection() -> Refusal | None:
             is_waiting = awaits_approval and not visit.exchange.replying

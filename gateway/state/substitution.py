@@ -33,7 +33,7 @@ class Substitutions:
     def validate(self, document: Document, model: type[ModelT]) -> ModelT:
         """Its DocumentError also lists the files that are referred to, since writing one may mend it."""
         try:
-            return document.validate(model, self)
+            return document.validate(model, self, is_secret=True)
         except DocumentError as error:
             raise DocumentError(error.problems, self.files) from None
 
@@ -62,7 +62,7 @@ class Substitutions:
 def _variable(name: str) -> str:
     # A value read from a file with $(…) or an env file often ends in a stray line break.
     if not (given := os.environ.get(name, "").strip()):
-        raise ValueError(f"the environment variable {name} is not set")
+        raise ValueError(f"the environment variable {name} is not set, or was not when the gateway started")
     return given
 
 

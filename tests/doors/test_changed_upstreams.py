@@ -137,6 +137,27 @@ def test_a_session_moves_to_another_server_and_its_approvals_do_not(gateway, age
     assert code(client.call("send")) == "approval_pending"
 
 
+def test_an_approval_outlives_a_new_credential_but_not_another_variable(gateway, agent):
+    serve(gateway, notes=local(env={"DATABASE": "staging", "API_KEY": "first-key-1"}))
+    client = Mcp(agent, "notes")
+    client.call("send")
+    gateway.approve(gateway.cards(agent)[0]["id"])
+
+    serve(gateway, notes=local(env={"DATABASE": "live", "API_KEY": "first-key-1"}))
+    assert code(client.call("send")) == "approval_pending"
+    serve(gateway, notes=local(env={"DATABASE": "staging", "API_KEY": "second-key-2"}))
+    assert code(client.call("send")) is None
+
+
+def test_an_approval_is_bound_to_the_host_of_a_url_that_is_a_credential(gateway, agent, upstream, tmp_path):
+    for host in ("localhost", "127.0.0.1"):
+        (tmp_path / "url").write_text(f"http://{host}:{upstream.server_port}/webhook")
+        serve(gateway, mail={"url": f"${{file:{tmp_path}/url}}"})
+        reply = agent.post("/proxy/mail")
+        assert reply.status_code == 428
+        gateway.approve(reply)
+
+
 def test_the_command_says_which_file_is_not_in_force(gateway):
     serve(gateway)
     gateway.home.watch_rules.write_text("with_serve: false\nkil: {}")

@@ -55,6 +55,7 @@ def test_terms_and_channels_follow_the_file_and_the_log_names_the_keys(rig):
         ("wait: 5s\nupstream: {}", "gateway.yaml:2: upstream: unknown key"),
         ("wait: 5s\nnotify: [nowhere://x]", "entry 1 is not a URL that Apprise knows"),
         ("wait: 5s\ncompaction: {rubric: none}", "There is no rubric `none`"),
+        ("notify: json://gate.test/hunter2", "expected a list"),
         ("", "has become empty"),
         (None, "cannot be read"),
     ],
@@ -69,6 +70,7 @@ def test_a_bad_edit_changes_nothing_until_it_is_mended(rig, text, cause):
     assert (rig.parts.settings.wait, rig.parts.waits.wait) == (0, 0)
     [alert] = alerts(rig, "settings_rejected")
     assert cause in alert
+    assert "hunter2" not in alert
     assert cause in live.failure.text
     change(rig, wait="7s")
     assert (rig.parts.waits.wait, live.failure) == (7, None)

@@ -42,7 +42,7 @@ def effect(ctx: RequestContext, request: Message, without: Collection[str] = ())
         params["_meta"] = meta
     if request.method == "tools/call" and params.get("arguments") is None:
         params["arguments"] = {}
-    return [ctx.server.link.identity, strict_json.exact(wire.encode(value)), _headers(request)]
+    return [ctx.server.identity, strict_json.exact(wire.encode(value)), _headers(request)]
 
 
 def without_unbound(request: Message) -> Message:

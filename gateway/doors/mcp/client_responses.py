@@ -92,7 +92,7 @@ def _content_of(response: Json) -> Json:
 
 def _effect(ctx: RequestContext, call: Call, asked: Json, response: Message) -> Any:
     bound = [call.args, asked, _content_of(response.editable())]
-    return [ctx.server.link.identity, strict_json.exact(wire.encode(bound)), response.extra_headers]
+    return [ctx.server.identity, strict_json.exact(wire.encode(bound)), response.extra_headers]
 
 
 def with_roots(folders: Sequence[str], message: Message) -> Message:

@@ -13,6 +13,7 @@ from functools import partial
 import aiohttp
 
 from gateway.base.call import Call
+from gateway.base.credentials import PLACEHOLDER
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal
@@ -25,6 +26,9 @@ from gateway.log.records import McpServerOutputRecord
 from gateway.pipeline.pinning import paused
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.policy.mcp_servers import possible_calls
+from gateway.state.settings import Upstream
+from gateway.upstream.http.scrub import Scrubber
+from gateway.upstream.mcp.link import Link
 from gateway.upstream.mcp.transports import link_to
 
 logger = logging.getLogger(__name__)
@@ -64,6 +68,7 @@ class Server:
         self.link = link_to(
             name, services.settings, http, self._report_failure, is_isolated, secrets, self.login
         )
+        self.identity = _identity(self.link, upstream, Scrubber(services.settings.secrets))
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -136,3 +141,16 @@ class Server:
             log.post(record)
             alert += "\nThe details are on the gateway's console, and in the log as `mcp_server_output`."
         self._services.alerts.report("mcp_server", alert, about=what)
+
+
+def _identity(link: Link, upstream: Upstream, scrubber: Scrubber) -> object:
+    """What an approval is bound to: where the server is, and the headers or variables that steer it.
+
+    Credentials are left out, so that one can be rotated, and so that the logged digest cannot test guesses.
+    """
+    given = {**upstream.headers, **(upstream.mcp.env if upstream.mcp else {})}
+    blanked = {name: scrubber.whole(value.encode(errors="replace")).decode() for name, value in given.items()}
+    steering = {
+        name: value for name, value in blanked.items() if value.removeprefix("Bearer ") != PLACEHOLDER
+    }
+    return [link.identity, steering] if steering else link.identity
