@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from gateway.cli.remote import Json
 
 _KINDS = {"mail": "Mail", "event": "Calendar event"}
+# The text "false" is not the value false, and a space at the end of a line cannot be seen.
+_LIKE_A_LITERAL = re.compile(r'true|false|null|[-+.\deE]+|\[]|{}|["\s].*|.*\s')
 _SIGNS = {"added": "+ ", "removed": "- ", "same": "  ", "order": ""}
 
 
@@ -43,6 +45,8 @@ def _row_lines(rows: list[Json]) -> Iterator[str]:
         readings = " or ".join(row["means"]) or row["time"]
         if "\n" in row["value"]:
             yield from (f"  {row['name']}:", *_barred(row["value"]))
+        elif row["is_text"] and _LIKE_A_LITERAL.fullmatch(row["value"]):
+            yield f'  {row["name"]}: "{row["value"]}"'
         else:
             yield f"  {row['name']}: {row['value']}"
         yield from _barred(f"= {readings}") if readings else ()

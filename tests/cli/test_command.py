@@ -104,7 +104,7 @@ def test_approving_and_stopping_from_the_terminal(gateway, agent):
     approval_id = agent.post("/proxy/mail/send", json=hostile).json()["approval_id"]
 
     assert approval_id in run("approvals")
-    assert r'"body": "[red]\u001b[2J\u202e請求書\x9b"' in run("approvals", "show", approval_id)
+    assert r"body: [red]\x1b[2J\u202e請求書\x9b" in run("approvals", "show", approval_id)
     assert json.loads(run("approvals", "--json", "approve", approval_id))["state"] == "approved"
     assert agent.post("/proxy/mail/send", json=hostile).status_code == 200
     assert f"{agent.name}: stage 3, calls refused; processes not known." in run("kill")

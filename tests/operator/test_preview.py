@@ -207,6 +207,11 @@ def test_what_only_looks_encoded_stays_as_it_is(text):
     assert [(row.value, row.means) for row in own.rest] == [(text, [])]
 
 
+def test_the_terminal_tells_a_text_from_a_value_that_looks_like_it():
+    lines = list(preview_lines(preview({"a": False, "b": "false", "c": "x "}).model_dump()))
+    assert lines[2:5] == ["  a: false", '  b: "false"', '  c: "x "']
+
+
 def test_an_id_in_base64_stands_beside_its_reading():
     [row] = preview({"id": "MDU6SXNzdWUxMjM0NQ=="}).sections[0].rest
     assert (row.value, row.means) == ("MDU6SXNzdWUxMjM0NQ==", ["05:Issue12345"])
