@@ -437,15 +437,14 @@ def load_settings(home: Home, only: str | Collection[str] = (), *, is_reload: bo
 
     On a reload, a missing file or a misspelt key must not put the defaults in the place of what is in force.
     """
-    document = (
-        Document.read(home.settings) if is_reload or home.settings.exists() else Document(home.settings)
-    )
+    file = home.settings
+    document = Document.read(file) if is_reload or file.exists() else Document(file)
     if only and isinstance(document.data, dict):
         wanted = {only} if isinstance(only, str) else set(only)
         if is_reload:
             wanted |= document.data.keys() - Settings.model_fields
         document.data = {key: value for key, value in document.data.items() if key in wanted}
-    return _validated(home, document)
+    return settings_in(document, home)
 
 
 def load_upstream(home: Home, name: str) -> Upstream | None:
@@ -453,36 +452,31 @@ def load_upstream(home: Home, name: str) -> Upstream | None:
     document = Document.read(home.settings)
     written = mapping(mapping(document.data).get("upstreams"))
     document.data = {"upstreams": {name: written[name]} if name in written else {}}
-    return _validated(home, document).upstreams.get(name)
-
-
-def _validated(home: Home, document: Document) -> Settings:
-    return settings_in(document, home)
+    return settings_in(document, home).upstreams.get(name)
 
 
 def settings_in(document: Document, home: Home) -> Settings:
+    """Validate a document, and read the files that it names. Raises DocumentError."""
     found = Substitutions(home.root)
     settings = found.validate(document, Settings)
-    for name, upstream in settings.upstreams.items():
-        if (server := upstream.mcp) and server.env_file:
-            found.files.append(home.root / server.env_file)
-            try:
-                server.env.update(read_env_file(found.files[-1]) | server.env)
-            except ValueError as error:
-                problem = document.problem(("upstreams", name, "mcp", "env_file"), str(error))
-                raise DocumentError([problem], found.files) from None
-    found.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
-    found.secrets.update(database_passwords(settings.database or ""))
-    files = [*found.files, *filter(None, [settings.compaction.rubric_file(home)])]
+    public = [*filter(None, [settings.compaction.rubric_file(home)])]
     for name, upstream in settings.upstreams.items():
         try:
+            if (server := upstream.mcp) and server.env_file:
+                place = ["mcp", "env_file"]
+                found.files.append(home.root / server.env_file)
+                server.env.update(read_env_file(found.files[-1]) | server.env)
             if upstream.ca is not None:
-                files.append(home.root / Path(upstream.ca).expanduser())
-                upstream._authorities = tls.read_authorities(files[-1])
+                place = ["ca"]
+                public.append(home.root / Path(upstream.ca).expanduser())
+                upstream._authorities = tls.read_authorities(public[-1])
         except (ValueError, RuntimeError) as error:
-            raise DocumentError([document.problem(("upstreams", name, "ca"), str(error))], files) from None
+            problem = document.problem(("upstreams", name, *place), str(error))
+            raise DocumentError([problem], [*found.files, *public]) from None
+    found.secrets.update(settings.notify, *(each.credentials() for each in settings.upstreams.values()))
+    found.secrets.update(database_passwords(settings.database or ""))
     settings._secrets, settings._credential_files = frozenset(found.secrets), tuple(found.files)
-    settings._files = tuple(files)
+    settings._files = (*found.files, *public)
     return settings
 
 
@@ -501,8 +495,10 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
 
 
 def _credential_files(home: Home) -> tuple[Path, ...]:
-    """They are named even if this command can read neither them nor the upstreams' variables."""
+    """Those of `${file:PATH}` are named even if this command can read neither them nor the variables."""
     found = Substitutions(home.root)
     with suppress(DocumentError):
-        found.validate(Document.read(home.settings), Settings)
+        document = Document.read(home.settings)
+        found.validate(document, Settings)
+        return settings_in(document, home).credential_files
     return tuple(found.files)
