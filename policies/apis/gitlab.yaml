@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
 # GitLab's REST API, with the upstream's url set to https://gitlab.com, with or without /api/v4, and with
-# `encoded_slashes: true`. `secretary` does not include this file: bind the pack `gitlab-api`.
+# `encoded_slashes: true`.
 version: 1
 actions:
   # Variables, hooks, triggers, integrations and the like are left out, because reading them returns secrets.

@@ -281,8 +281,9 @@ class TestWhatWasJudgedIsWhatIsSent:
         assert header.lower() not in upstream.seen[0].headers
 
     @pytest.mark.parametrize("where", ["params", "data", "json"])
-    def test_an_override_parameter_is_refused(self, agent, where):
-        response = agent.post("/proxy/mail/drafts", **{where: {"_method": "DELETE"}})
+    @pytest.mark.parametrize("name", ["_method", "$httpHeaders"])
+    def test_an_override_parameter_is_refused(self, agent, where, name):
+        response = agent.post("/proxy/mail/drafts", **{where: {name: "DELETE"}})
         assert refusal(response) == (400, "method_override")
 
     @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ POLICY = """\
 version: 1
 actions:
   - {id: read, class: read, match: {method: GET, path: [/pages/*, /projects/*, /projects/*/issues]}}
+  - {id: find, class: read, match: {tool: [tracker.find, public-tracker.find]}}
   - id: publish
     class: outbound
     match: {method: POST, path: /projects/*/publish}
@@ -43,6 +44,8 @@ upstreams:
   wiki: {{url: "{url}", ca: {authority.file}}}
   pinned: {{url: "{url}", ca: {authority.server_file}}}
   forge: {{url: "{url}/api", ca: {authority.file}, encoded_slashes: true}}
+  tracker: {{mcp: {{url: "{url}/mcp"}}, ca: {authority.file}}}
+  public-tracker: {{mcp: {{url: "{url}/mcp"}}}}
   public: {{url: "{url}"}}
   stranger: {{url: "{url}", ca: {stranger.file}}}
   misnamed: {{url: "{url.replace("127.0.0.1", "localhost")}", ca: {authority.file}}}
@@ -59,6 +62,21 @@ def test_a_private_authority_counts_only_for_its_upstream_and_its_names(agent, u
         assert refusal(reply) == (502, "upstream_unreachable")
         assert "certificate" in reply.json()["detail"]
     assert len(upstream.seen) == 2
+
+
+def test_it_counts_for_an_mcp_server_too(agent, upstream):
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "a", "version": "1"},
+    }
+    opening = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
+    accept = {"accept": "application/json, text/event-stream"}
+
+    agent.post("/mcp/public-tracker", json=opening, headers=accept)
+    assert upstream.seen == []
+    agent.post("/mcp/tracker", json=opening, headers=accept)
+    assert {seen.target for seen in upstream.seen} == {"/mcp"}
 
 
 def settings_with(folder, upstream):

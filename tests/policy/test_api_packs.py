@@ -15,7 +15,7 @@ from tests.rig.sandbox import TOOLS
 PACKS = {
     name: f"{name}-api" for name in ("gmail", "slack", "telegram", "stripe", "twilio", "github", "gitlab")
 }
-PACKS["calendar"] = "google-calendar-api"
+PACKS |= {"calendar": "google-calendar-api", "outlook": "outlook-api"}
 CASES = [json.loads(line) for line in Path(__file__).with_name("sdk-routes.ndjson").read_text().splitlines()]
 
 needs_sdks = pytest.mark.skipif(
@@ -25,7 +25,7 @@ needs_sdks = pytest.mark.skipif(
 
 @cache
 def secretary():
-    return load({"include": ["secretary"], "packs": {"gitlab": "gitlab-api"}})
+    return load({"include": ["secretary"], "packs": {"gitlab": "gitlab-api", "outlook": "outlook-api"}})
 
 
 @cache
@@ -60,6 +60,13 @@ ROUTES = """
     approve gmail POST /batch
     approve gmail GET /batch/gmail/v1
     deny calendar POST /batch/calendar/v3
+    allow outlook POST /v1.0/me/messages
+    approve outlook GET /v1.0/me/messages/AAMk=/send
+    approve outlook POST /v1.0/me/SendMail
+    approve outlook POST /v1.0/$batch
+    deny outlook POST /v1.0/me/messages('AAMk=')/send
+    deny outlook POST /v1.0/me/messages/AAMk=/microsoft.graph.send
+    deny outlook POST /v1.0/me/mailFolders/inbox/messages
     approve slack GET /chat.postMessage?channel=C1
     deny slack POST /auth.test/chat.postMessage
     approve telegram GET /sendphoto
@@ -98,6 +105,7 @@ def test_a_send_or_a_secret_does_not_pass_as_a_read():
         ("https://www.googleapis.com/calendar/v3?key=a", "google-calendar-api"),
         ("https://Slack.com/api/", "slack-api"),
         ("https://api.telegram.org/bot4711:abc", "telegram-api"),
+        ("https://graph.microsoft.com", "outlook-api"),
         ("https://api.stripe.com", "stripe-api"),
         ("https://AC1:secret@api.twilio.com", "twilio-api"),
         ("https://github.acme.example/api/v3", "github-api"),

@@ -192,9 +192,9 @@ def test_a_request_that_the_gateway_will_judge_needs_no_approval(line):
     assert (decision.verdict, RULE in decision.rules, decision.remote) == (Verdict.ALLOW, True, True)
 
 
-@pytest.mark.parametrize("group", ["ELSEWHERE", "OTHER_ROUTES", "VARIABLES", "SECRETS_AND_FILES"])
+@pytest.mark.parametrize("group", [ELSEWHERE, OTHER_ROUTES, VARIABLES, SECRETS_AND_FILES])
 def test_whatever_could_do_more_is_still_guarded(group):
-    assert [line for line in globals()[group] if judge(line, policy()).verdict is Verdict.ALLOW] == []
+    assert [line for line in group if judge(line, policy()).verdict is Verdict.ALLOW] == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,2 @@
+urls: ["https://graph.microsoft.com"]
+routes: apis/outlook.yaml
