@@ -68,6 +68,10 @@ async def _try(home: Home, name: str, server: Moved) -> Offer | Failure:
         async with asyncio.timeout(_SECONDS):
             return await offer_of(name, settings, said.append, home)
     except (ExplainedError, TimeoutError) as error:
-        why = " ".join([str(error) or f"It did not answer within {_SECONDS} seconds.", *said])
-        why = shortened(Redactor(upstream.credentials()).text(why), _LONGEST_REASON)
+        # The link's last report has the server's own words, and so says more than the error does.
+        report = said[-1].replace(f"The MCP server `{name}`", "It") if said else ""
+        why = (
+            (report or str(error)) if str(error) else f"It did not answer within {_SECONDS} seconds. {report}"
+        )
+        why = shortened(Redactor(upstream.credentials()).text(why.strip()), _LONGEST_REASON)
         return Failure(why, isinstance(error.__context__, Unauthorized))

@@ -185,6 +185,7 @@ class TestClaudeCode:
                 ("policy", "gateway_files", "hooks", "gateway_up", "fails_closed", "hook_files"), "ok"
             ),
             "transcripts": "ok",
+            "tools": "ok",
             "notifier": "fail",
             "kill_switch": "warn",
             "uncovered": "note",
