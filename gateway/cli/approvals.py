@@ -20,6 +20,7 @@ _SENT = {
     "completed": "It ran",
     "failed": "It was sent, and the tool answered with an error",
     "unfinished": "It was sent, but the tool has not finished it",
+    "allowed": "The policy has come to allow this call, and the agent has repeated it without this card",
     "outcome_unknown": "It was sent, and may have run",
 }
 _HINT = "Next: `anchorgate approvals show ID`, then `approve ID` or `reject ID`."

@@ -188,7 +188,11 @@ def _too_late(state: ApprovalState) -> Problem:
     if state is ApprovalState.EXPIRED:
         return Problem(410, "approval_expired", "This approval has expired; the agent must ask again.")
     if state is ApprovalState.VOID:
-        return Problem(410, "approval_void", "A kill voided this approval; the agent must ask again.")
+        return Problem(
+            410,
+            "approval_void",
+            "This card is void: its agent was stopped, or has sent the call under a changed policy.",
+        )
     return Problem(409, "already_decided", f"This approval is already {state}.", state=state)
 
 

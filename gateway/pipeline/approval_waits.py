@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -26,7 +26,7 @@ from gateway.state.approvals import (
     content_part,
     state_of,
 )
-from gateway.state.database import StateThread
+from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.runs import Run
 from gateway.state.tables import Approval, ApprovalState, now
 
@@ -47,6 +47,7 @@ class ApprovalWaits:
     wait: float
     _closing: bool = False
     _waiting: dict[asyncio.Future[None], str] = field(default_factory=dict)  # Each has its call's digest.
+    _older_cards: dict[tuple[str, str], set[str]] = field(default_factory=dict)  # digests, by agent and tool
 
     async def obtain(self, progress: Progress, recheck: Callable[[], str], inspection: Inspection) -> str:
         """Spend the approval of this exact call and content, and return its id. Waits a while for one.
@@ -65,13 +66,37 @@ class ApprovalWaits:
                     raise Refusal(*_CLOSED[ApprovalState.SPENT]) from None
                 await inspection.release()
 
-    async def refuse_if_sent(self, attempt: Attempt) -> None:
-        """Refuse the repeat of a call that the gateway has sent, although the policy would now let it run."""
-        runs = self._approvals.runs.of(attempt.agent)
-        if runs and (digests := {run.digest for run in runs if run.tool == attempt.call.tool}):
-            digest = await offload(attempt.digest) if attempt.size > _DIGEST_INLINE else attempt.digest()
-            if digest in digests:
-                await self._refuse_if_sent(attempt, digest, self._deadline(attempt))
+    async def refuse_if_sent(self, progress: Progress) -> None:
+        """For a call that needs no approval now, but did. Any other costs no SQL.
+
+        If the gateway has sent it, it is refused. If its card is open, that ends, or the operator could have
+        it sent a second time.
+        """
+        attempt = progress.attempt
+        agent, tool = attempt.agent, attempt.call.tool
+        sent = {run.digest for run in self._approvals.runs.of(agent) if run.tool == tool}
+        carded = self._older_cards.get((agent, tool), set()) if progress.grant is None else set()
+        if not sent and not carded:
+            return
+        digest = await offload(attempt.digest) if attempt.size > _DIGEST_INLINE else attempt.digest()
+        if digest in carded:
+            try:
+                await self._state.run(self._approvals.overtake, agent, digest)
+            except AlreadySent:
+                sent.add(digest)
+            else:
+                carded.discard(digest)
+        if digest in sent:
+            await self._refuse_if_sent(attempt, digest, self._deadline(attempt))
+
+    def note_older_cards(self) -> None:
+        """Call it at start and after a change of policy, which may allow the calls of the open cards."""
+        cards: dict[tuple[str, str], set[str]] = {}
+        with suppress(StateUnavailable):
+            for card in self._approvals.open_cards():
+                tool = card.summary.partition(" ")[0]
+                cards.setdefault((card.agent, tool), set()).add(call_part(card.digest))
+            self._older_cards = cards
 
     async def _spend_once_approved(
         self,

@@ -91,7 +91,7 @@ class Authorizer:
             recheck = partial(self._recheck, progress)
             progress.spent = await self.waits.obtain(progress, recheck, inspection)
         else:
-            await self.waits.refuse_if_sent(attempt)
+            await self.waits.refuse_if_sent(progress)
         if isinstance(progress.grant, Ticket | Continuation):
             await self.waits.confirm(progress, progress.grant, inspection)
         await self.budgeting.take(progress)

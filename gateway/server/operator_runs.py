@@ -26,7 +26,7 @@ from gateway.state import admission, outcomes
 from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.outcomes import COMPLETED, CallOutcome, outcome_of
+from gateway.state.outcomes import COMPLETED, CallOutcome, is_overtaken, outcome_of
 from gateway.state.runs import StoredReply
 from gateway.state.settings import Limits
 from gateway.state.tables import Approval, ApprovalState
@@ -122,8 +122,8 @@ class OperatorRuns:
     def _end(self, approval_id: str, problem: Problem | None, reply: StoredReply | None) -> None:
         """The operator may have moved on to the next card, so any end but a good one raises an alert."""
         approval = self._approvals.get(approval_id)
-        if approval.state in (ApprovalState.PENDING, ApprovalState.REJECTED):
-            return  # The operator has withdrawn it meanwhile.
+        if approval.state in (ApprovalState.PENDING, ApprovalState.REJECTED) or is_overtaken(approval):
+            return  # Meanwhile the operator has withdrawn it, or the agent has sent it.
         if problem and approval.state != ApprovalState.SPENT:
             outcomes.settle(self._state.database, approval_id, None, _as_outcome(problem))
         elif problem and problem.facts.get("call") != approval.spent_on and problem.code != "internal_error":

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
 
+from gateway.base.background import start
 from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.base.live import LiveFiles
@@ -167,7 +168,13 @@ class Parts:
         self.operator_runs = OperatorRuns(self.approvals, self._state, self.alerts, agents_loop)
         self.run_approved: Callable[[Approval, str], Future[None]] = self.operator_runs.start
         review = partial(agents_loop.call_soon_threadsafe, self.in_flight.review)
-        self.pins.on_added = self.policy.on_changed = review
+
+        def on_new_policy() -> None:
+            review()
+            start("older cards", self.waits.note_older_cards)  # A stuck database must not hold a policy up.
+
+        self.pins.on_added, self.policy.on_changed = review, on_new_policy
+        self.waits.note_older_cards()
 
     def _build_doors(self) -> DoorServices:
         """The pipeline asks screening and re-grounding, and texts are recorded through the pipeline."""

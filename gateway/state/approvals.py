@@ -22,6 +22,7 @@ from gateway.log import Log, LogUnavailable
 from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, without_none
 from gateway.policy import Decision
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
+from gateway.state.outcomes import ALLOWED
 from gateway.state.runs import Run, Runs, standing_run
 from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, find, new_id, newest_first, now
@@ -227,6 +228,25 @@ class Approvals:
         self._log.write_or_post(*entries)
         self.on_voided({entry["approval"] for entry in entries})
         return sum(entry["event"] == "void" for entry in entries)
+
+    def overtake(self, agent: str, call_digest: str) -> None:
+        """Void the card of a call that is about to run without it. Raises AlreadySent."""
+        still_open = select(Approval).where(_of_the_same_call(call_digest), col(Approval.state).in_(OPEN))
+        with self._database.writing() as session:
+            if standing_run(session, agent, call_digest):
+                raise AlreadySent
+            entries = []
+            for approval in session.exec(still_open).all():
+                entries.append(_close(approval))
+                approval.outcome = {"code": ALLOWED}
+                self._database.news.tell(session, _DECIDED, approval.id)
+        self._log.write_or_post(*entries)
+        self.on_voided({entry["approval"] for entry in entries})
+
+    def open_cards(self) -> list[Approval]:
+        query = select(Approval).where(col(Approval.state).in_(OPEN), Approval.expires_at > now())
+        with self._database.reading() as session:
+            return list(session.exec(query))
 
     def sweep(self) -> None:
         """Write down what has expired, and drop old calls: unlike the log's copy, they are not redacted."""

@@ -14,12 +14,14 @@ from gateway.state.database import Database
 from gateway.state.tables import Approval, ApprovalState, StoredCall
 
 COMPLETED, FAILED, UNFINISHED = "completed", "failed", "unfinished"
+ALLOWED = "allowed"
 
 
 class CallOutcome(BaseModel):
     code: str = Field(
         description="`completed`; `failed` if the tool answered with an error; `unfinished` after a "
-        "redirect, a question or a task; `outcome_unknown`; or the code of a refusal, if it was not sent."
+        "redirect, a question or a task; `outcome_unknown`; `allowed` if a changed policy let the agent "
+        "repeat it without this card; or the code of a refusal, if it was not sent."
     )
     status: int | None = Field(default=None, description="The upstream's HTTP status.")
     reason: str | None = Field(default=None, description="Why it was refused, or why its outcome is unknown.")
@@ -32,6 +34,10 @@ class CallOutcome(BaseModel):
 
 def outcome_of(approval: Approval) -> CallOutcome | None:
     return CallOutcome(**approval.outcome) if approval.outcome else None
+
+
+def is_overtaken(approval: Approval) -> bool:
+    return approval.outcome is not None and approval.outcome["code"] == ALLOWED
 
 
 def settle(
@@ -47,7 +53,7 @@ def settle(
         if approval.state == ApprovalState.SPENT:
             applies = call_id in (None, approval.spent_on)
         else:
-            applies = approval.decided_at is not None and not outcome.was_sent
+            applies = approval.decided_at is not None and not outcome.was_sent and not is_overtaken(approval)
         if applies and approval.state != ApprovalState.REJECTED:
             approval.outcome = outcome.model_dump(exclude_none=True)
             session.exec(update(StoredCall).filter_by(approval_id=approval_id).values(answer=answer))

@@ -10,8 +10,8 @@ from sqlmodel import update
 from gateway.state.approvals import WrongState
 from gateway.state.database import open_database
 from gateway.state.tables import Approval, now
-from tests.rig import refusal
-from tests.rig.mail import MAIL
+from tests.rig import eventually, refusal
+from tests.rig.mail import MAIL, POLICY
 
 
 def send(agent):
@@ -94,6 +94,28 @@ def test_a_database_from_before_the_withdrawal_does_not_bring_the_approval_back(
 
     assert rig.call("post").code == "approval_pending"
     assert rig.records(event="reconciled")[-1]["mended"] == {"withdrawn": [card]}
+
+
+@pytest.mark.parametrize("has_restarted", [False, True])
+def test_a_card_ends_when_a_changed_policy_lets_its_repeat_run(rig, has_restarted):
+    rig = rig()
+    approved, pending, other = (rig.call("post", {"n": number}).facts["approval_id"] for number in range(3))
+    rig.approve(approved)
+    rig.change_policy(POLICY.replace("id: post, class: outbound", "id: post, class: local"))
+    if has_restarted:
+        rig.restart()
+
+    def repeat():
+        assert [rig.call("post", {"n": number}).code for number in range(2)] == ["ran", "ran"]
+        return len(rig.cards("void")) == 2
+
+    eventually(repeat)
+
+    assert {card.id: card.outcome["code"] for card in rig.cards("void")} == {
+        approved: "allowed",
+        pending: "allowed",
+    }
+    assert [card.id for card in rig.cards()] == [other]
 
 
 def test_the_operator_hears_of_approvals_that_lapsed_and_of_no_other_card(rig):

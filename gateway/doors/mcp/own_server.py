@@ -27,6 +27,7 @@ from gateway.doors.services import Services
 from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, StoredRequest
 from gateway.state.database import StateUnavailable
+from gateway.state.outcomes import ALLOWED
 from gateway.state.tables import ApprovalState
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import Reply
@@ -213,7 +214,11 @@ class OwnServer:
     async def _approval_status(self, visit: Visit, asked: ApprovalId) -> Output:
         status = await self._services.approvals.status(visit.agent, asked.approval_id)
         note = f" Their note: {status.note}" if status.note else ""
-        return Output(" ".join(filter(None, (status.id, _MEANING[status.state], status.result))) + note)
+        was_needless = status.outcome is not None and status.outcome["code"] == ALLOWED
+        meaning = (
+            "is no longer needed: you have repeated the call." if was_needless else _MEANING[status.state]
+        )
+        return Output(" ".join(filter(None, (status.id, meaning, status.result))) + note)
 
     async def _run_approved(self, visit: Visit, asked: ApprovalId) -> Output:
         stored = await self._services.approvals.stored_call(visit.agent, asked.approval_id)
