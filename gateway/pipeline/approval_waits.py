@@ -65,6 +65,11 @@ class ApprovalWaits:
                 if attempt.run_by:
                     raise Refusal(*_CLOSED[ApprovalState.SPENT]) from None
                 await inspection.release()
+            except Refusal as refusal:
+                if refusal.code is Code.CONTENT_UNAVAILABLE:  # The gateway may have sent the draft just now.
+                    await inspection.release()
+                    await self._refuse_if_sent(attempt, call.digest, deadline)
+                raise
 
     async def refuse_if_sent(self, progress: Progress) -> None:
         """For a call that needs no approval now, but did. Any other costs no SQL.

@@ -22,7 +22,7 @@ from gateway.state.tables import Approval, ApprovalState, now
 
 _HEADER = b"anchorgate-approvals"
 _MOST_AT_ONCE = 20
-_ROOM = 6000  # characters; a harness cuts much more than this to a preview
+_ROOM = 4000  # characters; a brief may come with these, and a harness cuts a long text to a preview
 _LONGEST_RESULT = 1000
 _DECIDED = (ApprovalState.APPROVED, ApprovalState.REJECTED)
 
