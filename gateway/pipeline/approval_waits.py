@@ -72,10 +72,10 @@ class ApprovalWaits:
                 raise
 
     async def refuse_if_sent(self, progress: Progress) -> None:
-        """For a call that needs no approval now, but did. Any other costs no SQL.
+        """Deal with the repeat of a call that has had a card. Any other call costs no SQL.
 
-        If the gateway has sent it, it is refused. If its card is open, that ends, or the operator could have
-        it sent a second time.
+        If the gateway has sent it, it is refused. If it needs no approval any more, its open card ends, or
+        the operator could have it sent a second time.
         """
         attempt = progress.attempt
         agent, tool = attempt.agent, attempt.call.tool

@@ -85,7 +85,7 @@ class Authorizer:
         ):
             await self.gate.refuse_if_owed(call, attempt.shown.get("subagent"), attempt.caller)
         if progress.grant and progress.decision.charges:
-            await self.waits.refuse_if_sent(attempt)  # A repeat of a call that has run needs no room.
+            await self.waits.refuse_if_sent(progress)  # A repeat of a call that has run needs no room.
             await self.budgeting.check(progress)
         if isinstance(progress.grant, OwnApproval):
             recheck = partial(self._recheck, progress)
