@@ -41,7 +41,7 @@ SINKS = [
     Sink(r"(self\._)?report", 0, within=("upstream",)),
     Sink(r"table\.raised|alert_record", 2),
     Sink(r"Outage", 1),
-    Sink(r"_Lapsed|NoAnswer|Unauthorized", 0, within=("upstream",)),
+    Sink(r"Lapsed|NoAnswer|Unauthorized", 0, within=("upstream",)),
     Sink(r"Problem", 2, within=("operator", "state", "diagnosis/provenance")),
     Sink(r"Refusal|CannotDecide", 1),
     Sink(r"(Refusal|cls)\.outcome_unknown", 0),

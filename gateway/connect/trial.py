@@ -18,7 +18,7 @@ from gateway.log import Redactor
 from gateway.policy.drafts import Offer
 from gateway.state.settings import settings_in
 from gateway.upstream.mcp.listing import offer_of
-from gateway.upstream.oauth.login import Unauthorized
+from gateway.upstream.oauth.failures import Unauthorized
 
 _SECONDS = 45  # Harnesses give a server about 30 to start, and here all start at once.
 _LONGEST_REASON = 600

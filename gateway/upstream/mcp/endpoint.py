@@ -22,7 +22,8 @@ from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import ReportFailure, unreachable
 from gateway.upstream.mcp.message import Message
 from gateway.upstream.mcp.wire import Json
-from gateway.upstream.oauth.login import Login, Unauthorized
+from gateway.upstream.oauth.failures import Unauthorized
+from gateway.upstream.oauth.login import Login
 
 EVENT_STREAM = "text/event-stream"
 

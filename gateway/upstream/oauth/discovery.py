@@ -25,8 +25,8 @@ from gateway.state.settings import Upstream
 from gateway.upstream.http.client import new_session
 from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import own_request
+from gateway.upstream.oauth.failures import Unauthorized
 from gateway.upstream.oauth.fetching import Answer, Declined, fetch
-from gateway.upstream.oauth.login import Unauthorized
 from gateway.upstream.oauth.token_endpoint import SECRET_METHODS
 
 _MOST_REDIRECTS = 3

@@ -3,11 +3,9 @@
 - A token is refreshed before a call, never after one: a call that got a 401 is not sent again.
 - All the calls that need a refresh share one. It has a thread of its own, so no caller can cut it short.
 - New tokens are stored before they are used, and are blanked in replies and records from then on.
-- The agent hears only that the call did not run. The operator's alert says what to do.
 """
 
 import asyncio
-import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -15,23 +13,18 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from datetime import timedelta
 from http import HTTPStatus
-from typing import Protocol
 
 import aiohttp
 
 from gateway.base.background import Ticker, submit
-from gateway.base.console import ExplainedError
 from gateway.base.home import Home
-from gateway.base.refusal import Code, Refusal
 from gateway.log.redaction.secrets import Secrets
 from gateway.state.database import StateUnavailable, open_database
 from gateway.state.logins import CLAIM, LoginStore, StoredLogin, login_id
 from gateway.state.settings import OAuth, Upstream
 from gateway.state.tables import now
-from gateway.upstream.http.scrub import Scrubber
+from gateway.upstream.oauth.failures import Alerter, Failures, Lapsed, Printer
 from gateway.upstream.oauth.fetching import Declined, NoAnswer
-
-logger = logging.getLogger(__name__)
 
 _AHEAD = timedelta(minutes=5)  # A token is replaced this long before its end, or halfway through its life.
 _BETWEEN_FUTILE_REFRESHES = timedelta(seconds=30)
@@ -41,24 +34,6 @@ _POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 3
 _TRIES_WITHOUT_PAUSE = 3
 _LONGEST_PAUSE = 60
-_LONGEST_QUOTE = 500
-_ONE_ALERT_FOR = 24 * 3600
-
-
-class Alerter(Protocol):
-    def report(self, signal: str, text: str, *, about: str, merge_for: float = ...) -> None: ...
-
-
-class Unauthorized(Refusal):
-    """The upstream wants credentials that we do not have. `challenge` is its WWW-Authenticate header."""
-
-    def __init__(self, detail: str, challenge: str = "") -> None:
-        super().__init__(Code.UPSTREAM_UNREACHABLE, detail)
-        self.challenge = challenge
-
-
-class _Lapsed(Exception):
-    """Only the operator can mend it. The message is for them."""
 
 
 class Logins:
@@ -84,14 +59,6 @@ class Logins:
         wait([login.renewal for login in self._logins.values() if login.renewal], _CLOSE_SECONDS)
 
 
-class _Printer:
-    def __init__(self, warn: Callable[[str], None]) -> None:
-        self._warn = warn
-
-    def report(self, signal: str, text: str, *, about: str, merge_for: float = 0) -> None:
-        self._warn(text.replace("\n", " "))
-
-
 @asynccontextmanager
 async def login_for_a_command(
     home: Home | None, name: str, upstream: Upstream, secrets: Secrets, warn: Callable[[str], None]
@@ -102,7 +69,7 @@ async def login_for_a_command(
             yield None
             return
         store = LoginStore(cleanup.enter_context(closing(open_database(home))), home.logins_stamp)
-        yield cleanup.enter_context(closing(Logins(store, secrets, _Printer(warn)))).of(name, upstream)
+        yield cleanup.enter_context(closing(Logins(store, secrets, Printer(warn)))).of(name, upstream)
 
 
 class Login:
@@ -113,13 +80,13 @@ class Login:
         self._id = login_id(name, upstream)
         self._shared = shared
         self._store = shared.store
+        self._failures = Failures(name, shared.alerts, shared.secrets)
         self._starting = threading.Lock()
         self._row: StoredLogin | None = None
         self._version: object = None  # the store's, when the latest renewal began
         self._rejected: str | None = None  # the serial of the last tokens that got a 401
         self._has_worked = True  # since then
-        self._last_challenge = ""
-        self._failures = 0
+        self._failed_tries = 0
         self._paused_until = 0.0
 
     def configure(self, upstream: Upstream) -> None:
@@ -135,7 +102,7 @@ class Login:
     async def ready(self) -> None:
         """Refresh the token if that is due. Raises Refusal if there is then none to use."""
         if failure := await self._why_no_token():
-            raise self._refusal(failure)
+            raise self._failures.refusal(failure, self._oauth, self._row.serial if self._row else None)
 
     async def has_token(self) -> bool:
         """Like `ready`, for a caller that asks again and again. It raises no alert."""
@@ -155,10 +122,11 @@ class Login:
         if response.status != HTTPStatus.UNAUTHORIZED:
             self._has_worked = True
             if "insufficient_scope" in (challenge := response.headers.get("www-authenticate", "")):
-                self._report_missing_scope(challenge)
+                self._failures.report_missing_scope(challenge)
             return
         if not (self._has_worked and self._can_refresh(row)):
-            self._report_lapse(f"The upstream `{self._name}` refuses the token of its login.")
+            lapse = Lapsed(f"The upstream `{self._name}` refuses the token of its login.")
+            self._failures.report_lapse(lapse, self._oauth, row.serial)
         # A token that cannot be replaced stays in use, since the 401 may have been about that one call.
         if self._can_refresh(row) and (
             self._has_worked or now() - row.obtained_at > _BETWEEN_FUTILE_REFRESHES
@@ -196,7 +164,7 @@ class Login:
             if self._is_usable(self._row):
                 return None
             failure = renewal.result() if renewal.done() else NoAnswer("The refresh is taking too long.")
-            if failure and not (isinstance(failure, _Lapsed) and self._version != self._store.version()):
+            if failure and not (isinstance(failure, Lapsed) and self._version != self._store.version()):
                 return failure
         return failure or NoAnswer("The upstream refuses each new token.")
 
@@ -213,21 +181,21 @@ class Login:
         try:
             self._read_or_refresh()
         except Exception as failure:  # Only a refusal gives a call its approval back.
-            self._failures += 1
-            if self._failures >= _TRIES_WITHOUT_PAUSE:
-                pause = min(2 ** (self._failures - _TRIES_WITHOUT_PAUSE), _LONGEST_PAUSE)
+            self._failed_tries += 1
+            if self._failed_tries >= _TRIES_WITHOUT_PAUSE:
+                pause = min(2 ** (self._failed_tries - _TRIES_WITHOUT_PAUSE), _LONGEST_PAUSE)
                 self._paused_until = time.monotonic() + pause
             if not isinstance(failure, StateUnavailable):
                 self._version = version
             return failure
-        self._version, self._failures, self._paused_until = version, 0, 0
+        self._version, self._failed_tries, self._paused_until = version, 0, 0
         return None
 
     def _read_or_refresh(self) -> None:
         """Take the stored tokens if they will do, which they may once another process has refreshed them."""
         while self._is_due(row := self._read()):
             if not self._can_refresh(row):
-                raise _Lapsed(f"The login to `{self._name}` has expired, and came with no refresh token.")
+                raise Lapsed(f"The login to `{self._name}` has expired, and came with no refresh token.")
             if self._store.claim(row):
                 self._refresh(row)
                 self._read()
@@ -244,7 +212,7 @@ class Login:
             self._shared.secrets.hold(f"login {self._name}", row.secrets, remember=2)
         self._row = row
         if row is None:
-            raise _Lapsed(f"Nobody has signed in to `{self._name}` with its present URL and client.")
+            raise Lapsed(f"Nobody has signed in to `{self._name}` with its present URL and client.")
         return row
 
     def _refresh(self, row: StoredLogin) -> None:
@@ -269,7 +237,7 @@ class Login:
         try:
             return asyncio.run(asking)
         except Declined as declined:
-            raise _Lapsed(f"The login to `{self._name}` could not be renewed ({declined.code}).") from None
+            raise Lapsed(f"The login to `{self._name}` could not be renewed ({declined.code}).") from None
 
     def _end_claim(self, row: StoredLogin, refreshed: StoredLogin | None) -> None:
         """The server may have retired the old refresh token, so the new one waits out a database's outage."""
@@ -279,45 +247,6 @@ class Login:
             except StateUnavailable:
                 if refreshed is None or self._shared.closed.wait(_POLL_SECONDS):
                     raise
-
-    def _refusal(self, failure: Exception) -> Refusal:
-        if isinstance(failure, _Lapsed):
-            self._report_lapse(str(failure))
-            return Unauthorized(
-                "The gateway is not signed in to this service, and the operator has been told. "
-                "The call did not run; carry on with other work."
-            )
-        text = f"Calls to `{self._name}` are refused, because its token cannot be refreshed just now."
-        # The text of an error that we did not foresee may quote a token.
-        why = failure if isinstance(failure, ExplainedError) else type(failure).__name__
-        self._shared.alerts.report("login_failing", f"{text}\n{why}", about=self._name)
-        code = Code.STATE_UNAVAILABLE if isinstance(failure, StateUnavailable) else Code.UPSTREAM_UNREACHABLE
-        return Refusal(
-            code, "The gateway cannot renew its login to this service just now. The call did not run."
-        )
-
-    def _report_missing_scope(self, challenge: str) -> None:
-        """An alert leaves this machine, so the upstream's own words go only to the console."""
-        if challenge != self._last_challenge:
-            self._last_challenge = challenge
-            said = Scrubber(self._shared.secrets).whole(challenge.encode(errors="replace"))
-            logger.warning("The upstream `%s` answered: %r", self._name, said[:_LONGEST_QUOTE])
-        text = (
-            f"A call to `{self._name}` needed a scope that its login lacks. The gateway's console names it.\n"
-            f"To grant it, add it to `scopes` and run `anchorgate login {self._name}`."
-        )
-        self._shared.alerts.report("login_lacks_scope", text, about=self._id, merge_for=_ONE_ALERT_FOR)
-
-    def _report_lapse(self, what: str) -> None:
-        name = self._name
-        if self._oauth.acts_for_itself:
-            mend = f"Check its client's settings, and try them with `anchorgate login {name}`."
-        elif self._oauth.token_url and not self._oauth.authorize_url:
-            mend = f"Give it a new `refresh_token`, or add `authorize_url` and run `anchorgate login {name}`."
-        else:
-            mend = f"Run `anchorgate login {name}`."
-        about = f"{self._id} {self._row and self._row.serial}"
-        self._shared.alerts.report("login_lapsed", f"{what}\n{mend}", about=about, merge_for=_ONE_ALERT_FOR)
 
 
 def configured(name: str, upstream: Upstream) -> StoredLogin:
