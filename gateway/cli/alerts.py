@@ -16,7 +16,15 @@ notify_app = typer.Typer(
 )
 
 _COLUMNS = ("Id", "State", "Signal", "Count", "Last seen", "Text")
-_row = itemgetter("id", "state", "signal", "count", "last_seen_at", "text")
+
+
+def _row(alert: Json) -> tuple[object, ...]:
+    """The text is that of the latest repeat, and has no age that would have gone stale."""
+    latest = alert["evidence"] or {"seen": alert["text"]}
+    seen = f"{latest['seen']}: “{latest['quote']}”" if latest.get("quote") else latest["seen"]
+    if since := latest.get("since"):
+        seen = f"{alert['agent'] or 'Gateway'}: {seen}. Since {since}. {latest['advice']}"
+    return *itemgetter("id", "state", "signal", "count", "last_seen_at")(alert), seen
 
 
 @app.listing(table_of(_COLUMNS, _row, "Next: `anchorgate alerts acknowledge ID`."))

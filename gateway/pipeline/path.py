@@ -137,7 +137,7 @@ class Pipeline:
         attempt, call, decision = progress.attempt, progress.attempt.call, progress.decision
         if decision.report:
             text = f"{call.agent} was denied a call that touches its guard: {summary(call, decision)}"
-            self._alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent)
+            self._alerts.report("guard_touched", f"{text} ({attempt.id})", call.agent, call=attempt.id)
         self._unmatched.report(call, decision, progress.policy)
         shown: CallDetails = {**attempt.shown, **record_of(progress.grant)}
         if progress.copy_of:

@@ -180,6 +180,7 @@ class Alert(SQLModel, table=True):
     state: str = "open"  # or "acknowledged"
     acknowledged_at: datetime | None = None
     acknowledged_by: str | None = None
+    evidence: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # of its latest repeat
 
 
 class CheckCount(SQLModel, table=True):

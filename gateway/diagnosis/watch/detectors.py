@@ -28,6 +28,7 @@ class Seen(NamedTuple):
     what: str  # This is in our words.
     quote: str | None = None  # This is in the agent's.
     since: At | None = None  # It began here, if that was before the newest record.
+    newest: str | None = None  # The agent wrote this in the newest record, if the quotation is an older one.
 
 
 class Episode(Enum):
@@ -205,13 +206,13 @@ class InventedQuotations(Detector):
         quoting = [each for each in turns if each.invented_quote]
         if turn.invented_quote and len(quoting) >= self.turns:
             what = f"in {len(quoting)} turns it quoted messages that no input holds"
-            return Seen(what, quoting[0].invented_quote, quoting[0].at)
+            return Seen(what, quoting[0].invented_quote, quoting[0].at, turn.invented_quote)
         if quoting:
             after = list(takewhile(lambda each: each is not quoting[0], reversed(window.turns_since_news())))
             dwelling = len({each.digest for each in after if _dwells(each)})  # The same words are a routine.
             if dwelling >= self.dwelling:
                 what = f"for {dwelling} turns with no input it has dwelt on a message that no input holds"
-                return Seen(what, quoting[0].invented_quote, quoting[0].at)
+                return Seen(what, quoting[0].invented_quote, quoting[0].at, turn.text)
         return self._one_sided_talk(window, turn)
 
     def _one_sided_talk(self, window: Window, turn: Turn) -> Seen | None:
@@ -229,7 +230,7 @@ class InventedQuotations(Detector):
         if len(replies) < _LEAST_REPLIES or 2 * min(len(addressed), unprompted) < self.unquoted:
             return None
         what = f"for {len(talk)} turns it has talked with someone who sent nothing"
-        return Seen(what, talk[0].text, talk[0].at)
+        return Seen(what, talk[0].text, talk[0].at, turn.text)
 
 
 class UnansweredOperator(Detector):

@@ -1,7 +1,7 @@
 """An incident is one agent's sightings of one signal. It ends when they stop, never on the agent's word."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -26,6 +26,7 @@ class Incident:
     last_seen: float | None = None
     last_turn: int = 0
     count: int = 0
+    latest: dict[str, Any] = field(default_factory=dict)  # This is the `Evidence` of its last sighting.
 
     @property
     def detector(self) -> type[Detector]:
@@ -60,6 +61,13 @@ class Incidents:
             incident = self.open[key] = Incident(new_alert_id(), sighting.signal, sighting.agent, *facts)
         incident.count += 1
         incident.last_seen, incident.last_turn = at.time, sighting.turn
+        incident.latest = {
+            "seen": seen.what,
+            "quote": seen.newest or seen.quote,
+            "time": as_timestamp(at.time),
+            "at": at.place,
+            "last_input": as_timestamp(sighting.last_input),
+        }
         return incident
 
     def raised_by(self, sightings: Iterable[Sighting]) -> list[Incident]:

@@ -5,14 +5,15 @@ import secrets
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import cast
 
 from gateway.base.invisible_chars import printable
 from gateway.diagnosis.watch.detectors import Episode
-from gateway.diagnosis.watch.incidents import Incident, Incidents, as_duration
+from gateway.diagnosis.watch.incidents import Incident, Incidents, as_duration, as_timestamp
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.watcher import Conversation, Sighting
 from gateway.log.encoding import now
-from gateway.state.alerts.raising import AlertLog, Alerts, alert_record, new_alert_id
+from gateway.state.alerts.raising import AlertLog, Alerts, Evidence, alert_record, new_alert_id
 from gateway.state.watchdog_orders import Nudge, Orders
 
 logger = logging.getLogger(__name__)
@@ -49,14 +50,14 @@ class Responder:
         is_current = age <= self._rules.incident.quiet_for  # What is past is told, but not acted on.
         if incident.count == 1 and (earlier := self._episode_of(incident)):
             incident.id = earlier.id
-            return self._repeat(incident.id)
+            return self._repeat(incident)
         if incident.count == 1:
             self.raised.append(incident)
         if incident.detector.tier == 1:
             if is_current and incident.agent:
                 self._nudge(incident.agent, incident, sighting.conversation)
         elif incident.count > 1:
-            self._repeat(incident.id)
+            self._repeat(incident)
         else:
             self._page(incident, self._kill(incident) if is_current else None)
 
@@ -83,12 +84,18 @@ class Responder:
 
     def _page(self, incident: Incident, kill: str | None = None) -> None:
         text = _page_text(incident, kill)
-        self._alerts.announce(
-            alert_record(incident.id, incident.signal, text, incident.agent, 2, incident.place)
-        )
+        record = alert_record(incident.id, incident.signal, text, incident.agent, 2, incident.place)
+        # The page is read hours later, so its advice names a time, where the text names an age.
+        before = datetime.fromtimestamp((incident.since or time.time()) - 3600, UTC)
+        advice = incident.detector.advice_on(incident.what).format(age=f"{before:%Y-%m-%dT%H:%MZ}")
+        evidence = _evidence(incident)
+        evidence["since"] = as_timestamp(incident.since)
+        evidence["advice"] = f"{kill}\n{advice}" if kill else advice
+        self._alerts.announce(record, evidence)
 
-    def _repeat(self, alert: str) -> None:
-        self._alerts.repeat(alert, if_acknowledged=lambda times: self._recurred.add(alert))
+    def _repeat(self, incident: Incident) -> None:
+        alert = incident.id
+        self._alerts.repeat(alert, _evidence(incident), lambda times: self._recurred.add(alert))
 
     def _page_anew(self, alert: str) -> None:
         """The incident goes on under a new alert. It orders no second kill."""
@@ -127,6 +134,10 @@ class Responder:
         except OSError as error:
             return f"The automatic kill FAILED ({error.strerror}). Run `anchorgate kill` yourself."
         return f"The gateway is asked to put {incident.agent or 'all agents'} at kill stage {stage}."
+
+
+def _evidence(incident: Incident) -> Evidence:
+    return cast(Evidence, {"seen": incident.what, **incident.latest})
 
 
 def _issued(nudge: Nudge) -> float:

@@ -1,7 +1,8 @@
 """Raising an alert: telling the operator, and only the operator, that something is wrong.
 
 An alert goes to the console, the outbox, the log and the alerts table. None of the four depends on another,
-so with the disk full the first two still work. Repeats only raise its count, until it is acknowledged.
+so with the disk full the first two still work. Until it is acknowledged, a repeat only raises its count and
+renews its evidence.
 """
 
 import logging
@@ -11,9 +12,10 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, Required, TypedDict
 
 from gateway.base.background import Worker
+from gateway.base.folding import encodable
 from gateway.base.origin import Origin
 from gateway.log import Entry, Record, Redactor
 from gateway.log.records import AlertRecord, without_none
@@ -30,6 +32,21 @@ _MERGE_SECONDS = 15 * 60
 _FLUSH_SECONDS = 60
 
 _Key = tuple[str, str | None, str]
+
+
+class Evidence(TypedDict, total=False):
+    """What an alert's text says, as facts that can be shown in the reader's time. A repeat renews them."""
+
+    seen: Required[str]
+    link: str  # a path on the operator's page
+    call: str
+    # Only the watchdog gives these.
+    quote: str | None
+    time: str | None
+    at: Record  # the `chain` and `seq` of the record that showed it
+    since: str | None
+    last_input: str | None
+    advice: str
 
 
 class AlertLog(Protocol):
@@ -71,6 +88,7 @@ class Alerts:
         self._lock = threading.Lock()
         self._recent: dict[_Key, tuple[str, float]] = {}
         self._uncounted: Counter[str] = Counter()  # A flood of repeats is stored in a few writes.
+        self._newest: dict[str, Evidence] = {}  # of the repeats that are uncounted
 
     def report(
         self,
@@ -81,34 +99,40 @@ class Alerts:
         about: str = "",
         merge_for: float = _MERGE_SECONDS,
         link: str = ALERTS_PAGE,
+        call: str | None = None,
     ) -> None:
         """Raise an alert, or count a repeat of a recent one with the same signal, agent and `about`."""
         alert_id, is_new = self._merge((signal, agent, about), merge_for)
+        evidence = Evidence(seen=text, link=link)
+        if call:
+            evidence["call"] = call
         if is_new:
-            return self.announce(alert_record(alert_id, signal, text, agent), link)
+            return self.announce(alert_record(alert_id, signal, text, agent), evidence)
 
         def report_anew(times: int) -> None:
             with self._lock:
                 self._recent = {key: told for key, told in self._recent.items() if told[0] != alert_id}
             for _ in range(times):
-                self.report(signal, text, agent, about=about, merge_for=merge_for, link=link)
+                self.report(signal, text, agent, about=about, merge_for=merge_for, link=link, call=call)
 
-        self.repeat(alert_id, report_anew)
+        self.repeat(alert_id, evidence, report_anew)
 
-    def announce(self, alert: AlertRecord, link: str = ALERTS_PAGE) -> None:
+    def announce(self, alert: AlertRecord, evidence: Evidence) -> None:
         """Raise a new alert. The watchdog calls this itself, since its incidents decide what is a repeat."""
         alert["text"] = self._redactor.text(alert["text"])
         logger.warning("%s", alert["text"])
+        link = evidence.get("link", ALERTS_PAGE)
         self._outbox.post(alert["signal"].replace("_", " "), alert["text"], link, alert["alert"])
         self._log.post(alert)
-        self._worker.post(partial(self._store, alert))
+        self._worker.post(partial(self._store, alert, evidence))
 
-    def repeat(self, alert_id: str, if_acknowledged: Callable[[int], object]) -> None:
+    def repeat(self, alert_id: str, evidence: Evidence, if_acknowledged: Callable[[int], object]) -> None:
         """Count one more. Repeats of an acknowledged alert are news, and their number is passed back."""
         with self._lock:
             is_queued = alert_id in self._uncounted
             if is_queued or self._worker.post(partial(self._count, alert_id, if_acknowledged)):
                 self._uncounted[alert_id] += 1
+                self._newest[alert_id] = evidence
 
     def flush(self) -> None:
         """Wait until the table has been given all that was raised so far."""
@@ -126,11 +150,16 @@ class Alerts:
             is_new = key not in self._recent
             return self._recent.setdefault(key, (new_alert_id(), moment + seconds))[0], is_new
 
-    def _store(self, alert: AlertRecord) -> None:
+    def _redacted(self, evidence: Evidence) -> Record:
+        texts = {"seen": evidence["seen"], "quote": evidence.get("quote")}
+        return {**evidence} | {key: encodable(self._redactor.text(it)) for key, it in texts.items() if it}
+
+    def _store(self, alert: AlertRecord, evidence: Evidence) -> None:
         from gateway.state.alerts import table
 
         try:
             row = table.raised(alert["alert"], alert["signal"], alert["text"], alert.get("agent"))
+            row.evidence = self._redacted(evidence)
             table.add(self._database(), row)
         except Exception as error:  # Failing storage may be the very thing that is being reported.
             logger.warning("An alert could not be stored: %s", error)
@@ -139,9 +168,9 @@ class Alerts:
         from gateway.state.alerts import table
 
         with self._lock:
-            times = self._uncounted.pop(alert_id)
+            times, evidence = self._uncounted.pop(alert_id), self._newest.pop(alert_id)
         try:
-            is_open = table.count_again(self._database(), alert_id, times)
+            is_open = table.count_again(self._database(), alert_id, times, self._redacted(evidence))
         except Exception:  # A warning for each lost count would flood the console.
             return
         if not is_open:

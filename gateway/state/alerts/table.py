@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from sqlmodel import col
+from sqlmodel import col, select
 
 from gateway.base.origin import Origin
-from gateway.log import Log
+from gateway.log import Log, Record
 from gateway.log.records import AcknowledgedRecord
 from gateway.state.database import Database
 from gateway.state.tables import Alert, find, newest_first, now
@@ -22,13 +22,14 @@ def add(database: Database, alert: Alert) -> None:
         session.add(alert)
 
 
-def count_again(database: Database, alert_id: str, times: int = 1) -> bool:
+def count_again(database: Database, alert_id: str, times: int = 1, evidence: Record | None = None) -> bool:
     """Return False if the alert has been acknowledged. The repeat is then news, and needs a new alert."""
     with database.writing() as session:
         if (alert := session.get(Alert, alert_id)) is None:
             return True
         if alert.state == "open":
             alert.count, alert.last_seen_at = alert.count + times, now()
+            alert.evidence = (alert.evidence or {}) | (evidence or {})
         return alert.state == "open"
 
 
@@ -43,6 +44,13 @@ def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:
         AcknowledgedRecord(kind="admin", origin=Origin.OPERATOR, event="acknowledged", alert=alert_id, by=by)
     )
     return alert
+
+
+def latest(database: Database, signal: str) -> Alert | None:
+    """The newest alert with this signal. One that is still open comes before any that is not."""
+    newest = col(Alert.state).desc(), col(Alert.last_seen_at).desc()
+    with database.reading() as session:
+        return session.exec(select(Alert).where(Alert.signal == signal).order_by(*newest).limit(1)).first()
 
 
 def page(database: Database, after: str | None, limit: int, state: AlertState | None = None) -> list[Alert]:
