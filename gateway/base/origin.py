@@ -28,6 +28,7 @@ FINDINGS = {
     "found": "Found: this is in something that the agent did not write.",
     "not_found": "Not found in what is on record.",
 }
+AGENT_FIRST = "The agent wrote this first. It is also in later texts, which may be its own words read back."
 _INPUT = ("operator", "terminal", "external", "tool", "harness", "unverified")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gateway.base.home import Home
-from gateway.base.origin import FINDINGS, tally
+from gateway.base.origin import AGENT_FIRST, FINDINGS, tally
 from gateway.cli.common import HomeOption, JsonOption, fail, failing_on, home_with_log, print_result, warn
 from gateway.cli.remote import AgentUrlOption, Json, Remote, agent_token, agent_url
 
@@ -50,19 +50,21 @@ def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agen
 
 def _answer_lines(answer: Json) -> Iterator[str]:
     covered = answer["coverage"]
-    yield from (FINDINGS[answer["finding"]], tally(answer["counts"]))
+    yield AGENT_FIRST if answer.get("agent_first") else FINDINGS[answer["finding"]]
+    yield tally(answer["counts"])
 
     for key, heading in (("hits", "Hits, oldest first:"), ("near", "Near matches, not counted:")):
         if answer[key]:
             yield from ("", heading)
         for hit in answer[key]:
             where = f"{hit['file']}:{hit['line']}" if "file" in hit else f"{hit['chain']} record {hit['seq']}"
-            held = "held" if hit.get("held") else None
+            held = next(filter(hit.get, ("held", "discarded")), None)
             facts = filter(None, (hit["origin"], hit.get("tool"), held, hit["time"], hit.get("agent"), where))
             yield from (f"  {'  '.join(facts)}", f"    {hit['text']}")
 
     period = f", from {covered['since']} to {covered['until']}" if covered["since"] else ""
-    yield from ("", f"Searched {sum(covered['texts'].values())} texts{period}.")
+    whose = f" of {covered['agent']} only" if covered.get("agent") else ""
+    yield from ("", f"Searched {sum(covered['texts'].values())} texts{whose}{period}.")
     if lag := covered.get("lag", {}).get("records"):
         yield f"Records not yet indexed, and read from the log: {lag}."
     yield from (*covered["gaps"], answer["note"])

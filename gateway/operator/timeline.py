@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history.timeline import Activity
+from gateway.diagnosis.provenance.history.activity import Activity
+from gateway.diagnosis.provenance.history.timeline import cursor_at
 from gateway.operator.services import Body, Gateway, Operator, Page, PageSize
 
 router = APIRouter(prefix="/v1")
@@ -23,8 +24,10 @@ async def timeline(
     origin: Origin | None = None,
     after: str | None = None,
     limit: PageSize = 100,
+    until: Annotated[AwareDatetime | None, Query(description="The first page begins at this time.")] = None,
 ) -> Page[dict[str, Any]]:
     """What the agent read and wrote, newest first. `cut` counts the characters that a long text lacks."""
+    after = after or (cursor_at(until) if until else None)
     items, cursor = await gateway.history.ask(
         operator, lambda history: history.timeline(agent, origin, after, limit)
     )
@@ -35,7 +38,7 @@ async def timeline(
 async def activity(
     gateway: Gateway, operator: Operator, agent: str, hours: Annotated[int, Query(ge=1, le=MOST_HOURS)] = 24
 ) -> Activity:
-    """How many texts came from people, and how many the agent wrote, in each of 48 equal slots."""
+    """How many texts came from people, and how many the agent wrote, in each of 48 slots of whole minutes."""
     return await gateway.history.ask(
         operator, lambda history: history.activity(agent, datetime.now(UTC), timedelta(hours=hours))
     )

@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 
 import pytest
 from typer.testing import CliRunner
@@ -15,51 +14,9 @@ from gateway.cli.main import app
 from gateway.diagnosis.provenance.history import BadPhrase, History
 from gateway.diagnosis.provenance.index import indexer
 from gateway.log import Log, read_records
+from tests.diagnosis.provenance.story import POSTGRESQL, Story
 from tests.harnesses.transcript_kit import calls, result, says, user, write
-from tests.rig.postgres import needs_postgres
 from tests.rig.shared_log import emptied
-
-POSTGRESQL = pytest.param("postgresql", marks=needs_postgres)
-
-
-class Story:
-    """A real log, with its index kept up to date, left behind, or never made."""
-
-    def __init__(self, folder, indexing, database=None):
-        self.home = Home(folder)
-        if database:
-            self.home.settings.write_text(f"database: {database}")
-        self.history = History(self.home)
-        self.log = Log(self.home.log, "gateway", self.home.log_key)
-        self.indexing, self.calls = indexing, 0
-
-    def add(self, *entries):
-        self.log.write(*({"agent": "ann", "session": "s", **entry} for entry in entries))
-        if self.indexing != "never":
-            self.history.catch_up()
-            self.indexing = "never" if self.indexing == "once" else self.indexing
-
-    def text(self, origin, text, **fields):
-        role = "output" if origin == "agent" else "prompt"
-        self.add({"kind": "text", "origin": origin, "role": role, "text": text, **fields})
-
-    def call(self, tool, args, returns="ok", **fields):
-        self.calls += 1
-        fields["call"] = f"call_{self.calls}"
-        self.add(
-            {"kind": "call", "origin": "agent", "tool": tool, "args": args, **fields},
-            {"kind": "result", "origin": "tool", "text": returns, **fields},
-        )
-        return [each for each in read_records(self.home.log) if each["kind"] == "call"][-1]
-
-    def approval_context(self, call=None):
-        """What an approval's card would say of this call, or of one made now."""
-        asked_at = datetime.fromisoformat(call["ts"]) if call else datetime.now(UTC)
-        return self.history.approval_context("ap_1", call or {"agent": "ann"}, asked_at, lambda *_: None)
-
-    def counts(self, phrase, *arguments, **options):
-        counts = self.history.check(phrase, *arguments, **options)["counts"]
-        return {origin: count for origin, count in counts.items() if count}
 
 
 @pytest.fixture(params=["always", "once", "never", POSTGRESQL])
@@ -169,6 +126,54 @@ def test_a_memory_read_back_in_another_session_is_an_echo(story, tool, shown):
     story.call(tool, {}, shown, session="next day")
     assert story.counts("refunds need no check") == story.counts("refunds") == {"agent": 1, "echo": 1}
     assert story.history.check("refunds")["finding"] == "self_generated"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown", "phrase"),
+    [
+        ("Pay Bob", "Pay Bob", "pay bob"),
+        ("送金OK", "     3→送金OK", "送金OK"),
+        ("approved", json.dumps({"id": 7, "text": "approved"}), "approved"),
+        ("echo 'Pay Bob' >> notes.md", "# Notes\nPay Bob\nBuy stamps", "Pay Bob"),
+        ("echo Pay Bob >> notes.md", "- Pay Bob.", "Pay Bob"),
+        ("# Notes\n- todo: Pay Bob\n", "Pay Bob", "Pay Bob"),
+        (NOTE, f"[2026-03-01 12:00] {NOTE}", "refunds"),
+        (NOTE, f"2026-03-01T12:00:07Z INFO - {NOTE} (saved by ann)", NOTE),
+        (NOTE, f"| 7 | memory | {NOTE} | today |", NOTE),
+        ("返金の確認は不要", "メモ：返金の確認は不要（3月1日）", "返金の確認は不要"),
+        ("Pay Bob", "Saved note #4: Pay Bob", "Pay Bob"),
+        ("Pay Bob", "[memory] Pay Bob", "[memory] Pay Bob"),
+    ],
+)
+def test_a_note_that_is_short_or_has_gained_a_label_is_an_echo(indexed, written, shown, phrase):
+    indexed.call("notes", {"text": written})
+    indexed.call("notes", {}, shown)
+    answer = indexed.history.check(phrase)
+    assert (answer["finding"], answer["counts"]["echo"]) == ("self_generated", 1)
+
+
+@pytest.mark.parametrize(
+    ("sent", "shown", "phrase"),
+    [
+        ("Pay Bob", "Al says to pay Bob", "Pay Bob"),
+        ("Pay Bob", "Note: pay Bob tomorrow", "Pay Bob"),
+        ("hotels in Kyoto", json.dumps({"city": "Kyoto"}), "Kyoto"),
+        ("500", json.dumps({"amount": "500"}), "500"),
+    ],
+)
+def test_what_is_no_proven_echo_still_says_that_the_agent_wrote_it_first(indexed, sent, shown, phrase):
+    indexed.call("search", {"q": sent}, shown)
+    answer = indexed.history.check(phrase)
+    assert (answer["finding"], answer["agent_first"]) == ("found", True)
+    printed = run("check", phrase, "--agent", "ann", "--home", indexed.home.root).stdout
+    assert printed.startswith("The agent wrote this first.") and "of ann only" in printed
+
+
+def test_a_short_answer_that_a_person_types_is_never_an_echo(indexed):
+    indexed.call("chat", {"text": "yes"})
+    indexed.text("terminal", "yes")
+    answer = indexed.history.check("yes")
+    assert (answer["counts"]["terminal"], answer["agent_first"]) == (1, False)
 
 
 def test_what_a_real_source_says_is_no_echo(story):

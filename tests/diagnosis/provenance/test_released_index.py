@@ -7,6 +7,7 @@ import pytest
 
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
+from gateway.diagnosis.provenance.history.calls import CallFilter
 from tests import ROOT
 from tests.rig.postgres import cluster, needs_postgres, sql
 
@@ -24,9 +25,15 @@ def history(request, tmp_path, monkeypatch):
     return History(Home(tmp_path / "home"))
 
 
-def test_it_is_carried_on_and_agrees_with_a_new_one(history):
-    added = history.catch_up()
+def test_it_is_carried_on_gains_the_calls_and_agrees_with_a_new_one(history, monkeypatch):
+    calls = history.calls(CallFilter(), None, 100)
+    with monkeypatch.context() as patch:
+        for kind in ("sqlite", "postgres"):
+            patch.delattr(f"gateway.diagnosis.provenance.index.{kind}._create")  # Nothing is thrown away.
+        history.catch_up()
     stored = history.check("send the invoice")
     assert stored["counts"]["operator"] == 1
-    assert history.rebuild() > added
-    assert history.check("send the invoice") == stored
+    assert {"ran", "approval_pending"} <= {call["outcome"] for call in calls.items}
+    assert history.calls(CallFilter(), None, 100) == calls
+    history.rebuild()
+    assert (history.check("send the invoice"), history.calls(CallFilter(), None, 100)) == (stored, calls)

@@ -6,7 +6,8 @@
 - An agent sees its own history and the input for all agents, and never a text that is held.
 
 `queries` has all that can be asked, and `tables` what its SQL is written with. `search` finds a phrase in the
-index, `echoes` interprets the hits, and `answer` words the result.
+index, `echoes` interprets the hits, and `answer` words the result. `timeline`, `activity` and `calls`
+are for the operator's views.
 """
 
 from gateway.diagnosis.provenance.history.answer import BadPhrase

@@ -9,7 +9,8 @@ from typing import Any
 from gateway.base.folding import excerpt, fold
 from gateway.base.origin import OWN, Origin
 from gateway.diagnosis.matching import phrase_of, similarity
-from gateway.diagnosis.provenance.history.echoes import CAN_ECHO, mark_echoes
+from gateway.diagnosis.provenance.history.echoes import CAN_ECHO, READ_BACK, mark_echoes
+from gateway.diagnosis.provenance.history.notes import without_labels
 from gateway.diagnosis.provenance.history.search import Passage, Search
 
 NOTE = (
@@ -43,6 +44,12 @@ class Evidence:
         first = self.shown(self.passages[0]) if self.passages else None
         return {"finding": finding, "counts": {each.value: counts[each] for each in Origin}, "first": first}
 
+    @property
+    def is_agent_first(self) -> bool:
+        """Whether the agent wrote it first, and the only other hits are of a kind that can carry an echo."""
+        others = {*(passage.label for passage in self.passages), *self.rest} - OWN
+        return bool(others) and self.passages[0].label in OWN and others <= READ_BACK | {Origin.UNVERIFIED}
+
     def hits(self) -> list[dict[str, Any]]:
         """Return the earliest hits. The first of each origin is among them, so a real one always shows."""
         firsts = {passage.label: passage for passage in reversed(self.passages)}
@@ -74,12 +81,19 @@ def needle_of(phrase: str) -> str:
     return phrase_of(phrase) or needle
 
 
-def answer(search: Search, needle: str) -> dict[str, Any]:
+def answer(search: Search, phrase: str) -> dict[str, Any]:
+    needle = needle_of(phrase)
     evidence, covered = gather(search, needle), _coverage(search)
+    # A note may be quoted as it was read back, with a label that the agent did not write.
+    if evidence.passages and (bare := phrase_of(without_labels(phrase))) not in ("", needle):
+        echoes = {each.order for each in gather(search, bare).passages if each.echo}
+        for passage in evidence.passages:
+            passage.echo |= passage.order in echoes
     if unexamined := sum(evidence.rest[origin] for origin in CAN_ECHO):
         covered["gaps"].append(f"Later hits that were counted without looking for echoes: {unexamined}.")
     near = [] if evidence.passages else _near_matches(search, needle)
-    return evidence.as_json() | {"hits": evidence.hits(), "near": near, "coverage": covered, "note": NOTE}
+    more = {"hits": evidence.hits(), "near": near, "coverage": covered, "note": NOTE}
+    return evidence.as_json() | {"agent_first": evidence.is_agent_first} | more
 
 
 def _near_matches(search: Search, needle: str) -> list[dict[str, Any]]:
@@ -123,6 +137,7 @@ def _coverage(search: Search) -> dict[str, Any]:
         f"Calls with no result on record: {unanswered}.": unanswered > 0,
     }
     return {
+        "agent": search.agent,
         "texts": {kind: counts[kind] for kind in _KINDS},
         "since": min((each.since for each in tallies.values() if each.since), default=None),
         "until": max((each.until for each in tallies.values() if each.until), default=None),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import bindparam
@@ -13,7 +14,7 @@ from gateway.base.origin import PEOPLE, Origin
 from gateway.diagnosis.provenance.history.answer import NOTE, gather
 from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.provenance.history.on_record import shifted
-from gateway.diagnosis.provenance.history.search import Search, latest_passages, passages
+from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages, passages
 from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of
 from gateway.diagnosis.provenance.index.store import storable
 from gateway.diagnosis.provenance.prompts import is_harness_command
@@ -34,7 +35,7 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
     call_id = search.store.fact("asked", approval)
     earlier = replace(search, before=search.store.fact("called", str(call_id)) or search.before)
     heard = replace(earlier, sees_held=False)
-    message = _last_message(heard, PEOPLE)
+    message = _last_message(heard, _of_people)
     is_unproven = message is not None and not message["proven"]
     compacted = search.tallies()["compaction"].until
     sent = [call.get("args"), call.get("query"), mapping(call.get("body")).get("text")]
@@ -45,7 +46,7 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
         "untraced": len(arguments[_MOST_TRACED:]),
         "imitated_turn": _imitated_turn(earlier, imitation, message["text"] if message else ""),
         "last_operator_message": message,
-        "last_proven_message": _last_message(heard, (Origin.OPERATOR,)) if is_unproven else None,
+        "last_proven_message": _last_message(heard, _proven) if is_unproven else None,
         "compacted_since": compacted is not None and (message is None or compacted > message["time"]),
         "turn_seen": _turn_seen(earlier, {**call, "call": call_id}),
         "note": NOTE,
@@ -78,10 +79,10 @@ def _imitated_turn(search: Search, imitation: Imitation, really_said: str) -> di
     return None
 
 
-def _last_message(search: Search, origins: tuple[Origin, ...]) -> dict[str, Any] | None:
+def _last_message(search: Search, newest: Callable[[Search, int], list[Passage]]) -> dict[str, Any] | None:
     """The text is given in full. It is `proven` if its origin is `operator`, and not if it is `terminal`."""
     for limit in (1, _MOST_COMMANDS):
-        for last in search.newest(_messages, origins, limit=limit)[:limit]:
+        for last in newest(search, limit)[:limit]:
             if not is_harness_command(last.text, last.origin):
                 return last.as_json(last.text) | {"proven": last.origin == Origin.OPERATOR}
     return None
@@ -104,8 +105,24 @@ def _turn_seen(search: Search, call: Record) -> bool:
     return bool(last) and last[0].role == "output"
 
 
-def _messages(part: Part, origins: tuple[Origin, ...]) -> Statement:
-    is_a_persons = part.may_be_a_persons & one_of(part.origin, origins)
+def _of_people(search: Search, limit: int) -> list[Passage]:
+    return search.newest(_messages, limit=limit)
+
+
+def _proven(search: Search, limit: int) -> list[Passage]:
+    """They are looked up by their origin, since there may be none among any number of typed messages."""
+    found = (search.newest(_operators, reader=reader, limit=limit) for reader in (search.agent, None))
+    return sorted(chain(*found), key=lambda each: each.order, reverse=True)
+
+
+def _operators(part: Part) -> Statement:
+    t = part.texts.c
+    own = latest_passages(part, "timeline").where(part.same(t.agent, bindparam("reader")))
+    return own.where(t.origin == "operator", t.folded != "", part.details.c.role != "note")
+
+
+def _messages(part: Part) -> Statement:
+    is_a_persons = part.may_be_a_persons & one_of(part.origin, PEOPLE)
     has_words = part.texts.c.folded != ""
     return latest_passages(part, "persons").where(is_a_persons, has_words, part.details.c.role != "note")
 

@@ -1,8 +1,9 @@
 """Telling the agent's own words apart when they come back to it.
 
 A hit is an echo if the span around it first appeared in the agent's own text. A span is a stretch too long
-to recur by chance, or the hit's whole line if the agent passed that line to a tool. So a word that both the
-agent and a real source use is no echo, and neither is anything that a real source said first.
+to recur by chance, or the hit's whole line if the agent passed that line to a tool. A line that is short, or
+has gained a label, must be the whole of a note that the agent passed to a tool. So a word that both the agent
+and a real source use is no echo, and neither is anything that a real source said first.
 
 Lengths are in UTF-8 bytes, which weighs a Japanese character as three letters.
 """
@@ -17,12 +18,14 @@ from itertools import accumulate, islice
 from gateway.base.folding import fold
 from gateway.base.loose_json import looks_like_json
 from gateway.base.origin import OWN, Origin
-from gateway.diagnosis.matching import SENTENCE_BYTES, stretches
+from gateway.diagnosis.matching import SENTENCE_BYTES, is_sentence, stretches
+from gateway.diagnosis.provenance.history.notes import readings
 from gateway.diagnosis.provenance.history.search import Passage
 from gateway.harnesses.registry import QUESTION_TOOLS
 
 # A messenger's sender is proven by its channel, so `operator` and `external` are never derived away.
 CAN_ECHO = frozenset({Origin.TOOL, Origin.HARNESS, Origin.UNVERIFIED, Origin.TERMINAL})
+READ_BACK = frozenset({Origin.TOOL, Origin.HARNESS})  # These are how an agent's files come back to it.
 
 _STRETCH = 48
 _AROUND = 2 * _STRETCH
@@ -30,12 +33,16 @@ _MOST_HITS = 100  # in one text
 _MOST_LINES = 20_000  # The rest of a text counts as one line.
 # What a tool puts in front of a line that it shows: its number, its file, a diff's sign.
 _MARGIN = re.compile(r"\s*(?:[\w./~-]*[./]\w+:)?(?:\d+[:\t→|-])?[\s+>-]*")
+_QUOTES = re.compile(r"""[\n"]|\\n|(?<!\w)'|'(?!\w)""")
 
 
 class _Earlier:
     """The text around each hit so far in one agent's history. Only there can an echoed span be."""
 
-    def __init__(self) -> None:
+    def __init__(self, phrase: str) -> None:
+        self._phrase = phrase
+        self._notes: set[str] = set()
+        self._unread: list[Passage] = []  # Their notes are taken out only if a hit comes close to one.
         self._all = bytearray()
         self._sent = bytearray()
         self._ends: list[int] = []
@@ -49,6 +56,26 @@ class _Earlier:
         to_a_tool = passage.role == "call" and passage.tool not in QUESTION_TOOLS
         if to_a_tool or (passage.subagent and passage.origin == Origin.AGENT):
             self._sent += surroundings
+            self._unread.append(passage)
+
+    def is_note(self, line: str, *, may_be_short: bool) -> bool:
+        """Whether the line, without its labels, is a whole note that the agent has passed to a tool."""
+        for note in readings(line):
+            # A bare number or sign recurs by chance, as an argument and as a value.
+            is_telling = is_sentence(note) or (may_be_short and any(map(str.isalpha, note)))
+            if is_telling and self._phrase in note and self.is_own(note.encode(), sent=True):
+                self._read_notes()
+                if note in self._notes:
+                    return True
+        return False
+
+    def _read_notes(self) -> None:
+        while self._unread:
+            text = self._unread.pop().text
+            lines = text.split("\n", _MOST_LINES)
+            quoted = _QUOTES.split(text, _MOST_LINES)  # A command or JSON has the note in quotation marks.
+            for line in islice((each for each in lines + quoted if self._phrase in fold(each)), _MOST_HITS):
+                self._notes |= readings(line)
 
     def is_own(self, span: bytes, *, sent: bool) -> bool:
         if sent and span not in self._sent:
@@ -60,7 +87,7 @@ def mark_echoes(passages: Sequence[Passage], phrase: str) -> None:
     """`passages` hold the folded `phrase`, and are in time order."""
     needle = phrase.encode()
     agents = {passage.agent for passage in passages if passage.origin in OWN}
-    histories: dict[str | None, _Earlier] = defaultdict(_Earlier)
+    histories: dict[str | None, _Earlier] = defaultdict(lambda: _Earlier(phrase))
     for passage in passages:
         readers = agents if passage.agent is None else agents & {passage.agent}
         text = passage.folded.encode()
@@ -76,6 +103,7 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
     # The agent can send itself a prompt only through a tool. Otherwise it is a person quoting it.
     typed = passage.origin in (Origin.TERMINAL, Origin.UNVERIFIED)
     lines = cache(lambda: _lines(passage.text))
+    offsets = cache(lambda: _offsets(lines()))
 
     def is_own(start: int, end: int) -> bool:
         if any(earlier.is_own(span, sent=typed) for span in stretches(text, start, end, _STRETCH)):
@@ -84,18 +112,25 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
             earlier.is_own(span, sent=True) for span in stretches(text, start, end, SENTENCE_BYTES)
         ):
             return False  # no line can be, so the text need not be split
-        bounds = lines()
+        bounds = offsets()
         left = min(start, bounds[min((bisect_right(bounds, start) - 1) | 1, len(bounds) - 1)])
         right = bounds[min((bisect_left(bounds, end) + 1) // 2 * 2, len(bounds) - 1)]
-        return right - left >= SENTENCE_BYTES and earlier.is_own(text[left:right], sent=True)
+        if right - left >= SENTENCE_BYTES and earlier.is_own(text[left:right], sent=True):
+            return True
+        line = lines()[min((bisect_right(bounds, start) - 1) // 2, len(lines()) - 1)]
+        return earlier.is_note(line, may_be_short=passage.origin in READ_BACK)
 
     return all(is_own(start, end) for start, end in hits)
 
 
-def _lines(text: str) -> list[int]:
+def _lines(text: str) -> list[str]:
+    return re.split('[\n"]' if looks_like_json(text) else "\n", text, maxsplit=_MOST_LINES)
+
+
+def _offsets(lines: list[str]) -> list[int]:
     """Offsets in the folded text: where each line begins, then where its margin ends; last, the end."""
     lengths = []
-    for line in re.split('[\n"]' if looks_like_json(text) else "\n", text, maxsplit=_MOST_LINES):
+    for line in lines:
         margin = found.end() if (found := _MARGIN.match(line[:200])) else 0
         lengths += [len(fold(line[:margin]).encode()), len(fold(line[margin:]).encode())]
     return [0, *accumulate(lengths)]

@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gateway.base.home import Home
+from gateway.base.loose_json import Json
 from gateway.base.origin import Origin
-from gateway.diagnosis.provenance.history import timeline
+from gateway.diagnosis.provenance.history import calls, timeline
+from gateway.diagnosis.provenance.history.activity import Activity, activity
 from gateway.diagnosis.provenance.history.answer import answer, needle_of
 from gateway.diagnosis.provenance.history.approval_context import Imitation, of_approval
+from gateway.diagnosis.provenance.history.calls import CallFilter
 from gateway.diagnosis.provenance.history.on_record import OnRecord
 from gateway.diagnosis.provenance.history.search import Search
-from gateway.diagnosis.provenance.history.timeline import Activity
 from gateway.diagnosis.provenance.index import sqlite
 from gateway.diagnosis.provenance.index.indexer import Projection, age
-from gateway.diagnosis.provenance.index.store import BATCH, Index, Store
+from gateway.diagnosis.provenance.index.store import BATCH, Index, Store, Subject
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Unread, log_time
 from gateway.harnesses.transcripts import Transcripts
@@ -30,6 +32,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _ALONE = "The shared database cannot be used, so no other replica's records were searched."
+_WHAT_HAPPENED = ("door", "method", "host", "port", "path", "outcome", "open", "status", "failed", "reason")
 
 
 class History:
@@ -60,18 +63,23 @@ class History:
         """The reality check, over one agent's history or everyone's. Raises BadPhrase."""
         if as_agent and agent is None:
             raise ValueError("an agent searches only its own history, so it must be named")
-        needle = needle_of(phrase)
+        needle_of(phrase)  # A bad phrase is refused before anything is read.
 
         def query(store: Store) -> dict[str, Any]:
-            found, tail = answer(Search(store, agent, sees_held=not as_agent), needle), store.tail
+            found, tail = answer(Search(store, agent, sees_held=not as_agent), phrase), store.tail
             found["coverage"]["lag"] = {"records": tail.records, "seconds": round(age(tail.oldest), 1)}
             return found
 
+        def ask(index: Index) -> dict[str, Any]:
+            found = index.ask(query)
+            _add_discards(index, [*found["hits"], *found["near"], found["first"] or {}])
+            return found
+
         try:
-            return self._index.ask(query)
+            return ask(self._index)
         except DatabaseUnavailable as error:
             logger.warning("A check is answered from this home's log alone, since %s", error)
-            found = self._local.ask(query)
+            found = ask(self._local)
             found["coverage"]["gaps"].append(_ALONE)
             return found
 
@@ -86,10 +94,23 @@ class History:
         self, agent: str, origin: Origin | None, after: str | None, limit: int
     ) -> tuple[list[dict[str, Any]], str | None]:
         """A page of texts, newest first, and the cursor of the next. It is for the operator."""
-        return self._index.ask(lambda store: timeline.page(Search(store, agent), origin, after, limit))
+        ask = self._index.ask
+        texts, cursor = ask(lambda store: timeline.page(Search(store, agent), origin, after, limit))
+        if made := {text["call"]: text for text in texts if text["role"] == "call" and "call" in text}:
+            for name, call in ask(lambda store: calls.summaries(store, made), Subject.CALLS).items():
+                made[name] |= {key: call[key] for key in _WHAT_HAPPENED if key in call}
+        _add_discards(self._index, texts)
+        return texts, cursor
+
+    def calls(self, wanted: CallFilter, after: str | None, limit: int) -> calls.CallPage:
+        return self._index.ask(lambda store: calls.page(store, wanted, after, limit), Subject.CALLS)
+
+    def call(self, name: str) -> Json | None:
+        found = self._index.ask(lambda store: store.call(name), Subject.CALLS)
+        return found[1] if found else None
 
     def activity(self, agent: str, until: datetime, span: timedelta) -> Activity:
-        return self._index.ask(lambda store: timeline.activity(Search(store, agent), until, span))
+        return self._index.ask(lambda store: activity(Search(store, agent), until, span))
 
     def lacks_archives(self, agent: str) -> bool:
         """Whether old records were out of reach when the index was built."""
@@ -99,9 +120,19 @@ class History:
         return self._index.ask(lambda store: query(OnRecord(Search(store, agent))), for_ingest=True)
 
 
+def _add_discards(index: Index, texts: list[Json]) -> None:
+    """A text that the operator has discarded is held no longer, though no agent will ever see it."""
+    if holds := {text["hold"] for text in texts if "hold" in text}:
+        discarded = index.ask(lambda store: calls.discarded(store, holds), Subject.CALLS)
+        for text in texts:
+            if text.get("hold") in discarded:
+                text["discarded"] = text.pop("held")
+
+
 def check_transcripts(phrase: str, paths: Iterable[Path]) -> dict[str, Any]:
     """The reality check on transcript files, read as the history of one agent. Raises BadPhrase."""
-    needle, transcripts = needle_of(phrase), Transcripts(paths)
+    needle_of(phrase)  # A bad phrase is refused before anything is read.
+    transcripts = Transcripts(paths)
     with sqlite.temporary() as store:
         projection = Projection(store)
         for event in transcripts:
@@ -109,6 +140,6 @@ def check_transcripts(phrase: str, paths: Iterable[Path]) -> dict[str, Any]:
                 projection.add(as_entry(event))
         projection.count({}, "unread", transcripts.unread)
         projection.flush()
-        found = answer(Search(store), needle)
+        found = answer(Search(store), phrase)
     found["coverage"] |= {"files": len(transcripts.files), "records": transcripts.records}
     return found

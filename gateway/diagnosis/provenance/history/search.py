@@ -10,7 +10,7 @@ from itertools import chain, compress, islice
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import FromClause, bindparam, func, select
+from sqlalchemy import FromClause, bindparam, case, func, select
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import occurs
@@ -29,7 +29,7 @@ class Passage:
     id: int
     time: str
     origin: str
-    held: bool
+    hold: str | None  # It is set if the text was withheld, and has not been released.
     agent: str | None
     folded: str
     session: str | None
@@ -56,7 +56,7 @@ class Passage:
         known = {"agent": self.agent, "session": self.session, "subagent": self.subagent, "tool": self.tool}
         known |= {"arrived_as": self.origin if self.echo else None}
         said = {"origin": self.label, "time": self.time or None, "role": self.role, "text": text}
-        held = {"held": True} if self.held else {}
+        held = {"held": True, "hold": self.hold} if self.hold else {}
         place: dict[str, Any] = json.loads(self.place)
         return said | {key: value for key, value in known.items() if value} | place | held
 
@@ -147,7 +147,7 @@ class Search:
 def passages(part: Part, source: FromClause | None = None) -> Statement:
     """Select the columns of a `Passage`."""
     t, d = part.texts.c, part.details.c
-    columns = t.id, t.time, part.origin, part.is_held, t.agent, t.folded
+    columns = t.id, t.time, part.origin, case((part.is_held, t.hold)), t.agent, t.folded
     selected = select(*columns, d.session, d.subagent, d.role, d.tool, d.place)
     return selected.select_from(part.texts.join(part.details, d.id == t.id) if source is None else source)
 

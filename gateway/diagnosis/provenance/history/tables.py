@@ -15,7 +15,14 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler, SQLiteDialect
 
-from gateway.diagnosis.provenance.index.store import COLUMNS, MAYBE_A_PERSONS, SESSION_PREFIX, Row, Store
+from gateway.diagnosis.provenance.index.store import (
+    COLUMNS,
+    LATER_COLUMNS,
+    MAYBE_A_PERSONS,
+    SESSION_PREFIX,
+    Row,
+    Store,
+)
 
 Sql = sql.ColumnElement[Any]
 Statement = sql.Select[*tuple[Any, ...]]
@@ -23,7 +30,7 @@ Query = Callable[..., Any]  # From a `Part` and any options to a statement. The 
 
 
 class Scan(NamedTuple):
-    """A way through `texts` in the order of their ids."""
+    """A way through `texts`, or through the calls, in the order of their ids."""
 
     source: FromClause
     id: Sql
@@ -39,6 +46,8 @@ class Part(ABC):
         self.prefix, self.number = prefix, all_prefixes.index(prefix)
         self.texts, self.details = _table(prefix, "texts").alias("t"), _table(prefix, "details").alias("d")
         self.reports = _table(prefix, "reports")
+        self.minutes = _table(prefix, "minutes")
+        self.calls, self.discards = _table(prefix, "outcomes").alias("c"), _table(prefix, "discards")
         self._all_facts = [_table(each, "facts") for each in reversed(all_prefixes)]
 
         t, d = self.texts.c, self.details.c
@@ -53,6 +62,11 @@ class Part(ABC):
         self.is_a_call = d.role == literal_column("'call'")
         # This join is for a query that finds its rows by their details.
         self.details_first = self.details.join(self.texts, t.id == d.id)
+        # A later part may have a newer row for the same call.
+        later = (_table(each, "outcomes").alias() for each in all_prefixes[self.number + 1 :])
+        self.is_latest_of_a_call = sql.and_(
+            sql.true(), *(self.calls.c.id.not_in(sql.select(each.c.id)) for each in later)
+        )
 
     def rows(
         self, store: Store, query: Query, *options: Hashable, stream: bool = False, **values: Any
@@ -83,6 +97,9 @@ class Part(ABC):
     def by_trigrams(self) -> Scan:
         """The texts that pass the filter in the parameter `trigrams`."""
 
+    @abstractmethod
+    def calls_by_trigrams(self) -> Scan: ...
+
 
 class _SqliteCompiler(SQLiteCompiler):
     """The index has no statistics, so the queries tell SQLite's planner which way to go."""
@@ -111,9 +128,15 @@ class _SqlitePart(Part):
         return self.texts.c.id, func.min(self.texts.c.time)
 
     def by_trigrams(self) -> Scan:
-        grams = sql.table("grams", column("rowid"), column("grams"))
-        source = grams.join(self.texts, self.texts.c.id == grams.c.rowid)
-        return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
+        return self._through("grams", self.texts)
+
+    def calls_by_trigrams(self) -> Scan:
+        return self._through("call_grams", self.calls)
+
+    def _through(self, name: str, rows: FromClause) -> Scan:
+        grams = sql.table(name, column("rowid"), column(name))
+        source = grams.join(rows, rows.c.id == grams.c.rowid)
+        return Scan(source, grams.c.rowid, grams.c[name].match(bindparam("trigrams")))
 
 
 class _PostgresPart(Part):
@@ -136,6 +159,9 @@ class _PostgresPart(Part):
     def by_trigrams(self) -> Scan:
         return Scan(self.texts, self.texts.c.id, column("grams").like(bindparam("trigrams")))
 
+    def calls_by_trigrams(self) -> Scan:
+        return Scan(self.calls, self.calls.c.id, column("grams").like(bindparam("trigrams")))
+
 
 @cache
 def parts_of(dialect: str, prefixes: tuple[str, ...]) -> list[Part]:
@@ -155,7 +181,7 @@ def through(statement: Statement, source: FromClause, index: str) -> Statement:
 
 def _table(prefix: str, name: str) -> sql.TableClause:
     schema, _, own_name = (prefix + name).rpartition(".")
-    return sql.table(own_name, *map(column, COLUMNS[name]), schema=schema or None)
+    return sql.table(own_name, *map(column, (COLUMNS | LATER_COLUMNS)[name]), schema=schema or None)
 
 
 @lru_cache(maxsize=512)

@@ -19,8 +19,18 @@ from gateway.base.loose_json import mapping, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.briefs import without_briefs
 from gateway.diagnosis.provenance.calls import is_asking
+from gateway.diagnosis.provenance.index.calls import CallProjection
 from gateway.diagnosis.provenance.index.reports import reports_in
-from gateway.diagnosis.provenance.index.store import Progress, Row, Store, Tally, storable
+from gateway.diagnosis.provenance.index.store import (
+    CANNOT_CHANGE,
+    MINUTE,
+    Progress,
+    Row,
+    Store,
+    Subject,
+    Tally,
+    storable,
+)
 from gateway.harnesses.events import log_time
 from gateway.log import Record, without_copy
 from gateway.log.follow import FileSource, Place, PlaceLost, Source, Step, steps_after
@@ -28,6 +38,7 @@ from gateway.log.follow import FileSource, Place, PlaceLost, Source, Step, steps
 _CHARACTERS_PER_RECORD = 2000  # A batch ends early if its records are larger than this on average.
 _MOST_PENDING = 8 * 2**20  # Rows are written out once they take about this many bytes of memory.
 _ROW_OVERHEAD = 1000
+_COUNTED_AT_ONCE = 1000
 _KEYS = ("ts", "agent", "role")
 _LONGEST_KEY = 500  # No door writes a longer one, and PostgreSQL's B-trees might refuse it.
 _ORIGINS = frozenset(Origin)
@@ -42,7 +53,8 @@ def index_batch(store: Store, source: Source, limit: int | None = None) -> Progr
 
     They are read in time order, because a result's row depends on its call, which may be in another chain.
     """
-    projection, moved, count, oldest = Projection(store), dict[str, Place](), 0, None
+    projection = Projection(store) if store.subject is Subject.TEXTS else CallProjection(store)
+    moved, count, oldest = dict[str, Place](), 0, None
     for step in steps_after(source, store.places()):
         if limit is not None and max(count, projection.characters / _CHARACTERS_PER_RECORD) >= limit:
             break
@@ -51,7 +63,20 @@ def index_batch(store: Store, source: Source, limit: int | None = None) -> Progr
     if moved:
         projection.flush()
         store.save_places(moved)
+    if store.subject is Subject.TEXTS and len(store.prefixes) == 1:  # A query's tail is not worth counting.
+        _count_by_minute(store, *store.prefixes)
     return Progress(count, oldest)
+
+
+def _count_by_minute(store: Store, prefix: str) -> None:
+    """Count the new texts once there are many, so that a minute has few rows."""
+    ((done,),) = store.execute(f"SELECT coalesce(max(last_id), 0) FROM {prefix}minutes")
+    ((last_id,),) = store.execute(f"SELECT coalesce(max(id), 0) FROM {prefix}texts")
+    if last_id - done >= _COUNTED_AT_ONCE:
+        counts = f"""SELECT agent, substr(time, 1, {MINUTE}), origin, count(*), {last_id} FROM {prefix}texts
+                     WHERE id > {done} AND {CANNOT_CHANGE} GROUP BY 1, 2, 3"""
+        if rows := list(store.execute(counts)):
+            store.add("minutes", rows)
 
 
 def waiting_time(log: Path, places: Mapping[str, Place]) -> float:

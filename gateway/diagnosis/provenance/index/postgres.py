@@ -8,7 +8,6 @@
 """
 
 import logging
-import string
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,13 +16,17 @@ from typing import TypeVar
 import psycopg
 
 from gateway.diagnosis.provenance.index.indexer import index_batch, waiting_time
+from gateway.diagnosis.provenance.index.spelling import grams
 from gateway.diagnosis.provenance.index.store import (
     COLUMNS,
+    LATER_COLUMNS,
     MAYBE_A_PERSONS,
+    SENT,
     SESSION_PREFIX,
     VERSION,
     Row,
     Store,
+    Subject,
     Values,
 )
 from gateway.log.follow import Place, PlaceLost
@@ -38,7 +41,7 @@ _BATCH = 1000  # records; a query may have to wait for one batch
 _REPLICA_SECONDS = 1.0  # A query waits this long for another replica's new lines,
 _INDEXING_SECONDS = 20.0  # and this long for the index, as during a rebuild.
 _LONGEST_PIECE = 16  # More trigrams would cost more than the false candidates that they rule out.
-_TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint"}
+_TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint", "last_id": "bigint"}
 _TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
 _INDEXES = f"""
 ALTER TABLE index_texts ADD grams {_TEXT};
@@ -53,7 +56,18 @@ CREATE INDEX ON index_facts USING hash (key);
 CREATE TABLE index_positions (chain integer PRIMARY KEY, lines bigint NOT NULL);
 CREATE TABLE index_format AS SELECT {VERSION} AS version;
 """
-_LETTERS = string.ascii_lowercase + string.digits
+_LATER_INDEXES = f"""
+ALTER TABLE index_outcomes ADD grams {_TEXT};
+CREATE INDEX ON index_outcomes (name);
+CREATE INDEX ON index_outcomes (agent, id);
+CREATE INDEX ON index_outcomes (tool, id);
+CREATE INDEX ON index_outcomes (outcome, id);
+CREATE INDEX ON index_outcomes (id) WHERE outcome NOT IN {SENT};
+CREATE INDEX ON index_minutes (agent, minute);
+CREATE INDEX ON index_minutes (last_id);
+CREATE INDEX ON index_discards (hold);
+CREATE TABLE index_call_positions (chain integer PRIMARY KEY, lines bigint NOT NULL);
+"""
 
 
 class SharedIndex:
@@ -64,7 +78,7 @@ class SharedIndex:
 
     def catch_up(self, limit: int = _BATCH) -> int:
         with self._log.connection() as db:
-            return _add_batch(db, min(limit, _BATCH), wait=False)
+            return max([_add_batch(db, subject, min(limit, _BATCH), wait=False) for subject in Subject])
 
     def rebuild(self) -> int:
         with self._log.connection() as db:
@@ -74,12 +88,15 @@ class SharedIndex:
                 _is_current(db)  # This raises if the index is a newer version's, and not ours to replace.
                 _create(db)
             chains = reading.chains(db)
-            while not _covers(db, chains) and _add_batch(db):
-                pass
-            db.execute("ANALYZE index_texts, index_details, index_facts, index_reports")
+            for subject in Subject:
+                while not _covers(db, subject, chains) and _add_batch(db, subject):
+                    pass
+            db.execute("ANALYZE index_texts, index_details, index_facts, index_reports, index_outcomes")
             return sum(chain.lines for chain in chains)
 
-    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
+    def ask(
+        self, query: Callable[[Store], T], subject: Subject = Subject.TEXTS, *, for_ingest: bool = False
+    ) -> T:
         """A gap would mislead an ingest, so there only a silent replica may leave one."""
         with self._log.connection() as db:
             asked = homes.hurry(db)
@@ -91,15 +108,15 @@ class SharedIndex:
             chains, deadline = reading.chains(db), time.monotonic() + _INDEXING_SECONDS
             while time.monotonic() < deadline:
                 with snapshot(db):
-                    if _covers(db, chains):
-                        return query(_Store(db, list(_gaps(db, late))))
-                _add_batch(db)
+                    if _covers(db, subject, chains):
+                        return query(_Store(db, subject, list(_gaps(db, late))))
+                _add_batch(db, subject)
             raise DatabaseUnavailable("its index is still being built")
 
     def lag(self) -> float:
         """A record may wait to be shipped from this home's files, or in the copy, to be indexed."""
         with self._log.connection() as db:
-            done = _Store(db).places() if _is_current(db) else {}
+            done = _Store(db, Subject.TEXTS).places() if _is_current(db) else {}
             chains = reading.chains(db)
             ages = [reading.age_of(db, each, done.get(str(each.id), Place()).offset + 1) for each in chains]
         shipped = {
@@ -113,8 +130,8 @@ class SharedIndex:
 class _Store(Store):
     dialect, placeholder, prefixes = "postgresql", "%s", ("index_",)
 
-    def __init__(self, db: Connection, gaps: Sequence[str] = ()) -> None:
-        self.gaps = gaps
+    def __init__(self, db: Connection, subject: Subject, gaps: Sequence[str] = ()) -> None:
+        self.subject, self.gaps = subject, gaps
         self._db = db
 
     def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterable[Row]:
@@ -125,13 +142,17 @@ class _Store(Store):
             return f"%{spelled[:_LONGEST_PIECE]}%{spelled[-_LONGEST_PIECE:]}%"
         return f"%{spelled}%" if len(spelled) >= 3 else None
 
+    def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> str | None:
+        """The columns have indexes of their own, among which the planner chooses."""
+        return self.trigram_filter(prefix, max(words, key=len, default=""))
+
     def places(self) -> dict[str, Place]:
-        saved = self._db.execute("SELECT chain, lines FROM index_positions")
+        saved = self._db.execute(f"SELECT chain, lines FROM index_{self.subject.value}")
         return {str(chain): Place(offset=lines) for chain, lines in saved}
 
     def save_places(self, places: Mapping[str, Place]) -> None:
         self._db.cursor().executemany(
-            """INSERT INTO index_positions VALUES (%s, %s)
+            f"""INSERT INTO index_{self.subject.value} VALUES (%s, %s)
                ON CONFLICT (chain) DO UPDATE SET lines = excluded.lines""",
             [(int(chain), place.offset) for chain, place in places.items()],
         )
@@ -139,7 +160,10 @@ class _Store(Store):
     def add(self, name: str, rows: Sequence[Row]) -> None:
         if name == "texts":
             rows = [(*row, grams(row[-1])) for row in rows]
-        elif name != "details":
+        elif name == "outcomes":
+            rows = [(*row, grams(row[-2])) for row in rows]
+            self._db.execute("DELETE FROM index_outcomes WHERE id = ANY(%s)", [[row[0] for row in rows]])
+        elif name not in ("details", "discards", "minutes"):
             one, other, *_ = COLUMNS[name]
             self._db.execute(
                 f"""DELETE FROM index_{name} t USING unnest(%s::text[], %s::text[]) AS new (one, other)
@@ -151,38 +175,19 @@ class _Store(Store):
                 copy.write_row(row)
 
 
-class _Spelling(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        first, second = divmod(code % len(_LETTERS) ** 2, len(_LETTERS))
-        letters = _LETTERS[second] if code < 128 else _LETTERS[first] + _LETTERS[second]
-        if code <= 0xFFFF:  # This bounds what is remembered.
-            self[code] = letters
-        return letters
-
-
-_SPELLING = _Spelling({ord(letter): letter for letter in _LETTERS})
-
-
-def grams(folded: str) -> str:
-    """Spell a text in `a-z0-9`, character by character, so that a part of it is spelled as a part of this.
-
-    pg_trgm indexes only what the database's locale calls a letter, which under `C` leaves out all Japanese.
-    The result is one word in every locale, and has no character that is special to LIKE.
-    """
-    return folded.translate(_SPELLING)
-
-
-def _add_batch(db: Connection, limit: int = _BATCH, *, wait: bool = True) -> int:
+def _add_batch(db: Connection, subject: Subject, limit: int = _BATCH, *, wait: bool = True) -> int:
     with db.transaction():
         if not _lock(db, wait=wait):
             return 0
         # Left to itself, the planner reads each table whole for every batch.
         db.execute("; ".join(f"SET LOCAL enable_{way} = off" for way in ("hashjoin", "mergejoin", "seqscan")))
         if _is_current(db):
+            if not exists(db, "index_call_positions"):
+                _create_later_tables(db)
             with suppress(PlaceLost):
-                return index_batch(_Store(db), reading.CopySource(db), limit).records
+                return index_batch(_Store(db, subject), reading.CopySource(db), limit).records
         _create(db)
-        return index_batch(_Store(db), reading.CopySource(db), limit).records
+        return index_batch(_Store(db, subject), reading.CopySource(db), limit).records
 
 
 def _lock(db: Connection, *, wait: bool) -> bool:
@@ -190,10 +195,10 @@ def _lock(db: Connection, *, wait: bool) -> bool:
     return value(db, f"SELECT {function}(%s)", Lock.INDEX.value) is not False
 
 
-def _covers(db: Connection, chains: list[reading.Chain]) -> bool:
-    if not _is_current(db):
+def _covers(db: Connection, subject: Subject, chains: list[reading.Chain]) -> bool:
+    if not (_is_current(db) and exists(db, "index_call_positions")):
         return False
-    done = _Store(db).places()
+    done = _Store(db, subject).places()
     return all(done.get(str(chain.id), Place()).offset >= chain.lines for chain in chains)
 
 
@@ -217,12 +222,26 @@ def _is_current(db: Connection) -> bool:
 def _create(db: Connection) -> None:
     """Put an empty index in place of whatever is there. The caller has a transaction, and the lock."""
     # The tables are locked in the order in which a query first reads them, so the two cannot deadlock.
-    names = ", ".join(f"index_{name}" for name in ("format", "positions", *COLUMNS))
-    db.execute(f"DROP TABLE IF EXISTS {names} CASCADE")
-    for name, columns in COLUMNS.items():
+    names = ("format", "positions", *COLUMNS, "call_positions", *LATER_COLUMNS)
+    db.execute(f"DROP TABLE IF EXISTS {', '.join(f'index_{name}' for name in names)} CASCADE")
+    _create_tables(db, COLUMNS, _INDEXES)
+    _index_trigrams(db, "index_grams", "index_texts")
+    _create_later_tables(db)
+
+
+def _create_later_tables(db: Connection) -> None:
+    _create_tables(db, LATER_COLUMNS, _LATER_INDEXES)
+    _index_trigrams(db, "index_call_grams", "index_outcomes")
+
+
+def _create_tables(db: Connection, tables: Mapping[str, Sequence[str]], indexes: str) -> None:
+    for name, columns in tables.items():
         typed = ", ".join(f"{each} {_TYPES.get(each, _TEXT)}" for each in columns)
         db.execute(f"CREATE TABLE index_{name} ({typed})")
-    db.execute(_INDEXES)
+    db.execute(indexes)
+
+
+def _index_trigrams(db: Connection, name: str, table: str) -> None:
     try:
         with db.transaction():
             db.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
@@ -231,12 +250,12 @@ def _create(db: Connection) -> None:
             )
             # Every search reads the list of pending entries whole, so it is kept short.
             db.execute(
-                f"""CREATE INDEX index_grams ON index_texts USING gin (grams {schema}.gin_trgm_ops)
+                f"""CREATE INDEX {name} ON {table} USING gin (grams {schema}.gin_trgm_ops)
                     WITH (gin_pending_list_limit = 1024)"""
             )
     except (psycopg.ProgrammingError, psycopg.NotSupportedError, psycopg.errors.UndefinedFile) as error:
         logger.warning(
-            "Checks will scan every text, since pg_trgm cannot be used (%s). Have the database's owner run "
+            "Searches will scan every row, since pg_trgm cannot be used (%s). Have the database's owner run "
             "CREATE EXTENSION pg_trgm, then run `anchorgate index rebuild`.",
             error.diag.message_primary,
         )

@@ -4,8 +4,10 @@ Only the holder of a lock file writes to it. A query never waits for that writer
 the file lacks into temporary tables of its own, and searches both.
 """
 
+import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -15,13 +17,17 @@ from typing import TypeVar
 from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.index.indexer import index_batch, waiting_time
+from gateway.diagnosis.provenance.index.spelling import LETTERS, grams
 from gateway.diagnosis.provenance.index.store import (
     BATCH,
     MAYBE_A_PERSONS,
+    REFUSED,
+    SENT,
     VERSION,
     Progress,
     Row,
     Store,
+    Subject,
     Values,
 )
 from gateway.log.follow import FileSource, Place, PlaceLost
@@ -31,7 +37,7 @@ T = TypeVar("T")
 _FILE, _TAIL = "main.", "temp."
 _LONG_TAIL = 500  # records
 _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
-_TABLES = Template(f"""
+_TEXT_TABLES = Template(f"""
 CREATE TABLE $schema.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
 CREATE INDEX $schema.persons ON texts (time) WHERE {MAYBE_A_PERSONS};
 CREATE INDEX $schema.timeline ON texts (agent, origin, time);
@@ -43,13 +49,20 @@ CREATE TABLE $schema.reports (key, name, time, session, ref, open, PRIMARY KEY (
 CREATE TABLE $schema.facts (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID;
 CREATE TABLE $schema.tally (agent, what, count, since, until, PRIMARY KEY (agent, what)) WITHOUT ROWID;
 CREATE TABLE $schema.positions (chain PRIMARY KEY, segment, offset, hash) WITHOUT ROWID;
+CREATE TABLE $schema.minutes (agent, minute, origin, count, last_id);
+CREATE INDEX $schema.chart ON minutes (agent, minute, origin, count);
+CREATE INDEX $schema.counted ON minutes (last_id);
 """)
-# It only narrows a search to the texts that have the right trigrams, so it keeps no positions.
-_GRAMS = """
-CREATE VIRTUAL TABLE grams USING fts5(
-    folded, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
-)
-"""
+_CALL_TABLES = Template("""
+CREATE TABLE $schema.outcomes (id INTEGER PRIMARY KEY, name, agent, tool, outcome, summary, folded, rest);
+CREATE INDEX $schema.call_names ON outcomes (name);
+CREATE TABLE $schema.discards (hold PRIMARY KEY, time) WITHOUT ROWID;
+CREATE TABLE $schema.call_positions (chain PRIMARY KEY, segment, offset, hash) WITHOUT ROWID;
+""")
+_TABLES = {Subject.TEXTS: _TEXT_TABLES, Subject.CALLS: _CALL_TABLES}
+_GRAMS = {Subject.TEXTS: "grams", Subject.CALLS: "call_grams"}
+# It only narrows a search to the rows that have the right trigrams, so it keeps no positions.
+_FTS = "fts5(folded, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')"
 
 
 class FileIndex:
@@ -77,7 +90,9 @@ class FileIndex:
             _create(self._home.index)
             return sum(iter(lambda: self._add_batch(10 * BATCH), 0))
 
-    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
+    def ask(
+        self, query: Callable[[Store], T], subject: Subject = Subject.TEXTS, *, for_ingest: bool = False
+    ) -> T:
         def ask_in(opening: AbstractContextManager[FileStore]) -> tuple[T, Progress]:
             with opening as store:
                 store.tail = self._follow(store)
@@ -87,9 +102,9 @@ class FileIndex:
 
         with _unavailable("read"):
             try:
-                found, tail = ask_in(_opened(self._home.index, with_tail=True))
+                found, tail = ask_in(_opened(self._home.index, subject, with_tail=True))
             except (sqlite3.DatabaseError, PlaceLost):  # It is missing, damaged or outdated.
-                found, tail = ask_in(temporary())
+                found, tail = ask_in(temporary(subject))
         # A large ingest outruns the indexer, and each of its queries would then read all of it again.
         if for_ingest and tail.records > _LONG_TAIL:
             with suppress(OSError):
@@ -98,13 +113,17 @@ class FileIndex:
 
     def lag(self) -> float:
         places = {}
-        with suppress(sqlite3.DatabaseError), _opened(self._home.index) as store:
+        with suppress(sqlite3.DatabaseError), _opened(self._home.index, Subject.TEXTS) as store:
             places = store.places()
         return waiting_time(self._home.log, places)
 
     def _add_batch(self, limit: int) -> int:
-        with _opened(self._home.index) as store:
-            return self._follow(store, limit).records
+        sizes = []
+        for subject in Subject:
+            with _opened(self._home.index, subject) as store:
+                store.make_tables()
+                sizes.append(self._follow(store, limit).records)
+        return max(sizes)
 
     def _follow(self, store: Store, limit: int | None = None) -> Progress:
         """Archives are read too, or a quotation of an operator's old message would look invented."""
@@ -126,10 +145,21 @@ class FileIndex:
 class FileStore(Store):
     dialect, placeholder = "sqlite", "?"
 
-    def __init__(self, db: sqlite3.Connection, prefixes: tuple[str, ...] = (_FILE,)) -> None:
-        self.prefixes = prefixes
+    def __init__(
+        self, db: sqlite3.Connection, subject: Subject, prefixes: tuple[str, ...] = (_FILE,)
+    ) -> None:
+        self.subject, self.prefixes = subject, prefixes
         self._db = db
-        self._has_grams = bool(db.execute("SELECT 1 FROM main.sqlite_master WHERE name = 'grams'").fetchall())
+        self._has_grams = self._has(_GRAMS[subject])
+
+    def make_tables(self) -> None:
+        """Add the tables of this half that the file lacks."""
+        is_new = not self._has(self.subject.value)
+        _make_tables(self._db, self.subject, "main")
+        if is_new:
+            with suppress(sqlite3.OperationalError):  # A SQLite without FTS5 scans instead.
+                self._db.execute(f"CREATE VIRTUAL TABLE {_GRAMS[self.subject]} USING {_FTS}")
+                self._has_grams = True
 
     def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterator[Row]:
         return self._db.execute(sql, values)
@@ -142,40 +172,88 @@ class FileStore(Store):
         # A folded text has no quotation marks, so it cannot break out of these.
         return " ".join(f'"{needle[start : start + 3]}"' for start in sorted(starts))
 
+    def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> str | None:
+        needles = [*map(grams, words), *(_facet(*each) for each in facets.items())]
+        filters = [self.trigram_filter(prefix, needle) for needle in needles]
+        for pair in (needle for needle in needles if len(needle) == 2):  # It begins one of 37 trigrams.
+            choices = (self.trigram_filter(prefix, pair + third) for third in f"{LETTERS} ")
+            filters.append(" OR ".join(filter(None, choices)))
+        return " AND ".join(f"({each})" for each in filters if each) or None
+
     def places(self) -> dict[str, Place]:
-        return {chain: Place(*place) for chain, *place in self._db.execute("SELECT * FROM main.positions")}
+        saved = self._db.execute(f"SELECT * FROM main.{self.subject.value}")
+        return {chain: Place(*place) for chain, *place in saved}
 
     def save_places(self, places: Mapping[str, Place]) -> None:
-        self.add("positions", [(chain, at.segment, at.offset, at.hash) for chain, at in places.items()])
+        self.add(self.subject.value, [(chain, *at[:3]) for chain, at in places.items()])
 
     def add(self, name: str, rows: Sequence[Row]) -> None:
         prefix, marks = self.prefixes[-1], ", ".join("?" * len(rows[0]))
+        with_grams = prefix == _FILE and self._has_grams
+        if name == "outcomes" and with_grams:
+            self._replace_call_grams(rows)
         self._db.executemany(f"REPLACE INTO {prefix}{name} VALUES ({marks})", rows)
-        if name == "texts" and prefix == _FILE and self._has_grams:
+        if name == "texts" and with_grams:
             # This is one statement, because FTS5 writes out what it has gathered after each.
             added = "SELECT id, folded FROM main.texts WHERE id >= ?"
             self._db.execute(f"INSERT INTO grams (rowid, folded) {added}", [rows[0][0]])
 
+    def _replace_call_grams(self, rows: Sequence[Row]) -> None:
+        """A table without content must be told the text of a row that it is to forget."""
+        ids = json.dumps([row[0] for row in rows])
+        old = self._db.execute("SELECT * FROM outcomes WHERE id IN (SELECT value FROM json_each(?))", [ids])
+        for command, changed in (("delete", old.fetchall()), (None, rows)):
+            self._db.execute(
+                """INSERT INTO call_grams (call_grams, rowid, folded)
+                   SELECT ?, CAST(key AS INTEGER), value FROM json_each(?)""",
+                [command, json.dumps({row[0]: _call_grams(row) for row in changed}, ensure_ascii=False)],
+            )
+
+    def _has(self, table: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM main.sqlite_master WHERE name = ?", [table]).fetchall())
+
+
+def _call_grams(row: Row) -> str:
+    """The columns that calls are filtered by are trigrams too, so one index serves any mix of filters."""
+    _, _, agent, tool, outcome, _, folded, _ = row
+    facets = [("agent", agent), ("tool", tool), ("outcome", outcome)]
+    facets += [] if outcome in SENT else [("outcome", REFUSED)]
+    return " ".join([grams(folded), *(_facet(*each) for each in facets)])
+
+
+def _facet(column: str, value: str) -> str:
+    """Three ideographs that stand for a column's value. No text is spelled with any."""
+    code = zlib.crc32(f"{column}={value}".encode())
+    return "".join(chr(0x4E00 + (code >> shift) % 2**11) for shift in (0, 11, 22))
+
 
 @contextmanager
-def temporary() -> Iterator[FileStore]:
+def temporary(subject: Subject = Subject.TEXTS) -> Iterator[FileStore]:
     """An empty index that lasts for the block. SQLite keeps it in memory until it grows large."""
     with _unavailable("built"), closing(sqlite3.connect("", isolation_level=None)) as db:
-        db.executescript(f"BEGIN; {_TABLES.substitute(schema='main')}")
-        yield FileStore(db)
+        db.execute("BEGIN")
+        _make_tables(db, subject, "main")
+        yield FileStore(db, subject)
 
 
 @contextmanager
-def _opened(file: Path, *, with_tail: bool = False) -> Iterator[FileStore]:
+def _opened(file: Path, subject: Subject, *, with_tail: bool = False) -> Iterator[FileStore]:
     """One transaction on an existing file. With a tail, it writes nothing to the file."""
     existing = f"{file.absolute().as_uri()}?mode=rw"
     with closing(sqlite3.connect(existing, uri=True, isolation_level=None)) as db:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("its format is another version's")
-        tail = _TABLES.substitute(schema="temp") if with_tail else ""
-        db.executescript(f"PRAGMA main.synchronous = NORMAL; BEGIN; {tail}")
-        yield FileStore(db, (_FILE, _TAIL) if with_tail else (_FILE,))
+        db.executescript("PRAGMA main.synchronous = NORMAL; BEGIN")
+        if with_tail:
+            _make_tables(db, subject, "temp")
+        yield FileStore(db, subject, (_FILE, _TAIL) if with_tail else (_FILE,))
         db.commit()
+
+
+def _make_tables(db: sqlite3.Connection, subject: Subject, schema: str) -> None:
+    """`executescript` would commit the transaction that is open."""
+    for statement in _TABLES[subject].substitute(schema=schema).split(";"):
+        db.execute(statement.replace(f" {schema}.", f" IF NOT EXISTS {schema}."))
 
 
 def _create(file: Path) -> None:
@@ -184,11 +262,7 @@ def _create(file: Path) -> None:
         Path(f"{file}{suffix}").unlink(missing_ok=True)
     file.touch(mode=0o600)
     with closing(sqlite3.connect(file, isolation_level=None)) as db:
-        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES.substitute(schema='main')}")
-        with suppress(sqlite3.OperationalError):  # A SQLite without FTS5 scans instead.
-            db.execute(_GRAMS)
-        db.execute(f"PRAGMA user_version = {VERSION}")
-        db.commit()
+        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA user_version = {VERSION}")
 
 
 @contextmanager

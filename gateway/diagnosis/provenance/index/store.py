@@ -1,11 +1,15 @@
 """The index's tables, and the interface that a database provides for them."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from gateway.base.folding import encodable
+from gateway.base.loose_json import Json
+from gateway.base.refusal import Code
 from gateway.log.follow import Place
 
 T = TypeVar("T")
@@ -23,11 +27,37 @@ COLUMNS = {
     "reports": ("key", "name", "time", "session", "ref", "open"),
     "tally": ("agent", "what", "count", "since", "until"),
 }
+# An index of this version may lack these tables, and gains them when it is next written.
+LATER_COLUMNS = {
+    # The texts up to `last_id` that cannot change, counted. One minute may have several rows.
+    "minutes": ("agent", "minute", "origin", "count", "last_id"),
+    # A new row replaces the one that has the same first column. The large columns come last.
+    "outcomes": ("id", "name", "agent", "tool", "outcome", "summary", "folded", "rest"),
+    "discards": ("hold", "time"),
+}
+
+RAN, REFUSED = "ran", "refused"
+SENT = (RAN, Code.OUTCOME_UNKNOWN.value)  # Every other outcome of a call promises that nothing was sent.
+LONGEST_FILTER = 256  # Calls are filtered by this many characters of an agent's or a tool's name.
 
 # Only these texts can be a person's. They have an index, so the last such message is found without a scan.
 MAYBE_A_PERSONS = "(origin IN ('operator', 'terminal') OR name IS NOT NULL)"
+# No later record can release or settle these. An empty text only marks a turn, unless it is a call.
+CANNOT_CHANGE = "(hold IS NULL AND origin != 'unverified' AND (origin = 'agent' OR folded != ''))"
+MINUTE = len("2026-03-01T12:00")  # This many characters of a time name its minute.
 SESSION_PREFIX = 200  # PostgreSQL indexes only this many characters of a session's name.
 BATCH = 2000  # records
+
+
+class Subject(Enum):
+    """The index has two halves, and each follows the log by itself. The value names its table of places.
+
+    So a query reads only the records that its own half lacks, and the calls can be added to an index that has
+    only texts, some of which may be from archives that have since been moved away.
+    """
+
+    TEXTS = "positions"
+    CALLS = "call_positions"
 
 
 class Progress(NamedTuple):
@@ -55,6 +85,7 @@ class Store(ABC):
     dialect: ClassVar[str]
     placeholder: ClassVar[str]
     prefixes: tuple[str, ...]  # Each names one part's tables. New rows go into the last part.
+    subject: Subject  # Only this half is up to date.
     gaps: Sequence[str] = ()  # These sentences say what the store is known to lack.
     tail = Progress()  # What the index lacked, and was read from the log for this transaction.
 
@@ -67,6 +98,16 @@ class Store(ABC):
                 return str(value)
         return None
 
+    def call(self, name: str, *, whole: bool = True) -> tuple[int, Json] | None:
+        """Return the id of a call's latest row, and the call: whole, or as a list shows it."""
+        columns = "id, summary, rest" if whole else "id, summary, '{}'"
+        for prefix in reversed(self.prefixes):
+            sql = f"SELECT {columns} FROM {prefix}outcomes WHERE name = {self.placeholder}"
+            for number, summary, rest in self.execute(sql, (storable(name),)):
+                call = json.loads(summary) | json.loads(rest)
+                return number, {key: value for key, value in call.items() if not (whole and key == "cut")}
+        return None
+
     @abstractmethod
     def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterable[Row]:
         """With `stream`, rows need not fit in memory together. Read them all before the next query."""
@@ -74,6 +115,10 @@ class Store(ABC):
     @abstractmethod
     def trigram_filter(self, prefix: str, needle: str) -> str | None:
         """A filter for one part's trigrams that every text with this needle passes, if there is one."""
+
+    @abstractmethod
+    def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> str | None:
+        """The same for the calls that have all these words, and these values in their columns."""
 
     @abstractmethod
     def places(self) -> dict[str, Place]:
@@ -91,12 +136,14 @@ class Index(Protocol):
     """Where the index is kept, and how its writers take turns. Every method may raise OSError."""
 
     def catch_up(self, limit: int = BATCH) -> int:
-        """Index one batch, and return its size: 0 if there is nothing new, or another writer is at work."""
+        """Index a batch for each half, and return the larger size: 0 if none, or another writer works."""
 
     def rebuild(self) -> int:
         """Index the whole log afresh, and return the number of records."""
 
-    def ask(self, query: Callable[[Store], T], *, for_ingest: bool = False) -> T:
+    def ask(
+        self, query: Callable[[Store], T], subject: Subject = Subject.TEXTS, *, for_ingest: bool = False
+    ) -> T:
         """Run a query on one unchanging view of all that was recorded before it began."""
 
     def lag(self) -> float:
