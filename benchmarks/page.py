@@ -2,41 +2,64 @@
 
     python -m benchmarks.page [--records N] [--cards N] [--home FOLDER]
 
-It times the server's answer to each view, over HTTP. The records are those of `reality_check`, a third of
-them the shown agent's, and all within the chart's span. A `--home` that has a log keeps its records.
+It measures the CPU time that the gateway's process spends on each view. The records are those of
+`reality_check`, a third of them the shown agent's, and all within the chart's span. A `--home` that has a log
+keeps its records.
 """
 
 import argparse
 import random
-import statistics
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import httpx
+import psutil
 
-from benchmarks.reality_check import Language, entries, timed, write
+from benchmarks.reality_check import Language, entries, write
 from benchmarks.servers import Servers, free_port
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
+from gateway.log import Record
 from gateway.state.home import first_run
 
 AGENT = "agent0"
+REASON = "This is a local action."
 ROUNDS = 20
 
 
-def fill(servers: Servers, home: Home, records: int, cards: int) -> httpx.Client:
-    """A gateway with this much in it, and a client that is signed in to its page."""
+def judged(source: Iterator[Record], records: int) -> Iterator[Record]:
+    """Give the calls their verdicts. One in twenty is denied, and only the oldest tenth has the rare ones."""
+    outcome, numbers = "completed", count()
+    for record in source:
+        if record["kind"] == "call":
+            number = next(numbers)
+            is_rare = number < records // 30 and number % (records // 900) == 0
+            outcome = "pinned" if is_rare else "denied" if number % 20 == 1 else "completed"
+            verdict, rule = ("deny", "no-wipe") if outcome == "denied" else ("allow", "take-note")
+            record |= {"door": "api", "verdict": verdict, "classes": [], "rules": [rule], "reason": REASON}
+            if is_rare:
+                record |= {"tool": "bank", "args": {"to": "quince@example.org", "memo": "振込の件"}}
+        elif record["kind"] == "result" and outcome != "completed":
+            record |= {"origin": "gateway", "outcome": outcome, "reason": REASON}
+            del record["text"]
+        yield record
+
+
+def fill(servers: Servers, home: Home, records: int, cards: int) -> tuple[httpx.Client, psutil.Process]:
+    """Start a gateway with this much in it. Return a signed-in client of its page, and its process."""
     is_new = not home.log.exists()
     first_run.init(home)
     if is_new:
         rng = random.Random(1)
         source = entries(rng, [Language(rng, japanese=False), Language(rng, japanese=True)])
-        write(home, ({"door": "api", **each} if each["kind"] == "call" else each for each in source), records)
+        write(home, judged(source, records), records)
     while History(home).catch_up(20_000):
         pass
     home.settings.write_text(f"wait: 0s\napprovals: {{max_pending: {cards}}}\n")
+    home.watch_rules.write_text("with_serve: false\n")  # It would first read the whole log.
     home.policy.write_text("version: 1\nunmatched: approve\n")
     command = [sys.executable, "-m", "gateway", "--home", str(home.root)]
     agent, operator = (
@@ -59,28 +82,47 @@ def fill(servers: Servers, home: Home, records: int, cards: int) -> httpx.Client
         calls.post("/v1/calls", json=call, headers={"authorization": f"Bearer {agent}"})
     page.headers.update({"hx-request": "true", "authorization": f"Bearer {operator}"})
     page.headers["anchorgate-key"] = page.post("/sign-in", data={"token": operator}).headers["anchorgate-key"]
-    return page
+    return page, servers.processes[ports[1]]
 
 
-def measure(page: httpx.Client) -> dict[str, float]:
+def views_of(page: httpx.Client) -> dict[str, str]:
     cards = page.get("/v1/approvals", params={"state": "pending", "limit": 1000}).json()["items"]
-    newest = page.get("/v1/timeline", params={"agent": AGENT, "origin": "tool"}).json()["items"][0]["time"]
-    earlier = (datetime.fromisoformat(newest) - timedelta(seconds=30)).astimezone(UTC)
-    views = {
+    old = page.get("/v1/calls", params={"outcome": "pinned"}).json()["items"][0]
+    return {
         "approvals": "/",
         "approvals, last page": f"/?after={cards[-2]['id']}",
         "card": f"/approvals/{cards[0]['id']}",
         "card's record": f"/approvals/{cards[0]['id']}/record",
         "counts, every 2 s": "/pulse",
+        "calls": "/calls",
+        "calls, an old page": f"/calls?after={old['id']}",
+        "calls, refused, of one agent": f"/calls?agent={AGENT}&outcome=refused",
+        "calls, a rare outcome": "/calls?outcome=pinned",
+        "calls, filters that never meet": f"/calls?agent={AGENT}&outcome=ran&tool=bank",
+        "search, a common word": "/calls?q=take-note",
+        "search, a rare word": "/calls?q=quince@example.org",
+        "search, two Japanese characters": "/calls?q=振込",
+        "search, an absent word": "/calls?q=persimmon",
+        "search, common words that never meet": "/calls?q=no-wipe&outcome=ran",
+        "search, two letters, absent": "/calls?q=z9",
+        "one call": f"/calls/{old['id']}",
         "timeline and chart": f"/timeline?agent={AGENT}",
-        "the same, filtered and older": f"/timeline?agent={AGENT}&origin=tool&after={earlier:%FT%T}~0",
+        "the same, filtered and older": f"/timeline?agent={AGENT}&origin=tool&until={old['time']}",
+        "inbox": "/holds",
+        "alerts": "/alerts",
+        "pins": "/pins",
+        "policy": "/policy",
+        "log": "/log",
         "kill switch": "/kill",
     }
 
-    def view(path: str) -> None:
-        page.get(path).raise_for_status()
 
-    return {name: statistics.median(timed(view, path) for _ in range(ROUNDS)) for name, path in views.items()}
+def cpu_milliseconds(page: httpx.Client, gateway: psutil.Process, path: str) -> float:
+    page.get(path).raise_for_status()  # The first answer compiles templates and queries.
+    before = sum(gateway.cpu_times()[:2])
+    for _ in range(ROUNDS):
+        page.get(path).raise_for_status()
+    return 1000 * (sum(gateway.cpu_times()[:2]) - before) / ROUNDS
 
 
 def main() -> None:
@@ -92,9 +134,10 @@ def main() -> None:
     with Servers() as servers:
         full = fill(servers, Home.at(options.home or servers.folder()), options.records, options.cards)
         small = fill(servers, Home(servers.folder()), 1000, 30)
-        peer = measure(small)
-        for name, taken in measure(full).items():
-            print(f"{name:<30} small {peer[name]:6.1f} ms  full {taken:6.1f} ms  x{taken / peer[name]:.1f}")
+        paths = views_of(small[0])
+        for name, path in views_of(full[0]).items():
+            peer, taken = cpu_milliseconds(*small, paths[name]), cpu_milliseconds(*full, path)
+            print(f"{name:<38} small {peer:6.1f} ms  full {taken:6.1f} ms  x{taken / peer:.1f}", flush=True)
 
 
 if __name__ == "__main__":
