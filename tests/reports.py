@@ -42,7 +42,8 @@ SINKS = [
     Sink(r"table\.raised|alert_record", 2),
     Sink(r"Outage", 1),
     Sink(r"Lapsed|NoAnswer|Unauthorized", 0, within=("upstream",)),
-    Sink(r"Problem", 2, within=("operator", "state", "diagnosis/provenance")),
+    # The Calls view shows a door's problem as the reason for a malformed call.
+    Sink(r"Problem", 2, within=("operator", "state", "diagnosis", "doors", "upstream", "base/web")),
     Sink(r"Refusal|CannotDecide", 1),
     Sink(r"(Refusal|cls)\.outcome_unknown", 0),
     Sink(r"Decision", 3, "reason"),
@@ -234,7 +235,7 @@ class Module:
                 return node.args
             case ast.Call(func=ast.Attribute(attr="get", value=ast.Dict() as table), args=[_, default]):
                 return [table, default]
-            case ast.Call(func=ast.Attribute(attr="format", value=template)):
+            case ast.Call(func=ast.Attribute(attr="format" | "rstrip", value=template)):
                 return [template]
         return []
 

@@ -13,10 +13,12 @@ from gateway.cli import (
     approvals,
     backup,
     budgets,
+    calls,
     compaction,
     connect,
     demo,
     holds,
+    in_force,
     kill,
     log,
     login,
@@ -56,6 +58,7 @@ app.command()(connect.connect)
 app.command()(connect.doctor)
 app.command("mcp-stdio")(connect.mcp_stdio)
 app.command()(provenance.check)
+app.command()(calls.timeline)
 app.command()(watch.scan)
 app.command()(watch.watch)
 app.command()(watch.report)
@@ -67,6 +70,7 @@ app.command()(kill.firewall)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(calls.app, name="calls")
 app.add_typer(holds.app, name="holds")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(pins.app, name="pins")
@@ -74,6 +78,8 @@ app.add_typer(budgets.app, name="budgets")
 app.add_typer(tools.app, name="tools")
 app.add_typer(alerts.notify_app, name="notify")
 app.add_typer(token.app, name="token")
+policy.app.command("show")(in_force.show_policy)
+log.app.command("status")(in_force.log_status)
 app.add_typer(policy.app, name="policy")
 app.add_typer(log.app, name="log")
 app.add_typer(provenance.index_app, name="index")

@@ -1,13 +1,17 @@
 """The route for the policy in force. It answers from memory, since the files may have changed."""
 
-from collections.abc import Iterator
-from typing import Any
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from gateway.base.folding import fold
+from gateway.operator.builtin_rules import BUILT_IN
 from gateway.operator.services import Gateway
-from gateway.policy import Policy
+from gateway.policy import Policy, Verdict
 
 router = APIRouter()
 
@@ -20,24 +24,56 @@ class Entry(BaseModel):
     written: dict[str, Any] = Field(description="Its other keys, without the examples.")
 
 
+class BuiltIn(BaseModel):
+    id: str
+    verdict: Verdict
+    applies: str = Field(description="When it does, in words.")
+
+
 class InForce(BaseModel):
     hash: str
     unmatched: str
     files: list[str]
     warnings: list[str]
     entries: list[Entry]
+    builtin: list[BuiltIn] = Field(description="The rules that no policy can remove.")
+
+
+Search = Annotated[str, Query(max_length=500, description="Words that a rule must all have.")]
+
+_BUILT_IN = [
+    BuiltIn(id=f"builtin:{name}", verdict=verdict, applies=applies)
+    for verdict, rules in BUILT_IN.items()
+    for name, applies in rules.items()
+]
 
 
 @router.get("/v1/policy")
-def in_force(gateway: Gateway) -> InForce:
-    policy = gateway.policy.current
+def in_force(gateway: Gateway, q: Search = "") -> InForce:
+    """`GET /v1/config` says whether a later edit has failed to load."""
+    policy, words = gateway.policy.current, [*map(fold, q.split())]
     return InForce(
         hash=policy.hash,
         unmatched=policy.unmatched.verdict,
         files=[*map(str, policy.files)],
         warnings=[*map(str, policy.warnings)],
-        entries=list(entries_of(policy)),
+        entries=[entry for entry in entries_of(policy) if _has_words(entry, words)],
+        builtin=[rule for rule in _BUILT_IN if _has_words(rule, words)],
     )
+
+
+def _has_words(rule: Entry | BuiltIn, words: list[str]) -> bool:
+    if not words:
+        return True
+    shown = rule.model_dump(mode="json")
+    shown["file"] = Path(shown.get("file", "")).name  # Every rule's folder would match "policy".
+    text = fold(json.dumps([*shown.values()], ensure_ascii=False))
+    return all(word in text for word in words)
+
+
+def entries_named(policy: Policy, ids: Collection[str]) -> list[Entry | BuiltIn]:
+    rules: list[Entry | BuiltIn] = [*entries_of(policy), *_BUILT_IN]
+    return [rule for rule in rules if rule.id in ids]
 
 
 def entries_of(policy: Policy) -> Iterator[Entry]:

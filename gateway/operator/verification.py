@@ -12,8 +12,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from gateway.base.home import Home
-from gateway.operator.services import Services, provided
-from gateway.state.tables import now
+from gateway.operator.services import Gateway, Services, provided
+from gateway.state.alerts import table
+from gateway.state.tables import Alert, now
 
 router = APIRouter(prefix="/v1/verification")
 
@@ -22,6 +23,7 @@ class Verification(BaseModel):
     state: Literal["not_checked", "running", "intact", "damaged", "failed"] = "not_checked"
     at: datetime | None = None
     report: dict[str, Any] | None = Field(default=None, description="What `log verify --json` printed.")
+    alert: Alert | None = Field(default=None, description="A report of damage that no check has overruled.")
 
 
 class Verifier:
@@ -30,11 +32,13 @@ class Verifier:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.latest = Verification()
+        self.began_at = now()
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         if self.latest.state != "running":
-            self.latest = Verification(state="running", at=now())
+            self.began_at = now()
+            self.latest = Verification(state="running", at=self.began_at)
             self._task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
@@ -67,9 +71,22 @@ TheVerifier = Annotated[Verifier, provided("app.state.verifier")]
 
 
 @router.get("")
-async def latest(verifier: TheVerifier) -> Verification:
-    """The last check since the gateway started."""
-    return verifier.latest
+def latest(gateway: Gateway, verifier: TheVerifier) -> Verification:
+    """The last check since the gateway started, and what the watchdog has found.
+
+    The watchdog also notices a log that was rewritten and signed again, which passes a check. So its alert
+    stands until it has been acknowledged, and a later check has passed.
+    """
+    check, alert = verifier.latest, table.latest(gateway.database, "log_damaged")
+    if alert is None:
+        return check
+    has_passed_since = check.state == "intact" and verifier.began_at > alert.last_seen_at
+    if has_passed_since and alert.state != "open":
+        return check
+    if check.state == "running":
+        return check.model_copy(update={"alert": alert})
+    at = check.at if check.state == "damaged" else alert.last_seen_at
+    return Verification(state="damaged", at=at, report=check.report, alert=alert)
 
 
 @router.post("", status_code=202)

@@ -6,6 +6,7 @@ That includes translations: they are plain strings, into which a template puts v
 """
 
 import asyncio
+import json
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from gateway.base.doors import traits
 from gateway.base.invisible_chars import spelled_out
 from gateway.base.translation import catalogue_in, compiled, language_for, translator_for
 from gateway.base.web.problem import Problem
@@ -62,9 +64,10 @@ def environment(language: str) -> Environment:
     )
     messages = compiled(catalogue_in(PAGE_LOCALES, language))
     jinja.install_gettext_translations(messages, newstyle=False)  # type: ignore[attr-defined]
-    jinja.globals |= {"language": language, "rows": fields, "entry_rows": entry_rows}
+    jinja.globals |= {"language": language, "rows": fields, "traits": traits, "entry_rows": entry_rows}
     jinja.filters |= {
         "as_code": _as_code,
+        "json": partial(json.dumps, ensure_ascii=False, indent=1),
         "label": translator.label,
         "alert_title": translator.alert_title,
         "report": translator.report,

@@ -3,6 +3,7 @@
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 const DAY = { month: "short", day: "numeric" };
 const STYLES = { clock: CLOCK, day: DAY, full: { ...DAY, ...CLOCK } };
+STYLES.exact = { ...STYLES.full, second: "2-digit" };
 STYLES.long = { ...STYLES.full, weekday: "short", year: "numeric", timeZoneName: "short" };
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const MORNING = 8;

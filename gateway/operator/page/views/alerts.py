@@ -1,15 +1,30 @@
 """The alerts, and whether notifications arrive."""
 
+from collections.abc import Iterator
 from typing import Literal
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, Request, Response
 
+from gateway.base.refusal import Code
+from gateway.base.units import timestamp
 from gateway.operator import alerts
 from gateway.operator.page.render import render
 from gateway.operator.page.views.common import ROWS
 from gateway.operator.services import Gateway, Operator
+from gateway.state.alerts.raising import ALERTS_PAGE
+from gateway.state.tables import Alert
 
 router = APIRouter()
+
+_PLACES = {
+    "kill_step_failed": "/kill",
+    "latch_unreadable": "/kill",
+    "log_damaged": "/log",
+    "pin_refused": "/pins",
+    "warden_silent": "/kill",
+}
+_REFUSALS = {"limit_reached": Code.LIMIT_REACHED, "pin_refused": Code.PINNED}
 
 
 @router.get("/alerts")
@@ -17,7 +32,25 @@ def list_alerts(
     request: Request, gateway: Gateway, state: Literal["open", "all"] = "open", after: str | None = None
 ) -> Response:
     page = alerts.list_alerts(gateway, None if state == "all" else state, after, ROWS)
-    return render(request, "alerts.html", page=page, state=state, deliveries=gateway.outbox.deliveries())
+    notifications = {"deliveries": gateway.outbox.deliveries(), "sent_in": gateway.settings.language}
+    return render(request, "alerts.html", page=page, state=state, links=_links, **notifications)
+
+
+def _links(alert: Alert) -> Iterator[tuple[str, str]]:
+    """Yield the places that show more of an alert, each with the section of the page that it is in."""
+    evidence = alert.evidence or {}
+    places = [_PLACES.get(alert.signal) if evidence.get("link") in (None, ALERTS_PAGE) else evidence["link"]]
+    if call := evidence.get("call"):
+        places.append(f"/calls/{call}")
+    elif alert.agent and (outcome := _REFUSALS.get(alert.signal)):
+        places.append(f"/calls?{urlencode({'agent': alert.agent, 'outcome': outcome})}")
+    elif alert.agent:
+        record = evidence.get("at", {})
+        until = evidence.get("time") or timestamp(alert.last_seen_at)
+        at = f"{record['chain']}:{record['seq']}" if record else "latest"
+        places.append(f"/timeline?{urlencode({'agent': alert.agent, 'until': until, 'at': at})}")
+    for place in filter(None, places):
+        yield urlsplit(place).path.split("/")[1], place
 
 
 @router.post("/alerts/{alert_id}/acknowledge")

@@ -4,14 +4,15 @@ from fastapi import APIRouter, Request, Response
 
 from gateway.operator.page.render import render
 from gateway.operator.page.views.common import go_to
-from gateway.operator.verification import TheVerifier
+from gateway.operator.services import Gateway
+from gateway.operator.verification import TheVerifier, latest
 
 router = APIRouter()
 
 
 @router.get("/log")
-async def show_log(request: Request, verifier: TheVerifier) -> Response:
-    return render(request, "log.html", check=verifier.latest)
+def show_log(request: Request, gateway: Gateway, verifier: TheVerifier) -> Response:
+    return render(request, "log.html", check=latest(gateway, verifier))
 
 
 @router.post("/log")
