@@ -83,7 +83,7 @@ class Endpoint:
                 if location and (may_repeat or _only_mends_a_slash(url, location)):
                     url = self.resolve(url, location)
                     continue
-                if to is None:
+                if to is None and method == "POST":  # A GET may be sent to a page for people.
                     has_moved_on = response.status in (404, 410) or response.status >= 500
                     self._latest = self._configured if has_moved_on else url
                 if self.login:

@@ -150,6 +150,14 @@ def test_a_redirect_within_the_origin_is_followed_and_a_call_is_sent_once(agent,
     assert "error" in client.ask("ping") and "result" in client.ask("ping")
 
 
+def test_where_a_get_is_sent_is_not_where_calls_go(agent, upstream, scripted):
+    client, serve = Mcp(agent, "scripted"), upstream.answers["/mcp"]
+    redirect(upstream, "/mcp", 307, "/manual")
+    assert agent.get(client.path, headers=client.headers).status_code == 405
+    upstream.on("/mcp")(serve)
+    assert said(client.call("echo")) == "ran"
+
+
 def test_a_call_itself_follows_a_change_of_the_trailing_slash(agent, upstream, scripted):
     client, serve = Mcp(agent, "scripted"), upstream.answers["/mcp"]
     for here, there in (("/mcp", "/mcp/"), ("/mcp/", "/mcp")):
