@@ -269,6 +269,7 @@ class Commands:
         command = [name, *command[1:]]
         if entry.appends:
             mark = next(iter(found.words("placeholder")), None)
+            self._reading.inexact |= mark is not None  # It may also occur in a variable's unknown value.
             command = self._filled(command, mark, _items(context.stdin))
             context = replace(context, stdin=UNKNOWN)
         elif "command" not in entry.operands:
@@ -302,7 +303,7 @@ class Commands:
         if output == "$some":
             return stdin if isinstance(stdin, Listing) and not step.reads else UNKNOWN
         stands_for = {"$stdin": stdin, "$cwd": step.cwd or UNKNOWN, "$token": TOKEN, "$unknown": UNKNOWN}
-        self._reading.inexact |= output not in (UNKNOWN, *stands_for)
+        self._reading.inexact |= output not in (UNKNOWN, "$stdin", "$token", "$unknown")
         return stands_for.get(output, output)
 
 

@@ -88,8 +88,8 @@ class Walk:
             return UNKNOWN + GATEWAY_URL
         if self.lines.knowledge.is_secret(name) or AGENT_TOKEN in set_outside:
             self.reading.doubt_credential()
-        # The others that have a usual value may also be unset.
-        self.reading.inexact |= name in _NUMBERS or (name in self.lines.variables and name != "HOME")
+        # A variable with a usual value may also be unset, and a folder may be reached through a link.
+        self.reading.inexact |= name != "HOME" and name in (*_NUMBERS, *self.lines.variables, "PWD")
         if name in _NUMBERS:
             return NUMBER
         if name == "!":

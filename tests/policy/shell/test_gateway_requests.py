@@ -118,6 +118,9 @@ VARIABLES = lines(r"""
     curl MAIL -d a=*
     curl MAIL -da=*
     cat name | xargs curl MAIL
+    echo other.example | xargs -I 127.0.0.1 curl "$ANCHORGATE_URL/proxy/mail"
+    env -C link sh -c 'curl MAIL$PWD'
+    curl MAIL$(pwd)
     ANCHORGATE_URL=http://other.example; curl $ANCHORGATE_URL/proxy/mail
     read ANCHORGATE_URL < name; curl $ANCHORGATE_URL/proxy/mail
     env ANCHORGATE_URL=other.example sh -c 'curl $ANCHORGATE_URL/proxy/mail'
