@@ -127,7 +127,8 @@ class Budgeting:
                 return
         used, ends = as_text(standing.used), f"{standing.ends:%Y-%m-%d %H:%M}"
         text = f"{what}\n{used} of {most} is counted, until {ends} UTC."
-        self._alerts.announce(alert_record(alert_id, "budget_reached", text, None), "/policy")
+        alert = alert_record(alert_id, "budget_reached", text, None)
+        self._alerts.announce(alert, {"seen": text, "link": "/policy"})
 
 
 def _use(progress: Progress) -> str:
