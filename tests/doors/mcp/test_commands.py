@@ -8,7 +8,7 @@ import pytest
 
 from gateway.base.call import Call
 from gateway.policy import decide, load_policy
-from tests.doors.mcp.mcp_kit import STATELESS, Mcp, code, said
+from tests.doors.mcp.mcp_kit import META, STATELESS, Mcp, code, said
 from tests.rig import anchorgate, eventually
 
 
@@ -92,3 +92,24 @@ def test_drafts_come_from_a_stdio_server_too(gateway):
     [send] = (tool for tool in tools if tool["name"] == "send")
     assert send["claims"] == ["read-only"]
     assert send["action"] == {"id": "mcp-local-send", "class": "outbound", "match": {"tool": "local.send"}}
+
+
+def test_a_server_that_has_no_handshake_is_recognised_too(upstream, tmp_path):
+    results = {
+        "server/discover": {"_meta": {META + "serverInfo": {"name": "mcp-time"}}},
+        "tools/list": {"tools": [{"name": "convert_time", "inputSchema": {}}]},
+    }
+
+    @upstream.on("/stateless")
+    def _(handler):
+        asked = json.loads(handler.body)
+        result, unknown = results.get(asked["method"]), {"code": -32601, "message": "Unknown"}
+        handler.reply(
+            {"jsonrpc": "2.0", "id": asked["id"], **({"result": result} if result else {"error": unknown})}
+        )
+
+    (tmp_path / "gateway.yaml").write_text(
+        f"upstreams: {{now: {{mcp: {{url: '{upstream.url}/stateless'}}}}}}"
+    )
+    (tmp_path / "policy.yaml").write_text("version: 1\n")
+    assert "+  now: time" in anchorgate("policy", "suggest", "--home", tmp_path).stdout
