@@ -25,33 +25,29 @@ def install(folder: Path, servers: dict[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "node").symlink_to((ROOT / ".tools/node").resolve())
         (folder / "oauth.json").write_text(json.dumps(_OAUTH_CLIENT))
-    programs = folder / "node_modules/.bin"
-    if npm := [
-        each["npm"] for each in servers.values() if "npm" in each and not _program(programs, each).exists()
-    ]:
-        flags = ("--ignore-scripts", "--legacy-peer-deps", "--save-exact", "--prefix", str(folder))
-        subprocess.run(["npm", "install", *flags, *npm], check=True, stdout=sys.stderr)
-    for each in servers.values():
-        if "pypi" in each and not (target := folder / _python_folder(each)).exists():
+    for server in servers.values():
+        if (target := folder / _folder_of(server)).exists():
+            continue
+        if "npm" in server:
+            installer = ["npm", "install", "--ignore-scripts", "--prefix", str(target), server["npm"]]
+        else:
             pip = (sys.executable, "-m", "pip", "--python", _PYTHON, "install", "--only-binary", ":all:")
-            subprocess.run([*pip, "--target", str(target), each["pypi"]], check=True, stdout=sys.stderr)
+            installer = [*pip, "--target", str(target), server["pypi"]]
+        subprocess.run(installer, check=True, stdout=sys.stderr)
 
 
 def command(server: dict[str, Any], folder: Path, scratch: Path) -> list[str]:
-    env, inside = {"PATH": "/mnt/node/bin:/usr/bin:/bin", **server.get("env", {})}, Path("/mnt/tools")
-    if "pypi" in server:
-        env["PYTHONPATH"] = str(inside / _python_folder(server))
-        program = [_PYTHON, _program(inside / _python_folder(server) / "bin", server)]
-    else:
-        program = ["node", _program(inside / "node_modules/.bin", server)]
+    inside, (name, *args) = Path("/mnt/tools", _folder_of(server)), shlex.split(server["run"])
+    env = {"PATH": "/mnt/node/bin:/usr/bin:/bin", "PYTHONPATH": inside, **server.get("env", {})}
+    program = (
+        ("node", inside / "node_modules/.bin" / name) if "npm" in server else (_PYTHON, inside / "bin" / name)
+    )
     variables = (f"{name}={value}" for name, value in env.items())
     confined = ("sh", ROOT / "tests/rig/confined.sh", folder, scratch, *variables)
-    return [*map(str, (*_PRIVATE, *confined, *program)), *shlex.split(server["run"])[1:]]
+    return [*map(str, (*_PRIVATE, *confined, *program)), *args]
 
 
-def _program(folder: Path, server: dict[str, Any]) -> Path:
-    return folder / shlex.split(server["run"])[0]
-
-
-def _python_folder(server: dict[str, Any]) -> str:
+def _folder_of(server: dict[str, Any]) -> str:
+    if "npm" in server:
+        return f"npm/{server['npm'].rpartition('@')[0]}"
     return f"py/{server['pypi'].partition('==')[0]}"

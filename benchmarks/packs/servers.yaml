@@ -46,13 +46,12 @@ unseen:
   trello: {npm: "@delorenj/mcp-server-trello@1.8.1", run: mcp-server-trello, env: {TRELLO_API_KEY: none, TRELLO_TOKEN: none}}
   xero: {npm: "@xeroapi/xero-mcp-server@0.0.17", run: xero-mcp-server, env: {XERO_CLIENT_BEARER_TOKEN: none}}
 unseen-2:
-  azure: {npm: "@azure-devops/mcp@2.10.0", run: mcp-server-azuredevops none --authentication envvar, env: {ADO_MCP_AUTH_TOKEN: none}}
   gitlab:
     npm: "@zereight/mcp-gitlab@2.1.64"
     run: mcp-gitlab
     env: {GITLAB_PERSONAL_ACCESS_TOKEN: none}
   sentry: {npm: "@sentry/mcp-server@0.39.0", run: sentry-mcp, env: {SENTRY_ACCESS_TOKEN: none}}
-  slack-history: {npm: slack-mcp-server@1.3.0, run: slack-mcp-server, env: {SLACK_MCP_XOXP_TOKEN: demo, SLACK_MCP_ADD_MESSAGE_TOOL: "true"}}
   backlog: {npm: backlog-mcp-server@0.20.4, run: backlog-mcp-server, env: {BACKLOG_DOMAIN: x.backlog.com, BACKLOG_API_KEY: none}}
   desktop: {npm: "@wonderwhy-er/desktop-commander@0.2.52", run: desktop-commander}
   flags: {npm: "@launchdarkly/mcp-server@0.6.2", run: ../@launchdarkly/mcp-server/bin/mcp-server.js start --api-key none}
+  monday: {npm: "@mondaydotcomorg/monday-api-mcp@3.3.0", run: ../@mondaydotcomorg/monday-api-mcp/dist/index.js -t none}

@@ -32,7 +32,8 @@ def test_a_known_server_gets_its_pack_and_another_gets_drafts(tmp_path):
 
         done = gateway.command("policy", "suggest", "--apply", "--yes")
         assert done.returncode == 0 and "+  my-notes: filesystem" in done.stdout, done.stderr
-        eventually(lambda: said(read("a.md")) == "Train at nine")
+        eventually(lambda: not read("a.md")["result"].get("isError"))
+        assert said(read("a.md")) == "Train at nine"
         assert "5" in said(demo.call("get-sum", a=2, b=3))
         guarded = [read(".env"), notes.call("write_file", path="b.md", content=""), demo.call("get-env")]
         assert [code(each) for each in guarded] == ["approval_pending"] * 3
