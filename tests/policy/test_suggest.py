@@ -179,6 +179,16 @@ def test_a_list_on_one_line_is_extended(text):
     assert [verdict(policy, f"4711.{tool}") for tool in ("get_page", "yes")] == ["allow", "approve"]
 
 
+def test_an_http_api_gets_its_pack_by_its_url_unless_the_policy_names_it():
+    suggestion = suggest("actions: [{id: a, class: read, match: {tool: own, path: /balance}}]\n", FILE, [])
+    for upstream in ("shop", "shop", "own"):
+        suggestion.add_service(upstream, "https://key@API.stripe.com/")
+    suggestion.add_service("other", "https://api.stripe.com.example.org")
+    policy = load(suggestion.text)
+    assert policy.packs == {"shop": "stripe-api"} and "key" not in "".join(suggestion.summary())
+    assert judge(policy, tool="shop", method="POST", path="/v1/refunds").classes == ("billing",)
+
+
 def test_a_policy_in_json_is_refused_with_the_lines_to_add():
     with pytest.raises(ExplainedError, match="under `packs` yourself:\n  work: slack"):
         suggest('{"version": 1}', FILE, [slack()])
