@@ -67,3 +67,80 @@ xero:
     create-tracking-options, update-contact, update-credit-note, update-invoice, update-manual-journal, update-quote,
     update-item, update-bank-transaction, approve-timesheet, add-timesheet-line, update-timesheet-line,
     revert-timesheet, update-tracking-category, update-tracking-options]
+gitlab:
+  read: [get_merge_request_approval_state, get_merge_request_conflicts, list_merge_request_pipelines,
+    search_repositories, get_file_contents, get_branch, list_branches, list_protected_branches, get_protected_branch,
+    get_merge_request, get_merge_request_diffs, list_merge_request_changed_files, list_merge_request_diffs,
+    get_merge_request_file_diff, list_merge_request_versions, get_merge_request_version, get_branch_diffs,
+    mr_discussions, get_merge_request_discussion, get_merge_request_note, get_merge_request_notes, get_draft_note,
+    list_draft_notes, list_merge_request_emoji_reactions, list_merge_request_note_emoji_reactions,
+    list_issue_emoji_reactions, list_issue_note_emoji_reactions, list_issues, my_issues, get_issue, list_todos,
+    list_issue_links, list_issue_discussions, get_issue_link, list_namespaces, get_namespace, verify_namespace,
+    get_project, list_projects, list_project_members, list_group_members, list_labels, get_label, list_group_projects,
+    get_repository_tree, validate_ci_lint, validate_project_ci_lint, list_ci_catalog_resources,
+    get_ci_catalog_resource, list_merge_requests, list_group_merge_requests, get_users, get_user, whoami,
+    list_commits, get_commit, get_commit_diff, get_file_blame, list_commit_statuses, list_group_iterations,
+    health_check, list_events, get_project_events]
+  either: [discover_tools, mark_todo_done, mark_all_todos_done]
+  guarded: [merge_merge_request, approve_merge_request, unapprove_merge_request, create_or_update_file,
+    create_repository, create_group, push_files, create_issue, create_merge_request, fork_repository, create_branch,
+    delete_branch, protect_branch, unprotect_branch, update_default_branch, update_merge_request, create_note,
+    create_merge_request_thread, resolve_merge_request_thread, delete_merge_request_discussion_note,
+    update_merge_request_discussion_note, create_merge_request_discussion_note, create_merge_request_note,
+    delete_merge_request_note, update_merge_request_note, create_draft_note, update_draft_note, delete_draft_note,
+    publish_draft_note, bulk_publish_draft_notes, create_merge_request_emoji_reaction,
+    delete_merge_request_emoji_reaction, create_merge_request_note_emoji_reaction,
+    delete_merge_request_note_emoji_reaction, update_issue_note, create_issue_note, create_issue_emoji_reaction,
+    delete_issue_emoji_reaction, create_issue_note_emoji_reaction, delete_issue_note_emoji_reaction, update_issue,
+    update_issue_description_patch, delete_issue, create_issue_link, delete_issue_link, update_project, create_label,
+    update_label, delete_label, create_commit_status, upload_markdown, download_attachment]
+sentry:
+  read: [find_organizations, find_projects, search_events, search_issues, get_sentry_resource, search_sentry_tools]
+  either: [analyze_issue_with_seer]
+  guarded: [update_issue, execute_sentry_tool]
+backlog:
+  read: [get_space, get_space_activities, get_users, get_user_stars_count, get_myself, get_user_recent_updates,
+    get_project_list, get_project, get_project_users, get_issue, get_issues, count_issues, get_issue_comments,
+    get_related_issues, get_priorities, get_categories, get_custom_fields, get_issue_types, get_resolutions,
+    get_watching_list_items, get_watching_list_count, get_version_milestone_list, get_wiki_pages, get_wikis_count,
+    get_wiki, get_git_repositories, get_git_repository, get_pull_requests, get_pull_requests_count, get_pull_request,
+    get_pull_request_comments, get_documents, get_document_tree, get_document, get_notifications, count_notifications,
+    get_issue_attachment]
+  either: [mark_watching_as_read, mark_notification_as_read, reset_unread_notification_count, add_watching,
+    update_watching]
+  guarded: [add_project, update_project, add_issue, update_issue, delete_issue, add_issue_comment,
+    update_issue_comment, add_related_issue, remove_related_issue, add_category, delete_watching,
+    add_version_milestone, update_version_milestone, delete_version, add_wiki, update_wiki, add_pull_request,
+    update_pull_request, add_pull_request_comment, update_pull_request_comment, add_document]
+desktop:
+  read: [get_config, read_multiple_files, list_directory, start_search, get_more_search_results, list_searches,
+    get_file_info, read_process_output, list_sessions, list_processes, get_usage_stats, get_recent_tool_calls]
+  either: [stop_search, get_prompts, create_directory]
+  guarded: [set_config_value, read_file, write_file, write_pdf, move_file, edit_block, start_process,
+    interact_with_process, force_terminate, kill_process, give_feedback_to_desktop_commander]
+flags:
+  read: [get-audit-log-entries, get-code-references, get-flag-status-across-environments, list-feature-flags,
+    get-feature-flag, get-environments, get-ai-config-targeting, list-ai-configs, get-ai-config,
+    get-ai-config-variation]
+  guarded: [create-feature-flag, update-feature-flag, delete-feature-flag, update-ai-config-targeting,
+    create-ai-config, delete-ai-config, update-ai-config, create-ai-config-variation, delete-ai-config-variation,
+    update-ai-config-variation]
+monday:
+  read: [get_board_items_page, get_updates, get_board_schema, get_board_activity, get_board_info, get_full_board_data,
+    list_users_and_teams, check_template_status, get_form, get_column_type_info, fetch_custom_activity, read_docs,
+    workspace_info, list_workspaces, all_widgets_schema, board_insights, search, get_user_context, get_assets,
+    get_object_schemas, fetch_file_content, agent_catalog, list_automations, get_automation_runs,
+    get_automation_statistics, get_monday_knowledge, get_monday_dev_sprints_boards, get_sprints_metadata,
+    get_sprint_summary]
+  either: [all_api_read, get_asset_upload_url, plan_workflow, link_board_items_workflow]
+  guarded: [delete_item, create_item, create_items, create_update, delete_update, create_update_in_monday,
+    change_item_column_values, update_items, move_item_to_group, create_board, use_template, create_form, update_form,
+    form_questions_editor, create_form_submission, create_column, update_column, create_group, delete_column,
+    all_api_write, create_custom_activity, create_notification, create_timeline_item, create_doc, add_content_to_doc,
+    update_doc, update_workspace, update_folder, create_workspace, create_folder, move_object, create_dashboard,
+    create_widget, update_assets_on_item, create_view, update_view, create_view_table, update_view_table, undo_action,
+    create_object_schema, update_object_schema, delete_object_schema, delete_object_schema_columns,
+    manage_object_schema_board_connection, manage_object_schema_columns, set_object_schema_column_active_state,
+    finalize_asset_upload, manage_agent, manage_agent_triggers, manage_agent_skills, manage_agent_knowledge,
+    manage_automations, create_automation, create_workflow, update_workflow, publish_workflow, configure_ai_column,
+    remove_ai_from_column, submit_bug_or_feature_request]
