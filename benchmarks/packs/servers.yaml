@@ -1,5 +1,6 @@
 # The servers, each with its package, its program and the made-up settings without which it will not start.
-# `cases` are those of tests/policy/mcp-tools.ndjson. `others` are the rest of those that have a pack.
+# `cases` are those of tests/policy/mcp-tools.ndjson. `others` are the rest of those that have a pack, and have no
+# labels. The two unseen sets have no pack, and their labels are in labels.yaml.
 cases:
   atlassian:
     pypi: mcp-atlassian==0.23.1

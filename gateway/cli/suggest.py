@@ -4,6 +4,7 @@ import codecs
 import difflib
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,13 +13,14 @@ import typer
 from gateway.base.console import ExplainedError, visible
 from gateway.base.files import drafted
 from gateway.base.home import Home
+from gateway.base.loose_json import mapping, word
 from gateway.cli.common import HomeOption, JsonOption, fail, failing_on, print_result, say, warn
 
 if TYPE_CHECKING:
     from gateway.base.call import Call
+    from gateway.base.document import Document
     from gateway.policy.drafts import Offer
     from gateway.policy.suggest import Outcome, Suggestion
-    from gateway.state.settings import Settings
 
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _STARTED_AT_ONCE = 4
@@ -102,40 +104,44 @@ def _add_upstreams(
     """Returns why each server that could not be listed was left out. The others do not suffer for it."""
     import asyncio
 
-    from gateway.state.settings import load_settings
+    from gateway.base.document import Document
 
-    settings = load_settings(home)
-    if unknown := [name for name in named if name not in settings.upstreams]:
-        known = ", ".join(settings.upstreams) or "none"
+    settings = Document.read(home.settings) if home.settings.exists() else Document(home.settings)
+    written = mapping(mapping(settings.data).get("upstreams"))
+    if unknown := [name for name in named if name not in written]:
         raise ValueError(
-            f"There is no upstream named {unknown[0]}. There are: {known}.\n"
+            f"There is no upstream named {unknown[0]}. There are: {', '.join(written) or 'none'}.\n"
             "For a server that only the harness reaches, give --pack or --tool."
         )
-    chosen = {name: settings.upstreams[name] for name in named or settings.upstreams}
-    servers, failed = [name for name, each in chosen.items() if each.mcp], {}
+    # A URL is taken as it is written, since this shell may lack the variables that the gateway has.
+    urls = {name: word(mapping(written[name]).get("url")) for name in named or written}
+    servers, failed = [name for name, url in urls.items() if not url], {}
     for name, offer in zip(servers, asyncio.run(_offers(servers, settings, home)), strict=True):
         if isinstance(offer, str):
             failed[name] = offer
             warn(f"{name} is left out. {offer}")
         else:
             suggestion.add_server(offer, use_packs=use_packs)
-    for name, each in chosen.items():
-        if each.url and use_packs:
-            suggestion.add_service(name, each.url)
+    for name, url in urls.items():
+        if url and use_packs:
+            suggestion.add_service(name, url)
     return failed
 
 
-async def _offers(servers: list[str], settings: "Settings", home: Home) -> list["Offer | str"]:
+async def _offers(servers: list[str], settings: "Document", home: Home) -> list["Offer | str"]:
     import asyncio
 
+    from gateway.state.settings import settings_in
     from gateway.upstream.mcp.listing import offer_of
 
     turns = asyncio.Semaphore(_STARTED_AT_ONCE)
 
     async def ask(name: str) -> "Offer | str":
+        # Each is read alone, so that it needs no other's variables.
+        alone = {"limits": settings.data.get("limits"), "upstreams": {name: settings.data["upstreams"][name]}}
         try:
             async with turns:
-                return await offer_of(name, settings, warn, home)
+                return await offer_of(name, settings_in(replace(settings, data=alone), home), warn, home)
         except ExplainedError as error:
             return str(error)
 

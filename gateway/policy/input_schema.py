@@ -107,6 +107,7 @@ class _Walk:
                 pending += node
             elif isinstance(node, dict) and id(node) not in forms:
                 forms[id(node)] = node
+                self._steps += len(node["enum"]) // 10 if isinstance(node.get("enum"), list) else 0
                 pending += (node[key] for key in _ALTERNATIVES if key in node)
                 pending += [self._target(str(node["$ref"]))] if "$ref" in node else []
         return list(forms.values())

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gateway.base.document import Document, Section, suggestion
 from gateway.policy.match import listed
@@ -47,6 +47,13 @@ class Binding(Section):
 
     use: Annotated[str, AfterValidator(pack_name)]
     except_: list[str] = Field(default_factory=list, alias="except")
+
+    @model_validator(mode="after")
+    def _excepts_only_its_tools(self) -> "Binding":
+        """A misspelt name would leave the tool to the pack, which may let it run."""
+        if self.except_ and (unknown := set(self.except_) - (tools := Pack.named(self.use).tools)):
+            raise ValueError(f"the pack has no tool `{min(unknown)}`; {suggestion(min(unknown), tools)}")
+        return self
 
 
 def _spelt_out(written: Any) -> Any:
@@ -89,6 +96,11 @@ class Pack(Section):
     @cached_property
     def tools(self) -> set[str]:
         return {tool for action in self.actions for tool in listed(action["match"].get("tool"))}
+
+    @cached_property
+    def tools_that_run(self) -> set[str]:
+        running = (action for action in self.actions if action["class"] in ("read", "local"))
+        return {tool for action in running for tool in listed(action["match"]["tool"])}
 
     def fits(self, server: str, tools: Collection[str]) -> bool:
         """Whether the server has this pack's name, and the pack knows most of the server's tools."""

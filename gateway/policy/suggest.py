@@ -25,6 +25,7 @@ from gateway.policy.load import load_policy
 from gateway.policy.match import compile_match, listed
 from gateway.policy.packs import Pack, pack_name, recognise, recognise_url, server_name, shipped_packs
 from gateway.policy.rules import Rule
+from gateway.policy.schema import CLASSES_THAT_RUN
 
 _LONGEST_ID = 56
 
@@ -74,7 +75,9 @@ class Suggestion:
         elif found and not pack and self._undecided(upstream, Pack.named(found).tools & set(offer.names)):
             self.add_pack(upstream, pack := found)
 
-        guesses = {name: offer.guess(name) for name in self._undecided(upstream, offer.names)}
+        # A tool of the pack that nothing decides is one that the operator has dropped or excepted.
+        others = [name for name in offer.names if not pack or name not in Pack.named(pack).tools]
+        guesses = {name: offer.guess(name) for name in self._undecided(upstream, others)}
         guesses |= self._unforeseen(offer, Pack.named(pack)) if pack else {}
         if unusual := [name for name in guesses if not is_plain(name)]:
             notes.append(f"A rule cannot safely hold these names: {', '.join(map(_shown, unusual))}")
@@ -115,14 +118,16 @@ class Suggestion:
         if not is_unmatched(decide(call, self._policy), self._policy):
             return
         if not call.path and (rule := self._action_naming(call.tool)):
-            cause = (
-                f"`{rule.id}` describes some calls of {call.tool}, and an action for all would overrule it."
+            raise ExplainedError(
+                f"`{rule.id}` describes some calls of {call.tool}, and an action for all would overrule it. "
+                "Give --route for an HTTP upstream, or edit that entry."
             )
-            raise ExplainedError(f"{cause} Give --route for an HTTP upstream, or edit that entry.")
         match = {name: value for name in ("tool", "method", "path") if (value := getattr(call, name))}
         name = " ".join(match.values())
         action = {"id": _new_id(name, self._ids()), "class": class_ or class_by_name(name), "match": match}
-        self._become(add_entry(self.text, "actions", action))
+        # A tool in the agent's process may use the network, and must then stop when the agent is isolated.
+        is_remote = class_ in CLASSES_THAT_RUN and not call.path
+        self._become(add_entry(self.text, "actions", action | ({"remote": True} if is_remote else {})))
         if class_ is None:
             self._lines.append("It will need approval. If it only reads, give --class read.")
         server, _, tool = call.tool.partition(".")
@@ -167,7 +172,7 @@ class Suggestion:
     def _unforeseen(self, offer: Offer, pack: Pack) -> dict[str, Guess]:
         """The tools that only the pack lets run, and that take something that it did not reckon with."""
         found = {}
-        for name in (name for name in offer.names if name in pack.tools):
+        for name in (name for name in offer.names if name in pack.tools_that_run):
             decision = decide(_call(offer.upstream, name), self._policy)
             by_pack = all(rule.startswith(f"{offer.upstream}.") for rule in decision.rules)
             if (

@@ -1,5 +1,6 @@
 # Jira and Confluence: mcp-atlassian 0.23. Colleagues see every change, so only reading runs at once.
 server: ["*atlassian*"]
+harmless_args: [operation]  # It names the permission that is checked.
 actions:
   - id: read
     class: read

@@ -129,6 +129,11 @@ def test_another_server_under_a_bound_name_is_pointed_out():
     assert "does not look like its server" in summary[-1]
 
 
+def test_an_override_of_a_packs_action_stands():
+    text = "packs: {work: slack}\noverrides: [{id: work.read, drop: true}, {id: work.send, class: local}]\n"
+    assert suggested(text, slack(url={})) == text
+
+
 def test_a_pack_knows_a_tool_as_codex_respells_it():
     assert verdict(load("packs: {todo: todoist}"), "todo.find_tasks") == "allow"
 
@@ -198,6 +203,7 @@ def test_a_mistake_in_a_binding_names_its_line():
     assert problems("packs:\n  a: git\n  b: slak") == [
         (3, "packs.b: no pack is named `slak`; did you mean `slack`?")
     ]
+    assert "did you mean `git_log`" in problems("packs: {a: {use: git, except: [git_lgo]}}")[0][1]
     assert "a server's name" in problems("packs: {'*': git}")[0][1]
 
 
@@ -267,8 +273,14 @@ def test_bad_input_names_its_cause_and_changes_nothing(run, tmp_path, arguments,
     assert (tmp_path / "policy.yaml").read_text() == "version: 1\n"
 
 
-def test_a_server_that_does_not_start_is_left_out_and_fails_the_command(run, tmp_path):
-    (tmp_path / "gateway.yaml").write_text("upstreams: {gone: {mcp: {command: [/nowhere/server]}}}")
-    done = run("suggest", "gone", "--tool", "other", "--apply", "--yes", "--json")
-    result = json.loads(done.stdout)
-    assert (done.exit_code, list(result["failed"]), result["applied"]) == (1, ["gone"], True)
+def test_a_server_that_cannot_be_listed_is_left_out_and_fails_the_command(run, tmp_path):
+    upstreams = {
+        "gone": {"mcp": {"command": ["/nowhere/server"]}},
+        "keyless": {"mcp": {"command": ["server"], "env": {"KEY": "${NOT_SET_HERE}"}}},
+        "shop": {"url": "https://api.stripe.com", "headers": {"Authorization": "${NOT_SET_HERE}"}},
+    }
+    (tmp_path / "gateway.yaml").write_text(json.dumps({"upstreams": upstreams}))
+    done = run("suggest", "--apply", "--yes", "--json")
+    failed = json.loads(done.stdout)["failed"]
+    assert (done.exit_code, list(failed)) == (1, ["gone", "keyless"]) and "NOT_SET_HERE" in failed["keyless"]
+    assert load_policy(tmp_path / "policy.yaml").packs == {"shop": "stripe-api"}
