@@ -1,5 +1,6 @@
 # Libraries' documentation: @upstash/context7-mcp 4. A query goes to Context7 alone.
 server: ["*context7*"]
+harmless_args: [query]
 actions:
   - id: read
     class: read

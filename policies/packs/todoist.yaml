@@ -1,6 +1,6 @@
 # Todoist: @doist/todoist-mcp 11.
 server: ["*todoist*"]
-harmless_args: [fileUrl]  # The server fetches only from Todoist's own hosts.
+harmless_args: [fileUrl, query]  # The server fetches only from Todoist's own hosts, and a query is a filter.
 actions:
   - id: read
     class: read
