@@ -113,7 +113,6 @@ class TestGeminisFolderTrust:
         assert "no hook would run" in box.anchorgate(gateway, "connect", "gemini").stderr
 
     def test_connect_trusts_the_workspace(self, box, gateway):
-        (box.home / ".gemini/trustedFolders.json").unlink()
         agent = Connected(box, gateway, "gemini")
         agent.turn(shell("gemini", "touch allowed"), shell("gemini", "touch denied"))
 
