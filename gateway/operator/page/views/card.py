@@ -111,15 +111,18 @@ def decide_approval(
     return _go_on_from(gateway, approval_id)
 
 
-@router.post("/approvals/{approval_id}/run")
-def run_approved(gateway: Gateway, operator: Operator, approval_id: str) -> Response:
-    approvals.run_now(gateway, operator, approval_id, _RUN_SECONDS)
-    return go_to(f"/approvals/{approval_id}")
-
-
-@router.post("/approvals/{approval_id}/withdraw")
-def withdraw(gateway: Gateway, operator: Operator, approval_id: str) -> Response:
-    approvals.withdraw(gateway, operator, approval_id)
+@router.post("/approvals/{approval_id}/afterwards")
+def follow_up(
+    gateway: Gateway,
+    operator: Operator,
+    approval_id: str,
+    choice: Annotated[Literal["run", "withdraw"], Form()],
+) -> Response:
+    """What can still be done about a decided card."""
+    if choice == "run":
+        approvals.run_now(gateway, operator, approval_id, _RUN_SECONDS)
+    else:
+        approvals.withdraw(gateway, operator, approval_id)
     return go_to(f"/approvals/{approval_id}")
 
 
