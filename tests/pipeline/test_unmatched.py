@@ -27,7 +27,7 @@ def told(rig):
 
 
 def test_each_tool_is_reported_once_and_a_deliberate_deny_never(rig, told):
-    for tool in ("wiki.get_page", "wiki.get_page", "wipe", "wiki.purge", "wiki.get_page"):
+    for tool in (*["wiki.get_page"] * MOST_AN_HOUR, "wipe", "wiki.purge", "wiki.get_page"):
         assert rig.call(tool, {"id": 7}, door="mcp", method="tools/call").code == "denied"
     advice = "If the agent should have it, run `anchorgate policy suggest wiki --apply`."
     assert told() == [
