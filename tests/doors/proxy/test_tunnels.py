@@ -31,6 +31,8 @@ def test_a_tunnel_is_recorded_before_it_opens_and_its_bytes_when_it_ends(proxy, 
         [result] = proxy.records(kind="result", call=call["call"])
     counts = {"bytes_sent": 14, "bytes_received": 6, "address": "127.0.0.1"}
     assert {"outcome": "completed", "ended": "closed", **counts}.items() <= result.items()
+    [listed] = proxy.operator.get("/v1/calls", params={"agent": agent.name, "q": "site.test"}).json()["items"]
+    assert {**wanted, "id": call["call"], "outcome": "ran", "open": False}.items() <= listed.items()
 
 
 def test_the_host_can_speak_first_and_finish_first(proxy, agent, host):
