@@ -41,7 +41,7 @@ async def show_timeline(
     page = await timeline.timeline(gateway, operator, agent, origin or None, after, _TIMELINE_ROWS, until)
     # A record with no text of its own, such as a refusal, is marked by the text just before it.
     named = (text for text in page.items if f"{text.get('chain')}:{text.get('seq')}" == at)
-    here = next(named, page.items[0]) if at and page.items and not after else None
+    marked = next(named, page.items[0]) if at and page.items and not after else None
     return await render_in_thread(
         request,
         "timeline.html",
@@ -52,7 +52,7 @@ async def show_timeline(
         activity=activity,
         height=height,
         page=page,
-        here=here,
+        marked=marked,
         is_past=bool(until or after),
     )
 
