@@ -124,7 +124,7 @@ class Module:
         if self.name.startswith(FOR_THE_OPERATOR) and self.name not in NOT_SHOWN:
             for node in filter(self._is_said, self.nodes):
                 # An error need not end in a full stop, and nor need what a step of a kill returns.
-                ends = (ast.Raise, ast.Return) if self.name == "state/kill/switch.py" else ast.Raise
+                ends = (ast.Raise, ast.Return) if self.name == "state/kill/tally.py" else ast.Raise
                 is_whole = any(isinstance(each, ends) for each in self._above(node))
                 found |= {text for text in self._texts(node) if is_whole or text.endswith(".")}
         return set(filter(_has_words, found | self._aside))

@@ -107,7 +107,7 @@ def test_every_query_gives_the_same_answer_on_either_database_and_at_another_rep
         b.run("index", "rebuild", "--json").stdout
         == f'{{"records": {len(list(read_records(a.home.log)))}}}\n'
     )
-    assert b.history.check("請求") == expected["checks"][PHRASES.index("請求")]
+    assert b.history.check("請求", "ann") == expected["checks"][PHRASES.index("請求")]
 
 
 def test_japanese_is_narrowed_by_trigrams_even_in_the_c_locale(pair):
