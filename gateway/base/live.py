@@ -5,6 +5,7 @@
 - A change is taken whole or not at all. One that cannot be used leaves the old value in force.
 """
 
+import codecs
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -18,6 +19,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _EMPTIED = "has become empty, as it does when a save fails; if that is meant, leave a comment in it"
+_BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
 class Loaded(NamedTuple, Generic[T_co]):
@@ -56,7 +58,7 @@ class Live(Generic[T]):
         before = _stamps([file])
         self._adopt(first := load())
         self._seen = self._tried = {**_stamps(first.files), **before}
-        self._had_content = bool(_size(before[file]))
+        self._had_content = bool(_content(file))
 
     def refresh(self, *, at_once: bool = False) -> None:
         """Load a change that has held still. `at_once` says that whoever saved it has finished."""
@@ -74,16 +76,16 @@ class Live(Generic[T]):
                 self.on_rejected(str(error))
 
     def _reload(self) -> None:
-        loaded, size = self._load(), _size(self._tried[self.file])
+        loaded, content = self._load(), _content(self.file)
         if _stamps(self._tried) != self._tried:
             return  # It was saved again while it was being read.
-        if self._had_content and size == 0:
+        if self._had_content and content == b"":
             raise DocumentError([Problem(self.file, 1, _EMPTIED)])
         self._watch(loaded.files)
         if is_news := loaded.version != self._version:
             self.prepare(loaded.value)
             self._adopt(loaded)
-        self._had_content, self.failure = bool(size), None
+        self._had_content, self.failure = bool(content), None
         if is_news:
             self.on_changed()
 
@@ -138,5 +140,9 @@ def _stamp(file: Path) -> _Stamp | None:
     return _Stamp(status.st_ino, status.st_size, status.st_ctime_ns)
 
 
-def _size(stamp: _Stamp | None) -> int | None:
-    return stamp.size if stamp else None
+def _content(file: Path) -> bytes | None:
+    """A failed `echo "$TEXT" > file` leaves a line break, and PowerShell's also a byte order mark."""
+    try:
+        return file.read_bytes().strip(_BLANK)
+    except OSError:
+        return None

@@ -57,6 +57,7 @@ def test_terms_and_channels_follow_the_file_and_the_log_names_the_keys(rig):
         ("wait: 5s\ncompaction: {rubric: none}", "There is no rubric `none`"),
         ("notify: json://gate.test/hunter2", "expected a list"),
         ("", "has become empty"),
+        ("\ufeff \r\n", "has become empty"),
         (None, "cannot be read"),
     ],
 )
