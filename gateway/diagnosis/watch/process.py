@@ -130,7 +130,7 @@ def supervised(home: Home, is_orphaned: Callable[[], bool]) -> None:
                 return
             report_progress()
             time.sleep(_ROUND_SECONDS)
-        with _watchdog(home) as (watchdog, files):
+        with _watchdog(home, is_supervised=True) as (watchdog, files):
             _watch(watchdog, files, lock, is_over, lambda _: None)
             if is_orphaned() and lock.is_in_place():
                 watchdog.gateway_died()
@@ -169,12 +169,14 @@ def _alone(home: Home) -> Iterator[tuple[HomeLock, Watchdog, LiveFiles]]:
 
 
 @contextmanager
-def _watchdog(home: Home) -> Iterator[tuple[Watchdog, LiveFiles]]:
+def _watchdog(home: Home, *, is_supervised: bool = False) -> Iterator[tuple[Watchdog, LiveFiles]]:
     """The watchdog, and the files that change it when they are refreshed."""
     is_running = False
 
     def read_settings() -> Loaded[Settings]:
-        settings = load_settings(home, only=("notify", "language", "listen"), is_reload=is_running)
+        # A child of `serve` has the gateway's variables, so it can refuse the edits that the gateway refuses.
+        only = () if is_supervised and is_running else ("notify", "language", "listen")
+        settings = load_settings(home, only, is_reload=is_running)
         return Loaded(settings, settings, settings.files)
 
     settings = Live(home.settings, read_settings)

@@ -165,6 +165,17 @@ def test_a_page_that_was_not_delivered_is_tried_again_after_a_restart(home, upst
     assert [seen.target for seen in upstream.seen] == ["/phone"]
 
 
+def test_under_serve_it_keeps_its_destinations_through_an_edit_that_the_gateway_rejects(home, upstream):
+    with process._watchdog(home, is_supervised=True) as (watchdog, files):
+        home.settings.write_text(f"upstreams:\n  notify: ['{phone(upstream)}']")  # It is indented by mistake.
+        files.refresh(at_once=True)
+        assert [each.url for each in watchdog.outbox.notifier.destinations] == [phone(upstream)]
+
+        home.settings.write_text("wait: 5s")
+        files.refresh(at_once=True)
+        assert watchdog.outbox.notifier.destinations == []
+
+
 def test_each_page_goes_at_once_and_alone_even_after_one_that_failed(home, upstream, monkeypatch):
     monkeypatch.setattr("gateway.state.alerts.outbox._GATHER", (3600,))
     monkeypatch.setattr("gateway.state.alerts.outbox._BACK_OFF", (3600,))
