@@ -63,7 +63,9 @@ def budgets_on_card(
     """The budgets that an open card's call would be charged to, as things stand."""
     if call is None or state not in OPEN or not (policy := gateway.policy.current).budgets:
         return []
-    charges = decide(replace(read_call(dict(call)), answers=call.get("answers", {})), policy).charges
+    decision = decide(replace(read_call(dict(call)), answers=call.get("answers", {})), policy)
+    # Actions that share an id and its terms are one budget.
+    charges = {(each.budget.rule, each.budget.terms): each for each in decision.charges}.values()
     standings = gateway.budgets.standings(each.budget for each in charges)
     return [
         CardBudget(**dict(_state_of(standing)), amount=as_text(amount), fits=standing.has_room_for(amount))

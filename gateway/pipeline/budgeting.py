@@ -103,9 +103,8 @@ class Budgeting:
             await self._tell(
                 standing, f"{text} Say what was spent with `anchorgate budgets set {rule} AMOUNT`."
             )
-        elif (
-            amount > terms.max
-        ):  # This says nothing of what is left, so running out is still news afterwards.
+        elif amount > terms.max:
+            # This says nothing of what is left, so running out is still news afterwards.
             text = f"{agent} was refused a call that is larger than the whole budget of `{rule}`."
             await self._tell(standing, text, kind="too large")
         else:

@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Annotated, Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -27,6 +28,7 @@ from gateway.policy.fields import ABSENT, find, folded, keys_of
 # Amounts are counted in whole millionths, so that sums are exact and fit a database's 64-bit integers.
 _MILLION = 1_000_000
 _LARGEST = 10**12
+_MOST_VALUES = 1000
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?")
 
 
@@ -87,14 +89,17 @@ class BudgetTerms(Section):
     zone: Annotated[str, AfterValidator(_zone)] = Field("UTC", description="Where a day begins at midnight.")
 
     def amount_of(self, call: Call) -> int | None:
-        """None if the argument is missing, or is no number."""
+        """None if the argument is missing, is no number, or has too many values to add up."""
         keys = _keys(self.arg)
         as_spelled = find(call.query if call.args is None else call.args, keys, fold=False)
         if call.opaque_body or any(value is ABSENT for value in as_spelled):
             return None
-        values = find((call.args, call.query), tuple(map(folded, keys)), fold=True)
-        amounts = [millionths(value) for value in values if value is not ABSENT]
-        return None if None in amounts else sum(max(0, amount or 0) for amount in amounts)
+        found = find((call.args, call.query), tuple(map(folded, keys)), fold=True)
+        values = islice((value for value in found if value is not ABSENT), _MOST_VALUES + 1)
+        amounts = [*map(millionths, values)]
+        if None in amounts or len(amounts) > _MOST_VALUES:
+            return None
+        return sum(max(0, amount or 0) for amount in amounts)
 
     def period_at(self, moment: datetime) -> tuple[datetime, datetime]:
         """When the calendar day or month of this moment begins, and when the next one does."""

@@ -166,6 +166,19 @@ def test_the_count_follows_a_new_id_or_a_new_match_or_an_override(rig, tmp_path)
     assert [spend(rig, each).code for each in (11, 10)] == ["over_budget", "ran"]
 
 
+def test_a_card_shows_once_a_budget_that_two_actions_share(rig):
+    rig.change_policy("""\
+packs: {stripe: stripe-api}
+include: [secretary]
+overrides: [{id: payments-refund, budget: {arg: amount, max: 100, per: day}}]
+""")
+    card = rig.approve(spend(rig, 60, "stripe", method="POST", path="/v1/refunds"))
+
+    [shown] = budgets_on_card(rig.parts, "approved", rig.parts.approvals.stored_call(card).shown)
+
+    assert (shown.id, shown.amount) == ("payments-refund", "60")
+
+
 def test_a_lost_database_gets_its_counts_back_from_the_log(rig):
     spend(rig, 90)
     set_used(rig.parts, "me", "tip", Used(used=0))

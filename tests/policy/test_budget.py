@@ -44,6 +44,8 @@ def amount(arg="amount", **call):
         ({"args": {"charge": "ch_1"}, "query": {"amount": ("1",)}}, None),
         ({"opaque_body": True, "query": {"amount": ("1",)}}, None),
         ({"args": {"amount": 1, "amount[cents]": 9}}, None),
+        ({"args": {"amount": [1] * 1000}}, "1000"),
+        ({"args": {"amount": [1] * 1001}}, None),
         ({}, None),
     ],
 )
