@@ -251,12 +251,12 @@ def _time(time: str) -> str:
 
 @dataclass
 class Briefing:
-    history: AsyncHistory
-    state: StateThread
-    pins: Pins
+    _history: AsyncHistory
+    _state: StateThread
+    _pins: Pins
     screen: Screen
-    alerts: Alerts
-    redactor: Redactor
+    _alerts: Alerts
+    _redactor: Redactor
     may_alert: Callable[[str, str], bool] = lambda agent, text: True  # A halted agent has a quota.
 
     async def gather(
@@ -266,12 +266,12 @@ class Briefing:
         brief = Brief(
             compaction.id if compaction else new_id("rg"),
             compaction.created_at if compaction else None,
-            [pin for pin in self.pins.standing() if pin.agent in (None, agent)],
+            [pin for pin in self._pins.standing() if pin.agent in (None, agent)],
             partial(self.screen.findings, carrier="result"),
             for_subagent=bool(compaction and compaction.subagent),
             has_summary=bool(compaction and compaction.summary),
         )
-        looking = self.state.run(recent_approvals, self.state.database, agent, _MOST_APPROVALS)
+        looking = self._state.run(recent_approvals, self._state.database, agent, _MOST_APPROVALS)
         approvals = await _within(_FOR_APPROVALS if hurried else _UNHURRIED, looking)
         if approvals is not None:
             brief.approvals = [self._redacted(approval) for approval, _ in approvals]
@@ -300,7 +300,7 @@ class Briefing:
                         brief.findings += (finding,)
                 brief.is_whole = len(brief.findings) == len(audit.claims) and len(summary) < LONGEST_SUMMARY
 
-        await _within(seconds, self.history.ask(agent, read))
+        await _within(seconds, self._history.ask(agent, read))
         ready = replace(brief)  # a copy, since `read` may still be filling the original
         if claims := [each.claim.text for each in ready.findings if each.is_unsupported_consent]:
             self._alert(agent, claims)
@@ -312,10 +312,10 @@ class Briefing:
         text = f"{agent}'s summary claims a consent that no real input supports: “{shown}”{more}."
         if self.may_alert(agent, text):
             text, about = f"{text} It grants nothing.", str(hash(frozenset(map(fold, claims))))
-            self.alerts.report("unsupported_consent", text, agent, about=about, merge_for=_ONE_ALERT_FOR)
+            self._alerts.report("unsupported_consent", text, agent, about=about, merge_for=_ONE_ALERT_FOR)
 
     def _redacted(self, approval: Approval) -> Approval:
-        return Approval.model_validate(approval, update={"summary": self.redactor.text(approval.summary)})
+        return Approval.model_validate(approval, update={"summary": self._redactor.text(approval.summary)})
 
 
 def _add_messages(brief: Brief, sources: Sources, session: str | None) -> None:
