@@ -198,7 +198,7 @@ def test_a_note_survives_updates_reaches_the_agent_and_a_rewording_is_shown(gate
 
 def test_of_two_tabs_the_first_decides(gateway, browser, agent):
     approval = hold(agent, text="hello")
-    browser.page.route("**/state", lambda route: route.abort())  # this tab does not hear of the other
+    browser.page.route("**/state?*", lambda route: route.abort())  # this tab does not hear of the other
     late, first = card(browser, approval), browser.tab(f"/approvals/{approval}")
     press(first, "Reject")
     eventually(lambda: gateway.cards(agent, "rejected"))
