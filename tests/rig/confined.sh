@@ -15,4 +15,5 @@ mkdir -p "$folder"
 mount --bind /mnt/folder "$folder"
 chown 1000:1000 /mnt/home "$folder"
 cd /mnt/home
-exec setpriv --reuid=1000 --regid=1000 --clear-groups env -i HOME=/mnt/home "$@"
+# A change of user clears the signal that `unshare --kill-child` has set, so it is set again.
+exec setpriv --reuid=1000 --regid=1000 --clear-groups --pdeathsig=KILL env -i HOME=/mnt/home "$@"
