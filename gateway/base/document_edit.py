@@ -1,6 +1,7 @@
 """Adding to a YAML file that a person wrote. Text is only inserted, so their comments and layout stay."""
 
 import re
+from functools import partial
 from typing import Any
 
 import yaml
@@ -53,9 +54,11 @@ def add_lines(text: str, key: str, lines: list[tuple[str, str]]) -> str:
 
 def flow(value: Any) -> str:
     """The value as YAML on one line."""
-    return yaml.safe_dump(
-        [value], default_flow_style=True, width=_NO_FOLDING, allow_unicode=True, sort_keys=False
-    ).strip()[1:-1]
+    dump = partial(yaml.safe_dump, default_flow_style=True, width=_NO_FOLDING, allow_unicode=True)
+    text = dump([value], sort_keys=False).strip()
+    if "\n" in text:  # Only double quotes can hold a line break as an escape.
+        text = dump([value], sort_keys=False, default_style='"').strip()
+    return text[1:-1]
 
 
 def _indent_after(body: str, heading: yaml.Node) -> int:

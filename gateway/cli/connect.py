@@ -16,7 +16,7 @@ from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
 
 _NOT_SUGGESTED = (
-    "That was not added to the policy, so those tools are denied. "
+    "Nothing was added to the policy for the servers' tools. "
     "`anchorgate policy suggest --apply` offers it again."
 )
 
@@ -42,7 +42,9 @@ def connect(
     login: Annotated[
         list[str] | None, typer.Option(help="Move this MCP server too, for you to sign in to afterwards.")
     ] = None,
-    suggest: Annotated[bool, typer.Option(help="Offer a policy for the MCP servers' tools.")] = True,
+    suggest: Annotated[
+        bool | None, typer.Option(help="Add a policy for the MCP servers' tools. By default, you are asked.")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back what connect changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
@@ -85,9 +87,11 @@ def connect(
         tell, told = (lambda *lines: None) if as_json else say, plan.notes
         plan, offers = connection.tried(plan, options)
         tell(*(line for note in plan.notes if note not in told for line in ("", note)))
-        if suggest and (suggested := connection.suggestion(plan, options.agent, offers)):
+        if suggest is not False and (suggested := connection.suggestion(plan, options.agent, offers)):
             tell("", *suggested.change.diff().split("\n"), "", *suggested.summary)
-            if yes or (is_asking and typer.confirm("\nAdd this to the policy?", default=True, err=True)):
+            # It lets tools run on a server's own word, so `--yes` alone does not accept it.
+            is_seen = is_asking and not as_json
+            if typer.confirm("\nAdd this to the policy?", default=True, err=True) if is_seen else suggest:
                 suggested.accept(plan)
             else:
                 plan.notes.append(_NOT_SUGGESTED)

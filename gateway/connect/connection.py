@@ -19,9 +19,15 @@ from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.client.sealing import key_in
 from gateway.connect import mcp_servers, programs
-from gateway.connect.gateway_files import add_to_policy, ask_for_unmoved, policy_workspaces, without_unmoved
+from gateway.connect.gateway_files import (
+    add_to_policy,
+    ask_for_unmoved,
+    load_error,
+    policy_workspaces,
+    without_unmoved,
+)
 from gateway.connect.plan import Change, Plan
-from gateway.connect.secrets import key_copies
+from gateway.connect.secrets import key_copies, redactor_for
 from gateway.connect.server_entry import Surroundings, needs_login
 from gateway.connect.trial import Failure, try_servers
 from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
@@ -37,6 +43,7 @@ from gateway.state.settings import load_settings
 
 _NEW_TOKEN = "a-new-token-goes-here"
 _SECONDS_BEYOND_WAIT = 10
+_SHARED_NAME = "two servers have that name, and a hook cannot tell them apart. To move them, rename one"
 
 
 class _Receipt(BaseModel):
@@ -92,7 +99,10 @@ class Connection:
         else:
             workspaces += policy_workspaces(self._home)  # raises first if the operator's policy is broken
             add_to_policy(plan, self._home, site, options.agent, options.workspaces)
-            token = self._plan_servers(plan, options, workspaces)
+            token, shared = self._plan_servers(plan, options, workspaces)
+            if shared:
+                failed = {**options.failed, **dict.fromkeys(shared, _SHARED_NAME)}
+                return self.plan(replace(options, failed=failed))
         plan.secrets.add(token)
         self._plan_programs(plan, token)
         self._plan_hooks(plan, options.url, workspaces)
@@ -108,11 +118,11 @@ class Connection:
         This runs the servers' commands, so the operator must have agreed to the plan.
         """
         untried = {name: each for name, each in plan.moving.items() if name not in options.logins}
-        results = try_servers(self._home, untried)
+        results, redactor = try_servers(self._home, untried), redactor_for(plan)
         failed = {
             name: needs_login(name)
             if each.needs_login
-            else f"it fails behind the gateway. {each.why.rstrip('.')}"
+            else f"it fails behind the gateway. {redactor.text(each.why).rstrip('.')}"
             for name, each in results.items()
             if isinstance(each, Failure)
         }
@@ -164,8 +174,11 @@ class Connection:
             with plan.settings(site.hook_settings, site.hook_owner) as settings:
                 table(settings, "env").update(site.compaction_environment(put_off.due_at))
 
-    def _plan_servers(self, plan: Plan, options: Options, workspaces: list[Path]) -> str:
-        """Returns the agent's token. A token that has been in a project's file is replaced."""
+    def _plan_servers(self, plan: Plan, options: Options, workspaces: list[Path]) -> tuple[str, set[str]]:
+        """Returns the agent's token, and the names that a moved server shares with one that stays.
+
+        A token that has been in a project's file is replaced.
+        """
         site, given = self._site, options.mcp_files or []
         folders = [*workspaces, *mcp_servers.projects_of(site)]
         exposed = self.tokens_in_projects(folders, given)
@@ -198,7 +211,7 @@ class Connection:
             )
         folders += (file.parent for file in given)
         plan.notes += key_copies(site, mover.upstreams, folders, plan)
-        return token
+        return token, mover.shared_names
 
     def make(self, plan: Plan, agent: str) -> None:
         receipt = self._receipt.model_copy()
@@ -231,15 +244,27 @@ class Connection:
         others = (file for file in self._receipt_file.parent.glob("*.json") if file != self._receipt_file)
         needed = {text for file in others for text in self._read_receipt(file).needs}
         for made in reversed(self._receipt.changes):
-            if str(made.file) in needed:
-                continue
             change = plan.file(made.file, made.owner)
             # An upstream is needed by its name. A workspace that its line happens to name does not keep it.
             keep = {text for text in needed if ": " in text} if made.file == self._home.settings else needed
             change.after = made.reverted(change.before, keep)
             if made.file.suffix == ".yaml" and made.adds_any(keep):
                 plan.notes.append(f"What another connected harness needs stays in {made.file}.")
+        self._keep_loadable(plan)
         return plan
+
+    def _keep_loadable(self, plan: Plan) -> None:
+        """An entry that outlasts the undo may rest on what we added, and the gateway must still start."""
+        home = self._home
+        settings, policy = (plan.file(file, home.root) for file in (home.settings, home.policy))
+        for change in plan.changes:
+            if change.file.suffix == ".env" and f"environments/{change.file.name}" in (settings.after or ""):
+                change.after = change.before
+                plan.notes.append(f"{change.file} stays, since {home.settings} still has its server.")
+        if (error := load_error(home, policy.after or "")) and not load_error(home, policy.before or ""):
+            policy.after = policy.before
+            cause = error.problems[0].cause.partition(";")[0]
+            plan.notes.append(f"{home.policy} stays as it is, since it would no longer load: {cause}.")
 
     def undo(self, plan: Plan) -> None:
         plan.apply()

@@ -46,10 +46,10 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
         text = add_entry(
             text, "exceptions", {"id": exception_id, "waives": _NETWORK, "match": match, "because": because}
         )
-    if text != change.after and _load_error(home, text):
+    if text != change.after and load_error(home, text):
         if not has_exception:  # perhaps no shipped policy is included, so there is nothing to waive yet
             text = add_entry(text, "actions", {"id": _NETWORK, "class": "outbound", "match": {"tool": "net"}})
-        if error := _load_error(home, text):
+        if error := load_error(home, text):
             raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
     change.after = text
 
@@ -80,7 +80,7 @@ def ask_for_unmoved(text: str, home: Home, agent: str, server: str) -> str:
     if not (is_plain(server) and is_unknown) or possible_calls(policy, server, agent, agent):
         return text
     extended = add_entry(text, "actions", _unmoved(server))
-    return text if _load_error(home, extended) else extended
+    return text if load_error(home, extended) else extended
 
 
 def without_unmoved(text: str, server: str) -> str:
@@ -94,7 +94,7 @@ def _unmoved(server: str) -> dict[str, Any]:
     return {"id": name[:56].strip("-"), "class": "opaque", "match": {"tool": f"{server}.*"}}
 
 
-def _load_error(home: Home, text: str) -> DocumentError | None:
+def load_error(home: Home, text: str) -> DocumentError | None:
     try:
         load_policy(home.policy, content=text.encode())
     except DocumentError as error:

@@ -37,6 +37,12 @@ class Mover:
         self._settings = plan.file(self._home.settings, self._home.root)
         known = Document.parse((self._settings.after or "").encode(), self._home.settings).data or {}
         self.upstreams = dict(known.get("upstreams") or {})
+        self._added, self._left = set[str](), set[str]()
+
+    @property
+    def shared_names(self) -> set[str]:
+        """Each is the name of a server that has moved, and of another that has not."""
+        return self._added & self._left
 
     def move(self, files: list[Path]) -> None:
         """Puts the servers of the account and of these files behind the gateway, and adds its own tools."""
@@ -78,7 +84,7 @@ class Mover:
                 except CannotMove as why:
                     self._leave(name, str(why))
                     continue
-                self._plan.needs |= {f"  {name}: ", f"tool: {name}.", str(self._env_file(name))}
+                self._plan.needs |= {f"  {name}: ", f"tool: {name}."}
                 if is_own:
                     servers[name] = self._entry(name, server)
                 else:
@@ -98,7 +104,10 @@ class Mover:
         return file.parents[len(inner.parts) - 1] if file.match(str(inner)) else None
 
     def _leave(self, name: str, why: str) -> None:
-        self._plan.notes.append(f"The MCP server `{name}` stays where it is, judged at the hook: {why}.")
+        self._left.add(name)
+        note = f"The MCP server `{name}` stays where it is, judged at the hook: {why}."
+        if note not in self._plan.notes:
+            self._plan.notes.append(note)
         if name != OWN_SERVER and name not in self.upstreams:
             self._plan.staying.add(name_at_hook(self._site, name))
 
@@ -112,14 +121,13 @@ class Mover:
             return
         upstream = moved.upstream
         if moved.inherited:
-            file = self._plan.file(self._env_file(name), self._home.root)
+            env_file = f"environments/{name}.env"
+            file = self._plan.file(self._home.root / env_file, self._home.root)
             file.after = "".join(map(_assignment, sorted(moved.inherited.items())))
-            upstream = upstream | {"mcp": upstream["mcp"] | {"env_file": f"environments/{name}.env"}}
+            upstream = upstream | {"mcp": upstream["mcp"] | {"env_file": env_file}}
         self._settings.after = add_entry(self._settings.after or "", "upstreams", upstream, name)
         self.upstreams[name], self._plan.moving[name] = upstream, moved
-
-    def _env_file(self, name: str) -> Path:
-        return self._home.root / "environments" / f"{name}.env"
+        self._added.add(name)
 
     def _replace_in_project(self, file: Path, servers: Table, name: str) -> None:
         site, entry = self._site, self._entry(name, plain(servers[name]))

@@ -79,8 +79,10 @@ class Plan:
     def apply(self) -> None:
         """Makes all changes or none, as far as files allow: a failure restores the ones already written."""
         done: list[Change] = []
+        # Settings are reloaded at any moment, so a file that they name is made first and deleted last.
+        ordered = sorted(self.changes, key=lambda each: (each.after is None, each.before is not None))
         try:
-            for change in self.changes:
+            for change in ordered:
                 if read(change.file, change.owner) != change.before:
                     raise CannotConnect(f"{change.file} changed just now. Close the harness and try again.")
                 _write(change, change.after)

@@ -5,17 +5,18 @@ profile. We name each such file, and delete none of them.
 """
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import yaml
 
 from gateway.base.console import visible
+from gateway.base.credentials import credentials_in
 from gateway.connect.plan import Plan
 from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
 from gateway.harnesses.settings_files import CannotConnect, as_owner_of, parse, plain
@@ -24,16 +25,21 @@ from gateway.log import Redactor
 from gateway.log.redaction.shapes import is_secret_key
 
 _PRIVATE = ("env", "headers", "http_headers", "notify")
-_ADDRESSES = ("url", "httpUrl")
+_ADDRESS = re.compile(r"https?://\S+")
 _SHORTEST_KEY = 12  # a shorter value is more likely a setting, and would be found by chance
 _MOST_FILES = 50_000
 _MOST_BYTES = 256 * 1024 * 1024
 
 
+def redactor_for(plan: Plan) -> Redactor:
+    found = (_secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
+    secrets = plan.secrets.union(*found)
+    return Redactor(secrets | {each.replace("'", "''") for each in secrets})  # as YAML may quote them
+
+
 def redacted_diffs(plan: Plan) -> dict[str, str]:
     """A diff for each file, with the secrets blanked. Our programs, token and variables are only named."""
-    found = (_secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
-    redactor, diffs = Redactor(plan.secrets.union(*found)), {}
+    redactor, diffs = redactor_for(plan), {}
     for change in plan.changes:
         shown = redactor.text(change.diff())
         if change.file.name in (PROGRAM, FEED, TOKEN):
@@ -66,10 +72,11 @@ def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[st
         name, _, assigned = value.partition("=")
         if private or is_secret_key(key):
             yield value
-        elif key in _ADDRESSES:
-            yield urlsplit(value).query
-        elif is_secret_key(name):
+        elif is_secret_key(name) and assigned and "://" not in name:
             yield assigned
+        elif address := _ADDRESS.search(value):
+            # Hosted servers often have the key in their path, so any address may be a way to sign in.
+            yield from (address[0].partition("?")[2], *credentials_in("auth", address[0]))
 
 
 def key_copies(site: Site, upstreams: Any, folders: Iterable[Path], plan: Plan | None = None) -> list[str]:

@@ -7,6 +7,7 @@ ours, and the gateway's account runs nothing from a place that the agent can cha
 import os
 import re
 import shutil
+import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -82,7 +83,12 @@ class Surroundings:
         if self.agent.uid != os.geteuid():
             return {}
         names = (name for name in os.environ if not name.startswith("ANCHORGATE_"))
-        return {name: os.environ[name] for name in names} | {"HOME": str(self.site.agent_home)}
+        found = {name: os.environ[name] for name in names} | {"HOME": str(self.site.agent_home)}
+        # Our own virtual environment was activated for this command, and lacks the packages of a server.
+        if "VIRTUAL_ENV" in found and Path(found["VIRTUAL_ENV"]).resolve() == Path(sys.prefix).resolve():
+            ours, folders = f"{found.pop('VIRTUAL_ENV')}/bin", os.get_exec_path()
+            found["PATH"] = os.pathsep.join(sorted(folders, key=lambda folder: folder == ours))
+        return found
 
     @cached_property
     def folder(self) -> Path | None:
@@ -209,6 +215,8 @@ class ServerEntry:
             raise CannotMove(f"it needs the variable {name}, whose value here is not the agent's")
         if (value := self._variables.get(str(name), default)) is None:
             raise CannotMove(f"it needs the variable {name}, which is not set here")
+        if value != default and not value.startswith("/"):  # The operator needs to see paths.
+            self._secrets.add(value)
         return _literal(value)
 
 

@@ -1,6 +1,7 @@
 """`connect`, on a throw-away agent's home."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -11,7 +12,8 @@ import yaml
 from dotenv import dotenv_values
 
 from gateway.base.document_edit import add_entry
-from gateway.connect.plan import revert_lines
+from gateway.connect.plan import Plan, revert_lines
+from gateway.policy import load_policy
 from gateway.state.settings import load_settings
 from tests import ROOT
 from tests.rig import Gateway
@@ -178,7 +180,7 @@ def test_servers_that_work_move_with_their_secrets_and_the_others_stay_and_say_w
     desk.write(".claude.json", {"mcpServers": {"tracker": tracker, **staying}, "projects": projects})
     before = desk.everything()
 
-    answer = desk.connect("claude-code", "--yes")
+    answer = desk.connect("claude-code", "--suggest")
 
     moved = load_settings(desk.gateway.home).upstreams
     assert {name: (each.timeout, each.mcp.cwd) for name, each in moved.items()} == {
@@ -213,21 +215,21 @@ def test_a_dry_run_starts_no_server_and_the_policy_grows_only_when_asked(desk):
     command = ["-c", f'touch {ran}; exec "$@"', "sh", SERVER["command"], *SERVER["args"]]
     desk.write(".gemini/settings.json", {"mcpServers": {"notes": {"command": "sh", "args": command}}})
 
-    desk.connect("gemini", "--dry-run", "--yes")
+    desk.connect("gemini", "--dry-run", "--suggest")
     assert not ran.exists()
-    assert "policy suggest --apply" in desk.connect("gemini")["notes"][-1]
+    assert "policy suggest --apply" in desk.connect("gemini", "--yes")["notes"][-1]
     assert ran.exists() and verdicts(desk, "notes.get_note") == ["deny"]
 
 
 def test_a_server_that_is_mended_moves_later_and_its_reads_stop_asking(desk):
     desk.write(".codex/config.toml", '[mcp_servers.notes]\ncommand = "false"\n')
-    desk.connect("codex", "--yes")
+    desk.connect("codex", "--suggest")
     assert verdicts(desk, "notes.get_note") == ["approve"]
 
     config = tomlkit.parse((desk.home / ".codex/config.toml").read_text())
     config["mcp_servers"]["notes"].update(SERVER, tool_timeout_sec=900)
     desk.write(".codex/config.toml", tomlkit.dumps(config))
-    desk.connect("codex", "--yes")
+    desk.connect("codex", "--suggest")
 
     assert verdicts(desk, "notes.get_note") == ["allow"]
     assert load_settings(desk.gateway.home).upstreams["notes"].timeout == 900
@@ -245,6 +247,71 @@ def test_a_server_that_needs_a_login_moves_untried_when_it_is_named(desk, upstre
 
     assert load_settings(desk.gateway.home).upstreams["tracker"].oauth.client_id == "ours"
     assert ("oauth" in desk.read(".claude.json")["mcpServers"]["tracker"], upstream.seen) == (False, [])
+
+
+def test_servers_that_differ_and_share_a_name_all_stay(desk):
+    projects = {str(folder): {"mcpServers": {"notes": SERVER}} for folder in (desk.home, desk.home.parent)}
+    desk.write(".claude.json", {"projects": projects})
+
+    assert "rename" in stays(desk.connect("claude-code", "--suggest"))["notes"]
+
+    assert desk.read(".claude.json")["projects"] == projects
+    assert (load_settings(desk.gateway.home).upstreams, verdicts(desk, "notes.get_note")) == ({}, ["approve"])
+
+
+def test_an_undo_leaves_what_the_operators_later_edits_rest_on(desk):
+    home = desk.gateway.home
+    desk.write(".claude.json", {"mcpServers": {"notes": SERVER | {"args": [*SERVER["args"], "send_note"]}}})
+    desk.connect("claude-code", "--suggest")
+    home.settings.write_text(home.settings.read_text().replace("timeout: 1800s", "timeout: 1h"))
+    mine = {"id": "mine", "waives": "mcp-notes-send-note", "match": {"agent": "a"}, "because": "I trust it."}
+    home.policy.write_text(add_entry(home.policy.read_text(), "exceptions", mine))
+
+    notes = desk.connect("claude-code", "--undo")["notes"]
+
+    assert "mine" in load_policy(home.policy).exceptions
+    assert load_settings(home).upstreams["notes"].timeout == 3600
+    assert "policy.yaml" in str(notes) and "notes.env" in str(notes)
+    assert desk.read(".claude.json")["mcpServers"]["notes"]["command"] == SERVER["command"]
+
+
+def test_a_file_is_there_for_as_long_as_another_may_name_it(tmp_path, monkeypatch):
+    plan, written = Plan(), []
+    for name, before, after in (("gone", "a", None), ("edited", "a", "b"), ("new", None, "b")):
+        if before:
+            (tmp_path / name).write_text(before)
+        plan.file(tmp_path / name, tmp_path).after = after
+    monkeypatch.setattr("gateway.connect.plan._write", lambda change, _: written.append(change.file.name))
+    plan.apply()
+    assert written == ["new", "edited", "gone"]
+
+
+def test_nothing_that_is_printed_has_a_secret_in_whatever_form_it_is_written(desk, upstream):
+    failing = ["-c", 'echo "refused $*" >&2', "sh"]
+    servers = {
+        "filled-in": {"command": "sh", "args": [*failing, "${LOGIN}", "in-sight"]},
+        "flag": {"command": "sh", "args": [*failing, "--api-key", "hidden-2-abcdef"]},
+        "database": {"command": "false", "args": ["postgresql://me:hidden-3@localhost/db"]},
+        "quoted": {"command": "false", "env": {"A": "hidden-4'\"\\é", "B": "hidden-5\nhidden-6: g'i"}},
+        "path": {"type": "http", "url": f"{upstream.url}/s/hidden-7Zk3Qp9Xw2Lm8Rt5Vb1N/mcp"},
+        "argument": {"command": "false", "args": [f"{upstream.url}/mcp?k=hidden-8"]},
+    }
+    desk.write(".claude.json", {"mcpServers": servers})
+    words = ("connect", "claude-code", "--agent-home", desk.home, "--home", desk.gateway.home.root)
+
+    shown = anchorgate(*words, env={"LOGIN": "hidden-1-abcdef"}).stdout
+
+    assert (re.findall(r"hidden-\d", shown), "in-sight" in shown, "refused" in shown) == ([], True, True)
+
+
+def test_the_gateways_own_python_does_not_take_the_place_of_a_servers(desk):
+    desk.write(".claude.json", {"mcpServers": {"notes": SERVER}})
+    activated = {"VIRTUAL_ENV": sys.prefix, "PATH": f"{sys.prefix}/bin:{os.defpath}"}
+    words = ("connect", "claude-code", "--agent-home", desk.home, "--home", desk.gateway.home.root)
+    anchorgate(*words, env=activated)
+
+    inherited = dotenv_values(desk.gateway.home.root / "environments/notes.env")
+    assert (inherited["PATH"], inherited.get("VIRTUAL_ENV")) == (f"{os.defpath}:{sys.prefix}/bin", None)
 
 
 def test_a_server_inherits_no_variable_that_is_the_gateways(desk):

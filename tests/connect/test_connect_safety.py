@@ -81,7 +81,7 @@ def test_an_undo_leaves_what_another_harness_needs(box, gateway):
     shared = {"notes": server("get_note")}
     box.write(".claude.json", json.dumps({"mcpServers": {**shared, "alone": server("get_other")}}))
     box.write(".gemini/settings.json", json.dumps({"mcpServers": shared}))
-    connect(box, gateway, "claude-code", "--workspace", WORK, "--yes")
+    connect(box, gateway, "claude-code", "--workspace", WORK, "--suggest")
     connect(box, gateway, "gemini")
     connect(box, gateway, "claude-code", "--undo")
 

@@ -41,7 +41,7 @@ def records(box, **wanted):
 
 
 def connect(box, harness, env=None):
-    done = box.run("anchorgate", "connect", harness, "--workspace", WORK, "--yes", env=env)
+    done = box.run("anchorgate", "connect", harness, "--workspace", WORK, "--suggest", env=env)
     assert done.returncode == 0 and "stays where it is" not in done.stdout, done.stdout + done.stderr
 
 
