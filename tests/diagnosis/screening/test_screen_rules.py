@@ -1,15 +1,21 @@
 import json
+import re
 
 import pytest
 
 from gateway.base.call import Call
 from gateway.base.document import DocumentError
 from gateway.base.folding import address
+from gateway.base.role import Role, RunToken
 from gateway.diagnosis.screening import releases
 from gateway.diagnosis.screening.outgoing import SentMessages, addressees, is_echo
 from gateway.diagnosis.screening.rules import CARRIERS, Screen
 from gateway.pipeline import safeguards
+from gateway.pipeline.repeats import under_way
+from gateway.state import outcomes
 from gateway.state.tables import Hold, Source
+from tests.rig import mail
+from tests.rig.pipeline import AGENT
 
 SHIPPED = Screen()
 
@@ -62,9 +68,32 @@ def test_broken_escapes_and_half_characters_hide_nothing():
 def test_our_own_words_trip_no_rule():
     stubs = [safeguards.Held("hold_1", source, False).stub for source in safeguards._STUBS]
     long = Hold(inbox="", source=Source.RESULT, origin="tool", rules=[], reason="", text="a " * 50_000)
-    for words in (*stubs, *(releases._piece(long, index)[0] for index in (0, 9))):
+    for words in (*stubs, *(releases._introduced(long, "a a", number, 10) for number in (1, 10))):
         assert words.startswith("Anchorgate: ")
         assert [rules(words, carrier) for carrier in CARRIERS] == [[], [], []]
+
+
+def test_news_of_an_approval_trips_no_rule_and_names_no_off_switch(rig):
+    gateway = rig(mail.POLICY)
+    gateway.parts.keyring.issue(AGENT, Role.AGENT, None, gateway.parts.log, "test")
+    codes = ("completed", "failed", "unfinished", "outcome_unknown", "stopped")
+    endings = [*({"code": code, "status": 200} for code in codes), {"code": "completed", "hold": "hold_1"}]
+    gateway.approve(gateway.call("post", {"n": "yes"}), note="Go ahead.")
+    gateway.reject(gateway.call("post", {"n": "no"}), note="Not today.")
+    for number, ending in enumerate(endings):
+        card = gateway.approve(gateway.call("post", {"n": number}))
+        gateway.call("post", {"n": number}, attempt={"approval_id": card, "token": RunToken(AGENT, "owner")})
+        outcomes.settle(gateway.parts.database, card, None, outcomes.CallOutcome(**ending), "Queued.")
+        gateway.parts.approvals.runs.end(card)
+
+    news = gateway.wait(gateway.parts.doors.notices.take(AGENT, "morning"))
+    repeats = [gateway.call("post", {"n": number}) for number in range(len(endings))]
+
+    assert len(news.splitlines()) == len(endings) + 2
+    assert {each.code for each in repeats} == {"approval_spent"}
+    for words in (news, under_way("ap_1").detail, *(each.detail for each in repeats)):
+        assert [rules(words, carrier) for carrier in CARRIERS] == [[], [], []]
+        assert not re.search("kill|halt|isolat|resume|switch", words)
 
 
 def test_the_operator_adds_a_rule_and_switches_others_off(tmp_path):
