@@ -17,7 +17,8 @@ from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.preview import Preview, preview_for
 from gateway.operator.services import Body, Gateway, Operator, Services
 from gateway.operator.similar_calls import Likeness, similar_call
-from gateway.state.approvals import WrongState, can_withdraw, last_rejection, state_of
+from gateway.state.approval_history import last_rejection
+from gateway.state.approvals import WrongState, can_withdraw, state_of
 from gateway.state.outcomes import CallOutcome, answer_to
 from gateway.state.tables import OPEN, Approval, ApprovalState
 

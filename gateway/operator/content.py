@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from gateway.operator.comparing import Change, compare, fields
 from gateway.operator.services import Services
 from gateway.pipeline.content.item import Extent, Item
-from gateway.state.approvals import changed_from, changed_to, state_of
+from gateway.state.approval_history import changed_from, changed_to
+from gateway.state.approvals import state_of
 from gateway.state.tables import Approval, ApprovalState
 
 _COMPARED_CLOSELY = 3  # items; matching lines one by one can take cubic time

@@ -16,16 +16,8 @@ from gateway.pipeline.content.item import Content
 from gateway.pipeline.grants import Continuation, Ticket
 from gateway.pipeline.repeats import already_ran, under_way
 from gateway.policy import Decision
-from gateway.state.approvals import (
-    AlreadySent,
-    Approvals,
-    Ask,
-    TooManyPending,
-    call_part,
-    changed_from,
-    content_part,
-    state_of,
-)
+from gateway.state.approval_history import call_part, changed_from, content_part
+from gateway.state.approvals import AlreadySent, Approvals, Ask, TooManyPending, state_of
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.runs import Run
 from gateway.state.tables import Approval, ApprovalState, now

@@ -4,8 +4,6 @@
 - A change that grants something is synced to the log before it commits, so nothing is granted unrecorded.
 - A change that takes something away commits first, so a failing log cannot keep an approval alive.
 - Withdrawing and spending take the same lock, so exactly one of the two happens.
-- An approval's digest is its call's digest, followed by its content's if it is bound to any. So the approvals
-  of one call are neighbours in the index of digests, and the log alone says which they are.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -21,6 +19,7 @@ from gateway.base.origin import Origin
 from gateway.log import Log, LogUnavailable
 from gateway.log.records import ApprovalDetails, ApprovalEvent, ApprovalRecord, without_none
 from gateway.policy import Decision
+from gateway.state.approval_history import call_part, content_part, next_card, of_the_same_call
 from gateway.state.database import Database, StateUnavailable, Unconfirmed
 from gateway.state.outcomes import ALLOWED
 from gateway.state.runs import Run, Runs, standing_run
@@ -28,7 +27,6 @@ from gateway.state.settings import ApprovalTerms
 from gateway.state.tables import OPEN, Approval, NotFound, StoredCall, find, new_id, newest_first, now
 from gateway.state.tables import ApprovalState as State
 
-_DIGEST_LENGTH = 64  # This is the length of a SHA-256 in hexadecimal.
 _MOVES: dict[ApprovalEvent, tuple[tuple[State, ...], State]] = {
     "approved": ((State.PENDING,), State.APPROVED),
     "rejected": ((State.PENDING,), State.REJECTED),
@@ -114,7 +112,7 @@ class Approvals:
                     return approval
                 entries = _lapse([approval] if approval else [])
                 # What an older card of this call showed is gone, so that card no longer stands.
-                entries += end_open(session, _of_the_same_call(ask.digest))
+                entries += end_open(session, of_the_same_call(ask.digest))
                 session.flush()
                 made = self._open(session, ask)
                 self._log.write(*entries, _entry(made, "requested", call=ask.call_id, digest=ask.digest))
@@ -153,7 +151,7 @@ class Approvals:
             entry["withdrawals"] = approval.withdrawals = approval.withdrawals + 1
             forget_decision(approval, self.terms)
             entries = [entry]
-            if _next_card(session, approval, later=True):  # What this card shows is gone.
+            if next_card(session, approval, later=True):  # What this card shows is gone.
                 entries.append(_move(approval, "void"))
             self._database.news.tell(session, _DECIDED, approval_id)
             if was_rejected:
@@ -231,7 +229,7 @@ class Approvals:
 
     def overtake(self, agent: str, call_digest: str) -> None:
         """Void the card of a call that is about to run without it. Raises AlreadySent."""
-        still_open = select(Approval).where(_of_the_same_call(call_digest), col(Approval.state).in_(OPEN))
+        still_open = select(Approval).where(of_the_same_call(call_digest), col(Approval.state).in_(OPEN))
         with self._database.writing() as session:
             if standing_run(session, agent, call_digest):
                 raise AlreadySent
@@ -348,19 +346,6 @@ class Approvals:
             raise
 
 
-def recent_approvals(database: Database, agent: str, limit: int) -> list[tuple[Approval, object]]:
-    """Open approvals come first, then the newest. A decided one has its arguments, while they are kept."""
-    is_open = col(Approval.state).in_(OPEN) & (col(Approval.expires_at) > now())
-    query = select(Approval).where(Approval.agent == agent).order_by(is_open.desc())
-    found: list[tuple[Approval, object]] = []
-    with database.reading() as session:
-        for approval in session.exec(query.order_by(col(Approval.created_at).desc()).limit(limit)).all():
-            shown = select(StoredCall.shown).where(StoredCall.approval_id == approval.id)
-            call = session.exec(shown).first() if approval.decided_at else None
-            found.append((approval, call.get("args") if call else None))
-    return found
-
-
 def end_open(session: Session, *conditions: ColumnElement[bool]) -> list[ApprovalRecord]:
     """Void the open approvals that meet the conditions, and return the records for the caller to log."""
     still_open = select(Approval).where(col(Approval.state).in_(OPEN), *conditions)
@@ -371,49 +356,6 @@ def forget_decision(approval: Approval, terms: ApprovalTerms) -> None:
     """Make an approval wait again, as a new card does."""
     approval.state, approval.expires_at = State.PENDING, now() + timedelta(seconds=terms.pending_for)
     approval.decided_at = approval.decided_by = approval.note = approval.outcome = None
-
-
-def last_rejection(database: Database, approval: Approval) -> Approval | None:
-    """The latest rejection of this very call before this card, with whatever content."""
-    query = select(Approval).where(_of_the_same_call(approval.digest), Approval.state == State.REJECTED)
-    query = query.where(Approval.created_at < approval.created_at).order_by(col(Approval.created_at).desc())
-    with database.reading() as session:
-        return session.exec(query.limit(1)).first()
-
-
-def call_part(digest: str) -> str:
-    return digest[:_DIGEST_LENGTH]
-
-
-def content_part(digest: str) -> str:
-    return digest[_DIGEST_LENGTH:]
-
-
-def _of_the_same_call(digest: str) -> ColumnElement[bool]:
-    return col(Approval.digest).between(call_part(digest), call_part(digest) + "f" * _DIGEST_LENGTH)
-
-
-def changed_from(database: Database, approval: Approval) -> Approval | None:
-    """The call's last approval before this one, if it showed other content."""
-    return _neighbour(database, approval, later=False)
-
-
-def changed_to(database: Database, approval: Approval) -> Approval | None:
-    """The call's next approval after this one, if it showed other content."""
-    return _neighbour(database, approval, later=True)
-
-
-def _neighbour(database: Database, approval: Approval, *, later: bool) -> Approval | None:
-    with database.reading() as session:
-        found = _next_card(session, approval, later=later)
-    return found if found and found.digest != approval.digest else None
-
-
-def _next_card(session: Session, approval: Approval, *, later: bool) -> Approval | None:
-    made = col(Approval.created_at)
-    query = select(Approval).where(_of_the_same_call(approval.digest))
-    query = query.where(made > approval.created_at if later else made < approval.created_at)
-    return session.exec(query.order_by(made.asc() if later else made.desc()).limit(1)).first()
 
 
 def _stands_rejected() -> ColumnElement[bool]:

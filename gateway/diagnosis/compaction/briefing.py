@@ -36,7 +36,8 @@ from gateway.diagnosis.screening.rules import Screen
 from gateway.log import Redactor
 from gateway.pipeline.pinning import paused
 from gateway.state.alerts.raising import Alerts
-from gateway.state.approvals import recent_approvals, state_of
+from gateway.state.approval_history import recent_approvals
+from gateway.state.approvals import state_of
 from gateway.state.compactions import Compaction
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.pins import Pin, Pins

@@ -22,7 +22,8 @@ from gateway.log import Record
 from gateway.log.reading import Cursor, Sifter
 from gateway.policy.budget import millionths
 from gateway.state import holds
-from gateway.state.approvals import call_part, forget_decision
+from gateway.state.approval_history import call_part
+from gateway.state.approvals import forget_decision
 from gateway.state.budgets import KEPT_FOR, BudgetUse
 from gateway.state.compactions import FRESH_COMPACTION, Compaction, Debt
 from gateway.state.logins import StoredLogin
