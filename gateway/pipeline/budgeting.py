@@ -52,10 +52,10 @@ class Budgeting:
     async def take(self, progress: Progress) -> None:
         attempt, charges = progress.attempt, self._owed(progress)
         progress.charged = progress.decision.charges  # A kill may cut the wait, and the count is then undone.
+        if progress.charged and attempt.continues:
+            self._asked.pop(_key(attempt.continues), None)
         if not charges:
             return
-        if attempt.continues:
-            self._asked.pop(_key(attempt.continues), None)
         reserve_for = TICKET_SECONDS if attempt.call.announces_mcp_call else None
         taking = self._state.run(self._budgets.take, _use(progress), attempt.agent, charges, reserve_for)
         for standing in await self._unless_over(progress, taking):
@@ -90,7 +90,8 @@ class Budgeting:
         if not (charges and is_paid_for):
             return list(charges)
         paid = dict(decide(replace(attempt.call, answers={}), progress.policy).charges)
-        return [Charge(budget, amount - paid.get(budget, 0)) for budget, amount in charges]
+        added = (Charge(budget, amount - paid.get(budget, 0)) for budget, amount in charges)
+        return [each for each in added if each.amount > 0]  # Polling or cancelling a task needs no room.
 
     async def _unless_over(self, progress: Progress, counting: Awaitable[T]) -> T:
         try:

@@ -156,6 +156,20 @@ def test_the_answer_to_a_servers_question_counts_only_what_it_adds_and_only_once
     assert used(rig) == "65"
 
 
+def test_a_task_that_was_paid_for_can_be_polled_and_cancelled_with_no_room_left(rig):
+    spend(rig, 30, "shop.tip", **DOOR)
+    set_used(rig.parts, "me", "tip", Used(used=150))
+    assert spend(rig, 30, "shop.tip", **DOOR, attempt={"follows_up": True}).code == "ran"
+
+
+def test_an_answer_that_adds_nothing_is_free_only_once(rig):
+    asked = Round("a digest", "a state", frozenset("q"))
+    spend(rig, 30, "shop.tip", **DOOR, attempt={"asks": lambda: asked})
+    for _ in range(2):
+        spend(rig, 30, "shop.tip", **DOOR, attempt={"continues": asked})
+    assert used(rig) == "60"
+
+
 def test_the_count_follows_a_new_id_or_a_new_match_or_an_override(rig, tmp_path):
     spend(rig, 80)
     rig.change_policy(POLICY.replace("id: tip", "id: gratuity"))
