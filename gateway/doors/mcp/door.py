@@ -118,6 +118,7 @@ class McpDoor:
         session = self._sessions.find(visit.agent, server.name, session_id)
         ctx = self._context(visit, server, session, visit.session)
         if method == "GET":
+            session.is_permitted = partial(server.is_open_to, visit.agent, visit.session, visit.token)
             return await self._listen(visit, ctx)
         await passthrough.end_session(ctx)
         await visit.exchange.reply(200, [], b"")

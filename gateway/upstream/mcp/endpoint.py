@@ -2,7 +2,7 @@
 
 - Our credentials go to the URL's own origin and nowhere else, whatever the server names.
 - A 307 or 308 is followed for a handshake, a ping or a list. Where it led is remembered, so that calls go
-  straight there.
+  straight there. If that place fails or redirects a call, a ping finds the way again before the next one.
 - A server can also redirect a call that it has run. So a call follows only a change of the trailing slash,
   which a router makes before anything runs.
 - For the same reason a 401 brings a second try, with a new token, only for what is no call.
@@ -52,6 +52,7 @@ class Endpoint:
             **upstream.headers,
         }
         self._configured = self._latest = base.join(Target("/", ()), bare=True)
+        self.may_have_moved = False
         self.login = login
         self._http = http
         self._tls = upstream.tls
@@ -74,6 +75,7 @@ class Endpoint:
         url, content = to or self._latest, message.content if message else b""
         may_repeat = message is None or message.method in _NO_CALLS
         may_renew = may_repeat and self.login is not None
+        is_remembered = url != self._configured
         for _ in range(_MOST_TRIES):
             sent = await self.login.authorize(headers) if self.login else headers
             async with client.send(
@@ -81,11 +83,12 @@ class Endpoint:
             ) as response:
                 location = response.headers.get("location") if response.status in _REDIRECTS else None
                 if location and (may_repeat or _only_mends_a_slash(url, location)):
-                    url = self.resolve(url, location)
+                    url, is_remembered = self.resolve(url, location), False
                     continue
                 if to is None and method == "POST":  # A GET may be sent to a page for people.
-                    has_moved_on = response.status in (404, 410) or response.status >= 500
-                    self._latest = self._configured if has_moved_on else url
+                    is_gone = is_remembered and (response.status in (404, 410) or response.status >= 500)
+                    self._latest = self._configured if is_gone else url
+                    self.may_have_moved = is_gone or bool(location)
                 if self.login:
                     self.login.answered(response)
                 if response.status != HTTPStatus.UNAUTHORIZED or not may_repeat:

@@ -6,7 +6,9 @@ one that the server has yet to be told of.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
+from gateway.base.refusal import Refusal
 from gateway.state.settings import Upstream
 from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.http_link import HttpLink, NotStreamable
@@ -30,6 +32,7 @@ class UrlLink:
         self, upstream: Upstream, endpoint: Endpoint, reader: Reader, stopped: Callable[[str], bool]
     ) -> None:
         self.identity = endpoint.identity
+        self._endpoint = endpoint
         self._login = endpoint.login
         self._http = HttpLink(endpoint, reader)
         self._sse = SseLink(upstream, endpoint, reader, stopped)
@@ -39,7 +42,7 @@ class UrlLink:
             return False
         if self._sse.serves(session):
             return not session.reconnecting.locked() and self._sse.is_fresh(session)
-        return self._http.is_ready(session)
+        return not self._endpoint.may_have_moved and self._http.is_ready(session)
 
     def epoch(self, session: Session) -> object:
         return self._transport(session).epoch(session)
@@ -52,6 +55,9 @@ class UrlLink:
                 return
             if session.handshake and not await self._http.knows(session):
                 await self._reopen(session)
+            elif self._endpoint.may_have_moved:
+                with suppress(Refusal):  # Only where the ping is redirected to matters.
+                    await self._http.request(session, own_request("ping", {}), ignore)
 
     async def request(self, session: Session, request: Message, on_message: OnMessage) -> Reply:
         if session.upstream_id == UNOPENED:

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.doors.mcp.mcp_kit import Mcp, code, said
+from tests.doors.mcp.mcp_kit import POLICY, Mcp, code, said
 from tests.rig import eventually
 
 
@@ -111,6 +111,19 @@ def test_a_stream_ends_with_its_session_or_its_permission(gateway, agent, old, h
     eventually(lambda: not old.streams)
 
 
+def test_a_stream_that_a_listener_has_reopened_after_a_restart_ends_with_the_policy(start, old, upstream):
+    gateway = start({"scripted": {"mcp": {"url": f"{upstream.url}/mcp"}}})
+    client = Mcp(agent := gateway.agent(), "scripted")
+    gateway.restart()
+    agent.base_url = gateway.agent().base_url
+    with client.stream():
+        eventually(lambda: list(old.streams) == ["2"])
+        gateway.change_policy(
+            POLICY + "  - {id: closed, match: {tool: 'scripted*'}, because: It is closed.}\n"
+        )
+        eventually(lambda: not old.streams, 5)
+
+
 def test_sessions_without_end_do_not_hold_connections_without_end(agent, old):
     first = Mcp(agent, "scripted")
     for _ in range(64):
@@ -148,6 +161,26 @@ def test_a_redirect_within_the_origin_is_followed_and_a_call_is_sent_once(agent,
     upstream.on("/mcp")(upstream.answers["/v2"])
     upstream.on("/v2")(lambda handler: handler.reply(b"", 404))
     assert "error" in client.ask("ping") and "result" in client.ask("ping")
+
+
+def test_calls_find_a_redirected_server_again_after_a_failure_or_a_move(agent, upstream, scripted):
+    serve = upstream.answers["/mcp"]
+    upstream.on("/v2")(serve)
+    redirect(upstream, "/mcp", 307, "/v2")
+    client = Mcp(agent, "scripted")
+    upstream.on("/v2")(lambda handler: handler.reply(b"", 503))
+    assert code(client.call("echo")) == "outcome_unknown"
+    upstream.on("/v2")(serve)
+    assert said(client.call("echo")) == "ran"
+
+    upstream.on("/v3")(serve)
+    redirect(upstream, "/v2", 307, "/v3")
+    assert "HTTP 307" in client.call("echo")["error"]["message"]
+    assert said(client.call("echo")) == "ran" and len(scripted.got("tools/call")) == 4
+
+    upstream.on("/mcp")(serve)
+    upstream.on("/v3")(lambda handler: handler.reply(b"", 404))
+    assert "error" in client.call("echo") and said(client.call("echo")) == "ran"
 
 
 def test_where_a_get_is_sent_is_not_where_calls_go(agent, upstream, scripted):
