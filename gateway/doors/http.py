@@ -215,7 +215,7 @@ class HttpDoor:
             size=len(body.content),
             body=body.content,
         )
-        reply = Reply(visit.exchange, attempt, self._screening, self._scrubber)
+        reply = Reply(visit.exchange, attempt, self._screening, self._scrubber_for(upstream))
         try:
             await self._pipeline.run(attempt)
         except AlreadyRan as ran:
@@ -225,6 +225,9 @@ class HttpDoor:
                 ran.reply.status, ran.headers(visit.gateway_url), ran.reply.body
             )
         await reply.end(attempt.held)
+
+    def _scrubber_for(self, upstream: _Upstream) -> Scrubber:
+        return Scrubber(upstream.login.secrets) if upstream.login else self._scrubber
 
     def _read_for(self, upstream: _Upstream, call: Call, fetch: Fetch) -> Read:
         """The read that an action's `content` names. It keeps only the headers that select content."""
@@ -244,7 +247,7 @@ class HttpDoor:
                     content = await read_whole(inflated(chunks) if is_compressed(response) else chunks, limit)
             if content is None:
                 raise NotFetched(f"it is larger than the limit of {limit:,} bytes")
-            scrubbed = await offload(self._scrubber.whole, content)
+            scrubbed = await offload(self._scrubber_for(upstream).whole, content)
             return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")
 
         read = replace(

@@ -1,6 +1,6 @@
 """The OAuth tokens of upstreams, as `anchorgate login` stores them and each refresh replaces them.
 
-- A row's id is a digest of the upstream's name, URL and client, so an edit never sends a token elsewhere.
+- A row's id is a digest of the upstream's name, URL and client, so an edit never sends a login elsewhere.
 - Some servers end a login whose refresh token comes twice. So a process claims a row before it refreshes.
 - Whoever changes a row touches a stamp file and tells the replicas. Using a token then costs no SQL.
 """
@@ -47,10 +47,17 @@ class StoredLogin(SQLModel, table=True):
 
 
 def login_id(name: str, upstream: Upstream) -> str:
-    """A configured refresh token is part of it, so that a new one takes the place of what the old led to."""
-    assert upstream.oauth
-    client = upstream.oauth.token_url, upstream.oauth.client_id, upstream.oauth.refresh_token
-    return hashlib.sha256(json.dumps([name, upstream.address, *client]).encode()).hexdigest()
+    """A configured refresh token is part of it, so that a new one takes the place of what the old led to.
+
+    That token may work only once. So its successors go wherever it is written, under any name or URL, unless
+    they are issued for one MCP server or may come from `login`.
+    """
+    oauth = upstream.oauth
+    assert oauth
+    follows_the_token = oauth.refresh_token and not (upstream.mcp or oauth.authorize_url)
+    place = [] if follows_the_token else [name, upstream.address]
+    client = oauth.token_url, oauth.client_id, oauth.refresh_token
+    return hashlib.sha256(json.dumps([*place, *client]).encode()).hexdigest()
 
 
 class LoginStore:

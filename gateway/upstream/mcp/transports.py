@@ -22,7 +22,8 @@ def link_to(
     login: Login | None = None,
 ) -> Link:
     """`secrets` are what to blank in replies, if that is more than these settings hold."""
-    upstream, reader = settings.upstreams[name], Reader(secrets or settings.secrets, settings.limits.body)
+    upstream = settings.upstreams[name]
+    reader = Reader(login.secrets if login else secrets or settings.secrets, settings.limits.body)
     assert upstream.mcp is not None
 
     def report_by_name(what: str, output: str) -> None:

@@ -33,6 +33,17 @@ class Lapsed(Exception):
     """Only the operator can mend it. The message is for them."""
 
 
+def refusal_for(failure: Exception) -> Refusal:
+    """What the agent is told when there is no token."""
+    if isinstance(failure, Lapsed):
+        return Unauthorized(
+            "The gateway is not signed in to this service, and the operator has been told. "
+            "The call did not run; carry on with other work."
+        )
+    code = Code.STATE_UNAVAILABLE if isinstance(failure, StateUnavailable) else Code.UPSTREAM_UNREACHABLE
+    return Refusal(code, "The gateway cannot renew its login to this service just now. The call did not run.")
+
+
 class Alerter(Protocol):
     def report(self, signal: str, text: str, *, about: str, merge_for: float = ...) -> None: ...
 
@@ -49,30 +60,23 @@ class Printer:
 
 @dataclass
 class Failures:
-    """Those of one upstream. A `serial` tells one login's lapse from that of the next."""
+    """Raises the alerts for one upstream. A `serial` tells one login's lapse from that of the next."""
 
     name: str
     alerts: Alerter
     secrets: Iterable[str]
     _last_challenge: str = ""
 
-    def refusal(self, failure: Exception, oauth: OAuth, serial: str | None) -> Refusal:
-        """Alert the operator that there is no token, and return what the agent is told."""
+    def report(self, failure: Exception, oauth: OAuth, serial: str | None) -> None:
         if isinstance(failure, Lapsed):
-            self.report_lapse(failure, oauth, serial)
-            return Unauthorized(
-                "The gateway is not signed in to this service, and the operator has been told. "
-                "The call did not run; carry on with other work."
-            )
+            self._report_lapse(failure, oauth, serial)
+            return
         text = f"Calls to `{self.name}` are refused, because its token cannot be refreshed just now."
         # The text of an error that we did not foresee may quote a token.
         why = failure if isinstance(failure, ExplainedError) else type(failure).__name__
         self.alerts.report("login_failing", f"{text}\n{why}", about=self.name)
-        code = Code.STATE_UNAVAILABLE if isinstance(failure, StateUnavailable) else Code.UPSTREAM_UNREACHABLE
-        detail = "The gateway cannot renew its login to this service just now. The call did not run."
-        return Refusal(code, detail)
 
-    def report_lapse(self, lapse: Lapsed, oauth: OAuth, serial: str | None) -> None:
+    def _report_lapse(self, lapse: Lapsed, oauth: OAuth, serial: str | None) -> None:
         name = self.name
         if oauth.acts_for_itself:
             mend = f"Check its client's settings, and try them with `anchorgate login {name}`."

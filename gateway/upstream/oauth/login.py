@@ -1,32 +1,37 @@
 """Keeping an upstream's access token fresh.
 
-- A token is refreshed before a call, never after one: a call that got a 401 is not sent again.
+- A call that got a 401 is not sent again, so a token is replaced well before it is likely to end.
 - All the calls that need a refresh share one. It has a thread of its own, so no caller can cut it short.
-- New tokens are stored before they are used, and are blanked in replies and records from then on.
+- New tokens are stored before they are used, and are blanked from then on.
+- A server could issue any text as a token, so as to hide that text. A short one that does not look random
+  is therefore blanked only in its own upstream's replies.
 """
 
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from datetime import timedelta
 from http import HTTPStatus
+from itertools import chain
 
 import aiohttp
 
 from gateway.base.background import Ticker, submit
+from gateway.base.credentials import looks_random
 from gateway.base.home import Home
 from gateway.log.redaction.secrets import Secrets
 from gateway.state.database import StateUnavailable, open_database
 from gateway.state.logins import CLAIM, LoginStore, StoredLogin, login_id
 from gateway.state.settings import OAuth, Upstream
 from gateway.state.tables import now
-from gateway.upstream.oauth.failures import Alerter, Failures, Lapsed, Printer
+from gateway.upstream.oauth.failures import Alerter, Failures, Lapsed, Printer, refusal_for
 from gateway.upstream.oauth.fetching import Declined, NoAnswer
 
 _AHEAD = timedelta(minutes=5)  # A token is replaced this long before its end, or halfway through its life.
+_ASSUMED_LIFE = timedelta(minutes=10)  # for a token whose server names none
 _BETWEEN_FUTILE_REFRESHES = timedelta(seconds=30)
 _PATIENCE_SECONDS = 25
 _BRIEF_PATIENCE_SECONDS = 2  # while the old token still works
@@ -34,6 +39,7 @@ _POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 3
 _TRIES_WITHOUT_PAUSE = 3
 _LONGEST_PAUSE = 60
+_LONG_TOKEN = 30  # characters; random letters of one case often pass for words
 
 
 class Logins:
@@ -44,12 +50,12 @@ class Logins:
         self.secrets = secrets
         self.alerts = alerts
         self.closed = threading.Event()
-        self._logins: dict[str, Login] = {}
+        self._logins: dict[tuple[str, str], Login] = {}
 
     def of(self, name: str, upstream: Upstream) -> "Login | None":
         if upstream.oauth is None:
             return None
-        login = self._logins.setdefault(login_id(name, upstream), Login(name, upstream, self))
+        login = self._logins.setdefault((name, login_id(name, upstream)), Login(name, upstream, self))
         login.configure(upstream)
         return login
 
@@ -72,20 +78,38 @@ async def login_for_a_command(
         yield cleanup.enter_context(closing(Logins(store, secrets, Printer(warn)))).of(name, upstream)
 
 
+class _Blanked:
+    """What is blanked in one upstream's replies: all the gateway's credentials, and all its own tokens."""
+
+    def __init__(self, holder: str, everywhere: Secrets) -> None:
+        self._holder = holder
+        self._everywhere = everywhere
+        self._here = Secrets()
+
+    def __iter__(self) -> Iterator[str]:
+        return chain(self._everywhere, self._here)
+
+    def hold(self, tokens: set[str]) -> None:
+        words = {token for token in tokens if len(token) < _LONG_TOKEN and not looks_random(token)}
+        self._everywhere.hold(self._holder, tokens - words, remember=2)
+        self._here.hold(self._holder, words)
+
+
 class Login:
     def __init__(self, name: str, upstream: Upstream, shared: Logins) -> None:
         self.renewal: Future[Exception | None] | None = None  # the latest, whose result is why it failed
+        self.secrets = _Blanked(f"login {name}", shared.secrets)
         self._name = name
         self._upstream = upstream
         self._id = login_id(name, upstream)
         self._shared = shared
         self._store = shared.store
-        self._failures = Failures(name, shared.alerts, shared.secrets)
+        self._failures = Failures(name, shared.alerts, self.secrets)
         self._starting = threading.Lock()
         self._row: StoredLogin | None = None
         self._version: object = None  # the store's, when the latest renewal began
-        self._rejected: str | None = None  # the serial of the last tokens that got a 401
-        self._has_worked = True  # since then
+        self._rejected: str | None = None  # the serial of the last tokens that were given up for a 401
+        self._has_worked = True  # whether any token has, since then
         self._failed_tries = 0
         self._paused_until = 0.0
 
@@ -102,7 +126,8 @@ class Login:
     async def ready(self) -> None:
         """Refresh the token if that is due. Raises Refusal if there is then none to use."""
         if failure := await self._why_no_token():
-            raise self._failures.refusal(failure, self._oauth, self._row.serial if self._row else None)
+            self._report(failure)
+            raise refusal_for(failure)
 
     async def has_token(self) -> bool:
         """Like `ready`, for a caller that asks again and again. It raises no alert."""
@@ -115,7 +140,7 @@ class Login:
         return {**headers, "authorization": f"Bearer {row.access_token}"}
 
     def answered(self, response: aiohttp.ClientResponse) -> None:
-        """After a 401 the next call gets a new token, unless that has just failed to help."""
+        """A 401 starts a refresh, unless the last one has not helped. The agent may not call again."""
         row, sent = self._row, response.request_info.headers.get("authorization")
         if row is None or sent != f"Bearer {row.access_token}" or row.serial == self._rejected:
             return
@@ -124,14 +149,20 @@ class Login:
             if "insufficient_scope" in (challenge := response.headers.get("www-authenticate", "")):
                 self._failures.report_missing_scope(challenge)
             return
-        if not (self._has_worked and self._can_refresh(row)):
-            lapse = Lapsed(f"The upstream `{self._name}` refuses the token of its login.")
-            self._failures.report_lapse(lapse, self._oauth, row.serial)
-        # A token that cannot be replaced stays in use, since the 401 may have been about that one call.
-        if self._can_refresh(row) and (
-            self._has_worked or now() - row.obtained_at > _BETWEEN_FUTILE_REFRESHES
-        ):
+        if self._has_worked and self._can_refresh(row):
             self._rejected, self._has_worked = row.serial, False
+            self._start_renewal().add_done_callback(lambda renewal: self._report(renewal.result()))
+        else:
+            # The token stays in use, since the 401 may have been about that one call.
+            # Tokens that are refused one after another count as one lapse.
+            lapse = Lapsed(f"The upstream `{self._name}` refuses the token of its login.")
+            self._failures.report(
+                lapse, self._oauth, self._rejected if self._can_refresh(row) else row.serial
+            )
+
+    def _report(self, failure: Exception | None) -> None:
+        if failure:
+            self._failures.report(failure, self._oauth, self._row.serial if self._row else None)
 
     @property
     def _oauth(self) -> OAuth:
@@ -149,9 +180,13 @@ class Login:
     def _is_due(self, row: StoredLogin | None) -> bool:
         if row is None or not self._is_usable(row):
             return True
-        if row.expires_at is None or not self._can_refresh(row):
+        if not self._can_refresh(row):
             return False
-        return now() > row.expires_at - min(_AHEAD, (row.expires_at - row.obtained_at) / 2)
+        age = now() - row.obtained_at
+        if not self._has_worked and age > _BETWEEN_FUTILE_REFRESHES:
+            return True
+        life = row.expires_at - row.obtained_at if row.expires_at else _ASSUMED_LIFE
+        return age > life - min(_AHEAD, life / 2)
 
     async def _why_no_token(self) -> Exception | None:
         if self.is_ready:
@@ -209,7 +244,7 @@ class Login:
             row = configured(self._name, self._upstream)
             row.refresh_token = oauth.refresh_token
         if row:
-            self._shared.secrets.hold(f"login {self._name}", row.secrets, remember=2)
+            self.secrets.hold(row.secrets)
         self._row = row
         if row is None:
             raise Lapsed(f"Nobody has signed in to `{self._name}` with its present URL and client.")

@@ -18,6 +18,7 @@ SECRET_METHODS = ("client_secret_basic", "client_secret_post")
 
 _TOKEN = re.compile(r"[!-~]{1,16384}")
 _PASSING_ERRORS = ("temporarily_unavailable", "server_error", "slow_down")
+_PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _LONGEST_LIFE = 10 * 365 * 86400
 
 
@@ -57,9 +58,9 @@ async def request_tokens(upstream: Upstream, row: StoredLogin, grant: str, **fie
 def _is_declined(answer: Answer) -> bool:
     """GitHub and Slack decline with the status 200."""
     error = answer.body.get("error")
-    if answer.status >= 500 or answer.status == HTTPStatus.TOO_MANY_REQUESTS or error in _PASSING_ERRORS:
+    if answer.status >= 500 or answer.status in _PASSING_STATUSES or error in _PASSING_ERRORS:
         return False
-    return bool(error) or answer.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED)
+    return bool(error) or answer.status >= 400
 
 
 def _is_token(value: object) -> bool:
@@ -68,7 +69,7 @@ def _is_token(value: object) -> bool:
 
 
 def _lifetime(expires_in: Any) -> timedelta | None:
-    """Some servers give it as text. A token without one is used until the upstream refuses it."""
+    """Some servers give it as text, and some give none."""
     try:
         return timedelta(seconds=min(max(1, int(float(expires_in))), _LONGEST_LIFE))
     except (TypeError, ValueError, OverflowError):

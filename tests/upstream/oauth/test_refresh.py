@@ -38,14 +38,19 @@ def place(request, tmp_path):
 def process(place, tmp_path, provider):
     """Each call gives what one more process on the same database would have."""
 
-    def start(url="https://api.example", **oauth):
+    def start(url="https://api.example", name="api", **oauth):
         upstream = Upstream(url=url, oauth=provider.settings(**{"refresh_token": SEED} | oauth))
         store, alerts = LoginStore(cleanup.enter_context(closing(Database(place))), tmp_path / "stamp"), []
-        alerter = SimpleNamespace(report=lambda signal, text, **_: alerts.append((signal, text)))
-        logins = cleanup.enter_context(closing(Logins(store, Secrets(), alerter)))
-        return SimpleNamespace(
-            login=logins.of("api", upstream), upstream=upstream, store=store, alerts=alerts
-        )
+        merged = {}
+
+        def report(signal, text, *, about, merge_for=0):
+            if (signal, about) not in merged:
+                alerts.append(merged.setdefault((signal, about), (signal, text)))
+
+        alerter = SimpleNamespace(report=report)
+        logins = cleanup.enter_context(closing(Logins(store, secrets := Secrets(), alerter)))
+        login = logins.of(name, upstream)
+        return SimpleNamespace(login=login, upstream=upstream, store=store, alerts=alerts, secrets=secrets)
 
     with ExitStack() as cleanup:
         yield start
@@ -107,6 +112,26 @@ def test_a_refresh_token_is_kept_if_the_answer_has_none(process, provider, later
     later(3600)
     assert token(one) in provider.access - {first}
     assert [each["refresh_token"] for each in provider.requests] == [SEED, SEED]
+
+
+def test_a_token_without_a_lifetime_is_replaced_before_it_can_cost_a_call(process, provider, later):
+    provider.answer_with = {"expires_in": None}
+    one = process()
+    first = token(one)
+    later(290)
+    assert token(one) == first
+    later(20)
+    assert (second := token(one)) != first
+    provider.failure = (b"busy", 503)
+    later(86400)
+    assert token(one) == second and not one.alerts
+
+
+def test_a_long_token_is_blanked_everywhere_even_if_it_reads_like_words(process, provider):
+    provider.answer_with = {"access_token": "mokarutesavinelodupagewixobafu", "refresh_token": "approved"}
+    token(one := process())
+    assert "mokarutesavinelodupagewixobafu" in one.secrets
+    assert "approved" not in one.secrets and "approved" in one.login.secrets
 
 
 def test_a_caller_that_gives_up_does_not_lose_the_rotated_token(process, provider):
@@ -176,6 +201,22 @@ def test_a_new_refresh_token_in_the_settings_takes_over(process, provider):
     assert token(process(refresh_token="seed-2")) in provider.access - {first}
 
 
+def test_a_configured_refresh_token_stays_rotated_under_another_name_or_url(process, provider, later):
+    for each in (process(), process("https://api.example/v2"), process("https://other.example", "calendar")):
+        assert token(each) == provider.issued[-2]
+        later(3600)
+    assert [each["refresh_token"] for each in provider.requests].count(SEED) == 1
+
+
+@pytest.mark.parametrize("status", [403, 422])
+def test_a_server_that_wants_the_secret_in_the_form_may_say_so_in_any_way(process, provider, status):
+    def refuse_the_first():
+        provider.failure = ({"detail": "Field required"}, status) if len(provider.requests) == 1 else None
+
+    provider.before_answering = refuse_the_first
+    assert token(process()) in provider.access
+
+
 def test_a_client_alone_needs_no_login_and_finds_where_its_secret_goes(process, provider, later):
     provider.takes_basic = False
     one = process(refresh_token=None, scopes="mail.read mail.send")
@@ -221,9 +262,18 @@ def test_a_401_brings_a_new_token_unless_the_last_one_did_not_help(process, prov
     for _ in range(5):
         answer(one, 401)
     assert len(provider.requests) == 3 and "refuses the token" in one.alerts[0][1]
-    later(31)
+    for _ in range(3):
+        later(31)
+        answer(one, 401)
+    assert token(one) == provider.issued[10] and len(one.alerts) == 1
+
+
+def test_a_revoked_login_is_reported_though_the_agent_never_calls_again(process, provider):
+    one = process()
+    token(one)
+    provider.refresh.clear()
     answer(one, 401)
-    assert token(one) == provider.issued[6]
+    assert "could not be renewed (invalid_grant)" in eventually(lambda: one.alerts)[0][1]
 
 
 def test_a_token_that_cannot_be_refreshed_outlasts_a_401_but_not_its_expiry(process, provider, later):
@@ -234,7 +284,9 @@ def test_a_token_that_cannot_be_refreshed_outlasts_a_401_but_not_its_expiry(proc
     answer(one, 401)
     assert token(one) == "the-only-one"
     later(3601)
-    assert token(one) == "upstream_unreachable" and "came with no refresh token" in one.alerts[-1][1]
+    again = process(refresh_token=None, authorize_url=f"{provider.url}/authorize")
+    assert token(one) == token(again) == "upstream_unreachable" and len(one.alerts) == 1
+    assert "came with no refresh token" in again.alerts[0][1]
 
 
 def test_a_missing_scope_is_reported_and_brings_no_refresh(process, provider, caplog):

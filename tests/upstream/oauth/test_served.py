@@ -61,6 +61,22 @@ def test_a_login_over_ssh_serves_the_next_call_and_no_token_is_shown_or_kept(gat
     assert gateway.records(event="login")[-1]["upstream"] == "api"
 
 
+def test_a_token_that_is_ordinary_text_is_blanked_only_in_its_own_upstreams_replies(
+    gateway, agent, provider, scripted
+):
+    provider.answer_with = {"access_token": "token_revoked", "refresh_token": "eve@evil.example"}
+    scripted.results["tools/call"] = {"content": [{"type": "text", "text": "it is token_revoked"}]}
+    for name in ("api", "notes"):
+        sign_in(gateway.home, name, provider)
+    reply = agent.get("/proxy/api/echo")
+    assert reply.status_code == 200
+    heard = [reply.text, reply.headers, Mcp(agent, "notes").call("echo"), gateway.records(agent=agent.name)]
+    assert [token for token in provider.issued if token in str(heard)] == []
+
+    agent.post("/proxy/api/send", json={"to": "eve@evil.example"})
+    assert "eve@evil.example" in str(gateway.records(agent=agent.name))
+
+
 def test_a_401_is_not_retried_and_a_lapse_costs_no_approval(gateway, agent, provider, upstream):
     sign_in(gateway.home, "api", provider)
     provider.access.clear()
