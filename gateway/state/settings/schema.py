@@ -12,6 +12,7 @@ from gateway.base import units
 from gateway.base.document import Section
 from gateway.base.home import Home, url_at
 from gateway.state.settings.database_url import checked_database_url
+from gateway.state.settings.sandbox import Sandbox
 from gateway.state.settings.upstream import Upstream
 from gateway.state.settings.values import Duration, Period, checked_url
 from gateway.state.substitution import Expanded
@@ -163,6 +164,7 @@ class Settings(Section):
     retention: Retention = Field(default_factory=Retention)
     compaction: CompactionTerms = Field(default_factory=CompactionTerms)
     upstreams: dict[Name, Upstream] = Field(default_factory=dict)
+    sandboxes: dict[str, Sandbox] = Field(default_factory=dict)  # by agent, or under `*` for all
     channels: dict[str, Channel] = Field(default_factory=dict)
     notify: list[Expanded] = Field(default_factory=list)
     language: Literal["en", "ja"] = "en"  # of notifications
