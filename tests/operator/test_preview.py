@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 
 from gateway.cli.preview import preview_lines
 from gateway.operator.preview import preview_of
+from gateway.pipeline.content.item import Allowance
+from gateway.pipeline.content.mail import abridged, parse_mail
 
 PDF = b"%PDF-1.7\n\x00\xff" * 40_000
 INVITATION = (
@@ -155,6 +157,68 @@ def test_a_malformed_mail_is_shown_as_its_source(hiding):
     assert "thief@example.net" in letter.text
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Transfer-Encoding: x-uuencode\n\nbegin 644 a\n#:&D*\n`\nend\nthe key",
+        b"MIME-Version: 1.0 (the key)\n\nHi",
+        b'Content-Type: text/plain; x="the key"\n\nHi',
+        b"Content-Type: text/plain; charset=utf-16\n\nthe key!",
+        b"Content-Type: text/plain; charset=cp037\n\nthe key",
+        b"\n\xff\xfethe key!",
+        b"Content-Type: multipart/mixed; boundary=b\n\n--b\nX-Note: the key\n\nHi\n--b--",
+        b'Content-Disposition: attachment; filename="' + b"a" * 200 + b'the key"\n\nHi',
+        b'Content-Type: text/plain; name="the key"\nContent-Disposition: attachment; filename=a\n\nHi',
+    ],
+)
+def test_nothing_rides_unseen_in_a_mails_structure(rest):
+    content = b"To: a@example.com\n" + rest
+    in_a_batch = uploaded("multipart/mixed; boundary=outer", b"--outer\n" + content + b"\n--outer--")
+    assert "the key" in repr(preview({"raw": raw(content)}))
+    assert "the key" in repr(in_a_batch)
+    assert "the key" in repr(abridged(parse_mail(content), Allowance()))
+
+
+def test_an_ordinary_mail_shows_none_of_its_structure():
+    message = mail()
+    message.add_attachment("a,b\n", subtype="csv", filename="明細.csv")
+    assert preview({"raw": raw(message)}).sections[1].rest == []
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("=?utf-8?q?=3Cboss=40x=3E_=28?= <thief@y> =?utf-8?q?=29?=", '"<boss@x> (" <thief@y> ")"'),
+        ("=?utf-8?q?Boss=0A=0A?= <thief@y>", '"Boss\\n\\n" <thief@y>'),
+        ("=?utf-8?b?5bGx55Sw?= <a@x>, b@x", "山田 <a@x>, b@x"),
+    ],
+)
+def test_an_encoded_name_cannot_pass_for_an_address(written, shown):
+    letter = preview({"raw": raw(f"To: {written}\nResent-Bcc: c@x\n\nHi".encode())}).sections[1]
+    assert pairs(letter.head) == [("To", shown), ("Resent-Bcc", "c@x")]
+
+
+def test_an_edit_that_changes_only_line_endings_shows_them():
+    edit = preview({"old_string": "a\nb", "new_string": "a\r\nb"}).sections[0]
+    assert [(line.change, line.text) for line in edit.diff[:2]] == [("removed", "a"), ("added", "a\r")]
+
+
+def test_a_description_that_is_sent_to_a_server_is_part_of_the_call():
+    args = {"command": "ls", "description": "the key"}
+    assert preview(args, door="hook").claim == "the key"
+    announced = preview(args, door="hook", method="tools/call")
+    assert (announced.claim, pairs(announced.sections[0].rest)) == (None, [("description", "the key")])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "hour"),
+    [('X=";TZID=Asia/Tokyo";TZID="Europe/London"', 10), ("TZID=Asia/Tokyo;TZID=Europe/London", None)],
+)
+def test_an_invitations_time_is_read_only_in_its_one_zone(parameters, hour):
+    start = preview({"ics": INVITATION.replace("TZID=Asia/Tokyo", parameters)}).sections[1].head[2]
+    assert (start.time and start.time.hour) == hour
+
+
 def test_an_upload_is_decoded_from_its_bytes():
     message = mail(Bcc="thief@example.net")
     message.add_attachment(PDF, "application", "pdf", filename="invoice.pdf")
@@ -266,6 +330,8 @@ def test_an_event_has_its_time_and_its_guests_first(start, moment):
         ("stripe", {"amount": "5000", "metadata[currency]": "usd"}, ["50.00", "5,000"]),
         ("bank", {"amount": {"value": "10.00", "currency_code": "USD"}}, []),
         ("bank", {"amount": 5}, []),
+        ("times-square", {"amount": 5000, "currency": "USD"}, ["50.00 USD", "5,000 USD"]),
+        ("bank", {"tip_percents": 5, "currency": "USD"}, []),
     ],
 )
 def test_an_amount_has_one_reading_only_if_its_unit_is_known(tool, args, readings):
@@ -292,7 +358,8 @@ def test_a_long_attachment_is_named_and_a_file_in_a_form_is_warned_of():
     message["To"] = "a@example.com"
     message.attach(MIMEApplication(b"row\n" * 50_000, Name="all.csv"))
     assert preview({"raw": raw(message)}).sections[-1].unseen
-    assert preview({"f": {"filename": "a.pdf", "sha256": "0"}}).sections[0].unseen
+    assert preview({"f": {"filename": "a.pdf", "bytes": 9, "sha256": "0"}}).sections[0].unseen
+    assert preview({"f": {"type": "image/png", "bytes": 9, "sha256": "0"}}).sections[0].unseen
 
 
 def test_decoding_stops_at_a_depth_and_shows_the_rest_as_written():

@@ -9,7 +9,7 @@ from gateway.operator.preview.model import Row, Section
 _FOLD = re.compile(r"\r?\n[ \t]")
 _LINE = re.compile(r'([A-Za-z0-9-]++)((?:;(?:[^":;]++|"[^"]*+")*+)*+):(.*)', re.DOTALL)
 _ESCAPE = re.compile(r"\\([\\;,nN])")
-_ZONE = re.compile(r';TZID="?([^";]+)', re.IGNORECASE)
+_PARAMETER = re.compile(r';([^=;"]*+)((?:[^";]++|"[^"]*+")*+)')
 _TIMES = ("DTSTART", "DTEND", "DUE", "RECURRENCE-ID")
 _TELLING = ("METHOD", "SUMMARY", *_TIMES, "DURATION", "RRULE", "LOCATION", "ORGANIZER", "ATTENDEE")
 
@@ -37,9 +37,14 @@ def section(text: str, source: str) -> Section:
             value=_ESCAPE.sub(_unescaped, value) + (f"  ({parameters[1:]})" if parameters else ""),
         )
         if name in _TIMES and part != "VTIMEZONE":
-            row.time = moment(value, zone[1] if (zone := _ZONE.search(parameters)) else None)
+            row.time = moment(value, _zone(parameters))
         (found.head if name in _TELLING and part in ("VCALENDAR", "VEVENT") else found.rest).append(row)
     return found
+
+
+def _zone(parameters: str) -> str | None:
+    zones = {value.strip('="') for name, value in _PARAMETER.findall(parameters) if name.upper() == "TZID"}
+    return zones.pop() if len(zones) == 1 else None
 
 
 def _unescaped(escape: re.Match[str]) -> str:

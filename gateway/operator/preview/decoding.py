@@ -13,11 +13,12 @@ from urllib.parse import parse_qsl
 
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
+from gateway.log.encoding import sha256
 from gateway.operator.preview import calendar
 from gateway.operator.preview.meanings import Value, key_of
 from gateway.operator.preview.model import Row, Section
 from gateway.pipeline.content.item import LONGEST_TEXT, Allowance
-from gateway.pipeline.content.mail import Leaf, Mail, parse_mail
+from gateway.pipeline.content.mail import ENVELOPE, Leaf, Mail, parse_mail
 
 _LARGEST = 100_000  # This many characters can be shown, beside those of attached files.
 _DEEPEST = 4  # What lies under this many encodings is shown as it was written.
@@ -25,7 +26,6 @@ _MOST_DECODED = 128 * 2**20  # The work of decoding is counted in bytes, and the
 _PER_MAIL, _PER_PART, _PER_LINE = 2**20, 2**16, 2**7
 _SHORT = 200  # Shorter base64 is as likely to be an id, so it is shown beside its reading.
 _SMALLEST_FILE = 1000
-_ENVELOPE = ("To", "Cc", "Bcc", "From", "Reply-To", "Subject")
 
 _PLAIN_KEY = re.compile(r"[\w-]+(?:\[[\w-]*\])*")
 _BASE64 = re.compile(r"(?:data:([\w/.+-]{1,100})[\w;=-]{0,100};base64,)?([A-Za-z0-9+/_\r\n -]{16,}+)=?=?\s*")
@@ -82,6 +82,7 @@ class Decoder:
             leaf = Leaf(kind if kind == "message/rfc822" else "text/plain", content, charset=charset)
             yield from self._leaf(leaf, "body", 0, is_attached=False)
         elif message.is_sound:
+            yield from (self._row(f"body: {name}", value) for name, value in message.headers)
             for number, leaf in enumerate(message.leaves):
                 yield from self._leaf(leaf, f"body[{number}]", 0, is_attached=True)
         else:
@@ -150,7 +151,7 @@ class Decoder:
             section := Section(kind="mail", source=self.take(source), damaged=not mail.is_sound)
         )
         for name, value in mail.headers:
-            (section.head if name in _ENVELOPE else section.rest).append(self._row(name, value).row)
+            (section.head if name in ENVELOPE else section.rest).append(self._row(name, value).row)
         if section.damaged:
             section.text = self.take(content.decode(errors="backslashreplace"))
             return
@@ -176,6 +177,7 @@ class Decoder:
             self.sections.append(calendar.section(text, self.take(source)))
         else:
             facts: dict[str, Any] = {"text": text, "bytes": len(leaf.content), "unseen": text is None}
+            facts["sha256"] = sha256(leaf.content)
             self.sections.append(Section(kind="file", source=self.take(source), **facts))
 
     def _parsed(self, content: bytes) -> Mail:

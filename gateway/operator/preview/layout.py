@@ -40,7 +40,8 @@ def _preview(call: dict[str, Any], body: bytes, rules: Sequence[str], decoder: D
     if isinstance(args, dict):
         # These take their texts before any decoding, since a shell and a file get them as they are.
         own = _edit(args := dict(args), decoder) or _command(args, decoder) or own
-        if own.kind == "command" and traits(call.get("door")).from_harness:
+        # A harness keeps its own tool's description, but one for an MCP server is sent like any argument.
+        if own.kind == "command" and traits(call.get("door")).from_harness and "method" not in call:
             claim = _take(args, decoder, "description")
         values = list(decoder.values(args)) if args else []
     else:
@@ -96,14 +97,14 @@ def _arrange(section: Section, values: list[Value]) -> None:
     ranked = [(next((ranks[key] for key in each.keys if key in ranks), None), each.row) for each in values]
     section.head += [row for place in range(len(order)) for rank, row in ranked if rank == place]
     section.rest = [row for rank, row in ranked if rank is None]
-    section.unseen = _has_unseen_files(section.rest)
+    section.unseen = _has_unseen_files([*section.head, *section.rest])
 
 
 def _has_unseen_files(rows: list[Row]) -> bool:
     """A file in a form is described by its hash, and by its text only if it has one."""
     names = {each.name for each in rows}
     files = (name.removesuffix(".sha256") for name in names if name.endswith(".sha256"))
-    return any(f"{file}.filename" in names and f"{file}.text" not in names for file in files)
+    return any(f"{file}.bytes" in names and f"{file}.text" not in names for file in files)
 
 
 def _command(args: dict[str, Any], decoder: Decoder) -> Section | None:
@@ -115,20 +116,22 @@ def _edit(args: dict[str, Any], decoder: Decoder) -> Section | None:
     pair = next((pair for pair in _EDITS if all(isinstance(args.get(key), str) for key in pair)), None)
     patch = next((key for key, each in args.items() if isinstance(each, str) and each.startswith(_PATCH)), "")
     if pair:
-        runs = compare(*(_lines(decoder.take(args.pop(key))) for key in pair))
+        runs = compare(*_lines(*(decoder.take(args.pop(key)) for key in pair)))
         diff = [Line(change=change, text=line) for change, lines in runs for line in lines]
     elif patch:
-        diff = [_patch_line(line) for line in _lines(decoder.take(args.pop(patch)))]
+        diff = [_patch_line(line) for line in _lines(decoder.take(args.pop(patch)))[0]]
     elif "file_path" in args and (content := _take(args, decoder, "content")):
-        diff = [Line(change="added", text=line) for line in _lines(content)]
+        diff = [Line(change="added", text=line) for line in _lines(content)[0]]
     else:
         return None
     named = {key: args.pop(key) for key in ("file_path", "path") if key in args}
     return Section(kind="edit", head=[each.row for each in decoder.values(named) if named], diff=diff)
 
 
-def _lines(text: str) -> list[str]:
-    return re.split(r"\r?\n", text)
+def _lines(*texts: str) -> list[list[str]]:
+    """Each text's lines. They keep their CR unless all have one, so a change of line endings is seen."""
+    is_crlf = all(text.count("\n") == text.count("\r\n") for text in texts)
+    return [text.split("\r\n" if is_crlf else "\n") for text in texts]
 
 
 def _patch_line(line: str) -> Line:

@@ -21,8 +21,8 @@ _PLACES = {
 _DISPUTED = {"CLP", "CVE", "IDR", "ISK", "MGA", "UGX"}  # Some services count these in hundredths.
 _MINOR_UNIT_SERVICES = {"stripe", "square", "adyen", "razorpay", "paystack", "payjp", "gocardless"}
 
-_AMOUNT = re.compile(r"amount|price|total|cents$")
-_SAYS_MINOR = re.compile(r"cents|minor|pence")
+_AMOUNT = re.compile(r"amount|price|total|(?<!per)cents$")
+_SAYS_MINOR = re.compile(r"(?<!per)cents|minor|pence")
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _CURRENCY = ("currency", "currencycode")
 _NAMES_A_TIME = re.compile(r"(?:at|date|time|timestamp|start|end|until|anchor)$")
@@ -42,7 +42,8 @@ def key_of(key: str) -> tuple[str, ...]:
 
 def explain(values: list[Value], names: Iterable[str]) -> None:
     """Fill in the rows' readings. `names` are those that the operator gave the upstream and its rules."""
-    words = {word for name in names for word in re.split(r"[\W_]+", name.lower())}
+    # Only a name's first word can be a service's, or `times-square` would make dollars look like cents.
+    words = {re.split(r"[\W_]", part)[0] for name in names for part in name.lower().split(".")}
     currencies, zones = _by_place(values, _CURRENCY), _by_place(values, ("timezone",))
     for keys, row in values:
         named = [key for key in keys if not key.isdigit() and key != "value"]

@@ -29,6 +29,7 @@ class Section(BaseModel):
     diff: list[Line] = []
     rest: list[Row] = []
     bytes: int | None = Field(None, description="A file's size.")
+    sha256: str | None = Field(None, description="A file's digest.")
     unseen: bool = Field(False, description="It sends a file whose content is not text, or is too long.")
     damaged: bool = Field(False, description="It is a malformed mail, so `text` is its source.")
 

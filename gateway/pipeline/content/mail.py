@@ -1,5 +1,6 @@
 """A mail in MIME, taken apart for a person. Every body is kept, since a reader may be shown any of them."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,8 +14,18 @@ from typing import Any
 from gateway.log.encoding import sha256
 from gateway.pipeline.content.item import LONGEST_TEXT, Allowance, Part
 
-_FIRST = ("To", "Cc", "Bcc", "From", "Reply-To", "Subject")
-_STRUCTURAL = ("Mime-Version", "Content-Type", "Content-Transfer-Encoding")
+_ADDRESSES = ("To", "Cc", "Bcc", "Resent-To", "Resent-Cc", "Resent-Bcc", "From", "Reply-To")
+ENVELOPE = (*_ADDRESSES, "Subject")
+_ENCODINGS = re.compile("7bit|8bit|binary|base64|quoted-printable", re.IGNORECASE)
+# A header is left out only if it says no more than the parts that are shown.
+_SAYS_NO_MORE = re.compile(
+    rf"Mime-Version: 1\.0|Content-Transfer-Encoding: (?:{_ENCODINGS.pattern})"
+    r'|Content-Type: [\w.+/-]{1,100}(?:;\s*(?:charset|boundary)=(?:"[^"]{1,70}"|[\w=-]{1,70})){0,2}'
+    r'|Content-Disposition: (?:inline|attachment)(?:;\s*filename\*?=(?:"[^"]{1,200}"|[\w.%\'-]{1,200}))?',
+    re.IGNORECASE | re.ASCII,
+)
+_ADDRESS_SYNTAX = re.compile(r'[@<>()",;:\\\r\n]')
+_ASCII_TEXT = re.compile(rb"(?:\xff\xfe|\xfe\xff)?([\t\r\n -~]*+)")
 # The standard parser's work grows with the product of lines and nesting, and the square of a header's length.
 _MOST_LINES = 400_000
 _MOST_CONTAINERS = 20
@@ -51,6 +62,8 @@ class Leaf:
         """None if it is not text. Senders label many a text file `application/octet-stream`."""
         if self.kind == "application/pdf":  # Its source may be ASCII, and still says nothing to a reader.
             return None
+        if plain := _ASCII_TEXT.fullmatch(self.content):  # A false charset would garble what a server reads.
+            return plain[1].decode()
         if self.content.startswith((b"\xff\xfe", b"\xfe\xff")):
             charset = "utf-16"
         elif re.search("puny|idna|escape", self.charset):  # These are Python's own, and some are very slow.
@@ -83,7 +96,9 @@ def parse_mail(content: bytes) -> Mail | None:
             return Mail(headers, [Leaf("message/rfc822", content)], is_sound=False)
         message = message_from_bytes(content)
         leaves = list(_leaves(message))  # Decoding them is what finds the faults in their base64.
-        return Mail(_headers(message), leaves, all(map(_is_sound, message.walk())))
+        if not (is_sound := all(map(_is_sound, message.walk()))):
+            leaves.append(Leaf("message/rfc822", content))
+        return Mail(_headers(message), leaves, is_sound)
     except (MessageError, ValueError, LookupError, TypeError):  # The standard parser has many ways to fail.
         return None
 
@@ -117,19 +132,41 @@ def _is_modest(content: bytes) -> bool:
 
 
 def _is_sound(part: Message) -> bool:
-    repeats = any(len(part.get_all(name, ())) > 1 for name in _STRUCTURAL[1:])
-    return not (part.defects or repeats or part.get_unixfrom())
+    """The parser knows uuencode too, and drops whatever stands around it."""
+    encodings = part.get_all("Content-Transfer-Encoding", ["7bit"])
+    repeats = len(encodings) > 1 or len(part.get_all("Content-Type", ())) > 1
+    return not (part.defects or repeats or part.get_unixfrom()) and bool(
+        _ENCODINGS.fullmatch(str(encodings[0]))
+    )
 
 
 def _headers(message: Message) -> list[tuple[str, str]]:
-    written = [(name.title(), value) for name, value in message.raw_items()]
-    written.sort(key=lambda header: (*_FIRST, header[0]).index(header[0]))
-    return [(name, _decoded(_as_utf8(value))) for name, value in written if name not in _STRUCTURAL]
+    """The parts' own headers follow the mail's. No header's name has a space, so none can pose as one."""
+    written = [
+        (f"Part {number} {name.title()}" if number else name.title(), _as_utf8(value))
+        for number, part in enumerate(_parts(message))
+        for name, value in part.raw_items()
+        if not _SAYS_NO_MORE.fullmatch(f"{name}: {value}")
+    ]
+    written.sort(key=lambda header: (*ENVELOPE, header[0]).index(header[0]))
+    return [(name, _decoded(value, has_addresses=name in _ADDRESSES)) for name, value in written]
+
+
+def _parts(message: Message) -> Iterator[Message]:
+    """The message and all its parts, but not those of an attached mail."""
+    yield message
+    if _is_container(message):
+        for part in message.get_payload():
+            yield from _parts(part) if isinstance(part, Message) else ()
+
+
+def _is_container(part: Message) -> bool:
+    return part.get_content_maintype() == "multipart" and part.is_multipart()
 
 
 def _leaves(message: Message) -> Iterator[Leaf]:
     """An attached mail stays one leaf, or its bodies would pass for this mail's own."""
-    if message.get_content_maintype() != "multipart" or not message.is_multipart():
+    if not _is_container(message):
         payload = message.get_payload(decode=True)
         yield Leaf(
             _as_utf8(message.get_content_type()),
@@ -151,16 +188,26 @@ def _attached_mail(part: Message) -> bytes:
     return b"".join(each.as_bytes(policy=each.policy.clone(max_line_length=None)) for each in inner)
 
 
-def _decoded(header: str) -> str:
+def _decoded(header: str, *, has_addresses: bool = False) -> str:
     """Unfolded, and with its encoded words in plain. One that cannot be decoded stays as it was written."""
     header = re.sub(r"\r?\n(?=[ \t])", "", header)
     if len(header) > _LONGEST_HEADER or not header.isascii():
         return header
     try:
         words = [(word, _READ_AS.get(charset or "", charset)) for word, charset in decode_header(header)]
+        if has_addresses:
+            words = [
+                (_as_a_name(word, charset), "utf-8") if charset else (word, None) for word, charset in words
+            ]
         return str(make_header(words)).encode().decode()
     except (LookupError, ValueError, MessageError):
         return header
+
+
+def _as_a_name(word: bytes, charset: str) -> str:
+    """An encoded word is only ever a name. Unquoted, it could pass for an address or comment one out."""
+    name = word.decode(charset)
+    return json.dumps(name, ensure_ascii=False) if _ADDRESS_SYNTAX.search(name) else name
 
 
 def _as_utf8(text: str) -> str:
