@@ -72,7 +72,7 @@ class ApprovalWaits:
         attempt = progress.attempt
         agent, tool = attempt.agent, attempt.call.tool
         sent = {run.digest for run in self._approvals.runs.of(agent) if run.tool == tool}
-        carded = self._older_cards.get((agent, tool), set()) if progress.grant is None else set()
+        carded = self._older_cards.get((agent, _first_word(tool)), set()) if progress.grant is None else set()
         if not sent and not carded:
             return
         digest = await offload(attempt.digest) if attempt.size > _DIGEST_INLINE else attempt.digest()
@@ -91,8 +91,7 @@ class ApprovalWaits:
         cards: dict[tuple[str, str], set[str]] = {}
         with suppress(StateUnavailable):
             for card in self._approvals.open_cards():
-                tool = card.summary.partition(" ")[0]
-                cards.setdefault((card.agent, tool), set()).add(call_part(card.digest))
+                cards.setdefault((card.agent, _first_word(card.summary)), set()).add(call_part(card.digest))
             self._older_cards = cards
 
     async def _spend_once_approved(
@@ -250,6 +249,11 @@ def closed(approval: Approval) -> Refusal:
     note = {"note": approval.note} if approval.note and state is ApprovalState.REJECTED else {}
     code, detail = _CLOSED[state]
     return Refusal(code, detail, approval_id=approval.id, **note)
+
+
+def _first_word(text: str) -> str:
+    """It is the same for a tool's name and its calls' summaries, even if the name is long or has a space."""
+    return printable(text[:_SUMMARY_LENGTH]).partition(" ")[0]
 
 
 def _settle(waiter: asyncio.Future[None]) -> None:

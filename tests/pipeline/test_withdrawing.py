@@ -118,6 +118,17 @@ def test_a_card_ends_when_a_changed_policy_lets_its_repeat_run(rig, has_restarte
     assert [card.id for card in rig.cards()] == [other]
 
 
+def test_a_card_ends_likewise_if_its_tools_name_has_a_space(rig):
+    policy = POLICY.replace("[post, send_email]", "[post*]")
+    rig = rig(policy)
+    card = rig.call("post a note").facts["approval_id"]
+    rig.change_policy(policy.replace("id: post, class: outbound", "id: post, class: local"))
+    rig.restart()
+
+    assert rig.call("post a note").code == "ran"
+    assert [each.id for each in rig.cards("void")] == [card]
+
+
 def test_the_operator_hears_of_approvals_that_lapsed_and_of_no_other_card(rig):
     rig = rig()
     approved = [rig.approve(rig.call("post", {"n": number})) for number in range(3)]
