@@ -91,7 +91,7 @@ def _with_exceptions(gateway: Services, policy: Policy, entry: str) -> Policy:
 def _last_week(gateway: Services, approval: Approval, tool: str, policy: Policy, relaxed: Policy) -> Week:
     """The stored calls are judged, since the log's copies are redacted, and are among all other records."""
     query = select(Approval).where(Approval.agent == approval.agent, Approval.created_at > now() - _WEEK)
-    query = query.where(col(Approval.summary).startswith(tool[:100], autoescape=True))
+    query = query.where((col(Approval.summary) + " ").startswith(f"{tool} "[:100], autoescape=True))
     with gateway.database.reading() as session:
         cards = session.exec(query.order_by(col(Approval.created_at).desc()).limit(_MOST_CARDS + 1)).all()
     spared, judged, deadline = [], 0, time.monotonic() + _SECONDS
