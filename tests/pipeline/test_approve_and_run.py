@@ -17,6 +17,7 @@ POLICY = mail.POLICY.replace(
   - {id: wiki-read, class: read, match: {tool: wiki.read}}
   - {id: wiki-publish, class: outbound, match: {tool: wiki.publish}}
   - {id: limited, class: outbound, limit: 1/hour, match: {tool: mail, path: /limited}}
+  - {id: pay, class: billing, match: {tool: mail, path: /pay}, budget: {arg: amount, max: 100, per: day}}
   - id: draft-send
     class: outbound
     match: {tool: mail, path: /send-draft}
@@ -171,6 +172,17 @@ def test_what_would_refuse_the_agent_refuses_the_operator(gateway, agent, upstre
     gateway.kill(2, agent=agent.name)
     assert refusal(run(gateway, pending)) == (410, "approval_void")
     assert len(upstream.seen) == 1
+
+
+def test_a_run_counts_against_a_budget_once_and_cannot_pass_it(gateway, agent, upstream):
+    cards = [send(agent, "/mail/pay", amount=amount) for amount in (60, 50, 40)]
+    assert run(gateway, cards[0]).json()["outcome"]["code"] == "completed"
+    assert "anchorgate-replayed" in send(agent, "/mail/pay", amount=60).headers
+    assert [run(gateway, each).json()["outcome"]["code"] for each in cards[1:]] == [
+        "over_budget",
+        "completed",
+    ]
+    assert [json.loads(each.body)["amount"] for each in upstream.seen] == [60, 40]
 
 
 def test_a_call_that_only_the_agent_can_send_is_left_undecided(gateway, agent):
