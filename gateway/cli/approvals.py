@@ -45,6 +45,8 @@ def card_lines(card: Json) -> Iterator[str]:
     yield f"{card['reason']} Rules: {', '.join(card['rules']) or 'none'}. Tries: {card['attempts']}."
     if card["repeat_of"]:
         yield f"This very call has run before, on {card['repeat_of']}."
+    if duplicate := card.get("duplicate_of"):
+        yield f"You have already approved {duplicate}, which reads the same. This one may send it twice."
     for each in card.get("budgets", ()):
         yield "It adds {amount} to the budget of {id}, which has {left} left of {max}.".format_map(each)
         if not each["fits"]:
@@ -122,6 +124,8 @@ def _barred(text: str) -> list[str]:
 
 def _likeness_lines(earlier: Json) -> Iterator[str]:
     yield f"Changed from {earlier['id']}, which is {earlier['state']}:"
+    if not earlier["differences"]:
+        yield "  Nothing: the two read the same."
     for each in earlier["differences"]:
         yield f"  {each['field']}"
         for sign, left_out in (("-", "added"), ("+", "removed")):

@@ -16,7 +16,7 @@ from gateway.operator.budgets import CardBudget, budgets_on_card
 from gateway.operator.content import CardContent, content_on_card, replacement
 from gateway.operator.preview import Preview, preview_for
 from gateway.operator.services import Body, Gateway, Operator, Services
-from gateway.operator.similar_calls import Likeness, similar_call
+from gateway.operator.similar_calls import Likeness, approved_duplicate, similar_call
 from gateway.state.approval_history import last_rejection
 from gateway.state.approvals import WrongState, can_withdraw, state_of
 from gateway.state.outcomes import CallOutcome, answer_to
@@ -66,6 +66,7 @@ class Rejection(BaseModel):
 class TracedCard(Card):
     answer: str | None = Field(description="The start of what the tool answered, with secrets blanked.")
     rejected_before: Rejection | None = Field(description="Your latest rejection of this call.")
+    duplicate_of: str | None = Field(description="An approved or spent card whose call reads the same.")
     preview: Preview | None = Field(description="The call decoded. Null if it cannot be shown whole.")
     content: CardContent | None = Field(description="The files or the upstream's content that it acts on.")
     budgets: list[CardBudget] = Field(description="What it would add to each, while it can still run.")
@@ -91,11 +92,12 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
     return TracedCard(
         **dict(card),
         answer=await asyncio.to_thread(answer_to, gateway.database, approval_id),
-        rejected_before=await asyncio.to_thread(rejected_before, gateway, approval, card.call),
+        rejected_before=await asyncio.to_thread(rejected_before, gateway, approval),
+        duplicate_of=await asyncio.to_thread(approved_duplicate, gateway, approval),
         preview=await asyncio.to_thread(preview_for, gateway, approval_id),
         content=await asyncio.to_thread(content_on_card, gateway, approval),
         budgets=await asyncio.to_thread(budgets_on_card, gateway, card.state, card.call),
-        resembles=await asyncio.to_thread(similar_call, gateway, approval, card.call),
+        resembles=await asyncio.to_thread(similar_call, gateway, approval),
         provenance=await provenance_of(gateway, card, operator),
     )
 
@@ -213,10 +215,10 @@ def _card(approval: Approval, call: dict[str, Any] | None, *, can_run: bool) -> 
     return Card(**{**approval.model_dump(), **derived, "call": call})
 
 
-def rejected_before(gateway: Services, approval: Approval, call: dict[str, Any] | None) -> Rejection | None:
+def rejected_before(gateway: Services, approval: Approval) -> Rejection | None:
     if same := last_rejection(gateway.database, approval):
         return Rejection(**same.model_dump(), is_same=True)
-    like = similar_call(gateway, approval, call, ApprovalState.REJECTED)
+    like = similar_call(gateway, approval, ApprovalState.REJECTED)
     return Rejection(**gateway.approvals.get(like.id).model_dump(), is_same=False) if like else None
 
 

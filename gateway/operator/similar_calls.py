@@ -2,18 +2,21 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
 from gateway.operator import comparing
 from gateway.operator.comparing import Change, can_compare, compare, fields
+from gateway.operator.preview import outline_for
 from gateway.operator.services import Services
+from gateway.state.approval_history import of_the_same_call
 from gateway.state.approvals import state_of
-from gateway.state.tables import Approval, ApprovalState
+from gateway.state.tables import OPEN, Approval, ApprovalState, now
 
-_COMPARED = 10  # earlier calls
+_COMPARED = 20  # earlier calls
 _COMPARED_CLOSELY = 10  # fields; matching words one by one can take cubic time
 _ALIKE = 0.6  # the share of words that two calls have in common
 _AROUND = 40  # characters that are kept at each end of a long unchanged stretch
@@ -38,28 +41,22 @@ class Difference(BaseModel):
 class Likeness(BaseModel):
     id: str = Field(description="Of the earlier approval.")
     state: ApprovalState
-    differences: list[Difference]
+    differences: list[Difference] = Field(description="Empty if the two read the same.")
 
 
 def similar_call(
-    gateway: Services, approval: Approval, call: dict[str, Any] | None, state: ApprovalState | None = None
+    gateway: Services, approval: Approval, state: ApprovalState | None = None
 ) -> Likeness | None:
     """Find the agent's latest earlier call of the same kind that is close enough, and compare the two."""
-    if call is None or not can_compare(call):
+    if not (new := _sent_fields(gateway, approval.id)):
         return None
-    query = select(Approval).where(
-        Approval.agent == approval.agent,
-        Approval.summary == approval.summary,
-        Approval.digest != approval.digest,
-        Approval.created_at < approval.created_at,
-        *([Approval.state == state] if state else []),
-    )
-    with gateway.database.reading() as session:
-        candidates = session.exec(query.order_by(col(Approval.created_at).desc()).limit(_COMPARED)).all()
-    new = _sent_fields(call)
-    for earlier in candidates:
-        stored = gateway.approvals.stored_call(earlier.id)
-        if stored and can_compare(stored.shown) and _are_alike(old := _sent_fields(stored.shown), new):
+    conditions = [
+        col(Approval.created_at) < approval.created_at,
+        *([col(Approval.state) == state] if state else []),
+    ]
+    words = _words(new)
+    for earlier in _of_its_kind(gateway, approval, conditions):
+        if (old := _sent_fields(gateway, earlier.id)) and _are_alike(_words(old), words):
             changed = (name for name in old | new if old.get(name) != new.get(name))
             differences = [
                 _difference(name, old.get(name), new.get(name), closely=count < _COMPARED_CLOSELY)
@@ -69,18 +66,45 @@ def similar_call(
     return None
 
 
-def _sent_fields(call: dict[str, Any]) -> _Fields:
-    sent = {key: value for key, value in call.items() if key not in _BOOKKEEPING}
-    return {each.name: each for each in fields(sent)}
+def approved_duplicate(gateway: Services, approval: Approval) -> str | None:
+    """The id of an approved or spent card whose call differs from this one only in how it is encoded.
+
+    Each try at such a call has a card of its own, so approving them in turn would send it several times.
+    """
+    if state_of(approval) not in OPEN or not (decoded := outline_for(gateway, approval.id).decoded):
+        return None
+    is_unused = (col(Approval.state) == ApprovalState.APPROVED) & (col(Approval.expires_at) > now())
+    others = _of_its_kind(gateway, approval, [is_unused | (col(Approval.state) == ApprovalState.SPENT)])
+    return next((each.id for each in others if outline_for(gateway, each.id).decoded == decoded), None)
 
 
-def _are_alike(old: _Fields, new: _Fields) -> bool:
-    def words(call: _Fields) -> set[str]:
-        texts = (each.value for name, each in call.items() if not name.startswith(_FIXED))
-        return {word for text in texts for word in _WORD.findall(text)}
+def _of_its_kind(
+    gateway: Services, approval: Approval, conditions: list[ColumnElement[bool]]
+) -> Sequence[Approval]:
+    """The agent's latest other calls to the same place."""
+    query = select(Approval).where(Approval.agent == approval.agent, Approval.summary == approval.summary)
+    query = query.where(~of_the_same_call(approval.digest), *conditions)
+    with gateway.database.reading() as session:
+        return session.exec(query.order_by(col(Approval.created_at).desc()).limit(_COMPARED)).all()
 
-    ours, theirs = words(old), words(new)
-    return old != new and len(ours & theirs) >= _ALIKE * len(ours | theirs)
+
+def _sent_fields(gateway: Services, approval_id: str) -> _Fields:
+    """Empty if the call is too large, or is no longer kept."""
+    if decoded := outline_for(gateway, approval_id).decoded:
+        return {name: comparing.Field(name, value) for name, value in decoded.items()}
+    if (stored := gateway.approvals.stored_call(approval_id)) is None:
+        return {}
+    sent = {key: value for key, value in stored.shown.items() if key not in _BOOKKEEPING}
+    return {each.name: each for each in fields(sent)} if can_compare(sent) else {}
+
+
+def _words(call: _Fields) -> set[str]:
+    texts = (each.value for name, each in call.items() if not name.startswith(_FIXED))
+    return {word for text in texts for word in _WORD.findall(text)}
+
+
+def _are_alike(ours: set[str], theirs: set[str]) -> bool:
+    return len(ours & theirs) >= _ALIKE * len(ours | theirs)
 
 
 def _difference(

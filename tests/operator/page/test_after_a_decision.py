@@ -1,10 +1,16 @@
 """In a browser: running, withdrawing, what came of a call, and what a card knows of earlier ones."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
+from sqlmodel import update
 
+from gateway.state.database import open_database
+from gateway.state.tables import Approval, now
+from tests.operator.page.card_kit import raw_mail
+from tests.rig import eventually
 from tests.rig.mail import MAIL
 from tests.rig.page import at_both_widths, hold, press
 
@@ -42,6 +48,41 @@ def test_calls_are_run_in_turn_and_a_failure_does_not_pass_unseen(browser, gatew
     assert [each.target for each in upstream.seen] == ["/send", "/refunds"]
     expect(browser.open("/?state=all").locator(f"#{refund} .is-failed")).to_be_visible()
     expect(browser.in_japanese(f"/approvals/{refund}").locator("#sent")).to_contain_text("エラー")
+    similar = browser.open(f"/approvals/{ask(agent, '/refunds', body='Attached!')}")
+    expect(similar.locator("#likeness .is-failed")).to_be_visible()
+
+
+@at_both_widths
+def test_a_second_try_at_a_mail_that_was_just_sent_is_flagged(browser, agent):
+    first, second = raw_mail(agent), raw_mail(agent)
+    page = browser.open(f"/approvals/{first}")
+    expect(page.locator("#duplicate")).to_have_count(0)
+    page.keyboard.press("End")
+    press(page, "Approve and run")
+
+    expect(page).to_have_url(re.compile(second))
+    expect(page.locator("#duplicate")).to_be_in_viewport()
+    expect(page.locator("#likeness")).to_contain_text("the two read the same")
+    assert fits(page)
+
+
+@at_both_widths
+def test_a_lapse_shows_on_the_card_and_in_an_alert_that_leads_there(browser, gateway, agent):
+    card = gateway.approve(ask(agent))
+    page = browser.open("/?state=approved")
+    assert page.locator("h1").bounding_box()["height"] < 50  # Its tabs must not break the word.
+    with closing(open_database(gateway.home)) as database, database.writing() as session:
+        session.exec(update(Approval).filter_by(id=card).values(expires_at=now()))
+    expect(page.locator(f"#{card}")).to_have_class(re.compile("gone"))
+    assert ask(agent) != card  # This finds the lapse sooner than the sweep would.
+
+    eventually(lambda: any(card in each["text"] for each in gateway.alerts("approval_lapsed")))
+    alert = browser.in_japanese("/alerts").locator("#list li", has_text=card)
+    expect(alert).not_to_contain_text("did not run")
+    alert.locator(f"a[href='/approvals/{card}']").click()
+    expect(page.locator("#sent .is-expired")).to_be_visible()
+    expect(page.locator("#sent")).to_contain_text("承認")
+    expect(page.locator("#sent button")).to_have_count(0)
 
 
 @at_both_widths

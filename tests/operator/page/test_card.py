@@ -4,6 +4,7 @@ import pytest
 
 from gateway.cli.approvals import card_lines
 from gateway.cli.common import say
+from tests.operator.page.card_kit import raw_mail
 from tests.rig.page import hold
 
 
@@ -65,3 +66,18 @@ def test_arguments_that_were_not_traced_are_counted(gateway, agent, card_text):
     card = shown(gateway, hold(agent, to=[f"person{number}@ex\u0430mple.com" for number in range(15)]))
     assert (len(card["provenance"]["arguments"]), card["provenance"]["untraced"]) == (12, 3)
     assert "person14@ex\\u0430mple.com" in card_text(card)
+
+
+def test_a_raw_mail_is_compared_by_what_it_says(gateway, agent, card_text):
+    first, second, third = (raw_mail(agent) for _ in range(3))
+    assert shown(gateway, first)["duplicate_of"] is None
+    gateway.approve(second)
+    assert [shown(gateway, each)["duplicate_of"] for each in (first, second, third)] == [second, None, second]
+    assert "may send it twice" in card_text(shown(gateway, third))
+    assert shown(gateway, raw_mail(agent, invoice=b"\0\1"))["duplicate_of"] is None
+    assert shown(gateway, raw_mail(agent, account="home"))["duplicate_of"] is None
+
+    gateway.operator.post(f"/v1/approvals/{third}/reject", json={"note": "Not to them."})
+    card = shown(gateway, raw_mail(agent, invoice=b"\0\1", bcc="thief@example.net"))
+    assert (card["rejected_before"]["note"], card["duplicate_of"]) == ("Not to them.", None)
+    assert [each["field"] for each in card["resembles"]["differences"]] == ["Bcc"]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
@@ -16,7 +17,7 @@ from gateway.operator.page.render import render, render_in_thread
 from gateway.operator.page.views.common import Text, go_to
 from gateway.operator.preview import preview_for
 from gateway.operator.services import Gateway, Operator, Services
-from gateway.operator.similar_calls import similar_call
+from gateway.operator.similar_calls import approved_duplicate, similar_call
 from gateway.state.database import StateUnavailable
 from gateway.state.outcomes import COMPLETED, answer_to
 
@@ -37,12 +38,14 @@ def show_approval(request: Request, gateway: Gateway, approval_id: str, previous
         state=card.state,
         previous=_status(gateway, previous) if previous else None,
         answer=answer_to(gateway.database, approval_id) if card.outcome else None,
-        rejected=approvals.rejected_before(gateway, approval, card.call),
+        rejected=approvals.rejected_before(gateway, approval),
+        duplicate_of=approved_duplicate(gateway, approval),
         beside=neighbours(gateway, approval),
         call=preview_for(gateway, approval_id),
         content=content_on_card(gateway, approval),
         budgets=budgets_on_card(gateway, card.state, card.call),
-        like=similar_call(gateway, approval, card.call),
+        like=similar_call(gateway, approval),
+        card_by_id=partial(_status, gateway),
         entries=[entry for entry in policy.entries_of(gateway.policy.current) if entry.id in card.rules],
     )
 
