@@ -74,8 +74,8 @@ def test_a_raw_mail_is_compared_by_what_it_says(gateway, agent, card_text):
     gateway.approve(second)
     assert [shown(gateway, each)["duplicate_of"] for each in (first, second, third)] == [second, None, second]
     assert "may send it twice" in card_text(shown(gateway, third))
-    assert shown(gateway, raw_mail(agent, invoice=b"\0\1"))["duplicate_of"] is None
     assert shown(gateway, raw_mail(agent, account="home"))["duplicate_of"] is None
+    assert shown(gateway, raw_mail(agent, invoice=b"\0\1"))["duplicate_of"] is None
 
     gateway.operator.post(f"/v1/approvals/{third}/reject", json={"note": "Not to them."})
     card = shown(gateway, raw_mail(agent, invoice=b"\0\1", bcc="thief@example.net"))
