@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, urlsplit
 
 import typer
@@ -15,8 +15,12 @@ from gateway.cli.common import HomeOption, JsonOption, UpstreamArgument, fail, f
 from gateway.cli.remote import agent_url
 from gateway.harnesses import HarnessName
 
+if TYPE_CHECKING:
+    from gateway.connect.connection import Connection, Options
+    from gateway.connect.plan import Plan
+
 _NOT_SUGGESTED = (
-    "Nothing was added to the policy for the servers' tools. "
+    "That was not added, so the tools that the policy does not know are denied. "
     "`anchorgate policy suggest --apply` offers it again."
 )
 
@@ -84,28 +88,44 @@ def connect(
         question = "Try the MCP servers, and make these changes?" if plan.moving else "Make these changes?"
         typer.confirm(f"\n{question}", abort=True, err=True)
     if not (undo or dry_run):
-        tell, told = (lambda *lines: None) if as_json else say, plan.notes
-        plan, offers = connection.tried(plan, options)
-        tell(*(line for note in plan.notes if note not in told for line in ("", note)))
-        if suggest is not False and (suggested := connection.suggestion(plan, options.agent, offers)):
-            tell("", *suggested.change.diff().split("\n"), "", *suggested.summary)
-            # It lets tools run on a server's own word, so `--yes` alone does not accept it.
-            is_seen = is_asking and not as_json
-            if typer.confirm("\nAdd this to the policy?", default=True, err=True) if is_seen else suggest:
-                suggested.accept(plan)
-            else:
-                plan.notes.append(_NOT_SUGGESTED)
-                tell("", _NOT_SUGGESTED)
+        plan = _try_and_make(connection, plan, options, suggest, is_asking=is_asking, is_quiet=as_json)
         diffs = redacted_diffs(plan)
-    apply = bool(diffs) and not dry_run
-    if undo and not dry_run:
+    elif not dry_run:
         connection.undo(plan)
-    elif apply:
-        connection.make(plan, options.agent)
+    apply = bool(diffs) and not dry_run
     changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
     done = f"Done. Restart {site.harness.title}" + ("." if undo else ", and run `anchorgate doctor`.")
     ending = ("", done if apply else "Nothing was changed.") if diffs else ("There is nothing to change.",)
     print_result(as_json, {"applied": apply, "changes": changes, "notes": plan.notes}, *ending)
+
+
+def _try_and_make(
+    connection: "Connection",
+    plan: "Plan",
+    options: "Options",
+    suggest: bool | None,
+    *,
+    is_asking: bool,
+    is_quiet: bool,
+) -> "Plan":
+    """Returns the plan that was made. Each further round has fewer servers to move."""
+    tell, told = (lambda *lines: None) if is_quiet else say, list(plan.notes)
+    plan, offers = connection.tried(plan, options)
+    while True:
+        tell(*(line for note in plan.notes if note not in told for line in ("", note)))
+        told += plan.notes
+        if suggest is not False and (suggested := connection.suggestion(plan, options.agent, offers)):
+            tell("", *suggested.change.diff().split("\n"), "", *suggested.summary)
+            # It lets tools run on a server's own word, so `--yes` alone does not accept it.
+            asks = is_asking and not (is_quiet or suggest)
+            if typer.confirm("\nAdd this to the policy?", default=True, err=True) if asks else suggest:
+                suggested.accept(plan)
+            else:
+                plan.notes.append(_NOT_SUGGESTED)
+                tell("", _NOT_SUGGESTED)
+        if not (plan.changes and (failed := connection.make(plan, options))):
+            return plan
+        plan = connection.without(failed, plan, options)
 
 
 def doctor(

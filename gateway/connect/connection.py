@@ -18,7 +18,7 @@ from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.client.sealing import key_in
-from gateway.connect import mcp_servers, programs
+from gateway.connect import mcp_servers, programs, running_trial
 from gateway.connect.gateway_files import (
     add_to_policy,
     ask_for_unmoved,
@@ -34,7 +34,9 @@ from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
 from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, read, table, without_comments
 from gateway.harnesses.site import Site
 from gateway.log import Log
+from gateway.policy import load_policy
 from gateway.policy.drafts import Offer
+from gateway.policy.mcp_servers import possible_calls
 from gateway.policy.suggest import suggest
 from gateway.state.database import open_database
 from gateway.state.home.replica import command_log
@@ -62,7 +64,6 @@ class Options:
     workspaces: list[Path]
     mcp_files: list[Path] | None  # None leaves MCP servers alone
     logins: list[str] = field(default_factory=list)  # the servers that are moved untried, to be signed in to
-    failed: Mapping[str, str] = field(default_factory=dict)  # why each of these servers must stay
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Connection:
         place = hashlib.sha256(bytes(site.hook_settings)).hexdigest()[:8]
         self._receipt_file = home.root / "connections" / f"{site.harness.name}-{place}.json"
         self._receipt = self._read_receipt(self._receipt_file)
+        self._staying: dict[str, str] = {}  # why each of these servers must be left out of any further plan
 
     def plan(self, options: Options) -> Plan:
         site, plan = self._site, Plan()
@@ -101,8 +103,8 @@ class Connection:
             add_to_policy(plan, self._home, site, options.agent, options.workspaces)
             token, shared = self._plan_servers(plan, options, workspaces)
             if shared:
-                failed = {**options.failed, **dict.fromkeys(shared, _SHARED_NAME)}
-                return self.plan(replace(options, failed=failed))
+                self._staying |= dict.fromkeys(shared, _SHARED_NAME)
+                return self.plan(options)
         plan.secrets.add(token)
         self._plan_programs(plan, token)
         self._plan_hooks(plan, options.url, workspaces)
@@ -126,17 +128,24 @@ class Connection:
             for name, each in results.items()
             if isinstance(each, Failure)
         }
-        if failed:
-            agreed, plan = plan.moving, self.plan(replace(options, failed=failed))
-            if any(agreed.get(name) != each for name, each in plan.moving.items()):
-                raise CannotConnect("The MCP servers' settings changed just now. Try again.")
-        return plan, [each for each in results.values() if isinstance(each, Offer)]
+        offers = [each for each in results.values() if isinstance(each, Offer)]
+        return self.without(failed, plan, options) if failed else plan, offers
+
+    def without(self, failed: Mapping[str, str], agreed: Plan, options: Options) -> Plan:
+        """A new plan, in which these servers stay. It runs no command that the operator has not agreed to."""
+        self._staying |= failed
+        plan = self.plan(options)
+        if any(agreed.moving.get(name) != each for name, each in plan.moving.items()):
+            raise CannotConnect("The MCP servers' settings changed just now. Try again.")
+        return plan
 
     def suggestion(self, plan: Plan, agent: str, offers: list[Offer]) -> Suggested | None:
         """Entries for the servers' tools, unless the planned policy has all that they need."""
         if (policy := plan.files.get(self._home.policy)) is None:
             return None
-        found = suggest(policy.after or "", policy.file, offers)
+        found = suggest(
+            policy.after or "", policy.file, [each for each in offers if each.upstream in plan.moving]
+        )
         text, summary = found.text, found.summary()
         for server in sorted(plan.staying):
             if (extended := ask_for_unmoved(text, self._home, agent, server)) != text:
@@ -192,7 +201,7 @@ class Connection:
         )
         variables = re.findall(r"\$\{(\w+)\}", plan.file(self._home.settings, self._home.root).before or "")
         around = Surroundings(site, self._home, workspaces, variables, options.logins)
-        mover = mcp_servers.Mover(plan, around, options.url, token, options.failed)
+        mover = mcp_servers.Mover(plan, around, options.url, token, self._staying)
         mover.renew(exposed)
         if options.mcp_files is not None:
             mover.move(given)
@@ -213,11 +222,12 @@ class Connection:
         plan.notes += key_copies(site, mover.upstreams, folders, plan)
         return token, mover.shared_names
 
-    def make(self, plan: Plan, agent: str) -> None:
+    def make(self, plan: Plan, options: Options) -> dict[str, str]:
+        """Makes the changes, unless servers fail in the running gateway. Returns why each of those did."""
         receipt = self._receipt.model_copy()
         if any(_NEW_TOKEN in (change.after or "") for change in plan.changes):
             with self._keys() as (keyring, log):
-                key, token = keyring.issue(agent, Role.AGENT, DEFAULT_LIFETIME, log, "connect")
+                key, token = keyring.issue(options.agent, Role.AGENT, DEFAULT_LIFETIME, log, "connect")
             receipt.token_id = key.id
             for change in plan.changes:
                 change.after = change.after and change.after.replace(_NEW_TOKEN, token)
@@ -234,10 +244,28 @@ class Connection:
         try:
             plan.apply()
         except (OSError, CannotConnect):
-            self._revoke(receipt, unless=self._receipt)
-            self._save(self._receipt)
+            self._abandon(receipt)
             raise
-        self._revoke(self._receipt, unless=receipt)
+        if failed := self._failures_in_running_gateway(plan, options):
+            plan.inverse().apply()
+            self._abandon(receipt)
+        else:
+            self._revoke(self._receipt, unless=receipt)
+        return failed
+
+    def _failures_in_running_gateway(self, plan: Plan, options: Options) -> dict[str, str]:
+        """The gateway starts no server that its policy closes to the agent, so those cannot be tried."""
+        names = [name for name in plan.moving if name not in options.logins]
+        if not (names and self._home.announced("agent")):
+            return {}
+        policy, agent = load_policy(self._home.policy), options.agent
+        usable = [name for name in names if possible_calls(policy, name, agent, agent)]
+        token = plan.files[self._site.hook_folder / TOKEN].after or ""
+        return running_trial.failures(options.url, token.strip(), usable)
+
+    def _abandon(self, receipt: _Receipt) -> None:
+        self._revoke(receipt, unless=self._receipt)
+        self._save(self._receipt)
 
     def plan_undo(self) -> Plan:
         plan = Plan(secrets=set(self._receipt.secrets))

@@ -92,6 +92,14 @@ class Plan:
                 _write(change, change.before)
             raise
 
+    def inverse(self) -> "Plan":
+        """What takes the changes back, and keeps any edit that has been made since."""
+        plan = Plan()
+        for made in reversed(self.changes):
+            change = plan.file(made.file, made.owner)
+            change.after, change.mode, change.group = made.reverted(change.before), made.mode, made.group
+        return plan
+
 
 def _write(change: Change, text: str | None) -> None:
     with as_owner_of(change.owner, change.file):

@@ -20,7 +20,7 @@ from gateway.state.settings import settings_in
 from gateway.upstream.mcp.listing import offer_of
 from gateway.upstream.oauth.failures import Unauthorized
 
-_SECONDS = 45  # Harnesses give a server about 30 to start, and here all start at once.
+SECONDS = 45  # Harnesses give a server about 30 to start, and here all start at once.
 _LONGEST_REASON = 600
 
 
@@ -65,13 +65,13 @@ async def _try(home: Home, name: str, server: Moved) -> Offer | Failure:
     assert upstream.mcp is not None
     upstream.mcp.env.update(server.inherited | upstream.mcp.env)
     try:
-        async with asyncio.timeout(_SECONDS):
+        async with asyncio.timeout(SECONDS):
             return await offer_of(name, settings, said.append, home)
     except (ExplainedError, TimeoutError) as error:
         # The link's last report has the server's own words, and so says more than the error does.
         report = said[-1].replace(f"The MCP server `{name}`", "It") if said else ""
         why = (
-            (report or str(error)) if str(error) else f"It did not answer within {_SECONDS} seconds. {report}"
+            (report or str(error)) if str(error) else f"It did not answer within {SECONDS} seconds. {report}"
         )
         why = shortened(Redactor(upstream.credentials()).text(why.strip()), _LONGEST_REASON)
         return Failure(why, isinstance(error.__context__, Unauthorized))

@@ -259,6 +259,22 @@ def test_servers_that_differ_and_share_a_name_all_stay(desk):
     assert (load_settings(desk.gateway.home).upstreams, verdicts(desk, "notes.get_note")) == ({}, ["approve"])
 
 
+def test_a_server_that_fails_only_in_the_running_gateway_stays_too(desk):
+    script = f'[ $PPID != {desk.gateway.process.pid} ] && exec "$@"'
+    confined = {"command": "sh", "args": ["-c", script, "sh", SERVER["command"], *SERVER["args"]]}
+    desk.write(".claude.json", {"mcpServers": {"confined": confined, "free": SERVER}})
+    before = desk.everything()
+
+    answer = desk.connect("claude-code", "--suggest")
+
+    assert list(stays(answer)) == ["confined"] and "running gateway" in stays(answer)["confined"]
+    assert desk.read(".claude.json")["mcpServers"]["confined"] == confined
+    assert list(load_settings(desk.gateway.home).upstreams) == ["free"]
+    assert verdicts(desk, "confined.get_note", "free.get_note") == ["approve", "allow"]
+    desk.connect("claude-code", "--undo")
+    assert desk.everything() == before
+
+
 def test_an_undo_leaves_what_the_operators_later_edits_rest_on(desk):
     home = desk.gateway.home
     desk.write(".claude.json", {"mcpServers": {"notes": SERVER | {"args": [*SERVER["args"], "send_note"]}}})
