@@ -1,7 +1,6 @@
 """Adding to a YAML file that a person wrote. Text is only inserted, so their comments and layout stay."""
 
 import re
-from functools import partial
 from typing import Any
 
 import yaml
@@ -54,10 +53,10 @@ def add_lines(text: str, key: str, lines: list[tuple[str, str]]) -> str:
 
 def flow(value: Any) -> str:
     """The value as YAML on one line."""
-    dump = partial(yaml.safe_dump, default_flow_style=True, width=_NO_FOLDING, allow_unicode=True)
-    text = dump([value], sort_keys=False).strip()
+    style: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False}
+    text: str = yaml.safe_dump([value], width=_NO_FOLDING, **style).strip()
     if "\n" in text:  # Only double quotes can hold a line break as an escape.
-        text = dump([value], sort_keys=False, default_style='"').strip()
+        text = yaml.safe_dump([value], width=_NO_FOLDING, default_style='"', **style).strip()
     return text[1:-1]
 
 
