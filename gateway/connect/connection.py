@@ -246,10 +246,14 @@ class Connection:
         except (OSError, CannotConnect):
             self._abandon(receipt)
             raise
-        if failed := self._failures_in_running_gateway(plan, options):
-            plan.inverse().apply()
-            self._abandon(receipt)
-        else:
+        failed = None
+        try:
+            failed = self._failures_in_running_gateway(plan, options)
+        finally:
+            if failed is None or failed:  # An interrupted trial has shown nothing.
+                plan.inverse().apply()
+                self._abandon(receipt)
+        if not failed:
             self._revoke(self._receipt, unless=receipt)
         return failed
 

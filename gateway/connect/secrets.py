@@ -18,8 +18,9 @@ import yaml
 from gateway.base.console import visible
 from gateway.base.credentials import credentials_in
 from gateway.connect.plan import Plan
+from gateway.connect.server_entry import is_path
 from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
-from gateway.harnesses.settings_files import CannotConnect, as_owner_of, parse, plain
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, parse, plain
 from gateway.harnesses.site import Site
 from gateway.log import Redactor
 from gateway.log.redaction.shapes import is_secret_key
@@ -33,7 +34,10 @@ _MOST_BYTES = 256 * 1024 * 1024
 
 def redactor_for(plan: Plan) -> Redactor:
     found = (_secrets_in(each.file, text) for each in plan.changes for text in (each.before, each.after))
-    secrets = plan.secrets.union(*found)
+    # The operator is agreeing to run these, so a variable with the same text must not hide one.
+    commands = (at(each.upstream, "mcp", "command") for each in plan.moving.values())
+    programs = "\0".join(str(command[0]) for command in commands if command)
+    secrets = {each for each in plan.secrets.union(*found) if each not in programs}
     return Redactor(secrets | {each.replace("'", "''") for each in secrets})  # as YAML may quote them
 
 
@@ -68,7 +72,7 @@ def _secrets(value: Any, key: str = "", *, private: bool = False) -> Iterator[st
         for flag, word in pairwise(["", *value]):
             name = flag if isinstance(flag, str) and flag.startswith("-") and "=" not in flag else ""
             yield from _secrets(word, name, private=private or name in ("--header", "-H"))
-    elif isinstance(value, str) and not value.startswith("/"):  # the operator needs to see paths
+    elif isinstance(value, str) and not is_path(value):
         name, _, assigned = value.partition("=")
         if private or is_secret_key(key):
             yield value

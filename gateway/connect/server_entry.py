@@ -11,6 +11,7 @@ import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -111,7 +112,7 @@ class ServerEntry:
 
     def _over_stdio(self) -> Moved:
         env = {name: self._variable(name) for name in self._listed("env_vars", list)} | self._values("env")
-        self._secrets.update(env.values())
+        self._secrets.update(filterfalse(is_path, env.values()))
         command = [self._expanded(word) for word in (self._entry["command"], *self._listed("args", list))]
         inherited = self._inherited()
         if "PATH" not in inherited and not shutil.which(command[0], path=os.defpath):
@@ -215,13 +216,18 @@ class ServerEntry:
             raise CannotMove(f"it needs the variable {name}, whose value here is not the agent's")
         if (value := self._variables.get(str(name), default)) is None:
             raise CannotMove(f"it needs the variable {name}, which is not set here")
-        if value != default and not value.startswith("/"):  # The operator needs to see paths.
+        if value != default and not is_path(value):
             self._secrets.add(value)
         return _literal(value)
 
 
 def address_of(entry: Any) -> str:
     return str(at(entry, "httpUrl") or at(entry, "url") or "")
+
+
+def is_path(value: str) -> bool:
+    """The operator needs to see paths. A key in base64 can start with a slash, but with no real folder."""
+    return value.startswith("/") and os.path.lexists("/" + value.split("/")[1])
 
 
 def _literal(text: str) -> str:

@@ -310,6 +310,7 @@ def test_nothing_that_is_printed_has_a_secret_in_whatever_form_it_is_written(des
         "database": {"command": "false", "args": ["postgresql://me:hidden-3@localhost/db"]},
         "quoted": {"command": "false", "env": {"A": "hidden-4'\"\\é", "B": "hidden-5\nhidden-6: g'i"}},
         "path": {"type": "http", "url": f"{upstream.url}/s/hidden-7Zk3Qp9Xw2Lm8Rt5Vb1N/mcp"},
+        "base64": {"command": "false", "args": ["--api-key", "/hidden-9/abc+def="]},
         "argument": {"command": "false", "args": [f"{upstream.url}/mcp?k=hidden-8"]},
     }
     desk.write(".claude.json", {"mcpServers": servers})
@@ -318,6 +319,12 @@ def test_nothing_that_is_printed_has_a_secret_in_whatever_form_it_is_written(des
     shown = anchorgate(*words, env={"LOGIN": "hidden-1-abcdef"}).stdout
 
     assert (re.findall(r"hidden-\d", shown), "in-sight" in shown, "refused" in shown) == ([], True, True)
+
+
+def test_a_variable_hides_neither_the_program_nor_a_path_that_is_to_be_run(desk):
+    server = {"command": "node", "args": ["/usr/lib/a.js"], "env": {"RUNTIME": "node", "ROOT": "/usr/lib"}}
+    desk.write(".claude.json", {"mcpServers": {"notes": server}})
+    assert "command: [node, /usr/lib/a.js]" in str(desk.connect("claude-code", "--dry-run")["changes"])
 
 
 def test_the_gateways_own_python_does_not_take_the_place_of_a_servers(desk):
