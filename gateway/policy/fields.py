@@ -3,6 +3,7 @@
 An argument is found in every spelling that a server may take for it. `to`, `To`, `to[]` and `to[0]` are
 repeats of one argument, and `message[to]` is `to` inside `message`. A service that is built on protocol
 buffers takes `labelIds` and `label_ids` for one field, and `message.to` in a query for `to` inside `message`.
+Rack takes `[to]` and `to]` for `to`, and PHP ends a name at a NUL.
 """
 
 import re
@@ -165,6 +166,8 @@ def find(node: Any, keys: tuple[str, ...], *, fold: bool) -> Iterator[Any]:
     found = False
     for name, value in node.items() if isinstance(node, Mapping) else ():
         path = keys_of(folded(name) if fold else name)
+        if fold and path[0] != keys[0] and ("[" in name or "]" in name or "\0" in name):
+            path = keys_of(folded(name.partition("\0")[0]).lstrip("[]").replace("]", "["))
         if fold and "." in name and (dotted := tuple(".".join(path).split("."))) == keys[: len(dotted)]:
             path = dotted
         if path == keys[: len(path)]:

@@ -61,8 +61,8 @@ actions:
       tool: *stripe
       method: *changes
       path:
-        [/v1/application_fees/**, /v1/credit_notes/**, /v1/customers/*/balance_transactions/**, /v1/disputes/**,
-         /v1/refunds/**]
+        [/v1/application_fees/**, /v1/charges/*/refund, /v1/charges/*/refunds/**, /v1/credit_notes/**,
+         /v1/customers/*/balance_transactions/**, /v1/disputes/**, /v1/refunds/**]
     examples:
       match: [{tool: stripe, method: POST, path: /v1/refunds}]
 

@@ -42,7 +42,7 @@ actions:
     match:
       tool: [payments, stripe]
       method: [POST, PUT, PATCH, DELETE]
-      path: /refunds/**
+      path: [/charges/*/refund, /charges/*/refunds/**, /refunds/**]
     examples:
       match: [{tool: payments, method: POST, path: /refunds}]
 

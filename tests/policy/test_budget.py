@@ -35,6 +35,9 @@ def amount(arg="amount", **call):
         ({"args": {"amount": -500}}, "0"),
         ({"args": {"amount": ["900", "-900"]}}, "900"),
         ({"args": {"amount": 1, "Amount": 900, "amount[]": 90}, "query": {"amount": ("9",)}}, "1000"),
+        ({"args": {"amount": 1, "[amount]": 900, "amount]": 90, "amount\0x": 9}}, "1000"),
+        ({"arg": "item.price", "args": {"item[price]": 1, "[item][price]": 20, "item]price": 300}}, "321"),
+        ({"args": {"[amount]": 1}}, None),
         ({"query": {"amount": ("7",)}}, "7"),
         ({"arg": "items.price", "args": {"items": [{"price": 3}, {"price": "4"}]}}, "7"),
         ({"arg": "items.price", "args": {"items[0][price]": "3", "items[1][price]": "4"}}, "7"),
@@ -51,6 +54,14 @@ def amount(arg="amount", **call):
 )
 def test_an_amount_is_the_most_that_a_server_could_take_it_for(call, expected):
     assert amount(**call) == expected
+
+
+@pytest.mark.parametrize("path", ["/v1/refunds", "/v1/charges/ch_1/refund", "/v1/charges/ch_1/refunds"])
+def test_a_budget_on_stripes_refunds_counts_every_route_that_makes_one(tmp_path, path):
+    override = "{id: payments-refund, budget: {arg: amount, max: 100, per: day}}"
+    (file := tmp_path / "policy.yaml").write_text(f"packs: {{pay: stripe-api}}\noverrides: [{override}]")
+    decision = decide(Call("pay", "http", method="POST", path=path, args={"amount": "7"}), load_policy(file))
+    assert [as_text(each.amount) for each in decision.charges] == ["7"]
 
 
 def test_what_is_no_plain_number_is_denied(load):
