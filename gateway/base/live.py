@@ -7,7 +7,7 @@
 
 import codecs
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -25,7 +25,7 @@ _BLANK = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 class Loaded(NamedTuple, Generic[T_co]):
     value: T_co
     version: object  # A value with an equal version is no change.
-    files: Iterable[Path] = ()  # The other files that it was made from.
+    files: Collection[Path] = ()  # The other files that it was made from.
     needs_restart: Sequence[str] = ()  # The keys whose written values it could not take on.
 
 
@@ -58,7 +58,7 @@ class Live(Generic[T]):
         before = _stamps([file])
         self._adopt(first := load())
         self._seen = self._tried = {**_stamps(first.files), **before}
-        self._had_content = bool(_content(file))
+        self._had_content = {each for each in self._tried if _content(each)}
 
     def refresh(self, *, at_once: bool = False) -> None:
         """Load a change that has held still. `at_once` says that whoever saved it has finished."""
@@ -76,16 +76,17 @@ class Live(Generic[T]):
                 self.on_rejected(str(error))
 
     def _reload(self) -> None:
-        loaded, content = self._load(), _content(self.file)
+        loaded = self._load()
+        contents = {file: _content(file) for file in (self.file, *loaded.files)}
         if _stamps(self._tried) != self._tried:
             return  # It was saved again while it was being read.
-        if self._had_content and content == b"":
-            raise DocumentError([Problem(self.file, 1, _EMPTIED)])
+        if emptied := [file for file in contents if file in self._had_content and contents[file] == b""]:
+            raise DocumentError([Problem(file, 1, _EMPTIED) for file in emptied])
         self._watch(loaded.files)
         if is_news := loaded.version != self._version:
             self.prepare(loaded.value)
             self._adopt(loaded)
-        self._had_content, self.failure = bool(content), None
+        self._had_content, self.failure = {file for file in contents if contents[file]}, None
         if is_news:
             self.on_changed()
 

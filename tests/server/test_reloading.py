@@ -87,6 +87,18 @@ def test_a_file_that_is_still_being_written_is_not_loaded(rig):
     assert [*rig.parts.settings.channels] == ["chat"]
 
 
+def test_a_server_keeps_its_variables_when_their_file_has_become_blank(rig, tmp_path):
+    rig, file = rig(), tmp_path / "notes.env"
+    file.write_text("READ_ONLY=true\n")
+    change(rig, upstreams={"notes": {"mcp": {"command": ["notes"], "env_file": str(file)}}})
+
+    rig.save(file, "")
+    assert rig.parts.settings.upstreams["notes"].mcp.env == {"READ_ONLY": "true"}
+    assert "notes.env:1: has become empty" in alerts(rig, "settings_rejected")[0]
+    rig.save(file, "# None is needed.")
+    assert rig.parts.settings.upstreams["notes"].mcp.env == {}
+
+
 def test_what_needs_a_restart_keeps_its_value_and_is_told_once(rig):
     rig = rig()
     later = {"listen": {"operator_port": 9999, "names": ["Gate.example"]}, "limits": {"body": "1KiB"}}
