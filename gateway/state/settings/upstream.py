@@ -121,7 +121,8 @@ class OAuth(Section):
         # A secret never goes to an endpoint that a server has named.
         given = [key for key in ("client_secret", "refresh_token", "authorize_url") if getattr(self, key)]
         if given and not self.token_url:
-            raise ValueError(f"`{given[0]}` needs `token_url`")
+            also = ", and `authorize_url` if a user signs in" if given == ["client_secret"] else ""
+            raise ValueError(f"`{given[0]}` needs `token_url`{also}")
         if self.token_url and not self.client_id:
             raise ValueError("`token_url` needs `client_id`")
         if self.token_url and not given:

@@ -108,7 +108,8 @@ class Discovery:
             raise ExplainedError(
                 f"{server.issuer} does not let clients register themselves. Register one there, and set its "
                 "`client_id` under `oauth`. If it has a secret, set these too:\n"
-                f"  token_url: {server.token_url}\n  authorize_url: {server.authorize_url}"
+                f"  token_url: {server.token_url}\n  authorize_url: {server.authorize_url}\n"
+                f"  scopes: {json.dumps(server.scopes)}"
             )
         offered = _texts(server.metadata.get("token_endpoint_auth_methods_supported"))
         method = next((each for each in ("none", *SECRET_METHODS) if each in offered), "none")

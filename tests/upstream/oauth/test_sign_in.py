@@ -53,7 +53,7 @@ def discovered(provider, **oauth):
         (SERVER | {"oauth": "perhaps"}, "expected"),
         (
             SERVER | {"oauth": {"client_id": "ours", "client_secret": "s3cr3t"}},
-            "`client_secret` needs `token_url`",
+            "`client_secret` needs `token_url`, and `authorize_url`",
         ),
         (SERVER | {"oauth": True, "headers": {"Authorization": "Bearer x"}}, "both"),
         (API | {"oauth": {"token_url": CLIENT["token_url"]}}, "needs `client_id`"),
@@ -123,7 +123,7 @@ def test_a_server_of_the_first_revision_with_oauth_is_its_own_issuer(provider, u
         (ISSUER_METADATA, "authorization_endpoint", "javascript:alert(1)", "must be an https"),
         (ISSUER_METADATA, "token_endpoint", "http://id.example/token", "must be an https"),
         (ISSUER_METADATA, "token_endpoint", 7, "must be an https"),
-        (ISSUER_METADATA, "registration_endpoint", None, "does not let clients register"),
+        (ISSUER_METADATA, "registration_endpoint", None, r'(?s)not let clients register.*scopes: \["notes"'),
     ],
 )
 def test_metadata_that_misleads_ends_the_login_before_any_link(provider, document, field, value, cause):
