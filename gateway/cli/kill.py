@@ -39,6 +39,10 @@ _AT_THE_GATEWAY = (
     "refuse and cut every call but in-process reads, and void open approvals",
     "refuse those reads too",
 )
+_NOT_CONFIRMED = (
+    "The kill is not confirmed, so the agent may still be running. Try again, or stop it on its own host: "
+    "by hand, or with `sudo anchorgate kill --local` where a warden is set up."
+)
 _PATIENCE_SECONDS = 120
 
 
@@ -67,7 +71,10 @@ def kill(
         if (wardens := remote.ask("GET", "/v1/kill", agent=agent)["wardens"]) is None:
             fail("The token works. Only an operator's shows what the wardens would do.")
         return _dry_run(wardens, stage, agent, as_json)
-    answer = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
+    try:
+        answer = remote.ask("POST", "/v1/kill", {"stage": stage, "agent": agent})
+    except typer.Exit:
+        fail(_NOT_CONFIRMED)
     _show(_await_steps(remote, answer, agent), agent, as_json)
 
 

@@ -117,3 +117,9 @@ def test_the_command_speaks_of_each_agent_and_the_route_refuses_a_late_resume(ga
     assert refusal(gateway.operator.post("/v1/resume", json={"epoch": seen})) == (409, "still_stopped")
     status = json.loads(run("--status", "--agent", agent.name, "--json"))
     assert (status["epoch"], [each["calls"] for each in status["by_agent"]]) == (seen + 1, ["refused"])
+
+
+def test_a_kill_that_the_command_could_not_confirm_says_what_to_do(gateway, agent):
+    result = gateway.command("kill", "--url", gateway.agent_url, token=gateway.operator.token)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "not confirmed" in result.stderr and "kill --local" in result.stderr
