@@ -2,8 +2,10 @@
 
 import json
 import re
+import resource
 import shlex
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -45,6 +47,11 @@ def receipts(page, state):
     return page.locator(f"#notices [data-state={state}]")
 
 
+def headline(page):
+    """What the heading says of the receipts, which a small phone has below the fold."""
+    return page.evaluate("getComputedStyle(receipt, '::after').content").strip('"')
+
+
 def is_refused(agent):
     return agent.get("/proxy/mail/messages/1").status_code == 423
 
@@ -73,11 +80,13 @@ def test_each_agent_is_shown_as_it_stands_and_a_resume_names_whom_it_releases(ga
     expect(calls(page, first)).to_have_text("All refused")
     resume(page, first)
     expect(receipts(page, "refused")).to_contain_text("All agents are stopped")
+    assert headline(page) == "Not done"
     assert "ALL agents" in resume(page)
     expect(calls(page, second)).to_have_text("Not stopped")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@at_both_widths
 def test_a_second_tap_keeps_the_counts_and_a_resume_elsewhere_ends_the_receipt(gateway, browser, agent):
     hold(agent, text="hello")
     page = browser.open("/kill")
@@ -145,7 +154,7 @@ def test_a_halt_that_failed_says_so_with_a_curl_line_until_it_is_in_force(
     expect(failure).to_contain_text(f"Not confirmed: Halt · {agent.name}")
     expect(failure.locator("code")).to_be_in_viewport()
     assert page.locator("#stages .danger").bounding_box() == place
-    assert page.evaluate("getComputedStyle(receipt, '::after').content") == '"Not confirmed"'
+    assert headline(page) == "Not confirmed"
 
     page.get_by_role("link", name="Pins").click()
     expect(page.get_by_role("heading", name="Pins")).to_be_visible()
@@ -172,11 +181,56 @@ def test_silence_is_reported_and_an_answer_that_comes_after_all_confirms(travell
     expect(page.locator("#out-of-date")).to_be_hidden()
 
 
+@at_both_widths
 def test_a_halt_whose_answer_is_lost_is_confirmed_by_the_status(traveller, network, agent):
     page = traveller.open("/kill")
     network.fail("POST /kill", 504, on_the_way_back=True)
     order(page, "Halt", agent)
     expect(receipts(page, "confirmed")).to_contain_text(f"Halt · {agent.name}")
+
+
+def test_a_halt_that_a_proxy_turned_into_a_question_is_not_confirmed(browser, agent):
+    """A proxy that renews its own sign-in redirects, and the browser then repeats a POST as a GET."""
+    page = browser.open("/kill")
+    page.route(
+        "**/kill",
+        lambda it: (
+            it.fulfill(status=302, headers={"location": "/kill"})
+            if it.request.method == "POST"
+            else it.fallback()
+        ),
+    )
+    order(page, "Halt")
+    expect(receipts(page, "unconfirmed")).to_contain_text(re.compile("does not have this order.*curl", re.S))
+    assert not is_refused(agent)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_confirmed_halt_that_the_gateway_lost_is_confirmed_no_longer(gateway, browser, agent):
+    """That is what a restart does to a kill that could not be saved."""
+    page = browser.open("/kill")
+    resource.prlimit(gateway.process.pid, resource.RLIMIT_FSIZE, (0, -1))
+    order(page, "Halt")
+    expect(receipts(page, "confirmed")).to_be_visible()
+    expect(page.locator("[data-step=latch]")).to_contain_text("failed")
+    gateway.restart()
+    assert not is_refused(agent)
+    expect(receipts(page, "unconfirmed")).to_contain_text("does not have this order")
+
+
+def test_a_tab_that_wakes_shows_no_old_status(gateway, traveller, network, agent):
+    gateway.kill(3)
+    page = traveller.open("/kill")
+    network.delay("GET /kill", on_the_way_back=True, times=1).wait()  # This answer never comes.
+    slow = network.delay("GET /kill")
+    gateway.resume()
+    assert not page.evaluate("""() => {
+        document.dispatchEvent(new Event("visibilitychange"));
+        return document.getElementById("status").checkVisibility({visibilityProperty: true});
+    }""")
+    slow.end()
+    expect(calls(page, agent)).to_have_text("Not stopped", timeout=15_000)  # A request is given up after 20.
+    expect(calls(page, agent)).to_be_visible()
 
 
 @at_both_widths
@@ -190,9 +244,12 @@ def test_a_late_resume_does_not_undo_a_later_halt(gateway, traveller, network, a
     expect(receipts(page, "confirmed")).to_contain_text("Halt")
     late.end()
     expect(receipts(page, "refused")).to_contain_text("A newer kill stands")
+    expect(receipts(page, "refused").locator("code")).to_be_hidden()
+    assert headline(page) == "Confirmed"
     assert is_refused(agent)
 
 
+@at_both_widths
 def test_answers_that_overtake_each_other_leave_the_newest_on_screen(gateway, traveller, network, agent):
     gateway.kill(3)
     page = traveller.open("/kill")

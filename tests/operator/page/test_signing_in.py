@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.rig.page import at_both_widths, press
 
 
+@at_both_widths
 def test_a_restart_signs_nobody_out(gateway, browser):
     page = browser.open("/kill")
     gateway.stop()

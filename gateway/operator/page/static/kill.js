@@ -33,29 +33,49 @@ document.addEventListener("merged", () => {
   }
 });
 
+// What a tab showed before it slept may be hours old, so the stylesheet hides it until the gateway has spoken.
+document.addEventListener("visibilitychange", () => byId("status")?.toggleAttribute("data-stale", true));
+document.addEventListener("merged", ({ detail: answer }) => {
+  if (answer.getElementById("status")) byId("status")?.removeAttribute("data-stale");
+});
+
+// A successful answer proves nothing by itself, because a proxy's redirect turns a press into a question.
+document.addEventListener("succeeded", ({ detail: { notice, answer } }) => {
+  if (!notice?.order) return;
+  const [answered, shown] = [orderIn(answer), orderIn(document)];
+  if (!answered || !holds(notice.order, answered)) notices.lost(notice);
+  else if (shown?.epoch > answered.epoch) review(notice, shown);
+});
+
 // Every view's header has the order in force, so receipts are kept true on every view.
 function reviewReceipts() {
-  const shown = document.querySelector("[data-order]");
-  if (!shown) return;
-  const inForce = JSON.parse(shown.dataset.order);
-  for (const receipt of notices.list().filter(({ order }) => order)) {
-    if (receipt.state === "confirmed") {
-      if (inForce.epoch >= receipt.epoch && !holds(receipt.order, inForce)) notices.remove(receipt);
-    } else if (holds(receipt.order, inForce) && receipt.state !== "sending") {
-      // Its answer was lost, or the operator gave the same order another way.
-      notices.confirmed(receipt, inForce.epoch);
-    }
+  const inForce = orderIn(document);
+  for (const receipt of notices.list()) if (inForce && receipt.order) review(receipt, inForce);
+}
+
+function review(receipt, inForce) {
+  const { order, state, epoch } = receipt;
+  if (holds(order, inForce)) {
+    // Its answer was lost, or the operator gave the same order another way.
+    if (state === "unconfirmed" || state === "refused") notices.confirmed(receipt, inForce.epoch);
+  } else if (state === "confirmed") {
+    // Only a resume ends a kill. Without one, the gateway has lost it, as by a restart before it was saved.
+    if (order.stage && latest(inForce.resumes, order.agent) <= epoch) notices.lost(receipt);
+    else notices.remove(receipt);
   }
 }
 
 /** Whether the gateway has since taken such an order, and nothing has undone it. */
 function holds({ stage, agent, epoch }, inForce) {
-  const of = (values, whom) => (Object.hasOwn(values, whom) ? values[whom] : 0);
-  const latest = (epochs) => Math.max(of(epochs, ALL), of(epochs, agent ?? ALL));
-  const reached = Math.max(inForce.stage, of(inForce.agents, agent ?? ALL));
-  if (stage) return latest(inForce.kills) > Math.max(epoch, latest(inForce.resumes)) && reached >= stage;
+  const [killed, resumed] = [latest(inForce.kills, agent), latest(inForce.resumes, agent)];
+  const reached = Math.max(inForce.stage, of(inForce.agents, agent));
+  if (stage) return killed > Math.max(epoch, resumed) && reached >= stage;
   const highest = agent ? reached : Math.max(reached, ...Object.values(inForce.agents));
-  return latest(inForce.resumes) > epoch && highest < ISOLATE;
+  return resumed > epoch && highest < ISOLATE;
 }
 
-for (const event of ["view", "merged", "answered"]) document.addEventListener(event, reviewReceipts);
+const orderIn = (view) => JSON.parse(view.querySelector("[data-order]")?.dataset.order ?? "null");
+const of = (values, whom = ALL) => (Object.hasOwn(values, whom) ? values[whom] : 0);
+const latest = (epochs, agent) => Math.max(of(epochs, ALL), of(epochs, agent));
+
+for (const event of ["view", "merged"]) document.addEventListener(event, reviewReceipts);

@@ -93,7 +93,11 @@ document.addEventListener("htmx:historyCacheMiss", (event) => {
   load();
 });
 
-document.addEventListener("visibilitychange", refresh);
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) return;
+  dropWatches(); // They were asked before the tab slept, perhaps on a network that is gone.
+  refresh();
+});
 
 function beginPress(request, button) {
   const { elt } = request;
@@ -113,7 +117,7 @@ function receive(request) {
   // The gateway redirects a press only once it is done, whatever then becomes of the view that follows.
   request.isDone = xhr.status < 400 || new URL(xhr.responseURL).pathname !== new URL(request.path, location).pathname;
   // A question that is still unanswered may have been asked before this press took effect.
-  if (isPress) for (const other of underWay) if (isWatch(other.elt)) drop(other);
+  if (isPress) dropWatches();
   if (xhr.getResponseHeader(KEY)) return signIn(xhr.getResponseHeader(KEY));
   request.isLate = request.visit !== visit || !(isView || elt.isConnected);
   if (request.isLate) return false;
@@ -123,7 +127,7 @@ function receive(request) {
   }
   if (xhr.status !== 200 || !isMerged(elt)) return true;
   merge(request.answer, request.sentAt);
-  document.dispatchEvent(new Event("merged"));
+  document.dispatchEvent(new CustomEvent("merged", { detail: request.answer }));
   return false;
 }
 
@@ -147,6 +151,7 @@ function finishPress(request) {
   elt.removeAttribute("aria-busy");
   if (request.isDone) {
     if (notice) notices.confirmed(notice, Number(answer.querySelector("[data-version]")?.dataset.version));
+    document.dispatchEvent(new CustomEvent("succeeded", { detail: { notice, answer } }));
   } else if (!notice || (answer && xhr.status < 500 && !request.isLate && elt.isConnected && !notice.curl)) {
     // The view stays as it is, so a refusal loses nothing that was typed.
     showRefusal(elt, causeOf(request));
@@ -154,7 +159,6 @@ function finishPress(request) {
   } else {
     notices.failed(notice, causeOf(request), answer && xhr.status);
   }
-  document.dispatchEvent(new Event("answered"));
   if (!request.isDropped && (request.main?.isConnected || request.isLate)) refresh();
 }
 
@@ -201,6 +205,10 @@ function makeRoom() {
   for (const request of underWay) if (!request.isPress) drop(request);
   const presses = [...underWay].filter((request) => request.isPress);
   for (const request of presses.slice(0, 2 - CONNECTIONS)) drop(request);
+}
+
+function dropWatches() {
+  for (const request of underWay) if (isWatch(request.elt)) drop(request);
 }
 
 function drop(request) {

@@ -37,6 +37,12 @@ export const notices = {
     update(() => true);
   },
 
+  /** The gateway has answered, and the order is not in force. */
+  lost(notice) {
+    Object.assign(notice, { state: "unconfirmed", cause: notices.text("lost"), isExplained: true });
+    update(() => true);
+  },
+
   unopened(view, cause) {
     const curl = view === "/kill" ? curlLine("/v1/kill", { stage: 3 }) : undefined;
     update((other) => other.state !== "unopened", { state: "unopened", label: view, view, cause, curl });
@@ -109,17 +115,20 @@ function draw() {
   localise(document);
 }
 
-function itemOf(notice) {
+function itemOf(notice, place) {
   const item = byId("notice").content.querySelector("li").cloneNode(true);
   const part = (name) => item.querySelector(`[data-part=${name}]`);
   const hasFailed = notice.state !== "sending" && notice.state !== "confirmed";
+  const isResume = notice.order?.stage === 0;
   item.dataset.state = notice.state;
+  // The kill screen's heading repeats these. A resume that failed must not speak for a later kill.
+  item.toggleAttribute("data-headline", Boolean(notice.order) && (!isResume || place === 0));
   part("state").textContent = notices.text(notice.state);
   part("label").textContent = notice.label;
   part("cause").textContent = notice.cause ?? "";
   part("time").dateTime = notice.at ?? "";
   part("doubt").hidden = notice.state !== "unconfirmed" || notice.isExplained;
-  part("curl").hidden = !(hasFailed && notice.curl);
+  part("curl").hidden = !(hasFailed && notice.curl) || (isResume && notice.state === "refused");
   part("curl").querySelector("code").textContent = notice.curl ?? "";
   part("actions").hidden = !hasFailed;
   part("open").hidden = notice.view === here && notice.state !== "unopened";
