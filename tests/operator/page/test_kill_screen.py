@@ -86,6 +86,14 @@ def test_each_agent_is_shown_as_it_stands_and_a_resume_names_whom_it_releases(ga
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.parametrize("screen", [{"width": 320, "height": 568}], ids=["small phone"])
+def test_the_header_says_in_full_that_only_some_are_refused(gateway, browser, agent):
+    gateway.kill(3, agent=agent.name)
+    page = browser.open("/kill")
+    chip, stop = (page.get_by_role("link", name=name).bounding_box() for name in ("Refusing some", "Stop"))
+    assert chip["x"] + chip["width"] <= stop["x"]
+
+
 @at_both_widths
 def test_a_second_tap_keeps_the_counts_and_a_resume_elsewhere_ends_the_receipt(gateway, browser, agent):
     hold(agent, text="hello")
