@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gateway.base.web.problem import UnknownCursor
+from gateway.base.web.problem import Problem, UnknownCursor
 from gateway.diagnosis.provenance.history.calls import CallFilter
+from gateway.diagnosis.provenance.index.store import STILL_INDEXING, Subject
 from tests.diagnosis.provenance.story import POSTGRESQL, Story
 from tests.rig.shared_log import emptied
 
@@ -105,6 +106,22 @@ def test_paging_skips_nothing_while_calls_arrive_end_and_are_indexed(story):
     assert (seen, cursor) == (list("6543210"), None)
     with pytest.raises(UnknownCursor):
         found(story, after="none")
+
+
+@pytest.mark.parametrize("story", ["never", POSTGRESQL], indirect=True)
+def test_a_list_does_not_wait_for_an_index_that_is_far_behind_and_says_so(story, monkeypatch):
+    index = "gateway.diagnosis.provenance.index"
+    monkeypatch.setattr(f"{index}.sqlite._LONGEST_TAIL_OF_CALLS", 3)
+    monkeypatch.setattr(f"{index}.postgres._INDEXING_SECONDS", {Subject.CALLS: 0})
+    story.indexing = "never"
+    story.add(*(call(str(number)) for number in range(2100)))  # Each query adds 1,000 to a shared index.
+    items, _, gaps = story.history.calls(CallFilter(), None, 1)
+    assert (items[0]["id"] != "2099", gaps) == (True, [STILL_INDEXING])
+    with pytest.raises(Problem, match="still being built"):
+        story.history.call("2099")
+    while story.history.catch_up():
+        pass
+    assert story.history.calls(CallFilter(), None, 1)[1:] == ("2099", [])
 
 
 def test_a_large_call_is_abridged_in_a_list_and_whole_by_itself(story):

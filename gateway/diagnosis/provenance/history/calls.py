@@ -10,9 +10,9 @@ from sqlalchemy import bindparam, select
 
 from gateway.base.folding import encodable, fold
 from gateway.base.loose_json import Json
-from gateway.base.web.problem import UnknownCursor
+from gateway.base.web.problem import Problem, UnknownCursor
 from gateway.diagnosis.provenance.history.tables import Part, Scan, Statement, one_of, parts_of
-from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, REFUSED, SENT, Row, Store
+from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, REFUSED, SENT, STILL_INDEXING, Row, Store
 
 _MOST_WORDS = 8
 _NO_END = 2**62
@@ -63,6 +63,15 @@ def page(store: Store, wanted: CallFilter, after: str | None, limit: int) -> Cal
         rows += part.rows(store, _newest, *options, trigrams=trigrams, **values)
     calls = [json.loads(summary) for _, summary in sorted(rows, key=itemgetter(0), reverse=True)[: limit + 1]]
     return CallPage(calls[:limit], calls[limit - 1]["id"] if len(calls) > limit else None, [*store.gaps])
+
+
+def one(store: Store, name: str) -> Json | None:
+    """Raises a Problem if the call may be among those that the index lacks."""
+    if found := store.call(name):
+        return found[1]
+    if STILL_INDEXING in store.gaps:
+        raise Problem(503, "log_unavailable", STILL_INDEXING)
+    return None
 
 
 def summaries(store: Store, names: Iterable[str]) -> dict[str, Json]:

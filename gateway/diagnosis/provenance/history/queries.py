@@ -106,8 +106,7 @@ class History:
         return self._index.ask(lambda store: calls.page(store, wanted, after, limit), Subject.CALLS)
 
     def call(self, name: str) -> Json | None:
-        found = self._index.ask(lambda store: store.call(name), Subject.CALLS)
-        return found[1] if found else None
+        return self._index.ask(lambda store: calls.one(store, name), Subject.CALLS)
 
     def activity(self, agent: str, until: datetime, span: timedelta) -> Activity:
         return self._index.ask(lambda store: activity(Search(store, agent), until, span))

@@ -54,9 +54,10 @@ def index_batch(store: Store, source: Source, limit: int | None = None) -> Progr
     They are read in time order, because a result's row depends on its call, which may be in another chain.
     """
     projection = Projection(store) if store.subject is Subject.TEXTS else CallProjection(store)
-    moved, count, oldest = dict[str, Place](), 0, None
+    moved, count, oldest, has_more = dict[str, Place](), 0, None, False
     for step in steps_after(source, store.places()):
         if limit is not None and max(count, projection.characters / _CHARACTERS_PER_RECORD) >= limit:
+            has_more = True
             break
         projection.add_step(step)
         moved[step.chain], count, oldest = step.place, count + 1, oldest or step.place.ts
@@ -65,7 +66,7 @@ def index_batch(store: Store, source: Source, limit: int | None = None) -> Progr
         store.save_places(moved)
     if store.subject is Subject.TEXTS and len(store.prefixes) == 1:  # A query's tail is not worth counting.
         _count_by_minute(store, *store.prefixes)
-    return Progress(count, oldest)
+    return Progress(count, oldest, has_more)
 
 
 def _count_by_minute(store: Store, prefix: str) -> None:

@@ -23,6 +23,7 @@ from gateway.diagnosis.provenance.index.store import (
     MAYBE_A_PERSONS,
     SENT,
     SESSION_PREFIX,
+    STILL_INDEXING,
     VERSION,
     Row,
     Store,
@@ -39,7 +40,7 @@ T = TypeVar("T")
 
 _BATCH = 1000  # records; a query may have to wait for one batch
 _REPLICA_SECONDS = 1.0  # A query waits this long for another replica's new lines,
-_INDEXING_SECONDS = 20.0  # and this long for the index, as during a rebuild.
+_INDEXING_SECONDS = {Subject.TEXTS: 20.0, Subject.CALLS: 2.0}  # and this long for the index to catch up.
 _LONGEST_PIECE = 16  # More trigrams would cost more than the false candidates that they rule out.
 _TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint", "last_id": "bigint"}
 _TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
@@ -105,13 +106,18 @@ class SharedIndex:
             late = homes.lagging(self._log, db, asked, patience)
             if for_ingest and not all(each.is_silent for each in late):
                 raise DatabaseUnavailable("a replica is still sharing its records")
-            chains, deadline = reading.chains(db), time.monotonic() + _INDEXING_SECONDS
-            while time.monotonic() < deadline:
+            chains, deadline = reading.chains(db), time.monotonic() + _INDEXING_SECONDS[subject]
+            is_overdue = False
+            while True:
                 with snapshot(db):
                     if _covers(db, subject, chains):
-                        return query(_Store(db, subject, list(_gaps(db, late))))
+                        return query(_Store(db, subject, [*_gaps(db, late)]))
+                    if is_overdue and subject is Subject.CALLS and _has_tables(db):
+                        return query(_Store(db, subject, [STILL_INDEXING, *_gaps(db, late)]))
+                if is_overdue:
+                    raise DatabaseUnavailable("its index is still being built")
                 _add_batch(db, subject)
-            raise DatabaseUnavailable("its index is still being built")
+                is_overdue = time.monotonic() > deadline
 
     def lag(self) -> float:
         """A record may wait to be shipped from this home's files, or in the copy, to be indexed."""
@@ -195,8 +201,12 @@ def _lock(db: Connection, *, wait: bool) -> bool:
     return value(db, f"SELECT {function}(%s)", Lock.INDEX.value) is not False
 
 
+def _has_tables(db: Connection) -> bool:
+    return _is_current(db) and exists(db, "index_call_positions")
+
+
 def _covers(db: Connection, subject: Subject, chains: list[reading.Chain]) -> bool:
-    if not (_is_current(db) and exists(db, "index_call_positions")):
+    if not _has_tables(db):
         return False
     done = _Store(db, subject).places()
     return all(done.get(str(chain.id), Place()).offset >= chain.lines for chain in chains)

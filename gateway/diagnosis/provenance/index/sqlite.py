@@ -23,6 +23,7 @@ from gateway.diagnosis.provenance.index.store import (
     MAYBE_A_PERSONS,
     REFUSED,
     SENT,
+    STILL_INDEXING,
     VERSION,
     Progress,
     Row,
@@ -36,6 +37,7 @@ T = TypeVar("T")
 
 _FILE, _TAIL = "main.", "temp."
 _LONG_TAIL = 500  # records
+_LONGEST_TAIL_OF_CALLS = 5000  # records; about half a second
 _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
 _TEXT_TABLES = Template(f"""
 CREATE TABLE $schema.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
@@ -95,7 +97,8 @@ class FileIndex:
     ) -> T:
         def ask_in(opening: AbstractContextManager[FileStore]) -> tuple[T, Progress]:
             with opening as store:
-                store.tail = self._follow(store)
+                store.tail = self._follow(store, _LONGEST_TAIL_OF_CALLS if subject is Subject.CALLS else None)
+                store.gaps = [STILL_INDEXING] if store.tail.has_more else []
                 if not store.tail.records:  # Without the empty tail there are half as many queries to run.
                     store.prefixes = (_FILE,)
                 return query(store), store.tail

@@ -47,6 +47,7 @@ CANNOT_CHANGE = "(hold IS NULL AND origin != 'unverified' AND (origin = 'agent' 
 MINUTE = len("2026-03-01T12:00")  # This many characters of a time name its minute.
 SESSION_PREFIX = 200  # PostgreSQL indexes only this many characters of a session's name.
 BATCH = 2000  # records
+STILL_INDEXING = "The index is still being built, so the latest calls are missing."
 
 
 class Subject(Enum):
@@ -65,6 +66,7 @@ class Progress(NamedTuple):
 
     records: int = 0
     oldest: str | None = None  # The time of the first of them.
+    has_more: bool = False  # The batch ended at its limit.
 
 
 @dataclass
@@ -144,7 +146,11 @@ class Index(Protocol):
     def ask(
         self, query: Callable[[Store], T], subject: Subject = Subject.TEXTS, *, for_ingest: bool = False
     ) -> T:
-        """Run a query on one unchanging view of all that was recorded before it began."""
+        """Run a query on one unchanging view of all that was recorded before it began.
+
+        A query for calls does not wait for an index that is far behind, as it is after an upgrade. The page
+        repeats it every few seconds, and other searches queue behind it. Its `gaps` has STILL_INDEXING then.
+        """
 
     def lag(self) -> float:
         """Return the age in seconds of the oldest record that the index lacks, or 0."""
