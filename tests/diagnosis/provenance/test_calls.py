@@ -77,6 +77,8 @@ def test_filters_and_words_narrow_together(story):
         "件 bcc": "a",
         "見積": "d",
         "積": "d",
+        "@": "a",
+        "k": "c",
         "43": "b",
         "connect drop.example:443": "b",
         "clock-rule": "c",

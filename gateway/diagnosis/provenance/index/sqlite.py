@@ -176,7 +176,8 @@ class FileStore(Store):
         return " ".join(f'"{needle[start : start + 3]}"' for start in sorted(starts))
 
     def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> str | None:
-        needles = [*map(grams, words), *(_facet(*each) for each in facets.items())]
+        needles = [grams(word) if len(word) > 1 else _characters(word) for word in words]
+        needles += [_facet(*each) for each in facets.items()]
         filters = [self.trigram_filter(prefix, needle) for needle in needles]
         for pair in (needle for needle in needles if len(needle) == 2):  # It begins one of 37 trigrams.
             choices = (self.trigram_filter(prefix, pair + third) for third in f"{LETTERS} ")
@@ -221,7 +222,12 @@ def _call_grams(row: Row) -> str:
     _, _, agent, tool, outcome, _, folded, _ = row
     facets = [("agent", agent), ("tool", tool), ("outcome", outcome)]
     facets += [] if outcome in SENT else [("outcome", REFUSED)]
-    return " ".join([grams(folded), *(_facet(*each) for each in facets)])
+    return " ".join([grams(folded), _characters(folded), *(_facet(*each) for each in facets)])
+
+
+def _characters(folded: str) -> str:
+    """A trigram for each character, since one can be a word. Letters and digits are in nearly every call."""
+    return "".join(f"~{chr(0x4E00 + ord(each) % 2**14)}~" for each in sorted({*folded} - {*LETTERS}))
 
 
 def _facet(column: str, value: str) -> str:
