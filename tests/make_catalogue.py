@@ -24,7 +24,7 @@ from gateway.policy.schema import ClassName
 from gateway.state.tables import ApprovalState, DefinitionState, HoldState, Source
 from tests.reports import modules, reports
 
-OTHER_LABELS = ("test",)  # the title of a trial notification
+OTHER_LABELS = ("test", "channel")  # the title of a trial notification, and a kind of inbox
 FILES = [folder / f"{language}.po" for folder in (LOCALES, PAGE_LOCALES) for language in LANGUAGES]
 
 

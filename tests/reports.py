@@ -44,7 +44,9 @@ SINKS = [
     Sink(r"Lapsed|NoAnswer|Unauthorized", 0, within=("upstream",)),
     # The Calls view shows a door's problem as the reason for a malformed call.
     Sink(r"Problem", 2, within=("operator", "state", "diagnosis", "doors", "upstream", "base/web")),
-    Sink(r"Refusal|CannotDecide", 1),
+    Sink(r"Refusal|_SessionLost|CannotDecide", 1),
+    Sink(r"AlreadyRan", 0),
+    Sink(r"ValueError", 0, within=("policy/headers.py",)),
     Sink(r"(Refusal|cls)\.outcome_unknown", 0),
     Sink(r"Decision", 3, "reason"),
     Sink(r"Finding", 1, within=("diagnosis",)),
@@ -206,6 +208,7 @@ class Module:
             value = part.value if isinstance(part, ast.FormattedValue) else part
             texts = self._texts(value)
             is_wording = any(map(_has_words, texts)) or (len(texts) > 1 and all(map(str.isalpha, texts)))
+            is_wording |= isinstance(value, ast.BoolOp) and any(map(str.isalpha, texts))  # a default
             is_spelled_out = is_wording and count * len(texts) <= _MOST_SPELLED_OUT
             if not (is_spelled_out or isinstance(value, ast.Constant | ast.JoinedStr | ast.IfExp)):
                 self._aside |= texts
@@ -257,6 +260,8 @@ def _given_to(name, node):
     match node:
         case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
             pairs = zip(targets, values, strict=False)
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Subscript() as row):
+            pairs = product(targets, [row])
         case ast.Assign(targets=targets, value=value):
             pairs = product(targets, [value])
         case ast.For(target=ast.Tuple(elts=targets), iter=ast.Tuple(elts=rows)):

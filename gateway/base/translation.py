@@ -33,7 +33,8 @@ BLANK = re.compile(r"\{(\w*)\}")
 SENTENCE_END = re.compile(r"(?<=\.) ")
 
 # A blank is left as it is, unless its name says that it holds a word or a clause of ours.
-_LABELS = frozenset({"class", "origin", "source", "state"})
+_LABELS = frozenset({"class", "classes", "origin", "source", "state"})
+_KIND_AND_NAME = frozenset({"inbox"})  # such as "channel chat"
 _CLAUSES = frozenset({"damage", "detail", "error", "fault", "lost", "reason", "trouble", "what", "why"})
 _MOST_JOINED = 3  # What fills a blank may look like the end of a sentence.
 _MOST_SENTENCES = 20  # in a line; the rest count as one
@@ -140,7 +141,10 @@ class Translator:
 
     def _filling(self, name: str, text: str, depth: int) -> str:
         if name in _LABELS:
-            return str(self._gettext.pgettext("label", text))
+            return ", ".join(self._gettext.pgettext("label", word) for word in text.split(", "))
+        if name in _KIND_AND_NAME:
+            kind, space, own_name = text.partition(" ")
+            return f"{self._gettext.pgettext('label', kind)}{space}{own_name}"
         if name not in _CLAUSES or depth == _DEEPEST:
             return text
         place, colon, clause = text.partition(": ")  # such as a file and a line

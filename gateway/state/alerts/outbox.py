@@ -277,7 +277,8 @@ class _Courier:
             self._due[title] = self._rests_until = time.monotonic() + _step(_BACK_OFF, status.failures)
             status.failures, status.error = status.failures + 1, why
             status.failing_since = status.failing_since or _now()
-        text = f"Notifications could not be delivered to {self._destination}: {why}."
+        entry = f"entry {status.number} of `notify` ({status.service})"
+        text = f"Notifications could not be delivered to {entry}: {why}."
         if status.failures == 1:
             logger.warning("%s", text)
         elif status.failures == _FAILURES_BEFORE_ALERT:

@@ -60,6 +60,21 @@ def check(alerts, agent):
     }
 
 
+def test_a_refusal_is_found_in_a_table_and_a_default_word_is_spelled_out():
+    source = """
+_CLOSED = {1: (Code.REJECTED, "It was declined.")}
+def closed(state, pin):
+    code, detail = _CLOSED[state]
+    yield Refusal(code, detail)
+    yield Refusal(code, f"Paused are {', '.join(pin.classes) or 'all'} calls.")
+"""
+    assert reports.Module("pipeline/odd.py", source).reports() == {
+        "It was declined.",
+        "Paused are all calls.",
+        "Paused are {classes} calls.",
+    }
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_report_is_recognised_once_its_blanks_are_filled(language):
     translator, catalogue = translator_for(language), make_catalogue.read(LOCALES / f"{language}.po")
@@ -139,6 +154,14 @@ def test_no_template_uses_the_trans_tag_whose_values_would_go_unmarked():
             "ログの検証に失敗しました：gateway-1.jsonl:7: この行は記録ではありません",
         ),
         ("Billing is for people, since they pay.", "Billing is for people, since they pay."),
+        (
+            "The operator has paused outbound, billing calls until further notice.",
+            "オペレーターが呼び出し（外部送信, 課金）を当面禁止しています。",
+        ),
+        (
+            "The inbox of agent channel is overflowing (h1).",
+            "エージェント channel の保留が上限を超えています（h1）。",
+        ),
         ("3 cut in flight", "3 件を切断しました"),
         ("The agent reported it. Our own rule.", "エージェントが報告しました。Our own rule."),
         (
