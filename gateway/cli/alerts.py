@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from gateway.base.folding import single_spaced
 from gateway.base.home import Home
 from gateway.cli.common import HomeOption, IdsArgument, JsonOption, Table, fail, failing_on, print_result, say
 from gateway.cli.remote import Json, Remote, RemoteCommands, UrlOption, segment, table_of
@@ -24,7 +25,7 @@ def _row(alert: Json) -> tuple[object, ...]:
     seen = f"{latest['seen']}: “{latest['quote']}”" if latest.get("quote") else latest["seen"]
     if since := latest.get("since"):
         seen = f"{alert['agent'] or 'Gateway'}: {seen}. Since {since}. {latest['advice']}"
-    return *itemgetter("id", "state", "signal", "count", "last_seen_at")(alert), seen
+    return *itemgetter("id", "state", "signal", "count", "last_seen_at")(alert), single_spaced(seen)
 
 
 @app.listing(table_of(_COLUMNS, _row, "Next: `anchorgate alerts acknowledge ID`."))

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from gateway.base.folding import fold
+from gateway.base.translation import LANGUAGES, translator_for
 from gateway.operator.builtin_rules import BUILT_IN
 from gateway.operator.services import Gateway
 from gateway.policy import Policy, Verdict
@@ -67,13 +68,27 @@ def _has_words(rule: Entry | BuiltIn, words: list[str]) -> bool:
         return True
     shown = rule.model_dump(mode="json")
     shown["file"] = Path(shown.get("file", "")).name  # Every rule's folder would match "policy".
-    text = fold(json.dumps([*shown.values()], ensure_ascii=False))
+    text = fold(json.dumps([*shown.values(), *_translations(rule)], ensure_ascii=False))
     return all(word in text for word in words)
 
 
+def _translations(rule: Entry | BuiltIn) -> Iterator[str]:
+    """The page shows these words in the operator's language, so a search has to find them in it."""
+    for translator in map(translator_for, LANGUAGES):
+        if isinstance(rule, BuiltIn):
+            yield translator.report(rule.applies)
+        elif "class" in rule.written:
+            yield translator.label(rule.written["class"])
+
+
 def entries_named(policy: Policy, ids: Collection[str]) -> list[Entry | BuiltIn]:
+    """Those that deny come first, since any one of them decides the call."""
     rules: list[Entry | BuiltIn] = [*entries_of(policy), *_BUILT_IN]
-    return [rule for rule in rules if rule.id in ids]
+    return sorted((rule for rule in rules if rule.id in ids), key=_denies, reverse=True)
+
+
+def _denies(rule: Entry | BuiltIn) -> bool:
+    return rule.verdict is Verdict.DENY if isinstance(rule, BuiltIn) else rule.section == "deny"
 
 
 def entries_of(policy: Policy) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from gateway.operator import verification
 from gateway.operator.builtin_rules import BUILT_IN
+from gateway.operator.policy import entries_named
 from gateway.operator.verification import Verification
 from gateway.policy.sources import shipped_guards
 from gateway.state.alerts import table
@@ -61,6 +62,11 @@ def test_every_built_in_rule_is_described():
     named = {*re.findall(r'(?:"builtin:|built_in_denial\(")([a-z-]+)', source)}
     named |= {rule.id.partition(".")[0] for rule in shipped_guards(None).all}
     assert named == {name for rules in BUILT_IN.values() for name in rules}
+
+
+def test_the_rule_that_denied_a_call_is_shown_before_those_that_would_allow_it(rig):
+    rules = entries_named(rig().parts.policy.current, {"look-up", "builtin:gateway-files"})
+    assert [rule.id for rule in rules] == ["builtin:gateway-files", "look-up"]
 
 
 def test_a_repeat_renews_an_alerts_evidence_and_leaves_its_text(rig):

@@ -7,8 +7,10 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
+from gateway.state.alerts import table
+from gateway.state.database import open_database
 from tests.rig import Gateway, mail
-from tests.rig.page import POLICY, Browser, at_both_widths, press
+from tests.rig.page import POLICY, Browser, at_both_widths, hold, press
 
 
 def say(agent, text):
@@ -55,12 +57,23 @@ def test_a_blocked_calls_reason_and_rule_are_one_tap_away(gateway, browser, agen
 
     page = browser.open(f"/calls?agent={agent.name}")
     page.get_by_role("link", name="mail DELETE").click()
-    expect(page.locator("#outcome")).to_contain_text(re.compile(r"denied.*no-wipe.*policy.yaml:\d+", re.S))
+    expect(page.locator("#outcome")).to_contain_text(re.compile("denied.*no-wipe", re.S))
+    expect(page.locator("#rules")).to_contain_text(re.compile(r"no-wipe.*policy.yaml:\d+", re.S))
     expect(page.locator("#reason")).to_be_in_viewport()
     expect(page.locator("#call")).to_contain_text("It has no arguments.")
     page.get_by_role("link", name="See it in the timeline").click()
     expect(page.locator(".entry.here")).to_contain_text(re.compile("mail DELETE /messages.*denied", re.S))
     expect(page.locator(".entry.here")).to_be_in_viewport()
+
+
+@at_both_widths
+def test_a_calls_page_begins_with_what_was_sent_and_claims_no_more_than_is_known(gateway, browser, agent):
+    gateway.approve(hold(agent, text="Hello"))
+    use(agent, "post", {"text": "Hello"})
+    page = browser.open(f"/calls?agent={agent.name}")
+    page.get_by_role("link", name="let through").click()
+    expect(page.locator("#outcome")).to_contain_text("It was let through on your approval.")
+    assert page.locator("#call").bounding_box()["y"] < page.locator("#rules").bounding_box()["y"]
 
 
 def test_the_timeline_shows_outcomes_and_japanese_has_them_too(gateway, browser, agent):
@@ -131,6 +144,15 @@ def test_an_alert_has_live_local_times_and_leads_to_its_latest_evidence(gateway,
         expect(page.locator(".entry.here")).to_be_in_viewport()
 
 
+def test_a_time_in_an_alerts_words_is_local_too(gateway, chromium):
+    text = "<b>0</b> of 5 is counted, until 2031-01-01 00:00 UTC."
+    with closing(open_database(gateway.home)) as database:
+        table.add(database, table.raised("al_time", "budget_reached", text))
+    with closing((browser := Browser(chromium, gateway.operator_url, timezone_id="Asia/Tokyo")).context):
+        row = browser.sign_in(gateway.operator.token, "/alerts").locator("#al_time")
+        expect(row).to_contain_text("<b>0</b> of 5 is counted, until Jan 1, 09:00.")
+
+
 @at_both_widths
 def test_the_inbox_names_the_sender_and_a_discarded_text_is_held_nowhere(gateway, browser, agent, chat):
     text = f"Buy now, {agent.name}"
@@ -154,7 +176,12 @@ def test_the_policy_view_has_a_failed_edit_the_built_in_rules_and_a_search(gatew
     finally:
         gateway.home.policy.write_text(POLICY)
     expect(page.locator("#edits")).not_to_contain_text("not in force")
-    for words, ids in [("REFUNDS post", ["refund"]), ("without its hooks", ["builtin:hooks-off"])]:
+    searches = {
+        "REFUNDS post": ["refund"],
+        "without its hooks": ["builtin:hooks-off"],
+        "課金 mail": ["refund"],
+    }
+    for words, ids in searches.items():
         page.get_by_label("Search the rules").fill(words)
         press(page, "Search")
         expect(page.locator(".rule code:visible")).to_have_text(ids)

@@ -1,6 +1,8 @@
 """The alerts, and whether notifications arrive."""
 
+import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Literal
 from urllib.parse import urlencode, urlsplit
 
@@ -25,6 +27,7 @@ _PLACES = {
     "warden_silent": "/kill",
 }
 _REFUSALS = {"limit_reached": Code.LIMIT_REACHED, "pin_refused": Code.PINNED}
+_UTC_TIME = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?) UTC")
 
 
 @router.get("/alerts")
@@ -33,7 +36,14 @@ def list_alerts(
 ) -> Response:
     page = alerts.list_alerts(gateway, None if state == "all" else state, after, ROWS)
     notifications = {"deliveries": gateway.outbox.deliveries(), "sent_in": gateway.settings.language}
-    return render(request, "alerts.html", page=page, state=state, links=_links, **notifications)
+    helpers = {"links": _links, "around_times": _around_times}
+    return render(request, "alerts.html", page=page, state=state, **helpers, **notifications)
+
+
+def _around_times(text: str) -> Iterator[tuple[str, str | None]]:
+    """Yield each stretch of a text with the UTC time that follows it, for the browser to make local."""
+    parts = _UTC_TIME.split(text)
+    return zip_longest(parts[::2], (f"{time.replace(' ', 'T')}Z" for time in parts[1::2]))
 
 
 def _links(alert: Alert) -> Iterator[tuple[str, str]]:
