@@ -14,7 +14,6 @@
 #   calendar, contacts          secretary/calendar.yaml, apis/google-calendar.yaml
 #   payments, stripe            secretary/money.yaml, apis/stripe.yaml
 #   shop, orders                secretary/money.yaml
-#   twilio, github              apis/twilio.yaml, apis/github.yaml
 #
 # secretary/tools.yaml has the tools that run inside the agent's own process. The files in common/ have
 # the harnesses' built-in tools and shell commands, and are shared with `coding`. Set `workspace` to the
@@ -35,8 +34,6 @@ include:
   - apis/slack.yaml
   - apis/telegram.yaml
   - apis/stripe.yaml
-  - apis/twilio.yaml
-  - apis/github.yaml
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml

@@ -16,6 +16,7 @@ PACKS = {
     name: f"{name}-api" for name in ("gmail", "slack", "telegram", "stripe", "twilio", "github", "gitlab")
 }
 PACKS |= {"calendar": "google-calendar-api", "outlook": "outlook-api"}
+BOUND_ONLY = ("github", "gitlab", "outlook", "twilio")
 CASES = [json.loads(line) for line in Path(__file__).with_name("sdk-routes.ndjson").read_text().splitlines()]
 
 needs_sdks = pytest.mark.skipif(
@@ -25,7 +26,7 @@ needs_sdks = pytest.mark.skipif(
 
 @cache
 def secretary():
-    return load({"include": ["secretary"], "packs": {"gitlab": "gitlab-api", "outlook": "outlook-api"}})
+    return load({"include": ["secretary"], "packs": {name: PACKS[name] for name in BOUND_ONLY}})
 
 
 @cache
@@ -49,6 +50,12 @@ def test_what_the_sdks_sent_runs_unasked_only_if_it_reads():
         # One change was recorded only as far as the read that comes before it.
         kind = "read" if "create_issue" in case["call"] else case["kind"]
         assert verdict(service, method, f"/{path}") == expected[kind], case
+
+
+def test_a_further_service_stays_closed_until_its_pack_is_bound():
+    policy = load({"include": ["secretary"]})
+    for tool, path in (("github", "/repos/acme/site"), ("twilio", "/2010-04-01/Accounts/AC1/Messages.json")):
+        assert judge(policy, tool=tool, method="GET", path=path).verdict is Verdict.DENY
 
 
 ROUTES = """
