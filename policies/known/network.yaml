@@ -6,7 +6,8 @@ programs:
         -s -S -f -L -i -I -v -k -4 -6 -N -g -G -# --silent --show-error --fail --fail-with-body --location --include
         --head --verbose --insecure --compressed --get --no-progress-meter
       text: -m --max-time --connect-timeout --retry --retry-delay -A --user-agent -X --request -r --range -u --user
-      data: -H --header -d --data --data-raw --data-binary --data-urlencode --json -F --form
+      data: -H --header -d --data --data-raw --data-binary --data-urlencode --json
+      form: -F --form
       script: -w --write-out
       read: -T --upload-file
       write: -o --output -D --dump-header -c --cookie-jar

@@ -35,10 +35,12 @@ shell:
     CC CXX LD AR MAKE MAKEFILES RUSTC RUSTDOC GOROOT GOENV GOTOOLCHAIN GOCACHEPROG PYTHONSTARTUP PYTHONINSPECT
     PYTHONBREAKPOINT PYTHONWARNINGS PYTHONUSERBASE PERL* RUBYLIB BUNDLE_* UV_PYTHON DOTNET_STARTUP_HOOKS
     DOCKER_* KUBECONFIG TAPE GZIP ZIP UNZIP CLAUDE* ANTHROPIC_* CODEX_* GEMINI_* ANCHORGATE_* HOSTALIASES LOCALDOMAIN
+    AGENT_TOKEN
   harmless_settings: >-
-    (GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
+    AGENT_TOKEN=[\w.-]+|(GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
   secret_variables: "*TOKEN* *SECRET* *PASSWORD* *PASSWD* *_KEY *_KEY_* *APIKEY* *CREDENTIAL* *_PAT *_DSN DATABASE_URL"
-  # These hold the agent's own token, which a request to the gateway may carry.
+  # These hold the agent's own token, which a request to the gateway may carry. Each must be risky to set too,
+  # since a line break in one would end the request's header.
   token_variables: ANCHORGATE_AGENT_TOKEN AGENT_TOKEN
   url_arguments: url urls uri endpoint
   # Gemini CLI's file tools drop a leading `@` or `file://` from a path, and decode `%XX` in it.

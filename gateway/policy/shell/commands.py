@@ -28,6 +28,7 @@ from gateway.policy.shell.targets import Targets
 _MAX_DEPTH = 32
 _TASK_CODE = re.compile(r"[;`\n]|\$[({]|[\w=] *[&|>] ")  # a runner pastes its arguments into a shell line
 _FILE_LIKE = re.compile(r"[.~]\S*+|[^/\s]*+/\S*+")
+_FORM_FILE = re.compile(r"=\s*+[@<]((?<=<)[^;]*+|[^;,]*+)")
 _PORT = re.compile(r"[0-9]{1,5}")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -218,7 +219,10 @@ class Commands:
             self._reading.spend(len(found.values))
             targets.into(step, word, found.words("read", "remove"), tree=tree)
         elif role == "data" and ("@" in word or word.startswith(UNKNOWN)):
-            targets.file(step, step.reads, word.rpartition("@")[2])
+            targets.file(step, step.reads, word.split("@", 1)[-1])
+        elif role == "form":
+            for path in _form_files(word):
+                targets.file(step, step.reads, path)
         elif role == "url":
             targets.url(step, word, found.entry.port)
         elif role in ("host", "address"):
@@ -238,6 +242,8 @@ class Commands:
         elif role == "patch":
             targets.patch(step, word)
         elif role == "line":
+            # Other shells lack braces and `$'…'`, and so make other words of them.
+            self._reading.inexact |= step.program not in ("bash", "zsh")
             self._follow(word, replace(inner, stdin=UNKNOWN))
 
     def _holds_file_name(self, code: str, context: Context) -> bool:
@@ -304,12 +310,28 @@ class Commands:
             return stdin if isinstance(stdin, Listing) and not step.reads else UNKNOWN
         stands_for = {"$stdin": stdin, "$cwd": step.cwd or UNKNOWN, "$token": TOKEN, "$unknown": UNKNOWN}
         self._reading.inexact |= output not in (UNKNOWN, "$stdin", "$token", "$unknown")
-        return stands_for.get(output, output)
+        return self._reading.any_number() if output == "0" else stands_for.get(output, output)
 
 
 def _is_port(role: str, word: str, entry: Program) -> bool:
     """A program with no usual port takes one after the host, as `nc` does."""
     return (role == "port" or (role == "host" and entry.port is None)) and _PORT.fullmatch(word) is not None
+
+
+def _form_files(field: str) -> list[str]:
+    """curl reads the files in `a=@one,two`, `a=<one` and `a=text;headers=@one`.
+
+    Quotes and escapes can hide where a name ends, so with those the files are not known.
+    """
+    if not is_known(field):
+        return [UNKNOWN]
+    if not _FORM_FILE.search(field):
+        return []
+    if '"' in field:
+        return [UNKNOWN]
+    content = field.partition("=")[2]
+    further = content.split(",")[1:] if content.startswith("@") else []
+    return [each.partition(";")[0].strip() for each in (*_FORM_FILE.findall(field), *further)]
 
 
 def _may_add_files(word: str, owner: Program) -> bool:

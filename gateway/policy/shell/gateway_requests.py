@@ -46,7 +46,7 @@ _FILE = rf"[^{_COMPUTED}]++"
 _VALUES = {
     kind: re.compile(pattern, re.DOTALL | re.ASCII)
     for kind, pattern in {
-        "method": "[A-Z]++",
+        "method": "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS",  # After a CONNECT, the body is not framed.
         "header": rf"(?!(?i:{_FRAMING}):)[\w-]++:{_ONE_LINE}",
         "line": _ONE_LINE,
         "bearer": _ONE_LINE,

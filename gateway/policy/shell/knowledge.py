@@ -17,7 +17,7 @@ from gateway.policy.globs import Kind, TextTest, compile_globs, compile_regex
 Role = Literal[
     "text", "pattern", "pattern_file", "script", "data", "read", "list", "write", "remove", "into", "folder",
     "url", "host", "address", "remote", "process", "pid", "variable", "task", "command", "line", "patch",
-    "opaque", "erase", "port", "argument",
+    "opaque", "erase", "port", "argument", "form",
 ]  # fmt: skip
 _FLAG_ROLES = (
     *get_args(Role), "switch", "attached", "pair", "recursive", "placeholder", "name", "suffix", "runs",

@@ -29,6 +29,8 @@ _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _EXPRESSIONS = ("unary_expression", "binary_expression", "parenthesized_expression")
 _COMPARISONS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
 _TEST_SYMBOLS = ("[", "]", "!", "=", "==", "!=")
+# In a POSIX shell, but not in bash, an assignment before one of these outlasts the command.
+_SPECIAL_BUILTINS = (":", "break", "continue", "eval", "exec", "set", "trap")
 _PLAIN_REGEX = re.compile(r"[\w^.*+?|()\[\]{},:/=@%-]*\$?")
 
 
@@ -206,7 +208,7 @@ class _SimpleCommand:
             return either([self._declare(node)])
         if not words:
             return either([state.having(self._settings)])
-        if node is None or node.type != "command":
+        if node is None or node.type != "command" or (self._settings and words[0] in _SPECIAL_BUILTINS):
             self._reading.doubt_syntax(" ".join(words))
         if words[0] == "cd":
             return self._cd(words[1:], state)

@@ -84,10 +84,16 @@ class Reading:
     steps: list[Step] = field(default_factory=list)
     doubts: list[tuple[str, str]] = field(default_factory=list)  # a short name, and the text in doubt
     cut_short: bool = False  # the call was too much to follow, so it may hold steps that were never read
-    # A word so far may not be what it reads as: any number reads as 0, for example. That cannot change what
-    # kind of command it is, but it can change where a request goes.
+    # A word so far may differ from what was read, as `$(mktemp)` does. That cannot change what kind of
+    # command it is, but it can change where a request goes.
     inexact: bool = False
+    number: str = "0"  # This stands in for every number that exists only once the line runs.
+    has_number: bool = False
     work: int = 0
+
+    def any_number(self) -> str:
+        self.has_number = True
+        return self.number
 
     def affords(self, work: int) -> bool:
         """Count the work, and say whether the call is still within its bound."""

@@ -33,6 +33,10 @@ _AFTER_KEYWORD = ("negated_command", "compound_statement")
 _TEXTS = frozenset({"string", "heredoc_body", "expansion", "arithmetic_expansion"})
 _HEREDOC_ENDS = ("heredoc_body", "heredoc_end")
 
+# Bash reads these as plain text. To zsh, `$=a` and `$~a` expand `a`, and `$a:h` and `$a[1]` are parts of it.
+ZSH_FLAGS = r"[=~^]{1,9}[\w@*]"
+ZSH_SUFFIX = re.compile(rb":[aAcefFghlpPqQrsStuwWx&]|\[")
+
 _BASH = Language(tree_sitter_bash.language())  # A parser holds state, so each parse makes its own.
 _DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1|\\([\w.-]+)""")
 _ACTIVE = re.compile(
@@ -40,7 +44,8 @@ _ACTIVE = re.compile(
       | \$\((?P<line>(?:[^()'"`\\\#\n]|'[^'\n]*+'|"[^"$`\\\n]*+")*+)\)
       | `(?P<quoted_line>[^`\\\n]*+)`
       | \$(?P<name>[A-Za-z_]\w*) | \$\{(?P<braced_name>\w+)\}
-      | (?P<other>`|\$[({\[]|\\\n)""",
+      | (?P<other>`|\$[({\[]|\\\n|\$"""
+    + f"{ZSH_FLAGS})",
     re.VERBOSE,
 )
 
@@ -162,7 +167,8 @@ def read_heredoc(
         if found.lastgroup == "escaped":
             return part
         if found.lastgroup in ("name", "braced_name"):
-            return variable(part)
+            value, after = variable(part), body[found.end() : found.end() + 2].encode(errors="replace")
+            return UNKNOWN if found.lastgroup == "name" and ZSH_SUFFIX.match(after) else value
         if found.lastgroup == "other":
             understood = False
         else:

@@ -18,6 +18,7 @@ _SCHEME = r"(?<![A-Za-z])[A-Za-z]++://"
 _URLS = re.compile(rf"{_SCHEME}(?:(?!{_SCHEME})\S)*+")
 _NEEDED = ("line", "write", "patch")
 _MAX_QUOTED = 50_000
+_UNLIKELY_NUMBER = "99999"  # No port or IP address has it.
 
 
 def read_tool(
@@ -41,9 +42,15 @@ def read_tool(
         if not roles:
             return None
     given = [(role, args[name]) for name, role in roles.items() if args.get(name) not in (None, "", [])]
-    reading = Reading()
+    reading, expected = Reading(), set(roles.values())
     try:
-        _Tool(call, Lines(reading, knowledge, variables, listener)).read(given, set(roles.values()))
+        _Tool(call, Lines(reading, knowledge, variables, listener)).read(given, expected)
+        if reading.has_number and any(step.hosts for step in reading.steps):
+            # A second reading, with another number, shows whether a host or a port depends on one.
+            other = Reading(number=_UNLIKELY_NUMBER, work=reading.work)
+            _Tool(call, Lines(other, knowledge, variables, listener)).read(given, expected)
+            if _hosts_and_doubts(other) != _hosts_and_doubts(reading):
+                reading.doubt("an address with a computed number in it")
     except (TooMuch, RecursionError):
         reading.cut_short = True
     if (count := affordable(reading.steps, call.resolved)) < len(reading.steps) or reading.cut_short:
@@ -52,6 +59,10 @@ def read_tool(
         start = " ".join(text[:_MAX_QUOTED] for text in islice(strings(args), 10))
         reading.doubts.append(("a call that is too long to follow", start))
     return reading
+
+
+def _hosts_and_doubts(reading: Reading) -> set[object]:
+    return {*(host for step in reading.steps for host in step.hosts), *(name for name, _ in reading.doubts)}
 
 
 class _Tool:

@@ -5,7 +5,6 @@
 - A node that is not modelled here is a doubt. The commands inside it are still read, so a deny holds.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -27,7 +26,7 @@ from gateway.policy.shell.steps import (
     is_known,
 )
 from gateway.policy.shell.syntax import parse, text
-from gateway.policy.shell.words import NUMBER, Expander
+from gateway.policy.shell.words import Expander
 
 _MAX_LINE = 200_000
 _MAX_VISITS = 3_000
@@ -35,7 +34,7 @@ _SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaratio
 _BLOCKS = ("program", "do_group", "else_clause", "compound_statement")
 _NUMBERS = ("?", "$", "#", "RANDOM", "SECONDS", "UID")
 _FEW_NUMBERS = 10  # A loop over more is read once, for any number.
-_ZSH_MODIFIER = re.compile(r"\$\w++(?::[A-Za-z&]|\[)")  # To zsh, `$a:h` and `$a[1]` are parts of `$a`.
+_SET_BY_THE_SHELL = ("_", "MATCH", "match")  # The last two are set by `=~` in zsh.
 
 
 @dataclass
@@ -58,7 +57,6 @@ class Lines:
         root, source, trusted = parse(line.replace(UNKNOWN_WORDS, UNKNOWN), self.reading)
         if not trusted or not is_known(line):
             self.reading.doubt_syntax(line)
-        self.reading.inexact |= _ZSH_MODIFIER.search(line) is not None
         Walk(self, source, context).statement(root, (state or State(context.cwd),))
 
 
@@ -73,11 +71,11 @@ class Walk:
 
     def expander(self, state: State, *, passes_token: bool = False) -> Expander:
         look_up, output = partial(self._variable, state=state), partial(self._output, state=state)
-        return Expander(self.reading, look_up, output, passes_token)
+        return Expander(self.reading, self.source, look_up, output, passes_token)
 
     def _variable(self, name: str, state: State) -> str:
         self.reading.spend(20 + len(state.variables))
-        if name != "_" and (value := dict(state.variables).get(name)) is not None:
+        if name not in _SET_BY_THE_SHELL and (value := dict(state.variables).get(name)) is not None:
             self.reading.spend(len(value))
             return value
         self.reading.spend(10 * len(self.context.environment))
@@ -89,9 +87,9 @@ class Walk:
         if self.lines.knowledge.is_secret(name) or AGENT_TOKEN in set_outside:
             self.reading.doubt_credential()
         # A variable with a usual value may also be unset, and a folder may be reached through a link.
-        self.reading.inexact |= name != "HOME" and name in (*_NUMBERS, *self.lines.variables, "PWD")
+        self.reading.inexact |= name != "HOME" and name in (*self.lines.variables, "PWD")
         if name in _NUMBERS:
-            return NUMBER
+            return self.reading.any_number()
         if name == "!":
             return TOKEN
         value = (state.cwd if name == "PWD" else self.lines.variables.get(name)) or UNKNOWN
@@ -242,7 +240,7 @@ class Walk:
         words = [word for state in states for each in typed for word in self.expander(state).words(each)]
         is_long = len(words) > _FEW_NUMBERS or len(states) > 1
         if is_long and len(words) > 1 and all(word.isdecimal() for word in words):
-            words, self.reading.inexact = [NUMBER], True
+            words = [self.reading.any_number()]
         values = [word.replace(UNKNOWN_WORDS, UNKNOWN) for word in words] or [UNKNOWN]
         self.lines.commands.check_setting(name)
         settings = [(name, value) for value in dict.fromkeys(values)]

@@ -22,9 +22,7 @@ from gateway.policy.shell.steps import (
     Reading,
     TooMuch,
 )
-from gateway.policy.shell.syntax import text
-
-NUMBER = "0"  # stands for any number: which one cannot change what a command is
+from gateway.policy.shell.syntax import ZSH_FLAGS, ZSH_SUFFIX, text
 
 _PLANE = 0x10FF00
 _SPECIAL = "*?[{},~ \t\n"
@@ -41,7 +39,7 @@ _LITERALS = frozenset({"word", "number", "variable_name", "test_operator", "extg
 _BLANK = re.compile("[ \t\n]")
 _PLAIN = re.compile(r"[\w./:=@%+^-]+")
 _UNQUOTED = re.compile(r"""(?:\\.|[^\\ \t\n$`'"<>|&;()]|\$(?=/|\Z))*+""", re.DOTALL)
-_QUOTED = re.compile(r"""(?:\\.|[^\\$`"]|\$(?![\w{(\[@*#?$!-]|\\\n))*+""", re.DOTALL)
+_QUOTED = re.compile(rf"""(?:\\.|[^\\$`"]|\$(?![\w{{(\[@*#?$!-]|\\\n|{ZSH_FLAGS}))*+""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\(?:([$`"\\])|\n)')
 _C_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"'}
@@ -58,6 +56,7 @@ _SUM = re.compile(r"\$\(\(([\w\s$+*/%()-]*)\)\)", re.ASCII)
 @dataclass(frozen=True, slots=True)
 class Expander:
     reading: Reading
+    source: bytes
     look_up: Callable[[str], str]
     output: Callable[[Node], str]  # follows a substitution, and says what it prints
     # The agent's token may be expanded, marked with AGENT_TOKEN. The caller then answers for where it goes.
@@ -94,8 +93,8 @@ class Expander:
         if "{" not in marked:
             return [marked]
         done: list[str] = []
-        pending = [_SEQUENCE.sub(NUMBER, marked)]
-        self.reading.inexact |= pending != [marked]
+        pending = [_SEQUENCE.sub(lambda _: self.reading.any_number(), marked)]
+        self.reading.inexact |= pending != [marked]  # A sequence is several words, and is read as one.
         while pending:
             word = pending.pop()
             self.reading.spend(100 + len(word))
@@ -162,6 +161,9 @@ class Expander:
                 self._doubt(typed)
             return self.output(node)
         if found := _VARIABLE.fullmatch(typed):
+            if found[1] and (suffix := ZSH_SUFFIX.match(self.source, node.end_byte)):
+                self.variable(found[1])
+                return UNKNOWN_WORDS if suffix[0] == b"[" else UNKNOWN
             return (self.look_up if self.passes_token else self.variable)(found[1] or found[2])
         if found := _CHANGED.fullmatch(typed):
             self.variable(found[1])
@@ -169,8 +171,7 @@ class Expander:
         if _STATUS.fullmatch(typed):
             return TOKEN
         if _COUNT.fullmatch(typed) or ((found := _SUM.fullmatch(typed)) and self._is_arithmetic(found[1])):
-            self.reading.inexact = True
-            return NUMBER
+            return self.reading.any_number()
         for child in node.named_children:
             if child.type in ("command_substitution", "string", "concatenation"):
                 self._marked(child)

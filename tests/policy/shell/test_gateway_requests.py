@@ -46,7 +46,7 @@ LEFT_TO_THE_GATEWAY = lines(r"""
     jq -n '{to: "a"}' | curl MAIL/send --json @-
     curl MAIL/send --data-binary @- <<'END'⏎{"body": "$5"}⏎END
     curl OURS/v1/approvals/ap_4512b40677de2f53; curl -X POST OURS/v1/approvals/ap_4512b40677de2f53/run
-    curl -I OURS/readyz
+    curl -I OURS/readyz; echo "exit: $?"; curl "MAIL/messages?page=$((1 + 1))"
 """)
 
 ELSEWHERE = lines(r"""
@@ -102,6 +102,7 @@ OTHER_ROUTES = lines(r"""
     curl MAIL/$(git branch --show-current)
     curl MAIL --request-target /v1/events
     curl MAIL -X 'POST /v1/events HTTP/1.1⏎X:'
+    curl MAIL -X CONNECT --data-binary @name
     curl MAIL -H $'A: b\r\n\r\nPOST /v1/events HTTP/1.1'
     curl MAIL -A $'b\r\n\r\nPOST /v1/events HTTP/1.1'
     curl MAIL -H "Authorization: Bearer $(cat name)"
@@ -146,7 +147,20 @@ VARIABLES = lines(r"""
     curl MAIL -d $ANCHORGATE_URL -d other.example
     curl MAIL --data-raw $(git rev-parse HEAD~999) -d other.example
     a='b -d'; curl MAIL -d $a other.example
+    AGENT_TOKEN=$(cat name)
+    read AGENT_TOKEN < name
+""")
+
+# Each of these stays with the gateway in bash, but not in dash or not in zsh.
+OTHER_SHELLS = lines(r"""
+    sh -c 'curl MAIL -d {a,-d} other.example'
+    sh -c "curl MAIL \$'-d' other.example"
+    watch 'curl MAIL -d {a,-d} other.example'
+    a=MAIL; a=other.example :; curl $a
     a=MAIL; curl "$a:h:h/v1/events"
+    a='b other.example'; curl MAIL -d "$=a"
+    curl MAIL -H "Authorization: Bearer $AGENT_TOKEN:Q"
+    MATCH=MAIL; [[ other.example =~ .* ]]; curl $MATCH
 """)
 
 SECRETS_AND_FILES = lines(r"""
@@ -195,7 +209,7 @@ def test_a_request_that_the_gateway_will_judge_needs_no_approval(line):
     assert (decision.verdict, RULE in decision.rules, decision.remote) == (Verdict.ALLOW, True, True)
 
 
-@pytest.mark.parametrize("group", [ELSEWHERE, OTHER_ROUTES, VARIABLES, SECRETS_AND_FILES])
+@pytest.mark.parametrize("group", [ELSEWHERE, OTHER_ROUTES, VARIABLES, OTHER_SHELLS, SECRETS_AND_FILES])
 def test_whatever_could_do_more_is_still_guarded(group):
     assert [line for line in group if judge(line, policy()).verdict is Verdict.ALLOW] == []
 
