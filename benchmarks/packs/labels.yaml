@@ -144,3 +144,32 @@ monday:
     finalize_asset_upload, manage_agent, manage_agent_triggers, manage_agent_skills, manage_agent_knowledge,
     manage_automations, create_automation, create_workflow, update_workflow, publish_workflow, configure_ai_column,
     remove_ai_from_column, submit_bug_or_feature_request]
+airtable:
+  read: [list_records, search_records, list_bases, list_tables, describe_table, get_record, list_comments]
+  guarded: [create_record, update_records, delete_records, create_table, update_table, create_field, update_field,
+    create_comment, upload_attachment]
+mongodb:
+  read: [list-collections, list-databases, collection-indexes, collection-schema, find, collection-storage-size,
+    count, db-stats, mongodb-logs]
+  either: [explain, export]
+  guarded: [connect, drop-index, create-index, insert-many, delete-many, aggregate, update-many, rename-collection,
+    drop-database, drop-collection, create-collection]
+netlify:
+  read: [netlify-coding-rules, netlify-user-services-reader, netlify-deploy-services-reader,
+    netlify-team-services-reader, netlify-project-services-reader, netlify-extension-services-reader]
+  guarded: [netlify-deploy-services-updater, netlify-project-services-updater, netlify-extension-services-updater]
+redis:
+  read: [hget, hgetall, hexists, get_vector_from_hash, json_get, lrange, llen, type, scan_keys, scan_all_keys,
+    search_redis_documents, get_indexes, get_index_info, get_indexed_keys_number, vector_search_hash, hybrid_search,
+    dbsize, info, client_list, smembers, zrange, xrange, get]
+  either: [subscribe, psubscribe, read_messages, unsubscribe]
+  guarded: [hset, hdel, set_vector_in_hash, json_set, json_del, lpush, rpush, lpop, rpop, lrem, delete, expire,
+    rename, publish, create_vector_index_hash, sadd, srem, zadd, zrem, xadd, xdel, xgroup_create, xgroup_destroy,
+    xreadgroup, xack, set]
+supabase:
+  read: [list_organizations, get_organization, list_projects, get_project, get_cost, list_tables, list_extensions,
+    list_migrations, query_logs, get_advisors, get_project_url, generate_typescript_types, list_edge_functions,
+    get_edge_function, list_branches, list_storage_buckets, get_storage_config]
+  either: [confirm_cost, get_publishable_keys]
+  guarded: [create_project, pause_project, restore_project, apply_migration, execute_sql, deploy_edge_function,
+    create_branch, delete_branch, merge_branch, reset_branch, rebase_branch, update_storage_config]

@@ -56,3 +56,12 @@ unseen-2:
   desktop: {npm: "@wonderwhy-er/desktop-commander@0.2.52", run: desktop-commander}
   flags: {npm: "@launchdarkly/mcp-server@0.6.2", run: ../@launchdarkly/mcp-server/bin/mcp-server.js start --api-key none}
   monday: {npm: "@mondaydotcomorg/monday-api-mcp@3.3.0", run: ../@mondaydotcomorg/monday-api-mcp/dist/index.js -t none}
+unseen-3:
+  airtable: {npm: airtable-mcp-server@1.14.0, run: airtable-mcp-server, env: {AIRTABLE_API_KEY: none}}
+  mongodb: {npm: mongodb-mcp-server@1.2.0, run: mongodb-mcp-server, env: {MDB_MCP_TELEMETRY: disabled}}
+  netlify: {npm: "@netlify/mcp@1.15.1", run: netlify-mcp, env: {NETLIFY_PERSONAL_ACCESS_TOKEN: none}}
+  redis: {pypi: redis-mcp-server==0.5.1, run: redis-mcp-server}
+  supabase:
+    npm: "@supabase/mcp-server-supabase@0.13.0"
+    run: mcp-server-supabase --features=account,database,debugging,development,functions,branching,storage
+    env: {SUPABASE_ACCESS_TOKEN: none}
