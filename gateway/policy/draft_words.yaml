@@ -10,7 +10,7 @@ reads_or_things: list view query search
 findings: >-
   info information status stats statistics details detail history summary overview log logs metrics metadata schema
   usage health tree help docs version size exists check validate preview analyze analyse summarize estimate
-  calculate download load report insights
+  calculate download load report insights range length len members type reader viewer
 # The verbs with which the description of a read opens, and the words that may come before one.
 describes_a_read: >-
   get list search find read fetch retrieve view show describe query lookup look count inspect compare explain
@@ -23,7 +23,7 @@ billing: >-
   deposit trade swap book capture void
 irreversible: >-
   delete del remove rm drop purge destroy wipe erase truncate clear flush prune reset discard trash empty kill
-  terminate overwrite replace cancel expire evict pop revert rollback restore merge unlink cleanup clean
+  terminate overwrite replace cancel expire evict pop revert rollback restore merge unlink cleanup clean forget
 config: >-
   configure grant revoke install uninstall enable disable toggle register unregister authorize authenticate login
   logout signin connect disconnect switch use rotate provision deploy redeploy promote scale restart reboot start

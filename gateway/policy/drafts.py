@@ -159,6 +159,9 @@ class _Tool:
         words, reads = self.words, _words("reads")
         if words and (words[0] in reads or (words[0] in self.offer.prefixes and reads & set(words[1:2]))):
             return True
+        if len(words) == 1 and self.is_described_as_read:
+            # A command's name may be run together, with a letter or two for its family, as in `hgetall`.
+            words = [words[0][start:].removesuffix("all") for start in range(3)]
         has_sign = not (reads | _words("findings")).isdisjoint(words)
         return has_sign and (self.claims_to_read or self.is_described_as_read) and not self._takes_content()
 

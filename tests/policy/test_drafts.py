@@ -28,6 +28,8 @@ def guess(*tools, server="acme"):
         tool("list_profit_and_loss", "List the report."),
         tool("disk_usage", "Shows how full it is."),
         tool("ping", **READ_ONLY),
+        tool("kvgetall", "Returns every pair."),
+        tool("sites-reader", "Select and run a read operation.", **READ_ONLY),
         tool("list_events", args={"from": TEXT, "to": TEXT, "country_code": TEXT, "include_urls": FLAG}),
         tool("get_user", args={"email": TEXT, "method": {"enum": ["get", "get_teams"]}}),
         {"name": "get_page", "inputSchema": {"$defs": {"unused": {"properties": {"url": TEXT}}}}},
@@ -91,6 +93,8 @@ def test_an_argument_outweighs_both_the_name_and_the_claim(args, why):
     [
         tool("frobnicate", "Gets things. It is safe."),
         tool("zap_list"),
+        tool("unlist", "Hides a product."),
+        tool("kvgetset", "Returns the old value."),
         tool("query", args={"query": TEXT}),
         tool("get_next", "Get the next job and remove it from the queue."),
         tool("get_page", annotations={"readOnlyHint": False}),
