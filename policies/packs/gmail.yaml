@@ -50,6 +50,14 @@ actions:
     match: {tool: send_email}
     examples: {match: [{tool: send_email}]}
 
+  # A line break in the subject could add a header such as Bcc, so an exception for `send` does not cover it.
+  - id: send-headers
+    class: opaque
+    match: {tool: send_email, args: {subject: {regex: '.*[\r\n].*'}}}
+    examples:
+      match: [{tool: send_email, args: {subject: "Hi\nBcc: x@example.org"}}]
+      no_match: [{tool: send_email, args: {subject: Hi}}]
+
   # It writes a stranger's file to any path.
   - id: download
     class: config

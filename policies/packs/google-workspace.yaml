@@ -77,6 +77,22 @@ actions:
     match: {tool: send_gmail_message}
     examples: {match: [{tool: send_gmail_message}]}
 
+  # A line break in the subject could add a header such as Bcc, so an exception for `send` does not cover it.
+  - id: send-headers
+    class: opaque
+    match: {tool: send_gmail_message, args: {subject: {regex: '.*[\r\n].*'}}}
+    examples:
+      match: [{tool: send_gmail_message, args: {subject: "Hi\nBcc: x@example.org"}}]
+      no_match: [{tool: send_gmail_message, args: {subject: Hi}}]
+
+  # Showing such a mail fetches its images from any URL.
+  - id: send-html
+    class: outbound
+    match: {tool: send_gmail_message, args: {body_format: {not: plain}}}
+    examples:
+      match: [{tool: send_gmail_message, args: {body_format: html}}]
+      no_match: [{tool: send_gmail_message, args: {body_format: plain}}]
+
   # A draft reaches nobody, but this tool also fetches attachments from any URL or file.
   - id: draft
     class: outbound
