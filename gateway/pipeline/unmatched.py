@@ -1,7 +1,7 @@
 """Telling the operator of a call that was denied only because no entry describes it, and how to mend that.
 
-- There is one alert for each tool. An HTTP upstream gets another once the policy has changed, since a
-  different route may be missing by then.
+- There is one alert for each tool, across restarts. An HTTP upstream gets another once the policy has
+  changed, since a different route may be missing by then.
 - An agent can invent names, so each agent raises only so many in an hour, and then one that says so.
 - The command is meant to be pasted into a shell, so it has only names that are plain.
 """
@@ -50,7 +50,7 @@ class UnmatchedCalls:
         text = f"{agent} was denied {name}, which the policy does not know."
         if command := _mending_command(call, route):
             text += f"\nIf the agent should have it, run `{command}`."
-        self._alerts.report("unmatched_call", text, agent, about=repr(key))
+        self._alerts.report_once("unmatched_call", text, agent, about=repr(key))
 
 
 def _mending_command(call: Call, route: str) -> str | None:
@@ -62,6 +62,6 @@ def _mending_command(call: Call, route: str) -> str | None:
         return None
     if not route or call.via.any_host:
         return f"anchorgate policy suggest --tool {call.tool} --apply"
-    if _PLAIN_ROUTE.fullmatch(route):
-        return f"anchorgate policy suggest --tool {call.tool} --route '{route}' --apply"
+    if _PLAIN_ROUTE.fullmatch(route):  # Naming the upstream binds its pack first, if there is one.
+        return f"anchorgate policy suggest {call.tool} --tool {call.tool} --route '{route}' --apply"
     return None

@@ -1,5 +1,6 @@
 """The alert for a call that is denied because no entry describes it."""
 
+import json
 import re
 import shlex
 
@@ -14,12 +15,14 @@ POLICY = "version: 1\ndeny: [{id: never, match: {tool: wipe}}]\n"
 
 @pytest.fixture
 def rig(rig):
-    return rig(POLICY)
+    upstreams = {"wiki": {"url": "http://127.0.0.1:9"}, "forge": {"url": "https://api.github.com"}}
+    return rig(POLICY, json.dumps({"wait": "0s", "upstreams": upstreams}))
 
 
 @pytest.fixture
 def told(rig):
     def told():
+        rig.parts.alerts.flush()
         rig.call("wipe")  # Its record is synced, and so is every alert before it.
         return [each["text"] for each in rig.records(kind="alert", signal="unmatched_call")]
 
@@ -43,6 +46,7 @@ def test_each_tool_is_reported_once_and_a_deliberate_deny_never(rig, told):
         ("claude_ai_Notes.search", {"door": "hook"}),
         ("wiki:resource", {"door": "mcp", "method": "resources/read"}),
         ("wiki", {"door": "http", "method": "GET", "path": "/pages/7"}),
+        ("forge", {"door": "http", "method": "POST", "path": "/repos/acme/site/issues"}),
         ("net", {"door": "proxy", "method": "CONNECT", "host": "example.com", "port": 443}),
     ],
 )
@@ -53,6 +57,16 @@ def test_the_command_in_the_alert_turns_the_denial_into_a_card(rig, told, tool, 
     assert done.exit_code == 0, done.output
     rig.change_policy(rig.home.policy.read_text())
     assert "approval_id" in rig.call(tool, **fields).facts
+    assert ("github-api" in rig.home.policy.read_text()) is (tool == "forge")
+
+
+def test_a_restart_does_not_report_a_tool_again(rig, told):
+    rig.call("Teleport")
+    assert len(told()) == 1
+    rig.restart()
+    for tool in ("Teleport", "Levitate"):
+        rig.call(tool)
+    assert [re.findall("--tool (.*) ", text) for text in told()] == [["Teleport"], ["Levitate"]]
 
 
 def test_another_route_is_reported_once_the_policy_has_changed(rig, told):
@@ -74,5 +88,6 @@ def test_invented_names_raise_few_alerts_and_silence_no_other_agent(rig, told):
     for number in range(MOST_AN_HOUR + 5):
         rig.call(f"invented_{number}")
     rig.call("real", agent="coder")
-    *_, overflow, other = texts = told()
-    assert len(texts) == MOST_AN_HOUR + 2 and "policy replay" in overflow and "--tool real" in other
+    texts = told()
+    assert len(texts) == MOST_AN_HOUR + 2
+    assert [sum(words in text for text in texts) for words in ("policy replay", "--tool real")] == [1, 1]

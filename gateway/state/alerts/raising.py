@@ -5,12 +5,14 @@ so with the disk full the first two still work. Until it is acknowledged, a repe
 renews its evidence.
 """
 
+import hashlib
 import logging
 import secrets
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, Required, TypedDict
 
@@ -116,6 +118,20 @@ class Alerts:
                 self.report(signal, text, agent, about=about, merge_for=merge_for, link=link, call=call)
 
         self.repeat(alert_id, evidence, report_anew)
+
+    def report_once(self, signal: str, text: str, agent: str | None, *, about: str) -> None:
+        """Raise an alert unless any run or replica has stored one with the same signal and `about`."""
+        alert_id = f"al_{hashlib.sha256(ascii((signal, about)).encode()).hexdigest()[:16]}"
+
+        def announce_if_new() -> None:
+            from gateway.state.alerts import table
+
+            with suppress(Exception):  # Without the table, telling twice is better than not telling.
+                if table.exists(self._database(), alert_id):
+                    return
+            self.announce(alert_record(alert_id, signal, text, agent), Evidence(seen=text, link=ALERTS_PAGE))
+
+        self._worker.post(announce_if_new)
 
     def announce(self, alert: AlertRecord, evidence: Evidence) -> None:
         """Raise a new alert. The watchdog calls this itself, since its incidents decide what is a repeat."""
