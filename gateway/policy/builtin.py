@@ -18,7 +18,7 @@ from urllib.parse import unquote
 from gateway.base.call import Call
 from gateway.policy.decision import Decision, built_in_denial, needing_approval
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file, strings, with_resolved_files
-from gateway.policy.globs import compile_reach, is_wild, plain_host
+from gateway.policy.globs import compile_reach, is_wild, normal_file, plain_host
 from gateway.policy.rules import Index
 from gateway.policy.shell.steps import TREE, Reading, Step
 from gateway.policy.shell.targets import FILE_URL
@@ -75,6 +75,9 @@ class BuiltinRules:
         self._reaches = compile_reach(self._spellings(self._roots, "/**"))
         secret = [f"{path.casefold()}/" for path in (self.home, *map(os.path.abspath, protected.files))]
         self._reaches_home = compile_reach(self._spellings(secret, "/**"))
+        self._tails = tuple(
+            path[at + 1 :] for path in secret for at in range(len(path) - 1) if path[at] == "/"
+        )
         self._starts = tuple(self._spellings(self._roots, "/"))
         names = "|".join(map(re.escape, self._spellings(self._roots, "")))
         names = names.replace(re.escape(UNKNOWN_HOME), _HOME)
@@ -107,6 +110,12 @@ class BuiltinRules:
         if call.writes or call.reads:
             fired += self._matching(with_resolved_files(call, UNKNOWN_HOME))
         return fired
+
+    def may_lead_into_home(self, call: Call) -> bool:
+        """Only an MCP server knows where its relative paths start, which may be anywhere above the home."""
+        texts = strings(call.args) if call.via.speaks_mcp else ()
+        paths = (normal_file(f"/{text.casefold()}") for text in texts if "/" in text and text[0] != "/")
+        return any(f"{path}/".startswith(self._tails, 1) for path in paths)
 
     def objections_to_step(self, step: Step) -> list[Decision]:
         """The step's paths are full and normal."""

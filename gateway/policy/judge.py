@@ -42,6 +42,7 @@ _TOO_LONG = Decision(
     rules=("builtin:too-long",),
     reason="This call is too long or too deeply nested to check; send it in smaller parts.",
 )
+_RELATIVE_PATH = needing_approval("opaque", "builtin:opaque", "a path that may lead to guarded files")
 _READ = allowed("read")
 _OWN_TOOL_CALL = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
 _GATEWAY_REQUEST = allowed("read", "builtin:gateway-request")
@@ -139,6 +140,8 @@ def _judge_as_given(call: Call, policy: Policy) -> Decision:
         matches = _matches(with_resolved_files(call, policy.agent_home), policy)
         found += [decision for _, decision in matches]
         decision = strictest(found) if found else policy.unmatched
+        if decision.verdict is Verdict.ALLOW and policy.builtin.may_lead_into_home(call):
+            decision = strictest([decision, _RELATIVE_PATH])
         hosts = [(call.host, call.port)] if call.host and call.via.in_process else []
     else:
         decision = strictest([*_judge_reading(call, reading, policy)] or [_READ])

@@ -14,7 +14,7 @@ from typing import Any
 
 from gateway.base.call import Call
 from gateway.base.console import ExplainedError
-from gateway.base.document import DocumentError
+from gateway.base.document import Document, DocumentError
 from gateway.base.document_edit import add_entry, add_lines, flow
 from gateway.base.folding import normalised, shortened
 from gateway.policy.decision import Decision, Verdict
@@ -23,7 +23,15 @@ from gateway.policy.input_schema import words_of
 from gateway.policy.judge import decide, is_unmatched
 from gateway.policy.load import load_policy
 from gateway.policy.match import compile_match, listed
-from gateway.policy.packs import Pack, pack_name, recognise, recognise_url, server_name, shipped_packs
+from gateway.policy.packs import (
+    SHIPPED,
+    Pack,
+    pack_name,
+    recognise,
+    recognise_url,
+    server_name,
+    shipped_packs,
+)
 from gateway.policy.rules import Rule
 from gateway.policy.schema import CLASSES_THAT_RUN
 
@@ -93,13 +101,14 @@ class Suggestion:
 
     def add_service(self, upstream: str, url: str) -> None:
         """An HTTP API lists no routes, so it gets its pack or nothing."""
-        if self._action_naming(upstream):
+        pack = recognise_url(url)
+        if self._action_naming(upstream) and not (pack and self._lacks(upstream, pack)):
             self._lines.append(f"{upstream}: the policy has actions for it already")
-        elif pack := recognise_url(url):
+        elif pack:
             self.add_pack(upstream, pack)
             self._lines.append(f"{upstream}: the pack `{pack}`")
         else:
-            self._lines.append(f"{upstream}: no pack knows its URL. Add its routes with --tool and --route")
+            self._lines.append(f"{upstream}: no pack knows its URL, so each route needs --tool and --route")
 
     def add_pack(self, upstream: str, pack: str) -> None:
         """Raises ValueError for a name that is no server's or no pack's."""
@@ -163,6 +172,18 @@ class Suggestion:
     def _action_naming(self, tool: str) -> Rule | None:
         actions = (rule for rule in self._policy.rules.all if rule.decision.verdict is not Verdict.DENY)
         return next((rule for rule in actions if tool in listed(rule.written.get("tool"))), None)
+
+    def _lacks(self, upstream: str, pack: str) -> bool:
+        """Whether only shipped actions name the upstream, and for another service: `mail` may be Outlook."""
+
+        def names_it(document: Document) -> bool:
+            actions = document.data.get("actions") or ()
+            return any(upstream in listed(action["match"].get("tool")) for action in actions)
+
+        files = {document.file for document in self._policy.documents if names_it(document)}
+        are_shipped = all(file.is_relative_to(SHIPPED) for file in files)
+        is_bound = upstream in self._policy.packs or SHIPPED / str(Pack.named(pack).routes) in files
+        return are_shipped and not is_bound
 
     def _undecided(self, upstream: str, names: Iterable[str]) -> list[str]:
         calls = {name: _call(upstream, name) for name in names}

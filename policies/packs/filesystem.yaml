@@ -1,5 +1,6 @@
-# The reference server for files: @modelcontextprotocol/server-filesystem. It keeps to the folders that it is given,
-# which the policy cannot see, so a change needs approval. If they are the agent's own, override `write` to `local`.
+# The reference server for files: @modelcontextprotocol/server-filesystem. It keeps to the folders that it is given.
+# The policy sees neither those nor where a link in them leads, so a change needs approval even in the workspace. If
+# they are all the agent's own, override `write` to `local`.
 server: ["*filesystem*"]
 actions:
   - id: read
@@ -19,14 +20,15 @@ actions:
     match: {tool: [write_file, edit_file, move_file]}
     examples: {match: [{tool: write_file}]}
 
-  # Keys, and hidden files and folders, where programs keep their sign-ins and what they run.
+  # Keys, and the places where programs keep their sign-ins and what they run. A path with `..` may be any of them.
   - id: hidden
     class: config
     match:
       tool: [read_file, read_text_file, read_media_file, write_file, edit_file]
       args:
         path: &hidden
-          regex: '(.*/)?(\.[^./].*|[^/]*\.(env|pem|key|p12|pfx|jks|kdbx)|id_[a-z0-9]+|(credentials|client_secret)[^/]*)/*'
+          regex: "(.*/)?(\\.[^/].*|[^/]*\\.(env|pem|key|p12|pfx|jks|kdbx)|id_[a-z0-9]+|(credentials|client_secret)[^/]*\
+            |tokens?\\.json|Library/.*)(/\\.?)*|(\\.?/)*(dev|etc|proc|(var/+)?run)/.*"
     examples:
       match: [{tool: read_file, args: {path: /home/agent/.ssh/config}}]
       no_match: [{tool: read_file, args: {path: ./notes/a.md}}]

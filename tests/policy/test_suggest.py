@@ -11,6 +11,7 @@ from gateway.base.console import ExplainedError
 from gateway.base.tool_names import policy_name
 from gateway.cli.main import app
 from gateway.policy import load_policy
+from gateway.policy.builtin import Protected
 from gateway.policy.drafts import Offer
 from gateway.policy.packs import Pack, shipped_packs
 from gateway.policy.suggest import suggest
@@ -194,6 +195,16 @@ def test_an_http_api_gets_its_pack_by_its_url_unless_the_policy_names_it():
     assert judge(policy, tool="shop", method="POST", path="/v1/refunds").classes == ("billing",)
 
 
+def test_a_name_that_secretary_knows_gets_the_pack_of_another_service():
+    suggestion = suggest("include: [secretary]\n", FILE, [])
+    for _ in range(2):
+        suggestion.add_service("mail", "https://graph.microsoft.com")
+        suggestion.add_service("gmail", "https://gmail.googleapis.com")
+    policy = load(suggestion.text)
+    assert (policy.packs["mail"], "gmail" in policy.packs) == ("outlook-api", False)
+    assert judge(policy, tool="mail", method="GET", path="/v1.0/me/messages").verdict == "allow"
+
+
 def test_a_policy_in_json_is_refused_with_the_lines_to_add():
     with pytest.raises(ExplainedError, match="under `packs` yourself:\n  work: slack"):
         suggest('{"version": 1}', FILE, [slack()])
@@ -284,3 +295,46 @@ def test_a_server_that_cannot_be_listed_is_left_out_and_fails_the_command(run, t
     failed = json.loads(done.stdout)["failed"]
     assert (done.exit_code, list(failed)) == (1, ["gone", "keyless"]) and "NOT_SET_HERE" in failed["keyless"]
     assert load_policy(tmp_path / "policy.yaml").packs == {"shop": "stripe-api"}
+
+
+@pytest.mark.parametrize(
+    ("pack", "tool", "to"),
+    [
+        ("gmail", "send_email", "to"),
+        ("imap", "send_email", "recipients"),
+        ("google-workspace", "send_gmail_message", "to"),
+    ],
+)
+def test_a_subject_cannot_add_a_header_to_a_mail_to_oneself(pack, tool, to):
+    suggestion = suggest(f"packs: {{mail: {pack}}}\n", FILE, [])
+    suggestion.add_own_address("me@example.com")
+    policy, mail = load(suggestion.text), {to: ["me@example.com"], "body": "One\nTwo"}
+    subjects = ["Hi", "Hi\r\nBcc: x@example.org", "Hi\rBcc: x@example.org", "\nBcc: x@example.org"]
+    found = [verdict(policy, f"mail.{tool}", subject=subject, **mail) for subject in subjects]
+    assert found == ["allow"] + ["approve"] * 3
+
+
+def test_the_pack_for_files_asks_before_reading_a_credential():
+    policy = load("packs: {files: filesystem}")
+    secrets = ["/a/tls.pem/.", "tls.pem/x/..", "/proc/self/environ", "/etc/shadow", "/run/secrets/db"]
+    secrets += ["/Users/a/Library/Keychains/login.keychain-db", "/etc/ssh/ssh_host_rsa_key", "app/token.json"]
+    for path in [*secrets, "./notes/a.md", "/srv/proc.md"]:
+        one = verdict(policy, "files.read_text_file", path=path)
+        several = verdict(policy, "files.read_multiple_files", paths=["a.md", path])
+        assert {one, several} == {"approve" if path in secrets else "allow"}, path
+
+
+def test_a_relative_path_that_may_lead_into_the_home_needs_approval():
+    text = b"packs: {files: filesystem}"
+    policy = load_policy(FILE, Protected("/var/lib/guard", None), content=text)
+    paths = [
+        "guard/a",
+        "./lib/Guard/log/a",
+        "../x/../guard/a",
+        "var/lib/guard/a",
+        "guard.md",
+        "notes/guard/a",
+    ]
+    found = [verdict(policy, "files.read_text_file", path=path) for path in paths]
+    assert found == ["approve"] * 4 + ["allow"] * 2
+    assert verdict(policy, "files.unknown", path="guard/a") == "deny"
