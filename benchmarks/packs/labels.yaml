@@ -173,3 +173,52 @@ supabase:
   either: [confirm_cost, get_publishable_keys]
   guarded: [create_project, pause_project, restore_project, apply_migration, execute_sql, deploy_edge_function,
     create_branch, delete_branch, merge_branch, reset_branch, rebase_branch, update_storage_config]
+clickup:
+  read: [list_workspaces, list_members, list_spaces, list_folders, list_lists, search_tasks, get_task, list_comments,
+    list_comment_replies, list_time_entry_tags, list_custom_fields, get_authorized_user, get_space, get_folder,
+    get_list, get_list_members, get_task_members, get_task_time_in_status, list_list_comments, get_space_tags,
+    list_goals, get_goal, list_workspace_views, list_space_views, list_folder_views, list_list_views, get_view,
+    get_view_tasks, list_webhooks, get_time_entries, get_running_time_entry]
+  guarded: [create_task, update_task, delete_task, add_comment, create_comment_reply, merge_tasks, add_task_to_list,
+    remove_task_from_list, add_time_entry_tags, remove_time_entry_tags, rename_time_entry_tag, set_custom_field_value,
+    create_space, update_space, delete_space, create_folder, update_folder, delete_folder, create_list,
+    create_folderless_list, update_list, delete_list, add_dependency, remove_dependency, add_task_link,
+    remove_task_link, move_task, create_checklist, update_checklist, delete_checklist, create_checklist_item,
+    update_checklist_item, delete_checklist_item, create_list_comment, update_comment, delete_comment,
+    remove_custom_field_value, create_space_tag, update_space_tag, delete_space_tag, add_task_tag, remove_task_tag,
+    create_goal, update_goal, delete_goal, create_key_result, update_key_result, delete_key_result, create_view,
+    update_view, delete_view, create_webhook, update_webhook, delete_webhook, create_time_entry, start_timer,
+    stop_timer, update_time_entry, delete_time_entry]
+elasticsearch:
+  read: [list_indices, get_mappings, search, get_shards]
+grafana:
+  read: [get_alert_group, get_annotation_tags, get_annotations, get_assertions, get_current_oncall_users,
+    get_dashboard_by_uid, get_dashboard_panel_queries, get_dashboard_property, get_dashboard_summary, get_datasource,
+    get_doc, get_incident, get_oncall_shift, get_panel_image, get_plugin, get_snapshot, get_tempo_trace,
+    get_tempo_traceql_docs, list_alert_groups, list_dashboard_versions, list_datasources, list_incident_custom_fields,
+    list_incidents, list_loki_label_names, list_loki_label_values, list_oncall_schedules, list_oncall_teams,
+    list_oncall_users, list_prometheus_label_names, list_prometheus_label_values, list_prometheus_metric_metadata,
+    list_prometheus_metric_names, list_provisioning_repositories, list_pyroscope_label_names,
+    list_pyroscope_label_values, list_pyroscope_profile_types, list_snapshots, list_tempo_attribute_names,
+    list_tempo_attribute_values, query_loki_logs, query_loki_patterns, query_loki_stats, query_prometheus,
+    query_prometheus_histogram, query_pyroscope, query_tempo_metrics, search_dashboards, search_docs, search_folders,
+    search_plugin_information, search_tempo_traces, alerting_rules_read, alerting_silences_read, analyze_loki_labels,
+    check_datasources_health, diff_tempo_traces, user_info, suggest_loki_alloy_label_config]
+  either: [alerting_manage_routing, generate_deeplink, validate_provisioning_file]
+  guarded: [add_activity_to_incident, alerting_routing_write, alerting_rules_write, alerting_silences_write,
+    create_annotation, create_datasource, create_folder, create_incident, create_snapshot, delete_annotation,
+    delete_snapshot, grafana_api_request, install_plugin, update_alert_group, update_annotation, update_dashboard,
+    update_datasource, update_incident]
+heroku:
+  read: [list_apps, get_app_info, get_app_logs, list_private_spaces, list_teams, list_addons, get_addon_info,
+    list_addon_services, list_addon_plans, list_ai_available_models, pg_info, pg_ps, pg_locks, pg_outliers, ps_list,
+    pipelines_list, pipelines_info]
+  either: [pg_maintenance, pg_backups, pg_credentials]
+  guarded: [create_app, rename_app, maintenance_on, maintenance_off, create_addon, pg_psql, pg_kill, pg_upgrade,
+    ps_scale, ps_restart, pipelines_create, pipelines_promote, deploy_to_heroku, deploy_one_off_dyno,
+    provision_ai_model, make_ai_inference]
+obsidian:
+  read: [obsidian_list_files_in_dir, obsidian_list_files_in_vault, obsidian_get_file_contents, obsidian_simple_search,
+    obsidian_complex_search, obsidian_search_by_tag, obsidian_get_frontmatter, obsidian_batch_get_file_contents,
+    obsidian_get_periodic_note, obsidian_get_recent_periodic_notes, obsidian_get_recent_changes]
+  guarded: [obsidian_patch_content, obsidian_append_content, obsidian_put_content, obsidian_delete_file]

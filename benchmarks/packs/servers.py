@@ -33,15 +33,19 @@ def install(folder: Path, servers: dict[str, Any]) -> None:
         else:
             pip = (sys.executable, "-m", "pip", "--python", _PYTHON, "install", "--only-binary", ":all:")
             installer = [*pip, "--target", str(target), server["pypi"]]
-        subprocess.run(installer, check=True, stdout=sys.stderr)
+        subprocess.run([*installer, *server.get("with", ())], check=True, stdout=sys.stderr)
+        for program in target.glob(
+            "*/bin/*"
+        ):  # A wheel may leave this to its launcher, which has no right to.
+            program.chmod(0o755)
 
 
 def command(server: dict[str, Any], folder: Path, scratch: Path) -> list[str]:
     inside, (name, *args) = Path("/mnt/tools", _folder_of(server)), shlex.split(server["run"])
     env = {"PATH": "/mnt/node/bin:/usr/bin:/bin", "PYTHONPATH": inside, **server.get("env", {})}
-    program = (
-        ("node", inside / "node_modules/.bin" / name) if "npm" in server else (_PYTHON, inside / "bin" / name)
-    )
+    program = ["node", inside / "node_modules/.bin" / name]
+    if "pypi" in server:
+        program = [inside / "bin" / name]  # pip has written _PYTHON into each script's first line.
     variables = (f"{name}={value}" for name, value in env.items())
     confined = ("sh", ROOT / "tests/rig/confined.sh", folder, scratch, *variables)
     return [*map(str, (*_PRIVATE, *confined, *program)), *args]

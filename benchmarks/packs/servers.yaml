@@ -1,6 +1,6 @@
 # The servers, each with its package, its program and the made-up settings without which it will not start.
 # `cases` are those of tests/policy/mcp-tools.ndjson. `others` are the rest of those that have a pack, and have no
-# labels. The two unseen sets have no pack, and their labels are in labels.yaml.
+# labels. The unseen sets have no pack, and their labels are in labels.yaml.
 cases:
   atlassian:
     pypi: mcp-atlassian==0.23.1
@@ -65,3 +65,12 @@ unseen-3:
     npm: "@supabase/mcp-server-supabase@0.13.0"
     run: mcp-server-supabase --features=account,database,debugging,development,functions,branching,storage
     env: {SUPABASE_ACCESS_TOKEN: none}
+unseen-4:
+  clickup: {pypi: clickup-rest-mcp==2026.10.15.1, with: ["mcp<2"], run: clickup-rest-mcp, env: {CLICKUP_API_TOKEN: none}}
+  elasticsearch:
+    npm: "@elastic/mcp-server-elasticsearch@0.3.1"
+    run: mcp-server-elasticsearch
+    env: {ES_URL: "http://127.0.0.1:9200", OTEL_SDK_DISABLED: "true", OTEL_LOG_LEVEL: none}
+  grafana: {pypi: mcp-grafana==2.1.1, run: ../mcp_grafana/bin/mcp-grafana}
+  heroku: {npm: "@heroku/mcp-server@1.0.7", run: heroku-mcp-server, env: {HEROKU_API_KEY: none}}
+  obsidian: {pypi: mcp-obsidian==0.2.3, with: ["mcp<2"], run: mcp-obsidian, env: {OBSIDIAN_API_KEY: none}}
