@@ -42,7 +42,7 @@ def read_tool(
         if not roles:
             return None
     given = [(role, args[name]) for name, role in roles.items() if args.get(name) not in (None, "", [])]
-    reading, expected = Reading(), set(roles.values())
+    reading, expected = Reading(), set[str](roles.values())
     try:
         _Tool(call, Lines(reading, knowledge, variables, listener)).read(given, expected)
         if reading.has_number and any(step.hosts for step in reading.steps):
