@@ -52,6 +52,7 @@ class _Receipt(BaseModel):
     version: int = 1
     token_id: str | None = None
     changes: list[Change] = []
+    left_over: list[Change] = []  # what the undo of another connection had to leave in the gateway's files
     secrets: list[str] = []  # to be kept out of the diff of an undo
     needs: list[str] = []  # what the undo of another connection must leave in the gateway's files
 
@@ -272,17 +273,19 @@ class Connection:
         self._save(self._receipt)
 
     def plan_undo(self) -> Plan:
+        plan = self._reverting({text for other in self._other_receipts().values() for text in other.needs})
+        self._keep_loadable(plan)
+        return plan
+
+    def _reverting(self, needed: set[str]) -> Plan:
         plan = Plan(secrets=set(self._receipt.secrets))
-        others = (file for file in self._receipt_file.parent.glob("*.json") if file != self._receipt_file)
-        needed = {text for file in others for text in self._read_receipt(file).needs}
-        for made in reversed(self._receipt.changes):
+        for made in reversed([*self._receipt.changes, *self._receipt.left_over]):
             change = plan.file(made.file, made.owner)
             # An upstream is needed by its name. A workspace that its line happens to name does not keep it.
             keep = {text for text in needed if ": " in text} if made.file == self._home.settings else needed
-            change.after = made.reverted(change.before, keep)
+            change.after = made.reverted(change.after, keep)
             if made.file.suffix == ".yaml" and made.adds_any(keep):
                 plan.notes.append(f"What another connected harness needs stays in {made.file}.")
-        self._keep_loadable(plan)
         return plan
 
     def _keep_loadable(self, plan: Plan) -> None:
@@ -301,7 +304,17 @@ class Connection:
     def undo(self, plan: Plan) -> None:
         plan.apply()
         self._revoke(self._receipt, unless=_Receipt())
+        if others := self._other_receipts():
+            file, heir = others.popitem()
+            left = (each for each in self._reverting(set()).changes if each.owner == self._home.root)
+            heir.left_over += (replace(each, before=each.after, after=each.before) for each in left)
+            heir.secrets += self._receipt.secrets
+            self._save(heir, file)
         self._receipt_file.unlink(missing_ok=True)
+
+    def _other_receipts(self) -> dict[Path, _Receipt]:
+        files = self._receipt_file.parent.glob("*.json")
+        return {file: self._read_receipt(file) for file in files if file != self._receipt_file}
 
     def _token_in_use(self, agent: str) -> str | None:
         token = (read(self._site.hook_folder / TOKEN, self._site.hook_owner) or "").strip()
@@ -322,10 +335,10 @@ class Connection:
         except ValidationError:
             raise CannotConnect(f"{file} is damaged, so what was changed is not known.") from None
 
-    def _save(self, receipt: _Receipt) -> None:
+    def _save(self, receipt: _Receipt, file: Path | None = None) -> None:
         with as_owner_of(self._home.root):
             self._receipt_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(self._receipt_file, receipt.model_dump_json().encode())
+            write_whole(file or self._receipt_file, receipt.model_dump_json().encode())
 
     @contextmanager
     def _keys(self) -> Iterator[tuple[Keyring, Log]]:

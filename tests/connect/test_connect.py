@@ -291,6 +291,21 @@ def test_an_undo_leaves_what_the_operators_later_edits_rest_on(desk):
     assert desk.read(".claude.json")["mcpServers"]["notes"]["command"] == SERVER["command"]
 
 
+def test_what_two_harnesses_share_goes_with_the_last_undo(desk):
+    home, servers = desk.gateway.home, {"mcpServers": {"notes": SERVER | {"env": {"KEY": SECRET}}}}
+    desk.write(".claude.json", servers)
+    desk.write(".gemini/settings.json", servers)
+    desk.connect("claude-code", "--suggest", "--workspace", desk.home)
+    desk.connect("gemini")
+
+    desk.connect("claude-code", "--undo")
+    assert (list(load_settings(home).upstreams), verdicts(desk, "notes.get_note")) == (["notes"], ["allow"])
+    assert SECRET not in str(desk.connect("gemini", "--undo"))
+
+    assert (load_settings(home).upstreams, verdicts(desk, "notes.get_note")) == ({}, ["deny"])
+    assert not (load_policy(home.policy).workspace.roots or (home.root / "environments").exists())
+
+
 def test_a_file_is_there_for_as_long_as_another_may_name_it(tmp_path, monkeypatch):
     plan, written = Plan(), []
     for name, before, after in (("gone", "a", None), ("edited", "a", "b"), ("new", None, "b")):
