@@ -51,6 +51,9 @@ class Home:
     wardens = _File("wardens.json")  # It says which wardens answer the running gateway.
     watch = _File("watch")  # The watchdog's lock, its place in the log, and what it leaves for the gateway.
 
+    servers = _File("servers")  # A stdio server sees the folder of its name here, and no more of the home.
+    services = _File("services")  # The variables of what `service install` has set up.
+
     @classmethod
     def at(cls, folder: Path | None) -> "Home":
         """The home in `folder`, or by default in the user's state folder."""

@@ -229,8 +229,12 @@ class _Packer:
                 self._add_file(segment, next(ends, 0))
 
     def add_folder(self, folder: Path, but: Path | None = None) -> None:
-        """Leaves out the database and the chains, and the files that a gateway makes anew."""
-        for file in _files_in(folder, seen=set()) if folder.is_dir() else ():
+        """Leaves out the database and the chains, and the files that a gateway makes anew.
+
+        It also leaves out the servers' folders. A server could put a link to a key there, which a restore
+        would turn into a copy that it can read.
+        """
+        for file in _files_in(folder, seen={self.home.servers.resolve()}) if folder.is_dir() else ():
             if file.parent != but and self._belongs(file):
                 with suppress(FileNotFoundError):  # It may be a watchdog's order that was just collected.
                     self._add_file(file)

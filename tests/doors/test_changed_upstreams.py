@@ -4,12 +4,11 @@ import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from gateway.base.credentials import PLACEHOLDER
-from tests.doors.mcp.mcp_kit import POLICY, STDIO, Mcp, Scripted, code, said
+from tests.doors.mcp.mcp_kit import POLICY, STDIO, Mcp, Scripted, code, has_ended, said
 from tests.rig import Gateway, eventually, refusal
 
 ACTIONS = """\
@@ -39,10 +38,6 @@ def local(**more):
 
 def about(client):
     return json.loads(said(client.call("about")))
-
-
-def has_ended(pid):
-    return not Path(f"/proc/{pid}").exists()
 
 
 def test_a_rotated_key_is_used_and_both_keys_are_blanked(gateway, agent, upstream, tmp_path):
@@ -97,7 +92,7 @@ def test_a_session_keeps_its_process_until_that_server_changes(gateway, agent):
     client = Mcp(agent, "notes")
     first = about(client)
     serve(gateway, notes=local(env={"MODE": "a"}), other=local())
-    assert about(client)["pid"] == first["pid"]
+    assert about(client)["process"] == first["process"]
 
     with client.stream() as news:
         serve(gateway, notes=local(env={"MODE": "b"}))
@@ -106,10 +101,10 @@ def test_a_session_keeps_its_process_until_that_server_changes(gateway, agent):
         assert next(news)["method"].endswith("list_changed")
     second = about(client)
     assert (second["env"]["MODE"], second["handshake"]) == ("b", first["handshake"])
-    eventually(lambda: has_ended(first["pid"]))
+    eventually(lambda: has_ended(first["process"]))
 
     serve(gateway)
-    eventually(lambda: has_ended(second["pid"]))
+    eventually(lambda: has_ended(second["process"]))
     assert client.post(client.tool_call("about")).status_code == 404
 
 

@@ -16,9 +16,11 @@ _PRIVATE = ("--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 _OUTSIDE = Path("/proc/self/ns/net").readlink() if sys.platform == "linux" else None
 _SCRIPT = Path(__file__).with_name("confined.sh")
 
+UNCONFINED = 'wait: 0s\nunconfined_servers: ["*"]\n'
+
 
 def stdio_server(package, folder, *args):
-    """The command of a server that has no network at all."""
+    """The command of a server that has no network at all. It needs root, so `unconfined_servers` too."""
     return ["unshare", "--net", *_confined(package, folder, args)]
 
 

@@ -26,8 +26,10 @@ from gateway.log.records import McpServerOutputRecord
 from gateway.pipeline.pinning import paused
 from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.policy.mcp_servers import possible_calls
+from gateway.sandbox.servers import Guarded
 from gateway.state.settings import Upstream
 from gateway.upstream.http.scrub import Scrubber
+from gateway.upstream.mcp.confinement import guarded_by_gateway
 from gateway.upstream.mcp.link import Link
 from gateway.upstream.mcp.transports import link_to
 
@@ -66,7 +68,14 @@ class Server:
         secrets = services.log.redactor.secrets
         self.login = services.logins.of(name, upstream)
         self.link = link_to(
-            name, services.settings, http, self._report_failure, is_isolated, secrets, self.login
+            name,
+            services.settings,
+            http,
+            self._report_failure,
+            self._guarded,
+            is_isolated,
+            secrets,
+            self.login,
         )
         self.identity = _identity(self.link, upstream, Scrubber(services.settings.secrets))
 
@@ -122,6 +131,9 @@ class Server:
         if (key := (agent, conversation)) not in self._possible:
             self._possible[key] = possible_calls(policy, self.name, agent, conversation)
         return self._possible[key]
+
+    def _guarded(self) -> Guarded | None:
+        return guarded_by_gateway(self.name, self._services.settings, self._pipeline.policy())
 
     def _report_failure(self, what: str, output: str) -> None:
         """An alert leaves this machine, so it has only our words. The server's go to the log and console."""

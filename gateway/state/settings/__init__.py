@@ -1,7 +1,7 @@
 """`gateway.yaml`. `state/live_settings.py` says which settings a running gateway can change."""
 
 from gateway.state.settings.database_url import database_addresses
-from gateway.state.settings.load import load_settings, load_upstream, protected, settings_in
+from gateway.state.settings.load import credential_files, load_settings, load_upstream, protected, settings_in
 from gateway.state.settings.schema import (
     ApprovalTerms,
     Channel,
@@ -32,6 +32,7 @@ __all__ = [
     "Upstream",
     "Url",
     "archiving_age",
+    "credential_files",
     "database_addresses",
     "load_settings",
     "load_upstream",

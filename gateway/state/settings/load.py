@@ -67,7 +67,7 @@ def settings_in(document: Document, home: Home) -> Settings:
 
 def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...] = ()) -> Protected:
     """What the built-in rules guard for this home."""
-    files = settings.credential_files if settings else _credential_files(home)
+    files = settings.credential_files if settings else credential_files(home)
     if settings is None:
         settings = load_settings(home, only="listen")
         with suppress(DocumentError):  # Trying out a policy must work without the database's password.
@@ -79,11 +79,15 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
     )
 
 
-def _credential_files(home: Home) -> tuple[Path, ...]:
-    """Those of `${file:PATH}` are named even if this command can read neither them nor the variables."""
+def credential_files(home: Home) -> tuple[Path, ...]:
+    """They are named even if this command can read neither them nor the variables."""
     found = Substitutions(home.root)
     with suppress(DocumentError):
         document = Document.read(home.settings)
+        for upstream in mapping(mapping(document.data).get("upstreams")).values():
+            if isinstance(env_file := mapping(mapping(upstream).get("mcp")).get("env_file"), str):
+                with suppress(ValueError):
+                    found.files.append(home.root / found.expand(env_file, "env_file"))
         found.validate(document, Settings)
         return settings_in(document, home).credential_files
     return tuple(found.files)

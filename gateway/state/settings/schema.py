@@ -165,6 +165,7 @@ class Settings(Section):
     compaction: CompactionTerms = Field(default_factory=CompactionTerms)
     upstreams: dict[Name, Upstream] = Field(default_factory=dict)
     sandboxes: dict[str, Sandbox] = Field(default_factory=dict)  # by agent, or under `*` for all
+    unconfined_servers: list[str] = Field(default_factory=list)  # names of stdio servers, or "*"
     channels: dict[str, Channel] = Field(default_factory=dict)
     notify: list[Expanded] = Field(default_factory=list)
     language: Literal["en", "ja"] = "en"  # of notifications

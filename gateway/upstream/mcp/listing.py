@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing, suppress
-from functools import partial
+from functools import cache, partial
 
 from gateway.base.console import ExplainedError
 from gateway.base.folding import shortened
@@ -15,6 +15,7 @@ from gateway.state.definitions import MOST_FOR_A_SERVER
 from gateway.state.settings import Settings
 from gateway.upstream.http.client import new_session
 from gateway.upstream.mcp import wire
+from gateway.upstream.mcp.confinement import guarded_by_command
 from gateway.upstream.mcp.link import (
     OWN_HANDSHAKE,
     Link,
@@ -35,19 +36,18 @@ _LONGEST_QUOTE = 200
 _LONGEST_OUTPUT = 2000
 
 
-async def offer_of(
-    upstream: str, settings: Settings, warn: Callable[[str], None], home: Home | None = None
-) -> Offer:
-    """Raises ExplainedError. No tool is called. With `home`, the server's login is used."""
+async def offer_of(upstream: str, settings: Settings, warn: Callable[[str], None], home: Home) -> Offer:
+    """Raises ExplainedError. No tool is called."""
 
     def report(what: str, output: str) -> None:
         warn(f"{what} {output[-_LONGEST_OUTPUT:]!r}" if output else what)
 
     secrets, server = Secrets(settings.secrets), settings.upstreams[upstream]
+    guarded = cache(partial(guarded_by_command, upstream, settings, home))
     async with (
         login_for_a_command(home, upstream, server, secrets, warn) as login,
         new_session() as http,
-        aclosing(link_to(upstream, settings, http, report, secrets=secrets, login=login)) as link,
+        aclosing(link_to(upstream, settings, http, report, guarded, secrets=secrets, login=login)) as link,
     ):
         try:
             async with asyncio.timeout(server.timeout):

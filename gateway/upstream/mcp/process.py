@@ -14,8 +14,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from subprocess import DEVNULL, PIPE
+from typing import Any
 
 from gateway.base.refusal import Refusal
+from gateway.sandbox.servers import Confined, Sandbox
 from gateway.state.settings import McpServer
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.channel import Channel, Mailbox
@@ -37,25 +39,24 @@ class ProcessGroup:
     """A server's process, in a group whose leader is a shell that waits on a pipe from the gateway.
 
     The leader kills the group when the pipe closes, which needs nothing of the gateway. While the leader
-    lives, the group's id cannot pass to a stranger, so signalling it is safe.
+    lives, the group's id cannot pass to a stranger, so signalling it is safe. With a sandbox, the
+    group has bubblewrap in it, and the server has a group of its own that ends when bubblewrap does.
     """
 
-    def __init__(self, server: McpServer) -> None:
-        """Raises OSError or ValueError if the command cannot be started."""
+    def __init__(self, server: McpServer, sandbox: Sandbox | None) -> None:
+        """Raises CannotConfine, OSError or ValueError if the command cannot be started."""
+        self.sandbox = sandbox
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | server.env
         self._leader = subprocess.Popen(
             _LEADER, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={}, process_group=0
         )
+        options: dict[str, Any] = {"bufsize": 0, "stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+        options |= {"cwd": server.cwd, "process_group": self._leader.pid}
         try:
-            self.process = subprocess.Popen(
-                server.command,
-                bufsize=0,
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                env=environment,
-                cwd=server.cwd,
-                process_group=self._leader.pid,
+            self.process = (
+                sandbox.start(server.command, environment, **options)
+                if sandbox
+                else subprocess.Popen(server.command, env=environment, **options)
             )
         except BaseException:
             self._leader.communicate()
@@ -78,17 +79,27 @@ class ProcessGroup:
                     await asyncio.sleep(0.01)
 
     def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._leader.pid, number)
+        inner = self._inner_group() if self.process.poll() is None else None
+        # SIGTERM would end bubblewrap at once, and with it the server, which is meant to have its time.
+        outer = self._leader.pid if number == signal.SIGKILL or not self.sandbox else None
+        for group in filter(None, (inner, outer)):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
+
+    def _inner_group(self) -> int | None:
+        return self.process.inner_group() if isinstance(self.process, Confined) else None
 
     def _reap(self) -> None:
         self.process.kill()  # It may have left the group.
         self.process.wait()
         self._leader.communicate()
         # As process 1 of a container we inherit the group's orphans, and nobody else would reap them.
-        with suppress(ChildProcessError):
-            while True:
-                os.waitpid(-self._leader.pid, 0)
+        for group in filter(None, (self._leader.pid, self._inner_group())):
+            with suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-group, 0)
+        if isinstance(self.process, Confined):
+            self.process.close()
 
 
 class _OutputTail(asyncio.Protocol):
@@ -106,6 +117,7 @@ class Child(Channel):
         super().__init__(reader.limit, unsolicited)
         self._has_reported_noise = False
         self._group = group
+        self.sandbox = group.sandbox
         self._reader = reader
         self._report = report
         self._stderr = _OutputTail()

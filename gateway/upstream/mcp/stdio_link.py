@@ -3,10 +3,12 @@
 - There are never more than `max_processes`. The one that has been idle longest makes room.
 - A process that has ended is replaced at its session's next request, and is sent the handshake again.
 - A process whose session would now be refused ends, once the calls that it was sent have finished.
+- So does one whose sandbox is out of date, because a key's file is new or has been replaced.
 - HTTP does not say that a client has died, so a process ends once nobody has asked or listened for a while.
 """
 
 import asyncio
+import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,8 +16,10 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from gateway.base.refusal import Refusal
+from gateway.sandbox.bubblewrap import CannotConfine
+from gateway.sandbox.servers import Guarded, Sandbox
 from gateway.state.settings import Upstream
-from gateway.upstream.mcp import wire
+from gateway.upstream.mcp import confinement, wire
 from gateway.upstream.mcp.channel import UNSOLICITED_BYTES, Mailbox
 from gateway.upstream.mcp.link import (
     OWN_HANDSHAKE,
@@ -38,6 +42,7 @@ _SETTLED_SECONDS = 0.5  # A process that was used more recently is in the middle
 _RECONNECT_SECONDS = 5  # A client whose stream broke, and that is not back by then, has died.
 _PING_SECONDS = 10
 _FIRST_REQUEST_SECONDS = 1
+_SANDBOX_TICKS = 5
 
 
 @dataclass(slots=True)
@@ -56,9 +61,14 @@ class _Slot:
 
 class StdioLink:
     def __init__(
-        self, upstream: Upstream, reader: Reader, report: ReportFailure, stopped: Callable[[str], bool]
+        self,
+        upstream: Upstream,
+        reader: Reader,
+        report: ReportFailure,
+        stopped: Callable[[str], bool],
+        guarded: Callable[[], Guarded | None],
     ) -> None:
-        """`stopped` says whether an agent's processes must end."""
+        """`stopped` says whether an agent's processes must end, and `guarded` what they are kept from."""
         assert upstream.mcp is not None
         self.identity = [upstream.mcp.command, upstream.mcp.cwd]
         self._server = upstream.mcp
@@ -66,6 +76,8 @@ class StdioLink:
         self._reader = reader
         self._report = report
         self._stopped = stopped
+        self._guarded = guarded
+        self._has_warned = False
         self._slots: WeakKeyDictionary[Session, _Slot] = WeakKeyDictionary()
         self._children: dict[Child, Session] = {}  # until each has been reaped
         self._starting = asyncio.Lock()
@@ -154,16 +166,26 @@ class StdioLink:
                 tasks = [child.task for child in self._children]
                 await asyncio.wait(tasks, timeout=_TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             try:
-                group = ProcessGroup(self._server)
+                group = ProcessGroup(self._server, await asyncio.to_thread(self._sandbox))
+            except CannotConfine as error:
+                self._report(f"cannot be started in its sandbox. {error} {confinement.WAY_OUT}", "")
+                raise unreachable("its command cannot be started") from None
             except (OSError, ValueError) as error:
                 self._report("cannot be started.", str(error))
                 raise unreachable("its command cannot be started") from None
+            if not (confinement.HAS_SANDBOX or self._has_warned) and self._guarded():
+                self._has_warned = True
+                self._report(confinement.NO_SANDBOX, "")
             child = Child(group, self._reader, slot.unsolicited, self._report)
             self._children[child] = session
             child.task.add_done_callback(lambda _: self._children.pop(child))
         if self._watching is None or self._watching.done():
             self._watching = asyncio.create_task(self._watch())
         return child
+
+    def _sandbox(self) -> Sandbox | None:
+        guarded = self._guarded() if confinement.HAS_SANDBOX else None
+        return Sandbox.around(guarded) if guarded else None
 
     def _make_room(self) -> None:
         if not all(child.open for child in self._children):
@@ -173,13 +195,27 @@ class StdioLink:
             min(idle, key=lambda child: (self._slot_of(child).listeners > 0, child.used_at)).stop()
 
     async def _watch(self) -> None:
+        ticks = itertools.count(1)
         while self._children:
             await asyncio.sleep(_TICK_SECONDS)
+            if next(ticks) % _SANDBOX_TICKS == 0:
+                self._end_outdated()
             for child, session in self._children.items():
                 if child.has_exited:
                     child.stop(after=_TICK_SECONDS)  # A grandchild may be holding its output open.
                 elif self._stopped(session.agent) or (self._is_idle(child) and self._is_unwanted(child)):
                     child.stop()
+
+    def _end_outdated(self) -> None:
+        try:
+            wanted = self._sandbox()
+            outdated = [child for child in self._children if child.sandbox != wanted]
+        except (CannotConfine, OSError):  # The next start says why.
+            outdated = list(self._children)
+        settled = time.monotonic() - _SETTLED_SECONDS
+        for child in outdated:
+            if self._is_idle(child) and child.used_at < settled:
+                child.stop()
 
     def _is_idle(self, child: Child) -> bool:
         return not child.busy and not self._children[child].reconnecting.locked()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import aiohttp
 
+from gateway.sandbox.servers import Guarded
 from gateway.state.settings import Settings
 from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import Link, Reader, ReportFailure
@@ -17,6 +18,7 @@ def link_to(
     settings: Settings,
     http: aiohttp.ClientSession,
     report: ReportFailure,
+    guarded: Callable[[], Guarded | None],
     stopped: Callable[[str], bool] = lambda agent: False,
     secrets: Iterable[str] | None = None,
     login: Login | None = None,
@@ -31,4 +33,4 @@ def link_to(
 
     if upstream.mcp.url:
         return UrlLink(upstream, Endpoint(upstream, http, report_by_name, login), reader, stopped)
-    return StdioLink(upstream, reader, report_by_name, stopped)
+    return StdioLink(upstream, reader, report_by_name, stopped, guarded)

@@ -39,6 +39,11 @@ def settings(upstreams, **more):
     return json.dumps({"wait": "0s", **more, "upstreams": upstreams})
 
 
+def has_ended(process):
+    """Takes the `process` that the tool `about` gave."""
+    return sys.platform != "linux" or process not in Path("/proc/net/unix").read_text(errors="replace")
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

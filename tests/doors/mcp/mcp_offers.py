@@ -1,8 +1,10 @@
 """What the fixture server offers: all that the conformance suite asks for, and tools that misbehave."""
 
 import asyncio
+import functools
 import json
 import os
+import socket
 import sys
 import time
 from contextlib import suppress
@@ -195,9 +197,17 @@ async def verbatim(request, lines):
 
 @tool
 async def about(request):
-    return says(
-        {"pid": os.getpid(), "cwd": str(Path.cwd()), "env": dict(os.environ), "handshake": request.handshake}
-    )
+    surroundings = {"cwd": str(Path.cwd()), "env": dict(os.environ)}
+    return says({"process": _lasting_name()[0], **surroundings, "handshake": request.handshake})
+
+
+@functools.cache
+def _lasting_name():
+    """A process id means nothing outside its sandbox. Linux lists this name until the process ends."""
+    name, held = f"mcp-{os.urandom(8).hex()}", socket.socket(socket.AF_UNIX)
+    if sys.platform == "linux":
+        held.bind(f"\0{name}")
+    return name, held
 
 
 @tool

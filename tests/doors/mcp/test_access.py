@@ -1,7 +1,6 @@
 """Every MCP message stands or falls with its server, its resource, its prompt or the call behind it."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.doors.mcp.mcp_kit import (
     STDIO,
     Mcp,
     code,
+    has_ended,
     label,
     last,
     messages,
@@ -145,7 +145,7 @@ def test_a_pin_that_leaves_some_use_of_a_server_leaves_it_open(gateway, agent):
 
 def test_a_revoked_token_ends_its_streams_and_its_process(gateway, agent):
     client, stateless = Mcp(agent, "local"), Mcp(agent, "web", STATELESS)
-    pid = json.loads(said(client.call("about")))["pid"]
+    process = json.loads(said(client.call("about")))["process"]
     listen = stateless.request("subscriptions/listen", notifications={})
     with client.stream() as listening, stateless.stream(listen) as subscribed:
         next(subscribed)
@@ -154,7 +154,7 @@ def test_a_revoked_token_ends_its_streams_and_its_process(gateway, agent):
             assert gateway.command("token", "revoke", agent.name).returncode == 0
             assert [code(each) for each in calling] == ["outcome_unknown"]
         assert (list(listening), [code(each) for each in subscribed]) == ([], ["denied"])
-    assert eventually(lambda: not Path(f"/proc/{pid}").exists())
+    assert eventually(lambda: has_ended(process))
 
 
 def test_a_request_about_a_resource_or_a_prompt_is_judged_as_it_is(gateway, agent, scripted):

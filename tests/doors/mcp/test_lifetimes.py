@@ -5,8 +5,10 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.doors.mcp.mcp_kit import STDIO, Fixture, Mcp, code, said
@@ -29,14 +31,11 @@ LAUNCHED = ["sh", "-c", SERVER]
 
 
 def processes(gateway):
-    """The command of each process in the gateway's namespace, zombies too, by its id outside."""
-    namespace, found = Path(f"/proc/{gateway.process.pid}/ns/pid_for_children").readlink(), {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            if (folder / "ns/pid").readlink() == namespace:
-                found[int(folder.name)] = (folder / "cmdline").read_text().split("\0")
-        except OSError:
-            continue
+    """The command of each process in the gateway's namespace or below, zombies too, by its id outside."""
+    found = {}
+    for process in psutil.Process(gateway.process.pid).children(recursive=True):
+        with suppress(OSError):
+            found[process.pid] = Path(f"/proc/{process.pid}/cmdline").read_text().split("\0")
     # The gateway's own workers, such as its indexer, start in their own time.
     return {pid: command for pid, command in found.items() if "gateway.server.children" not in command}
 

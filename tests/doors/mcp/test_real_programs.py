@@ -47,7 +47,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory, folder, fixture):
     upstreams = real_servers(folder) | {"web": {"mcp": {"url": fixture.url}}}
-    gateway = Gateway(tmp_path_factory.mktemp("home"), settings(upstreams), POLICY)
+    gateway = Gateway(tmp_path_factory.mktemp("home"), settings(upstreams, unconfined_servers=["*"]), POLICY)
     yield gateway.start()
     gateway.close()
 
@@ -182,7 +182,7 @@ def test_claude_code_has_one_write_approved_and_one_denied(start, tmp_path):
     with private_network():
         box = Sandbox(tmp_path / "box", model := Model())
         (folder := tmp_path / "notes").mkdir()
-        gateway = start(real_servers(folder), POLICY)
+        gateway = start(real_servers(folder), POLICY, unconfined_servers=["*"])
         agent = gateway.agent()
         headers = {"Authorization": f"Bearer {agent.token}"}
         names = ("files", "everything", "anchorgate")

@@ -160,6 +160,7 @@ def test_ending_a_session_ends_the_servers_too(agent, fixture):
 def test_a_stdio_server_gets_only_the_environment_that_is_named(agent):
     about = json.loads(said(Mcp(agent, "local").call("about")))
     about["env"].pop("LC_CTYPE", None)  # Python sets it for itself
+    assert about["env"].pop("PWD", "/usr") == "/usr"  # and bubblewrap sets this
     assert about["env"].keys() == {"PATH", "HOME", "SERVICE_TOKEN", "PORT"}
     assert (about["env"]["SERVICE_TOKEN"], about["env"]["PORT"], about["cwd"]) == (
         PLACEHOLDER,

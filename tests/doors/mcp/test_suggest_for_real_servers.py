@@ -19,7 +19,9 @@ def test_a_known_server_gets_its_pack_and_another_gets_drafts(tmp_path):
         "demo": {"mcp": {"command": stdio_server("server-everything", folder)}},
     }
     starter = (ROOT / "gateway/state/home/starter/policy.yaml").read_text()
-    with closing(Gateway(tmp_path / "home", settings(upstreams), starter)) as gateway:
+    with closing(
+        Gateway(tmp_path / "home", settings(upstreams, unconfined_servers=["*"]), starter)
+    ) as gateway:
         agent = gateway.start().agent()
         notes, demo = Mcp(agent, "my-notes"), Mcp(agent, "demo")
 

@@ -8,6 +8,7 @@ import pytest
 from gateway.diagnosis.provenance.index.reports import call_key
 from tests.harnesses.real.cli_kit import RUN, SETTINGS, add_servers, files_server, served, use
 from tests.rig import Gateway
+from tests.rig.mcp_programs import UNCONFINED
 from tests.rig.model import Model
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
@@ -23,7 +24,7 @@ def notes(tmp_path_factory):
 def connected(tmp_path_factory, notes):
     """The gateway and each harness's sandbox, which share the server."""
     with private_network():
-        gateway, model = Gateway(tmp_path_factory.mktemp("home"), "wait: 0s\n", POLICY).start(), Model()
+        gateway, model = Gateway(tmp_path_factory.mktemp("home"), UNCONFINED, POLICY).start(), Model()
         try:
             boxes = {harness: Sandbox(tmp_path_factory.mktemp(harness), model) for harness in RUN}
             for harness, box in boxes.items():

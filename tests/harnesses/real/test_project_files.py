@@ -8,6 +8,7 @@ import pytest
 from tests import ROOT
 from tests.harnesses.real.cli_kit import RUN, files_server, served, use
 from tests.rig import Gateway
+from tests.rig.mcp_programs import UNCONFINED
 from tests.rig.model import Model
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox, private_network
 
@@ -25,7 +26,7 @@ KEY = "notes-" + "key-1234567890"
 @pytest.fixture
 def gateway(tmp_path):
     with private_network():
-        gateway = Gateway(tmp_path / "home", "wait: 0s\n", POLICY).start()
+        gateway = Gateway(tmp_path / "home", UNCONFINED, POLICY).start()
         yield gateway
         gateway.close()
 
