@@ -30,7 +30,8 @@ def suggested(servers: dict[str, Any], folder: Path, *flags: str) -> Any:
             upstreams[name] = {"mcp": {"command": command(server, folder, its_own)}, "timeout": "5m"}
         anchorgate = (sys.executable, "-m", "gateway", "--home", str(home))
         subprocess.run([*anchorgate, "init"], check=True, stdout=subprocess.DEVNULL)
-        (home / "gateway.yaml").write_text(json.dumps({"upstreams": upstreams}))
+        # Each command makes a stricter sandbox of its own, for which it needs root.
+        (home / "gateway.yaml").write_text(json.dumps({"upstreams": upstreams, "unconfined_servers": ["*"]}))
         suggest = ("policy", "suggest", "--apply", "--yes", "--json", *flags)
         return json.loads(subprocess.run([*anchorgate, *suggest], check=True, stdout=subprocess.PIPE).stdout)
 
