@@ -92,7 +92,7 @@ class Translator:
         self._templates = sorted(templates, key=lambda each: -each.size)  # The most exact one wins.
 
     def label(self, word: str) -> str:
-        return str(self._gettext.pgettext("label", word)).replace("_", " ")
+        return self._word(word).replace("_", " ")
 
     def alert_title(self, signal: str) -> str:
         return str(self._gettext.pgettext("alert", english_title(signal)))
@@ -105,6 +105,9 @@ class Translator:
     def report(self, text: str) -> str:
         """Translate the sentences that the catalogue knows, and leave the others."""
         return "\n".join(map(self._line, text.split("\n"))) if self._reports else text
+
+    def _word(self, word: str) -> str:
+        return str(self._gettext.pgettext("label", word))
 
     def _line(self, line: str) -> str:
         """The watchdog writes `agent: what it saw: “quotation”`. A quotation is never translated."""
@@ -141,10 +144,10 @@ class Translator:
 
     def _filling(self, name: str, text: str, depth: int) -> str:
         if name in _LABELS:
-            return ", ".join(self._gettext.pgettext("label", word) for word in text.split(", "))
+            return ", ".join(map(self._word, text.split(", ")))
         if name in _KIND_AND_NAME:
             kind, space, own_name = text.partition(" ")
-            return f"{self._gettext.pgettext('label', kind)}{space}{own_name}"
+            return self._word(kind) + space + own_name
         if name not in _CLAUSES or depth == _DEEPEST:
             return text
         place, colon, clause = text.partition(": ")  # such as a file and a line
