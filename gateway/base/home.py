@@ -49,6 +49,7 @@ class Home:
     snapshots = _File("snapshots")
     addresses = _File("addresses.json")  # It says where the running gateway listens.
     wardens = _File("wardens.json")  # It says which wardens answer the running gateway.
+    bridges = _File("bridges")  # The messages that each bridge has taken on and not finished.
     watch = _File("watch")  # The watchdog's lock, its place in the log, and what it leaves for the gateway.
 
     servers = _File("servers")  # A stdio server sees the folder of its name here, and no more of the home.
