@@ -56,6 +56,7 @@ SINKS = [
 ]
 FOR_THE_OPERATOR = (
     "base/refusal.py",
+    "cli/bridge/notices.py",
     "operator/",
     "state/reconcile/",
     "warden/",
