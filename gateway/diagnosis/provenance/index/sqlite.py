@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 _FILE, _TAIL = "main.", "temp."
 _LONG_TAIL = 500  # records
-_LONGEST_TAIL_OF_CALLS = 5000  # records; about half a second
+_LONGEST_TAIL_OF_CALLS = 5000  # records; reading them takes a fraction of a second
 _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
 _TEXT_TABLES = Template(f"""
 CREATE TABLE $schema.texts (id INTEGER PRIMARY KEY, agent, origin, time, hold, name, folded);
