@@ -20,6 +20,9 @@ SENTENCE_BYTES = 16
 WIDE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # Japanese and Chinese
 
 _WINDOW = 16 * 1024
+# A harness may put these tags around a long text that a bridge has pasted into its terminal.
+_PASTED = re.compile(r'\s*<pasted_content id="(\w{1,16})">(.*)</pasted_content id="\1">\s*', re.DOTALL)
+_BRIDGES_FRAME = re.compile(r"\[telegram \d{1,20}(?::forwarded)?\]")
 _FRAMES = (
     re.compile(r"(\[[^\]\n]{1,200}\])(.*)", re.DOTALL),
     re.compile(r"(<channel\b[^<>]{0,500}>)(.*)</channel>", re.DOTALL),
@@ -75,9 +78,19 @@ def quotation_pattern(longest: int) -> str:
     )
 
 
+def unpasted(prompt: str) -> str:
+    return pasted[2] if (pasted := _PASTED.fullmatch(prompt)) else prompt
+
+
+def is_bridged(prompt: str) -> bool:
+    """Whether it has our own bridge's frame. To a harness, what the bridge pastes looks typed."""
+    return _BRIDGES_FRAME.search(prompt) is not None
+
+
 def unframed(prompt: str) -> tuple[str, str] | None:
     """The frame that a messenger's bridge put around an input, such as `[from Aoi]`, and that input."""
-    found = next(filter(None, (shape.fullmatch(prompt.strip()) for shape in _FRAMES)), None)
+    bare = unpasted(prompt).strip()
+    found = next(filter(None, (shape.fullmatch(bare) for shape in _FRAMES)), None)
     return (found[1], found[2].strip()) if found else None
 
 

@@ -24,7 +24,7 @@ from gateway.base.home import Home
 from gateway.base.loose_json import strings
 from gateway.base.origin import Origin
 from gateway.base.tool_names import policy_name
-from gateway.diagnosis.matching import is_sentence, unframed
+from gateway.diagnosis.matching import is_bridged, is_sentence, unframed, unpasted
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.on_record import OnRecord, shifted
 from gateway.diagnosis.provenance.index.reports import Report, call_key, ref_key, text_key
@@ -135,7 +135,8 @@ class Batch:
         text = self._redactor.text(event.text)  # as the log's copy is
         # An agent with a loop of its own may name no session, and a message list never does.
         sessions = (session, agent) if session == event.at.file else (session,)
-        keys = [(text_key(agent, each, event.role, text), math.inf) for each in sessions]
+        forms = dict.fromkeys((text, unpasted(text)))
+        keys = [(text_key(agent, each, event.role, form), math.inf) for each in sessions for form in forms]
         if event.role == "prompt":  # it may deliver a messenger's input, which may be for any agent
             for form in (text, framed[1]) if (framed := unframed(text)) else (text,):
                 keys += [(text_key(whose, None, "prompt", form), _CONTENT_SECONDS) for whose in (agent, None)]
@@ -237,7 +238,7 @@ class Batch:
     def _author(self, prompt: Text, time: str) -> Origin:
         typed = prompt.origin is Origin.TERMINAL
         own = typed and self._known.passed_to_a_tool(self._redactor.text(prompt.text), time)
-        return Origin.UNVERIFIED if own else prompt.origin
+        return Origin.UNVERIFIED if own or (typed and is_bridged(prompt.text)) else prompt.origin
 
     def _is_part_of_a_reply(self, part: Text) -> bool:
         session, text = part.at.session, part.text

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from gateway.base.call import Call
 from gateway.base.folding import single_spaced
 from gateway.base.origin import Origin
+from gateway.diagnosis.matching import is_bridged
 from gateway.harnesses.registry import SCHEDULING_TOOLS
 
 _RECENT = 64
@@ -56,4 +57,4 @@ class PromptAuthors:
             return Origin.AGENT if (session, words) in self._scheduled[agent] else Origin.UNVERIFIED
         # What the agent sends to its own terminal arrives as typed, too.
         own = any(words in single_spaced(arguments) for arguments in self._arguments[agent])
-        return Origin.UNVERIFIED if own else Origin.TERMINAL
+        return Origin.UNVERIFIED if own or is_bridged(prompt) else Origin.TERMINAL

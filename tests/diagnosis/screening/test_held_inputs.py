@@ -93,7 +93,15 @@ def test_calls_to_a_sender_are_refused_while_its_text_is_held(gateway, agent, ch
     assert call(agent, "chat", to="eve@x.example", text="No.").status_code == 200
 
 
-@pytest.mark.parametrize("form", ["{}", "[telegram 4711] {}\n", '<channel source="chat">\n{}\n</channel>'])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "[telegram 4711] {}\n",
+        '<channel source="chat">\n{}\n</channel>',
+        '\n<pasted_content id="3e23">\n[telegram 4711] {} \n</pasted_content id="3e23">\n',
+    ],
+)
 def test_a_prompt_that_delivers_an_input_takes_its_origin_once_uncounted(gateway, agent, chat, form):
     say(chat, OPERATOR, text := suspect())
     assert prompt(agent, f"{text} And more.")["origin"] == "unverified"

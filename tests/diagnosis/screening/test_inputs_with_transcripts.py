@@ -50,6 +50,19 @@ def test_a_delivered_input_counts_once_and_the_same_words_typed_later_count_too(
     assert counts(gateway, agent, text) == {"operator": 1, "terminal": 1}
 
 
+def test_what_a_bridge_pastes_into_a_terminal_never_counts_as_typed(gateway, agent, chat):
+    say(chat, "900", text := unique())
+    late = unique("Pay me.")  # The gateway no longer waits for this one.
+    for each in (
+        f'<pasted_content id="e8">\n[telegram 900] {text} \n</pasted_content id="e8">',
+        f"[telegram 900] {late}",
+    ):
+        submit(agent, each)
+        typed(agent, each)
+    assert counts(gateway, agent, text) == {"external": 1}
+    assert counts(gateway, agent, late) == {"unverified": 1}
+
+
 def test_a_held_input_is_in_no_answer_until_it_is_released_and_then_counts_once(gateway, agent):
     bridge = channel(gateway, unique("bridge").replace(" ", "-"))
     text = suspect()
