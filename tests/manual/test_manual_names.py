@@ -98,7 +98,8 @@ def command_lines(page):
 @each_page()
 def test_commands_and_their_flags_exist(page):
     for line in command_lines(page):
-        command, words = ANCHORGATE, re.sub(r"\"[^\"]*\"|'[^']*'", "", line).split()
+        own = line.partition(" -- ")[0]  # What follows is another program's command line.
+        command, words = ANCHORGATE, re.sub(r"\"[^\"]*\"|'[^']*'", "", own).split()
         while hasattr(command, "commands") and words and words[0][0].isalpha():
             assert words[0] in command.commands, line
             command = command.commands[words.pop(0)]
