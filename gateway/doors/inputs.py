@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import parse_qsl
 
 from pydantic import Field, field_validator
 
@@ -35,6 +36,7 @@ class InputDoor:
         for_bridges = partial(Route, role=Role.CHANNEL)
         released, ack = "/v1/inputs/released", r"/([\w-]+)/ack"
         self.routes = [
+            for_bridges("GET", "/v1/channel", self._channel, "Who the operators are, and whether to deliver"),
             for_bridges("POST", "/v1/inputs", self._receive, "Screen a message", _Input),
             for_bridges("GET", released, self._released_inputs, "Messages that the operator has released"),
             for_bridges("POST", released + ack, self._input_delivered, "Confirm a message's delivery"),
@@ -42,6 +44,18 @@ class InputDoor:
             Route("POST", "/v1/released" + ack, self._delivered, "Confirm a text's delivery"),
             Route("POST", "/v1/suspect", self._report, "Report a suspect text", Report),
         ]
+
+    async def _channel(self, visit: Visit) -> None:
+        """With this a bridge knows an operator's order to stop even when no input can be recorded."""
+        settings, pipeline = self._services.settings, self._services.pipeline
+        channel = settings.channels.get(visit.agent)
+        agent = dict(parse_qsl(visit.exchange.scope["query_string"].decode("latin-1"))).get("agent")
+        standing = {
+            "operators": channel.operators if channel else [],
+            "language": settings.language,
+            "stopped": pipeline.is_stopped(agent, Stage.ISOLATE) if agent else pipeline.is_any_stopped(),
+        }
+        await visit.exchange.reply_json(standing, [(b"cache-control", b"no-store")])
 
     async def _receive(self, visit: Visit) -> None:
         said = await visit.exchange.json_as(_Input)

@@ -67,6 +67,9 @@ class InFlight:
     def is_stopped(self, agent: str, stage: Stage) -> bool:
         return self._latch.order.stage_of(agent) >= stage
 
+    def is_any_stopped(self) -> bool:
+        return self._latch.order.refuses
+
     def refuse_if_stopped(self, agent: str, stage: Stage) -> None:
         if self.is_stopped(agent, stage):
             raise stopped()

@@ -45,6 +45,7 @@ class Pipeline:
         self.policy = authorizer.policy
         self.token_stands = authorizer.token_stands
         self.is_stopped = authorizer.in_flight.is_stopped
+        self.is_any_stopped = authorizer.in_flight.is_any_stopped
         self.refuse_if_stopped = authorizer.in_flight.refuse_if_stopped
         self.while_permitted = authorizer.while_permitted
         self.standing_check = authorizer.standing_check
