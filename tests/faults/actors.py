@@ -63,6 +63,8 @@ class _Actor:
                     self.tunnels.append((line.dup(), call, time.time_ns()))
                     return 200, b""
                 answer = response.read()
+                if response.getheader("anchorgate-replayed") or b"not sent again" in answer:
+                    answer = b""  # A stored reply has no record of its own.
             if response.status == 500:
                 self._history.surprises.append(f"{method} {target} was answered {answer}")
             return response.status, answer
@@ -145,8 +147,10 @@ class Operator(_Actor):
         return self._history.tunnels.get((shown.get("host"), shown.get("port"))) or shown["args"]["mark"]
 
     def approve(self, card, mark):
+        """It has the gateway send half of the calls that it can, while their agents go on repeating them."""
         grant = Grant(mark, time.time_ns())
-        status, _ = self._ask("POST", f"/v1/approvals/{card}/approve")
+        run = self._history.calls[mark].is_for_an_upstream and int(card[-1], 16) % 2 == 0
+        status, _ = self._ask("POST", f"/v1/approvals/{card}/approve", {"run": run})
         if status is None or not 400 <= status < 500:
             grant = self._history.grants.setdefault(card, grant)
             grant.confirmed = time.time_ns() if status == 200 else grant.confirmed

@@ -231,6 +231,7 @@ def _tally(scene):
     tally.update(f"runs by {run.call.door}" for run in history.runs)
     counts = {"approvals": history.grants, "kills": history.stops, "restarts": history.restarts}
     tally.update({name: len(each) for name, each in counts.items()})
+    tally["sent for the operator"] = sum("by" in record for record in scene.gateway.records(event="spent"))
     tally["torn lines"] = sum("torn" in record for record in scene.gateway.records(kind="recovery"))
     tally["alerts of older state"] = invariants.alarms(scene.gateway.home)
     tally["failed writes and syncs"] = scene.levers.failures

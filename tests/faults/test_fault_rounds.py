@@ -18,6 +18,7 @@ def test_the_invariants_hold_through_one_round_of_each_fault(library, tmp_path):
     tally = rounds.play(tmp_path, library, seed=1, numbers=range(len(FAULTS)), engine=Sqlite)
 
     needed = ("guarded runs", "allowed runs", "kills", "restarts", "failed writes and syncs")
+    needed += ("sent for the operator",)
     assert [each for each in needed if not tally[each]] == []
 
 
