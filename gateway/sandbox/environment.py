@@ -1,0 +1,33 @@
+"""Which variables exist inside a sandbox."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+_USUAL = (
+    *("HOME", "PATH", "SHELL", "USER", "LOGNAME", "EDITOR", "VISUAL", "PAGER"),
+    *("LANG", "LANGUAGE", "LC_*", "TZ"),
+    *("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM", "COLORFGBG", "NO_COLOR", "FORCE_COLOR"),
+)
+_OURS = "ANCHORGATE_"  # These hold the operator's and the bridge's tokens, so no pattern lets one in.
+
+
+def allowed(outside: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
+    patterns = (*_USUAL, *patterns)
+    return {
+        name: value
+        for name, value in outside.items()
+        if any(fnmatchcase(name, pattern) for pattern in patterns) and not name.startswith(_OURS)
+    }
+
+
+def for_gateway(agent_url: str, proxy_address: str, token: str) -> dict[str, str]:
+    """Programs differ in the case of the names that they read, and Node reads none unless it is told to."""
+    proxy = f"http://agent:{token}@{proxy_address}"
+    proxies = {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "localhost,127.0.0.1,::1"}
+    return {
+        "ANCHORGATE_URL": agent_url,
+        "ANCHORGATE_AGENT_TOKEN": token,
+        **proxies,
+        **{name.lower(): value for name, value in proxies.items()},
+        "NODE_USE_ENV_PROXY": "1",
+    }
