@@ -11,6 +11,7 @@ import os
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
@@ -93,6 +94,13 @@ class Latch:
         """Write `order`, by default the one in force, and read it back. Raises OSError."""
         with self._saving:
             write_latch_file(self._file, asdict(order or self.order))
+
+
+def stored_order(file: Path) -> Order | None:
+    """For a process other than the gateway. None if the file cannot be read."""
+    with suppress(OSError):
+        return Order(**found) if (found := read_latch_file(file)) else None
+    return None
 
 
 def allocate(file: Path) -> None:

@@ -1,10 +1,12 @@
 """All that passes between a gateway and a warden. The gateway sends numbers, never a command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
+
+from gateway.base.latch import Order
 
 ROUTE = "/v1/warden"
 POLL_SECONDS = 2.0  # The gateway keeps a warden's request open this long, waiting for a new order.
@@ -80,3 +82,13 @@ class Orders(BaseModel):
     epoch: int
     agents: dict[str, Wanted]
     log_head: dict[str, Any]
+
+    @classmethod
+    def for_agents(cls, agents: Iterable[str], order: Order, log_head: dict[str, Any]) -> "Orders":
+        wanted = {
+            agent: Wanted(
+                stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent)
+            )
+            for agent in agents
+        }
+        return cls(epoch=order.epoch, agents=wanted, log_head=log_head)

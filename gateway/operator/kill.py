@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from gateway.base.document import suggestion
 from gateway.base.latch import Stage
 from gateway.base.role import Role
-from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, ProcessState, Report, Step, Wanted
+from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, ProcessState, Report, Step
 from gateway.base.web.problem import Problem, quoted
 from gateway.operator.services import Body, Caller, Gateway, Operator, Services
 from gateway.state.kill.fleet import Replica
@@ -31,7 +31,8 @@ class AgentStatus(BaseModel):
     agent: str
     stage: int = Field(description="The higher of its own stage and that of all agents.")
     calls: Calls = Field(description="`local_reads`: all but those are refused.")
-    processes: ProcessState = Field(description="Only a warden can know this.")
+    processes: ProcessState = Field(description="Only a warden or a sandbox can know this.")
+    confined: bool = Field(description="It runs under `anchorgate run`, and has not called from elsewhere.")
     detail: str = Field(description="Who knows that, or why nobody does. Empty for a `stop` token.")
 
 
@@ -106,12 +107,7 @@ async def report(gateway: Gateway, warden: Operator, report: Report) -> Orders:
         await asyncio.wait([asyncio.wrap_future(news)], timeout=POLL_SECONDS)
     if switch.may_be_stale:  # an epoch that goes back would make an old resume look new
         raise Problem(503, "state_unavailable", "This replica has lost the database, so it has no orders.")
-    order = switch.order
-    wanted = {
-        agent: Wanted(stage=order.stage_of(agent), killed=order.killed(agent), resumed=order.resumed(agent))
-        for agent in report.agents
-    }
-    return Orders(epoch=order.epoch, agents=wanted, log_head=gateway.log.head())
+    return Orders.for_agents(report.agents, switch.order, gateway.log.head())
 
 
 def check_known_agent(gateway: Services, agent: str | None, role: Role = Role.OPERATOR) -> None:
@@ -139,7 +135,12 @@ def status_of(gateway: Services, agent: str | None, role: Role) -> Status:
         stage, processes = order.stage_of(name), switch.processes(name)
         detail = processes.detail if is_operator else ""
         return AgentStatus(
-            agent=name, stage=stage, calls=_CALLS_BY_STAGE[stage], processes=processes.state, detail=detail
+            agent=name,
+            stage=stage,
+            calls=_CALLS_BY_STAGE[stage],
+            processes=processes.state,
+            confined=gateway.sandboxes.is_confined(name),
+            detail=detail,
         )
 
     return Status(

@@ -9,10 +9,13 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from gateway.base.background import start
+from gateway.base.call import Call
 from gateway.base.home import Home
 from gateway.base.latch import Latch
 from gateway.base.live import LiveFiles
 from gateway.base.role import Role, RunToken
+from gateway.base.sandbox_wire import SandboxFiles
+from gateway.base.web.connection import caller_over_network
 from gateway.diagnosis.compaction.briefing import Briefing
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
@@ -56,6 +59,7 @@ from gateway.state.holds import Holds
 from gateway.state.home.replica import gateway_chain, home_id
 from gateway.state.keys import BadToken, Keyring
 from gateway.state.kill.fleet import Fleet
+from gateway.state.kill.sandboxes import Sandboxes
 from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.switch import Switch
 from gateway.state.kill.wardens import Wardens
@@ -96,6 +100,7 @@ class Parts:
         self._track_calls(agents_loop)
         self.doors = self._build_doors()
         self.switch = self._build_switch(agents_loop, cleanup)
+        self.sandboxes = cleanup.enter_context(closing(self._build_sandboxes()))
         self.history = AsyncHistory(home)
         self.daily_note = DailyNote(self.outbox, self.log, home.daily_stamp)
         self.readiness = Readiness(self.database, self.log, self.membership)
@@ -254,6 +259,18 @@ class Parts:
             announce=lambda text: self.outbox.post("kill switch", text, "/kill"),
             fleet=Fleet(self.database, self.membership) if self.membership else None,
         )
+
+    def _build_sandboxes(self) -> Sandboxes:
+        replica = self.membership.name if self.membership else None
+        sandboxes = Sandboxes(SandboxFiles(self.home), self._latch, self.switch.wardens, replica)
+
+        def note(call: Call) -> None:
+            if call.agent and call.agent == caller_over_network():
+                sandboxes.note_call_from_outside(call.agent)
+
+        self.doors.pipeline.watchers.append(note)
+        self.switch.process_sources.append(sandboxes)
+        return sandboxes
 
     def _token_stands(self, token: str) -> bool:
         if isinstance(token, RunToken):

@@ -1,18 +1,23 @@
-"""The three ports. They are bound first of all, so that a taken one stops the start at once."""
+"""The three ports, and the sockets for sandboxes. A taken port stops the start at once."""
 
 import errno
 import json
+import logging
 import resource
 import socket
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
+from typing import Literal, get_args
 
 from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
 from gateway.base.home import Home, url_at
+from gateway.base.sandbox_wire import SandboxFiles, SocketName
 from gateway.base.web import tls
 from gateway.state.settings import Listen
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Ports:
             listen.operator_host, listen.operator_port, "--operator-port", listen.operator_interface
         )
         self.proxy = self._bind(listen.agent_host, listen.proxy_port, "--proxy-port")
+        self.for_sandboxes = self._bind_for_sandboxes()
         # With port 0 the system chooses, and the built-in rules must know the port that it chose.
         chosen = {"agent_port": self.agent.getsockname()[1], "operator_port": self.operator.getsockname()[1]}
         self.listen = listen.model_copy(update=chosen)
@@ -55,6 +61,22 @@ class Ports:
     def withdraw(self) -> None:
         with suppress(OSError):
             self._home.addresses.unlink()
+
+    def sockets(self, name: Literal["agent", "proxy"]) -> list[socket.socket]:
+        return [*filter(None, [self.agent if name == "agent" else self.proxy, self.for_sandboxes.get(name)])]
+
+    def _bind_for_sandboxes(self) -> dict[SocketName, socket.socket]:
+        """A full disk, or one that cannot hold a socket, is no reason not to serve the other agents."""
+        if sys.platform != "linux":
+            return {}
+        files = SandboxFiles(self._home)
+        try:
+            return {name: self._cleanup.enter_context(files.listen(name)) for name in get_args(SocketName)}
+        except OSError as error:
+            logger.warning(
+                "`anchorgate run` will not work, as %s cannot hold a socket: %s", files.root, error
+            )
+            return {}
 
     def _bind(self, host: str, port: int, flag: str, interface: str | None = None) -> socket.socket:
         """Linux answers for each of its addresses on every interface, unless the socket names one."""

@@ -28,6 +28,7 @@ from gateway.server.parts import Parts
 from gateway.server.ports import Ports, Urls, affordable
 from gateway.server.reloading import follow_files
 from gateway.server.replica import serving_as_replica
+from gateway.server.sandbox_control import controlling_sandboxes
 from gateway.server.watchdog import watched
 from gateway.state.settings import Settings
 
@@ -95,7 +96,10 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         gc.freeze()  # What start-up made lives for good, so collections need not walk it again.
         operator, maintenance = start("operator", serve_operator), start_maintenance(parts)
         try:
-            await asyncio.gather(for_agents.serve([ports.agent]), for_proxy.serve([ports.proxy]))
+            with controlling_sandboxes(parts, ports):
+                await asyncio.gather(
+                    for_agents.serve(ports.sockets("agent")), for_proxy.serve(ports.sockets("proxy"))
+                )
         finally:
             shutdown.ignore_signals()
             for_operator.close_soon()

@@ -53,18 +53,28 @@ class AppliedStage:
         return replace(self, stage=int(stage), turn=self.turn + 1, snapshot=snapshot)
 
 
-class StageLatch:
-    """The service and `kill --local` share the file, so every change starts from what is in it."""
-
-    def __init__(self, file: Path) -> None:
-        self._file = file
+class StageInMemory:
+    def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._stored: object = {}  # The file's content, as this process last saw it.
         self.applied = AppliedStage()
         self.fault: str | None = None  # Why `applied` is not on disk.
 
     def refresh(self) -> AppliedStage:
         return self.change(lambda applied: applied)
+
+    def change(self, how: Callable[[AppliedStage], AppliedStage]) -> AppliedStage:
+        with self._lock:
+            self.applied = how(self.applied)
+            return self.applied
+
+
+class StageLatch(StageInMemory):
+    """The service and `kill --local` share the file, so every change starts from what is in it."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self._file = file
+        self._stored: object = {}  # The file's content, as this process last saw it.
 
     def change(self, how: Callable[[AppliedStage], AppliedStage]) -> AppliedStage:
         with self._lock, locked(self._file, patience=1):

@@ -24,11 +24,11 @@ from gateway.base.home import Home
 from gateway.base.latch import Stage
 from gateway.base.warden_wire import Held, State, Step
 from gateway.warden import systemd
-from gateway.warden.applied_stage import AppliedStage, StageLatch
+from gateway.warden.applied_stage import AppliedStage, StageInMemory, StageLatch
 from gateway.warden.crontab import Crontab, find_spool
 from gateway.warden.measure import Commands, Failed, Measure, User
 from gateway.warden.network import Endpoint, Network, receiver_uid
-from gateway.warden.processes import Processes
+from gateway.warden.processes import Processes, of_user
 from gateway.warden.settings import Refused, Settings, check_owned_by_root, check_service, target_user
 from gateway.warden.snapshot import HostSnapshots
 
@@ -65,7 +65,7 @@ class _Task:
 
 @dataclass(eq=False)
 class Guard:
-    latch: StageLatch
+    latch: StageInMemory
     snapshots: HostSnapshots
     measures: Sequence[Measure]  # They are undone in this order.
     absent: Sequence[tuple[int, Step]]  # The steps that are not configured, each with its stage.
@@ -103,10 +103,11 @@ class Guard:
 
     def host_state(self, applied: AppliedStage) -> Held:
         steps = []
-        if applied.stage:
+        if applied.stage and isinstance(self.latch, StageLatch):
             fault = self.latch.fault
             state: State = "failed" if fault else "verified"
             steps.append(Step("host_latch", state, fault or "It will outlast a restart."))
+        if applied.stage:
             steps.append(self._snapshot.step(applied) or Step(self._snapshot.name, "running"))
         for measure, task in self._tasks:
             is_at_work = not task.idle.is_set()  # A job sets its step before it ends, so read this first.
@@ -266,6 +267,7 @@ def _guard(settings: Settings, name: str, user: User | None, gateway_uid: int | 
     snapshots = HostSnapshots(
         store=folder / "snapshots",
         folders=target.folders,
+        running=partial(of_user, user) if user else None,
         user=user,
         crontab=crontab,
         head_file=settings.gateway_home and Home(settings.gateway_home).log / "gateway.head",

@@ -9,9 +9,10 @@
 import os
 import signal
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from gateway.base.latch import Stage
@@ -35,15 +36,30 @@ class Process:
 
 def of_user(user: User, spared: Collection[int] = ()) -> list[Process]:
     """The user's processes and their descendants, except those of the `spared` uids and our own helpers."""
+
+    def is_spared(process: Process) -> bool:
+        is_helper = process.parent == os.getpid() != 1  # the first process also adopts every orphan
+        return process.pid == 1 or is_helper or process.uids[0] in spared
+
+    return _trees(filterfalse(is_spared, _all()), lambda process: user.uid in process.uids)
+
+
+def descendants_of(pid: int) -> list[Process]:
+    return _trees(_all(), lambda process: process.parent == pid)
+
+
+def _all() -> Iterator[Process]:
+    pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
+    return filter(None, map(_read, pids))
+
+
+def _trees(among: Iterable[Process], is_root: Callable[[Process], bool]) -> list[Process]:
     children: dict[int, list[Process]] = {}
     found: dict[int, Process] = {}
-    pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
-    for process in filter(None, map(_read, pids)):
-        is_helper = process.parent == os.getpid() != 1  # the first process also adopts every orphan
-        if process.pid != 1 and not is_helper and process.uids[0] not in spared:
-            children.setdefault(process.parent, []).append(process)
-            if user.uid in process.uids:
-                found[process.pid] = process
+    for process in among:
+        children.setdefault(process.parent, []).append(process)
+        if is_root(process):
+            found[process.pid] = process
     unwalked = list(found)
     while unwalked:
         for child in children.pop(unwalked.pop(), ()):
@@ -129,7 +145,7 @@ def _read(pid: int) -> Process | None:
     try:
         text = Path(f"/proc/{pid}/status").read_bytes().decode(errors="replace")
         started = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
-    except (FileNotFoundError, ProcessLookupError):
+    except (FileNotFoundError, ProcessLookupError, PermissionError):  # /proc may hide other users' processes.
         return None
     # The kernel escapes a newline in a name, but not the other characters at which `splitlines` breaks.
     status = {key: value.strip() for key, _, value in (line.partition(":") for line in text.split("\n"))}

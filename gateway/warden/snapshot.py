@@ -24,9 +24,10 @@ from typing import Any
 from gateway.base.files import sync, write_whole
 from gateway.base.snapshots import ENTRY_BYTES, MANIFEST, room_for_snapshot, sha256_of
 from gateway.base.warden_wire import NotConfigured
-from gateway.warden import processes, systemd
+from gateway.warden import systemd
 from gateway.warden.crontab import Crontab
 from gateway.warden.measure import Exited, Failed, User, locked, run
+from gateway.warden.processes import Process
 
 _BLOCK = 2**20
 _DEEPEST = 64
@@ -171,11 +172,13 @@ def _opened(name: str, parent: int | None) -> Iterator[int]:
 class HostSnapshots:
     store: Path
     folders: Sequence[Path]
-    user: User | None
-    crontab: Crontab | None
     head_file: Path | None  # The gateway's head file is copied if it has not sent its log's head.
     most_bytes: int
     seconds: float
+    running: Callable[[], list[Process]] | None = None
+    user: User | None = None  # The one whose tmux panes and timers are kept.
+    crontab: Crontab | None = None
+    suffix: str = ""  # It keeps the snapshots apart where several guards share a store.
 
     def check(self) -> str:
         self._require_a_source()
@@ -187,11 +190,11 @@ class HostSnapshots:
     def take(self, name: str, log_head: Mapping[str, Any] | None, on_safe_to_halt: Callable[[], None]) -> str:
         """Take the snapshot unless it exists, and verify it by reading it back."""
         self._require_a_source()
-        folder = self.store / name
+        folder = self.store / f"{name}{self.suffix}"
         with locked(self.store, patience=self.seconds):
             if not folder.exists():
                 archive = Archive(folder, self.most_bytes, self.seconds)
-                volatile = self._gather(self.user, archive) if self.user else {}
+                volatile = self._gather(self.running(), archive) if self.running else {}
                 on_safe_to_halt()
                 archive.shrink_to(room_for_snapshot(self.store))
                 folder.mkdir(mode=0o700)
@@ -200,13 +203,12 @@ class HostSnapshots:
         return f"{folder}: {read_back(folder)} files read back with their hashes."
 
     def _require_a_source(self) -> None:
-        if not (self.user or self.folders):
+        if not (self.running or self.folders):
             raise NotConfigured("The settings name no `user` and no `folders`.")
 
-    def _gather(self, user: User, archive: Archive) -> dict[str, bytes]:
-        running = processes.of_user(user)
+    def _gather(self, running: list[Process], archive: Archive) -> dict[str, bytes]:
         found = {"processes.json": _json([asdict(each) | _command_line(each.pid) for each in running])}
-        if any(process.name.startswith("tmux") for process in running):
+        if (user := self.user) and any(process.name.startswith("tmux") for process in running):
             deadline, room = time.monotonic() + self.seconds, _MOST_PANE_BYTES
             with archive.noting_gaps("tmux"):
                 for number, socket in enumerate(_sockets(user)):

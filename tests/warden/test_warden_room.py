@@ -15,7 +15,7 @@ KILLS = f"""
 from pathlib import Path
 from gateway.warden.measure import Failed
 from gateway.warden.snapshot import HostSnapshots
-snapshots = HostSnapshots(Path("{STATE}"), [Path("/home/agent")], None, None, None, 2**30, 60)
+snapshots = HostSnapshots(Path("{STATE}"), [Path("/home/agent")], None, 2**30, 60)
 for turn in range(40):
     try:
         print(snapshots.take(str(turn), None, lambda: None))
@@ -47,7 +47,7 @@ def test_folders_that_hold_no_file_fail_the_snapshot(tmp_path):
     for name in ("store", "memory/empty", "work"):
         (tmp_path / name).mkdir(parents=True)
     folders = [tmp_path.resolve() / name for name in ("memory", "work")]
-    snapshots = HostSnapshots(tmp_path / "store", folders, None, None, None, 2**20, 60)
+    snapshots = HostSnapshots(tmp_path / "store", folders, None, 2**20, 60)
     with pytest.raises(Failed, match="not one file was copied"):
         snapshots.take("first", {"seq": 1}, lambda: None)
     (tmp_path / "work/notes").write_text("something")

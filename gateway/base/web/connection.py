@@ -66,6 +66,12 @@ def credit(identity: Identity) -> None:
         connection.credit(identity)
 
 
+def caller_over_network() -> str | None:
+    """The name of the token on the request that is being served, unless that came from a sandbox."""
+    connection = _current.get(None)
+    return connection.caller_over_network if connection else None
+
+
 class Connection(HttpToolsProtocol):
     """No wait for the client is endless, and what it sends costs little until it has shown a token."""
 
@@ -92,6 +98,10 @@ class Connection(HttpToolsProtocol):
         with accepted, suppress(OSError):
             if not tls:
                 accepted.send(_as_reply(_BUSY))
+
+    @property
+    def caller_over_network(self) -> str | None:
+        return None if self._socket.family == socket.AF_UNIX else self._caller
 
     def drop(self) -> None:
         self._dropped = True
@@ -221,7 +231,8 @@ class Connection(HttpToolsProtocol):
 
     async def _open(self, tls: ssl.SSLContext | None) -> None:
         try:
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self._socket.family != socket.AF_UNIX:
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             timeout = self._read_timeout if tls else None
             await self.loop.connect_accepted_socket(
                 lambda: self, self._socket, ssl=tls, ssl_handshake_timeout=timeout

@@ -105,4 +105,5 @@ class Listener(uvicorn.Server):
             connection = protocol(
                 self.config, self.server_state, {}, loop, slots=self._slots, read_timeout=self._read_timeout
             )
-            connection.open(accepted, source_of(address[0]), self._tls)
+            source = "from a sandbox" if listening.family == socket.AF_UNIX else source_of(address[0])
+            connection.open(accepted, source, self._tls)

@@ -24,5 +24,7 @@ class ProcessSource(Protocol):
 def known_processes(agent: str, sources: Iterable[ProcessSource]) -> Processes:
     """An agent may run in several places, so the least reassuring answer counts."""
     answers = (answer for source in sources for answer in source.processes(agent))
-    unguarded = Processes("unknown", "No warden guards it, so a kill does not touch its processes.")
+    unguarded = Processes(
+        "unknown", "It has neither a sandbox nor a warden, so a kill does not touch its processes."
+    )
     return min(answers, key=lambda answer: get_args(ProcessState).index(answer.state), default=unguarded)

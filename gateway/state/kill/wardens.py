@@ -10,7 +10,7 @@
 import json
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -31,7 +31,8 @@ from gateway.state.keys import Keyring
 from gateway.state.kill.processes import Processes
 from gateway.state.tables import now
 
-_SILENT_AFTER = POLL_SECONDS + 3
+SANDBOX = "sandbox:"  # The name of the warden that stands for an agent's sandboxes. No token's starts so.
+SILENT_AFTER = POLL_SECONDS + 3
 _WATCH_SECONDS = 0.5
 _STALE_SECONDS = 5 * POLL_SECONDS
 _SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
@@ -67,6 +68,7 @@ class Wardens:
         self._heard: dict[str, _Received] = {}
         self._published: bytes | None = None
         self._reported_silent: set[tuple[str, int]] = set()
+        self.on_order: Callable[[], None] = lambda: None  # It must not wait, since a kill calls it.
         # It has a thread of its own, because a locked database holds up the gateway's other periodic work.
         self._watcher = background.Ticker("wardens", _WATCH_SECONDS, lambda: self._watch(latch.order))
 
@@ -89,12 +91,16 @@ class Wardens:
                     )
         return heard.next_order
 
+    def forget(self, name: str) -> None:
+        with self._lock:
+            self._heard.pop(name, None)
+
     def first_hand(self) -> dict[str, Any]:
         """The fresh reports that came to this replica, as JSON."""
         return {
             name: [heard.date.isoformat(), heard.report.model_dump(mode="json")]
             for name, heard in self._heard.copy().items()
-            if not heard.is_passed_on and time.monotonic() - heard.moment < _SILENT_AFTER
+            if not heard.is_passed_on and time.monotonic() - heard.moment < SILENT_AFTER
         }
 
     def overhear(self, passed_on: Iterable[Mapping[str, Any]]) -> None:
@@ -110,6 +116,7 @@ class Wardens:
                     )
 
     def wake(self) -> None:
+        self.on_order()
         with self._lock:
             for heard in self._heard.values():
                 if not heard.next_order.done():
@@ -121,20 +128,22 @@ class Wardens:
         return [agent for each in wardens for agent, stage in each.agents.items() if stage >= Stage.ISOLATE]
 
     def roll_call(self) -> list[Warden]:
-        return [self._warden(name) for name in sorted(self._names(Role.WARDEN))]
+        return [self._warden(name) for name in self._warden_names()]
 
     def processes(self, agent: str) -> Iterator[Processes]:
         order = self._latch.order
-        for name in sorted(self._names(Role.WARDEN)):
+        for name in self._warden_names():
             heard = self._heard.get(name)
             if heard and agent not in heard.report.agents:  # One that has never called may guard any agent.
                 continue
-            if not (heard and time.monotonic() - heard.moment < _SILENT_AFTER):
+            if not (heard and time.monotonic() - heard.moment < SILENT_AFTER):
                 yield Processes("unknown", f"The warden `{name}` does not answer.")
             elif _is_behind(heard.report, agent, order):
                 yield Processes("changing", f"The warden `{name}` is yet to report.")
             else:
-                yield Processes(heard.report.agents[agent].processes, f"The warden `{name}` reports this.")
+                state, is_sandbox = heard.report.agents[agent].processes, name.startswith(SANDBOX)
+                who = "Its sandbox reports this." if is_sandbox else f"The warden `{name}` reports this."
+                yield Processes(state, who)
 
     def steps(self, agent: str | None) -> list[Step]:
         """The step `host`, which sums up all wardens, and then each warden's own steps."""
@@ -184,6 +193,10 @@ class Wardens:
             elif wardens and time.time() - self._roll.stat().st_mtime > POLL_SECONDS:
                 self._roll.touch(mode=0o600)  # its age shows that this gateway still runs
 
+    def _warden_names(self) -> list[str]:
+        sandboxes = (name for name in self._heard.copy() if name.startswith(SANDBOX))
+        return sorted({*self._names(Role.WARDEN), *sandboxes})
+
     def _names(self, role: Role) -> set[str]:
         return {key.name for key in self._keyring.keys if key.role == role}
 
@@ -193,13 +206,13 @@ class Wardens:
         agents, known = heard.report.agents, self._names(Role.AGENT)
         faults = [f"{agent}: {fault}" for agent, held in agents.items() for fault in held.faults]
         faults += [f"{agent}: no agent's token has this name" for agent in agents if agent not in known]
-        answering = time.monotonic() - heard.moment < _SILENT_AFTER
+        answering = time.monotonic() - heard.moment < SILENT_AFTER
         stages = {agent: held.stage for agent, held in agents.items()}
         return Warden(name, answering, heard.date, stages, faults)
 
     def _is_silent(self, warden: Warden) -> bool:
         """After a start, each is given time to call."""
-        return not warden.answering and time.monotonic() - self._started > _SILENT_AFTER
+        return not warden.answering and time.monotonic() - self._started > SILENT_AFTER
 
 
 def step_record(step: Step, epoch: int | None) -> KillStepRecord:
@@ -257,7 +270,7 @@ def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, s
         wardens, age = [], 0
     if not wardens:
         text = "There is no warden, so a kill refuses calls but leaves the agent's processes running."
-        yield "warn", text, "Run `anchorgate warden` on the agent's host; see docs/kill.md."
+        yield "warn", text, "Start it with `anchorgate run`, or set up a warden; see docs/kill.md."
     elif age > _STALE_SECONDS:
         yield "fail", "The gateway is not running, so only `kill --local` would work.", "Start the gateway."
         return

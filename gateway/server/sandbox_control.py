@@ -1,0 +1,89 @@
+"""The socket at which `anchorgate run` gets the terms for a sandbox, reports on it and hears of a kill."""
+
+import errno
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gateway.base import background
+from gateway.base.latch import ALL
+from gateway.base.role import Role
+from gateway.base.sandbox_wire import Request, Terms
+from gateway.base.warden_wire import Orders
+from gateway.server.parts import Parts
+from gateway.server.ports import Ports
+from gateway.state.database import StateUnavailable
+from gateway.state.keys import BadToken
+
+_REQUEST_SECONDS = 5
+_RETRY_SECONDS = 0.1
+
+
+@contextmanager
+def controlling_sandboxes(parts: Parts, ports: Ports) -> Iterator[None]:
+    """Each request has a thread of its own, so none waits for an event loop that an agent can flood."""
+    if (listening := ports.for_sandboxes.get("control")) is None:
+        yield
+        return
+    background.start("sandbox control", _accept, listening, parts, ports)
+    try:
+        yield
+    finally:
+        listening.shutdown(socket.SHUT_RDWR)
+
+
+def _accept(listening: socket.socket, parts: Parts, ports: Ports) -> None:
+    while listening.fileno() >= 0:
+        try:
+            background.start("sandbox request", _answer, listening.accept()[0], parts, ports)
+        except OSError as error:
+            if error.errno in (errno.EINVAL, errno.EBADF):  # It has been shut down.
+                return
+            time.sleep(_RETRY_SECONDS)
+
+
+def _answer(connection: socket.socket, parts: Parts, ports: Ports) -> None:
+    """After a failure the connection is only closed, and `run` asks again."""
+    with connection, connection.makefile("rb") as lines, suppress(OSError, ValueError, StateUnavailable):
+        connection.settimeout(_REQUEST_SECONDS)
+        request = Request.model_validate_json(lines.readline())
+        answer: Orders | Terms
+        if request.agent and request.report:
+            parts.sandboxes.hear(request.agent, request.run, request.report)
+            answer = Orders.for_agents([request.agent], parts.switch.order, parts.log.head())
+        else:
+            answer = _terms(request, parts, ports)
+        if not parts.switch.may_be_stale or parts.switch.order.stage_of(request.agent):
+            connection.sendall(answer.model_dump_json().encode() + b"\n")
+
+
+def _terms(request: Request, parts: Parts, ports: Ports) -> Terms:
+    if request.reload:
+        parts.live_files.refresh(at_once=True)
+    holder = None
+    with suppress(BadToken):
+        identity = parts.keyring.identify(request.token or "")
+        holder = identity.name if identity.role is Role.AGENT else None
+    agent, policy, written = request.agent or holder, parts.policy.current, parts.settings.sandboxes
+    own = [entry for name, entry in written.items() if name in (ALL, agent)]
+    workspaces = [Path(root) for root in policy.workspace.roots]
+    return Terms(
+        holder=holder,
+        stage=parts.switch.order.stage_of(agent),
+        agent_url=ports.urls.agent,
+        proxy_url=ports.urls.proxy,
+        read=[path.expanduser() for entry in own for path in entry.read],
+        write=[path.expanduser() for entry in own for path in entry.write],
+        variables=[name for entry in own for name in entry.variables],
+        ports=[port for entry in own for port in entry.ports],
+        snapshot=[path.expanduser() for entry in own for path in entry.snapshot],
+        secret=[parts.home.root, *map(Path, policy.builtin.protected.files)],
+        guarded=[*policy.files, *parts.settings.files, parts.home.log],
+        workspaces=workspaces,
+        written_before=[
+            *workspaces,
+            *(path.expanduser() for entry in written.values() for path in entry.write),
+        ],
+    )
