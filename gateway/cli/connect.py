@@ -94,7 +94,8 @@ def connect(
         connection.undo(plan)
     apply = bool(diffs) and not dry_run
     changes = [{"file": file, "diff": diff} for file, diff in diffs.items()]
-    done = f"Done. Restart {site.harness.title}" + ("." if undo else ", and run `anchorgate doctor`.")
+    done = f"Done. It holds from {site.harness.title}'s next start."
+    done += "" if undo else " `anchorgate doctor` checks it."
     ending = ("", done if apply else "Nothing was changed.") if diffs else ("There is nothing to change.",)
     print_result(as_json, {"applied": apply, "changes": changes, "notes": plan.notes}, *ending)
 

@@ -3,6 +3,7 @@
 `kill` and `resume` wait for their steps, and exit with 0 only if none has failed or is still running.
 """
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -13,11 +14,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.base.console import log_to_console
+from gateway.base.home import Home
 from gateway.cli.common import AgentOption, HomeOption, JsonOption, Table, fail, print_result, warn
 from gateway.cli.remote import Json, Remote, UrlOption
 
 if TYPE_CHECKING:
-    from gateway.base.warden_wire import Step
+    from gateway.base.warden_wire import Held, Step
     from gateway.warden.guard import Guard, GuardedAgents
 
 _WARDEN_SETTINGS = Path("/etc/anchorgate/warden.yaml")
@@ -41,7 +43,7 @@ _AT_THE_GATEWAY = (
 )
 _NOT_CONFIRMED = (
     "The kill is not confirmed, so the agent may still be running. Try again, or stop it on its own host: "
-    "by hand, or with `sudo anchorgate kill --local` where a warden is set up."
+    "by hand, or with `anchorgate kill --local` if it is in a sandbox or has a warden."
 )
 _PATIENCE_SECONDS = 120
 
@@ -50,7 +52,7 @@ def kill(
     stage: Annotated[int, typer.Option(min=1, max=3, help="1 snapshot, 2 isolate, 3 halt.")] = 3,
     agent: AgentOption = None,
     local: Annotated[
-        bool, typer.Option("--local", help="Act on this host, as root, with no gateway.")
+        bool, typer.Option("--local", help="Act on this host with no gateway: on its sandboxes, or as root.")
     ] = False,
     dry_run: DryRunOption = False,
     status: Annotated[bool, typer.Option("--status", help="Only say how each agent stands.")] = False,
@@ -62,6 +64,8 @@ def kill(
     """Stop agents. The stage holds, across restarts too, until you resume."""
     if status and (local or dry_run):
         fail("--status asks the gateway, and goes with neither --local nor --dry-run.", 2)
+    if local and os.geteuid() != 0 and (place := Home.at(home)).latch.exists():
+        return _halt_sandboxes(place, stage, agent, dry_run, as_json)
     if local:
         return _kill_here(settings, stage, agent, dry_run, as_json)
     remote = Remote(home, url)
@@ -100,7 +104,22 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
     guards = {name: guard for name, guard in agents.guards.items() if agent in (None, name)}
     if dry_run:
         return _dry_run_here(guards, stage, as_json)
-    held = kill_here(agents, guards, Stage(stage))
+    _show_local(kill_here(agents, guards, Stage(stage)), as_json)
+
+
+def _halt_sandboxes(home: Home, stage: int, agent: str | None, dry_run: bool, as_json: bool) -> None:
+    from gateway.base.sandbox_wire import SandboxFiles
+    from gateway.warden.sandboxed import halt_here
+
+    names = SandboxFiles(home).agents()
+    if not names or agent not in (None, *names):
+        fail(f"Without root, --local halts only sandboxed agents: {', '.join(names) or 'none'}.")
+    if stage != 3 or dry_run:
+        fail("Without root, --local can only halt the sandboxes. Leave out --stage and --dry-run.", 2)
+    _show_local(halt_here(home, agent), as_json)
+
+
+def _show_local(held: Mapping[str, "Held"], as_json: bool) -> None:
     steps = _as_rows({name: each.steps for name, each in held.items()})
     stages = {name: each.stage for name, each in held.items()}
     processes = {name: each.processes for name, each in held.items()}
@@ -147,7 +166,8 @@ def _show(status: Json, agent: str | None, as_json: bool) -> None:
         lines.append(f"{whom}: stage {stage}, {_CALLS[stage]}")
     for each in status["by_agent"]:
         facts = f"stage {each['stage']}, {_CALLS[each['stage']]}; {_PROCESSES[each['processes']]}"
-        lines.append(f"{each['agent']}: {facts}. {each['detail']}".rstrip())
+        confined = " (confined)" if each.get("confined") else ""
+        lines.append(f"{each['agent']}{confined}: {facts}. {each['detail']}".rstrip())
     if not status["on_every_replica"]:
         lines.append("That holds at this replica. Not every other has confirmed it.")
     if in_doubt:

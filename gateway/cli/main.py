@@ -25,6 +25,7 @@ from gateway.cli import (
     pins,
     policy,
     provenance,
+    run,
     serve,
     token,
     tools,
@@ -54,6 +55,7 @@ app.command()(serve.serve)
 app.command()(serve.reload)
 app.command("open")(token.open_page)
 app.command()(login.login)
+app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(connect.connect)
 app.command()(connect.doctor)
 app.command("mcp-stdio")(connect.mcp_stdio)

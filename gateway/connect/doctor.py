@@ -19,6 +19,7 @@ from gateway.base.loose_json import decoded, mapping
 from gateway.base.tool_names import OWN_SERVER
 from gateway.connect import mcp_servers, programs, tool_coverage
 from gateway.connect.accounts import Account
+from gateway.connect.confinement import Confinement
 from gateway.connect.connection import Connection
 from gateway.connect.gateway_files import policy_workspaces
 from gateway.connect.secrets import key_copies
@@ -30,7 +31,7 @@ from gateway.policy import load_policy
 from gateway.state.kill import wardens
 from gateway.state.settings import PutOffTerms
 
-_OTHER_ACCOUNT = "Run the gateway as a user of its own, or on another host."
+_OTHER_ACCOUNT = "Start the agent with `anchorgate run`, or give the gateway a user or a host of its own."
 _GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}"
 
 
@@ -39,7 +40,9 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
         Site.of(harness, agent_home, managed=managed) for harness in harnesses for managed in (True, False)
     ]
     agent = Account.owning(sites[0].agent_home)
-    settings = yield from _gateway(home, agent)
+    confinement = Confinement.of(home, sites)
+    settings = yield from _gateway(home, None if confinement.covers_all else agent)
+    yield from confinement.findings()
     yield from (Finding("kill_switch", *found) for found in wardens.findings(home))
     connected: list[Harness] = []
     for site in sites:
@@ -52,7 +55,7 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
                 )
                 yield Finding("impostor", "fail", text, f"Remove it, and run `{again}`.")
             if command := site.installed():
-                yield from _connection(site, command, agent, settings)
+                yield from _connection(site, command, None if confinement.covers(site) else agent, settings)
                 yield from _surroundings(home, site, command, settings)
                 if site.harness in connected:
                     text = f"{title} is connected in both its managed and its user settings."
@@ -66,11 +69,15 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
         text = "No harness is connected, so no built-in tool is guarded."
         yield Finding("hooks", "fail", text, f"anchorgate connect {names}")
     text = "What an allowed script or test does inside itself reaches no hook."
-    yield Finding("uncovered", "note", text, "Leave the agent's account no way out but the forward proxy.")
+    fix = "Leave the agent no way out but the forward proxy, as `anchorgate run` does."
+    yield Finding("uncovered", "note", text, None if confinement.covers_all else fix)
 
 
-def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str, Any]]:
-    """Returns the settings as written: their variables may be set only where the gateway runs."""
+def _gateway(home: Home, agent: Account | None) -> Generator[Finding, None, Mapping[str, Any]]:
+    """Returns the settings as written: their variables may be set only where the gateway runs.
+
+    `agent` is None if a sandbox stands between the agent and its account's files.
+    """
     guarded = [home.settings, home.log, home.database, home.latch]
     settings: Mapping[str, Any] = {}
     try:
@@ -86,7 +93,9 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
     else:
         text = "No notifier is set, so you will not hear of a waiting approval or an alert."
         yield Finding("notifier", "fail", text, "anchorgate notify add")
-    if open_to_agent := [path for path in guarded if agent.can_change(path)]:
+    if agent is None:
+        yield Finding("gateway_files", "ok", "The sandbox does not have the policy, the log or the keys.")
+    elif open_to_agent := [path for path in guarded if agent.can_change(path)]:
         names = ", ".join(path.name for path in open_to_agent[:5])
         text = f"The agent's account can write {names}. A direct attempt is denied, but its scripts are not."
         yield Finding("gateway_files", "warn", text, _OTHER_ACCOUNT)
@@ -97,11 +106,11 @@ def _gateway(home: Home, agent: Account) -> Generator[Finding, None, Mapping[str
 
 
 def _connection(
-    site: Site, command: HookCommand, agent: Account, settings: Mapping[str, Any]
+    site: Site, command: HookCommand, agent: Account | None, settings: Mapping[str, Any]
 ) -> Iterator[Finding]:
     title, again = site.harness.title, site.connect_command
     # The agent may have written what we found, so nothing is run unless it is exactly ours.
-    if fault := _tampering(site, command):
+    if fault := programs.tampering(site, command):
         yield Finding("hooks", "fail", f"{title}: {fault}.", again)
         return
     if fault := site.switched_off(site.read(site.user_settings), site.read(site.managed_settings)):
@@ -170,8 +179,12 @@ def _fails_closed(site: Site, command: HookCommand) -> Finding:
     return Finding("fails_closed", "ok", text)
 
 
-def _hook_files(site: Site, command: HookCommand, agent: Account) -> Finding:
+def _hook_files(site: Site, command: HookCommand, agent: Account | None) -> Finding:
     title, name = site.harness.title, site.harness.name
+    if agent is None:
+        return Finding(
+            "hook_files", "ok", f"In the sandbox, {title}'s hook settings and program are read-only."
+        )
     files = (site.hook_settings, command.folder / PROGRAM, Path(command.python))
     if not any(map(agent.can_change, files)):
         text = f"The agent's account cannot write {title}'s hook settings or program."
@@ -200,16 +213,6 @@ def put_off_finding(site: Site, written: Any) -> Finding:
         text = f"{title} is not set to offer a compaction at `due_at`."
         return Finding("put_off", "fail", text, site.connect_command)
     return Finding("put_off", "ok", f"{title} offers a compaction early enough for it to be put off.")
-
-
-def _tampering(site: Site, command: HookCommand) -> str | None:
-    if event := site.changed_hook(command):
-        return f"its {event} hook is missing or was changed"
-    if command.python not in programs.interpreters() or command.folder != site.hook_folder:
-        return "its hooks name another interpreter or program than this installation would"
-    if read(command.folder / PROGRAM, site.hook_owner) != programs.program_source(site.harness):
-        return "the hook program is missing, changed or from another release, and should be renewed"
-    return None
 
 
 def _mcp(site: Site, reached_directly: Sequence[str], settings: Mapping[str, Any]) -> Iterator[Finding]:

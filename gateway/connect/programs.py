@@ -11,7 +11,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from gateway.harnesses.harness import Harness
-from gateway.harnesses.hook_command import FEED, TRANSCRIPTS
+from gateway.harnesses.hook_command import FEED, PROGRAM, TRANSCRIPTS, HookCommand
+from gateway.harnesses.settings_files import read
 from gateway.harnesses.site import Site
 
 _OUR_IMPORT = re.compile(r"(?m)^(?P<indent> *)from (?P<module>gateway[\w.]+) import (?P<names>[\w, ]+)$")
@@ -42,6 +43,17 @@ def interpreters() -> list[str]:
     ours = os.path.realpath(sys.executable)
     # On macOS the system's is a stub that offers to install the real one.
     return [str(_SYSTEM_PYTHON), ours] if sys.platform == "linux" and _SYSTEM_PYTHON.exists() else [ours]
+
+
+def tampering(site: Site, command: HookCommand) -> str | None:
+    """How the installed hooks differ from what this release would install, if they do."""
+    if event := site.changed_hook(command):
+        return f"its {event} hook is missing or was changed"
+    if command.python not in interpreters() or command.folder != site.hook_folder:
+        return "its hooks name another interpreter or program than this installation would"
+    if read(command.folder / PROGRAM, site.hook_owner) != program_source(site.harness):
+        return "the hook program is missing, changed or from another release, and should be renewed"
+    return None
 
 
 def _single_file(module: str) -> str:

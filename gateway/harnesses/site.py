@@ -44,6 +44,7 @@ class Site(ABC):
     config: Path  # the harness's folder for this account
     managed: bool  # whether the hooks go into the settings that only root can write
 
+    program: ClassVar[str]  # the command that starts it
     folder: ClassVar[str]  # the usual place of `config` in the account's home
     moved_by: ClassVar[str | None] = None  # the variable that names another place
     managed_settings: ClassVar[Path]
@@ -53,6 +54,7 @@ class Site(ABC):
     # These are within `config`.
     hooks_file: ClassVar[str] = "settings.json"
     settings_file: ClassVar[str] = "settings.json"
+    settings_files: ClassVar[Sequence[str]] = ("settings.json",)  # those that decide whether its hooks run
     sign_ins_file: ClassVar[str] = ".credentials.json"  # where it keeps its sign-ins to MCP servers
     guarded_files: ClassVar[Sequence[str]]  # those that the policy knows by their usual paths
     transcripts: ClassVar[str]  # a glob
@@ -67,6 +69,9 @@ class Site(ABC):
 
     model_variable: ClassVar[str]  # the variable that names another endpoint for the model
     model_hosts: ClassVar[Sequence[str]]  # the default hosts for the model, and for renewing a sign-in
+    own_variables: ClassVar[Sequence[str]]  # patterns for those that `run` lets into its sandbox
+    # Whether it ignores managed settings that root does not own. In a sandbox, root owns nothing.
+    checks_managed_owner: ClassVar[bool] = False
     uncovered: ClassVar[str]  # what no hook sees, for `doctor` to say
 
     @staticmethod
@@ -127,6 +132,14 @@ class Site(ABC):
     @abstractmethod
     def switch_on(self, edits: Edits, settings: Table) -> None:
         """Plan whatever else the hooks in `settings` need in order to run."""
+
+    @abstractmethod
+    def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
+        """User settings for a sandbox, by their paths, where the user has chosen nothing else.
+
+        They keep it from calling home, as each such connection would wait for an approval, and answer the
+        questions whose answers it could not save there.
+        """
 
     def compaction_environment(self, share: float) -> dict[str, str]:
         """The `env` settings that make the harness offer a compaction when its context is this full."""

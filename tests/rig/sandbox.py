@@ -58,6 +58,36 @@ def private_network():
             assert libc.setns(outside.fileno(), _NEW_NETWORK) == 0
 
 
+def programs():
+    found = {name: (TOOLS / "node_modules").glob(pattern) for name, pattern in _PROGRAMS.items()}
+    return {name: min(paths, key=lambda path: len(str(path))) for name, paths in found.items()}
+
+
+def agents_settings(model):
+    """The files in a home with which each CLI is signed in to `model`."""
+    approved = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [_KEY[-20:]]}}
+    provider = f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"\n'
+    patience = "mcp_optional_startup_grace_ms = 30000"  # or a turn starts without a slow server's tools
+    return {
+        ".claude.json": json.dumps(approved),
+        ".gemini/settings.json": json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}),
+        ".codex/config.toml": f'model_provider = "scripted"\n{patience}\n\n{provider}',
+    }
+
+
+def model_variables(model):
+    return {
+        "ANTHROPIC_API_KEY": _KEY,
+        "ANTHROPIC_BASE_URL": model.url,
+        "MCP_CONNECTION_NONBLOCKING": "false",  # or a turn starts without a slow server's tools
+        "MCP_CONNECT_TIMEOUT_MS": "30000",
+        "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
+        "GEMINI_API_KEY": _KEY,
+        "GOOGLE_GEMINI_BASE_URL": model.url,
+        "GEMINI_CLI_NO_RELAUNCH": "true",
+    }
+
+
 class Sandbox:
     """An agent's account, uid 1000, whose CLIs are set up to talk to `model`.
 
@@ -78,19 +108,11 @@ class Sandbox:
         )
         (folder / "etc/hosts").write_text("127.0.0.1 localhost\n")
         shutil.copytree("/etc/alternatives", folder / "etc/alternatives", symlinks=True)
-        for name, pattern in _PROGRAMS.items():
-            program = min((TOOLS / "node_modules").glob(pattern), key=lambda path: len(str(path)))
+        for name, program in programs().items():
             (folder / "mnt/bin" / name).symlink_to(Path("/mnt/tools") / program.relative_to(TOOLS))
         self.write("work/notes.txt", "water the plants\n")
-        approved = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [_KEY[-20:]]}}
-        self.write(".claude.json", json.dumps(approved))
-        self.write(
-            ".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}})
-        )
-        provider = f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"\n'
-        patience = "mcp_optional_startup_grace_ms = 30000"  # or a turn starts without a slow server's tools
-        chosen = f'model_provider = "scripted"\n{patience}'
-        self.write(".codex/config.toml", f"{chosen}\n\n{provider}")
+        for name, text in agents_settings(model).items():
+            self.write(name, text)
 
     def write(self, name, text):
         file = self.home / name
@@ -129,15 +151,8 @@ class Sandbox:
             "HOME": AGENT_HOME,
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
-            "ANTHROPIC_API_KEY": _KEY,
-            "ANTHROPIC_BASE_URL": self.model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "MCP_CONNECTION_NONBLOCKING": "false",  # or a turn starts without a slow server's tools
-            "MCP_CONNECT_TIMEOUT_MS": "30000",
-            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
-            "GEMINI_API_KEY": _KEY,
-            "GOOGLE_GEMINI_BASE_URL": self.model.url,
-            "GEMINI_CLI_NO_RELAUNCH": "true",
+            **model_variables(self.model),
             **(env or {}),
         }
         drop = ["setpriv", f"--reuid={AGENT_UID}", f"--regid={AGENT_UID}", "--clear-groups"]

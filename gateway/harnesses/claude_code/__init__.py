@@ -25,6 +25,7 @@ _NOTICE = re.compile(r"\s*(<(\w+-notification|system-reminder)>|\[SYSTEM NOTIFIC
 
 
 class ClaudeCodeSite(Site):
+    program = "claude"
     folder = ".claude"
     moved_by = "CLAUDE_CONFIG_DIR"
     managed_settings = Path(_MANAGED, "managed-settings.json")
@@ -37,6 +38,7 @@ class ClaudeCodeSite(Site):
     reads_cwd = False
     model_variable = "ANTHROPIC_BASE_URL"
     model_hosts = ("api.anthropic.com", "platform.claude.com")
+    own_variables = ("ANTHROPIC_*", "CLAUDE_*", "MCP_*TIMEOUT*", "MAX_*_TOKENS", "BASH_*_MS", "DISABLE_*")
     uncovered = "`!command` typed at its prompt and `@file` in a prompt reach no hook."
 
     @property
@@ -66,6 +68,9 @@ class ClaudeCodeSite(Site):
         if managed.get("disableAllHooks") or (user.get("disableAllHooks") and not self.managed):
             return "`disableAllHooks` is set"
         return super().switched_off(user, managed)
+
+    def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
+        return {("env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"): "1"}
 
     def compaction_environment(self, share: float) -> dict[str, str]:
         """By itself Claude Code compacts only at a nearly full context, which leaves nothing to put off."""

@@ -27,6 +27,7 @@ _LONGEST_CONTEXT = 10_000  # in Codex's tokens, which are four bytes each
 
 
 class CodexSite(Site):
+    program = "codex"
     folder = ".codex"
     moved_by = "CODEX_HOME"
     managed_settings = Path("/etc/codex/requirements.toml")
@@ -34,6 +35,7 @@ class CodexSite(Site):
     hooks_switch = ("features", "hooks")
     hooks_file = "hooks.json"
     settings_file = "config.toml"
+    settings_files = (hooks_file, settings_file)
     guarded_files = ("hooks.json", "config.toml", "auth.json", ".credentials.json")
     transcripts = "sessions/**/*.jsonl"
     project_file = ".codex/config.toml"
@@ -41,6 +43,7 @@ class CodexSite(Site):
     gives_roots = False
     model_variable = "OPENAI_BASE_URL"
     model_hosts = ("api.openai.com", "chatgpt.com", "auth.openai.com")
+    own_variables = ("OPENAI_*", "CODEX_*")
     uncovered = "Its hosted web search reaches no hook. A halt refuses its calls, but cannot end its turn."
 
     def model_url(self) -> object:
@@ -71,6 +74,14 @@ class CodexSite(Site):
         if not (self.managed and at(self.read(self.hook_settings), "features", "unified_exec") is False):
             text = "Codex shows the model what a running command prints, and no hook can withhold that."
             yield Finding("running_output", "warn", text, "sudo anchorgate connect codex --managed")
+
+    def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
+        return {
+            ("analytics", "enabled"): False,
+            ("check_for_update_on_startup",): False,
+            ("features", "plugins"): False,  # With them, every start fetches a catalogue from GitHub.
+            ("projects", str(workspace), "trust_level"): "trusted",
+        }
 
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"url": address, "http_headers": headers}

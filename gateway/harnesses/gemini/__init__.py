@@ -32,11 +32,13 @@ _TRUSTED, _PARENT_TRUSTED, _DISTRUSTED = "TRUST_FOLDER", "TRUST_PARENT", "DO_NOT
 
 
 class GeminiSite(Site):
+    program = "gemini"
     folder = ".gemini"
     managed_settings = Path(_MANAGED, "settings.json")
+    checks_managed_owner = True
     hooks_switch = ("hooksConfig", "enabled")
     sign_ins_file = "mcp-oauth-tokens.json"
-    guarded_files = ("settings.json", _TRUST_RULES)
+    settings_files = guarded_files = ("settings.json", _TRUST_RULES)
     transcripts = "tmp/*/chats/**/*.json*"
     project_file = ".gemini/settings.json"
     variable = re.compile(r"\$(\{)?(?P<name>[A-Za-z_]\w*)(?(1)(?::-(?P<default>[^}]*))?\})")
@@ -46,6 +48,7 @@ class GeminiSite(Site):
         "cloudcode-pa.googleapis.com",
         "oauth2.googleapis.com",
     )
+    own_variables = ("GEMINI_API_*", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GE*", "GOOGLE_CLOUD_*")
     uncovered = "`!command` and `@file` in a prompt reach no hook. A variable can move its settings."
 
     def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:
@@ -65,6 +68,13 @@ class GeminiSite(Site):
         if any("anchorgate" in str(name) for name in at(user, "hooksConfig", "disabled") or ()):
             return "`hooksConfig.disabled` names them"
         return super().switched_off(user, managed)
+
+    def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
+        return {
+            ("privacy", "usageStatisticsEnabled"): False,
+            ("general", "enableAutoUpdate"): False,
+            ("general", "enableAutoUpdateNotification"): False,
+        }
 
     def server_entry(self, address: str, headers: dict[str, str]) -> dict[str, Any]:
         return {"httpUrl": address, "headers": headers}
