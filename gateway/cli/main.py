@@ -12,6 +12,7 @@ from gateway.cli import (
     alerts,
     approvals,
     backup,
+    bridge,
     budgets,
     calls,
     compaction,
@@ -71,6 +72,7 @@ app.command()(kill.warden)
 app.command()(kill.firewall)
 app.command()(backup.backup)
 app.command()(backup.restore)
+app.add_typer(bridge.app, name="bridge")
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(calls.app, name="calls")
 app.add_typer(holds.app, name="holds")

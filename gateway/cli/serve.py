@@ -45,8 +45,8 @@ Next:
        curl {urls.operator}/v1/kill -H "Authorization: Bearer $ANCHORGATE_TOKEN" -d '{{"stage": 3}}'
 """
 _SHARED_ACCOUNT = """\
-Run the agent as another user or on another host. Under this account, code that it runs can
-change the gateway's policy, log and keys.
+Start the agent with `anchorgate run`, as another user or on another host. Otherwise, code
+that it runs can change the gateway's policy, log and keys.
 """
 
 

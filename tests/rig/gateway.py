@@ -105,7 +105,7 @@ class Gateway:
         with Path(os.devnull).open() as nothing, self._console.open("w") as console:
             streams = (nothing, console, console)
             self.process = forks.start(words, _environment(self.env), streams, prefix, self._prelude(prefix))
-        while "Run the agent as another user" not in self.output:
+        while "Start the agent with" not in self.output:
             assert self.process.poll() is None, self.output
             time.sleep(0.02)
         self.agent_url, self.operator_url = self.announced("Agent URL"), self.announced("Operator URL")
