@@ -4,9 +4,9 @@
 | --- | --- |
 | `relay` | Decides what happens to each message |
 | `backlog` | Keeps what is unfinished through a crash |
-| `telegram`, `gateway_api` | Speak to the two servers |
+| `telegram`, `gateway_api`, `errors` | Speak to the two servers |
 | `delivery`, `command`, `tmux` | Give a text to the agent |
-| `notices` | Has every sentence that the bridge sends to an operator |
+| `notifier`, `notices` | Tell the operators what happened |
 | `tokens` | Keeps the bridge's tokens from the agent |
 """
 
@@ -59,6 +59,8 @@ def telegram(
         tokens = take_tokens()  # This comes before the slow imports, during which they could be read.
         seconds = units.seconds(timeout)
 
+    import httpx
+
     from gateway.cli.bridge.backlog import open_backlog
     from gateway.cli.bridge.command import Command
     from gateway.cli.bridge.gateway_api import Channel, StopSwitch
@@ -67,7 +69,9 @@ def telegram(
     from gateway.cli.bridge.tmux import TmuxSession
 
     for flag, address in {"--gateway": gateway, "--telegram": bot_api, "--url": url}.items():
-        if address is not None and not address.startswith(("http://", "https://")):
+        with failing_on(httpx.InvalidURL, code=2, prefix=f"{flag}: "):
+            scheme = "http" if address is None else httpx.URL(address).scheme
+        if scheme not in ("http", "https"):
             fail(f"{flag} starts with http:// or https://.", 2)
     if tokens.stop and gateway and not url:
         fail("With --gateway, /stop needs that gateway's operator URL too: give --url.", 2)

@@ -48,7 +48,8 @@ class Channel:
 
 class Halt(NamedTuple):
     agent: str | None
-    ended_processes: bool
+    ended_some: bool  # A sandbox or a warden has verified the end of an agent's processes.
+    ended_all: bool
     is_in_doubt: bool  # A step has failed, or is still running.
 
 
@@ -88,7 +89,8 @@ def _halt(client: httpx.Client, agent: str | None) -> Halt:
             status = _ask(client, "GET", "/v1/kill", params=_naming(agent))
     states = {(step["name"], step["state"]) for step in status["steps"]}
     is_in_doubt = any(state in ("failed", "running") for _, state in states)
-    return Halt(agent, ("host", "verified") in states, is_in_doubt)
+    ended_all = ("host", "verified") in states
+    return Halt(agent, ended_all or ("processes", "verified") in states, ended_all, is_in_doubt)
 
 
 def _naming(agent: str | None) -> dict[str, str]:

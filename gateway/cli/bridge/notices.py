@@ -50,7 +50,8 @@ def cannot_start(error: object) -> str:
 
 # The answers to /stop.
 ALL_HALTED = "Halted. The gateway refuses every agent's calls."
-PROCESSES_ENDED = "The processes that a sandbox or a warden guards have ended."
+PROCESSES_ENDED = "A sandbox or a warden has confirmed the end of its agent's processes."
+OTHERS_UNKNOWN = "Other processes may still run."
 PROCESSES_UNKNOWN = "No sandbox or warden has confirmed that the agent's processes have ended."
 IN_DOUBT = "Not every step is verified, so look at the page."
 HOW_TO_RESUME = "No message resumes. Use the page, or `anchorgate resume`."

@@ -10,36 +10,30 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from cachetools import TTLCache
-
 from gateway.base import background
-from gateway.base.translation import LANGUAGES, translator_for
 from gateway.cli.bridge import notices
-from gateway.cli.bridge.backlog import Backlog, Message, Notice, State
+from gateway.cli.bridge.backlog import Backlog, Message, State
 from gateway.cli.bridge.delivery import Delivery, NotReady, NotStarted, TurnFailed, frame_for, inert
 from gateway.cli.bridge.errors import RequestFailed
 from gateway.cli.bridge.gateway_api import Channel, Halt, Standing, StopSwitch
+from gateway.cli.bridge.notifier import Notifier
 from gateway.cli.bridge.telegram import Bot, Incoming
 
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
 _LONGEST_PAUSE = 5  # in ticks; a longer one would delay /stop
-_PATIENCE_SECONDS = 10  # after which an operator hears why a message waits
-_QUIET_SECONDS = 3600  # before a notice that anyone can cause is sent again
 _LATE_SECONDS = 120
 _MOST_STARTS = 3
 _MOST_FROM_ONE, _MOST_FROM_ALL = 50, 300  # waiting messages of those who are not operators
-_MOST_NOTICES = 100
 
 _BAD_TOKEN = (401, 403)
 _BAD_BOT_TOKEN = (401, 404)
 _BAD_REQUEST = (400, 413, 422)
-_BAD_CHAT = (400, 403)
+_NOT_FOUND = 404
 _CONFLICT = 409
 
 
@@ -55,13 +49,17 @@ class Relay:
         self._delivery, self._backlog = delivery, backlog
         self._confirmation: int | None = None
         self._synced_at = 0.0
-        self._obstacles: dict[str, str] = {}  # why the messages at each step do not move on
-        self._announced: TTLCache[str, None] = TTLCache(_MOST_NOTICES, _QUIET_SECONDS)
+        self._notifier = Notifier(bot, backlog)
 
     def run(self) -> NoReturn:
         self._check_tokens()
-        for step in (self._stop, self._record, self._deliver, self._notify):
-            background.start(step.__name__, _repeat, step)
+        for step in (
+            self._stop,
+            self._record,
+            self._deliver,
+            partial(self._notifier.send_next, _TICK_SECONDS),
+        ):
+            background.start("bridge", _repeat, step)
         # Until the gateway has named the operators once, nobody's /stop could be told from a stranger's.
         while not self._backlog.read(lambda state: state.operators is not None, _TICK_SECONDS):
             pass
@@ -73,7 +71,7 @@ class Relay:
             try:
                 check()
             except RequestFailed as error:
-                if error.status and error.status < 500:
+                if error.status in (*_BAD_TOKEN, *_BAD_REQUEST, _NOT_FOUND):
                     raise
                 logger.warning("%s", error)
         if not self._switch:
@@ -88,7 +86,7 @@ class Relay:
         except RequestFailed as error:
             if error.status == _CONFLICT:
                 with self._backlog.changing() as state:
-                    self._announce(state, notices.CONFLICT)
+                    self._notifier.announce(state, notices.CONFLICT)
             raise
         self._confirmation = None
         if batch.messages:
@@ -115,15 +113,15 @@ class Relay:
             return
         state.remember(message.key, digest)
         if incoming.is_edit and not (is_stop and before):
-            self._tell(state, message, notices.NO_EDITS)
+            self._notifier.tell(state, message, notices.NO_EDITS)
         elif is_stop:
             self._take_stop(state, message, 0 if incoming.is_edit else time.time() - incoming.date)
         elif not message.text.strip():
-            self._tell(state, message, notices.ONLY_TEXT)
+            self._notifier.tell(state, message, notices.ONLY_TEXT)
         elif state.is_from_operator(message) or _has_room_for(state, message):
             state.messages.append(message)
         else:
-            self._announce(state, notices.FLOOD)
+            self._notifier.announce(state, notices.FLOOD)
 
     # Stopping.
 
@@ -138,9 +136,9 @@ class Relay:
         state.messages.append(stop)
         state.stops.append(stop.model_copy())
         if age > _LATE_SECONDS:
-            self._tell(state, stop, notices.late(int(age // 60)))
+            self._notifier.tell(state, stop, notices.late(int(age // 60)))
         if count := sum(message.step != "started" for message in earlier):
-            self._tell(state, stop, notices.cancelled(count))
+            self._notifier.tell(state, stop, notices.cancelled(count))
 
     def _stop(self) -> None:
         if not (stops := self._backlog.read(lambda state: list(state.stops), _TICK_SECONDS)):
@@ -153,13 +151,13 @@ class Relay:
             with self._backlog.changing() as state:
                 for stop in (each for each in stops if each.told != why):
                     stop.told = why
-                    self._tell(state, stop, notices.NOT_CONFIRMED, why, notices.STILL_TRYING)
+                    self._notifier.tell(state, stop, notices.NOT_CONFIRMED, why, notices.STILL_TRYING)
             raise
         self._delivery.interrupt()  # This comes second, so that the halt's snapshot has the turn's processes.
         with self._backlog.changing() as state:
             del state.stops[: len(stops)]
             for stop in stops:
-                self._tell(state, stop, answer)
+                self._notifier.tell(state, stop, answer)
 
     # Recording.
 
@@ -173,9 +171,9 @@ class Relay:
                 self._collect_released()
                 self._synced_at = time.monotonic()
         except RequestFailed as error:
-            self._obstacles["received"] = _obstacle_in(error)
+            self._notifier.obstacles["received"] = _obstacle_in(error)
             raise
-        self._obstacles.pop("received", None)
+        self._notifier.obstacles.pop("received", None)
 
     def _hand_in(self, message: Message) -> None:
         try:
@@ -192,7 +190,7 @@ class Relay:
             if withheld or message.is_cancelled:
                 state.remove(message)
             if withheld and not message.is_cancelled:
-                self._tell(state, message, withheld)
+                self._notifier.tell(state, message, withheld)
 
     def _collect_released(self) -> None:
         for item in self._channel.released():
@@ -231,13 +229,13 @@ class Relay:
             if message.is_cancelled:
                 self._finish(message)
         except RequestFailed as error:
-            self._obstacles["recorded"] = _obstacle_in(error)
+            self._notifier.obstacles["recorded"] = _obstacle_in(error)
             raise
         except NotReady as why:
-            self._obstacles["recorded"] = str(why)
+            self._notifier.obstacles["recorded"] = str(why)
             raise
         except NotStarted as why:
-            self._obstacles["recorded"] = str(why)
+            self._notifier.obstacles["recorded"] = str(why)
             if message.failed_starts + 1 < _MOST_STARTS and not message.is_cancelled:
                 with self._backlog.changing():
                     message.step, message.failed_starts = "recorded", message.failed_starts + 1
@@ -247,7 +245,7 @@ class Relay:
             self._finish(message, notices.FAILED, notices.CUT_SHORT if message.is_cancelled else str(why))
         else:
             self._finish(message)
-        self._obstacles.pop("recorded", None)
+        self._notifier.obstacles.pop("recorded", None)
 
     def _begin(self, message: Message) -> None:
         with self._backlog.changing() as state:
@@ -260,57 +258,16 @@ class Relay:
             with self._backlog.changing():
                 message.step = "recorded"
             raise NotReady(notices.CANNOT_SAVE) from None
-        self._obstacles["recorded"] = notices.BUSY
+        self._notifier.obstacles["recorded"] = notices.BUSY
 
     def _finish(self, message: Message, *failure: str) -> None:
         with self._backlog.changing() as state:
             state.remove(message)
             if failure and state.is_from_operator(message):
-                self._tell(state, message, *failure)
+                self._notifier.tell(state, message, *failure)
             elif failure:
                 logger.warning("The message from %s failed. %s", message.sender, failure[-1])
-                self._announce(state, f"{notices.STRANGERS_FAILED} {failure[-1]}")
-
-    # Telling the operators.
-
-    def _tell(self, state: State, about: Message, *sentences: str) -> None:
-        """Answers a message. A stranger hears nothing, not even that the bot is alive."""
-        if state.is_from_operator(about):
-            _post(state, Notice(chat=about.user, text=" ".join(sentences), reply_to=about.reply_to))
-
-    def _announce(self, state: State, text: str) -> None:
-        if text not in self._announced:
-            self._announced[text] = None
-            for operator in state.operators or ():
-                _post(state, Notice(chat=operator, text=text, reply_to=None))
-
-    def _notify(self) -> None:
-        if waiting := self._backlog.read(self._unexplained):
-            with self._backlog.changing() as state:
-                for message, why in waiting:
-                    message.told = why
-                    self._tell(state, message, notices.WAITS, why)
-        if not (notice := self._backlog.read(lambda state: next(iter(state.notices), None), _TICK_SECONDS)):
-            return
-        language = self._backlog.read(lambda state: state.language)
-        text = translator_for(language).report(notice.text) if language in LANGUAGES else notice.text
-        try:
-            self._bot.send(notice.chat, f"Anchorgate: {text}", notice.reply_to)
-        except RequestFailed as error:
-            if error.status not in _BAD_CHAT:
-                raise
-            logger.warning("%s cannot be told. %s", notice.chat, error)
-        with self._backlog.changing() as state, suppress(ValueError):
-            state.notices.remove(notice)
-
-    def _unexplained(self, state: State) -> list[tuple[Message, str]]:
-        """Each operator's newest message, if it has waited long for a reason that they have not heard."""
-        own = (each for each in state.messages if state.is_from_operator(each) and not each.is_cancelled)
-        newest = {message.user: message for message in own}.values()
-        overdue = (each for each in newest if time.time() >= each.arrived + _PATIENCE_SECONDS)
-        return [
-            (each, why) for each in overdue if (why := self._obstacles.get(each.step)) and why != each.told
-        ]
+                self._notifier.announce(state, f"{notices.STRANGERS_FAILED} {failure[-1]}")
 
 
 def _repeat(step: Callable[[], None], fatal: tuple[int, ...] = ()) -> NoReturn:
@@ -346,12 +303,9 @@ def _obstacle_in(error: RequestFailed) -> str:
 
 def _answer_to(halt: Halt) -> str:
     sentences = [notices.halted(halt.agent) if halt.agent else notices.ALL_HALTED]
-    sentences.append(notices.PROCESSES_ENDED if halt.ended_processes else notices.PROCESSES_UNKNOWN)
+    sentences.append(notices.PROCESSES_ENDED if halt.ended_some else notices.PROCESSES_UNKNOWN)
+    if halt.ended_some and not halt.ended_all:
+        sentences.append(notices.OTHERS_UNKNOWN)
     if halt.is_in_doubt:
         sentences.append(notices.IN_DOUBT)
     return " ".join([*sentences, notices.HOW_TO_RESUME])
-
-
-def _post(state: State, notice: Notice) -> None:
-    logger.info("To %s: %s", notice.chat, notice.text)
-    state.notices = [*state.notices, notice][-_MOST_NOTICES:]

@@ -13,7 +13,9 @@ BOT_TOKEN = "123456:the-bots-secret"
 SETTINGS = f"wait: 0s\nchannels:\n  chat: {{operators: [{OPERATOR}]}}\n"
 POLICY = "version: 1\n"
 # The tests wait for conditions, so this only makes them end sooner.
-HURRY = "import gateway.cli.bridge.relay as r; r._TICK_SECONDS, r._PATIENCE_SECONDS = 0.1, 0.2"
+HURRY = """
+from gateway.cli.bridge import notifier, relay
+relay._TICK_SECONDS, notifier._PATIENCE_SECONDS = 0.1, 0.2"""
 
 
 class BotApi(Upstream):

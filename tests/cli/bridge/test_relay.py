@@ -69,7 +69,7 @@ def test_what_passes_is_delivered_with_its_origin_and_later_what_is_released(
 def test_it_listens_during_a_turn_and_no_flood_goes_before_the_operator(
     gateway, telegram, bridge, start, heard
 ):
-    start(prelude="r._MOST_FROM_ONE = 3")
+    start(prelude="relay._MOST_FROM_ONE = 3")
     telegram.say("a slow job")
     heard(1)
     for number in range(150):
