@@ -49,7 +49,7 @@ def cannot_start(error: object) -> str:
 
 
 # The answers to /stop.
-ALL_HALTED = "Halted. The gateway refuses every agent's calls."
+ALL_HALTED = "The halt is in force. The gateway refuses every agent's calls."
 PROCESSES_ENDED = "A sandbox or a warden has confirmed the end of its agent's processes."
 OTHERS_UNKNOWN = "Other processes may still run."
 PROCESSES_UNKNOWN = "No sandbox or warden has confirmed that the agent's processes have ended."
@@ -63,7 +63,7 @@ NO_STOP_TOKEN = "NOT halted, because the bridge has no stop token. Use the page,
 
 
 def halted(agent: str) -> str:
-    return f"Halted. The gateway refuses the calls of {agent}."
+    return f"The halt is in force. The gateway refuses the calls of {agent}."
 
 
 def cancelled(count: int) -> str:

@@ -1,4 +1,4 @@
-"""Tells the operators what became of their messages. A stranger hears nothing, not even that the bot is up."""
+"""Tells the operators what became of their messages. A stranger hears nothing at all."""
 
 import logging
 import time
