@@ -118,7 +118,7 @@ def test_a_broken_child_fails_its_call_and_is_replaced_with_the_same_handshake(g
     before = json.loads(said(client.call("about")))
     assert code(client.call(tool)) == "outcome_unknown"
     after = json.loads(said(client.call("about")))
-    assert after["pid"] != before["pid"] and after["handshake"] == before["handshake"]
+    assert after["process"] != before["process"] and after["handshake"] == before["handshake"]
     if tool == "crash":
         assert eventually(lambda: "ended with status 3. 'out of cheese'" in gateway.output)
 
