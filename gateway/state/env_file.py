@@ -1,5 +1,7 @@
-"""The dotenv file that `mcp.env_file` names. Its values are taken as they stand, with nothing filled in."""
+"""The dotenv files of `mcp.env_file` and `--env-file`. Their values are taken as they stand."""
 
+import re
+from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
 
@@ -23,3 +25,19 @@ def read_env_file(file: Path) -> dict[str, str]:
         if line.key:
             found[line.key] = line.value or ""
     return found
+
+
+def with_variables(text: str, variables: Mapping[str, str]) -> str:
+    """A file's text with these variables set. Its other lines stay as they are."""
+    from dotenv.parser import parse_stream
+
+    if not variables:
+        return text
+    lines = parse_stream(StringIO(text.removeprefix("\ufeff")))
+    kept = "".join(line.original.string for line in lines if line.key not in variables)
+    assignments = (f'{name}="{_escaped(value)}"\n' for name, value in variables.items())
+    return "".join([kept, "\n" if kept and not kept.endswith("\n") else "", *assignments])
+
+
+def _escaped(value: str) -> str:
+    return re.sub(r'[\\"]', r"\\\g<0>", value).replace("\n", r"\n").replace("\r", r"\r")

@@ -59,6 +59,13 @@ class Substitutions:
         return _read_credential(file)
 
 
+def variables_in(data: object) -> set[str]:
+    """The variables that a document's values refer to."""
+    if isinstance(data, dict | list):
+        return set().union(*map(variables_in, data.values() if isinstance(data, dict) else data))
+    return set(_VARIABLE.findall(data)) if isinstance(data, str) else set()
+
+
 def _variable(name: str) -> str:
     # A value read from a file with $(…) or an env file often ends in a stray line break.
     if not (given := os.environ.get(name, "").strip()):

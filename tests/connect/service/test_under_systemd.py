@@ -1,0 +1,114 @@
+"""A new user's services under the real `systemd --user`, from the first install through a reboot."""
+
+import json
+import re
+
+import pytest
+
+from tests.doors.mcp.mcp_kit import Mcp, said
+from tests.rig import Agent, eventually
+from tests.rig.gateway import Client
+from tests.rig.model import Model
+from tests.rig.sandbox import TOOLS, needs_sandbox, private_network
+from tests.rig.user_manager import UserManager, needs_systemd
+from tests.rig.workstation import GATEWAY_HOME, HOME, USER, WORK, Workstation, needs_workstation
+
+pytestmark = [*needs_workstation, needs_sandbox, needs_systemd]
+
+AWKWARD = "a b%h $HOME ${X} \"q\" 'r' #{pid} \\n\n[Service] 請求書;"
+KEY = "mail-" + "key-5e1b7d90c4a2"
+POLICY = "version: 1\nactions: [{id: files, class: read, match: {tool: 'files.*'}}]"
+AGENT = 'test -t 0 && printf "%s|" "$PWD" "$@" >> started; sleep 600'
+
+
+@pytest.fixture
+def station(tmp_path):
+    with private_network():
+        model = Model()
+        station = Workstation(tmp_path / "disk", model)
+        station.manager = UserManager(station, USER)
+        try:
+            yield station
+        finally:
+            if station.operator:
+                station.operator.close()
+            station.power_off()
+            station.manager.close()
+            model.close()
+
+
+def service(station, *words, status=0, **env):
+    done = station.user("anchorgate", "service", *words, **env)
+    assert done.returncode == status, done.stdout + done.stderr + station.manager.journal()
+    return done.stdout + done.stderr
+
+
+def test_from_a_new_machine_through_a_halt_and_a_reboot_to_removal(station):
+    manager, units = station.manager, station.path(f"{HOME}/.config/systemd/user")
+    assert "does not run systemd" in service(station, "install", status=1)
+    assert not station.home.root.exists()
+    manager.start()
+
+    shown = service(station, "install", status=1)
+    assert "ExecStart=" in shown and "sudo loginctl enable-linger" in shown
+    tokens = dict(re.findall(r"(\w+) token +(ey\S+)", shown))
+    station.operator = Client("http://127.0.0.1:8471", tokens["Operator"])
+    assert station.operator.get("/v1/approvals").status_code == 200
+
+    # A real server, found by the shell's PATH, with a key that only the shell has.
+    station.sh(f"install -d -o {USER} /var/lib/linger")
+    command = ["npx", "--offline", "--prefix", str(TOOLS), "mcp-server-filesystem", HOME]
+    files = {"mcp": {"command": command, "env": {"KEY": "${MAIL_KEY}"}}}
+    station.home.settings.write_text(json.dumps({"upstreams": {"files": files}}))
+    station.home.policy.write_text(POLICY)
+    assert "need MAIL_KEY" in service(station, "install", status=1)
+    workspace = f"{HOME}/{AWKWARD}"
+    station.put(f"{AWKWARD}/started", "")
+    words = (
+        "--tmux",
+        "--agent",
+        "a.b",
+        "--workspace",
+        workspace,
+        "--",
+        "sh",
+        "-c",
+        AGENT,
+        "sh",
+        AWKWARD,
+        ";",
+    )
+    shown = service(station, "install", *words, MAIL_KEY=KEY)
+    assert "It starts at boot" in shown and " token  " not in shown
+    unit, once = re.search(r"tmux -L (\S+) attach", shown)[1], f"{workspace}|{AWKWARD}|;|"
+    eventually(lambda: station.text(f"{AWKWARD}/started") == once, 60)
+    with Agent("http://127.0.0.1:8470", tokens["Agent"], "agent") as agent:
+        client = Mcp(agent, "files")
+        assert "water the plants" in said(client.call("read_text_file", path=f"{WORK}/notes.txt"))
+        assert "ENOENT" in said(client.call("read_text_file", path=f"{GATEWAY_HOME}/services/anchorgate.env"))
+        assert "EROFS" in said(client.call("write_file", path=f"{HOME}/.config/systemd/user/x", content=""))
+        assert "EBUSY" in said(client.call("move_file", source=f"{HOME}/.local", destination=f"{HOME}/moved"))
+    public = shown + manager.journal() + "".join(file.read_text() for file in units.glob("*.service"))
+    assert "Anchorgate is running" in manager.journal()
+    assert not any(secret in public for secret in (KEY, *tokens.values()))
+
+    crashed = manager.show("anchorgate", "MainPID")
+    station.end(int(crashed))
+    eventually(lambda: manager.journal().count("Anchorgate is running") == 3, 60)
+    assert manager.show(unit, "NRestarts") == "0"
+
+    station.kill(3, "a.b")
+    station.power_off()
+    station.boot()
+    manager.start()
+    eventually(lambda: station.user("tmux", "-L", unit, "capture-pane", "-p").stdout.count("is halted"), 60)
+    assert station.text(f"{AWKWARD}/started") == once
+    station.resume("a.b")
+    eventually(lambda: station.text(f"{AWKWARD}/started") == 2 * once, 60)
+
+    station.put(".config/systemd/user/anchorgate-mine.service", "[Service]\nExecStart=/bin/true\n")
+    service(station, "remove")
+    units = station.path(f"{HOME}/.config/systemd/user")
+    assert [file.name for file in units.rglob("*.service")] == ["anchorgate-mine.service"]
+    assert manager.systemctl("list-units", "--plain", "--no-legend", "anchorgate*") == ""
+    assert KEY in (station.home.services / "anchorgate.env").read_text()
