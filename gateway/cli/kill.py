@@ -20,7 +20,8 @@ from gateway.cli.remote import Json, Remote, UrlOption
 
 if TYPE_CHECKING:
     from gateway.base.warden_wire import Held, Step
-    from gateway.warden.guard import Guard, GuardedAgents
+    from gateway.warden.agents import GuardedAgents
+    from gateway.warden.guard import Guard
 
 _WARDEN_SETTINGS = Path("/etc/anchorgate/warden.yaml")
 
@@ -205,7 +206,7 @@ def firewall(rules: Annotated[Path, typer.Argument(help="An nftables file, such 
 
 
 def _guarded_agents(settings: Path) -> "GuardedAgents":
-    from gateway.warden.guard import GuardedAgents
+    from gateway.warden.agents import GuardedAgents
     from gateway.warden.settings import load_settings
 
     return GuardedAgents.of(load_settings(settings))

@@ -58,8 +58,9 @@ def tampering(site: Site, command: HookCommand) -> str | None:
 
 def _single_file(module: str) -> str:
     """A module's source, with the source of each module of ours that it imports in place of the import."""
-    package, _, name = module.rpartition(".")
-    return _OUR_IMPORT.sub(_inlined, files(package).joinpath(f"{name}.py").read_text(encoding="utf-8"))
+    # It goes by the path, since importing the client's package would slow every `run`.
+    file = files("gateway").joinpath(f"{module.removeprefix('gateway.').replace('.', '/')}.py")
+    return _OUR_IMPORT.sub(_inlined, file.read_text(encoding="utf-8"))
 
 
 def _inlined(found: re.Match[str]) -> str:

@@ -22,8 +22,8 @@ _BLOCK = 2**16
 _QUIET_SECONDS = 0.05
 _LONGEST_DISCARD_SECONDS = 1
 # A program that is killed cannot undo these: the second screen, a hidden cursor, colours, and the reporting
-# of the mouse, the focus, pastes and keys.
-_USUAL_MODES = b"\x1b[?1047l\x1b[?25h\x1b[0m\x1b[?1000;1002;1003;1006;1004;2004l\x1b[<u\x1b[>4m"
+# of the mouse, the focus, pastes and keys. What is left of its screen below the cursor is erased.
+_USUAL_MODES = b"\x1b[?1047l\x1b[?25h\x1b[0m\x1b[?1000;1002;1003;1006;1004;2004l\x1b[<u\x1b[>4m\r\n\x1b[J"
 
 
 class Streams:

@@ -15,8 +15,8 @@ from typing import Any, NoReturn
 import httpx
 
 from gateway.base.warden_wire import POLL_SECONDS, ROUTE, Orders, Report
+from gateway.warden.agents import GuardedAgents
 from gateway.warden.applied_stage import AppliedStage
-from gateway.warden.guard import GuardedAgents
 from gateway.warden.settings import Refused
 
 logger = logging.getLogger(__name__)

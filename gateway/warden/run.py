@@ -15,7 +15,8 @@ from typing import NoReturn
 from gateway.base.latch import Stage
 from gateway.base.warden_wire import Held
 from gateway.warden import firewall
-from gateway.warden.guard import Guard, GuardedAgents
+from gateway.warden.agents import GuardedAgents
+from gateway.warden.guard import Guard
 from gateway.warden.measure import Failed, locked, run, wait_until
 from gateway.warden.settings import Refused
 

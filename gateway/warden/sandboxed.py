@@ -134,8 +134,8 @@ class SandboxWarden:
 
     def first_stage(self) -> int:
         """Ask once the sandbox is known to the gateway, so that no kill falls between. Raises OSError."""
-        self._read_latch()
         self._exchange()
+        self._read_latch()
         return self._latch.applied.stage
 
     def guard(self) -> int:

@@ -50,7 +50,7 @@ def test_the_settings_add_folders_variables_and_ports_for_one_agent(station):
     other = station.confined("sh", "-c", script, ACME_KEY="k")
     assert (other.stdout, station.text("notes/b")) == ("readable\n 000", "")
     clerk = station.confined("sh", "-c", script, flags=["--agent", "clerk"], ACME_KEY="k")
-    assert (clerk.stdout, station.text("notes/b")) == ('readable\n{"ok": true} 428', "k\n")
+    assert (clerk.stdout, station.text("notes/b")) == ('readable\n{"ok": true} 403', "k\n")
     assert "Read-only" in clerk.stderr
     assert not unlisted.seen
     local.close()

@@ -43,7 +43,7 @@ def test_an_agent_that_listens_only_now_and_then_never_hears_the_token(host, acc
 import os, socket, threading
 from pathlib import Path
 from gateway.warden import link, settings
-from gateway.warden.guard import GuardedAgents
+from gateway.warden.agents import GuardedAgents
 
 def squat():
     with socket.create_server(("127.0.0.1", 8471)) as port:

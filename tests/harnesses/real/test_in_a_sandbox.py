@@ -62,7 +62,8 @@ def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station, harnes
 
 def test_codexs_own_sandbox_works_inside(station):
     command = ("codex", "exec", "--sandbox", "workspace-write", "--skip-git-repo-check", "Please #go")
-    station.model.scripts["go"] = [shell("codex", "python3 -c \"open('nested', 'w'); open('/run/x', 'w')\"")]
+    station.put("work/writes.py", "open('nested', 'w'); open('/run/x', 'w')")
+    station.model.scripts["go"] = [shell("codex", "python3 writes.py")]
     assert station.confined(*command).returncode == 0
     assert (station.work / "nested").exists()
     assert "Read-only file system: '/run/x'" in station.model.heard()
