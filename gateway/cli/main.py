@@ -2,6 +2,7 @@
 
 import gc
 import os
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -28,6 +29,7 @@ from gateway.cli import (
     provenance,
     run,
     serve,
+    service,
     token,
     tools,
     watch,
@@ -73,6 +75,7 @@ app.command()(kill.firewall)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.add_typer(bridge.app, name="bridge")
+app.add_typer(service.app, name="service")
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(calls.app, name="calls")
 app.add_typer(holds.app, name="holds")
@@ -101,10 +104,16 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _options(
     home: HomeOption = None,
+    env_file: Annotated[Path | None, typer.Option(help="A file of NAME=value lines to read first.")] = None,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
+    if env_file:
+        from gateway.state.env_file import read_env_file
+
+        with failing_on(ValueError, code=2, prefix="--env-file: "):
+            os.environ.update(read_env_file(env_file))
     if home:  # given before the command's name, it means the same as after it
         os.environ["ANCHORGATE_HOME"] = str(home)
 
