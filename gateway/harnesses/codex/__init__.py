@@ -80,7 +80,6 @@ class CodexSite(Site):
             ("analytics", "enabled"): False,
             ("check_for_update_on_startup",): False,
             ("features", "plugins"): False,  # With them, every start fetches a catalogue from GitHub.
-            ("tui", "show_tooltips"): False,  # These come from there too.
             ("projects", str(workspace), "trust_level"): "trusted",
         }
 
