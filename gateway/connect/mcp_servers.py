@@ -1,7 +1,6 @@
 """Moving a harness's MCP servers behind the gateway, and their secrets out of the agent's files."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ from gateway.connect.plan import Plan
 from gateway.connect.server_entry import CannotMove, Moved, ServerEntry, Surroundings, address_of
 from gateway.harnesses.settings_files import CannotConnect, Table, at, plain, table
 from gateway.harnesses.site import Site
+from gateway.state.env_file import with_variables
 
 # The keys that say how a server is reached. Any other, such as a list of allowed tools, stays with the agent.
 _OVER_STDIO = ("command", "args", "env", "env_vars", "cwd")
@@ -123,7 +123,7 @@ class Mover:
         if moved.inherited:
             env_file = f"environments/{name}.env"
             file = self._plan.file(self._home.root / env_file, self._home.root)
-            file.after = "".join(map(_assignment, sorted(moved.inherited.items())))
+            file.after = with_variables("", dict(sorted(moved.inherited.items())))
             upstream = upstream | {"mcp": upstream["mcp"] | {"env_file": env_file}}
         self._settings.after = add_entry(self._settings.after or "", "upstreams", upstream, name)
         self.upstreams[name], self._plan.moving[name] = upstream, moved
@@ -200,12 +200,6 @@ def _entries(site: Site, file: Path) -> list[tuple[str, Any]]:
 
 def _is_off(entry: Any) -> bool:
     return not isinstance(entry, dict) or entry.get("enabled") is False or bool(entry.get("disabled"))
-
-
-def _assignment(variable: tuple[str, str]) -> str:
-    """A line of a dotenv file."""
-    escaped = re.sub(r'[\\"]', r"\\\g<0>", variable[1]).replace("\n", r"\n").replace("\r", r"\r")
-    return f'{variable[0]}="{escaped}"\n'
 
 
 def _is_own(site: Site, file: Path) -> bool:

@@ -8,7 +8,6 @@ A server keeps the machine's files and network, since nobody has said which of t
 - the sockets on which the account's service manager and tmux would run a command outside the sandbox.
 """
 
-import itertools
 import json
 import os
 import shutil
@@ -26,9 +25,9 @@ from typing import Any, BinaryIO
 import gateway
 from gateway.sandbox import bubblewrap
 from gateway.sandbox.bubblewrap import CannotConfine
+from gateway.sandbox.paths import is_within, trace
 
 _ISOLATION = ("--unshare-user", "--unshare-pid", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
-_MOST_LINKS = 40
 
 _working_bubblewrap = cache(bubblewrap.check)  # A failure is not cached, so a remedy needs no restart.
 
@@ -169,8 +168,12 @@ def _sockets() -> list[Path]:
 def _gateways_own() -> list[Path]:
     """What the gateway's next start would run."""
     config = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))  # noqa: PTH111
-    code = (sys.prefix, sys.base_prefix, site.getusersitepackages(), *gateway.__path__)
-    return [*map(Path, code), config / "systemd"]
+    packages = Path(gateway.__file__).parents[1]
+    return [
+        *map(Path, (sys.prefix, sys.base_prefix, site.getusersitepackages())),
+        packages,
+        config / "systemd",
+    ]
 
 
 def _outermost(paths: Iterable[Path], outside: Sequence[_Place] = ()) -> tuple[_Place, ...]:
@@ -185,25 +188,20 @@ def _outermost(paths: Iterable[Path], outside: Sequence[_Place] = ()) -> tuple[_
 
 
 def _is_within(path: Path, places: Iterable[_Place]) -> bool:
-    return any(path.is_relative_to(place.path) for place in places)
+    return is_within(path, (place.path for place in places))
 
 
 def _refuse_loose_links(path: Path, fixed: Sequence[_Place]) -> None:
     """Nothing can be mounted on a link, so a server could point it at a file of its own."""
-    for link in itertools.islice(_links_on(path), _MOST_LINKS):
+    real, links = trace(path.absolute())
+    for link in links:
+        # Root can write any folder, and so would be refused even for /var/run.
         is_the_systems = link.parent.stat().st_uid == 0 and os.geteuid() == 0
         if os.access(link.parent, os.W_OK) and not is_the_systems and not _is_within(link, fixed):
             raise CannotConfine(
                 f"It could replace {path} by changing the link {link}. "
-                f"Give the gateway the real path, {os.path.realpath(path)}."
+                f"Give the gateway the real path, {real}."
             )
-
-
-def _links_on(path: Path) -> Iterator[Path]:
-    for step in (path, *path.parents):
-        if os.path.islink(step):  # noqa: PTH114 (Path's raises where it may not look)
-            yield (link := Path(os.path.realpath(step.parent), step.name))
-            yield from _links_on(link.parent / link.readlink())
 
 
 def _refuse_missing(program: str, folder: Path, variables: Mapping[str, str]) -> None:

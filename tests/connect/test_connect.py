@@ -259,8 +259,8 @@ def test_servers_that_differ_and_share_a_name_all_stay(desk):
     assert (load_settings(desk.gateway.home).upstreams, verdicts(desk, "notes.get_note")) == ({}, ["approve"])
 
 
-def test_a_server_that_fails_only_in_the_running_gateway_stays_too(desk):
-    script = f'[ $PPID != {desk.gateway.process.pid} ] && exec "$@"'
+def test_a_server_that_fails_only_in_the_running_gateway_stays_too(desk, tmp_path_factory):
+    script = f'rmdir {tmp_path_factory.mktemp("once")} && exec "$@"'  # The command's own trial is first.
     confined = {"command": "sh", "args": ["-c", script, "sh", SERVER["command"], *SERVER["args"]]}
     desk.write(".claude.json", {"mcpServers": {"confined": confined, "free": SERVER}})
     before = desk.everything()

@@ -17,6 +17,7 @@ SET_BY_SYSTEMD = "CREDENTIALS_DIRECTORY"
 
 _OF_ALL = ("TZ", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _OF_THE_GATEWAY = ("ANCHORGATE_REPLICA", "KF_RULE_CACHE_DIR")
+_OF_THE_BRIDGE = ("ANCHORGATE_STOP_TOKEN", "ANCHORGATE_OPERATOR_URL")
 _OF_A_DATABASE = ("PG*",)
 
 
@@ -43,7 +44,7 @@ def of_bridge(home: Home, harnesses: Iterable[Harness]) -> dict[str, str]:
     sandboxes = load_settings(home, only="sandboxes").sandboxes
     listed = [name for sandbox in sandboxes.values() for name in sandbox.variables]
     theirs = [name for harness in harnesses for name in harness.site.own_variables]
-    return _from_shell([*BRIDGE_NEEDS, "ANCHORGATE_STOP_TOKEN", *listed, *theirs])
+    return _from_shell([*BRIDGE_NEEDS, *_OF_THE_BRIDGE, *listed, *theirs])
 
 
 def _from_shell(patterns: list[str]) -> dict[str, str]:

@@ -52,5 +52,5 @@ def _guarded(
     upstream = settings.upstreams.get(name)
     if upstream and upstream.mcp and upstream.mcp.env_file:
         hidden.discard(home.root / upstream.mcp.env_file)  # It has these values, and may load them too.
-    read_only = {SHIPPED.resolve(), *rules, *settings.files}
+    read_only = {SHIPPED.resolve(), *settings.files, *(each for each in rules if SHIPPED not in each.parents)}
     return Guarded(home.root, home.servers / name, frozenset(hidden), frozenset(read_only))

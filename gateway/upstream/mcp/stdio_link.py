@@ -8,7 +8,6 @@
 """
 
 import asyncio
-import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +41,7 @@ _SETTLED_SECONDS = 0.5  # A process that was used more recently is in the middle
 _RECONNECT_SECONDS = 5  # A client whose stream broke, and that is not back by then, has died.
 _PING_SECONDS = 10
 _FIRST_REQUEST_SECONDS = 1
-_SANDBOX_TICKS = 5
+_SANDBOX_SECONDS = 1
 
 
 @dataclass(slots=True)
@@ -81,7 +80,7 @@ class StdioLink:
         self._slots: WeakKeyDictionary[Session, _Slot] = WeakKeyDictionary()
         self._children: dict[Child, Session] = {}  # until each has been reaped
         self._starting = asyncio.Lock()
-        self._watching: asyncio.Task[None] | None = None
+        self._watching: dict[object, asyncio.Task[None]] = {}
 
     def is_ready(self, session: Session) -> bool:
         child = None if session.reconnecting.locked() else self._slot(session).child
@@ -179,8 +178,9 @@ class StdioLink:
             child = Child(group, self._reader, slot.unsolicited, self._report)
             self._children[child] = session
             child.task.add_done_callback(lambda _: self._children.pop(child))
-        if self._watching is None or self._watching.done():
-            self._watching = asyncio.create_task(self._watch())
+        for watch in (self._watch, self._watch_sandboxes):
+            if watch not in self._watching or self._watching[watch].done():
+                self._watching[watch] = asyncio.create_task(watch())
         return child
 
     def _sandbox(self) -> Sandbox | None:
@@ -195,26 +195,28 @@ class StdioLink:
             min(idle, key=lambda child: (self._slot_of(child).listeners > 0, child.used_at)).stop()
 
     async def _watch(self) -> None:
-        ticks = itertools.count(1)
         while self._children:
             await asyncio.sleep(_TICK_SECONDS)
-            if next(ticks) % _SANDBOX_TICKS == 0:
-                self._end_outdated()
             for child, session in self._children.items():
                 if child.has_exited:
                     child.stop(after=_TICK_SECONDS)  # A grandchild may be holding its output open.
                 elif self._stopped(session.agent) or (self._is_idle(child) and self._is_unwanted(child)):
                     child.stop()
 
-    def _end_outdated(self) -> None:
-        try:
-            wanted = self._sandbox()
-            outdated = [child for child in self._children if child.sandbox != wanted]
-        except (CannotConfine, OSError):  # The next start says why.
-            outdated = list(self._children)
+    async def _watch_sandboxes(self) -> None:
+        """It is a task of its own, so that a slow disk cannot delay a kill."""
+        while self._children:
+            await asyncio.sleep(_SANDBOX_SECONDS)
+            await self._end_outdated()
+
+    async def _end_outdated(self) -> None:
+        outdated = list(self._children)
+        with suppress(CannotConfine, OSError):  # Then all end, and the next start says why.
+            wanted = await asyncio.to_thread(self._sandbox)
+            outdated = [child for child in outdated if child.sandbox != wanted]
         settled = time.monotonic() - _SETTLED_SECONDS
         for child in outdated:
-            if self._is_idle(child) and child.used_at < settled:
+            if child in self._children and self._is_idle(child) and child.used_at < settled:
                 child.stop()
 
     def _is_idle(self, child: Child) -> bool:
