@@ -69,7 +69,9 @@ class SandboxFiles:
         make_folder(self.root)
         self.root.chmod(0o700)
         Path(path := self.socket_path(name)).unlink(missing_ok=True)
-        return socket.create_server(path, family=socket.AF_UNIX, backlog=2048)
+        listening = socket.create_server(path, family=socket.AF_UNIX, backlog=2048)
+        Path(path).chmod(0o600)
+        return listening
 
     def ask(self, request: Request) -> bytes:
         """The gateway's answer. Raises OSError."""
