@@ -91,7 +91,7 @@ def publish(name, *shots):
 
 def take(chromium, gateway, folder):
     chat = gateway.client(gateway.agent_url, gateway.issue("chat", "channel"))
-    desk, phone, traced = (1100, 720), (390, 780), "#record .said"
+    desk, phone, traced = (1100, 770), (390, 780), "#record .said"
     quiet_afternoon(gateway, folder)
     chart = "/timeline?agent=assistant"
     timeline = shoot(chromium, gateway, chart, "#chart", folder / "c.png", phone, color_scheme="dark")
