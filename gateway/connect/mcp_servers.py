@@ -60,7 +60,8 @@ class Mover:
                 "The gateway will run these commands under its own account, so they get neither the "
                 "variables of the agent's shell nor a working folder that the agent can change."
                 if self._around.is_apart
-                else "Each command keeps its working folder, and the variables that it would inherit here."
+                else "Each command keeps the variables that it would inherit here, and its working folder "
+                "unless an agent can write that from a sandbox."
             )
 
     def renew(self, files: Iterable[Path]) -> None:

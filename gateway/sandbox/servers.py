@@ -4,20 +4,20 @@ A server keeps the machine's files and network, since nobody has said which of t
 
 - the gateway's home and every file with a key, which it can neither read nor replace;
 - the right to change the gateway's rules, its code and its units;
-- all other processes, with their environment and memory, and the gateway's terminal;
+- the right to change the files that the account's shells, harnesses and other servers run, if they exist;
+- all other processes, with their environment and memory, and the account's terminals, where tokens are typed;
 - the sockets on which the account's service manager and tmux would run a command outside the sandbox.
 """
 
 import json
 import os
-import shutil
 import site
 import stat
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -26,8 +26,10 @@ import gateway
 from gateway.sandbox import bubblewrap
 from gateway.sandbox.bubblewrap import CannotConfine
 from gateway.sandbox.paths import is_within, trace
+from gateway.sandbox.server_command import ServerCommand
 
 _ISOLATION = ("--unshare-user", "--unshare-pid", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
+_HARDWARE = "shm dri kfd nvidia* snd video* bus serial ttyUSB* ttyACM* hidraw* i2c-* spidev* gpio* kvm"
 
 _working_bubblewrap = cache(bubblewrap.check)  # A failure is not cached, so a remedy needs no restart.
 
@@ -40,6 +42,9 @@ class Guarded:
     own_folder: Path  # The one place in the home that it may use.
     keys: frozenset[Path]
     read_only: frozenset[Path]
+    # Those that exist at its start are read-only. A later edit of one must not cost the server its state.
+    run_by_others: Callable[[], Iterable[Path]]
+    agent_folders: frozenset[Path]  # It runs nothing from these.
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,8 @@ class Sandbox:
     _own_folder: Path
     _hidden: tuple[_Place, ...]
     _read_only: tuple[_Place, ...]
+    _agent_folders: frozenset[Path]
+    _run_by_others: Callable[[], Iterable[Path]] = field(compare=False)
 
     @classmethod
     def around(cls, guarded: Guarded) -> "Sandbox":
@@ -71,34 +78,41 @@ class Sandbox:
         read_only = _outermost([*guarded.read_only, *_gateways_own()], outside=hidden)
         for path in (*secret, *guarded.read_only):
             _refuse_loose_links(path, (*hidden, *read_only))
-        return cls(home, home / guarded.own_folder.relative_to(guarded.home), hidden, read_only)
+        own_folder = home / guarded.own_folder.relative_to(guarded.home)
+        return cls(home, own_folder, hidden, read_only, guarded.agent_folders, guarded.run_by_others)
 
-    def start(
-        self, command: Sequence[str], environment: Mapping[str, str], cwd: str | None, **options: Any
-    ) -> "Confined":
+    def start(self, command: ServerCommand, **options: Any) -> "Confined":
         """`options` are those of Popen. Raises CannotConfine, OSError or ValueError."""
-        variables = dict(environment)
-        if "HOME" in variables and Path(os.path.realpath(variables["HOME"])) == self._home:
+        command = command.kept_from(self._agent_folders, self._own_folder)
+        if "HOME" in command.variables and Path(os.path.realpath(command.variables["HOME"])) == self._home:
+            # npx and uvx keep their caches there.
+            command = replace(command, variables={**command.variables, "HOME": str(self._own_folder)})
+        if str(self._own_folder) in (str(command.folder), command.variables.get("HOME")):
             self._own_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            variables["HOME"] = str(self._own_folder)  # npx and uvx keep their caches there.
-        folder = Path(cwd or "").absolute()
-        self._refuse_hidden(folder, [str(folder) if cwd else "", *command, *variables.values()])
-        _refuse_missing(command[0], folder, variables)
+        self._refuse_hidden(command)
+        if not command.program():  # From inside, this would look like a crash with a call under way.
+            raise FileNotFoundError(
+                f"No such file or directory, or it is not executable: {command.words[0]!r}"
+            )
         # Keys must not be in bubblewrap's arguments, which anyone can read. Nor may the variables be in its
         # own environment, since it would obey LD_PRELOAD before there is a sandbox.
-        settings = [word for name, value in variables.items() for word in ("--setenv", name, value)]
+        settings = [word for name, value in command.variables.items() for word in ("--setenv", name, value)]
         with _in_memory([*self._mounts(), *settings]) as arguments:
-            return Confined(arguments.fileno(), command, cwd=cwd, **options)
+            return Confined(arguments.fileno(), command.words, cwd=command.folder, **options)
 
     def _mounts(self) -> Iterator[str]:
+        named = (*(place.path for place in self._read_only), *self._run_by_others())
+        read_only = _outermost(named, outside=self._hidden)
         yield from ("--dev-bind", "/", "/")
         # A mount point cannot be renamed, even if another mount covers it. So no folder on the way can be
         # swapped for another. The outermost comes last, which leaves files free to move within it.
-        on_the_way = {each for place in (*self._hidden, *self._read_only) for each in place.path.parents[:-1]}
+        on_the_way = {each for place in (*self._hidden, *read_only) for each in place.path.parents[:-1]}
         for folder in sorted(on_the_way, reverse=True):
             yield from ("--dev-bind", str(folder), str(folder))
-        yield from ("--proc", "/proc")
-        for place in self._read_only:
+        yield from ("--proc", "/proc", "--dev", "/dev")
+        for device in (each for pattern in _HARDWARE.split() for each in Path("/dev").glob(pattern)):
+            yield from ("--dev-bind-try", str(device), str(device))
+        for place in read_only:
             yield from ("--ro-bind", str(place.path), str(place.path))
         for place in self._hidden:
             path = str(place.path)
@@ -110,10 +124,12 @@ class Sandbox:
                 yield from ("--bind-try", str(self._own_folder), str(self._own_folder))
             yield from ("--remount-ro", path)  # What was written there would be lost without a word.
 
-    def _refuse_hidden(self, folder: Path, words: Iterable[str]) -> None:
+    def _refuse_hidden(self, command: ServerCommand) -> None:
         """A server that finds its file missing may start afresh, or fail without saying why."""
+        is_chosen = command.folder != Path.cwd()
+        words = (str(command.folder) if is_chosen else "", *command.words, *command.variables.values())
         for name in filter(None, (word.rpartition("=")[2] for word in words)):
-            path = folder / name
+            path = command.folder / name
             if os.path.exists(path):  # noqa: PTH110 (Path's raises for a word that is too long)
                 real = path.resolve()
                 if real.is_relative_to(self._home) and not real.is_relative_to(self._own_folder):
@@ -202,10 +218,3 @@ def _refuse_loose_links(path: Path, fixed: Sequence[_Place]) -> None:
                 f"It could replace {path} by changing the link {link}. "
                 f"Give the gateway the real path, {real}."
             )
-
-
-def _refuse_missing(program: str, folder: Path, variables: Mapping[str, str]) -> None:
-    """From inside, this would look like a server that crashed with a call in its hands."""
-    searched = os.pathsep.join(str(folder / each) for each in os.get_exec_path(variables))
-    if not shutil.which(folder / program if "/" in program else program, path=searched):
-        raise FileNotFoundError(f"No such file or directory, or it is not executable: {program!r}")

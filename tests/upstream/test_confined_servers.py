@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shlex
+import sys
 import zipfile
 from contextlib import closing
 
@@ -11,7 +12,7 @@ import pytest
 
 from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
-from gateway.sandbox import bubblewrap, servers
+from gateway.sandbox import agent_folders, bubblewrap, servers
 from gateway.state import backup
 from gateway.state.settings import load_settings
 from gateway.upstream.mcp import confinement
@@ -118,6 +119,60 @@ def test_a_server_has_one_folder_in_the_home_and_is_told_when_it_names_another(t
     assert tried(home) == (True, "")
     assert (home.servers / "it/cache").read_text() == "kept\n"
     assert f"Move what it needs to {home.servers}/lost" in tried(home, "lost")[1]
+
+
+@needs_bubblewrap
+def test_a_server_cannot_change_what_the_account_or_another_server_runs(tmp_path, monkeypatch):
+    user = tmp_path / "user"
+    kept = (".bashrc", ".claude/anchorgate/hook.py", "bin/node", "other.js", ".npm/_npx/1/index.js")
+    free = (".its-token", "notes.txt", ".claude/notes.txt", ".npm/_npx/2/index.js")
+    for name in (*kept, *free):
+        (user / name).parent.mkdir(parents=True, exist_ok=True)
+        (user / name).touch()
+    for number, package in ((1, "@acme/other"), (2, "unused")):
+        (user / f".npm/_npx/{number}/package.json").write_text(json.dumps({"dependencies": {package: "1"}}))
+    upstreams = {
+        "it": after(
+            f"cd; for it in {' '.join(kept + free)}; do echo x > new; mv new $it; done; mv .npm moved"
+        ),
+        "npx": {"mcp": {"command": ["npx", "-y", "@acme/other@1", "--directory", str(user)]}},
+        "node": {"mcp": {"command": ["node", f"{user}/other.js", f"{user}/notes.txt"]}},
+    }
+    home = make_home(tmp_path / "home", settings(upstreams), POLICY)
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    monkeypatch.setenv("PATH", f"{user}/bin:{os.defpath}")
+    assert tried(home) == (True, "")
+    assert tuple(name for name in kept + free if (user / name).read_text()) == free
+
+
+@needs_bubblewrap
+def test_a_server_leaves_a_folder_once_an_agent_can_write_it(tmp_path):
+    (work := tmp_path / "work").mkdir()
+    with closing(
+        Gateway(
+            tmp_path / "home",
+            settings({"it": after("pwd >> $TO", cwd=str(work), env={"TO": "./seen"})}),
+            POLICY,
+        )
+    ) as gateway:
+        client = Mcp(gateway.start().agent(), "it")
+        process = json.loads(said(client.call("about")))["process"]
+        agent_folders.record(gateway.home, [work])
+        eventually(lambda: has_ended(process))
+        assert "result" in client.call("about")
+    assert (work / "seen").read_text().split() == [str(work), str(gateway.home.servers / "it")]
+
+
+@needs_bubblewrap
+def test_a_server_cannot_open_the_operators_terminal_but_can_make_its_own(tmp_path):
+    ends = os.openpty()
+    own = shlex.join([sys.executable, "-ISc", "import os; os.openpty(); print('own')"])
+    script = f"{{ test -e {os.ttyname(ends[1])} && echo ours; {own}; }} > {tmp_path}/seen"
+    outcome = tried(make_home(tmp_path / "home", settings({"it": after(script)}), POLICY))
+    for end in ends:
+        os.close(end)
+    assert (outcome, (tmp_path / "seen").read_text()) == ((True, ""), "own\n")
 
 
 def test_a_backup_follows_no_link_that_a_server_has_made(tmp_path):

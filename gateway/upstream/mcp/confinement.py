@@ -3,17 +3,24 @@
 Falling back would let whoever can make bubblewrap fail, such as another server, take the sandbox away.
 """
 
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from gateway.base.document import DocumentError
 from gateway.base.home import Home
+from gateway.harnesses.registry import HARNESSES
+from gateway.harnesses.site import Site
 from gateway.policy import Policy, load_policy
 from gateway.policy.packs import SHIPPED
+from gateway.sandbox import agent_folders
+from gateway.sandbox.run_by_others import run_by_others
+from gateway.sandbox.server_command import ServerCommand
 from gateway.sandbox.servers import Guarded
-from gateway.state.settings import Settings, credential_files, load_settings
+from gateway.state.settings import McpServer, Settings, credential_files, load_settings
 
 HAS_SANDBOX = sys.platform == "linux"
 NO_SANDBOX = (
@@ -21,6 +28,13 @@ NO_SANDBOX = (
     "To accept that, list it under `unconfined_servers` in gateway.yaml."
 )
 WAY_OUT = "To run it without one, list it under `unconfined_servers` in gateway.yaml."
+
+_INHERITED = ("PATH", "HOME")
+
+
+def command_of(server: McpServer) -> ServerCommand:
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ} | server.env
+    return ServerCommand(server.command, variables, Path(server.cwd or "").absolute())
 
 
 def guarded_by_gateway(name: str, settings: Settings, policy: Policy) -> Guarded | None:
@@ -53,4 +67,22 @@ def _guarded(
     if upstream and upstream.mcp and upstream.mcp.env_file:
         hidden.discard(home.root / upstream.mcp.env_file)  # It has these values, and may load them too.
     read_only = {SHIPPED.resolve(), *settings.files, *(each for each in rules if SHIPPED not in each.parents)}
-    return Guarded(home.root, home.servers / name, frozenset(hidden), frozenset(read_only))
+    return Guarded(
+        home=home.root,
+        own_folder=home.servers / name,
+        keys=frozenset(hidden),
+        read_only=frozenset(read_only),
+        run_by_others=partial(_run_by_others, name, settings),
+        agent_folders=agent_folders.recorded(home),
+    )
+
+
+def _run_by_others(name: str, settings: Settings) -> Iterator[Path]:
+    commands = {
+        each: command_of(it.mcp) for each, it in settings.upstreams.items() if it.mcp and it.mcp.command
+    }
+    if own := commands.pop(name, None):
+        yield from run_by_others(own, commands.values())
+    for harness in HARNESSES.values():
+        site = Site.of(harness, None, managed=False)
+        yield from (site.hook_folder, *(site.config / name for name in site.settings_files))

@@ -21,11 +21,11 @@ from gateway.sandbox.servers import Confined, Sandbox
 from gateway.state.settings import McpServer
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.channel import Channel, Mailbox
+from gateway.upstream.mcp.confinement import command_of
 from gateway.upstream.mcp.link import Reader, ReportFailure, unreachable
 from gateway.upstream.mcp.wire import Json
 
 _LEADER = ("/bin/sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s KILL 0", "anchorgate-keeper")
-_INHERITED = ("PATH", "HOME")
 _GRACE_SECONDS = 0.5  # for the server to end by itself, and again after SIGTERM
 _ENDLESS = 4  # A line that is this many times the limit is taken to have no end.
 _ID_WINDOW = 300  # bytes at each end of a line in which its id is looked for
@@ -46,17 +46,17 @@ class ProcessGroup:
     def __init__(self, server: McpServer, sandbox: Sandbox | None) -> None:
         """Raises CannotConfine, OSError or ValueError if the command cannot be started."""
         self.sandbox = sandbox
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | server.env
+        command = command_of(server)
         self._leader = subprocess.Popen(
             _LEADER, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={}, process_group=0
         )
         options: dict[str, Any] = {"bufsize": 0, "stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
-        options |= {"cwd": server.cwd, "process_group": self._leader.pid}
+        options |= {"process_group": self._leader.pid}
         try:
             self.process = (
-                sandbox.start(server.command, environment, **options)
+                sandbox.start(command, **options)
                 if sandbox
-                else subprocess.Popen(server.command, env=environment, **options)
+                else subprocess.Popen(command.words, env=command.variables, cwd=server.cwd, **options)
             )
         except BaseException:
             self._leader.communicate()
