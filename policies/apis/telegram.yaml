@@ -17,9 +17,10 @@ actions:
       match: [{tool: telegram, method: GET, path: /getMe}]
       no_match: [{tool: telegram, method: GET, path: /getManagedBotToken}]
 
-  # Not a pure read: its `offset` takes earlier updates off the bot's own queue.
+  # Polling cuts off any other listener, and its `offset` deletes messages. So an agent could take the operator's /stop
+  # from a bridge. If no bridge has the bot, write `overrides: [{id: telegram-poll, class: local}]`.
   - id: telegram-poll
-    class: local
+    class: irreversible
     match: {tool: *telegram, path: /getUpdates}
     examples:
       match: [{tool: telegram, method: GET, path: /getUpdates, query: {offset: 12}}]

@@ -49,7 +49,19 @@ def test_what_the_sdks_sent_runs_unasked_only_if_it_reads():
         _, _, service, path = target.split("/", 3)
         # One change was recorded only as far as the read that comes before it.
         kind = "read" if "create_issue" in case["call"] else case["kind"]
+        kind = "dangerous" if path == "getUpdates" else kind  # It takes messages away from a bridge.
         assert verdict(service, method, f"/{path}") == expected[kind], case
+
+
+@pytest.mark.parametrize("base", [{"include": ["secretary"]}, {"packs": {"telegram": "telegram-api"}}])
+def test_an_agent_takes_a_bots_messages_unasked_only_if_the_operator_says_so(base):
+    def unasked(policy):
+        paths = ("/getUpdates", "/GETUPDATES/", "/setWebhook", "/deleteWebhook", "/logOut", "/close")
+        decisions = {path: judge(policy, tool="telegram", method="GET", path=path) for path in paths}
+        return [path for path, decision in decisions.items() if decision.verdict is Verdict.ALLOW]
+
+    assert unasked(load(base)) == []
+    assert unasked(load(base | {"overrides": [{"id": "telegram-poll", "class": "local"}]})) == ["/getUpdates"]
 
 
 def test_a_further_service_stays_closed_until_its_pack_is_bound():
