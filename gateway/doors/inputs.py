@@ -38,6 +38,7 @@ class InputDoor:
         self.routes = [
             for_bridges("GET", "/v1/channel", self._channel, "Who the operators are, and whether to deliver"),
             for_bridges("POST", "/v1/inputs", self._receive, "Screen a message", _Input),
+            for_bridges("POST", "/v1/inputs/renew", self._renew, "Announce a message's delivery", _Input),
             for_bridges("GET", released, self._released_inputs, "Messages that the operator has released"),
             for_bridges("POST", released + ack, self._input_delivered, "Confirm a message's delivery"),
             Route("GET", "/v1/released", self._released, "Texts that the operator has released"),
@@ -61,6 +62,11 @@ class InputDoor:
         said = await visit.exchange.json_as(_Input)
         entry = await self._services.texts.input(visit.agent, said.sender, said.text)
         await visit.exchange.reply_json({"origin": entry["origin"], "held": "hold" in entry})
+
+    async def _renew(self, visit: Visit) -> None:
+        said = await visit.exchange.json_as(_Input)
+        is_known = self._services.texts.passed.renew(visit.agent, said.sender, said.text)
+        await visit.exchange.reply_json({"renewed": is_known})
 
     async def _released_inputs(self, visit: Visit) -> None:
         await _hand_over(visit, await self._services.texts.released_inputs(visit.agent))

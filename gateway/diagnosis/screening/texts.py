@@ -46,6 +46,8 @@ _UNLISTED = Finding("unlisted-sender", "Its channel holds everyone but the liste
 class Input(NamedTuple):
     id: str
     origin: Origin
+    channel: str | None
+    sender: str | None
     released_from: str | None = None  # an inbox, if `id` is that of a hold
 
 
@@ -55,16 +57,34 @@ class Delivery(NamedTuple):
     frame: str | None  # nobody has vouched for this part
 
 
+@dataclass(slots=True)
+class _Waiting:
+    input: Input
+    digest: bytes
+    until: float
+
+
 class PassedInputs:
     """The inputs that were passed on, each until the prompt that delivers it arrives."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, tuple[bytes, Input, float]] = {}
+        self._waiting: dict[str, _Waiting] = {}
 
     def add(self, passed: Input, text: str, age: float = 0) -> None:
-        self._waiting[passed.id] = (_digest(text), passed, time.monotonic() + _WAITS_SECONDS - age)
+        self._waiting[passed.id] = _Waiting(passed, _digest(text), time.monotonic() + _WAITS_SECONDS - age)
         if len(self._waiting) > _MOST_KEPT:
             del self._waiting[next(iter(self._waiting))]
+
+    def renew(self, channel: str, sender: str, text: str) -> bool:
+        """Starts an input's hour anew, as its bridge is about to deliver it. Returns whether there is one."""
+        same = (
+            each
+            for each in self._saying(text)
+            if (each.input.channel, each.input.sender) == (channel, sender)
+        )
+        if waiting := min(same, key=lambda each: each.until, default=None):
+            waiting.until = time.monotonic() + _WAITS_SECONDS
+        return waiting is not None
 
     def recover(self, records: Iterable[Record]) -> None:
         """Restores them after a restart. An unacknowledged release is left out, since it is offered again."""
@@ -84,20 +104,29 @@ class PassedInputs:
         if isinstance(text := said.get("text"), str):  # a very long one is not in its record
             with suppress(KeyError, TypeError, ValueError):  # an odd record lends its origin to no prompt
                 age = datetime.now(UTC) - datetime.fromisoformat(passed_at)
-                self.add(Input(name, Origin(said["origin"])), text, age.total_seconds())
+                passed = Input(name, Origin(said["origin"]), said.get("channel"), said.get("sender"))
+                self.add(passed, text, age.total_seconds())
 
     def take(self, prompt: str, *, keep: bool = False) -> Delivery | None:
-        """The oldest input that this prompt delivers. It waits no longer, unless `keep` says so."""
+        """The input that this prompt delivers. It waits no longer, unless `keep` says so.
+
+        Of several with the same text, it is the oldest whose sender the frame names, or else the oldest. A
+        bridge may change their order, and a stranger's "yes" must not take the origin of the operator's.
+        """
         if not self._waiting:
             return None
         for frame, text in filter(None, [(None, prompt), unframed(prompt)]):
-            wanted, now = _digest(text), time.monotonic()
-            for digest, passed, until in self._waiting.values():
-                if digest == wanted and now < until:
-                    if not keep:
-                        del self._waiting[passed.id]
-                    return Delivery(passed, text, frame)
+            named, now = (frame or "").strip("[]").split(), time.monotonic()
+            if found := [each.input for each in self._saying(text) if now < each.until]:
+                passed = next((each for each in found if each.sender in named), found[0])
+                if not keep:
+                    del self._waiting[passed.id]
+                return Delivery(passed, text, frame)
         return None
+
+    def _saying(self, text: str) -> list[_Waiting]:
+        wanted = _digest(text)
+        return [each for each in self._waiting.values() if each.digest == wanted]
 
 
 def _digest(text: str) -> bytes:
@@ -142,13 +171,14 @@ class Texts:
         )
         await self._pipeline.record(entry)
         if not held:
-            self.passed.add(Input(entry["id"], origin), text)
+            self.passed.add(Input(entry["id"], origin, channel, sender), text)
         return entry
 
     async def released_inputs(self, channel: str) -> list[Hold]:
         holds = await self._releases.collect(inbox_of(channel=channel))
         for hold in holds:
-            self.passed.add(Input(hold.id, Origin(hold.origin), hold.inbox), hold.text or "")
+            passed = Input(hold.id, Origin(hold.origin), channel, hold.sender, hold.inbox)
+            self.passed.add(passed, hold.text or "")
         return holds
 
     async def prompt(

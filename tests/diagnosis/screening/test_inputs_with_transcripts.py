@@ -134,10 +134,25 @@ def test_an_input_is_delivered_once_across_a_restart(rig):
     assert answers == [("unverified", None), ("operator", None), ("external", None)]
 
 
-def test_a_restart_does_not_lengthen_the_hour_of_an_input():
+def test_two_senders_of_the_same_words_keep_their_origins_in_any_order_of_delivery(rig):
+    texts = (rig := rig(settings=CHANNELS)).parts.doors.texts
+    for sender in (OPERATOR, f"{OPERATOR}:forwarded", "9"):
+        rig.wait(texts.input("chat", sender, "yes"))
+    prompts = (f"[telegram {sender}] yes" for sender in ("9", f"{OPERATOR}:forwarded", OPERATOR))
+    origins = [rig.wait(texts.prompt(Conversation("a", "a"), each))[0]["origin"] for each in prompts]
+    assert origins == ["external", "external", "operator"]
+
+
+def test_only_its_own_channel_lengthens_the_hour_of_an_input_and_no_restart_does():
     def said(text, minutes_ago):
         time = timestamp(datetime.now(UTC) - timedelta(minutes=minutes_ago))
-        return {"kind": "text", "role": "input", "id": text, "origin": "operator", "text": text, "ts": time}
+        about = {"origin": "operator", "channel": "chat", "sender": OPERATOR}
+        return {"kind": "text", "role": "input", "id": text, "text": text, "ts": time, **about}
 
     (passed := PassedInputs()).recover([said("old", 61), said("new", 5)])
     assert (passed.take("old"), passed.take("new").input.origin) == (None, Origin.OPERATOR)
+
+    others = [("strict", OPERATOR, "old"), ("chat", "9", "old"), ("chat", OPERATOR, "new")]
+    assert not any(passed.renew(*each) for each in others) and passed.take("old") is None
+    assert passed.renew("chat", OPERATOR, "old")
+    assert (passed.take("old").input.origin, passed.take("old")) == (Origin.OPERATOR, None)
