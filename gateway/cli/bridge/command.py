@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from subprocess import DEVNULL, PIPE
 
 from gateway.base import background
@@ -68,12 +69,14 @@ def _running(words: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
 
     The command has a session of its own, so it cannot type into the bridge's terminal.
     """
-    keeper = subprocess.Popen(
-        ["/bin/sh", "-c", _KEEPER, "anchorgate-keeper"], 0, stdin=PIPE, stderr=DEVNULL, start_new_session=True
-    )
-    with keeper:  # Leaving it closes the pipe, and waits until the group has ended.
+    start = partial(subprocess.Popen, bufsize=0, stdin=PIPE, start_new_session=True)
+    with start(["/bin/sh", "-c", _KEEPER, "anchorgate-keeper"], stderr=DEVNULL) as keeper:
         assert keeper.stdin
-        process = subprocess.Popen(words, stdin=PIPE, start_new_session=True)
-        keeper.stdin.write(b"%d\n" % process.pid)
-        yield process
-        keeper.stdin.write(b"ended\n")
+        process = start(words)
+        try:
+            keeper.stdin.write(b"%d\n" % process.pid)
+            yield process
+            keeper.stdin.write(b"ended\n")
+        finally:
+            keeper.stdin.close()
+            process.wait()  # One that we may not signal, as behind sudo, keeps its turn until it ends.

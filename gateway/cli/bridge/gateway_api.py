@@ -39,6 +39,10 @@ class Channel:
         said = {"sender": sender, "text": text}
         return _ask(self._client, "POST", "/v1/inputs", json=said, timeout=_RECORD_SECONDS)
 
+    def renew(self, sender: str, text: str) -> None:
+        """Without this, a message that has waited for an hour would reach the agent as `unverified`."""
+        _ask(self._client, "POST", "/v1/inputs/renew", json={"sender": sender, "text": text})
+
     def released(self) -> list[Json]:
         return list(_ask(self._client, "GET", "/v1/inputs/released")["items"])
 

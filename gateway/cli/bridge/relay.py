@@ -1,6 +1,6 @@
 """Decides what happens to each message. Five loops share the backlog, and none waits for another's server.
 
-- Telegram forgets a message only after it is saved here, so none is lost.
+- Telegram forgets a message only after it is saved here, unless a full disk and a flood come together.
 - A message reaches the agent only after the gateway has recorded it, and has not held it.
 - A turn is saved as started before it starts, and is never started again. If it fails, the operator is told.
 - /stop needs only the operator's listener: not the agent listener, the log, the disk or the end of a turn.
@@ -9,7 +9,7 @@
 import hashlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from typing import NoReturn
 
@@ -30,10 +30,11 @@ _LATE_SECONDS = 120
 _MOST_STARTS = 3
 _MOST_FROM_ONE, _MOST_FROM_ALL = 50, 300  # waiting messages of those who are not operators
 
-_BAD_TOKEN = (401, 403)
+_LAPSED = 401
+_BAD_TOKEN = (_LAPSED, 403)
 _BAD_BOT_TOKEN = (401, 404)
 _BAD_REQUEST = (400, 413, 422)
-_NOT_FOUND = 404
+_MISTAKES = {*_BAD_TOKEN, *_BAD_REQUEST, 404}
 _CONFLICT = 409
 
 
@@ -53,12 +54,8 @@ class Relay:
 
     def run(self) -> NoReturn:
         self._check_tokens()
-        for step in (
-            self._stop,
-            self._record,
-            self._deliver,
-            partial(self._notifier.send_next, _TICK_SECONDS),
-        ):
+        notify = partial(self._notifier.send_next, _TICK_SECONDS)
+        for step in (self._stop, self._record, self._deliver, notify):
             background.start("bridge", _repeat, step)
         # Until the gateway has named the operators once, nobody's /stop could be told from a stranger's.
         while not self._backlog.read(lambda state: state.operators is not None, _TICK_SECONDS):
@@ -66,15 +63,12 @@ class Relay:
         _repeat(self._listen, fatal=_BAD_BOT_TOKEN)
 
     def _check_tokens(self) -> None:
-        """A wrong token ends the start. A gateway that is away does not, since /stop must get its answer."""
-        for check in (self._standing, self._switch.check) if self._switch else (self._standing,):
-            try:
-                check()
-            except RequestFailed as error:
-                if error.status in (*_BAD_TOKEN, *_BAD_REQUEST, _NOT_FOUND):
-                    raise
-                logger.warning("%s", error)
-        if not self._switch:
+        """A mistake ends the start. An absent gateway or a lapsed channel token must not silence /stop."""
+        can_stop = self._switch and self._backlog.read(lambda state: state.operators)
+        _check(self._standing, fatal=_MISTAKES - {_LAPSED} if can_stop else _MISTAKES)
+        if self._switch:
+            _check(self._switch.check, fatal=_MISTAKES)
+        else:
             logger.warning("/stop cannot halt, because ANCHORGATE_STOP_TOKEN is not set.")
 
     # Listening.
@@ -93,7 +87,11 @@ class Relay:
             with self._backlog.changing() as state:
                 for incoming in batch.messages:
                     self._take(state, incoming, name)
-        self._backlog.save()
+        try:
+            self._backlog.save()
+        except OSError:
+            if not batch.is_full:  # A full one is kept only in memory, since a /stop may be behind it.
+                raise
         self._confirmation = batch.confirmation
 
     def _take(self, state: State, incoming: Incoming, bot_name: str) -> None:
@@ -228,11 +226,8 @@ class Relay:
         except _Cancelled:
             if message.is_cancelled:
                 self._finish(message)
-        except RequestFailed as error:
-            self._notifier.obstacles["recorded"] = _obstacle_in(error)
-            raise
-        except NotReady as why:
-            self._notifier.obstacles["recorded"] = str(why)
+        except (RequestFailed, NotReady) as why:
+            self._notifier.obstacles["recorded"] = _obstacle_in(why)
             raise
         except NotStarted as why:
             self._notifier.obstacles["recorded"] = str(why)
@@ -248,6 +243,7 @@ class Relay:
         self._notifier.obstacles.pop("recorded", None)
 
     def _begin(self, message: Message) -> None:
+        self._channel.renew(message.sender, message.text)
         with self._backlog.changing() as state:
             if state.stops or message.is_cancelled:
                 raise _Cancelled
@@ -270,7 +266,16 @@ class Relay:
                 self._notifier.announce(state, f"{notices.STRANGERS_FAILED} {failure[-1]}")
 
 
-def _repeat(step: Callable[[], None], fatal: tuple[int, ...] = ()) -> NoReturn:
+def _check(ask: Callable[[], object], fatal: Container[int]) -> None:
+    try:
+        ask()
+    except RequestFailed as error:
+        if error.status in fatal:
+            raise
+        logger.warning("%s", error)
+
+
+def _repeat(step: Callable[[], None], fatal: Container[int] = ()) -> NoReturn:
     """After a failure it pauses, longer each time. A failure that goes on is logged once."""
     failures, last = 0, None
     while True:
@@ -297,7 +302,9 @@ def _next_to_deliver(state: State) -> Message | None:
     return None if state.stops else state.next_at("recorded")
 
 
-def _obstacle_in(error: RequestFailed) -> str:
+def _obstacle_in(error: RequestFailed | NotReady) -> str:
+    if isinstance(error, NotReady):
+        return str(error)
     return notices.TOKEN_REFUSED if error.status in _BAD_TOKEN else notices.GATEWAY_AWAY
 
 

@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 20
 _ANSWER_SECONDS = 10
+_BATCH = 100
 _LONGEST_TEXT = 4096 // 2  # Telegram counts in UTF-16, where a character may take two units.
 _STOP = re.compile(r"\s*/stop(?:@(\w+))?(?![\w@/-])", re.ASCII | re.IGNORECASE)
 
@@ -41,6 +42,7 @@ class Incoming(BaseModel):
     forward_origin: Any = None
     forward_date: Any = None  # A self-hosted server from before 2024 has no `forward_origin`.
     via_bot: Any = None
+    sender_business_bot: Any = None
     sender_chat: Any = None  # With it, as for a group's anonymous administrator, `from` is a stand-in.
     pinned_message: Any = None
     is_edit: bool
@@ -56,7 +58,8 @@ class Incoming(BaseModel):
     @property
     def sender(self) -> str:
         """The id, since anyone can take a name. What an operator passes on is not the operator's own word."""
-        marks = (self.forward_origin, self.forward_date, self.via_bot, self.sender_chat)
+        bots = (self.via_bot, self.sender_business_bot)
+        marks = (self.forward_origin, self.forward_date, self.sender_chat, *bots)
         return f"{self.user.id}:forwarded" if any(mark is not None for mark in marks) else str(self.user.id)
 
     def says_stop_to(self, bot_name: str) -> bool:
@@ -68,6 +71,7 @@ class Incoming(BaseModel):
 class Batch(NamedTuple):
     messages: list[Incoming]
     confirmation: int | None  # the offset that makes Telegram forget them
+    is_full: bool  # Telegram shows nothing newer until it is confirmed.
 
 
 class Bot:
@@ -87,10 +91,10 @@ class Bot:
         An offset is never kept beyond that. After a quiet week Telegram starts its ids anew at a random
         number, and an old offset could then confirm messages that nobody has seen.
         """
-        wanted = {"timeout": _POLL_SECONDS, "allowed_updates": ["message", "edited_message"]}
+        wanted = {"timeout": _POLL_SECONDS, "limit": _BATCH, "allowed_updates": ["message", "edited_message"]}
         updates = self._ask("getUpdates", wanted | {"offset": confirmation or 0}, _POLL_SECONDS)
         messages = [message for update in updates if (message := _message_in(update))]
-        return Batch(messages, updates[-1]["update_id"] + 1 if updates else None)
+        return Batch(messages, updates[-1]["update_id"] + 1 if updates else None, len(updates) >= _BATCH)
 
     def send(self, chat: str, text: str, reply_to: int | None) -> None:
         """Sends plain text, in which Telegram reads no markup."""

@@ -73,8 +73,10 @@ class BotApi(Upstream):
         request.reply({"ok": True, "result": result})
 
 
-def start_gateway(folder, policy=POLICY):
-    gateway = Gateway(folder, SETTINGS, policy).start()
+def start_gateway(folder, policy=POLICY, prelude=None):
+    gateway = Gateway(folder, SETTINGS, policy)
+    gateway.prelude = prelude
+    gateway.start()
     gateway.bridge_tokens = {
         "TELEGRAM_BOT_TOKEN": BOT_TOKEN,
         "ANCHORGATE_CHANNEL_TOKEN": gateway.issue("chat", "channel"),

@@ -2,10 +2,18 @@ import pytest
 
 from tests.cli.bridge.bridge_kit import BotApi, Bridge, start_gateway
 
+# The gateway takes each input for two hours old, as if it had waited through a long turn or a halt.
+AGED = """
+from functools import partialmethod
+from gateway.diagnosis.screening.texts import PassedInputs
+PassedInputs.add = partialmethod(PassedInputs.add, age=7200)
+"""
+
 
 @pytest.fixture(scope="module")
 def lasting_gateway(tmp_path_factory):
-    gateway = start_gateway(tmp_path_factory.mktemp("home"))
+    (prelude := tmp_path_factory.mktemp("prelude") / "aged.py").write_text(AGED)
+    gateway = start_gateway(tmp_path_factory.mktemp("home"), prelude=str(prelude))
     yield gateway
     gateway.close()
 

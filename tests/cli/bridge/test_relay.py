@@ -19,6 +19,10 @@ case $text in
   *unstartable*) exit 125 ;;
 esac
 """
+FULL_DISK = """
+from gateway.cli.bridge import backlog
+def fail(*_): raise OSError(28, 'No space left on device')
+backlog.write_whole = fail"""
 FORWARDED = {"forward_origin": {"type": "hidden_user"}}
 
 
@@ -101,15 +105,16 @@ def test_only_an_operators_own_stop_halts_and_no_message_resumes(gateway, telegr
     telegram.say("/stop", STRANGER)
     telegram.say("/stop", **FORWARDED)
     telegram.say("/stop", via_bot={"id": 7})
+    telegram.say("/stop", sender_business_bot={"id": 7})
     telegram.say("/stop@anchor_bot", chat="supergroup", sender_chat={"id": -100})
     telegram.say("/stop", chat="group")
-    assert (heard(3), stage(gateway)) == (3 * ["/stop"], 0)
+    assert (heard(4), stage(gateway)) == (4 * ["/stop"], 0)
 
     stop = telegram.say("/stop")
     told = f"{notices.ALL_HALTED} {notices.PROCESSES_UNKNOWN}"
     assert telegram.answer(stop, told) and stage(gateway) == 3
     assert telegram.answer(telegram.say("/resume"), notices.STOPPED)
-    assert (len(heard()), stage(gateway)) == (3, 3)
+    assert (len(heard()), stage(gateway)) == (4, 3)
 
     # Telegram repeats the order to a bridge that has restarted, and a reaction to it counts as an edit.
     bridge.close()
@@ -118,7 +123,7 @@ def test_only_an_operators_own_stop_halts_and_no_message_resumes(gateway, telegr
     telegram.post(stop, "edited_message")
     telegram.say("good morning")
     start()
-    assert (heard(5)[3:], stage(gateway)) == (["/resume", "good morning"], 0)
+    assert (heard(6)[4:], stage(gateway)) == (["/resume", "good morning"], 0)
 
 
 def test_a_stop_is_tried_until_the_gateway_is_back_and_cancels_what_waited(
@@ -146,11 +151,42 @@ def test_a_stop_is_tried_until_the_gateway_is_back_and_cancels_what_waited(
 
 
 def test_with_a_full_disk_nothing_is_confirmed_or_delivered_but_stop_works(gateway, telegram, start, heard):
-    full = "def fail(*_): raise OSError(28, 'No space left on device')"
-    start(prelude=f"{full}\nimport gateway.cli.bridge.backlog as b; b.write_whole = fail")
+    start(prelude=FULL_DISK)
     assert telegram.answer(telegram.say("hello"), notices.CANNOT_SAVE)
     assert telegram.answer(telegram.say("/stop"), notices.ALL_HALTED)
     assert (stage(gateway), heard(), len(telegram.waiting)) == (3, [], 2)
+
+
+def test_with_a_full_disk_no_flood_keeps_a_stop_behind_it(gateway, telegram, start):
+    for number in range(250):
+        telegram.say(f"spam {number}", STRANGER, chat="group")
+    stop = telegram.say("/stop")
+    start(prelude=FULL_DISK)
+    assert telegram.answer(stop, notices.ALL_HALTED) and stage(gateway) == 3
+
+
+def test_a_bridge_whose_channel_token_has_lapsed_still_restarts_and_stops(gateway, telegram, bridge, start):
+    start()
+    assert telegram.answer(telegram.say(None, voice={}))
+    telegram.settle()
+    bridge.close()
+    bridge.env["ANCHORGATE_CHANNEL_TOKEN"] = "no.longer.valid"
+    start()
+    assert telegram.answer(telegram.say("hello"), notices.TOKEN_REFUSED)
+    assert telegram.answer(telegram.say("/stop"), notices.ALL_HALTED) and stage(gateway) == 3
+
+
+def test_a_turn_that_cannot_be_ended_is_not_called_ended_and_no_other_runs_beside_it(
+    telegram, bridge, start, heard
+):
+    """That is a command behind sudo, which the bridge may not signal."""
+    powerless = "import gateway.cli.bridge.command as c; c._KEEPER = 'cat > /dev/null'"
+    slow, following = map(telegram.say, ["a slow job", "next"])
+    start("--timeout", "0.01s", prelude=f"{powerless}\nnotifier._PATIENCE_SECONDS = 0.6")
+    assert telegram.answer(following, notices.BUSY)
+    assert (heard(1), telegram.answers_to(slow)) == (["a slow job"], [])
+    (bridge.folder / "go").touch()
+    assert telegram.answer(slow, notices.TIMED_OUT) and heard(2)
 
 
 def test_a_named_agent_is_halted_alone_and_waits_only_for_its_own_resume(
