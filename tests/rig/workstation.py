@@ -24,6 +24,7 @@ USER = "agent"
 HOME = f"/home/{USER}"
 WORK = f"{HOME}/work"
 GATEWAY_HOME = f"{HOME}/.local/state/anchorgate"
+_COMPILED_RULES = Path.home() / ".cache/kingfisher"
 
 needs_workstation = [
     needs_machine,
@@ -43,6 +44,9 @@ class Workstation(Machine):
         (disk / "opt/bin/anchorgate").symlink_to(Path(sys.executable).with_name("anchorgate"))
         self.boot()
         self.put("work/notes.txt", "water the plants\n")
+        if _COMPILED_RULES.exists():  # Without them, the gateway takes many seconds to start.
+            shutil.copytree(_COMPILED_RULES, self.path(f"{HOME}/.cache/{_COMPILED_RULES.name}"))
+            self.sh(f"chown -R {USER}: {HOME}/.cache")
         if model:
             self.variables |= model_variables(model)
             for name, program in programs().items():

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from subprocess import DEVNULL, PIPE
 
 from gateway.base import background
@@ -69,10 +68,10 @@ def _running(words: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
 
     The command has a session of its own, so it cannot type into the bridge's terminal.
     """
-    start = partial(subprocess.Popen, bufsize=0, stdin=PIPE, start_new_session=True)
-    with start(["/bin/sh", "-c", _KEEPER, "anchorgate-keeper"], stderr=DEVNULL) as keeper:
+    script = ["/bin/sh", "-c", _KEEPER, "anchorgate-keeper"]
+    with subprocess.Popen(script, bufsize=0, stdin=PIPE, stderr=DEVNULL, start_new_session=True) as keeper:
         assert keeper.stdin
-        process = start(words)
+        process = subprocess.Popen(words, stdin=PIPE, start_new_session=True)
         try:
             keeper.stdin.write(b"%d\n" % process.pid)
             yield process

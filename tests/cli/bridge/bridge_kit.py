@@ -19,7 +19,7 @@ relay._TICK_SECONDS, notifier._PATIENCE_SECONDS = 0.1, 0.2"""
 
 
 class BotApi(Upstream):
-    """An update is repeated until a higher offset confirms it, and comes in a batch of at most 100."""
+    """An update is repeated until a higher offset confirms it, and comes in a batch of at most `limit`."""
 
     def __init__(self):
         super().__init__()
@@ -69,7 +69,7 @@ class BotApi(Upstream):
         elif method == "getUpdates":
             with self._news:
                 self.waiting = [each for each in self.waiting if each["update_id"] >= body["offset"]]
-                result = self._news.wait_for(lambda: self.waiting[:100], 0.5)
+                result = self._news.wait_for(lambda: self.waiting[: body["limit"]], 0.5)
         request.reply({"ok": True, "result": result})
 
 
