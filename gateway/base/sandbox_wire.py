@@ -5,7 +5,9 @@ No sandbox has that folder, and no other account may enter it, so its sockets as
     agent.sock, proxy.sock     the agent listener and the forward proxy
     control.sock               a line of `Request`, then a line of `Terms` or of a warden's `Orders`
     agents/NAME/PID.run        locked for as long as that sandbox exists
-    agents/NAME/outside        there if the agent has called from elsewhere since its last sandbox started
+    agents/NAME/started        there once a sandbox of the agent has started
+    agents/NAME/confined       made at each start, and deleted when the agent calls from elsewhere
+    agents/NAME/halt           left by `kill --local`, until the gateway has that halt in its latch
     agents/NAME/token          for a command that is no harness
     agents/NAME/snapshots/
 """
@@ -13,6 +15,7 @@ No sandbox has that folder, and no other account may enter it, so its sockets as
 import os
 import socket
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -87,8 +90,9 @@ class SandboxFiles:
         return self.root / "agents" / agent
 
     def agents(self) -> list[str]:
-        """Those that have ever had a sandbox."""
-        return sorted(each.parent.name for each in self.root.glob("agents/*/snapshots"))
+        """Those that have a sandbox, or have ever had one."""
+        files = [*self.root.glob("agents/*/started"), *self.root.glob("agents/*/*.run")]
+        return sorted({each.parent.name for each in files})
 
     @contextmanager
     def running(self, agent: str) -> Iterator[None]:
@@ -98,7 +102,6 @@ class SandboxFiles:
         with tempfile.NamedTemporaryFile(dir=folder, prefix=".", delete=False) as draft:
             try_lock(draft.fileno())
             file = Path(draft.name).replace(folder / f"{os.getpid()}.run")
-            (folder / "outside").unlink(missing_ok=True)
             try:
                 yield
             finally:
@@ -114,11 +117,25 @@ class SandboxFiles:
                     file.unlink()
         return sorted(found)
 
-    def has_called_from_outside(self, agent: str) -> bool:
-        return (self.of(agent) / "outside").exists()
+    def note_start(self, agent: str) -> None:
+        (self.of(agent) / "confined").touch()
+        (self.of(agent) / "started").touch()
 
-    def note_call_from_outside(self, agent: str) -> None:
-        (self.of(agent) / "outside").touch()
+    def note_call_from_outside(self, agent: str, called_at: float) -> None:
+        """A call counts unless a sandbox has started since. Deleting works on a full disk too."""
+        with suppress(FileNotFoundError):
+            if not called_at < (file := self.of(agent) / "confined").stat().st_mtime <= time.time():
+                file.unlink()
+
+    def is_confined(self, agent: str) -> bool:
+        return (self.of(agent) / "confined").exists()
+
+    def has_left(self, agent: str) -> bool:
+        """Whether it has run in a sandbox, and may now be running elsewhere."""
+        return (self.of(agent) / "started").exists() and not self.is_confined(agent)
+
+    def local_halt(self, agent: str) -> Path:
+        return self.of(agent) / "halt"
 
     @cached_property
     def _descriptor(self) -> int:

@@ -41,6 +41,10 @@ class Step:
             return cls(name, "failed", str(error) or type(error).__name__)
 
 
+# A sandbox's report has this step for as long as ending the sandbox is not known to stop the agent.
+OUTSIDE = Step("outside", "not_configured", "It has also called from outside its sandbox.")
+
+
 class Held(BaseModel):
     """How things stand with one agent, on its host."""
 
@@ -51,16 +55,20 @@ class Held(BaseModel):
     @property
     def processes(self) -> ProcessState:
         """Saving the stage and taking a snapshot do nothing to them, so those steps do not count."""
-        states = {step.name: step.state for step in self.steps}
-        acting = {state for name, state in states.items() if name not in ("host_latch", "host_snapshot")}
+        acting = {step.state for step in self.steps if step.name not in ("host_latch", "host_snapshot")}
         if "failed" in acting:
             return "failed"
+        if self.has(OUTSIDE.name):
+            return "unknown"
         if "running" in acting:
             return "changing"
         if self.stage < 2 or "verified" not in acting:
             return "untouched"
         # The step `halt` is there only to say that nothing is set up to halt the agent.
-        return "stopped" if self.stage == 3 and "halt" not in states else "isolated"
+        return "stopped" if self.stage == 3 and not self.has("halt") else "isolated"
+
+    def has(self, step: str) -> bool:
+        return any(each.name == step for each in self.steps)
 
 
 class Report(BaseModel):

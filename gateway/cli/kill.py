@@ -105,27 +105,29 @@ def _kill_here(settings: Path, stage: int, agent: str | None, dry_run: bool, as_
     guards = {name: guard for name, guard in agents.guards.items() if agent in (None, name)}
     if dry_run:
         return _dry_run_here(guards, stage, as_json)
-    _show_local(kill_here(agents, guards, Stage(stage)), as_json)
+    held = kill_here(agents, guards, Stage(stage))
+    _show_local(held, "The gateway was not told. If it runs, stop the calls there too.", as_json)
 
 
 def _halt_sandboxes(home: Home, stage: int, agent: str | None, dry_run: bool, as_json: bool) -> None:
     from gateway.base.sandbox_wire import SandboxFiles
     from gateway.warden.sandboxed import halt_here
 
-    names = SandboxFiles(home).agents()
+    names = (files := SandboxFiles(home)).agents()
     if not names or agent not in (None, *names):
         fail(f"Without root, --local halts only sandboxed agents: {', '.join(names) or 'none'}.")
     if stage != 3 or dry_run:
         fail("Without root, --local can only halt the sandboxes. Leave out --stage and --dry-run.", 2)
-    _show_local(halt_here(home, agent), as_json)
+    held = halt_here(files, [agent] if agent else names)
+    _show_local(held, "The gateway takes this halt over as soon as it runs.", as_json)
 
 
-def _show_local(held: Mapping[str, "Held"], as_json: bool) -> None:
+def _show_local(held: Mapping[str, "Held"], of_the_gateway: str, as_json: bool) -> None:
     steps = _as_rows({name: each.steps for name, each in held.items()})
     stages = {name: each.stage for name, each in held.items()}
     processes = {name: each.processes for name, each in held.items()}
     lines = [f"{name}: stage {stages[name]}, {_PROCESSES[processes[name]]}" for name in held]
-    lines.append("The gateway was not told. If it runs, stop the calls there too.")
+    lines.append(of_the_gateway)
     result = {"agents": stages, "processes": processes, "steps": steps}
     print_result(as_json, result, *lines, _table(steps), failed=_is_in_doubt(steps))
 
@@ -137,10 +139,13 @@ def _dry_run(wardens: list[Json], stage: int, agent: str | None, as_json: bool) 
         does = f"would bring {agent or ', '.join(each['agents'])} to stage {stage}"
         lines.append(f"The warden `{each['name']}` {does if each['answering'] else 'does not answer'}.")
         lines += [f"  {fault}" for fault in each["faults"]]
-    hint = "On a warden's host, --local lists its steps." if wardens else "No warden would act on a host."
+    if not wardens:
+        lines.append("No sandbox or warden would act on a host.")
+    elif not all(each["name"].startswith("sandbox:") for each in wardens):
+        lines.append("On a warden's host, --local lists its steps.")
     result = {"dry_run": True, "stage": stage, "gateway": _AT_THE_GATEWAY[:stage], "wardens": wardens}
     unready = any(each["faults"] or not each["answering"] for each in wardens)
-    print_result(as_json, result, *lines, hint, failed=unready)
+    print_result(as_json, result, *lines, failed=unready)
 
 
 def _await_steps(remote: Remote, status: Json, agent: str | None) -> Json:

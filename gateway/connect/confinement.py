@@ -38,23 +38,24 @@ class Confinement:
         return found
 
     def covers(self, site: Site) -> bool:
-        return site in self.connected and self._is_confined(self.connected[site])
+        return site in self.connected and self.files.is_confined(self.connected[site])
 
     @property
     def covers_all(self) -> bool:
-        """Whether some agent is confined, and every connected harness is."""
-        return any(map(self._is_confined, self.agents)) and all(map(self.covers, self.connected))
+        """Whether some agent is confined, every connected harness is, and none has left its sandbox."""
+        return (
+            any(map(self.files.is_confined, self.agents))
+            and all(map(self.covers, self.connected))
+            and not any(map(self.files.has_left, self.agents))
+        )
 
     def findings(self) -> Iterator[Finding]:
         fix = "Start it with `anchorgate run`, and in no other way."
         for agent in sorted(self.agents):
-            if self._is_confined(agent):
+            if self.files.is_confined(agent):
                 yield Finding("confined", "ok", f"`{agent}` is confined: its calls come from its sandbox.")
-            elif agent in self.files.agents():
+            elif self.files.has_left(agent):
                 text = f"`{agent}` is not confined: it has called from outside its sandbox."
                 yield Finding("confined", "warn", text, fix)
             else:  # It may have an account or a host of its own, or not be in use.
                 yield Finding("confined", "note", f"`{agent}` is not confined: it has not run in a sandbox.")
-
-    def _is_confined(self, agent: str) -> bool:
-        return agent in self.files.agents() and not self.files.has_called_from_outside(agent)

@@ -132,14 +132,14 @@ def status_of(gateway: Services, agent: str | None, role: Role) -> Status:
     names = {*order.agents, *_agents_with_tokens(gateway), *guarded} if is_operator else order.agents
 
     def of_agent(name: str) -> AgentStatus:
-        stage, processes = order.stage_of(name), switch.processes(name)
+        stage, processes = order.stage_of(name), switch.wardens.processes(name)
         detail = processes.detail if is_operator else ""
         return AgentStatus(
             agent=name,
             stage=stage,
             calls=_CALLS_BY_STAGE[stage],
             processes=processes.state,
-            confined=gateway.sandboxes.is_confined(name),
+            confined=switch.wardens.is_confined(name),
             detail=detail,
         )
 

@@ -24,7 +24,6 @@ from gateway.state.database import Database
 from gateway.state.definitions import Definitions
 from gateway.state.holds import Holds
 from gateway.state.keys import Keyring
-from gateway.state.kill.sandboxes import Sandboxes
 from gateway.state.kill.switch import Switch
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
@@ -50,7 +49,6 @@ class Services(Protocol):
     budgets: Budgets
     definitions: Definitions  # of MCP tools
     switch: Switch
-    sandboxes: Sandboxes
     alerts: Alerts
     outbox: Outbox
     nudges: Nudges

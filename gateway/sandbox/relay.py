@@ -33,6 +33,7 @@ class Relay:
     def __init__(self, routes: Iterable[tuple[socket.socket, Route]]) -> None:
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        self._most = min(_MOST_CONNECTIONS, most // 4)  # Each takes two descriptors, and a kill needs some.
         self._open: set[asyncio.Task[Any]] = set()
         self._is_cut = False
         self._loop = uvloop.new_event_loop()
@@ -72,7 +73,7 @@ class Relay:
     async def _serve(self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         writers, task = [writer], asyncio.current_task()
         try:
-            if task and not self._is_cut and len(self._open) < _MOST_CONNECTIONS:
+            if task and not self._is_cut and len(self._open) < self._most:
                 self._open.add(task)
                 with suppress(Exception, asyncio.CancelledError):
                     far_reader, far_writer = await asyncio.open_unix_connection(route.path)

@@ -269,7 +269,6 @@ class Parts:
                 sandboxes.note_call_from_outside(call.agent)
 
         self.doors.pipeline.watchers.append(note)
-        self.switch.process_sources.append(sandboxes)
         return sandboxes
 
     def _token_stands(self, token: str) -> bool:

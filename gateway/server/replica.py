@@ -37,9 +37,13 @@ def serving_as_replica(parts: Parts, agents_loop: asyncio.AbstractEventLoop) -> 
     membership.facts["keys"] = lambda: parts.keyring.digest
     membership.facts["policy"] = lambda: parts.policy.current.hash
     membership.facts["wardens"] = wardens.first_hand
-    membership.after_beat.append(
-        lambda: wardens.overhear(peer.facts.get("wardens", {}) for peer in membership.peers)
-    )
+    membership.facts["outside_calls"] = parts.sandboxes.outside_calls
+
+    def overhear() -> None:
+        wardens.overhear(peer.facts.get("wardens", {}) for peer in membership.peers)
+        parts.sandboxes.overhear(peer.facts.get("outside_calls", {}) for peer in membership.peers)
+
+    membership.after_beat.append(overhear)
     chores = _Chores(parts, membership)
     with closing(membership):
         membership.start()

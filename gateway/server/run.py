@@ -28,7 +28,7 @@ from gateway.server.parts import Parts
 from gateway.server.ports import Ports, Urls, affordable
 from gateway.server.reloading import follow_files
 from gateway.server.replica import serving_as_replica
-from gateway.server.sandbox_control import controlling_sandboxes
+from gateway.server.sandbox_control import controlling_sandboxes, take_over_local_halts
 from gateway.server.watchdog import watched
 from gateway.state.settings import Settings
 
@@ -90,6 +90,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
 
         shutdown.on_signals()
         await asyncio.to_thread(parts.switch.restore)
+        await asyncio.to_thread(take_over_local_halts, parts)
         parts.log.post(ServingRecord(kind="admin", event="started"))
         ports.publish()
         on_ready(parts, ports.urls)

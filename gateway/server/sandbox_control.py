@@ -4,11 +4,12 @@ import errno
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from gateway.base import background
-from gateway.base.latch import ALL
+from gateway.base.latch import ALL, Stage, stored_order
 from gateway.base.role import Role
 from gateway.base.sandbox_wire import Request, Terms
 from gateway.base.warden_wire import Orders
@@ -19,25 +20,40 @@ from gateway.state.keys import BadToken
 
 _REQUEST_SECONDS = 5
 _RETRY_SECONDS = 0.1
+_LOOK_SECONDS = 0.5
 
 
 @contextmanager
 def controlling_sandboxes(parts: Parts, ports: Ports) -> Iterator[None]:
     """Each request has a thread of its own, so none waits for an event loop that an agent can flood."""
-    if (listening := ports.for_sandboxes.get("control")) is None:
-        yield
-        return
-    background.start("sandbox control", _accept, listening, parts, ports)
-    try:
-        yield
-    finally:
-        listening.shutdown(socket.SHUT_RDWR)
+    with closing(background.Ticker("local halts", _LOOK_SECONDS, partial(take_over_local_halts, parts))):
+        if listening := ports.for_sandboxes.get("control"):
+            background.start("sandbox control", _accept, listening, parts, ports)
+        try:
+            yield
+        finally:
+            if listening:
+                listening.shutdown(socket.SHUT_RDWR)
+
+
+def take_over_local_halts(parts: Parts) -> None:
+    """Turn the word that `kill --local` has left into a kill like any other, which only a resume lifts."""
+    files, switch = parts.sandboxes.files, parts.switch
+    with suppress(OSError):
+        for agent in files.agents():
+            if (word := files.local_halt(agent)).exists():
+                if switch.order.stage_of(agent) < Stage.HALT:
+                    switch.wait_for(switch.kill(Stage.HALT, agent, "kill --local"))
+                if (stored := stored_order(parts.home.latch)) and stored.stage_of(agent) == Stage.HALT:
+                    word.unlink()
 
 
 def _accept(listening: socket.socket, parts: Parts, ports: Ports) -> None:
     while listening.fileno() >= 0:
         try:
             background.start("sandbox request", _answer, listening.accept()[0], parts, ports)
+        except RuntimeError:  # No thread is to be had for now.
+            time.sleep(_RETRY_SECONDS)
         except OSError as error:
             if error.errno in (errno.EINVAL, errno.EBADF):  # It has been shut down.
                 return

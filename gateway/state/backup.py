@@ -248,6 +248,7 @@ class _Packer:
             or (file.parent == home.log and (is_segment(file) or file.suffix == ".head"))
             or (file.name.startswith(".") and file.parent in (home.archive, home.log / "blobs"))  # a draft
             or file == home.root / _MANIFEST
+            or file.match("sandboxes/agents/*/confined")  # It may be untrue by the time of a restore.
         )
 
     def _add_file(self, file: Path, size: int | None = None) -> None:

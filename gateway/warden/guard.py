@@ -73,7 +73,7 @@ class Guard:
         """It does not wait for them. One thread should call it, and often."""
         applied = self.latch.refresh()
         jobs: list[tuple[_Task, Callable[[], str]]] = []
-        if applied.stage and self._snapshot.idle.is_set() and not self._snapshot.step(applied):
+        if applied.snapshot and self._snapshot.idle.is_set() and not self._snapshot.step(applied):
             take, safe = self.snapshots.take, self._snapshot.safe_to_halt.set
             jobs.append((self._snapshot, lambda: take(applied.snapshot, self.log_head, safe)))
         for measure, task in self._tasks:
@@ -94,7 +94,7 @@ class Guard:
             fault = self.latch.fault
             state: State = "failed" if fault else "verified"
             steps.append(Step("host_latch", state, fault or "It will outlast a restart."))
-        if applied.stage:
+        if applied.snapshot:
             steps.append(self._snapshot.step(applied) or Step(self._snapshot.name, "running"))
         for measure, task in self._tasks:
             is_at_work = not task.idle.is_set()  # A job sets its step before it ends, so read this first.

@@ -48,6 +48,20 @@ def descendants_of(pid: int) -> list[Process]:
     return _trees(_all(), lambda process: process.parent == pid)
 
 
+def end_grandchildren(pid: int, seconds: float) -> None:
+    """End all that descends from the children of `pid`, but not those. Raises Failed."""
+
+    def are_gone() -> bool:
+        left[:] = [each for each in descendants_of(pid) if each.parent != pid]
+        for process in left:
+            _signal(process, signal.SIGKILL)
+        return not left
+
+    left: list[Process] = []
+    if not wait_until(are_gone, seconds, _POLL_SECONDS):
+        raise Failed(f"These do not end: {_listed(left)}")
+
+
 def _all() -> Iterator[Process]:
     pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
     return filter(None, map(_read, pids))

@@ -1,8 +1,8 @@
 """The warden of one sandbox. It runs in `anchorgate run`, outside the sandbox, and needs no root.
 
 - The gateway's latch is the only record of the stage, so this keeps none of its own.
-- Orders come from the gateway's socket, and from its latch file. So `kill --local` works with the gateway
-  dead, and a kill still arrives if the gateway cannot write the file.
+- Orders come from the gateway's socket. A halt is also read from files, so that it needs no gateway.
+- If `run` is stuck, the gateway or `kill --local` ends the sandbox in its place.
 """
 
 import os
@@ -16,10 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn, Protocol
 
+from gateway.base.files import sync_folder
 from gateway.base.home import Home
-from gateway.base.latch import ALL, Latch, Order, Stage, stored_order
+from gateway.base.latch import Stage, stored_order
 from gateway.base.sandbox_wire import Request, SandboxFiles
-from gateway.base.warden_wire import Held, Orders, Report, Step
+from gateway.base.warden_wire import OUTSIDE, Held, Orders, Report, Step
 from gateway.warden import processes
 from gateway.warden.applied_stage import StageInMemory
 from gateway.warden.guard import Guard
@@ -30,6 +31,7 @@ _TICK_SECONDS = 0.2
 _BUSY_SECONDS = 0.05
 _RETRY_SECONDS = 0.5
 _ENDING_SECONDS = 5
+_OWN_HALT_SECONDS = 2  # `kill --local` gives `run` this long to list the processes and end them itself.
 _LAST_REPORT_SECONDS = 2
 _SNAPSHOT_BYTES = 2**30
 _SNAPSHOT_SECONDS = 60
@@ -73,6 +75,7 @@ class _Traffic(Measure):
 @dataclass
 class _Processes(Measure):
     sandbox: Sandbox
+    has_acted: bool = False
     name = "processes"
     stage = Stage.HALT
 
@@ -80,6 +83,7 @@ class _Processes(Measure):
         return "End every process in the sandbox."
 
     def act(self, noted: list[str]) -> None:
+        self.has_acted = True
         self.sandbox.signal(signal.SIGKILL)
         self.sandbox.has_ended(_ENDING_SECONDS)
 
@@ -92,24 +96,44 @@ class _Processes(Measure):
         return "The agent may be started again."
 
 
-def halt_here(home: Home, agent: str | None) -> dict[str, Held]:
-    """Halt the home's sandboxes with no gateway, by writing its latch. Raises OSError."""
-    latch, files = Latch(home.latch), SandboxFiles(home)
-    order = latch.order.killing(Stage.HALT, agent)
-    if order.base is not None:  # A replica passes the kill on to the others when it starts again.
-        order = replace(order, unspread={**order.unspread, agent or ALL: [Stage.HALT, order.epoch]})
-    latch.save(order)
+def halt_here(files: SandboxFiles, agents: Sequence[str]) -> dict[str, Held]:
+    """Halt the agents' sandboxes with no gateway. Only a gateway writes its latch, so this leaves it word."""
 
-    def ended(name: str) -> str:
-        if not wait_until(lambda: not files.runs(name), 2 * _ENDING_SECONDS, _BUSY_SECONDS):
-            raise Failed(f"`anchorgate run` goes on, as process {', '.join(map(str, files.runs(name)))}.")
+    def leave_word(agent: str) -> str:
+        files.local_halt(agent).touch()
+        sync_folder(files.of(agent))
+        return "It will outlast a restart."
+
+    def end(agent: str) -> str:
+        for run in files.runs(agent):
+            end_sandbox(files, agent, run)
         return "No sandbox of it is running."
 
-    return {
-        name: Held(stage=Stage.HALT, steps=[Step.attempt("processes", partial(ended, name))], faults=[])
-        for name in files.agents()
-        if agent in (None, name)
-    }
+    def held(agent: str) -> Held:
+        steps = [saved[agent], Step.attempt("processes", partial(end, agent))]
+        return Held(
+            stage=Stage.HALT, steps=[*steps, *([OUTSIDE] if files.has_left(agent) else [])], faults=[]
+        )
+
+    saved = {agent: Step.attempt("host_latch", partial(leave_word, agent)) for agent in agents}
+    wait_until(lambda: not any(map(files.runs, agents)), _OWN_HALT_SECONDS, _BUSY_SECONDS)
+    return {agent: held(agent) for agent in agents}
+
+
+def end_sandbox(files: SandboxFiles, agent: str, run: int) -> str:
+    """End a sandbox from outside its `run`, whose only child is bubblewrap. Raises Failed or OSError.
+
+    The number may be from another PID namespace, so it counts only if that process holds the run's file.
+    """
+    held, file = set(), (files.of(agent) / f"{run}.run").resolve()
+    for descriptor in Path(f"/proc/{run}/fd").glob("*"):
+        with suppress(FileNotFoundError):
+            held.add(descriptor.readlink())
+    if file in held:
+        processes.end_grandchildren(run, seconds=1)
+    elif run in files.runs(agent):
+        raise Failed("`anchorgate run` does not answer, and its processes cannot be seen from here.")
+    return "Every process in the sandbox has ended."
 
 
 class SandboxWarden:
@@ -128,22 +152,27 @@ class SandboxWarden:
             suffix=f"-{os.getpid()}",
         )
         self._latch = StageInMemory()
-        self._guard = Guard(self._latch, snapshots, [_Traffic(relay), _Processes(sandbox)], absent=())
-        self._stored: Order | None = None
+        self._processes = _Processes(sandbox)
+        self._guard = Guard(self._latch, snapshots, [_Traffic(relay), self._processes], absent=())
         self._news = threading.Event()
 
     def first_stage(self) -> int:
         """Ask once the sandbox is known to the gateway, so that no kill falls between. Raises OSError."""
         self._exchange()
-        self._read_latch()
-        return self._latch.applied.stage
+        self._latch.change(
+            lambda applied: replace(applied, snapshot="")
+        )  # Nothing has run that it could show.
+        self._look_for_halt()
+        if (stage := self._latch.applied.stage) < Stage.ISOLATE:
+            self._files.note_start(self._agent)
+        return stage
 
     def guard(self) -> int:
         """Carry out orders until the sandbox has ended and every step is reported. Returns the last stage."""
         threading.Thread(target=self._poll_forever, daemon=True).start()
         threading.Thread(target=self._await_end, daemon=True).start()
         while not self._sandbox.has_ended() or self._report().is_busy:
-            self._read_latch()
+            self._look_for_halt()
             self._guard.start_due_steps()
             self._news.wait(_BUSY_SECONDS if self._report().is_busy else _TICK_SECONDS)
             self._news.clear()
@@ -151,7 +180,9 @@ class SandboxWarden:
             last = threading.Thread(target=self._try_exchange, daemon=True)
             last.start()
             last.join(_LAST_REPORT_SECONDS)
-        return self._latch.applied.stage
+        return (
+            Stage.HALT if self._processes.has_acted else self._latch.applied.stage
+        )  # A resume may be quick.
 
     def _await_end(self) -> None:
         self._sandbox.has_ended(within=None)
@@ -175,15 +206,15 @@ class SandboxWarden:
         request = Request(agent=self._agent, run=os.getpid(), report=(report := self._report()))
         orders = Orders.model_validate_json(self._files.ask(request))
         self._guard.log_head = orders.log_head
-        self._follow(orders)
-        return report
-
-    def _read_latch(self) -> None:
-        if (order := stored_order(self._home.latch)) and order != self._stored:
-            self._stored = order
-            self._follow(Orders.for_agents([self._agent], order, {}))
-
-    def _follow(self, orders: Orders) -> None:
         before, wanted = self._latch.applied, orders.agents[self._agent]
         if self._latch.change(lambda applied: applied.following(wanted, orders.epoch, source="")) != before:
             self._news.set()
+        return report
+
+    def _look_for_halt(self) -> None:
+        """The gateway deletes the word of `kill --local` once its latch has it, so the latch is read last."""
+        if not self._files.local_halt(self._agent).exists():
+            order = stored_order(self._home.latch)
+            if not order or order.stage_of(self._agent) < Stage.HALT:
+                return
+        self._latch.change(lambda now: now if now.stage == Stage.HALT else now.killing(Stage.HALT))

@@ -191,15 +191,15 @@ class HostSnapshots:
         """Take the snapshot unless it exists, and verify it by reading it back."""
         self._require_a_source()
         folder = self.store / f"{name}{self.suffix}"
+        archive = Archive(folder, self.most_bytes, self.seconds)
+        # A halt does not wait for another guard's copying, so this comes before the lock.
+        volatile = self._gather(self.running(), archive) if self.running and not folder.exists() else {}
+        on_safe_to_halt()
         with locked(self.store, patience=self.seconds):
             if not folder.exists():
-                archive = Archive(folder, self.most_bytes, self.seconds)
-                volatile = self._gather(self.running(), archive) if self.running else {}
-                on_safe_to_halt()
                 archive.shrink_to(room_for_snapshot(self.store))
                 folder.mkdir(mode=0o700)
                 self._fill(archive, volatile, log_head)
-        on_safe_to_halt()
         return f"{folder}: {read_back(folder)} files read back with their hashes."
 
     def _require_a_source(self) -> None:

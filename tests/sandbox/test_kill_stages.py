@@ -114,15 +114,33 @@ def test_a_halt_works_while_nobody_reads_the_agents_output(station):
         run.stderr.read()
 
 
-def test_a_run_that_does_not_answer_is_not_taken_for_stopped(station):
+@pytest.mark.parametrize("by", ["the gateway", "kill --local"])
+def test_a_halt_ends_the_sandbox_of_a_run_that_is_stuck(station, by):
     with running(station) as run:
         (file,) = station.home.root.glob("sandboxes/agents/sh/*.run")
         station.sh(f"kill -STOP {file.stem}", USER)
-        status = station.kill(3, AGENT)
-        assert (processes(status), steps(status)["sandbox"]) == ("failed", "failed")
+        if by == "the gateway":
+            assert processes(station.kill(3, AGENT)) == "stopped"
+        else:
+            assert station.user("anchorgate", "kill", "--local").returncode == 0
+        assert detached_children(station) == 0
         os.killpg(run.pid, signal.SIGCONT)  # nsenter has stopped along with its child.
-        assert run.wait(30) == 137
+        assert (run.wait(30), "sh was halted" in run.stderr.read()) == (137, True)
+    eventually(lambda: not station.home.root.joinpath("sandboxes/agents/sh/halt").exists())
     eventually(lambda: processes(station.status(AGENT)) == "stopped")
+
+
+def test_two_sandboxes_are_both_listed_and_halted_but_a_later_start_takes_no_snapshot(station):
+    def listings():
+        return set(station.home.root.glob("sandboxes/agents/sh/snapshots/*/processes.json"))
+
+    station.kill(1, AGENT)
+    before = listings()
+    with running(station) as first, running(station) as second:
+        assert listings() == before
+        assert (processes(station.kill(3, AGENT)), detached_children(station)) == ("stopped", 0)
+        assert (first.wait(30), second.wait(30)) == (137, 137)
+    assert len(listings() - before) == 2
 
 
 def test_an_agent_that_also_calls_from_outside_is_not_shown_as_confined(station):

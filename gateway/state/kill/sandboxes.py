@@ -8,20 +8,21 @@ warden, which also answers while none is running.
   has, ending its sandboxes is not known to stop it.
 """
 
-import logging
+import math
 import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from gateway.base import background
 from gateway.base.latch import Latch, Order, Stage
+from gateway.base.role import Role
 from gateway.base.sandbox_wire import SandboxFiles
-from gateway.base.warden_wire import POLL_SECONDS, Held, Report, Step
-from gateway.state.kill.processes import Processes
+from gateway.base.warden_wire import OUTSIDE, POLL_SECONDS, Held, Report, Step
 from gateway.state.kill.wardens import SANDBOX, SILENT_AFTER, Wardens
-
-logger = logging.getLogger(__name__)
+from gateway.warden.sandboxed import end_sandbox
 
 _REFRESH_SECONDS = 0.5
 
@@ -35,13 +36,12 @@ class _Run:
 
 class Sandboxes:
     def __init__(self, files: SandboxFiles, latch: Latch, wardens: Wardens, replica: str | None) -> None:
-        self._files = files
+        self.files = files
+        self._outside_calls: dict[str, float] = {}  # When each agent last called from outside a sandbox.
         self._latch = latch
         self._wardens = wardens
         self._host = f"@{replica}" if replica else ""
-        self._runs: dict[tuple[str, int], _Run] = {}
-        self._confined: dict[str, bool] = {}
-        self._called_from_outside: set[str] = set()
+        self._runs: dict[str, dict[int, _Run]] = {}  # by agent, and by the process id of `run`
         self._refreshing = threading.Lock()
         self._ordered = threading.Condition()  # It is never held during I/O, as a kill takes it.
         self._is_closed = False
@@ -54,21 +54,31 @@ class Sandboxes:
 
     def note_call_from_outside(self, agent: str) -> None:
         """It is on every call's path, so it does no I/O."""
-        self._called_from_outside.add(agent)
+        self._outside_calls[agent] = time.time()
 
-    def is_confined(self, agent: str) -> bool:
-        return self._confined.get(agent, False)
+    def outside_calls(self) -> dict[str, int]:
+        """For the other replicas. Each change wakes them, so it is in whole seconds."""
+        return {agent: math.ceil(called_at) for agent, called_at in self._outside_calls.copy().items()}
 
-    def processes(self, agent: str) -> Iterator[Processes]:
-        if self._confined.get(agent) is False and any(name == agent for name, _ in self._runs.copy()):
-            yield Processes("unknown", "It has also called from outside its sandbox.")
+    def overhear(self, passed_on: Iterable[Mapping[str, float]]) -> None:
+        """Take in each replica's `outside_calls`."""
+        for agent, called_at in (each for calls in passed_on for each in calls.items()):
+            if called_at > self._outside_calls.get(agent, 0):
+                self._outside_calls[agent] = called_at
 
     def hear(self, agent: str, run: int, report: Report) -> None:
         """If neither side has news, this waits a while for a kill or a resume."""
-        self._runs[agent, run] = _Run(time.monotonic(), report.epoch, report.agents[agent])
-        self._refresh()
+        heard = _Run(time.monotonic(), report.epoch, report.agents[agent])
+        with self._refreshing:
+            self._runs.setdefault(agent, {})[run] = heard
+            self._refresh(agent)
         if not report.is_busy:
             self._wait_for_order(report.epoch, POLL_SECONDS)
+
+    def refresh(self) -> None:
+        with self._refreshing:
+            for agent in {*self.files.agents(), *self._runs}:
+                self._refresh(agent)
 
     def _wake(self) -> None:
         with self._ordered:
@@ -81,54 +91,58 @@ class Sandboxes:
     def _keep_refreshing(self) -> None:
         while not self._is_closed:
             seen = self._latch.order.epoch
-            self._refresh()
+            with suppress(OSError):
+                self.refresh()
             self._wait_for_order(seen, _REFRESH_SECONDS)
 
-    def _refresh(self) -> None:
-        with self._refreshing:
-            outside = {self._called_from_outside.pop() for _ in range(len(self._called_from_outside))}
-            for agent in self._files.agents():
-                try:
-                    self._report_for(agent, self._latch.order, agent in outside)
-                except OSError as error:  # The agent's warden then falls silent, which the operator sees.
-                    self._confined[agent] = False
-                    logger.debug("The sandboxes of %s are not known: %s", agent, error)
+    def _refresh(self, agent: str) -> None:
+        order, name = self._latch.order, f"{SANDBOX}{agent}{self._host}"
+        with suppress(OSError):  # The agent's warden then falls silent, which the operator sees.
+            if held := self._merged(agent, order):
+                self._wardens.hear(name, Report(epoch=order.epoch, agents={agent: held}))
+            else:
+                self._wardens.forget(name)
 
-    def _report_for(self, agent: str, order: Order, has_just_called_from_outside: bool) -> None:
-        if has_just_called_from_outside:
-            self._files.note_call_from_outside(agent)
-        is_confined = self._confined[agent] = not self._files.has_called_from_outside(agent)
-        running, stage = self._files.runs(agent), order.stage_of(agent)
-        for run in running:
-            self._runs.setdefault((agent, run), _Run(time.monotonic()))
-        states: list[Held] = []
-        for (name, run), last in self._runs.copy().items():
-            if name == agent and run in running:
-                states.append(_of_running(last, agent, order))
-            elif name == agent and (held := _of_ended(last, agent, order)):
-                states.append(held)
-            elif name == agent:
-                del self._runs[name, run]
-        name = f"{SANDBOX}{agent}{self._host}"
-        if not (states or is_confined):
-            return self._wardens.forget(name)
-        idle = [Step("processes", "verified", "No sandbox of it is running.")] if stage else []
-        merged = Held(
-            stage=min((each.stage for each in states), default=stage),
-            steps=[step for each in states for step in each.steps] if states else idle,
+    def _merged(self, agent: str, order: Order) -> Held | None:
+        """None if no sandbox has anything to say of the agent."""
+        if called_at := self._outside_calls.get(agent):
+            self.files.note_call_from_outside(agent, called_at)
+        states, stage = self._states(agent, order), order.stage_of(agent)
+        if not states:
+            if not (self.files.is_confined(agent) and agent in self._wardens.token_names(Role.AGENT)):
+                return None
+            idle = Step("processes", "verified", "No sandbox of it is running.")
+            return Held(stage=stage, steps=[idle] if stage else [], faults=[])
+        outside = [OUTSIDE] if self.files.has_left(agent) else []
+        return Held(
+            stage=min(each.stage for each in states),
+            steps=[*(step for each in states for step in each.steps), *outside],
             faults=[fault for each in states for fault in each.faults],
         )
-        self._wardens.hear(name, Report(epoch=order.epoch, agents={agent: merged}))
 
+    def _states(self, agent: str, order: Order) -> list[Held]:
+        running, known = self.files.runs(agent), self._runs.setdefault(agent, {})
+        states = [
+            self._of_running(agent, run, known.setdefault(run, _Run(time.monotonic())), order)
+            for run in running
+        ]
+        for run in known.keys() - running:
+            if held := _of_ended(known[run], agent, order):
+                states.append(held)
+            else:
+                del known[run]
+        return states
 
-def _of_running(last: _Run, agent: str, order: Order) -> Held:
-    stage, step = order.stage_of(agent), Step("sandbox", "running", "It is yet to report.")
-    if time.monotonic() - last.moment > SILENT_AFTER:
-        failed = replace(step, state="failed", detail="`anchorgate run` does not answer.")
-        return Held(stage=stage, steps=[failed] if stage else [], faults=[failed.detail])
-    if last.held and last.epoch is not None and last.epoch >= max(order.killed(agent), order.resumed(agent)):
-        return last.held
-    return Held(stage=stage, steps=[step], faults=[])
+    def _of_running(self, agent: str, run: int, last: _Run, order: Order) -> Held:
+        stage, latest = order.stage_of(agent), max(order.killed(agent), order.resumed(agent))
+        if time.monotonic() - last.moment > SILENT_AFTER:
+            step = silence = Step("sandbox", "failed", "`anchorgate run` does not answer.")
+            if stage == Stage.HALT:
+                step = Step.attempt("processes", partial(end_sandbox, self.files, agent, run))
+            return Held(stage=stage, steps=[step] if stage else [], faults=[silence.detail])
+        if last.held and last.epoch is not None and last.epoch >= latest:
+            return last.held
+        return Held(stage=stage, steps=[Step("sandbox", "running", "It is yet to report.")], faults=[])
 
 
 def _of_ended(last: _Run, agent: str, order: Order) -> Held | None:

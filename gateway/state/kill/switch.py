@@ -26,7 +26,6 @@ from gateway.state.alerts.raising import Alerts
 from gateway.state.approvals import Approvals
 from gateway.state.database import StateUnavailable
 from gateway.state.kill.fleet import Fleet, Replica
-from gateway.state.kill.processes import Processes, ProcessSource, known_processes
 from gateway.state.kill.snapshot import Snapshots
 from gateway.state.kill.tally import Tally
 from gateway.state.kill.wardens import Wardens, step_record
@@ -57,7 +56,6 @@ class Switch:
         self._exchanging = threading.Lock()
         self._steps: dict[str, Step] = {}
         self._tally = Tally()
-        self.process_sources: list[ProcessSource] = [self.wardens]
         self._restored = False
         if self.fleet:
             self.fleet.follow(lambda: self.order, partial(self._catch_up, self.fleet))
@@ -71,9 +69,6 @@ class Switch:
         shared = [self.fleet.step(self.order)] if self.fleet else []
         own = self._tally.summed_up(self._steps.values(), self.order)
         return [*own, *shared, *self.wardens.steps(agent)]
-
-    def processes(self, agent: str) -> Processes:
-        return known_processes(agent, self.process_sources)
 
     def replicas(self) -> list[Replica]:
         return self.fleet.roll_call(self.order) if self.fleet else []

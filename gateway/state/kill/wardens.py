@@ -16,19 +16,18 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from gateway.base import background
 from gateway.base.files import write_whole
 from gateway.base.home import Home
 from gateway.base.latch import Latch, Order, Stage
 from gateway.base.role import Role
-from gateway.base.warden_wire import POLL_SECONDS, Report, State, Step
+from gateway.base.warden_wire import OUTSIDE, POLL_SECONDS, ProcessState, Report, State, Step
 from gateway.log import Log
 from gateway.log.records import KillStepRecord
 from gateway.state.alerts.raising import Alerts
 from gateway.state.keys import Keyring
-from gateway.state.kill.processes import Processes
 from gateway.state.tables import now
 
 SANDBOX = "sandbox:"  # The name of the warden that stands for an agent's sandboxes. No token's starts so.
@@ -45,6 +44,14 @@ class Warden:
     last_heard: datetime | None = None  # None if it has not called since this gateway started.
     agents: dict[str, int] = field(default_factory=dict)  # The stage that it applies to each.
     faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Processes:
+    """What is known of an agent's processes. That its calls are refused says nothing about them."""
+
+    state: ProcessState
+    detail: str  # It says who knows this, or why nobody does.
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,12 @@ class Wardens:
 
     def overhear(self, passed_on: Iterable[Mapping[str, Any]]) -> None:
         """Take in each replica's `first_hand`. The replica that the warden called has logged the steps."""
-        for name, (written, report) in (each for reports in passed_on for each in reports.items()):
+        reports = [each for of_replica in passed_on for each in of_replica.items()]
+        with self._lock:  # A sandbox has no token to go by, so it is known for as long as it is passed on.
+            for name in self._heard.keys() - dict(reports).keys():
+                if name.startswith(SANDBOX) and self._heard[name].is_passed_on:
+                    del self._heard[name]
+        for name, (written, report) in reports:
             date = datetime.fromisoformat(written)
             with self._lock:
                 if (known := self._heard.get(name)) is None or known.date < date:
@@ -130,20 +142,25 @@ class Wardens:
     def roll_call(self) -> list[Warden]:
         return [self._warden(name) for name in self._warden_names()]
 
-    def processes(self, agent: str) -> Iterator[Processes]:
-        order = self._latch.order
-        for name in self._warden_names():
-            heard = self._heard.get(name)
-            if heard and agent not in heard.report.agents:  # One that has never called may guard any agent.
-                continue
-            if not (heard and time.monotonic() - heard.moment < SILENT_AFTER):
-                yield Processes("unknown", f"The warden `{name}` does not answer.")
-            elif _is_behind(heard.report, agent, order):
-                yield Processes("changing", f"The warden `{name}` is yet to report.")
-            else:
-                state, is_sandbox = heard.report.agents[agent].processes, name.startswith(SANDBOX)
-                who = "Its sandbox reports this." if is_sandbox else f"The warden `{name}` reports this."
-                yield Processes(state, who)
+    def token_names(self, role: Role) -> set[str]:
+        return {key.name for key in self._keyring.keys if key.role == role}
+
+    def is_confined(self, agent: str) -> bool:
+        """Whether its sandboxes, at every replica that has any, vouch for it."""
+        sandboxes = [
+            time.monotonic() - heard.moment < SILENT_AFTER and not held.has(OUTSIDE.name)
+            for name, heard in self._heard.copy().items()
+            if name.startswith(SANDBOX) and (held := heard.report.agents.get(agent))
+        ]
+        return bool(sandboxes) and all(sandboxes)
+
+    def processes(self, agent: str) -> Processes:
+        """An agent may run in several places, so the least reassuring answer counts."""
+        unguarded = Processes(
+            "unknown", "It has neither a sandbox nor a warden, so a kill does not touch its processes."
+        )
+        answers = self._answers_about(agent, self._latch.order)
+        return min(answers, key=lambda answer: get_args(ProcessState).index(answer.state), default=unguarded)
 
     def steps(self, agent: str | None) -> list[Step]:
         """The step `host`, which sums up all wardens, and then each warden's own steps."""
@@ -155,25 +172,43 @@ class Wardens:
             if agent and warden.last_heard and agent not in warden.agents:
                 continue
             agents = [agent] if agent else warden.agents
-            if warden.answering and (report := self._heard[warden.name].report).epoch == order.epoch:
-                own = [step for step in _steps_in(warden.name, report) if step.agent in agents]
+            heard = self._heard.get(warden.name)
+            if warden.answering and heard and heard.report.epoch == order.epoch:
+                own = [step for step in _steps_in(warden.name, heard.report) if step.agent in agents]
                 verdicts += _verdicts(warden, own, {name: order.stage_of(name) for name in agents})
                 steps += own
             elif self._is_silent(warden):
                 verdicts.append(("failed", f"The warden `{warden.name}` does not answer."))
             else:
                 verdicts.append(("running", f"The warden `{warden.name}` is yet to report."))
-        stopped = {name for name in ([agent] if agent else self._names(Role.AGENT)) if order.stage_of(name)}
+        stopped = {
+            name for name in ([agent] if agent else self.token_names(Role.AGENT)) if order.stage_of(name)
+        }
         if not wardens and (order.stage or stopped):
-            verdicts.append(
-                ("not_configured", "There is no warden, so the agent's processes are not touched.")
-            )
+            text = "There is no sandbox and no warden, so the agent's processes are not touched."
+            verdicts.append(("not_configured", text))
         elif unguarded := sorted(stopped.difference(*(warden.agents for warden in wardens))):
-            verdicts.append(("not_configured", f"No warden guards the host of {', '.join(unguarded)}."))
+            verdicts.append(("not_configured", f"No sandbox or warden guards {', '.join(unguarded)}."))
         for state in ("failed", "running", "not_configured", "verified"):
             if texts := [text for found, text in verdicts if found == state]:
                 return [Step("host", state, " ".join(texts)), *steps]
         return steps
+
+    def _answers_about(self, agent: str, order: Order) -> Iterator[Processes]:
+        for name in self._warden_names():
+            heard = self._heard.get(name)
+            if heard and agent not in heard.report.agents:  # One that has never called may guard any agent.
+                continue
+            if not (heard and time.monotonic() - heard.moment < SILENT_AFTER):
+                yield Processes("unknown", f"The warden `{name}` does not answer.")
+            elif _is_behind(heard.report, agent, order):
+                yield Processes("changing", f"The warden `{name}` is yet to report.")
+            elif (held := heard.report.agents[agent]).processes == "unknown":
+                yield Processes("unknown", OUTSIDE.detail)
+            elif name.startswith(SANDBOX):
+                yield Processes(held.processes, "This is known of its sandboxes.")
+            else:
+                yield Processes(held.processes, f"The warden `{name}` reports this.")
 
     def _watch(self, order: Order) -> None:
         """Raise an alert about a silent warden, and write the list of wardens that `findings` reads."""
@@ -195,17 +230,15 @@ class Wardens:
 
     def _warden_names(self) -> list[str]:
         sandboxes = (name for name in self._heard.copy() if name.startswith(SANDBOX))
-        return sorted({*self._names(Role.WARDEN), *sandboxes})
-
-    def _names(self, role: Role) -> set[str]:
-        return {key.name for key in self._keyring.keys if key.role == role}
+        return sorted({*self.token_names(Role.WARDEN), *sandboxes})
 
     def _warden(self, name: str) -> Warden:
         if not (heard := self._heard.get(name)):
             return Warden(name, answering=False)
-        agents, known = heard.report.agents, self._names(Role.AGENT)
+        agents, known = heard.report.agents, self.token_names(Role.AGENT)
         faults = [f"{agent}: {fault}" for agent, held in agents.items() for fault in held.faults]
-        faults += [f"{agent}: no agent's token has this name" for agent in agents if agent not in known]
+        if not name.startswith(SANDBOX):
+            faults += [f"{agent}: no agent's token has this name" for agent in agents if agent not in known]
         answering = time.monotonic() - heard.moment < SILENT_AFTER
         stages = {agent: held.stage for agent, held in agents.items()}
         return Warden(name, answering, heard.date, stages, faults)
@@ -253,6 +286,8 @@ def _verdicts(warden: Warden, steps: list[Step], ordered: dict[str, int]) -> Ite
         absent = {step.name for step in steps if (step.agent, step.state) == (agent, "not_configured")}
         if ("host_snapshot" if stage == Stage.SNAPSHOT else word) in absent:
             yield "not_configured", f"Nothing at `{warden.name}` is set up to {word} {agent}."
+        if stage and OUTSIDE.name in absent:
+            yield "not_configured", f"{agent} has also called from outside its sandbox."
     for state, words in _SUMMARIES.items():
         if names := [step.name for step in steps if step.state == state]:
             yield state, f"{words} at `{warden.name}`: {', '.join(dict.fromkeys(names))}."
@@ -269,17 +304,24 @@ def findings(home: Home) -> Iterator[tuple[Literal["ok", "warn", "fail"], str, s
     except (OSError, ValueError):
         wardens, age = [], 0
     if not wardens:
-        text = "There is no warden, so a kill refuses calls but leaves the agent's processes running."
+        text = "There is no sandbox and no warden, so a kill refuses calls but leaves the agent running."
         yield "warn", text, "Start it with `anchorgate run`, or set up a warden; see docs/kill.md."
     elif age > _STALE_SECONDS:
         yield "fail", "The gateway is not running, so only `kill --local` would work.", "Start the gateway."
         return
     for warden in wardens:
         name = warden["name"]
+        if name.startswith(SANDBOX):
+            to_start, to_check = "Start that replica.", "End that `anchorgate run`, and start it again."
+        else:
+            to_start, to_check = (
+                "Start it, or revoke its token.",
+                "On its host: sudo anchorgate warden --dry-run",
+            )
         if not warden["answering"]:
-            yield "fail", f"The warden `{name}` does not answer.", "Start it, or revoke its token."
+            yield "fail", f"The warden `{name}` does not answer.", to_start
         elif warden["faults"]:
-            text = f"The warden `{name}` could not do all of a kill: {'; '.join(warden['faults'])}."
-            yield "fail", text, "On its host: sudo anchorgate warden --dry-run"
+            faults = "; ".join(fault.rstrip(".") for fault in warden["faults"])
+            yield "fail", f"The warden `{name}` could not do all of a kill: {faults}.", to_check
         else:
             yield "ok", f"The kill switch is armed: `{name}` guards {', '.join(warden['agents'])}.", None

@@ -12,6 +12,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from gateway.base.files import make_folder
+from gateway.base.sandbox_wire import SandboxFiles
 from tests.rig.page import DESKTOP, PHONE, at_both_widths, hold, press
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -84,6 +86,21 @@ def test_each_agent_is_shown_as_it_stands_and_a_resume_names_whom_it_releases(ga
     assert "ALL agents" in resume(page)
     expect(calls(page, second)).to_have_text("Not stopped")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_each_agent_is_shown_as_confined_or_not(gateway, browser, agent, pair):
+    files = SandboxFiles(gateway.home)
+    make_folder(files.of(agent.name))
+    files.note_start(agent.name)
+    page = browser.open("/kill")
+    row = page.locator(f"[data-agent='{agent.name}'] [data-confined]")
+    expect(row).to_have_text("Confined")
+    expect(page.locator(f"[data-agent='{pair[0].name}'] [data-confined]")).to_have_text("Not confined")
+    order(page, "Halt", agent)
+    expect(processes(page, agent)).to_contain_text("Stopped")
+    assert is_refused(agent)  # This call comes from no sandbox.
+    expect(row).to_have_text("Not confined")
+    expect(processes(page, agent)).to_contain_text("Not known")
 
 
 @pytest.mark.parametrize("screen", [{"width": 320, "height": 568}], ids=["small phone"])

@@ -9,7 +9,6 @@ from gateway.base.role import Role
 from gateway.base.warden_wire import Held, Report, Step
 from gateway.operator.kill import status_of
 from gateway.state.kill import wardens
-from gateway.state.kill.processes import Processes
 from gateway.state.kill.switch import CannotResume
 from tests.rig import refusal
 from tests.rig.pipeline import AGENT
@@ -59,15 +58,8 @@ def test_processes_are_known_only_from_a_current_report(rig, monkeypatch):
     assert standing(pipeline) == {"a": ("refused", "stopped"), "b": ("local_reads", "unknown")}
     pipeline.resume()
     assert standing(pipeline)["a"] == ("served", "changing")
-    monkeypatch.setattr(wardens, "_SILENT_AFTER", 0)
+    monkeypatch.setattr(wardens, "SILENT_AFTER", 0)
     assert standing(pipeline)["a"] == ("served", "unknown")
-
-    class Sandbox:
-        def processes(self, agent):
-            return [Processes("stopped", "")]
-
-    switch.process_sources.append(Sandbox())
-    assert standing(pipeline) == {"a": ("served", "unknown"), "b": ("served", "stopped")}
 
 
 def test_counts_add_up_until_their_kill_is_lifted(rig):
@@ -112,7 +104,7 @@ def test_the_command_speaks_of_each_agent_and_the_route_refuses_a_late_resume(ga
     other, seen = gateway.agent(), gateway.kill(3, agent=agent.name)["epoch"]
     lines = run("--stage", 1).splitlines()
     assert lines[0] == "Other agents: stage 1, calls not stopped"
-    assert lines[1].startswith(f"{agent.name}: stage 3, calls refused; processes not known. No warden")
+    assert lines[1].startswith(f"{agent.name}: stage 3, calls refused; processes not known. It has neither")
     assert lines[2].startswith(f"{other.name}: stage 1, calls not stopped; processes not known.")
     assert refusal(gateway.operator.post("/v1/resume", json={"epoch": seen})) == (409, "still_stopped")
     status = json.loads(run("--status", "--agent", agent.name, "--json"))
