@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.cli.bridge.bridge_kit import BOT_TOKEN, OPERATOR, BotApi
 from tests.doors.mcp.mcp_kit import Mcp, said
 from tests.rig import Agent, eventually
 from tests.rig.gateway import Client
@@ -36,9 +37,9 @@ exec npx --offline --prefix {TOOLS} mcp-server-filesystem ~
 @pytest.fixture
 def station(tmp_path):
     with private_network():
-        model = Model()
+        model, telegram = Model(), BotApi()
         station = Workstation(tmp_path / "disk", model)
-        station.manager = UserManager(station, USER)
+        station.manager, station.telegram = UserManager(station, USER), telegram
         try:
             yield station
         finally:
@@ -47,6 +48,7 @@ def station(tmp_path):
             station.power_off()
             station.manager.close()
             model.close()
+            telegram.close()
 
 
 def service(station, *words, status=0, **env):
@@ -71,7 +73,8 @@ def test_from_a_new_machine_through_a_halt_and_a_reboot_to_removal(station):
     station.sh(f"install -d -o {USER} /var/lib/linger")
     station.put("server", SERVER)
     files = {"mcp": {"command": ["sh", f"{HOME}/server"], "env": {"KEY": "${MAIL_KEY}"}}}
-    station.home.settings.write_text(json.dumps({"upstreams": {"files": files}}))
+    channels = {"chat": {"operators": [OPERATOR]}}
+    station.home.settings.write_text(json.dumps({"upstreams": {"files": files}, "channels": channels}))
     station.home.policy.write_text(POLICY)
     assert "need MAIL_KEY" in service(station, "install", status=1)
     workspace = f"{HOME}/{AWKWARD}"
@@ -97,9 +100,18 @@ def test_from_a_new_machine_through_a_halt_and_a_reboot_to_removal(station):
     with Agent("http://127.0.0.1:8470", tokens["Agent"], "agent") as agent:
         assert "water" in said(Mcp(agent, "files").call("read_text_file", path=f"{WORK}/notes.txt"))
     assert station.text("work/got") == f"{KEY}\n"
+
+    telegram = station.telegram
+    words = ("--bridge", "--", "telegram", "--telegram", telegram.url, "--", "sh", "-c", "cat >> ~/heard")
+    assert "needs TELEGRAM_BOT_TOKEN and" in service(station, "install", *words, status=2)
+    issued = station.user("anchorgate", "token", "issue", "chat", "--role", "channel").stdout.strip()
+    bridges = {"TELEGRAM_BOT_TOKEN": BOT_TOKEN, "ANCHORGATE_CHANNEL_TOKEN": issued}
+    shown += service(station, "install", *words, **bridges)
+    telegram.say("Good morning")
+    eventually(lambda: "Good morning" in station.text("heard"), 60)
     public = shown + manager.journal() + "".join(file.read_text() for file in units.glob("*.service"))
     assert "Anchorgate is running" in manager.journal()
-    assert not any(secret in public for secret in (KEY, *tokens.values()))
+    assert not any(secret in public for secret in (KEY, *tokens.values(), *bridges.values()))
 
     crashed = manager.show("anchorgate", "MainPID")
     station.end(int(crashed))
@@ -114,8 +126,12 @@ def test_from_a_new_machine_through_a_halt_and_a_reboot_to_removal(station):
     assert station.text(f"{AWKWARD}/started") == once
     station.resume("a.b")
     eventually(lambda: station.text(f"{AWKWARD}/started") == 2 * once, 60)
+    telegram.say("After the reboot")
+    eventually(lambda: "After the reboot" in station.text("heard"), 60)
 
     station.put(".config/systemd/user/anchorgate-mine.service", "[Service]\nExecStart=/bin/true\n")
+    service(station, "remove", "--bridge")
+    assert manager.systemctl("is-active", "anchorgate-bridge", unit).split() == ["inactive", "active"]
     service(station, "remove")
     units = station.path(f"{HOME}/.config/systemd/user")
     assert [file.name for file in units.rglob("*.service")] == ["anchorgate-mine.service"]
