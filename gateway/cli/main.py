@@ -110,10 +110,10 @@ def _options(
     ] = False,
 ) -> None:
     if env_file:
-        from gateway.state.env_file import read_env_file
+        from gateway.state.env_file import load_env_file
 
         with failing_on(ValueError, code=2, prefix="--env-file: "):
-            os.environ.update(read_env_file(env_file))
+            load_env_file(env_file)
     if home:  # given before the command's name, it means the same as after it
         os.environ["ANCHORGATE_HOME"] = str(home)
 

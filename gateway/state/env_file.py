@@ -1,9 +1,18 @@
 """The dotenv files of `mcp.env_file` and `--env-file`. Their values are taken as they stand."""
 
+import os
 import re
 from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
+
+loaded_files: set[Path] = set()  # Those whose variables this process has taken. They hold its keys.
+
+
+def load_env_file(file: Path) -> None:
+    """Raises ValueError."""
+    os.environ.update(read_env_file(file))
+    loaded_files.add(file.absolute())
 
 
 def read_env_file(file: Path) -> dict[str, str]:

@@ -79,7 +79,8 @@ def test_a_server_can_neither_read_nor_replace_what_is_the_gateways_or_another_s
 
         assert "result" in Mcp(agent, "it").call("about")
         assert outcome() == (False, True, "", "", "mine\n")
-        assert gateway.command("policy", "suggest", "it").returncode == 0
+        (keys / "gateway.env").write_text(f"NOTIFY_URL={KEY}")
+        assert gateway.command("--env-file", f"{keys}/gateway.env", "policy", "suggest", "it").returncode == 0
         assert outcome() == (False, True, "", "", "mine\n")
 
 

@@ -20,6 +20,7 @@ from gateway.sandbox import agent_folders
 from gateway.sandbox.run_by_others import run_by_others
 from gateway.sandbox.server_command import ServerCommand
 from gateway.sandbox.servers import Guarded
+from gateway.state.env_file import loaded_files
 from gateway.state.settings import McpServer, Settings, credential_files, load_settings
 
 HAS_SANDBOX = sys.platform == "linux"
@@ -60,7 +61,7 @@ def _guarded(
 ) -> Guarded | None:
     if {name, "*"} & set(settings.unconfined_servers):
         return None
-    hidden = set(keys)
+    hidden = {*keys, *loaded_files}
     if tls := settings.listen.operator_tls:
         hidden.add(home.root / tls.key)
     upstream = settings.upstreams.get(name)
