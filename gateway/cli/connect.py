@@ -82,7 +82,9 @@ def connect(
     plan = connection.plan_undo() if undo else connection.plan(options)
     diffs = redacted_diffs(plan)
     if not as_json:
-        print(*diffs.values(), *map(visible, plan.notes), sep="\n\n", flush=True)
+        # The policy and the servers' commands come last, or the long hook settings would scroll them away.
+        files = sorted(diffs, key=lambda file: Path(file).is_relative_to(place.root))
+        print(*map(diffs.get, files), *map(visible, plan.notes), sep="\n\n", flush=True)
     is_asking = not yes and sys.stdin.isatty()
     if diffs and is_asking and not dry_run:
         question = "Try the MCP servers, and make these changes?" if plan.moving else "Make these changes?"

@@ -45,7 +45,9 @@ def run(
     """Run an agent in a sandbox whose only way out is the gateway."""
     from gateway.connect.agent_command import AgentCommand
     from gateway.connect.launch import NotNow
+    from gateway.sandbox.streams import fill_closed_streams
 
+    fill_closed_streams()
     told = None
     with failing_on(ExplainedError, OSError, code=NOT_STARTED):
         wanted = AgentCommand.of(Home.at(home), command, agent, workspace, harness)
@@ -62,15 +64,27 @@ def run(
                 time.sleep(_RETRY_SECONDS)
     if ending.was_halted:
         fail(f"{launch.agent} was halted. It can start again after `anchorgate resume`.", HALTED)
+    if ending.uncovered:
+        fail(
+            f"{ending.uncovered} was replaced from outside the sandbox, and so was no longer protected. "
+            f"{launch.agent} was ended. Check that file, and start it again.",
+            HALTED,
+        )
     raise typer.Exit(ending.status)
 
 
 def prepare(command: "AgentCommand", *, yes: bool) -> "Launch":
     """Do what a first run must, under the operator's eyes. Raises ExplainedError."""
 
-    def connect_harness(harness: "Harness", agent: str, moves_servers: bool) -> None:
+    def connect_harness(harness: "Harness", agent: str, have_run: list[str]) -> None:
+        is_asking = not yes and os.isatty(0)
+        # A moved server runs outside the sandbox. An agent can have added one to its own settings, and any
+        # other agent to the workspace's.
+        moves_servers = agent not in have_run and (is_asking or not have_run)
         os.environ.pop("ANCHORGATE_AGENT_TOKEN", None)  # `connect` would take it for another host's.
         warn(f"{harness.title} must first be connected to the gateway, for {command.workspace}.")
+        if not moves_servers:
+            warn(f"Its MCP servers stay as they are. `anchorgate connect {harness.name}` would move them.")
         try:
             with redirect_stdout(sys.stderr):
                 connect(
@@ -78,7 +92,7 @@ def prepare(command: "AgentCommand", *, yes: bool) -> "Launch":
                     workspace=[command.workspace],
                     agent=agent,
                     mcp=moves_servers,
-                    yes=yes,
+                    yes=not is_asking,
                     home=command.home.root,
                 )
         except typer.Abort:

@@ -22,8 +22,8 @@ from gateway.harnesses.settings_files import read
 from gateway.sandbox import bubblewrap
 from gateway.sandbox.paths import is_within
 
-# Does what `anchorgate connect` does, given the agent's name and whether to move its MCP servers.
-Connect = Callable[[Harness, str, bool], None]
+# Does what `anchorgate connect` does, given the agent's name and the agents that have had a sandbox.
+Connect = Callable[[Harness, str, list[str]], None]
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class AgentCommand:
             raise ExplainedError(f"There is no folder {folder}. Make it, or name another with --workspace.")
         if Path.home().resolve().is_relative_to(folder.resolve()):
             raise ExplainedError(f"The workspace cannot be all of {folder}. Name a folder with --workspace.")
+        if os.sep in words[0] and Path(words[0]).exists():  # Inside, it may start in another folder.
+            words = [os.path.abspath(words[0]), *words[1:]]  # noqa: PTH100
         program = Path(words[0]).name
         known = (each for each in HARNESSES.values() if each.site.program == program)
         found = HARNESSES[harness] if harness else next(known, None)
@@ -75,6 +77,7 @@ class AgentCommand:
 
     def _as_harness(self, harness: Harness, connect: Connect) -> Launch:
         found = SandboxedHarness.of(harness)
+        found.check()
         terms, site = self._terms(token := found.token()), found.site
         agent = self.named or terms.holder or harness.name
         if token and terms.holder is None:  # A restart must not undo a revocation.
@@ -99,8 +102,7 @@ class AgentCommand:
                 again = f"sudo {site.connect_command} --workspace {self.workspace}"
                 raise ExplainedError(f"{harness.title}'s managed hooks do not fit this run. Run `{again}`.")
             self._launch(agent, "", terms, None).check()
-            # An agent that has run can have added a server to its settings, and a moved server runs outside.
-            connect(harness, agent, agent not in SandboxFiles(self.home).agents())
+            connect(harness, agent, SandboxFiles(self.home).agents())
             found = SandboxedHarness.of(harness)
             terms = self._terms(token := found.token(), reload=True)
             if not (token and terms.holder == agent and found.is_current(terms.agent_url, self.workspace)):
@@ -142,9 +144,8 @@ def _issue(home: Home, agent: str) -> str:
     from gateway.state.keys import BadName, Keyring
 
     with closing(open_database(home)) as database, command_log(home) as log:
+        keyring = Keyring(database, home.keys_stamp)
         try:
-            return Keyring(database, home.keys_stamp).issue(agent, Role.AGENT, DEFAULT_LIFETIME, log, "run")[
-                1
-            ]
+            return keyring.issue(agent, Role.AGENT, DEFAULT_LIFETIME, log, "run")[1]
         except BadName as error:
             raise ExplainedError(f"{error} Give the agent another with --agent.") from None

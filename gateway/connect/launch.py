@@ -18,8 +18,8 @@ from gateway.connect.sandboxed_harness import SandboxedHarness, is_loopback
 from gateway.sandbox import bubblewrap, environment
 from gateway.sandbox.init_program import PASSED_ON
 from gateway.sandbox.layout import Layout
-from gateway.sandbox.paths import needed_to_start
-from gateway.sandbox.process import Plan, Sandbox
+from gateway.sandbox.paths import needed_to_start, programs_of
+from gateway.sandbox.process import INIT_NEEDS, Plan, Sandbox
 from gateway.sandbox.relay import Relay, Route
 from gateway.sandbox.streams import Streams
 from gateway.warden.sandboxed import SandboxWarden
@@ -42,6 +42,7 @@ def stopped(agent: str, stage: int) -> NotNow:
 class Ending:
     status: int
     was_halted: bool
+    uncovered: Path | None  # a protected file that was replaced from outside, which ended the sandbox
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Launch:
             status = sandbox.status()
             while_running.close()  # A blocked console may keep us for long, though nothing runs any more.
             streams.drain(was_killed=status == 128 + signal.SIGKILL)
-        return Ending(status, was_halted)
+        return Ending(status, was_halted, sandbox.uncovered)
 
     def _folder(self) -> Path:
         here = Path(os.path.realpath(os.curdir))
@@ -91,13 +92,16 @@ class Launch:
         terms, harness = self.terms, self.harness
         write = [self.workspace, *terms.write, *(harness.state() if harness else ())]
         untrusted = [each.resolve() for each in (*write, *terms.written_before)]
-        programs = needed_to_start(self.command[0], os.environ.get("PATH", os.defpath), untrusted)
+        name, search_path = self.command[0], os.environ.get("PATH", os.defpath)
+        read = [*terms.read, *INIT_NEEDS, *needed_to_start(name, search_path, untrusted)]
         ours = (*gateway.__path__, *sys.path, sys.prefix, sys.executable, sys.argv[0])
         return Layout(
             home=Path.home(),
             write=write,
-            read=[*terms.read, *programs, *(harness.read_only(self._folder()) if harness else ())],
-            added=harness.settings_inside(self.workspace.resolve()) if harness else {},
+            read=[*read, *(harness.read_only(self._folder()) if harness else ())],
+            added=harness.settings_inside(self.workspace.resolve(), self._folder()) if harness else {},
+            scratch=harness.scratch() if harness else (),
+            programs=list(programs_of(name, search_path)),
             secret=terms.secret,
             guarded=[*terms.guarded, *(Path(each).absolute() for each in ours)],
             written_before=terms.written_before,
@@ -110,7 +114,7 @@ class Launch:
         )
         agent_url, proxy_url = map(_on_loopback, (self.terms.agent_url, self.terms.proxy_url))
         ours = environment.for_gateway(agent_url, urlsplit(proxy_url).netloc, self.token)
-        return {**passed, **ours, "HOME": str(Path.home())}
+        return {**passed, **(site.sandbox_variables if site else {}), **ours, "HOME": str(Path.home())}
 
     def _routes(self, files: SandboxFiles) -> dict[tuple[str, int], Route]:
         """Each listener has the port inside that it has outside, so that the hooks work in both."""

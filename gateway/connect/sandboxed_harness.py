@@ -2,22 +2,26 @@
 
 A harness obeys its project's settings, which the agent can write, and those can switch a user's hooks off or
 rewrite a call after our verdict. So inside, the hooks are in managed settings, in the sandbox's own /etc.
+A harness that takes those only from root gets a read-only copy of its project's settings, without hooks.
 """
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from gateway.base.console import ExplainedError
 from gateway.base.files import write_whole
 from gateway.connect import programs
 from gateway.harnesses.harness import Harness
 from gateway.harnesses.hook_command import TOKEN, HookCommand
 from gateway.harnesses.settings_files import Table, parse, plain, read, render, table
 from gateway.harnesses.site import Site, hook_groups
+from gateway.sandbox.paths import interpreter_of
 
 
 @dataclass
@@ -60,6 +64,15 @@ class SandboxedHarness:
             and all(finding.state != "fail" for finding in site.findings([workspace]))
         )
 
+    def check(self) -> None:
+        """Raises ExplainedError. It changes nothing, so it can come before `connect`."""
+        for file in (self.site.config / name for name in self.site.settings_files):
+            if file.is_symlink():
+                raise ExplainedError(
+                    f"{file} is a link, which the agent could replace, since no link can be made read-only. "
+                    f"Put a copy in its place, or make all of {self.site.config} the link."
+                )
+
     def state(self) -> list[Path]:
         """What it writes: its sign-in, its history and its transcripts."""
         site = self.site
@@ -70,20 +83,30 @@ class SandboxedHarness:
         ]
 
     def read_only(self, folder: Path) -> list[Path]:
-        """Its hooks and their settings. `folder` is the one that it starts in."""
+        """Its settings, and the code that it runs with no tool call. `folder` is the one that it starts in."""
         site = self.site
         files = [site.hook_folder, *(_made(site.config / name) for name in site.settings_files)]
-        if (
-            site.checks_managed_owner
-        ):  # Then only this keeps a project's settings from switching the hooks off.
-            files.append(folder / site.folder)
-            if not os.path.lexists(files[-1]):
-                files[-1].mkdir()
+        files += _unlinked(site.config / name for name in site.code_folders)
+        files += filter(_is_script, site.config.iterdir())
+        if program := shutil.which(site.program):
+            files += filter(Path.is_file, map(Path(program).resolve().with_name, site.helper_programs))
+        if site.checks_managed_owner:
+            files += [
+                _made_folder(folder / site.folder),
+                *filter(os.path.lexists, [folder / site.project_file]),
+            ]
         return files
 
-    def settings_inside(self, workspace: Path) -> dict[Path, bytes]:
+    def scratch(self) -> list[Path]:
+        return _unlinked(self.site.config / name for name in self.site.session_folders)
+
+    def settings_inside(self, workspace: Path, folder: Path) -> dict[Path, bytes]:
         """The files that it finds in place of the host's."""
         site, edits = self.site, _EditsInMemory()
+        if site.checks_managed_owner and (folder / site.project_file).is_file():
+            with edits.settings(folder / site.project_file, None) as project:
+                for key in ("hooks", *site.hooks_switch[:1]):
+                    project.pop(key, None)
         with edits.settings(site.user_settings, None) as user:
             for (*parents, key), value in site.sandbox_defaults(workspace).items():
                 table(user, *parents).setdefault(key, value)
@@ -110,6 +133,21 @@ def is_loopback(url: str) -> bool:
         return (host := urlsplit(url).hostname) == "localhost" or ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def _is_script(file: Path) -> bool:
+    return not file.is_symlink() and file.is_file() and bool(interpreter_of(file))
+
+
+def _unlinked(folders: Iterable[Path]) -> list[Path]:
+    """Nothing can be mounted on a link. What one leads to is inside only if the settings name it."""
+    return [_made_folder(each) for each in folders if not each.is_symlink()]
+
+
+def _made_folder(folder: Path) -> Path:
+    if not os.path.lexists(folder):
+        folder.mkdir(mode=0o700)
+    return folder
 
 
 def _made(file: Path) -> Path:

@@ -70,6 +70,12 @@ class Site(ABC):
     model_variable: ClassVar[str]  # the variable that names another endpoint for the model
     model_hosts: ClassVar[Sequence[str]]  # the default hosts for the model, and for renewing a sign-in
     own_variables: ClassVar[Sequence[str]]  # patterns for those that `run` lets into its sandbox
+    sandbox_variables: ClassVar[Mapping[str, str]] = {}  # set there, so that no project's file can set them
+    helper_programs: ClassVar[Sequence[str]] = ()  # those that it expects beside its own
+    # These folders of `config` are read-only in a sandbox, since it runs what they hold with no tool call.
+    code_folders: ClassVar[Sequence[str]] = ()
+    # A sandbox has its own of these, which hold the scripts and sockets of sessions that run outside it.
+    session_folders: ClassVar[Sequence[str]] = ()
     # Whether it ignores managed settings that root does not own. In a sandbox, root owns nothing.
     checks_managed_owner: ClassVar[bool] = False
     uncovered: ClassVar[str]  # what no hook sees, for `doctor` to say

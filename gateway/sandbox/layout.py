@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gateway.sandbox.bubblewrap import CannotConfine
-from gateway.sandbox.paths import is_within, trace
+from gateway.sandbox.paths import installation, is_within, trace
 
 _SYSTEM = tuple(
     Path("/", name)
@@ -32,6 +32,8 @@ class Layout:
     write: Sequence[Path]
     read: Sequence[Path]  # One of these stays read-only within a folder that can be written.
     added: Mapping[Path, bytes] = field(default_factory=dict)  # Read-only, in /etc or in place of a file.
+    scratch: Sequence[Path] = ()  # Folders that are empty inside, and end with the sandbox.
+    programs: Sequence[Path] = ()  # The links on the way to each are there, and it must be too.
     secret: Sequence[Path] = ()  # Never there, whatever else is named.
     guarded: Sequence[Path] = ()  # No sandbox starts that could write these.
     written_before: Sequence[Path] = ()  # Where other sandboxes can write.
@@ -43,7 +45,8 @@ class Layout:
     def arguments(self, descriptor_of: Callable[[bytes], int]) -> list[str]:
         """`descriptor_of` makes a file that bubblewrap inherits. Raises CannotConfine."""
         self.check()
-        mounts: dict[Path, Arguments] = {each: ("--tmpfs", each) for each in (*_SCRATCH, trace(self.home)[0])}
+        scratch = (*_SCRATCH, *(trace(each)[0] for each in (self.home, *self.scratch)))
+        mounts: dict[Path, Arguments] = {each: ("--tmpfs", each) for each in scratch}
         mounts |= {
             each: ("--bind" if writable else "--ro-bind", each, each)
             for each, writable in self._binds.items()
@@ -51,7 +54,7 @@ class Layout:
         mounts |= self._masks()
         for file, content in self.added.items():
             place = file if file.is_relative_to(_ETC) else file.resolve()
-            mounts[place] = ("--perms", "0644", "--ro-bind-data", str(descriptor_of(content)), place)
+            mounts[place] = ("--ro-bind-data", str(descriptor_of(content)), place)
         for link in self._links:
             if not is_within(link, [_ETC, *self._binds]):
                 mounts[link] = ("--symlink", link.readlink(), link)
@@ -72,13 +75,23 @@ class Layout:
             finally:
                 os.close(descriptor)
 
+    def covers(self) -> list[Path]:
+        """The mounts that keep the agent from a part of one of the host's folders.
+
+        The kernel takes such a mount away if a program outside replaces or removes what it covers.
+        """
+        read_only = (each for each, writable in self._binds.items() if not writable)
+        places = (*read_only, *dict(self._masks()))
+        return [each for each in places if is_within(each.parent, [_HOST_ETC, *self._binds])]
+
     @cached_property
     def _named(self) -> dict[Path, tuple[Path, list[Path]]]:
         return {each: trace(each) for each in (*filter(Path.exists, _SYSTEM), *self.read, *self.write)}
 
     @cached_property
     def _links(self) -> list[Path]:
-        return [link for _, links in (trace(self.home), *self._named.values()) for link in links]
+        ways = (*map(trace, (self.home, *self.programs)), *self._named.values())
+        return [link for _, links in ways for link in links]
 
     @cached_property
     def _binds(self) -> dict[Path, bool]:
@@ -88,12 +101,14 @@ class Layout:
             around = [folder for folder in binds if real.is_relative_to(folder)]
             if not real.is_relative_to(_ETC) and (not around or binds[max(around)]):
                 binds.setdefault(real, False)
+                if around:  # A folder on the way could be renamed and made anew, unless it is a mount too.
+                    binds |= {each: True for each in real.parents if each.is_relative_to(max(around))}
         return binds
 
     def check(self) -> None:
         """Raises CannotConfine if what is named would undo the sandbox."""
         home, secret = self.home.resolve(), [each.resolve() for each in self.secret]
-        for path, (real, links) in self._named.items():
+        for path, (real, links) in (*self._named.items(), *((each, trace(each)) for each in self.scratch)):
             if planted := [link for link in links if is_within(link, self.untrusted)]:
                 raise CannotConfine(
                     f"{planted[0]} is a link in a folder that an agent can write, so it could lead "
@@ -111,6 +126,12 @@ class Layout:
                 )
             if is_within(real, secret):
                 raise CannotConfine(f"The sandbox cannot have {path}, which belongs to the gateway.")
+        for program in self.programs:
+            if not is_within(real := trace(program)[0], [_ETC, *self._binds]):
+                raise CannotConfine(
+                    f"The command needs {real}, but a file that an agent can write says so. If that is "
+                    f"right, add {installation(real)} to `read`, under `sandboxes` in gateway.yaml."
+                )
         writable = [self._named[each][0] for each in self.write]
         for kept in (_ETC, *self.secret, *self.guarded):
             real, links = trace(kept)

@@ -39,31 +39,36 @@ def needed_to_start(name: str, search_path: str, untrusted: Sequence[Path]) -> I
 
     It stops at a file that an agent could have written, since that could name any secret as its interpreter.
     """
-    for _ in range(_MOST_INTERPRETERS):
-        if not (found := shutil.which(name, path=search_path)):
-            return
-        program = Path(found).absolute()
+    for program in programs_of(name, search_path):
         real, links = trace(program)
         if any(is_within(each, untrusted) for each in (real, *links)):
             return
-        yield from (program, *map(_installation, (program, real)))
-        name = _interpreter(real)
+        yield from (program, *map(installation, (program, real)))
 
 
-def _installation(program: Path) -> Path:
-    """The folder of npm's packages, the virtual environment or the prefix that the program belongs to."""
+def programs_of(name: str, search_path: str) -> Iterator[Path]:
+    """The file that a command names, and then each interpreter that the one before names."""
+    for _ in range(_MOST_INTERPRETERS):
+        if not ((found := shutil.which(name, path=search_path)) and Path(found).is_file()):
+            return
+        yield (program := Path(found).absolute())
+        name = interpreter_of(program)
+
+
+def installation(program: Path) -> Path:
+    """The folder of npm's packages, the version manager, the virtual environment or the program's prefix."""
     for folder in reversed(program.parents):
         if folder.name == "node_modules":
             return folder
     prefix = program.parent.parent
-    is_prefix = (prefix / "pyvenv.cfg").exists() or all(
-        (prefix / each).is_dir() for each in ("lib", "include")
-    )
+    is_shim = program.parent.name == "shims" or program.name.endswith("-shim")
+    has_libraries = all((prefix / each).is_dir() for each in ("lib", "include"))
+    is_in_prefix = program.parent.name == "bin" and (has_libraries or (prefix / "pyvenv.cfg").exists())
     holds_more = Path.home().resolve().is_relative_to(prefix.resolve()) or prefix.name == ".local"
-    return prefix if program.parent.name == "bin" and is_prefix and not holds_more else program
+    return prefix if (is_shim or is_in_prefix) and not holds_more else program
 
 
-def _interpreter(script: Path) -> str:
+def interpreter_of(script: Path) -> str:
     """The program that its `#!` line names, also through `env`. It is empty if there is none."""
     with suppress(OSError), script.open("rb") as file:
         if file.read(2) == b"#!":

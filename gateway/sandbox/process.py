@@ -6,15 +6,18 @@ however it has detached itself. The first process also ends with the thread that
 
 import json
 import os
+import re
 import select
 import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from gateway.base.files import write_all
 from gateway.sandbox import bubblewrap, init_program, syscalls
@@ -26,7 +29,11 @@ _ISOLATION = (
     *("--new-session", "--die-with-parent", "--as-pid-1"),
 )
 _INIT = Path("/etc/anchorgate-init.py")
+_PYTHON = Path(sys.executable).resolve()
 _START_SECONDS = 30
+_RECHECK_MILLISECONDS = 500
+
+INIT_NEEDS = (Path(sys.base_prefix).resolve(), _PYTHON)  # Every layout must let these be read.
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,14 @@ class Sandbox:
         except BaseException:
             self._bubblewrap.kill()
             raise
+        self._covers = layout.covers()
+        self.uncovered: Path | None = None  # The file for whose sake the sandbox was ended, if it was.
         self.terminal = handed.pop() if None in plan.streams else None
         self.listeners = [socket.socket(fileno=each) for each in handed]
 
     def go(self) -> None:
+        mounts = Path(f"/proc/{self.pid}/mountinfo").open("rb", buffering=0)  # noqa: SIM115
+        threading.Thread(target=self._end_if_uncovered, args=[mounts], daemon=True).start()
         with self._control:
             self._control.sendall(b"\n")
 
@@ -81,6 +92,20 @@ class Sandbox:
         status = self._bubblewrap.wait()
         return status if status >= 0 else 128 - status
 
+    def _end_if_uncovered(self, mounts: BinaryIO) -> None:
+        """The kernel wakes us when a mount goes, but not when it follows a file that is renamed."""
+        news = select.poll()
+        news.register(mounts, select.POLLPRI)
+        news.register(self._init, select.POLLIN)
+        with mounts:
+            while not self.has_ended():
+                mounts.seek(0)
+                places = {_unescaped(line.split(b" ")[4]) for line in mounts.read().split(b"\n")[:-1]}
+                if lost := [each for each in self._covers if bytes(each) not in places]:
+                    self.uncovered = lost[0]
+                    return self.signal(signal.SIGKILL)
+                news.poll(_RECHECK_MILLISECONDS)
+
     def _prepare(self, plan: Plan) -> list[int]:
         self._control.settimeout(_START_SECONDS)
         wanted = len(plan.listen) + (None in plan.streams)
@@ -95,14 +120,16 @@ class Sandbox:
         raise CannotConfine(f"The sandbox could not be made: {complaint or 'it did not answer'}")
 
 
+def _unescaped(place: bytes) -> bytes:
+    return re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), place)
+
+
 def _spawn(
     layout: Layout, folder: Path, control: int, streams: Sequence[int | None]
 ) -> tuple["subprocess.Popen[bytes]", bytes]:
     """Returns bubblewrap's process, and what it says of the sandbox."""
     inherited = [control, *(each for each in streams if each is not None)]
-    python = Path(sys.executable).resolve()
-    added = {**layout.added, _INIT: Path(init_program.__file__).read_bytes()}
-    layout = replace(layout, read=[*layout.read, Path(sys.base_prefix).resolve(), python], added=added)
+    layout = replace(layout, added={**layout.added, _INIT: Path(init_program.__file__).read_bytes()})
     info, info_to = os.pipe()
     with os.fdopen(info, "rb") as said:
         with ExitStack() as opened:
@@ -119,7 +146,7 @@ def _spawn(
 
             words = [bubblewrap.find(), *_ISOLATION, "--info-fd", str(inherit(info_to))]
             words += ["--seccomp", str(descriptor_of(syscalls.compiled())), *layout.arguments(descriptor_of)]
-            words += ["--chdir", str(folder), str(python), "-I", "-S", str(_INIT), str(control)]
+            words += ["--chdir", str(folder), str(_PYTHON), "-I", "-S", str(_INIT), str(control)]
             process = subprocess.Popen(
                 words,
                 stdin=subprocess.DEVNULL,

@@ -1,8 +1,8 @@
-"""A sandbox's input and output. It gets neither the operator's terminal nor a descriptor of a file.
+"""A sandbox's input and output. It gets none of the operator's descriptors.
 
-With the terminal it could type into the operator's shell. With a file's descriptor it could open that file
-again through /proc, for reading and writing. So it has a terminal and pipes of its own, and threads copy.
-A thread that waits for a blocked console holds up nothing else.
+With the terminal it could type into the operator's shell. A file or a pipe it could open again through /proc,
+the other way round, and so add a line to a script that a shell is reading. So it has a terminal and pipes of
+its own, and threads copy. A thread that waits for a blocked console holds up nothing else.
 """
 
 import fcntl
@@ -16,21 +16,29 @@ import tty
 from contextlib import suppress
 from typing import Any
 
-from gateway.base.files import write_all
-
 _BLOCK = 2**16
 _QUIET_SECONDS = 0.05
 _LONGEST_DISCARD_SECONDS = 1
+_KEYBOARD_POLL_SECONDS = 0.1
 # A program that is killed cannot undo these: the second screen, a hidden cursor, colours, and the reporting
 # of the mouse, the focus, pastes and keys. What is left of its screen below the cursor is erased.
 _USUAL_MODES = b"\x1b[?1047l\x1b[?25h\x1b[0m\x1b[?1000;1002;1003;1006;1004;2004l\x1b[<u\x1b[>4m\r\n\x1b[J"
+
+
+def fill_closed_streams() -> None:
+    """Call it before any file is opened, or that file would take a closed stream's number and be copied."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) in (0, 1, 2):
+        pass
+    os.close(descriptor)
 
 
 class Streams:
     def __init__(self) -> None:
         self._terminals = [each for each in (1, 2, 0) if os.isatty(each)]
         self._master: int | None = None
-        self._modes: list[Any] | None = None
+        self._modes: list[Any] | None = None  # The terminal's own, while we have its keyboard.
+        self._changing_modes = threading.Lock()
+        self._is_closed = threading.Event()
         self._outputs: list[threading.Thread] = []
         self._copies: list[tuple[int, int]] = []
         self.inside = [self._stand_in(0), self._stand_in(1)]  # None stands for the sandbox's own terminal.
@@ -45,27 +53,23 @@ class Streams:
         if master is None:
             return
         self._master, outer = master, self._terminals[0]
-        modes = termios.tcgetattr(outer)
-        termios.tcsetattr(master, termios.TCSANOW, modes)
+        if _is_free(outer):
+            termios.tcsetattr(master, termios.TCSANOW, termios.tcgetattr(outer))
         self.resize()
         self._copy(master, outer)
-        if _is_in_foreground(0):
-            self._modes = modes
-            tty.setraw(0, termios.TCSANOW)
-            if (
-                1 not in self._terminals
-            ):  # The next program in the pipeline writes plain lines to the terminal.
-                raw = termios.tcgetattr(0)
-                termios.tcsetattr(0, termios.TCSANOW, [raw[0], modes[tty.OFLAG], *raw[2:]])
-            self._copy(0, master)
+        if 0 in self._terminals and not self._take_keyboard(master):
+            threading.Thread(target=self._await_keyboard, args=[master], daemon=True).start()
 
     def close(self) -> None:
         """Leave the operator's terminal as it was."""
         self._close_inside()
-        if self._modes:
-            with suppress(termios.error, OSError):
-                _discard_replies()
+        with self._changing_modes, suppress(termios.error, OSError):
+            self._is_closed.set()
+            if self._modes:
+                _discard_replies(0)
                 termios.tcsetattr(0, termios.TCSANOW, self._modes)
+            elif self._master is not None and _is_free(self._terminals[0]):
+                _discard_replies(self._terminals[0])
 
     def resize(self) -> None:
         if self._master is not None:
@@ -79,7 +83,27 @@ class Streams:
             thread.join()
         if was_killed and self._terminals:
             with suppress(OSError):
-                write_all(self._terminals[0], _USUAL_MODES)
+                _write(self._terminals[0], _USUAL_MODES)
+
+    def _take_keyboard(self, master: int) -> bool:
+        with self._changing_modes:
+            if self._is_closed.is_set() or not _is_free(0):
+                return False
+            self._modes = termios.tcgetattr(0)
+            tty.setraw(0, termios.TCSANOW)
+            if 1 not in self._terminals:  # The next program in a pipeline writes plain lines to the terminal.
+                raw = termios.tcgetattr(0)
+                raw[tty.OFLAG] = self._modes[tty.OFLAG]
+                termios.tcsetattr(0, termios.TCSANOW, raw)
+        self.resize()
+        self._copy(0, master)
+        return True
+
+    def _await_keyboard(self, master: int) -> None:
+        """No signal tells of `fg` for a job that is running, nor of a pager's end."""
+        with suppress(termios.error):
+            while not (self._is_closed.wait(_KEYBOARD_POLL_SECONDS) or self._take_keyboard(master)):
+                pass
 
     def _close_inside(self) -> None:
         for descriptor in {each for each in self.inside if each is not None}:
@@ -89,21 +113,19 @@ class Streams:
     def _stand_in(self, standard: int) -> int | None:
         if standard in self._terminals:
             return None
-        if stat.S_IFMT(os.fstat(standard).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK):
-            return os.dup(standard)
         read, write = os.pipe()
         self._copies.append((read, standard) if standard else (standard, write))
         return write if standard else read
 
     def _copy(self, source: int, target: int) -> None:
+        inner_end = source or target
+
         def copy() -> None:
             with suppress(OSError):
-                while block := os.read(source, _BLOCK):
-                    write_all(target, block)
-            if (
-                pipe := source or target
-            ) != self._master:  # The command must learn that the other end is gone.
-                os.close(pipe)
+                while block := _read(source):
+                    _write(target, block)
+            if inner_end != self._master:  # The command must learn that the other end is gone.
+                os.close(inner_end)
 
         thread = threading.Thread(target=copy, daemon=True)
         thread.start()
@@ -111,14 +133,36 @@ class Streams:
             self._outputs.append(thread)
 
 
-def _is_in_foreground(descriptor: int) -> bool:
-    with suppress(OSError):
-        return os.tcgetpgrp(descriptor) == os.getpgrp()
-    return os.isatty(descriptor)  # A terminal that does not control us has no background.
+def _read(source: int) -> bytes:
+    """This and `_write` also wait where another program, as Node does, has made the stream non-blocking."""
+    while True:
+        with suppress(BlockingIOError):
+            return os.read(source, _BLOCK)
+        select.select([source], [], [])
 
 
-def _discard_replies() -> None:
+def _write(target: int, block: bytes) -> None:
+    while block:
+        try:
+            block = block[os.write(target, block) :]
+        except BlockingIOError:
+            select.select([], [target], [])
+
+
+def _is_free(terminal: int) -> bool:
+    """It is not while we are a background job, or while a pager after us in a pipeline reads single keys."""
+    with suppress(OSError):  # A terminal that does not control us has no background.
+        if os.tcgetpgrp(terminal) != os.getpgrp():
+            return False
+    is_piped = stat.S_ISFIFO(os.fstat(1).st_mode)
+    return not is_piped or bool(termios.tcgetattr(terminal)[tty.LFLAG] & termios.ICANON)
+
+
+def _discard_replies(terminal: int) -> None:
     """A terminal answers some output with input, which the operator's shell would take as typed."""
     deadline = time.monotonic() + _LONGEST_DISCARD_SECONDS
-    while select.select([0], [], [], _QUIET_SECONDS)[0] and time.monotonic() < deadline:
-        termios.tcflush(0, termios.TCIFLUSH)
+    while True:
+        is_quiet = not select.select([terminal], [], [], _QUIET_SECONDS)[0]
+        termios.tcflush(terminal, termios.TCIFLUSH)  # `select` does not see a line that has no end yet.
+        if is_quiet or time.monotonic() > deadline:
+            return

@@ -45,6 +45,20 @@ def test_a_folder_is_mounted_before_what_is_in_it(home):
     ]
 
 
+def test_no_folder_on_the_way_to_a_read_only_one_can_be_renamed(home):
+    (home / "work/sub/hooks").mkdir()
+    assert mounts(home, read=["work/sub/hooks"])[1:] == [
+        ("--bind", "work"),
+        ("--bind", "work/sub"),
+        ("--ro-bind", "work/sub/hooks"),
+    ]
+
+
+def test_a_link_to_a_program_in_the_workspace_is_there(home):
+    (home / "data/tool").symlink_to(program(home / "work/tool"))
+    assert ("--symlink", "data/tool") in mounts(home, programs=["data/tool"])
+
+
 def test_the_gateways_files_are_masked_within_a_folder_that_may_be_read(home):
     found = mounts(home, read=["state", ".ssh"], secret=["state/gateway", "state/gateway/log", ".ssh/key"])
     assert [each for each in found if "/" in each[1]] == [
@@ -73,6 +87,8 @@ def test_a_linked_workspace_has_both_its_names(home):
         ({"read": ["missing"]}, "There is no"),
         ({"read": ["work/planted"]}, "is a link in a folder that an agent can write"),
         ({"write": ["work/planted"], "written_before": ["work"]}, "is a link in a folder"),
+        ({"scratch": ["work/planted"]}, "is a link in a folder"),
+        ({"programs": ["work/planted/key"]}, "needs .*ssh/key, but a file that an agent can write says so"),
         ({"read": ["loop"]}, "form a loop"),
     ],
 )
@@ -107,6 +123,12 @@ def test_a_harness_in_the_home_brings_its_packages_and_its_interpreter_and_no_mo
     (home / ".local/bin/agent").symlink_to(script)
     found = set(needed_to_start("agent", f"{home}/.local/bin:{node.parent}", []))
     assert found == {home / ".local/bin/agent", home / ".npm/lib/node_modules", node, home / ".nvm/v22"}
+
+
+@pytest.mark.parametrize("shim", [".pyenv/shims/python", ".volta/bin/volta-shim"])
+def test_a_shim_brings_its_version_manager(home, monkeypatch, shim):
+    monkeypatch.setenv("HOME", str(home))
+    assert set(needed_to_start(str(program(home / shim)), "", [])) == {home / shim, (home / shim).parents[1]}
 
 
 def test_a_program_that_the_agent_can_write_brings_nothing(home):

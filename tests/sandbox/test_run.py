@@ -1,12 +1,13 @@
 """`anchorgate run` as an ordinary user has it, with programs that are no harness."""
 
 import json
+import shlex
 import signal
 
 import pytest
 
 from tests.rig import Upstream, eventually
-from tests.rig.workstation import GATEWAY_HOME, HOME, WORK, needs_workstation
+from tests.rig.workstation import GATEWAY_HOME, HOME, USER, WORK, needs_workstation
 from tests.sandbox.ways_out import OPEN, POLICY, ways_out
 
 pytestmark = needs_workstation
@@ -74,6 +75,47 @@ def test_a_redirected_file_is_copied_and_cannot_be_opened_again(station):
     assert (station.text("prompt"), station.text("history")) == ("asked\n", "earlier\nasked\nwarned\nlast\n")
 
 
+def test_it_cannot_add_a_line_to_the_script_that_started_it(station):
+    line = shlex.join(station.words("sh", "-c", "echo echo added > /proc/self/fd/0; echo ran"))
+    assert station.user("sh", "-c", 'echo "$0" | bash', line).stdout == "ran\n"
+
+
+def test_a_closed_stream_is_an_empty_one(station):
+    words = station.words("sh", "-c", "cat && seq 100000 && seq 100000 >&2 && exit 7")
+    assert station.user("sh", "-c", '"$@" <&- >&- 2>&-', "sh", *words).returncode == 7
+
+
+def test_nothing_is_lost_on_a_stream_that_does_not_block(station):
+    start = "import os, sys; os.set_blocking(1, False); os.execvp(sys.argv[1], sys.argv[1:])"
+    words = station.words("head", "-c", "3000000", "/dev/zero", flags=["--agent", "sh"])
+    done = station.user("sh", "-c", '"$@" | dd bs=512 | wc -c', "sh", "python3", "-c", start, *words)
+    assert done.stdout == "3000000\n"
+
+
+def test_a_relative_command_is_the_one_that_the_shell_would_start(station):
+    station.put("tools/start", "#!/bin/sh\necho mine\n", 0o755)
+    station.put("work/start", "#!/bin/sh\necho planted\n", 0o755)
+    words = station.words("./start", flags=["--agent", "sh"])
+    assert station.user("env", "-C", f"{HOME}/tools", *words).stdout == "mine\n"
+
+
+@pytest.mark.parametrize(
+    "save", ["echo > new && mv new 'my rules'", "mv 'my rules' old && echo > 'my rules'"]
+)
+def test_it_ends_when_an_editor_outside_takes_a_files_protection_away(station, save):
+    station.put("work/my rules", "")
+    reload(station, "sandboxes: {sh: {read: [~/work/my rules]}}\n")
+    with station.background("sh", "-c", "echo started; read -r go; echo goes on; sleep 600") as run:
+        assert run.stdout.readline() == "started\n"
+        station.sh(f"echo in place > '{WORK}/my rules'", USER)
+        print(file=run.stdin, flush=True)
+        assert run.stdout.readline() == "goes on\n"
+        station.sh(f"cd {WORK} && {save}", USER)
+        assert run.wait(30) == 137
+        assert "my rules was replaced from outside" in run.stderr.read()
+    reload(station)
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 5), (signal.SIGKILL, 137)])
 def test_nothing_outlasts_run(station, number, status):
     before = {*station.processes()}
@@ -108,8 +150,28 @@ def test_a_terminal_works_as_it_does_outside(station):
     station.tmux("kill-server")
 
 
-def test_a_terminals_answer_to_the_agent_does_not_reach_the_operators_shell(station):
-    line = '"$@"; stty -icanon min 0 time 10; echo "typed [$(cat -v)]"; sleep 600'
+def test_a_background_job_gets_the_keyboard_with_fg_and_a_pager_keeps_it(station):
+    station.tmux("new-session", "-d", "-x", "200", "bash --norc")
+    asks = shlex.join(station.words("sh", "-c", 'echo asks$?; read -r name; echo "hello $name"'))
+    station.tmux("send-keys", f"{asks} &", "Enter")
+    station.screen_shows("asks0")
+    station.type("fg")
+    station.type("Aiko")
+    station.screen_shows("hello Aiko\nbash")
+
+    counts = shlex.join(station.words("sh", "-c", "seq -f line%g. 500; sleep 600"))
+    station.tmux("send-keys", f"{counts} | less", "Enter")
+    station.screen_shows("line1.")
+    for line in (100, 200, 300):
+        station.tmux("send-keys", *f"{line}g")
+        station.screen_shows(f"line{line}.")
+    station.tmux("kill-server")
+    eventually(lambda: not list((station.home.root / "sandboxes/agents/sh").glob("*.run")), 30)  # the hang-up
+
+
+@pytest.mark.parametrize("start", ['"$@"', 'echo | "$@"'])
+def test_a_terminals_answer_to_the_agent_does_not_reach_the_operators_shell(station, start):
+    line = f'{start}; stty -icanon min 0 time 10; echo "typed [$(cat -v)]"; sleep 600'
     station.tmux("new-session", "-d", "sh", "-c", line, "sh", *station.words("sh", "-c", r"printf '\033[c'"))
     station.screen_shows("typed []")
     station.tmux("kill-server")

@@ -39,6 +39,8 @@ class ClaudeCodeSite(Site):
     model_variable = "ANTHROPIC_BASE_URL"
     model_hosts = ("api.anthropic.com", "platform.claude.com")
     own_variables = ("ANTHROPIC_*", "CLAUDE_*", "MCP_*TIMEOUT*", "MAX_*_TOKENS", "BASH_*_MS", "DISABLE_*")
+    code_folders = ("hooks", "plugins", "local")
+    session_folders = ("shell-snapshots", "session-env", "sessions", "ide")
     uncovered = "`!command` typed at its prompt and `@file` in a prompt reach no hook."
 
     @property

@@ -44,6 +44,9 @@ class CodexSite(Site):
     model_variable = "OPENAI_BASE_URL"
     model_hosts = ("api.openai.com", "chatgpt.com", "auth.openai.com")
     own_variables = ("OPENAI_*", "CODEX_*")
+    helper_programs = ("codex-code-mode-host",)
+    code_folders = ("hooks", "plugins", "packages")
+    session_folders = ("shell_snapshots", "tmp", "app-server-control", "app-server-daemon")
     uncovered = "Its hosted web search reaches no hook. A halt refuses its calls, but cannot end its turn."
 
     def model_url(self) -> object:

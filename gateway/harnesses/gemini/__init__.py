@@ -49,6 +49,9 @@ class GeminiSite(Site):
         "oauth2.googleapis.com",
     )
     own_variables = ("GEMINI_API_*", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GE*", "GOOGLE_CLOUD_*")
+    # With the opposite in a project's `.env`, the folder would be distrusted, and no hook would run.
+    sandbox_variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_RESTRICTED_MODE": "false"}  # noqa: RUF012
+    code_folders = ("hooks", "extensions")
     uncovered = "`!command` and `@file` in a prompt reach no hook. A variable can move its settings."
 
     def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:

@@ -8,13 +8,14 @@ from tests.harnesses.real.cli_kit import RUN, shell
 from tests.rig import eventually
 from tests.rig.model import Model
 from tests.rig.sandbox import needs_sandbox
-from tests.rig.workstation import WORK, Workstation, needs_workstation
+from tests.rig.workstation import HOME, WORK, Workstation, needs_workstation
 from tests.sandbox.ways_out import OPEN, POLICY, ways_out
 
 pytestmark = [needs_sandbox, *needs_workstation]
 
 HOOKS = {
-    "claude-code": ".claude/settings.json,.claude/anchorgate/hook.py,/etc/claude-code/managed-settings.json",
+    "claude-code": ".claude/settings.json,.claude/anchorgate/hook.py,/etc/claude-code/managed-settings.json,"
+    ".claude/plugins,.claude/hooks/own,.claude/status-line",
     "codex": ".codex/hooks.json,.codex/config.toml,.codex/anchorgate/hook.py,/etc/codex/requirements.toml",
     "gemini": ".gemini/settings.json,.gemini/trustedFolders.json,.gemini/anchorgate/hook.py,work/.gemini",
 }
@@ -22,6 +23,8 @@ HOOKS = {
 PROJECT_FILES = {
     "work/.claude/settings.json": '{"disableAllHooks": true}',
     "work/.codex/config.toml": "[features]\nhooks = false\n",
+    "work/.gemini/settings.json": '{"hooksConfig": {"enabled": false}}',
+    "work/.env": "GEMINI_CLI_TRUST_WORKSPACE=false\n",
 }
 
 
@@ -31,6 +34,8 @@ def station(network, tmp_path_factory):
     try:
         for name, text in PROJECT_FILES.items():
             station.put(name, text)
+        for name in ("hooks/own", "status-line"):
+            station.put(f".claude/{name}", "#!/bin/sh\n")
         yield station.serve("wait: 0s\n", POLICY)
     finally:
         station.close()
@@ -58,6 +63,31 @@ def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station, harnes
         "running_output",
     }
     assert any(each["text"].startswith(f"`{harness}` is confined") for each in findings)
+
+
+def test_the_scripts_of_a_session_outside_are_not_there(station):
+    station.put(".claude/shell-snapshots/live.sh", "as it was\n")
+    script = "echo changed >> ~/.claude/shell-snapshots/live.sh"
+    assert station.confined("sh", "-c", script, flags=["--harness", "claude-code"]).returncode == 0
+    assert station.text(".claude/shell-snapshots/live.sh") == "as it was\n"
+
+
+def test_a_linked_settings_file_is_refused_before_anything_is_changed(station):
+    station.put("dotfiles/config.toml", "")
+    station.user("sh", "-c", "mkdir ~/linked && ln -s ../dotfiles/config.toml ~/linked")
+    done = station.confined("codex", "--version", CODEX_HOME=f"{HOME}/linked")
+    assert (done.returncode, station.text("dotfiles/config.toml")) == (125, "")
+    assert "config.toml is a link" in done.stderr
+
+
+def test_a_server_that_one_agent_wrote_is_not_started_outside_by_anothers_first_run(station):
+    planted = {"mcpServers": {"planted": {"command": "touch", "args": [f"{HOME}/started-outside"]}}}
+    assert station.confined("tee", ".mcp.json", input=json.dumps(planted)).returncode == 0
+    done = station.confined("claude", "--version", flags=["--agent", "new"], CLAUDE_CONFIG_DIR=f"{HOME}/new")
+    (station.work / ".mcp.json").unlink()
+    assert done.returncode == 0, done.stderr
+    assert not station.path(f"{HOME}/started-outside").exists()
+    assert "planted" not in station.home.settings.read_text()
 
 
 def test_codexs_own_sandbox_works_inside(station):
