@@ -19,7 +19,7 @@ from gateway.harnesses import HarnessName
 from gateway.harnesses.harness import Harness
 from gateway.harnesses.registry import HARNESSES
 from gateway.harnesses.settings_files import read
-from gateway.sandbox import bubblewrap
+from gateway.sandbox import agent_folders, bubblewrap
 from gateway.sandbox.paths import is_within
 
 # Does what `anchorgate connect` does, given the agent's name and the agents that have had a sandbox.
@@ -102,6 +102,7 @@ class AgentCommand:
                 again = f"sudo {site.connect_command} --workspace {self.workspace}"
                 raise ExplainedError(f"{harness.title}'s managed hooks do not fit this run. Run `{again}`.")
             self._launch(agent, "", terms, None).check()
+            agent_folders.record(self.home, [self.workspace, site.config, *terms.write])  # for the trial
             connect(harness, agent, SandboxFiles(self.home).agents())
             found = SandboxedHarness.of(harness)
             terms = self._terms(token := found.token(), reload=True)

@@ -15,7 +15,7 @@ from gateway.base.home import Home, url_at
 from gateway.base.latch import Stage
 from gateway.base.sandbox_wire import SandboxFiles, SocketName, Terms
 from gateway.connect.sandboxed_harness import SandboxedHarness, is_loopback
-from gateway.sandbox import bubblewrap, environment
+from gateway.sandbox import agent_folders, bubblewrap, environment
 from gateway.sandbox.init_program import PASSED_ON
 from gateway.sandbox.layout import Layout
 from gateway.sandbox.paths import needed_to_start, programs_of
@@ -63,12 +63,12 @@ class Launch:
     def run(self) -> Ending:
         """If this raises ExplainedError or OSError, the command has not started."""
         files = SandboxFiles(self.home)
-        routes = self._routes(files)
+        routes, layout = self._routes(files), self._layout()
         with ExitStack() as until_drained, ExitStack() as while_running:
             streams = until_drained.enter_context(closing(Streams()))
             while_running.enter_context(files.running(self.agent))
             plan = Plan(self.command, self._environment(), list(routes), streams.inside)
-            sandbox = while_running.enter_context(closing(Sandbox(self._layout(), self._folder(), plan)))
+            sandbox = while_running.enter_context(closing(Sandbox(layout, self._folder(), plan)))
             relay = while_running.enter_context(
                 closing(Relay(zip(sandbox.listeners, routes.values(), strict=True)))
             )
@@ -77,6 +77,7 @@ class Launch:
                 raise stopped(self.agent, stage)
             streams.connect(sandbox.terminal)
             while_running.enter_context(_signals_to(sandbox, streams))
+            agent_folders.record(self.home, layout.write)
             sandbox.go()
             was_halted = warden.guard() == Stage.HALT
             status = sandbox.status()
@@ -91,7 +92,8 @@ class Launch:
     def _layout(self) -> Layout:
         terms, harness = self.terms, self.harness
         write = [self.workspace, *terms.write, *(harness.state() if harness else ())]
-        untrusted = [each.resolve() for each in (*write, *terms.written_before)]
+        written_before = [*terms.written_before, *agent_folders.recorded(self.home)]
+        untrusted = [each.resolve() for each in (*write, *written_before)]
         name, search_path = self.command[0], os.environ.get("PATH", os.defpath)
         read = [*terms.read, *INIT_NEEDS, *needed_to_start(name, search_path, untrusted)]
         ours = (*gateway.__path__, *sys.path, sys.prefix, sys.executable, sys.argv[0])
@@ -104,7 +106,7 @@ class Launch:
             programs=list(programs_of(name, search_path)),
             secret=terms.secret,
             guarded=[*terms.guarded, *(Path(each).absolute() for each in ours)],
-            written_before=terms.written_before,
+            written_before=written_before,
         )
 
     def _environment(self) -> dict[str, str]:

@@ -82,6 +82,7 @@ class CodexSite(Site):
         return {
             ("analytics", "enabled"): False,
             ("check_for_update_on_startup",): False,
+            ("features", "daemon_auto_start"): False,  # It would install a copy of itself in `packages`.
             ("features", "plugins"): False,  # With them, every start fetches a catalogue from GitHub.
             ("projects", str(workspace), "trust_level"): "trusted",
         }

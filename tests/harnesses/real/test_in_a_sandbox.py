@@ -99,6 +99,14 @@ def test_codexs_own_sandbox_works_inside(station):
     assert "Read-only file system: '/run/x'" in station.model.heard()
 
 
+def test_codex_in_a_terminal_needs_no_background_server(station):
+    station.model.scripts["hello"] = ["Good morning to you."]
+    station.tmux("new-session", "-d", "-x", "120", "-y", "40", "bash --norc")
+    station.type(*station.words("codex", "Say #hello", flags=["--yes"]))
+    station.screen_shows("Good morning to you.", 60)
+    station.tmux("kill-server")
+
+
 def test_claude_code_keeps_its_sign_in_and_is_halted_in_the_middle_of_a_conversation(station):
     signed_in = {"accessToken": "sk-ant-oat01-from-outside", "expiresAt": 2**42, "scopes": ["user:inference"]}
     station.put(".claude/.credentials.json", json.dumps({"claudeAiOauth": signed_in}), 0o600)
