@@ -83,7 +83,7 @@ class SandboxedHarness:
         ]
 
     def read_only(self, folder: Path) -> list[Path]:
-        """Its settings, and the code that it runs with no tool call. `folder` is the one that it starts in."""
+        """Its settings, and the code that it runs with no tool call. `folder` is where it starts."""
         site = self.site
         files = [site.hook_folder, *(_made(site.config / name) for name in site.settings_files)]
         files += _unlinked(site.config / name for name in site.code_folders)
