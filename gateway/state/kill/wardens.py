@@ -206,7 +206,7 @@ class Wardens:
             elif (held := heard.report.agents[agent]).processes == "unknown":
                 yield Processes("unknown", OUTSIDE.detail)
             elif name.startswith(SANDBOX):
-                yield Processes(held.processes, "This is known of its sandboxes.")
+                yield Processes(held.processes, "This covers all that runs in its sandboxes.")
             else:
                 yield Processes(held.processes, f"The warden `{name}` reports this.")
 
