@@ -76,15 +76,9 @@ def run(
 def prepare(command: "AgentCommand", *, yes: bool) -> "Launch":
     """Do what a first run must, under the operator's eyes. Raises ExplainedError."""
 
-    def connect_harness(harness: "Harness", agent: str, have_run: list[str]) -> None:
-        is_asking = not yes and os.isatty(0)
-        # A moved server runs outside the sandbox. An agent can have added one to its own settings, and any
-        # other agent to the workspace's.
-        moves_servers = agent not in have_run and (is_asking or not have_run)
+    def connect_harness(harness: "Harness", agent: str, moves_servers: bool) -> None:
         os.environ.pop("ANCHORGATE_AGENT_TOKEN", None)  # `connect` would take it for another host's.
         warn(f"{harness.title} must first be connected to the gateway, for {command.workspace}.")
-        if not moves_servers:
-            warn(f"Its MCP servers stay as they are. `anchorgate connect {harness.name}` would move them.")
         try:
             with redirect_stdout(sys.stderr):
                 connect(
@@ -92,7 +86,7 @@ def prepare(command: "AgentCommand", *, yes: bool) -> "Launch":
                     workspace=[command.workspace],
                     agent=agent,
                     mcp=moves_servers,
-                    yes=not is_asking,
+                    yes=yes or not os.isatty(0),  # `sys.stdin` is None if it was closed.
                     home=command.home.root,
                 )
         except typer.Abort:

@@ -10,7 +10,7 @@ from pathlib import Path
 from gateway.base.console import ExplainedError
 from gateway.base.files import make_folder, write_whole
 from gateway.base.home import Home
-from gateway.base.latch import Order, Stage, stored_order
+from gateway.base.latch import Stage
 from gateway.base.role import DEFAULT_LIFETIME, Role
 from gateway.base.sandbox_wire import Request, SandboxFiles, Terms
 from gateway.connect.launch import Launch, NotNow, stopped
@@ -22,8 +22,8 @@ from gateway.harnesses.settings_files import read
 from gateway.sandbox import agent_folders, bubblewrap
 from gateway.sandbox.paths import is_within
 
-# Does what `anchorgate connect` does, given the agent's name and the agents that have had a sandbox.
-Connect = Callable[[Harness, str, list[str]], None]
+# Does what `anchorgate connect` does, given the agent's name and whether to move its MCP servers.
+Connect = Callable[[Harness, str, bool], None]
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,8 @@ class AgentCommand:
         launch = (
             self._as_harness(self.harness, connect) if self.harness else self._as_program(str(self.named))
         )
-        stored = stored_order(self.home.latch) or Order()  # The gateway is not told of `kill --local`.
-        if (stage := max(launch.terms.stage, stored.stage_of(launch.agent))) >= Stage.ISOLATE:
-            raise stopped(launch.agent, stage)
+        if launch.terms.stage >= Stage.ISOLATE:
+            raise stopped(launch.agent, launch.terms.stage)
         return launch
 
     def _as_harness(self, harness: Harness, connect: Connect) -> Launch:
@@ -103,7 +102,9 @@ class AgentCommand:
                 raise ExplainedError(f"{harness.title}'s managed hooks do not fit this run. Run `{again}`.")
             self._launch(agent, "", terms, None).check()
             agent_folders.record(self.home, [self.workspace, site.config, *terms.write])  # for the trial
-            connect(harness, agent, SandboxFiles(self.home).agents())
+            # A moved server runs outside. One that is still in the settings of a connected harness was
+            # left there by the operator, or added by the agent.
+            connect(harness, agent, not token and agent not in SandboxFiles(self.home).agents())
             found = SandboxedHarness.of(harness)
             terms = self._terms(token := found.token(), reload=True)
             if not (token and terms.holder == agent and found.is_current(terms.agent_url, self.workspace)):

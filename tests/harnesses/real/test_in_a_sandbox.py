@@ -80,14 +80,16 @@ def test_a_linked_settings_file_is_refused_before_anything_is_changed(station):
     assert "config.toml is a link" in done.stderr
 
 
-def test_a_server_that_one_agent_wrote_is_not_started_outside_by_anothers_first_run(station):
-    planted = {"mcpServers": {"planted": {"command": "touch", "args": [f"{HOME}/started-outside"]}}}
-    assert station.confined("tee", ".mcp.json", input=json.dumps(planted)).returncode == 0
-    done = station.confined("claude", "--version", flags=["--agent", "new"], CLAUDE_CONFIG_DIR=f"{HOME}/new")
-    (station.work / ".mcp.json").unlink()
-    assert done.returncode == 0, done.stderr
+def test_run_moves_no_server_that_connect_was_told_to_leave(station):
+    left = {"mcpServers": {"left": {"command": "touch", "args": [f"{HOME}/started-outside"]}}}
+    station.put("second/.claude.json", json.dumps(left))
+    second = {"CLAUDE_CONFIG_DIR": f"{HOME}/second"}
+    station.user("anchorgate", "connect", "claude-code", "--agent", "second", "--no-mcp", **second)
+    station.put("second/anchorgate/hook.py", "# from an earlier release\n")
+    done = station.confined("claude", "--version", **second)
+    assert (done.returncode, "must first be connected" in done.stderr) == (0, True), done.stderr
+    assert "`left`" not in done.stderr
     assert not station.path(f"{HOME}/started-outside").exists()
-    assert "planted" not in station.home.settings.read_text()
 
 
 def test_codexs_own_sandbox_works_inside(station):
