@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from gateway.sandbox import agent_folders
 from tests.cli.bridge.bridge_kit import BOT_TOKEN, OPERATOR, BotApi
 from tests.doors.mcp.mcp_kit import Mcp, said
 from tests.rig import Agent, eventually
@@ -97,6 +98,7 @@ def test_from_a_new_machine_through_a_halt_and_a_reboot_to_removal(station):
     assert "It starts at boot" in shown and " token  " not in shown
     unit, once = re.search(r"tmux -L (\S+) attach", shown)[1], f"{workspace}|{AWKWARD}|;|"
     eventually(lambda: station.text(f"{AWKWARD}/started") == once, 60)
+    assert workspace in map(str, agent_folders.recorded(station.home))
     with Agent("http://127.0.0.1:8470", tokens["Agent"], "agent") as agent:
         assert "water" in said(Mcp(agent, "files").call("read_text_file", path=f"{WORK}/notes.txt"))
     assert station.text("work/got") == f"{KEY}\n"
