@@ -1,7 +1,8 @@
 """A stand-in for a harness in a terminal. It writes each prompt that is submitted to the file `heard`.
 
-While the file `dialog` exists it shows a question, ignores pastes and takes Enter for a yes. A prompt with
-the word `refused` stays in the box, as one does that a hook has blocked.
+While the file `dialog` exists it shows a question, ignores pastes and takes Enter for a yes. The word
+`suddenly` opens that question as it is pasted. A prompt with the word `refused` stays in the box, as one does
+that a hook has blocked.
 """
 
 import codecs
@@ -30,5 +31,7 @@ while True:
             with Path("heard").open("a") as heard:
                 print(json.dumps("APPROVED" if is_asking else box), file=heard)
             box = box if "refused" in box else ""
+        elif "suddenly" in key:
+            Path("dialog").touch()
         elif not is_asking:
             box = "" if key == "\x15" else box + (found[1] or key).replace("\r", "\n")

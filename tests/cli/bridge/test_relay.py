@@ -73,11 +73,11 @@ def test_what_passes_is_delivered_with_its_origin_and_later_what_is_released(
 def test_it_listens_during_a_turn_and_no_flood_goes_before_the_operator(
     gateway, telegram, bridge, start, heard
 ):
-    start(prelude="relay._MOST_FROM_ONE = 3")
+    start(prelude="relay._MOST_FROM_ONE, relay._MOST_FROM_ALL = 2, 3")
     telegram.say("a slow job")
     heard(1)
     for number in range(150):
-        telegram.say(f"spam {number}", STRANGER)
+        telegram.say(f"spam {number}", STRANGER + number // 10)
     telegram.say("an article", **FORWARDED)
     wait = telegram.say(objection := unique("wait, stop"))
 
@@ -85,7 +85,8 @@ def test_it_listens_during_a_turn_and_no_flood_goes_before_the_operator(
     assert [each["origin"] for each in gateway.records(text=objection)] == ["operator"]
     assert heard() == ["a slow job"]
     (bridge.folder / "go").touch()
-    assert heard(6)[1:] == ["an article", objection, "spam 0", "spam 1", "spam 2"]
+    assert heard(6)[1:] == ["an article", objection, "spam 0", "spam 1", "spam 10"]
+    assert not gateway.records(text="spam 11")
     assert sum(notices.FLOOD in each["text"] for each in telegram.sent) == 1
 
 
@@ -148,6 +149,16 @@ def test_a_stop_is_tried_until_the_gateway_is_back_and_cancels_what_waited(
     gateway.resume()
     telegram.say("carry on")
     assert heard(2) == ["hello", "carry on"]
+
+
+def test_nothing_is_delivered_while_a_stop_is_unconfirmed(gateway, telegram, start, heard):
+    refused = "def halt(_): raise relay.RequestFailed('Revoked.', 401)\nrelay.StopSwitch.halt = halt"
+    stop, _ = map(telegram.say, ["/stop", "hello"])
+    start(prelude=refused)
+    assert notices.STOP_REFUSED in telegram.answer(stop, notices.NOT_CONFIRMED)
+    for _ in range(3):  # Each round gives the first message time to slip through.
+        assert telegram.answer(telegram.say(suspect(), **FORWARDED), notices.HELD)
+    assert (heard(), stage(gateway)) == ([], 0)
 
 
 def test_with_a_full_disk_nothing_is_confirmed_or_delivered_but_stop_works(gateway, telegram, start, heard):

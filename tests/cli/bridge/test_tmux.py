@@ -72,9 +72,8 @@ def test_no_shell_and_no_dead_pane_gets_a_message_and_it_waits_for_the_agent(tmu
 
 @needs_tmux
 def test_no_message_answers_a_dialog_or_joins_what_is_in_the_box(tmux, telegram, bridge, heard):
-    (bridge.folder / "dialog").touch()
     tmux("new-window", "-d", *AGENT)
-    eventually(lambda: "Proceed" in tmux("capture-pane", "-p", "-t", "%1"))
+    assert telegram.answer(telegram.say("suddenly"), notices.NOT_SUBMITTED)
     assert telegram.answer(telegram.say("1"), notices.NO_INPUT_BOX)
     (bridge.folder / "dialog").unlink()
     assert heard(1) == ["1 "]
