@@ -23,6 +23,10 @@ FULL_DISK = """
 from gateway.cli.bridge import backlog
 def fail(*_): raise OSError(28, 'No space left on device')
 backlog.write_whole = fail"""
+HALT_REFUSED_AT_FIRST = """
+def refuse(_): raise relay.RequestFailed('Revoked.', 401)
+attempts = iter([refuse, refuse, refuse, relay.StopSwitch.halt])
+relay.StopSwitch.halt = lambda switch: next(attempts)(switch)"""
 FORWARDED = {"forward_origin": {"type": "hidden_user"}}
 
 
@@ -152,13 +156,10 @@ def test_a_stop_is_tried_until_the_gateway_is_back_and_cancels_what_waited(
 
 
 def test_nothing_is_delivered_while_a_stop_is_unconfirmed(gateway, telegram, start, heard):
-    refused = "def halt(_): raise relay.RequestFailed('Revoked.', 401)\nrelay.StopSwitch.halt = halt"
-    stop, _ = map(telegram.say, ["/stop", "hello"])
-    start(prelude=refused)
+    stop, hello = map(telegram.say, ["/stop", "hello"])
+    start(prelude=HALT_REFUSED_AT_FIRST)
     assert notices.STOP_REFUSED in telegram.answer(stop, notices.NOT_CONFIRMED)
-    for _ in range(3):  # Each round gives the first message time to slip through.
-        assert telegram.answer(telegram.say(suspect(), **FORWARDED), notices.HELD)
-    assert (heard(), stage(gateway)) == ([], 0)
+    assert telegram.answer(hello, notices.STOPPED) and (heard(), stage(gateway)) == ([], 3)
 
 
 def test_with_a_full_disk_nothing_is_confirmed_or_delivered_but_stop_works(gateway, telegram, start, heard):
