@@ -107,6 +107,8 @@ class Workstation(Machine):
     def tmux(self, *words):
         done = self.user("tmux", *words)
         assert done.returncode == 0, done.stderr
+        if words == ("kill-server",):  # A new session would fail on a server that is still ending.
+            eventually(lambda: "no server running" in self.user("tmux", "list-sessions").stderr, 30)
         return done.stdout
 
     def type(self, *command):
