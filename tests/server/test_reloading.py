@@ -6,6 +6,7 @@ import os
 import pytest
 
 from gateway.base.document import DocumentError
+from gateway.base.home import Home
 from gateway.state.settings import load_settings, protected
 from gateway.state.tables import now
 from tests.rig import eventually, mail
@@ -200,3 +201,10 @@ def test_an_unusable_credential_file_is_named_and_not_quoted(tmp_path, make, cau
 
     assert "hunter2" not in str(raised.value)
     assert protected(home).files == (str(file),)
+
+
+def test_the_gateways_own_keys_are_guarded_outside_the_home_too(tmp_path, monkeypatch):
+    home, key, variables = Home(tmp_path), tmp_path.with_name("tls.key"), tmp_path.with_name("keys.env")
+    home.settings.write_text(f"listen: {{operator_tls: {{certificate: tls.pem, key: {key}}}}}")
+    monkeypatch.setattr("gateway.state.settings.load.loaded_files", {variables})
+    assert protected(home).files == (str(variables), str(key))

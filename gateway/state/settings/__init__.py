@@ -1,7 +1,14 @@
 """`gateway.yaml`. `state/live_settings.py` says which settings a running gateway can change."""
 
 from gateway.state.settings.database_url import database_addresses
-from gateway.state.settings.load import credential_files, load_settings, load_upstream, protected, settings_in
+from gateway.state.settings.load import (
+    credential_files,
+    load_settings,
+    load_upstream,
+    own_key_files,
+    protected,
+    settings_in,
+)
 from gateway.state.settings.schema import (
     ApprovalTerms,
     Channel,
@@ -36,6 +43,7 @@ __all__ = [
     "database_addresses",
     "load_settings",
     "load_upstream",
+    "own_key_files",
     "protected",
     "replica_name",
     "settings_in",

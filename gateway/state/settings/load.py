@@ -10,7 +10,7 @@ from gateway.base.home import Home
 from gateway.base.loose_json import mapping
 from gateway.base.web import tls
 from gateway.policy import Protected
-from gateway.state.env_file import read_env_file
+from gateway.state.env_file import loaded_files, read_env_file
 from gateway.state.settings.database_url import database_addresses
 from gateway.state.settings.schema import Settings
 from gateway.state.settings.upstream import Upstream
@@ -74,9 +74,14 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
             settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
     listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
     hosts = (listen.operator_host, *listen.names)
-    return Protected(
-        str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls, tuple(map(str, files))
-    )
+    secret = tuple(map(str, (*files, *own_key_files(home, settings))))
+    return Protected(str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls, secret)
+
+
+def own_key_files(home: Home, settings: Settings) -> list[Path]:
+    """The files of `--env-file` and of the operator's TLS key, which may lie outside the home."""
+    tls_files = settings.listen.operator_tls
+    return [*sorted(loaded_files), *([home.root / tls_files.key] if tls_files else ())]
 
 
 def credential_files(home: Home) -> tuple[Path, ...]:

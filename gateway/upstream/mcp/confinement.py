@@ -20,8 +20,7 @@ from gateway.sandbox import agent_folders
 from gateway.sandbox.run_by_others import run_by_others
 from gateway.sandbox.server_command import ServerCommand
 from gateway.sandbox.servers import Guarded
-from gateway.state.env_file import loaded_files
-from gateway.state.settings import McpServer, Settings, credential_files, load_settings
+from gateway.state.settings import McpServer, Settings, credential_files, load_settings, own_key_files
 
 HAS_SANDBOX = sys.platform == "linux"
 NO_SANDBOX = (
@@ -61,9 +60,7 @@ def _guarded(
 ) -> Guarded | None:
     if {name, "*"} & set(settings.unconfined_servers):
         return None
-    hidden = {*keys, *loaded_files}
-    if tls := settings.listen.operator_tls:
-        hidden.add(home.root / tls.key)
+    hidden = {*keys, *own_key_files(home, settings)}
     upstream = settings.upstreams.get(name)
     if upstream and upstream.mcp and upstream.mcp.env_file:
         hidden.discard(home.root / upstream.mcp.env_file)  # It has these values, and may load them too.
