@@ -176,6 +176,7 @@ class SandboxWarden:
             self._guard.start_due_steps()
             self._news.wait(_BUSY_SECONDS if self._report().is_busy else _TICK_SECONDS)
             self._news.clear()
+        self._look_for_halt()  # While we were stuck, another may have carried it out.
         if self._latch.applied.stage:
             last = threading.Thread(target=self._try_exchange, daemon=True)
             last.start()

@@ -40,7 +40,8 @@ def running(station, script=SCRIPT):
 
 
 def detached_children(station):
-    lines = station.sh("for it in /proc/[0-9]*/cmdline; do tr '\\0' ' ' < $it; echo; done 2>/dev/null; true")
+    """A process may end while it is being read."""
+    lines = station.sh("for it in /proc/[0-9]*/cmdline; do tr '\\0' ' ' < $it || true; echo; done")
     return lines.splitlines().count("sleep 987 ")
 
 
