@@ -8,6 +8,7 @@
 import fcntl
 import json
 import os
+import resource
 import signal
 import socket
 import sys
@@ -38,6 +39,9 @@ def main(outside: socket.socket) -> int:
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     if terminal is not None:
         fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+    # The account's limit is shared with `run` and the gateway, which need new threads to carry out a kill.
+    if (most := resource.getrlimit(resource.RLIMIT_NPROC)[0]) != resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_NPROC, (most // 2, most // 2))
     if not (child := os.fork()):
         os._exit(_become(plan["command"], plan["environment"], terminal))
     return _wait_for(child)

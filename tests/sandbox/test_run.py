@@ -204,3 +204,8 @@ def test_a_restart_does_not_undo_a_revocation(station):
     assert station.user("anchorgate", "token", "revoke", "true").returncode == 0
     done = station.confined("true")
     assert (done.returncode, "revoked or expired" in done.stderr) == (125, True)
+
+
+def test_the_agent_cannot_use_up_the_accounts_processes(station):
+    words = station.words("bash", "-c", "ulimit -Su; ulimit -Hu", flags=["--agent", "sh"])
+    assert station.user("prlimit", "--nproc=1000", *words).stdout.split() == ["500", "500"]
