@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import re2
 from sqlalchemy import Engine, event
@@ -46,7 +47,8 @@ def fill():
     load_policy(Path(gateway.__path__[0], "state/home/starter/policy.yaml"))
     commands = typer.main.get_command(sys.modules["gateway.cli.main"].app)
     typer.main.get_command = lambda app: commands
-    with TemporaryDirectory() as folder:
+    # A connection to PostgreSQL, and its thread, could not be shared with a fork.
+    with TemporaryDirectory() as folder, patch.dict("os.environ", TEST_ON_POSTGRESQL=""):
         _rehearse(Path(folder, "home"))
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
         thread.join(5)
