@@ -30,7 +30,8 @@ EMOJI = (
 
 def test_every_built_in_step_of_a_kill_has_a_label():
     labelled = re.findall(r'"(\w+)": _\(', (TEMPLATES / "kill.html").read_text().partition("set labels")[2])
-    assert {*labelled, "host"} == set(BUILT_IN_STEPS)  # `host` is shown as a notice
+    of_sandboxes = {"sandbox", "outside"}  # A warden's own commands may have these names.
+    assert {*labelled, "host"} == {*BUILT_IN_STEPS, *of_sandboxes}  # `host` is shown as a notice
 
 
 @pytest.mark.parametrize("length", [30, 30_000])
