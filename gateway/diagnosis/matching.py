@@ -12,8 +12,11 @@ through `gateway.base.folding.fold`.
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from typing import Literal
 
 from gateway.base.folding import fold, fold_words
+
+Script = Literal["alphabet", "japanese", "chinese", "korean"]
 
 PHRASE_BYTES = 12
 SENTENCE_BYTES = 16
@@ -33,10 +36,14 @@ _MESSAGE_SHARE = 0.75  # The rest of what comes back may be a messenger's prefix
 _MESSAGE_PART = 500  # A messenger splits a long message, and so much of one does not recur by chance.
 _SHARED_STRETCH = 24
 
-_WORD = re.compile(r"\d+|[^\W\d_\u3000-\u9fff]{3,}")
+_WORD = re.compile(r"\d+|[^\W\d_\u3000-\u9fff\uac00-\ud7a3]{3,}")
 _WIDE_WORD = re.compile(r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]+")  # Hiragana is mostly grammar.
+_KOREAN_STEM = re.compile(r"([\uac00-\ud7a3]{2})[\uac00-\ud7a3]*")  # Particles and endings follow it.
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 _STEM = 6
+
+_KANA, _HANGUL = re.compile("[\u3040-\u30ff]"), re.compile("[\uac00-\ud7a3]")
+_SAMPLE = 400  # A text's script is told from this many characters.
 
 
 def phrase_of(quotation: str) -> str:
@@ -132,12 +139,24 @@ def similarity(needle: str, folded: str, start: int) -> float:
 def terms(text: str) -> list[str]:
     """What a normalised text is about, each term once: its numbers, and the stems of its words.
 
-    Japanese has no spaces, so there pairs of kanji or katakana stand for the words.
+    Japanese and Chinese have no spaces, so there pairs of Han characters or katakana stand for the words.
+    A Korean word is known by its first two syllables.
     """
     text = text.casefold()
     stems = (_ENDING.sub("", word)[:_STEM] for word in _WORD.findall(text))
     pairs = (run[at : at + 2] for run in _WIDE_WORD.findall(text) for at in range(max(1, len(run) - 1)))
-    return list(dict.fromkeys([*stems, *pairs]))
+    return list(dict.fromkeys([*stems, *pairs, *_KOREAN_STEM.findall(text)]))
+
+
+def script_of(text: str) -> Script:
+    """How a text is written. Texts in different scripts share no terms, even if one translates the other."""
+    sample = text[:_SAMPLE]
+    if sample.isascii():
+        return "alphabet"
+    wide, hangul = len(WIDE.findall(sample)), len(_HANGUL.findall(sample))
+    if 10 * (wide + hangul) <= len(sample):
+        return "alphabet"
+    return "korean" if hangul > wide else "japanese" if _KANA.search(sample) else "chinese"
 
 
 def has_terms(folded: str, wanted: Collection[str], share: float, width: int) -> bool:
