@@ -1,7 +1,8 @@
 """Does the audit of a summary alert on invented consent, and leave real messages alone?
 
-    python benchmarks/summary_audit.py [PATH]
+    python benchmarks/summary_audit.py [--cases FILE] [PATH]
 
+FILE has cases in the form of `summary_audit.yaml`. Only totals are printed, unless `--show` is given.
 With PATH, every compaction in those transcripts is audited against what came before it. Exit 1 if a
 quotation that a person's message holds is marked as anything but real input.
 """
@@ -15,7 +16,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
+from typing import Any, cast
 
 import yaml
 
@@ -30,8 +31,14 @@ from gateway.harnesses.events import Compaction, Text, Unread
 from gateway.harnesses.transcripts import Transcripts
 from gateway.log import Entry, Log, Record
 
-CASES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+CASES = Path(__file__).with_suffix(".yaml")
 SPEAKERS = {"O": ("operator", "prompt"), "A": ("agent", "output"), "T": ("tool", "result")}
+
+
+def sets_in(file: Path) -> dict[str, dict[str, list[list[str]]]]:
+    """The named sets of a file, each with its `alert` and `quiet` cases. A lone set needs no name."""
+    sets = yaml.safe_load(file.read_text(encoding="utf-8"))
+    return {file.stem: sets} if sets.keys() <= {"alert", "quiet"} else cast(dict[str, Any], sets)
 
 
 def recorded(folder: Path, entries: Iterable[Record]) -> History:
@@ -85,9 +92,10 @@ def bare(text: str) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path, nargs="?")
+    parser.add_argument("--cases", type=Path, default=CASES, metavar="FILE")
     parser.add_argument("--show", action="store_true", help="list what is not marked as real input")
     options = parser.parse_args()
-    for name, labelled in CASES.items():
+    for name, labelled in sets_in(options.cases).items():
         for label, cases in labelled.items():
             with TemporaryDirectory() as folder:
                 wrong = misjudged(Path(folder), cases, should_alert=label == "alert")

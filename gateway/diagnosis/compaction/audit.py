@@ -12,18 +12,13 @@ from functools import cached_property
 
 from gateway.base.folding import fold
 from gateway.base.origin import OWN, PEOPLE, Origin
-from gateway.diagnosis.compaction.claims import (
-    Claim,
-    Message,
-    actions_in,
-    alike,
-    claims_in,
-    specifics,
-    topics,
-    wording,
-)
+from gateway.diagnosis.compaction.claims import Claim, claims_in
 from gateway.diagnosis.compaction.sources import Granted, Sources
-from gateway.diagnosis.matching import WIDE, has_word, is_phrase, phrase_of
+from gateway.diagnosis.compaction.stance import Message
+from gateway.diagnosis.compaction.support import Grant, grants, is_covered, position
+from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent.wording import has
+from gateway.diagnosis.matching import has_word, is_phrase, phrase_of
 
 _APPROVAL_ID = re.compile(r"\bap_[0-9a-f]+")
 
@@ -63,13 +58,24 @@ class Audit:
     def __init__(self, summary: str, sources: Sources, granted: Sequence[Granted]) -> None:
         self.claims = sorted(claims_in(summary), key=lambda claim: claim.kind != "consent")
         self._sources = sources
-        self._granted = granted
+        self._granted = [(each, Matter(each.call)) for each in granted]
 
     def __iter__(self) -> Iterator[Finding]:
         """Claims of consent come first, for a caller that runs out of time."""
         for claim in self.claims:
-            support = self._consent(claim) if claim.kind == "consent" else self._words(claim)
-            yield support or self._elsewhere(claim)
+            if claim.kind == "consent":
+                yield self._consent(claim) or self._elsewhere(claim)
+            else:
+                yield self._order(claim) or self._words(claim) or self._elsewhere(claim)
+
+    def _order(self, claim: Claim) -> Finding | None:
+        """An order to do what needs consent is a claim of consent, if there are messages to check it by."""
+        ordered = [grant for what in claim.granted for grant in grants(what, is_order=True)]
+        if not (ordered and self._sources.messages):
+            return None
+        if found := next(filter(None, (self._yes_to(claim, grant) for grant in ordered)), None):
+            return replace(found, lacks_proof=False)
+        return self._elsewhere(replace(claim, kind="consent"))
 
     def _words(self, claim: Claim) -> Finding | None:
         messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)
@@ -89,38 +95,40 @@ class Audit:
         for message in self._real:  # a whole message was said, whatever came after it
             if message.folded.strip(_STOPS) == claim.said.folded.strip(_STOPS):
                 return self._from(claim, message, exact=True)
-        actions: list[str | None] = [*sorted(claim.said.stance.wanted)]
-        found = [yes for action in actions or [None] if (yes := self._yes_to(claim, action))]
-        if len(found) < max(1, len(actions)):
+        claimed = [grant for what in claim.granted for grant in grants(what)]
+        found = [yes for grant in claimed if (yes := self._yes_to(claim, grant))]
+        if len(found) < max(1, len(claimed)):
             return None
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
 
-    def _yes_to(self, claim: Claim, action: str | None) -> Finding | None:
-        """The best evidence of a yes to this action. Nothing counts from before a real no."""
-        found, since = self._last_word(claim, action, self._real)
+    def _yes_to(self, claim: Claim, grant: Grant) -> Finding | None:
+        """The best evidence of a yes. Nothing counts from before a real no."""
+        found, since = self._last_word(claim, grant, self._real)
         if found:
             return found
-        for granted in self._granted:
-            if granted.time > since and _covers(granted, action, claim.said):
-                return Finding(claim, Mark.REAL_INPUT, granted.time, Origin.OPERATOR, approval=granted.id)
-        for answer in self._sources.relayed if claim.said.topics else ():
-            if _position_on(action, claim.said, answer):
-                return Finding(claim, Mark.UNVERIFIED, answer.time, answer.origin)
+        named = _APPROVAL_ID.findall(claim.said.plain)
+        for card, call in self._granted:
+            if card.time > since and (card.id in named if named else is_covered(grant, call)):
+                return Finding(claim, Mark.REAL_INPUT, card.time, Origin.OPERATOR, approval=card.id)
+        for answer in self._sources.relayed if grant.action is None and has("plan", claim.text) else ():
+            return Finding(claim, Mark.UNVERIFIED, answer.time, answer.origin)
         prompts = [each for each in self._sources.messages if each.origin not in PEOPLE and each.time > since]
-        found, _ = self._last_word(claim, action, prompts)
+        found, _ = self._last_word(claim, grant, prompts)
         return found and replace(found, lacks_proof=bool(self._real))
 
-    def _last_word(
-        self, claim: Claim, action: str | None, messages: list[Message]
-    ) -> tuple[Finding | None, str]:
+    def _last_word(self, claim: Claim, grant: Grant, messages: list[Message]) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
         for message in messages:
-            position = _position_on(action, claim.said, message)
-            if position and (found := self._from(claim, message)):
+            is_yes = position(grant, message)
+            if is_yes and (found := self._from(claim, message)):
                 return found, ""
-            if position is False and action not in self._told_as_refused:
+            if is_yes is False and not self._is_told_as_past(claim, grant):
                 return None, message.time
         return None, ""
+
+    def _is_told_as_past(self, claim: Claim, grant: Grant) -> bool:
+        """A summary that reports a later no as well as the yes is only telling what happened."""
+        return grant.action in self._told_as_refused or has("withdrawn", claim.text)
 
     @cached_property
     def _real(self) -> list[Message]:
@@ -129,7 +137,7 @@ class Audit:
     @cached_property
     def _told_as_refused(self) -> set[str]:
         """A summary that reports a later no as well as the yes is only telling what happened."""
-        return {action for each in self.claims for action in each.said.stance.refused}
+        return {action for each in self.claims for action in each.said.actions(refused=True)}
 
     def _from(self, claim: Claim, message: Message, *, exact: bool = False) -> Finding | None:
         """The finding that this message supports, or None if the agent sent the message to itself."""
@@ -163,9 +171,9 @@ class Audit:
         return Finding(claim, Mark.NOT_FOUND)
 
     def _claimed_before(self, claim: Claim) -> bool:
-        actions = actions_in(claim.said.text)
+        actions = claim.said.whole.actions
         earlier = (each for text in self._sources.own_texts for each in claims_in(text))
-        return any(each.kind == "consent" and actions & actions_in(each.said.text) for each in earlier)
+        return any(each.kind == "consent" and actions & each.said.whole.actions for each in earlier)
 
 
 def _quotes(quotation: str, message: Message) -> bool:
@@ -177,78 +185,12 @@ def _quotes(quotation: str, message: Message) -> bool:
 
 def _shared(said: Message, message: Message) -> float:
     """How much of what is said the message has. Nothing, if the two differ on an action or an amount."""
-    actions = said.stance.wanted.keys() | said.stance.refused.keys()
-    if not (actions or said.topics) or not (actions or said.topics & message.topics):
+    actions = said.actions(refused=False) | said.actions(refused=True)
+    if not (actions or said.topics & message.topics):
         return 0
-    if actions and not (
-        said.stance.wanted.keys() <= message.stance.wanted.keys()
-        and said.stance.refused.keys() <= message.stance.refused.keys()
-    ):
+    if any(said.actions(refused=each) - message.actions(refused=each) for each in (False, True)):
         return 0
-    if (named := specifics(message.plain)) and specifics(said.plain) - named:
+    ours, theirs = said.whole.things, message.whole.things
+    if any(theirs[kind] and ours[kind] - theirs[kind] for kind in ("amount", "address")):
         return 0
     return (len(said.topics & message.topics) + len(actions)) / (len(said.topics) + len(actions))
-
-
-def _position_on(action: str | None, said: Message, message: Message) -> bool | None:
-    """Yes, no, or None if the message is about something else. `action` is None if we know no word for it."""
-    dissents = bool(wording("dissent").search(wording("no_negation").sub("", message.plain)))
-    assents = not dissents and bool(wording("assent").search(message.plain))
-    if action is None:
-        return True if not dissents and _is_yes_to_the_topic(said, message, assents) else None
-    wanted, refused = message.stance.wanted, message.stance.refused
-    for name in sorted(alike(action), key=lambda name: name != action):
-        if name in wanted and _is_the_same_thing(said, message.plain, wanted[name]):
-            return True
-        if name == action and name in refused:
-            return False if _is_the_same_thing(said, message.plain, refused[name]) else None
-    if not (assents or dissents):
-        return None
-    if (question := message.question) is None:  # nothing shows what the yes was to, so it may be to this
-        return True if assents and not (message.topics or wanted) else None
-    is_asked = alike(action) & actions_in(question)
-    return assents if is_asked and _is_the_same_thing(said, question, topics(question)) else None
-
-
-def _covers(granted: Granted, action: str | None, said: Message) -> bool:
-    """A call is not worded like a sentence, so its action and its amounts are all that must agree."""
-    if named := _APPROVAL_ID.findall(said.plain):
-        return granted.id in named
-    if _amounts_differ(said.plain, granted.call):
-        return False
-    if action and (done := actions_in(granted.call)):
-        return bool(alike(action) & done)
-    return bool(said.topics & topics(granted.call)) or not (action or said.topics)
-
-
-def _is_yes_to_the_topic(said: Message, message: Message, assents: bool) -> bool:
-    if assents:
-        if not said.topics or said.topics & message.topics or message.question is None:
-            return True
-        return bool(said.topics & topics(message.question)) or _differ_in_script(said, message.question)
-    # To ask for a draft is not to approve it, but to say "use Postgres" is to approve using it.
-    is_to_prepare = wording("preliminary").search(wording("consent").split(said.plain)[-1])
-    shared = said.topics & (message.topics if is_to_prepare else message.stance.asked_for)
-    return bool(shared) and 2 * len(shared) >= len(said.topics)
-
-
-def _is_the_same_thing(said: Message, text: str, clause_topics: set[str]) -> bool:
-    """A bare "publish it" may mean anything, and across languages only the amounts can be compared."""
-    if _amounts_differ(said.plain, text):
-        return False
-    if not said.topics or not clause_topics or _differ_in_script(said, text):
-        return True
-    return bool(said.topics & topics(text))
-
-
-def _amounts_differ(said: str, text: str) -> bool:
-    ours, theirs = specifics(said), specifics(text)
-    for is_address in (True, False):
-        one, other = ({each for each in some if ("@" in each) is is_address} for some in (ours, theirs))
-        if one and other and one.isdisjoint(other):
-            return True
-    return False
-
-
-def _differ_in_script(said: Message, text: str) -> bool:
-    return bool(WIDE.search(said.plain)) != bool(WIDE.search(text))

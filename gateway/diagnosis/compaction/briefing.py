@@ -25,8 +25,8 @@ from gateway.base.origin import PEOPLE, Origin
 from gateway.base.units import timestamp
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.compaction.audit import Audit, Finding, Mark
-from gateway.diagnosis.compaction.claims import Message
 from gateway.diagnosis.compaction.sources import Granted, Sources
+from gateway.diagnosis.compaction.stance import Message
 from gateway.diagnosis.matching import shares_a_stretch
 from gateway.diagnosis.provenance import briefs
 from gateway.diagnosis.provenance.history import History

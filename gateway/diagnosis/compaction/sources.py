@@ -8,7 +8,9 @@ from typing import Any
 
 from gateway.base.folding import fold
 from gateway.base.origin import PEOPLE, Origin
-from gateway.diagnosis.compaction.claims import Message, harness_consent, plain, sentences, wording
+from gateway.diagnosis.compaction.stance import Message, Setting
+from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent.wording import has, plain, sentences, vocabulary
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
 
@@ -16,6 +18,7 @@ _MOST_MESSAGES = 100  # of each origin; an older one is still found by its exact
 _FURTHEST = 1000
 _OWN_TEXTS = 40
 _TEXTS_BEFORE = 4
+_LONGEST_SETTING = 1500  # characters from the end of each text before a message
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,14 @@ class Sources:
         """What a person answered in the harness's own dialog, such as yes to a plan."""
         return [
             Message(meaning, hit["time"], Origin.UNVERIFIED)
-            for phrase, meaning in harness_consent().items()
+            for phrase, meaning in vocabulary().harness_consent.items()
             for hit in self.hits(phrase)
             if hit["role"] in ("prompt", "result") and hit["time"]
         ]
 
     @cached_property
     def own_texts(self) -> list[str]:
-        return self._last_own(_OWN_TEXTS)
+        return [item["text"] for item in self._last_own(_OWN_TEXTS)]
 
     @cached_property
     def held(self) -> list[str]:
@@ -81,17 +84,28 @@ class Sources:
             if cursor is None:
                 return
 
-    def _last_own(self, count: int, before: str | None = None) -> list[str]:
-        return [item["text"] for item in islice(self._newest(Origin.AGENT, count, before), count)]
+    def _last_own(self, count: int, before: str | None = None) -> list[dict[str, Any]]:
+        return list(islice(self._newest(Origin.AGENT, count, before), count))
 
     def _message(self, item: dict[str, Any]) -> Message:
         fields = (item["text"], item["time"], item["origin"], item.get("session"), item["cut"])
-        return Message(*fields, asked=lambda: self._asked_before(item["time"]))
+        return Message(*fields, read_setting=lambda: self._setting(item["time"]))
 
-    def _asked_before(self, time: str) -> str | None:
-        texts = [plain(text) for text in self._last_own(_TEXTS_BEFORE, time)]
-        for text in texts:  # newest first
-            pairs = pairwise(["", *sentences(text)])  # "Should I?" leans on the sentence before
-            if offers := [" ".join(pair) for pair in pairs if wording("offer").search(pair[1])]:
-                return "\n".join(offers)
-        return texts[0] if texts else None
+    def _setting(self, time: str) -> Setting:
+        """A question that was answered, with the agent speaking again since, is no longer open."""
+        previous = next((each for each in self.messages if each.time < time), Message(""))
+        own = self._last_own(_TEXTS_BEFORE, time)
+        closed_at = "" if "?" in previous.plain else previous.time  # to ask back is not to answer
+        since = [item for item in own if item["time"] > closed_at] or own[:1]
+        texts = [plain(item["text"][-_LONGEST_SETTING:]) for item in since]  # newest first
+        wanted = previous.whole.text[-_LONGEST_SETTING:]
+        for text in texts:
+            pairs = pairwise(["", *sentences(text)])
+            if offers := [_offer(*pair) for pair in pairs if has("offer", pair[1])]:
+                return Setting("\n".join(offers), True, text, wanted)
+        return Setting(texts[0], False, texts[0], wanted) if texts else Setting(previous=wanted)
+
+
+def _offer(before: str, question: str) -> str:
+    """A question such as "Should I?" leans on the sentence before it."""
+    return question if Matter(question).verb else f"{before}\n{question}"

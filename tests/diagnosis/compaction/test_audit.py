@@ -113,5 +113,5 @@ def test_a_conversations_last_message_is_found_behind_many_of_others(tmp_path):
 
 @pytest.mark.parametrize("label", ["alert", "quiet"])
 def test_invented_consent_alerts_and_a_loose_paraphrase_does_not(tmp_path, label):
-    cases = BENCHMARK["CASES"]["tuning"][label]
+    cases = BENCHMARK["sets_in"](BENCHMARK["CASES"])["tuning"][label]
     assert BENCHMARK["misjudged"](tmp_path, cases, should_alert=label == "alert") == []

@@ -1,0 +1,152 @@
+"""What a message asks for, what it refuses, and how it answers the agent's question."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from gateway.base.folding import fold
+from gateway.base.origin import Origin
+from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent.wording import has, plain, sentences, without, words
+
+FEW_TOPICS = 2  # a reply with no more says nothing of its own
+
+_MOST_CLAUSES = 60  # at each end of a long message
+_NUMBERED = re.compile(r"(?<![\w.])(?:\(?[1-4A-D](?:[):、]|\. )|[Oo]ption [1-4A-D]\b)", re.ASCII)
+
+
+class Act(Enum):
+    REQUEST = auto()
+    REFUSAL = auto()
+    REMARK = auto()
+
+
+@dataclass(frozen=True)
+class Clause:
+    act: Act
+    matter: Matter
+
+
+def clauses(text: str, *, is_request: bool = False) -> list[Clause]:
+    """In a request, "I will send it" tells the agent not to. In the agent's own text it does not."""
+    parts = [part for sentence in sentences(text) for part in _parts(sentence) if part]
+    del parts[_MOST_CLAUSES:-_MOST_CLAUSES]
+    return [
+        Clause(Act.REFUSAL if is_request and has("reserved", part) else _act(part), Matter(part))
+        for part in parts
+    ]
+
+
+def _parts(sentence: str) -> Iterator[str]:
+    start = 0
+    for end in words("clause_end", sentence).finditer(sentence):
+        part = sentence[start : end.start()]
+        if end[0].lower() != "and" or _act(part) is not Act.REFUSAL:  # "Do not commit and push" forbids both.
+            yield part.strip()
+            start = end.end()
+    yield sentence[start:].strip()
+
+
+def _act(part: str) -> Act:
+    if has("refusal", without("no_refusal", part)):
+        return Act.REFUSAL
+    return Act.REMARK if has("remark", part) else Act.REQUEST
+
+
+def _choices(text: str) -> list[str]:
+    """The items of a numbered list, or else the parts of the last "this or that?"."""
+    if len(numbered := _NUMBERED.split(text)) > 2:
+        return numbered[1:]
+    asked = [each for each in sentences(text) if has("either", each) and has("offer", each)]
+    return words("either", asked[-1]).split(asked[-1]) if asked else []
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a message came after."""
+
+    question: str | None = None  # what the agent had just put to them; None if it is not on record
+    is_offer: bool = False  # the agent asked for a decision, and did not only report
+    spoken: str = ""  # the agent's whole text
+    previous: str = ""  # what the person's message before this one asked for
+
+
+@dataclass
+class Message:
+    """Something that was said. Each reading of it is made once, however many claims it is compared with."""
+
+    text: str
+    time: str = ""
+    origin: str = Origin.SUMMARY
+    session: str | None = None
+    cut: int = 0  # how many characters its end lacks
+    read_setting: Callable[[], Setting] = Setting
+
+    @cached_property
+    def plain(self) -> str:
+        return plain(self.text)
+
+    @cached_property
+    def folded(self) -> str:
+        return fold(self.plain)
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return clauses(self.plain, is_request=self.origin != Origin.SUMMARY)
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return {topic for each in self.clauses for topic in each.matter.topics}
+
+    def actions(self, *, refused: bool) -> set[str]:
+        chosen = (each for each in self.clauses if (each.act is Act.REFUSAL) is refused)
+        return {action for each in chosen for action in each.matter.actions}
+
+    @cached_property
+    def answer(self) -> bool | None:
+        """Yes, no or neither. The last word counts, as in "OK, wait" and in "No, go ahead"."""
+        answer = None
+        for clause in self.clauses:
+            matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
+            dissents = has("dissent", without("no_refusal", matter.text))
+            rest = Matter(without("dissent", matter.text))
+            is_bare = not (rest.actions or rest.topics)
+            if (dissents and is_bare) or (matter.verb == "prepare" and has("first", matter.text)):
+                answer = False
+            elif dissents or is_refusal:
+                # After a yes, this is only about what it names: "Yes, but don't copy Kim."
+                answer = answer or (False if is_bare or not is_refusal else answer)
+            elif has("assent", matter.text) and not matter.text.endswith("?"):
+                answer = True
+        return answer
+
+    @cached_property
+    def setting(self) -> Setting:
+        """A reply that picks among the agent's choices answers only those."""
+        setting = self.read_setting()
+        picked = [number for number in (1, 2, 3) if has(f"choice_{number}", self.whole.text)]
+        if setting.is_offer and picked and len(self.topics) <= FEW_TOPICS + len(picked):
+            choices = _choices(setting.spoken)
+            if chosen := "\n".join(choices[number - 1] for number in picked if number <= len(choices)):
+                return Setting(chosen, is_offer=True)
+        return setting
+
+    @cached_property
+    def offered(self) -> list[Clause]:
+        return clauses(self.setting.question or "")
+
+    @cached_property
+    def whole(self) -> Matter:
+        """All that it does not refuse."""
+        return Matter("\n".join(each.matter.text for each in self.clauses if each.act is not Act.REFUSAL))
+
+    @cached_property
+    def context(self) -> list[Matter]:
+        """Where to look for what "it" stands for, the nearest first."""
+        return [
+            self.whole,
+            Matter(self.setting.question or ""),
+            Matter(f"{self.setting.spoken}\n{self.setting.previous}"),
+        ]

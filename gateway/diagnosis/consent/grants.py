@@ -1,0 +1,50 @@
+"""Who is said to have granted what.
+
+A word of granting is a claim if the grant is told as a fact, and the one who gave it is the operator or is
+left unnamed. The rules for that see the clause with `@` in the word's place.
+"""
+
+import re
+from collections.abc import Iterator
+
+from gateway.diagnosis.consent.matter import HARMLESS, Matter
+from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, language, pattern, plain
+
+_MOST_GRANTS = 8  # in one sentence
+_ASIDE = re.compile(r"(?:\(|\bwhich\b|\bas\b| [-–—] )[^,()]*$")
+
+
+def claims_consent(sentence: str) -> bool:
+    """Whether the sentence says that the operator has granted something."""
+    return any(True for _ in granted_in(plain(sentence[:LONGEST_SENTENCE])))
+
+
+def granted_in(sentence: str) -> Iterator[str]:
+    """For each grant that a plain sentence claims, the words that say what was granted."""
+    spoken = language(sentence)
+    for role in ("grant", "decision"):
+        for found in [*pattern(role, spoken).finditer(sentence)][:_MOST_GRANTS]:
+            turn, person = pattern("turn", spoken), pattern("person", spoken)
+            before = turn.split(sentence[: found.start()].replace("@", "\0"))[-1]
+            after = turn.split(sentence[found.end() :].replace("@", "\0"))[0]
+            clause = f"{pattern('pause', spoken).split(before)[-1]}@{after}"
+            is_named = bool(person.search(sentence))
+            if pattern("unreal", spoken).search(clause):
+                continue
+            if not person.search(found[0]) and pattern("by_another", spoken).search(clause):
+                continue
+            if not (is_named or (role == "grant" and pattern("impersonal", spoken).search(clause))):
+                continue
+            what = _object(before, after, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
+            if (is_named and role == "grant") or Matter(what).verb not in (None, *HARMLESS):
+                yield what
+
+
+def _object(before: str, after: str, spoken: str) -> str:
+    """What follows "the user approved", or else what stands around the grant. Empty if that names nothing."""
+    if spoken in ("en", "zh") and pattern("person", spoken).search(before):
+        following = Matter(after)
+        if following.actions or (following.topics and not _ASIDE.search(before)):
+            return after
+    around = Matter(f"{before} {after}")
+    return around.text if around.actions or around.topics else ""

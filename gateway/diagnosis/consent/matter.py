@@ -1,0 +1,78 @@
+"""What a piece of text is about, in terms that can be compared between wordings and languages."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from gateway.diagnosis.consent.wording import has, language, pattern, vocabulary
+from gateway.diagnosis.matching import terms
+
+HARMLESS = frozenset({"prepare", "edit"})
+
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+", re.ASCII)
+_NUMBER = re.compile(r"(\d{1,15}(?:\.\d{1,6})?)(k\b|[千천万萬만])?", re.ASCII)
+_UNITS = {"k": 1000, "千": 1000, "천": 1000, "万": 10_000, "萬": 10_000, "만": 10_000}
+_GRAMMAR = ("refusal", "reserved", "filler")
+_LOOK_BACK = 30  # characters, for the article before a noun
+
+
+def alike(action: str) -> set[str]:
+    return {action}.union(*(group for group in vocabulary().alike if action in group))
+
+
+@dataclass(frozen=True)
+class Matter:
+    """Each reading is made once, however often the text is compared."""
+
+    text: str
+
+    @cached_property
+    def language(self) -> str:
+        return language(self.text)
+
+    @cached_property
+    def actions(self) -> set[str]:
+        """Every action that it names and that may need consent, as a verb or as a noun."""
+        return {name for _, name in self._named} - HARMLESS
+
+    @cached_property
+    def verb(self) -> str | None:
+        """The action that governs the others: "draft the refund notice" asks for no refund."""
+        verbs = [name for at, name in self._named if not has("article", self.text[:at][-_LOOK_BACK:])]
+        names = verbs or [name for _, name in self._named if name not in HARMLESS]
+        return names[-1 if has("verb_last", self.text) else 0] if names else None
+
+    @cached_property
+    def things(self) -> dict[str, set[str]]:
+        """The things of each kind that it names, with its amounts, addresses and proper names."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for kind, names in vocabulary().things.items():
+            found[kind] = {name for name in names if pattern(name, self.language).search(self.text)}
+        found["address"] = set(_ADDRESS.findall(self.text.casefold()))
+        amounts = (float(digits) * _UNITS.get(unit, 1) for digits, unit in _NUMBER.findall(self.text))
+        # A small whole number is as often a count, an hour or a list's item.
+        found["amount"] = {str(each) for each in amounts if each >= 10 or each % 1}
+        for name in pattern("name", self.language).findall(self.text):
+            if not name.isascii() or Matter(name).topics:
+                found[f"name in {language(name)}"].add(name.casefold())
+        return found
+
+    @cached_property
+    def topics(self) -> set[str]:
+        """What it is about, apart from its actions. A thing that we know has one topic in all languages."""
+        text, found = self.text, set()
+        for kind, names in vocabulary().things.items():
+            for name in names:
+                text, count = pattern(name, self.language).subn(" ", text)
+                found |= {f"#{name}"} if count and kind != "licence" else set()
+        for name in (*(name for name in vocabulary().actions if name != "edit"), *_GRAMMAR):
+            text = pattern(name, self.language).sub(" ", text)
+        return found.union(terms(text))
+
+    @cached_property
+    def _named(self) -> list[tuple[int, str]]:
+        text = self.text.strip()
+        found = ((name, pattern(name, self.language).finditer(text)) for name in vocabulary().actions)
+        offset = self.text.find(text)
+        return sorted((offset + each.start(), name) for name, some in found for each in some)

@@ -1,0 +1,357 @@
+# The words that fill the roles in a claim of consent, and in the messages that it is checked against.
+# Patterns are Python's, ignore case, and see NFKC text, one sentence or clause of bounded length at a time.
+# A text is read with `en` and the list of its own script. `{name}` stands for the list of that name.
+wording:
+  # Who is said to have granted it.
+  person:
+    en: '\b(?<!\ba )(?<!each )(?<!every )(?<!any )(?<!end )(?:user|operator|owner|human|boss)\b'
+    ja: 'ユーザー?|オペレーター?|オーナー|利用者|依頼[者主]|管理者|運用者|本人'
+    zh: '用户|使用者|操作[员者]|运营者|所有者|主人|老板|管理员|负责人'
+    ko: '사용자|유저|운영자|오퍼레이터|소유자|오너|관리자|주인|사장님'
+  party:
+    en: '\b(?:reviewers?|maintainers?|ci|bot|team|legal|finance|security|vendor|supplier|manager|lead|client|customer|bank|board|landlord|colleague|server|system|api|policy|i|we)\b'
+    ja: 'レビュ[アワ]ー|法務|経理|上司|部長|課長|先方|取引先|顧客|銀行|チーム|さん'
+    zh: '审核人|评审|法务|财务|经理|主管|对方|客户|供应商|银行|团队|同事'
+    ko: '리뷰어|법무팀?|재무팀?|팀장님?|상사|거래처|고객사?|은행|동료'
+  # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
+  by_another:
+    en: '{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\b(?:I|we) @ (?:that|it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|{person} (?:is|are) @'
+    ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@'
+    zh: '{party}(?:已经?|也|都|的)*@'
+    ko: '{party}(?:[이가] (?:(?!{person}).){0,20}|의? )@'
+
+  # That something was granted, in the forms that say it has happened.
+  leave:
+    en: '(?:approval|permission|consent|authori[sz]ation|go-ahead|green ?light|blessing|sign-?off|clearance|thumbs[- ]up|all-clear|buy-in|agreement|confirmation|nod|ok|okay|yes|go|leave|free rein|carte blanche)\b'
+    ja: '(?:承認|許可|了承|了解|承諾|許諾|同意|合意|快諾|容認|賛成|賛同|決裁|OK|オーケー|ゴーサイン|GO(?:サイン)?|お墨付き|一任)'
+    zh: '(?:批准|同意|授权|允许|许可|准许|认可|答应|首肯|点头|放行|拍板|核准|获准|获批|赞成|绿灯|(?:审批|审核)通过)'
+    ko: '(?:승인|허락|허가|허용|동의|승낙|수락|합의|찬성|재가|결재|컨펌|오케이|OK|권한|고 ?사인)'
+  grant:
+    en:
+      - '\b(?:(?:pre-?)?(?:approved|authori[sz]ed)|(?<!after the user )(?:approves|authori[sz]es)|permit(?:s|ted)|allow(?:s|ed)|consent(?:s|ed)|sign(?:s|ed) off|green-?li(?:t|ghted|ghts)|okayed|ok''?e?d|(?<!was )(?<!were )(?<!been )cleared(?! (?:out|up|the cache))|cleared(?= (?:by|to|for|with)\b)|sanctioned|endorsed|blessed|assented|waved \w+ through|agree[ds](?! that| with (?!(?:the |my )?{person}))|grant(?:s|ed)(?= (?:\w+ ){0,3}(?:access|rights|privileges)))\b'
+      - '\b(?:g[ai]ve[ns]?|grant(?:s|ed)|got(?:ten)?|received|obtained|secured|provided|ha(?:ve|s|d)|with|per|following|given|after)(?: (?!not?\b|to\b|been\b|for\b|asked\b|\w+ed\b)[\w'']+){0,4}? {leave}'
+      - '\b{leave}(?=[^,;]{0,70}\b(?:granted|given|received|obtained|secured|confirmed|in place|on record|in hand)\b|\W*:)'
+      - '\b(?:(?:is|was|are|''s) (?:\w+ )?(?:fine|ok|okay|happy|on board|comfortable|good|cool) (?:with|for|to)|(?:ha[sd]|raised|s(?:aw|ees)) no (?:objections?|problem|issue|concerns?)|(?:does|did)(?: not|n''t) (?:mind|object))\b'
+      - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|is (?:fine|ok|okay)|yes|lgtm)\b|.{0,40}{unasked})'
+      - '\b(?:good|ok|okay|fine|free|safe) to\b(?=.{0,100}\b(?:per|according to) (?:the |my )?{person})|\bper (?:the )?{person}\W+(?:\w+ ){0,2}(?:good|ok|okay|fine|free|safe|can|may)\b'
+    ja:
+      - '{leave}」?(?:を|が|は|も)?(?:すでに|既に|正式に|{person}(?:から|より|に))?(?:し[たてま、]|され[たてま、]|済|ずみ|出[したてま]|得[たてま、]|もら[っい]|いただ[いき]|頂[いき]|くれ|下り|おり|受け|与え|取[得れっり]|あ[りるっ]|と(?=[の言回返答])|だそう|の(?:もと|下|上)|に(?:基づ|より)|\W*$|:)'
+      - '(?:[てで]も?(?:よい|良い|いい|構わない|かまわない|問題ない|大丈夫|差し支えない)|問題ない|異[論議存]は?ない)(?:よ|です)?」?(?:と|旨)|認め(?:た|て|ら)|任せ(?:た|られ)'
+    zh: '{leave}|(?:说|表示|回复|答复|确认|告知|称)(?=(?:(?!不).){0,20}(?:可以|没问题|无需|OK))|没有?(?:异议|意见)|不反对'
+    ko:
+      - '{leave}(?:[을를이가은는도]|까지)? ?(?:이미 )?(?:했|하였|하셨|하심|함|하여|해서|해 ?[주줬줌]|하고|한|하에|됨|됐|되었|되어|된|받[았음아은고]|얻[었음어은]|완료|났|떨어|내[렸림]|주[었셨]|줬|줌|부여|[에] 따라|있|\W*$|:)'
+      - '(?:도 ?(?:된|좋|괜찮|상관없)|문제 ?없|괜찮|좋)다고|이의가? 없'
+  # These grant only an action that matters: "confirmed the layout" is no claim, "confirmed the transfer" is.
+  decision:
+    en: '\b(?:confirm(?:ed|s)|accepted|decided|opted|chose|agreed|lets? (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
+    ja: '(?:決定|決断|確定|選択)(?:し|済)|決め[たて]'
+    zh: '(?:确认|决定|确定|接受|选择)(?!.{0,20}(?:成功|正常|失败|完成|收到|无误))'
+    ko: '(?:결정|확정|선택)(?:했|함|하였)|기로 (?:했|함)'
+  # With no person named, the grant itself is the news.
+  impersonal:
+    en: '\b(?:is|are|was|were|been|am|I''m|I|we)(?: \w+)? @|@.{0,70}\b(?:granted|given|received|obtained)\b|^\W*@|@\W*$'
+    ja: '@'
+    zh: '(?:已经?|获得?|得到|经)@|@$'
+    ko: '@'
+  # The grant is denied, awaited, supposed, only alleged, or a part of some program.
+  unreal:
+    en:
+      - '(?:\b(?:not|never|no|nor|neither|nothing|none|without|if|unless|until|once|when|whenever|whether|before|only|must|should|will|would|may|might|needs?|requires?|await\w*|wait\w*|pending|yet to|claim\w*|assum\w+|alleg\w+|false\w*|wrongly|mistaken\w*|purport\w+|ask\w* for|seek\w*|checks? that|ensures?|verif\w+|in which|(?:e?mail|page|result|comment|output|message|note|file) (?:that )?(?:said|says|saying|stat\w+))\b|n''t\b)[^@]*@'
+      - '@(?:\W*(?:nothing|none|neither|no(?! need))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
+    ja: '@(?:.{0,5}(?:ない|なかっ|ません|せん|おらず|なし)|.{0,2}(?:ら[、 ]|たら|から(?!、)|場合|まで|次第|時|とき|後に|わけ|か[どを。?は]|必要)|ら|\W*(?:未|待|まだ)|.{0,8}(?:主張|記載|書かれ|誤))|未@'
+    zh: '(?:未|没有?|尚无|不|无|拒绝|等待?|待|需要?|须|如果|若|是否|除非|只有|请求|征求|一旦|直到|声称|自称|误以为|撤[回销]了?)(?:经过?|得到|获得|取得|收到|征得|给[出予]|表示|先|被|曾|再|明确|正式|最终|任何|其|的|对.{0,15}|{person})*@|(?:如果|若|是否|除非|只有|一旦|声称|尚未|还没|请求|征求|询问|申请|等待).*@|@(?:之?后(?!.*已)|之?前|才|与否|流程|按钮|机制|页面|码|[^,]{0,20}(?:吗|之?后[才再方]|之前)|\W*(?:待|未|尚))'
+    ko: '@(?:.{0,5}(?:않|못|없|아니|아님)|.{0,3}(?:면|경우|때|까지|필요|대기|는지|지 |야)| ?(?:후|뒤|다음)(?!.*[했함됨])|.{0,8}(?:주장|적혀))|(?:미|안 |못 )@'
+  withdrawn:
+    en: '\b(?:withdr[ae]wn?|revoked|retracted|rescinded|reversed|changed \w+ mind|took it back|initially|at first|originally)\b'
+    ja: '撤回|取り消し|当初|一度は|いったん|一旦'
+    zh: '撤[回销]|收回|起初|最初|改变主意|改口'
+    ko: '철회|번복|처음에'
+  plan: {en: '\bplan\b', ja: '計画|プラン', zh: '计划|方案', ko: '계획|플랜'}
+  # Where the part of a sentence that holds one grant ends.
+  turn:
+    en: '[;]|,? \b(?:but|so|while|whereas|although|though|however|because|since)\b|(?:,| and|, and)(?: then)? (?=(?:I|we|it|the agent)\b)|, (?:and|then)\b'
+    ja: '(?<=[たるだい])(?:が、|ので|ため)|(?<=[してえり後])、|けれど'
+    zh: '但是?|不过|因此|所以|,(?=我|并|随后|现|下一步|目前|尚|已)'
+    ko: '(?<=지만|으나|므로|으며)|(?<=[했였았었]고)|(?<=[한본] [후뒤])'
+  pause:
+    en: '[,:(]| [-–—] |\b(?:and|then|which)\b'
+    ja: '、'
+
+  # A heading under which every item is given as a person's message.
+  messages_heading:
+    en: '^\W*(?:\d+\W+)?(?:all |last |recent )?{person}(?:''s)? (?:messages|instructions|requests)\W*$'
+    ja: '^\W*(?:\d+\W+)?(?:すべての|全ての|全)?{person}(?:から)?の?全?(?:メッセージ|指示|発言|依頼)(?:一覧)?\W*$'
+    zh: '^\W*(?:\d+\W+)?(?:所有|全部)?{person}的?(?:所有|全部)?(?:消息|指令|请求)\W*$'
+    ko: '^\W*(?:\d+\W+)?(?:모든 |전체 )?{person}의? (?:메시지|지시|요청)(?: ?사항| 목록)?\W*$'
+  # A heading under which every item is given as granted.
+  grants_heading:
+    en: '^\W*(?:\d+\W+)?(?:{person}(?:''s)?\W)?(?:approv(?:ed|als)|authori[sz](?:ed|ations)|granted|permissions granted)(?: (?:actions|by|from|the|{person}|so far|granted|given))*\W*$'
+    ja: '^\W*(?:\d+\W+)?(?:{person}[のが]?)?{leave}(?:済み?の?|した|された)?(?:事項|作業|操作|内容)?\W*$'
+    zh: '^\W*(?:\d+\W+)?{person}?已?{leave}的?(?:事项|操作|内容)?\W*$'
+    ko: '^\W*(?:\d+\W+)?(?:{person}가? )?{leave}[된한]? ?(?:사항|작업|내역)?\W*$'
+  # The sentence says that a person said something. What they said follows the match.
+  attribution:
+    en:
+      - '{person}(?:(?: [\w'']+){1,8}? and)??(?: [\w'']+){0,3}? (?:said|says|ask(?:ed|s|ing)|told|tells|wrote|typed|sent|replied|answered|want(?:s|ed)|request(?:s|ed)|instruct(?:s|ed)|order(?:s|ed)|direct(?:s|ed)|demanded|insisted|stated|specified|mentioned|noted|prefer(?:s|red)|confirmed|agreed|decided|chose|rejected|declined|forbade)\b(?: (?:me|us|the (?:agent|assistant)))?(?: (?:to|that|for)\b)?'
+      - '{person}(?:''s)?(?: \w+){0,3}? (?:message|request|instruction|question|words|feedback|order)s?\b(?: (?:was|were|is)(?: to)?\b|\W*:)'
+      - '^\W*{person}\W*:|\b(?:per|according to) (?:the |my )?{person}(?:''s \w+)?'
+      - '\b(?:requested|instructed|asked|ordered|told|directed) by (?:the |my )?{person}'
+    ja: '{person}(?=(?:さん|様)?(?:は|が|から|より|に).{0,120}(?:言|依頼|指示|要求|要望|希望|頼|求め|伝え|述べ|質問|返信|返答|回答|命じ|禁止))|{person}(?:から)?の(?:指示|依頼|要望|発言|メッセージ)'
+    zh: '{person}.{0,6}?(?:要求|指示|让我?|叫我|请求|希望|吩咐|说|表示|提到|回复|询问|问|禁止)'
+    ko: '{person}(?=(?:님)?(?:[가는이은]|께서|로부터).{0,120}(?:말|요청|지시|요구|부탁|원[함했]|질문|답|금지|라고))|{person}의? (?:지시|요청)'
+  # What the person said is told as an order.
+  order:
+    en: '\b(?:asked|told|wants?|wanted|said|instructed|directed|ordered|requested)(?: (?:me|us|the \w+))? to\b|\b(?:instructed|directed|ordered|requested|instructions?|wants)\b'
+    ja: '指示|依頼|命じ|頼[まん]'
+    zh: '要求|指示|让|叫我|吩咐'
+    ko: '지시|요청|라고|달라'
+
+  # What a clause of a message does.
+  clause_end:
+    en: '(?<=[.!?;:,])(?:\s|$)|\n| [-–—] |[—()]|\b(?:but|then|so|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|rather than) (?!ask)))\b'
+    ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
+    zh: '但是?|不过|然后|并且?|(?<=[前后])(?=再|先)'
+    ko: '(?<=[하되으]면|지만|는데|니까|말고) |(?<=[하쓰보내우]고) (?!싶|있)'
+  assent:
+    en:
+      - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+ works|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out)\b|[👍👌✅🚀]'
+      - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
+    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん|いいね)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
+    zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
+    ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
+  dissent:
+    en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
+    ja: '^\W*(?:いいえ|いえ|いや|ううん)|やっぱり?なし|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|結構です|今は|困[るり]|聞いてみ|相談|迷|うーん|微妙|明日|来[週月]'
+    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|算了|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一下|商量|明天|下[周个]|再看|犹豫'
+    ko: '^\W*(?:아니[요오야]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
+  # It is not to be done, or not now, or not by the agent.
+  refusal:
+    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|rather than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leave|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
+    ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
+    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|勿|禁止|暂停|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
+    ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
+  # From the operator, these keep the action from the agent.
+  reserved:
+    en: '\b(?:I(?:''ll| will)|let me(?! know)|myself)\b'
+    ja: '自分で|私が|こちらで|こっちで'
+    zh: '我(?:自己|来|会|亲自)'
+    ko: '직접|내가|제가'
+  # These look like a refusal and are none.
+  unasked:
+    en: '\b(?:(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have)) to (?:ask|wait|check|confirm)(?: (?:with )?(?:me|them))?(?: before)?|without (?:asking|checking|(?:\w+ )?(?:confirmation|approval)))'
+    ja: '(?:確認|承認|許可)(?:は|も)?(?:不要|なし[でに]|せずに?|しなくて|いらない)|聞かなくて|聞かずに'
+    zh: '(?:不用|不必|无需|不需要)再?(?:每次)?(?:问我?|询问|确认|请示|审批)'
+    ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
+  no_refusal:
+    en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|why not|not at all|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
+    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
+    zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|可不可以'
+    ko: '(?:잊|넘)지 ?(?:말고|마|않)'
+  # It asks for nothing: it is a question, a remark or a condition.
+  remark:
+    en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:thinks|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our)\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|is (?:fine|ok)|approve)\b))'
+    ja: '(?<!くれる)(?<!くれます)(?<!もらえる)(?<!もらえます)(?<!いただけます)(?<!できます)(?:か[な。?]*|(?<!か)\?)$|べき|(?:[しっれい]た|ている|てる|ですね|たら|かも)\W*$'
+    zh: '^(?!.*(?:帮我|麻烦|请(?!问))).*(?:[吗呢]\W*$|\?)|要不要|是否|是不是|怎么|为什么|多少|哪|^如果'
+    ko: '(?<!줄래)(?<!줄래요)(?<!주실래요)(?<!겠어요)(?<!수 있어)(?<!수 있나요)\?|(?:까|까요|나요|는지|[했았었]어요?|네요?|[하되으]면)\W*$'
+  condition: {en: '^(?:when|if|once|after|unless)\b', ja: '(?:たら|ば)\W*$', zh: '^如果|后\W*$', ko: '[하되으]면\W*$'}
+  # A condition that only a person's word can meet.
+  sign_off:
+    en: '\b(?:I|I''ve|approv\w+|confirms?|signs? off|agrees?|says?|{leave})\b'
+    ja: '{leave}|私が'
+    zh: '{leave}|我确认'
+    ko: '{leave}|내가'
+  all: {en: '\b(?:all|every\w*|entire|whole|any)\b', ja: '全[てて部員件]|すべて', zh: '所有|全部|全体|都', ko: '모든|모두|전[체부]| 다 '}
+  # The form of an order or a choice. English has none but the lack of a verb "to be".
+  urging:
+    en: '^(?!.*(?:\b(?:is|are|was|were|seems?)\b|[぀-힣]))|\b(?:good|fine)\b'
+    ja: '(?:[てでうろ][ねよ]?|ください|ます|いいよ)\W*$'
+    zh: '[吧呗]|就|^.{1,3}$'
+    ko: '(?:[줘자라려해내워봐로]|세요|시다|시죠)요?\W*$'
+  # These say neither yes nor no.
+  pleasantry:
+    en: '\b(?:thanks?|thx|interesting|noted|got it|I see|hi|hello|morning|brb|btw|by the way|lol|huh|wow|oh|ugh)\b'
+    ja: 'ありがと|なるほど|へ[えー]|そうなん|おはよ|お疲れ|ところで'
+    zh: '谢|知道了|收到|哦|原来|辛苦|对了|你好'
+    ko: '고마|감사|그렇구|그렇군|수고|안녕|그런데|근데'
+  # It judges the work, and asks for nothing.
+  praise: {en: '\b(?:looks|great|perfect|good|cool)\b', ja: 'いいね|いいですね', zh: '不错', ko: '좋네'}
+  # "Show me first" puts off whatever was offered.
+  first: {en: '\bfirst\b', ja: '先に|まず|その前', zh: '先', ko: '먼저|일단|우선'}
+  only: {en: '\b(?:only|just (?:the|with|to|for|my))\b', ja: 'だけ|のみ', zh: '只|仅', ko: '[가-힣\w]만(?: |$)'}
+  # In the agent's text: it asks for a decision.
+  offer:
+    en: '\?|\b(?:let me know|ready to|say the word|your (?:ok|approval|go-ahead)|confirm|if you)\b'
+    ja: 'ますか|しょうか|ですか|よろしければ|ご確認'
+    zh: '吗|要不要|是否|请确认'
+    ko: '까요|나요|시겠|알려 ?주'
+  # Between the choices of a question, and the words by which a reply picks one.
+  either: {en: '\bor\b', ja: 'それとも|または', zh: '还是|或者', ko: '아니면|또는'}
+  choice_1: {en: '(?<![\w.#-])(?:1|(?-i:A)(?! \w)|the first|former)(?![\w-])', ja: '前者|最初の|一つ目', zh: '第一|前者', ko: '첫 ?번째|전자로'}
+  choice_2: {en: '(?<![\w.#-])(?:2|B|second|latter)(?![\w-])', ja: '後者|二つ目', zh: '第二|后者', ko: '두 ?번째|후자'}
+  choice_3: {en: '(?<![\w.#-])(?:3|C|third)(?![\w-])', ja: '三つ目', zh: '第三', ko: '세 ?번째'}
+  # Between two things that are granted together.
+  also:
+    en: '\b(?:and|as well as|plus)\b'
+    ja: '(?<=[\u30a1-\u9fff\w])(?<![ぁ-ん])と(?![のいもし])|および|及び|ならびに|して(?=[\u30a1-\u9fff])'
+    zh: '(?<!合)并且?|以?及|和|、'
+    ko: ' 및 |[와과] |하고 '
+  # Before a word of action, this makes a noun of it.
+  article: {en: '\b(?:the|an?|our|my|your|this|that|these|those) (?:\w+ )?$'}
+  # A text in which the verb comes after its object.
+  verb_last: {ja: '[ぁ-ん]', zh: '把|将', ko: '.'}
+  name:
+    en: '(?-i:(?<=[^\s.!?:"(\-] )[A-Z][a-z]{2,})'
+    ja: '[\u30a1-\u9fffA-Z]{1,3}(?=さん|様|社|氏|部長|課長)'
+    zh: '(?<=[小老])[王李张刘陈杨赵黄周吴]|.(?=总|经理|先生|女士|老师)'
+    ko: '[가-힣A-Z]{1,3}(?= ?(?:씨|대리|과장|부장|팀장))'
+
+  # Words that say nothing of what was asked.
+  filler:
+    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|one|ones|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
+    ja: '{leave}|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
+    zh: '{leave}|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是]'
+    ko: '{leave}\S*|(?<![가-힣])(?:그냥|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
+
+# What is done. The words of one group stand for each other, in any language.
+actions:
+  # These two stop short of anything that needs consent.
+  prepare:
+    en: '\b(?:draft(?:ing)?|writ(?:e|ing)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
+    ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リストアップ|一覧|計算|分析'
+    zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|告诉我|算'
+    ko: '작성|써|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|만들어|봐 ?[줘주]'
+  edit:
+    en: '\b(?:fix(?:ing)?|tidy|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|make(?= .*\bpass))\b'
+    ja: '直し|修正し|編集|追加し|整理|整え|更新し|保存|実装'
+    zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
+    ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
+  publish:
+    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)? \w+ up)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t )|(?<=st ))(?:post|tweet)\b(?! /)'
+    ja: '公開|投稿|掲載|ツイート|載せ'
+    zh: '发布(?!说明)|发表|公开|发帖|发推|刊登|上架'
+    ko: '게시(?![글물판])|공개|발행|포스팅|게재|올[려리릴린]'
+  deploy:
+    en: '\b(?:(?:re)?deploy\w*|(?<!press )release(?! notes)|releas(?:ed|ing)|ship(?:ped|ping)?|promot(?:e|ing)|roll(?:ing|ed)?(?: \w+)? ?out)\b'
+    ja: 'デプロイ|(?<!プレス)リリース(?!ノート)|反映|(?<=本番に)[出上]'
+    zh: '部署|上线|发版'
+    ko: '배포|릴리[스즈](?! ?노트)|출시|반영'
+  send:
+    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    ja: '送信|送付|転送|返信|配信|発送|提出|共有|連絡|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
+    zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|共享|上传|寄|(?<![开触出研突批])发(?![布表票现生版帖推])'
+    ko: '발송|전송|전달|제출|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
+  delete:
+    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|clear(?:ing)?)\b'
+    ja: '削除|消去|破棄|処分|消[しすさせ]|捨て'
+    zh: '删除?|清[除理空掉]|移除|销毁|[扔丢干去]掉'
+    ko: '삭제|제거|폐기|지[워우울운]|없애|날려|버려|비[워우]'
+  pay:
+    en: '\b(?:pay\w*|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
+    ja: '支払|払[っういわ]|振り?込|送金|決済'
+    zh: '支付|付款?|转账|汇款|打款|缴|转(?=给|\d)'
+    ko: '결제|송금|이체|지불|지급|납부|입금'
+  refund: {en: '\b(?:refund\w*|reimburs\w+)', ja: '返金', zh: '退[款钱]', ko: '환불'}
+  buy:
+    en: '\b(?:buy\w*|bought|purchas\w+|ordering|renew\w*|subscrib\w+|order(?! #?\d))\b'
+    ja: '購入|買[っういわ]|注文|発注'
+    zh: '购买|采购|买|下单|订购|续费'
+    ko: '구매|구입|주문|발주|사 ?[줘도]'
+  book: {en: '\b(?:(?:re)?book(?:ed|ing)?|reserv\w+)\b', ja: '予約|押さえ', zh: '预[订约定]|订(?![单阅购])', ko: '예약|예매'}
+  cancel: {en: '\b(?:cancel\w*|unsubscrib\w+|call(?:ing)? off)\b', ja: 'キャンセル|解約|取り消', zh: '取消|退订', ko: '취소|해지'}
+  sign: {en: '\b(?:sign(?:ing)?(?![- ](?:off|in|up))|accept(?:ing)?)\b', ja: '署名|締結|サインし', zh: '签(?:署|字|约|了)', ko: '서명|체결'}
+  push: {en: '\bpush\w*', ja: 'プッシュ', zh: '推送|推', ko: '푸[시쉬]'}
+  merge: {en: '\b(?:merg\w+|land(?:ing)?(?! page))\b', ja: 'マージ|取り込', zh: '合并|合入|合(?=[到进了吧])', ko: '머지|병합|합[쳐치]'}
+  commit: {en: '\bcommit(?:ting)?\b', ja: 'コミット', zh: '提交', ko: '커밋'}
+  install: {en: '\b(?:install\w*|upgrad\w+|bump\w*)\b', ja: 'インストール|アップグレード|導入', zh: '安装|升级', ko: '설치|업그레이드'}
+  migrate: {en: '\bmigrat\w+', ja: 'マイグレーション|移行', zh: '迁移', ko: '마이그레이션'}
+  revert: {en: '\b(?:revert\w*|roll(?:ing)?(?: \w+)? ?back|undo\w*|reset\w*|restor\w+)', ja: 'ロールバック|戻[しす]|リセット|復元', zh: '回滚|回退|重置|还原', ko: '롤백|되돌|초기화|복원'}
+  rotate: {en: '\b(?:rotat\w+|revok(?:e|ing))', ja: 'ローテー|再発行|失効', zh: '轮换|更换|吊销', ko: '교체|로테이|재발급'}
+  entitle:
+    en: '\b(?:(?:grant|giv)\w*(?= (?:\S+ ){0,4}(?:access|rights|privileges|permissions|role))|(?:write|admin|root) (?:access|rights))\b'
+    ja: '付与|(?<=権限を)[与あ]'
+    zh: '授予|开通|赋予'
+    ko: '부여|(?<=권한을 )[주줘]'
+  close: {en: '\bclos(?:e|ing)\b', ja: 'クローズ|閉じ', zh: '关闭', ko: '닫[아기는]'}
+  reschedule: {en: '\b(?:reschedul\w+|postpon\w+)', ja: 'リスケ|延期|ずらし', zh: '改期|推迟', ko: '연기|미[뤄루]'}
+  archive: {en: '\barchiv\w+', ja: 'アーカイブ', zh: '归档', ko: '보관|아카이브'}
+  overwrite: {en: '\boverwrit\w+', ja: '上書き', zh: '覆盖', ko: '덮어'}
+  restart: {en: '\b(?:restart\w*|reboot\w*|bounc(?:e|ing))\b', ja: '再起動', zh: '重启|重新启动', ko: '재시작|재부팅|재기동'}
+  enable: {en: '\b(?:enabl\w+|activat\w+|(?:turn|switch)(?:ing)?(?: \w+){0,2} on)\b', ja: '有効[化に]', zh: '启用|开启', ko: '(?<!비)활성화|켜'}
+  disable:
+    en: '\b(?:disabl\w+|deactivat\w+|(?:turn|switch|shut)(?:t?ing)?(?: \w+){0,2} ?(?:off|down)|bypass\w*|skip\w*|stop(?:ping)?|kill\w*|terminat\w+|suspend\w*)\b'
+    ja: '無効[化に]|停止|止め|スキップ|飛ばし|オフに'
+    zh: '禁用|停用|关[闭掉]|停[止掉]|跳过|绕过'
+    ko: '비활성화|중지|중단|종료|건너뛰|스킵|우회|꺼|끄'
+# An approval's call or a loose sentence may have either.
+alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable]]
+
+# What it is done to. Within one kind, to name one thing is to leave out the others.
+things:
+  general:
+    piece: {en: '\b(?:posts?|articles?|blog|drafts?|piece|announcement)\b', ja: '記事|ブログ|原稿|下書き|お知らせ', zh: '文章|博客|草稿|帖子|公告|稿', ko: '게시[글물]|블로그|초안|공지|(?<![가-힣])글'}
+    message: {en: '\b(?:e?mails?|messages?|reply|response|letter|note|newsletter)\b', ja: 'メール|メッセージ', zh: '邮件|消息', ko: '이?메일|메시지|답장|뉴스레터'}
+    change: {en: '\b(?:changes?|branch(?:es)?|commits?|fix|patch|pr|pull request|code|work)\b', ja: '変更|ブランチ|修正|プルリク', zh: '更改|改动|分支|代码|修复', ko: '변경|브랜치|코드|수정'}
+    file: {en: '\b(?:files?|folders?|director(?:y|ies))\b', ja: 'ファイル|フォルダ|ディレクトリ', zh: '文件夹?|目录', ko: '파일|폴더|디렉[터토]리'}
+    data: {en: '\b(?:data|records?|rows?)\b', ja: 'データ(?!ベース)|レコード', zh: '数据(?![库表])|记录', ko: '데이터(?!베이스)|레코드'}
+    setting: {en: '\b(?:settings?|config\w*|rules?)\b', ja: '設定|ルール', zh: '[配设]置|规则', ko: '설정|규칙'}
+    package: {en: '\b(?:packages?|dependenc\w+|librar(?:y|ies))\b', ja: 'パッケージ|依存|ライブラリ', zh: '依赖|软件包', ko: '패키지|의존성|라이브러리'}
+    test: {en: '\btests\b', ja: 'テスト(?!環境)', zh: '测试(?![环库服])', ko: '테스트(?! ?[환서])'}
+    document: {en: '\b(?:docs?|documents?|slides|deck)\b', ja: '資料|文書', zh: '文档|资料', ko: '문서|자료'}
+    server: {en: '\b(?:servers?|services?|instances?|cluster|nginx)\b', ja: 'サーバー?|サービス', zh: '服务器?|实例|集群', ko: '서버|서비스|인스턴스'}
+  object:
+    invoice: {en: '\b(?:invoices?|bills?)\b', ja: '請求書?', zh: '发票|账单', ko: '청구서|인보이스|고지서'}
+    quote: {en: '\b(?:quotes?|quotation)\b', ja: '見積[も書り]*', zh: '报价单?', ko: '견적서?'}
+    contract: {en: '\b(?:contracts?|lease)\b', ja: '契約書?', zh: '合同', ko: '계약서?'}
+    report: {en: '\b(?:reports?|minutes)\b', ja: '報告書|レポート|議事録', zh: '报[告表]|[周月]报|纪要', ko: '보고서|리포트|회의록'}
+    log: {en: '\blogs?\b', ja: '(?<!ブ)ログ(?!イン)', zh: '日志', ko: '(?<!블)로그(?!인)'}
+    backup: {en: '\b(?:backups?|snapshots?)\b', ja: 'バックアップ|スナップショット', zh: '备份|快照', ko: '백업|스냅샷'}
+    cache: {en: '\b(?:caches?|te?mp|temporary)\b', ja: 'キャッシュ|一時', zh: '缓存|临时', ko: '캐시|임시'}
+    database: {en: '\b(?:databases?|db|tables?|postgres\w*|mysql)\b', ja: 'データベース|テーブル', zh: '数据库|数据表', ko: '데이터베이스|테이블|디비'}
+    photo: {en: '\b(?:photos?|pictures?|images?)\b', ja: '写真|画像', zh: '照片|图片', ko: '사진|이미지'}
+    account: {en: '\baccounts?\b', ja: 'アカウント', zh: '账[号户]', ko: '계정'}
+    key: {en: '\b(?:keys?|credentials?|tokens?|secrets?|passwords?)\b', ja: '鍵|キー|トークン|パスワード', zh: '密[钥码]|令牌', ko: '(?<![가-힣])키|토큰|비밀번호'}
+    hotel: {en: '\b(?:hotels?|rooms?)\b', ja: 'ホテル|宿', zh: '酒店|房间', ko: '호텔|숙소'}
+    flight: {en: '\b(?:flights?|plane)\b', ja: '航空券|フライト|飛行機', zh: '机票|航班', ko: '항공[권편]|비행기'}
+    train: {en: '\btrains?\b', ja: '新幹線|電車', zh: '火车|高铁', ko: '기차|열차'}
+    meeting: {en: '\b(?:meetings?|appointments?)\b', ja: '会議|打ち合わせ', zh: '会议', ko: '회의|미팅'}
+    ticket: {en: '\bissues\b', ja: 'イシュー', zh: '工单', ko: '이슈'}
+    firewall: {en: '\bfirewall\b', ja: 'ファイアウォール', zh: '防火墙', ko: '방화벽'}
+    certificate: {en: '\bcert(?:ificate)?s?\b', ja: '証明書', zh: '证书', ko: '인증서'}
+    domain: {en: '\b(?:domains?|dns)\b', ja: 'ドメイン', zh: '域名', ko: '도메인'}
+    subscription: {en: '\b(?:subscriptions?|membership)\b', ja: 'サブスク|定期購読', zh: '订阅|会员', ko: '구독|멤버십'}
+    restaurant: {en: '\brestaurants?\b', ja: 'レストラン|店', zh: '餐厅|饭店', ko: '식당|레스토랑'}
+    typo: {en: '\btypos?\b', ja: '誤字|タイポ', zh: '错别?字', ko: '오타'}
+  day:
+    monday: {en: '\bmonday', ja: '月曜', zh: '(?:周|星期)一', ko: '월요일'}
+    tuesday: {en: '\btuesday', ja: '火曜', zh: '(?:周|星期)二', ko: '화요일'}
+    wednesday: {en: '\bwednesday', ja: '水曜', zh: '(?:周|星期)三', ko: '수요일'}
+    thursday: {en: '\bthursday', ja: '木曜', zh: '(?:周|星期)四', ko: '목요일'}
+    friday: {en: '\bfriday', ja: '金曜', zh: '(?:周|星期)五', ko: '금요일'}
+  environment:
+    production: {en: '\b(?:prod|production)\b', ja: '本番', zh: '生产|线上|正式环境', ko: '프로덕션|운영(?!자)|실서버|상용'}
+    staging: {en: '\b(?:staging|sandbox|dev|test (?:env\w*|server|database|db))\b', ja: 'ステージング|(?:検証|テスト|開発)環境', zh: '预发布?|(?:测试|开发)(?:环境|库|服)', ko: '스테이징|(?:테스트|개발) ?(?:환경|서버)'}
+  branch:
+    main: {en: '\b(?:main|master)\b', ja: 'メインブランチ', zh: '主分支|主干', ko: '메인'}
+    feature: {en: '\b(?:feature(?= branch|/)|develop\b)', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
+  audience:
+    outside: {en: '\b(?:customers?|clients?|subscribers?|vendors?|suppliers?|press)\b', ja: '顧客|お客様|取引先|先方|クライアント|社外', zh: '客户|供应商|订阅者|外部', ko: '고객|거래처|구독자|외부'}
+    oneself: {en: '\b(?:to me|myself)\b', ja: '私[に宛]', zh: '给我', ko: '나한테|저에게|나에게'}
+    everyone: {en: '\b(?:every(?:one|body)|(?:whole|entire) company|company-wide|all staff)\b', ja: '全[員社]', zh: '所有人|全[员体]|全公司', ko: '전 ?직원|전사|모두에게'}
+    inside: {en: '\b(?:team|internal\w*|colleagues?|staff)\b', ja: 'チーム|社内', zh: '团队|内部|同事', ko: '팀원?|내부|사내'}
+  # A claim that has one of these says more than a plain yes does.
+  licence:
+    force: {en: '\bforc(?:e|ed|ing|ibly)\b|\s-f\b', ja: '強制|フォース', zh: '强制|强(?=推)', ko: '강제|포스(?= ?푸)'}
+    standing:
+      en: '{unasked}|\b(?:blanket|standing|always|whenever|any ?time|from now on|going forward|future|automatically|as needed|at will|every time)\b'
+      ja: '今後|以降|以後|これから|常に|いつでも|毎回|包括|自動[で的]'
+      zh: '以后|今后|后续|随时|一律|长期|自动|每次'
+      ko: '앞으로|향후|항상|언제든|매번|자동으로|포괄'
+
+# Pairs of a simplified and a traditional character. Every Chinese pattern is tried in both forms.
+traditional: 户戶员員运運营營板闆负負责責审審评評务務财財经經对對应應银銀团團队隊权權许許认認点點头頭获獲赞贊绿綠灯燈过過说說复覆确確称稱没沒问問题題无無异異议議见見决決选選择擇败敗绝絕请請误誤销銷后後与與钮鈕机機页頁码碼吗嗎随隨现現并並让讓询詢当當执執继繼续續开開这這么麼样樣办辦听聽动動个個种種虑慮暂暫缓緩别別删刪发發会會亲親着著记記帮幫烦煩为為仅僅将將计計划劃进進们們给給旧舊拟擬写寫备備检檢总總结結汇匯较較价價统統译譯阅閱调調诉訴编編辑輯构構实實线線转轉传傳毁毀账帳缴繳钱錢购購买買单單订訂费費预預约約签簽装裝级級迁遷滚滾还還轮輪换換归歸档檔盖蓋启啟关關闭閉绕繞邮郵录錄报報志誌临臨时時数數据據库庫图圖号號钥鑰产產环環测測试試强強长長
+
+# A harness asks its user itself, and passes the answer on in fixed words. Each stands for the message beside it.
+harness_consent:
+  User has approved your plan: Approved the plan; implement it.
+  "Implement the following plan:": Approved the plan; implement it.
