@@ -41,6 +41,8 @@ def _row(card: Json) -> list[object]:
 
 def card_lines(card: Json) -> Iterator[str]:
     """The whole card, with nothing cut off."""
+    if card.get("incident"):
+        yield from (*_incident_lines(card["incident"]), "")
     yield f"{card['id']}  {card['state']}  {card['agent']}: {card['summary']}"
     yield f"{card['reason']} Rules: {', '.join(card['rules']) or 'none'}. Tries: {card['attempts']}."
     if card["repeat_of"]:
@@ -70,6 +72,16 @@ def card_lines(card: Json) -> Iterator[str]:
         yield from ("", *_likeness_lines(card["resembles"]))
     if "provenance" in card:
         yield from ("", *_provenance_lines(card["provenance"]))
+
+
+def _incident_lines(incident: Json) -> Iterator[str]:
+    if incident["began_later"]:
+        yield "This agent has had an incident since this card was raised."
+    else:
+        yield "This card was raised while its agent had an open incident."
+    yield "  {signal}, since {since} ({id})".format_map(incident)
+    if incident["invented"]:
+        yield from ("  The agent made up this line:", *_barred(incident["invented"]))
 
 
 def _outcome_lines(card: Json) -> Iterator[str]:

@@ -14,6 +14,7 @@ from gateway.base.web.problem import Problem
 from gateway.diagnosis.watch.turns import imitated_turn
 from gateway.operator.budgets import CardBudget, budgets_on_card
 from gateway.operator.content import CardContent, content_on_card, replacement
+from gateway.operator.incidents import CardIncident, incident_on_card
 from gateway.operator.preview import Preview, preview_for
 from gateway.operator.services import Body, Gateway, Operator, Services
 from gateway.operator.similar_calls import Likeness, approved_duplicate, similar_call
@@ -64,6 +65,7 @@ class Rejection(BaseModel):
 
 
 class TracedCard(Card):
+    incident: CardIncident | None = Field(description="What the watchdog had open on its agent meanwhile.")
     answer: str | None = Field(description="The start of what the tool answered, with secrets blanked.")
     rejected_before: Rejection | None = Field(description="Your latest rejection of this call.")
     duplicate_of: str | None = Field(description="An approved or spent card whose call reads the same.")
@@ -91,6 +93,7 @@ async def show_approval(gateway: Gateway, operator: Operator, approval_id: str) 
     card = await asyncio.to_thread(card_of, gateway, approval)
     return TracedCard(
         **dict(card),
+        incident=await asyncio.to_thread(incident_on_card, gateway, approval),
         answer=await asyncio.to_thread(answer_to, gateway.database, approval_id),
         rejected_before=await asyncio.to_thread(rejected_before, gateway, approval),
         duplicate_of=await asyncio.to_thread(approved_duplicate, gateway, approval),

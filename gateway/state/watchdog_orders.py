@@ -26,6 +26,7 @@ class Nudge:
     issued_at: str
     text: str
     state: Literal["open", "closed"] = "open"
+    invented: str | None = None  # This line of the agent's is for the operator alone.
 
 
 class Orders(Protocol):

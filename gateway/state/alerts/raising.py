@@ -49,6 +49,8 @@ class Evidence(TypedDict, total=False):
     since: str | None
     last_input: str | None
     advice: str
+    invented: str  # the line that the agent made up, which a repeat without one leaves standing
+    open_until: str | None  # when the incident ends, unless it is seen again
 
 
 class AlertLog(Protocol):
@@ -148,7 +150,11 @@ class Alerts:
             is_queued = alert_id in self._uncounted
             if is_queued or self._worker.post(partial(self._count, alert_id, if_acknowledged)):
                 self._uncounted[alert_id] += 1
-                self._newest[alert_id] = evidence
+                self._newest[alert_id] = self._newest.get(alert_id, evidence) | evidence
+
+    def end(self, alert_id: str) -> None:
+        """Note that the alert's incident is over."""
+        self._worker.post(partial(self._end, alert_id))
 
     def flush(self) -> None:
         """Wait until the table has been given all that was raised so far."""
@@ -167,7 +173,11 @@ class Alerts:
             return self._recent.setdefault(key, (new_alert_id(), moment + seconds))[0], is_new
 
     def _redacted(self, evidence: Evidence) -> Record:
-        texts = {"seen": evidence["seen"], "quote": evidence.get("quote")}
+        texts = {
+            "seen": evidence["seen"],
+            "quote": evidence.get("quote"),
+            "invented": evidence.get("invented"),
+        }
         return {**evidence} | {key: encodable(self._redactor.text(it)) for key, it in texts.items() if it}
 
     def _store(self, alert: AlertRecord, evidence: Evidence) -> None:
@@ -179,6 +189,12 @@ class Alerts:
             table.add(self._database(), row)
         except Exception as error:  # Failing storage may be the very thing that is being reported.
             logger.warning("An alert could not be stored: %s", error)
+
+    def _end(self, alert_id: str) -> None:
+        from gateway.state.alerts import table
+
+        with suppress(Exception):  # Cards then show the incident until its quiet time has passed.
+            table.end_incident(self._database(), alert_id)
 
     def _count(self, alert_id: str, if_acknowledged: Callable[[int], object]) -> None:
         from gateway.state.alerts import table

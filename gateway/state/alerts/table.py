@@ -1,10 +1,12 @@
 """The alerts that the operator can list and acknowledge."""
 
+from datetime import datetime
 from typing import Literal
 
 from sqlmodel import col, select
 
 from gateway.base.origin import Origin
+from gateway.base.units import timestamp
 from gateway.log import Log, Record
 from gateway.log.records import AcknowledgedRecord
 from gateway.state.database import Database
@@ -31,6 +33,19 @@ def count_again(database: Database, alert_id: str, times: int = 1, evidence: Rec
             alert.count, alert.last_seen_at = alert.count + times, now()
             alert.evidence = (alert.evidence or {}) | (evidence or {})
         return alert.state == "open"
+
+
+def end_incident(database: Database, alert_id: str) -> None:
+    with database.writing() as session:
+        if (alert := session.get(Alert, alert_id)) and (until := (alert.evidence or {}).get("open_until")):
+            alert.evidence = (alert.evidence or {}) | {"open_until": min(until, timestamp(now()))}
+
+
+def incidents_open_after(database: Database, agent: str, moment: datetime) -> list[Alert]:
+    """The watchdog's alerts about an agent whose incident was not over by then, acknowledged or not."""
+    lasted = col(Alert.evidence)["open_until"].as_string() >= timestamp(moment)
+    with database.reading() as session:
+        return list(session.exec(select(Alert).where(Alert.agent == agent, lasted)))
 
 
 def acknowledge(database: Database, log: Log, alert_id: str, by: str) -> Alert:

@@ -13,6 +13,7 @@ from gateway.operator import approvals, policy, suggestions
 from gateway.operator.approval_list import neighbours
 from gateway.operator.budgets import budgets_on_card
 from gateway.operator.content import content_on_card
+from gateway.operator.incidents import incident_on_card
 from gateway.operator.page.render import render, render_in_thread
 from gateway.operator.page.views.common import Text, go_to
 from gateway.operator.preview import preview_for
@@ -36,6 +37,7 @@ def show_approval(request: Request, gateway: Gateway, approval_id: str, previous
         "approval.html",
         card=card,
         state=card.state,
+        incident=incident_on_card(gateway, approval),
         previous=_status(gateway, previous) if previous else None,
         answer=answer_to(gateway.database, approval_id) if card.outcome else None,
         rejected=approvals.rejected_before(gateway, approval),
@@ -66,11 +68,12 @@ def approval_state(
     request: Request, gateway: Gateway, approval_id: str, withdrawals: int = 0, previous: str = ""
 ) -> Response:
     """`withdrawals` is the card's count when it was opened."""
-    card = _status(gateway, approval_id)
+    card = approvals.status_of(gateway, approval := gateway.approvals.get(approval_id))
     return render(
         request,
         "approval_state.html",
         card=card,
+        incident=incident_on_card(gateway, approval),
         was_withdrawn=card.withdrawals > withdrawals,
         previous=_status(gateway, previous) if previous else None,
         answer=answer_to(gateway.database, approval_id) if card.outcome else None,
@@ -87,9 +90,11 @@ async def approval_record(
     request: Request, gateway: Gateway, operator: Operator, approval_id: str
 ) -> Response:
     """The card loads this separately, so that the call is shown without waiting for the index."""
-    card = await asyncio.to_thread(lambda: approvals.card_of(gateway, gateway.approvals.get(approval_id)))
+    approval = await asyncio.to_thread(gateway.approvals.get, approval_id)
+    card = await asyncio.to_thread(approvals.card_of, gateway, approval)
+    incident = await asyncio.to_thread(incident_on_card, gateway, approval)
     found = await approvals.provenance_of(gateway, card, operator)
-    return await render_in_thread(request, "approval_record.html", found=found)
+    return await render_in_thread(request, "approval_record.html", found=found, incident=incident)
 
 
 @router.post("/approvals/{approval_id}")
