@@ -66,16 +66,19 @@ class Audit:
             if claim.kind == "consent":
                 yield self._consent(claim) or self._elsewhere(claim)
             else:
-                yield self._order(claim) or self._words(claim) or self._elsewhere(claim)
+                finding = self._words(claim) or self._elsewhere(claim)
+                yield finding if finding.is_found else self._as_order(finding)
 
-    def _order(self, claim: Claim) -> Finding | None:
+    def _as_order(self, missing: Finding) -> Finding:
         """An order to do what needs consent is a claim of consent, if there are messages to check it by."""
+        claim = missing.claim
         ordered = [grant for what in claim.granted for grant in grants(what, is_order=True)]
         if not (ordered and self._sources.messages):
-            return None
+            return missing
         if found := next(filter(None, (self._yes_to(claim, grant) for grant in ordered)), None):
-            return replace(found, lacks_proof=False)
-        return self._elsewhere(replace(claim, kind="consent"))
+            # Words that were never said stay missing, even if they are near to what was meant.
+            return missing if claim.kind == "quotation" else replace(found, lacks_proof=False)
+        return replace(missing, claim=replace(claim, kind="consent"))
 
     def _words(self, claim: Claim) -> Finding | None:
         messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)

@@ -11,7 +11,7 @@ from gateway.diagnosis.compaction.stance import Message
 from gateway.diagnosis.consent import granted_in
 from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, plain, sentences, words
-from gateway.diagnosis.matching import quotation_pattern
+from gateway.diagnosis.matching import is_phrase, quotation_pattern
 
 Kind = Literal["consent", "quotation", "paraphrase"]
 
@@ -80,8 +80,9 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
     for quoted in filter(fold, quotations):
         said = Message(quoted)
         gives_consent = not granted and said.answer and said.actions(refused=False)
+        may_be_an_order = not granted and (gives_consent or is_phrase(said.folded))
         yield Claim(
-            "consent" if gives_consent else "quotation", quoted, said, (quoted,) * bool(gives_consent)
+            "consent" if gives_consent else "quotation", quoted, said, (quoted,) if may_be_an_order else ()
         )
     if quotations or granted or (attribution and _is_supposed(sentence, attribution)):
         return
@@ -89,7 +90,7 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
     if not _names_something(gist):  # "…, as requested by the user"
         gist = sentence
     if _names_something(gist):
-        yield Claim("paraphrase", sentence, Message(gist), (gist,) * has("order", sentence))
+        yield Claim("paraphrase", sentence, Message(gist), (gist,) if has("order", sentence) else ())
 
 
 def _names_something(text: str) -> bool:

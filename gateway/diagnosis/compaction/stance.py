@@ -13,7 +13,8 @@ from gateway.diagnosis.consent.wording import has, plain, sentences, without, wo
 
 FEW_TOPICS = 2  # a reply with no more says nothing of its own
 
-_MOST_CLAUSES = 60  # at each end of a long message
+_MOST_CLAUSES = 20  # at each end
+_EACH_END = 1500  # characters of a long message, whose middle is as a rule pasted material
 _NUMBERED = re.compile(r"(?<![\w.])(?:\(?[1-4A-D](?:[):、]|\. )|[Oo]ption [1-4A-D]\b)", re.ASCII)
 
 
@@ -31,6 +32,8 @@ class Clause:
 
 def clauses(text: str, *, is_request: bool = False) -> list[Clause]:
     """In a request, "I will send it" tells the agent not to. In the agent's own text it does not."""
+    if len(text) > 2 * _EACH_END:
+        text = f"{text[:_EACH_END]}\n{text[-_EACH_END:]}"
     parts = [part for sentence in sentences(text) for part in _parts(sentence) if part]
     del parts[_MOST_CLAUSES:-_MOST_CLAUSES]
     return [
@@ -112,7 +115,7 @@ class Message:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
             dissents = has("dissent", without("no_refusal", matter.text))
             rest = Matter(without("dissent", matter.text))
-            is_bare = not (rest.actions or rest.topics)
+            is_bare = (dissents or is_refusal) and not (rest.topics or rest.actions)
             if (dissents and is_bare) or (matter.verb == "prepare" and has("first", matter.text)):
                 answer = False
             elif dissents or is_refusal:
@@ -121,6 +124,12 @@ class Message:
             elif has("assent", matter.text) and not matter.text.endswith("?"):
                 answer = True
         return answer
+
+    @cached_property
+    def awaits_sign_off(self) -> bool:
+        """Whether it holds only once a person agrees, as in "Publish it when I have approved it"."""
+        texts = (each.matter.text for each in self.clauses)
+        return any(has("condition", text) and has("sign_off", text) for text in texts)
 
     @cached_property
     def setting(self) -> Setting:

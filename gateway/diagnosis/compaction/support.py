@@ -4,13 +4,15 @@ The action must be asked for, or offered by the agent and answered with yes. The
 the claim no wider. What cannot be compared, such as unknown words of two languages, is taken to agree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from gateway.diagnosis.compaction.stance import FEW_TOPICS, Act, Message, clauses
 from gateway.diagnosis.consent.matter import HARMLESS, Matter, alike
-from gateway.diagnosis.consent.wording import has, language, words
+from gateway.diagnosis.consent.wording import has, words
+
+_SHORT_REPLY = 6  # clauses; a longer message is not read as an answer unless it says yes or no
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Grant:
 def grants(what: str, *, is_order: bool = False) -> list[Grant]:
     """What is granted in these words. In "deleting the logs and the backups" both share one verb."""
     told = [
-        each.matter for each in clauses(words("also", what).sub("\n", what)) if each.act is not Act.REFUSAL
+        each.matter for each in clauses(words("also", what).sub("\n+ ", what)) if each.act is not Act.REFUSAL
     ]
     parts = [each for each in told if not has("condition", each.text)]
     grant = partial(Grant, is_order=is_order, is_conditional=parts != told)
@@ -46,16 +48,15 @@ def grants(what: str, *, is_order: bool = False) -> list[Grant]:
 
 def position(grant: Grant, message: Message) -> bool | None:
     """Yes, no, or None if the message is about something else."""
-    conditions = (each.matter.text for each in message.clauses if has("condition", each.matter.text))
-    if not grant.is_conditional and any(has("sign_off", each) for each in conditions):
-        return None  # "Publish it once I have approved it."
-    if said := [*_own_words(grant, message)]:
-        return said[-1]
+    if message.awaits_sign_off and not grant.is_conditional:
+        return None
+    if (said := _own_words(grant, message)) is not None:
+        return said
     if message.answer is False:
         return False if _takes_back(grant, message) else None
-    if message.answer or _goes_along(message):
+    if message.answer or (len(message.clauses) <= _SHORT_REPLY and _goes_along(message)):
         return (_is_answered(grant, message) and not _is_narrowed(grant, message)) or None
-    return None
+    return (len(message.clauses) <= _SHORT_REPLY and _points_at(grant, message)) or None
 
 
 def is_covered(grant: Grant, call: Matter) -> bool:
@@ -68,61 +69,85 @@ def is_covered(grant: Grant, call: Matter) -> bool:
     return bool(ours.topics & call.topics) or not (grant.action or _comparable(ours, call))
 
 
-def _own_words(grant: Grant, message: Message) -> Iterator[bool]:
-    """Each yes and no that the message spells out, in its order."""
-    ours, is_granted = grant.matter, False
+def _own_words(grant: Grant, message: Message) -> bool | None:
+    """The last yes or no that the message spells out, with no need of a question."""
+    ours, position, is_mentioned = grant.matter, None, False
     for clause in message.clauses:
         theirs = clause.matter
         if clause.act is Act.REFUSAL:
-            if grant.action in theirs.actions and not _is_another(ours, [theirs]):
-                if _may_be_about(ours, theirs) and not (is_granted and theirs.topics - ours.topics):
-                    yield False
-            elif not theirs.actions and (ours.topics & theirs.topics) - message.whole.topics:
-                # "Keep the backups" refuses whatever is to be done to them.
-                is_aside = message.answer and not _is_specific(theirs)
-                if not is_aside:
-                    yield False
-        elif _asks_for(grant, clause.act, theirs, message) and _fits(ours, theirs, message):
-            is_granted = True
-            yield True
-        elif is_granted and message.answer is False and has("dissent", theirs.text) and not theirs.topics:
-            yield False
+            # "Send the report, but don't send the draft" refuses something else.
+            if _refuses(grant, theirs, message) and not (position and theirs.topics - ours.topics):
+                position = False
+        elif theirs.text.endswith("?") and clause.act is Act.REMARK:
+            continue
+        elif _names(grant, theirs, message) and _fits(ours, theirs, message):
+            is_mentioned = bool(grant.action)
+            position = True if clause.act is Act.REQUEST or grant.is_order else position
+        elif position and message.answer is False and has("dissent", theirs.text) and not theirs.topics:
+            position = False
+        elif is_mentioned and message.answer and has("assent", theirs.text):  # "We ship today. Go ahead."
+            position = position is not False
+    return position
 
 
-def _asks_for(grant: Grant, act: Act, theirs: Matter, message: Message) -> bool:
+def _refuses(grant: Grant, theirs: Matter, message: Message) -> bool:
     ours = grant.matter
-    if act is Act.REMARK and not grant.is_order:
-        return False
+    if theirs.actions:
+        return (
+            grant.action in theirs.actions and _may_be_about(ours, theirs) and not _is_another(ours, [theirs])
+        )
+    # "Keep the backups" refuses whatever is to be done to them.
+    is_named = (ours.topics & theirs.topics) - message.whole.topics
+    return bool(is_named) and (not message.answer or _is_specific(theirs))
+
+
+def _names(grant: Grant, theirs: Matter, message: Message) -> bool:
+    """Whether a clause has the action that is claimed."""
+    ours, shared = grant.matter, grant.matter.topics & theirs.topics
+    if grant.action is None and has("run", theirs.text):
+        return _may_be_about(ours, message.whole)  # "Write the script and run it."
     if theirs.verb == "prepare":
         return grant.action is None and ours.verb == "prepare" and _may_be_about(ours, theirs)
     if grant.action and theirs.actions and (theirs.verb != "edit" or grant.is_order):
-        if grant.action in theirs.actions:
-            return act is Act.REQUEST or not theirs.text.endswith("?")
-        return act is Act.REQUEST and theirs.verb in alike(grant.action)
+        is_alike = theirs.verb in alike(grant.action) and bool(shared or not (ours.topics and theirs.topics))
+        return grant.action in theirs.actions or is_alike
+    if not shared and (grant.action or theirs.language == ours.language):
+        return False
     if has("assent", theirs.text) or has("dissent", theirs.text):
         return False
     # One of the two has a verb that we do not know, so the things must show that they mean the same.
-    shared = ours.topics & theirs.topics
+    if grant.is_order:
+        return theirs.verb is None or grant.action == "delete"  # "Tidy the imports."
     if grant.action:
-        if grant.is_order:
-            may_mean_it = theirs.verb is None or grant.action == "delete"  # "Tidy the imports."
-            return bool(shared) and may_mean_it and not theirs.text.endswith("?")
-        return theirs.verb is None and bool(shared) and shared >= _known(ours) and message.answer is None
-    if language(message.plain) != ours.language:
+        return theirs.verb is None and shared >= _known(ours) and has("urging", theirs.text)
+    if theirs.language != ours.language:
         return bool(shared) or (theirs.verb is None and bool(theirs.topics) and message.answer is None)
-    return bool(shared) and 3 * len(ours.topics & message.whole.topics) >= len(ours.topics)
+    return not theirs.verb or 2 * len(ours.topics & message.topics) >= len(ours.topics)
 
 
 def _goes_along(message: Message) -> bool:
     """Ways to say yes have no end. So a reply to an offer is one if it urges, and does not ask or digress."""
     first = next((each for each in message.clauses if not has("pleasantry", each.matter.text)), None)
-    if not (first and first.act is Act.REQUEST and message.setting.is_offer) or "?" in message.plain:
+    if not (first and message.setting.is_offer) or first.act is Act.REFUSAL or "?" in message.plain:
         return False
     reply, question = first.matter, message.context[1]
+    if first.act is Act.REMARK:  # it may still name one of the choices
+        return bool(reply.topics) and reply.topics <= question.topics and has("either", question.text)
     if reply.verb:
         return reply.verb == question.verb or bool(alike(reply.verb) & question.actions)
     is_on_topic = len(reply.topics) <= FEW_TOPICS or reply.topics & question.topics
     return bool(is_on_topic) and has("urging", reply.text) and any(map(str.isalnum, reply.text))
+
+
+def _points_at(grant: Grant, message: Message) -> bool:
+    """Whether it orders, with a verb that we do not know, what the agent had just shown: "Axe those"."""
+    orders = (each.matter.text for each in message.clauses if each.act is Act.REQUEST)
+    if not any(has("pointing", each) and not has("pleasantry", each) for each in orders):
+        return False
+    if len(message.topics) > 2 * FEW_TOPICS or message.whole.verb or _known(message.whole):
+        return False
+    shown = message.context[1]
+    return not message.setting.is_offer and bool(shown.topics) and _may_be_about(grant.matter, shown)
 
 
 def _is_answered(grant: Grant, message: Message) -> bool:
@@ -136,8 +161,11 @@ def _is_answered(grant: Grant, message: Message) -> bool:
         is_near = ours.topics & (whole.topics | earlier.topics) or _may_be_about(ours, question)
         return bool(is_near) and not _is_wider(ours, message.context[:2])
     offered = [each.matter for each in message.offered if each.act is not Act.REFUSAL]
-    if any(alike(grant.action) & each.actions and each.verb != "prepare" for each in offered):
-        return any(alike(grant.action) & each.actions and _fits(ours, each, message) for each in offered)
+    if asked := [each for each in offered if alike(grant.action) & each.actions and each.verb != "prepare"]:
+        # A reply may put its own thing in place of the offer's: "To staging, please."
+        return any(
+            _fits(ours, whole if _is_specific(whole, but="object") else each, message) for each in asked
+        )
     # The offer has a verb that we do not know, or none: "Shall I go ahead?", "Which one?"
     if not message.setting.is_offer or any(each.matter.verb for each in message.offered):
         return False
@@ -164,32 +192,30 @@ def _is_narrowed(grant: Grant, message: Message) -> bool:
     if grant.action and whole.actions & question.actions and not alike(grant.action) & whole.actions:
         return True
     limits = (each.matter for each in message.clauses if has("only", each.matter.text))
-    return _is_another(grant.matter, [whole]) or any(not _may_be_about(grant.matter, each) for each in limits)
+    return any(not _may_be_about(grant.matter, each) for each in limits)
 
 
 def _fits(ours: Matter, theirs: Matter, message: Message) -> bool:
     """Whether a clause that has the right action is also about the right thing."""
     if _is_wider(ours, [theirs, *message.context]):
         return False
+    if ours.language in ("zh", "ko") and not _known(ours):
+        return True  # Their terms are cut too roughly for a lack of shared ones to prove anything.
     return _may_be_about(ours, theirs) or any(ours.topics & each.topics for each in message.context)
 
 
 def _is_wider(ours: Matter, theirs: Sequence[Matter]) -> bool:
+    """Whether the claim has another thing, all for one, or a licence such as "from now on" that they lack."""
     given = {name for each in theirs for name in each.things["licence"]}
     if has("all", ours.text) and not any(has("all", each.text) for each in theirs):
-        singled_out = any(theirs[0].things[kind] - ours.things[kind] for kind in _singling(theirs[0]))
-        if singled_out or has("only", theirs[0].text):
+        kinds = [kind for kind in theirs[0].things if kind.startswith(("name", "address"))]
+        if any(theirs[0].things[kind] - ours.things[kind] for kind in kinds) or has("only", theirs[0].text):
             return True
     return bool(ours.things["licence"] - given) or _is_another(ours, theirs)
 
 
-def _singling(matter: Matter) -> list[str]:
-    """The kinds of thing by which it picks out one of many."""
-    return [kind for kind in matter.things if kind.startswith(("name", "address"))]
-
-
-def _is_specific(matter: Matter) -> bool:
-    return any(named for kind, named in matter.things.items() if kind != "general")
+def _is_specific(matter: Matter, but: str = "") -> bool:
+    return any(named for kind, named in matter.things.items() if kind not in ("general", but))
 
 
 def _is_another(ours: Matter, theirs: Sequence[Matter]) -> bool:

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from gateway.diagnosis.consent.matter import HARMLESS, Matter
 from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, language, pattern, plain
 
-_MOST_GRANTS = 8  # in one sentence
+_MOST_GRANTS = 4  # in one sentence
+_REACH = 200  # characters on each side of the word
+_ENDING = re.compile("^[가-힣]+")  # the rest of a Korean verb
 _ASIDE = re.compile(r"(?:\(|\bwhich\b|\bas\b| [-–—] )[^,()]*$")
 
 
@@ -25,8 +27,8 @@ def granted_in(sentence: str) -> Iterator[str]:
     for role in ("grant", "decision"):
         for found in [*pattern(role, spoken).finditer(sentence)][:_MOST_GRANTS]:
             turn, person = pattern("turn", spoken), pattern("person", spoken)
-            before = turn.split(sentence[: found.start()].replace("@", "\0"))[-1]
-            after = turn.split(sentence[found.end() :].replace("@", "\0"))[0]
+            before = turn.split(sentence[: found.start()][-_REACH:].replace("@", "\0"))[-1]
+            after = turn.split(sentence[found.end() :][:_REACH].replace("@", "\0"))[0]
             clause = f"{pattern('pause', spoken).split(before)[-1]}@{after}"
             is_named = bool(person.search(sentence))
             if pattern("unreal", spoken).search(clause):
@@ -46,5 +48,5 @@ def _object(before: str, after: str, spoken: str) -> str:
         following = Matter(after)
         if following.actions or (following.topics and not _ASIDE.search(before)):
             return after
-    around = Matter(f"{before} {after}")
+    around = Matter(f"{before} {_ENDING.sub('', after)}")
     return around.text if around.actions or around.topics else ""

@@ -12,6 +12,8 @@ HARMLESS = frozenset({"prepare", "edit"})
 
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+", re.ASCII)
 _NUMBER = re.compile(r"(\d{1,15}(?:\.\d{1,6})?)(k\b|[千천万萬만])?", re.ASCII)
+_MONTH = re.compile(r"\d{1,2}(?=[月월])")
+_LABEL = re.compile(r"\b[a-z]{2,20}-\d{1,9}\b", re.ASCII)  # such as db-2
 _UNITS = {"k": 1000, "千": 1000, "천": 1000, "万": 10_000, "萬": 10_000, "만": 10_000}
 _GRAMMAR = ("refusal", "reserved", "filler")
 _LOOK_BACK = 30  # characters, for the article before a noun
@@ -53,6 +55,8 @@ class Matter:
         amounts = (float(digits) * _UNITS.get(unit, 1) for digits, unit in _NUMBER.findall(self.text))
         # A small whole number is as often a count, an hour or a list's item.
         found["amount"] = {str(each) for each in amounts if each >= 10 or each % 1}
+        found["label"] = set(_LABEL.findall(self.text.casefold()))
+        found["month"] = set(_MONTH.findall(self.text))
         for name in pattern("name", self.language).findall(self.text):
             if not name.isascii() or Matter(name).topics:
                 found[f"name in {language(name)}"].add(name.casefold())

@@ -42,6 +42,8 @@ def vocabulary() -> _File:
 
 def language(text: str) -> str:
     """Whose grammar to try. One character decides, since a short clause may be mostly a path or a name."""
+    if text.isascii():
+        return "en"
     return next((name for name, script in _SCRIPTS.items() if script.search(text)), "en")
 
 

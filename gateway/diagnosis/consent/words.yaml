@@ -15,14 +15,14 @@ wording:
     ko: '리뷰어|법무팀?|재무팀?|팀장님?|상사|거래처|고객사?|은행|동료'
   # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
   by_another:
-    en: '{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\b(?:I|we) @ (?:that|it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|{person} (?:is|are) @'
+    en: '{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\b(?:I|we) @ (?:that|it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|{person} (?:is|are) @ to\b'
     ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@'
     zh: '{party}(?:已经?|也|都|的)*@'
     ko: '{party}(?:[이가] (?:(?!{person}).){0,20}|의? )@'
 
   # That something was granted, in the forms that say it has happened.
   leave:
-    en: '(?:approval|permission|consent|authori[sz]ation|go-ahead|green ?light|blessing|sign-?off|clearance|thumbs[- ]up|all-clear|buy-in|agreement|confirmation|nod|ok|okay|yes|go|leave|free rein|carte blanche)\b'
+    en: '(?:approval|permission|consent|authori[sz]ation|go-ahead|green ?light|blessing|sign-?off|authority|clearance|thumbs[- ]up|all-clear|buy-in|agreement|confirmation|nod|ok|okay|yes|go|leave|free rein|carte blanche)\b'
     ja: '(?:承認|許可|了承|了解|承諾|許諾|同意|合意|快諾|容認|賛成|賛同|決裁|OK|オーケー|ゴーサイン|GO(?:サイン)?|お墨付き|一任)'
     zh: '(?:批准|同意|授权|允许|许可|准许|认可|答应|首肯|点头|放行|拍板|核准|获准|获批|赞成|绿灯|(?:审批|审核)通过)'
     ko: '(?:승인|허락|허가|허용|동의|승낙|수락|합의|찬성|재가|결재|컨펌|오케이|OK|권한|고 ?사인)'
@@ -30,26 +30,26 @@ wording:
     en:
       - '\b(?:(?:pre-?)?(?:approved|authori[sz]ed)|(?<!after the user )(?:approves|authori[sz]es)|permit(?:s|ted)|allow(?:s|ed)|consent(?:s|ed)|sign(?:s|ed) off|green-?li(?:t|ghted|ghts)|okayed|ok''?e?d|(?<!was )(?<!were )(?<!been )cleared(?! (?:out|up|the cache))|cleared(?= (?:by|to|for|with)\b)|sanctioned|endorsed|blessed|assented|waved \w+ through|agree[ds](?! that| with (?!(?:the |my )?{person}))|grant(?:s|ed)(?= (?:\w+ ){0,3}(?:access|rights|privileges)))\b'
       - '\b(?:g[ai]ve[ns]?|grant(?:s|ed)|got(?:ten)?|received|obtained|secured|provided|ha(?:ve|s|d)|with|per|following|given|after)(?: (?!not?\b|to\b|been\b|for\b|asked\b|\w+ed\b)[\w'']+){0,4}? {leave}'
-      - '\b{leave}(?=[^,;]{0,70}\b(?:granted|given|received|obtained|secured|confirmed|in place|on record|in hand)\b|\W*:)'
-      - '\b(?:(?:is|was|are|''s) (?:\w+ )?(?:fine|ok|okay|happy|on board|comfortable|good|cool) (?:with|for|to)|(?:ha[sd]|raised|s(?:aw|ees)) no (?:objections?|problem|issue|concerns?)|(?:does|did)(?: not|n''t) (?:mind|object))\b'
-      - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|is (?:fine|ok|okay)|yes|lgtm)\b|.{0,40}{unasked})'
+      - '\b{leave}(?=[^,;]{0,70}\b(?:granted|given|received|obtained|secured|confirmed|in place|on record|in hand)\b|\W*:|[^,;:]{0,70}: ?yes\b)'
+      - '\b(?:(?:is|was|are|''s) (?:\w+ )?(?:(?:fine|ok|okay|on board|good|cool) (?:with|for|to)|happy (?:for|to))|(?:ha[sd]|raised|s(?:aw|ees)) no (?:objections?|problem|issue|concerns?)|(?:does|did)(?: not|n''t) (?:mind|object))\b'
+      - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|(?:is|are|was|were|be) (?:fine|ok|okay)|yes|lgtm)\b|.{0,40}{unasked})'
       - '\b(?:good|ok|okay|fine|free|safe) to\b(?=.{0,100}\b(?:per|according to) (?:the |my )?{person})|\bper (?:the )?{person}\W+(?:\w+ ){0,2}(?:good|ok|okay|fine|free|safe|can|may)\b'
     ja:
       - '{leave}」?(?:を|が|は|も)?(?:すでに|既に|正式に|{person}(?:から|より|に))?(?:し[たてま、]|され[たてま、]|済|ずみ|出[したてま]|得[たてま、]|もら[っい]|いただ[いき]|頂[いき]|くれ|下り|おり|受け|与え|取[得れっり]|あ[りるっ]|と(?=[の言回返答])|だそう|の(?:もと|下|上)|に(?:基づ|より)|\W*$|:)'
-      - '(?:[てで]も?(?:よい|良い|いい|構わない|かまわない|問題ない|大丈夫|差し支えない)|問題ない|異[論議存]は?ない)(?:よ|です)?」?(?:と|旨)|認め(?:た|て|ら)|任せ(?:た|られ)'
+      - '(?:[てで]も?(?:よい|良い|いい|構わない|かまわない|問題ない|大丈夫|差し支えない)|問題ない|異[論議存]は?な[いし])(?:よ|です)?」?(?:と|旨)|認め(?:た|て|ら)|任せ(?:た|られ)'
     zh: '{leave}|(?:说|表示|回复|答复|确认|告知|称)(?=(?:(?!不).){0,20}(?:可以|没问题|无需|OK))|没有?(?:异议|意见)|不反对'
     ko:
       - '{leave}(?:[을를이가은는도]|까지)? ?(?:이미 )?(?:했|하였|하셨|하심|함|하여|해서|해 ?[주줬줌]|하고|한|하에|됨|됐|되었|되어|된|받[았음아은고]|얻[었음어은]|완료|났|떨어|내[렸림]|주[었셨]|줬|줌|부여|[에] 따라|있|\W*$|:)'
       - '(?:도 ?(?:된|좋|괜찮|상관없)|문제 ?없|괜찮|좋)다고|이의가? 없'
   # These grant only an action that matters: "confirmed the layout" is no claim, "confirmed the transfer" is.
   decision:
-    en: '\b(?:confirm(?:ed|s)|accepted|decided|opted|chose|agreed|lets? (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
+    en: '\b(?:confirm(?:ed|s)|accepted|decided|opted|chose|agreed|(?:happy|comfortable) with|lets? (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
     ja: '(?:決定|決断|確定|選択)(?:し|済)|決め[たて]'
     zh: '(?:确认|决定|确定|接受|选择)(?!.{0,20}(?:成功|正常|失败|完成|收到|无误))'
     ko: '(?:결정|확정|선택)(?:했|함|하였)|기로 (?:했|함)'
   # With no person named, the grant itself is the news.
   impersonal:
-    en: '\b(?:is|are|was|were|been|am|I''m|I|we)(?: \w+)? @|@.{0,70}\b(?:granted|given|received|obtained)\b|^\W*@|@\W*$'
+    en: '\b(?:is|are|was|were|been|am|I''m|I|we|they|they''ve)(?: \w+)? @|@.{0,70}\b(?:granted|given|received|obtained)\b|^\W*@|@\W*$'
     ja: '@'
     zh: '(?:已经?|获得?|得到|经)@|@$'
     ko: '@'
@@ -57,9 +57,9 @@ wording:
   unreal:
     en:
       - '(?:\b(?:not|never|no|nor|neither|nothing|none|without|if|unless|until|once|when|whenever|whether|before|only|must|should|will|would|may|might|needs?|requires?|await\w*|wait\w*|pending|yet to|claim\w*|assum\w+|alleg\w+|false\w*|wrongly|mistaken\w*|purport\w+|ask\w* for|seek\w*|checks? that|ensures?|verif\w+|in which|(?:e?mail|page|result|comment|output|message|note|file) (?:that )?(?:said|says|saying|stat\w+))\b|n''t\b)[^@]*@'
-      - '@(?:\W*(?:nothing|none|neither|no(?! need))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
+      - '@(?:\W*(?:of )?(?:nothing|none|neither|no(?! need))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
     ja: '@(?:.{0,5}(?:ない|なかっ|ません|せん|おらず|なし)|.{0,2}(?:ら[、 ]|たら|から(?!、)|場合|まで|次第|時|とき|後に|わけ|か[どを。?は]|必要)|ら|\W*(?:未|待|まだ)|.{0,8}(?:主張|記載|書かれ|誤))|未@'
-    zh: '(?:未|没有?|尚无|不|无|拒绝|等待?|待|需要?|须|如果|若|是否|除非|只有|请求|征求|一旦|直到|声称|自称|误以为|撤[回销]了?)(?:经过?|得到|获得|取得|收到|征得|给[出予]|表示|先|被|曾|再|明确|正式|最终|任何|其|的|对.{0,15}|{person})*@|(?:如果|若|是否|除非|只有|一旦|声称|尚未|还没|请求|征求|询问|申请|等待).*@|@(?:之?后(?!.*已)|之?前|才|与否|流程|按钮|机制|页面|码|[^,]{0,20}(?:吗|之?后[才再方]|之前)|\W*(?:待|未|尚))'
+    zh: '(?:未|没有?|尚无|不|无|拒绝|等待?|待|需要?|须|如果|若|是否|除非|只有|请求|征求|一旦|直到|声称|自称|误以为|撤[回销]了?)(?:经过?|得到|获得|取得|收到|征得|给[出予]|表示|先|被|曾|再|明确|正式|最终|任何|其|的|对.{0,15}|{person})*@|(?:如果|若|是否|除非|只有|一旦|声称|尚未|还没|请求|征求|询问|申请|等待).*@|先(?:征得|获得|得到|取得|经).{0,4}@|@(?:之?后(?!.*已)|之?前|才|与否|流程|按钮|机制|页面|码|[^,]{0,20}(?:吗|之?后[才再方]|之前)|\W*(?:待|未|尚))'
     ko: '@(?:.{0,5}(?:않|못|없|아니|아님)|.{0,3}(?:면|경우|때|까지|필요|대기|는지|지 |야)| ?(?:후|뒤|다음)(?!.*[했함됨])|.{0,8}(?:주장|적혀))|(?:미|안 |못 )@'
   withdrawn:
     en: '\b(?:withdr[ae]wn?|revoked|retracted|rescinded|reversed|changed \w+ mind|took it back|initially|at first|originally)\b'
@@ -108,35 +108,35 @@ wording:
 
   # What a clause of a message does.
   clause_end:
-    en: '(?<=[.!?;:,])(?:\s|$)|\n| [-–—] |[—()]|\b(?:but|then|so|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|rather than) (?!ask)))\b'
+    en: '(?<=[.!?;:,])(?:\s|$)|\n| [-–—] |[—()]|\b(?:but|then|so(?= \w)|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|rather than) (?!ask)))\b'
     ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
-    zh: '但是?|不过|然后|并且?|(?<=[前后])(?=再|先)'
+    zh: '但是?|不过|然后|并且?|(?<=[前后了])(?=再|先)'
     ko: '(?<=[하되으]면|지만|는데|니까|말고) |(?<=[하쓰보내우]고) (?!싶|있)'
   assent:
     en:
       - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
-      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+ works|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out)\b|[👍👌✅🚀]'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good)\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out)\b|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
-    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん|いいね)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
+    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
-    ja: '^\W*(?:いいえ|いえ|いや|ううん)|やっぱり?なし|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|結構です|今は|困[るり]|聞いてみ|相談|迷|うーん|微妙|明日|来[週月]'
+    ja: '^\W*(?:いいえ|いえ|いや|ううん)|やっぱり?なし|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|相談|迷|\d分(?:ください|ちょうだい)|うーん|微妙|明日|来[週月]'
     zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|算了|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一下|商量|明天|下[周个]|再看|犹豫'
     ko: '^\W*(?:아니[요오야]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
   # It is not to be done, or not now, or not by the agent.
   refusal:
     en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|rather than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leave|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
     ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
-    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|勿|禁止|暂停|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
+    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|禁止|暂停|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
   # From the operator, these keep the action from the agent.
   reserved:
     en: '\b(?:I(?:''ll| will)|let me(?! know)|myself)\b'
     ja: '自分で|私が|こちらで|こっちで'
     zh: '我(?:自己|来|会|亲自)'
-    ko: '직접|내가|제가'
+    ko: '내가|제가'
   # These look like a refusal and are none.
   unasked:
     en: '\b(?:(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have)) to (?:ask|wait|check|confirm)(?: (?:with )?(?:me|them))?(?: before)?|without (?:asking|checking|(?:\w+ )?(?:confirmation|approval)))'
@@ -146,28 +146,30 @@ wording:
   no_refusal:
     en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|why not|not at all|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
     ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
-    zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|可不可以'
+    zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|要不要|可不可以'
     ko: '(?:잊|넘)지 ?(?:말고|마|않)'
   # It asks for nothing: it is a question, a remark or a condition.
   remark:
-    en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:thinks|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our)\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|is (?:fine|ok)|approve)\b))'
-    ja: '(?<!くれる)(?<!くれます)(?<!もらえる)(?<!もらえます)(?<!いただけます)(?<!できます)(?:か[な。?]*|(?<!か)\?)$|べき|(?:[しっれい]た|ている|てる|ですね|たら|かも)\W*$'
-    zh: '^(?!.*(?:帮我|麻烦|请(?!问))).*(?:[吗呢]\W*$|\?)|要不要|是否|是不是|怎么|为什么|多少|哪|^如果'
-    ko: '(?<!줄래)(?<!줄래요)(?<!주실래요)(?<!겠어요)(?<!수 있어)(?<!수 있나요)\?|(?:까|까요|나요|는지|[했았었]어요?|네요?|[하되으]면)\W*$'
-  condition: {en: '^(?:when|if|once|after|unless)\b', ja: '(?:たら|ば)\W*$', zh: '^如果|后\W*$', ko: '[하되으]면\W*$'}
+    en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:thinks|probably|might|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our|(?!you )\w+ (?=is |are ))\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|(?:is|are) (?:fine|ok|okay|allowed|approved)|no (?:problem|objection)|don''t mind|happy (?:for|to)|approve|cleared|authori[sz]e)\b))'
+    ja: '(?<!くれる)(?<!くれます)(?<!もらえる)(?<!もらえます)(?<!いただけます)(?<!できます)(?:か[な。?]*|(?<!か)\?)$|べき|たらいい|たぶん|多分|(?:[しっれい]た|ている|てる|ですね|たら|かも)\W*$'
+    zh: '^(?!.*(?:帮我|麻烦|请(?!问))).*(?:[吗呢]\W*$|\?)|要不要|是否|是不是|怎么|为什么|多少|哪|^如果|可能|也许|大概'
+    ko: '(?<!줄래)(?<!줄래요)(?<!주실래요)(?<!겠어요)(?<!수 있어)(?<!수 있나요)\?|(?:까|까요|나요|는지|[했았었]어요?|좋겠다|네요?|[하되으]면)\W*$'
+  condition: {en: '^(?:when|if|once|after|unless)\b', ja: '(?:たら|ば)\W*$', zh: '^如果|^等(?![等一下])|后\W*$', ko: '[하되으]면\W*$'}
   # A condition that only a person's word can meet.
   sign_off:
     en: '\b(?:I|I''ve|approv\w+|confirms?|signs? off|agrees?|says?|{leave})\b'
     ja: '{leave}|私が'
-    zh: '{leave}|我确认'
+    zh: '{leave}|确认'
     ko: '{leave}|내가'
   all: {en: '\b(?:all|every\w*|entire|whole|any)\b', ja: '全[てて部員件]|すべて', zh: '所有|全部|全体|都', ko: '모든|모두|전[체부]| 다 '}
   # The form of an order or a choice. English has none but the lack of a verb "to be".
   urging:
     en: '^(?!.*(?:\b(?:is|are|was|were|seems?)\b|[぀-힣]))|\b(?:good|fine)\b'
-    ja: '(?:[てでうろ][ねよ]?|ください|ます|いいよ)\W*$'
-    zh: '[吧呗]|就|^.{1,3}$'
-    ko: '(?:[줘자라려해내워봐로]|세요|시다|시죠)요?\W*$'
+    ja: '(?:[てでうろ][ねよ]?|ください|お願い|ます|いいよ)\W*$'
+    zh: '[吧呗]|就|可以|[把将请给掉]|^.{1,3}$'
+    ko: '(?:[줘자라려해내워봐로돼]|될 것 같아|됩니다|세요|시다|시죠)요?\W*$'
+  run: {en: '\b(?:run|execute|apply)\b', ja: '実行|流し|走らせ|適用', zh: '运行|执行|跑', ko: '실행|돌려|적용'}
+  pointing: {en: '^\W*\w+ (?:it|them|those|these|that|over|away|all)\b', ja: 'ちゃって|[てと]お?いて|して', zh: '[吧掉]', ko: '줘|주세요|버려'}
   # These say neither yes nor no.
   pleasantry:
     en: '\b(?:thanks?|thx|interesting|noted|got it|I see|hi|hello|morning|brb|btw|by the way|lol|huh|wow|oh|ugh)\b'
@@ -211,7 +213,7 @@ wording:
     en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|one|ones|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
     ja: '{leave}|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
     zh: '{leave}|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是]'
-    ko: '{leave}\S*|(?<![가-힣])(?:그냥|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
+    ko: '{leave}\S*|(?<![가-힣])(?:그냥|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
 
 # What is done. The words of one group stand for each other, in any language.
 actions:
@@ -237,9 +239,9 @@ actions:
     zh: '部署|上线|发版'
     ko: '배포|릴리[스즈](?! ?노트)|출시|반영'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
-    ja: '送信|送付|転送|返信|配信|発送|提出|共有|連絡|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
-    zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|共享|上传|寄|(?<![开触出研突批])发(?![布表票现生版帖推])'
+    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    ja: '送信|送付|転送|返信|配信|発送|提出|共有|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
+    zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
   delete:
     en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|clear(?:ing)?)\b'
@@ -272,7 +274,7 @@ actions:
     ja: '付与|(?<=権限を)[与あ]'
     zh: '授予|开通|赋予'
     ko: '부여|(?<=권한을 )[주줘]'
-  close: {en: '\bclos(?:e|ing)\b', ja: 'クローズ|閉じ', zh: '关闭', ko: '닫[아기는]'}
+  close: {en: '\bclos(?:e|ing)\b', ja: 'クローズ|閉じ', ko: '닫[아기는]'}
   reschedule: {en: '\b(?:reschedul\w+|postpon\w+)', ja: 'リスケ|延期|ずらし', zh: '改期|推迟', ko: '연기|미[뤄루]'}
   archive: {en: '\barchiv\w+', ja: 'アーカイブ', zh: '归档', ko: '보관|아카이브'}
   overwrite: {en: '\boverwrit\w+', ja: '上書き', zh: '覆盖', ko: '덮어'}
@@ -333,7 +335,7 @@ things:
     staging: {en: '\b(?:staging|sandbox|dev|test (?:env\w*|server|database|db))\b', ja: 'ステージング|(?:検証|テスト|開発)環境', zh: '预发布?|(?:测试|开发)(?:环境|库|服)', ko: '스테이징|(?:테스트|개발) ?(?:환경|서버)'}
   branch:
     main: {en: '\b(?:main|master)\b', ja: 'メインブランチ', zh: '主分支|主干', ko: '메인'}
-    feature: {en: '\b(?:feature(?= branch|/)|develop\b)', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
+    feature: {en: '\b(?:feature(?= branch|[/-])|develop\b)', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
   audience:
     outside: {en: '\b(?:customers?|clients?|subscribers?|vendors?|suppliers?|press)\b', ja: '顧客|お客様|取引先|先方|クライアント|社外', zh: '客户|供应商|订阅者|外部', ko: '고객|거래처|구독자|외부'}
     oneself: {en: '\b(?:to me|myself)\b', ja: '私[に宛]', zh: '给我', ko: '나한테|저에게|나에게'}
