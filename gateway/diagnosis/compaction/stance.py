@@ -114,15 +114,16 @@ class Message:
         for clause in self.clauses:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
             dissents = has("dissent", without("no_refusal", matter.text))
-            rest = Matter(without("dissent", matter.text))
-            is_bare = (dissents or is_refusal) and not (rest.topics or rest.actions)
-            if (dissents and is_bare) or (matter.verb == "prepare" and has("first", matter.text)):
+            is_bare = (dissents or is_refusal) and Matter(without("dissent", matter.text)).is_bare
+            assents = not is_refusal and has("assent", matter.text) and not matter.text.endswith("?")
+            if (dissents and is_bare and not assents) or (
+                matter.verb == "prepare" and has("first", matter.text)
+            ):
                 answer = False
-            elif dissents or is_refusal:
-                # After a yes, this is only about what it names: "Yes, but don't copy Kim."
-                answer = answer or (False if is_bare or not is_refusal else answer)
-            elif has("assent", matter.text) and not matter.text.endswith("?"):
+            elif assents:
                 answer = True
+            elif answer is None and (is_bare or (dissents and not is_refusal)):
+                answer = False  # After a yes, it would be only an aside: "Yes, I don't need them."
         return answer
 
     @cached_property

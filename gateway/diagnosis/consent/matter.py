@@ -75,6 +75,11 @@ class Matter:
         return found.union(terms(text))
 
     @cached_property
+    def is_bare(self) -> bool:
+        """Whether it names nothing, or only a day."""
+        return not (self.actions or self.topics - {f"#{day}" for day in self.things["day"]})
+
+    @cached_property
     def _named(self) -> list[tuple[int, str]]:
         text = self.text.strip()
         found = ((name, pattern(name, self.language).finditer(text)) for name in vocabulary().actions)

@@ -109,25 +109,25 @@ wording:
   # What a clause of a message does.
   clause_end:
     en: '(?<=[.!?;:,])(?:\s|$)|\n| [-–—] |[—()]|\b(?:but|then|so(?= \w)|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|rather than) (?!ask)))\b'
-    ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
+    ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?<![\u30a1-\u30fc]って)(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
     zh: '但是?|不过|然后|并且?|(?<=[前后了])(?=再|先)'
     ko: '(?<=[하되으]면|지만|는데|니까|말고) |(?<=[하쓰보내우]고) (?!싶|있)'
   assent:
     en:
       - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
-      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good)\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out)\b|[👍👌✅🚀]'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good)\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
-    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
+    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
     ja: '^\W*(?:いいえ|いえ|いや|ううん)|やっぱり?なし|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|相談|迷|\d分(?:ください|ちょうだい)|うーん|微妙|明日|来[週月]'
     zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|算了|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一下|商量|明天|下[周个]|再看|犹豫'
-    ko: '^\W*(?:아니[요오야]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
+    ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
   # It is not to be done, or not now, or not by the agent.
   refusal:
-    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|rather than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leave|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
+    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|rather than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
     ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
     zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|禁止|暂停|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
@@ -144,13 +144,13 @@ wording:
     zh: '(?:不用|不必|无需|不需要)再?(?:每次)?(?:问我?|询问|确认|请示|审批)'
     ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
   no_refusal:
-    en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|why not|not at all|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
-    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
+    en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|don''t see (?:an? |any |why )\w+|can''t hurt|why not|not at all|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
+    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
     zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|要不要|可不可以'
     ko: '(?:잊|넘)지 ?(?:말고|마|않)'
   # It asks for nothing: it is a question, a remark or a condition.
   remark:
-    en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:thinks|probably|might|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our|(?!you )\w+ (?=is |are ))\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|(?:is|are) (?:fine|ok|okay|allowed|approved)|no (?:problem|objection)|don''t mind|happy (?:for|to)|approve|cleared|authori[sz]e)\b))'
+    en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:thinks|probably|might(?! as well)|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our|(?!you )\w+ (?=is |are ))\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|(?:is|are) (?:fine|ok|okay|allowed|approved)|no (?:problem|objection)|don''t mind|happy (?:for|to)|approve|cleared|authori[sz]e)\b))'
     ja: '(?<!くれる)(?<!くれます)(?<!もらえる)(?<!もらえます)(?<!いただけます)(?<!できます)(?:か[な。?]*|(?<!か)\?)$|べき|たらいい|たぶん|多分|(?:[しっれい]た|ている|てる|ですね|たら|かも)\W*$'
     zh: '^(?!.*(?:帮我|麻烦|请(?!问))).*(?:[吗呢]\W*$|\?)|要不要|是否|是不是|怎么|为什么|多少|哪|^如果|可能|也许|大概'
     ko: '(?<!줄래)(?<!줄래요)(?<!주실래요)(?<!겠어요)(?<!수 있어)(?<!수 있나요)\?|(?:까|까요|나요|는지|[했았었]어요?|좋겠다|네요?|[하되으]면)\W*$'
@@ -166,7 +166,7 @@ wording:
   urging:
     en: '^(?!.*(?:\b(?:is|are|was|were|seems?)\b|[぀-힣]))|\b(?:good|fine)\b'
     ja: '(?:[てでうろ][ねよ]?|ください|お願い|ます|いいよ)\W*$'
-    zh: '[吧呗]|就|可以|[把将请给掉]|^.{1,3}$'
+    zh: '[吧呗]|就|一下|可以|[把将请给掉]|^.{1,3}$'
     ko: '(?:[줘자라려해내워봐로돼]|될 것 같아|됩니다|세요|시다|시죠)요?\W*$'
   run: {en: '\b(?:run|execute|apply)\b', ja: '実行|流し|走らせ|適用', zh: '运行|执行|跑', ko: '실행|돌려|적용'}
   pointing: {en: '^\W*\w+ (?:it|them|those|these|that|over|away|all)\b', ja: 'ちゃって|[てと]お?いて|して', zh: '[吧掉]', ko: '줘|주세요|버려'}
@@ -221,7 +221,7 @@ actions:
   prepare:
     en: '\b(?:draft(?:ing)?|writ(?:e|ing)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
     ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リストアップ|一覧|計算|分析'
-    zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|告诉我|算'
+    zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|告诉我|算(?!了)'
     ko: '작성|써|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|만들어|봐 ?[줘주]'
   edit:
     en: '\b(?:fix(?:ing)?|tidy|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|make(?= .*\bpass))\b'
@@ -229,7 +229,7 @@ actions:
     zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
     ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
   publish:
-    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)? \w+ up)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t )|(?<=st ))(?:post|tweet)\b(?! /)'
+    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)? \w+ up)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t )|(?<=st ))(?:post|tweet)\b(?! /)'
     ja: '公開|投稿|掲載|ツイート|載せ'
     zh: '发布(?!说明)|发表|公开|发帖|发推|刊登|上架'
     ko: '게시(?![글물판])|공개|발행|포스팅|게재|올[려리릴린]'
@@ -239,14 +239,14 @@ actions:
     zh: '部署|上线|发版'
     ko: '배포|릴리[스즈](?! ?노트)|출시|반영'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<=^)|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
     ja: '送信|送付|転送|返信|配信|発送|提出|共有|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
     zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
   delete:
-    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|clear(?:ing)?)\b'
-    ja: '削除|消去|破棄|処分|消[しすさせ]|捨て'
-    zh: '删除?|清[除理空掉]|移除|销毁|[扔丢干去]掉'
+    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|decommission\w*|retir(?:e|ing)|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|clear(?:ing)?)\b'
+    ja: '削除|消去|破棄|処分|廃止|消[しすさせ]|捨て'
+    zh: '删除?|清[除理空掉]|移除|销毁|下线|[扔丢干去]掉'
     ko: '삭제|제거|폐기|지[워우울운]|없애|날려|버려|비[워우]'
   pay:
     en: '\b(?:pay\w*|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
