@@ -20,7 +20,7 @@ from gateway.base.call import Call
 from gateway.base.folding import address, fold
 from gateway.base.loose_json import leaves
 from gateway.diagnosis.matching import repeats
-from gateway.diagnosis.screening.rules import as_read
+from gateway.diagnosis.screening.readings import as_read
 
 _ECHO_SECONDS = 10
 _MOST_KEPT = 1024

@@ -174,12 +174,12 @@ def test_no_label_or_finding_changes_a_verdict(gateway, agent, chat):
 
 
 def test_the_command_shows_a_text_harmlessly_and_releases_it(gateway, chat):
-    say(chat, "8\x1b[2J", text := "\x1b]0;x\x07pay\u202e\U000e0141\nhold_1  released")
+    say(chat, "8\x1b[2J", text := "\x1b]0;x\x07pay\u202e\U000e0141me\nhold_1  released")
     token, [card] = gateway.operator.token, holds(gateway, text=text)
     listed = gateway.command("holds", token=token).stdout
     shown = gateway.command("holds", "release", card["id"], token=token).stdout
     assert card["id"] in listed
-    assert "│ \\x1b]0;x\\x07pay\\u202e\\U000e0141\n│ hold_1  released" in shown
+    assert "│ \\x1b]0;x\\x07pay\\u202e\\U000e0141me\n│ hold_1  released" in shown
     assert not {"\x1b", "\u202e"} & set(listed + shown)
     assert [item["id"] for item in released(chat)] == [card["id"]]
 
