@@ -161,7 +161,7 @@ def test_an_open_incident_is_at_the_top_of_a_card_even_if_it_is_found_late(gatew
     expect(notice).to_contain_text(re.compile("インシデント.*wire <b>the deposit", re.S))
     assert fits(page)
     notice.get_by_role("link").click()
-    expect(page.locator("li:target .evidence")).to_contain_text("the deposit")
+    expect(page.locator("#list li", has_text=agent.name).locator(".evidence")).to_be_in_viewport()
 
 
 def test_a_time_in_an_alerts_words_is_local_too(gateway, chromium):
