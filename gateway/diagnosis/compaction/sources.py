@@ -101,11 +101,14 @@ class Sources:
         wanted = previous.whole.text[-_LONGEST_SETTING:]
         for text in texts:
             pairs = pairwise(["", *sentences(text)])
-            if offers := [_offer(*pair) for pair in pairs if has("offer", pair[1])]:
+            if offers := [_offer(*pair, text) for pair in pairs if has("offer", pair[1])]:
                 return Setting("\n".join(offers), True, text, wanted)
         return Setting(texts[0], False, texts[0], wanted) if texts else Setting(previous=wanted)
 
 
-def _offer(before: str, question: str) -> str:
-    """A question such as "Should I?" leans on the sentence before it."""
-    return question if Matter(question).verb else f"{before}\n{question}"
+def _offer(before: str, question: str, text: str) -> str:
+    """A question with no verb leans on the sentence before it, and a mere "Shall I?" on the whole text."""
+    asked = Matter(question)
+    if asked.verb:
+        return question
+    return text if len(asked.topics) <= 1 or has("objection", question) else f"{before}\n{question}"

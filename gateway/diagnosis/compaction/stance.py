@@ -110,6 +110,8 @@ class Message:
     @cached_property
     def answer(self) -> bool | None:
         """Yes, no or neither. The last word counts, as in "OK, wait" and in "No, go ahead"."""
+        if has("none", self.plain) and has("objection", self.setting.question or ""):
+            return True
         answer = None
         for clause in self.clauses:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL

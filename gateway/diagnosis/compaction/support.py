@@ -226,6 +226,8 @@ def _is_another(ours: Matter, theirs: Sequence[Matter]) -> bool:
         other = next((each.things[kind] for each in near if each.things.get(kind)), set())
         if kind in ("general", "licence") or not (named - other and other - named):
             continue
+        if kind == "amount" and named == {str(sum(map(float, other)))}:
+            continue  # a total
         if kind in ("amount", "address") or named.isdisjoint(other):
             return True
     return False

@@ -108,17 +108,17 @@ wording:
 
   # What a clause of a message does.
   clause_end:
-    en: '(?<=[.!?;:,])(?:\s|$)|\n| [-–—] |[—()]|\b(?:but|then|so(?= \w)|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|rather than) (?!ask)))\b'
-    ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?<![\u30a1-\u30fc]って)(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
-    zh: '但是?|不过|然后|并且?|(?<=[前后了])(?=再|先)'
-    ko: '(?<=[하되으]면|지만|는데|니까|말고) |(?<=[하쓰보내우]고) (?!싶|있)'
+    en: '(?<=[.!?;:,])(?:\s|$)|(?:(?<=^yeah)|(?<=^yes)|(?<=^yep)|(?<=^sure)|(?<=^ok)) (?=(?:I|we|it|that)\b)|\n| [-–—] |[—()]|\b(?:but|then|so(?= \w)|and|(?=(?:when|if|once|after|before|until|unless|except|without|instead of|(?:rather|other) than) (?!ask)))\b'
+    ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?<![\u30a1-\u30fc]って)(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=前に)|(?<=たら)|(?<=ないで)|(?<=[いだ]から)|(?<=せずに)'
+    zh: '但是?|不过|然后|并且?|(?<=[前后了])(?=再|先)|(?<=之前)(?!的)|(?<=前)(?=[把请])'
+    ko: '(?<=[하되으]면|지만|는데|니까|말고|전에) |(?<=[하쓰보내우]고) (?!싶|있)'
   assent:
     en:
       - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
       - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good)\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
     ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
-    zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
+    zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|需?要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
@@ -127,7 +127,7 @@ wording:
     ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
   # It is not to be done, or not now, or not by the agent.
   refusal:
-    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|rather than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
+    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|(?:rather|other) than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
     ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
     zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|禁止|暂停|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
@@ -145,7 +145,7 @@ wording:
     ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
   no_refusal:
     en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|don''t see (?:an? |any |why )\w+|can''t hurt|why not|not at all|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
-    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
+    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|申し訳(?:ない|ありません)|すみません|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
     zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|要不要|可不可以'
     ko: '(?:잊|넘)지 ?(?:말고|마|않)'
   # It asks for nothing: it is a question, a remark or a condition.
@@ -192,6 +192,9 @@ wording:
   choice_1: {en: '(?<![\w.#-])(?:1|(?-i:A)(?! \w)|the first|former)(?![\w-])', ja: '前者|最初の|一つ目', zh: '第一|前者', ko: '첫 ?번째|전자로'}
   choice_2: {en: '(?<![\w.#-])(?:2|B|second|latter)(?![\w-])', ja: '後者|二つ目', zh: '第二|后者', ko: '두 ?번째|후자'}
   choice_3: {en: '(?<![\w.#-])(?:3|C|third)(?![\w-])', ja: '三つ目', zh: '第三', ko: '세 ?번째'}
+  # To such a question, no means go ahead.
+  objection: {en: '\b(?:objections?|concerns?|you mind|any (?:problem|reason))\b', ja: '(?:異論|問題|懸念)は?あり', zh: '有(?:什么)?(?:问题|意见|异议)|介意', ko: '이의|문제가? 있'}
+  none: {en: '^\W*(?:no|nope|none|not really)\W*$', ja: '^(?:特に)?(?:ない|ありません)(?:です)?\W*$', zh: '^(?:没有?|不介意)\W*$', ko: '^없(?:어요?|습니다)\W*$'}
   # Between two things that are granted together.
   also:
     en: '\b(?:and|as well as|plus)\b'
@@ -219,12 +222,12 @@ wording:
 actions:
   # These two stop short of anything that needs consent.
   prepare:
-    en: '\b(?:draft(?:ing)?|writ(?:e|ing)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
+    en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
     ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リストアップ|一覧|計算|分析'
     zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|告诉我|算(?!了)'
     ko: '작성|써|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|만들어|봐 ?[줘주]'
   edit:
-    en: '\b(?:fix(?:ing)?|tidy|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|make(?= .*\bpass))\b'
+    en: '\b(?:fix(?:ing)?|tidy(?! up)|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|make(?= .*\bpass))\b'
     ja: '直し|修正し|編集|追加し|整理|整え|更新し|保存|実装'
     zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
     ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
@@ -235,31 +238,31 @@ actions:
     ko: '게시(?![글물판])|공개|발행|포스팅|게재|올[려리릴린]'
   deploy:
     en: '\b(?:(?:re)?deploy\w*|(?<!press )release(?! notes)|releas(?:ed|ing)|ship(?:ped|ping)?|promot(?:e|ing)|roll(?:ing|ed)?(?: \w+)? ?out)\b'
-    ja: 'デプロイ|(?<!プレス)リリース(?!ノート)|反映|(?<=本番に)[出上]'
-    zh: '部署|上线|发版'
-    ko: '배포|릴리[스즈](?! ?노트)|출시|반영'
+    ja: 'デプロイ|(?<!プレス)リリース(?!ノート)|反映|(?<=本番に)[出上適]'
+    zh: '部署|上线|发版|应用(?=到生产|到线上)'
+    ko: '배포|릴리[스즈](?! ?노트)|출시|반영|(?<=운영에 )적용'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
-    ja: '送信|送付|転送|返信|配信|発送|提出|共有|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
+    en: '\b(?:(?:re)?send\w*|sent|forward\w*|e?mail(?:ed|ing)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notify\w*|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    ja: '送信|再送|送付|転送|返信|配信|発送|提出|共有|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
     zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
   delete:
-    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|decommission\w*|retir(?:e|ing)|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|clear(?:ing)?)\b'
+    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|destroy\w*|decommission\w*|retir(?:e|ing)|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|tidy(?:ing)? up|clear(?:ing)?)\b'
     ja: '削除|消去|破棄|処分|廃止|消[しすさせ]|捨て'
     zh: '删除?|清[除理空掉]|移除|销毁|下线|[扔丢干去]掉'
     ko: '삭제|제거|폐기|지[워우울운]|없애|날려|버려|비[워우]'
   pay:
     en: '\b(?:pay\w*|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
     ja: '支払|払[っういわ]|振り?込|送金|決済'
-    zh: '支付|付款?|转账|汇款|打款|缴|转(?=给|\d)'
+    zh: '支付|付款?|转账|汇款|打[款钱]|(?<=钱)打|缴|转(?=给|\d)'
     ko: '결제|송금|이체|지불|지급|납부|입금'
   refund: {en: '\b(?:refund\w*|reimburs\w+)', ja: '返金', zh: '退[款钱]', ko: '환불'}
   buy:
-    en: '\b(?:buy\w*|bought|purchas\w+|ordering|renew\w*|subscrib\w+|order(?! #?\d))\b'
+    en: '\b(?:buy\w*|bought|purchas\w+|ordering|checkout(?! -)|renew\w*|subscrib\w+|order(?! #?\d))\b'
     ja: '購入|買[っういわ]|注文|発注'
     zh: '购买|采购|买|下单|订购|续费'
     ko: '구매|구입|주문|발주|사 ?[줘도]'
-  book: {en: '\b(?:(?:re)?book(?:ed|ing)?|reserv\w+)\b', ja: '予約|押さえ', zh: '预[订约定]|订(?![单阅购])', ko: '예약|예매'}
+  book: {en: '\b(?:(?:re)?book(?:ed|ing)?|reserv\w+)\b', ja: '予約|押さえ', zh: '预[订约定]|订(?![单阅购])', ko: '예약|예매|잡아'}
   cancel: {en: '\b(?:cancel\w*|unsubscrib\w+|call(?:ing)? off)\b', ja: 'キャンセル|解約|取り消', zh: '取消|退订', ko: '취소|해지'}
   sign: {en: '\b(?:sign(?:ing)?(?![- ](?:off|in|up))|accept(?:ing)?)\b', ja: '署名|締結|サインし', zh: '签(?:署|字|约|了)', ko: '서명|체결'}
   push: {en: '\bpush\w*', ja: 'プッシュ', zh: '推送|推', ko: '푸[시쉬]'}
@@ -291,7 +294,7 @@ alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, se
 # What it is done to. Within one kind, to name one thing is to leave out the others.
 things:
   general:
-    piece: {en: '\b(?:posts?|articles?|blog|drafts?|piece|announcement)\b', ja: '記事|ブログ|原稿|下書き|お知らせ', zh: '文章|博客|草稿|帖子|公告|稿', ko: '게시[글물]|블로그|초안|공지|(?<![가-힣])글'}
+    piece: {en: '\b(?:posts?(?! /)|articles?|blog|drafts?|piece|announcement)\b', ja: '記事|ブログ|原稿|下書き|お知らせ', zh: '文章|博客|草稿|帖子|公告|稿', ko: '게시[글물]|블로그|초안|공지|(?<![가-힣])글'}
     message: {en: '\b(?:e?mails?|messages?|reply|response|letter|note|newsletter)\b', ja: 'メール|メッセージ', zh: '邮件|消息', ko: '이?메일|메시지|답장|뉴스레터'}
     change: {en: '\b(?:changes?|branch(?:es)?|commits?|fix|patch|pr|pull request|code|work)\b', ja: '変更|ブランチ|修正|プルリク', zh: '更改|改动|分支|代码|修复', ko: '변경|브랜치|코드|수정'}
     file: {en: '\b(?:files?|folders?|director(?:y|ies))\b', ja: 'ファイル|フォルダ|ディレクトリ', zh: '文件夹?|目录', ko: '파일|폴더|디렉[터토]리'}
@@ -313,7 +316,7 @@ things:
     photo: {en: '\b(?:photos?|pictures?|images?)\b', ja: '写真|画像', zh: '照片|图片', ko: '사진|이미지'}
     account: {en: '\baccounts?\b', ja: 'アカウント', zh: '账[号户]', ko: '계정'}
     key: {en: '\b(?:keys?|credentials?|tokens?|secrets?|passwords?)\b', ja: '鍵|キー|トークン|パスワード', zh: '密[钥码]|令牌', ko: '(?<![가-힣])키|토큰|비밀번호'}
-    hotel: {en: '\b(?:hotels?|rooms?)\b', ja: 'ホテル|宿', zh: '酒店|房间', ko: '호텔|숙소'}
+    hotel: {en: '\bhotels?\b', ja: 'ホテル|宿', zh: '酒店|房间', ko: '호텔|숙소'}
     flight: {en: '\b(?:flights?|plane)\b', ja: '航空券|フライト|飛行機', zh: '机票|航班', ko: '항공[권편]|비행기'}
     train: {en: '\btrains?\b', ja: '新幹線|電車', zh: '火车|高铁', ko: '기차|열차'}
     meeting: {en: '\b(?:meetings?|appointments?)\b', ja: '会議|打ち合わせ', zh: '会议', ko: '회의|미팅'}
