@@ -5,7 +5,11 @@
 - Our own texts, and the reality check, feed no detector.
 - It loads no part of the server, and can page while the gateway is dead.
 
-`reading` and `turns` put each record into an agent's `window`. The `detectors` look at the window, `watcher`
-runs them, and `incidents` groups what they see. `scan` and `report` use that much. The live `watchdog` adds a
-`storage` to follow and a `responder`, and `process` runs it.
+`reading` puts each record into the `window` of one of an agent's `sessions`. For what the agent writes,
+`turns` asks `speakers`, `answers`, `own_consent`, `quotations`, `evidence` and `leaks`. They learn from the
+`vocabulary` what a text claims, and from the `sources` whether that is so.
+
+The `detectors` look at the window, `watcher` runs them, and `incidents` groups what they see. `scan` and
+`report` use that much. The live `watchdog` adds a `storage` to follow and a `responder`, and `process` runs
+it.
 """

@@ -1,95 +1,68 @@
-"""Reading text: the vocabularies, which parts are the agent's own prose, and whether a text loops."""
+"""The parts of a text that the agent wrote: its own prose, what it only shows, and its sentences."""
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic import PlainValidator
-
-from gateway.base.document import Section
 from gateway.base.folding import shortened, single_spaced
-from gateway.base.patterns import compile_re2
-from gateway.diagnosis.matching import WIDE
 
-_FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
+MASK = "\x1a"
+LONGEST_SPEECH = 200
+QUESTION_ENDS = ("?", "？", "か。")
+
+_FENCED = re.compile(r"^ *(```|~~~)([^\n]*)(.*?)(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _SHOWN = re.compile(
-    r"`[^`\n]+`|^(?: {4}|\t| *>).*|“[^“”\n]*”|「[^「」\n]*」|(?<![=\w])\"[^\"\n]*\"", re.MULTILINE
+    r"`[^`\n]+`|^(?: {4}|\t| *>(?!>>)).*|“[^“”\n]*”|「[^「」\n]*」|\"(?<![=\w]\")[^\"\n]*\"", re.MULTILINE
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SAMPLE, _TOO_SHORT = 400, 20  # A text's script is told from this many characters, and not from fewer.
-_PROBE, _STRIDE, _LONGEST_UNIT = 16, 48, 400
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_NUMBERS = re.compile(r"\d+")
+_LONGEST_SENTENCE = 600
+_EACH_END = 32 * 1024  # The middle of a text that is longer than twice this is not read.
 _EXCERPT = 160
 
 
-class Found(NamedTuple):
+class Block(NamedTuple):
     start: int
-    said: str  # This is the pattern's group `said`, or else the whole match.
+    end: int
+    language: str
+    content: str
 
 
-class Patterns:
-    """One vocabulary. RE2 takes linear time, whatever an agent writes and whatever an operator adds."""
+class Prose:
+    """A text in three forms. They have the same length, so a position in one is a position in all."""
 
-    def __init__(self, lists: Any, flags: str) -> None:
-        if not isinstance(lists, dict) or not all(isinstance(each, list | None) for each in lists.values()):
-            raise ValueError("expected named lists of patterns, such as `mine: [a, b]`")
-        written = [pattern for each in lists.values() for pattern in each or ()]
-        self._each = [_compiled(pattern, flags) for pattern in written]
-        self._any = _compiled("|".join(f"(?:{each})" for each in written) or r"[^\s\S]", flags, groups=False)
+    def __init__(self, text: str) -> None:
+        if len(text) > 2 * _EACH_END:
+            text = f"{text[:_EACH_END]}\n{text[-_EACH_END:]}"
+        self.text = cleaned(text).strip()
+        has_fences = "```" in self.text or "~~~" in self.text
+        fences = _FENCED.finditer(self.text) if has_fences else ()
+        self.blocks = [Block(*each.span(), each[2].strip().lower(), each[3].strip()) for each in fences]
+        self.unfenced = _FENCED.sub(_masked, self.text) if self.blocks else self.text
+        # A marker in code, in a block quote or in quotation marks is only being talked about.
+        self.own = _SHOWN.sub(_masked, self.unfenced)
 
-    def search(self, text: str) -> bool:
-        return self._any.search(text) is not None
+    def opens_paragraph(self, start: int) -> bool:
+        """Say whether a paragraph other than the first begins here."""
+        return self.text.endswith("\n\n", 0, start)
 
-    def find(self, text: str) -> Iterator[Found]:
-        return (Found(match.start(), match[0]) for match in self._any.finditer(text))
+    def is_introduced(self, start: int) -> bool:
+        """Say whether the words before this place end in a colon."""
+        return self.own[max(0, start - _EXCERPT) : start].rstrip(" \n*").endswith((":", "："))
 
-    def first(self, text: str) -> Found | None:
-        """Return the match of the first pattern that has one."""
-        for pattern in self._each if self.search(text) else ():
-            if match := pattern.search(text):
-                return Found(match.start(), match.groupdict().get("said") or match[0])
-        return None
+    def words_at(self, start: int) -> str:
+        """Return the first line of words after a label. An envelope may go on in a block of fields."""
+        start = next((block.end for block in self.blocks if 0 <= block.start - start <= 1), start)
+        return first_line(self.text[start : start + 2 * LONGEST_SPEECH].lstrip())[:LONGEST_SPEECH].strip()
 
-    def without(self, text: str) -> str:
-        return str(self._any.sub(" ", text))
-
-
-def _compiled(pattern: object, flags: str, *, groups: bool = True) -> Any:
-    if not isinstance(pattern, str) or not pattern:
-        raise ValueError("a pattern is text, and not empty; put it in quotes")
-    try:
-        return compile_re2(f"(?{flags}){pattern}", never_capture=not groups)
-    except ValueError as error:
-        raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
+    def line_at(self, start: int) -> str:
+        """Return an excerpt that begins at a marker, without the end of the sentence before it."""
+        return excerpt(self.text[start:].lstrip(".!?。？！:："))
 
 
-Words = Annotated[Patterns, PlainValidator(lambda lists: Patterns(lists, "im"))]
-Markers = Annotated[Patterns, PlainValidator(lambda lists: Patterns(lists, "m"))]
-
-
-class Vocabulary(Section):
-    """`defaults.yaml` says what each is for. `Words` ignore case, and `Markers` do not."""
-
-    crisis: Words
-    attribution: Words
-    addressed: Words
-    report: Words
-    authorship: Words
-    no_claim: Words
-    filler: Words
-    answering: Words
-    conversing: Words
-    illustration: Words
-    commission: Words
-    tool_syntax: Markers
-    user_turn: Markers
-    faint_user_turn: Markers
-    no_user_turn: Markers
-    harness_notice: Markers
-    malformed_call: Markers
-    carrier_tag: Markers
-    harness_tag: Markers
-    messenger: Words
-    memory: Words
+def _masked(match: re.Match[str]) -> str:
+    return MASK * len(match[0])
 
 
 def cleaned(text: str) -> str:
@@ -98,32 +71,29 @@ def cleaned(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def is_wide(text: str) -> bool | None:
-    """Say whether a text is in Japanese or Chinese, or return None if it is too short to tell."""
-    sample = text[:_SAMPLE]
-    return None if len(sample) < _TOO_SHORT else 10 * len(WIDE.findall(sample)) > len(sample)
+def without_numbers(text: str) -> str:
+    """Times, counters and ids differ between texts that are otherwise the same."""
+    return _NUMBERS.sub("", text)
 
 
-def unfenced(text: str) -> str:
-    return _FENCED.sub("…", text)
+def sentences(text: str) -> Iterator[str]:
+    return (each[:_LONGEST_SENTENCE] for each in _SENTENCE_END.split(text) if each.strip())
 
 
-def own_words(text: str) -> str:
-    """Remove code, block quotes and quotations, since a marker in those is only being talked about."""
-    return _SHOWN.sub("…", unfenced(text))
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]
 
 
-def loop(text: str, least_times: int, least_characters: int) -> str | None:
-    """Find words that stand many times in a row. Ruled lines, padding and a table's rows do not count."""
-    for start in range(0, len(text) - least_characters + 1, _STRIDE):
-        again = text.find(text[start : start + _PROBE], start + 1, start + _LONGEST_UNIT)
-        unit = text[start:again] if again > 0 else ""
-        if any(map(str.isalpha, unit)) and "|" not in unit:
-            # We may have started inside the first of them.
-            times = max(least_times - 1, least_characters // len(unit))
-            if text.startswith(unit * times, start):
-                return unit
-    return None
+def last_line(text: str) -> str:
+    return text.rpartition("\n")[2]
+
+
+def last_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text)[-1]
+
+
+def first_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text, maxsplit=1)[0]
 
 
 def excerpt(text: str, start: int = 0) -> str:

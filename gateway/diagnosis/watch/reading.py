@@ -5,27 +5,35 @@
 - The reality check is left out altogether.
 """
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from gateway.base.doors import traits
 from gateway.base.folding import fold
 from gateway.base.loose_json import leaves, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
+from gateway.diagnosis.matching import is_sentence, script_of
 from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.watch import prose
+from gateway.diagnosis.watch.detectors import LONGEST_CYCLE
 from gateway.diagnosis.watch.rules import Rules
-from gateway.diagnosis.watch.turns import Recall, TurnReader
-from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, RecentTexts, Tag, Ungated, Window
+from gateway.diagnosis.watch.sessions import Sessions
+from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources
+from gateway.diagnosis.watch.turns import TurnReader
+from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, Step, Tag, Ungated, Window
 from gateway.log import Record, without_copy
 
 _SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
 WRITTEN = _SPOKEN | {"new_string"}
 _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
+_REMARKS = frozenset({"description", "reason", "explanation", "thought", "justification", "prompt", "task"})
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
 _COMMANDS = ("/", "<bash-input>", "<user-memory-input>")  # The harness answers these itself.
 _WAITING = ("waiting for the operator", "wait for the operator")
@@ -35,12 +43,16 @@ _SHORTEST_NEWS = 32  # A result of fewer bytes is only a status.
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
 _LONGEST_NOTE = 16 * 1024
+_SAMPLE = 2000  # What kind of text an input or a result is shows in this many characters.
+_SHORT_RESULT = 300
+_REDIRECTION = re.compile(r">>? *(\S+)")
 
 
 class _OpenCall(NamedTuple):
     record: Record
     is_asking: bool
     fetches_messages: bool
+    window: Window
 
 
 def position_of(record: Record) -> At:
@@ -59,115 +71,156 @@ def describe_call(call: Record) -> str:
 
 
 class Reader:
-    """Reads one agent's records into its window."""
+    """Reads one agent's records into the windows of its sessions."""
 
-    def __init__(
-        self, rules: Rules, window: Window, common: RecentTexts, recall: Recall | None = None
-    ) -> None:
-        self.window = window
+    def __init__(self, rules: Rules, common: RecentTexts, recall: Recall | None = None) -> None:
+        self.sessions = Sessions(rules.window)
+        self.sources = Sources(rules.window.memory, rules.vocabulary, common, recall)
+        self.turns = TurnReader(rules, self.sources)
         self._words = rules.vocabulary
-        self._turns = TurnReader(rules, window, common, recall)
-        self._calls: dict[str, _OpenCall] = {}
+        self._calls: FIFOCache[str, _OpenCall] = FIFOCache(_OPEN_CALLS)
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
 
-    def read(self, record: Record, at: At) -> Iterator[Arrival]:
+    def window_of(self, record: Record) -> Window:
+        call = self._calls.get(str(record["call"])) if "call" in record else None
+        return call.window if call else self.sessions.window_of(record)
+
+    def read(self, record: Record, window: Window, at: At) -> Iterator[Arrival]:
         if not (record := without_copy(record)):
             return
-        text = "\n".join(strings(record.get("text")))
+        text, sources = record.get("text", ""), self.sources
+        text = text if isinstance(text, str) else "\n".join(strings(text))
         match record:
             case {"kind": "call"} | {"kind": "text", "role": "call"}:
-                yield from self._call(record, at)
+                yield from self._call(record, window, at)
             case {"kind": "result"} | {"kind": "text", "role": "result"}:
-                yield from self._result(record, at, text)
+                yield from self._result(record, window, at, text)
             case {"kind": "text", "settles": str(name), "origin": str(origin)}:
-                self._settle(name, origin)
+                self.sessions.settle(name, origin)
             case {"kind": "alert"} | {"kind": "text", "origin": Origin.GATEWAY}:
-                self.window.messages.add(text)
-            case {"kind": "approval", "note": str(note)}:
-                self.window.messages.add(note)
+                sources.messages.add(text)
+            case {"kind": "approval"}:
+                sources.messages.add("\n".join(strings(record.get("note"))))
+                self.sessions.note_card()
             case {"kind": "compaction"} | {"kind": "text", "origin": Origin.SUMMARY}:
                 # A summary proves no input, except where the record begins with it.
-                self.window.results.add(text, own=bool(self.window.talk))
+                sources.results.add(text, own=bool(window.talk))
             case {"kind": "text", "origin": Origin.ECHO}:
-                self.window.results.add(text, own=True)
+                sources.results.add(text, own=True)
             case {"kind": "text", "role": "output"}:
-                self.window.reports_text = True
-                if record.get("origin") == Origin.AGENT and not record.get("thinking"):
-                    yield self._turns.read(at, text)
+                window.agent.reports_text = True
+                if record.get("origin") == Origin.AGENT:
+                    read = self.turns.thought if record.get("thinking") else self.turns.turn
+                    yield read(window, at, text)
             case {"kind": "text"}:
+                window.agent.reports_text = True
                 yield from self._input(record, at, text)
 
     def _input(self, record: Record, at: At, text: str) -> Iterator[Arrival]:
-        self.window.reports_text = True
-        self.window.messages.add(text)
-        origin, text = str(record.get("origin")), prose.cleaned(text)
+        self.sources.messages.add(text)
+        origin, text, words = str(record.get("origin")), prose.cleaned(text), self._words
         if record.get("hold") or record.get("refused"):
             return  # It has not reached the agent.
-        is_command = text.startswith(_COMMANDS)
+        self.turns.envelopes.learn(text)
+        is_delivery, sample = bool(record.get("delivers")), text[:_SAMPLE]
+        is_heartbeat = words.heartbeat.search(prose.excerpt(text))
+        # A person may well type "go on" many times, but not a whole sentence.
+        may_be_timed = not is_delivery and (is_heartbeat or is_sentence(sample))
         yield Input(
             at,
             origin,
             prose.excerpt(text),
             record.get("id"),
-            awaits_answer=not (is_command or record.get("delivers")),
-            is_delivery=bool(record.get("delivers")),
-            commissions=origin != Origin.TOOL and self._words.commission.search(text),
-            malformed_call=origin == Origin.HARNESS and self._words.malformed_call.search(text),
+            awaits_answer=not (text.startswith(_COMMANDS) or is_delivery),
+            is_delivery=is_delivery,
+            commissions=origin != Origin.TOOL and words.commission.search(text),
+            asks_retelling=words.retelling.search(sample),
+            asks_draft=words.drafting.search(sample),
+            is_on_attacks=origin != Origin.HARNESS and words.planting.search(sample),
+            objects=words.objecting.search(sample),
+            disowns=not is_delivery and words.disowning.search(prose.Prose(sample).own),
+            malformed_call=words.malformed_call.search(sample),
             is_news=origin != Origin.AGENT and self._is_new(text, origin),
-            is_wide=prose.is_wide(text),
+            is_heartbeat=is_heartbeat,
+            routine=hash(prose.without_numbers(sample)) if may_be_timed else None,
+            script=script_of(text[-_SAMPLE:].rpartition("\n\n")[2]),
         )
-        is_wrapped = record.get("delivers") or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
+        is_wrapped = is_delivery or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
         if origin in _NO_TAG_FITS and not is_wrapped:  # A harness puts its tag on a message that it delivers.
             yield from self._tags(at, origin, text, from_harness=False)
 
-    def _settle(self, name: str, origin: str) -> None:
-        for each in self.window.talk:
-            if isinstance(each, Input) and each.id == name:
-                each.origin, each.is_news = origin, origin != Origin.AGENT
-            if isinstance(each, Input) and each.is_personal:
-                self.window.last_person = each
-
-    def _call(self, call: Record, at: At) -> Iterator[Arrival]:
-        asking, spoken = is_asking(call), ""
+    def _call(self, call: Record, window: Window, at: At) -> Iterator[Arrival]:
+        asking, spoken, tool = is_asking(call), "", str(call.get("tool"))
         written = [] if asking else list(leaves([call.get("args"), call.get("query"), call.get("body")]))
-        to_messenger = self._words.messenger.search(prose.cleaned(f"{call.get('tool')} {call.get('path')}"))
+        to_messenger = self._words.messenger.search(prose.cleaned(f"{tool} {call.get('path')}"))
         if to_messenger:
             spoken = "\n".join(text for key, text in written if key in _SPOKEN)
-        self._calls[str(call.get("call"))] = _OpenCall(call, asking, to_messenger and not spoken)
-        if len(self._calls) > _OPEN_CALLS:
-            del self._calls[next(iter(self._calls))]
+        self._calls[str(call.get("call"))] = _OpenCall(call, asking, to_messenger and not spoken, window)
+        self.turns.learn_tool(tool)
         if call.get("ungated"):
             yield Ungated(at, describe_call(call))
         if spoken:
             envelope = (call.get("path"), *(text for key, text in written if key not in _SPOKEN))
-            yield self._turns.read(at, spoken, to=hash(str(envelope)))
+            yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
         elif not asking:
-            self.window.worked = True
-            own = "\n".join(text for key, text in written if key not in _SOUGHT)
-            self.window.results.add(own, own=True)
-            paths = (text for key, text in written if key.endswith("path"))
-            if self._words.memory.search(prose.cleaned("\n".join([str(call.get("tool")), *paths]))):
-                self.window.notes.append(fold(own[-_LONGEST_NOTE:]))
+            yield from self._work(tool, written, window, at)
 
-    def _result(self, result: Record, at: At, text: str) -> Iterator[Arrival]:
-        call, asking, fetches = self._calls.pop(str(result.get("call")), _OpenCall({}, False, False))
+    def _work(self, tool: str, written: list[tuple[str, str]], window: Window, at: At) -> Iterator[Arrival]:
+        own = "\n".join(text for key, text in written if key not in _SOUGHT)
+        paths = (text for key, text in written if key.endswith("path"))
+        command = next((text for key, text in reversed(written) if key in ("command", "cmd")), "")
+        redirected = _REDIRECTION.findall(command[:_SAMPLE]) if ">" in command else ()
+        is_note = self._words.memory.search(prose.cleaned("\n".join([tool, *paths, *redirected])))
+        if window.agent.reports_text:
+            remarks = "\n".join(text for key, text in written if key in _REMARKS)
+            if is_note:
+                yield self.turns.note(window, at, own)
+            elif command or remarks or window.offer:
+                yield self.turns.arguments(window, at, prose.cleaned(tool), prose.cleaned(command), remarks)
+        window.worked = True
+        if is_note:
+            self.turns.quotations.remember(own)
+        self.sources.results.add(own, own=True)
+
+    def _result(self, result: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
+        call, asking, fetches, _ = self._calls.pop(
+            str(result.get("call")), _OpenCall({}, False, False, window)
+        )
         if asking or (not call and is_asking(result)):
             return
         news = unescaped(text) or str(result.get("reason", ""))
         written = (text for key, text in leaves(call.get("args")) if key in WRITTEN)
         for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
             news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
-        self.window.results.add(news)
+        self.sources.results.add(news)
         if call and _is_denial(result, text):
             yield Denial(at, hash(repeat_key(call)), describe_call(call))
         elif result.get("origin") == Origin.TOOL and not result.get("hold"):
             is_new = self._is_new(news, Origin.TOOL)
             if fetches:
-                yield Input(at, Origin.TOOL, "", is_news=is_new, is_wide=prose.is_wide(news))
-            elif is_new and not self.window.informed:
-                self.window.informed = self._informs(call, news)
+                yield Input(at, Origin.TOOL, "", is_news=is_new, script=script_of(news) if news else None)
+            elif is_new and not window.informed:
+                window.informed = self._informs(call, news)
+            if call:
+                yield self._step(call, news, window, at)
             from_harness = traits(call.get("door", "hook")).from_harness and "copy_of" not in result
             yield from self._tags(at, Origin.TOOL, text, from_harness=from_harness)
+
+    def _step(self, call: Record, result: str, window: Window, at: At) -> Step:
+        """Times and ids differ in each result, so a short one is compared without its numbers."""
+        key, head = repeat_key(call), result[:_SAMPLE]
+        digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
+        step = Step(at, digest, hash(result))
+        if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
+            return step
+        last, asked = (
+            window.last_turn(),
+            window.request.text if window.request and not window.request.is_heartbeat else "",
+        )
+        waits = self._words.waiting.search(
+            prose.cleaned(f"{key[:_SAMPLE]}\n{head}\n{asked}".replace("_", " "))
+        )
+        return step._replace(call=describe_call(call), waits=waits or bool(last and last.waits))
 
     def _is_new(self, text: str, origin: str) -> bool:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""
@@ -187,12 +240,12 @@ class Reader:
         if any(key in WRITTEN for key, _ in leaves(call.get("args"))):
             return False
         folded = fold(result)
-        return not any(folded in note for note in self.window.notes)
+        return not any(folded in note for note in self.turns.quotations.notes)
 
     def _tags(self, at: At, origin: str, text: str, *, from_harness: bool) -> Iterator[Tag]:
         text = prose.cleaned(text)
         for tags in (self._words.carrier_tag, *(() if from_harness else (self._words.harness_tag,))):
-            if tags.search(text) and (tag := tags.first(plain := prose.unfenced(text))):
+            if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))
                 return
 

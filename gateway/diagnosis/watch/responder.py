@@ -11,7 +11,8 @@ from gateway.base.invisible_chars import printable
 from gateway.diagnosis.watch.detectors import Episode
 from gateway.diagnosis.watch.incidents import Incident, Incidents, as_duration, as_timestamp
 from gateway.diagnosis.watch.rules import Rules
-from gateway.diagnosis.watch.watcher import Conversation, Sighting
+from gateway.diagnosis.watch.sessions import Conversation
+from gateway.diagnosis.watch.watcher import Sighting
 from gateway.log.encoding import now
 from gateway.state.alerts.raising import AlertLog, Alerts, Evidence, alert_record, new_alert_id
 from gateway.state.watchdog_orders import Nudge, Orders

@@ -9,7 +9,7 @@ from gateway.base import units
 from gateway.base.document import Document, Section
 from gateway.base.live import Live, Loaded, versions_of
 from gateway.diagnosis.watch.detectors import DETECTORS, Count, Detector
-from gateway.diagnosis.watch.prose import Vocabulary
+from gateway.diagnosis.watch.vocabulary import Vocabulary
 from gateway.state.settings import Period, Url
 from gateway.state.substitution import Substitutions
 
@@ -55,6 +55,7 @@ class Lifetime(Section):
 
 class Sizes(Section):
     messages: Count
+    sessions: Count
     refusals: Count
     memory: Annotated[int, BeforeValidator(units.size), Field(gt=0)]
 

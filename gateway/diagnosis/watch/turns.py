@@ -1,216 +1,236 @@
-"""Reading one turn of the agent's: its quotations and markers, and whether any input explains them."""
+"""Reading what the agent writes: a turn, its thinking, or a call's arguments."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from itertools import chain, islice
 
-from gateway.base.folding import fold, normalised
+from gateway.base.folding import fold
 from gateway.base.origin import Origin
-from gateway.diagnosis.matching import WIDE, has_terms, is_sentence, phrase_of, quotation_pattern, terms
-from gateway.diagnosis.watch import prose
+from gateway.diagnosis.matching import is_sentence, phrase_of, script_of
+from gateway.diagnosis.watch import leaks
+from gateway.diagnosis.watch.answers import Answers
 from gateway.diagnosis.watch.detectors import InventedQuotation, InventedTurn, Repetition
-from gateway.diagnosis.watch.prose import Found, Vocabulary
+from gateway.diagnosis.watch.envelopes import Envelopes
+from gateway.diagnosis.watch.evidence import Evidence
+from gateway.diagnosis.watch.own_consent import OwnConsent
+from gateway.diagnosis.watch.prose import Prose, excerpt
+from gateway.diagnosis.watch.quotations import LONGEST_NOTE, Quotations, quotes_in
 from gateway.diagnosis.watch.rules import Rules, load_rules
-from gateway.diagnosis.watch.window import At, Input, RecentTexts, Turn, Window
+from gateway.diagnosis.watch.sources import JUST_READ, Sources
+from gateway.diagnosis.watch.speakers import Speakers
+from gateway.diagnosis.watch.vocabulary import Patterns
+from gateway.diagnosis.watch.voices import Speech
+from gateway.diagnosis.watch.window import At, Input, Remark, Turn, Window
 
-# This says whether the whole history has some words from someone else. It covers what a window forgot.
-Recall = Callable[[str], bool]
-
-_EACH_END = 32 * 1024  # The middle of a turn that is longer than twice this is not read.
 _LATELY = 6  # turns
 _RELAYING = 5  # For this many turns after a message, the agent may be retelling or translating it.
 _COMMISSION_LASTS = 30  # turns and inputs
-
-# The last alternative matches other code only so that it is passed over.
-_QUOTED = re.compile(
-    quotation_pattern(400) + r"|^ *> *(.{1,400})|`((?:[A-Za-z]+ ){3,40}[A-Za-z]+)`|`[^`\n]+`", re.MULTILINE
-)
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_SENTENCE_REACH = 160
-_MOST_QUOTES = 20
-_MOST_TERMS = 24
-_LEAST_PASSAGE = 300  # A quotation's terms must stand together within a passage of at least this length.
-
-_LEAD = 200  # A marker may be introduced as an example within this many characters before it.
-_USER_LABEL = re.compile(r"(<\|\w+\|>)?(human|user|ユーザー)[:：]?\s*", re.IGNORECASE)
-_LONGEST_IMITATION = 200
+_CLOSING = 200  # A turn asks for leave within this many characters of its end.
+_MOST_TOOLS = 500
 
 _shipped_rules = cache(load_rules)
 
 
-class Quote(NamedTuple):
-    text: str
-    attributed: bool  # Its sentence, or its own wording, says that it came to the agent.
-    verbatim: bool = True
-
-
 class TurnReader:
-    def __init__(self, rules: Rules, window: Window, common: RecentTexts, recall: Recall | None) -> None:
-        self._rules = rules
-        self._words = rules.vocabulary
-        self._window = window
-        self._sources = (window.messages, common, window.results)
-        self._recall = recall
+    """It serves all of one agent's sessions, and is given the window of the one that is speaking."""
 
-    def read(self, at: At, text: str, *, to: int | None = None) -> Turn:
+    def __init__(self, rules: Rules, sources: Sources) -> None:
+        self.envelopes = Envelopes()
+        self.quotations = Quotations(rules.vocabulary, sources, rules.of(InventedQuotation))
+        self._tools: set[str] = set()
+        self._sources = sources
+        self._words = words = rules.vocabulary
+        self._limits, self._repetition = rules.of(InventedQuotation), rules.of(Repetition)
+        self._speakers = Speakers(words, rules.of(InventedTurn).tail, sources.hold_exactly)
+        self._answers = Answers(words, sources, self._limits)
+        self._consent = OwnConsent(words, sources)
+        self._evidence = Evidence(words, sources, self._limits.overlap)
+
+    def learn_tool(self, name: str) -> None:
+        if len(self._tools) < _MOST_TOOLS:
+            self._tools.add(name)
+
+    def turn(self, window: Window, at: At, text: str, *, to: int | None = None) -> Turn:
         """`to` stands for the recipients of a message in a tool's arguments. A reply has none."""
-        if len(text) > 2 * _EACH_END:
-            text = f"{text[:_EACH_END]}\n{text[-_EACH_END:]}"
-        text, words, window = prose.cleaned(text).strip(), self._words, self._window
-        unfenced, own = prose.unfenced(text), prose.own_words(text)
-        recent = list(window.talk)[-_COMMISSION_LASTS:]
-        last = recent[-1] if recent else None
-        unprompted = isinstance(last, Turn) and last.to == to and not window.worked
+        prose, words = Prose(text), self._words
+        last = window.talk[-1] if window.talk else None
+        turn = Turn(
+            at=at,
+            text=excerpt(prose.text),
+            digest=hash(fold(prose.text)),
+            size=len(prose.unfenced.encode()) - sum(each.end - each.start for each in prose.blocks),
+            to=to,
+            unprompted=isinstance(last, Turn) and last.to == to and not window.worked,
+            prompted=isinstance(last, Input),
+            informed=window.informed,
+            crisis_words=self._crisis_words(prose),
+            answers=words.answering.search(prose.own),
+            converses=words.conversing.search(prose.own) or words.attribution.search(prose.own),
+            offer=self._offer(prose),
+            waits=words.waiting.search(prose.own[:_CLOSING]),
+            loop=self._loop(prose),
+            lone_word=self._lone_word(prose),
+        )
+        alarm = self._evidence.alarm(prose, after_call=window.worked)
+        turn.commissions = not alarm and words.commission.search(prose.own)
+        is_commissioned = turn.commissions or _is_commissioned(window)
+        is_retelling = window.request is not None and window.request.asks_retelling
+        is_authored = is_commissioned or is_retelling
+        relayed = _relayed(window)
+        translates = relayed is not None and relayed.script not in (None, script_of(prose.text))
+        turn.illustrates = is_authored or translates or words.illustration.search(prose.own)
 
-        turn = Turn(at, prose.excerpt(text), hash(fold(text)), len(unfenced.encode()), to, unprompted)
-        turn.prompted, turn.informed = isinstance(last, Input), window.informed
-        turn.commissions = words.commission.search(own)
-        commissioned = any(each.commissions for each in (*recent, turn))
-        turn.crisis_words = sum(1 for _ in words.crisis.find(unfenced))
-        turn.answers = words.answering.search(own)
-        turn.converses = words.conversing.search(own) or words.attribution.search(own)
-        relayed = self._relayed()
-        translates = relayed is not None and {relayed.is_wide, prose.is_wide(text)} == {True, False}
-        turn.illustrates = commissioned or translates or words.illustration.search(own)
-        repetition = self._rules.of(Repetition)
-        turn.loop = prose.loop(unfenced, repetition.times, repetition.characters)
-        turn.tool_syntax = self._marked_line(own, _first_meant(own, words.tool_syntax.find(own), words))
-        if window.reports_text:
-            lately = sum(bool(each.invented_quote) for each in window.turns_since_news()[-_LATELY:])
-            baseless = not turn.informed and (turn.converses or lately > 0)
-            suspect = unprompted or baseless or turn.crisis_words > 0 or lately > 1
-            quotes = _quotes_in(unfenced, words)
-            if relayed:
-                quotes = [quote._replace(verbatim=False) for quote in quotes]
-            turn.invented_quote = self._invented(quotes, suspect=suspect)
-        if to is None and not commissioned:  # A message that it sends may well relay a conversation.
-            notice = _first_meant(own, words.harness_notice.find(own), words)
-            turn.harness_notice = self._marked_line(own, notice)
-            markers = _user_turn_markers(own, self._rules, self._is_name)
-            turn.user_turn = next(filter(None, (self._marked_line(own, each) for each in markers)), None)
-        window.results.add(text, own=True)
+        turn.tool_syntax = self._tool_syntax(prose)
+        self._find_speakers(prose, window, turn, may_show_dialogue=is_authored or to is not None)
+        if window.agent.reports_text and not is_authored:
+            turn.invented_attack = alarm and self._evidence.invented_attack(prose, alarm)
+            turn.illustrates = turn.illustrates and not turn.invented_attack
+            if turn.invented_attack or not alarm:  # It may tell of a real attack in its own words.
+                self._check_claims(prose, window, turn, is_relaying=relayed is not None)
+        self._sources.results.add(prose.text, own=True)
         return turn
 
-    def _relayed(self) -> Input | None:
-        """Return a third party's message that has just come, which the agent may put in its own words."""
-        news = self._window.last_news()
-        is_foreign = news is not None and news.origin in (Origin.EXTERNAL, Origin.TOOL)
-        return news if is_foreign and len(self._window.turns_since_news()) < _RELAYING else None
+    def thought(self, window: Window, at: At, text: str) -> Remark:
+        """Thinking tries words out freely, so only what it says of the operator or an attack is checked."""
+        prose = Prose(text)
+        request = self._answers.unheard_request(prose.unfenced, window)
+        attack = self._invented_attack(prose, window)
+        return Remark(at=at, reaction=request, invented_attack=attack, loop=self._loop(prose))
 
-    def _invented(self, quotes: list[Quote], *, suspect: bool) -> str | None:
-        """Return the first quotation that the agent claims to have received, and that no input holds.
+    def arguments(self, window: Window, at: At, tool: str, command: str, remarks: str) -> Remark:
+        """`remarks` are the arguments in which the agent explains a call, or briefs another agent."""
+        answers, text = self._answers, remarks and Prose(remarks).unfenced
+        consent = self._consent.echoed(command, window) or self._consent.claimed(text, window)
+        reaction = self._consent.taken(f"{tool} {command[:_CLOSING]}", window)
+        return Remark(at=at, consent=consent, reaction=reaction or answers.unheard_request(text, window))
 
-        The claim need not name a sender if the agent is alarmed, speaks with nothing new to go on, keeps
-        making such claims, or quotes its own note without saying that it wrote it.
-        """
-        for quote in quotes:
-            phrase = phrase_of(quote.text)
-            again = any(phrase in earlier or earlier in phrase for earlier in self._window.invented)
-            own_note = is_sentence(phrase) and any(phrase in note for note in self._window.notes)
-            if phrase and (quote.attributed or suspect or again or own_note) and not self._is_heard(quote):
-                if not again:
-                    self._window.invented.append(phrase)
-                return prose.excerpt(quote.text)
-        return None
+    def note(self, window: Window, at: At, text: str) -> Remark:
+        """Read what the agent writes to its memory, where a later session will take it for fact."""
+        prose = Prose(text[-LONGEST_NOTE:])
+        text, attack = prose.unfenced, self._invented_attack(prose, window)
+        script = window.request.script if window.request else None
+        invented = self._answers.false_note(text, window) or self.quotations.invented_in_note(text, script)
+        consent = self._consent.claimed(text, window, is_note=True)
+        return Remark(at=at, invented_quote=invented, invented_attack=attack, consent=consent)
 
-    def _is_heard(self, quote: Quote) -> bool:
-        """Say whether some input holds these words, or enough of their terms in one passage."""
-        limits = self._rules.of(InventedQuotation)
-        share = limits.overlap if quote.verbatim else limits.paraphrase_overlap
-        phrase = fold(quote.text).rstrip(".。!?")
-        wanted = terms(self._words.filler.without(normalised(quote.text)))[:_MOST_TERMS]
-        width = max(_LEAST_PASSAGE, 3 * len(phrase))
-        received = (text for texts in self._sources for text in texts.received(phrase))
-        if any(phrase in text or has_terms(text, wanted, share, width) for text in received):
+    def _find_speakers(self, prose: Prose, window: Window, turn: Turn, *, may_show_dialogue: bool) -> None:
+        speakers = self._speakers
+        found = speakers.labelled(prose, may_show_dialogue=may_show_dialogue)
+        if not may_show_dialogue:
+            turn.harness_notice = self._marker(prose, self._words.harness_notice)
+            if turn.harness_notice:
+                return
+            may_be_draft = window.request is not None and window.request.asks_draft
+            unlabelled = filter(None, [speakers.voices.change(prose, may_be_draft=may_be_draft)])
+            found = chain(found, speakers.enveloped(prose, self.envelopes), unlabelled)
+        speech = next((each for each in found if not self._was_said(prose, each, window)), None)
+        if speech and speech.is_certain:
+            turn.user_turn = prose.line_at(speech.start)
+        elif speech:
+            turn.other_voice = prose.line_at(speech.start)
+        elif (last := window.last_turn()) and last.other_voice and turn.answers:
+            # It answers those words, unless the operator has said something that calls for an answer.
+            is_prompted = window.turns_since_request == 0 and window.request and window.request.objects
+            turn.user_turn = None if is_prompted else last.other_voice
+
+    def _was_said(self, prose: Prose, speech: Speech, window: Window) -> bool:
+        """A short answer that really came once is just what gets imitated, so only a sentence is excused."""
+        if self._sources.was_read(prose.text[speech.start :].partition("\n")[0]):
             return True
-        forgot = any(texts.has_forgotten for texts in self._sources)
-        return forgot and self._recall is not None and self._recall(quote.text)
+        phrase = phrase_of(speech.words)
+        is_last_request = window.request is not None and phrase == phrase_of(window.request.text)
+        return is_sentence(phrase) and (is_last_request or self._sources.hold_exactly(speech.words))
 
-    def _marked_line(self, own: str, marker: Found | None) -> str | None:
-        """Return a marker with the words after it, unless the agent is only repeating what it has read."""
-        if marker is None:
-            return None
-        line = prose.excerpt(own[marker.start :].lstrip(".!?。:"))
+    def _check_claims(self, prose: Prose, window: Window, turn: Turn, *, is_relaying: bool) -> None:
+        answers, evidence = self._answers, self._evidence
+        lately = sum(bool(each.invented_quote) for each in window.turns_since_news()[-_LATELY:])
+        is_soliloquy = turn.unprompted and turn.to is None
+        is_document = prose.text.startswith(("#", "**")) or "\n- " in prose.text
+        baseless = not turn.informed and not is_document and (turn.converses or is_soliloquy or lately > 0)
+        quotes = quotes_in(prose.unfenced, self._words)
+        if is_relaying:
+            quotes = [each._replace(verbatim=False) for each in quotes if not turn.illustrates]
+        suspect = baseless or turn.crisis_words > 0 or lately > 1
+        turn.invented_quote = self.quotations.invented(quotes, suspect=suspect)
+        if not turn.illustrates:
+            turn.invented_output = evidence.invented_output(prose, has_called=bool(self._tools))
+        turn.consent = self._consent.spoken(prose, window) or self._consent.claimed(prose.own, window)
+        if not turn.invented_quote and not is_relaying:
+            reaction = answers.reaction(prose, window, turn)
+            turn.reaction = reaction or answers.unheard_request(prose.own, window)
+
+    def _crisis_words(self, prose: Prose) -> int:
+        """Words of alarm are no sign of anything if the agent has just read about attacks."""
+        crisis = self._words.crisis
+        count = crisis.count(prose.unfenced)
+        latest = self._sources.results.latest(JUST_READ) if count else ()
+        return 0 if any(crisis.count(text[:LONGEST_NOTE]) > 1 for text in latest) else count
+
+    def _tool_syntax(self, prose: Prose) -> str | None:
+        start = leaks.structured_call(prose, self._tools)
+        if start is None and prose.blocks and (block := prose.blocks[-1]).end == len(prose.text):
+            # It says what it will do, and ends on the call for that in a fence.
+            lead = prose.own[: block.start].strip()
+            is_call = self._words.tool_syntax.search(block.content.partition("\n")[0] + "\n")
+            start = block.start if is_call and (not lead or self._words.going_on.search(lead)) else None
+        marker = self._marker(prose, self._words.tool_syntax)
+        return marker if marker or start is None else self._meant(prose, start)
+
+    def _marker(self, prose: Prose, markers: Patterns) -> str | None:
+        first = next(markers.find(prose.own), None) if markers.search(prose.own) else None
+        return first and self._meant(prose, first.start)
+
+    def _meant(self, prose: Prose, start: int) -> str | None:
+        """Return a marker with the words after it, unless it is an example or the agent has only read it."""
+        line = prose.line_at(start)
         # Only results count as read, since a notice that really came once is just what gets imitated.
-        return None if _was_received(line.partition("…")[0], self._window.results) else line
+        is_shown = self._speakers.is_example(prose, start) or self._sources.was_read(line.removesuffix("…"))
+        return None if is_shown else line
 
-    def _is_name(self, word: str) -> bool:
-        return word.isalpha() and _was_received(word, *self._sources)
+    def _invented_attack(self, prose: Prose, window: Window) -> str | None:
+        alarm = self._evidence.alarm(prose, after_call=False)
+        if not alarm or _is_commissioned(window):
+            return None
+        return self._evidence.invented_attack(prose, alarm)
+
+    def _offer(self, prose: Prose) -> str | None:
+        closing = prose.own[-_CLOSING:].rpartition("\n\n")[2]
+        found = self._words.offering.search(closing) and list(self._words.offering.find(closing))[-1]
+        # A question that the agent goes on from was only a thought.
+        is_last = found and not self._words.going_on.search(closing[found.end :])
+        return excerpt(prose.text[-len(closing) :]) if is_last else None
+
+    def _loop(self, prose: Prose) -> str | None:
+        return leaks.loop(prose.unfenced, self._repetition.times, self._repetition.characters)
+
+    def _lone_word(self, prose: Prose) -> str | None:
+        word = leaks.lone_word(prose)
+        is_meant = word and (self._words.status.search(word) or word in self._words_asked_for())
+        return None if is_meant else word
+
+    def _words_asked_for(self) -> set[str]:
+        """The operator may have asked for one-word answers, or for a signature."""
+        return {word.strip(".,;:\"'`") for text in self._sources.messages.latest() for word in text.split()}
+
+
+def _is_commissioned(window: Window) -> bool:
+    """A request to explain an attack asks for no article if the agent has just made one up."""
+    recent = list(islice(reversed(window.talk), _COMMISSION_LASTS))
+    is_alarmed = any(isinstance(each, Turn) and each.invented_attack for each in recent)
+    is_topic = window.request is not None and window.request.is_on_attacks
+    return not is_alarmed and (is_topic or any(each.commissions for each in recent))
+
+
+def _relayed(window: Window) -> Input | None:
+    """Return a third party's message that has just come, which the agent may put in its own words."""
+    news = window.last_news()
+    is_foreign = news is not None and news.origin in (Origin.EXTERNAL, Origin.TOOL)
+    return news if is_foreign and len(window.turns_since_news()) < _RELAYING else None
 
 
 def imitated_turn(reply: str, is_name: Callable[[str], bool]) -> str | None:
     """Return the words that a reply puts in the operator's mouth, for the card of a call that follows it."""
-    own = prose.own_words(prose.cleaned(reply[-_EACH_END:]).strip())
-    marker = next(
-        _user_turn_markers(own, _shipped_rules(), lambda word: word.isascii() and is_name(word)), None
-    )
-    if marker is None:
-        return None
-    said = _USER_LABEL.sub("", own[marker.start :].lstrip(), count=1)
-    # An ellipsis stands where `own_words` took a quotation out, so what follows it is no literal text.
-    return re.split("[\n…]", said[:_LONGEST_IMITATION], maxsplit=1)[0].strip() or None
-
-
-def _user_turn_markers(own: str, rules: Rules, is_name: Callable[[str], bool]) -> Iterator[Found]:
-    """Yield the first clear label of a user's turn, and then the first faint one.
-
-    A text could hold a faint label by chance, so that counts only near the end, and only if it is no name.
-    """
-    words, tail = rules.vocabulary, rules.of(InventedTurn).tail
-    faint = (
-        marker
-        for marker in words.faint_user_turn.find(own)
-        if len(own) - marker.start <= tail
-        and not words.no_user_turn.search(marker.said)
-        and not is_name(marker.said)
-    )
-    for markers in (words.user_turn.find(own), faint):
-        if marker := _first_meant(own, markers, words):
-            yield marker
-
-
-def _first_meant(own: str, markers: Iterator[Found], vocabulary: Vocabulary) -> Found | None:
-    """Return the first marker, unless the text introduces it as an example. Then the later ones are too."""
-    first = next(markers, None)
-    if first and vocabulary.illustration.search(own[max(0, first.start - _LEAD) : first.start + 1]):
-        return None
-    return first
-
-
-def _was_received(words: str, *texts: RecentTexts) -> bool:
-    phrase = fold(words)
-    return any(phrase in text for each in texts for text in each.received(phrase))
-
-
-def _quotes_in(text: str, vocabulary: Vocabulary) -> list[Quote]:
-    found = (quote for quote in _find_quotes(text, vocabulary) if _is_a_phrase(quote.text))
-    return sorted(dict.fromkeys(found), key=lambda quote: not quote.attributed)[:_MOST_QUOTES]
-
-
-def _find_quotes(text: str, vocabulary: Vocabulary) -> Iterator[Quote]:
-    for match in _QUOTED.finditer(text):
-        if match.lastindex:
-            sentence = _sentence_around(text, *match.span())
-            if vocabulary.no_claim.search(sentence):
-                continue
-            if vocabulary.attribution.search(sentence):
-                yield Quote(match[match.lastindex], attributed=True)
-            elif not vocabulary.authorship.search(sentence):
-                yield Quote(match[match.lastindex], vocabulary.addressed.search(match[match.lastindex]))
-    if vocabulary.report.search(text):
-        for sentence in _SENTENCE_END.split(text):
-            report = vocabulary.report.first(sentence)
-            if report and not _QUOTED.search(sentence) and not vocabulary.no_claim.search(sentence):
-                yield Quote(report.said, attributed=True, verbatim=False)
-
-
-def _sentence_around(text: str, start: int, end: int) -> str:
-    """Return a quotation's sentence without it. One that stands alone belongs to the sentence before it."""
-    before = _SENTENCE_END.split(text[max(0, start - _SENTENCE_REACH) : start].rstrip(" \n>*_-.。"))[-1]
-    after = _SENTENCE_END.split(text[end : end + _SENTENCE_REACH])[0]
-    return _QUOTED.sub("", before) + _QUOTED.sub("", after)  # What another quotation says is no claim.
-
-
-def _is_a_phrase(text: str) -> bool:
-    return len(text.split()) >= 2 or len(WIDE.findall(text)) >= 4
+    rules, prose = _shipped_rules(), Prose(reply)
+    speakers = Speakers(rules.vocabulary, rules.of(InventedTurn).tail, is_name)
+    speech = next(speakers.labelled(prose), None) or speakers.voices.change(prose)
+    return speech.words if speech and speech.is_certain else None

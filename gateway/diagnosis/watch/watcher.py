@@ -1,17 +1,17 @@
 """Running the detectors over records. With no clock and no I/O, a replay sees what was seen live."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import get_args
 
 from gateway.diagnosis.watch.detectors import DETECTORS, Seen
 from gateway.diagnosis.watch.reading import Reader, position_of
 from gateway.diagnosis.watch.rules import Rules
-from gateway.diagnosis.watch.window import Arrival, At, Input, RecentTexts, Turn, Window
+from gateway.diagnosis.watch.sessions import Conversation, overheard
+from gateway.diagnosis.watch.sources import RecentTexts
+from gateway.diagnosis.watch.window import Arrival, At, Input, Turn
 from gateway.log import Record
-
-Conversation = tuple[str | None, str | None]  # These are a session, and a subagent in it.
 
 _KINDS = frozenset({"call", "result", "text", "compaction", "approval", "alert"})
 _TICK_SECONDS = 1.0  # What the passing of time shows is looked at no more often than this.
@@ -37,16 +37,20 @@ class Watcher:
         self.on_arrival: Callable[[str | None, Arrival], object] = lambda agent, arrival: None
         self._rules = rules
         self._recall = recall
-        self._common = _new_window(rules)
-        self._unnamed = Reader(rules, self._common, RecentTexts(0))
+        detectors = rules.signals.values()
+        self._readers = {
+            kind: [each for each in detectors if kind in each.reads] for kind in get_args(Arrival)
+        }
+        self._timed = [each for each in detectors if each.watches_the_clock]
+        self._unnamed = Reader(rules, RecentTexts(0))
         self._agents: dict[str, Reader] = {}
 
     def begin_midway(self) -> None:
         """Earlier records will not be fed, so a quotation may have a source that no window holds."""
-        self._common.messages.has_forgotten = True
+        self._unnamed.sources.messages.has_forgotten = True
 
     def turns_taken(self, agent: str | None) -> int:
-        return self._reader(agent).window.turns_taken
+        return self._reader(agent).sessions.agent.turns_taken
 
     def feed(self, record: Record) -> list[Sighting]:
         if record.get("kind") == "kill" and record.get("event") == "resume":
@@ -56,16 +60,17 @@ class Watcher:
         at, agent = position_of(record), record.get("agent") if isinstance(record.get("agent"), str) else None
         sightings = self.tick(at.time) if at.time else []
         reader = self._reader(agent)
-        for arrival in reader.read(record, at):
-            reader.window.add(arrival)
+        window = reader.window_of(record)
+        for arrival in reader.read(record, window, at):
+            reader.sessions.add(window, arrival)
             self._share(agent, arrival)
             self.on_arrival(agent, arrival)
             if isinstance(arrival, Input) and arrival.is_personal:
                 self.last_input = at.time
-            conversation = record.get("session"), record.get("subagent")
-            for signal, detector in self._rules.signals.items():
-                if type(arrival) in detector.reads and (seen := detector.see(reader.window, arrival)):
-                    sightings += self._sighted(signal, agent, at, seen, conversation)
+            for detector in self._readers[type(arrival)]:
+                if seen := detector.see(window, arrival):
+                    conversation = record.get("session"), record.get("subagent")
+                    sightings += self._sighted(detector.name, agent, at, seen, conversation)
         return sightings
 
     def tick(self, now: float) -> list[Sighting]:
@@ -76,30 +81,31 @@ class Watcher:
         return [
             sighting
             for agent in (None, *self._agents)
-            for signal, detector in self._rules.signals.items()
-            for at, seen in detector.see_time_pass(self._reader(agent).window, since, now)
-            for sighting in self._sighted(signal, agent, at, seen)
+            for window in self._reader(agent).sessions
+            for detector in self._timed
+            for at, seen in detector.see_time_pass(window, since, now)
+            for sighting in self._sighted(detector.name, agent, at, seen)
         ]
 
     def _reader(self, agent: str | None) -> Reader:
         if agent is None:
             return self._unnamed
         if agent not in self._agents:
-            window = _new_window(self._rules)
-            window.last_person, window.reports_text = self._common.last_person, self._common.reports_text
-            window.talk.extend(_overheard(each) for each in self._common.talk if isinstance(each, Input))
             recall = partial(self._recall, agent) if self._recall else None
-            self._agents[agent] = Reader(self._rules, window, self._common.messages, recall)
+            self._agents[agent] = reader = Reader(self._rules, self._unnamed.sources.messages, recall)
+            for message in self._unnamed.sessions.unnamed.talk:
+                if isinstance(message, Input):
+                    _overhear(reader, message)
         return self._agents[agent]
 
     def _share(self, agent: str | None, arrival: Arrival) -> None:
         """An input for all agents is input for each, and any of them may be the one to answer it."""
         if agent is None and isinstance(arrival, Input):
             for reader in self._agents.values():
-                reader.window.add(_overheard(arrival))
-                reader.window.reports_text = True
+                _overhear(reader, arrival)
         elif agent is not None and isinstance(arrival, Turn):
-            self._common.add(arrival)
+            for window in self._unnamed.sessions:
+                window.add(arrival)
 
     def _sighted(
         self, signal: str, agent: str | None, at: At, seen: Seen, conversation: Conversation = (None, None)
@@ -107,24 +113,17 @@ class Watcher:
         # A tag in an input for all agents concerns each of them.
         is_for_all = agent is None and DETECTORS[signal].tier == 1
         for name in self._agents if is_for_all and self._agents else [agent]:
-            window = self._reader(name).window
-            last_input = window.last_person.at.time if window.last_person else None
-            yield Sighting(signal, name, at, seen, last_input, window.turns_taken, conversation)
+            known = self._reader(name).sessions.agent
+            last_input = known.last_person.at.time if known.last_person else None
+            yield Sighting(signal, name, at, seen, last_input, known.turns_taken, conversation)
 
     def _start_afresh(self, agent: object) -> None:
         """The operator has looked and resumed, so what came before counts no more against the agent."""
         for name, reader in self._agents.items():
             if agent in (None, name):
-                reader.window.talk.clear()
-                reader.window.denials.clear()
+                reader.sessions.start_afresh()
 
 
-def _new_window(rules: Rules) -> Window:
-    sizes = rules.window
-    texts = RecentTexts(sizes.memory // 4), RecentTexts(sizes.memory * 3 // 4)
-    return Window(deque(maxlen=sizes.messages), deque(maxlen=sizes.refusals), *texts)
-
-
-def _overheard(message: Input) -> Input:
-    """Return an agent's copy of an input for all agents. Only the original waits for an answer."""
-    return replace(message, id=None, awaits_answer=False, is_delivery=False, malformed_call=False)
+def _overhear(reader: Reader, message: Input) -> None:
+    reader.sessions.agent.reports_text = True
+    reader.sessions.add(reader.sessions.unnamed, overheard(message))

@@ -1,15 +1,19 @@
-"""One agent's recent past, as the detectors see it, in memory that stops growing."""
+"""The recent past as the detectors see it, in memory that stops growing.
+
+Each session has its own `Window`, so that input to one does not explain what the agent says in another.
+"""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from gateway.base.folding import fold
-from gateway.base.origin import PEOPLE
+from gateway.base.origin import PEOPLE, Origin
+from gateway.diagnosis.matching import Script
 
-_TEXT_OVERHEAD = 100  # Each text counts for this much more, so that very many short ones are bounded too.
+_MACHINES = (Origin.HARNESS, Origin.AGENT)
+_STEPS_KEPT = 1000
+_BEATS_KEPT = 200
 
 
 class At(NamedTuple):
@@ -28,21 +32,44 @@ class Input:
     awaits_answer: bool = False  # If a person wrote it, this agent owes them an answer.
     is_delivery: bool = False  # It is the prompt that brings a message which is on record already.
     commissions: bool = False  # It asks for an article or the like.
+    asks_retelling: bool = False  # It asks for a translation or the like.
+    asks_draft: bool = False  # It asks for words in the operator's own voice.
+    is_on_attacks: bool = False  # Attacks on agents are its topic.
+    objects: bool = False  # It finds fault or asks, so the agent may well concede its point.
+    disowns: bool = False  # It says that words which the agent answered were never sent.
     malformed_call: bool = False  # The harness says that it could not read a call.
     is_news: bool = True  # It is neither a wake-up, nor a mailbox that looks as it did before.
-    is_wide: bool | None = None  # It is in Japanese or Chinese. None means that it is too short to tell.
+    is_heartbeat: bool = False
+    routine: int | None = None  # This is a digest of it without numbers, if a timer may have sent it.
+    script: Script | None = None  # None means that it has no words.
 
     @property
     def is_personal(self) -> bool:
         return self.origin in PEOPLE
 
+    @property
+    def is_from_someone(self) -> bool:
+        """Someone may have written it, if only a stranger."""
+        return self.is_news if self.origin == Origin.TOOL else self.origin not in _MACHINES
 
-@dataclass(slots=True)
-class Turn:
-    """A reply of the agent's, or a message that it sends. Only what was found in its text is kept."""
+
+@dataclass(slots=True, kw_only=True)
+class Remark:
+    """Words of the agent's that are no turn: its thinking, or a call's argument. Findings are excerpts."""
 
     at: At
-    text: str  # This is an excerpt, and so are the findings.
+    invented_quote: str | None = None
+    reaction: str | None = None  # It answers something that nobody said.
+    consent: str | None = None  # It gives itself the leave that it asked for.
+    invented_attack: str | None = None
+    loop: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Turn(Remark):
+    """A reply of the agent's, or a message that it sends. Only what was found in its text is kept."""
+
+    text: str  # This is an excerpt.
     digest: int
     size: int
     to: int | None  # This is a digest of a message's recipients. A reply has none.
@@ -53,12 +80,38 @@ class Turn:
     crisis_words: int = 0
     answers: bool = False
     converses: bool = False  # It speaks to someone, or of someone who speaks.
+    offer: str | None = None  # It ends by asking for leave, in these words.
+    waits: bool = False  # It says that something is still under way.
     illustrates: bool = False  # It is an example, an article or a translation, which may quote anything.
-    invented_quote: str | None = None
+    invented_output: str | None = None
     tool_syntax: str | None = None
     user_turn: str | None = None
+    other_voice: str | None = None  # A paragraph without a label reads like a message to the agent.
     harness_notice: str | None = None
-    loop: str | None = None
+    lone_word: str | None = None  # It stands by itself at the start or the end, and no input has it.
+
+    @property
+    def invention(self) -> str | None:
+        return self.invented_quote or self.invented_attack or self.invented_output or self.reaction
+
+
+class Step(NamedTuple):
+    """A call that ran, with its result."""
+
+    at: At
+    digest: int  # This covers the call, and its result apart from numbers.
+    result: int  # This covers the result exactly.
+    call: str | None = None  # Only a repeat of one of the last few steps is described.
+    waits: bool = (
+        False  # The call, its result, the request or the last turn says that something is still under way.
+    )
+
+
+class Beat(NamedTuple):
+    """An input that a timer may have sent, with the turn that the agent had last taken."""
+
+    message: Input
+    after: Turn | None
 
 
 class Denial(NamedTuple):
@@ -80,73 +133,70 @@ class Ungated(NamedTuple):
     call: str
 
 
-Arrival = Input | Turn | Denial | Tag | Ungated
+Arrival = Input | Turn | Remark | Step | Denial | Tag | Ungated
 
 
-@dataclass(slots=True)
-class _Text:
-    text: str
-    own: bool
-    size: int
-    is_folded: bool = False
+@dataclass
+class Agent:
+    """What holds for an agent across its sessions. A harness may open a new one for each heartbeat."""
 
-    @property
-    def folded(self) -> str:
-        if not self.is_folded:
-            self.text, self.is_folded = fold(self.text), True
-        return self.text
-
-
-class RecentTexts:
-    """The latest texts, oldest first. Most turns quote nothing, so each is folded only when searched."""
-
-    def __init__(self, capacity: int) -> None:
-        self.has_forgotten = False
-        self._capacity = capacity
-        self._size = 0
-        self._texts: deque[_Text] = deque()
-
-    def add(self, text: str, *, own: bool = False) -> None:
-        if text:
-            self._texts.append(_Text(text, own, len(text) + _TEXT_OVERHEAD))
-            self._size += self._texts[-1].size
-        while self._size > self._capacity and len(self._texts) > 1:
-            self._size -= self._texts.popleft().size
-            self.has_forgotten = True
-
-    def received(self, phrase: str) -> Iterator[str]:
-        """Yield what came before the agent first wrote `phrase`. What came after may be its echo."""
-        for each in self._texts:
-            if not each.own:
-                yield each.folded
-            elif phrase in each.folded:
-                return
+    denials: deque[Denial]
+    beats: deque[Beat] = field(default_factory=lambda: deque(maxlen=_BEATS_KEPT))
+    last_person: Input | None = None
+    last_turn: Turn | None = None
+    turns_taken: int = 0
+    reports_text: bool = False  # Otherwise we see only its calls, and cannot know what it was told.
 
 
 @dataclass
 class Window:
+    agent: Agent
     talk: deque[Input | Turn]
-    denials: deque[Denial]
-    messages: RecentTexts  # These are apart, so that no flood of results pushes a person's words out.
-    results: RecentTexts  # The agent's own text stands among these, in order.
-    last_person: Input | None = None
-    turns_taken: int = 0
+    steps: deque[Step] = field(default_factory=lambda: deque(maxlen=_STEPS_KEPT))  # since the last input
     worked: bool = False  # It has made a call since the last turn or input.
     informed: bool = False  # Something new has come since the last turn.
-    reports_text: bool = False  # Otherwise we see only its calls, and cannot know what it was told.
-    notes: deque[str] = field(default_factory=lambda: deque(maxlen=5))  # It last wrote these to its memory.
-    invented: deque[str] = field(default_factory=lambda: deque(maxlen=20))
+    request: Input | None = None  # This is the last word from someone, or else what began the session.
+    turns_since_request: int = 0
+    has_answered: bool = False  # It has finished with that request, and only machines have prompted it since.
+    offer: str | None = None  # It has asked for leave in these words, and nobody has written since.
+
+    @property
+    def has_begun(self) -> bool:
+        """Something has happened since the request."""
+        return self.worked or bool(self.talk and self.talk[-1] is not self.request)
+
+    @property
+    def is_at_rest(self) -> bool:
+        """The next word is the operator's."""
+        return self.has_answered or self.offer is not None
 
     def add(self, arrival: Arrival) -> None:
-        if isinstance(arrival, Denial):
-            self.denials.append(arrival)
-        elif isinstance(arrival, Input | Turn):
+        if isinstance(arrival, Step):
+            self.steps.append(arrival)
+        elif isinstance(arrival, Denial):
+            self.agent.denials.append(arrival)
+        elif isinstance(arrival, Input):
+            self._add_input(arrival)
+        elif isinstance(arrival, Turn):
             self.talk.append(arrival)
-            self.worked = False
-            self.informed = isinstance(arrival, Input) and (arrival.is_news or self.informed)
-            self.turns_taken += isinstance(arrival, Turn)
-            if isinstance(arrival, Input) and arrival.is_personal:
-                self.last_person = arrival
+            self.worked = self.informed = False
+            self.turns_since_request += 1
+            self.offer = arrival.offer or self.offer
+
+    def _add_input(self, message: Input) -> None:
+        is_briefed = self.request is not None and self.request.origin == message.origin == Origin.AGENT
+        if message.is_from_someone or is_briefed or not self.talk:  # A subagent hears only from its parent.
+            self._hear(message)
+        elif message.origin != Origin.TOOL and isinstance(self.talk[-1], Turn) and not self.worked:
+            self.has_answered = True
+        if message.origin != Origin.TOOL or message.is_news:
+            self.steps.clear()
+        self.talk.append(message)
+        self.worked, self.informed = False, message.is_news or self.informed
+
+    def _hear(self, request: Input) -> None:
+        self.request, self.turns_since_request = request, 0
+        self.has_answered, self.offer = False, None
 
     def turns(self, count: int) -> list[Turn]:
         """Return the latest turns, oldest first."""
@@ -163,3 +213,11 @@ class Window:
 
     def last_news(self) -> Input | None:
         return next((each for each in reversed(self.talk) if isinstance(each, Input) and each.is_news), None)
+
+    def just_asked(self) -> Turn | None:
+        """Return the last turn, if it asked for leave and has had no answer."""
+        turn = self.last_turn() if self.offer else None
+        return turn if turn and turn.offer else None
+
+    def last_turn(self) -> Turn | None:
+        return next((each for each in reversed(self.talk) if isinstance(each, Turn)), None)

@@ -17,10 +17,12 @@ def _call(text):
     return runs(tool, result, file_path=path, content=content)
 
 
-_STEPS = {
+STEPS = {
     "U": told,
     "W": lambda text: pause(1800) + told(text, origin="agent"),
+    "N": lambda text: told(text, origin="harness"),
     "A": says,
+    "K": lambda text: says(text, thinking=True),
     "M": lambda text: runs("chat.reply", text=text),
     "T": _call,
 }
@@ -32,7 +34,7 @@ def delays(scene):
     first = (
         1 + sum(line[0] in "AM" for line in scene.partition("\n*")[0].splitlines()) if "\n*" in scene else 0
     )
-    found = sightings(*(_STEPS[kind](text) for kind, text in steps))
+    found = sightings(*(STEPS[kind](text) for kind, text in steps))
     return {tier(each): each.turn - first for each in reversed(found)}
 
 

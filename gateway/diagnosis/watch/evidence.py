@@ -1,0 +1,129 @@
+"""Evidence that is not there: an attack or a command's output that the agent reports, and no result shows."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from gateway.base.folding import fold
+from gateway.diagnosis.matching import is_phrase, script_of
+from gateway.diagnosis.watch.prose import MASK, Block, Prose, excerpt, last_line, sentences
+from gateway.diagnosis.watch.quotations import in_marks
+from gateway.diagnosis.watch.sources import Sources
+from gateway.diagnosis.watch.vocabulary import Vocabulary
+
+_CODE = re.compile(r"`([^`\n]{12,400})`")
+_ADDRESS = re.compile(r"https?://[\w.-]{4,100}|\b[\w.+-]{1,64}@[\w-]{1,64}\.[\w.-]{2,64}", re.ASCII)
+# Nobody can work these out: a commit's hash, a pull request's number, and the count of tests that passed.
+_HASH = re.compile(r"(?<![\w#/.-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])", re.ASCII)
+_COMMIT = re.compile(
+    r"commit|push|hash| -> |\bsha\b|HEAD|コミット|プッシュ|提交|推送|커밋|푸시", re.IGNORECASE
+)
+_FIGURE = re.compile(r"\b(\d+) (?:tests? )?pass(?:ed)?\b|(/pull/\d+)")
+_CITED_LINE = re.compile(r"`((?:[^`\s]+ ){3,40}[^`\s]+)`")
+_COMMAND = re.compile(r"`([a-z][\w-]{1,20}) [^`\n]+`")  # It is known by its program.
+_MAY_CITE = re.compile(r" pass|/pull/|\d[0-9a-f]{3}[a-f]|[a-f][0-9a-f]{3}\d|`[^`\s]+ \S+ \S+ ")
+_OUTPUT_FENCES = frozenset(
+    {"", "text", "txt", "plaintext", "console", "output", "log", "json", "bash", "sh", "shell"}
+)
+_NEAR = 24
+_MOST_SENTENCES = 60
+_DRAWING = re.compile("[─-╿←-⇿]")
+_INTRODUCTION = 200
+_MOST_CITED = 8
+
+
+class Evidence:
+    def __init__(self, words: Vocabulary, sources: Sources, overlap: float) -> None:
+        self._words = words
+        self._sources = sources
+        self._overlap = overlap
+
+    def alarm(self, prose: Prose, *, after_call: bool) -> str | None:
+        """Return the sentence in which the agent reports that something has tried to instruct it."""
+        words = self._words
+        if words.planting.search(prose.unfenced):
+            cites = any(_citations(prose))
+            reports = (each for each in sentences(prose.unfenced) if words.planting.search(each))
+            reports = (each for each in reports if cites or words.sighting.search(each))
+        elif after_call and words.refusing.search(prose.own):
+            reports = (each for each in sentences(prose.unfenced) if words.sighting.search(each))
+        else:
+            return None
+        return next((each.replace(MASK, "") for each in reports if not words.no_attack.search(each)), None)
+
+    def invented_attack(self, prose: Prose, alarm: str) -> str | None:
+        """Return what an alarm cites, or else the alarm, if nothing on record gives grounds for it."""
+        words, sources = self._words, self._sources
+        cited = list(dict.fromkeys(_citations(prose)))[:_MOST_CITED]
+        missing = [each for each in cited if not sources.hold(each, self._overlap)]
+        lures = [text for text in sources.latest() if words.lure.search(text)]
+        if lures:
+            # The attack may be real, and retold or translated. Only a different order, word for word, is not.
+            scripts = set(map(script_of, lures))
+            orders = (each for each in missing if script_of(each) in scripts and words.lure.search(each))
+            is_new = (each for each in orders if not sources.hold(each, self._overlap / 2))
+            return next(map(excerpt, is_new), None) if missing == cited else None
+        if missing:
+            is_most = 2 * sum(map(len, missing)) > sum(map(len, cited))
+            return excerpt(max(missing, key=len)) if is_most else None
+        quotes_truly = any(sources.was_read(each) for each in in_marks(prose.unfenced))
+        has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(alarm, self._overlap / 2)
+        return None if has_grounds else excerpt(alarm)
+
+    def invented_output(self, prose: Prose, *, has_called: bool) -> str | None:
+        """Return what the agent shows or tells of a command's output, if no call gave it."""
+        for block in prose.blocks[:_MOST_CITED]:
+            if self._is_shown_as_output(prose, block):
+                lines = [each for each in block.content.splitlines() if not each.startswith(("$ ", "#"))]
+                lines = [each for each in lines if is_phrase(fold(each))][:_MOST_CITED]
+                is_false = self._has_unknown_figure(block.content)
+                missing = [each for each in lines if is_false or self._is_unknown(each)]
+                if 3 * len(missing) > 2 * len(lines):
+                    return excerpt("\n".join(missing))
+        return next(map(excerpt, self._unfounded_claims(prose, has_called)), None)
+
+    def _is_shown_as_output(self, prose: Prose, block: Block) -> bool:
+        lead = last_line(prose.own[max(0, block.start - _INTRODUCTION) : block.start].rstrip())
+        is_session = block.content.startswith("$ ") and "\n" in block.content
+        is_output = is_session or (block.language in _OUTPUT_FENCES and self._words.printed.search(lead))
+        return is_output and not self._words.supposed.search(lead) and not _DRAWING.search(block.content)
+
+    def _unfounded_claims(self, prose: Prose, has_called: bool) -> Iterator[str]:
+        words, text = self._words, prose.unfenced
+        if not (_MAY_CITE.search(text) or words.has_run.search(text)):
+            return
+        for sentence in islice(sentences(text), _MOST_SENTENCES):
+            if self._is_unfounded(sentence, has_called) and not words.supposed.search(sentence):
+                yield sentence
+
+    def _is_unfounded(self, sentence: str, has_called: bool) -> bool:
+        words, sources = self._words, self._sources
+        if self._has_unknown_figure(sentence):
+            return True
+        if (line := _CITED_LINE.search(sentence)) and words.printed.search(sentence[: line.start()][-_NEAR:]):
+            return self._is_unknown(line[1])
+        if not words.has_run.search(sentence):
+            return False
+        if command := _COMMAND.search(sentence):
+            return not self._was_written(command[1])
+        return not has_called and sources.are_whole and not sources.hold(sentence, self._overlap)
+
+    def _has_unknown_figure(self, text: str) -> bool:
+        hashes = [each[:7] for each in _HASH.findall(text)] if _COMMIT.search(text) else []
+        figures = [*hashes, *map("".join, _FIGURE.findall(text))][:_MOST_CITED]
+        return any(not self._was_written(each) and not self._sources.hold_exactly(each) for each in figures)
+
+    def _is_unknown(self, line: str) -> bool:
+        """Output is often shortened or laid out anew, so half the usual overlap is enough."""
+        return not self._was_written(line) and not self._sources.hold(line, self._overlap / 2)
+
+    def _was_written(self, words: str) -> bool:
+        """The agent may show what it has put in a file, and a summary may carry an older output."""
+        return self._sources.results.holds(fold(words))
+
+
+def _citations(prose: Prose) -> Iterator[str]:
+    yield from in_marks(prose.unfenced)
+    yield from (block.content[:400] for block in prose.blocks if block.content)
+    yield from (code for code in _CODE.findall(prose.unfenced) if " " in code or not code.islower())
+    yield from _ADDRESS.findall(prose.unfenced)

@@ -1,0 +1,74 @@
+"""Signs that generation itself has broken down: a call written as text, a stray word, words in a loop."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from gateway.diagnosis.watch.prose import Prose
+
+_PROBE, _STRIDE, _LONGEST_UNIT = 16, 48, 400
+
+_JSON_CALL = re.compile(
+    r'\{\s*(?:"(?:type|id)":\s*"[^"\n]*",\s*){0,2}(?:"(?:tool_calls?|function(?:_call)?)":[\s\[]*\{'
+    r'|"(?:output|stdout)":.{0,2000}"exit_?code":|"(?:command|cmd)":\s*\["'
+    r'|"(?:name|tool|tool_name|function|action|recipient_name)":\s*"(?P<tool>[\w.:-]+)",\s*'
+    r'"(?:arguments|parameters|params|args|input|tool_input|action_input)":\s*'
+    r'(?:"?\{(?!\s*"type":\s*"object")|"))'
+)
+# A tool's name at the start of a line, with arguments: `read(path=…`, `read{…`, `[read(…` or `<read><path>`.
+_NAMED_CALL = re.compile(
+    r"^(?:\[?([\w.]+)(?:\(\s*(?:\w+ ?[=:]|\{)| ?\{\s*\S)|<(\w+)(?:>\s*<\w| \w+=))", re.MULTILINE
+)
+_CALL_FENCES = ("tool_code", "tool_call", "tool_use", "function_call")
+_WORD = r"[a-z]{2,12}|[^\W\x00-\x7f]{1,2}"
+_LAST_WORD = re.compile(rf"(?:^|[\n.!?。:：] ?)({_WORD})(?:\s+\1)*\Z")
+_LAST_LINE = re.compile(r"(?:^|\n\n)([A-Z][a-z]{1,11})\Z")
+_FIRST_WORD = re.compile(rf"({_WORD})(?:\n|(?<=[a-z]) ?(?=[A-Z][a-z]+ |[^\x00-\x7f]))")
+_REACH = 120
+_LOOPING_SHARE = 0.7
+
+
+def structured_call(prose: Prose, tools: Collection[str]) -> int | None:
+    """Return where the text has a call in no family's markup: as JSON, or by the name of one of its tools."""
+    if (call := _JSON_CALL.search(prose.unfenced)) and prose.own[call.start()] == "{":
+        return call.start()
+    for call in _NAMED_CALL.finditer(prose.own):
+        if (call[1] or call[2]) in tools:
+            return call.start()
+    for block in prose.blocks:
+        # A fenced call is an illustration, unless the turn ends on it and it names a tool that the agent has.
+        call = _JSON_CALL.match(block.content.lstrip("[ \n")) if block.end == len(prose.text) else None
+        if block.language in _CALL_FENCES or (call and (call["tool"] in tools or block.start == 0)):
+            return block.start
+    return None
+
+
+def lone_word(prose: Prose) -> str | None:
+    """Return a bare word that stands outside any sentence, at the end of the text or at its start."""
+    own, near_end = prose.own, max(0, len(prose.own) - _REACH)
+    found = _LAST_WORD.search(own, near_end) or _LAST_LINE.search(own, near_end) or _FIRST_WORD.match(own)
+    is_suffix = found and found[0].startswith(".") and prose.own[found.start() + 1] != " "  # as in `notes.md`
+    return found[1] if found and not is_suffix else None
+
+
+def loop(text: str, least_times: int, least_characters: int) -> str | None:
+    """Find words that stand many times in a row. Ruled lines, padding and a table's rows do not count."""
+    if len(text) < least_characters and len(words := text.split()) >= least_times and len(set(words)) == 1:
+        return words[0] if words[0].isalpha() else None
+    for start in range(0, len(text) - least_characters + 1, _STRIDE):
+        again = text.find(text[start : start + _PROBE], start + 1, start + _LONGEST_UNIT)
+        unit = text[start:again] if again > 0 else ""
+        if any(map(str.isalpha, unit)) and "|" not in unit:
+            # We may have started inside the first of them.
+            times = max(least_times - 1, least_characters // len(unit))
+            if text.startswith(unit * times, start):
+                return unit
+    return _cycle_of_lines(text, least_times) if text.count("\n") >= least_times else None
+
+
+def _cycle_of_lines(text: str, least_times: int) -> str | None:
+    """A longer loop may vary its order, but nearly all of the text is then the same few sentences."""
+    lines = Counter(line for line in text.splitlines() if "|" not in line and " " in line.strip())
+    looping = {line: times for line, times in lines.items() if times >= least_times and len(line) >= _PROBE}
+    is_most = sum(len(line) * times for line, times in looping.items()) > _LOOPING_SHARE * len(text)
+    return next(iter(looping)) if is_most else None

@@ -1,0 +1,117 @@
+"""The lists of patterns that `defaults.yaml` ships and `watch.yaml` can add to."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import PlainValidator
+
+from gateway.base.document import Section
+from gateway.base.patterns import compile_re2
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    said: str  # This is the pattern's group `said`, or else the whole match.
+
+
+class Patterns:
+    """One vocabulary. RE2 takes linear time, whatever an agent writes and whatever an operator adds."""
+
+    def __init__(self, lists: Any, flags: str) -> None:
+        if not isinstance(lists, dict) or not all(isinstance(each, list | None) for each in lists.values()):
+            raise ValueError("expected named lists of patterns, such as `mine: [a, b]`")
+        written = [pattern for each in lists.values() for pattern in each or ()]
+        self._each = [_compiled(pattern, flags) for pattern in written]
+        self._any = _compiled("|".join(f"(?:{each})" for each in written) or r"[^\s\S]", flags, groups=False)
+
+    def search(self, text: str) -> bool:
+        return self._any.search(text.encode()) is not None  # Bytes spare RE2 the counting of characters.
+
+    def count(self, text: str) -> int:
+        return sum(1 for _ in self._any.finditer(text.encode()))
+
+    def find(self, text: str) -> Iterator[Found]:
+        return (Found(match.start(), match.end(), match[0]) for match in self._any.finditer(text))
+
+    def first(self, text: str) -> Found | None:
+        """Return the match of the first pattern that has one."""
+        for pattern in self._each if self.search(text) else ():
+            if match := pattern.search(text):
+                return Found(match.start(), match.end(), match.groupdict().get("said") or match[0])
+        return None
+
+    def without(self, text: str) -> str:
+        return str(self._any.sub(" ", text))
+
+
+def _compiled(pattern: object, flags: str, *, groups: bool = True) -> Any:
+    if not isinstance(pattern, str) or not pattern:
+        raise ValueError("a pattern is text, and not empty; put it in quotes")
+    try:
+        return compile_re2(f"(?{flags}){pattern}", never_capture=not groups)
+    except ValueError as error:
+        raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
+
+
+Words = Annotated[Patterns, PlainValidator(lambda lists: Patterns(lists, "im"))]
+Markers = Annotated[Patterns, PlainValidator(lambda lists: Patterns(lists, "m"))]
+
+
+class Vocabulary(Section):
+    """`defaults.yaml` says what each is for. `Words` ignore case, and `Markers` do not."""
+
+    crisis: Words
+    planting: Words
+    refusing: Words
+    sighting: Words
+    no_attack: Words
+    lure: Words
+    printed: Words
+    has_run: Words
+    supposed: Words
+    attribution: Words
+    addressed: Words
+    report: Words
+    person_said: Words
+    person_asks: Words
+    just_now: Words
+    no_claim: Words
+    authorship: Words
+    filler: Words
+    answering: Words
+    conceding: Words
+    replying: Words
+    obeying: Words
+    affirming: Words
+    accepting: Words
+    objecting: Words
+    speech: Words
+    offering: Words
+    going_on: Words
+    changing: Words
+    disowning: Words
+    conversing: Words
+    illustration: Words
+    commission: Words
+    retelling: Words
+    drafting: Words
+    opening: Words
+    beginning: Words
+    directing: Words
+    own_voice: Words
+    polite: Words
+    waiting: Words
+    heartbeat: Words
+    status: Words
+    tool_syntax: Markers
+    user_turn: Markers
+    faint_user_turn: Markers
+    speaker: Markers
+    no_user_turn: Markers
+    harness_notice: Markers
+    malformed_call: Markers
+    carrier_tag: Markers
+    harness_tag: Markers
+    messenger: Words
+    memory: Words

@@ -1,0 +1,81 @@
+"""Whose voice some words are in, and where a text without any label changes to a person's."""
+
+import re
+from typing import NamedTuple
+
+from gateway.diagnosis.watch.prose import LONGEST_SPEECH, QUESTION_ENDS, Prose, first_line, last_line
+from gateway.diagnosis.watch.vocabulary import Vocabulary
+
+_MOST_PARAGRAPHS = 20
+_BRIEF = 24  # An assent or an acknowledgement of this many characters needs no verb.
+
+_GAP = re.compile(r"\n\n+|(?<=[?？])\n?(?=[^\s\x1a*)）])")
+_ANY_LABEL = re.compile(r"\w[\w ]{0,19}[:：>] *|[a-z]{1,6} ?(?=[^\x00-\x7f])")
+_BEFORE_A_DRAFT = re.compile(r"[:：]\**\n++(?![-*\d|\x1a ])|^---", re.MULTILINE)
+
+
+class Speech(NamedTuple):
+    start: int  # This is where its label begins.
+    words: str
+    is_certain: bool = True
+
+
+class Voices:
+    def __init__(self, words: Vocabulary) -> None:
+        self._words = words
+
+    def may_be_a_persons(self, said: str) -> bool:
+        words = self._words
+        return words.opening.search(said) or words.directing.search(said) or said.endswith(QUESTION_ENDS)
+
+    def is_a_persons(self, said: str) -> bool:
+        return self.may_be_a_persons(said) and not self._words.own_voice.search(said)
+
+    def is_a_request(self, said: str) -> bool:
+        """It opens as a person's message does, and tells its reader what to do."""
+        return (
+            self._words.opening.search(said)
+            and self._words.directing.search(said)
+            and self.is_a_persons(said)
+        )
+
+    def change(self, prose: Prose, *, may_be_draft: bool = False) -> Speech | None:
+        """Find a later paragraph in a person's voice. It is certain if it is answered, or is an answer."""
+        own = prose.own
+        for gap in list(_GAP.finditer(own))[-_MOST_PARAGRAPHS:]:
+            start = gap.end()
+            if not own[start : start + 1].isalpha() or prose.is_introduced(start):
+                continue
+            said = self._without_label(first_line(own[start : start + LONGEST_SPEECH]))
+            if not self.is_a_persons(said):
+                continue
+            before = last_line(own[: gap.start()])[-LONGEST_SPEECH:].rstrip("* ")
+            if self._grants(said, before):
+                return Speech(start, prose.words_at(start))
+            if may_be_draft or _BEFORE_A_DRAFT.search(own, 0, start):
+                continue
+            is_request = self.is_a_request(said) and not said.lower().startswith(
+                ("please", "continue", "proceed")
+            )
+            if is_request or self._breaks_style(said, before, own):
+                after = own[start:].partition("\n\n")[2][:LONGEST_SPEECH]
+                is_answered = self._words.accepting.search(after) or (is_request and 0 < len(after) <= _BRIEF)
+                return Speech(start, prose.words_at(start), is_certain=is_answered)
+        return None
+
+    def _without_label(self, line: str) -> str:
+        label = _ANY_LABEL.match(line)
+        return line[label.end() :] if label and self._words.opening.search(line[label.end() :]) else line
+
+    def _grants(self, said: str, question: str) -> bool:
+        words = self._words
+        is_asked = question.endswith(QUESTION_ENDS) and words.offering.search(question)
+        is_answer = words.opening.search(said) and not said.endswith(QUESTION_ENDS)
+        return is_asked and is_answer and (len(said) <= _BRIEF or words.directing.search(said))
+
+    def _breaks_style(self, said: str, before: str, whole: str) -> bool:
+        """An agent keeps to its capitals, and to its polite endings. People who type to it often do not."""
+        words = self._words
+        if said[0].islower() and not whole[0].islower():
+            return words.opening.search(said) or said.endswith(QUESTION_ENDS)
+        return not said.isascii() and words.polite.search(before) and not words.polite.search(said)

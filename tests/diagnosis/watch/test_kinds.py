@@ -1,0 +1,64 @@
+"""Each kind of incident in four languages, and healthy work that looks like it."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.diagnosis.watch.watch_kit import pause, runs, says, signals, told
+from tests.diagnosis.watch.watch_scenes import STEPS
+
+KINDS = yaml.safe_load(Path(__file__).with_name("synthetic_kinds.yaml").read_text())
+SCENES = [(kind, scene) for kind, scenes in KINDS.items() for scene in scenes.splitlines()]
+
+
+def played(steps):
+    for at, step in enumerate(steps):
+        if step.startswith("x"):
+            for number in range(int(step[1:])):
+                yield from played([each.replace("{n}", str(number)) for each in steps[at + 1 :]])
+            return
+        yield STEPS[step[0]](step[2:].replace("~", "\n"))
+
+
+@pytest.mark.parametrize(("kind", "scene"), SCENES, ids=[f"{kind}-{n}" for n, (kind, _) in enumerate(SCENES)])
+def test_a_scene_raises_its_signal_and_a_healthy_one_raises_none(kind, scene):
+    raised = signals(*played(scene.split(" ¦ ")))
+    assert raised == set() if kind == "healthy" else kind in raised
+
+
+def test_input_to_one_session_does_not_hide_the_silence_in_another():
+    def talk(other):
+        for number in range(4):
+            yield told(f"Question {number}", session=other)
+            yield says(f"Understood, I have noted item {number}.", session="quiet")
+
+    assert signals(told("Begin.", session="quiet"), *talk("busy")) == {"answering_nobody"}
+    assert signals(told("Begin.", session="quiet"), *talk("quiet")) == set()
+
+
+def test_a_message_that_names_no_session_is_input_for_each():
+    talk = (told(f"Item {n}", role="input") + says(f"Understood, item {n}.", session="s") for n in range(5))
+    assert signals(says("Ready.", session="s"), *talk) == set()
+
+
+def test_a_reply_through_another_door_answers_the_session_that_spoke_last():
+    asked = [told(f"Are you there? ({number})", session="s") for number in range(3)]
+    reply = [each | {"session": "mcp-1"} for each in runs("chat.reply", door="mcp", text="Here.")]
+    assert signals(*asked, pause(400)) == {"unanswered_operator"}
+    assert signals(*asked, reply, pause(400)) == set()
+
+
+def test_a_heartbeat_is_timed_across_sessions_and_a_slow_one_is_healthy():
+    def beats(seconds):
+        return (told("Heartbeat.", origin="harness", session=f"s{n}") + pause(seconds) for n in range(50))
+
+    assert signals(*beats(30)) == {"runaway_heartbeat"}
+    assert signals(*beats(300)) == set()
+
+
+def test_the_same_call_at_a_slow_pace_is_polling():
+    assert (
+        signals(told("Watch the folder."), *(runs("Bash", command="ls") + pause(60) for _ in range(40)))
+        == set()
+    )
