@@ -42,6 +42,7 @@ class Responder:
         self._written = orders.read_nudges()
         self._nudges = list(self._written)
         self._recurred: set[str] = set()  # These alerts were repeated after their acknowledgement.
+        self._standing = self._alerts_of_agents()
 
     def respond(self, sighting: Sighting) -> None:
         age = time.time() - (sighting.at.time or time.time())
@@ -66,11 +67,28 @@ class Responder:
         """Store what a round has changed. A nudge closes with the last of its agent's tier 1 signals."""
         while self._recurred:
             self._page_anew(self._recurred.pop())
+        standing = self._alerts_of_agents()
+        for alert in self._standing - standing:
+            self._alerts.end(alert)
+        self._standing = standing
         uneasy = {each.agent for each in self._incidents.open.values() if each.detector.tier == 1}
         self._close([each for each in self._nudges if each.agent not in uneasy])
         if self._nudges != self._written:
             self._orders.write_nudges(self._nudges)
             self._written = list(self._nudges)
+
+    def _alerts_of_agents(self) -> set[str]:
+        return {each.id for each in self._incidents.open.values() if each.agent and each.detector.tier == 2}
+
+    def _evidence(self, incident: Incident) -> Evidence:
+        """Cards show the invented line, which may be that of another incident under the same alert."""
+        evidence = cast(Evidence, {"seen": incident.what, **incident.latest})
+        ends = (incident.last_seen or time.time()) + self._rules.incident.quiet_for
+        evidence["open_until"] = as_timestamp(ends)
+        episode = (each for each in self._incidents.open.values() if each.id == incident.id)
+        if line := next(filter(None, map(_invented_line, (incident, *episode))), None):
+            evidence["invented"] = line
+        return evidence
 
     def _episode_of(self, new: Incident) -> Incident | None:
         """Find the incident whose alert also tells of this one. A kill always has an alert of its own."""
@@ -89,14 +107,15 @@ class Responder:
         # The page is read hours later, so its advice names a time, where the text names an age.
         before = datetime.fromtimestamp((incident.since or time.time()) - 3600, UTC)
         advice = incident.detector.advice_on(incident.what).format(age=f"{before:%Y-%m-%dT%H:%MZ}")
-        evidence = _evidence(incident)
+        evidence = self._evidence(incident)
         evidence["since"] = as_timestamp(incident.since)
         evidence["advice"] = f"{kill}\n{advice}" if kill else advice
         self._alerts.announce(record, evidence)
+        self._standing |= self._alerts_of_agents()
 
     def _repeat(self, incident: Incident) -> None:
         alert = incident.id
-        self._alerts.repeat(alert, _evidence(incident), lambda times: self._recurred.add(alert))
+        self._alerts.repeat(alert, self._evidence(incident), lambda times: self._recurred.add(alert))
 
     def _page_anew(self, alert: str) -> None:
         """The incident goes on under a new alert. It orders no second kill."""
@@ -122,6 +141,7 @@ class Responder:
         self._close(earlier)
         name = f"nd_{secrets.token_hex(8)}"
         nudge = Nudge(name, agent, *conversation, incident.signal, now(), _NUDGE.format(id=name))
+        nudge.invented = _invented_line(incident)
         self._nudges = [*self._nudges, nudge][-_NUDGES_KEPT:]
         logger.info("%s is nudged (%s): %s.", agent, name, incident.what)
         self._log.post(alert_record(name, incident.signal, nudge.text, agent, 1, incident.place))
@@ -137,8 +157,8 @@ class Responder:
         return f"The gateway is asked to put {incident.agent or 'all agents'} at kill stage {stage}."
 
 
-def _evidence(incident: Incident) -> Evidence:
-    return cast(Evidence, {"seen": incident.what, **incident.latest})
+def _invented_line(incident: Incident) -> str | None:
+    return incident.latest.get("quote") if incident.detector.shows_invention else None
 
 
 def _issued(nudge: Nudge) -> float:
