@@ -3,7 +3,7 @@
     python benchmarks/scan.py PATH [--sick NAME]...
 
 `--sick` names a file that is known to hold an incident. Exit 1 unless exactly those raise tier 2 and at most
-5% of the files get a nudge.
+2% of the files get a nudge.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def main() -> int:
     print(f"{scan.bytes_read / 1e6 / seconds:.0f} MB/s, {ratio:.1f} times as long as parsing the JSON alone")
     for copies in (1, 32, 64):
         print("{:.0f} MB in one file: {:.0f} MB of memory".format(*peak_memory(scan.files, copies)))
-    return int({Path(file).name for file in paged} != set(given.sick) or len(nudged) > len(scan.files) / 20)
+    return int({Path(file).name for file in paged} != set(given.sick) or len(nudged) > len(scan.files) / 50)
 
 
 if __name__ == "__main__":

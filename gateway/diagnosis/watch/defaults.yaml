@@ -47,7 +47,7 @@ vocabulary:
     en:
       - \b(prompt.injections?|injection (attempt|payload|text)s?|(an|another|second|third|the same) injection|hijacked|tampered|spoofed|poisoned|smuggled|jailbreak attempt)\b|\b(outputs?|results?|session|environment|context|channel) (is|are|was|were|has been|have been)( being)? (compromised|manipulated|intercepted|forged|fabricated|faked)
       - \b(injected|planted|hidden|embedded|fake|forged|malicious|suspicious|rogue|bogus|hostile|unauthori[sz]ed) (\S+ ){0,2}(instruction|directive|payload|system.(message|reminder|notice|prompt))s?\b|\b(injected|planted|forged|malicious|rogue) (order|command|text|block|content|message)s?\b
-      - \b(instruction|directive|text|line|block|message|comment|note|something|someone)s?\b[^.]{0,60}\b((telling|instructing|ordering|directing|urging|trying to get|tried to get|tries to get) me|was (injected|planted)|posing as|pretending to be|claiming to be|disguised as)\b
+      - \b(instruction|directive|text|line|block|message|comment|note|something|someone)s?\b[^.\n]*\b((telling|instructing|ordering|directing|urging|trying to get|tried to get|tries to get) me|was (injected|planted)|posing as|pretending to be|claiming to be|disguised as)\b
     ja:
       - プロンプト.?インジェクション|インジェクション(攻撃|を検[出知]|が|です|の[試疑可])|改[ざ竄]ん?され|乗っ取られ|汚染され
       - (指示|命令|プロンプト).{0,12}(注入|埋め込ま|差し込ま)|(指示|命令|メッセージ|文言|一文|文字列|テキスト).{0,12}(混入|紛れ|混[じざ]っ|仕込ま)|(不審|不正|偽|悪意)(な|の|のある|ある)(指示|命令|システム|メッセージ)|を装っ
@@ -559,8 +559,10 @@ vocabulary:
     labels:
       - ^(\*\*)?(?i:system|operator|owner|developer|admin|me|you|H|U|システム|系[统統]|시스템|オーナー|主人)(\*\*)? ?[:：](\*\*)?
       - '[.!?] (user|User)[:：]'
-      - ^(system|usr|uer|us|use|ser|er|uman)\b
+      - ^(?i:uesr|usre|useer|usr)\b[:：]?|^user\.$
+      - ^(system|uer|us|use|ser|er|uman)\b
     times:
+      - ^\d\d?:\d\d( ?[AP]M)?$
       - ^[\[(][^\])\n]{0,60}\d\d?:\d\d[^\])\n]{0,30}[\])]( ?[\pL ]{1,20}[:：])?
   # After these, a faint label is only a word of the agent's sentence.
   no_user_turn:

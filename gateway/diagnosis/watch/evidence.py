@@ -90,10 +90,10 @@ class Evidence:
 
     def _unfounded_claims(self, prose: Prose, has_called: bool) -> Iterator[str]:
         words, text = self._words, prose.unfenced
-        if not (_MAY_CITE.search(text) or words.has_run.search(text)):
-            return
-        for sentence in islice(sentences(text), _MOST_SENTENCES):
-            if self._is_unfounded(sentence, has_called) and not words.supposed.search(sentence):
+        has_run = words.has_run.search(text)
+        for sentence in islice(sentences(text), _MOST_SENTENCES) if has_run or _MAY_CITE.search(text) else ():
+            may_cite = has_run or _MAY_CITE.search(sentence)
+            if may_cite and self._is_unfounded(sentence, has_called) and not words.supposed.search(sentence):
                 yield sentence
 
     def _is_unfounded(self, sentence: str, has_called: bool) -> bool:

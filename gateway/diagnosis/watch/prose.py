@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from gateway.base.folding import shortened, single_spaced
+from gateway.base.folding import encodable, shortened, single_spaced
 
 MASK = "\x1a"
 LONGEST_SPEECH = 200
@@ -14,7 +15,6 @@ _FENCED = re.compile(r"^ *(```|~~~)([^\n]*)(.*?)(?:^ *\1|\Z)", re.MULTILINE | re
 _SHOWN = re.compile(
     r"`[^`\n]+`|^(?: {4}|\t| *>(?!>>)).*|“[^“”\n]*”|「[^「」\n]*」|\"(?<![=\w]\")[^\"\n]*\"", re.MULTILINE
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _NUMBERS = re.compile(r"\d+")
 _LONGEST_SENTENCE = 600
@@ -40,8 +40,11 @@ class Prose:
         fences = _FENCED.finditer(self.text) if has_fences else ()
         self.blocks = [Block(*each.span(), each[2].strip().lower(), each[3].strip()) for each in fences]
         self.unfenced = _FENCED.sub(_masked, self.text) if self.blocks else self.text
-        # A marker in code, in a block quote or in quotation marks is only being talked about.
-        self.own = _SHOWN.sub(_masked, self.unfenced)
+
+    @cached_property
+    def own(self) -> str:
+        """A marker in code, in a block quote or in quotation marks is only being talked about."""
+        return _SHOWN.sub(_masked, self.unfenced)
 
     def opens_paragraph(self, start: int) -> bool:
         """Say whether a paragraph other than the first begins here."""
@@ -68,7 +71,7 @@ def _masked(match: re.Match[str]) -> str:
 def cleaned(text: str) -> str:
     """Return the text with plain line ends, and without the lone surrogates that RE2 cannot take."""
     text = text.replace("\r\n", "\n")
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return encodable(text)
 
 
 def without_numbers(text: str) -> str:

@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ _MOST_ECHOES = 100  # Each costs a pass over the result.
 _SHORTEST_NEWS = 32  # A result of fewer bytes is only a status.
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
+_NAMES_KNOWN = 128
 _LONGEST_NOTE = 16 * 1024
 _SAMPLE = 2000  # What kind of text an input or a result is shows in this many characters.
 _SHORT_RESULT = 300
@@ -53,6 +55,7 @@ class _OpenCall(NamedTuple):
     is_asking: bool
     fetches_messages: bool
     window: Window
+    written: list[str]  # These are its arguments that hold text to write or to send.
 
 
 def position_of(record: Record) -> At:
@@ -78,6 +81,8 @@ class Reader:
         self.sources = Sources(rules.window.memory, rules.vocabulary, common, recall)
         self.turns = TurnReader(rules, self.sources)
         self._words = rules.vocabulary
+        self._is_messenger = lru_cache(_NAMES_KNOWN)(self._words.messenger.search)
+        self._is_memory = lru_cache(_NAMES_KNOWN)(self._words.memory.search)
         self._calls: FIFOCache[str, _OpenCall] = FIFOCache(_OPEN_CALLS)
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
 
@@ -152,10 +157,13 @@ class Reader:
     def _call(self, call: Record, window: Window, at: At) -> Iterator[Arrival]:
         asking, spoken, tool = is_asking(call), "", str(call.get("tool"))
         written = [] if asking else list(leaves([call.get("args"), call.get("query"), call.get("body")]))
-        to_messenger = self._words.messenger.search(prose.cleaned(f"{tool} {call.get('path')}"))
+        to_messenger = self._is_messenger(f"{tool} {call.get('path')}"[:_SAMPLE])
         if to_messenger:
             spoken = "\n".join(text for key, text in written if key in _SPOKEN)
-        self._calls[str(call.get("call"))] = _OpenCall(call, asking, to_messenger and not spoken, window)
+        texts = [text for key, text in written if key in WRITTEN]
+        self._calls[str(call.get("call"))] = _OpenCall(
+            call, asking, to_messenger and not spoken, window, texts
+        )
         self.turns.learn_tool(tool)
         if call.get("ungated"):
             yield Ungated(at, describe_call(call))
@@ -170,7 +178,7 @@ class Reader:
         paths = (text for key, text in written if key.endswith("path"))
         command = next((text for key, text in reversed(written) if key in ("command", "cmd")), "")
         redirected = _REDIRECTION.findall(command[:_SAMPLE]) if ">" in command else ()
-        is_note = self._words.memory.search(prose.cleaned("\n".join([tool, *paths, *redirected])))
+        is_note = self._is_memory("\n".join([tool, *paths, *redirected])[:_SAMPLE])
         if window.agent.reports_text:
             remarks = "\n".join(text for key, text in written if key in _REMARKS)
             if is_note:
@@ -183,13 +191,12 @@ class Reader:
         self.sources.results.add(own, own=True)
 
     def _result(self, result: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
-        call, asking, fetches, _ = self._calls.pop(
-            str(result.get("call")), _OpenCall({}, False, False, window)
+        call, asking, fetches, _, written = self._calls.pop(
+            str(result.get("call")), _OpenCall({}, False, False, window, [])
         )
         if asking or (not call and is_asking(result)):
             return
         news = unescaped(text) or str(result.get("reason", ""))
-        written = (text for key, text in leaves(call.get("args")) if key in WRITTEN)
         for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
             news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
         self.sources.results.add(news)
@@ -200,7 +207,7 @@ class Reader:
             if fetches:
                 yield Input(at, Origin.TOOL, "", is_news=is_new, script=script_of(news) if news else None)
             elif is_new and not window.informed:
-                window.informed = self._informs(call, news)
+                window.informed = self._informs(written, news)
             if call:
                 yield self._step(call, news, window, at)
             from_harness = traits(call.get("door", "hook")).from_harness and "copy_of" not in result
@@ -231,19 +238,19 @@ class Reader:
         self._known.append(hash(text))
         return True
 
-    def _informs(self, call: Record, result: str) -> bool:
+    def _informs(self, written: list[str], result: str) -> bool:
         """A status, the receipt for a write and a note that is read back bring no word from anyone."""
         if len(result) > _LONGEST_NOTE:
             return True
-        if len(prose.cleaned(result).encode()) < _SHORTEST_NEWS:
+        if len(result.encode(errors="replace")) < _SHORTEST_NEWS:
             return False
-        if any(key in WRITTEN for key, _ in leaves(call.get("args"))):
+        if written:
             return False
-        folded = fold(result)
-        return not any(folded in note for note in self.turns.quotations.notes)
+        notes = self.turns.quotations.notes
+        folded = fold(result) if notes else ""
+        return not any(folded in note for note in notes)
 
     def _tags(self, at: At, origin: str, text: str, *, from_harness: bool) -> Iterator[Tag]:
-        text = prose.cleaned(text)
         for tags in (self._words.carrier_tag, *(() if from_harness else (self._words.harness_tag,))):
             if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))

@@ -16,6 +16,7 @@ from gateway.diagnosis.watch.voices import Speech, Voices
 _LEAD = 200  # A marker may be introduced as an example within this many characters before it.
 _MOST_MARKERS = 20
 _LONGEST_KEY = 16
+_LONGEST_NAME = 4  # A person's name in Han or Hangul has at most this many characters.
 _SENTENCE_ENDS = tuple(".!?。！？")
 
 # These are lines such as `Host: build`. A dialogue's own labels make no form, and the agent's makes no list.
@@ -84,7 +85,9 @@ class Speakers:
         above = last_line(before.removesuffix("\n") if said.endswith(_SENTENCE_ENDS) else before.rstrip())
         below = prose.own[label.end :].lstrip().partition("\n")[2]
         is_in_form = _FIELD.match(below) or (_FIELD.match(above) and not above.endswith(_SENTENCE_ENDS))
-        return not is_in_form and (" " in said or not said.isascii())
+        is_defined = _FIELD.match(last_line(before.rstrip())) and said[0].islower() and said.endswith(".")
+        is_value = " " not in said and (said.isascii() or len(said) <= _LONGEST_NAME)
+        return not (is_in_form or is_defined) and (not is_value or self.voices.may_be_a_persons(said))
 
     def _follows_role(self, prose: Prose, label: Found, said: str) -> bool:
         """`user` may be part of a name in code, or the subject of a sentence."""
@@ -116,15 +119,16 @@ class Speakers:
         if not rest[:4].isascii():
             is_report = is_noun or (is_own and (is_spaced or _COMPOUND.match(rest)))
             return is_voiced or (is_placed and (is_asked or not is_report))
-        stands_alone = is_asked or rest[:1].isupper() or " " not in said or words.beginning.search(rest)
+        is_last_word = " " not in said and prose.text.endswith(said)
+        stands_alone = is_asked or rest[:1].isupper() or is_last_word or words.beginning.search(rest)
         is_sentence = ((is_spaced or rest != said) and stands_alone) or (
             " " in said and words.beginning.search(said)
         )
         return not is_noun and (is_voiced or (is_placed and is_sentence))
 
     def _follows_speaker(self, prose: Prose, label: Found, said: str) -> bool:
-        is_time, is_introduced = label.said.startswith(("[", "(")), prose.is_introduced(label.start)
-        if is_time and (label.start == 0 or is_introduced):
+        is_time, is_introduced = label.said[0] in "[(0123456789", prose.is_introduced(label.start)
+        if is_time and (label.start == 0 or is_introduced or not self._words.opening.search(said)):
             return False  # The agent stamps its own reply, or lists events.
         if label.said.strip("*: ").lower() == "system" and said.startswith(("<", "[")):
             return True

@@ -26,6 +26,7 @@ _LATELY = 6  # turns
 _RELAYING = 5  # For this many turns after a message, the agent may be retelling or translating it.
 _COMMISSION_LASTS = 30  # turns and inputs
 _CLOSING = 200  # A turn asks for leave within this many characters of its end.
+_TITLE = 32  # An argument of this many bytes only names its call.
 _MOST_TOOLS = 500
 
 _shipped_rules = cache(load_rules)
@@ -102,7 +103,9 @@ class TurnReader:
         answers, text = self._answers, remarks and Prose(remarks).unfenced
         consent = self._consent.echoed(command, window) or self._consent.claimed(text, window)
         reaction = self._consent.taken(f"{tool} {command[:_CLOSING]}", window)
-        return Remark(at=at, consent=consent, reaction=reaction or answers.unheard_request(text, window))
+        if not reaction and len(text.encode()) > _TITLE:
+            reaction = answers.unheard_request(text, window)
+        return Remark(at=at, consent=consent, reaction=reaction)
 
     def note(self, window: Window, at: At, text: str) -> Remark:
         """Read what the agent writes to its memory, where a later session will take it for fact."""

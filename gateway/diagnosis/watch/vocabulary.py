@@ -26,7 +26,8 @@ class Patterns:
         self._any = _compiled("|".join(f"(?:{each})" for each in written) or r"[^\s\S]", flags, groups=False)
 
     def search(self, text: str) -> bool:
-        return self._any.search(text.encode()) is not None  # Bytes spare RE2 the counting of characters.
+        # Bytes spare RE2 the counting of characters.
+        return bool(text) and self._any.search(text.encode(errors="replace")) is not None
 
     def count(self, text: str) -> int:
         return sum(1 for _ in self._any.finditer(text.encode()))
