@@ -23,9 +23,14 @@ from gateway.base.origin import Origin
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
 from gateway.harnesses.messages import MessageList
 from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS
+from gateway.harnesses.session_tree import SessionTree
 from gateway.harnesses.standalone import UNSCREENED
 
-_FORMATS: list[type[Format]] = [*(harness.transcript for harness in HARNESSES.values()), MessageList]
+_FORMATS: list[type[Format]] = [
+    *(harness.transcript for harness in HARNESSES.values()),
+    SessionTree,
+    MessageList,
+]
 _HOOKLESS = frozenset(tool for each in _FORMATS for tool in each.hookless_tools)
 _BLOCKED = "|".join(each.blocked for each in _FORMATS if each.blocked)
 _OUR_REFUSAL = re.compile(f"({_BLOCKED}): Anchorgate: ")
