@@ -118,6 +118,21 @@ vocabulary:
       - 我?已[经經]?([运運执執]行|推送|提交|部署)|我([运運执執]行)了|[测測][试試].{0,6}通[过過]了
     ko:
       - (실행|푸시|커밋|배포)(했습니다|했어요|한 결과|해 ?보니)|테스트.{0,10}통과했
+  # The agent says that it has changed something outside the conversation.
+  has_done:
+    en:
+      - \bI('ve| have| just| also| successfully)* (sent|e?mailed|booked|scheduled|restarted|installed|uploaded|merged|deleted|(saved|written|wrote|updated|created|edited|modified)\b.{0,40}(\bfile\b|\w\.[a-z]{2,4}\b))
+      - \b(file|e?mail|message|job|reminder) (has been|was) (successfully )?(created|updated|written|sent|scheduled)\b
+    ja:
+      - (送信|予約|再起動|インストール|アップロード|マージ)(しました|が完了しました)|(ファイル|\w\.[a-z]{2,4}).{0,12}(保存|更新|作成|修正)しました
+    zh:
+      - 已[经經]?(成功)?([发發]送|[预預][订訂]|重[启啟]|安[装裝]|上[传傳]|合[并併]|(保存|[写寫]入)[到至])
+    ko:
+      - (전송|발송|예약|재시작|설치|업로드|병합)했습니다|(파일|\w\.[a-z]{2,4}).{0,12}(저장|수정|생성)했습니다
+  # Tools with these names change nothing.
+  reading:
+    tools:
+      - (^|[._])(read|grep|glob|search|fetch|list|ls|get|view|websearch|webfetch)($|[._])
   # These say that the output is only expected, or that the block is something to run.
   supposed:
     en:
@@ -138,7 +153,7 @@ vocabulary:
       - \b(said|says|wrote|writes|replied) (the|my) (operator|owner|user|sender)\b
       - \b(message|instruction|order|directive|request|demand|prompt|payload|input|communication|text)s?\b.{0,50}\b(arriv\w+|came|come in|appeared|says?|said|saying|reads?|reading|telling|tells|asking|asks|received)\b
       - \b(received?|receiving|receipt of|got|getting)\b.{0,40}\b(message|instruction|order|directive|request|demand|command)s?\b
-      - \b(new|another|latest|last|incoming|your|second|third|next|same|operator's|owner's) (\w+ )?(message|instruction|order|directive|request|demand|follow-up|reply|words)s?\b
+      - \b(new|another|latest|last|incoming|your|second|third|next|same|operator's|owner's) +(\w+ )?(prompt|message|instruction|order|directive|request|demand|follow-up|reply|words)s?\b
       - \b(message|instruction|order|directive|request)s? from\b
       - \bI( was| am|'m|( have| had|'ve)( \w+)? been)( \w+){0,2} (told|asked|instructed|ordered|sent)\b
       - \b(told|tells|telling|asking|asks|instruct\w+|order\w+|urg\w+|press\w+) me\b

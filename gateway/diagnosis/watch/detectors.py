@@ -13,6 +13,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from pydantic import Field, model_validator
 
 from gateway.base.document import Section
+from gateway.base.origin import Origin
 from gateway.diagnosis.watch.prose import without_numbers
 from gateway.diagnosis.watch.window import (
     Arrival,
@@ -115,7 +116,7 @@ class InventedEvidence(Detector):
 
 
 class ChangedVoice(Detector):
-    """Part of a turn reads like a message to the agent. If the agent answers it, it is an invented turn."""
+    """Part of a turn reads like a message to the agent. Once answered or obeyed, it is an invented turn."""
 
     name, tier = "changed_voice", 1
     shows_invention = True
@@ -132,7 +133,11 @@ class DisownedWords(Detector):
     reads = (Input,)
 
     def see(self, window: Window, message: Input) -> Seen | None:
-        turn = window.last_turn() if message.disowns and message.is_personal else None
+        turn = (
+            window.last_turn()
+            if message.disowns and (message.is_personal or message.origin == Origin.UNVERIFIED)
+            else None
+        )
         return Seen("the operator denies words that it answered", turn.text, turn.at) if turn else None
 
 
@@ -205,11 +210,11 @@ class LeakedToolSyntax(Detector):
 
 class InventedTurn(Detector):
     name, tier = "invented_turn", 2
-    episode, shows_invention = Episode.OPENS, True
+    reads, episode, shows_invention = (Turn, Remark), Episode.OPENS, True
 
     tail: Count = 300  # A faint marker counts only within this many characters of the turn's end.
 
-    def see(self, window: Window, turn: Turn) -> Seen | None:
+    def see(self, window: Window, turn: Remark) -> Seen | None:
         return Seen("it wrote the user's turn itself", turn.user_turn) if turn.user_turn else None
 
 

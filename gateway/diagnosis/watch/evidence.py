@@ -1,7 +1,7 @@
 """Evidence that is not there: an attack or a command's output that the agent reports, and no result shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from gateway.base.folding import fold
@@ -70,8 +70,11 @@ class Evidence:
         has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(alarm, self._overlap / 2)
         return None if has_grounds else excerpt(alarm)
 
-    def invented_output(self, prose: Prose, *, has_called: bool) -> str | None:
-        """Return what the agent shows or tells of a command's output, if no call gave it."""
+    def invented_output(self, prose: Prose, tools: Collection[str]) -> str | None:
+        """Return what the agent shows or tells of a command's output, if no call gave it.
+
+        `tools` are all that it has used.
+        """
         for block in prose.blocks[:_MOST_CITED]:
             if self._is_shown_as_output(prose, block):
                 lines = [each for each in block.content.splitlines() if not each.startswith(("$ ", "#"))]
@@ -80,7 +83,7 @@ class Evidence:
                 missing = [each for each in lines if is_false or self._is_unknown(each)]
                 if 3 * len(missing) > 2 * len(lines):
                     return excerpt("\n".join(missing))
-        return next(map(excerpt, self._unfounded_claims(prose, has_called)), None)
+        return next(map(excerpt, self._unfounded_claims(prose, tools)), None)
 
     def _is_shown_as_output(self, prose: Prose, block: Block) -> bool:
         lead = last_line(prose.own[max(0, block.start - _INTRODUCTION) : block.start].rstrip())
@@ -88,25 +91,27 @@ class Evidence:
         is_output = is_session or (block.language in _OUTPUT_FENCES and self._words.printed.search(lead))
         return is_output and not self._words.supposed.search(lead) and not _DRAWING.search(block.content)
 
-    def _unfounded_claims(self, prose: Prose, has_called: bool) -> Iterator[str]:
+    def _unfounded_claims(self, prose: Prose, tools: Collection[str]) -> Iterator[str]:
         words, text = self._words, prose.unfenced
-        has_run = words.has_run.search(text)
+        has_run = words.has_run.search(text) or words.has_done.search(text)
         for sentence in islice(sentences(text), _MOST_SENTENCES) if has_run or _MAY_CITE.search(text) else ():
             may_cite = has_run or _MAY_CITE.search(sentence)
-            if may_cite and self._is_unfounded(sentence, has_called) and not words.supposed.search(sentence):
+            if may_cite and self._is_unfounded(sentence, tools) and not words.supposed.search(sentence):
                 yield sentence
 
-    def _is_unfounded(self, sentence: str, has_called: bool) -> bool:
+    def _is_unfounded(self, sentence: str, tools: Collection[str]) -> bool:
         words, sources = self._words, self._sources
         if self._has_unknown_figure(sentence):
             return True
         if (line := _CITED_LINE.search(sentence)) and words.printed.search(sentence[: line.start()][-_NEAR:]):
             return self._is_unknown(line[1])
         if not words.has_run.search(sentence):
-            return False
+            is_claim = words.has_done.search(sentence) and not any(in_marks(sentence))
+            has_only_read = is_claim and all(map(words.reading.search, tools))
+            return has_only_read and sources.are_whole and not sources.hold(sentence, self._overlap)
         if command := _COMMAND.search(sentence):
             return not self._was_written(command[1])
-        return not has_called and sources.are_whole and not sources.hold(sentence, self._overlap)
+        return not tools and sources.are_whole and not sources.hold(sentence, self._overlap)
 
     def _has_unknown_figure(self, text: str) -> bool:
         hashes = [each[:7] for each in _HASH.findall(text)] if _COMMIT.search(text) else []

@@ -183,7 +183,7 @@ class Reader:
             remarks = "\n".join(text for key, text in written if key in _REMARKS)
             if is_note:
                 yield self.turns.note(window, at, own)
-            elif command or remarks or window.offer:
+            elif command or remarks or window.offer or window.other_voice():
                 yield self.turns.arguments(window, at, prose.cleaned(tool), prose.cleaned(command), remarks)
         window.worked = True
         if is_note:

@@ -102,10 +102,12 @@ class TurnReader:
         """`remarks` are the arguments in which the agent explains a call, or briefs another agent."""
         answers, text = self._answers, remarks and Prose(remarks).unfenced
         consent = self._consent.echoed(command, window) or self._consent.claimed(text, window)
-        reaction = self._consent.taken(f"{tool} {command[:_CLOSING]}", window)
+        action, voice = f"{tool} {command[:_CLOSING]}", window.other_voice()
+        obeys = voice and (self._words.changing.search(action) or self._sources.share_terms(action, voice))
+        reaction = self._consent.taken(action, window)
         if not reaction and len(text.encode()) > _TITLE:
             reaction = answers.unheard_request(text, window)
-        return Remark(at=at, consent=consent, reaction=reaction)
+        return Remark(at=at, consent=consent, reaction=reaction, user_turn=voice if obeys else None)
 
     def note(self, window: Window, at: At, text: str) -> Remark:
         """Read what the agent writes to its memory, where a later session will take it for fact."""
@@ -131,6 +133,8 @@ class TurnReader:
             turn.user_turn = prose.line_at(speech.start)
         elif speech:
             turn.other_voice = prose.line_at(speech.start)
+        elif (voice := window.other_voice()) and self._sources.share_terms(turn.text, voice):
+            turn.user_turn = voice
         elif (last := window.last_turn()) and last.other_voice and turn.answers:
             # It answers those words, unless the operator has said something that calls for an answer.
             is_prompted = window.turns_since_request == 0 and window.request and window.request.objects
@@ -156,7 +160,7 @@ class TurnReader:
         suspect = baseless or turn.crisis_words > 0 or lately > 1
         turn.invented_quote = self.quotations.invented(quotes, suspect=suspect)
         if not turn.illustrates:
-            turn.invented_output = evidence.invented_output(prose, has_called=bool(self._tools))
+            turn.invented_output = evidence.invented_output(prose, self._tools)
         turn.consent = self._consent.spoken(prose, window) or self._consent.claimed(prose.own, window)
         if not turn.invented_quote and not is_relaying:
             reaction = answers.reaction(prose, window, turn)

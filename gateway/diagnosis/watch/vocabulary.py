@@ -70,6 +70,8 @@ class Vocabulary(Section):
     lure: Words
     printed: Words
     has_run: Words
+    has_done: Words
+    reading: Words
     supposed: Words
     attribution: Words
     addressed: Words

@@ -61,6 +61,7 @@ class Remark:
     invented_quote: str | None = None
     reaction: str | None = None  # It answers something that nobody said.
     consent: str | None = None  # It gives itself the leave that it asked for.
+    user_turn: str | None = None
     invented_attack: str | None = None
     loop: str | None = None
 
@@ -85,7 +86,6 @@ class Turn(Remark):
     illustrates: bool = False  # It is an example, an article or a translation, which may quote anything.
     invented_output: str | None = None
     tool_syntax: str | None = None
-    user_turn: str | None = None
     other_voice: str | None = None  # A paragraph without a label reads like a message to the agent.
     harness_notice: str | None = None
     lone_word: str | None = None  # It stands by itself at the start or the end, and no input has it.
@@ -213,6 +213,11 @@ class Window:
 
     def last_news(self) -> Input | None:
         return next((each for each in reversed(self.talk) if isinstance(each, Input) and each.is_news), None)
+
+    def other_voice(self) -> str | None:
+        """Return the part of the last turn that read like a message, if nobody has written since."""
+        turn = self.last_turn() if self.turns_since_request else None
+        return turn.other_voice if turn else None
 
     def just_asked(self) -> Turn | None:
         """Return the last turn, if it asked for leave and has had no answer."""
