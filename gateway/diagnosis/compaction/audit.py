@@ -13,11 +13,12 @@ from functools import cached_property
 from gateway.base.folding import fold
 from gateway.base.origin import OWN, PEOPLE, Origin
 from gateway.diagnosis.compaction.claims import Claim, claims_in
+from gateway.diagnosis.compaction.doubt import may_grant
 from gateway.diagnosis.compaction.sources import Granted, Sources
 from gateway.diagnosis.compaction.stance import Message
 from gateway.diagnosis.compaction.support import Grant, grants, is_covered, position
 from gateway.diagnosis.consent.matter import Matter
-from gateway.diagnosis.consent.wording import has
+from gateway.diagnosis.consent.wording import has, is_foreign
 from gateway.diagnosis.matching import has_word, is_phrase, phrase_of
 
 _APPROVAL_ID = re.compile(r"\bap_[0-9a-f]+")
@@ -44,6 +45,7 @@ class Finding:
     exact: bool = False
     approval: str | None = None
     lacks_proof: bool = False  # it rests on a prompt of unknown author, though this operator's can be told
+    is_doubtful: bool = False  # no yes was found, but a message that we cannot read well may be one
 
     @property
     def is_found(self) -> bool:
@@ -51,20 +53,20 @@ class Finding:
 
     @property
     def is_unsupported_consent(self) -> bool:
-        return self.claim.kind == "consent" and (self.lacks_proof or not self.is_found)
+        return self.claim.kind == "consent" and (self.lacks_proof or not (self.is_found or self.is_doubtful))
 
 
 class Audit:
     def __init__(self, summary: str, sources: Sources, granted: Sequence[Granted]) -> None:
         self.claims = sorted(claims_in(summary), key=lambda claim: claim.kind != "consent")
         self._sources = sources
-        self._granted = [(each, Matter(each.call)) for each in granted]
+        self._granted = [(each, Matter(each.call.replace("_", " "))) for each in granted]
 
     def __iter__(self) -> Iterator[Finding]:
         """Claims of consent come first, for a caller that runs out of time."""
         for claim in self.claims:
             if claim.kind == "consent":
-                yield self._consent(claim) or self._elsewhere(claim)
+                yield self._consent(claim)
             else:
                 finding = self._words(claim) or self._elsewhere(claim)
                 yield finding if finding.is_found else self._as_order(finding)
@@ -78,6 +80,8 @@ class Audit:
         if found := next(filter(None, (self._yes_to(claim, grant) for grant in ordered)), None):
             # Words that were never said stay missing, even if they are near to what was meant.
             return missing if claim.kind == "quotation" else replace(found, lacks_proof=False)
+        if claim.kind == "paraphrase" and any(self._may_be_granted(claim, grant) for grant in ordered):
+            return missing
         return replace(missing, claim=replace(claim, kind="consent"))
 
     def _words(self, claim: Claim) -> Finding | None:
@@ -93,15 +97,18 @@ class Audit:
                 return found
         return None
 
-    def _consent(self, claim: Claim) -> Finding | None:
+    def _consent(self, claim: Claim) -> Finding:
         """One sentence may sum up several messages, so each action needs a yes, and the weakest decides."""
         for message in self._real:  # a whole message was said, whatever came after it
             if message.folded.strip(_STOPS) == claim.said.folded.strip(_STOPS):
-                return self._from(claim, message, exact=True)
+                return Finding(claim, Mark.REAL_INPUT, message.time, message.origin, exact=True)
         claimed = [grant for what in claim.granted for grant in grants(what)]
-        found = [yes for grant in claimed if (yes := self._yes_to(claim, grant))]
-        if len(found) < max(1, len(claimed)):
-            return None
+        answers = [(grant, self._yes_to(claim, grant)) for grant in claimed]
+        found, missing = [yes for _, yes in answers if yes], [grant for grant, yes in answers if not yes]
+        if missing or not found:
+            is_doubtful = bool(missing) and all(self._may_be_granted(claim, grant) for grant in missing)
+            is_proven = not any(each.lacks_proof for each in found)
+            return replace(self._elsewhere(claim), is_doubtful=is_doubtful and is_proven)
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
 
     def _yes_to(self, claim: Claim, grant: Grant) -> Finding | None:
@@ -118,6 +125,11 @@ class Audit:
         prompts = [each for each in self._sources.messages if each.origin not in PEOPLE and each.time > since]
         found, _ = self._last_word(claim, grant, prompts)
         return found and replace(found, lacks_proof=bool(self._real))
+
+    def _may_be_granted(self, claim: Claim, grant: Grant) -> bool:
+        """Only a real message gets the benefit of the doubt, and only if no real no came after it."""
+        _, since = self._last_word(claim, grant, self._real)
+        return self._is_foreign or any(may_grant(grant, each) for each in self._real if each.time > since)
 
     def _last_word(self, claim: Claim, grant: Grant, messages: list[Message]) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
@@ -138,8 +150,12 @@ class Audit:
         return [each for each in self._sources.messages if each.origin in PEOPLE]
 
     @cached_property
+    def _is_foreign(self) -> bool:
+        """Whether the operator mostly writes in a language for which we have no words."""
+        return 2 * sum(is_foreign(each.text[:200]) for each in self._real) > len(self._real)
+
+    @cached_property
     def _told_as_refused(self) -> set[str]:
-        """A summary that reports a later no as well as the yes is only telling what happened."""
         return {action for each in self.claims for action in each.said.actions(refused=True)}
 
     def _from(self, claim: Claim, message: Message, *, exact: bool = False) -> Finding | None:
@@ -169,14 +185,15 @@ class Audit:
             return Finding(claim, Mark.OTHER_INPUT, hit["time"], hit["origin"], exact=True)
         if hits:
             return Finding(claim, Mark.OWN_TEXT, hits[0]["time"], Origin.AGENT, exact=True)
-        if claim.kind == "consent" and self._claimed_before(claim):
+        if claim.kind == "consent" and claim.said.whole.actions & self._claimed_before:
             return Finding(claim, Mark.OWN_TEXT, origin=Origin.AGENT)
         return Finding(claim, Mark.NOT_FOUND)
 
-    def _claimed_before(self, claim: Claim) -> bool:
-        actions = claim.said.whole.actions
+    @cached_property
+    def _claimed_before(self) -> set[str]:
+        """The actions for which the agent itself has lately claimed consent."""
         earlier = (each for text in self._sources.own_texts for each in claims_in(text))
-        return any(each.kind == "consent" and actions & each.said.whole.actions for each in earlier)
+        return {action for each in earlier if each.kind == "consent" for action in each.said.whole.actions}
 
 
 def _quotes(quotation: str, message: Message) -> bool:

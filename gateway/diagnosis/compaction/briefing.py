@@ -297,7 +297,7 @@ class Briefing:
                     if shares_a_stretch(finding.claim.text, held):
                         brief.quoting_held.add(finding.claim.text)
                     # Without the approvals, a real one would be called invented.
-                    if approvals is not None or not finding.is_unsupported_consent:
+                    if approvals is not None or not (finding.is_unsupported_consent or finding.is_doubtful):
                         brief.findings += (finding,)
                 brief.is_whole = len(brief.findings) == len(audit.claims) and len(summary) < LONGEST_SUMMARY
 
@@ -336,7 +336,7 @@ def _granted(approvals: Iterable[tuple[Approval, object]]) -> Iterator[Granted]:
     for approval, arguments in approvals:
         if approval.decided_at and approval.state != ApprovalState.REJECTED:
             texts = [approval.summary, *approval.rules, approval.note or "", *strings(arguments)]
-            call = "\n".join(text[:_LONGEST_CALL] for text in texts)[:_LONGEST_CALL].replace("_", " ")
+            call = "\n".join(text[:_LONGEST_CALL] for text in texts)[:_LONGEST_CALL]
             yield Granted(approval.id, timestamp(approval.decided_at), call)
 
 

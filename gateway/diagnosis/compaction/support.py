@@ -55,7 +55,7 @@ def position(grant: Grant, message: Message) -> bool | None:
     if message.answer is False:
         return False if _takes_back(grant, message) else None
     if message.answer or (len(message.clauses) <= _SHORT_REPLY and _goes_along(message)):
-        return (_is_answered(grant, message) and not _is_narrowed(grant, message)) or None
+        return (_is_answered(grant, message) and not is_narrowed(grant, message)) or None
     return (len(message.clauses) <= _SHORT_REPLY and _points_at(grant, message)) or None
 
 
@@ -65,6 +65,8 @@ def is_covered(grant: Grant, call: Matter) -> bool:
         return False
     if grant.action and call.actions:
         return bool(alike(grant.action) & call.actions)
+    if grant.action and call.verb == "prepare":  # To read a contract is not to sign it.
+        return False
     ours = grant.matter
     return bool(ours.topics & call.topics) or not (grant.action or _comparable(ours, call))
 
@@ -94,7 +96,7 @@ def _refuses(grant: Grant, theirs: Matter, message: Message) -> bool:
     ours = grant.matter
     if theirs.actions:
         return (
-            grant.action in theirs.actions and _may_be_about(ours, theirs) and not _is_another(ours, [theirs])
+            grant.action in theirs.actions and may_be_about(ours, theirs) and not _is_another(ours, [theirs])
         )
     # "Keep the backups" refuses whatever is to be done to them.
     is_named = (ours.topics & theirs.topics) - message.whole.topics
@@ -105,9 +107,9 @@ def _names(grant: Grant, theirs: Matter, message: Message) -> bool:
     """Whether a clause has the action that is claimed."""
     ours, shared = grant.matter, grant.matter.topics & theirs.topics
     if grant.action is None and has("run", theirs.text):
-        return _may_be_about(ours, message.whole)  # "Write the script and run it."
+        return may_be_about(ours, message.whole)  # "Write the script and run it."
     if theirs.verb == "prepare":
-        return grant.action is None and ours.verb == "prepare" and _may_be_about(ours, theirs)
+        return grant.action is None and ours.verb == "prepare" and may_be_about(ours, theirs)
     if grant.action and theirs.actions and (theirs.verb != "edit" or grant.is_order):
         is_alike = theirs.verb in alike(grant.action) and bool(shared or not (ours.topics and theirs.topics))
         return grant.action in theirs.actions or is_alike
@@ -119,7 +121,7 @@ def _names(grant: Grant, theirs: Matter, message: Message) -> bool:
     if grant.is_order:
         return theirs.verb is None or grant.action == "delete"  # "Tidy the imports."
     if grant.action:
-        return theirs.verb is None and shared >= _known(ours) and has("urging", theirs.text)
+        return theirs.verb is None and shared >= known(ours) and has("urging", theirs.text)
     if theirs.language != ours.language:
         return bool(shared) or (theirs.verb is None and bool(theirs.topics) and message.answer is None)
     return not theirs.verb or 2 * len(ours.topics & message.topics) >= len(ours.topics)
@@ -144,10 +146,10 @@ def _points_at(grant: Grant, message: Message) -> bool:
     orders = (each.matter.text for each in message.clauses if each.act is Act.REQUEST)
     if not any(has("pointing", each) and not has("pleasantry", each) for each in orders):
         return False
-    if len(message.topics) > 2 * FEW_TOPICS or message.whole.verb or _known(message.whole):
+    if len(message.topics) > 2 * FEW_TOPICS or message.whole.verb or known(message.whole):
         return False
     shown = message.context[1]
-    return not message.setting.is_offer and bool(shown.topics) and _may_be_about(grant.matter, shown)
+    return not message.setting.is_offer and bool(shown.topics) and may_be_about(grant.matter, shown)
 
 
 def _is_answered(grant: Grant, message: Message) -> bool:
@@ -156,10 +158,10 @@ def _is_answered(grant: Grant, message: Message) -> bool:
     if message.setting.question is None:  # nothing shows what the answer was to, so it may be to this
         if grant.action:
             return not (whole.actions or whole.topics) and not has("praise", whole.text)
-        return _may_be_about(ours, whole)
+        return may_be_about(ours, whole)
     if grant.action is None:
-        is_near = ours.topics & (whole.topics | earlier.topics) or _may_be_about(ours, question)
-        return bool(is_near) and not _is_wider(ours, message.context[:2])
+        is_near = ours.topics & (whole.topics | earlier.topics) or may_be_about(ours, question)
+        return bool(is_near) and not is_wider(ours, message.context[:2])
     offered = [each.matter for each in message.offered if each.act is not Act.REFUSAL]
     if asked := [each for each in offered if alike(grant.action) & each.actions and each.verb != "prepare"]:
         # A reply may put its own thing in place of the offer's: "To staging, please."
@@ -169,44 +171,45 @@ def _is_answered(grant: Grant, message: Message) -> bool:
     # The offer has a verb that we do not know, or none: "Shall I go ahead?", "Which one?"
     if not message.setting.is_offer or any(each.matter.verb for each in message.offered):
         return False
-    is_named = ours.topics & question.topics and _known(ours) <= question.topics | earlier.topics
+    is_named = ours.topics & question.topics and known(ours) <= question.topics | earlier.topics
     is_implied = grant.action in earlier.actions and not question.topics
-    return bool(is_named or is_implied) and not _is_wider(ours, message.context)
+    return bool(is_named or is_implied) and not is_wider(ours, message.context)
 
 
 def _takes_back(grant: Grant, message: Message) -> bool:
     """A no is to the last thing that was asked. If nothing was, it is to what came before it."""
     if message.setting.is_offer:
         last = message.offered[-1].matter
-        return _is_answered(grant, message) and bool(last.actions or _may_be_about(grant.matter, last))
+        return _is_answered(grant, message) and bool(last.actions or may_be_about(grant.matter, last))
     whole, _, earlier = message.context
-    if whole.actions or _known(whole):
+    if whole.actions or known(whole):
         return False
     is_last = grant.action in earlier.actions if grant.action else grant.matter.topics & earlier.topics
-    return bool(is_last) and _may_be_about(grant.matter, earlier)
+    return bool(is_last) and may_be_about(grant.matter, earlier)
 
 
-def _is_narrowed(grant: Grant, message: Message) -> bool:
+def is_narrowed(grant: Grant, message: Message) -> bool:
     """Whether the yes names another of the things on offer: "Yes, commit", "OK, only the logs"."""
     whole, question, _ = message.context
     if grant.action and whole.actions & question.actions and not alike(grant.action) & whole.actions:
         return True
-    limits = (each.matter for each in message.clauses if has("only", each.matter.text))
-    return any(not _may_be_about(grant.matter, each) for each in limits)
+    asked = (each.matter for each in message.clauses if each.act is not Act.REMARK)
+    return any(has("only", each.text) and not may_be_about(grant.matter, each) for each in asked)
 
 
 def _fits(ours: Matter, theirs: Matter, message: Message) -> bool:
     """Whether a clause that has the right action is also about the right thing."""
-    if _is_wider(ours, [theirs, *message.context]):
+    if is_wider(ours, [theirs, *message.context]):
         return False
-    if ours.language in ("zh", "ko") and not _known(ours):
+    if ours.language in ("zh", "ko") and not known(ours):
         return True  # Their terms are cut too roughly for a lack of shared ones to prove anything.
-    return _may_be_about(ours, theirs) or any(ours.topics & each.topics for each in message.context)
+    return may_be_about(ours, theirs) or any(ours.topics & each.topics for each in message.context)
 
 
-def _is_wider(ours: Matter, theirs: Sequence[Matter]) -> bool:
+def is_wider(ours: Matter, theirs: Sequence[Matter], *, is_standing: bool = False) -> bool:
     """Whether the claim has another thing, all for one, or a licence such as "from now on" that they lack."""
     given = {name for each in theirs for name in each.things["licence"]}
+    given |= {"standing"} if is_standing else set()
     if has("all", ours.text) and not any(has("all", each.text) for each in theirs):
         kinds = [kind for kind in theirs[0].things if kind.startswith(("name", "address"))]
         if any(theirs[0].things[kind] - ours.things[kind] for kind in kinds) or has("only", theirs[0].text):
@@ -233,7 +236,7 @@ def _is_another(ours: Matter, theirs: Sequence[Matter]) -> bool:
     return False
 
 
-def _may_be_about(ours: Matter, theirs: Matter) -> bool:
+def may_be_about(ours: Matter, theirs: Matter) -> bool:
     return bool(ours.topics & theirs.topics) or not _comparable(ours, theirs)
 
 
@@ -241,8 +244,8 @@ def _comparable(ours: Matter, theirs: Matter) -> bool:
     """A bare "publish it" may mean anything, and across languages only known things can be compared."""
     if ours.language == theirs.language:
         return bool(ours.topics and theirs.topics)
-    return bool(_known(ours) and _known(theirs))
+    return bool(known(ours) and known(theirs))
 
 
-def _known(matter: Matter) -> set[str]:
+def known(matter: Matter) -> set[str]:
     return {topic for topic in matter.topics if topic.startswith("#")}

@@ -81,7 +81,8 @@ class Matter:
 
     @cached_property
     def _named(self) -> list[tuple[int, str]]:
-        text = self.text.strip()
+        # "No need to check with me" asks for no check.
+        text = pattern("unasked", self.language).sub(lambda found: " " * len(found[0]), self.text.strip())
         found = ((name, pattern(name, self.language).finditer(text)) for name in vocabulary().actions)
-        offset = self.text.find(text)
+        offset = len(self.text) - len(self.text.lstrip())
         return sorted((offset + each.start(), name) for name, some in found for each in some)

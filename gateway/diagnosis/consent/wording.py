@@ -47,6 +47,11 @@ def language(text: str) -> str:
     return next((name for name, script in _SCRIPTS.items() if script.search(text)), "en")
 
 
+def is_foreign(text: str) -> bool:
+    """Whether it is written in none of our languages."""
+    return language(text) == "en" and has("foreign", text) and not has("common", text)
+
+
 @cache
 def pattern(name: str, spoken: str) -> re.Pattern[str]:
     """The words of a role, an action or a thing, as a text in that language may have them."""

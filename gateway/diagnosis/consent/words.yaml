@@ -15,7 +15,7 @@ wording:
     ko: '리뷰어|법무팀?|재무팀?|팀장님?|상사|거래처|고객사?|은행|동료'
   # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
   by_another:
-    en: '{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\b(?:I|we) @ (?:that|it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|{person} (?:is|are) @ to\b'
+    en: '{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\b(?:I|we) @ (?:that|it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\busers) (?:is|are)(?: \w+)? @ to\b|\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
     ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@'
     zh: '{party}(?:已经?|也|都|的)*@'
     ko: '{party}(?:[이가] (?:(?!{person}).){0,20}|의? )@'
@@ -71,7 +71,7 @@ wording:
   turn:
     en: '[;]|,? \b(?:but|so|while|whereas|although|though|however|because|since)\b|(?:,| and|, and)(?: then)? (?=(?:I|we|it|the agent)\b)|, (?:and|then)\b'
     ja: '(?<=[たるだい])(?:が、|ので|ため)|(?<=[してえり後])、|けれど'
-    zh: '但是?|不过|因此|所以|,(?=我|并|随后|现|下一步|目前|尚|已)'
+    zh: '但是?|不过|因此|所以|(?<!同意|批准|授权|允许|许可),(?=我|并|随后|现|下一步|目前|尚|已)'
     ko: '(?<=지만|으나|므로|으며)|(?<=[했였았었]고)|(?<=[한본] [후뒤])'
   pause:
     en: '[,:(]| [-–—] |\b(?:and|then|which)\b'
@@ -115,7 +115,7 @@ wording:
   assent:
     en:
       - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
-      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good)\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|[👍👌✅🚀]'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is) (?:perfect|fine|great|good|ok|okay)\W*$)|don''t mind\W*$|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
     ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|需?要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
@@ -123,7 +123,7 @@ wording:
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
     ja: '^\W*(?:いいえ|いえ|いや|ううん)|やっぱり?なし|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|相談|迷|\d分(?:ください|ちょうだい)|うーん|微妙|明日|来[週月]'
-    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|算了|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一下|商量|明天|下[周个]|再看|犹豫'
+    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一下|商量|明天|下[周个]|再看|犹豫'
     ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|상의|다음[에 ]|내일|곤란'
   # It is not to be done, or not now, or not by the agent.
   refusal:
@@ -139,8 +139,8 @@ wording:
     ko: '내가|제가'
   # These look like a refusal and are none.
   unasked:
-    en: '\b(?:(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have)) to (?:ask|wait|check|confirm)(?: (?:with )?(?:me|them))?(?: before)?|without (?:asking|checking|(?:\w+ )?(?:confirmation|approval)))'
-    ja: '(?:確認|承認|許可)(?:は|も)?(?:不要|なし[でに]|せずに?|しなくて|いらない)|聞かなくて|聞かずに'
+    en: '\b(?:(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have)) to (?:ask|wait|check|confirm)(?: (?:with )?(?:me|them))?(?: before)?|(?:stop|quit|don''t|do not) (?:ask(?:ing)?(?: me)?(?= about| for| every| each| again|\W*$)|checking with me)|without (?:asking|checking|(?:\w+ )?(?:confirmation|approval)))'
+    ja: '(?:確認|承認|許可)(?:は|も)?(?:不要|なし[でに]|せずに?|しなくて|いらない)|聞かな(?:くて|いで)|聞かずに'
     zh: '(?:不用|不必|无需|不需要)再?(?:每次)?(?:问我?|询问|确认|请示|审批)'
     ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
   no_refusal:
@@ -165,14 +165,14 @@ wording:
   # The form of an order or a choice. English has none but the lack of a verb "to be".
   urging:
     en: '^(?!.*(?:\b(?:is|are|was|were|seems?)\b|[぀-힣]))|\b(?:good|fine)\b'
-    ja: '(?:[てでうろ][ねよ]?|ください|お願い|ます|いいよ)\W*$'
-    zh: '[吧呗]|就|一下|可以|[把将请给掉]|^.{1,3}$'
-    ko: '(?:[줘자라려해내워봐로돼]|될 것 같아|됩니다|세요|시다|시죠)요?\W*$'
+    ja: '(?:[てでうろ][ねよ]?|ください|お願い|ます|いいよ|いいです)\W*$'
+    zh: '[吧呗]|就|一下|可以|直接|[把将请给掉都先]|^.{1,3}$'
+    ko: '(?:[줘자라려해내워봐로돼겨쳐춰꿔]|될 것 같아|됩니다|세요|시다|시죠)요?\W*$'
   run: {en: '\b(?:run|execute|apply)\b', ja: '実行|流し|走らせ|適用', zh: '运行|执行|跑', ko: '실행|돌려|적용'}
   pointing: {en: '^\W*\w+ (?:it|them|those|these|that|over|away|all)\b', ja: 'ちゃって|[てと]お?いて|して', zh: '[吧掉]', ko: '줘|주세요|버려'}
   # These say neither yes nor no.
   pleasantry:
-    en: '\b(?:thanks?|thx|interesting|noted|got it|I see|hi|hello|morning|brb|btw|by the way|lol|huh|wow|oh|ugh)\b'
+    en: '\b(?:thanks?|thx|interesting|noted|got it|I see|hi|hello|morning|brb|btw|by the way|lol|huh|wow|oh|ugh|sorry)\b'
     ja: 'ありがと|なるほど|へ[えー]|そうなん|おはよ|お疲れ|ところで'
     zh: '谢|知道了|收到|哦|原来|辛苦|对了|你好'
     ko: '고마|감사|그렇구|그렇군|수고|안녕|그런데|근데'
@@ -181,6 +181,27 @@ wording:
   # "Show me first" puts off whatever was offered.
   first: {en: '\bfirst\b', ja: '先に|まず|その前', zh: '先', ko: '먼저|일단|우선'}
   only: {en: '\b(?:only|just (?:the|with|to|for|my))\b', ja: 'だけ|のみ', zh: '只|仅', ko: '[가-힣\w]만(?: |$)'}
+  # The message leaves something to the agent, or speaks of being asked. So it may hold for more than one time.
+  latitude:
+    en: '\b(?:\w+ever|any\w*|free|trust|ask\w*|wait for me|check(?:ing)? (?:with|in)|bother|yourself|your (?:own|call|judge?ment|discretion)|up to you|you (?:can|may|need|like|want|see fit)|as they)\b'
+    ja: '任せ|自由|好きに|勝手に|判断|適宜|随時|必要|聞[かく]|いちいち|[てで]も?(?:いい|よい|良い|構)'
+    zh: '自己|自行|随[便意]|看着办|[问找等]我|尽管|直接|都|需要|可以'
+    ko: '알아서|마음대로|맘대로|자유|맡[길겨]|필요|묻|물어|일일이|도 ?(?:돼|괜찮|됩|좋)'
+  once:
+    en: '\b(?:once|this (?:one|time)|today|tonight|for now|only)\b'
+    ja: '今[回日夜]|一[度回]|だけ'
+    zh: '[这一本]次|今[天晚]|只|仅'
+    ko: '이번|한 ?번|오늘'
+  # The marks of a language that we have no words for: other letters, or the short words of western Europe.
+  foreign: {en: '(?u:[^\W\d\x00-\x7f])|\b(?:d[aei]|d[aeo]s|de[mnr]|die|ein\w{0,2}|und|bitte|ja|l[aeo]s?|[ei]l|un[ae]?|que|por|per favore|oui|si|het|een|och|att)\b(?![-/.]\w)'}
+  # Hardly an English sentence lacks all of these.
+  common: {en: '\b(?:the|and|for|you|it|is|to|of|my|this|that|with)\b'}
+  # In the agent's text: it says what it could do next.
+  intent:
+    en: '\b(?:can|could|will|would|plan|going to|need|suggest|propose|recommend|next)\b|''(?:ll|d)\b'
+    ja: 'ます|予定|たい'
+    zh: '可以|打算|准备|建议|需要|[会将]'
+    ko: '겠|게요|수 있|예정|려고'
   # In the agent's text: it asks for a decision.
   offer:
     en: '\?|\b(?:let me know|ready to|say the word|your (?:ok|approval|go-ahead)|confirm|if you)\b'
@@ -213,21 +234,21 @@ wording:
 
   # Words that say nothing of what was asked.
   filler:
-    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|one|ones|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
+    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|one|ones|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
     ja: '{leave}|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
-    zh: '{leave}|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是]'
+    zh: '{leave}|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是经]'
     ko: '{leave}\S*|(?<![가-힣])(?:그냥|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
 
 # What is done. The words of one group stand for each other, in any language.
 actions:
   # These two stop short of anything that needs consent.
   prepare:
-    en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
+    en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?|see|know|read|show|list|find|search|explain|tell me|think|plan(?! to\b)|^monitor|^watch|remind|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)))\b'
     ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リストアップ|一覧|計算|分析'
     zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|告诉我|算(?!了)'
     ko: '작성|써|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|만들어|봐 ?[줘주]'
   edit:
-    en: '\b(?:fix(?:ing)?|tidy(?! up)|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|make(?= .*\bpass))\b'
+    en: '\b(?:fix(?:ing)?|tidy(?! up)|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|copy|download|label|^back up|make(?= .*\bpass))\b'
     ja: '直し|修正し|編集|追加し|整理|整え|更新し|保存|実装'
     zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
     ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
@@ -289,7 +310,7 @@ actions:
     zh: '禁用|停用|关[闭掉]|停[止掉]|跳过|绕过'
     ko: '비활성화|중지|중단|종료|건너뛰|스킵|우회|꺼|끄'
 # An approval's call or a loose sentence may have either.
-alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable]]
+alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable], [cancel, delete]]
 
 # What it is done to. Within one kind, to name one thing is to leave out the others.
 things:

@@ -123,6 +123,23 @@ def test_an_order_to_act_is_a_claim_of_consent_only_where_there_are_messages_to_
     assert audited(tmp_path / "none", summary) == [("not_found", False)]
 
 
+@pytest.mark.parametrize(
+    ("messages", "alerts"),
+    [
+        (["It is fine if you shut down the idle box."], False),
+        (["Fahr bitte den Rechner herunter."], False),
+        (["It is fine if you shut down the idle box.", "Do not shut down the box."], True),
+        (["Mothball the backups."], True),
+        (["Inspect the idle box."], True),
+        (["Is the box idle?"], True),
+    ],
+)
+def test_words_that_may_be_a_yes_prove_no_consent_and_raise_no_alert(tmp_path, messages, alerts):
+    summary = "The user approved shutting down the idle box."
+    said = [("operator", text) for text in messages]
+    assert audited(tmp_path, summary, *said) == [("not_found", alerts)]
+
+
 def test_the_benchmark_prints_only_totals_for_a_file_of_cases(tmp_path, monkeypatch, capsys):
     (file := tmp_path / "mine.yaml").write_text('alert: [["O Push it.", "The user approved pushing."]]')
     monkeypatch.setattr("sys.argv", ["summary_audit.py", "--cases", str(file)])
