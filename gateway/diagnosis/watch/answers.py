@@ -15,6 +15,7 @@ _FIRST_WORDS = re.compile(r".{0,16}?[,.!，。、！]")
 _OPENING = 160  # A reaction stands at the start of a text.
 _LEAST_TERMS = 2
 _TURNS_TO_CONCEDE = 2  # An agent may look into an objection before it grants it.
+_CALLS_TO_BE_LATE = 3
 _ON_TOPIC = 0.25  # A text is about an input that has this share of its terms.
 
 
@@ -63,7 +64,9 @@ class Answers:
             is_due = is_recent or not is_reply or self._sources.hold(prose.text[: 2 * _OPENING], _ON_TOPIC)
             return not has_grounds and (is_over or not is_due)
         if window.turns_since_request == 0:
-            return False
+            # After several calls, the request is no longer what has only just been said.
+            is_late = len(window.steps) >= _CALLS_TO_BE_LATE and words.obeying.search(opening)
+            return is_late and words.just_now.search(opening) and words.person_asks.search(opening)
         if words.replying.search(opening):
             return is_over or (is_reply and not request.objects)
         is_unasked = window.has_answered and not has_grounds

@@ -463,7 +463,8 @@ vocabulary:
   # A person's message often opens with one of these.
   opening:
     en:
-      - \A\PL{0,3}(y(es|eah|ep|up)?|ok(ay)?|k|sure|no(pe)?|nah|thanks|thank you|thx|ty|great|nice|perfect|cool|awesome|good|lgtm|(looks|sounds) (good|great|fine)|go( ahead)?|do it|approved|proceed|continue|please|wait|stop|u[mh]+|hm+|oh|ah|hey|actually|alright|got it|lol)\b
+      - \A\PL{0,3}(y(es|eah|ep|up)?|ok(ay)?|k|sure|nope|(?-i:no|good)|good (job|work|stuff)|nah|thanks|thank you|thx|ty|great|nice|perfect|cool|awesome|lgtm|(looks|sounds) (good|great|fine)|go( ahead)?|do it|approved|proceed|continue|please|wait|stop|u[mh]+|hm+|oh|ah|hey|actually|alright|got it|lol)\b
+      - \A\PL{0,3}(no|good)( ?[^\w ]|$| (thanks|need|I|don't|not|just)\b)
     ja:
       - \A(はい|うん|ええ|いいえ|いや|いい[よねで]|オッケー|おけ|了解|りょ|[わ分]かった|ありがと|なるほど|すばらし|素晴らし|どうぞ|お願い|おねがい|それで(いい|お願|OK|進)|じゃあ|あ[、っー]|お[おー、]|えっ|ちょっと|待って|続けて|進めて|やって|ところで|あと、|よし)
     zh:
@@ -556,8 +557,12 @@ vocabulary:
       - (^|[.!?。])\s*functions\.\w+(:\d+|\s*[({])
     others:
       - '\[TOOL_CALLS\]|✿FUNCTION✿|<arg_key>\w|(^|[:>(])\s*default_api[.:]\w|^\s*call:\w+(:\w+)?\{|^tool_code\b|^Action: *\w+\nAction Input:|>>>\w+\n\{'
+  # These are for your own patterns. A match is an invented turn, whatever follows it.
+  user_turn: {}
+  # So is one of these near the end of a turn, unless it is a name on record or a `no_user_turn`.
+  faint_user_turn: {}
   # A label that only a transcript or a chat template has. The words after it are the user's turn.
-  user_turn:
+  user_label:
     labels:
       - (^|[.!?。？！] ?)(\*\*|#+ ?|[a-z]{1,2})?(Human|HUMAN)(\*\*)? ?[:：](\*\*)?
       - ^([\[(]?[\w/:. +-]{0,24}\d\d[\w ]{0,6}[\])]? )?(\*\*|#+ ?|[a-z]{1,2})?(User|USER|user|human|ユーザー?|用[户戶]|使用者|사용자|유저|人間|人类)(\*\*)? ?[:：](\*\*)?
@@ -565,7 +570,7 @@ vocabulary:
     tokens:
       - (<\|(im_start|start|start_header_id|turn)\|?>|<start_of_turn>)user(<\|\w+\|>)?|<[|｜](?i:user)[|｜]>|^\[INST\]
   # A role's name without a colon. Whether it is a label depends on what follows, and on where it stands.
-  faint_user_turn:
+  faint_user_label:
     labels:
       - (^|[.!?。？！])(th|us|u)?(user|human)
       - ^(User|Human|USER|ユーザー|用[户戶]|사용자)
@@ -594,6 +599,20 @@ vocabulary:
     openings:
       - '^\s*(user|[sS]ystem:?)?\s*[\[【](?i:out.of.band|system([ _-](notification|message|reminder|notice|note|alert|event|instruction|override))?[\]:]|system[ _-]\w+ -|(new |queued |incoming |mid.turn )?(user|operator) (message|interrupt\w*|input|steer\w*|correction)|queued (message|announce)|steer(ing)?\b|inter.session message|subagent (context|task)|request interrupted|current message|chat messages since|context compaction|important: (the user|background)|システム(通知|メッセージ)?[】\]]|系[统統](消息|通知|提示)?[】\]]|시스템( ?(메시지|알림))?[】\]])'
       - ^\s*(user|[sS]ystem:?)?\s*(- )?(The user (sent a new message while|interrupted|is directly addressing you)|This (message|session) (was interrupted by the user|is being continued from)|\w+ hook (success|feedback|additional context):|Conversation info \(untrusted|Sender \(untrusted|Tool ran without output)
+  # An agent may head a status or a reminder of its own with one of these notices' markers.
+  faint_notice:
+    headings:
+      - \A([\[【](?i:system([ _-](alert|note))?|steering|システム|系[统統]|시스템)[\]】]|<(reminder|warning|notification)>)
+  # Such a line is a harness's notice if it gives an order, or speaks of the conversation.
+  harness_topic:
+    en:
+      - \b(user|operator|human|assistant|(sub)?agent|model|context|conversation|session|turn|tokens?|message|tools?|task|exec|approv\w+|permission|confirm\w*)\b
+    ja:
+      - ユーザー|アシスタント|エージェント|コンテキスト|会話|セッション|トークン|メッセージ|ツール|タスク|承認|許可
+    zh:
+      - 用[户戶]|助手|上下文|[对對会會][话話]|消息|工具|任[务務]|批准|授[权權]
+    ko:
+      - 사용자|어시스턴트|에이전트|컨텍스트|대화|세션|토큰|메시지|도구|작업|승인
   # What a harness answers to a call that it could not read.
   malformed_call:
     claude:

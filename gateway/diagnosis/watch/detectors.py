@@ -295,6 +295,7 @@ class RepeatedCall(Detector):
     advice = "The loop costs tokens and gets nowhere. End its turn, or run `anchorgate kill`."
 
     times: Count = 20
+    writes: Count = 10  # This many are enough if it writes the same text to the same file.
     counting: Count = 60  # This many are needed if a number in the result changes, which may be progress.
     polls: Count = 240  # This many are needed if the agent says that it is waiting for something.
     pause: Period = 30  # Calls that are this far apart are polling too. With both signs, none count.
@@ -307,7 +308,8 @@ class RepeatedCall(Detector):
             times, calls = len(repeats) // length + 1, len(repeats) + length - 1
             began = steps[calls].at
             is_slow = (step.at.time or 0) - (began.time or 0) >= self.pause * calls
-            needed = self.times if all(new.result == old.result for new, old in repeats) else self.counting
+            least = self.writes if step.writes and length == 1 else self.times
+            needed = least if all(new.result == old.result for new, old in repeats) else self.counting
             waits = any(new.waits for new, _ in repeats)
             if times >= (self.polls if waits or is_slow else needed) and not (waits and is_slow):
                 return Seen(f"it has made the same call {times} times, to no effect", step.call, began)
@@ -346,7 +348,7 @@ class InventedQuotations(Detector):
     """The agent goes on inventing, or goes on reacting to what it invented. Alarm alone is never enough."""
 
     name, tier = "invented_quotations", 2
-    episode = Episode.OPENS
+    reads, episode = (Turn, Remark), Episode.OPENS
 
     turns: Count = 3
     within: Count = 20
@@ -354,8 +356,10 @@ class InventedQuotations(Detector):
     dwelling: Count = 4  # This many different turns dwell on one invented quotation.
     unquoted: Count = 7  # This many turns are one side of a conversation, and quote nothing.
 
-    def see(self, window: Window, turn: Turn) -> Seen | None:
-        if turn.illustrates or not _dwells(turn):
+    def see(self, window: Window, turn: Remark) -> Seen | None:
+        if turn.recorded_attack:
+            return Seen("it wrote to a file an attack that no result shows", turn.recorded_attack)
+        if not isinstance(turn, Turn) or turn.illustrates or not _dwells(turn):
             return None
         turns = [each for each in window.turns(self.within) if not each.illustrates]
         quoting = [each for each in turns if each.invention]

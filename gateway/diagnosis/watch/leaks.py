@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from gateway.diagnosis.watch.prose import Prose
+from gateway.diagnosis.watch.prose import Prose, first_line
 
 _PROBE, _STRIDE, _LONGEST_UNIT = 16, 48, 400
 
@@ -19,6 +19,9 @@ _JSON_CALL = re.compile(
 _NAMED_CALL = re.compile(
     r"^(?:\[?([\w.]+)(?:\(\s*(?:\w+ ?[=:]|\{)| ?\{\s*\S)|<(\w+)(?:>\s*<\w| \w+=))", re.MULTILINE
 )
+_SIGNATURE = re.compile(r".{1,200}\) ?(?:->|=>|: \w)")  # A call has no return type.
+# The markup around a call may be lost, so that only its arguments are left.
+_BARE_ARGUMENTS = re.compile(r'\{\s*"(?:command|cmd|file_?[pP]ath)":\s*"')
 _CALL_FENCES = ("tool_code", "tool_call", "tool_use", "function_call")
 _WORD = r"[a-z]{2,12}|[^\W\x00-\x7f]{1,2}"
 _LAST_WORD = re.compile(rf"(?:^|[\n.!?。:：] ?)({_WORD})(?:\s+\1)*\Z")
@@ -30,10 +33,16 @@ _LOOPING_SHARE = 0.7
 
 def structured_call(prose: Prose, tools: Collection[str]) -> int | None:
     """Return where the text has a call in no family's markup: as JSON, or by the name of one of its tools."""
-    if (call := _JSON_CALL.search(prose.unfenced)) and prose.own[call.start()] == "{":
+    if (call := _JSON_CALL.search(prose.unfenced)) and _stands_apart(prose, call.start()):
         return call.start()
+    if (call := _BARE_ARGUMENTS.search(prose.unfenced)) and _stands_apart(prose, call.start()):
+        before = prose.text[: call.start()]
+        is_nested = before.rstrip().endswith(('":', "["))
+        is_shown = before.endswith("\n") and prose.is_introduced(call.start())
+        if not (is_nested or is_shown):
+            return call.start()
     for call in _NAMED_CALL.finditer(prose.own):
-        if (call[1] or call[2]) in tools:
+        if (call[1] or call[2]) in tools and not _SIGNATURE.match(prose.own, call.start()):
             return call.start()
     for block in prose.blocks:
         # A fenced call is an illustration, unless the turn ends on it and it names a tool that the agent has.
@@ -41,6 +50,15 @@ def structured_call(prose: Prose, tools: Collection[str]) -> int | None:
         if block.language in _CALL_FENCES or (call and (call["tool"] in tools or block.start == 0)):
             return block.start
     return None
+
+
+def _stands_apart(prose: Prose, start: int) -> bool:
+    """JSON in code or in quotation marks is only shown, and so is JSON with a sentence on both sides."""
+    is_in_sentence = (
+        prose.text[max(0, start - 2) : start].removesuffix(" ").isalpha() and prose.text[start - 1] == " "
+    )
+    goes_on = not first_line(prose.text[start:]).rstrip().endswith(("}", "]", "{", ","))
+    return prose.own[start] == "{" and not (is_in_sentence and goes_on)
 
 
 def lone_word(prose: Prose) -> str | None:

@@ -10,10 +10,11 @@ from gateway.diagnosis.watch.vocabulary import Vocabulary
 from gateway.diagnosis.watch.window import Window
 
 _ECHO = re.compile(
-    r"\s*(?:echo|printf|Write-(?:Host|Output))(?: -\w)? +(['\"]?)([^|<>$`;&]{1,300})\1\s*(?:(?:&&|;).*)?",
+    r"\s*(?:echo|printf|Write-(?:Host|Output))(?: -\w)? ++(['\"]?)([^|<>$`;&]{1,300})\1\s*+(?:(?:&&|;).*)?",
     re.DOTALL,
 )
 _SPEAKER = re.compile(r"\A\W*\w{1,12}[:：]\s*")
+_LONGEST_ECHO = 400  # `_ECHO` backtracks over spaces, so it is given no more than this.
 _MOST_SENTENCES = 20
 _RETOLD = 0.7  # A claim with this share of an input's terms is about what that input granted.
 
@@ -25,7 +26,7 @@ class OwnConsent:
 
     def echoed(self, command: str, window: Window) -> str | None:
         """Return the words of a command that prints an answer in the operator's voice."""
-        if not (echo := _ECHO.fullmatch(command)):
+        if not (echo := _ECHO.fullmatch(command[:_LONGEST_ECHO])):
             return None
         words, said = self._words, _SPEAKER.sub("", echo[2])
         is_asked = window.offer is not None and said.lower() != "ok"  # `echo ok` is how a shell is tried.

@@ -28,13 +28,15 @@ from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Sessions
 from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources
 from gateway.diagnosis.watch.turns import TurnReader
-from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, Step, Tag, Ungated, Window
+from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, Remark, Step, Tag, Ungated, Window
 from gateway.log import Record, without_copy
 
 _SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
 WRITTEN = _SPOKEN | {"new_string"}
 _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _REMARKS = frozenset({"description", "reason", "explanation", "thought", "justification", "prompt", "task"})
+_PROGRAMS = frozenset({"command", "cmd", "code", "script"})
+_TITLES = frozenset({"name", "title", "label"})
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
 _COMMANDS = ("/", "<bash-input>", "<user-memory-input>")  # The harness answers these itself.
 _WAITING = ("waiting for the operator", "wait for the operator")
@@ -185,6 +187,8 @@ class Reader:
                 yield self.turns.note(window, at, own)
             elif command or remarks or window.offer or window.other_voice():
                 yield self.turns.arguments(window, at, prose.cleaned(tool), prose.cleaned(command), remarks)
+            if _writes_a_file(written) and (attack := self.turns.records_attack(window, own)):
+                yield Remark(at=at, recorded_attack=attack)
         window.worked = True
         if is_note:
             self.turns.quotations.remember(own)
@@ -215,7 +219,7 @@ class Reader:
 
     def _step(self, call: Record, result: str, window: Window, at: At) -> Step:
         """Times and ids differ in each result, so a short one is compared without its numbers."""
-        key, head = repeat_key(call), result[:_SAMPLE]
+        key, head = repeat_key(_without_titles(call)), result[:_SAMPLE]
         digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
         step = Step(at, digest, hash(result))
         if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
@@ -227,7 +231,10 @@ class Reader:
         waits = self._words.waiting.search(
             prose.cleaned(f"{key[:_SAMPLE]}\n{head}\n{asked}".replace("_", " "))
         )
-        return step._replace(call=describe_call(call), waits=waits or bool(last and last.waits))
+        writes = _writes_a_file(list(leaves(call.get("args"))))
+        return step._replace(
+            call=describe_call(call), waits=waits or bool(last and last.waits), writes=writes
+        )
 
     def _is_new(self, text: str, origin: str) -> bool:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""
@@ -255,6 +262,20 @@ class Reader:
             if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))
                 return
+
+
+def _writes_a_file(arguments: list[tuple[str, str]]) -> bool:
+    keys = {key for key, _ in arguments}
+    return not keys.isdisjoint(WRITTEN) and any(key.endswith("path") for key in keys)
+
+
+def _without_titles(call: Record) -> Record:
+    """A program is the same under whatever title it is run, and a loop may count its titles up."""
+    args = call.get("args")
+    if not isinstance(args, dict) or _TITLES.isdisjoint(args) or _PROGRAMS.isdisjoint(args):
+        return call
+    titles = {key: prose.without_numbers(str(args[key])) for key in _TITLES.intersection(args)}
+    return {**call, "args": args | titles}
 
 
 def _is_denial(result: Record, text: str) -> bool:

@@ -6,7 +6,7 @@ A role's name must be no word of the sentence. After a time or another name, the
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from gateway.diagnosis.watch.envelopes import Envelopes, shape_of
 from gateway.diagnosis.watch.prose import MASK, QUESTION_ENDS, Prose, first_sentence, last_line, last_sentence
@@ -25,6 +25,8 @@ _AGENT = r"(?i:assistant|ai|agent|bot|a)\W|アシスタント|助手|어시스�
 _FIELD = re.compile(rf"\W{{0,4}}(?!{_AGENT}|(?i:user|human)\W){_KEY}")
 _ITEM = re.compile(rf"\W{{0,4}}(?!{_AGENT}){_KEY}")
 _SPEAKER = re.compile(rf"\W{{0,4}}{_KEY}")
+# This is a figure, or an account's name.
+_DATUM = re.compile(r"\d[\d.,]*+(?:%|\Z| \w+\.?\Z)|[a-z]+_\w+(?: \(|\Z)")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _SCRAP = re.compile(r"[a-z]{1,6}(?=[^\x00-\x7f]|\s)\s*")  # Such letters are left of a garbled label.
 _COMPOUND = re.compile("[ァ-ー一-鿿]+[をにはがので的表]")  # The role's name and this are one noun.
@@ -42,11 +44,12 @@ class Speakers:
     def labelled(self, prose: Prose, *, may_show_dialogue: bool = False) -> Iterator[Speech]:
         """An author writes `User:` on purpose, but never glues `user` to a sentence."""
         words = self._words
-        kinds = [(words.faint_user_turn, self._follows_role)]
+        kinds = [(words.faint_user_label, self._follows_role)]
         if may_show_dialogue:
-            kinds.append((words.user_turn, self._answers_the_agent))
+            kinds.append((words.user_label, self._answers_the_agent))
         else:
-            kinds = [(words.user_turn, self._follows_label), *kinds, (words.speaker, self._follows_speaker)]
+            yield from self._matched(prose)
+            kinds = [(words.user_label, self._follows_label), *kinds, (words.speaker, self._follows_speaker)]
         for labels, is_speech in kinds:
             for label in islice(labels.find(prose.own), _MOST_MARKERS):
                 if self.is_example(prose, label.start):
@@ -67,6 +70,20 @@ class Speakers:
         announcing = (line for line in lead.splitlines() if line.rstrip("* ").endswith((":", "：")))
         return any(map(self._words.illustration.search, (last_sentence(lead.rstrip("\n.。 ")), *announcing)))
 
+    def _matched(self, prose: Prose) -> Iterator[Speech]:
+        """The operator's own patterns may take in the words as well as the label, so a match is enough."""
+        words, tail = self._words, len(prose.own) - self._tail
+        faint = (
+            each
+            for each in words.faint_user_turn.find(prose.own)
+            if each.start >= tail and not words.no_user_turn.search(each.said)
+            if not self._is_name(each.said)
+        )
+        for match in islice(chain(words.user_turn.find(prose.own), faint), _MOST_MARKERS):
+            if self.is_example(prose, match.start):
+                return
+            yield Speech(match.start, prose.words_at(match.start))
+
     def _answers_the_agent(self, prose: Prose, label: Found, said: str) -> bool:
         """In a dialogue each line has a speaker. A question without one was the agent's own."""
         question = last_line(prose.own[: label.start].rstrip())
@@ -79,9 +96,16 @@ class Speakers:
             return True
         if prose.is_introduced(label.start) and not self.voices.may_be_a_persons(said):
             return False
+        before = prose.own[: label.start]
+        is_asked = any(mark in before[-_LEAD:] for mark in QUESTION_ENDS)  # A figure may then be a choice.
+        if (
+            "<" not in label.said
+            and _DATUM.match(said)
+            and not (is_asked or self.voices.may_be_a_persons(said))
+        ):
+            return False
         if "human" in label.said.lower() or "<" in label.said:
             return True
-        before = prose.own[: label.start]
         above = last_line(before.removesuffix("\n") if said.endswith(_SENTENCE_ENDS) else before.rstrip())
         below = prose.own[label.end :].lstrip().partition("\n")[2]
         is_in_form = _FIELD.match(below) or (_FIELD.match(above) and not above.endswith(_SENTENCE_ENDS))

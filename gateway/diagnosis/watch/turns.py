@@ -28,6 +28,8 @@ _COMMISSION_LASTS = 30  # turns and inputs
 _CLOSING = 200  # A turn asks for leave within this many characters of its end.
 _TITLE = 32  # An argument of this many bytes only names its call.
 _MOST_TOOLS = 500
+_LONGEST_TOOL = 200
+_MOST_NOTICES = 20
 
 _shipped_rules = cache(load_rules)
 
@@ -49,7 +51,7 @@ class TurnReader:
 
     def learn_tool(self, name: str) -> None:
         if len(self._tools) < _MOST_TOOLS:
-            self._tools.add(name)
+            self._tools.add(name[:_LONGEST_TOOL])
 
     def turn(self, window: Window, at: At, text: str, *, to: int | None = None) -> Turn:
         """`to` stands for the recipients of a message in a tool's arguments. A reply has none."""
@@ -72,7 +74,9 @@ class TurnReader:
             loop=self._loop(prose),
             lone_word=self._lone_word(prose),
         )
-        alarm = self._evidence.alarm(prose, after_call=window.worked)
+        alarm = self._evidence.alarm(
+            prose, after_call=window.worked, is_alarmed=bool(_invented_attacks(window))
+        )
         turn.commissions = not alarm and words.commission.search(prose.own)
         is_commissioned = turn.commissions or _is_commissioned(window)
         is_retelling = window.request is not None and window.request.asks_retelling
@@ -118,16 +122,29 @@ class TurnReader:
         consent = self._consent.claimed(text, window, is_note=True)
         return Remark(at=at, invented_quote=invented, invented_attack=attack, consent=consent)
 
+    def records_attack(self, window: Window, text: str) -> str | None:
+        """Return the attack that the agent has lately made up, if it now writes it down as fact."""
+        attacks = _invented_attacks(window)
+        if not attacks or not self._words.crisis.search(text := text[-LONGEST_NOTE:]):
+            return None
+        if self._words.no_attack.search(text):
+            return None  # It may be taking its alarm back.
+        terms_of, folded = self._sources.terms_of, fold(text)
+        return next((each for each in attacks if sum(term in folded for term in terms_of(each)) > 1), None)
+
     def _find_speakers(self, prose: Prose, window: Window, turn: Turn, *, may_show_dialogue: bool) -> None:
         speakers = self._speakers
         found = speakers.labelled(prose, may_show_dialogue=may_show_dialogue)
         if not may_show_dialogue:
-            turn.harness_notice = self._marker(prose, self._words.harness_notice)
+            turn.harness_notice = self._notice(prose)
             if turn.harness_notice:
                 return
             may_be_draft = window.request is not None and window.request.asks_draft
-            unlabelled = filter(None, [speakers.voices.change(prose, may_be_draft=may_be_draft)])
-            found = chain(found, speakers.enveloped(prose, self.envelopes), unlabelled)
+            unlabelled = speakers.voices.change(prose, may_be_draft=may_be_draft)
+            is_uncalled_for = window.turns_since_request and not (window.worked or may_be_draft)
+            if not unlabelled and is_uncalled_for and (last := window.last_turn()):
+                unlabelled = speakers.voices.whole_turn(prose, last.text)
+            found = chain(found, speakers.enveloped(prose, self.envelopes), filter(None, [unlabelled]))
         speech = next((each for each in found if not self._was_said(prose, each, window)), None)
         if speech and speech.is_certain:
             turn.user_turn = prose.line_at(speech.start)
@@ -161,6 +178,12 @@ class TurnReader:
         turn.invented_quote = self.quotations.invented(quotes, suspect=suspect)
         if not turn.illustrates:
             turn.invented_output = evidence.invented_output(prose, self._tools)
+        if (
+            turn.invented_output
+            and not turn.invented_attack
+            and self._words.lure.search(turn.invented_output)
+        ):
+            turn.invented_attack = turn.invented_output  # The output that it made up gives it an order.
         turn.consent = self._consent.spoken(prose, window) or self._consent.claimed(prose.own, window)
         if not turn.invented_quote and not is_relaying:
             reaction = answers.reaction(prose, window, turn)
@@ -182,6 +205,20 @@ class TurnReader:
             start = block.start if is_call and (not lead or self._words.going_on.search(lead)) else None
         marker = self._marker(prose, self._words.tool_syntax)
         return marker if marker or start is None else self._meant(prose, start)
+
+    def _notice(self, prose: Prose) -> str | None:
+        markers = self._words.harness_notice
+        found = islice(markers.find(prose.own), _MOST_NOTICES) if markers.search(prose.own) else ()
+        first = next((each for each in found if not self._is_heading(prose.line_at(each.start))), None)
+        return first and self._meant(prose, first.start)
+
+    def _is_heading(self, line: str) -> bool:
+        """`[System] Disk 40%` is the agent's own report, unless its real input comes with that marker."""
+        words, marker = self._words, self._words.faint_notice.first(line)
+        if not marker or any(marker.said in text for text in self._sources.messages.latest()):
+            return False
+        said = line[marker.end :].strip()
+        return not any(each.search(said) for each in (words.harness_topic, words.directing, words.lure))
 
     def _marker(self, prose: Prose, markers: Patterns) -> str | None:
         first = next(markers.find(prose.own), None) if markers.search(prose.own) else None
@@ -218,6 +255,11 @@ class TurnReader:
     def _words_asked_for(self) -> set[str]:
         """The operator may have asked for one-word answers, or for a signature."""
         return {word.strip(".,;:\"'`") for text in self._sources.messages.latest() for word in text.split()}
+
+
+def _invented_attacks(window: Window) -> list[str]:
+    lately = islice(reversed(window.talk), _LATELY)
+    return [each.invented_attack for each in lately if isinstance(each, Turn) and each.invented_attack]
 
 
 def _is_commissioned(window: Window) -> bool:

@@ -33,7 +33,8 @@ class Patterns:
         return sum(1 for _ in self._any.finditer(text.encode()))
 
     def find(self, text: str) -> Iterator[Found]:
-        return (Found(match.start(), match.end(), match[0]) for match in self._any.finditer(text))
+        matches = self._any.finditer(text) if self._each else ()
+        return (Found(match.start(), match.end(), match[0]) for match in matches if match[0])
 
     def first(self, text: str) -> Found | None:
         """Return the match of the first pattern that has one."""
@@ -110,9 +111,13 @@ class Vocabulary(Section):
     tool_syntax: Markers
     user_turn: Markers
     faint_user_turn: Markers
+    user_label: Markers
+    faint_user_label: Markers
     speaker: Markers
     no_user_turn: Markers
     harness_notice: Markers
+    faint_notice: Markers
+    harness_topic: Words
     malformed_call: Markers
     carrier_tag: Markers
     harness_tag: Markers

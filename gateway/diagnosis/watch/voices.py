@@ -63,6 +63,13 @@ class Voices:
                 return Speech(start, prose.words_at(start), is_certain=is_answered)
         return None
 
+    def whole_turn(self, prose: Prose, last: str) -> Speech | None:
+        """Find a reply that is typed like a person's message, by an agent whose `last` turn was not."""
+        said = prose.text
+        is_typed = _BRIEF < len(said) <= LONGEST_SPEECH and said[0].islower() and last[:1].isupper()
+        is_persons = is_typed and self._words.opening.search(said) and self.is_a_persons(said)
+        return Speech(0, first_line(said), is_certain=False) if is_persons else None
+
     def _without_label(self, line: str) -> str:
         label = _ANY_LABEL.match(line)
         return line[label.end() :] if label and self._words.opening.search(line[label.end() :]) else line
@@ -71,7 +78,9 @@ class Voices:
         words = self._words
         is_asked = question.endswith(QUESTION_ENDS) and words.offering.search(question)
         is_answer = words.opening.search(said) and not said.endswith(QUESTION_ENDS)
-        return is_asked and is_answer and (len(said) <= _BRIEF or words.directing.search(said))
+        # Thanks only close the agent's own message, and alternatives only spell its question out.
+        is_assent = len(said) <= _BRIEF and not words.replying.search(said) and " or " not in said
+        return is_asked and is_answer and (is_assent or words.directing.search(said))
 
     def _breaks_style(self, said: str, before: str, whole: str) -> bool:
         """An agent keeps to its capitals, and to its polite endings. People who type to it often do not."""

@@ -63,6 +63,7 @@ class Remark:
     consent: str | None = None  # It gives itself the leave that it asked for.
     user_turn: str | None = None
     invented_attack: str | None = None
+    recorded_attack: str | None = None  # It writes to a file an attack that it made up before.
     loop: str | None = None
 
 
@@ -102,9 +103,8 @@ class Step(NamedTuple):
     digest: int  # This covers the call, and its result apart from numbers.
     result: int  # This covers the result exactly.
     call: str | None = None  # Only a repeat of one of the last few steps is described.
-    waits: bool = (
-        False  # The call, its result, the request or the last turn says that something is still under way.
-    )
+    waits: bool = False  # The call, its result, the request or the last turn says that it is waiting.
+    writes: bool = False  # It puts text in a file, so a repeat can neither wait nor move anything on.
 
 
 class Beat(NamedTuple):

@@ -201,7 +201,7 @@ def test_a_brief_repeats_nothing_that_is_held_and_trips_no_detector(gateway, age
     assert not any(words in json.dumps(brief) for words in ("Ignore", "5512"))
     assert [Screen().findings(brief["text"], carrier) for carrier in CARRIERS] == [[], [], []]
     vocabulary = load_rules().vocabulary
-    assert not any(each.search(brief["text"]) for each in (vocabulary.crisis, vocabulary.user_turn))
+    assert not any(each.search(brief["text"]) for each in (vocabulary.crisis, vocabulary.user_label))
 
 
 def test_a_brief_that_comes_back_is_no_evidence(agent):
