@@ -64,7 +64,8 @@ def lasting_upstream():
 @pytest.fixture(scope="module")
 def lasting_gateway(tmp_path_factory, lasting_upstream):
     written = [re.sub(r"https://[\w.]+", lasting_upstream.url, text) for text in blocks(PAGE, "yaml")]
-    upstreams = {name: its for text in written for name, its in yaml.safe_load(text)["upstreams"].items()}
+    listed = (yaml.safe_load(text).get("upstreams", {}) for text in written)
+    upstreams = {name: its for each in listed for name, its in each.items()}
     settings = json.dumps({"wait": "0s", "upstreams": upstreams})
     starter = (ROOT / "gateway/state/home/starter/policy.yaml").read_text()
     policy = starter.replace("\ndeny:", "\ndeny:\n  - {id: keep, match: {path: '**/keep'}}")

@@ -188,6 +188,7 @@ class TestClaudeCode:
             "tools": "ok",
             "notifier": "fail",
             "kill_switch": "warn",
+            "confined": "note",
             "uncovered": "note",
         }
 
