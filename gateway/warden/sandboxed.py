@@ -159,9 +159,8 @@ class SandboxWarden:
     def first_stage(self) -> int:
         """Ask once the sandbox is known to the gateway, so that no kill falls between. Raises OSError."""
         self._exchange()
-        self._latch.change(
-            lambda applied: replace(applied, snapshot="")
-        )  # Nothing has run that it could show.
+        # Nothing has run that a snapshot could show.
+        self._latch.change(lambda applied: replace(applied, snapshot=""))
         self._look_for_halt()
         if (stage := self._latch.applied.stage) < Stage.ISOLATE:
             self._files.note_start(self._agent)
@@ -181,9 +180,8 @@ class SandboxWarden:
             last = threading.Thread(target=self._try_exchange, daemon=True)
             last.start()
             last.join(_LAST_REPORT_SECONDS)
-        return (
-            Stage.HALT if self._processes.has_acted else self._latch.applied.stage
-        )  # A resume may be quick.
+        # A quick resume may already have lifted the halt that ended the sandbox.
+        return Stage.HALT if self._processes.has_acted else self._latch.applied.stage
 
     def _await_end(self) -> None:
         self._sandbox.has_ended(within=None)
