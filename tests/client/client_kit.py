@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 
 from gateway.client import Client
+from gateway.state.tables import now
 from gateway.state.watchdog_orders import HomeOrders, Nudge
 from tests.rig import eventually
 
@@ -52,6 +53,6 @@ def nudge(gateway, agent, text):
     """Leaves one as the watchdog does, and returns once the gateway has read it."""
     gateway.home.watch.mkdir(exist_ok=True)
     HomeOrders(gateway.home).write_nudges(
-        [Nudge("nudge_1", agent.name, None, None, "crisis_vocabulary", "", text)]
+        [Nudge("nudge_1", agent.name, None, None, "crisis_vocabulary", now().isoformat(), text)]
     )
     eventually(lambda: agent.get("/v1/nudges/nudge_1").is_success)
