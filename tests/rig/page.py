@@ -1,6 +1,9 @@
 """A real browser in front of the operator's page."""
 
+import warnings
+
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from tests.rig import eventually, mail
 
@@ -21,6 +24,8 @@ class Browser:
         self.faults = []
         self.context.on("weberror", lambda error: self.faults.append(error.error))
         self.context.on("console", lambda said: "Content Security" in said.text and self.faults.append(said))
+        self.failed_requests = []
+        self.context.on("requestfailed", lambda it: self.failed_requests.append((it.url, it.failure)))
         self.page = self.context.new_page()
 
     def open(self, path, page=None):
@@ -40,7 +45,14 @@ class Browser:
         return self.open(path)
 
     def offer(self, token, path="/"):
-        page = self.open(path)
+        try:
+            page = self.open(path)
+        except PlaywrightTimeout:
+            # A new Chromium's first load stays blank on rare occasions. The warning is to show why.
+            warnings.warn(
+                f"The first load failed: {self.failed_requests} {self.page.content()}", stacklevel=1
+            )
+            page = self.open(path)
         page.get_by_label("Operator token").fill(token)
         page.keyboard.press("Enter")
         return page
