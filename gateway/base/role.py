@@ -1,5 +1,6 @@
 """Who holds a token."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -7,6 +8,7 @@ from secrets import token_hex
 from typing import Self
 
 DEFAULT_LIFETIME = timedelta(days=365)
+TOKEN_NAME = re.compile(r"\w[\w.@-]{0,63}")  # An agent's name is that of its token.
 
 
 class Role(StrEnum):

@@ -28,16 +28,20 @@ HALTED = 137
 
 _RETRY_SECONDS = 1
 
+NameOption = Annotated[str | None, typer.Option(help="The agent's name. By default, the program's.")]
+WorkspaceOption = Annotated[
+    Path | None, typer.Option(help="The folder that the agent can write. By default, the current one.")
+]
+HarnessOption = Annotated[
+    HarnessName | None, typer.Option(help="The harness, if the command starts one by another name.")
+]
+
 
 def run(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
-    agent: Annotated[str | None, typer.Option(help="The agent's name. By default, the program's.")] = None,
-    workspace: Annotated[
-        Path | None, typer.Option(help="The folder that the agent can write. By default, the current one.")
-    ] = None,
-    harness: Annotated[
-        HarnessName | None, typer.Option(help="The harness, if the command starts one by another name.")
-    ] = None,
+    agent: NameOption = None,
+    workspace: WorkspaceOption = None,
+    harness: HarnessOption = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the gateway, and for a resume.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Connect a harness without asking.")] = False,
     home: HomeOption = None,

@@ -11,7 +11,7 @@ from gateway.base.console import ExplainedError
 from gateway.base.files import make_folder, write_whole
 from gateway.base.home import Home
 from gateway.base.latch import Stage
-from gateway.base.role import DEFAULT_LIFETIME, Role
+from gateway.base.role import DEFAULT_LIFETIME, TOKEN_NAME, Role
 from gateway.base.sandbox_wire import Request, SandboxFiles, Terms
 from gateway.connect.launch import Launch, NotNow, stopped
 from gateway.connect.sandboxed_harness import SandboxedHarness, is_loopback
@@ -61,7 +61,7 @@ class AgentCommand:
         found = HARNESSES[harness] if harness else next(known, None)
         if found is None and agent is None:
             agent = re.sub(r"[^\w.@-]", "-", program).lstrip(".@-")[:64]
-        if agent is not None and not re.fullmatch(r"\w[\w.@-]{0,63}", agent):
+        if agent is not None and not TOKEN_NAME.fullmatch(agent):
             raise ExplainedError("--agent takes a name of up to 64 letters, digits, `_`, `-`, `.` or `@`.")
         return cls(home, words, agent, folder, found)
 

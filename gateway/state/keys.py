@@ -10,7 +10,6 @@
 import hashlib
 import math
 import os
-import re
 import threading
 import time
 from base64 import urlsafe_b64encode
@@ -36,7 +35,7 @@ from sqlmodel import Session, col, or_, select
 
 from gateway.base import background
 from gateway.base.console import ExplainedError
-from gateway.base.role import Identity, Role
+from gateway.base.role import TOKEN_NAME, Identity, Role
 from gateway.client.sealing import EXPONENT, KEY_BYTES, KEY_CLAIM
 from gateway.log import Log
 from gateway.log.records import TokenRecord
@@ -153,7 +152,7 @@ class Keyring:
 
         A token without a lifetime stands until it is revoked.
         """
-        if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
+        if not TOKEN_NAME.fullmatch(name):
             raise BadName("A token's name is up to 64 letters, digits, `_`, `-`, `.` or `@`.")
         with self._database.writing() as session:
             if other := session.exec(select(Key).where(Key.name == name, Key.role != role)).first():

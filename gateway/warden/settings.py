@@ -18,6 +18,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from gateway.base import units
 from gateway.base.console import ExplainedError
 from gateway.base.document import Document, Section
+from gateway.base.role import TOKEN_NAME
 from gateway.warden.measure import User
 from gateway.warden.systemd import UNIT_NAME
 
@@ -41,7 +42,7 @@ def _absolute(path: Path) -> Path:
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.@-]{0,63}", text):
+    if not TOKEN_NAME.fullmatch(text):
         raise ValueError("a name is up to 64 letters, digits, `_`, `-`, `.` or `@`")
     return text
 

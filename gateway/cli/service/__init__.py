@@ -2,14 +2,13 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gateway.base.home import Home
 from gateway.cli.common import HomeOption, fail, say
-from gateway.harnesses import HarnessName
+from gateway.cli.run import HarnessOption, NameOption, WorkspaceOption
 
 if TYPE_CHECKING:
     from gateway.connect.service.manager import Manager
@@ -25,13 +24,9 @@ def install(
     command: Annotated[
         list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="An agent, as for `run`.")
     ] = None,
-    agent: Annotated[str | None, typer.Option(help="The agent's name. By default, the program's.")] = None,
-    workspace: Annotated[
-        Path | None, typer.Option(help="The folder that the agent can write. By default, the current one.")
-    ] = None,
-    harness: Annotated[
-        HarnessName | None, typer.Option(help="The harness, if the command starts one by another name.")
-    ] = None,
+    agent: NameOption = None,
+    workspace: WorkspaceOption = None,
+    harness: HarnessOption = None,
     tmux: Annotated[
         bool | None, typer.Option(help="Give the agent a terminal. By default, a harness gets one.")
     ] = None,
