@@ -55,6 +55,7 @@ pins:
 	$(COMPILE) -o requirements/postgres.txt --extra postgres -c requirements/dev.txt
 	$(subst pyproject.toml,tests/tools/frameworks.in,$(COMPILE)) -o tests/tools/frameworks.txt
 	$(subst pyproject.toml,tests/tools/sdks.in,$(COMPILE)) -o tests/tools/sdks.txt
+	$(subst pyproject.toml,tests/tools/hermes.in,$(COMPILE)) -o tests/tools/hermes.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name it with PYTHON=...")'
