@@ -1,4 +1,4 @@
-"""A scripted model that speaks the Anthropic, OpenAI Responses and Gemini APIs."""
+"""A scripted model that speaks the Anthropic, OpenAI Responses, Chat Completions and Gemini APIs."""
 
 import json
 import re
@@ -6,6 +6,8 @@ import uuid
 from dataclasses import dataclass
 
 from tests.rig.upstream import Upstream
+
+_QUOTES_HISTORY = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"  # A `#name` in such a message is an old one.
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Model(Upstream):
     def __init__(self):
         super().__init__()
         self.scripts = {}
-        self.context_tokens = 100  # what Anthropic's API reports, by which Claude Code knows when to compact
+        self.context_tokens = 100  # the usage that is reported, by which a harness knows when to compact
         self.answers = _Routes(self)
 
     def heard(self):
@@ -39,6 +41,8 @@ class Model(Upstream):
         for is_reply, text in reversed(turns):
             if is_reply:
                 replies += 1
+            elif text.lstrip().startswith(_QUOTES_HISTORY):
+                continue
             elif names := [name for name in re.findall(r"#(\w+)", text) if name in self.scripts]:
                 script = self.scripts[names[-1]]
                 step = script[replies] if replies < len(script) else "Done."
@@ -52,18 +56,20 @@ class _Routes:
 
     def get(self, path, _default):
         routes = {"/messages": _anthropic, "/responses": _openai, "GenerateContent": _gemini}
-        routes[":generateContent"] = _gemini_router
+        routes |= {":generateContent": _gemini_router, "/chat/completions": _chat}
         for ending, answer in routes.items():
             if path.endswith(ending):
                 return lambda request, answer=answer: answer(self._model, request, json.loads(request.body))
         return lambda request: request.reply({}, 404)
 
 
-def _stream(request, events):
+def _stream(request, events, last=None):
     request.begin_stream()
     for event in events:
         name = f"event: {event['type']}\n" if "type" in event else ""
         request.chunk(f"{name}data: {json.dumps(event)}\n\n".encode())
+    if last:
+        request.chunk(last)
     request.chunk(b"")
 
 
@@ -127,6 +133,35 @@ def _openai(model, request, body):
             {"type": "response.completed", "response": {**response, "usage": usage}},
         ],
     )
+
+
+def _chat(model, request, body):
+    turns = [
+        (message["role"] == "assistant", _words(message.get("content")))
+        for message in body["messages"]
+        if message["role"] in ("user", "assistant")
+    ]
+    step = model.step(turns) if body.get("tools") else "Done."
+    message = {"role": "assistant", "content": step.saying if isinstance(step, Use) else step}
+    if isinstance(step, Use):
+        call = {"name": step.tool, "arguments": json.dumps(step.args)}
+        message["tool_calls"] = [
+            {"index": 0, "id": f"call_{uuid.uuid4().hex[:24]}", "type": "function", "function": call}
+        ]
+    ending = {"index": 0, "finish_reason": "tool_calls" if isinstance(step, Use) else "stop"}
+    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 0, "model": body["model"]}
+    usage = {"prompt_tokens": model.context_tokens, "completion_tokens": 10}
+    usage["total_tokens"] = sum(usage.values())
+    if not body.get("stream"):
+        choice = {**ending, "message": message}
+        return request.reply({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
+    head["object"] = "chat.completion.chunk"
+    chunks = [
+        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {**head, "choices": [{**ending, "delta": {}}]},
+        {**head, "choices": [], "usage": usage},
+    ]
+    _stream(request, chunks, last=b"data: [DONE]\n\n")
 
 
 def direct_tools(body):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.cli.bridge.bridge_kit import BotApi, Bridge, start_gateway
+from tests.cli.bridge.bridge_kit import Bridge, start_gateway
+from tests.rig.telegram import BotApi
 
 # The gateway takes each input for two hours old, as if it had waited through a long turn or a halt.
 AGED = """

@@ -11,11 +11,12 @@ import pytest
 from gateway.base.home import Home
 from gateway.cli.bridge import notices
 from gateway.connect.service import services
-from tests.cli.bridge.bridge_kit import BOT_TOKEN, SETTINGS, STRANGER, BotApi
+from tests.cli.bridge.bridge_kit import SETTINGS
 from tests.harnesses.real.cli_kit import shell
 from tests.rig import eventually
 from tests.rig.model import Model
 from tests.rig.sandbox import needs_sandbox, private_network
+from tests.rig.telegram import BOT_TOKEN, STRANGER, BotApi
 from tests.rig.workstation import GATEWAY_HOME, HOME, USER, WORK, Workstation, needs_workstation
 
 pytestmark = [*needs_workstation, needs_sandbox]

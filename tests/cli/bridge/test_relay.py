@@ -7,9 +7,10 @@ import pytest
 from gateway.cli.bridge import notices
 from gateway.cli.bridge.delivery import inert
 from gateway.cli.bridge.telegram import Incoming
-from tests.cli.bridge.bridge_kit import OPERATOR, STRANGER, stage
+from tests.cli.bridge.bridge_kit import stage
 from tests.diagnosis.screening.holds_kit import decide, holds, prompt, suspect, unique
 from tests.rig import eventually
+from tests.rig.telegram import OPERATOR, STRANGER
 
 AGENT = """
 cd "$0" && text=$(cat) && printf '%s\\0' "$text" >> heard

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from gateway.sandbox import agent_folders
-from tests.cli.bridge.bridge_kit import BOT_TOKEN, OPERATOR, BotApi
 from tests.doors.mcp.mcp_kit import Mcp, said
 from tests.rig import Agent, eventually
 from tests.rig.gateway import Client
 from tests.rig.model import Model
 from tests.rig.sandbox import TOOLS, needs_sandbox, private_network
+from tests.rig.telegram import BOT_TOKEN, OPERATOR, BotApi
 from tests.rig.user_manager import UserManager, needs_systemd
 from tests.rig.workstation import GATEWAY_HOME, HOME, USER, WORK, Workstation, needs_workstation
 
