@@ -165,8 +165,7 @@ class Connection:
         site = self._site
         public = {PROGRAM: programs.program_source(site.harness), **programs.feed_files(site)}
         for name, text in public.items():
-            file = plan.file(site.hook_folder / name, site.hook_owner)
-            file.after, file.mode = text, 0o644
+            plan.put(site.hook_folder / name, site.hook_owner, text)
         secret = plan.file(site.hook_folder / TOKEN, site.hook_owner)
         secret.after = f"{token}\n"
         if site.managed:

@@ -64,6 +64,10 @@ class Plan:
             self.files[file] = Change(file, owner, text, text)
         return self.files[file]
 
+    def put(self, file: Path, owner: Path | None, text: str) -> None:
+        change = self.file(file, owner)
+        change.after, change.mode = text, 0o644
+
     @contextmanager
     def settings(self, file: Path, owner: Path | None) -> Iterator[Table]:
         """A JSON or TOML file's content, to be changed in place."""

@@ -47,8 +47,8 @@ def interpreters() -> list[str]:
 
 def tampering(site: Site, command: HookCommand) -> str | None:
     """How the installed hooks differ from what this release would install, if they do."""
-    if event := site.changed_hook(command):
-        return f"its {event} hook is missing or was changed"
+    if fault := site.altered(command):
+        return fault
     if command.python not in interpreters() or command.folder != site.hook_folder:
         return "its hooks name another interpreter or program than this installation would"
     if read(command.folder / PROGRAM, site.hook_owner) != program_source(site.harness):

@@ -34,6 +34,9 @@ class _EditsInMemory:
         yield (data := parse(file, self.texts.get(file) or read(file, owner)))
         self.texts[file] = render(file, data, None)
 
+    def put(self, file: Path, owner: Path | None, text: str) -> None:
+        self.texts[file] = text
+
 
 @dataclass(frozen=True)
 class SandboxedHarness:

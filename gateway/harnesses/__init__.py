@@ -8,6 +8,8 @@ Each harness has one adapter, a package here, which subclasses these:
 - `site.Site`: where its settings are, and what `connect` puts into them.
 - `events.Format`: how its transcripts are read.
 
+One that loads a plugin of ours starts from `plugin.PluginHarness` and `plugin_site.PluginSite`.
+
 Other packages get adapters from `registry`, and never name a harness. An adapter only translates: it judges
 nothing and records nothing. This module loads no adapter, so a command can list the names cheaply.
 """

@@ -87,9 +87,24 @@ class Unread:
 Event = Text | ToolCall | ToolResult | Compaction | Unread
 
 
+class Store(NamedTuple):
+    """How a harness's SQLite database of transcripts is read, while the harness is writing to it.
+
+    Each row becomes the record `{"store": name, COLUMN: value, ...}`, with a BLOB as text, unpacked if it is
+    zstd. The rows of all sessions come mixed, so each has to name its own.
+    """
+
+    name: str
+    tables: tuple[str, ...]  # A database is known by having all of them, and no other table can be read.
+    # It selects the rows whose integer `position` is at least its one parameter, in that order. A new row's
+    # is the highest so far. The columns should be ones that never change, or the store is read anew.
+    query: str
+
+
 class Format(ABC):
     """Reads the records of one file, in order. A malformed record may raise, and then counts as unread."""
 
+    store: Store | None = None
     hookless_tools: Collection[str] = ()  # the model's provider runs these, or no hook is told of them
     # Regular expressions for the start of a result: when a hook has refused the call, and when the harness
     # has turned it down before asking a hook.

@@ -199,11 +199,16 @@ class Moment(Enum):
     SUBAGENT_END = auto()
     BEFORE_COMPACTION = auto()
     COMPACTED = auto()
+    # Only a plugin reports these.
+    MESSAGE_IN = auto()
+    MESSAGE_OUT = auto()
+    BEFORE_MODEL = auto()
+    WAIT = auto()
 
 
 # At these moments the agent must stop if the gateway does not answer. At the end of a turn, the same signal
 # would make the harness start another turn.
-GATES = frozenset({Moment.PROMPT, Moment.BEFORE_TOOL})
+GATES = frozenset({Moment.PROMPT, Moment.BEFORE_TOOL, Moment.MESSAGE_IN, Moment.MESSAGE_OUT})
 
 
 class Harness:
@@ -261,3 +266,7 @@ class Harness:
     def with_context(self, event: str, answer: Answer, text: str) -> Answer:
         specific = {"hookEventName": event, **answer.get("hookSpecificOutput", {}), "additionalContext": text}
         return {**answer, "hookSpecificOutput": specific}
+
+    def with_pending(self, answer: Answer, approval: str) -> Answer:
+        """Names the approval that a refused call waits for, if the harness can go on waiting for it."""
+        return answer

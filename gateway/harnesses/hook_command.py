@@ -26,9 +26,14 @@ class HookCommand:
     url: str
     seconds: int
 
+    @property
+    def words(self) -> list[str]:
+        """The command, less the seconds that it may take."""
+        return [self.python, "-I", "-S", str(self.folder / PROGRAM), self.url]
+
     def line(self, *, gate: bool) -> str:
         """The line names no variable and nothing on the PATH, since the agent can influence both."""
-        words = [self.python, "-I", "-S", str(self.folder / PROGRAM), self.url, str(self._deadline(gate))]
+        words = [*self.words, str(self._deadline(gate))]
         grep = shutil.which("grep", path="/usr/bin:/bin") or "/bin/grep"
         # At a turn's end, status 2 would force another turn. After a tool, the program withholds the result.
         otherwise = f'| {grep} . || {{ echo "{_NO_ANSWER}" >&2; exit 2; }}' if gate else "|| exit 1"

@@ -1,7 +1,7 @@
 """A harness as it is installed for one account: where its settings are, and what `connect` puts in them.
 
 The defaults fit a harness that lists hook commands under `hooks` in a settings file. One that loads a plugin
-instead overrides `install`, `installed`, `changed_hook` and `plain_http_hooks`.
+instead has a `PluginSite`.
 """
 
 import math
@@ -25,6 +25,8 @@ class Edits(Protocol):
     notes: list[str]
 
     def settings(self, file: Path, owner: Path | None) -> AbstractContextManager[Table]: ...
+
+    def put(self, file: Path, owner: Path | None, text: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -183,13 +185,13 @@ class Site(ABC):
         found = our_hooks(self.read(self.hook_settings), self.harness.tool_event)
         return next(iter(found.values()), None)
 
-    def changed_hook(self, command: HookCommand) -> str | None:
-        """The first event whose hook is not exactly as `install` leaves it."""
+    def altered(self, command: HookCommand) -> str | None:
+        """The first thing that is not exactly as `install` leaves it, in words."""
         settings = self.read(self.hook_settings)
         for event in self.harness.events:
             found = [settings["hooks"][event][index] for index in our_hooks(settings, event)]
             if found != [self._entry(event, command)]:
-                return event
+                return f"its {event} hook is missing or was changed"
         return None
 
     def plain_http_hooks(self) -> Iterator[str]:

@@ -86,6 +86,13 @@ actions:
     examples:
       match: [{tool: SendMessage, args: {recipient: other}}]
 
+  # What a harness itself delivers to anyone but the operator, such as a reply or a cron job's output.
+  - id: harness-deliver
+    class: outbound
+    match: {tool: chat_message}
+    examples:
+      match: [{tool: chat_message, args: {channel: telegram, to: "2002", text: Hello}}]
+
   - id: harness-publish
     class: outbound
     match: {tool: [PushNotification, RemoteTrigger, Artifact]}

@@ -175,7 +175,7 @@ def test_it_recognises_the_hooks_that_it_installs_and_any_change_to_them(
     site.install(plan, command, [tmp_path / "work"])
     plan.apply()
 
-    assert (site.installed(), site.changed_hook(command), list(site.plain_http_hooks())) == (
+    assert (site.installed(), site.altered(command), list(site.plain_http_hooks())) == (
         command,
         None,
         [],
@@ -188,7 +188,7 @@ def test_it_recognises_the_hooks_that_it_installs_and_any_change_to_them(
         site.guarded_files
     )
     site.hook_settings.write_text(site.hook_settings.read_text().replace("exit 2", "exit 0"))
-    assert site.changed_hook(command)
+    assert site.altered(command)
 
 
 @pytest.mark.parametrize(

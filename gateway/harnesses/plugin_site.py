@@ -1,0 +1,73 @@
+"""The site of a harness that loads a plugin of ours, whose files are the adapter's `plugin/` folder."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, ClassVar
+
+from gateway.base.loose_json import decoded
+from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.settings_files import read
+from gateway.harnesses.site import Edits, Site
+
+_COMMAND_FILE = "hook.json"
+
+
+class PluginSite(Site):
+    """An adapter's `switch_on` enables the plugin in the user's settings, and `switched_off` checks that."""
+
+    plugin_place: ClassVar[str]  # the plugin's folder within `config`
+    managed_settings = Path(os.devnull)  # for a harness that has none
+
+    @property
+    def plugin_folder(self) -> Path:
+        return self.config / self.plugin_place
+
+    @property
+    def hook_settings(self) -> Path:
+        return self.user_settings
+
+    def plugin_files(self, command: HookCommand) -> dict[Path, str]:
+        shipped = files(f"gateway.harnesses.{self.harness.name}") / "plugin"
+        texts = {each.name: each.read_text(encoding="utf-8") for each in shipped.iterdir() if each.is_file()}
+        texts[_COMMAND_FILE] = json.dumps({"command": command.words, "seconds": command.seconds}) + "\n"
+        return {self.plugin_folder / name: text for name, text in sorted(texts.items())}
+
+    def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:
+        for file, text in self.plugin_files(command).items():
+            edits.put(file, self.agent_home, text)
+        with edits.settings(self.user_settings, self.agent_home) as settings:
+            self.switch_on(edits, settings)
+
+    def installed(self) -> HookCommand | None:
+        if self.managed:
+            return None
+        match decoded(read(self.plugin_folder / _COMMAND_FILE, self.agent_home) or ""):
+            case {"command": [str(python), _, _, str(program), str(url)], "seconds": int(seconds)}:
+                return HookCommand(python, Path(program).parent, url, seconds)
+        return None
+
+    def altered(self, command: HookCommand) -> str | None:
+        for file, text in self.plugin_files(command).items():
+            if read(file, self.agent_home) != text:
+                return f"the plugin's {file.name} is missing, changed or from another release"
+        return None
+
+    def plain_http_hooks(self) -> Iterator[str]:
+        yield from ()
+
+    def owners(self) -> Mapping[str, Sequence[str]]:
+        """By channel, the accounts that the harness's own settings take for its owner's.
+
+        The first `connect` proposes them as the operator's, unless it is given others.
+        """
+        return {}
+
+    def sends_to(self, channel: str, account: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """For each tool that can message this account, the id of its action and a `match` for such a call.
+
+        `connect` makes an exception of each for the operator's accounts.
+        """
+        yield from ()
