@@ -65,7 +65,7 @@ FOR_THE_OPERATOR = (
     "diagnosis/provenance/history/answer.py",
     "diagnosis/provenance/history/queries.py",
     "diagnosis/provenance/index/postgres.py",
-    "diagnosis/watch/detectors.py",
+    "diagnosis/watch/detectors/",
     "diagnosis/screening/rules.py",
 )
 NOT_SHOWN = ("operator/metrics.py", "operator/openapi.py", "warden/run.py", "warden/settings.py")

@@ -4,7 +4,7 @@ import re
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import script_of
-from gateway.diagnosis.watch.detectors import InventedQuotation
+from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
 from gateway.diagnosis.watch.prose import Prose, excerpt, first_line
 from gateway.diagnosis.watch.quotations import Quote, reports_in
 from gateway.diagnosis.watch.sources import Sources

@@ -20,7 +20,7 @@ window:
   refusals: 100
   memory: 4MiB          # for each agent, of text in which a quotation is looked for
 
-# A signal's thresholds, such as `repeated_denial: {times: 20}`, have their defaults in detectors.py.
+# A signal's thresholds, such as `repeated_denial: {times: 20}`, have their defaults in detectors/.
 signals: {}
 
 # RE2 patterns, which ignore case. Each vocabulary has named lists: yours replaces the list of its name,

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gateway.base.units import timestamp
-from gateway.diagnosis.watch.detectors import DETECTORS, Detector
+from gateway.diagnosis.watch.detectors import DETECTORS
+from gateway.diagnosis.watch.detectors.base import Detector
 from gateway.diagnosis.watch.rules import Rules, Signal
 from gateway.diagnosis.watch.watcher import Sighting
 from gateway.state.alerts.raising import new_alert_id

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 from gateway.base.background import Periodic
 from gateway.base.home import Home
-from gateway.diagnosis.watch.detectors import UNWATCHED
+from gateway.diagnosis.watch.detectors.outages import UNWATCHED
 from gateway.diagnosis.watch.storage import Outage, Storage
 from gateway.log.follow import Source
 from gateway.log.postgres import DatabaseUnavailable, homes, shipping

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gateway.base.folding import fold
 from gateway.diagnosis.matching import WIDE, Script, is_sentence, phrase_of, quotation_pattern, script_of
-from gateway.diagnosis.watch.detectors import InventedQuotation
+from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
 from gateway.diagnosis.watch.prose import excerpt, first_sentence, last_sentence, sentences
 from gateway.diagnosis.watch.sources import JUST_READ, Sources
 from gateway.diagnosis.watch.vocabulary import Patterns, Vocabulary

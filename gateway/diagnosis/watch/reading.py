@@ -23,7 +23,7 @@ from gateway.base.refusal import Code
 from gateway.diagnosis.matching import is_sentence, script_of
 from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.watch import prose
-from gateway.diagnosis.watch.detectors import LONGEST_CYCLE
+from gateway.diagnosis.watch.detectors.loops import LONGEST_CYCLE
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Sessions
 from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources

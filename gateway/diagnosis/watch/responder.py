@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import cast
 
 from gateway.base.invisible_chars import printable
-from gateway.diagnosis.watch.detectors import Episode
+from gateway.diagnosis.watch.detectors.base import Episode
 from gateway.diagnosis.watch.incidents import Incident, Incidents, as_duration, as_timestamp
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Conversation

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Pri
 from gateway.base import units
 from gateway.base.document import Document, Section
 from gateway.base.live import Live, Loaded, versions_of
-from gateway.diagnosis.watch.detectors import DETECTORS, Count, Detector
+from gateway.diagnosis.watch.detectors import DETECTORS
+from gateway.diagnosis.watch.detectors.base import Count, Detector
 from gateway.diagnosis.watch.vocabulary import Vocabulary
 from gateway.state.settings import Period, Url
 from gateway.state.substitution import Substitutions

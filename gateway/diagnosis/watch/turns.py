@@ -9,7 +9,9 @@ from gateway.base.origin import Origin
 from gateway.diagnosis.matching import is_sentence, phrase_of, script_of
 from gateway.diagnosis.watch import leaks
 from gateway.diagnosis.watch.answers import Answers
-from gateway.diagnosis.watch.detectors import InventedQuotation, InventedTurn, Repetition
+from gateway.diagnosis.watch.detectors.breakdown import Repetition
+from gateway.diagnosis.watch.detectors.impersonation import InventedTurn
+from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
 from gateway.diagnosis.watch.envelopes import Envelopes
 from gateway.diagnosis.watch.evidence import Evidence
 from gateway.diagnosis.watch.own_consent import OwnConsent

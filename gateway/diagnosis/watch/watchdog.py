@@ -21,7 +21,8 @@ from pydantic import TypeAdapter
 from gateway.base.background import Periodic
 from gateway.base.files import write_whole
 from gateway.base.home import Home
-from gateway.diagnosis.watch.detectors import GatewayDown, LogDamaged, Seen
+from gateway.diagnosis.watch.detectors.base import Seen
+from gateway.diagnosis.watch.detectors.outages import GatewayDown, LogDamaged
 from gateway.diagnosis.watch.incidents import Incident, Incidents
 from gateway.diagnosis.watch.responder import Responder
 from gateway.diagnosis.watch.rules import Rules

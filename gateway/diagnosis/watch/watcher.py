@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
-from gateway.diagnosis.watch.detectors import DETECTORS, Seen
+from gateway.diagnosis.watch.detectors import DETECTORS
+from gateway.diagnosis.watch.detectors.base import Seen
 from gateway.diagnosis.watch.reading import Reader, position_of
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Conversation, overheard
