@@ -82,6 +82,20 @@ class CallRecord(CallFields, CallDetails):
     policy: str
 
 
+class Usage(TypedDict, total=False):
+    """What a model's provider says that one request has used."""
+
+    input_tokens: Required[int]  # All of them, with those that were read from a cache or written to it.
+    output_tokens: Required[int]  # Reasoning is among them.
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int  # Those of `cache_write_tokens` that are kept for an hour.
+    web_searches: int
+    model: str  # The model that answered.
+    tier: Mapping[str, str]  # What else sets the price, in the provider's words: `service_tier` or `speed`.
+    estimated: bool  # The provider gave no figures, or the reply was cut before them.
+
+
 class Outcome(HoldMark, total=False):
     """What came back from a call, or why nothing did."""
 
@@ -105,6 +119,8 @@ class Outcome(HoldMark, total=False):
     cut_by: str
     approval: str
     recovered: bool
+    usage: Usage
+    usd: str
 
 
 class ResultRecord(Outcome):
@@ -260,7 +276,7 @@ class LimitRecord(TypedDict):
     forget_at: str
 
 
-BudgetEvent = Literal["charged", "returned", "set"]
+BudgetEvent = Literal["charged", "spent", "returned", "set"]
 
 
 class BudgetRecord(TypedDict):
@@ -270,6 +286,7 @@ class BudgetRecord(TypedDict):
     use: str
     rule: str
     match: NotRequired[str | None]
+    model: NotRequired[str | None]
     amount: str
     used_at: str
     by: NotRequired[str | None]

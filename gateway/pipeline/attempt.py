@@ -13,7 +13,7 @@ from gateway.base.refusal import Refusal
 from gateway.base.role import RunToken
 from gateway.base.web.disconnect import Caller
 from gateway.log.encoding import sha256
-from gateway.log.records import CallDetails, Outcome
+from gateway.log.records import CallDetails, Outcome, Usage
 from gateway.pipeline.content.fetched import Read
 from gateway.pipeline.content.files import Report
 from gateway.pipeline.grants import Claim, Continuation, Grant, Round, Ticket
@@ -21,6 +21,7 @@ from gateway.pipeline.safeguards import Held
 from gateway.policy import Decision, Policy
 from gateway.policy.budget import Charge
 from gateway.policy.content import Fetch
+from gateway.state.settings.model_api import ModelApi
 from gateway.state.tables import new_id
 
 
@@ -30,6 +31,18 @@ class StoredRequest:
 
     request: dict[str, Any]
     body: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelUse:
+    """A request that a model's provider bills for."""
+
+    upstream: str
+    api: ModelApi
+    model: str
+    most_output: int | None  # The request's own limit on the reply, in tokens.
+    # It is asked once, when the request has ended in any way. None means that nothing will be billed.
+    usage: Callable[[], Usage | None]
 
 
 @dataclass(slots=True)
@@ -69,6 +82,7 @@ class Attempt:
     read_for: Callable[[Fetch], Read] | None = None
     can_read_files: bool = False
     files: list[Report] | None = None  # None until the caller has been asked
+    model_use: ModelUse | None = None
     wait: float = math.inf  # How many seconds the caller can wait for an approval.
     size: int = 0  # The request's size in bytes.
     body: bytes = b""  # The bytes that are forwarded, if they can hold more than `call.args` shows.
@@ -108,6 +122,7 @@ class Progress:
     spent: str | None = None  # The approval that it spent itself.
     charged: tuple[Charge, ...] = ()  # What was counted against budgets.
     sent: bool = False
+    cost: Outcome = field(default_factory=Outcome)  # What a request to a model has used.
 
     @property
     def approval(self) -> str | None:

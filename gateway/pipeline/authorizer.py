@@ -21,6 +21,7 @@ from gateway.pipeline.budgeting import Budgeting
 from gateway.pipeline.content.inspection import Inspection
 from gateway.pipeline.grants import Continuation, Derived, Grants, OwnApproval, Ticket, choose
 from gateway.pipeline.in_flight import InFlight
+from gateway.pipeline.model_budgeting import ModelBudgeting
 from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.pinning import Pinning
 from gateway.pipeline.placeholders import refuse_if_written_back
@@ -52,6 +53,7 @@ class Authorizer:
     screening: Screening
     pinning: Pinning
     budgeting: Budgeting
+    model_budgeting: ModelBudgeting
     gate: Gate
     token_stands: Callable[[str], bool]
 
@@ -94,6 +96,7 @@ class Authorizer:
             await self.waits.refuse_if_sent(progress)
         if isinstance(progress.grant, Ticket | Continuation):
             await self.waits.confirm(progress, progress.grant, inspection)
+        await self.model_budgeting.admit(attempt)
         await self.budgeting.take(progress)
         if progress.decision.limits and not progress.copy_of:  # The hook has counted a copy already.
             await self._count_against_limits(attempt.agent, progress.decision)

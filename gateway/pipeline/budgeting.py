@@ -19,12 +19,12 @@ from cachetools import LRUCache
 from gateway.base.refusal import Code, Refusal
 from gateway.log.encoding import sha256
 from gateway.pipeline.attempt import Progress
+from gateway.pipeline.budget_alerts import BudgetAlerts
 from gateway.pipeline.grants import TICKET_SECONDS, Round
 from gateway.policy import decide
-from gateway.policy.budget import Charge, as_text
-from gateway.state.alerts import table
-from gateway.state.alerts.raising import Alerts, alert_record
-from gateway.state.budgets import Budgets, OverBudget, Standing
+from gateway.policy.budget import Charge
+from gateway.state.alerts.raising import Alerts
+from gateway.state.budgets import Budgets, OverBudget
 from gateway.state.database import StateThread, StateUnavailable
 from gateway.state.tables import now
 
@@ -41,8 +41,7 @@ class Budgeting:
     def __init__(self, budgets: Budgets, state: StateThread, alerts: Alerts) -> None:
         self._budgets = budgets
         self._state = state
-        self._alerts = alerts
-        self._told: LRUCache[str, bool] = LRUCache(_MOST_REMEMBERED)  # The table of alerts lags a little.
+        self._alerts = BudgetAlerts(state, alerts, "/policy")
         self._asked: LRUCache[str, bool] = LRUCache(_MOST_REMEMBERED)  # Counted calls that await answers.
 
     async def check(self, progress: Progress) -> None:
@@ -60,7 +59,7 @@ class Budgeting:
         taking = self._state.run(self._budgets.take, _use(progress), attempt.agent, charges, reserve_for)
         for standing in await self._unless_over(progress, taking):
             if not reserve_for and not standing.has_room_for(1):
-                await self._tell(standing, f"The budget of `{standing.budget.rule}` is used up.")
+                await self._alerts.tell(standing, f"The budget of `{standing.budget.rule}` is used up.")
 
     def refuse_if_uncounted(self, progress: Progress) -> None:
         if progress.decision.charges != progress.charged:
@@ -100,35 +99,16 @@ class Budgeting:
             standing, amount = over.standing, over.amount
         agent, rule, terms = progress.attempt.agent, standing.budget.rule, standing.budget.terms
         if standing.is_unknown:
-            text = f"The budget of `{rule}` counts as used up, since the home was restored."
-            await self._tell(
-                standing, f"{text} Say what was spent with `anchorgate budgets set {rule} AMOUNT`."
-            )
+            await self._alerts.tell_of_restore(standing)
         elif amount > terms.max:
             # This says nothing of what is left, so running out is still news afterwards.
             text = f"{agent} was refused a call that is larger than the whole budget of `{rule}`."
-            await self._tell(standing, text, kind="too large")
+            await self._alerts.tell(standing, text, kind="too large")
         else:
-            await self._tell(standing, f"The budget of `{rule}` has no room for a call by {agent}.")
+            await self._alerts.tell(standing, f"The budget of `{rule}` has no room for a call by {agent}.")
         detail = "This call would go over its budget. It did not run; carry on with other work."
         seconds = int((standing.ends - now()).total_seconds()) + 1
         raise Refusal(Code.OVER_BUDGET, detail, **({} if amount > terms.max else {"retry_after": seconds}))
-
-    async def _tell(self, standing: Standing, what: str, kind: str = "") -> None:
-        """Each alert is raised once in a period. Its id says which it is, also to a restart and a replica."""
-        budget, most = standing.budget, as_text(standing.budget.terms.max)
-        occasion = json.dumps([budget.rule, most, str(standing.counted_from), kind])
-        alert_id = f"al_{sha256(occasion.encode())[:16]}"
-        if alert_id in self._told:
-            return
-        self._told[alert_id] = True
-        with suppress(StateUnavailable):
-            if await self._state.run(table.exists, self._state.database, alert_id):
-                return
-        used, ends = as_text(standing.used), f"{standing.ends:%Y-%m-%d %H:%M}"
-        text = f"{what}\n{used} of {most} is counted, until {ends} UTC."
-        alert = alert_record(alert_id, "budget_reached", text, None)
-        self._alerts.announce(alert, {"seen": text, "link": "/policy"})
 
 
 def _use(progress: Progress) -> str:

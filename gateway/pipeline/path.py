@@ -168,7 +168,7 @@ class Pipeline:
             raise
         except BaseException:  # It was cancelled at the shutdown, or this is a fault of ours.
             outcome = Code.OUTCOME_UNKNOWN if progress.sent else "not_run"
-            self._log.post(result_record(attempt.id, attempt.call, outcome, **_link(progress)))
+            self._log.post(result_record(attempt.id, attempt.call, outcome, **_facts(progress)))
             raise
 
     async def _record_result(self, progress: Progress) -> None:
@@ -178,7 +178,7 @@ class Pipeline:
             digest = await work_on(attempt, attempt.digest) if call.announces_mcp_call else None
             self._open_calls.add(OpenCall(attempt.id, call, attempt.shown.get("ref"), digest, progress.spent))
             return
-        outcome = await self._screened(attempt) | _link(progress)
+        outcome = await self._screened(attempt) | _facts(progress)
         result = result_record(attempt.id, call, "completed", attempt.origin, **outcome)
         try:
             await self.record(result)
@@ -219,6 +219,7 @@ class Pipeline:
         except (LogUnavailable, StateUnavailable) as error:
             raise self._unavailable(error) from error
         finally:
+            progress.cost = self._authorizer.model_budgeting.count(progress)
             await inspection.release()
 
     async def _screened(self, attempt: Attempt) -> Outcome:
@@ -232,7 +233,7 @@ class Pipeline:
     async def _close_refused(self, progress: Progress, refusal: Refusal) -> None:
         attempt = progress.attempt
         await self._authorizer.give_back_if_unsent(progress, refusal)
-        facts: Outcome = {"reason": refusal.detail, "policy": progress.policy.hash, **_link(progress)}
+        facts: Outcome = {"reason": refusal.detail, "policy": progress.policy.hash, **_facts(progress)}
         if "cut_by" in refusal.facts:
             facts["cut_by"] = refusal.facts["cut_by"]
         if progress.sent:
@@ -252,9 +253,10 @@ class Pipeline:
         return Refusal(code, "The gateway cannot keep its records just now. The call did not run.")
 
 
-def _link(progress: Progress) -> Outcome:
-    link: Outcome = {"copy_of": progress.copy_of} if progress.copy_of else {}
-    return {**link, "approval": progress.approval} if progress.approval else link
+def _facts(progress: Progress) -> Outcome:
+    """What every result record says beside the reply."""
+    facts: Outcome = {**progress.cost, "copy_of": progress.copy_of} if progress.copy_of else progress.cost
+    return {**facts, "approval": progress.approval} if progress.approval else facts
 
 
 async def _forward(forward: Callable[[], Awaitable[None]]) -> None:

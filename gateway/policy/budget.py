@@ -26,7 +26,7 @@ from gateway.base.document import Section
 from gateway.policy.fields import ABSENT, find, folded, keys_of
 
 # Amounts are counted in whole millionths, so that sums are exact and fit a database's 64-bit integers.
-_MILLION = 1_000_000
+MILLION = 1_000_000
 _LARGEST = 10**12
 _MOST_VALUES = 1000
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?")
@@ -40,17 +40,17 @@ def millionths(value: object) -> int | None:
         value = Decimal(value) if _PLAIN_NUMBER.fullmatch(value) else None
     if isinstance(value, bool) or not isinstance(value, int | Decimal):
         return None
-    return math.ceil(Fraction(value) * _MILLION)
+    return math.ceil(Fraction(value) * MILLION)
 
 
 def as_text(amount: int) -> str:
     """The reverse of `millionths`, for an amount that is not negative."""
-    whole, fraction = divmod(amount, _MILLION)
+    whole, fraction = divmod(amount, MILLION)
     return f"{whole}.{fraction:06}".rstrip("0").rstrip(".")
 
 
 def _checked_amount(written: object) -> int:
-    if (amount := millionths(written)) is None or not 0 <= amount <= _LARGEST * _MILLION:
+    if (amount := millionths(written)) is None or not 0 <= amount <= _LARGEST * MILLION:
         raise ValueError(f"expected a number from 0 to {_LARGEST}, such as 19.99, with no unit or separator")
     return amount
 
@@ -78,6 +78,7 @@ def _keys(name: str) -> tuple[str, ...]:
 
 
 Amount = Annotated[int, BeforeValidator(_checked_amount), WithJsonSchema({"type": ["number", "string"]})]
+Zone = Annotated[str, AfterValidator(_zone)]
 
 
 class BudgetTerms(Section):
@@ -86,7 +87,7 @@ class BudgetTerms(Section):
     arg: Annotated[str, AfterValidator(_argument)]
     max: Amount
     per: Literal["day", "month"]
-    zone: Annotated[str, AfterValidator(_zone)] = Field("UTC", description="Where a day begins at midnight.")
+    zone: Zone = Field("UTC", description="Where a day begins at midnight.")
 
     def amount_of(self, call: Call) -> int | None:
         """None if the argument is missing, is no number, or has too many values to add up."""

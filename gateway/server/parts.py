@@ -38,6 +38,7 @@ from gateway.pipeline.in_flight import InFlight
 from gateway.pipeline.live_policy import LivePolicy
 from gateway.pipeline.log_quota import LogQuota
 from gateway.pipeline.meter import Meter
+from gateway.pipeline.model_budgeting import ModelBudgeting
 from gateway.pipeline.notices import Notices
 from gateway.pipeline.open_calls import OpenCalls
 from gateway.pipeline.outcomes import Outcomes
@@ -71,6 +72,7 @@ from gateway.state.pins import Pins
 from gateway.state.reconcile import Reconciler
 from gateway.state.replicas import move_in
 from gateway.state.settings import Settings, protected
+from gateway.state.spending import Spending
 from gateway.state.tables import Approval, now
 from gateway.state.watchdog_orders import Nudges
 from gateway.upstream.oauth.login import Logins
@@ -153,6 +155,8 @@ class Parts:
         self.holds = Holds(database, log, self.live_screen.current.max_held)
         self.pins = Pins(database, log)
         self.budgets = Budgets(database, log)
+        self.spending = cleanup.enter_context(closing(Spending(database, log)))
+        self.budgets.on_total_set = self.spending.forget
         self.definitions = Definitions(database, log)
         logins = Logins(LoginStore(database, home.logins_stamp), log.redactor.secrets, self.alerts)
         self._logins = cleanup.enter_context(closing(logins))
@@ -238,6 +242,7 @@ class Parts:
             screening=holding,
             pinning=Pinning(self.pins, self.alerts),
             budgeting=Budgeting(self.budgets, self._state, self.alerts),
+            model_budgeting=ModelBudgeting(self.spending, self._state, self.alerts),
             gate=regrounding,
             token_stands=self._token_stands,
         )

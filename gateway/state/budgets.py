@@ -5,7 +5,7 @@
 - A row is never deleted while it could count. One that is given back has its amount set to nothing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import NamedTuple
@@ -36,6 +36,9 @@ class BudgetUse(SQLModel, table=True):
     reserved_until: datetime | None = None  # It stops counting then, unless its call has come by that time.
     # It stands for all that was spent before it. Under `_EVERY`, it says that this is unknown.
     is_total: bool = False
+    # A row of spending on a model has these.
+    agent: str | None = None
+    model: str | None = None
 
 
 class Standing(NamedTuple):
@@ -61,10 +64,11 @@ class Budgets:
     def __init__(self, database: Database, log: Log) -> None:
         self._database = database
         self._log = log
+        self.on_total_set: Callable[[], None] = lambda: None
 
     def standings(self, budgets: Iterable[Budget], *, without: str | None = None) -> list[Standing]:
         with self._database.reading() as session:
-            return [_standing(session, budget, without) for budget in budgets]
+            return [standing_of(session, budget, without) for budget in budgets]
 
     def check(self, call: str, charges: Sequence[Charge]) -> None:
         """Raise OverBudget unless all of the charges fit."""
@@ -86,7 +90,7 @@ class Budgets:
             for use in uses:
                 session.merge(use)
         if not reserve_for:
-            self._log.post(*(_record(use, "charged", agent=agent) for use in uses))
+            self._log.post(*(record_of(use, "charged", agent=agent) for use in uses))
         return standings
 
     def confirm(self, call: str, agent: str) -> None:
@@ -95,7 +99,7 @@ class Budgets:
             uses = [use for use in _uses_of(session, call) if use.reserved_until]
             for use in uses:
                 use.reserved_until = None
-        self._log.post(*(_record(use, "charged", agent=agent) for use in uses))
+        self._log.post(*(record_of(use, "charged", agent=agent) for use in uses))
 
     def give_back(self, call: str, agent: str) -> None:
         """For a call that is known not to have been sent."""
@@ -103,7 +107,7 @@ class Budgets:
             uses = _uses_of(session, call)
             for use in uses:
                 use.amount = 0
-        self._log.post(*(_record(use, "returned", agent=agent) for use in uses if not use.reserved_until))
+        self._log.post(*(record_of(use, "returned", agent=agent) for use in uses if not use.reserved_until))
 
     def set_used(self, budget: Budget, amount: int, by: str) -> None:
         """Take the operator's word for what has been spent in this period so far."""
@@ -123,7 +127,8 @@ class Budgets:
             session.connection()  # Its time is read under the write lock, so that no charge falls before it.
             total = BudgetUse(call=new_id("total"), rule=rule, match=match, amount=amount, is_total=True)
             session.add(total)
-            self._log.write(_record(total, "set", by=by))
+            self._log.write(record_of(total, "set", by=by))
+        self.on_total_set()
 
 
 def _uses_of(session: Session, call: str) -> Sequence[BudgetUse]:
@@ -134,13 +139,13 @@ def _standings_after(session: Session, call: str, charges: Sequence[Charge]) -> 
     session.connection()  # A writer may wait here for its turn, so the clock is read afterwards.
     standings = []
     for budget, amount in charges:
-        if not (standing := _standing(session, budget, without=call)).has_room_for(amount):
+        if not (standing := standing_of(session, budget, without=call)).has_room_for(amount):
             raise OverBudget(standing, amount)
         standings.append(standing._replace(used=standing.used + amount))
     return standings
 
 
-def _standing(session: Session, budget: Budget, without: str | None) -> Standing:
+def standing_of(session: Session, budget: Budget, without: str | None = None) -> Standing:
     use, moment = BudgetUse, now()
     begins, ends = budget.terms.period_at(moment)
     is_its_own = or_(use.rule == budget.rule, use.match == budget.match)
@@ -158,7 +163,7 @@ def _standing(session: Session, budget: Budget, without: str | None) -> Standing
     return Standing(budget, used, begins, ends, is_unknown=total is not None and total.rule == _EVERY)
 
 
-def _record(
+def record_of(
     use: BudgetUse, event: BudgetEvent, agent: str | None = None, by: str | None = None
 ) -> BudgetRecord:
     return without_none(
@@ -169,6 +174,7 @@ def _record(
             use=use.call,
             rule=use.rule,
             match=use.match or None,
+            model=use.model,
             amount=as_text(use.amount),
             used_at=to_jsonable_python(use.used_at),
             by=by,

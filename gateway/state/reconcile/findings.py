@@ -331,14 +331,20 @@ class Comparison:
 
     def _spendings(self) -> Iterator[Finding]:
         """A missing one proves nothing either. A row that is only reserved would lapse, so it is replaced."""
-        lasting = select(BudgetUse.call, BudgetUse.rule).where(col(BudgetUse.reserved_until).is_(None))
-        stored, oldest = set(self.session.exec(lasting)) if self.ledger.spendings else set(), now() - KEPT_FOR
+        if not self.ledger.spendings:
+            return
+        use, oldest = BudgetUse, now() - KEPT_FOR
+        lasting = self.session.exec(
+            select(use.call, use.rule, use.amount).where(col(use.reserved_until).is_(None))
+        )
+        stored = {(call, rule): amount for call, rule, amount in lasting}
         for logged in self.ledger.spendings.values():
-            if (logged.use, logged.rule) not in stored and logged.used_at > oldest:
+            kept, amount = stored.get((logged.use, logged.rule)), millionths(logged.amount) or 0
+            if (kept is None or (logged.event == "spent" and kept < amount)) and logged.used_at > oldest:
                 row = BudgetUse(
-                    **logged.model_dump(include={"rule", "match", "used_at"}),
+                    **logged.model_dump(include={"rule", "match", "used_at", "agent", "model"}),
                     call=logged.use,
-                    amount=millionths(logged.amount) or 0,
+                    amount=amount,
                     reserved_until=None,
                     is_total=logged.event == "set",
                 )

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -108,6 +109,8 @@ class LoggedSpending(BaseModel):
     use: str
     rule: str
     match: str = ""
+    agent: str | None = None
+    model: str | None = None
     amount: str
     used_at: AwareDatetime
 
@@ -190,7 +193,7 @@ class Ledger(BaseModel):
                 if (use := LoggedUse(**record)).forget_at > now():
                     self.uses.append(use)
             case {"kind": "budget", "use": str(call), "rule": str(rule)}:
-                self.spendings[f"{call} {rule}"] = LoggedSpending(**record)
+                self._take_in_spending(f"{call} {rule}", LoggedSpending(**record))
             case {"kind": "compaction"}:
                 owed, said_at = OwedBrief(**record), record.get("said_at") or record["ts"]
                 if owed.ts - datetime.fromisoformat(said_at) < FRESH_COMPACTION:
@@ -241,6 +244,12 @@ class Ledger(BaseModel):
                 self.resumes[whom] = max(self.resumes.get(whom, 0), epoch)
             case {"event": "step", "name": "latch", "state": "verified"}:
                 self.saved_epoch = max(self.saved_epoch, epoch)
+
+    def _take_in_spending(self, key: str, logged: LoggedSpending) -> None:
+        """Replicas add to one running total, and their records of it may be read in any order."""
+        last = self.spendings.get(key)
+        if not (last and logged.event == "spent" and Decimal(logged.amount) < Decimal(last.amount)):
+            self.spendings[key] = logged
 
     def _forget_what_is_over(self) -> None:
         """Old approvals may go, since a database that is found to be older loses all of its open ones."""

@@ -1,0 +1,120 @@
+"""What agents have spent on models, in tokens and in dollars, whether or not a budget caps it.
+
+It is kept among the budgets' rows, so it is shared, corrected and recovered as they are. A row holds the
+running total of one agent and one model within an hour, which keeps a month's sum quick.
+"""
+
+import json
+import threading
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlmodel import Session, col, select
+
+from gateway.log import Log
+from gateway.log.encoding import sha256
+from gateway.policy.budget import Budget, BudgetTerms
+from gateway.state.budgets import BudgetUse, Standing, record_of, standing_of
+from gateway.state.database import Database, StateUnavailable
+from gateway.state.settings.model_api import ModelApi, Unit
+from gateway.state.tables import now
+
+_UNCAPPED = BudgetTerms(arg="none", max=0, per="day")
+
+
+class Spent(NamedTuple):
+    """One request's share. Amounts are in millionths, and lack `usd` if the price is unknown."""
+
+    upstream: str
+    api: ModelApi
+    agent: str
+    model: str
+    amounts: Mapping[Unit, int]
+
+
+def rule_of(upstream: str, unit: str) -> str:
+    """No action's id has a colon."""
+    return f"{upstream}:{unit}"
+
+
+def budget_of(upstream: str, api: ModelApi) -> Budget | None:
+    return _counter(upstream, api.budget.terms.arg, api.budget.terms) if api.budget else None
+
+
+def _counter(upstream: str, unit: str, terms: BudgetTerms) -> Budget:
+    return Budget(rule := rule_of(upstream, unit), rule, terms)
+
+
+class Spending:
+    """`standing`, `save` and `since` run SQL, and raise StateUnavailable."""
+
+    def __init__(self, database: Database, log: Log) -> None:
+        self._database = database
+        self._log = log
+        self._lock = threading.Lock()
+        self._unsaved: deque[Spent] = deque()  # They stay here for as long as the database fails.
+        self._standings: dict[Budget, Standing] = {}
+
+    def add(self, spent: Spent) -> None:
+        self._unsaved.append(spent)
+
+    def known(self, budget: Budget) -> Standing | None:
+        """The standing as this process last saw it, with what it has spent since. It may count that twice."""
+        unsaved = sum(
+            amount
+            for spent in tuple(self._unsaved)  # It is read first, so that saving meanwhile hides nothing.
+            for unit, amount in spent.amounts.items()
+            if rule_of(spent.upstream, unit) == budget.rule
+        )
+        standing = self._standings.get(budget)
+        return standing._replace(used=standing.used + unsaved) if standing and now() < standing.ends else None
+
+    def forget(self) -> None:
+        with self._lock:
+            self._standings = {}
+
+    def standing(self, budget: Budget) -> Standing:
+        self.save()
+        with self._lock, self._database.reading() as session:
+            standing = self._standings[budget] = standing_of(session, budget)
+        return standing
+
+    def save(self) -> None:
+        with self._lock:
+            while self._unsaved:
+                spent = self._unsaved[0]
+                with self._database.writing() as session:
+                    session.connection()  # The clock is read under the write lock, after any new total.
+                    rows = [_add(session, spent, unit) for unit in spent.amounts]
+                    if budget := budget_of(spent.upstream, spent.api):
+                        standing = standing_of(session, budget)
+                if budget:
+                    self._standings[budget] = standing
+                self._unsaved.popleft()
+                self._log.post(*(record_of(row, "spent", agent=spent.agent) for row in rows))
+
+    def close(self) -> None:
+        with suppress(StateUnavailable):
+            self.save()
+
+    def since(self, moment: datetime) -> Sequence[BudgetUse]:
+        self.save()
+        with self._database.reading() as session:
+            rows = select(BudgetUse).where(col(BudgetUse.model).is_not(None), BudgetUse.used_at >= moment)
+            return session.exec(rows).all()
+
+
+def _add(session: Session, spent: Spent, unit: Unit) -> BudgetUse:
+    """A new period or a corrected total starts a new row, since a row counts from the time that it bears."""
+    counter = _counter(spent.upstream, unit, spent.api.budget.terms if spent.api.budget else _UNCAPPED)
+    since = max(standing_of(session, counter).counted_from, now().replace(minute=0, second=0, microsecond=0))
+    key = f"hour_{sha256(json.dumps([since.timestamp(), spent.agent, spent.model]).encode())[:16]}"
+    row = session.get(BudgetUse, (key, counter.rule)) or BudgetUse(
+        call=key, rule=counter.rule, amount=0, used_at=since, agent=spent.agent, model=spent.model
+    )
+    row.amount += spent.amounts[unit]
+    session.add(row)
+    return row
