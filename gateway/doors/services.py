@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from gateway.base.role import Identity
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool
+from gateway.diagnosis.conversations.recorder import Conversations
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.ingest import Feeds
 from gateway.diagnosis.screening.holding import Holding
@@ -74,6 +75,7 @@ class Services:
     # Recording and screening texts.
     texts: Texts
     holding: Holding
+    conversations: Conversations
     feeds: Callable[[Callable[[Record], object]], Feeds]  # takes a callback for each ingested record
 
     # What an answer to the agent may carry.

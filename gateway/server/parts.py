@@ -19,6 +19,7 @@ from gateway.base.web.connection import caller_over_network
 from gateway.diagnosis.compaction.briefing import Briefing
 from gateway.diagnosis.compaction.regrounding import Regrounding
 from gateway.diagnosis.compaction.timing import CompactTool, PutOff, rubric_for
+from gateway.diagnosis.conversations.recorder import Conversations
 from gateway.diagnosis.provenance.history.async_history import AsyncHistory
 from gateway.diagnosis.provenance.ingest import Feeds
 from gateway.diagnosis.screening.holding import Holding
@@ -219,6 +220,7 @@ class Parts:
             logins=self._logins,
             texts=texts,
             holding=holding,
+            conversations=Conversations(),
             feeds=partial(Feeds, home, log),
             notices=self._notices,
             nudges=self.nudges,

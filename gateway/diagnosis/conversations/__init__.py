@@ -1,0 +1,1 @@
+"""Following the conversations that pass the model door, so that each text is on record once."""
