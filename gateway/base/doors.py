@@ -15,6 +15,10 @@ class Traits:
     speaks_http: bool = False
     # The agent names the host. At any other door that forwards, the upstream's settings do.
     any_host: bool = False
+    # The call is part of a request to the agent's model, and not something that the model has chosen to do.
+    speaks_model: bool = False
+    # It is that request itself, and not a tool that the request lets the provider run.
+    asks_model: bool = False
 
 
 DOORS = {
@@ -23,6 +27,8 @@ DOORS = {
     "hook": Traits(in_process=True, from_harness=True),
     "api": Traits(in_process=True),
     "proxy": Traits(speaks_http=True, any_host=True),
+    "model": Traits(speaks_model=True, asks_model=True),
+    "provider": Traits(speaks_model=True),
 }
 _UNKNOWN = Traits()
 

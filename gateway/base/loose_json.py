@@ -21,6 +21,11 @@ def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def objects(value: object) -> list[Json]:
+    """The objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def leaves(value: Any, without: re.Pattern[str] | None = None) -> Iterator[tuple[str, str]]:
     """Each text and number in a JSON value, in order, with the nearest key above it.
 

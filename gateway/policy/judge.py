@@ -3,6 +3,8 @@
 - The strictest result wins, over all entries and all steps of a call, so order never matters.
 - An exception lifts the one action that it names, and nothing else that matches.
 - A call that matches nothing, or that cannot be judged, does not run.
+- A request to a model that the operator has put behind the gateway is a read. Any deny applies to it, and of
+  the actions only those that name its door, so that an entry for tools cannot keep the agent from thinking.
 - Only an entry that names a program permits a command, and only one that names files permits a change
   outside the workspace.
 - A command that only makes requests to the agent listener is judged there. Here only its files and the
@@ -22,6 +24,7 @@ from gateway.policy.decision import Decision, Verdict, allowed, destination, nee
 from gateway.policy.fields import with_resolved_files
 from gateway.policy.globs import has_dot_segment
 from gateway.policy.load import Policy
+from gateway.policy.match import listed
 from gateway.policy.rules import Rule
 from gateway.policy.shell.steps import TREE, Reading, Step, TooMuch, is_known
 from gateway.policy.shell.tools import read_tool
@@ -45,6 +48,7 @@ _TOO_LONG = Decision(
 _RELATIVE_PATH = needing_approval("opaque", "builtin:opaque", "a path that may lead to guarded files")
 _READ = allowed("read")
 _OWN_TOOL_CALL = Decision(Verdict.ALLOW, ("read",), (OWN_TOOL,), "This is one of the gateway's own tools.")
+_MODEL_REQUEST = Decision(Verdict.ALLOW, ("read",), ("builtin:model",), "This is a request to the model.")
 _GATEWAY_REQUEST = allowed("read", "builtin:gateway-request")
 _LOCAL_CHANGE = allowed("local", "builtin:workspace")
 
@@ -107,6 +111,8 @@ def _judge(call: Call, policy: Policy) -> Decision:
         return _judge_announced(call, policy)
     if call.via.speaks_mcp and call.tool.startswith(f"{OWN_SERVER}."):
         return strictest(_denials(call, policy) or [_OWN_TOOL_CALL])
+    if call.via.asks_model:
+        return _judge_model_request(call, policy)
     if call.answers:
         return strictest([_judge_as_given(each, policy) for each in (call, _with_answers(call))])
     return _judge_as_given(call, policy)
@@ -117,6 +123,15 @@ def _judge_announced(call: Call, policy: Policy) -> Decision:
     at_the_door = _judge(replace(call, door="mcp", cwd=None), policy)
     decision = strictest([at_the_door, *_denials(call, policy)])
     return decision if OWN_TOOL in decision.rules else replace(decision, remote=True)
+
+
+def _judge_model_request(call: Call, policy: Policy) -> Decision:
+    found = [
+        decision
+        for rule, decision in _matches(call, policy)
+        if rule.decision.verdict is Verdict.DENY or call.door in listed(rule.written.get("door"))
+    ]
+    return strictest([*found, *policy.builtin.objections(call, described=True)] or [_MODEL_REQUEST])
 
 
 def _denials(call: Call, policy: Policy) -> list[Decision]:

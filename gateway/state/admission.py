@@ -22,6 +22,8 @@ from gateway.state.keys import BadToken, Keyring
 
 logger = logging.getLogger(__name__)
 
+TOKEN_HEADER = "anchorgate-token"  # for a client whose Authorization header is taken by a login of its own
+
 
 def check_site(exchange: Exchange, names: Collection[str]) -> None:
     """Refuse what a web page sends from elsewhere, also under a name that it has rebound to our address."""
@@ -50,6 +52,8 @@ def _name_in(host: str) -> str | None:
 
 def presented_token(exchange: Exchange) -> str:
     """Bearer, or wherever else an existing tool already puts its API key."""
+    if token := exchange.headers.get(TOKEN_HEADER):
+        return token
     scheme, _, value = exchange.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":
         return basic_secret(value)

@@ -12,6 +12,7 @@ from gateway.base import units
 from gateway.base.document import Section
 from gateway.base.home import Home, url_at
 from gateway.state.settings.database_url import checked_database_url
+from gateway.state.settings.model_api import ModelApi
 from gateway.state.settings.sandbox import Sandbox
 from gateway.state.settings.upstream import Upstream
 from gateway.state.settings.values import Duration, Period, checked_url
@@ -178,6 +179,10 @@ class Settings(Section):
     _secrets: frozenset[str] = PrivateAttr(default=frozenset())
     _credential_files: tuple[Path, ...] = PrivateAttr(default=())
     _files: tuple[Path, ...] = PrivateAttr(default=())
+
+    @property
+    def models(self) -> dict[str, ModelApi]:
+        return {name: upstream.model for name, upstream in self.upstreams.items() if upstream.model}
 
     @property
     def secrets(self) -> frozenset[str]:

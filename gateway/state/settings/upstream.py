@@ -1,4 +1,4 @@
-"""One entry of `upstreams`: an HTTP service or an MCP server, and how the gateway signs in to it."""
+"""One entry of `upstreams`: an HTTP service, an MCP server or a model, and how the gateway signs in to it."""
 
 import re
 import ssl
@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_
 from gateway.base.credentials import credentials_in
 from gateway.base.document import Section
 from gateway.base.web import tls
+from gateway.state.settings.model_api import ModelApi
 from gateway.state.settings.values import Period, Url
 from gateway.state.substitution import Expanded
 
@@ -142,6 +143,7 @@ def _switched(value: object) -> object:
 class Upstream(Section):
     url: Url | None = None
     mcp: McpServer | None = None
+    model: ModelApi | None = None
     headers: Headers = Field(default_factory=dict)
     pass_headers: list[Annotated[HeaderName, AfterValidator(_passable)]] = Field(default_factory=list)
     timeout: Period = 60
@@ -151,13 +153,19 @@ class Upstream(Section):
 
     _authorities: str | None = PrivateAttr(default=None)  # The certificates in the file `ca`.
 
+    @model_validator(mode="before")
+    @classmethod
+    def _time_to_think(cls, given: object) -> object:
+        """A reply that is not streamed begins only when the model has finished. The SDKs wait this long."""
+        return {"timeout": "10m", **given} if isinstance(given, dict) and given.get("model") else given
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if bool(self.url) == bool(self.mcp):
-            raise ValueError("give either `url` or `mcp`")
+        if sum(map(bool, (self.url, self.mcp, self.model))) != 1:
+            raise ValueError("give either `url` or `mcp` or `model`")
         if self.mcp and self.mcp.command and (self.headers or self.pass_headers):
             raise ValueError("a command gets no headers; give its credentials under `mcp.env`")
-        if self.encoded_slashes and not self.url:
+        if self.encoded_slashes and self.mcp:
             raise ValueError("`encoded_slashes` goes with `url`, not with `mcp`")
         if self.ca is not None and self.mcp and self.mcp.command:
             raise ValueError("`ca` goes with a URL; a command checks its own connections")
@@ -169,15 +177,20 @@ class Upstream(Section):
             return self
         if self.mcp and self.mcp.command:
             raise ValueError("`oauth` goes with a URL; a command signs in by itself")
-        if self.url and not self.oauth.token_url:
+        if self.http_url and not self.oauth.token_url:
             raise ValueError("`oauth` needs `token_url`, since only an MCP server says where to sign in")
         if "authorization" in self.headers or self._parts.username is not None:
             raise ValueError("give `oauth` or your own Authorization, not both")
         return self
 
     @property
+    def http_url(self) -> str | None:
+        """The URL to which a request's path is joined. An MCP server has none."""
+        return self.model.url if self.model else self.url
+
+    @property
     def _parts(self) -> SplitResult:
-        return urlsplit(self.url or (self.mcp and self.mcp.url) or "")
+        return urlsplit(self.http_url or (self.mcp and self.mcp.url) or "")
 
     @property
     def address(self) -> str:
@@ -197,7 +210,7 @@ class Upstream(Section):
     @property
     def destination(self) -> object:
         """Where its calls go."""
-        return (self.mcp.url, self.mcp.command, self.mcp.cwd) if self.mcp else self.url
+        return (self.mcp.url, self.mcp.command, self.mcp.cwd) if self.mcp else self.http_url
 
     def credentials(self) -> set[str]:
         """The credentials that are written out in the file, in the forms that a reply could repeat."""
