@@ -12,6 +12,10 @@ class Turn:
 
     session: str
     subagent: str | None = None
+    asks_for_summary: bool = False
+
+    async def recorded(self) -> None:
+        """Returns once what is new in the request is synced. Raises Refusal if the log fails."""
 
     def hear(self, event: Json) -> None:
         """Takes each event of a stream in order, or the whole body of a reply that is not streamed."""
@@ -32,7 +36,6 @@ class Conversations:
         body: Json,
         *,
         size: int,
-        refused: str | None = None,
     ) -> Turn:
-        """Records what is new in the request's history. Raises Refusal if the log fails."""
+        """Begins to record what is new in the request's history."""
         return Turn(session)
