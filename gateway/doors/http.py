@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from http import HTTPStatus
@@ -11,68 +10,28 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import aiohttp
-from yarl import URL
 
 from gateway.base.background import offload
 from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
+from gateway.base.credentials import credentials_in
 from gateway.base.refusal import Refusal, signed
 from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
-from gateway.doors.upstreams import PerUpstream, objection_to
+from gateway.doors.upstreams import HttpUpstream, PerUpstream, objection_to
 from gateway.pipeline import Attempt, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.pipeline.repeats import AlreadyRan
 from gateway.policy.content import Fetch
 from gateway.policy.headers import to_pass
 from gateway.state import admission
-from gateway.state.settings import Upstream
-from gateway.upstream.http import client
-from gateway.upstream.http.reply import Reply, headers_to_relay
+from gateway.state.settings.model_api import ModelApi
+from gateway.upstream.http.reply import Reply
 from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.request import PASSED_HEADERS, Request
 from gateway.upstream.http.scrub import Scrubber
-from gateway.upstream.http.urls import BaseUrl, Target, encode_pairs
-from gateway.upstream.oauth.login import Login
-
-# The body is sent on decompressed. A session is a credential, and the rest would lead around the gateway.
-_DROPPED_FROM_REPLIES = frozenset(
-    {"content-encoding", "proxy-authenticate", "proxy-connection"}
-    | {"set-cookie", "set-cookie2", "authorization", "alt-svc", "refresh"}
-)
-
-
-class _Upstream:
-    def __init__(self, settings: Upstream, url: str, login: Login | None) -> None:
-        self.login = login
-        self.settings = settings
-        self.base = BaseUrl(url)
-        self.timeout = settings.timeout
-        self._tls = settings.tls
-        self.encoded_slashes = settings.encoded_slashes
-        # The headers that we set, credentials among them, and the names of the agent's that are forwarded.
-        self.added = {"accept-encoding": "gzip, deflate", **self.base.credentials, **settings.headers}
-        self.passed = PASSED_HEADERS.union(settings.pass_headers).difference(self.added)
-
-    @asynccontextmanager
-    async def send(
-        self,
-        session: aiohttp.ClientSession,
-        method: str,
-        url: URL,
-        headers: Mapping[str, str],
-        content: bytes,
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """A login's token is not among `added`, so that an approval outlasts a refresh."""
-        if self.login:
-            headers = await self.login.authorize(headers)
-        async with client.send(
-            session, method, url, headers, content, self.timeout, tls=self._tls
-        ) as response:
-            if self.login:
-                self.login.answered(response)
-            yield response
+from gateway.upstream.http.urls import Target, encode_pairs
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +47,14 @@ class _Sent:
 
 
 class HttpDoor:
-    def __init__(self, services: Services, session: aiohttp.ClientSession) -> None:
+    def __init__(
+        self,
+        services: Services,
+        session: aiohttp.ClientSession,
+        count_cost: Callable[[Attempt, ModelApi], None],
+    ) -> None:
+        """`count_cost` holds a call to a model's provider to that upstream's budget."""
+        self._count_cost = count_cost
         self._services = services
         self._pipeline = services.pipeline
         self._screening = services.holding
@@ -96,7 +62,10 @@ class HttpDoor:
         self._scrubber = Scrubber(services.log.redactor.secrets)
         self._largest = services.settings.limits.body
         self._upstreams = PerUpstream(
-            services, lambda name, it: _Upstream(it, it.url, services.logins.of(name, it)) if it.url else None
+            services,
+            lambda name, it: (
+                HttpUpstream(it, it.http_url, services.logins.of(name, it)) if it.http_url else None
+            ),
         )
         self.routes = [
             Route(
@@ -113,24 +82,34 @@ class HttpDoor:
         ]
 
     async def _serve(self, visit: Visit, name: str, path: str) -> None:
+        await self.call(visit, name, path, None)
+
+    async def call(self, visit: Visit, name: str, path: str, own_login: Mapping[str, str] | None) -> None:
+        """The model door hands over a provider's other paths, with the headers of the agent's own login.
+
+        Those are forwarded, and are neither recorded nor stored. So only the agent can send such a call.
+        """
         exchange = visit.exchange
         name, query = unquote(name), exchange.scope["query_string"].decode("latin-1")
         session = visit.agent
         try:
             session = visit.session
-            sent = _Sent(name, session, exchange.method, path, query, exchange.headers)
+            if own_login is None and name in self._services.settings.models:
+                raise Problem(404, "unknown_upstream", f"This upstream is a model; it is at /model/{name}.")
+            headers = {key: value for key, value in exchange.headers.items() if key not in (own_login or ())}
+            sent = _Sent(name, session, exchange.method, path, query, headers)
             upstream, request = await self._parse(visit, sent, await exchange.body())
         except Problem as problem:
             call = Call(name[:LONGEST_NAME], "http", visit.agent, session, exchange.method, path)
             await self._pipeline.turn_away(call, problem.code, problem.detail)
             raise
-        await self._run(visit, sent, upstream, request, None)
+        await self._run(visit, sent, upstream, request, None, own_login or {})
 
     async def run_stored(self, visit: Visit, stored: StoredRequest, approval_id: str) -> None:
         sent = _Sent(**stored.request)
-        await self._run(visit, sent, *await self._parse(visit, sent, stored.body), approval_id)
+        await self._run(visit, sent, *await self._parse(visit, sent, stored.body), approval_id, {})
 
-    async def _parse(self, visit: Visit, sent: _Sent, content: bytes) -> tuple[_Upstream, Request]:
+    async def _parse(self, visit: Visit, sent: _Sent, content: bytes) -> tuple[HttpUpstream, Request]:
         if (upstream := self._upstreams.current.get(sent.upstream)) is None:
             detail = f"There is no HTTP upstream named {quoted(sent.upstream)}."
             raise Problem(404, "unknown_upstream", detail)
@@ -145,17 +124,20 @@ class HttpDoor:
         )
         if request.contains(visit.token):
             raise admission.token_in_call()
-        for name, _ in target.query:
-            if upstream.base.fixes(name):
-                detail = f"The gateway sets the parameter {quoted(name)}; leave it out."
-                raise Problem(400, "fixed_parameter", detail)
+        upstream.refuse_fixed_parameters(target)
         return upstream, request
 
     async def _run(
-        self, visit: Visit, sent: _Sent, upstream: _Upstream, request: Request, approval_id: str | None
+        self,
+        visit: Visit,
+        sent: _Sent,
+        upstream: HttpUpstream,
+        request: Request,
+        approval_id: str | None,
+        own_login: Mapping[str, str],
     ) -> None:
         body, target, awaits_approval = request.body, request.target, False
-        url = upstream.base.join(target, bare=not sent.path)
+        model, url = upstream.settings.model, upstream.url_of(target, bare=not sent.path)
         call = Call(
             tool=sent.upstream,
             door="http",
@@ -174,7 +156,7 @@ class HttpDoor:
 
         def effect() -> Any:
             # What we add is bound too, less the credentials: the logged digest could test guesses.
-            added = json.dumps([str(url), upstream.added], sort_keys=True).encode()
+            added = json.dumps([str(url), {**own_login, **upstream.added}], sort_keys=True).encode()
             bound = self._scrubber.whole(added).decode()
             # A URL that is a credential as a whole, as a webhook's is, still binds its host.
             return [bound if str(url.origin()) in bound else [bound, url.host, url.port], request.effect()]
@@ -192,13 +174,11 @@ class HttpDoor:
             return StoredRequest(asdict(replace(sent, headers=passed)), body.content)
 
         async def forward() -> None:
-            headers = request.forwarded_headers() | upstream.added
-            gateway = f"{visit.gateway_url}/proxy/{quote(sent.upstream)}"
+            headers = {**request.forwarded_headers(), **own_login, **upstream.added}
+            gateway = f"{visit.gateway_url}/{'model' if model else 'proxy'}/{quote(sent.upstream)}"
             reply.start_clock()
             async with upstream.send(self._session, request.method, url, headers, body.content) as response:
-                # An upstream must not open the gateway to web pages.
-                kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
-                await reply.relay(response, upstream.base.rewrite_links(url, gateway, response.status, kept))
+                await reply.relay(response, upstream.reply_headers(response, url, gateway))
 
         attempt = Attempt(
             call,
@@ -208,14 +188,16 @@ class HttpDoor:
             prepare=upstream.login.ready if upstream.login else None,
             shown=request.shown(),
             token=visit.token,
-            stored=stored,
+            stored=None if own_login else stored,
             approval_id=approval_id,
             objection=objection,
             read_for=partial(self._read_for, upstream, call),
             size=len(body.content),
             body=body.content,
         )
-        reply = Reply(visit.exchange, attempt, self._screening, self._scrubber_for(upstream))
+        reply = Reply(visit.exchange, attempt, self._screening, self._scrubber_for(upstream, own_login))
+        if model:
+            self._count_cost(attempt, model)
         try:
             await self._pipeline.run(attempt)
         except AlreadyRan as ran:
@@ -226,15 +208,18 @@ class HttpDoor:
             )
         await reply.end(attempt.held)
 
-    def _scrubber_for(self, upstream: _Upstream) -> Scrubber:
+    def _scrubber_for(self, upstream: HttpUpstream, own_login: Mapping[str, str]) -> Scrubber:
+        if own_login:  # The reply is recorded, and may repeat the login.
+            found = (secret for header in own_login.items() for secret in credentials_in(*header))
+            return Scrubber({*self._services.log.redactor.secrets, *found})
         return Scrubber(upstream.login.secrets) if upstream.login else self._scrubber
 
-    def _read_for(self, upstream: _Upstream, call: Call, fetch: Fetch) -> Read:
+    def _read_for(self, upstream: HttpUpstream, call: Call, fetch: Fetch) -> Read:
         """The read that an action's `content` names. It keeps only the headers that select content."""
         if fetch.path is None:
             raise NotFetched("the policy names an MCP tool for it, and this is an HTTP upstream")
         target = Target(fetch.path, fetch.query)
-        url, limit = upstream.base.join(target), self._largest
+        url, limit = upstream.url_of(target), self._largest
 
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
@@ -247,7 +232,7 @@ class HttpDoor:
                     content = await read_whole(inflated(chunks) if is_compressed(response) else chunks, limit)
             if content is None:
                 raise NotFetched(f"it is larger than the limit of {limit:,} bytes")
-            scrubbed = await offload(self._scrubber_for(upstream).whole, content)
+            scrubbed = await offload(self._scrubber_for(upstream, {}).whole, content)
             return Fetched(scrubbed, is_mail=response.content_type == "message/rfc822")
 
         read = replace(

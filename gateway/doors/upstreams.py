@@ -5,16 +5,86 @@
 - After any other change, such as a rotated key, only what could go on for long must begin again.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Generic, TypeVar
 
+import aiohttp
+from yarl import URL
+
 from gateway.base.refusal import Code, Refusal
+from gateway.base.web.problem import Problem, quoted
 from gateway.doors.services import Services
 from gateway.state.settings import Settings, Upstream
+from gateway.upstream.http import client
+from gateway.upstream.http.reply import headers_to_relay
+from gateway.upstream.http.request import PASSED_HEADERS
+from gateway.upstream.http.urls import BaseUrl, Headers, Target
+from gateway.upstream.oauth.login import Login
 
 T = TypeVar("T")
 
 _CHANGED = "The upstream's settings have just changed. The call did not run; repeat it."
+# The body is sent on decompressed. A session is a credential, and the rest would lead around the gateway.
+_DROPPED_FROM_REPLIES = frozenset(
+    {"content-encoding", "proxy-authenticate", "proxy-connection"}
+    | {"set-cookie", "set-cookie2", "authorization", "alt-svc", "refresh"}
+)
+_MODEL_FEATURES = ("anthropic-beta", "openai-beta")  # The SDKs send these by themselves.
+
+
+class HttpUpstream:
+    """An HTTP service or a model's API."""
+
+    def __init__(self, settings: Upstream, url: str, login: Login | None) -> None:
+        self.login = login
+        self.settings = settings
+        self.base = BaseUrl(url)
+        self.timeout = settings.timeout
+        self._tls = settings.tls
+        self.encoded_slashes = settings.encoded_slashes
+        # The headers that we set, credentials among them, and the names of the agent's that are forwarded.
+        self.added = {"accept-encoding": "gzip, deflate", **self.base.credentials, **settings.headers}
+        listed = (*settings.pass_headers, *(_MODEL_FEATURES if settings.model else ()))
+        self.passed = PASSED_HEADERS.union(listed).difference(self.added)
+
+    def url_of(self, target: Target, *, bare: bool = False) -> URL:
+        """Some clients of a model put `/v1` in the base URL and some in the path, so both may have it."""
+        if self.settings.model and self.base.url.path.rstrip("/").endswith("/v1"):
+            path = target.path.removeprefix("/v1") if target.path.startswith("/v1/") else target.path
+            target = Target(path, target.query)
+        return self.base.join(target, bare=bare)
+
+    def refuse_fixed_parameters(self, target: Target) -> None:
+        for name, _ in target.query:
+            if self.base.fixes(name):
+                detail = f"The gateway sets the parameter {quoted(name)}; leave it out."
+                raise Problem(400, "fixed_parameter", detail)
+
+    @asynccontextmanager
+    async def send(
+        self,
+        session: aiohttp.ClientSession,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        content: bytes,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A login's token is not among `added`, so that an approval outlasts a refresh."""
+        if self.login:
+            headers = await self.login.authorize(headers)
+        async with client.send(
+            session, method, url, headers, content, self.timeout, tls=self._tls
+        ) as response:
+            if self.login:
+                self.login.answered(response)
+            yield response
+
+    def reply_headers(self, response: aiohttp.ClientResponse, asked: URL, gateway_url: str) -> Headers:
+        """`gateway_url` is where the agent reaches this upstream."""
+        # An upstream must not open the gateway to web pages.
+        kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
+        return self.base.rewrite_links(asked, gateway_url, response.status, kept)
 
 
 class PerUpstream(Generic[T]):

@@ -1,0 +1,48 @@
+"""Server-sent events, each with the bytes that it came in, so that it can be passed on unchanged."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gateway.base.loose_json import Json, mapping
+
+_BLANK_LINE = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")
+_LONGEST_BLANK_LINE = 4
+
+
+class Event(NamedTuple):
+    raw: bytes
+    data: Json  # It is empty for a comment, and for whatever is not a JSON object.
+    is_done: bool = False  # It is the `[DONE]` that ends a stream of Chat Completions.
+
+    @classmethod
+    def read(cls, raw: bytes) -> "Event":
+        lines = raw.removeprefix(b"\xef\xbb\xbf").splitlines()
+        data = b"\n".join(line[5:] for line in lines if line.startswith(b"data:")).strip()
+        return cls(raw, json_object(data), data == b"[DONE]")
+
+
+def json_object(content: bytes) -> Json:
+    try:
+        return mapping(json.loads(content))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def written(data: Json) -> bytes:
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n".encode()
+
+
+class Splitter:
+    def __init__(self) -> None:
+        self.rest = bytearray()  # The start of an event that has not ended yet.
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        searched, start = max(0, len(self.rest) - _LONGEST_BLANK_LINE), 0
+        self.rest += chunk
+        for end in [found.end() for found in _BLANK_LINE.finditer(self.rest, searched)]:
+            yield bytes(self.rest[start:end])
+            start = end
+        del self.rest[:start]

@@ -1,0 +1,86 @@
+"""Which of a provider's paths this door serves, and what the policy and the budget see of a request."""
+
+import re
+from dataclasses import dataclass
+
+from gateway.base.call import LONGEST_NAME
+from gateway.base.credentials import PLACEHOLDER
+from gateway.base.loose_json import Json, objects, word
+from gateway.base.web import strict_json
+from gateway.base.web.problem import Problem, quoted
+from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
+from gateway.doors.model.provider_tools import ProviderTool, provider_tools
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    dialect: type[Dialect] | None = None  # None for a side route, at which the model writes nothing.
+    only_compacts: bool = False
+
+
+SIDE_ROUTE = Endpoint()
+
+_GENERATING = {
+    "/messages": Endpoint(Messages),
+    "/chat/completions": Endpoint(ChatCompletions),
+    "/responses": Endpoint(Responses),
+    "/responses/compact": Endpoint(Responses, only_compacts=True),
+}
+# Those under `/api`, `/props` and `/version` are how clients ask a local server what it is.
+_SIDE_ROUTES = re.compile(
+    r"POST /(messages/count_tokens|responses/input_tokens|api/show)"
+    r"|(GET|HEAD) /(models(/.+)?|api/(tags|v1/models|hello)|props|version|)"
+)
+_SHOWN = ("stream", "service_tier", "speed")
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_JUDGED = frozenset({"model", "models", "messages", "input", "tools", "mcp_servers", "background", *_SHOWN})
+
+
+def endpoint_of(method: str, path: str) -> Endpoint | None:
+    """None for any other path of the provider, which is an ordinary call."""
+    path = path.removeprefix("/v1")
+    if method == "POST" and path in _GENERATING:
+        return _GENERATING[path]
+    return SIDE_ROUTE if _SIDE_ROUTES.fullmatch(f"{method} {path}") else None
+
+
+class ModelRequest:
+    def __init__(self, content: bytes, token: str) -> None:
+        """The bytes are forwarded as they came, since strict JSON has one reading.
+
+        The one exception is the agent's token, which gets into a history as soon as the agent lists its
+        environment. Refusing that would end the conversation for good. So it is blanked, and in the same way
+        each time, which keeps the provider's cache and its signatures valid.
+        """
+        self.content = content.replace(token.encode(), PLACEHOLDER.encode())
+        body = strict_json.loads(self.content) if content else {}
+        if not isinstance(body, dict):
+            raise Problem(400, "bad_json", "The body must be a JSON object.")
+        for key in body:
+            if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
+                raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")
+        self.body: Json = body
+        self.model = body.get("model", "")
+        if not isinstance(self.model, str) or len(self.model) > LONGEST_NAME:
+            raise Problem(400, "bad_json", f"`model` must be a name of at most {LONGEST_NAME} characters.")
+        self.is_streamed = bool(body.get("stream"))
+        self.most_output = most_output(body)
+        self.tools: list[ProviderTool] = provider_tools(body)
+
+    @property
+    def args(self) -> Json:
+        """What the policy can match, and the record keeps. No text of the conversation is among it."""
+        body = self.body
+        others = [each.get("model") for each in objects(body.get("fallbacks"))]
+        others += body["models"] if isinstance(body.get("models"), list) else ()
+        names = [name[:LONGEST_NAME] for name in filter(word, [self.model, *others])]
+        args = {key: str(body[key])[:40] for key in _SHOWN[1:] if body.get(key)}
+        shown = {"model": names[:16] if others else self.model, "max_tokens": self.most_output, **args}
+        return {key: value for key, value in (shown | {"stream": self.is_streamed}).items() if value}
+
+
+def most_output(body: Json) -> int | None:
+    """The request's own limit on the tokens of its reply, over all the choices that it asks for."""
+    limits = [limit for key in _LIMITS if isinstance(limit := body.get(key), int) and limit > 0]
+    choices = body.get("n")
+    return max(limits) * (max(choices, 1) if isinstance(choices, int) else 1) if limits else None
