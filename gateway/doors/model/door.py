@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 import aiohttp
 
 from gateway.base.call import LONGEST_NAME, Call
+from gateway.base.latch import Stage
 from gateway.base.loose_json import Json
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code, Refusal, signed
@@ -40,7 +41,10 @@ from gateway.upstream.http.urls import Target, encode_pairs
 
 OrdinaryCall = Callable[[Visit, str, str, Mapping[str, str]], Awaitable[None]]
 
-_PASSING_FAULTS = (Code.UPSTREAM_UNREACHABLE, Code.LOG_UNAVAILABLE, Code.STATE_UNAVAILABLE, Code.CALLER_GONE)
+_FAULTS = (
+    *(Code.UPSTREAM_UNREACHABLE, Code.OUTCOME_UNKNOWN, Code.CALLER_GONE),
+    *(Code.LOG_UNAVAILABLE, Code.STATE_UNAVAILABLE),
+)
 _STOPPED = "The operator has paused this agent, so this turn ends here."
 _INTERRUPTED = "The operator has paused this request, so this turn ends here."
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large"}
@@ -147,7 +151,7 @@ class _RoundTrip:
         )
         self._attempt = attempt = self._attempt_at(call, CallDetails(), partial(self._send_with, 0))
         attempt.objection = partial(objection_to, services, name, provider.settings, is_waiting=False)
-        attempt.prepare = provider.login.ready if provider.login else None
+        attempt.prepare = self._prepare
         self._relay = Relay(
             exchange, attempt.id, endpoint.dialect and endpoint.dialect(request.body), self._hear
         )
@@ -172,9 +176,19 @@ class _RoundTrip:
         try:
             await self._services.pipeline.run(attempt)
         except Refusal as refusal:
-            return await self._decline(turn, refusal)
-        await turn.end()
-        await self._relay.end()
+            await self._decline(turn, refusal)
+        else:
+            await turn.end()
+            await self._relay.end()
+        finally:
+            with suppress(Refusal):
+                await turn.end()
+
+    async def _prepare(self) -> None:
+        if self._turn:
+            await self._turn.recorded()
+        if self._provider.login:
+            await self._provider.login.ready()
 
     def _attempt_at(self, call: Call, shown: CallDetails, forward: Callable[[], Awaitable[None]]) -> Attempt:
         """An approval is bound to the whole request, and is judged again for as long as the reply takes."""
@@ -238,12 +252,12 @@ class _RoundTrip:
 
     async def _decline(self, turn: Turn, refusal: Refusal) -> None:
         code = refusal.facts.get("cut_by", refusal.code)
+        if code is Code.STOPPED and not self._services.pipeline.is_stopped(self._visit.agent, Stage.ISOLATE):
+            code = Code.OUTCOME_UNKNOWN  # The gateway is shutting down, and the client should ask again.
+        if code is Code.OUTCOME_UNKNOWN and not self._request.tools:  # Asking again does no harm.
+            raise Problem(502, code, refusal.detail, **refusal.facts)
         # A client would take our sentence for the summary, and keep it in place of its whole history.
-        is_for_a_summary = self._endpoint.only_compacts or turn.asks_for_summary
-        if code in _PASSING_FAULTS or code is Code.OUTCOME_UNKNOWN or is_for_a_summary:
-            await turn.end()
-            if code is Code.OUTCOME_UNKNOWN and not self._request.tools:  # Asking again does no harm.
-                raise Problem(502, refusal.code, refusal.detail, **refusal.facts)
+        if code in _FAULTS or self._endpoint.only_compacts or turn.asks_for_summary:
             raise refusal
         text = signed(_sentence(code, refusal), refusal.facts)
         turn.answered_by_gateway(text)
