@@ -204,6 +204,7 @@ class Moment(Enum):
     MESSAGE_OUT = auto()
     BEFORE_MODEL = auto()
     WAIT = auto()
+    RELEASED = auto()
 
 
 # At these moments the agent must stop if the gateway does not answer. At the end of a turn, the same signal

@@ -6,8 +6,8 @@ reads a card's files and starts the transcript feed. `hook.json`, beside the plu
     {"command": ["/usr/bin/python3", "-I", "-S", ".../hook.py", "http://.../hooks/NAME"], "seconds": 30}
 
 The plugin appends a number of seconds to `command`, writes one JSON object to its standard input, and reads
-one from its standard output. The number is `seconds` for `PreToolUse`, `MessageOut` and `Wait`, or less if
-the harness is less patient, and 10 for any other event. The gateway waits for the operator until five
+one from its standard output. The number is `seconds` for `PreToolUse`, `MessageOut`, `Wait` and
+`Released`, or less if the harness is less patient, and 10 for any other event. The gateway waits until five
 seconds before that, and the program gives up at that time.
 
 Every payload has `hook_event_name` first, then `tool_name` if there is one. Where they are known it has
@@ -15,8 +15,9 @@ Every payload has `hook_event_name` first, then `tool_name` if there is one. Whe
 
 | Event | Its fields | `decision: "block"` means |
 | --- | --- | --- |
-| `MessageIn` | `channel`, `sender`, `text`, `forwarded`, `quoted` | Keep it from the model |
-| `TurnStart` | `trigger`, `prompt`, `prompt_id` | Do not run the turn, nor show its prompt later |
+| `MessageIn` | `channel`, `sender`, `text`, `forwarded`, `quoted`, `route` | Keep it from the model |
+| `Released` | | |
+| `TurnStart` | `trigger`, `prompt`, `prompt_id`, `channel`, `to` | Do not run the turn, nor show its prompt later |
 | `ModelRequest` | | |
 | `PreToolUse` | `tool_name`, `tool_input`, `tool_use_id` | Do not run it; `reason` is its result |
 | `PostToolUse` | The same, `tool_response`, `is_error` | `reason` takes the result's place |
@@ -33,6 +34,10 @@ An answer of `{}` means "go on". Beside `decision` and `reason`, an answer may h
   does not send `ModelRequest`.
 - `continue: false` with `stopReason`: the agent is halted, so end its turn.
 - `notice`, with a blocked `MessageIn`: words of ours for the sender. Without it, the sender hears nothing.
+- `to_operator: true`, at `TurnStart`: the chat that `channel` and `to` name is the operator's.
+- `messages`, at `Released`: each `{hold, channel, sender, route, text}` that the operator has released. A
+  plugin that `redelivers` asks for them again and again, with a pause in between. It sends each as a
+  `MessageIn` with its `hold`, and delivers it if that passes. For any other plugin they come as `context`.
 - `pending`, with a blocked `PreToolUse` or `MessageOut`: the id of the approval that it waits for. The plugin
   may pass the refusal on, or else send `Wait` for as long as the answer repeats `pending`, and then send the
   first payload again. Only the answer to that lets anything run. `Wait` leaves no record.
@@ -85,6 +90,8 @@ class PluginPayload(Payload):
     text: Any = None
     forwarded: bool = False  # the sender may not be the author
     quoted: Any = None  # what else of others' words comes with the message, such as the one it replies to
+    route: Name = ""  # whatever the plugin needs to find the chat again
+    hold: Name = ""
     media: list[str] = Field(default_factory=list)  # the paths or URLs of attachments
     approval: Name = ""
     is_error: bool = False
@@ -114,6 +121,7 @@ class PluginHarness(Harness):
 
     events: Mapping[str, Moment] = {
         "MessageIn": Moment.MESSAGE_IN,
+        "Released": Moment.RELEASED,
         "TurnStart": Moment.PROMPT,
         "ModelRequest": Moment.BEFORE_MODEL,
         "PreToolUse": Moment.BEFORE_TOOL,
@@ -126,6 +134,7 @@ class PluginHarness(Harness):
     }
     carry_context = ("TurnStart", "ModelRequest", "PostToolUse")
     halt_at = tuple(events)
+    redelivers = False  # whether its plugin collects released messages, and starts a turn for each
 
     def blocking(self, event: str, reason: str) -> Answer:
         return {"decision": "block", "reason": reason}

@@ -163,10 +163,12 @@ class CompactionRecord(_InConversation):
 
 
 class InputRecord(HoldMark):
-    """A message that a bridge has handed in."""
+    """A message that a bridge has handed in, or the harness of one `agent`."""
 
     kind: Literal["text"]
     id: str
+    agent: NotRequired[str]
+    refused: NotRequired[str | None]
     origin: Origin
     channel: str
     sender: str

@@ -42,7 +42,14 @@ class _Cached(NamedTuple):
 
 
 def inbox_of(*, agent: str | None = None, channel: str | None = None) -> str:
+    if agent and channel:
+        return chats_of(agent)
     return f"channel {channel}" if channel else f"agent {agent}"
+
+
+def chats_of(agent: str) -> str:
+    """The messages that come through an agent's harness are apart, so that strangers cannot fill its inbox."""
+    return f"agent {agent} (chats)"
 
 
 class Holds:

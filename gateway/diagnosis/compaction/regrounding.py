@@ -23,6 +23,7 @@ from gateway.base.refusal import Code, Refusal
 from gateway.base.web.disconnect import Caller
 from gateway.diagnosis.compaction.briefing import LONGEST_SUMMARY, Brief, Briefing
 from gateway.diagnosis.compaction.claims import core_of
+from gateway.harnesses.plugin import MESSAGE_TOOL
 from gateway.log import Log, Record
 from gateway.log.records import RegroundedRecord, without_none
 from gateway.policy import Decision, Policy
@@ -115,6 +116,8 @@ class Regrounding:
         """It is asked about every call, so it is quick to say no."""
         if call.agent not in self.compactions.in_debt or call.method in ("CONNECT", "HEAD"):
             return False  # the refusal of these has no body that anyone reads
+        if call.via.from_harness and call.tool == MESSAGE_TOOL:
+            return False  # nor does the model read why its reply was not delivered
         if call.via.speaks_mcp and call.method != "tools/call":
             return False  # the client asks these for itself
         is_lifeline = call.via.speaks_http and not policy.exceptions.isdisjoint(decision.rules)

@@ -7,11 +7,13 @@ very words, since calling a real message fake is the worst mistake. Everything e
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from itertools import islice
 
 from gateway.base.call import Call
 from gateway.base.folding import single_spaced
+from gateway.base.loose_json import strings
 from gateway.base.origin import Origin
-from gateway.diagnosis.matching import is_bridged
+from gateway.diagnosis.matching import is_bridged, is_sentence
 from gateway.harnesses.registry import SCHEDULING_TOOLS
 
 _RECENT = 64
@@ -35,6 +37,8 @@ class PromptAuthors:
         # For each agent: the prompts that it has scheduled, with their sessions, and its calls' arguments.
         self._scheduled: dict[str, deque[tuple[str | None, str]]] = defaultdict(lambda: deque(maxlen=_RECENT))
         self._arguments: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT))
+        # The longest text of each scheduling call, which is the job's words whatever the argument's name.
+        self._jobs: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT))
 
     def saw(self, call: Call) -> None:
         if not call.via.in_process or not call.agent or not isinstance(call.args, dict):
@@ -43,6 +47,14 @@ class PromptAuthors:
         self._arguments[call.agent].append("\n".join(texts)[:_LONGEST])
         if call.tool in SCHEDULING_TOOLS and isinstance(prompt := call.args.get("prompt"), str):
             self._scheduled[call.agent].append((call.session, single_spaced(prompt[:_LONGEST])))
+        if call.tool in SCHEDULING_TOOLS:
+            words = max(islice(strings(call.args), _RECENT), key=len, default="")
+            self._jobs[call.agent].append(single_spaced(words[:_LONGEST]))
+
+    def has_scheduled(self, agent: str, prompt: str) -> bool:
+        """Whether a prompt that is known to come from a schedule holds words that the agent put there."""
+        words = single_spaced(prompt[: 2 * _LONGEST])
+        return any(is_sentence(job) and job in words for job in self._jobs[agent])
 
     def schedule_is(self, agent: str, session: str, prompts: Iterable[str]) -> None:
         """Takes the harness's own list, which leaves out the prompts that have fired or were cancelled."""

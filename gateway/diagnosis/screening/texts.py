@@ -40,7 +40,7 @@ _MOST_KEPT = 10_000
 _LONGEST_RESPACED = 256 * 1024
 
 _NO_SETTINGS = Finding("unknown-channel", "Its channel has no entry under `channels` in the settings.")
-_UNLISTED = Finding("unlisted-sender", "Its channel holds everyone but the listed operators.")
+UNLISTED = Finding("unlisted-sender", "Its channel holds everyone but the listed operators.")
 
 
 class Input(NamedTuple):
@@ -91,6 +91,8 @@ class PassedInputs:
         held: dict[str, Record] = {}
         for record in records:
             match record:
+                case {"role": "input", "agent": _}:
+                    pass  # It came through that agent's harness, and no bridge will deliver it.
                 case {"kind": "text", "role": "input", "hold": str(hold)}:
                     held[hold] = record
                 case {"kind": "text", "role": "input", "id": str(name)}:
@@ -154,7 +156,7 @@ class Texts:
         if not listed:
             findings += await holding.findings(text, "input")
             if settings is None or settings.others == "hold":
-                findings.append(_UNLISTED if settings else _NO_SETTINGS)
+                findings.append(UNLISTED if settings else _NO_SETTINGS)
         origin = Origin.ECHO if ECHO in findings else Origin.OPERATOR if listed else Origin.EXTERNAL
         about: dict[str, Any] = {"origin": origin, "channel": channel, "sender": sender}
         held = await holding.hold(Source.INPUT, text, findings, **about) if findings else None
@@ -186,21 +188,24 @@ class Texts:
         within: Conversation,
         text: str,
         *,
+        origin: Origin | None = None,
         typed: bool = False,
         notice: bool = False,
         ref: str | None = None,
         refused: str | None = None,
     ) -> tuple[Recorded, Held | None]:
-        """Screens and records a prompt. In a harness's own `notice`, the harness's markers are expected."""
-        holding = self._holding
-        origin = self.authors.origin_of(within.agent, within.session, text, typed=typed)
+        """Screens and records a prompt. In a harness's own `notice`, the harness's markers are expected.
+
+        With an `origin`, the harness has told what started the turn, so no bridge's input is looked for.
+        """
+        holding, may_be_bridged = self._holding, origin is None
+        origin = origin or self.authors.origin_of(within.agent, within.session, text, typed=typed)
         from_outside = origin is not Origin.AGENT and not within.subagent
         facts = TextDetails(ref=ref, refused=refused)
-        delivery = await self._delivered_by(text, refused=bool(refused)) if from_outside else None
-        if delivery and not await holding.findings(delivery.frame or "", "prompt"):
-            origin, text = delivery.input.origin, delivery.text
-            facts |= {"delivers": delivery.input.id, "frame": delivery.frame}
-            return await self._record("prompt", within, origin, text, **facts), None
+        if from_outside and may_be_bridged:
+            delivery = await self._delivered_by(text, refused=bool(refused))
+            if delivery and not await holding.findings(delivery.frame or "", "prompt"):
+                return await self.delivery(within, delivery, **facts), None
         findings = await holding.findings(text, "prompt")
         if notice:  # It is no echo either, although it quotes a subagent's answer.
             findings = [each for each in findings if each.rule != _HARNESS_RULE]
@@ -210,6 +215,11 @@ class Texts:
         held = await holding.withhold(Source.PROMPT, text, findings, **about) if findings else None
         facts = {**facts, **held.facts} if held else facts
         return await self._record("prompt", within, origin, text, **facts), held
+
+    async def delivery(self, within: Conversation, what: Delivery, **facts: Unpack[TextDetails]) -> Recorded:
+        """A prompt that brings the agent an input which is on record."""
+        facts |= {"delivers": what.input.id, "frame": what.frame}
+        return await self._record("prompt", within, what.input.origin, what.text, **facts)
 
     async def output(self, within: Conversation, text: str) -> Recorded:
         self._holding.sent.note(within.agent, text)  # a bridge may pass it on to a messenger

@@ -30,10 +30,12 @@ from gateway.base.web.problem import Problem
 from gateway.diagnosis.compaction.regrounding import Reporter
 from gateway.diagnosis.compaction.timing import REASON
 from gateway.doors.hooks.conversation import Compacting, Speaker
+from gateway.doors.hooks.messenger import Messenger
 from gateway.doors.hooks.request import Hook, Unreadable, read_hook
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
 from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment, Payload, text_of
+from gateway.harnesses.plugin import PluginHarness, PluginPayload
 from gateway.harnesses.registry import HARNESSES
 from gateway.log.records import HoldMark, Outcome
 from gateway.pipeline import Attempt
@@ -69,6 +71,7 @@ class HookDoor:
         self._services = services
         self._put_off = services.timing.put_off
         self._compacting = Compacting(services.regrounding, services.texts, self._put_off)
+        self._messenger = Messenger(services)
         self._speakers: LRUCache[Conversation, Speaker] = LRUCache(_MOST_CONVERSATIONS)
         path = f"/hooks/({'|'.join(HARNESSES)})"
         self.routes = [
@@ -95,14 +98,22 @@ class HookDoor:
         if harness.can_put_off_compaction and hook.moment in _ADD_TO_CONTEXT:
             self._put_off.saw(within, len(hook.content), payload.window)
         try:
-            answer = await self._handle(visit, hook, within)
+            if isinstance(payload, PluginPayload):
+                answer = await self._handle_plugin(visit, hook, payload, within)
+            else:
+                answer = await self._handle(visit, hook, within)
         except Refusal as refusal:
             if refusal.code is Code.CONTENT_REQUIRED:
                 return await _ask_program(exchange, b"read", json.dumps(refusal.facts["files"]))
-            if refusal.code is Code.REJECTED:
+            if refusal.code is Code.REJECTED and hook.moment is Moment.BEFORE_TOOL:
                 self._services.notices.drop(refusal.facts["approval_id"])  # this answer tells the agent
             answer = harness.refusal(payload.event, signed(refusal.detail, refusal.facts))
-        await _answer(exchange, await self._with_additions(visit, hook, within, answer))
+            if refusal.code is Code.APPROVAL_PENDING:
+                answer = harness.with_pending(answer, refusal.facts["approval_id"])
+        answer = await self._with_additions(visit, hook, within, answer)
+        if isinstance(payload, PluginPayload) and hook.moment is Moment.PROMPT:
+            answer |= self._messenger.about_the_chat(payload)
+        await _answer(exchange, answer)
 
     async def _read(self, visit: Visit, harness: Harness) -> Hook:
         try:
@@ -141,10 +152,34 @@ class HookDoor:
                 await self._listen(within, hook)
         return {}
 
+    async def _handle_plugin(
+        self, visit: Visit, hook: Hook, payload: PluginPayload, within: Conversation
+    ) -> Answer:
+        harness, messenger, seconds = hook.harness, self._messenger, _patience(visit.exchange)
+        match hook.moment:
+            case Moment.MESSAGE_IN:
+                return await messenger.message_in(harness, within.agent, payload)
+            case Moment.RELEASED:
+                return await messenger.released(visit, seconds)
+            case Moment.PROMPT:
+                return await messenger.turn_start(harness, within, payload)
+            case Moment.BEFORE_TOOL:
+                await self._before_tool(visit, within, hook)
+                messenger.tool_runs(within.agent, payload)
+            case Moment.SPEECH:
+                if (text := text_of(payload.text)).strip():
+                    await self._services.texts.output(within, text)
+            case Moment.MESSAGE_OUT:
+                await messenger.message_out(visit, within, payload, seconds)
+            case Moment.WAIT:
+                return await messenger.wait(harness, visit, payload.approval, seconds)
+            case _:
+                return await self._handle(visit, hook, within)
+        return {}
+
     async def _before_tool(self, visit: Visit, within: Conversation, hook: Hook) -> None:
         attempt = await self._attempt(visit, within, hook)
-        asked = _PREFERRED_WAIT.search(visit.exchange.headers.get("prefer", ""))
-        attempt.wait = int(asked[1]) if asked else _LONGEST_WAIT
+        attempt.wait = _patience(visit.exchange)
         attempt.token, attempt.size = visit.token, len(hook.content)
         attempt.can_read_files = _is_from_newer_program(visit.exchange)
         attempt.files = hook.files
@@ -233,7 +268,9 @@ class HookDoor:
         if self._pipeline.is_stopped(within.agent, Stage.HALT):
             is_call = hook.moment is Moment.BEFORE_TOOL
             reason = stopped().detail if is_call else "The operator has paused this agent."
-            return harness.halting(event, answer or harness.refusal(event, reason), reason)
+            if hook.moment is not Moment.MESSAGE_OUT:  # The operator may hear what was being said.
+                answer = answer or harness.refusal(event, reason)
+            return harness.halting(event, answer, reason)
         if event in harness.carry_context and not (answer and hook.moment is Moment.PROMPT):
             news = [await self._services.notices.take(within.agent, within.session, within.subagent)]
             # Before a tool the brief comes as the refusal, or the rest of a batch would run.
@@ -245,10 +282,18 @@ class HookDoor:
             has_room = harness.size_of("".join(filter(None, news))) <= _BESIDE_A_RELEASE
             # A released text is told once, so only where it is sure to be read, and to be read whole.
             if has_room and not answer and not within.subagent:
-                news.append(await self._services.releases.notice(within.agent, harness.size_of))
+                chats = isinstance(harness, PluginHarness) and not harness.redelivers
+                releases = self._services.releases
+                news.append(await releases.notice(within.agent, harness.size_of, with_chats=chats))
             if any(news):
                 return harness.with_context(event, answer, "\n".join(filter(None, news)))
         return answer
+
+
+def _patience(exchange: Exchange) -> float:
+    """The seconds for which the caller can wait."""
+    asked = _PREFERRED_WAIT.search(exchange.headers.get("prefer", ""))
+    return int(asked[1]) if asked else _LONGEST_WAIT
 
 
 def _is_from_newer_program(exchange: Exchange) -> bool:
