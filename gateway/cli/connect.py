@@ -36,6 +36,10 @@ def connect(
         list[Path] | None, typer.Option(help="A folder whose files the agent may change.")
     ] = None,
     agent: Annotated[str | None, typer.Option(help="The agent's name. By default, the harness's.")] = None,
+    operator: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CHANNEL:ID", help="An account of yours on the harness's messengers."),
+    ] = None,
     agent_home: AgentHome = None,
     managed: Annotated[bool, typer.Option("--managed", help="Use the root-owned settings.")] = False,
     url: Annotated[str | None, typer.Option(help="The agent URL, if not this home's.")] = None,
@@ -57,6 +61,7 @@ def connect(
 ) -> None:
     """Put a harness's tool calls through the gateway. It shows every change first."""
     from gateway.connect.connection import Connection, Options
+    from gateway.connect.operators import accounts_in
     from gateway.connect.secrets import redacted_diffs
     from gateway.harnesses.registry import HARNESSES
     from gateway.harnesses.settings_files import as_owner_of
@@ -75,6 +80,7 @@ def connect(
         workspaces=workspace or [],
         mcp_files=[file.absolute() for file in mcp_config or ()] if mcp else None,
         logins=login or [],
+        operators=accounts_in(operator or ()),
     )
     with as_owner_of(place.root):
         first_run.init(place)

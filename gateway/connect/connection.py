@@ -7,7 +7,7 @@ the MCP secrets, so it is never kept where the agent is.
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,12 +26,14 @@ from gateway.connect.gateway_files import (
     policy_workspaces,
     without_unmoved,
 )
+from gateway.connect.operators import name_operators
 from gateway.connect.plan import Change, Plan
 from gateway.connect.secrets import key_copies, redactor_for
 from gateway.connect.server_entry import Surroundings, needs_login
 from gateway.connect.trial import Failure, try_servers
 from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
-from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, read, table, without_comments
+from gateway.harnesses.plugin_site import PluginSite
+from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, loses_comments, read, table
 from gateway.harnesses.site import Site
 from gateway.log import Log
 from gateway.policy import load_policy
@@ -65,6 +67,9 @@ class Options:
     workspaces: list[Path]
     mcp_files: list[Path] | None  # None leaves MCP servers alone
     logins: list[str] = field(default_factory=list)  # the servers that are moved untried, to be signed in to
+    operators: Mapping[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # the operator's accounts, by channel
 
 
 @dataclass(frozen=True)
@@ -86,8 +91,22 @@ class Connection:
         self._receipt = self._read_receipt(self._receipt_file)
         self._staying: dict[str, str] = {}  # why each of these servers must be left out of any further plan
 
+    @property
+    def was_made(self) -> bool:
+        return bool(self._receipt.changes)
+
     def plan(self, options: Options) -> Plan:
         site, plan = self._site, Plan()
+        if site.managed and not site.can_be_managed:
+            raise CannotConnect(
+                f"{site.harness.title} has no settings that its account cannot override, so --managed would "
+                "protect nothing. Start it with `anchorgate run`."
+            )
+        if options.operators and (options.token or not isinstance(site, PluginSite)):
+            raise CannotConnect(
+                "--operator is for a harness with messengers of its own, and a gateway on this machine. "
+                "List the accounts under `channels` in gateway.yaml."
+            )
         if options.token and key_in(options.token) is None:
             raise CannotConnect(
                 "The token in ANCHORGATE_AGENT_TOKEN does not name its gateway, so the hook could not tell "
@@ -102,6 +121,9 @@ class Connection:
         else:
             workspaces += policy_workspaces(self._home)  # raises first if the operator's policy is broken
             add_to_policy(plan, self._home, site, options.agent, options.workspaces)
+            if isinstance(site, PluginSite):
+                # Once the agent has run, it may have written the harness's own list of owners.
+                name_operators(plan, self._home, site, options.agent, options.operators, not self.was_made)
             token, shared = self._plan_servers(plan, options, workspaces)
             if shared:
                 self._staying |= dict.fromkeys(shared, _SHARED_NAME)
@@ -110,8 +132,7 @@ class Connection:
         self._plan_programs(plan, token)
         self._plan_hooks(plan, options.url, workspaces)
         for change in plan.changes:
-            before = change.before or ""
-            if change.file.suffix == ".json" and without_comments(before) != before:
+            if loses_comments(change.file, change.before or ""):
                 plan.notes.append(f"The comments in {change.file} are not kept. --undo brings them back.")
         return plan
 
@@ -283,7 +304,7 @@ class Connection:
             # An upstream is needed by its name. A workspace that its line happens to name does not keep it.
             keep = {text for text in needed if ": " in text} if made.file == self._home.settings else needed
             change.after = made.reverted(change.after, keep)
-            if made.file.suffix == ".yaml" and made.adds_any(keep):
+            if made.is_reverted_by_line and made.adds_any(keep):
                 plan.notes.append(f"What another connected harness needs stays in {made.file}.")
         return plan
 

@@ -17,7 +17,7 @@ from gateway.base.document import Document, DocumentError
 from gateway.base.home import Home
 from gateway.base.loose_json import decoded, mapping
 from gateway.base.tool_names import OWN_SERVER
-from gateway.connect import mcp_servers, programs, tool_coverage
+from gateway.connect import mcp_servers, operators, programs, tool_coverage
 from gateway.connect.accounts import Account
 from gateway.connect.confinement import Confinement
 from gateway.connect.connection import Connection
@@ -25,6 +25,7 @@ from gateway.connect.gateway_files import policy_workspaces
 from gateway.connect.secrets import key_copies
 from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Harness
 from gateway.harnesses.hook_command import PROGRAM, HookCommand
+from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import CannotConnect, at, read
 from gateway.harnesses.site import Finding, Site
 from gateway.policy import load_policy
@@ -36,9 +37,7 @@ _GARBAGE = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length
 
 
 def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -> Iterator[Finding]:
-    sites = [
-        Site.of(harness, agent_home, managed=managed) for harness in harnesses for managed in (True, False)
-    ]
+    sites = [site for harness in harnesses for site in Site.all_of(harness, agent_home)]
     agent = Account.owning(sites[0].agent_home)
     confinement = Confinement.of(home, sites)
     settings = yield from _gateway(home, None if confinement.covers_all else agent)
@@ -62,6 +61,9 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
                     fix = f"anchorgate connect {site.harness.name} --undo, then connect --managed again."
                     yield Finding("hooks", "fail", text, fix)
                 connected.append(site.harness)
+            elif _was_connected(home, site):
+                text = f"{title} was connected, but no longer has the {site.installs}, so nothing is judged."
+                yield Finding("hooks", "fail", text, f"Run `{again}`, or `{again} --undo`.")
         except (CannotConnect, OSError) as error:
             yield Finding("hooks", "fail", f"{title}'s settings cannot be read: {error}")
     if not connected:
@@ -71,6 +73,11 @@ def examine(home: Home, harnesses: Sequence[Harness], agent_home: Path | None) -
     text = "What an allowed script or test does inside itself reaches no hook."
     fix = "Leave the agent no way out but the forward proxy, as `anchorgate run` does."
     yield Finding("uncovered", "note", text, None if confinement.covers_all else fix)
+
+
+def _was_connected(home: Home, site: Site) -> bool:
+    """The receipt is out of the agent's reach. With a gateway elsewhere there may be only the program."""
+    return Connection(home, site).was_made or os.path.lexists(site.hook_folder / PROGRAM)
 
 
 def _gateway(home: Home, agent: Account | None) -> Generator[Finding, None, Mapping[str, Any]]:
@@ -114,10 +121,10 @@ def _connection(
         yield Finding("hooks", "fail", f"{title}: {fault}.", again)
         return
     if fault := site.switched_off(site.read(site.user_settings), site.read(site.managed_settings)):
-        text = f"{title} does not run the hooks: {fault}."
+        text = f"{title} does not run the {site.installs}: {fault}."
         yield Finding("hooks", "fail", text, f"Remove that setting, or run `{again}`.")
     else:
-        yield Finding("hooks", "ok", f"{title} has the hooks, in {site.hook_settings}.")
+        yield Finding("hooks", "ok", f"{title} has the {site.installs}, in {site.hook_settings}.")
     yield _gateway_up(site, command)
     yield _fails_closed(site, command)
     yield _hook_files(site, command, agent)
@@ -144,6 +151,8 @@ def _surroundings(
         yield from tool_coverage.findings(home, site, policy, settings, servers)
     folders = [*workspaces, *mcp_servers.projects_of(site)]
     yield from site.findings(workspaces)
+    if isinstance(site, PluginSite):
+        yield operators.finding(site, settings)
     for file in Connection(home, site).tokens_in_projects(folders):
         text = f"{file} holds an agent's token, and a project's files get committed."
         yield Finding("project_token", "fail", text, site.connect_command)
@@ -185,11 +194,14 @@ def _hook_files(site: Site, command: HookCommand, agent: Account | None) -> Find
         return Finding(
             "hook_files", "ok", f"In the sandbox, {title}'s hook settings and program are read-only."
         )
-    files = (site.hook_settings, command.folder / PROGRAM, Path(command.python))
+    files = [site.hook_settings, command.folder / PROGRAM, Path(command.python)]
+    files += site.plugin_files(command) if isinstance(site, PluginSite) else ()
     if not any(map(agent.can_change, files)):
         text = f"The agent's account cannot write {title}'s hook settings or program."
         return Finding("hook_files", "ok", text)
     text = f"The agent's account can write {title}'s hook files, so its scripts can switch them off."
+    if not site.can_be_managed:
+        return Finding("hook_files", "warn", text, "Start the agent with `anchorgate run`.")
     if site.managed:
         return Finding("hook_files", "warn", text, "Run the agent as an ordinary user.")
     return Finding("hook_files", "warn", text, f"sudo anchorgate connect {name} --managed")

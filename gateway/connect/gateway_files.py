@@ -1,5 +1,6 @@
 """What `connect` adds to the gateway's policy by itself, without a pack or a draft."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,8 +47,16 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
         text = add_entry(
             text, "exceptions", {"id": exception_id, "waives": _NETWORK, "match": match, "because": because}
         )
+    waivers = not has_exception
+    for address in (
+        _address(url, f"A messenger's address, in {site.config},") for url in site.messenger_urls()
+    ):
+        if (name := entry_id("messenger", agent, address)) not in text:
+            match, because = {"agent": agent, **address}, f"{site.harness.title} must reach its messenger."
+            entry = {"id": name, "waives": _NETWORK, "match": match, "because": because}
+            text, waivers = add_entry(text, "exceptions", entry), True
     if text != change.after and load_error(home, text):
-        if not has_exception:  # perhaps no shipped policy is included, so there is nothing to waive yet
+        if waivers:  # perhaps no shipped policy is included, so there is nothing to waive yet
             text = add_entry(text, "actions", {"id": _NETWORK, "class": "outbound", "match": {"tool": "net"}})
         if error := load_error(home, text):
             raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
@@ -62,15 +71,22 @@ def policy_workspaces(home: Home) -> list[Path]:
 def _model_address(site: Site) -> dict[str, Any]:
     if not (named := site.model_url()):
         return {"host": {"in": list(site.model_hosts)}, "port": 443}
+    return _address(str(named), f"The model's address, in {site.model_variable} or {site.user_settings},")
+
+
+def _address(written: str, what: str) -> dict[str, Any]:
     try:
-        url = urlsplit(str(named))
+        url = urlsplit(written)
         if url.hostname:
             return {"host": {"in": [url.hostname]}, "port": url.port or (80 if url.scheme == "http" else 443)}
     except ValueError:
         pass
-    raise CannotConnect(
-        f"The model's address, in {site.model_variable} or {site.user_settings}, is not a URL."
-    )
+    raise CannotConnect(f"{what} is not a URL.")
+
+
+def entry_id(kind: str, *facts: object) -> str:
+    """An id that the next `connect` gives to the same entry again."""
+    return f"{kind}-{hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]}"
 
 
 def ask_for_unmoved(text: str, home: Home, agent: str, server: str) -> str:

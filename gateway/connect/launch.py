@@ -121,8 +121,8 @@ class Launch:
     def _routes(self, files: SandboxFiles) -> dict[tuple[str, int], Route]:
         """Each listener has the port inside that it has outside, so that the hooks work in both."""
         routes = {}
-        model = self.harness.local_model() if self.harness else None
-        for host, port in [*(("127.0.0.1", port) for port in self.terms.ports), *filter(None, [model])]:
+        services = self.harness.local_services() if self.harness else ()
+        for host, port in [*(("127.0.0.1", port) for port in self.terms.ports), *services]:
             to = url_at(host, port).removeprefix("http://")
             request = (
                 f"CONNECT {to} HTTP/1.1\r\nhost: {to}\r\nproxy-authorization: Bearer {self.token}\r\n\r\n"

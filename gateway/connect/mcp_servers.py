@@ -22,7 +22,9 @@ from gateway.state.env_file import with_variables
 # The keys that say how a server is reached. Any other, such as a list of allowed tools, stays with the agent.
 _OVER_STDIO = ("command", "args", "env", "env_vars", "cwd")
 _OVER_HTTP = ("url", "httpUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
-_TRANSPORT = frozenset({"type", "headersHelper", "oauth", "oauth_resource", *_OVER_STDIO, *_OVER_HTTP})
+_TRANSPORT = frozenset(
+    {"type", "transport", "headersHelper", "oauth", "oauth_resource", *_OVER_STDIO, *_OVER_HTTP}
+)
 
 
 class Mover:
@@ -50,7 +52,7 @@ class Mover:
         for file in (site.mcp_settings, *files):
             self._edit(file, moving=True)
         with self._plan.settings(site.mcp_settings, site.agent_home) as data:
-            table(data, site.servers_key)[OWN_SERVER] = self._entry(OWN_SERVER, {})
+            table(data, *site.servers_path)[OWN_SERVER] = self._entry(OWN_SERVER, {})
         for file in {*_project_files(site, self._around.workspaces)}.difference(files):
             for name, entry in _entries(site, file):
                 if not is_behind(entry, self._url, name):
@@ -95,7 +97,7 @@ class Mover:
         """The entry for a project's server may have to go among the account's own, by the same name."""
         if not (is_own or self._site.keeps_projects_apart):
             with self._plan.settings(self._site.mcp_settings, self._site.agent_home) as own:
-                other = plain(at(own, self._site.servers_key, name))
+                other = plain(at(own, *self._site.servers_path, name))
             if other is not None and not is_behind(other, self._url, name):
                 raise CannotMove("the account has another server of that name")
 
@@ -166,7 +168,7 @@ def servers_in(site: Site, data: Mapping[str, Any]) -> Iterator[tuple[Table, str
     """Each server's table, its name there, and the project that it belongs to."""
     projects = [(Path(folder), each) for folder, each in mapping(data.get("projects")).items()]
     for project, scope in [(None, data), *projects]:
-        servers = at(scope, site.servers_key) or at(scope, "mcpServers")
+        servers = at(scope, *site.servers_path) or at(scope, "mcpServers")
         if isinstance(servers, MutableMapping):
             yield from ((servers, name, project) for name in list(servers))
 

@@ -23,14 +23,22 @@ class Change:
     after: str | None
     mode: int | None = None  # by default an existing file keeps its mode, and a new one is private
     group: int | None = None
+    # Whether it is a harness's settings, or else a file of ours. Older receipts leave that to the suffix.
+    is_settings: bool | None = None
+
+    @property
+    def is_reverted_by_line(self) -> bool:
+        """That is for the gateway's own files, since a harness may rewrite its settings in a new layout."""
+        return self.file.suffix == ".yaml" and self.is_settings is None
 
     def reverted(self, now: str | None, keep: Collection[str] = ()) -> str | None:
         """The file without this change, and with every later one. YAML lines with a text of `keep` stay."""
         if now is None:
             return None
-        if self.file.suffix == ".yaml" and (now != self.after or self.adds_any(keep)):
+        if self.is_reverted_by_line and (now != self.after or self.adds_any(keep)):
             return revert_lines(now, self.before or "", self.after or "", keep if self.adds_any(keep) else ())
-        if now == self.after or self.file.suffix not in (".json", ".toml"):
+        is_table = self.file.suffix in (".json", ".toml") if self.is_settings is None else self.is_settings
+        if now == self.after or not is_table:
             return self.before
         data, before, after = (parse(self.file, text) for text in (now, self.before, self.after))
         _revert_table(data, plain(before), plain(after))
@@ -66,12 +74,13 @@ class Plan:
 
     def put(self, file: Path, owner: Path | None, text: str) -> None:
         change = self.file(file, owner)
-        change.after, change.mode = text, 0o644
+        change.after, change.mode, change.is_settings = text, 0o644, False
 
     @contextmanager
     def settings(self, file: Path, owner: Path | None) -> Iterator[Table]:
-        """A JSON or TOML file's content, to be changed in place."""
+        """A harness's settings, to be changed in place."""
         change = self.file(file, owner)
+        change.is_settings = True
         data = parse(file, change.after)
         try:
             yield data

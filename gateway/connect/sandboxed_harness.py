@@ -19,6 +19,7 @@ from gateway.base.files import write_whole
 from gateway.connect import programs
 from gateway.harnesses.harness import Harness
 from gateway.harnesses.hook_command import TOKEN, HookCommand
+from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import Table, parse, plain, read, render, table
 from gateway.harnesses.site import Site, hook_groups
 from gateway.sandbox.paths import interpreter_of
@@ -45,8 +46,7 @@ class SandboxedHarness:
 
     @classmethod
     def of(cls, harness: Harness) -> "SandboxedHarness":
-        for managed in (True, False):
-            site = Site.of(harness, None, managed=managed)
+        for site in Site.all_of(harness, None):
             if command := site.installed():
                 break
         return cls(site, command)
@@ -90,6 +90,8 @@ class SandboxedHarness:
         site = self.site
         files = [site.hook_folder, *(_made(site.config / name) for name in site.settings_files)]
         files += _unlinked(site.config / name for name in site.code_folders)
+        if isinstance(site, PluginSite) and self.command:
+            files += dict.fromkeys(file.parent for file in site.plugin_files(self.command))
         files += filter(_is_script, site.config.iterdir())
         if program := shutil.which(site.program):
             files += filter(Path.is_file, map(Path(program).resolve().with_name, site.helper_programs))
@@ -113,7 +115,7 @@ class SandboxedHarness:
         with edits.settings(site.user_settings, None) as user:
             for (*parents, key), value in site.sandbox_defaults(workspace).items():
                 table(user, *parents).setdefault(key, value)
-        if self.command and not (site.managed or site.checks_managed_owner):
+        if self.command and site.can_be_managed and not (site.managed or site.checks_managed_owner):
             with edits.settings(site.managed_settings, None) as managed:
                 # Managed hooks shut the user's own out, so those are copied.
                 for event, group in hook_groups(site.read(site.hook_settings)):
@@ -122,13 +124,12 @@ class SandboxedHarness:
             replace(site, managed=True).install(edits, self.command, ())
         return {file: text.encode() for file, text in edits.texts.items()}
 
-    def local_model(self) -> tuple[str, int] | None:
-        """The host and port of a model on this machine, whose loopback is not the sandbox's."""
-        url = str(self.site.model_url() or "")
-        with suppress(ValueError):
-            if is_loopback(url) and (parts := urlsplit(url)).port:
-                return str(parts.hostname), parts.port
-        return None
+    def local_services(self) -> Iterator[tuple[str, int]]:
+        """The address of each model or messenger on this machine, whose loopback is not the sandbox's."""
+        for url in (str(self.site.model_url() or ""), *self.site.messenger_urls()):
+            with suppress(ValueError):
+                if is_loopback(url) and (parts := urlsplit(url)).port:
+                    yield str(parts.hostname), parts.port
 
 
 def is_loopback(url: str) -> bool:

@@ -19,7 +19,7 @@ from gateway.base.console import visible
 from gateway.base.credentials import credentials_in
 from gateway.connect.plan import Plan
 from gateway.connect.server_entry import is_path
-from gateway.harnesses.hook_command import FEED, PROGRAM, TOKEN
+from gateway.harnesses.hook_command import TOKEN
 from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, parse, plain
 from gateway.harnesses.site import Site
 from gateway.log import Redactor
@@ -46,7 +46,7 @@ def redacted_diffs(plan: Plan) -> dict[str, str]:
     redactor, diffs = redactor_for(plan), {}
     for change in plan.changes:
         shown = redactor.text(change.diff())
-        if change.file.name in (PROGRAM, FEED, TOKEN):
+        if change.file.name == TOKEN or change.file.suffix in (".py", ".js") or not shown:
             shown = f"{'---' if change.after is None else '+++'} {change.file}"
         elif change.file.suffix == ".env":
             names = (line.partition("=")[0] for line in (change.after or "").split("\n") if line)

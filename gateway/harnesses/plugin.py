@@ -17,7 +17,7 @@ Every payload has `hook_event_name` first, then `tool_name` if there is one. Whe
 | --- | --- | --- |
 | `MessageIn` | `channel`, `sender`, `text`, `forwarded`, `quoted`, `route` | Keep it from the model |
 | `Released` | | |
-| `TurnStart` | `trigger`, `prompt`, `prompt_id`, `channel`, `to` | Do not run the turn, nor show its prompt later |
+| `TurnStart` | `trigger`, `prompt`, `prompt_id`, `channel`, `to` | Do not run it, nor show its prompt |
 | `ModelRequest` | | |
 | `PreToolUse` | `tool_name`, `tool_input`, `tool_use_id` | Do not run it; `reason` is its result |
 | `PostToolUse` | The same, `tool_response`, `is_error` | `reason` takes the result's place |

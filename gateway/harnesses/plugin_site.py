@@ -18,8 +18,10 @@ _COMMAND_FILE = "hook.json"
 class PluginSite(Site):
     """An adapter's `switch_on` enables the plugin in the user's settings, and `switched_off` checks that."""
 
+    installs = "plugin"
     plugin_place: ClassVar[str]  # the plugin's folder within `config`
     managed_settings = Path(os.devnull)  # for a harness that has none
+    can_be_managed = False
 
     @property
     def plugin_folder(self) -> Path:
@@ -32,6 +34,9 @@ class PluginSite(Site):
     def plugin_files(self, command: HookCommand) -> dict[Path, str]:
         shipped = files(f"gateway.harnesses.{self.harness.name}") / "plugin"
         texts = {each.name: each.read_text(encoding="utf-8") for each in shipped.iterdir() if each.is_file()}
+        if any(name.endswith(".py") for name in texts):
+            # Python would run a cache of bytecode in place of the source that `doctor` checks.
+            texts["__pycache__"] = "This is a file so that no bytecode is cached here.\n"
         texts[_COMMAND_FILE] = json.dumps({"command": command.words, "seconds": command.seconds}) + "\n"
         return {self.plugin_folder / name: text for name, text in sorted(texts.items())}
 
@@ -42,17 +47,19 @@ class PluginSite(Site):
             self.switch_on(edits, settings)
 
     def installed(self) -> HookCommand | None:
-        if self.managed:
-            return None
         match decoded(read(self.plugin_folder / _COMMAND_FILE, self.agent_home) or ""):
             case {"command": [str(python), _, _, str(program), str(url)], "seconds": int(seconds)}:
                 return HookCommand(python, Path(program).parent, url, seconds)
         return None
 
     def altered(self, command: HookCommand) -> str | None:
-        for file, text in self.plugin_files(command).items():
-            if read(file, self.agent_home) != text:
-                return f"the plugin's {file.name} is missing, changed or from another release"
+        ours = self.plugin_files(command)
+        for file, text in ours.items():
+            if file.is_dir() or read(file, self.agent_home) != text:
+                return f"{file} is missing, changed or from another release"
+        for folder in dict.fromkeys(file.parent for file in ours):
+            if other := next((each for each in sorted(folder.iterdir()) if each not in ours), None):
+                return f"{other} is no part of the plugin, and may be loaded with it; remove it"
         return None
 
     def plain_http_hooks(self) -> Iterator[str]:

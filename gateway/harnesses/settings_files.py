@@ -1,20 +1,27 @@
-"""Reading and writing a harness's JSON and TOML settings, in a way that keeps the user's own layout."""
+"""Reading and writing a harness's JSON, JSON5, TOML and YAML settings, keeping the user's own layout."""
 
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import json5
 import tomlkit
+import yaml
 from tomlkit.exceptions import TOMLKitError
 
 from gateway.base.console import ExplainedError
+from gateway.base.document import Document, DocumentError
+from gateway.harnesses.settings_edit import Json5Editor, YamlEditor
 
 Table = MutableMapping[str, Any]
 
+_JSON5 = ("openclaw.json",)  # Nothing else in such a file's name says so.
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
@@ -62,13 +69,20 @@ def parse(file: Path, text: str | None) -> Table:
     try:
         if file.suffix == ".toml":
             return tomlkit.parse(text)
-        data = json.loads(
-            without_comments(text).strip(" \t") if text.strip() else "{}", object_pairs_hook=_unique
-        )
+        if file.suffix == ".yaml":
+            # This names the line of a mistake, and refuses what aliases would blow up.
+            data = {} if Document.parse(text.encode(), file).data is None else yaml.safe_load(text)
+        elif file.name in _JSON5:
+            data = deepcopy(_json5(text if text.strip() else "{}"))
+        else:
+            text = without_comments(text).strip(" \t") if text.strip() else "{}"
+            data = json.loads(text, object_pairs_hook=_unique)
+    except DocumentError as error:
+        raise CannotConnect(str(error)) from None
     except json.JSONDecodeError as error:
         raise CannotConnect(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
-    except (TOMLKitError, ValueError, RecursionError) as error:
-        raise CannotConnect(f"{file}: {error}") from None
+    except (TOMLKitError, yaml.YAMLError, ValueError, RecursionError) as error:
+        raise CannotConnect(f"{file}: {str(error).replace('<string>:', 'line ')}") from None
     if not isinstance(data, dict):
         raise CannotConnect(f"{file}: expected an object of settings")
     return data
@@ -80,11 +94,48 @@ def render(file: Path, data: Table, like: str | None) -> str:
         return like
     if file.suffix == ".toml":
         text = tomlkit.dumps(data)
+    elif _is_edited_in_place(file) and like and re.search(r"(?m)^[^#\n]*[{:]", like):
+        text = _edited(file, like, data)
+    elif file.suffix == ".yaml":  # It is new, or has only comments.
+        dumped = yaml.safe_dump(data, allow_unicode=True, sort_keys=False)
+        text = _checked(file, f"{like.rstrip()}\n{dumped}" if like else dumped, data)
     else:
         indent = re.search(r"^[ \t]+(?=\")", like or "", re.MULTILINE)
         text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
         text = text.encode(errors="backslashreplace").decode()  # half a surrogate pair stays an escape
     return re.sub(r"\r?\n", "\r\n", text) if "\r\n" in (like or "") else text
+
+
+def loses_comments(file: Path, text: str) -> bool:
+    return file.suffix == ".json" and not _is_edited_in_place(file) and without_comments(text) != text
+
+
+def _is_edited_in_place(file: Path) -> bool:
+    return file.suffix == ".yaml" or file.name in _JSON5
+
+
+def _edited(file: Path, like: str, data: Table) -> str:
+    body = like.removeprefix("\ufeff")
+    editor = (YamlEditor if file.suffix == ".yaml" else Json5Editor)(body.replace("\r\n", "\n"))
+    try:
+        return _checked(file, like.removesuffix(body) + editor.edited(parse(file, like), data), data)
+    except (yaml.YAMLError, StopIteration, LookupError):
+        return _checked(file, like, data)
+
+
+def _checked(file: Path, text: str, data: Table) -> str:
+    with suppress(CannotConnect):
+        if parse(file, text) == data:
+            return text
+    raise CannotConnect(f"{file} cannot be edited without changing other settings. Try it without anchors.")
+
+
+@lru_cache(maxsize=8)
+def _json5(text: str) -> Any:
+    """The library is slow, and such a file is often plain JSON."""
+    with suppress(json.JSONDecodeError):
+        return json.loads(text, object_pairs_hook=_unique)
+    return json5.loads(text, object_pairs_hook=_unique)
 
 
 def without_comments(text: str) -> str:

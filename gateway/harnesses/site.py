@@ -46,10 +46,12 @@ class Site(ABC):
     config: Path  # the harness's folder for this account
     managed: bool  # whether the hooks go into the settings that only root can write
 
+    installs: ClassVar[str] = "hooks"  # what `doctor` calls them
     program: ClassVar[str]  # the command that starts it
     folder: ClassVar[str]  # the usual place of `config` in the account's home
     moved_by: ClassVar[str | None] = None  # the variable that names another place
     managed_settings: ClassVar[Path]
+    can_be_managed: ClassVar[bool] = True  # whether hooks in those stay on, whatever the account does
     # The managed setting that shuts out the user's hooks, which could rewrite a call after our verdict.
     managed_only: ClassVar[str | None] = None
     hooks_switch: ClassVar[Sequence[str]] = ()  # the path to the setting that turns hooks off by being false
@@ -59,10 +61,10 @@ class Site(ABC):
     settings_files: ClassVar[Sequence[str]] = ("settings.json",)  # those that decide whether its hooks run
     sign_ins_file: ClassVar[str] = ".credentials.json"  # where it keeps its sign-ins to MCP servers
     guarded_files: ClassVar[Sequence[str]]  # those that the policy knows by their usual paths
-    transcripts: ClassVar[str]  # a glob
+    transcripts: ClassVar[str]  # a glob, or several with spaces between them
 
     project_file: ClassVar[str]  # the file in a project that names its MCP servers
-    servers_key: ClassVar[str] = "mcpServers"
+    servers_key: ClassVar[str] = "mcpServers"  # with dots, if they are in a table within another
     keeps_projects_apart: ClassVar[bool] = False  # whether the account's settings list servers by project
     # How a server's entry refers to a variable, with the groups `name` and `default`.
     variable: ClassVar[re.Pattern[str] | None] = None
@@ -89,6 +91,12 @@ class Site(ABC):
         moved = None if agent_home else os.environ.get(kind.moved_by or "")
         return kind(harness, home, Path(moved).absolute() if moved else home / kind.folder, managed)
 
+    @staticmethod
+    def all_of(harness: Harness, agent_home: Path | None) -> "list[Site]":
+        """Each place where it may be connected. The managed one comes first."""
+        kinds = (True, False) if harness.site.can_be_managed else (False,)
+        return [Site.of(harness, agent_home, managed=managed) for managed in kinds]
+
     @property
     def user_settings(self) -> Path:
         return self.config / self.settings_file
@@ -97,6 +105,10 @@ class Site(ABC):
     def mcp_settings(self) -> Path:
         """The file with the account's own MCP servers, which belong to no project."""
         return self.user_settings
+
+    @property
+    def servers_path(self) -> list[str]:
+        return self.servers_key.split(".")
 
     @property
     def hook_settings(self) -> Path:
@@ -116,13 +128,17 @@ class Site(ABC):
         return f"anchorgate connect {self.harness.name}{' --managed' if self.managed else ''}"
 
     def read(self, file: Path) -> dict[str, Any]:
-        """A JSON or TOML file's content, to be looked at. It is empty if there is no file."""
+        """A settings file's content, to be looked at. It is empty if there is no file."""
         return dict(plain(parse(file, read(file, self.agent_home))))
 
     def model_url(self) -> object:
         """The endpoint that the account has chosen for its model, if it has."""
         in_settings = at(self.read(self.user_settings), "env", self.model_variable)
         return in_settings or os.environ.get(self.model_variable)
+
+    def messenger_urls(self) -> Sequence[str]:
+        """Where the harness itself reaches the messengers that its settings name."""
+        return ()
 
     def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:
         """Plan the changes that make the harness run `command` at each of its events."""
@@ -177,7 +193,7 @@ class Site(ABC):
 
         Returns what is to stay in `file`. That must not hold the token, since a project gets committed.
         """
-        table(own, self.servers_key)[name] = entry
+        table(own, *self.servers_path)[name] = entry
         return None
 
     def installed(self) -> HookCommand | None:

@@ -48,7 +48,7 @@ def inbox_of(*, agent: str | None = None, channel: str | None = None) -> str:
 
 
 def chats_of(agent: str) -> str:
-    """The messages that come through an agent's harness are apart, so that strangers cannot fill its inbox."""
+    """The messages that an agent's harness receives are apart, so that strangers cannot fill its inbox."""
     return f"agent {agent} (chats)"
 
 
