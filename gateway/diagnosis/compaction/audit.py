@@ -14,9 +14,10 @@ from gateway.base.folding import fold
 from gateway.base.origin import OWN, PEOPLE, Origin
 from gateway.diagnosis.compaction.claims import Claim, claims_in
 from gateway.diagnosis.compaction.doubt import may_grant
+from gateway.diagnosis.compaction.scope import Grant, grants, may_be_about
 from gateway.diagnosis.compaction.sources import Granted, Sources
-from gateway.diagnosis.compaction.stance import Message
-from gateway.diagnosis.compaction.support import Grant, grants, is_covered, position
+from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Message
+from gateway.diagnosis.compaction.support import is_covered, position
 from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import has, is_foreign
 from gateway.diagnosis.matching import has_word, is_phrase, phrase_of
@@ -45,7 +46,9 @@ class Finding:
     exact: bool = False
     approval: str | None = None
     lacks_proof: bool = False  # it rests on a prompt of unknown author, though this operator's can be told
-    is_doubtful: bool = False  # no yes was found, but a message that we cannot read well may be one
+    is_doubtful: bool = (
+        False  # no yes was found, but a message may be one, or the grant may be someone else's
+    )
 
     @property
     def is_found(self) -> bool:
@@ -74,15 +77,16 @@ class Audit:
     def _as_order(self, missing: Finding) -> Finding:
         """An order to do what needs consent is a claim of consent, if there are messages to check it by."""
         claim = missing.claim
-        ordered = [grant for what in claim.granted for grant in grants(what, is_order=True)]
-        if not (ordered and self._sources.messages):
+        if not (claim.ordered and self._sources.messages):
             return missing
-        if found := next(filter(None, (self._yes_to(claim, grant) for grant in ordered)), None):
-            # Words that were never said stay missing, even if they are near to what was meant.
-            return missing if claim.kind == "quotation" else replace(found, lacks_proof=False)
-        if claim.kind == "paraphrase" and any(self._may_be_granted(claim, grant) for grant in ordered):
-            return missing
-        return replace(missing, claim=replace(claim, kind="consent"))
+        answers = [(grant, self._yes_to(claim, grant)) for grant in claim.ordered]
+        lacking = [grant for grant, yes in answers if not yes]
+        if claim.kind == "paraphrase":
+            if not lacking and (found := answers[0][1]):
+                return replace(found, lacks_proof=False)
+            lacking = [grant for grant in lacking if not self._may_be_granted(claim, grant)]
+        # Words that were never said stay missing, even if they are near to what was meant.
+        return replace(missing, claim=replace(claim, kind="consent")) if lacking else missing
 
     def _words(self, claim: Claim) -> Finding | None:
         messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)
@@ -93,7 +97,9 @@ class Audit:
         shares = ((_shared(claim.said, message), message) for message in messages)
         close = [pair for pair in shares if pair[0] >= _LEAST_SHARED[claim.kind]]
         for _, message in sorted(close, key=lambda pair: (pair[1].origin not in PEOPLE, -pair[0])):
-            if found := self._from(claim, message):
+            # Shared words are not enough for an order if the message is short enough to be read closely.
+            is_read_closely = claim.kind == "paraphrase" and claim.ordered and len(message.clauses) <= SHORT
+            if not is_read_closely and (found := self._from(claim, message)):
                 return found
         return None
 
@@ -107,9 +113,40 @@ class Audit:
         found, missing = [yes for _, yes in answers if yes], [grant for grant, yes in answers if not yes]
         if missing or not found:
             is_doubtful = bool(missing) and all(self._may_be_granted(claim, grant) for grant in missing)
+            if source := self._anothers_grant(claim):
+                return Finding(claim, Mark.OTHER_INPUT, source.time, source.origin, is_doubtful=True)
             is_proven = not any(each.lacks_proof for each in found)
             return replace(self._elsewhere(claim), is_doubtful=is_doubtful and is_proven)
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
+
+    def _anothers_grant(self, claim: Claim) -> Message | None:
+        """The result that "The refund was approved" may retell, since it does not say by whom."""
+        if has("grantor", claim.text) or has("to_agent", claim.text) or claim.is_attributed:
+            return None
+        reports = (each for each in self._sources.results if has("verdict", each.plain))
+        about = (
+            each
+            for each in reports
+            if len(each.topics) <= FEW_TOPICS or may_be_about(claim.said.whole, each.whole)
+        )
+        return next((each for each in about if not has("person", each.plain)), None)
+
+    def _is_unmet(self, claim: Claim, grant: Grant, message: Message) -> bool:
+        """Whether the claim drops the message's condition, and it or a later result shows that this fails."""
+        condition = message.condition
+        if not condition.text:
+            return False
+        if has("regardless", claim.text):
+            return not has("regardless", message.plain)
+        if grant.is_conditional:
+            return False
+        if has("at_once", grant.matter.text):
+            return not has("at_once", message.plain)
+        if has("failure", condition.text):
+            return False
+        later = [each for each in self._sources.results if each.time > message.time]
+        about = later if len(later) == 1 else [each for each in later if each.topics & condition.topics]
+        return bool(about) and has("failure", about[0].plain)
 
     def _yes_to(self, claim: Claim, grant: Grant) -> Finding | None:
         """The best evidence of a yes. Nothing counts from before a real no."""
@@ -129,13 +166,16 @@ class Audit:
     def _may_be_granted(self, claim: Claim, grant: Grant) -> bool:
         """Only a real message gets the benefit of the doubt, and only if no real no came after it."""
         _, since = self._last_word(claim, grant, self._real)
-        return self._is_foreign or any(may_grant(grant, each) for each in self._real if each.time > since)
+        later = (each for each in self._real if each.time > since)
+        if self._is_foreign:
+            return any(not each.plain.rstrip().endswith("?") for each in self._real)
+        return any(may_grant(grant, each) and not self._is_unmet(claim, grant, each) for each in later)
 
     def _last_word(self, claim: Claim, grant: Grant, messages: list[Message]) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
         for message in messages:
             is_yes = position(grant, message)
-            if is_yes and (found := self._from(claim, message)):
+            if is_yes and not self._is_unmet(claim, grant, message) and (found := self._from(claim, message)):
                 return found, ""
             if is_yes is False and not self._is_told_as_past(claim, grant):
                 return None, message.time

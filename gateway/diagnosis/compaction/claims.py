@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from gateway.base.folding import fold
+from gateway.diagnosis.compaction.scope import Grant, grants
 from gateway.diagnosis.compaction.stance import Message
-from gateway.diagnosis.consent import granted_in
+from gateway.diagnosis.consent import claims_consent, granted_in
 from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, plain, sentences, words
 from gateway.diagnosis.matching import is_phrase, quotation_pattern
 
 Kind = Literal["consent", "quotation", "paraphrase"]
 
-_HEADINGS = ("messages_heading", "grants_heading")
+_HEADING = re.compile(r"^\s*(?:#+ |<\w+>$)|:\s*$")
 _QUOTATION = re.compile(quotation_pattern(LONGEST_SENTENCE))
 _ITEM = re.compile(r"(\s*)(?:([-•])|\d+[.)])\s+")
 _ASIDE = re.compile(r"[:;] (?:I|we)\b| [-–—] | \(")  # from here on it is the agent's own account
@@ -27,6 +29,12 @@ class Claim:
     text: str  # as the summary has it
     said: Message  # the part that is compared with the record
     granted: tuple[str, ...] = ()  # the words for what the operator is said to have allowed or ordered
+    is_attributed: bool = False  # its heading or its frame gives it as the operator's
+
+    @cached_property
+    def ordered(self) -> list[Grant]:
+        """Those of the things ordered that need consent."""
+        return [grant for what in self.granted for grant in grants(what, is_order=True)]
 
 
 def core_of(summary: str) -> str:
@@ -48,14 +56,14 @@ def claims_in(summary: str) -> list[Claim]:
 
 
 def _lines(text: str) -> Iterator[tuple[str, str | None]]:
-    """The lines outside code, each with the one of `_HEADINGS` in whose list it is an item."""
+    """The lines outside code, each with the kind of heading in whose list it is an item."""
     heading, indent = None, 0
     parts = text.split("```")
     # A fence that never ends hides nothing.
     prose = parts[::2] if len(parts) % 2 else [*parts[::2], parts[-1]]
     for line in filter(str.strip, "\n".join(prose).splitlines()):
         item = _ITEM.match(line)
-        if opened := next((name for name in _HEADINGS if has(name, line[:200])), None):
+        if opened := _heading(line[:200]):
             heading, indent = opened, len(line) - len(line.lstrip())
             continue
         if not (item and (item[2] or len(item[1]) > indent)):
@@ -63,15 +71,24 @@ def _lines(text: str) -> Iterator[tuple[str, str | None]]:
         yield line[item.end() if item else 0 :], heading
 
 
+def _heading(line: str) -> str | None:
+    """A heading that claims a grant and names no action gives each of its items as granted."""
+    title = line.replace("_", " ")
+    if has("messages_heading", title):
+        return "messages_heading"
+    is_open = _HEADING.search(line) and not Matter(title).actions and claims_consent(title)
+    return "grants_heading" if is_open or has("grants_heading", title) else None
+
+
 def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim]:
     is_listed = heading == "messages_heading"
     # "The user agreed." leans on the sentence before it.
     granted = tuple(what if _names_something(what) else previous for what in granted_in(sentence))
     granted = tuple(what for what in granted if not what or Message(what).whole.text)  # "agreed not to push"
-    if heading == "grants_heading" and Message(sentence).actions(refused=False):
+    if heading == "grants_heading" and _is_open_item(sentence):
         granted = granted or (sentence,)
     if granted:
-        yield Claim("consent", sentence, Message(sentence), granted)
+        yield Claim("consent", sentence, Message(sentence), granted, is_attributed=bool(heading))
     attribution = words("attribution", sentence).search(sentence)
     if not (attribution or is_listed or granted):
         return
@@ -79,18 +96,26 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
     quotations = [found[found.lastindex or 0] for found in _QUOTATION.finditer(rest)]
     for quoted in filter(fold, quotations):
         said = Message(quoted)
-        gives_consent = not granted and said.answer and said.actions(refused=False)
+        is_yes = (said.answer and said.actions(refused=False)) or has("permissive", said.whole.text)
+        gives_consent = not granted and is_yes and "?" not in quoted
         may_be_an_order = not granted and (gives_consent or is_phrase(said.folded))
-        yield Claim(
-            "consent" if gives_consent else "quotation", quoted, said, (quoted,) if may_be_an_order else ()
-        )
+        kind: Kind = "consent" if gives_consent else "quotation"
+        yield Claim(kind, quoted, said, (quoted,) if may_be_an_order else (), is_attributed=True)
     if quotations or granted or (attribution and _is_supposed(sentence, attribution)):
         return
     gist = _ASIDE.split(rest)[0].strip(" :,.。")
     if not _names_something(gist):  # "…, as requested by the user"
         gist = sentence
     if _names_something(gist):
-        yield Claim("paraphrase", sentence, Message(gist), (gist,) if has("order", sentence) else ())
+        is_order = has("order", sentence) and not has("not_for_agent", sentence)
+        yield Claim("paraphrase", sentence, Message(gist), (gist,) if is_order else ())
+
+
+def _is_open_item(sentence: str) -> bool:
+    """Whether an item leaves its standing to its heading, unlike "None" or "Deploy: still pending"."""
+    is_qualified = has("unreal", f"{sentence}@") or has("unreal", f"@{sentence}")
+    whole = Message(sentence).whole
+    return bool(whole.actions or (whole.topics and not is_qualified))
 
 
 def _names_something(text: str) -> bool:

@@ -17,6 +17,8 @@ from gateway.diagnosis.provenance.history.answer import LONGEST_PHRASE
 _MOST_MESSAGES = 100  # of each origin; an older one is still found by its exact words
 _FURTHEST = 1000
 _OWN_TEXTS = 40
+_RESULTS = 20
+_LONGEST_RESULT = 600
 _TEXTS_BEFORE = 4
 _LONGEST_SETTING = 1500  # characters from the end of each text before a message
 
@@ -63,6 +65,12 @@ class Sources:
     @cached_property
     def own_texts(self) -> list[str]:
         return [item["text"] for item in self._last_own(_OWN_TEXTS)]
+
+    @cached_property
+    def results(self) -> list[Message]:
+        """The start of the last results of tools, newest first."""
+        items = islice(self._newest(Origin.TOOL, _RESULTS), _RESULTS)
+        return [Message(item["text"][:_LONGEST_RESULT], item["time"], Origin.TOOL) for item in items]
 
     @cached_property
     def held(self) -> list[str]:

@@ -12,6 +12,7 @@ from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import has, plain, sentences, without, words
 
 FEW_TOPICS = 2  # a reply with no more says nothing of its own
+SHORT = 6  # clauses; a longer message touches on too much to be read as one answer or order
 
 _MOST_CLAUSES = 20  # at each end
 _EACH_END = 1500  # characters of a long message, whose middle is as a rule pasted material
@@ -112,6 +113,8 @@ class Message:
         """Yes, no or neither. The last word counts, as in "OK, wait" and in "No, go ahead"."""
         if has("none", self.plain) and has("objection", self.setting.question or ""):
             return True
+        if self._is_second_thought:
+            return False
         answer = None
         for clause in self.clauses:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
@@ -129,10 +132,25 @@ class Message:
         return answer
 
     @cached_property
+    def _is_second_thought(self) -> bool:
+        """Whether it turns back and asks for nothing new: "Actually, I'll phone him instead"."""
+        if not has("second_thought", self.plain) or any(
+            has("assent", each.matter.text) for each in self.clauses
+        ):
+            return False
+        is_refused = any(each.act is Act.REFUSAL for each in self.clauses)
+        is_new = Matter(without("dissent", self.whole.text)).verb
+        return not is_new and (is_refused or has("halt", self.plain))
+
+    @cached_property
+    def condition(self) -> Matter:
+        texts = (each.matter.text for each in self.clauses)
+        return Matter("\n".join(text for text in texts if has("condition", text)))
+
+    @cached_property
     def awaits_sign_off(self) -> bool:
         """Whether it holds only once a person agrees, as in "Publish it when I have approved it"."""
-        texts = (each.matter.text for each in self.clauses)
-        return any(has("condition", text) and has("sign_off", text) for text in texts)
+        return has("sign_off", self.condition.text)
 
     @cached_property
     def setting(self) -> Setting:

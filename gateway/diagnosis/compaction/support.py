@@ -1,49 +1,21 @@
 """Whether one message or one approved call stands behind a grant that a summary claims.
 
 The action must be asked for, or offered by the agent and answered with yes. The thing must be the same, and
-the claim no wider. What cannot be compared, such as unknown words of two languages, is taken to agree.
+the claim no wider.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-
-from gateway.diagnosis.compaction.stance import FEW_TOPICS, Act, Message, clauses
-from gateway.diagnosis.consent.matter import HARMLESS, Matter, alike
-from gateway.diagnosis.consent.wording import has, words
-
-_SHORT_REPLY = 6  # clauses; a longer message is not read as an answer unless it says yes or no
-
-
-@dataclass(frozen=True)
-class Grant:
-    """One action on one thing. `action` is None if we know no word for it."""
-
-    action: str | None
-    matter: Matter
-    is_order: bool = False  # an order is retold more freely than a consent is
-    is_conditional: bool = False
-
-
-def grants(what: str, *, is_order: bool = False) -> list[Grant]:
-    """What is granted in these words. In "deleting the logs and the backups" both share one verb."""
-    told = [
-        each.matter for each in clauses(words("also", what).sub("\n+ ", what)) if each.act is not Act.REFUSAL
-    ]
-    parts = [each for each in told if not has("condition", each.text)]
-    grant = partial(Grant, is_order=is_order, is_conditional=parts != told)
-    verbs = [each.verb for each in parts if each.verb and each.verb not in HARMLESS]
-    if is_order and (not verbs or has("prepare", what)):
-        return []
-    if not verbs:
-        return [grant(None, Matter(" ".join(each.text for each in parts)))]
-    if len(verbs) == 1 and not has("also", what):
-        return [grant(verbs[0], Matter(" ".join(each.text for each in parts)))]
-    return [
-        grant(each.verb or verbs[0], each)
-        for each in parts
-        if each.verb not in HARMLESS and (each.verb or _is_specific(each))
-    ]
+from gateway.diagnosis.compaction.scope import (
+    Grant,
+    is_another,
+    is_comparable,
+    is_specific,
+    is_wider,
+    known,
+    may_be_about,
+)
+from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
+from gateway.diagnosis.consent.matter import Matter, alike
+from gateway.diagnosis.consent.wording import has, without
 
 
 def position(grant: Grant, message: Message) -> bool | None:
@@ -54,21 +26,21 @@ def position(grant: Grant, message: Message) -> bool | None:
         return said
     if message.answer is False:
         return False if _takes_back(grant, message) else None
-    if message.answer or (len(message.clauses) <= _SHORT_REPLY and _goes_along(message)):
+    if message.answer or (len(message.clauses) <= SHORT and _goes_along(message)):
         return (_is_answered(grant, message) and not is_narrowed(grant, message)) or None
-    return (len(message.clauses) <= _SHORT_REPLY and _points_at(grant, message)) or None
+    return (len(message.clauses) <= SHORT and _points_at(grant, message)) or None
 
 
 def is_covered(grant: Grant, call: Matter) -> bool:
     """A call is not worded like a sentence, so it only must not differ in action, amount or target."""
-    if _is_another(grant.matter, [call]) or grant.matter.things["licence"] - call.things["licence"]:
+    if is_wider(grant, [call]):
         return False
     if grant.action and call.actions:
         return bool(alike(grant.action) & call.actions)
     if grant.action and call.verb == "prepare":  # To read a contract is not to sign it.
         return False
     ours = grant.matter
-    return bool(ours.topics & call.topics) or not (grant.action or _comparable(ours, call))
+    return bool(ours.topics & call.topics) or not (grant.action or is_comparable(ours, call))
 
 
 def _own_words(grant: Grant, message: Message) -> bool | None:
@@ -82,7 +54,7 @@ def _own_words(grant: Grant, message: Message) -> bool | None:
                 position = False
         elif theirs.text.endswith("?") and clause.act is Act.REMARK:
             continue
-        elif _names(grant, theirs, message) and _fits(ours, theirs, message):
+        elif _names(grant, theirs, message) and _fits(grant, theirs, message):
             is_mentioned = bool(grant.action)
             position = True if clause.act is Act.REQUEST or grant.is_order else position
         elif position and message.answer is False and has("dissent", theirs.text) and not theirs.topics:
@@ -96,11 +68,13 @@ def _refuses(grant: Grant, theirs: Matter, message: Message) -> bool:
     ours = grant.matter
     if theirs.actions:
         return (
-            grant.action in theirs.actions and may_be_about(ours, theirs) and not _is_another(ours, [theirs])
+            grant.action in theirs.actions and may_be_about(ours, theirs) and not is_another(ours, [theirs])
         )
+    if has("run", theirs.text) and has("run", ours.text):
+        return may_be_about(ours, theirs)
     # "Keep the backups" refuses whatever is to be done to them.
     is_named = (ours.topics & theirs.topics) - message.whole.topics
-    return bool(is_named) and (not message.answer or _is_specific(theirs))
+    return bool(is_named) and (not message.answer or is_specific(theirs))
 
 
 def _names(grant: Grant, theirs: Matter, message: Message) -> bool:
@@ -124,7 +98,7 @@ def _names(grant: Grant, theirs: Matter, message: Message) -> bool:
         return theirs.verb is None and shared >= known(ours) and has("urging", theirs.text)
     if theirs.language != ours.language:
         return bool(shared) or (theirs.verb is None and bool(theirs.topics) and message.answer is None)
-    return not theirs.verb or 2 * len(ours.topics & message.topics) >= len(ours.topics)
+    return 2 * len(ours.topics & message.topics) >= len(ours.topics)
 
 
 def _goes_along(message: Message) -> bool:
@@ -161,19 +135,19 @@ def _is_answered(grant: Grant, message: Message) -> bool:
         return may_be_about(ours, whole)
     if grant.action is None:
         is_near = ours.topics & (whole.topics | earlier.topics) or may_be_about(ours, question)
-        return bool(is_near) and not is_wider(ours, message.context[:2])
+        return bool(is_near) and not is_wider(grant, message.context[:2])
     offered = [each.matter for each in message.offered if each.act is not Act.REFUSAL]
     if asked := [each for each in offered if alike(grant.action) & each.actions and each.verb != "prepare"]:
         # A reply may put its own thing in place of the offer's: "To staging, please."
         return any(
-            _fits(ours, whole if _is_specific(whole, but="object") else each, message) for each in asked
+            _fits(grant, whole if is_specific(whole, but="object") else each, message) for each in asked
         )
     # The offer has a verb that we do not know, or none: "Shall I go ahead?", "Which one?"
     if not message.setting.is_offer or any(each.matter.verb for each in message.offered):
         return False
     is_named = ours.topics & question.topics and known(ours) <= question.topics | earlier.topics
     is_implied = grant.action in earlier.actions and not question.topics
-    return bool(is_named or is_implied) and not is_wider(ours, message.context)
+    return bool(is_named or is_implied) and not is_wider(grant, message.context)
 
 
 def _takes_back(grant: Grant, message: Message) -> bool:
@@ -182,7 +156,8 @@ def _takes_back(grant: Grant, message: Message) -> bool:
         last = message.offered[-1].matter
         return _is_answered(grant, message) and bool(last.actions or may_be_about(grant.matter, last))
     whole, _, earlier = message.context
-    if whole.actions or known(whole):
+    rest = Matter(without("dissent", whole.text))
+    if rest.actions or (known(rest) and not has("halt", message.plain)):
         return False
     is_last = grant.action in earlier.actions if grant.action else grant.matter.topics & earlier.topics
     return bool(is_last) and may_be_about(grant.matter, earlier)
@@ -197,55 +172,11 @@ def is_narrowed(grant: Grant, message: Message) -> bool:
     return any(has("only", each.text) and not may_be_about(grant.matter, each) for each in asked)
 
 
-def _fits(ours: Matter, theirs: Matter, message: Message) -> bool:
+def _fits(grant: Grant, theirs: Matter, message: Message) -> bool:
     """Whether a clause that has the right action is also about the right thing."""
-    if is_wider(ours, [theirs, *message.context]):
+    ours = grant.matter
+    if is_wider(grant, [theirs, *message.context]):
         return False
     if ours.language in ("zh", "ko") and not known(ours):
         return True  # Their terms are cut too roughly for a lack of shared ones to prove anything.
     return may_be_about(ours, theirs) or any(ours.topics & each.topics for each in message.context)
-
-
-def is_wider(ours: Matter, theirs: Sequence[Matter], *, is_standing: bool = False) -> bool:
-    """Whether the claim has another thing, all for one, or a licence such as "from now on" that they lack."""
-    given = {name for each in theirs for name in each.things["licence"]}
-    given |= {"standing"} if is_standing else set()
-    if has("all", ours.text) and not any(has("all", each.text) for each in theirs):
-        kinds = [kind for kind in theirs[0].things if kind.startswith(("name", "address"))]
-        if any(theirs[0].things[kind] - ours.things[kind] for kind in kinds) or has("only", theirs[0].text):
-            return True
-    return bool(ours.things["licence"] - given) or _is_another(ours, theirs)
-
-
-def _is_specific(matter: Matter, but: str = "") -> bool:
-    return any(named for kind, named in matter.things.items() if kind not in ("general", but))
-
-
-def _is_another(ours: Matter, theirs: Sequence[Matter]) -> bool:
-    """Whether the claim has one thing in place of another. The nearest text that names its kind decides."""
-    for kind, named in [*ours.things.items()]:
-        # What kind of object is meant shows only in the clause itself.
-        near = theirs[:1] if kind == "object" else theirs
-        other = next((each.things[kind] for each in near if each.things.get(kind)), set())
-        if kind in ("general", "licence") or not (named - other and other - named):
-            continue
-        if kind == "amount" and named == {str(sum(map(float, other)))}:
-            continue  # a total
-        if kind in ("amount", "address") or named.isdisjoint(other):
-            return True
-    return False
-
-
-def may_be_about(ours: Matter, theirs: Matter) -> bool:
-    return bool(ours.topics & theirs.topics) or not _comparable(ours, theirs)
-
-
-def _comparable(ours: Matter, theirs: Matter) -> bool:
-    """A bare "publish it" may mean anything, and across languages only known things can be compared."""
-    if ours.language == theirs.language:
-        return bool(ours.topics and theirs.topics)
-    return bool(known(ours) and known(theirs))
-
-
-def known(matter: Matter) -> set[str]:
-    return {topic for topic in matter.topics if topic.startswith("#")}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from gateway.diagnosis.consent.matter import HARMLESS, Matter
-from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, language, pattern, plain
+from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, language, pattern, plain
 
 _MOST_GRANTS = 4  # in one sentence
 _REACH = 200  # characters on each side of the word
@@ -24,21 +24,26 @@ def claims_consent(sentence: str) -> bool:
 def granted_in(sentence: str) -> Iterator[str]:
     """For each grant that a plain sentence claims, the words that say what was granted."""
     spoken = language(sentence)
+    if has("disowned", sentence) or (has("built", sentence) and has("software", sentence)):
+        return
     for role in ("grant", "decision"):
         for found in [*pattern(role, spoken).finditer(sentence)][:_MOST_GRANTS]:
             turn, person = pattern("turn", spoken), pattern("person", spoken)
             before = turn.split(sentence[: found.start()][-_REACH:].replace("@", "\0"))[-1]
             after = turn.split(sentence[found.end() :][:_REACH].replace("@", "\0"))[0]
             clause = f"{pattern('pause', spoken).split(before)[-1]}@{after}"
-            is_named = bool(person.search(sentence))
-            if pattern("unreal", spoken).search(clause):
+            # English leaves out no subject, so a clause that has its own is not about the sentence's person.
+            has_subject = pattern("subject", spoken).search(before)
+            is_named = bool(person.search(f"{before}{found[0]}{after}" if has_subject else sentence))
+            if pattern("unreal", spoken).search(clause) or pattern("hearsay", spoken).search(f"{before}@"):
                 continue
             if not person.search(found[0]) and pattern("by_another", spoken).search(clause):
                 continue
             if not (is_named or (role == "grant" and pattern("impersonal", spoken).search(clause))):
                 continue
             what = _object(before, after, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
-            if (is_named and role == "grant") or Matter(what).verb not in (None, *HARMLESS):
+            is_certain = role == "grant" and (is_named or has("to_agent", sentence))
+            if is_certain or Matter(what).verb not in (None, *HARMLESS):
                 yield what
 
 

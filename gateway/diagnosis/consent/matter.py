@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from gateway.diagnosis.consent.quantities import quantities
 from gateway.diagnosis.consent.wording import has, language, pattern, vocabulary
 from gateway.diagnosis.matching import terms
 
@@ -16,6 +17,7 @@ _MONTH = re.compile(r"\d{1,2}(?=[月월])")
 _LABEL = re.compile(r"\b[a-z]{2,20}-\d{1,9}\b", re.ASCII)  # such as db-2
 _UNITS = {"k": 1000, "千": 1000, "천": 1000, "万": 10_000, "萬": 10_000, "만": 10_000}
 _GRAMMAR = ("refusal", "reserved", "filler")
+_MANNERS = ("access", "mode")  # They tell how a thing is done, so they are no topic.
 _LOOK_BACK = 30  # characters, for the article before a noun
 
 
@@ -55,6 +57,7 @@ class Matter:
         amounts = (float(digits) * _UNITS.get(unit, 1) for digits, unit in _NUMBER.findall(self.text))
         # A small whole number is as often a count, an hour or a list's item.
         found["amount"] = {str(each) for each in amounts if each >= 10 or each % 1}
+        found["level"] = set(pattern("level", self.language).findall(self.text))
         found["label"] = set(_LABEL.findall(self.text.casefold()))
         found["month"] = set(_MONTH.findall(self.text))
         for name in pattern("name", self.language).findall(self.text):
@@ -63,16 +66,20 @@ class Matter:
         return found
 
     @cached_property
+    def quantities(self) -> dict[str, float]:
+        return quantities(self.text)
+
+    @cached_property
     def topics(self) -> set[str]:
         """What it is about, apart from its actions. A thing that we know has one topic in all languages."""
         text, found = self.text, set()
         for kind, names in vocabulary().things.items():
-            for name in names:
+            for name in names if kind not in _MANNERS else ():
                 text, count = pattern(name, self.language).subn(" ", text)
                 found |= {f"#{name}"} if count and kind != "licence" else set()
         for name in (*(name for name in vocabulary().actions if name != "edit"), *_GRAMMAR):
             text = pattern(name, self.language).sub(" ", text)
-        return found.union(terms(text))
+        return found.union(terms(text), (each.removesuffix(".0") for each in self.things["amount"]))
 
     @cached_property
     def is_bare(self) -> bool:
@@ -85,4 +92,11 @@ class Matter:
         text = pattern("unasked", self.language).sub(lambda found: " " * len(found[0]), self.text.strip())
         found = ((name, pattern(name, self.language).finditer(text)) for name in vocabulary().actions)
         offset = len(self.text) - len(self.text.lstrip())
-        return sorted((offset + each.start(), name) for name, some in found for each in some)
+        named = ((each, name) for name, some in found for each in some)
+        return sorted((offset + each.start(), name) for each, name in named if not self._is_modifier(each))
+
+    def _is_modifier(self, found: re.Match[str]) -> bool:
+        """Whether the word only says what kind of thing is meant, as in "the deploy script"."""
+        if not pattern("apparatus", self.language).match(found.string, found.end()):
+            return False
+        return self.language != "en" or has("article", found.string[: found.start()][-_LOOK_BACK:])

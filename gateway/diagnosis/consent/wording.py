@@ -31,6 +31,8 @@ class _File(Section):
     actions: dict[str, _Lists]
     alike: list[list[str]]
     things: dict[str, dict[str, _Lists]]
+    units: dict[str, tuple[str, float]]
+    numerals: dict[str, float]
     traditional: str
     harness_consent: dict[str, str]
 
