@@ -50,6 +50,7 @@ class Home:
     addresses = _File("addresses.json")  # It says where the running gateway listens.
     wardens = _File("wardens.json")  # It says which wardens answer the running gateway.
     bridges = _File("bridges")  # The messages that each bridge has taken on and not finished.
+    feeds = _File("feeds")  # For each connected harness with a transcript store, its token and where that is.
     watch = _File("watch")  # The watchdog's lock, its place in the log, and what it leaves for the gateway.
 
     servers = _File("servers")  # A stdio server sees the folder of its name here, and no more of the home.

@@ -78,7 +78,8 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Add an agent's transcripts to the log. What is on record already is left out."""
-    from gateway.connect.feed_program import Refused, Sender, Unreachable
+    from gateway.diagnosis.provenance.feed_program import Refused, Sender, Unreachable
+    from gateway.harnesses.registry import STORES
     from gateway.harnesses.transcripts import files_at
 
     complaints: set[str] = set()
@@ -91,7 +92,7 @@ def ingest(
     def files() -> list[Path]:
         return files_at(path.absolute() for path in paths)
 
-    sender = Sender(agent_url(url, Home.at(home)), agent_token(), complain)
+    sender = Sender(agent_url(url, Home.at(home)), agent_token(), complain, STORES)
     with failing_on(Refused, Unreachable):
         if follow:
             with suppress(KeyboardInterrupt):

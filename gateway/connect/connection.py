@@ -31,7 +31,7 @@ from gateway.connect.plan import Change, Plan
 from gateway.connect.secrets import key_copies, redactor_for
 from gateway.connect.server_entry import Surroundings, needs_login
 from gateway.connect.trial import Failure, try_servers
-from gateway.harnesses.hook_command import PROGRAM, TOKEN, HookCommand
+from gateway.harnesses.hook_command import PROGRAM, TOKEN, TRANSCRIPTS, HookCommand
 from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import CannotConnect, as_owner_of, at, loses_comments, read, table
 from gateway.harnesses.site import Site
@@ -89,6 +89,7 @@ class Connection:
         place = hashlib.sha256(bytes(site.hook_settings)).hexdigest()[:8]
         self._receipt_file = home.root / "connections" / f"{site.harness.name}-{place}.json"
         self._receipt = self._read_receipt(self._receipt_file)
+        self.feed_file = home.feeds / self._receipt_file.stem  # With it, the gateway reads the store itself.
         self._staying: dict[str, str] = {}  # why each of these servers must be left out of any further plan
 
     @property
@@ -130,6 +131,9 @@ class Connection:
                 return self.plan(options)
         plan.secrets.add(token)
         self._plan_programs(plan, token)
+        if site.harness.transcript.store and not options.token:
+            feed = plan.file(self.feed_file, self._home.root)
+            feed.after = f"{token}\n{programs.feed_files(site)[TRANSCRIPTS]}"
         self._plan_hooks(plan, options.url, workspaces)
         for change in plan.changes:
             if loses_comments(change.file, change.before or ""):

@@ -153,6 +153,8 @@ def _surroundings(
     yield from site.findings(workspaces)
     if isinstance(site, PluginSite):
         yield operators.finding(site, settings)
+    if site.harness.transcript.store:
+        yield _store(home, site)
     for file in Connection(home, site).tokens_in_projects(folders):
         text = f"{file} holds an agent's token, and a project's files get committed."
         yield Finding("project_token", "fail", text, site.connect_command)
@@ -213,6 +215,16 @@ def _feed(site: Site) -> Finding:
         text = f"{title}'s transcript feed is missing or changed, so nothing tells who wrote a prompt."
         return Finding("transcripts", "fail", text, site.connect_command)
     return Finding("transcripts", "ok", f"{title}'s hooks start a feed of the transcripts in {site.config}.")
+
+
+def _store(home: Home, site: Site) -> Finding:
+    """A harness keeps its store private, so only its own account and root can read it."""
+    title, ours = site.harness.title, home.root.stat().st_uid in (0, site.config.stat().st_uid)
+    if ours and Connection(home, site).feed_file.exists():
+        text = f"The gateway reads {title}'s transcripts itself, so a call that skips the plugin is noticed."
+        return Finding("store", "ok", text)
+    text = f"The gateway may not read {title}'s transcripts, so with the plugin off no alert would tell you."
+    return Finding("store", "warn", text, f"Keep `anchorgate ingest --follow {site.config}` running.")
 
 
 def put_off_finding(site: Site, written: Any) -> Finding:

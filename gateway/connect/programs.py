@@ -4,6 +4,7 @@ The agent's account has no Anchorgate to import from. A single file also leaves 
 could be changed where `doctor` does not look.
 """
 
+import json
 import os
 import re
 import sys
@@ -34,8 +35,9 @@ def program_source(harness: Harness) -> str:
 
 
 def feed_files(site: Site) -> dict[str, str]:
-    where = f"{site.config}\n{site.transcripts}\n"
-    return {FEED: _single_file("gateway.connect.feed_program"), TRANSCRIPTS: where}
+    store = site.harness.transcript.store
+    where = f"{site.config}\n{site.transcripts}\n" + (f"{json.dumps(store)}\n" if store else "")
+    return {FEED: _single_file("gateway.diagnosis.provenance.feed_program"), TRANSCRIPTS: where}
 
 
 def interpreters() -> list[str]:

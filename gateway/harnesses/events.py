@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 from gateway.base.loose_json import Json
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
+from gateway.harnesses.stores import Store as Store
 
 # `prompt` is whatever reached the model in the user's place, whoever wrote it.
 Role = Literal["prompt", "output", "thinking", "summary"]
@@ -85,20 +86,6 @@ class Unread:
 
 
 Event = Text | ToolCall | ToolResult | Compaction | Unread
-
-
-class Store(NamedTuple):
-    """How a harness's SQLite database of transcripts is read, while the harness is writing to it.
-
-    Each row becomes the record `{"store": name, COLUMN: value, ...}`, with a BLOB as text, unpacked if it is
-    zstd. The rows of all sessions come mixed, so each has to name its own.
-    """
-
-    name: str
-    tables: tuple[str, ...]  # A database is known by having all of them, and no other table can be read.
-    # It selects the rows whose integer `position` is at least its one parameter, in that order. A new row's
-    # is the highest so far. The columns should be ones that never change, or the store is read anew.
-    query: str
 
 
 class Format(ABC):

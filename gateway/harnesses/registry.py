@@ -9,6 +9,7 @@ from gateway.harnesses.harness import Harness
 HARNESSES: dict[str, Harness] = {
     each.value: import_module(f"gateway.harnesses.{each.name.lower()}").HARNESS for each in HarnessName
 }
+STORES = [each.transcript.store for each in HARNESSES.values() if each.transcript.store]
 
 # A record in the log does not say which harness made a call, so these hold every harness's tools.
 QUESTION_TOOLS = frozenset(tool for each in HARNESSES.values() for tool in each.question_tools)

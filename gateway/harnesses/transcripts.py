@@ -10,6 +10,8 @@
 
 import json
 import re
+import sys
+from base64 import b64decode
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -22,9 +24,15 @@ from gateway.base.loose_json import Json, decoded, mapping, strings, word
 from gateway.base.origin import Origin
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
 from gateway.harnesses.messages import MessageList
-from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS
+from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS, STORES
 from gateway.harnesses.session_tree import SessionTree
 from gateway.harnesses.standalone import UNSCREENED
+from gateway.harnesses.stores import STORE_SUFFIXES, StoreFile, is_database
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _FORMATS: list[type[Format]] = [
     *(harness.transcript for harness in HARNESSES.values()),
@@ -39,10 +47,13 @@ _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"")
 _DISTINCTIVE_BYTES = 12  # a person may well type anything shorter too
 _OPEN_CALLS = 1000
 # What a record of the wrong shape raises when it is taken apart.
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, zstd.ZstdError)
 # A line, or a file that is one JSON document, is held in memory whole. A larger one is left unread.
 _LARGEST = 128 * 1024 * 1024
 _OPENING = 64 * 1024
+_BATCH = 1024 * 1024  # of a store's rows
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_USUAL_RATIO = 20  # Over time, what is unpacked may be this many times the size of what was packed.
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -74,9 +85,14 @@ class Reader:
         self._tools: FIFOCache[str, str] = FIFOCache(_OPEN_CALLS)  # by each call's `ref`
         self._scheduled: deque[str] = deque(maxlen=100)
         self._keyed_in: deque[str] = deque(maxlen=10)
+        self._room = _LARGEST  # for what is unpacked next
+        self.reads_a_store = False
 
     def feed(self, record: object, line: int) -> list[Event]:
         """The events that this record completes. Pass None for a line that is not JSON."""
+        match record:
+            case {"store": str(), "position": int(position)}:
+                self.reads_a_store, line = True, position
         return self._new_events(self._read(record, Place(self._file, line)))
 
     def finish(self) -> list[Event]:
@@ -89,12 +105,27 @@ class Reader:
                 for each in record:
                     yield from self._read(each, at)
             elif isinstance(record, dict):
+                if "store" in record:
+                    record = {name: self._unpacked(value) for name, value in record.items()}
                 time = log_time(record.get("timestamp")) or at.time
                 yield from self._read_one(record, at._replace(time=time))
             else:
                 yield at.unread("not a JSON record")
         except _MALFORMED:
             yield at.unread("a malformed record")
+
+    def _unpacked(self, value: object) -> object:
+        """The text of a store's BLOB. Any other value stays as it is."""
+        if not (encoded := word(mapping(value).get("base64"))):
+            return value
+        data = b64decode(encoded)
+        if data.startswith(_ZSTD):
+            self._room = min(_LARGEST, self._room + _USUAL_RATIO * len(data))
+            data = (unpacking := zstd.ZstdDecompressor()).decompress(data, self._room)
+            self._room -= len(data)
+            if not unpacking.eof:
+                raise ValueError("It is cut short, or too large.")
+        return data.decode(errors="replace")
 
     def _read_one(self, record: Json, at: Place) -> Iterator[Event]:
         for known in self._formats:
@@ -207,14 +238,30 @@ class Transcripts:
                 yield Unread(Place(str(file), 0), f"cannot be read: {error.strerror or error}")
 
     def _read(self, file: Path, reader: Reader) -> Iterator[Event]:
-        with file.open("rb", buffering=1024 * 1024) as stream:
-            for line, record in records_in(stream):
-                events = reader.feed(record, line)
-                self.records += 1
-                self.unread += any(isinstance(event, Unread) for event in events)
-                yield from events
-            self.bytes_read += stream.tell()
+        for line, record in self._records(file):
+            events = reader.feed(record, line)
+            self.records += 1
+            self.unread += any(isinstance(event, Unread) for event in events)
+            yield from events
         yield from reader.finish()
+
+    def _records(self, file: Path) -> Iterator[tuple[int, Any]]:
+        if is_database(file):
+            yield from _rows(file)
+            self.bytes_read += file.stat().st_size
+            return
+        with file.open("rb", buffering=1024 * 1024) as stream:
+            yield from records_in(stream)
+            self.bytes_read += stream.tell()
+
+
+def _rows(file: Path) -> Iterator[tuple[int, Any]]:
+    if (store := StoreFile.of(file, STORES)) is None:
+        raise OSError("it has no transcripts in a form that is known")
+    position = 0
+    while rows := store.records(position, _BATCH):
+        yield from ((0, row) for row in rows)
+        position = rows[-1]["position"] + 1
 
 
 def files_at(paths: Iterable[Path]) -> list[Path]:
@@ -254,8 +301,21 @@ def parse_line(line: bytes) -> Any:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*.json*") if file.suffix in (".json", ".jsonl") and file.is_file())
-    return sorted(file for file in found if not file.name.endswith(".meta.json"))
+    # The folder of a harness with a store also has its keys and sign-ins, in JSON files.
+    for site in (each.site for each in HARNESSES.values() if each.transcript.store):
+        own = sorted(file for pattern in site.transcripts.split() for file in path.glob(pattern))
+        if own and (path / site.settings_file).exists():
+            return own
+    return sorted(filter(_is_transcript, path.rglob("*.*")))
+
+
+def _is_transcript(file: Path) -> bool:
+    if file.suffix not in STORE_SUFFIXES:
+        return file.suffix in (".json", ".jsonl") and not file.name.endswith(".meta.json") and file.is_file()
+    try:
+        return is_database(file) and StoreFile.of(file, STORES) is not None
+    except OSError:
+        return True  # Its reader says why it cannot be read.
 
 
 def _is_document(stream: BinaryIO) -> bool:

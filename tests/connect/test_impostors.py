@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 from gateway.client import Client, Transport, Unavailable, link, sealing
-from gateway.connect import feed_program
 from gateway.connect.programs import program_source
+from gateway.diagnosis.provenance import feed_program
 from gateway.harnesses.hook_command import HookCommand
 from gateway.harnesses.registry import HARNESSES
 from tests import ROOT

@@ -53,6 +53,7 @@ _CLOCK_SECONDS = 60  # how far the agent's host and ours may disagree
 class Backlog:
     events: list[Event] = field(default_factory=list)
     calls: dict[str, str] = field(default_factory=dict)  # our name for each call that has no result yet
+    is_from_a_store: bool = False
 
 
 class Batch:
@@ -69,6 +70,8 @@ class Batch:
         self.backlog = Backlog(calls=dict(list(backlog.calls.items())[-_MOST_OPEN:]))
         self._agent, self._known, self._redactor = agent, known, redactor
         self._events = backlog.events
+        # A plugin may be off from the start, so its harness counts as connected before any hook has reported.
+        self._since = known.connected_since or (known.last_connect if backlog.is_from_a_store else None)
         self._now = now()
 
     def sort(self, *, may_wait: bool) -> Self:
@@ -112,7 +115,7 @@ class Batch:
 
     def _report_of(self, event: Text | ToolCall | Compaction, taken: Container[str]) -> Report | None:
         """A door's record stands for one event only, so a person's second "yes" is not lost in the first."""
-        time, since = event.at.time, self._known.connected_since
+        time, since = event.at.time, self._since
         early = bool(time and since and time < since and _apart(time, since) > _CLOCK_SECONDS)
         for key, seconds in self._keys(event):
             reports = [each for each in self._known.reports(key) if each.name not in taken]
@@ -175,7 +178,7 @@ class Batch:
         self.entries.append(settlement)
 
     def _call(self, call: ToolCall, source: str, result: ToolResult | None, may_wait: bool) -> None:
-        time, since = call.at.time, self._known.connected_since
+        time, since = call.at.time, self._since
         connected = bool(time and since and time >= since)
         fresh = self._is_within(call, _LATEST_CALL) and len(self.backlog.events) < _MOST_OPEN
         if result is None and connected and fresh and (may_wait or self._known.has_hooks(call.at.session)):
@@ -328,6 +331,7 @@ class Feeds:
     def _write(self, agent: str, file: str, feed: _Feed, records: int) -> dict[str, Any]:
         if not feed.backlog.events and feed.saved == feed.cursor:
             return {"waiting": False, "added": 0}
+        feed.backlog.is_from_a_store = feed.reader.reads_a_store
         may_wait = monotonic() - feed.grew_at < _HOOK_SECONDS
         batch = self._history.on_record(
             agent, lambda known: Batch(agent, known, self._log.redactor, feed.backlog).sort(may_wait=may_wait)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gateway.connect.feed_program import Sender
+from gateway.diagnosis.provenance.feed_program import Sender
 from gateway.diagnosis.replay import PastCalls
 from gateway.log import Log, verify
 from tests.harnesses.transcript_kit import attached, calls, queue, record, result, says, user, write

@@ -47,7 +47,11 @@ class OnRecord:
     def connected_since(self) -> str | None:
         """The time when the agent's harness first reported to a door, or of its latest `connect` if later."""
         first = self._search.tallies()["reported"].since
-        return first and max(first, self._store.fact("connected", str(self._agent)) or "")
+        return first and max(first, self.last_connect or "")
+
+    @property
+    def last_connect(self) -> str | None:
+        return self._store.fact("connected", str(self._agent))
 
     def reports(self, key: str) -> list[Report]:
         """Return the reports under this key that no transcript's event has been matched to yet."""

@@ -1,8 +1,9 @@
 """Anchorgate's transcript feed: `python -I -S feed.py URL`, with `token` and `transcripts` beside it.
 
-The hook program starts it, and `anchorgate ingest` uses its sender. It keeps no state: the gateway holds a
-cursor for each file, which is an offset and a digest of what lies before it. A file that no longer fits its
-cursor is sent from its start, and the gateway leaves out what it has.
+The hook program starts it, and `anchorgate ingest` and the gateway use its sender. It keeps no state: the
+gateway holds a cursor for each file, which is an offset and a digest of what lies before it. A file that no
+longer fits its cursor is sent from its start, and the gateway leaves out what it has. A harness's SQLite
+store is sent as a line for each row, and its cursor is a row's position and digest.
 It reads no proxy variable, and it runs on Python 3.8 or later with nothing installed.
 """
 
@@ -15,19 +16,21 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
 from gateway.client.sealing import credentials
+from gateway.harnesses.stores import Store, StoreFile, is_database, write_ahead_log
 
 _ROUTE = "/v1/transcripts"
 _PIECE = 256 * 1024
 _LONGEST_LINE = 128 * 1024 * 1024
 _DIGESTED = 1024
 _LEFT_OUT = "too long to send\n"  # which the gateway counts as a record that it could not read
+_RECENT_ROWS = 2000  # A store holds years, so a live feed goes back only this far.
 _TRIES = 4
 _PAUSE = 0.5
 _LONGEST_PAUSE = 10
@@ -46,14 +49,39 @@ class TooLarge(Exception):
     """The gateway may take the same text in smaller pieces."""
 
 
+class Sources:
+    """What `connect` has written of a harness: its folder, the globs in that, and how its store is read."""
+
+    def __init__(self, text: str) -> None:
+        folder, patterns, *stores = text.splitlines()
+        self.folder, self._patterns = Path(folder), patterns.split()
+        self.stores = [Store(*json.loads(each)) for each in stores]
+
+    def files(self) -> Iterator[Path]:
+        for pattern in self._patterns:
+            yield from self.folder.glob(pattern)
+
+
 class Sender:
-    def __init__(self, url: str, token: str, complain: Callable[[str], object] = lambda text: None) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        complain: Callable[[str], object] = lambda text: None,
+        stores: Sequence[Store] = (),
+        *,
+        only_stores: bool = False,
+        is_live: bool = False,
+    ) -> None:
+        self._stores, self._only_stores, self._is_live = stores, only_stores, is_live
         self.counts = Counter({"records": 0, "added": 0, "unread": 0})
         self.sent_at = time.monotonic()
         self._url = urlsplit(url)
         self._token = token
         self._complain = complain
-        self._done: dict[Path, tuple[int, int, int]] = {}  # each file as it was when all of it had arrived
+        self._done: dict[
+            Path, list[tuple[int, int, int]]
+        ] = {}  # each file as it was when all of it had arrived
 
     def finish(self, files: list[Path]) -> None:
         """Returns once the gateway has dealt with all that the files hold now."""
@@ -80,13 +108,20 @@ class Sender:
             effort = 20 * (time.process_time() - started)  # a large folder is looked at less often
             time.sleep(min(max(_PAUSE * (1 + failures), effort), _LONGEST_PAUSE))
 
+    def statuses(self, file: Path) -> list[os.stat_result]:
+        """Those of the file and of its write-ahead log, if it has one."""
+        found = [file.stat()]
+        if self._stores and file.suffix not in (".json", ".jsonl"):
+            with suppress(FileNotFoundError):
+                found.append(write_ahead_log(file).stat())
+        return found
+
     def _round(self, files: Iterable[Path]) -> bool:
         """Sends what is new. Returns True if the gateway waits for a hook, and wants to be asked again."""
         waiting = False
         for file in files:
             try:
-                found = file.stat()
-                state = (found.st_ino, found.st_size, found.st_mtime_ns)
+                state = [(each.st_ino, each.st_size, each.st_mtime_ns) for each in self.statuses(file)]
                 if self._done.get(file) != state and self._send(file):
                     waiting = True
                 else:
@@ -102,6 +137,11 @@ class Sender:
 
     def _send(self, file: Path) -> bool:
         name = str(file).encode(errors="replace").decode()
+        if self._only_stores or is_database(file):
+            if store := StoreFile.of(file, self._stores):
+                return bool(self._send_rows(store, name, self._post({"file": name})))
+            self._complain(f"{file} was not sent: it has no transcripts in a form that is known.")
+            return False
         with file.open("rb") as stream:
             answer = self._post({"file": name})
             send = self._send_document if file.suffix == ".json" else self._send_lines
@@ -121,6 +161,33 @@ class Sender:
                 if size == 1:
                     answer = self._post({**piece, "text": _LEFT_OUT})
                 size = 1 if size > 1 else _PIECE  # line by line, until the long one is behind us
+
+    def _send_rows(self, store: StoreFile, name: str, answer: Any) -> Any:
+        size, reached = _PIECE, None
+        while True:
+            after, position = answer["cursor"], _position_in(answer["cursor"])
+            reached = reached if position is None else position
+            if position is not None and [*map(_row_cursor, store.records(position, 1))] == [after]:
+                start = position + 1
+            else:
+                after, start = None, self._first_position(store, reached)
+            if not (rows := store.records(start, size)):
+                return answer["waiting"]
+            piece = {"file": name, "after": after, "until": _row_cursor(rows[-1])}
+            text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+            try:
+                answer = self._post({**piece, "text": text})
+            except TooLarge:
+                if size == 1:
+                    answer = self._post({**piece, "text": _LEFT_OUT})
+                size = 1 if size > 1 else _PIECE
+
+    def _first_position(self, store: StoreFile, reached: int | None) -> int:
+        """Where to start anew. Rows may have been replaced, so some that were sent are sent again."""
+        if not self._is_live:
+            return 0
+        last = store.last_position()
+        return max(0, (last if reached is None else min(reached, last)) - _RECENT_ROWS)
 
     def _send_document(self, stream: BinaryIO, name: str, answer: Any) -> Any:
         """A file that is rewritten as a whole is sent as a whole."""
@@ -160,6 +227,15 @@ class Sender:
         raise failure(detail or f"What answers at {url.geturl()} is not a gateway.")
 
 
+def _row_cursor(row: dict[str, Any]) -> str:
+    return f"{row['position']}:{hashlib.sha256(ascii(row).encode()).hexdigest()[:16]}"
+
+
+def _position_in(cursor: str | None) -> int | None:
+    position = (cursor or "").partition(":")[0]
+    return int(position) if position.isdecimal() and len(position) < 19 else None
+
+
 def _cursor(stream: BinaryIO, offset: int) -> str:
     stream.seek(0)
     opening = stream.read(min(offset, _DIGESTED))
@@ -192,13 +268,13 @@ def main(url: str) -> None:
     """Follow the transcripts that have changed since `connect`, until `connect` is undone or run again."""
     ours = [Path(__file__).with_name(name) for name in ("token", "transcripts", "feed.py")]
     written = [file.stat().st_mtime for file in ours]
-    folder, pattern = ours[1].read_text(encoding="utf-8").splitlines()
-    sender = Sender(url, ours[0].read_text().strip())
+    sources = Sources(ours[1].read_text(encoding="utf-8"))
+    sender = Sender(url, ours[0].read_text().strip(), stores=sources.stores, is_live=True)
 
     def changed() -> Iterator[Path]:
-        for file in Path(folder).glob(pattern):
+        for file in sources.files():
             with suppress(OSError):
-                if file.is_file() and file.stat().st_mtime >= written[0]:
+                if file.is_file() and any(each.st_mtime >= written[0] for each in sender.statuses(file)):
                     yield file
 
     def wanted() -> bool:
