@@ -31,6 +31,7 @@ _LONGEST_LINE = 128 * 1024 * 1024
 _DIGESTED = 1024
 _LEFT_OUT = "too long to send\n"  # which the gateway counts as a record that it could not read
 _RECENT_ROWS = 2000  # A store holds years, so a live feed goes back only this far.
+_FROM_THE_START = ":all"  # ends a store's cursor if no earlier row was left out
 _TRIES = 4
 _PAUSE = 0.5
 _LONGEST_PAUSE = 10
@@ -167,13 +168,16 @@ class Sender:
         while True:
             after, position = answer["cursor"], _position_in(answer["cursor"])
             reached = reached if position is None else position
-            if position is not None and [*map(_row_cursor, store.records(position, 1))] == [after]:
-                start = position + 1
+            there = [] if position is None else store.records(position, 1)
+            is_whole = bool(after and after.endswith(_FROM_THE_START))
+            if there and after == _row_cursor(there[0], is_whole) and (is_whole or self._is_live):
+                start = there[0]["position"] + 1
             else:
                 after, start = None, self._first_position(store, reached)
+                is_whole = start == 0
             if not (rows := store.records(start, size)):
                 return answer["waiting"]
-            piece = {"file": name, "after": after, "until": _row_cursor(rows[-1])}
+            piece = {"file": name, "after": after, "until": _row_cursor(rows[-1], is_whole)}
             text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
             try:
                 answer = self._post({**piece, "text": text})
@@ -227,8 +231,9 @@ class Sender:
         raise failure(detail or f"What answers at {url.geturl()} is not a gateway.")
 
 
-def _row_cursor(row: dict[str, Any]) -> str:
-    return f"{row['position']}:{hashlib.sha256(ascii(row).encode()).hexdigest()[:16]}"
+def _row_cursor(row: dict[str, Any], is_whole: bool) -> str:
+    digest = hashlib.sha256(ascii(row).encode()).hexdigest()[:16]
+    return f"{row['position']}:{digest}{_FROM_THE_START if is_whole else ''}"
 
 
 def _position_in(cursor: str | None) -> int | None:
