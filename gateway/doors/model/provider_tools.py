@@ -112,8 +112,11 @@ def _of_definitions(definitions: object) -> Iterator[ProviderTool]:
     for tool in _listed(definitions):
         if "tools" in tool:
             yield from _of_definitions(tool["tools"])
-        # Google's tools have no type, and are named by their only key.
-        written = tool.get("type") or ("custom" if "name" in tool or "function" in tool else "unknown")
+        # Anthropic's own format gives a client's tool no type. Nor have Google's, which the provider runs.
+        is_plain = ("name" in tool or "function" in tool) and "type" not in map(
+            str.casefold, tool.keys() - {"type"}
+        )
+        written = tool.get("type") or ("custom" if is_plain else "unknown")
         if written in ("function", "custom"):
             continue
         kind = re.sub(r"\W", "_", _VERSION.sub("", str(written)[:64], count=1), flags=re.ASCII)
