@@ -10,7 +10,7 @@ from gateway.cli.remote import Json, Remote, RemoteCommands, segment, table_of
 
 app = RemoteCommands(help="See how much of each budget is used.")
 
-_COLUMNS = ("Action", "Argument", "Used", "Left", "Budget", "Resets")
+_COLUMNS = ("Id", "Counts", "Used", "Left", "Budget", "Resets")
 
 
 def _row(budget: Json) -> tuple[object, ...]:
@@ -21,14 +21,14 @@ def _row(budget: Json) -> tuple[object, ...]:
 
 @app.listing(table_of(_COLUMNS, _row))
 def list_budgets(remote: Remote) -> Json:
-    """List the policy's budgets."""
+    """List the budgets of actions and of models."""
     return remote.ask("GET", "/v1/budgets")
 
 
 @app.asking(lambda budget: [Table(_COLUMNS, [_row(budget)])], "set")
 def set_used(
     remote: Remote,
-    action: Annotated[str, typer.Argument(help="The id of the action that has the budget.")],
+    action: Annotated[str, typer.Argument(help="The budget's id, as `anchorgate budgets` lists it.")],
     used: Annotated[str, typer.Argument(help="How much has been spent in this day or month so far.")],
 ) -> Json:
     """Correct what a budget has counted, such as after a refund or a restore."""

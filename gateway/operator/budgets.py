@@ -1,4 +1,4 @@
-"""The routes for the policy's budgets: how much of each is used, and correcting that."""
+"""The routes for the budgets of actions and of models: how much of each is used, and correcting that."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 from gateway.base.web.problem import Problem, quoted
 from gateway.operator.services import Body, Gateway, Operator, Page, Services
 from gateway.policy import decide
-from gateway.policy.budget import Amount, as_text
+from gateway.policy.budget import Amount, Budget, as_text
 from gateway.policy.schema import read_call
 from gateway.state.budgets import Standing
+from gateway.state.spending import budget_of
 from gateway.state.tables import OPEN, ApprovalState
 
 router = APIRouter(prefix="/v1/budgets")
@@ -22,7 +23,7 @@ router = APIRouter(prefix="/v1/budgets")
 class BudgetState(BaseModel):
     """Amounts are decimal text, so that no digit is lost."""
 
-    id: str = Field(description="The id of its action.")
+    id: str = Field(description="The id of its action, or `NAME:tokens` or `NAME:usd` for a model upstream.")
     arg: str
     max: str
     per: str
@@ -44,15 +45,15 @@ class Used(Body):
 
 @router.get("")
 def list_budgets(gateway: Gateway) -> Page[BudgetState]:
-    return Page(items=[*map(_state_of, gateway.budgets.standings(gateway.policy.current.budgets))], next=None)
+    return Page(items=[*map(_state_of, gateway.budgets.standings(_all(gateway)))], next=None)
 
 
 @router.post("/{action_id}")
 def set_used(gateway: Gateway, operator: Operator, action_id: str, body: Used) -> BudgetState:
     """Say how much has been spent in this period so far, such as after a refund or a restore."""
-    budgets = {each.rule: each for each in gateway.policy.current.budgets}
+    budgets = {each.rule: each for each in _all(gateway)}
     if action_id not in budgets:
-        raise Problem(404, "not_found", f"No action with a budget has the id {quoted(action_id)}.")
+        raise Problem(404, "not_found", f"No budget has the id {quoted(action_id)}.")
     gateway.budgets.set_used(budgets[action_id], body.used, operator)
     return _state_of(*gateway.budgets.standings([budgets[action_id]]))
 
@@ -71,6 +72,11 @@ def budgets_on_card(
         CardBudget(**dict(_state_of(standing)), amount=as_text(amount), fits=standing.has_room_for(amount))
         for standing, (_, amount) in zip(standings, charges, strict=True)
     ]
+
+
+def _all(gateway: Services) -> list[Budget]:
+    of_models = (budget_of(name, api) for name, api in gateway.settings.models.items())
+    return [*gateway.policy.current.budgets, *filter(None, of_models)]
 
 
 def _state_of(standing: Standing) -> BudgetState:

@@ -28,6 +28,7 @@ from gateway.state.kill.switch import Switch
 from gateway.state.membership import Membership
 from gateway.state.pins import Pins
 from gateway.state.settings import Settings
+from gateway.state.spending import Spending
 from gateway.state.tables import Approval
 from gateway.state.watchdog_orders import Nudges
 
@@ -47,6 +48,7 @@ class Services(Protocol):
     holds: Holds
     pins: Pins
     budgets: Budgets
+    spending: Spending  # on models
     definitions: Definitions  # of MCP tools
     switch: Switch
     alerts: Alerts

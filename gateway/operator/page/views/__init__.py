@@ -13,6 +13,7 @@ from gateway.operator.page.views import (
     pins,
     policy,
     pulse,
+    spending,
     timeline,
 )
 
@@ -29,5 +30,6 @@ MODULES = (
     pins,
     policy,
     pulse,
+    spending,
     timeline,
 )
