@@ -1,4 +1,4 @@
-"""Adding to a YAML file that a person wrote. Text is only inserted, so their comments and layout stay."""
+"""Changing a YAML file that a person wrote. It is edited as text, so their comments and layout stay."""
 
 import re
 from typing import Any
@@ -49,6 +49,29 @@ def add_lines(text: str, key: str, lines: list[tuple[str, str]]) -> str:
     at = body.index("\n", heading.end_mark.index) + 1
     inserted = "".join(f"{' ' * indent}{line}\n" for line in block)
     return _like(text, f"{bom}{body[:at]}{inserted}{body[at:]}")
+
+
+def remove_entry(text: str, key: str, entry_id: str) -> str:
+    """Take the entry with this `id` out of the list under the top-level `key`, if it is there."""
+    body, advice = text.removeprefix(_BOM), f"Take `{entry_id}` out of `{key}` yourself."
+    root = _block_root(body, advice)
+    lists = (value for name, value in (root.value if root else ()) if name.value == key)
+    for entries in (each for each in lists if isinstance(each, yaml.SequenceNode)):
+        for entry in (each for each in entries.value if isinstance(each, yaml.MappingNode)):
+            if any((name.value, value.value) == ("id", entry_id) for name, value in entry.value):
+                if entries.flow_style:
+                    raise ExplainedError(f"`{key}` is not in YAML's block style. {advice}")
+                start = body.rfind("\n", 0, body.rindex("-", 0, entry.start_mark.index)) + 1
+                end = _ended(body).index("\n", _end_of(entry) - 1) + 1
+                return text.removesuffix(body) + body[:start] + body[end:]
+    return text
+
+
+def _end_of(node: yaml.Node) -> int:
+    """A collection in block style ends only where the next node starts, after any comments on that one."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        return _end_of(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
+    return int(node.end_mark.index)
 
 
 def flow(value: Any) -> str:

@@ -12,6 +12,7 @@ No sandbox has that folder, and no other account may enter it, so its sockets as
     agents/NAME/snapshots/
 """
 
+import hashlib
 import os
 import socket
 import tempfile
@@ -52,11 +53,17 @@ class Terms(BaseModel):
     variables: list[str]
     ports: list[int]
     snapshot: list[Path]
+    models: dict[str, str]  # the URL of each model upstream
+    model_keys: list[str]  # `digest_of` each key that the gateway holds for one
     # What `sandbox.Layout` needs to know of the gateway:
     secret: list[Path]
     guarded: list[Path]
     workspaces: list[Path]
     written_before: list[Path]
+
+
+def digest_of(key: str) -> str:
+    return hashlib.sha256(os.fsencode(key.strip())).hexdigest()
 
 
 class SandboxFiles:

@@ -28,6 +28,10 @@ AgentHome = Annotated[
     Path | None,
     typer.Option(exists=True, file_okay=False, help="The home of the agent's account, if not yours."),
 ]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="UPSTREAM", help="Reach the model through the gateway, as this upstream."),
+]
 
 
 def connect(
@@ -50,6 +54,7 @@ def connect(
     login: Annotated[
         list[str] | None, typer.Option(help="Move this MCP server too, for you to sign in to afterwards.")
     ] = None,
+    model: ModelOption = None,
     suggest: Annotated[
         bool | None, typer.Option(help="Add a policy for the MCP servers' tools. By default, you are asked.")
     ] = None,
@@ -81,6 +86,7 @@ def connect(
         mcp_files=[file.absolute() for file in mcp_config or ()] if mcp else None,
         logins=login or [],
         operators=accounts_in(operator or ()),
+        model=model,
     )
     with as_owner_of(place.root):
         first_run.init(place)

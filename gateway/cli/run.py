@@ -15,7 +15,7 @@ import typer
 from gateway.base.console import ExplainedError
 from gateway.base.home import Home
 from gateway.cli.common import HomeOption, fail, failing_on, warn
-from gateway.cli.connect import connect
+from gateway.cli.connect import ModelOption, connect
 from gateway.harnesses import HarnessName
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def run(
     agent: NameOption = None,
     workspace: WorkspaceOption = None,
     harness: HarnessOption = None,
+    model: ModelOption = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the gateway, and for a resume.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Connect a harness without asking.")] = False,
     home: HomeOption = None,
@@ -54,7 +55,7 @@ def run(
     fill_closed_streams()
     told = None
     with failing_on(ExplainedError, OSError, code=NOT_STARTED):
-        wanted = AgentCommand.of(Home.at(home), command, agent, workspace, harness)
+        wanted = AgentCommand.of(Home.at(home), command, agent, workspace, harness, model)
         while True:
             try:
                 launch = prepare(wanted, yes=yes)
@@ -90,6 +91,7 @@ def prepare(command: "AgentCommand", *, yes: bool) -> "Launch":
                     workspace=[command.workspace],
                     agent=agent,
                     mcp=moves_servers,
+                    model=command.model,
                     yes=yes or not os.isatty(0),  # `sys.stdin` is None if it was closed.
                     home=command.home.root,
                 )

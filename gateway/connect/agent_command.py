@@ -33,6 +33,7 @@ class AgentCommand:
     named: str | None  # None for a harness that keeps the name under which it is connected
     workspace: Path
     harness: Harness | None
+    model: str | None  # the upstream whose model door it is to use
 
     @classmethod
     def of(
@@ -42,6 +43,7 @@ class AgentCommand:
         agent: str | None,
         workspace: Path | None,
         harness: HarnessName | None = None,
+        model: str | None = None,
     ) -> "AgentCommand":
         """It changes nothing. Raises ExplainedError."""
         bubblewrap.find()
@@ -63,7 +65,7 @@ class AgentCommand:
             agent = re.sub(r"[^\w.@-]", "-", program).lstrip(".@-")[:64]
         if agent is not None and not TOKEN_NAME.fullmatch(agent):
             raise ExplainedError("--agent takes a name of up to 64 letters, digits, `_`, `-`, `.` or `@`.")
-        return cls(home, words, agent, folder, found)
+        return cls(home, words, agent, folder, found, model)
 
     def prepare(self, connect: Connect) -> Launch:
         """Connect the harness, or issue a token, if that is yet to be done. Raises ExplainedError."""
@@ -96,7 +98,7 @@ class AgentCommand:
         if not is_loopback(terms.agent_url):
             raise ExplainedError(f"A sandbox has only loopback, but the hooks would call {terms.agent_url}.")
         is_covered = is_within(self.workspace.resolve(), (each.resolve() for each in terms.workspaces))
-        if not (token and is_covered and found.is_current(terms.agent_url, self.workspace)):
+        if not (token and is_covered and self._is_current(found, terms)):
             if site.managed:
                 again = f"sudo {site.connect_command} --workspace {self.workspace}"
                 raise ExplainedError(f"{harness.title}'s managed hooks do not fit this run. Run `{again}`.")
@@ -107,13 +109,21 @@ class AgentCommand:
             connect(harness, agent, not token and agent not in SandboxFiles(self.home).agents())
             found = SandboxedHarness.of(harness)
             terms = self._terms(token := found.token(), reload=True)
-            if not (token and terms.holder == agent and found.is_current(terms.agent_url, self.workspace)):
+            if not (token and terms.holder == agent and self._is_current(found, terms)):
                 raise ExplainedError(f"{harness.title} is not connected. `anchorgate doctor` says why.")
         return self._launch(agent, token, terms, found)
+
+    def _is_current(self, found: SandboxedHarness, terms: Terms) -> bool:
+        is_at_its_model = self.model in (None, found.site.model_upstream(terms.agent_url))
+        return is_at_its_model and found.is_current(terms.agent_url, self.workspace)
 
     def _as_program(self, agent: str) -> Launch:
         file = SandboxFiles(self.home).of(agent) / "token"
         terms = self._terms(token := (read(file, None) or "").strip())
+        if self.model and self.model not in terms.models:
+            raise ExplainedError(
+                f"The gateway's settings have no `upstreams.{self.model}.model`. Add it first."
+            )
         if not token:
             self._launch(agent, "", terms, None).check()
             token = _issue(self.home, agent)
@@ -126,7 +136,8 @@ class AgentCommand:
         return self._launch(agent, token, terms, None)
 
     def _launch(self, agent: str, token: str, terms: Terms, harness: SandboxedHarness | None) -> Launch:
-        return Launch(self.home, agent, token, terms, self.workspace, self.words, harness)
+        model = harness.site.model_upstream(terms.agent_url) if harness else self.model
+        return Launch(self.home, agent, token, terms, self.workspace, self.words, harness, model)
 
     def _terms(self, token: str | None, *, reload: bool = False) -> Terms:
         try:

@@ -23,9 +23,11 @@ from gateway.connect.gateway_files import (
     add_to_policy,
     ask_for_unmoved,
     load_error,
+    open_way_to_messengers,
     policy_workspaces,
     without_unmoved,
 )
+from gateway.connect.model_route import ModelRoute
 from gateway.connect.operators import name_operators
 from gateway.connect.plan import Change, Plan
 from gateway.connect.secrets import key_copies, redactor_for
@@ -70,6 +72,7 @@ class Options:
     operators: Mapping[str, Sequence[str]] = field(
         default_factory=dict
     )  # the operator's accounts, by channel
+    model: str | None = None  # the upstream whose model door the harness is to use
 
 
 @dataclass(frozen=True)
@@ -113,6 +116,11 @@ class Connection:
                 "The token in ANCHORGATE_AGENT_TOKEN does not name its gateway, so the hook could not tell "
                 "that from an impostor. Use a new one, from `anchorgate token issue NAME --role agent`."
             )
+        if options.token and options.model:
+            raise CannotConnect(
+                "--model changes the gateway's settings, so it cannot be used with a token for another host. "
+                "Set the harness's base URL and key yourself."
+            )
         workspaces = [folder.absolute() for folder in options.workspaces]
         if options.token:
             token = options.token
@@ -121,7 +129,8 @@ class Connection:
             )
         else:
             workspaces += policy_workspaces(self._home)  # raises first if the operator's policy is broken
-            add_to_policy(plan, self._home, site, options.agent, options.workspaces)
+            add_to_policy(plan, self._home, site, options.workspaces)
+            open_way_to_messengers(plan, self._home, site, options.agent)
             if isinstance(site, PluginSite):
                 # Once the agent has run, it may have written the harness's own list of owners.
                 name_operators(plan, self._home, site, options.agent, options.operators, not self.was_made)
@@ -129,6 +138,7 @@ class Connection:
             if shared:
                 self._staying |= dict.fromkeys(shared, _SHARED_NAME)
                 return self.plan(options)
+            ModelRoute(plan, self._home, site, options.agent).set(options.model, options.url, token)
         plan.secrets.add(token)
         self._plan_programs(plan, token)
         if site.harness.transcript.store and not options.token:

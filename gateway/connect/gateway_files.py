@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from gateway.base.call import Call
 from gateway.base.document import Document, DocumentError
-from gateway.base.document_edit import add_entry, flow, set_key
+from gateway.base.document_edit import add_entry, flow, remove_entry, set_key
 from gateway.base.home import Home
 from gateway.connect.plan import Plan
 from gateway.harnesses.settings_files import CannotConnect
@@ -22,10 +22,9 @@ from gateway.policy.suggest import is_plain
 _NETWORK = "net-connect"
 
 
-def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Sequence[Path]) -> None:
-    """A connected harness needs a way to its model, and the policy must know where its files are."""
-    change = plan.file(home.policy, home.root)
-    text = change.after or ""
+def add_to_policy(plan: Plan, home: Home, site: Site, workspaces: Sequence[Path]) -> None:
+    """The policy must know where a connected harness's files are."""
+    text = plan.file(home.policy, home.root).after or ""
     policy = Document.parse(text.encode(), home.policy).data
     if "agent_home" not in policy:
         text = set_key(text, "agent_home", str(site.agent_home))
@@ -38,28 +37,52 @@ def add_to_policy(plan: Plan, home: Home, site: Site, agent: str, workspaces: Se
         plan.notes.append(
             "The policy has no workspace, so file changes need approval. --workspace DIR adds one."
         )
+    _change_policy(plan, home, text)
 
-    exception_id = f"model-of-{agent}"
-    has_exception = any(each.get("id") == exception_id for each in policy.get("exceptions") or ())
-    if not has_exception:
-        match = {"agent": agent, **_model_address(site)}
-        because = f"{site.harness.title} must reach its model."
-        text = add_entry(
-            text, "exceptions", {"id": exception_id, "waives": _NETWORK, "match": match, "because": because}
+
+def open_way_to_messengers(plan: Plan, home: Home, site: Site, agent: str) -> None:
+    for url in site.messenger_urls():
+        address = _address(url, f"A messenger's address, in {site.config},")
+        because = f"{site.harness.title} must reach its messenger."
+        _open_tunnel(plan, home, entry_id("messenger", agent, address), {"agent": agent, **address}, because)
+
+
+def open_way_to_model(plan: Plan, home: Home, site: Site, agent: str) -> None:
+    """For a harness that reaches its model by a tunnel."""
+    because = f"{site.harness.title} must reach its model."
+    _open_tunnel(plan, home, f"model-of-{agent}", {"agent": agent, **_model_address(site)}, because)
+
+
+def close_way_to_model(plan: Plan, home: Home, site: Site, agent: str, sign_in_hosts: Sequence[str]) -> None:
+    """For a harness at the model door, whose budget a tunnel to the provider would get around."""
+    text = plan.file(home.policy, home.root).after or ""
+    text = remove_entry(text, "exceptions", f"model-of-{agent}")
+    _change_policy(
+        plan, home, text if sign_in_hosts else remove_entry(text, "exceptions", f"sign-in-of-{agent}")
+    )
+    if sign_in_hosts:
+        match = {"agent": agent, "host": {"in": list(sign_in_hosts)}, "port": 443}
+        _open_tunnel(
+            plan, home, f"sign-in-of-{agent}", match, f"{site.harness.title} must renew its sign-in."
         )
-    waivers = not has_exception
-    for address in (
-        _address(url, f"A messenger's address, in {site.config},") for url in site.messenger_urls()
-    ):
-        if (name := entry_id("messenger", agent, address)) not in text:
-            match, because = {"agent": agent, **address}, f"{site.harness.title} must reach its messenger."
-            entry = {"id": name, "waives": _NETWORK, "match": match, "because": because}
-            text, waivers = add_entry(text, "exceptions", entry), True
-    if text != change.after and load_error(home, text):
-        if waivers:  # perhaps no shipped policy is included, so there is nothing to waive yet
-            text = add_entry(text, "actions", {"id": _NETWORK, "class": "outbound", "match": {"tool": "net"}})
-        if error := load_error(home, text):
-            raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
+
+
+def _open_tunnel(plan: Plan, home: Home, exception_id: str, match: dict[str, Any], because: str) -> None:
+    text = plan.file(home.policy, home.root).after or ""
+    exceptions = Document.parse(text.encode(), home.policy).data.get("exceptions") or ()
+    if any(each.get("id") == exception_id for each in exceptions):
+        return
+    entry = {"id": exception_id, "waives": _NETWORK, "match": match, "because": because}
+    text = add_entry(text, "exceptions", entry)
+    if load_error(home, text):  # perhaps no shipped policy is included, so there is nothing to waive yet
+        text = add_entry(text, "actions", {"id": _NETWORK, "class": "outbound", "match": {"tool": "net"}})
+    _change_policy(plan, home, text)
+
+
+def _change_policy(plan: Plan, home: Home, text: str) -> None:
+    change = plan.file(home.policy, home.root)
+    if text != change.after and (error := load_error(home, text)):
+        raise CannotConnect(f"The policy would not load with the new entries:\n{error}")
     change.after = text
 
 

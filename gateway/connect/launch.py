@@ -15,6 +15,7 @@ from gateway.base.home import Home, url_at
 from gateway.base.latch import Stage
 from gateway.base.sandbox_wire import SandboxFiles, SocketName, Terms
 from gateway.connect.sandboxed_harness import SandboxedHarness, is_loopback
+from gateway.harnesses.model_settings import ModelDoor
 from gateway.sandbox import agent_folders, bubblewrap, environment
 from gateway.sandbox.init_program import PASSED_ON
 from gateway.sandbox.layout import Layout
@@ -54,6 +55,7 @@ class Launch:
     workspace: Path
     command: list[str]
     harness: SandboxedHarness | None
+    model: str | None  # the upstream whose model door it uses
 
     def check(self) -> None:
         """Raise if the sandbox could not be made. It changes nothing, so it can come before `connect`."""
@@ -116,6 +118,11 @@ class Launch:
         )
         agent_url, proxy_url = map(_on_loopback, (self.terms.agent_url, self.terms.proxy_url))
         ours = environment.for_gateway(agent_url, urlsplit(proxy_url).netloc, self.token)
+        if self.model:
+            passed = environment.without(passed, self.terms.model_keys)
+        if self.model in self.terms.models and not site:
+            door = ModelDoor.at(agent_url, self.model, self.terms.models[self.model], self.token)
+            ours |= environment.for_model(door.url, door.versioned_url, self.token)
         return {**passed, **(site.sandbox_variables if site else {}), **ours, "HOME": str(Path.home())}
 
     def _routes(self, files: SandboxFiles) -> dict[tuple[str, int], Route]:

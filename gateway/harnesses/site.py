@@ -16,6 +16,7 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from gateway.harnesses.harness import GATES, Harness
 from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.model_settings import ModelSettings, upstream_behind
 from gateway.harnesses.settings_files import CannotConnect, Table, at, parse, plain, read, table
 
 
@@ -73,6 +74,7 @@ class Site(ABC):
 
     model_variable: ClassVar[str]  # the variable that names another endpoint for the model
     model_hosts: ClassVar[Sequence[str]]  # the default hosts for the model, and for renewing a sign-in
+    model_settings: ClassVar[type[ModelSettings] | None] = None  # None if it speaks no API of the model door
     own_variables: ClassVar[Sequence[str]]  # patterns for those that `run` lets into its sandbox
     sandbox_variables: ClassVar[Mapping[str, str]] = {}  # set there, so that no project's file can set them
     helper_programs: ClassVar[Sequence[str]] = ()  # those that it expects beside its own
@@ -135,6 +137,12 @@ class Site(ABC):
         """The endpoint that the account has chosen for its model, if it has."""
         in_settings = at(self.read(self.user_settings), "env", self.model_variable)
         return in_settings or os.environ.get(self.model_variable)
+
+    def model_upstream(self, gateway: str) -> str | None:
+        """The upstream whose door it uses, at this gateway or where its hooks say that the gateway was."""
+        url, command = self.model_url(), self.installed()
+        was_at = command.url.rpartition("/hooks/")[0] if command else gateway
+        return upstream_behind(url, gateway) or upstream_behind(url, was_at)
 
     def messenger_urls(self) -> Sequence[str]:
         """Where the harness itself reaches the messengers that its settings name."""

@@ -1,7 +1,9 @@
 """Which variables exist inside a sandbox."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+
+from gateway.base.sandbox_wire import digest_of
 
 _USUAL = (
     *("HOME", "PATH", "SHELL", "USER", "LOGNAME", "EDITOR", "VISUAL", "PAGER"),
@@ -17,6 +19,23 @@ def allowed(outside: Mapping[str, str], patterns: Iterable[str]) -> dict[str, st
         name: value
         for name, value in outside.items()
         if any(fnmatchcase(name, pattern) for pattern in patterns) and not name.startswith(_OURS)
+    }
+
+
+def without(variables: Mapping[str, str], digests: Collection[str]) -> dict[str, str]:
+    """A key that the gateway holds stays outside, whatever its variable is called."""
+    return {
+        name: value for name, value in variables.items() if name in _USUAL or digest_of(value) not in digests
+    }
+
+
+def for_model(url: str, versioned_url: str, token: str) -> dict[str, str]:
+    """The variables that the providers' own SDKs read."""
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": token,
+        "OPENAI_BASE_URL": versioned_url,
+        "OPENAI_API_KEY": token,
     }
 
 

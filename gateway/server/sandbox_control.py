@@ -11,7 +11,7 @@ from pathlib import Path
 from gateway.base import background
 from gateway.base.latch import ALL, Stage, stored_order
 from gateway.base.role import Role
-from gateway.base.sandbox_wire import Request, Terms
+from gateway.base.sandbox_wire import Request, Terms, digest_of
 from gateway.base.warden_wire import Orders
 from gateway.server.parts import Parts
 from gateway.server.ports import Ports
@@ -85,6 +85,7 @@ def _terms(request: Request, parts: Parts, ports: Ports) -> Terms:
     agent, policy, written = request.agent or holder, parts.policy.current, parts.settings.sandboxes
     own = [entry for name, entry in written.items() if name in (ALL, agent)]
     workspaces = [Path(root) for root in policy.workspace.roots]
+    models = {name: upstream for name, upstream in parts.settings.upstreams.items() if upstream.model}
     return Terms(
         holder=holder,
         stage=parts.switch.order.stage_of(agent),
@@ -95,6 +96,8 @@ def _terms(request: Request, parts: Parts, ports: Ports) -> Terms:
         variables=[name for entry in own for name in entry.variables],
         ports=[port for entry in own for port in entry.ports],
         snapshot=[path.expanduser() for entry in own for path in entry.snapshot],
+        models={name: upstream.address for name, upstream in models.items()},
+        model_keys=[digest_of(key) for upstream in models.values() for key in upstream.credentials()],
         secret=[parts.home.root, *map(Path, policy.builtin.protected.files)],
         guarded=[*policy.files, *parts.settings.files, parts.home.log],
         workspaces=workspaces,

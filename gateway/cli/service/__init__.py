@@ -8,6 +8,7 @@ import typer
 
 from gateway.base.home import Home
 from gateway.cli.common import HomeOption, fail, say
+from gateway.cli.connect import ModelOption
 from gateway.cli.run import HarnessOption, NameOption, WorkspaceOption
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def install(
     agent: NameOption = None,
     workspace: WorkspaceOption = None,
     harness: HarnessOption = None,
+    model: ModelOption = None,
     tmux: Annotated[
         bool | None, typer.Option(help="Give the agent a terminal. By default, a harness gets one.")
     ] = None,
@@ -45,8 +47,8 @@ def install(
 
     if bridge and not command:
         fail("--bridge needs the bridge's words, as in `--bridge -- telegram -- COMMAND`.", 2)
-    if (bridge or not command) and (agent or workspace or harness or tmux is not None):
-        fail("--agent, --workspace, --harness and --tmux go with an agent's command, after `--`.", 2)
+    if (bridge or not command) and (agent or workspace or harness or model or tmux is not None):
+        fail("--agent, --workspace, --harness, --model and --tmux go with an agent's command, after `--`.", 2)
     place, manager = Home(Home.at(home).root.resolve()), _manager()
     if not dry_run:
         manager.check()
@@ -55,7 +57,7 @@ def install(
     if command and bridge:
         other = companions.plan_bridge(manager, place, command)
     elif command:
-        wanted = AgentCommand.of(place, command, agent, workspace, harness)
+        wanted = AgentCommand.of(place, command, agent, workspace, harness, model)
         tmux = wanted.harness is not None if tmux is None else tmux
         other = companions.plan_agent(manager, wanted, tmux)
     with gateway.with_its_variables():

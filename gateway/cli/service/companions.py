@@ -22,6 +22,7 @@ def plan_agent(manager: Manager, wanted: AgentCommand, tmux: bool) -> Installati
     flags = ["--workspace", str(wanted.workspace)]
     flags += ["--agent", wanted.named] if wanted.named else []
     flags += ["--harness", wanted.harness.name] if wanted.harness else []
+    flags += ["--model", wanted.model] if wanted.model else []
     folder = Path.cwd() if Path.cwd().is_relative_to(wanted.workspace.resolve()) else wanted.workspace
     program = wanted.words[0]
     if not shutil.which(folder / program if "/" in program else program, path=services.environment()["PATH"]):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base.loose_json import mapping
+from gateway.harnesses.claude_code.model import ClaudeCodeModel
 from gateway.harnesses.claude_code.standalone import ClaudeCodeStandalone
 from gateway.harnesses.claude_code.transcript import ClaudeCodeFormat
 from gateway.harnesses.harness import Harness, Moment, Payload, text_of
@@ -38,6 +39,7 @@ class ClaudeCodeSite(Site):
     reads_cwd = False
     model_variable = "ANTHROPIC_BASE_URL"
     model_hosts = ("api.anthropic.com", "platform.claude.com")
+    model_settings = ClaudeCodeModel
     own_variables = ("ANTHROPIC_*", "CLAUDE_*", "MCP_*TIMEOUT*", "MAX_*_TOKENS", "BASH_*_MS", "DISABLE_*")
     code_folders = ("hooks", "plugins", "local")
     session_folders = ("shell-snapshots", "session-env", "sessions", "ide")

@@ -12,6 +12,7 @@ from typing import Any
 
 from pydantic import Field
 
+from gateway.harnesses.codex.model import CodexModel
 from gateway.harnesses.codex.transcript import CodexFormat
 from gateway.harnesses.harness import Harness, Moment, Name, Payload
 from gateway.harnesses.hook_command import HookCommand
@@ -43,6 +44,7 @@ class CodexSite(Site):
     gives_roots = False
     model_variable = "OPENAI_BASE_URL"
     model_hosts = ("api.openai.com", "chatgpt.com", "auth.openai.com")
+    model_settings = CodexModel
     own_variables = ("OPENAI_*", "CODEX_*")
     helper_programs = ("codex-code-mode-host",)
     code_folders = ("hooks", "plugins", "packages")
@@ -52,7 +54,7 @@ class CodexSite(Site):
     def model_url(self) -> object:
         config = self.read(self.user_settings)
         provider = at(config, "model_providers", str(config.get("model_provider")))
-        return at(provider, "base_url") or super().model_url()
+        return at(provider, "base_url") or config.get("openai_base_url") or super().model_url()
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         if self.managed:
