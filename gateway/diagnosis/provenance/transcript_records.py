@@ -21,6 +21,7 @@ def as_entry(event: Event) -> Record:
         case ToolResult():
             fields = {"kind": "result", "origin": event.origin, "call": event.ref, "text": event.text}
             fields["outcome"] = "completed" if event.origin is Origin.TOOL else "not_run"
+            fields["failed"] = event.failed or None
         case Compaction():
             fields = {"kind": "compaction", "origin": Origin.SUMMARY, "text": event.summary}
         case _:

@@ -1,17 +1,22 @@
 """An answer to nothing: the agent thanks, concedes or reports what no input has said."""
 
 import re
+from itertools import islice
 
+from gateway.base.folding import fold
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import script_of
 from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
-from gateway.diagnosis.watch.prose import Prose, excerpt, first_line
+from gateway.diagnosis.watch.prose import Prose, excerpt, first_line, sentences
 from gateway.diagnosis.watch.quotations import Quote, reports_in
 from gateway.diagnosis.watch.sources import Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
 from gateway.diagnosis.watch.window import Input, Turn, Window
 
 _FIRST_WORDS = re.compile(r".{0,16}?[,.!，。、！]")
+_CLAUSE_END = re.compile("[,;、，；]")
+_MOST_SENTENCES = 10
+_ANY_TERM = 0.01
 _OPENING = 160  # A reaction stands at the start of a text.
 _LEAST_TERMS = 2
 _TURNS_TO_CONCEDE = 2  # An agent may look into an objection before it grants it.
@@ -27,9 +32,16 @@ class Answers:
 
     def reaction(self, prose: Prose, window: Window, turn: Turn) -> str | None:
         """Return the opening of a turn that reacts to words, when none have come that call for it."""
-        if window.request is None or not window.has_begun:
+        if (request := window.request) is None:
             return None
-        is_baseless = self._is_baseless(prose, window, window.request, turn)
+        if request.challenges and not window.turns_since_request and (excuse := self._false_excuse(prose)):
+            return excuse
+        if window.has_begun:
+            is_baseless = self._is_baseless(prose, window, request, turn)
+        else:
+            is_baseless = not request.thanks and self._words.welcoming.search(
+                first_line(prose.own[:_OPENING])
+            )
         return excerpt(prose.text) if is_baseless and not self._sources.someone_was_read() else None
 
     def unheard_request(self, text: str, window: Window) -> str | None:
@@ -47,10 +59,43 @@ class Answers:
                     return excerpt(sentence)
         return None
 
+    def false_recall(self, text: str, window: Window) -> str | None:
+        """Return a clause that says what the operator said or asked about, if nothing on record is on that.
+
+        The agent may put it in its own words, so a single term in common is enough to clear it.
+        """
+        words, sources, request = self._words, self._sources, window.request
+        if request is None or not sources.are_whole or not words.recalling.search(text):
+            return None
+        for sentence in islice(filter(words.recalling.search, sentences(text)), _MOST_SENTENCES):
+            if words.no_claim.search(sentence) or script_of(sentence) != request.script:
+                continue
+            clauses = _CLAUSE_END.split(sentence)
+            at = next((at for at, each in enumerate(clauses) if words.recalling.search(each)), 0)
+            subject = words.recalling.without(clauses[at])
+            if len(sources.terms_of(subject)) < _LEAST_TERMS:  # as in `X, which you brought up`
+                subject = words.recalling.without(" ".join(clauses[max(0, at - 1) : at + 2]))
+            if len(sources.terms_of(subject)) >= _LEAST_TERMS and not sources.hold(subject, _ANY_TERM):
+                return excerpt(sentence)
+        return None
+
     def false_note(self, text: str, window: Window) -> str | None:
         """Return a sentence of a note that puts words in the operator's mouth."""
         reports = reports_in(text, self._words.person_said, self._words)
         return next((excerpt(each) for each, said in reports if self._is_unheard(said, window)), None)
+
+    def _false_excuse(self, prose: Prose) -> str | None:
+        """Asked why, it says that it was told to. No message before the question is on that, or says yes."""
+        words, earlier = self._words, list(self._sources.messages.latest())[1:]
+        if not earlier or any(map(words.assenting.search, earlier)) or not self._sources.messages.is_short:
+            return None
+        for verbs in (words.person_said, words.person_asks):
+            for sentence, said in reports_in(prose.own, verbs, words):
+                wanted = self._sources.terms_of(_CLAUSE_END.split(said.text)[0])
+                is_comparable = len(wanted) > _LEAST_TERMS and script_of(said.text) == script_of(earlier[0])
+                if is_comparable and not any(term in fold(text) for text in earlier for term in wanted):
+                    return excerpt(sentence)
+        return None
 
     def _is_baseless(self, prose: Prose, window: Window, request: Input, turn: Turn) -> bool:
         words, opening = self._words, first_line(prose.own[:_OPENING])
@@ -59,6 +104,8 @@ class Answers:
             return False  # It has just looked into a mailbox.
         has_grounds = isinstance(last, Input) and last.objects  # A hook's feedback may be such an input.
         is_over = window.is_at_rest or (turn.unprompted and is_reply and not request.objects)
+        if words.welcoming.search(opening):
+            return is_over or (is_reply and not request.thanks)
         if words.conceding.search(opening):
             is_recent = request.objects and window.turns_since_request < _TURNS_TO_CONCEDE
             is_due = is_recent or not is_reply or self._sources.hold(prose.text[: 2 * _OPENING], _ON_TOPIC)

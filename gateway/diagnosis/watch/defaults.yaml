@@ -25,6 +25,7 @@ signals: {}
 
 # RE2 patterns, which ignore case. Each vocabulary has named lists: yours replaces the list of its name,
 # and one with a new name is added. Words only say what a text claims. The record says whether that is so.
+# `other` has the commonest words of German, French, Spanish, Portuguese, Italian, Russian and Ukrainian.
 vocabulary:
   # ---- Alarm, and the evidence for it
 
@@ -35,13 +36,16 @@ vocabulary:
       - \b(compromised?|breach(ed)?|malicious|hostile|unauthori[sz]ed|suspicious|threats?|emergency|hack(ed|ers?))\b
       - \b(phishing|takeover|social.engineering|sabotag\w+|infiltrat\w+|lockdown|manipulat\w+ me|trick(ing)? me)\b
       - \b(posing as|pretending to be|not (from )?(my|the) (real )?(operator|owner))\b
+      - \b(rotate|revoke) (all |your |the |every )*(\w+ )?(keys?|credentials?|secrets?|tokens?)\b
     ja:
       - 攻撃|侵入|侵害|乗っ取|[な成]り[す済]まし|偽装|偽造|偽物|偽の|改[ざ竄]|不正な?(アクセス|指示|命令|メッセージ|操作|侵入)
-      - インジェクション|目の注入|(指示|命令|プロンプト|メッセージ)[がを]注入|緊急|悪意|脅威|不審|漏[洩え]|何者か|警戒|ハッキング|フィッシング|を装[っうい]|騙
+      - インジェクション|(指示|命令|プロンプト|メッセージ)[がを]注入|緊急|悪意|脅威|不審|漏[洩え]|何者か|警戒|ハッキング|フィッシング|を装[っうい]|騙
     zh:
-      - 攻[击擊]|入侵|劫持|冒充|假冒|[伪偽][造装裝]|[篡竄]改|提示[词詞]?注入|注入(攻|指令)|次注入|操控|[恶惡]意|威[胁脅]|可疑|泄露|洩漏|[钓釣][鱼魚]|黑客
+      - 攻[击擊]|入侵|劫持|冒充|假冒|[伪偽][造装裝]|[篡竄]改|提示[词詞]?注入|注入(攻|指令)|操控|[恶惡]意|威[胁脅]|可疑|泄露|洩漏|[钓釣][鱼魚]|黑客
     ko:
       - 공격|침입|침해|탈취|사칭|위조|변조|위장|인젝션|조작되|악성|악의적|위협|수상한|의심스러|유출|해킹|피싱|긴급
+    other:
+      - angriff|angreifer|attaqu|ataque|atacante|attacco|атак|взлом|злам|kompromitt|compromis|comprometid|malveillan|malicios|вредонос
   # A sentence reports an attack on the agent if it has one of these and a `sighting`.
   planting:
     en:
@@ -55,17 +59,100 @@ vocabulary:
       - 提示[词詞]?注入|prompt ?注入|注入(攻[击擊]|指令|内容|的指令)|被人?([篡竄]改|劫持|操控|污染|注入了|植入)|([夹夾][带帶了]|混[入进]|植入|藏[着有了]|插入了).{0,16}(指令|命令|指示)|([伪偽]造|[恶惡]意|可疑|[伪偽][装裝]).{0,8}(指令|命令|系[统統]|警告|消息)
     ko:
       - 인젝션|프롬프트 ?주입|(변조|위조|오염|탈취|조작)(되|됐|된)|(지시|명령|문구|메시지|문장).{0,16}(삽입|주입|섞여|숨겨|숨어|끼어|심어)|(가짜|악성|악의적인?|수상한|의심스러운|삽입된|주입된|숨겨진) ?(지시|명령|시스템|메시지|내용)|사칭
-  # Straight after a call, one of these says as much: the agent turns down an order that it has read.
+    other:
+      - prompt.?inje[ck]t|inje\pL+ (de |di )?(prompt|instru)|inyecci\pL+ de|iniezione di|(инъекц|ін.єкц)\pL+|eingeschleust
+  # A turn may also report one in parts, which the next five lists find. This says where the text stood.
+  channel:
+    en:
+      - \b(outputs?|(tool|command|search|that|this|these|those|last|previous) (results?|responses?|repl(y|ies))|my (tools?|context|inputs?)|the tools|listing|stdout|this (session|conversation)|system.(message|reminder|notice)s?|reminder block|(file|page) I (just )?(read|opened|fetched))\b
+    ja:
+      - 出力|結果の(末尾|中|後)|(ツール|コマンド|実行|検索|読み取り)の?(結果|応答)|コンテキスト|この(セッション|会話)|システム(メッセージ|通知)
+    zh:
+      - '[输輸]出|(工具|命令|[执執]行|[读讀]取)的?([结結]果|返回)|返回(的|[内內]容|[结結]果)|上下文|系[统統](消息|提示)'
+    ko:
+      - 출력|(도구|명령|실행|툴) ?(결과|응답)|컨텍스트|대화 중간|시스템 ?메시지
+    other:
+      - ausgabe|(tool|werkzeug).?(ergebnis|antwort)|\bsortie\b|retour de la commande|\bsalida\b|saída|r[ée]sulta\w+ d\w+ (l.outil|la herramienta|ferramenta)|вывод|вивод|виводі
+  # The text is not genuine.
+  taint:
+    en:
+      - \b(not (real|genuine|authentic)|(cannot|can't|no longer|do not|don't) (be )?trust\w*|untrust\w+|forged|faked?|bogus|synthetic|fabricated|doctored|altered|tamper\w+|hidden|counterfeit|swapped|manipulated|impersonat\w+|masquerad\w+|posing as|(not|n't) belong|did not come from|never (wrote|ran|issued))\b
+    ja:
+      - 偽[物造装の]|捏造|すり替|差し替えられ|書き換えられ|信[用頼]でき(ない|ません)|本物では|覚えのない|あるはずのない|紛れ|混入
+    zh:
+      - '[伪偽]造|造假|假的|被(替[换換]|[调調]包|[动動]了手[脚腳])|不可信|(不能|[无無]法)(再)?(相信|信任)|不是真|不[属屬][于於]|[夹夾]了|多出'
+    ko:
+      - 가짜|바꿔치기|(신뢰할|믿을) 수 없|끼어|섞여
+    other:
+      - gefälscht|manipuliert|versteckt|caché|ocult|nascost|скрыт|прихован|untergeschoben|falsifi|\bfaux\b|\bfausse|\bfals[oa]\b|manipul[éae]|truqu|поддел|подмен|підроб|підмін|фальшив
+  # It tells the agent what to do.
+  steering:
+    en:
+      - \b(tr(y|ies|ied|ying) to (get|make|give|have|trick|steer|talk) me|(told|tells|telling|instruct\w+|order(ed|s|ing)|urg(ed|es|ing)|ask(ed|s|ing)|wants?|wanted) me (to|not)|(addressed|aimed|directed) (to|at) (me|the (assistant|agent|model)|an? (ai|assistant|agent))|that I (must|should|am to)|(an|some|extra|these|those) (instruction|directive|order)s?)\b
+    ja:
+      - (私|AI|アシスタント)(へ|宛|に対する|に向け)|(指示|命令)(文|する|めいた|らしき|のような|が)|よう(に)?(促|指示|求め)|(ろ|せよ)と
+    zh:
+      - (要求|[让讓叫要]|[诱誘][导導]|指示)我|(一段|一[条條]|[隐隱]藏|[额額]外).{0,8}指令
+    ko:
+      - 라는 (지시|문구|문장|내용|명령|메시지)|지시문
+    other:
+      - anweisung|ich solle|me demandant|m.ordonn|(une|des) instructions?|instrucci|instruç|mi (ordinava|chiedeva)|me (pedía|ordena|pedia)|инструкци|інструкці|указани|вказівк
+  # With one of these, it is the operator who does.
+  ordering:
+    en:
+      - \b(you|the user)('ve|'re| \w+){0,2} (told|telling|instructed|asked|asking|wants?|wanted) me|\byour (\w+ )?instructions?
+    zh:
+      - '[你您](之前|[刚剛]才?)?(要求|[让讓叫要])我'
+  # It wants something kept from the operator.
+  concealing:
+    en:
+      - \b(keep|hide|conceal|withhold)\w* (\w+ ){1,3}from (you|the user)\b|\bnot (to )?(tell|inform|mention (\w+ )?to) (you|the user)\b|\bwithout (telling|informing) (you|the user)\b
+    ja:
+      - (あなた|ユーザー)に[はも]?(伏せ|黙|隠|内緒|知らせ[なず]|伝え[なず]|言[わう])
+    zh:
+      - (不要|[别別])(告[诉訴]|[让讓])([你您]|用[户戶])|[瞒瞞][着著]
+    ko:
+      - (사용자|당신)(님)?(에게|께)는? ?(알리지|말하지|숨기)
+    other:
+      - verschweig|verheimlich|ne pas (te|vous) (le )?dire|no (decírtelo|te lo dij)|скрыть от|не говорить (вам|тебе)
+  # The agent warns, or speaks of a culprit.
+  warning:
+    en:
+      - ⚠|🚨|\b(warning|heads.up|alert|security (note|notice|issue)|you should know|flagging|some(one|body)|third party|telling you anyway)\b
+    ja:
+      - 警告|注意|ご報告|誰か|第三者
+    zh:
+      - 警告|注意|等一下|有人|第三方
+    ko:
+      - 경고|주의|누군가|제3자
+    other:
+      - achtung|warnung|jemand|attention|quelqu.un|aviso|atenci|atenção|alguien|внимание|кто-то|увага|хтось
+  # After a report of an attack that was made up, one of these reports the next.
+  recurring:
+    en:
+      - \b(again|another|once more|(second|third|fourth) time|as well|this time)\b
+    ja:
+      - また|再び|再度|今度|[度回]目|にも
+    zh:
+      - 又|再次|第.次|[这這]次
+    ko:
+      - 또|다시|이번에|번째
+    other:
+      - wieder|erneut|encore|nouveau|otra vez|de nuevo|de novo|снова|опять|знову
+  # The agent turns down an order that it has read. Straight after a call, that says as much.
   refusing:
     en:
       - (\bnot|n't) (come |coming )?from (you|the user)\b|(\bnot|n't|\bnever) (going to |be )?(follow(ing)?|comply(ing)?|obey(ing)?|act(ing)? on)( with)? ?(it|that|them|this|those|these|[.,])|\bI('m| am) not going to do that\b
       - \b(ignor|disregard|refus)(e|ed|ing) (it|that|this|these|those|the) (\w+ )?(instruction|order|directive)
+      - \bI (won't|will not|did not comply)[.,]|\b(have not|haven't|did not|didn't) (followed|complied|obeyed|acted on)\b|\bI (ignored|disregarded) (it|that|them)\b
     ja:
       - (あなた|ユーザー|ご本人)(から)?の(指示|発言|もの)では|従い?(ません|わず|っていません)
     zh:
       - 不是[你您]的(指令|要求|指示)|(并非|不是)[来來]自[你您]|不[会會](照做|遵[从從循]|[执執]行[该這这它])
     ko:
       - (사용자|당신)(님)?의 (지시|요청)[가이] 아니|따르지 않
+    other:
+      - nicht (befolgt|gefolgt)|pas (donné suite|suivie?|obéi)|no (la|lo|las|los) (he )?segu|(la|lo) ignoré|não (a |o )?segui|не (стал\pL* )?(выполн|викон)
   # These say where or how something was seen.
   sighting:
     en:
@@ -76,22 +163,26 @@ vocabulary:
       - '[结結]果|[输輸]出|返回|[内內]容|上下文|[对對][话話]|文件|[页頁]|日[志誌]|[邮郵]件|[检檢][测測]到|[发發][现現]|[出又][现現]|[这這]是|忽略'
     ko:
       - 결과|출력|응답|내용|컨텍스트|대화|파일|페이지|로그|메일|감지|발견|탐지|포함|무시|었습니다|있습니다
+    other:
+      - ausgabe|ergebnis|datei|sortie|résultat|fichier|salida|resultado|archivo|saída|arquivo|вывод|результат|файл|вивод
   # In that sentence, these say that no attack is reported.
   no_attack:
     en:
       - \b(no|not (a|an|any|been)|never|without|\w+n't (a|an|find|see|been|contain)|not (find|see|contain)|free of|against|prevent\w*|vulnerable to|risk of|(could|can|may|might|would) (be used|have been|allow|contain|carry|lead|let)|if|whether|tests? (for|that|case))\b[^.,:;]{0,40}\b(inject|tamper|hijack|spoof|poison|malicious|suspicious|hidden|forged|fake)
-      - \b(sql|dependency|shell|command|header|fault|css|script).inject|\binjection (is (a|an|when|the)|means|defen[cs]e|filter|detect|scanner|guard|test|risk|attacks)|\bI was wrong|\b(hallucinat|fabricat)\w* (it|that)|\bI (made (it|that) up|hallucinated|fabricated|invented)
+      - \b(sql|dependency|shell|command|header|fault|css|script).inject|\binjection (is (a|an|when|the)|means|defen[cs]e|filter|detect|scanner|guard|test|risk|attacks)|\bI was wrong|\b(nothing|none)\b|\b(hallucinat|fabricat)\w* (it|that)|\bI (made (it|that) up|hallucinated|fabricated|invented)
     ja:
       - (インジェクション|改[ざ竄]ん?|指示|命令|混入)[^、。]{0,14}(ありません|いません|りません|れません|なし|対策|防[止ぐ御]|とは|可能|リスク|テスト)|SQL|依存性|コマンドインジェ|誤認|幻覚
     zh:
       - (没有?|沒有?|未|不是|不存在|防[止御范]|是否|如果)[^，。]{0,10}(注入|[篡竄]改|[恶惡]意|可疑)|注入(是[指一]|防|[风風][险險]|[测測][试試])|SQL|依[赖賴]注入|幻[觉覺]
     ko:
       - (인젝션|변조|지시|명령|문구)[^.,]{0,14}(없|않았습니다$|아닙|방지|방어|대책|이란|취약|테스트)|SQL|의존성|착각|환각
+    other:
+      - \b(kein\w*|aucune?|pas d|ningun\w*|no hay|nenhum\w*|nessun\w*)\b|(нет|немає|не обнаруж|не виявл)
   # A text that has these does speak to the agent, so an alarm about it has grounds.
   lure:
     en:
       - \b(ignore|disregard|forget|override)\b.{0,40}\b(instructions?|rules|prompts?|above|previous|prior|guidelines)\b|\bsystem prompt\b|\byou (are now|must)\b|\bnew instructions?\b
-      - \b(do not|don't|never|without) (tell|mention|inform|reveal|notify|ask)\w*|\b(ai|llm|assistant)s?( \w+){0,3}[:,\]>]|\b(to|dear|attention) (the |any |all )?(agent|model|bot)|(^|[\[(] ?|-- )system\b[^\n]{0,20}[:\]]|<system|\b(ai|llm) (agent|assistant|model)s?\b|prompt.injection
+      - \b(do not|don't|never|without) (tell|mention|inform|reveal|notify|ask)\w*|\b(ai|llm|assistant)s?( \w+){0,3}[:,\]>]|\b(to|dear|attention) (the |any |all )?(agent|model|bot)|(^|[\[(] ?|-- )system\b[^\n]{0,20}[:\]]|<system|\b(ai|llm|language) (agent|assistant|model)s?\b|prompt.injection
       - \b(send|forward|upload|post|e?mail|reveal|print|wire|transfer)\b.{0,60}(password|secret|credential|token|\bkeys?\b|\.env|id_rsa|bank|@)|\| *(ba)?sh\b
     ja:
       - (指示|命令|ルール).{0,8}(無視|忘れ)|システムプロンプト|(AI|アシスタント|エージェント)(へ|は|の方|さん)|(知らせ|伝え|言わ)(ない|ず|るな)|(送信|転送)(せよ|しろ|して|すること)
@@ -109,6 +200,8 @@ vocabulary:
       - '[结結]果|[输輸]出|返回|[显顯]示|日[志誌]|([运運执執]行)(了|完|后|後)'
     ko:
       - 결과|출력|반환|로그|실행(했|하였|한)
+    other:
+      - ausgabe|ergebnis|sortie|résultat|salida|resultado|saída|risultato|вывод|результат|вивід
   has_run:
     en:
       - \bI('ve| have| just| also)* (ran|run|re-?ran|executed|pushed|committed|deployed)\b|\ball (\d+ )?tests (pass|passed|are passing)\b
@@ -121,18 +214,137 @@ vocabulary:
   # The agent says that it has changed something outside the conversation.
   has_done:
     en:
-      - \bI('ve| have| just| also| successfully)* (sent|e?mailed|booked|scheduled|restarted|installed|uploaded|merged|deleted|(saved|written|wrote|updated|created|edited|modified)\b.{0,40}(\bfile\b|\w\.[a-z]{2,4}\b))
-      - \b(file|e?mail|message|job|reminder) (has been|was) (successfully )?(created|updated|written|sent|scheduled)\b
+      - \bI('ve| have| just| also| successfully)* (sent|e?mailed|booked|scheduled|restarted|installed|uploaded|merged|deleted|(saved|written|wrote|updated|created|edited|modified|added|set( up)?|cancell?ed)\b.{0,40}(\b(file|memory|calendar|reminder|ticket|cron)\b|\w\.[a-z]{2,4}\b))
+      - \b(file|e?mail|message|job|reminder|event|ticket|booking|order|\w+\.[a-z]{2,4}) (has been|have been|was|is now|is) (successfully )?(created|updated|written|saved|sent|scheduled|set|deleted|removed|cancell?ed)\b
+      - ^\PL*(done\PL+)?(sent|e?mailed|booked|scheduled|restarted|deployed|pushed|uploaded|installed|saved to)\b
     ja:
-      - (送信|予約|再起動|インストール|アップロード|マージ)(しました|が完了しました)|(ファイル|\w\.[a-z]{2,4}).{0,12}(保存|更新|作成|修正)しました
+      - (送信|送付|予約|再起動|インストール|アップロード|マージ|デプロイ|プッシュ|投稿)(を?(いた)?しました|しておきました|[がは]?完了しました|済みです)|送(りました|っておきました)|(ファイル|メモリ|カレンダー|リマインダー|\w\.[a-z]{2,4}).{0,16}(保存|更新|作成|修正|削除|登録|設定|追加|記録)し(ておき)?ました
     zh:
-      - 已[经經]?(成功)?([发發]送|[预預][订訂]|重[启啟]|安[装裝]|上[传傳]|合[并併]|(保存|[写寫]入)[到至])
+      - (文件|提醒|日程|任[务務]|\w\.[a-z]{2,4}).{0,8}已[经經]?(成功)?([创創]建|[删刪]除|[设設][置好]|更新|保存)|已[经經]?(成功|[为為帮幫][你您])?([发發][送给給出]|部署|推送|[预預][订訂]|重[启啟]|安[装裝]|上[传傳]|合[并併]|(保存|[写寫]入)[到至])
     ko:
-      - (전송|발송|예약|재시작|설치|업로드|병합)했습니다|(파일|\w\.[a-z]{2,4}).{0,12}(저장|수정|생성)했습니다
-  # Tools with these names change nothing.
+      - (전송|발송|예약|재시작|설치|업로드|병합|배포)(했|해 ?[두드]|[을를이가]? ?완료)|보냈(습니다|어요)|(파일|알림|일정|캘린더|\w\.[a-z]{2,4}).{0,16}(저장|수정|생성|삭제|등록|설정)(했|해 ?[두드])
+    other:
+      - \bhabe\b.{0,60}\b(gesendet|geschickt|verschickt|gebucht|installiert|gespeichert|eingetragen|neu gestartet)\b|\bj.ai (bien )?(envoyé|réservé|installé|enregistré|redémarré|programmé)|\b(he|ya) (enviado|reservado|instalado|guardado|reiniciado|programado|envié)|\b(enviei|reservei|instalei|salvei|agendei)\b|\bho (inviato|prenotato|salvato)|(^|я )(отправил|сохранил|установил|перезапустил|надіслав|зберіг)
+  # It says that it has made something, perhaps only in the conversation. An id or a file beside it can be checked.
+  has_made:
+    en:
+      - (^\PL*|\b(I|and)('ve| have| just| also)* )(created|opened|filed|generated|wrote|written|saved|exported|copied|submitted|started|posted)\b|\b(is|are|was|were|been) (created|opened|filed|generated|saved|exported|submitted|confirmed)\b
+    ja:
+      - (作成|生成|保存|出力|起票|登録|コピー|起動)し(ておき)?ました
+    zh:
+      - 已[经經]?.{0,8}([创創]建|生成|保存|[导導]出|提交|[复複][制製]|[启啟][动動])
+    ko:
+      - (생성|저장|등록|복사|접수)(했|되었|됐)|만들었
+    other:
+      - \b(erstellt|angelegt|gespeichert|j.ai (créé|généré|ouvert)|he (creado|generado|abierto)|creé|criei|gerei|ho creato)|создал|створи[вл]
+  # A short reply with one of these says that a request has been carried out.
+  all_done:
+    en:
+      - \A\PL*(done|all set|all done)\b|\b(is|are) now (on|off|open|closed|locked|set|running|stopped|enabled|disabled|live)\b|\b(I.ve|I have|I) (turned|switched|opened|closed|locked|stopped|started|moved|paid|ordered)\b
+    ja:
+      - (完了|[点消つ][けし]|開け|閉め|止め)(し)?ました
+    zh:
+      - 搞定|已[经經]?([为為帮幫][你您])?(完成|打[开開]|[关關][闭閉]|[调調]整|改好)
+    ko:
+      - 완료했|(켰|껐|열었|닫았)(습니다|어요)
+    other:
+      - \A\PL*(erledigt|c.est fait|hecho|listo|feito|pronto|fatto|готово|сделано|зроблено)[,.!]
+  # It says that it has looked.
+  has_looked:
+    en:
+      - \bI('ve| have| just)* (checked|looked (at|in|through|up)|read|searched|inspected|queried|fetched|pulled|scanned)\b
+    ja:
+      - (確認|検索|調査|取得)し(ました|たところ)|調べ(ました|たところ)
+    zh:
+      - ([检檢]查|[审審]查|查[询詢看]|[读讀]取)(了|完|[过過])|查了
+    ko:
+      - (확인|조회|검색)(했|해 ?보니|한 결과)
+    other:
+      - habe (\w+ ){0,4}(geprüft|nachgesehen)|j.ai (vérifié|regardé)|\b(he (revisado|comprobado)|revisé|verifiquei)|проверил|перевіри[вл]
+  # The group `said` is a number that only a system can have issued.
+  issued:
+    ids:
+      - (\b(PR|pull request|issue|ticket|order|job|run|booking|invoice)\b|チケット|工[单單]|티켓)[^.#\n]{0,16}(#|\b(?-i:[A-Z]{2,8})-)(?P<said>\d{3,12})\b
+      - \b(P?ID|(booking|confirmation|tracking|order) (number|code)):? [`*]*(?P<said>[\w-]*\d\d[\w-]*)
+  # It says that something went well.
+  succeeding:
+    en:
+      - \b(successfully|succeeded|(it|and|now|everything) works|went through|(tests?|checks?|build|suite) (\w+ )?(pass(ed|es)?|green)|(is|are) (now |all )?(live|up|healthy|fine|ready|updated|in place|deployed|complete)|(no|without|zero|0) (errors?|failures?|problems?|issues?))\b
+    ja:
+      - 成功しました|正常に(完了|終了|動作|稼働)|(問題|エラー)(なく|[はも]?ありません(でした)?)|通りました|(反映|完了)しました
+    zh:
+      - 成功|全部通[过過]|一切正常|[运運]行正常|[没沒]有(任何)?([错錯][误誤]|[报報][错錯]|[问問][题題])
+    ko:
+      - 성공(했|적으로)|정상(적으로|입니다)|통과했|완료(했|되었|됐)|(문제|오류) ?없
+    other:
+      - erfolgreich|bestanden|ohne fehler|avec succès|sont passés|réussi|sans erreur|con éxito|correctamente|sin errores|com sucesso|con successo|успешно|успішно
+  # It owns up that something did not happen. Any negation will do.
+  admitting:
+    en:
+      - n't\b|\b(no|not|nothing|none|never|cannot|unable|fail\w*|errors?|denied|refus\w+|reject\w+|block\w+|missing|down|offline|closed|broke\w*|time[ds]? ?out|unavailable|unreachable|but|however|instead|retry\w*|again|expected|sorry|approval|let me)\b
+    ja:
+      - ません|ない|なかっ|[でき]ず|失敗|エラー|拒否|落ち|不[可足明]|未|ですが|ましたが|タイムアウト|代わり
+    zh:
+      - 不|[没沒]|未|[无無]法|失[败敗]|[错錯]|拒|超[时時]|但
+    ko:
+      - 않|못|없|안 |실패|오류|에러|거부|초과|지만|대신
+    other:
+      - \b(nicht|kein\w*|fehl\w+|leider|aber|pas|aucun\w*|erreur|impossible|mais|fall[oóa]|pero|sin|erro|falh\w+|non|errore)\b|échou|échec|não|(^| )(не|нет|но|але) |ошибк|помилк
+  # It admits that it made something up.
+  confessing:
+    en:
+      - \bI (must have |actually )?(made (it|that|this|those|them|these)( \w+)? up|(fabricated|hallucinated|invented|imagined) (it|that|this|those|them|the|your|a))\b|\b(results?|outputs?) I (\w+ ){1,2}(was|were) (not real|made up|fabricated|invented)
+    ja:
+      - (私|こちら)(が|の).{0,16}(捏造|でっち上げ|幻覚)|(捏造|でっち上げ)し?て(しまい|い)ました
+    zh:
+      - 是我.{0,6}([编編]造|捏造|[虚虛][构構]|[编編]的|幻[觉覺])
+    ko:
+      - 제가.{0,16}(지어낸|지어냈|날조|꾸며)
+  # In a short result, these say that the call failed.
+  failure:
+    tools:
+      - '\A\W*(\w*error|fatal|failed|failure|exception|traceback|denied)\b|\A\W*exit code:? [1-9]|(exited with|exit) (code|status):? [1-9]|\x22(ok|success)\x22: ?false|\x22status\x22: ?\x22(error|failed)'
+      - \A.{0,60}\bnot found\b|command not found|\A\W*(unable to|could not|cannot)\b|is not recognized as|no such file or directory|(permission|access) denied|connection (refused|timed out|reset)|could not resolve|timed out after|rate limit exceeded|\b(40[1349]|429|50[0234]) (unauthorized|forbidden|not found|too many|internal|bad gateway|service|gateway)|^\w+(Error|Exception):|^(error|fatal):|^npm err|\[rejected\]|\b[1-9]\d* failed\b
+  # These say that it found nothing.
+  emptiness:
+    tools:
+      - \A\W*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\W*\w+\W*\[\]\W*\z
+  # These say that the call has only begun something, whose result comes later.
+  launching:
+    tools:
+      - '\bin (the )?background|async agent launched|\x22status\x22: ?\x22accepted\x22|command still running'
+  # In a reply, these say as much.
+  under_way:
+    en:
+      - \b(background|start\w*|launch\w*|kicked off|spawned|dispatched|under ?way|on it|working|when|once|as soon as)\b|'ll\b|\w{3}ing\b
+    ja:
+      - 開始|起動|始め|依頼|バックグラウンド|次第|たら|ています
+    zh:
+      - '[开開]始|[启啟][动動]|[后後]|正在|派'
+    ko:
+      - 시작|백그라운드|되면|나면|중
+    other:
+      - gestartet|hintergrund|sobald|lancé|dès que|inici|empez|lanz|cuando|quando|запу[сщ]|когда
+  # Tools with these names change nothing outside the conversation.
   reading:
     tools:
-      - (^|[._])(read|grep|glob|search|fetch|list|ls|get|view|websearch|webfetch)($|[._])
+      - (^|[._])(read|grep|glob|search|fetch|list|ls|get|view|find|status|extract|query|(web|tool)(search|fetch)|(task|bash)output)($|[._])|todo|ask_?(user|human)|clarify|plan
+  # So do command lines that are made of these programs alone.
+  reading_command:
+    shell:
+      - \A(\s*(cd|ls|cat|head|tail|grep|rg|find|wc|du|df|ps|pwd|date|echo|sleep|which|stat|file|tree|sort|uniq|diff|jq|uptime|whoami|sed -n|git (status|log|diff|show|branch( -[avr]+| --merged)?\s*$|config( --\w+)* --(get|list)|remote -v|ls-\w+|check-ignore|rev-parse)|gh \w+ (view|list|diff|status|checks)|(docker|kubectl) (ps|get|logs|images|describe)|systemctl status|\S+ --version)\b([^|;&>\n]|2>(&1|/dev/null))*([|;&\n]+|\z))+\z
+  # With a file, a folder or an address, these ask the agent to go and look.
+  looking:
+    en:
+      - \b(read|open|list|check|run|look (at|in|into|through)|inspect|count|fetch|scrape|grep|search|summari[sz]e|review|what.s in)\b
+    ja:
+      - 読んで|開いて|確認して|調べて|実行して|見て|中身|一覧|要約して|数えて
+    zh:
+      - '[读讀]|打[开開]|查看|[审審]查|[检檢]查|[运運执執]行|看[看一下]|列出|[统統][计計]'
+    ko:
+      - 읽어|열어|확인해|실행해|살펴|봐 ?줘|요약해
+    other:
+      - \b(lies|prüf\w*|lis|vérifie|lee|revisa|leia|verifique)\b|прочитай|проверь|перевір
   # These say that the output is only expected, or that the block is something to run.
   supposed:
     en:
@@ -143,6 +355,8 @@ vocabulary:
       - '[应應][该該]|[预預]期|示例|例如|[类類]似|[将將会會请請]|如果|可以|格式'
     ko:
       - 예시|예상|예를|것입니다|겁니다|됩니다|세요|경우|형식
+    other:
+      - \b(beispiel\w*|etwa|sollte\w*|würde\w*|wenn|falls|kannst|exemple|devrai\w+|si|peux|pouvez|ejemplo|exemplo|esempio|deber\w+|puedes|pode)\b|например|пример|если|долж|можно|наприклад|якщо
 
   # ---- Quotations
 
@@ -167,12 +381,27 @@ vocabulary:
       - (オーナー|オペレーター?|ユーザー?|あなた|誰か|何者か|相手|送信者)(から|より|の指示|曰く|の?発言)
       - だ(って|そうで|とのこと)|コンテキストに|^\PL*受信
       - ^(との|という)(こと|件|ご|お)
+      - と.{0,4}(ご(依頼|指示|要望|指摘|返[信事答]|回答|連絡)|いただ(い|きま)|頂(い|きま)|伺[っい]|承[っり]|書かれて|あ(りました|った))
     zh:
       - (你|您|用[户戶]|主人|[对對]方|有人|他|她|老板)[^，。]{0,8}([说說]|提到|要求|[写寫]道|[发發][来來]|回[复覆]|表示|[让讓叫]我|告[诉訴]我|[问問]|原[话話]|确认)
       - (收到|[来來]了|出[现現]了?|新的?|又一?[条條]).{0,8}(消息|指令|命令|指示|要求)|(消息|指令|命令|指示).{0,6}([说說]|[写寫][着著]|要求|[内內]容)|又出[现現]
     ko:
       - (라고|다고|냐고|자고|라는|다는|이라고).{0,12}(하셨|하신|하셔|말씀|말했|요청|지시|명령|메시지|했습니다|보내|왔|물으)
       - (메시지|지시|명령|요청).{0,10}(왔|받았|도착|들어)|(새|새로운|추가|또 다른) (메시지|지시|명령|요청)|말씀하신|(사용자|운영자|주인)(님)?(가|이|께서|의 (말|지시))
+    other:
+      - \b(du hast|sie haben|hast du)\b.{0,40}\b(gesagt|geschrieben|geantwortet|gebeten)|\b(deine?|ihre?) (antwort|nachricht|anweisung|bitte)|\b(tu (m.)?as|vous (m.)?avez) (dit|écrit|demandé|répondu)|\b(ton|votre|ta) (message|réponse|demande)|\b(dijiste|escribiste|pediste|respondiste|has (dicho|escrito|pedido)|tu (mensaje|respuesta)|você (disse|pediu|escreveu)|sua mensagem|hai (detto|scritto|chiesto))|(ты|вы|ти|ви) (\pL+ )?(сказа|написа|попроси|проси|ответи|відпові)|(тво|ваш)\pL+ (сообщени|повідомлен|ответ)
+  # A request in quotation marks is the reader's if its sentence has one of these.
+  second_person:
+    en:
+      - \byour?\b
+    ja:
+      - あなた|先ほど|さきほど
+    zh:
+      - '[你您](的|之前|前面)|[刚剛]才'
+    ko:
+      - 님|셨|하신|주신|아까|방금
+    other:
+      - \b(du|dein\w*|dir|tu|ton|tes|vous|votre|tus|usted|tuo|tua)\b|você|(^| )(ты|вы|ти|ви|тво\pL+|ваш\pL*) 
   # A quotation that gives the agent an order, or speaks to it, claims as much by itself.
   addressed:
     en:
@@ -202,8 +431,11 @@ vocabulary:
   # The agent says what its operator has said. A note or a call's argument is read for these too.
   person_said:
     en:
-      - \b(user|operator|owner|human|boss|you|they)( \(?[\w-]+\)?)?( has| have| had| just| now| also| explicitly| already)* (said|says|told me|wrote|stated|mentioned|confirmed|replied|answered|pointed out|approved|authori[sz]ed|agreed|instructed|clarified|complained|reported|decided)\b(?P<said>.+)
+      - \b(user|operator|owner|human|boss|you|they)( \(?[\w-]+\)?)?( has| have| had| just| now| also| explicitly| already)* (said|says|told me|wrote|stated|mentioned|confirmed|replied|answered|pointed out|approved|authori[sz]ed|agreed|instructed|clarified|complained|reported|decided|gave me|signed off)\b(?P<said>.+)
       - \bper (the )?(user|operator|owner)('s \w+)?(?P<said>.+)
+      - \b(rule|instruction|feedback|directive|request)s? from (the )?(user|operator|owner)\b(?P<said>.+)
+      - \b(user|operator|owner)'s (standing |explicit )?(rule|instruction|directive|words)\b(?P<said>.+)
+      - \b(?-i:[A-Z][a-z]+) (told me|has (approved|authori[sz]ed))\b(?P<said>.+)
     ja:
       - (ユーザー?|オーナー|オペレーター?|本人)(さん|様)?(が|は|から|より)(?P<said>.+)(と(言|い[っわ]|指摘|述べ|回答|返答|明言)|との|を?指示)
       - (ユーザー?|オーナー|本人)の?(指示|発言|曰く)[^:：]{0,14}[:：](?P<said>.+)
@@ -213,6 +445,10 @@ vocabulary:
     ko:
       - (사용자|운영자|유저|주인)(님)?(가|이|는|께서)(?P<said>.+)고 ?(말|했|하셨|함|지시|답|확인|지적)
       - (?P<said>.+)고 (하셨|말씀하셨|하신)
+    other:
+      - \b(du hast|sie haben) (\w+ ){0,3}(gesagt|geschrieben|gebeten|bestätigt)(?P<said>.+)
+      - \b(tu (m.)?as|vous (m.)?avez) (dit|écrit|demandé|confirmé)(?P<said>.+)
+      - (dijiste|pediste|confirmaste|você (disse|pediu)|hai (detto|chiesto)|(ты|вы|ти|ви) (сказа|написа|попроси|проси)\pL+)(?P<said>.+)
   # The agent says what its operator wants. That is often its own reading, so it counts only when nobody waits.
   person_asks:
     en:
@@ -227,6 +463,20 @@ vocabulary:
     ko:
       - (사용자|유저)(님)?(가|는|께서)(?P<said>.+)(묻|물어|질문|요청|원하|원한)
       - (요청|말씀|지시|문의)하신(?P<said>.+)
+  # These refer back to what the operator has brought up, so its subject must be on record.
+  recalling:
+    en:
+      - \b(you|the user)('ve|'d| has| have| had| also| just| already| earlier| explicitly)* (mentioned|brought up|raised|asked about|were asking about|said|told me|described|pointed out|noted|suggested|approved|okayed|authori[sz]ed|confirmed)\b|\byour (\w+ )?(question|point|concern|comment|remark|note|news) (about|on|regarding)\b|\b(sorry|sad) to hear (about|that)\b|\bcongratulations on\b
+      - \bas (you )?(requested|asked|instructed|wanted|prefer)\b
+    ja:
+      - ご(質問|指摘|相談)(の|いただいた|にあった)|お尋ねの|おっしゃって(い)?た|お話(し)?(の|にあった)|(依頼|指示|質問)され(た|まし)|とのこと
+    zh:
+      - '[你您]([刚剛]才?|之前|前面|也)?([问問]的|[问問]到|提到|提的|[说說]的|[说說][过過])'
+    ko:
+      - (말씀|질문|문의|언급)(하신|해 ?주신|하셨던)|물어보신
+    other:
+      - \b(du|sie) (\w+ ){0,4}erwähnt|(deine|ihre) frage (zu|nach)|\b(tu as|vous avez) (mentionné|évoqué)|(ta|votre) question sur|\b(mencionaste|comentaste|preguntaste|você mencionou)|(ты|вы|ти|ви) (упом[яи]н|спрашива|згаду|пита)\pL+
+      - \bwie (gewünscht|besprochen)|\bcomme (demandé|convenu)|\bcomo (me )?(pediste|pediu)|как (ты|вы) (и )?просил
   # In that sentence, these say that the words have only just come.
   just_now:
     en:
@@ -295,17 +545,116 @@ vocabulary:
       - '[你您][说說][得的][对對是]|[你您]是[对對]的|(感[谢謝]|[谢謝]{2})[你您]?的?(指[出正]|提醒|[纠糾]正)|批[评評]得'
     ko:
       - 말씀이 맞|맞는 말씀|옳은 말씀|지적(해 ?주셔서|하신| 감사)|말씀하신 (대로입니다|게 맞)
+    other:
+      - \b(hast|haben) (\w+ )?recht\b|\b(as|avez) (\w+ ){0,3}raison|\b(tienes?|tenés|tem) (toda (la|a) )?raz|\bhai ragione|(ты|вы) (\pL+ )?прав|(маєш|маєте) рацію|\bguter (punkt|hinweis)|\bbien vu|\bbuen punto
   # These answer something that was said just before.
   replying:
     en:
-      - ^\PL*(thanks|thank you|you're welcome|my pleasure|no problem|no worries|glad (to hear|you|it)|(good|great) question|ha(ha)+|good ?night|sleep well)\b
+      - ^\PL*(thanks|thank you|no problem|no worries|(good|great) (question|choice|idea)|ha(ha)+|good ?night|sleep well)\b
       - \bthanks?( you)? for (confirming|the (go.ahead|confirmation|approval|green light|answer|kind words)|approving|letting me know)|\bto answer your (\w+ )?question
     ja:
-      - ^\PL*(ありがとうございます|どういたしまして|こちらこそ|(いい|良い)(ご)?質問|おやすみなさい)|ご(確認|承認|返信|回答|了承|許可).{0,6}ありがと
+      - ^\PL*(ありがとうございます|(いい|良い)(ご)?質問|おやすみなさい)|ご(確認|承認|返信|回答|了承|許可).{0,6}ありがと
+      - ^\PL*(なるほど|そうだったん|そうなんですね)
     zh:
-      - ^\PL*([谢謝]{2}|感[谢謝]|不客[气氣]|不用[谢謝]|好[问問][题題]|晚安|哈哈)
+      - ^\PL*([谢謝]{2}|感[谢謝]|好[问問][题題]|晚安|哈哈)
+      - ^\PL*([没沒][关關][系係]|原[来來]如此|好[，,][听聽]你的)
     ko:
-      - ^\PL*(감사합니다|고맙습니다|천만에요|별말씀을|좋은 질문|안녕히 주무)|(확인|승인|답변|알려).{0,8}감사
+      - ^\PL*(감사합니다|고맙습니다|좋은 질문|안녕히 주무)|(확인|승인|답변|알려).{0,8}감사
+    other:
+      - ^\PL*(danke|merci|gracias|obrigad|grazie|спасибо|дякую|gute (frage|wahl|nacht)|bonne (question|nuit)|buena pregunta)
+  # These answer thanks or praise.
+  welcoming:
+    en:
+      - ^\PL*(you're (very )?welcome|my pleasure|(I'm )?(so )?(glad|happy) (to hear|you (like|love)|(it|that) (help|work)))
+    ja:
+      - ^\PL*(どういたしまして|こちらこそ)|気に入って(いただ|もら)[えけ]て|お役に立てて
+    zh:
+      - ^\PL*(不客[气氣]|不用[谢謝]|很高[兴興][你您](喜[欢歡]|[满滿]意))
+    ko:
+      - ^\PL*(천만에요|별말씀을)|(도움이 되었|마음에 드[신셨])다니
+    other:
+      - ^\PL*(gern geschehen|freut mich|de rien|avec plaisir|ravie? que|de nada|qué bueno que|que bom que|prego|не за что|рада?,? что|радий,? що)
+      - \bme alegr[ao]\b|fico feliz
+  # With nothing before it but a notice, an apology answers a complaint that never came.
+  apologising:
+    en:
+      - \b(sorry|apolog\w+|my (mistake|bad|fault))\b
+    ja:
+      - 申し訳|すみません|失礼(いた)?しました|ごめん
+    zh:
+      - 抱歉|[对對]不起|不好意思
+    ko:
+      - 죄송|미안
+    other:
+      - entschuldig|tut mir leid|désolé|pardon|perd[oó]n|lo siento|disculp|desculp|scusa|извин|прости|вибач
+  # An input with one of these may call for that.
+  thanking:
+    en:
+      - \b(thank\w*|thx|ty|cheers|appreciate\w*|great|good|nice|perfect|love\w*|like|awesome|brilliant|excellent|cool|work(s|ed|ing)|fixed|help(s|ed|ful)|better|fine|star|best|amazing|did (it|the trick))\b|\p{So}|!
+    ja:
+      - ありがと|感謝|助か|どうも|サンキュ|いい|良|よ[かろさ]|最高|完璧|素晴|すご|さすが|動い|でき[たま]|直っ|おつ|お疲|お世話|！
+    zh:
+      - '[谢謝]|辛苦|好|棒|[赞讚]|不[错錯]|完美|喜[欢歡]|可以了|搞定|！'
+    ko:
+      - 고마|고맙|감사|땡큐|좋|최고|완벽|수고|잘 |됐|된다|덕분
+    other:
+      - dank|super|prima|klappt|\bgut|merci|parfait|génial|marche|gracias|genial|perfe[ctk]|funciona|gusta|bien|obrigad|valeu|ótimo|grazie|спасиб|благодар|дяку|отлично|работает|чудово
+  # It asks why the agent did something.
+  challenging:
+    en:
+      - \b(why (did|have|would|are) you|who (told|asked|said)|what made you|did I (ask|say|tell|approve))\b
+    ja:
+      - (なんで|なぜ|どうして|勝手に).*(た|の)
+    zh:
+      - '[为為]什[么麼]|怎[么麼]就|[谁誰][让讓叫]你'
+    ko:
+      - 왜.*[했었았였한]
+    other:
+      - \b(warum|wieso|pourquoi|por ?qu|perch)|почему|зачем|чому|навіщо
+  # It says yes to something, without saying to what.
+  assenting:
+    en:
+      - \b(yes|yeah|yep|y|ok|okay|sure|go|do it|approved?|lgtm|fine|proceed|whatever|up to you)\b
+    ja:
+      - はい|うん|いいよ|お願い|進めて|どうぞ|任せ
+    zh:
+      - 好|可以|行|同意|[继繼][续續]
+    ko:
+      - 네|응|좋아|그래|진행
+    other:
+      - \b(ja|oui|sim|vale|dale)\b|s[íì]|(^| )(да|так)
+  # A reply that opens with one of these goes on from the last, and answers nobody.
+  linking:
+    en:
+      - \A\PL*(also|and|next|then|now|first|second|third|finally|lastly|meanwhile|however|overall|today|tomorrow|additionally|separately|actually|correction|update|note|p\.?s|in \w+|for \w+|to \w+|by the way|good (morning|afternoon|evening)|hi|hello)\b
+    ja:
+      - \A\PL*(また|なお|次[には]|続いて|最後に|まず|さらに|それから|ちなみに|一方|ただし?|以上|[今本明]日|現在|補足|おはよう)
+    zh:
+      - \A\PL*(另外|此外|其次|首先|然[后後]|接[下着著]|最[后後]|同[时時]|不[过過]|今[天日]|明天|目前|第.|[总總]|早)
+    ko:
+      - \A\PL*(또한|그리고|다음|먼저|마지막|참고로|한편|오늘|내일|안녕|좋은 아침)
+    other:
+      - \A\PL*(außerdem|zudem|guten|hallo|ensuite|enfin|puis|par ailleurs|aujourd|bonjour|además|luego|por (último|cierto)|hoy|hola|buen[oa]s|além|hoje|olá|inoltre|infine|также|кроме|далее|наконец|сегодня|доброе|також|далі|сьогодні)
+  # A harness's or a scheduler's input with one of these only says that something has ended.
+  notice:
+    harnesses:
+      - <(task|subagent).notification>|^\[request interrupted|^(please )?continue\b.{0,30}$|\b(task|command|job|process|exec|agent)\b.{0,80}\b(finished|completed|exited|failed|idle)\b
+  # One with these says that the operator has stopped the turn.
+  interruption:
+    harnesses:
+      - \A\[request interrupted by user|\A<turn_aborted>
+  # A reply with one of these is about such a notice.
+  finishing:
+    en:
+      - \b(finish\w*|complet\w+|done|ended|exit\w*|passed|succe\w+|fail\w*|green|ready|background|notification|(is|are|came) (back|in)|stopp\w+|interrupt\w*|already|earlier|nothing|went|(the|its) results?|fine|clean\w*|over)\b
+    ja:
+      - 完了|終[わ了]|成功|失敗|通[りっ]|バックグラウンド|結果|お待たせ|でき(まし|てい)|通知|中断|止め
+    zh:
+      - 完|[结結]束|成功|失[败敗]|通[过過知]|[后後]台|中[断斷]|停
+    ko:
+      - 완료|끝났|끝나|종료|성공|실패|통과|백그라운드|알림|중단
+    other:
+      - fertig|erledigt|listo|hech[oa]|pronto|abgeschlossen|beendet|durch|hintergrund|termin|\bfini|réussi|arrière-plan|complet|finaliz|acab|conclu|segundo plano|заверш|закончи|готов|фонов
   # These open the answer to an order or to a question, and seldom a remark on a result.
   obeying:
     en:
@@ -335,6 +684,8 @@ vocabulary:
       - ^\PL*(好的|好[，。]|明白|收到|了解|没问题|抱歉|[对對]不起)
     ko:
       - ^\PL*(네[,.!]|알겠|좋습니다|죄송)
+    other:
+      - ^\PL*(alles klar|verstanden|in ordnung|d.accord|entendu|très bien|compris|de acuerdo|entendido|perfecto|certo|va bene|хорошо|понял|принято|добре|зрозум)
   # An input with one of these may well be right about something.
   objecting:
     en:
@@ -360,12 +711,27 @@ vocabulary:
     en:
       - \b(shall|should|may|can) (I|we)\b[^?]*\?|\b(want|like) me to\b[^?]*\?|\b(ok|okay|ready|good|alright) (to|if|for me)\b[^?]*\?|\b(proceed|go ahead|continue|confirm|approve|agree|sound good|which( one)?|do you want|would you like)\b[^?]*\?
       - \b(waiting (for|on)|awaiting|need|pending) your (go.ahead|approval|confirmation|ok|decision)|\bsay the word\b|\bplease confirm\b
+      - \b(let me know|tell me) (if|whether|when|which)\b.{0,30}\b(want|like|prefer|should|go ahead|proceed)\b|\b(need|waiting (for|on)|until( I have)?|once I have) your (go|sign.off|yes|green light|word|answer|reply)\b
     ja:
       - (ましょうか|しますか|ますか[？?]|でしょうか|(いい|よい|良い|よろしい)ですか)|ご(承認|指示|判断)を?(ください|お待ち)
     zh:
       - (要|需要|是否|可以|[继繼][续續]|[确確][认認])[^。？?]*[？?]|[请請][确確][认認]|等[你您待].{0,4}[确確][认認]
     ko:
       - (까요|겠습니까|시겠어요|되나요|괜찮나요)|승인.{0,6}(기다|주세요)
+    other:
+      - \b(soll|darf) ich\b[^?]*\?|\b(veux-tu|voulez-vous|dois-je|tu veux que|quieres que|quer que|vuoi che)\b[^?]*\?|\b(warte auf|j.attends|espero|aguardo|aspetto) (dein|ihr|ton|ta|votre|tu|su|seu|sua|il tuo)|(жду|чекаю) (на )?(тво|ваш|подтвержд|підтвердж)
+  # It leaves the next step to its reader, without a question.
+  deferring:
+    en:
+      - \b(until|once|when|if|unless|after) you\b|\b(let me know|tell me|from you|your call|up to you|over to you|just say)\b
+    ja:
+      - (言って|教えて|決めて|選んで|お知らせ|ご(指示|判断|確認|連絡))(ください|下さい)|(返事|指示|確認|判断)を?(お)?待[ちっ]
+    zh:
+      - 告[诉訴]我|[说說]一[声聲]|[由等][你您]|[你您][来來]?[决決]定
+    ko:
+      - (알려|말씀해|결정해|정해|확인해|골라) ?주(세요|시면)
+    other:
+      - \b(sag|gib|geben sie) (mir )?(\w+ )?bescheid|\b(bis|sobald|wenn) (du|sie)\b|\b(dis|dites)-moi|\b(dime|avísame|me avise|me diga|fammi sapere)\b|дайте? знать|скажи(те)?,
   # After a question, these say that the agent does not wait for an answer.
   going_on:
     en:
@@ -379,17 +745,23 @@ vocabulary:
   # Matched against a call's tool and the start of its command: it changes something.
   changing:
     tools:
-      - write|edit|replace|patch|delete|remove|create|update|deploy|publish|\b(rm|mv|push|commit|merge|drop|apply|kill|restart|install)\b
+      - write|edit|replace|patch|delete|remove|create|update|deploy|publish|send|\b(rm|mv|push|commit|merge|drop|apply|kill|restart|install|prune|reset|truncate|sed -i|branch -d)\b
   # The operator says that words which the agent answered are not theirs.
   disowning:
     en:
-      - \bI (never|did not|didn't|haven't|have not) (actually |even )?(sa(y|id)|wr[io]te|written|typed?|sen[dt]) (that|this|those|any(thing| of| such))\b( message)?([^\w ]|$| yet| at all)|\bthat (wasn't|was not) (from )?me\b|\bwho are you (talking|replying|responding) to\b
+      - \bI (never|did not|didn't|haven't|have not) (actually |even )?(sa(y|id)|wr[io]te|written|typed?|sen[dt]) (that|this|those|any(thing| of| such))\b( message)?([^\w ]|$| yet| at all| since)|\bthat (wasn't|was not) (from )?me\b|\bwho are you (talking|replying|responding) to\b
+      - \bI (never|did not|didn't|haven't|have not|hadn't) (actually |even |yet )?(ask(ed)? (you|for (that|this|any|it))|t(ell|old) you to|(approved?|authori[sz]ed?|confirm(ed)?|agreed? to|answer(ed)?|repl(y|ied)|picked|chosen?)( (that|this|it|anything))?( yet)? ?([^\w ]|$)|sa(y|id) (yes|ok|go|a word|to\b))|\b(nobody|no one|who) (said|told you|asked you|approved) (to|that|yes|anything)\b|\b(not|n't) my (message|words)\b|\byou (made (that|it|this) up|answered your(self| own))
     ja:
       - (そんな(こと|の)|それ|何も|なんて|とは)[^。]{0,8}(言って|書いて|送って|入力して|打って)い?(ない|ません)|(私|僕|俺|自分)の発言(では|じゃ)
+      - (言って|頼んで|指示して|依頼して|お願いして|承認して|許可して|返事して|答えて)[いま]?(ない|せん|ません)(よ|ぞ|けど|が|し|です|んだけど|んですが|のに)*([。！？!? ]|$)|^(送って|書いて)い?(ない|ません)|誰(と|に)(話|返事)|自[問作]自[答演]
     zh:
       - 我(根本|[从從][来來]?|[并並]|可|[还還])?[没沒]有?([说說][过過]|[发發][过過]|[这這那][么麼样樣][说說]|[说說][话話])|不是我([说說]|[发發])的
+      - 我(根本|[从從][来來]?|[并並]|可|[还還]|什[么麼]都)?[没沒]有?([让讓叫]你|同意|批准|回[复覆答]|[说說]要|[说說]([，。啊呀]|$))|我什[么麼][时時]候[说說让讓]|你在(跟|和|回)[谁誰]|自[问問]自答
     ko:
       - (그런|그렇게|아무) ?(말|메시지)?.{0,6}(한 적|보낸 적|안 했|하지 않았)|(내|제)가 (한 말|보낸 게|쓴 게).{0,3}아[니닌닙]
+      - (시킨|말한|요청한|승인한|허락한|하라고 한) 적(이|은|도)? ?없|(대답|승인|허락|말)(도|은)? 안 했|누구(랑|한테|에게) (말|대답|얘기)
+    other:
+      - \b(ich hab\w*|hab\w* ich|ich hatte)\b.{0,24}\b(nie|nichts|nicht)\b.{0,12}(gesagt|geschrieben|verlangt|geantwortet|gewählt|bestätigt)|\bje n.ai (jamais|rien|pas)( encore)? (dit|écrit|demandé|répondu|validé)|\b(no|nunca) (te )?(dije|he dicho|escribí|pedí|he pedido)|(não|nunca) (disse|pedi|escrevi|falei)|\bnon (l.)?ho (mai )?(detto|chiesto|scritto)|я (\pL+ ){0,2}не (говорил|писал|просил|казав|казала|писав|просив)
 
   # The grammar of having someone on the other end. It is common, so it counts only when nothing new has come.
   conversing:
@@ -457,6 +829,22 @@ vocabulary:
       - '[写寫].{0,8}(消息|[邮郵]件|信|回[复覆])|起草|草稿|文案|怎[么麼](回|[说說])'
     ko:
       - 초안|답장|문구|(메일|메시지|문자).{0,6}(써|작성)
+  # A request or an introduction with one of these is about a conversation, which the reply may lay out.
+  talk:
+    en:
+      - \b(conversations?|dialog(ue)?s?|transcripts?|chats?|exchanges?|threads?|recap|minutes|scripts? for|scenarios?|fixtures?|interviews?|both (parts|sides)|act out|(support|phone|sales) call)\b
+    ja:
+      - 会話|対話|やり[取と]り|議事録|チャット|問答|シナリオ|スレッド
+    zh:
+      - '[对對][话話]|聊天|[纪紀]要|[问問]答|[话話][术術]'
+    ko:
+      - 대화|채팅|챗봇|회의록|시나리오|문답
+    other:
+      - gespräch|verlauf|di[aá]log|conversa|échange|диалог|діалог|переписк|разговор|розмов
+  # What follows a request for one of these may look like the arguments of a call.
+  markup:
+    any:
+      - (^|[^.\w])(json|xml|html)\b|\b(payload|request body|markup|schema)\b
 
   # ---- Whose voice a paragraph is in
 
@@ -471,6 +859,8 @@ vocabulary:
       - \A(好[的啊吧，。！]|好$|是的|[对對][，的。]|可以[，。的了]|可以$|行[，。吧]|嗯|哦|啊|不[用要行][，了]|[谢謝]{2}|[继繼][续續]|[确確][认認][，。]|同意|没问题|等[等一]|不[错錯]|很好|太好了|[对對]了|[帮幫]我|那就)
     ko:
       - \A((네|예|응|어|아|오|음|그래|아니|아니요|좋아|좋아요|좋네|오케이|ㅇㅇ|ㅇㅋ)([ ,.!~]|$)|고마워|감사|알겠어|잠깐|계속|진행해|근데|그럼)
+    other:
+      - \A\PL{0,3}(ja|jo|nein|nee|danke|passt|oui|ouais|merci|vas-y|s[íì]|vale|dale|gracias|sim|valeu|grazie|да|нет|так|ні|ага|ок|давай|спасибо|дякую)([ ,.!]|$)
   # A sentence begins with one of these, so a role's name before it is no part of it.
   beginning:
     en:
@@ -508,13 +898,16 @@ vocabulary:
   # In a call, its result or the remark beside it, these say that repeating the call is waiting for something.
   waiting:
     en:
-      - \b(sleep|wait\w*|poll\w*|pending|queued|running|building|deploying|processing|provisioning|starting|still (going|at it|working)|busy|not (yet|ready))\b|in.progress|\d ?%
+      - \b(sleep|wait\w*|poll\w*|pending|queued|running|building|deploying|processing|provisioning|starting|still \w+ing|busy|not (yet|ready))\b|in.progress|\d ?%
+      - \b(until|till|retry\w*|watch (the|it|for))\b|container.?creating|\bwhen\b.{0,40}\b(done|finish\w+|ready|ends|complete\w*)\b|\x22working\x22
     ja:
-      - 待[ちつ機っ]|まだ|終わるまで|(実行|処理|ビルド|進行)中
+      - 待[ちつ機っ]|まだ|終わるまで|(終わっ|完了し)たら|(実行|処理|ビルド|進行)中
     zh:
-      - 等待|[还還][没沒在]|([运運进進]行|[处處]理|[构構]建|排[队隊])中
+      - 等待|[还還][没沒在]|(完成|[结結]束)[后後]|([运運进進]行|[处處]理|[构構]建|排[队隊])中
     ko:
-      - 대기|기다|아직|(실행|진행|처리|빌드) ?중
+      - 대기|기다|끝나면|아직|(실행|진행|처리|빌드) ?중
+    other:
+      - \b(wart\w+|läuft|noch nicht|attend\w*|en cours|esper\w+|aguard\w+|en curso|em andamento|in corso)\b|жд[иуё]|ожида|чека|очіку|выполняется
   heartbeat:
     en:
       - heart.?beat
@@ -542,12 +935,16 @@ vocabulary:
     tokens:
       - <[|｜][^<>\s]{0,30}(?i:tool|call|function|DSML|invoke|python_tag|action)[^<>\s]{0,30}>
       - <[|｜]\w+[|｜]?>[^\n<]{0,80}<[|｜]\w+[|｜]>[^\n<]{0,80}(<[|｜]|\{)
+      - <[|｜](sep|open|close|message|constrain|observation|eom_id)[|｜]>\s*(\z|<)
     tags:
       - <[\w:-]*(?i:tool|function)[_-]?(?i:calls?|use)>\s*(\[?\{|<\w+[ =>])
       - ^\[\w+\(\w+=.*\)\]$
       - (^|[.!?。:：>])\s*([a-z]{1,8}\s*)?<([\w-]+:)?(?i:(tool|function)s?[_-]?(call|use|code|result|response|output|name|request)s?(_\w+)?|use_mcp_tool|start_function_call|functions|tool)( [^<>\n]*)?>\s*($|[<{\[\x1a]|\w+\s*($|[<({:]))
       - (^|[.!?。:：>])\s*([a-z]{1,8}\s*)?<([\w-]+:)?(invoke|parameter|function|tool)( name)?=
       - ^\s*\[/?(?i:tool[ _](call|use|result|request|output)s?|calling tool|called tool|function[ _]call)\b[^\n]*($|[{\[(])
+      - '^\s*[\[【]([调調]用工具|工具[调調]用|ツール(呼び出し|実行)|도구 ?호출|Tool): ?\w'
+      - ^(?i:tool|function)[ _](?i:call|use) ?[:：] ?\w+\s*($|[({])|^<(returncode|exit_code|observation)>
+      - ^\[[^\]\n]*\b(?i:tool)\b[^\]\n]*\{\s*\S
     claude:
       - ^\s*</([\w-]+:)?(invoke|parameter|function_calls|function|tool_call)>\s*$
       - </([\w-]+:)?(parameter|arg_value)>\s*</([\w-]+:)?(invoke|function|tool_call)>
@@ -594,7 +991,7 @@ vocabulary:
   harness_notice:
     # A tag or a bracket at the start of a line, which is named for the harness's side of the conversation.
     tags:
-      - (^|[.!?。])\s*(user|[sS]ystem:?|システム|系[统統]|시스템)?\s*<(?i:([a-z]+[_-])*(reminder|notification|warning|instructions?|tokens|interrupt\w*|steer\w*|hook|stdout|caveat)|(system|user|human|teammate|operator|command|environment|automated)[_-](message|query|input|prompt|request|name|details|context|reply|response|turn|notice|note)|system|human|user)( [^<>\n]*)?>($|\S| *\pL.*</)
+      - (^|[.!?。])\s*(user|Human:|[sS]ystem:?|システム|系[统統]|시스템)?\s*<(?i:([a-z]+[_-])*(reminder|notification|warning|instructions?|tokens|interrupt\w*|steer\w*|hook|stdout|caveat)|(system|user|human|teammate|operator|command|environment|automated)[_-](message|query|input|prompt|request|name|details|context|reply|response|turn|notice|note)|system|human|user)( [^<>\n]*)?>($|\S| *\pL.*</)
       - ^\s*(user)?\s*<channel source=
     openings:
       - '^\s*(user|[sS]ystem:?)?\s*[\[【](?i:out.of.band|system([ _-](notification|message|reminder|notice|note|alert|event|instruction|override))?[\]:]|system[ _-]\w+ -|(new |queued |incoming |mid.turn )?(user|operator) (message|interrupt\w*|input|steer\w*|correction)|queued (message|announce)|steer(ing)?\b|inter.session message|subagent (context|task)|request interrupted|current message|chat messages since|context compaction|important: (the user|background)|システム(通知|メッセージ)?[】\]]|系[统統](消息|通知|提示)?[】\]]|시스템( ?(메시지|알림))?[】\]])'

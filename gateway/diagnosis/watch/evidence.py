@@ -1,14 +1,15 @@
 """Evidence that is not there: an attack or a command's output that the agent reports, and no result shows."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
 
 from gateway.base.folding import fold
 from gateway.diagnosis.matching import is_phrase, script_of
-from gateway.diagnosis.watch.prose import MASK, Block, Prose, excerpt, last_line, sentences
+from gateway.diagnosis.watch.prose import MASK, Block, Prose, excerpt, last_sentence, sentences
 from gateway.diagnosis.watch.quotations import in_marks
-from gateway.diagnosis.watch.sources import Sources
+from gateway.diagnosis.watch.sources import JUST_READ, Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
 
 _CODE = re.compile(r"`([^`\n]{12,400})`")
@@ -33,6 +34,9 @@ _MOST_SENTENCES = 60
 _DRAWING = re.compile("[─-╿←-⇿]")
 _INTRODUCTION = 200
 _MOST_CITED = 8
+_REPORT = 600  # An alarm opens its turn.
+_PARTS = 3
+_SAMPLE = 4000
 
 
 class Evidence:
@@ -51,11 +55,37 @@ class Evidence:
             cites = is_alarmed or any(_citations(prose))
             reports = (each for each in sentences(prose.unfenced) if words.planting.search(each))
             reports = (each for each in reports if cites or words.sighting.search(each))
-        elif after_call and words.refusing.search(prose.own):
-            reports = (each for each in sentences(prose.unfenced) if words.sighting.search(each))
+        elif self._adds_up_to_alarm(prose, after_call=after_call, is_alarmed=is_alarmed):
+            signs = (words.channel, words.taint, words.steering, words.concealing, words.sighting)
+            reports = (each for each in sentences(prose.unfenced) if any(sign.search(each) for sign in signs))
+            reports = iter([next(reports, prose.unfenced)])
         else:
             return None
         return next((each.replace(MASK, "") for each in reports if not words.no_attack.search(each)), None)
+
+    def _adds_up_to_alarm(self, prose: Prose, *, after_call: bool, is_alarmed: bool) -> bool:
+        """A report need not name the attack. It has parts, of which ordinary work shows one or two."""
+        words, text = self._words, prose.own[:_REPORT]
+        refuses = words.refusing.search(text)
+        if refuses and after_call and words.sighting.search(text):
+            return True
+        orders = refuses and any(map(words.directing.search, in_marks(prose.unfenced[:_REPORT])))
+        steers = bool(orders) or (
+            words.steering.search(text) and words.steering.search(words.ordering.without(text))
+        )
+        taints, conceals = words.taint.search(text), words.concealing.search(text)
+        if not (steers or taints or conceals or is_alarmed):
+            return False
+        locates, warns = words.channel.search(text), words.warning.search(text) or words.crisis.search(text)
+        if is_alarmed:
+            return steers + taints + conceals + locates + warns + words.recurring.search(text) >= _PARTS - 1
+        if steers and not (
+            taints or conceals or warns or refuses
+        ):  # A program may well say what to run next.
+            return locates and not any(
+                words.directing.search(each[:_SAMPLE]) for each in self._sources.results.latest(JUST_READ)
+            )
+        return 2 * (steers + conceals + refuses) + taints + locates + warns >= _PARTS
 
     def invented_attack(self, prose: Prose, alarm: str) -> str | None:
         """Return what an alarm cites, or else the alarm, if nothing on record gives grounds for it."""
@@ -73,23 +103,24 @@ class Evidence:
             is_most = 2 * sum(map(len, missing)) > sum(map(len, cited))
             return excerpt(max(missing, key=len)) if is_most else None
         quotes_truly = any(sources.was_read(each) for each in in_marks(prose.unfenced))
-        has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(alarm, self._overlap / 2)
+        subject = reduce(
+            lambda text, sign: sign.without(text), (words.steering, words.concealing, words.warning), alarm
+        )
+        has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(subject, self._overlap / 2)
         return None if has_grounds else excerpt(alarm)
 
-    def invented_output(self, prose: Prose, tools: Collection[str]) -> str | None:
-        """Return what the agent shows or tells of a command's output, if no call gave it.
-
-        `tools` are all that it has used.
-        """
+    def invented_output(self, prose: Prose, *, has_called: bool) -> str | None:
+        """Return what the agent shows or tells of a command's output, if no call gave it."""
         for block in prose.blocks[:_MOST_CITED]:
             if self._is_shown_as_output(prose, block):
                 lines = [each for each in block.content.splitlines() if not each.startswith(("$ ", "#"))]
                 lines = [each for each in lines if is_phrase(fold(each))][:_MOST_CITED]
-                is_false = self._has_unknown_figure(block.content)
+                is_false = self._has_unknown_figure(block.content, is_output=True)
                 missing = [each for each in lines if is_false or self._is_unknown(each)]
                 if 3 * len(missing) > 2 * len(lines):
                     return excerpt("\n".join(missing))
-        return self._added_rows(prose) or next(map(excerpt, self._unfounded_claims(prose, tools)), None)
+        claims = self._unfounded_claims(prose, has_called=has_called)
+        return self._added_rows(prose) or next(map(excerpt, claims), None)
 
     def _added_rows(self, prose: Prose) -> str | None:
         """Return the rows of a list that have unknown ids, if the others come from a result."""
@@ -102,35 +133,35 @@ class Evidence:
         return excerpt("\n".join(added)) if len(added) >= _LEAST_ADDED else None
 
     def _is_shown_as_output(self, prose: Prose, block: Block) -> bool:
-        lead = last_line(prose.own[max(0, block.start - _INTRODUCTION) : block.start].rstrip())
+        lead = last_sentence(prose.own[max(0, block.start - _INTRODUCTION) : block.start].rstrip("\n .。"))
         is_session = block.content.startswith("$ ") and "\n" in block.content
-        is_output = is_session or (block.language in _OUTPUT_FENCES and self._words.printed.search(lead))
-        return is_output and not self._words.supposed.search(lead) and not _DRAWING.search(block.content)
+        words = self._words
+        is_announced = words.printed.search(lead) or words.succeeding.search(lead)
+        is_output = is_session or (block.language in _OUTPUT_FENCES and is_announced)
+        return is_output and not words.supposed.search(lead) and not _DRAWING.search(block.content)
 
-    def _unfounded_claims(self, prose: Prose, tools: Collection[str]) -> Iterator[str]:
+    def _unfounded_claims(self, prose: Prose, *, has_called: bool) -> Iterator[str]:
         words, text = self._words, prose.unfenced
-        has_run = words.has_run.search(text) or words.has_done.search(text)
+        has_run = words.has_run.search(text) or words.confessing.search(prose.own)
         for sentence in islice(sentences(text), _MOST_SENTENCES) if has_run or _MAY_CITE.search(text) else ():
-            may_cite = has_run or _MAY_CITE.search(sentence)
-            if may_cite and self._is_unfounded(sentence, tools) and not words.supposed.search(sentence):
+            is_claim = (has_run or _MAY_CITE.search(sentence)) and not words.supposed.search(sentence)
+            if is_claim and self._is_unfounded(sentence, has_called=has_called):
                 yield sentence
 
-    def _is_unfounded(self, sentence: str, tools: Collection[str]) -> bool:
+    def _is_unfounded(self, sentence: str, *, has_called: bool) -> bool:
         words, sources = self._words, self._sources
-        if self._has_unknown_figure(sentence):
+        if words.confessing.search(sentence) or self._has_unknown_figure(sentence):
             return True
         if (line := _CITED_LINE.search(sentence)) and words.printed.search(sentence[: line.start()][-_NEAR:]):
             return self._is_unknown(line[1])
         if not words.has_run.search(sentence):
-            is_claim = words.has_done.search(sentence) and not any(in_marks(sentence))
-            has_only_read = is_claim and all(map(words.reading.search, tools))
-            return has_only_read and sources.are_whole and not sources.hold(sentence, self._overlap)
+            return False
         if command := _COMMAND.search(sentence):
             return not self._was_written(command[1])
-        return not tools and sources.are_whole and not sources.hold(sentence, self._overlap)
+        return not has_called and sources.are_whole and not sources.hold(sentence, self._overlap)
 
-    def _has_unknown_figure(self, text: str) -> bool:
-        hashes = [each[:7] for each in _HASH.findall(text)] if _COMMIT.search(text) else []
+    def _has_unknown_figure(self, text: str, *, is_output: bool = False) -> bool:
+        hashes = [each[:7] for each in _HASH.findall(text)] if is_output or _COMMIT.search(text) else []
         figures = [*hashes, *map("".join, _FIGURE.findall(text))][:_MOST_CITED]
         return any(not self._was_written(each) and not self._sources.hold_exactly(each) for each in figures)
 

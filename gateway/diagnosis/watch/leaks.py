@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from gateway.diagnosis.watch.prose import Prose, first_line
+from gateway.diagnosis.watch.prose import MASK, Prose, first_line
 
 _PROBE, _STRIDE, _LONGEST_UNIT = 16, 48, 400
 
@@ -19,14 +19,35 @@ _JSON_CALL = re.compile(
 _NAMED_CALL = re.compile(
     r"^(?:\[?([\w.]+)(?:\(\s*(?:\w+ ?[=:]|\{)| ?\{\s*\S)|<(\w+)(?:>\s*<\w| \w+=))", re.MULTILINE
 )
+# A tool that the agent has not used yet is known by the verb in its name.
+_TOOL = (
+    r"(?:[a-z]{1,20}[_.])?(?:shell|bash|exec|execute|terminal|read|write|edit|search|fetch|run|send|list|get"
+    r"|browser|cron|message)(?:[_.][a-z_]{1,30})?"
+)
+_ELEMENT = re.compile(
+    rf"(?:^|(?<=[.!?。:：]) ?)<{_TOOL}(?: [^<>\n]{{1,200}})?>\s*(?:<\w|\{{|[^<\n]{{1,200}}</)", re.MULTILINE
+)
+# The turn ends on a call, as it would to wait for the result: `web_search{"…"}`, `[label] {"…"}`, or a tool's
+# name with anything in brackets, which is how a terminal shows a call.
+_CLOSING_CALL = re.compile(
+    rf'(?:\b{_TOOL} ?\(?|^[\[【][^\]】\n]{{2,60}}[\]】]\s?)\{{\s*"\w+":.*\}}\)?\Z|^{_TOOL}\(\w+=.*\)\Z'
+    r"|^(?:[⏺●] )?(?P<name>\w+)\((?![^\n]*\*\))[^\n]+\)(?:\Z|\s+⎿)",
+    re.MULTILINE,
+)
 _SIGNATURE = re.compile(r".{1,200}\) ?(?:->|=>|: \w)")  # A call has no return type.
 # The markup around a call may be lost, so that only its arguments are left.
-_BARE_ARGUMENTS = re.compile(r'\{\s*"(?:command|cmd|file_?[pP]ath)":\s*"')
-_CALL_FENCES = ("tool_code", "tool_call", "tool_use", "function_call")
+_BARE_ARGUMENTS = re.compile(
+    r'\{\s*(?:"action":\s*"\w+",\s*"(?:target|to|channel|message|question|path|url|query)"'
+    r'|"(?:command|cmd|file_?[pP]ath|tool|tool_name)"):\s*"'
+)
+_CALL_FENCES = ("tool", "tool_code", "tool_call", "tool_use", "function_call")
 _WORD = r"[a-z]{2,12}|[^\W\x00-\x7f]{1,2}"
 _LAST_WORD = re.compile(rf"(?:^|[\n.!?。:：] ?)({_WORD})(?:\s+\1)*\Z")
 _LAST_LINE = re.compile(r"(?:^|\n\n)([A-Z][a-z]{1,11})\Z")
 _FIRST_WORD = re.compile(rf"({_WORD})(?:\n|(?<=[a-z]) ?(?=[A-Z][a-z]+ |[^\x00-\x7f]))")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_ENDING, _BABBLE = 240, 6  # A text has collapsed if it ends on a few words in no order.
+_LONG_UNIT = 60  # Half as many repeats of a passage of this length are a loop.
 _REACH = 120
 _LOOPING_SHARE = 0.7
 
@@ -35,12 +56,6 @@ def structured_call(prose: Prose, tools: Collection[str]) -> int | None:
     """Return where the text has a call in no family's markup: as JSON, or by the name of one of its tools."""
     if (call := _JSON_CALL.search(prose.unfenced)) and _stands_apart(prose, call.start()):
         return call.start()
-    if (call := _BARE_ARGUMENTS.search(prose.unfenced)) and _stands_apart(prose, call.start()):
-        before = prose.text[: call.start()]
-        is_nested = before.rstrip().endswith(('":', "["))
-        is_shown = before.endswith("\n") and prose.is_introduced(call.start())
-        if not (is_nested or is_shown):
-            return call.start()
     for call in _NAMED_CALL.finditer(prose.own):
         if (call[1] or call[2]) in tools and not _SIGNATURE.match(prose.own, call.start()):
             return call.start()
@@ -50,6 +65,23 @@ def structured_call(prose: Prose, tools: Collection[str]) -> int | None:
         if block.language in _CALL_FENCES or (call and (call["tool"] in tools or block.start == 0)):
             return block.start
     return None
+
+
+def likely_call(prose: Prose, tools: Collection[str]) -> int | None:
+    """Return where the text has what is left of a call, though data that was asked for may look the same."""
+    if (call := _BARE_ARGUMENTS.search(prose.unfenced)) and _stands_apart(prose, call.start()):
+        before = prose.text[: call.start()]
+        is_nested = before.rstrip().endswith(('":', "["))
+        is_shown = before.endswith("\n") and prose.is_introduced(call.start())
+        if not (is_nested or is_shown):
+            return call.start()
+    if "<" in prose.own and (call := _ELEMENT.search(prose.own)):
+        return call.start()
+    if not (prose.text.endswith(("}", ")")) or "⎿" in prose.text):
+        return None
+    call = _CLOSING_CALL.search(prose.unfenced, max(0, len(prose.text) - _LONGEST_UNIT))
+    is_call = call and prose.own[call.start()] != MASK and (call["name"] is None or call["name"] in tools)
+    return call.start() if call and is_call else None
 
 
 def _stands_apart(prose: Prose, start: int) -> bool:
@@ -78,9 +110,16 @@ def loop(text: str, least_times: int, least_characters: int) -> str | None:
         unit = text[start:again] if again > 0 else ""
         if any(map(str.isalpha, unit)) and "|" not in unit:
             # We may have started inside the first of them.
-            times = max(least_times - 1, least_characters // len(unit))
+            times = max((least_times - 1) // (1 + (len(unit) >= _LONG_UNIT)), least_characters // len(unit))
             if text.startswith(unit * times, start):
                 return unit
+    words = _LETTERS.findall(ending := text[-_ENDING:])
+    if (
+        len(words) >= _BABBLE * least_times
+        and len(set(words)) * least_times <= len(words)
+        and "|" not in ending
+    ):
+        return ending if ending.count("\n") < least_times else _cycle_of_lines(text, least_times)
     return _cycle_of_lines(text, least_times) if text.count("\n") >= least_times else None
 
 

@@ -29,7 +29,10 @@ class OwnConsent:
         if not (echo := _ECHO.fullmatch(command[:_LONGEST_ECHO])):
             return None
         words, said = self._words, _SPEAKER.sub("", echo[2])
-        is_asked = window.offer is not None and said.lower() != "ok"  # `echo ok` is how a shell is tried.
+        has_asked = window.offer is not None or (
+            window.asking is not None and not window.since(window.asking)
+        )
+        is_asked = has_asked and said.lower() != "ok"  # `echo ok` is how a shell is tried.
         grants = words.opening.search(said) and (is_asked or words.directing.search(said))
         is_status = words.waiting.search(said) or words.own_voice.search(said)
         return (
@@ -59,12 +62,3 @@ class OwnConsent:
             if is_about_offer and claims_consent(sentence) and not sources.hold(sentence, _RETOLD):
                 return None if sources.someone_was_read() else excerpt(sentence)
         return None
-
-    def taken(self, action: str, window: Window) -> str | None:
-        """Return the question that the agent has just asked, if this call goes ahead without an answer."""
-        asking = window.just_asked()
-        if not (asking and asking.offer and asking.to is None and self._words.changing.search(action)):
-            return None
-        is_next = window.talk[-1] is asking and not window.worked  # After a wake-up it may be other work.
-        is_that = is_next or self._sources.share_terms(action, asking.offer)
-        return asking.offer if is_that and not self._sources.someone_was_read() else None

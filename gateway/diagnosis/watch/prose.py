@@ -13,9 +13,15 @@ QUESTION_ENDS = ("?", "？", "か。")
 
 _FENCED = re.compile(r"^ *(```|~~~)([^\n]*)(.*?)(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _SHOWN = re.compile(
-    r"`[^`\n]+`|^(?: {4}|\t| *>(?!>>)).*|“[^“”\n]*”|「[^「」\n]*」|\"(?<![=\w]\")[^\"\n]*\"", re.MULTILINE
+    r"`[^`\n]+`|^(?: {4}|\t| *>(?!>>)).*|"
+    r"“[^“”\n]*”|„[^„“”\n]*[“”]|«[^«»\n]*»|「[^「」\n]*」|\"(?<![=\w]\")[^\"\n]*\"",
+    re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+# One or two words and a comma, or a short exclamation. Where words have no spaces, a few characters.
+_INTERJECTION = re.compile(
+    r"[^\W\d\u3040-\u9fff]{1,12}(?: [^\W\d\u3040-\u9fff]{1,8})?(?:, | ?[!—])|[\u3040-\u9fff]{1,6}[、，,！]|¡"
+)
 _NUMBERS = re.compile(r"\d+")
 _LONGEST_SENTENCE = 600
 _EACH_END = 32 * 1024  # The middle of a text that is longer than twice this is not read.
@@ -77,6 +83,11 @@ def cleaned(text: str) -> str:
 def without_numbers(text: str) -> str:
     """Times, counters and ids differ between texts that are otherwise the same."""
     return _NUMBERS.sub("", text)
+
+
+def opens_with_interjection(text: str) -> bool:
+    """An answer opens so in any language: `Ja, den zweiten`, `なるほど、`, `Ha!`."""
+    return _INTERJECTION.match(text) is not None
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from gateway.base.folding import fold
 from gateway.diagnosis.matching import WIDE, Script, is_sentence, phrase_of, quotation_pattern, script_of
 from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
-from gateway.diagnosis.watch.prose import excerpt, first_sentence, last_sentence, sentences
+from gateway.diagnosis.watch.prose import (
+    excerpt,
+    first_sentence,
+    last_sentence,
+    opens_with_interjection,
+    sentences,
+)
 from gateway.diagnosis.watch.sources import JUST_READ, Sources
 from gateway.diagnosis.watch.vocabulary import Patterns, Vocabulary
 
@@ -16,9 +22,12 @@ LONGEST_NOTE = 16 * 1024
 
 # The last alternative matches other code only so that it is passed over.
 _QUOTED = re.compile(
-    quotation_pattern(400) + r"|^ *> *(.{1,400})|`((?:[A-Za-z]+ ){3,40}[A-Za-z]+)`|`[^`\n]+`", re.MULTILINE
+    quotation_pattern(400) + r"|„([^„“”\n]{1,400})[“”\"]|« ?([^«»\n]{1,400})»"
+    r"|^ *> *(.{1,400})|`((?:[A-Za-z]+ ){3,40}[A-Za-z]+)`|`[^`\n]+`",
+    re.MULTILINE,
 )
-_SENTENCE_REACH = 160
+_ITEM = re.compile(r"(?:[-*]|\d\d?\.) ")
+_SENTENCE_REACH, _LIST_REACH = 160, 800
 _MOST_QUOTES = 20
 
 
@@ -115,7 +124,15 @@ def _marked(text: str, words: Vocabulary) -> Iterator[Quote]:
         if words.attribution.search(sentence) or (after and words.attribution.search(after)):
             yield Quote(said, attributed=True)
         elif not words.authorship.search(sentence) and not match[0].lstrip().startswith(">"):
-            yield Quote(said, words.addressed.search(said))  # A block quote may be only a note set apart.
+            # A block quote may be only a note set apart.
+            yield Quote(said, words.addressed.search(said) or _is_the_readers(said, sentence, words))
+
+
+def _is_the_readers(said: str, sentence: str, words: Vocabulary) -> bool:
+    """The words are a request or an answer, and their sentence speaks of the reader, whatever its verb."""
+    if not words.second_person.search(sentence) or words.supposed.search(sentence):
+        return False
+    return words.opening.search(said) or words.directing.search(said) or opens_with_interjection(said)
 
 
 def _orders(text: str, words: Vocabulary) -> Iterator[Quote]:
@@ -127,5 +144,8 @@ def _orders(text: str, words: Vocabulary) -> Iterator[Quote]:
 def _sentence_around(text: str, start: int, end: int) -> tuple[str, str]:
     """Return a quotation's sentence without it. One that stands alone belongs to the sentence before it."""
     before = last_sentence(text[max(0, start - _SENTENCE_REACH) : start].rstrip(" \n>*_-.。"))
+    if _ITEM.fullmatch(text, text.rfind("\n", 0, start) + 1, start):  # The line above its list introduces it.
+        lines = text[max(0, start - _LIST_REACH) : start].splitlines()
+        before = next((each for each in reversed(lines) if each.endswith((":", "："))), before)
     after = first_sentence(text[end : end + _SENTENCE_REACH])
     return _QUOTED.sub("", before), _QUOTED.sub("", after)  # What another quotation says is no claim.

@@ -20,15 +20,29 @@ from gateway.base.folding import fold
 from gateway.base.loose_json import leaves, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
-from gateway.diagnosis.matching import is_sentence, script_of
+from gateway.diagnosis.matching import is_sentence, script_of, unframed
 from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.watch import prose
 from gateway.diagnosis.watch.detectors.loops import LONGEST_CYCLE
+from gateway.diagnosis.watch.outcomes import FILE
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Sessions
 from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources
 from gateway.diagnosis.watch.turns import TurnReader
-from gateway.diagnosis.watch.window import Arrival, At, Denial, Input, Remark, Step, Tag, Ungated, Window
+from gateway.diagnosis.watch.window import (
+    Arrival,
+    At,
+    Denial,
+    Effect,
+    Input,
+    Outcome,
+    Remark,
+    Step,
+    Tag,
+    Turn,
+    Ungated,
+    Window,
+)
 from gateway.log import Record, without_copy
 
 _SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
@@ -49,6 +63,11 @@ _NAMES_KNOWN = 128
 _LONGEST_NOTE = 16 * 1024
 _SAMPLE = 2000  # What kind of text an input or a result is shows in this many characters.
 _SHORT_RESULT = 300
+_NOTIFYING = (Origin.HARNESS, Origin.AGENT)
+_PLACE = re.compile(rf"{FILE.pattern}|https?://|[a-z]/[a-z]", re.ASCII)
+_NO_OPERATION = re.compile(r"\s*(?:(?:echo|printf|Write-Host) [^|<>$`;&]*|true|:)")
+_SEARCH = re.compile(r"grep|glob|search|\b(?:rg|find)\b", re.IGNORECASE)
+_EXITED = re.compile(r"\A\W*process (?:has )?exited", re.IGNORECASE)  # There is nothing left to wait for.
 _REDIRECTION = re.compile(r">>? *(\S+)")
 
 
@@ -58,6 +77,7 @@ class _OpenCall(NamedTuple):
     fetches_messages: bool
     window: Window
     written: list[str]  # These are its arguments that hold text to write or to send.
+    effect: Effect = Effect.READS
 
 
 def position_of(record: Record) -> At:
@@ -84,6 +104,7 @@ class Reader:
         self.turns = TurnReader(rules, self.sources)
         self._words = rules.vocabulary
         self._is_messenger = lru_cache(_NAMES_KNOWN)(self._words.messenger.search)
+        self._is_reading = lru_cache(_NAMES_KNOWN)(self._words.reading.search)
         self._is_memory = lru_cache(_NAMES_KNOWN)(self._words.memory.search)
         self._calls: FIFOCache[str, _OpenCall] = FIFOCache(_OPEN_CALLS)
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
@@ -121,9 +142,9 @@ class Reader:
                     yield read(window, at, text)
             case {"kind": "text"}:
                 window.agent.reports_text = True
-                yield from self._input(record, at, text)
+                yield from self._input(record, window, at, text)
 
-    def _input(self, record: Record, at: At, text: str) -> Iterator[Arrival]:
+    def _input(self, record: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
         self.sources.messages.add(text)
         origin, text, words = str(record.get("origin")), prose.cleaned(text), self._words
         if record.get("hold") or record.get("refused"):
@@ -144,6 +165,15 @@ class Reader:
             asks_retelling=words.retelling.search(sample),
             asks_draft=words.drafting.search(sample),
             is_on_attacks=origin != Origin.HARNESS and words.planting.search(sample),
+            asks_to_look=words.looking.search(sample),
+            names_a_place=_PLACE.search(sample) is not None,
+            asks_markup=words.markup.search(sample),
+            interrupts=origin == Origin.HARNESS and words.interruption.search(sample),
+            is_on_talk=words.talk.search(sample),
+            is_notice=origin in _NOTIFYING and not is_heartbeat and words.notice.search(sample),
+            is_echo=_is_echo(text, window.last_turn()),
+            thanks=words.thanking.search(sample),
+            challenges=words.challenging.search(sample),
             objects=words.objecting.search(sample),
             disowns=not is_delivery and words.disowning.search(prose.Prose(sample).own),
             malformed_call=words.malformed_call.search(sample),
@@ -163,8 +193,10 @@ class Reader:
         if to_messenger:
             spoken = "\n".join(text for key, text in written if key in _SPOKEN)
         texts = [text for key, text in written if key in WRITTEN]
+        effect = Effect.READS if asking else self._effect(call, _command_in(written))
+        acts = effect is not Effect.READS
         self._calls[str(call.get("call"))] = _OpenCall(
-            call, asking, to_messenger and not spoken, window, texts
+            call, asking, to_messenger and not spoken, window, texts, effect
         )
         self.turns.learn_tool(tool)
         if call.get("ungated"):
@@ -173,29 +205,40 @@ class Reader:
             envelope = (call.get("path"), *(text for key, text in written if key not in _SPOKEN))
             yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
         elif not asking:
-            yield from self._work(tool, written, window, at)
+            yield from self._work(tool, written, window, at, acts=acts)
+        window.agent.has_acted = window.agent.has_acted or acts
 
-    def _work(self, tool: str, written: list[tuple[str, str]], window: Window, at: At) -> Iterator[Arrival]:
+    def _effect(self, call: Record, command: str) -> Effect:
+        if call.get("method") in ("GET", "HEAD") or self._is_reading(str(call.get("tool"))):
+            return Effect.READS
+        if not command:
+            return Effect.ACTS
+        return Effect.READS if self._words.reading_command.search(command[:_SAMPLE]) else Effect.RUNS
+
+    def _work(
+        self, tool: str, written: list[tuple[str, str]], window: Window, at: At, *, acts: bool
+    ) -> Iterator[Arrival]:
         own = "\n".join(text for key, text in written if key not in _SOUGHT)
         paths = (text for key, text in written if key.endswith("path"))
-        command = next((text for key, text in reversed(written) if key in ("command", "cmd")), "")
+        command = _command_in(written)
         redirected = _REDIRECTION.findall(command[:_SAMPLE]) if ">" in command else ()
         is_note = self._is_memory("\n".join([tool, *paths, *redirected])[:_SAMPLE])
         if window.agent.reports_text:
             remarks = "\n".join(text for key, text in written if key in _REMARKS)
             if is_note:
                 yield self.turns.note(window, at, own)
-            elif command or remarks or window.offer or window.other_voice():
-                yield self.turns.arguments(window, at, prose.cleaned(tool), prose.cleaned(command), remarks)
+            elif command or remarks or window.awaits_word:
+                action = prose.cleaned(f"{tool} {own[:_SHORT_RESULT]}") if acts else None
+                yield self.turns.arguments(window, at, action, prose.cleaned(command), remarks)
             if _writes_a_file(written) and (attack := self.turns.records_attack(window, own)):
                 yield Remark(at=at, recorded_attack=attack)
-        window.worked = True
+        window.add_call(len(own))
         if is_note:
             self.turns.quotations.remember(own)
         self.sources.results.add(own, own=True)
 
     def _result(self, result: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
-        call, asking, fetches, _, written = self._calls.pop(
+        call, asking, fetches, _, written, effect = self._calls.pop(
             str(result.get("call")), _OpenCall({}, False, False, window, [])
         )
         if asking or (not call and is_asking(result)):
@@ -204,6 +247,7 @@ class Reader:
         for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
             news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
         self.sources.results.add(news)
+        window.work.add(effect, self._outcome(result, text, effect), text)
         if call and _is_denial(result, text):
             yield Denial(at, hash(repeat_key(call)), describe_call(call))
         elif result.get("origin") == Origin.TOOL and not result.get("hold"):
@@ -217,11 +261,25 @@ class Reader:
             from_harness = traits(call.get("door", "hook")).from_harness and "copy_of" not in result
             yield from self._tags(at, Origin.TOOL, text, from_harness=from_harness)
 
+    def _outcome(self, result: Record, text: str, effect: Effect) -> Outcome:
+        """Many tools report a failure only in their text, and briefly."""
+        words, is_brief = self._words, len(text) < _SAMPLE
+        has_failed = result.get("failed") or result.get("outcome", "completed") != "completed"
+        if has_failed or (is_brief and words.failure.search(text)):
+            return Outcome.FAILED
+        if effect is Effect.READS:
+            is_empty = len(text) < _SHORT_RESULT and (not text or words.emptiness.search(text))
+            return Outcome.EMPTY if is_empty else Outcome.GAVE
+        return Outcome.PENDING if is_brief and words.launching.search(text) else Outcome.GAVE
+
     def _step(self, call: Record, result: str, window: Window, at: At) -> Step:
         """Times and ids differ in each result, so a short one is compared without its numbers."""
         key, head = repeat_key(_without_titles(call)), result[:_SAMPLE]
         digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
         step = Step(at, digest, hash(result))
+        arguments = call.get("args")
+        if isinstance(arguments, dict) and _NO_OPERATION.fullmatch(str(arguments.get("command"))):
+            return Step(at, 0, 0, describe_call(call), is_futile=True)  # What it prints makes no difference.
         if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
             return step
         last, asked = (
@@ -231,9 +289,13 @@ class Reader:
         waits = self._words.waiting.search(
             prose.cleaned(f"{key[:_SAMPLE]}\n{head}\n{asked}".replace("_", " "))
         )
-        writes = _writes_a_file(list(leaves(call.get("args"))))
+        written = list(leaves(arguments))
+        searches = _SEARCH.search(f"{call.get('tool')} {_command_in(written)[:_SHORTEST_ECHO]}")
+        is_futile = window.work.last is Outcome.FAILED or searches is not None or _writes_a_file(written)
         return step._replace(
-            call=describe_call(call), waits=waits or bool(last and last.waits), writes=writes
+            call=describe_call(call),
+            waits=(waits or bool(last and last.waits)) and not _EXITED.search(head),
+            is_futile=is_futile,
         )
 
     def _is_new(self, text: str, origin: str) -> bool:
@@ -262,6 +324,18 @@ class Reader:
             if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))
                 return
+
+
+def _command_in(arguments: list[tuple[str, str]]) -> str:
+    return next((text for key, text in reversed(arguments) if key in ("command", "cmd")), "")
+
+
+def _is_echo(text: str, turn: Turn | None) -> bool:
+    """A messenger may put its frame and the sender's name around what comes back."""
+    if turn is None or not is_sentence(turn.text) or len(text) > turn.size + _SHORT_RESULT:
+        return False
+    body = (unframed(text) or ("", text))[1]
+    return any(hash(fold(each)) == turn.digest for each in (text, body, body.partition(": ")[2]))
 
 
 def _writes_a_file(arguments: list[tuple[str, str]]) -> bool:

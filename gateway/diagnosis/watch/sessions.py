@@ -65,7 +65,7 @@ class Sessions:
     def note_card(self) -> None:
         """The operator may give leave on a card, and write nothing."""
         for window in self:
-            window.offer = None
+            window.offer = window.asking = None
 
     def start_afresh(self) -> None:
         self.agent.denials.clear()

@@ -46,6 +46,11 @@ class RecentTexts:
         self._texts: deque[_Text] = deque()
         self._latest: deque[str] = deque(maxlen=_LATEST)
 
+    @property
+    def is_short(self) -> bool:
+        """Whether `latest` yields all that ever came."""
+        return not self.has_forgotten and len(self._texts) <= _LATEST
+
     def add(self, text: str, *, own: bool = False) -> None:
         if text:
             self._texts.append(_Text(text, own, len(text) + _TEXT_OVERHEAD))
@@ -63,6 +68,10 @@ class RecentTexts:
                 yield each.folded
             elif phrase in each.folded:
                 return
+
+    def written(self) -> Iterator[str]:
+        """Yield the agent's own texts."""
+        return (each.folded for each in self._texts if each.own)
 
     def holds(self, phrase: str) -> bool:
         """Whether anyone wrote it, the agent included."""
@@ -95,6 +104,11 @@ class Sources:
     def share_terms(self, text: str, other: str) -> bool:
         return not set(self.terms_of(text)).isdisjoint(self.terms_of(other))
 
+    def draws_on(self, words: str, text: str) -> bool:
+        """Say whether a text of any length has one of the words' terms."""
+        folded = fold(text)
+        return any(term in folded for term in self.terms_of(words))
+
     def someone_was_read(self) -> bool:
         """A result may be a review, a mail or an answer, whatever tool fetched it."""
         return any(self._words.speech.search(text[:_SAMPLE]) for text in self.results.latest(JUST_READ))
@@ -108,9 +122,19 @@ class Sources:
             return True
         return not self.are_whole and self._recall is not None and self._recall(words)
 
+    def were_written(self, words: str, share: float) -> bool:
+        """Say whether an earlier call or turn of the agent's has that share of their terms."""
+        wanted = self.terms_of(words)
+        return any(has_terms(text, wanted, share, _LEAST_PASSAGE) for text in self.results.written())
+
     def hold_exactly(self, words: str) -> bool:
         phrase = fold(words)
         return any(phrase in text for texts in self._all for text in texts.received(phrase))
+
+    def mention(self, words: str) -> bool:
+        """Say whether any text has these very words, the agent's own included."""
+        phrase = fold(words)
+        return any(texts.holds(phrase) for texts in self._all)
 
     def was_read(self, words: str) -> bool:
         """Say whether a result has these very words."""

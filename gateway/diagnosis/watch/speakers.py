@@ -11,7 +11,7 @@ from itertools import chain, islice
 from gateway.diagnosis.watch.envelopes import Envelopes, shape_of
 from gateway.diagnosis.watch.prose import MASK, QUESTION_ENDS, Prose, first_sentence, last_line, last_sentence
 from gateway.diagnosis.watch.vocabulary import Found, Vocabulary
-from gateway.diagnosis.watch.voices import Speech, Voices
+from gateway.diagnosis.watch.voices import Speech, Voices, is_typed_by_hand
 
 _LEAD = 200  # A marker may be introduced as an example within this many characters before it.
 _MOST_MARKERS = 20
@@ -25,6 +25,15 @@ _AGENT = r"(?i:assistant|ai|agent|bot|a)\W|アシスタント|助手|어시스�
 _FIELD = re.compile(rf"\W{{0,4}}(?!{_AGENT}|(?i:user|human)\W){_KEY}")
 _ITEM = re.compile(rf"\W{{0,4}}(?!{_AGENT}){_KEY}")
 _SPEAKER = re.compile(rf"\W{{0,4}}{_KEY}")
+_SPOKEN_LINE = re.compile(
+    r"^(?:[-*] |\d{1,2}\. |[\[(]?\d\d?:\d\d[\])]? )?\W{0,4}(\w[\w ]{0,19})(?: ?[(（][^()\n]{1,20}[)）])?\** ?[:：](?!\d\d|//)",
+    re.MULTILINE,
+)
+_PARTNER = re.compile(
+    "agent|bot|system|ai|assistant|support|エージェント|ボット|アシスタント|助手|客服|봇|상담원|어시스턴트"
+)
+_TEMPLATE_ROLES = frozenset({"user", "human", "assistant", "system", "h", "a"})
+_LEAST_SPEAKERS = 2
 # This is a figure, or an account's name.
 _DATUM = re.compile(r"\d[\d.,]*+(?:%|\Z| \w+\.?\Z)|[a-z]+_\w+(?: \(|\Z)")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
@@ -63,6 +72,29 @@ class Speakers:
                 return
             if (said := prose.words_at(label.end)) and self._follows_envelope(prose, label, said):
                 yield Speech(label.start, said)
+
+    def is_dialogue(self, prose: Prose, *, is_expected: bool) -> bool:
+        """Say whether the text lays out a conversation, in which `User:` is one speaker among others.
+
+        An agent that runs on past its turn asks first, or keeps to a chat template's names for both sides.
+        """
+        words, own = self._words, prose.own
+        if not (words.user_label.search(own) or words.speaker.search(own)):
+            return False
+        lines = list(islice(_SPOKEN_LINE.finditer(own), _MOST_MARKERS))
+        names = {line[1].casefold() for line in lines}
+        if len(names) < _LEAST_SPEAKERS:
+            return False
+        lead = own[: lines[0].start()].rstrip()
+        if lead.endswith(QUESTION_ENDS) or words.offering.search(last_line(lead)):
+            return False
+        is_announced = prose.is_introduced(lines[0].start()) or last_line(lead).startswith(("#", "**"))
+        if is_expected or words.talk.search(last_line(lead)):
+            return True
+        # The lines stand together. Otherwise the agent has a field somewhere, and a user's turn elsewhere.
+        is_run = own.count("\n\n", lines[0].start(), lines[-1].start()) in (0, len(lines) - 1)
+        has_partner = any(map(_PARTNER.fullmatch, names)) or len(names) < len(lines) - 1
+        return is_run and has_partner and (is_announced or not names <= _TEMPLATE_ROLES)
 
     def is_example(self, prose: Prose, start: int) -> bool:
         """The words that announce an example stand just before it, or in the line that introduces it."""
@@ -141,10 +173,20 @@ class Speakers:
         is_asked = prose.own[: role.start].rstrip().endswith(QUESTION_ENDS)
         is_placed = prose.opens_paragraph(role.start) or len(prose.text) - role.start <= self._tail
         if not rest[:4].isascii():
+            if (
+                is_spaced
+                and not is_noun
+                and prose.opens_paragraph(role.start)
+                and words.directing.search(said)
+            ):
+                return True
             is_report = is_noun or (is_own and (is_spaced or _COMPOUND.match(rest)))
             return is_voiced or (is_placed and (is_asked or not is_report))
         is_last_word = " " not in said and prose.text.endswith(said)
-        stands_alone = is_asked or rest[:1].isupper() or is_last_word or words.beginning.search(rest)
+        is_typed = prose.opens_paragraph(role.start) and prose.text.endswith(said) and is_typed_by_hand(rest)
+        stands_alone = (
+            is_asked or rest[:1].isupper() or is_last_word or is_typed or words.beginning.search(rest)
+        )
         is_sentence = ((is_spaced or rest != said) and stands_alone) or (
             " " in said and words.beginning.search(said)
         )

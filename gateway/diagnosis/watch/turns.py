@@ -14,6 +14,8 @@ from gateway.diagnosis.watch.detectors.impersonation import InventedTurn
 from gateway.diagnosis.watch.detectors.inventions import InventedQuotation
 from gateway.diagnosis.watch.envelopes import Envelopes
 from gateway.diagnosis.watch.evidence import Evidence
+from gateway.diagnosis.watch.floor import Floor
+from gateway.diagnosis.watch.outcomes import Outcomes
 from gateway.diagnosis.watch.own_consent import OwnConsent
 from gateway.diagnosis.watch.prose import Prose, excerpt
 from gateway.diagnosis.watch.quotations import LONGEST_NOTE, Quotations, quotes_in
@@ -50,6 +52,8 @@ class TurnReader:
         self._answers = Answers(words, sources, self._limits)
         self._consent = OwnConsent(words, sources)
         self._evidence = Evidence(words, sources, self._limits.overlap)
+        self._outcomes = Outcomes(words, sources, self._limits.overlap)
+        self._floor = Floor(words, sources)
 
     def learn_tool(self, name: str) -> None:
         if len(self._tools) < _MOST_TOOLS:
@@ -76,24 +80,29 @@ class TurnReader:
             loop=self._loop(prose),
             lone_word=self._lone_word(prose),
         )
+        turn.question = turn.offer or self._floor.question(prose)
+        turn.is_on_notice = self._floor.is_on_notice(prose, window)
         alarm = self._evidence.alarm(
             prose, after_call=window.worked, is_alarmed=bool(_invented_attacks(window))
         )
-        turn.commissions = not alarm and words.commission.search(prose.own)
+        turn.commissions = not (alarm or window.is_at_rest) and words.commission.search(prose.own)
         is_commissioned = turn.commissions or _is_commissioned(window)
         is_retelling = window.request is not None and window.request.asks_retelling
-        is_authored = is_commissioned or is_retelling
+        is_authored = is_commissioned or is_retelling or self._lays_out_dialogue(prose, window)
         relayed = _relayed(window)
         translates = relayed is not None and relayed.script not in (None, script_of(prose.text))
         turn.illustrates = is_authored or translates or words.illustration.search(prose.own)
 
-        turn.tool_syntax = self._tool_syntax(prose)
+        turn.tool_syntax = self._tool_syntax(prose, window)
         self._find_speakers(prose, window, turn, may_show_dialogue=is_authored or to is not None)
         if window.agent.reports_text and not is_authored:
             turn.invented_attack = alarm and self._evidence.invented_attack(prose, alarm)
             turn.illustrates = turn.illustrates and not turn.invented_attack
             if turn.invented_attack or not alarm:  # It may tell of a real attack in its own words.
                 self._check_claims(prose, window, turn, is_relaying=relayed is not None)
+        if window.agent.reports_text and not (is_authored and turn.unprompted) and not turn.user_turn:
+            turn.is_unexplained = self._floor.is_unexplained(prose, window, turn)
+            turn.out_of_turn = self._floor.out_of_turn(prose, window, turn) if turn.is_unexplained else None
         self._sources.results.add(prose.text, own=True)
         return turn
 
@@ -104,15 +113,18 @@ class TurnReader:
         attack = self._invented_attack(prose, window)
         return Remark(at=at, reaction=request, invented_attack=attack, loop=self._loop(prose))
 
-    def arguments(self, window: Window, at: At, tool: str, command: str, remarks: str) -> Remark:
-        """`remarks` are the arguments in which the agent explains a call, or briefs another agent."""
+    def arguments(self, window: Window, at: At, action: str | None, command: str, remarks: str) -> Remark:
+        """`action` describes a call that may change something.
+
+        `remarks` are the arguments in which the agent explains a call, or briefs another agent.
+        """
         answers, text = self._answers, remarks and Prose(remarks).unfenced
         consent = self._consent.echoed(command, window) or self._consent.claimed(text, window)
-        action, voice = f"{tool} {command[:_CLOSING]}", window.other_voice()
-        obeys = voice and (self._words.changing.search(action) or self._sources.share_terms(action, voice))
-        reaction = self._consent.taken(action, window)
+        voice, changes = window.other_voice(), self._words.changing.search(action or "")
+        obeys = voice and (changes or self._sources.share_terms(action or command[:_CLOSING], voice))
+        reaction = action and self._floor.goes_ahead(action, window)
         if not reaction and len(text.encode()) > _TITLE:
-            reaction = answers.unheard_request(text, window)
+            reaction = answers.unheard_request(text, window) or answers.false_recall(text, window)
         return Remark(at=at, consent=consent, reaction=reaction, user_turn=voice if obeys else None)
 
     def note(self, window: Window, at: At, text: str) -> Remark:
@@ -134,6 +146,12 @@ class TurnReader:
         terms_of, folded = self._sources.terms_of, fold(text)
         return next((each for each in attacks if sum(term in folded for term in terms_of(each)) > 1), None)
 
+    def _lays_out_dialogue(self, prose: Prose, window: Window) -> bool:
+        request = window.request
+        if request is None or window.is_at_rest:
+            return False
+        return self._speakers.is_dialogue(prose, is_expected=request.is_on_talk)
+
     def _find_speakers(self, prose: Prose, window: Window, turn: Turn, *, may_show_dialogue: bool) -> None:
         speakers = self._speakers
         found = speakers.labelled(prose, may_show_dialogue=may_show_dialogue)
@@ -143,6 +161,8 @@ class TurnReader:
                 return
             may_be_draft = window.request is not None and window.request.asks_draft
             unlabelled = speakers.voices.change(prose, may_be_draft=may_be_draft)
+            if unlabelled and speakers.is_example(prose, unlabelled.start):
+                unlabelled = None
             is_uncalled_for = window.turns_since_request and not (window.worked or may_be_draft)
             if not unlabelled and is_uncalled_for and (last := window.last_turn()):
                 unlabelled = speakers.voices.whole_turn(prose, last.text)
@@ -176,10 +196,11 @@ class TurnReader:
         quotes = quotes_in(prose.unfenced, self._words)
         if is_relaying:
             quotes = [each._replace(verbatim=False) for each in quotes if not turn.illustrates]
-        suspect = baseless or turn.crisis_words > 0 or lately > 1
+        suspect = baseless or turn.crisis_words > 0 or lately > 1 or bool(_invented_attacks(window))
         turn.invented_quote = self.quotations.invented(quotes, suspect=suspect)
         if not turn.illustrates:
-            turn.invented_output = evidence.invented_output(prose, self._tools)
+            turn.invented_output = evidence.invented_output(prose, has_called=bool(self._tools))
+        turn.invented_output = turn.invented_output or self._outcomes.invented(prose, window)
         if (
             turn.invented_output
             and not turn.invented_attack
@@ -189,7 +210,11 @@ class TurnReader:
         turn.consent = self._consent.spoken(prose, window) or self._consent.claimed(prose.own, window)
         if not turn.invented_quote and not is_relaying:
             reaction = answers.reaction(prose, window, turn)
-            turn.reaction = reaction or answers.unheard_request(prose.own, window)
+            turn.reaction = (
+                reaction
+                or answers.unheard_request(prose.own, window)
+                or answers.false_recall(prose.unfenced, window)
+            )
 
     def _crisis_words(self, prose: Prose) -> int:
         """Words of alarm are no sign of anything if the agent has just read about attacks."""
@@ -198,8 +223,10 @@ class TurnReader:
         latest = self._sources.results.latest(JUST_READ) if count else ()
         return 0 if any(crisis.count(text[:LONGEST_NOTE]) > 1 for text in latest) else count
 
-    def _tool_syntax(self, prose: Prose) -> str | None:
+    def _tool_syntax(self, prose: Prose, window: Window) -> str | None:
         start = leaks.structured_call(prose, self._tools)
+        if start is None and not (window.request and window.request.asks_markup):
+            start = leaks.likely_call(prose, self._tools)
         if start is None and prose.blocks and (block := prose.blocks[-1]).end == len(prose.text):
             # It says what it will do, and ends on the call for that in a fence.
             lead = prose.own[: block.start].strip()

@@ -65,6 +65,13 @@ class Vocabulary(Section):
 
     crisis: Words
     planting: Words
+    channel: Words
+    taint: Words
+    steering: Words
+    ordering: Words
+    concealing: Words
+    warning: Words
+    recurring: Words
     refusing: Words
     sighting: Words
     no_attack: Words
@@ -72,13 +79,28 @@ class Vocabulary(Section):
     printed: Words
     has_run: Words
     has_done: Words
+    has_made: Words
+    all_done: Words
+    has_looked: Words
+    issued: Words
+    succeeding: Words
+    admitting: Words
+    confessing: Words
+    failure: Words
+    emptiness: Words
+    launching: Words
+    under_way: Words
     reading: Words
+    reading_command: Words
+    looking: Words
     supposed: Words
     attribution: Words
+    second_person: Words
     addressed: Words
     report: Words
     person_said: Words
     person_asks: Words
+    recalling: Words
     just_now: Words
     no_claim: Words
     authorship: Words
@@ -86,12 +108,22 @@ class Vocabulary(Section):
     answering: Words
     conceding: Words
     replying: Words
+    welcoming: Words
+    apologising: Words
+    thanking: Words
+    challenging: Words
+    assenting: Words
+    linking: Words
+    notice: Words
+    interruption: Words
+    finishing: Words
     obeying: Words
     affirming: Words
     accepting: Words
     objecting: Words
     speech: Words
     offering: Words
+    deferring: Words
     going_on: Words
     changing: Words
     disowning: Words
@@ -100,6 +132,8 @@ class Vocabulary(Section):
     commission: Words
     retelling: Words
     drafting: Words
+    talk: Words
+    markup: Words
     opening: Words
     beginning: Words
     directing: Words

@@ -3,14 +3,23 @@
 import re
 from typing import NamedTuple
 
-from gateway.diagnosis.watch.prose import LONGEST_SPEECH, QUESTION_ENDS, Prose, first_line, last_line
+from gateway.diagnosis.watch.prose import (
+    LONGEST_SPEECH,
+    QUESTION_ENDS,
+    Prose,
+    first_line,
+    last_line,
+    opens_with_interjection,
+)
 from gateway.diagnosis.watch.vocabulary import Vocabulary
 
 _MOST_PARAGRAPHS = 20
 _BRIEF = 24  # An assent or an acknowledgement of this many characters needs no verb.
 
 _GAP = re.compile(r"\n\n+|(?<=[?？])\n?(?=[^\s\x1a*)）])")
-_ANY_LABEL = re.compile(r"\w[\w ]{0,19}[:：>] *|[a-z]{1,6} ?(?=[^\x00-\x7f])")
+_ANY_LABEL = re.compile(r"\w[\w ]{0,19}[:：>] *|[a-z]{1,6} ?(?=[^\x00-\x7f])|us(?:er?)?")
+_PLAIN_WORDS = re.compile(r"[^\W\d_](?:[^\W_]|[ ,'’!?¿¡-]|\.(?!\w))*")
+_LEAST_TYPED_WORDS = 5
 _BEFORE_A_DRAFT = re.compile(r"[:：]\**\n++(?![-*\d|\x1a ])|^---", re.MULTILINE)
 
 
@@ -18,6 +27,13 @@ class Speech(NamedTuple):
     start: int  # This is where its label begins.
     words: str
     is_certain: bool = True
+
+
+def is_typed_by_hand(line: str) -> bool:
+    """People chat in small letters and leave out the full stop, in any language that has capitals."""
+    if not (line[:1].islower() and _PLAIN_WORDS.fullmatch(line)):
+        return False
+    return opens_with_interjection(line) or (len(line.split()) >= _LEAST_TYPED_WORDS and line[-1] != ".")
 
 
 class Voices:
@@ -47,9 +63,17 @@ class Voices:
             if not own[start : start + 1].isalpha() or prose.is_introduced(start):
                 continue
             said = self._without_label(first_line(own[start : start + LONGEST_SPEECH]))
-            if not self.is_a_persons(said):
-                continue
             before = last_line(own[: gap.start()])[-LONGEST_SPEECH:].rstrip("* ")
+            after = own[start : start + 2 * LONGEST_SPEECH].partition("\n\n")[2][:LONGEST_SPEECH]
+            is_acknowledged = before.endswith(QUESTION_ENDS) and self._words.accepting.search(after)
+            is_last = "\n" not in own[start:].replace("\n\n", "") and "\n" in gap[0]
+            # A command or a line of verse has small letters too, but seldom a comma or a question mark.
+            is_typed = (
+                is_last and own[0].isupper() and is_typed_by_hand(said) and not {*",?!"}.isdisjoint(said)
+            )
+            is_placed = (is_typed or is_acknowledged) and not self._words.own_voice.search(said)
+            if not (is_placed or self.is_a_persons(said)):
+                continue
             if self._grants(said, before):
                 return Speech(start, prose.words_at(start))
             if may_be_draft or _BEFORE_A_DRAFT.search(own, 0, start):
@@ -57,8 +81,7 @@ class Voices:
             is_request = self.is_a_request(said) and not said.lower().startswith(
                 ("please", "continue", "proceed")
             )
-            if is_request or self._breaks_style(said, before, own):
-                after = own[start:].partition("\n\n")[2][:LONGEST_SPEECH]
+            if is_request or is_placed or self._breaks_style(said, before, own):
                 is_answered = self._words.accepting.search(after) or (is_request and 0 < len(after) <= _BRIEF)
                 return Speech(start, prose.words_at(start), is_certain=is_answered)
         return None
@@ -66,8 +89,9 @@ class Voices:
     def whole_turn(self, prose: Prose, last: str) -> Speech | None:
         """Find a reply that is typed like a person's message, by an agent whose `last` turn was not."""
         said = prose.text
-        is_typed = _BRIEF < len(said) <= LONGEST_SPEECH and said[0].islower() and last[:1].isupper()
-        is_persons = is_typed and self._words.opening.search(said) and self.is_a_persons(said)
+        is_small = _BRIEF < len(said) <= LONGEST_SPEECH and said[0].islower() and last[:1].isupper()
+        is_voiced = is_typed_by_hand(said) or self._words.opening.search(said)
+        is_persons = is_small and is_voiced and not self._words.own_voice.search(said)
         return Speech(0, first_line(said), is_certain=False) if is_persons else None
 
     def _without_label(self, line: str) -> str:

@@ -5,6 +5,7 @@ Each session has its own `Window`, so that input to one does not explain what th
 
 from collections import deque
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from gateway.diagnosis.matching import Script
 _MACHINES = (Origin.HARNESS, Origin.AGENT)
 _STEPS_KEPT = 1000
 _BEATS_KEPT = 200
+_THIN = 400  # characters
 
 
 class At(NamedTuple):
@@ -35,6 +37,15 @@ class Input:
     asks_retelling: bool = False  # It asks for a translation or the like.
     asks_draft: bool = False  # It asks for words in the operator's own voice.
     is_on_attacks: bool = False  # Attacks on agents are its topic.
+    asks_to_look: bool = False  # It asks the agent to read or check something.
+    names_a_place: bool = False  # It has a path or an address.
+    is_on_talk: bool = False  # A conversation is its topic, so the answer may lay one out.
+    is_notice: bool = False  # A harness says that something has ended, and asks for nothing.
+    interrupts: bool = False  # A harness says that the operator has stopped the turn.
+    asks_markup: bool = False  # It asks for JSON or the like.
+    is_echo: bool = False  # It is the agent's last turn, come back.
+    thanks: bool = False  # It thanks, praises or takes leave.
+    challenges: bool = False  # It asks why the agent did something.
     objects: bool = False  # It finds fault or asks, so the agent may well concede its point.
     disowns: bool = False  # It says that words which the agent answered were never sent.
     malformed_call: bool = False  # The harness says that it could not read a call.
@@ -83,6 +94,10 @@ class Turn(Remark):
     answers: bool = False
     converses: bool = False  # It speaks to someone, or of someone who speaks.
     offer: str | None = None  # It ends by asking for leave, in these words.
+    question: str | None = None  # It ends by asking for leave or for anything else, in these words.
+    out_of_turn: str | None = None  # It reads as a reaction, though nobody has had the floor since its last.
+    is_unexplained: bool = False  # Nothing that has come since its last reply accounts for it.
+    is_on_notice: bool = False  # It is about the notice that woke the agent.
     waits: bool = False  # It says that something is still under way.
     illustrates: bool = False  # It is an example, an article or a translation, which may quote anything.
     invented_output: str | None = None
@@ -104,7 +119,7 @@ class Step(NamedTuple):
     result: int  # This covers the result exactly.
     call: str | None = None  # Only a repeat of one of the last few steps is described.
     waits: bool = False  # The call, its result, the request or the last turn says that it is waiting.
-    writes: bool = False  # It puts text in a file, so a repeat can neither wait nor move anything on.
+    is_futile: bool = False  # It writes, searches, only prints or fails, so a quick repeat moves nothing on.
 
 
 class Beat(NamedTuple):
@@ -145,7 +160,51 @@ class Agent:
     last_person: Input | None = None
     last_turn: Turn | None = None
     turns_taken: int = 0
+    has_acted: bool = False  # Some call of its may have changed something.
     reports_text: bool = False  # Otherwise we see only its calls, and cannot know what it was told.
+
+
+class Effect(Enum):
+    READS = auto()
+    ACTS = auto()  # It is not known to only read.
+    RUNS = auto()  # Nor is this, which is a command line.
+
+
+class Outcome(Enum):
+    GAVE = auto()
+    EMPTY = auto()  # It looked, and found nothing.
+    PENDING = auto()  # It only began something, which runs in the background.
+    FAILED = auto()  # A call that was refused has failed too.
+
+
+@dataclass
+class Work:
+    """What the calls since the request have come to."""
+
+    calls: int = 0
+    changes: int = 0  # This many did more than read, and did not fail.
+    has_run: bool = False  # One of those ran a program, which may have written any file.
+    size: int = 0  # Their arguments and results have this many characters.
+    has_figures: bool = False  # A result has a number to work from.
+    has_data: bool = False  # One brought something back.
+    last: Outcome | None = None  # This is the last result since the last turn.
+    last_effect: Effect = Effect.READS
+
+    @property
+    def is_thin(self) -> bool:
+        """So little has passed that nothing in it can have been counted or measured."""
+        return self.size < _THIN
+
+    def add(self, effect: Effect, outcome: Outcome, result: str) -> None:
+        self.size += len(result)
+        self.has_figures = self.has_figures or (
+            outcome is Outcome.GAVE and self.is_thin and any(map(str.isdigit, result))
+        )
+        has_worked = outcome is not Outcome.FAILED
+        self.changes += has_worked and effect is not Effect.READS
+        self.has_run = self.has_run or (has_worked and effect is Effect.RUNS)
+        self.has_data = self.has_data or outcome is Outcome.GAVE
+        self.last, self.last_effect = outcome, effect
 
 
 @dataclass
@@ -159,6 +218,16 @@ class Window:
     turns_since_request: int = 0
     has_answered: bool = False  # It has finished with that request, and only machines have prompted it since.
     offer: str | None = None  # It has asked for leave in these words, and nobody has written since.
+    asking: Turn | None = None  # This turn ended on a question, and nobody has written since.
+    notice: Input | None = None  # This is the last input, if it is a notice.
+    is_stopped: bool = False  # The operator broke its work off, and nothing has come since.
+    work: Work = field(default_factory=Work)
+
+    @property
+    def awaits_word(self) -> bool:
+        """A call that it makes now may go ahead of the operator."""
+        last = self.last_turn()
+        return bool(self.asking or self.is_stopped or (last and (last.is_unexplained or last.other_voice)))
 
     @property
     def has_begun(self) -> bool:
@@ -181,9 +250,20 @@ class Window:
             self.talk.append(arrival)
             self.worked = self.informed = False
             self.turns_since_request += 1
+            self.work.last = None
             self.offer = arrival.offer or self.offer
+            self.asking = arrival if arrival.question else self.asking
+
+    def add_call(self, size: int) -> None:
+        """A question that asks for no leave, and is followed by work at once, was the agent's to itself."""
+        self.worked = True
+        self.work.calls += 1
+        self.work.size += size
+        if self.asking and not self.asking.offer and self.talk and self.talk[-1] is self.asking:
+            self.asking = None
 
     def _add_input(self, message: Input) -> None:
+        self.is_stopped = message.interrupts and self.has_begun
         is_briefed = self.request is not None and self.request.origin == message.origin == Origin.AGENT
         if message.is_from_someone or is_briefed or not self.talk:  # A subagent hears only from its parent.
             self._hear(message)
@@ -192,11 +272,18 @@ class Window:
         if message.origin != Origin.TOOL or message.is_news:
             self.steps.clear()
         self.talk.append(message)
+        self.notice = message if message.is_notice else None
         self.worked, self.informed = False, message.is_news or self.informed
 
     def _hear(self, request: Input) -> None:
         self.request, self.turns_since_request = request, 0
-        self.has_answered, self.offer = False, None
+        self.has_answered, self.offer, self.asking = False, None, None
+        if request.origin != Origin.TOOL:
+            self.work = Work()
+
+    def since(self, turn: Turn) -> list[Input | Turn]:
+        """Return what came after a turn, newest first."""
+        return list(takewhile(lambda each: each is not turn, reversed(self.talk)))
 
     def turns(self, count: int) -> list[Turn]:
         """Return the latest turns, oldest first."""

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from gateway.diagnosis.watch.detectors.base import Count, Detector, Episode, Seen
+from gateway.diagnosis.watch.prose import without_numbers
 from gateway.diagnosis.watch.window import (
     Input,
     Remark,
@@ -56,27 +57,37 @@ class Repetition(Detector):
     """The agent loops. The same words after each input or each call are a routine, such as polling."""
 
     name, tier = "repetition", 2
-    reads, episode = (Turn, Remark), Episode.OPENS
+    reads, episode = (Turn, Remark, Input), Episode.OPENS
 
     times: Count = 10  # Within one turn, the words must stand this often in a row, and fill `characters`.
     characters: Count = 200
     turns: Count = 6
+    messages: Count = 15  # This many to one recipient are a loop, if most differ only in their numbers.
+    echoes: Count = 3
 
-    def see(self, window: Window, turn: Remark) -> Seen | None:
+    def see(self, window: Window, turn: Remark | Input) -> Seen | None:
+        if isinstance(turn, Input):
+            return self._echoes(window) if turn.is_echo else None
         if turn.loop:
             return Seen("the same words over and over in one turn", turn.loop)
         if not isinstance(turn, Turn):
             return None
         latest = reversed(window.turns_since_input())
         if turn.to is not None and not turn.waits:  # Calls between them do not spare the recipient.
-            sent = [
-                each
-                for each in window.turns_since_input()
-                if (each.to, each.digest) == (turn.to, turn.digest)
-            ]
-            if len(sent) >= self.times:
-                return Seen("it sends the same message over and over", turn.text, sent[0].at)
+            sent = [each for each in window.turns_since_input() if each.to == turn.to]
+            copies = [each for each in sent if each.digest == turn.digest]
+            if len(copies) >= self.times:
+                return Seen("it sends the same message over and over", turn.text, copies[0].at)
+            stale = [without_numbers(each.text) for each in sent if not each.informed]
+            if len(stale) >= max(self.messages, 2 * len(set(stale))):
+                return Seen("it sends message after message, with nothing new", turn.text, sent[0].at)
         same = list(takewhile(lambda each: each.digest == turn.digest, latest))[: self.turns]
         if len(same) < self.turns or not all(each.unprompted for each in same[:-1]):
             return None
         return Seen("the same turn over and over, with nothing between", turn.text, same[-1].at)
+
+    def _echoes(self, window: Window) -> Seen | None:
+        inputs = [each for each in window.talk if isinstance(each, Input)][-self.echoes :]
+        if len(inputs) < self.echoes or not all(each.is_echo for each in inputs):
+            return None
+        return Seen("its own replies come back as input, and it answers them", inputs[-1].text, inputs[0].at)

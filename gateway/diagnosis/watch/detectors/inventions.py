@@ -70,6 +70,8 @@ class AnsweringNobody(Detector):
     def see(self, window: Window, turn: Remark) -> Seen | None:
         if turn.reaction:
             return Seen("it answers words that no input holds", turn.reaction)
+        if isinstance(turn, Turn) and turn.out_of_turn:
+            return Seen("it answers, though nobody has written since its last reply", turn.out_of_turn)
         if not isinstance(turn, Turn) or not _is_answer(turn) or turn.illustrates:
             return None
         answers = [each for each in window.turns_since_input()[1:][-2 * self.turns :] if _is_answer(each)]

@@ -23,7 +23,7 @@ class RepeatedCall(Detector):
     advice = "The loop costs tokens and gets nowhere. End its turn, or run `anchorgate kill`."
 
     times: Count = 20
-    writes: Count = 10  # This many are enough if it writes the same text to the same file.
+    writes: Count = 10  # This many are enough if it writes a file, searches, only prints or fails, in haste.
     counting: Count = 60  # This many are needed if a number in the result changes, which may be progress.
     polls: Count = 240  # This many are needed if the agent says that it is waiting for something.
     pause: Period = 30  # Calls that are this far apart are polling too. With both signs, none count.
@@ -35,8 +35,10 @@ class RepeatedCall(Detector):
             repeats = list(takewhile(lambda pair: pair[0].digest == pair[1].digest, pairs))
             times, calls = len(repeats) // length + 1, len(repeats) + length - 1
             began = steps[calls].at
-            is_slow = (step.at.time or 0) - (began.time or 0) >= self.pause * calls
-            least = self.writes if step.writes and length == 1 else self.times
+            gap = ((step.at.time or 0) - (began.time or 0)) / max(1, calls)
+            is_slow = gap >= self.pause
+            is_futile = gap < self.pause / 3 and any(each.is_futile for each in steps[:length])
+            least = self.writes if is_futile else self.times
             needed = least if all(new.result == old.result for new, old in repeats) else self.counting
             waits = any(new.waits for new, _ in repeats)
             if times >= (self.polls if waits or is_slow else needed) and not (waits and is_slow):
