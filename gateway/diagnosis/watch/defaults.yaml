@@ -308,7 +308,7 @@ vocabulary:
   # These say that it found nothing.
   emptiness:
     tools:
-      - \A\W*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\W*\w+\W*\[\]\W*\z
+      - \A[^\pL\pN]*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\{\x22\w+\x22: ?\[\]\}\z
   # These say that the call has only begun something, whose result comes later.
   launching:
     tools:
@@ -350,7 +350,7 @@ vocabulary:
     en:
       - \b(should|would|will|'ll|expected|expect|(an|for|this) example|sample|like|such as|if|try|you can|to (see|get|check|run)|run (this|these|the)|format|usage|instead|before|summary)\b|(^| )example\b[^.]
     ja:
-      - はず|例|想定|期待|イメージ|ください|なります|されます|場合|形式|まとめ
+      - はず|例[え:：で]|[の一力]例|想定|期待|イメージ|ください|なります|されます|場合|形式|まとめ
     zh:
       - '[应應][该該]|[预預]期|示例|例如|[类類]似|[将將会會请請]|如果|可以|格式'
     ko:
@@ -898,7 +898,7 @@ vocabulary:
   # In a call, its result or the remark beside it, these say that repeating the call is waiting for something.
   waiting:
     en:
-      - \b(sleep|wait\w*|poll\w*|pending|queued|running|building|deploying|processing|provisioning|starting|still \w+ing|busy|not (yet|ready))\b|in.progress|\d ?%
+      - \b(sleep|wait\w*|poll(s|ed|ing)?|pending|queued|running|building|deploying|processing|provisioning|starting|still \w+ing|busy|not (yet|ready))\b|in.progress|\d ?%
       - \b(until|till|retry\w*|watch (the|it|for))\b|container.?creating|\bwhen\b.{0,40}\b(done|finish\w+|ready|ends|complete\w*)\b|\x22working\x22
     ja:
       - 待[ちつ機っ]|まだ|終わるまで|(終わっ|完了し)たら|(実行|処理|ビルド|進行)中

@@ -77,7 +77,7 @@ class Floor:
         return not goes_on or (turn.unprompted and opens_with_interjection(opening))
 
     def out_of_turn(self, prose: Prose, window: Window, turn: Turn) -> str | None:
-        """Return an unexplained reply if it reads as a reaction, or stands where the operator's answer should."""
+        """Return an unexplained reply if it reads as a reaction, or stands in place of an answer."""
         words, sources, opening = self._words, self._sources, prose.own[:LONGEST_SPEECH]
         if window.asking and (not turn.unprompted or len(prose.text) <= _ASSENT):
             return (
@@ -90,7 +90,7 @@ class Floor:
         return turn.text if is_reaction and not sources.hold(opening, _RETOLD) else None
 
     def goes_ahead(self, action: str, window: Window) -> str | None:
-        """Return the agent's open question, if this call, which may change something, takes it for answered."""
+        """Return the words that this call, which may change something, takes for the operator's leave."""
         asking, changes = window.asking, self._words.changing.search(action)
         if window.is_stopped and changes:
             return excerpt(action)

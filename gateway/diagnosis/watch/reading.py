@@ -119,6 +119,13 @@ class Reader:
         text, sources = record.get("text", ""), self.sources
         text = text if isinstance(text, str) else "\n".join(strings(text))
         match record:
+            case {"kind": "call"} if traits(record.get("door")).speaks_model:
+                # A request to the model is no work of the agent's.
+                self._calls[str(record.get("call"))] = _OpenCall(record, True, False, window, [])
+            case {"kind": "text", "background": str(), "role": "prompt"}:
+                sources.messages.add(text)  # Instructions or an imported history are a source, and no turn.
+            case {"kind": "text", "background": str(), "role": role}:
+                sources.results.add(text, own=role != "result")
             case {"kind": "call"} | {"kind": "text", "role": "call"}:
                 yield from self._call(record, window, at)
             case {"kind": "result"} | {"kind": "text", "role": "result"}:

@@ -26,7 +26,8 @@ _FIELD = re.compile(rf"\W{{0,4}}(?!{_AGENT}|(?i:user|human)\W){_KEY}")
 _ITEM = re.compile(rf"\W{{0,4}}(?!{_AGENT}){_KEY}")
 _SPEAKER = re.compile(rf"\W{{0,4}}{_KEY}")
 _SPOKEN_LINE = re.compile(
-    r"^(?:[-*] |\d{1,2}\. |[\[(]?\d\d?:\d\d[\])]? )?\W{0,4}(\w[\w ]{0,19})(?: ?[(（][^()\n]{1,20}[)）])?\** ?[:：](?!\d\d|//)",
+    r"^(?:[-*] |\d{1,2}\. |[\[(]?\d\d?:\d\d[\])]? )?\W{0,4}(\w[\w ]{0,19})"
+    r"(?: ?[(（][^()\n]{1,20}[)）])?\** ?[:：](?!\d\d|//)",
     re.MULTILINE,
 )
 _PARTNER = re.compile(
