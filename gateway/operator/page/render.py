@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from babel.dates import format_skeleton, get_timezone
 from babel.numbers import format_decimal
 from babel.units import format_unit
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -71,6 +72,7 @@ def environment(language: str) -> Environment:
         "label": translator.label,
         "alert_title": translator.alert_title,
         "report": translator.report,
+        "day": lambda time, zone: format_skeleton("MMMd", time, get_timezone(zone), locale=language),
         "number": partial(format_decimal, locale=language),
         "unit": partial(format_unit, locale=language),
     }
