@@ -308,7 +308,7 @@ vocabulary:
   # These say that it found nothing.
   emptiness:
     tools:
-      - \A[^\pL\pN]*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\{\x22\w+\x22: ?\[\]\}\z
+      - \A[^\pL\pN]*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\{\x22\w+\x22:\s?\[\]\}\z
   # These say that the call has only begun something, whose result comes later.
   launching:
     tools:
