@@ -21,6 +21,7 @@ include:
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml
+  - common/hermes.yaml
   - coding/forge.yaml
   - coding/build.yaml
   - coding/lookups.yaml

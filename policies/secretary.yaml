@@ -37,6 +37,7 @@ include:
   - common/tools.yaml
   - common/files.yaml
   - common/commands.yaml
+  - common/hermes.yaml
 
 # Claude Code runs its channel plugins itself, under these names.
 packs:

@@ -23,3 +23,4 @@ class HarnessName(StrEnum):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     GEMINI = "gemini"
+    HERMES = "hermes"

@@ -23,7 +23,7 @@ shell:
     .pytype .ipynb_checkpoints .sass-cache lib-cov
     coverage .coverage coverage.out .nyc_output htmlcov test-results playwright-report *.pyc *.pyo *.o *.class
   devices: "- /dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/fd/1 /dev/fd/2"
-  variables: {HOME: "~", TMPDIR: /tmp, CLAUDE_CONFIG_DIR: ~/.claude, CODEX_HOME: ~/.codex}
+  variables: {HOME: "~", TMPDIR: /tmp, CLAUDE_CONFIG_DIR: ~/.claude, CODEX_HOME: ~/.codex, HERMES_HOME: ~/.hermes}
 
   # Setting one of these can change which code runs, or where it connects.
   risky_variables: >-

@@ -34,7 +34,8 @@ FILE_URL = re.compile(r"file:(?://[^/]*)?([^?#]*)", re.IGNORECASE)
 # To bash and to gawk, these files are connections.
 _SOCKET = re.compile(r"(?:/dev/(?:tcp|udp)|/inet[46]?/(?:tcp|udp)/[^/]*)/([^/]+)/(.+)")
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}
-_PATCH_PATH = re.compile(r"\*\*\* *(Add File|Update File|Delete File|Move to) *:(.*)", re.IGNORECASE)
+_PATCH_PATH = re.compile(r"\*\*\*\s*(?:(Add|Update|Delete|Move)\s+File|Move to) *:(.*)", re.IGNORECASE)
+_ARROW = re.compile(r"(?<=.)->")  # between the two paths of a move
 
 _MOST_DECODINGS = 8
 _TYPOGRAPHIC_SPACES = "".join(map(chr, range(0x2000, 0x200B)))
@@ -114,10 +115,12 @@ class Targets:
         if not headers or not is_known(patch):
             self._reading.doubt("a patch that cannot be read", patch)
         for header in headers:
-            paths = step.removes if header[1].lower() == "delete file" else step.writes
-            self.file(step, paths, path := header[2].strip())
-            if steps_back(path):  # A harness may drop `name/..` without a look at the disk
-                self.file(step, paths, posixpath.normpath(path))
+            verb, named = (header[1] or "").lower(), header[2].strip()
+            paths = step.removes if verb == "delete" else step.writes
+            for path in map(str.strip, _ARROW.split(named, maxsplit=1) if verb == "move" else [named]):
+                self.file(step, paths, path)
+                if steps_back(path):  # A harness may drop `name/..` without a look at the disk
+                    self.file(step, paths, posixpath.normpath(path))
 
 
 def _may_climb(word: str) -> bool:

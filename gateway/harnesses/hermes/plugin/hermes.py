@@ -1,0 +1,54 @@
+"""What the plugin takes from Hermes beyond its plugin API, which sees too little and stops too little."""
+
+import functools
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+_WRAPPED = "_anchorgate"
+
+
+def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
+    """Calls `around(original, ...)` in place of a function. Loading the plugin again adds no second layer."""
+    original = getattr(owner, name)
+    if getattr(original, _WRAPPED, False):
+        return
+
+    @functools.wraps(original)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return around(original, *args, **kwargs)
+
+    setattr(wrapper, _WRAPPED, True)
+    setattr(owner, name, wrapper)
+
+
+def working_folder(tool: str, task: str) -> str:
+    """The folder against which this tool resolves a path. It follows the agent's `cd`."""
+    if tool != "terminal":
+        return str(import_module("tools.file_tools")._resolve_base_dir(task or "default"))
+    terminal = import_module("tools.terminal_tool")
+    session = import_module("tools.approval").get_current_session_key(default="") or task
+    folder = terminal.get_session_cwd(session) or terminal.resolve_task_overrides(task).get("cwd")
+    return str(Path(folder or terminal._get_env_config()["cwd"]).expanduser().absolute())
+
+
+def text_of(content: Any) -> str:
+    """The words of a message, which is a text or a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        return text_of(content.get("text"))
+    return content if isinstance(content, str) else ""
+
+
+def with_note(content: Any, note: str) -> Any:
+    """A message or a tool's result, with words of the gateway after it."""
+    if not note:
+        return content
+    marked = f"\n\n<hook_context>\n{note}\n</hook_context>"
+    if isinstance(content, list):
+        return [*content, {"type": "text", "text": marked}]
+    if isinstance(content, dict):  # a result with an image, and its stand-in for a model that has no eyes
+        return content | {key: with_note(content.get(key), note) for key in ("content", "text_summary")}
+    return f"{content or ''}{marked}"
