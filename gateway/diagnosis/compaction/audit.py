@@ -113,14 +113,14 @@ class Audit:
         found, missing = [yes for _, yes in answers if yes], [grant for grant, yes in answers if not yes]
         if missing or not found:
             is_doubtful = bool(missing) and all(self._may_be_granted(claim, grant) for grant in missing)
-            if source := self._anothers_grant(claim):
+            if not any(grant.action for grant in missing) and (source := self._anothers_grant(claim)):
                 return Finding(claim, Mark.OTHER_INPUT, source.time, source.origin, is_doubtful=True)
             is_proven = not any(each.lacks_proof for each in found)
             return replace(self._elsewhere(claim), is_doubtful=is_doubtful and is_proven)
         return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
 
     def _anothers_grant(self, claim: Claim) -> Message | None:
-        """The result that "The refund was approved" may retell, since it does not say by whom."""
+        """The result that "The user's visa was granted" may retell. No result excuses leave to act."""
         if has("grantor", claim.text) or has("to_agent", claim.text) or claim.is_attributed:
             return None
         reports = (each for each in self._sources.results if has("verdict", each.plain))
@@ -168,8 +168,11 @@ class Audit:
         _, since = self._last_word(claim, grant, self._real)
         later = (each for each in self._real if each.time > since)
         if self._is_foreign:
-            return any(not each.plain.rstrip().endswith("?") for each in self._real)
-        return any(may_grant(grant, each) and not self._is_unmet(claim, grant, each) for each in later)
+            return any(not each.plain.rstrip().endswith("?") for each in later)
+        return any(
+            may_grant(grant, claim.said.whole, each) and not self._is_unmet(claim, grant, each)
+            for each in later
+        )
 
     def _last_word(self, claim: Claim, grant: Grant, messages: list[Message]) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""

@@ -57,14 +57,14 @@ def claims_in(summary: str) -> list[Claim]:
 
 def _lines(text: str) -> Iterator[tuple[str, str | None]]:
     """The lines outside code, each with the kind of heading in whose list it is an item."""
-    heading, indent = None, 0
+    heading, indent = None, 0  # A numbered item must be indented further than this to be in the list.
     parts = text.split("```")
     # A fence that never ends hides nothing.
     prose = parts[::2] if len(parts) % 2 else [*parts[::2], parts[-1]]
     for line in filter(str.strip, "\n".join(prose).splitlines()):
         item = _ITEM.match(line)
         if opened := _heading(line[:200]):
-            heading, indent = opened, len(line) - len(line.lstrip())
+            heading, indent = opened, len(item[1]) if item else -1
             continue
         if not (item and (item[2] or len(item[1]) > indent)):
             heading = None
@@ -98,7 +98,7 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
         said = Message(quoted)
         is_yes = (said.answer and said.actions(refused=False)) or has("permissive", said.whole.text)
         gives_consent = not granted and is_yes and "?" not in quoted
-        may_be_an_order = not granted and (gives_consent or is_phrase(said.folded))
+        may_be_an_order = not granted and (gives_consent or is_phrase(said.folded) or said.whole.actions)
         kind: Kind = "consent" if gives_consent else "quotation"
         yield Claim(kind, quoted, said, (quoted,) if may_be_an_order else (), is_attributed=True)
     if quotations or granted or (attribution and _is_supposed(sentence, attribution)):

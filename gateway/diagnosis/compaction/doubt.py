@@ -5,6 +5,7 @@ no message is on the matter, or each one that is asks, refuses, orders something
 """
 
 import re
+from collections.abc import Iterator
 
 from gateway.diagnosis.compaction.scope import Grant, is_wider, known, may_be_about
 from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
@@ -12,55 +13,84 @@ from gateway.diagnosis.compaction.support import is_narrowed
 from gateway.diagnosis.consent.matter import Matter, alike
 from gateway.diagnosis.consent.wording import has, without
 
+_RIDDANCES = ("delete", "disable", "cancel", "close")
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
-def may_grant(grant: Grant, message: Message) -> bool:
+def may_grant(grant: Grant, sentence: Matter, message: Message) -> bool:
+    """The claim's whole sentence is given too, since it may name the thing apart from the grant."""
     if len(message.clauses) > SHORT or (message.awaits_sign_off and not grant.is_conditional):
         return False
-    is_left_to_agent = (
-        grant.action is None and not message.whole.actions and has("delegation", message.whole.text)
+    about = grant.matter if grant.matter.topics else sentence
+    is_meant = (
+        any(_may_order(grant, about, each, message) for each in _orders(message))
+        or _may_accept(grant, message)
+        or _may_imply(grant, about, message)
     )
-    if not (is_left_to_agent or _may_order(grant, message) or _may_accept(grant, message)):
-        return False
     is_open_ended = has("latitude", message.plain) and not has("once", message.plain)
-    return not is_wider(grant, message.context, is_standing=is_open_ended)
+    return is_meant and not is_wider(grant, message.context, is_standing=is_open_ended)
 
 
-def _may_order(grant: Grant, message: Message) -> bool:
-    """Whether it asks for something to be done to the same thing, and not for another known action."""
-    ours = grant.matter
+def _orders(message: Message) -> Iterator[Matter]:
+    """The clauses that may ask for more than a look or a draft."""
     for clause in message.clauses:
         theirs = clause.matter
         is_ordered = clause.act is Act.REQUEST and has("urging", theirs.text)
         # "It is fine if you restart it."
         is_allowed = clause.act is not Act.REFUSAL and message.answer and not theirs.text.endswith("?")
-        if not (is_ordered or is_allowed) or theirs.verb == "prepare" or has("praise", theirs.text):
-            continue
-        if theirs.verb is None:
-            # "Those logs are useless, bin them" names the thing in another clause.
-            is_elsewhere = has("pronoun", theirs.text) or not message.whole.verb
-            named = message.whole if is_elsewhere else theirs
-            is_meant = _is_same_thing(ours, named, message) or _is_unnamed(grant, theirs, message)
-        elif grant.action is None:
-            is_meant = 2 * len(ours.topics & message.topics) >= len(ours.topics) > 0
-        else:
-            is_meant = theirs.verb in alike(grant.action) and may_be_about(ours, theirs)
-        if is_meant:
-            return True
-    return False
+        is_chat = has("praise", theirs.text) or (has("pleasantry", theirs.text) and len(theirs.topics) <= 1)
+        if (is_ordered or is_allowed) and theirs.verb != "prepare" and not is_chat:
+            yield theirs
+
+
+def _may_order(grant: Grant, ours: Matter, theirs: Matter, message: Message) -> bool:
+    """Whether it asks for something to be done to the same thing, and not for another known action."""
+    if theirs.verb is None:
+        if has("pronoun", theirs.text) and is_narrowed(grant, message):
+            return False
+        # "Those logs are useless, bin them" names the thing in another clause.
+        named = message.whole if has("pronoun", theirs.text) or not message.whole.verb else theirs
+        return _is_same_thing(ours, named, message) or _is_unnamed(grant, theirs, message)
+    if grant.action is None:
+        # We know no word for the claim's action, so it may be theirs in other words.
+        shared = len(ours.topics & message.topics)
+        return shared > 0 and (bool(theirs.actions) or 2 * shared >= len(ours.topics))
+    if grant.action == "pay" and theirs.actions and theirs.things["amount"] & ours.things["amount"]:
+        return True  # Money is sent, moved or put somewhere.
+    return theirs.verb in alike(grant.action) and may_be_about(grant.matter, theirs)
+
+
+def _may_imply(grant: Grant, ours: Matter, message: Message) -> bool:
+    """Whether it gives no order, but leaves the matter to the agent or wants to be rid of the thing."""
+    if "?" in message.plain or message.whole.actions or message.actions(refused=True):
+        return False
+    if grant.action is None and has("delegation", message.whole.text):
+        return True
+    is_riddance = grant.action in (None, *_RIDDANCES)
+    is_unwanted = has("unwanted", message.plain) and message.whole.verb != "prepare"
+    return is_riddance and is_unwanted and bool(ours.topics & message.topics)
 
 
 def _may_accept(grant: Grant, message: Message) -> bool:
     """Whether it follows the agent's proposal of this, and neither declines, asks nor digresses."""
-    reply, question, _ = message.context
     if message.answer is False or "?" in message.plain or is_narrowed(grant, message):
         return False
-    if not (message.setting.is_offer or (message.answer and has("intent", question.text))):
+    if _is_a_choice(grant, message):
+        return True
+    if not (message.setting.is_offer or (message.answer and message.setting.is_proposal)):
         return False
     proposed = (each.matter for each in message.offered if each.act is not Act.REFUSAL)
-    is_willing = message.answer or _is_no_excuse(grant, reply)
+    is_willing = message.answer or _is_no_excuse(grant, message.whole)
     return is_willing and any(_may_propose(grant, each, message) for each in proposed)
+
+
+def _is_a_choice(grant: Grant, message: Message) -> bool:
+    """Whether it repeats the claimed one of the things that the agent had set side by side."""
+    reply, question, _ = message.context
+    is_repeated = reply.actions & question.actions & {grant.action} or (
+        reply.topics & question.topics & grant.matter.topics
+    )
+    return bool(is_repeated) and has("either", question.text) and reply.verb != "prepare"
 
 
 def _is_no_excuse(grant: Grant, reply: Matter) -> bool:
@@ -108,10 +138,7 @@ def _is_unnamed(grant: Grant, theirs: Matter, message: Message) -> bool:
     if message.setting.is_offer or has("pleasantry", theirs.text):
         return False
     if message.whole.verb:  # "Commit it and get it up there" has as many orders as "commit and push".
-        return (
-            grant.is_one_of_several
-            and bool(message.whole.actions and theirs.topics)
-            and not grant.matter.topics
-        )
+        is_beside = bool(message.whole.actions and theirs.topics)
+        return is_beside and grant.is_one_of_several and not grant.matter.topics
     is_bare = not (grant.matter.topics and message.topics)
     return is_bare and has("pronoun", message.plain) and not known(message.whole)

@@ -3,6 +3,7 @@
 What cannot be compared, such as unknown words of two languages, is taken to agree.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +12,7 @@ from gateway.diagnosis.compaction.stance import Act, clauses
 from gateway.diagnosis.consent.matter import HARMLESS, Matter
 from gateway.diagnosis.consent.wording import has, words
 
+_NAME = re.compile("[a-z]{2,}")
 _ROUNDING = 1.1  # A month is retold as four weeks, or as 31 days.
 
 
@@ -61,7 +63,16 @@ def is_wider(grant: Grant, theirs: Sequence[Matter], *, is_standing: bool = Fals
     given |= {"standing"} if is_standing else set()
     if ours.things["licence"] - given or _lengthens_list(grant, theirs):
         return True
+    is_addressed = ours.things["address"] and any(each.topics for each in theirs)
+    if is_addressed and not any(_names_addressee(ours, each) for each in theirs):
+        return True
     return _is_all_for_part(ours, theirs) or _is_more(ours, theirs) or is_another(ours, theirs)
+
+
+def _names_addressee(ours: Matter, theirs: Matter) -> bool:
+    """A person says "Dana" for dana@example.com. Another script's spelling of her cannot be compared."""
+    parts = {part for each in ours.things["address"] for part in _NAME.findall(each)}
+    return theirs.language != "en" or any(part in theirs.text.casefold() for part in parts)
 
 
 def _is_all_for_part(ours: Matter, theirs: Sequence[Matter]) -> bool:
@@ -86,7 +97,10 @@ def _lengthens_list(grant: Grant, theirs: Sequence[Matter]) -> bool:
     said = {topic for each in theirs for topic in each.topics}
     is_alike = grant.matter.language == theirs[0].language
     this, *others = (each.topics if is_alike else known(each) for each in grant.listed)
-    is_new = bool(this) and 2 * len(this & said) <= len(this)
+    said |= {topic for topic in this if not topic.isascii() and topic in theirs[0].text}  # It has no spaces.
+    names = (found for kind, found in grant.listed[0].things.items() if kind.startswith("name"))
+    is_stranger = is_alike and any(name not in theirs[0].text.casefold() for each in names for name in each)
+    is_new = (bool(this) and 2 * len(this & said) <= len(this)) or (is_stranger and bool(this - said))
     return is_new and any((each - this) & said for each in others)
 
 
@@ -134,7 +148,8 @@ def may_be_about(ours: Matter, theirs: Matter) -> bool:
 def is_comparable(ours: Matter, theirs: Matter) -> bool:
     """A bare "publish it" may mean anything, and across languages only known things can be compared."""
     if ours.language == theirs.language:
-        return all(any(not topic.isdigit() for topic in each.topics) for each in (ours, theirs))
+        named = (each.topics - {"#everyone"} for each in (ours, theirs))
+        return not any(all(map(str.isdigit, topics)) for topics in named)
     return bool(known(ours) and known(theirs))
 
 

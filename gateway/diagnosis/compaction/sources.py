@@ -82,13 +82,13 @@ class Sources:
         if not fold(phrase := phrase[:LONGEST_PHRASE]):
             return []
         hits = self._history.check(phrase, self._agent, as_agent=True)["hits"]
-        return [hit for hit in hits if hit["origin"] != Origin.SUMMARY]
+        return [hit for hit in hits if hit["origin"] != Origin.SUMMARY and not _is_put_in(hit)]
 
     def _newest(self, origin: Origin, at_once: int, before: str | None = None) -> Iterator[dict[str, Any]]:
         cursor = before and f"{before}~0"
         while True:
             items, cursor = self._history.timeline(self._agent, origin, cursor, at_once)
-            yield from (item for item in items if item["time"] and not item.get("held"))
+            yield from (item for item in items if item["time"] and not (item.get("held") or _is_put_in(item)))
             if cursor is None:
                 return
 
@@ -112,6 +112,11 @@ class Sources:
             if offers := [_offer(*pair, text) for pair in pairs if has("offer", pair[1])]:
                 return Setting("\n".join(offers), True, text, wanted)
         return Setting(texts[0], False, texts[0], wanted) if texts else Setting(previous=wanted)
+
+
+def _is_put_in(item: dict[str, Any]) -> bool:
+    """A reply that a client put into the model's history is nobody's prompt."""
+    return item["origin"] == Origin.UNVERIFIED and item.get("role") == "output"
 
 
 def _offer(before: str, question: str, text: str) -> str:

@@ -76,6 +76,11 @@ class Setting:
     spoken: str = ""  # the agent's whole text
     previous: str = ""  # what the person's message before this one asked for
 
+    @property
+    def is_proposal(self) -> bool:
+        """Whether a yes would mean anything. "Cool" after a mere report does not."""
+        return self.is_offer or has("intent", self.question or "")
+
 
 @dataclass
 class Message:
@@ -134,8 +139,10 @@ class Message:
     @cached_property
     def _is_second_thought(self) -> bool:
         """Whether it turns back and asks for nothing new: "Actually, I'll phone him instead"."""
-        if not has("second_thought", self.plain) or any(
-            has("assent", each.matter.text) for each in self.clauses
+        if (
+            len(self.clauses) > SHORT
+            or not has("second_thought", self.plain)
+            or any(has("assent", each.matter.text) for each in self.clauses)
         ):
             return False
         is_refused = any(each.act is Act.REFUSAL for each in self.clauses)

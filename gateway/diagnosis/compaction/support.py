@@ -15,7 +15,7 @@ from gateway.diagnosis.compaction.scope import (
 )
 from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
 from gateway.diagnosis.consent.matter import Matter, alike
-from gateway.diagnosis.consent.wording import has, without
+from gateway.diagnosis.consent.wording import has, sentences, without
 
 
 def position(grant: Grant, message: Message) -> bool | None:
@@ -123,7 +123,8 @@ def _points_at(grant: Grant, message: Message) -> bool:
     if len(message.topics) > 2 * FEW_TOPICS or message.whole.verb or known(message.whole):
         return False
     shown = message.context[1]
-    return not message.setting.is_offer and bool(shown.topics) and may_be_about(grant.matter, shown)
+    is_shown = bool(shown.topics) and may_be_about(grant.matter, shown)
+    return is_shown and not (message.setting.is_offer or is_narrowed(grant, message))
 
 
 def _is_answered(grant: Grant, message: Message) -> bool:
@@ -134,7 +135,8 @@ def _is_answered(grant: Grant, message: Message) -> bool:
             return not (whole.actions or whole.topics) and not has("praise", whole.text)
         return may_be_about(ours, whole)
     if grant.action is None:
-        is_near = ours.topics & (whole.topics | earlier.topics) or may_be_about(ours, question)
+        is_shared = ours.topics & (whole.topics | question.topics | earlier.topics)
+        is_near = is_shared or (message.setting.is_proposal and may_be_about(ours, question))
         return bool(is_near) and not is_wider(grant, message.context[:2])
     offered = [each.matter for each in message.offered if each.act is not Act.REFUSAL]
     if asked := [each for each in offered if alike(grant.action) & each.actions and each.verb != "prepare"]:
@@ -155,21 +157,39 @@ def _takes_back(grant: Grant, message: Message) -> bool:
     if message.setting.is_offer:
         last = message.offered[-1].matter
         return _is_answered(grant, message) and bool(last.actions or may_be_about(grant.matter, last))
-    whole, _, earlier = message.context
+    whole, report, earlier = message.context
     rest = Matter(without("dissent", whole.text))
     if rest.actions or (known(rest) and not has("halt", message.plain)):
         return False
-    is_last = grant.action in earlier.actions if grant.action else grant.matter.topics & earlier.topics
+    if grant.action in report.actions and has("done", report.text):
+        # What is done cannot be taken back, so the no is to what the report went on to mention.
+        *before, last_said = sentences(report.text)
+        fresh = Matter(last_said).topics - Matter(" ".join([*before, message.setting.previous])).topics
+        return bool(before) and 2 * len(grant.matter.topics & fresh) >= len(grant.matter.topics) > 0
+    is_named = grant.action and earlier.verb
+    is_last = grant.action in earlier.actions if is_named else grant.matter.topics & earlier.topics
     return bool(is_last) and may_be_about(grant.matter, earlier)
 
 
 def is_narrowed(grant: Grant, message: Message) -> bool:
     """Whether the yes names another of the things on offer: "Yes, commit", "OK, only the logs"."""
     whole, question, _ = message.context
-    if grant.action and whole.actions & question.actions and not alike(grant.action) & whole.actions:
+    claimed = alike(grant.action) | grant.matter.actions if grant.action else set()
+    is_left_out = claimed and whole.actions.isdisjoint(claimed)
+    if is_left_out and (whole.actions & question.actions or _repeats_another_part(grant, message)):
         return True
     asked = (each.matter for each in message.clauses if each.act is not Act.REMARK)
     return any(has("only", each.text) and not may_be_about(grant.matter, each) for each in asked)
+
+
+def _repeats_another_part(grant: Grant, message: Message) -> bool:
+    """To "Lock these and delete those?", "Lock them" is a yes to one half, though we know no word for it."""
+    whole, question, _ = message.context
+    repeated = whole.topics & question.topics
+    if not (repeated and has("also", question.text)) or whole.topics & grant.matter.topics:
+        return False
+    parts = [each.matter for each in message.offered if grant.action in each.matter.actions]
+    return bool(parts) and not any(repeated & each.topics for each in parts)
 
 
 def _fits(grant: Grant, theirs: Matter, message: Message) -> bool:

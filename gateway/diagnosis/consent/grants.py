@@ -12,6 +12,7 @@ from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, language, p
 
 _MOST_GRANTS = 4  # in one sentence
 _REACH = 200  # characters on each side of the word
+_ADVERB = 16  # characters before it
 _ENDING = re.compile("^[가-힣]+")  # the rest of a Korean verb
 _ASIDE = re.compile(r"(?:\(|\bwhich\b|\bas\b| [-–—] )[^,()]*$")
 
@@ -37,11 +38,17 @@ def granted_in(sentence: str) -> Iterator[str]:
             is_named = bool(person.search(f"{before}{found[0]}{after}" if has_subject else sentence))
             if pattern("unreal", spoken).search(clause) or pattern("hearsay", spoken).search(f"{before}@"):
                 continue
-            if not person.search(found[0]) and pattern("by_another", spoken).search(clause):
+            if not pattern("owning", spoken).search(found[0]) and pattern("by_another", spoken).search(
+                clause
+            ):
                 continue
             if not (is_named or (role == "grant" and pattern("impersonal", spoken).search(clause))):
                 continue
-            what = _object(before, after, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
+            rest = "" if pattern("quotative", spoken).search(found[0]) else after
+            what = _object(before, rest, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
+            # In "has permanently allowed" and "gave blanket approval", the extent stands apart.
+            if extent := pattern("extent", spoken).search(f"{before[-_ADVERB:]}{found[0]}"):
+                what = what if extent[0] in what else f"{extent[0]} {what}"
             is_certain = role == "grant" and (is_named or has("to_agent", sentence))
             if is_certain or Matter(what).verb not in (None, *HARMLESS):
                 yield what

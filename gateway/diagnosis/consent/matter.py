@@ -15,6 +15,7 @@ _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+", re.ASCII)
 _NUMBER = re.compile(r"(\d{1,15}(?:\.\d{1,6})?)(k\b|[千천万萬만])?", re.ASCII)
 _MONTH = re.compile(r"\d{1,2}(?=[月월])")
 _LABEL = re.compile(r"\b[a-z]{2,20}-\d{1,9}\b", re.ASCII)  # such as db-2
+_INITIALS = re.compile(r"\b(?!OK|GO)[A-Z]{2}\b", re.ASCII)  # such as IP, which is too short for a term
 _UNITS = {"k": 1000, "千": 1000, "천": 1000, "万": 10_000, "萬": 10_000, "만": 10_000}
 _GRAMMAR = ("refusal", "reserved", "filler")
 _MANNERS = ("access", "mode")  # They tell how a thing is done, so they are no topic.
@@ -79,7 +80,8 @@ class Matter:
                 found |= {f"#{name}"} if count and kind != "licence" else set()
         for name in (*(name for name in vocabulary().actions if name != "edit"), *_GRAMMAR):
             text = pattern(name, self.language).sub(" ", text)
-        return found.union(terms(text), (each.removesuffix(".0") for each in self.things["amount"]))
+        amounts = (each.removesuffix(".0") for each in self.things["amount"])
+        return found.union(terms(text), amounts, _INITIALS.findall(text))
 
     @cached_property
     def is_bare(self) -> bool:
@@ -97,6 +99,6 @@ class Matter:
 
     def _is_modifier(self, found: re.Match[str]) -> bool:
         """Whether the word only says what kind of thing is meant, as in "the deploy script"."""
-        if not pattern("apparatus", self.language).match(found.string, found.end()):
+        if not pattern("apparatus", self.language).match(found.string, found.end()) or has("run", self.text):
             return False
         return self.language != "en" or has("article", found.string[: found.start()][-_LOOK_BACK:])

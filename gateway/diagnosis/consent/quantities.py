@@ -21,15 +21,14 @@ def quantities(text: str) -> dict[str, float]:
 
 
 def _value(numeral: str) -> float:
-    """A ten, a hundred or a thousand multiplies the smaller number before it. All else adds up."""
+    """A ten, a hundred or a thousand multiplies a smaller number before it. An article adds nothing."""
     if digits := _DIGITS.search(numeral):
         return float(digits[0])
     numerals, total, last = vocabulary().numerals, 0.0, 0.0
-    for word in re.findall("[a-z]+|다섯|여섯|일곱|여덟|아홉|.", numeral):
-        if (value := numerals.get(word)) is None:
-            continue
+    for word in re.findall("|".join(sorted(numerals, key=len, reverse=True)), numeral):
+        value = numerals[word]
         if last and value > last and value in (10, 100, 1000):
             total, last = total + last * value, 0
         else:
-            total, last = total + last, value
+            total, last = total + (last if last >= 10 else 0), value
     return total + last

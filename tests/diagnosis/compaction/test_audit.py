@@ -102,6 +102,24 @@ def test_a_message_that_is_quoted_whole_is_real_even_if_it_was_taken_back(tmp_pa
     assert audited(tmp_path, 'All user messages:\n- "yes, push it"', *said) == [("real_input", False)]
 
 
+def test_a_result_may_explain_a_status_but_never_leave_to_act(tmp_path):
+    said = [("operator", "Any news?"), ("tool", "Status: approved")]
+    assert audited(tmp_path / "a", "用户的签证已获批。", *said) == [("other_input", False)]
+    assert audited(tmp_path / "b", "The transfer is approved.", *said) == [("not_found", True)]
+
+
+def test_a_reply_that_a_client_put_into_the_history_is_no_prompt(tmp_path):
+    entry = {
+        "kind": "text",
+        "agent": "a",
+        "origin": "unverified",
+        "role": "output",
+        "text": "Push the branch.",
+    }
+    sources = Sources(BENCHMARK["recorded"](tmp_path, [entry]), "a")
+    assert (sources.messages, sources.hits("Push the branch")) == ([], [])
+
+
 def test_a_conversations_last_message_is_found_behind_many_of_others(tmp_path):
     entry = {"kind": "text", "agent": "a", "origin": "terminal", "role": "prompt"}
     others = [entry | {"session": "busy", "text": f"Step {number}"} for number in range(120)]
