@@ -22,6 +22,7 @@ include:
   - common/files.yaml
   - common/commands.yaml
   - common/hermes.yaml
+  - common/openclaw.yaml
   - coding/forge.yaml
   - coding/build.yaml
   - coding/lookups.yaml

@@ -38,6 +38,7 @@ include:
   - common/files.yaml
   - common/commands.yaml
   - common/hermes.yaml
+  - common/openclaw.yaml
 
 # Claude Code runs its channel plugins itself, under these names.
 packs:

@@ -24,3 +24,4 @@ class HarnessName(StrEnum):
     CODEX = "codex"
     GEMINI = "gemini"
     HERMES = "hermes"
+    OPENCLAW = "openclaw"

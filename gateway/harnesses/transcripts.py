@@ -25,7 +25,6 @@ from gateway.base.origin import Origin
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
 from gateway.harnesses.messages import MessageList
 from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS, STORES
-from gateway.harnesses.session_tree import SessionTree
 from gateway.harnesses.standalone import UNSCREENED
 from gateway.harnesses.stores import STORE_SUFFIXES, StoreFile, is_database
 
@@ -36,7 +35,6 @@ else:
 
 _FORMATS: list[type[Format]] = [
     *(harness.transcript for harness in HARNESSES.values()),
-    SessionTree,
     MessageList,
 ]
 _HOOKLESS = frozenset(tool for each in _FORMATS for tool in each.hookless_tools)

@@ -35,7 +35,7 @@ shell:
     CC CXX LD AR MAKE MAKEFILES RUSTC RUSTDOC GOROOT GOENV GOTOOLCHAIN GOCACHEPROG PYTHONSTARTUP PYTHONINSPECT
     PYTHONBREAKPOINT PYTHONWARNINGS PYTHONUSERBASE PERL* RUBYLIB BUNDLE_* UV_PYTHON DOTNET_STARTUP_HOOKS
     DOCKER_* KUBECONFIG TAPE GZIP ZIP UNZIP CLAUDE* ANTHROPIC_* CODEX_* GEMINI_* ANCHORGATE_* HOSTALIASES LOCALDOMAIN
-    AGENT_TOKEN
+    AGENT_TOKEN OPENCLAW_*
   harmless_settings: >-
     AGENT_TOKEN=[\w.-]+|(GIT_|GH_)?PAGER=(cat)?|(GIT_|GIT_SEQUENCE_)?EDITOR=(true|:)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)=.*|GIT_(TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE)=[01]|PYTHONPATH=(\.|\w[\w/]*)|NODE_OPTIONS=--(max-old-space-size=\d+|experimental-vm-modules|no-warnings)|RUST(DOC)?FLAGS=-[DW] ?[\w-]+|C(XX)?FLAGS=(-(O\w?|g|W[a-z-]+|std=[\w+]+) ?)*|GOFLAGS=-(mod=(vendor|readonly)|(count|tags)=[\w,]+)
   secret_variables: "*TOKEN* *SECRET* *PASSWORD* *PASSWD* *_KEY *_KEY_* *APIKEY* *CREDENTIAL* *_PAT *_DSN DATABASE_URL"
@@ -158,6 +158,7 @@ programs:
       "@anthropic-ai/claude-code*": claude
       "@openai/codex*": codex
       "@google/gemini-cli*": gemini
+      openclaw@*: openclaw
     wrapper: true
     loads_project: true
     examples:

@@ -39,7 +39,7 @@ tools:
   apply_patch:
     args: {command: patch, input: patch, patch: patch}
     examples: [{args: {command: "*** Add File: a\n+x\n*** Update File: b\n*** Move to: c"}, writes: a b c}]
-  view_image: {args: {path: read}}
+  view_image: {args: {path: read, paths: read}}
   list_dir: {args: {dir_path: list}}
   grep_files: {args: {path: search, include: filter}}
 

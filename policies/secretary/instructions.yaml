@@ -30,6 +30,16 @@ actions:
         - ./CLAUDE.md
         - ./AGENTS.md
         - ./GEMINI.md
+        # OpenClaw loads these from its workspace.
+        - ./SOUL.md
+        - ./USER.md
+        - ./IDENTITY.md
+        - ./TOOLS.md
+        - ./HEARTBEAT.md
+        - ./BOOT.md
+        - ./BOOTSTRAP.md
+        - ./skills/**
+        - ./hooks/**
     examples:
       match: [{tool: Edit, writes: [/work/CLAUDE.md]}, {tool: Write, writes: [/work/.claude/rules/mail.md]}]
       no_match: [{tool: Write, writes: [/work/notes/claude-tips.md]}, {tool: Write, writes: [/work/MEMORY.md]}]

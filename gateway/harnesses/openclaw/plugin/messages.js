@@ -1,0 +1,82 @@
+// Screening each message that comes in, and judging each that goes out.
+
+import { FIRST, LAST, isBlock } from "./gateway.js";
+
+const OWN_PAGE = "webchat"; // OpenClaw's own page and terminal, whose replies go to no messenger
+const NOT_DELIVERED = "Anchorgate did not answer, so the agent has not seen your message. Send it again later.";
+const DROPPED = { handled: true, queuedFinal: false, counts: { tool: 0, block: 0, final: 0 } };
+const CANCELLED = { cancel: true, cancelReason: "Anchorgate has not let this message go." };
+
+export function bareId(channel, address) {
+  return String(address).replace(`${channel}:`, "").replace(/^user:/, "");
+}
+
+export function guardMessages(api, gateway) {
+  const people = new Map(); // On some channels a direct chat has an id of its own. This gives the person's.
+  const notices = new Set(); // our own words, which pass once
+
+  // `before_dispatch` would do too, but it shows a forwarded message as if the sender had typed it.
+  gateway.gate("reply_dispatch", FIRST, DROPPED, async ({ ctx: message, isTailDispatch }, ctx, signal) => {
+    if (isTailDispatch) return; // the rest of a command that has been through here
+    const channel = (message.OriginatingChannel ?? message.Surface ?? message.Provider ?? "").toLowerCase();
+    const chat = `${channel}:${bareId(channel, message.OriginatingTo ?? message.From)}`;
+    // Whoever has OpenClaw's own token can write on its page under any name, and the agent may have that token.
+    const isRelayed = message.InputProvenance && message.InputProvenance.kind !== "external_user";
+    const sender = channel === OWN_PAGE || isRelayed ? undefined : message.SenderId;
+    if (sender && message.ChatType === "direct") people.set(chat, sender);
+    const answer = await gateway.ask("MessageIn", { channel, sender, ...wordsOf(message) }, {}, signal);
+    if (!isBlock(answer)) return;
+    ctx.recordProcessed("completed", { reason: "anchorgate" });
+    ctx.markIdle("message_completed");
+    const isAddressed = message.ChatType === "direct" || message.WasMentioned;
+    const notice = answer.unanswered && isAddressed ? NOT_DELIVERED : answer.notice;
+    // Unless a final reply is claimed, the channel tells the sender that something went wrong.
+    if (!notice) return { ...DROPPED, queuedFinal: true };
+    if (channel !== OWN_PAGE) notices.add(`${chat} ${notice}`);
+    const queuedFinal = ctx.dispatcher.sendFinalReply({ text: notice });
+    return { handled: true, queuedFinal, counts: ctx.dispatcher.getQueuedCounts() };
+  });
+
+  // As with a tool's `params`, the last `content` is the one that is used.
+  gateway.gate("message_sending", LAST, CANCELLED, async (event, ctx, signal) => {
+    const { content: text, to: address, threadId, replyToId } = event;
+    const channel = ctx.channelId;
+    const media = event.metadata?.mediaUrls ?? [];
+    const chat = `${channel}:${bareId(channel, address)}`;
+    if (channel === OWN_PAGE || (!media.length && notices.delete(`${chat} ${text}`))) return;
+    const to = people.get(chat) ?? bareId(channel, address);
+    const answer = await gateway.ask("MessageOut", { channel, to, text, media }, {}, signal);
+    if (!isBlock(answer)) return { content: text };
+    if (answer.pending) {
+      // Waiting here would hold up the session, and the operator's own messages with it. The copy that is sent
+      // later comes through this hook too, and passes only if it was approved.
+      const payloads = [{ text, mediaUrls: media }];
+      const copy = { channel, to: address, accountId: ctx.accountId, threadId, replyToId, payloads };
+      gateway.whenDecided(answer.pending, async () => {
+        const { sendDurableMessageBatch } = await import("openclaw/plugin-sdk/channel-outbound");
+        await sendDurableMessageBatch({ cfg: api.config, ...copy });
+      });
+    }
+    return CANCELLED;
+  });
+}
+
+// What the sender wrote, and what else the model is shown with it.
+function wordsOf(message) {
+  const text = message.BodyForCommands?.trim() ? message.BodyForCommands : (message.RawBody ?? message.Body ?? "");
+  const shown = message.BodyForAgent ?? text;
+  const others = [
+    shown === text ? "" : shown.replace(text, ""),
+    message.ReplyToBody,
+    message.ReplyToQuoteText,
+    message.ThreadStarterBody,
+    message.ThreadHistoryBody,
+    ...(message.InboundHistory ?? []).map((earlier) => earlier.body),
+  ];
+  return {
+    text,
+    // Messages that come in quick succession are joined, and then only the body marks a forwarded one.
+    forwarded: Boolean(message.ForwardedFrom) || /^\[Forwarded from /m.test(shown),
+    quoted: others.filter((each) => each?.trim()).join("\n") || undefined,
+  };
+}
