@@ -18,11 +18,14 @@ const MOST_WAITS = 20; // Each is a process.
 
 export const isBlock = (answer) => answer.decision === "block" || answer.continue === false;
 
+// OpenClaw loads a plugin several times in one process, and one turn's hooks do not all go to the same copy.
+export const shared = (name, fresh) => (globalThis[Symbol.for(`anchorgate.${name}`)] ??= fresh);
+
 export class Gateway {
   #api;
-  #contexts = new Map(); // by session: what the gateway has said once, and the model has not yet been shown
-  #reports = Promise.resolve();
-  #waits = new Set();
+  #contexts = shared("contexts", new Map()); // by session: what we were told once, and have not yet shown
+  #reports = shared("reports", { last: Promise.resolve() });
+  #waits = shared("waits", new Set());
   #stopping = new AbortController();
 
   constructor(api) {
@@ -52,7 +55,7 @@ export class Gateway {
 
   // It never throws. What the agent has said is on record first, so that the watchdog sees events in order.
   async ask(event, fields, ctx = {}, signal = undefined) {
-    await Promise.race([this.#reports, sleep(REPORT_SECONDS * 1000, null, { ref: false })]);
+    await Promise.race([this.#reports.last, sleep(REPORT_SECONDS * 1000, null, { ref: false })]);
     const answer = await this.#exchange(event, fields, ctx, signal);
     if (answer.context) {
       this.#contexts.set(ctx.sessionId, [...(this.#contexts.get(ctx.sessionId) ?? []), answer.context]);
@@ -62,7 +65,7 @@ export class Gateway {
 
   // For an event that nothing waits for.
   report(event, fields, ctx) {
-    return (this.#reports = this.#reports.then(() => this.#exchange(event, fields, ctx)).then(() => {}));
+    return (this.#reports.last = this.#reports.last.then(async () => void (await this.#exchange(event, fields, ctx))));
   }
 
   takeContext({ sessionId }) {

@@ -1,6 +1,6 @@
 // Screening each message that comes in, and judging each that goes out.
 
-import { FIRST, LAST, isBlock } from "./gateway.js";
+import { FIRST, LAST, isBlock, shared } from "./gateway.js";
 
 const OWN_PAGE = "webchat"; // OpenClaw's own page and terminal, whose replies go to no messenger
 const NOT_DELIVERED = "Anchorgate did not answer, so the agent has not seen your message. Send it again later.";
@@ -12,8 +12,8 @@ export function bareId(channel, address) {
 }
 
 export function guardMessages(api, gateway) {
-  const people = new Map(); // On some channels a direct chat has an id of its own. This gives the person's.
-  const notices = new Set(); // our own words, which pass once
+  const people = shared("people", new Map()); // by direct chat, which on some channels has an id of its own
+  const notices = shared("notices", new Set()); // our own words, which pass once
 
   // `before_dispatch` would do too, but it shows a forwarded message as if the sender had typed it.
   gateway.gate("reply_dispatch", FIRST, DROPPED, async ({ ctx: message, isTailDispatch }, ctx, signal) => {

@@ -8,7 +8,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { LAST, isBlock, textOf } from "./gateway.js";
+import { LAST, isBlock, shared, textOf } from "./gateway.js";
 import { bareId } from "./messages.js";
 
 const INNER_ID = /^tool_search_code:(.+):[^:]+:\d+$/;
@@ -16,7 +16,7 @@ const LATE_RESULT_MS = 2000;
 const FAILED = { block: true, blockReason: "Anchorgate could not check this call, so it did not run." };
 
 export function guardTools(api, gateway) {
-  const runs = new Map(); // by run, then by id: the calls whose results the model has not yet been given
+  const runs = shared("runs", new Map()); // by run, then by id: the calls whose results are still to be shown
   const callsOf = ({ runId }) => runs.get(runId) ?? runs.set(runId, new Map()).get(runId);
 
   const screen = ({ fields, ctx }, text, isError) =>

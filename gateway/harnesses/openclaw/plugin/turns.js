@@ -1,6 +1,6 @@
 // Reporting how each turn starts and ends, what the model says, and each compaction.
 
-import { FIRST, isBlock, textOf } from "./gateway.js";
+import { FIRST, isBlock, shared, textOf } from "./gateway.js";
 
 const SILENCE = { handled: true };
 const FAILED = { outcome: "block", reason: "anchorgate", message: "Anchorgate could not check this turn." };
@@ -8,8 +8,8 @@ const WAKE_UPS = { heartbeat: "heartbeat", cron: "schedule", exec: "background" 
 const MOST_KEPT = 1000;
 
 export function guardTurns(api, gateway) {
-  const verdicts = new Map(); // by run
-  const sessions = new Map(); // each session's id by its key, which is all that `before_message_write` is told
+  const verdicts = shared("verdicts", new Map()); // by run
+  const sessions = shared("sessions", new Map()); // ids by keys, since `before_message_write` gets only a key
 
   // Three hooks start a turn, and each runtime has only some of them. The first that knows the prompt asks.
   function verdictOn(prompt, ctx, signal) {
