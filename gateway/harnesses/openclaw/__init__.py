@@ -49,6 +49,7 @@ class OpenClaw(PluginHarness):
     transcript = OpenClawFormat
     payload = OpenClawPayload
 
+    redelivers = True
     tools = TOOLS
 
 

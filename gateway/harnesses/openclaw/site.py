@@ -1,4 +1,4 @@
-"""OpenClaw as it is installed for one account: `openclaw.json`, and what in it could get around the plugin."""
+"""OpenClaw as it is installed for one account: its settings, and what in them gets around the plugin."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +12,13 @@ from gateway.harnesses.site import Edits, Finding, seconds_in
 
 _ID = "anchorgate"
 _CALL_SECONDS = 60
+_MESSENGERS = {
+    "telegram": ("https://api.telegram.org",),
+    "discord": ("https://discord.com", "https://gateway.discord.gg"),
+    "slack": ("https://slack.com", "https://wss-primary.slack.com"),
+}
+# The arguments of `message` that name other recipients, or a file or an address to fetch.
+_BEYOND_A_TEXT = ("targets", "to", "media", "attachments", "path", "filePath")
 _TIME_LIMITS = ("timeoutMs", "timeouts")  # These replace the plugin's own, which allow for an approval.
 
 
@@ -37,13 +44,21 @@ class OpenClawSite(PluginSite):
     own_variables = ("OPENCLAW_*", "ANTHROPIC_*", "OPENAI_*", "GEMINI_*", "OPENROUTER_*")
     sandbox_variables: Mapping[str, str] = {"OPENCLAW_CONFIG_READONLY": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
     code_folders = ("extensions", "hooks", "npm")
-    uncovered = "A scheduled job of the kind `command`, a slash command's own work and other plugins' code reach no hook."
+    uncovered = "Its scheduled jobs of the kind `command`, and other plugins' own code, reach no hook."
 
     def model_url(self) -> object:
         settings = self.read(self.user_settings)
         model = at(settings, "agents", "defaults", "model")
         provider = str(at(model, "primary") or model).partition("/")[0]
         return at(settings, "models", "providers", provider, "baseUrl")
+
+    def messenger_urls(self) -> Sequence[str]:
+        """A messenger that is not listed here is reached through the forward proxy, with an approval."""
+        channels = mapping(self.read(self.user_settings).get("channels"))
+        urls = {name: list(_MESSENGERS.get(name, ())) for name in channels}
+        if own := at(channels, "telegram", "apiRoot"):
+            urls["telegram"] = [str(own)]
+        return [url for name in urls if at(channels, name, "enabled") is not False for url in urls[name]]
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         if any("$include" in mapping(settings.get(key)) for key in ("plugins", "tools")):
@@ -93,7 +108,7 @@ class OpenClawSite(PluginSite):
         named = {self._path(each) for agent in agents for each in strings(at(agent, "workspace"))}
         for folder in sorted(named or [usual]):
             if not any(map(folder.is_relative_to, workspaces)):
-                text = f"OpenClaw works in {folder}, outside the policy's workspace, so changes there need approval."
+                text = f"OpenClaw works in {folder}, where the policy holds each change for approval."
                 yield Finding("workspace", "warn", text, "Add the folder to `workspace` in the policy.")
         others = [
             each for each in self.agent_home.glob(".openclaw-*/openclaw.json") if each != self.user_settings
@@ -118,7 +133,8 @@ class OpenClawSite(PluginSite):
 
     def sends_to(self, channel: str, account: str) -> Iterator[tuple[str, dict[str, Any]]]:
         targets = [account, f"{channel}:{account}", f"user:{account}"]
-        args = {"channel": {"equals": channel}, "target": {"in": targets}}
+        args: dict[str, Any] = {"action": "send", "channel": {"equals": channel}, "target": {"in": targets}}
+        args |= {name: {"present": False} for name in _BEYOND_A_TEXT}
         yield "openclaw-send", {"tool": "message", "args": args}
 
     def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:

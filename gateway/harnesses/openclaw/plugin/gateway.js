@@ -16,7 +16,7 @@ const HOOK_MS = (LONGEST_WAIT_SECONDS + 40) * 1000;
 const LONGEST_ANSWER = 64 * 1024 * 1024;
 const MOST_WAITS = 20; // Each is a process.
 
-export const isBlock = (answer) => answer.decision === "block" || answer.continue === false;
+export const isBlock = (answer) => answer.decision === "block";
 
 // OpenClaw loads a plugin several times in one process, and one turn's hooks do not all go to the same copy.
 export const shared = (name, fresh) => (globalThis[Symbol.for(`anchorgate.${name}`)] ??= fresh);
@@ -30,7 +30,6 @@ export class Gateway {
 
   constructor(api) {
     this.#api = api;
-    api.on("gateway_stop", () => this.#stopping.abort());
   }
 
   // OpenClaw lets a message pass when its hook throws or runs out of time, and its settings can shorten that
@@ -78,32 +77,43 @@ export class Gateway {
   async whenDecided(approval, then) {
     if (this.#waits.has(approval) || this.#waits.size >= MOST_WAITS) return;
     this.#waits.add(approval);
-    const { signal } = this.#stopping;
     try {
-      for (;;) {
-        const answer = await this.#exchange("Wait", { approval }, {}, signal);
-        if (answer.continue === false) return;
-        if (!answer.pending && !answer.unanswered) return await then();
-        await sleep(answer.unanswered ? REPORT_SECONDS * 1000 : 1000, null, { signal, ref: false });
+      for await (const answer of this.poll("Wait", { approval })) {
+        if (!answer.pending) return await then();
       }
     } catch (error) {
-      if (!signal.aborted) this.#api.logger.error(`anchorgate: nothing followed ${approval}: ${error}`);
+      this.#api.logger.error(`anchorgate: nothing followed the decision on ${approval}: ${error}`);
     } finally {
       this.#waits.delete(approval);
     }
   }
 
-  async #exchange(event, fields, ctx, signal) {
+  // Asks again and again, until the plugin is stopped. It yields nothing during an outage or a halt.
+  async *poll(event, fields) {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      const answer = await this.#exchange(event, fields, {}, signal, Infinity);
+      const isUsable = !isBlock(answer) && answer.continue !== false;
+      if (isUsable) yield answer;
+      await sleep(isUsable ? 1000 : REPORT_SECONDS * 1000, null, { ref: false });
+    }
+  }
+
+  stop() {
+    this.#stopping.abort();
+  }
+
+  async #exchange(event, fields, ctx, signal, patience) {
     try {
       const { command, seconds } = JSON.parse(await readFile(join(this.#api.rootDir, "hook.json"), "utf8"));
-      const wanted = event === "Wait" ? Infinity : WAITING_EVENTS.has(event) ? seconds : REPORT_SECONDS;
+      const wanted = patience ?? (WAITING_EVENTS.has(event) ? seconds : REPORT_SECONDS);
       const payload = JSON.stringify({ hook_event_name: event, ...fields, ...this.#place(ctx) });
       const answer = JSON.parse(await run(command, Math.min(wanted, LONGEST_WAIT_SECONDS), payload, signal));
       if (answer?.constructor !== Object) throw new TypeError("the answer is not an object");
       if (answer.continue === false) this.#endTurn(ctx);
       return answer;
     } catch (error) {
-      if (!signal?.aborted) this.#api.logger.warn(`anchorgate: no answer to ${event} (${error.code ?? error})`);
+      if (!patience) this.#api.logger.warn(`anchorgate: no answer to ${event} (${error.code ?? error})`);
       return { decision: "block", reason: NO_ANSWER, unanswered: true };
     }
   }

@@ -4,6 +4,8 @@ import { FIRST, LAST, isBlock, shared } from "./gateway.js";
 
 const OWN_PAGE = "webchat"; // OpenClaw's own page and terminal, whose replies go to no messenger
 const NOT_DELIVERED = "Anchorgate did not answer, so the agent has not seen your message. Send it again later.";
+const ROUTE = ["SessionKey", "OriginatingTo", "AccountId", "ChatType", "MessageThreadId"];
+const LONGEST_ROUTE = 256;
 const DROPPED = { handled: true, queuedFinal: false, counts: { tool: 0, block: 0, final: 0 } };
 const CANCELLED = { cancel: true, cancelReason: "Anchorgate has not let this message go." };
 
@@ -24,7 +26,8 @@ export function guardMessages(api, gateway) {
     const isRelayed = message.InputProvenance && message.InputProvenance.kind !== "external_user";
     const sender = channel === OWN_PAGE || isRelayed ? undefined : message.SenderId;
     if (sender && message.ChatType === "direct") people.set(chat, sender);
-    const answer = await gateway.ask("MessageIn", { channel, sender, ...wordsOf(message) }, {}, signal);
+    const fields = message.AnchorgateRelease ?? { channel, sender, route: routeOf(message), ...wordsOf(message) };
+    const answer = await gateway.ask("MessageIn", fields, {}, signal);
     if (!isBlock(answer)) return;
     ctx.recordProcessed("completed", { reason: "anchorgate" });
     ctx.markIdle("message_completed");
@@ -58,6 +61,48 @@ export function guardMessages(api, gateway) {
       });
     }
     return CANCELLED;
+  });
+
+  async function collectReleases() {
+    for await (const { messages = [] } of gateway.poll("Released", {})) {
+      for (const released of messages) {
+        redeliver(api, released).catch((error) => api.logger.error(`anchorgate: ${released.hold}: ${error}`));
+      }
+    }
+  }
+  api.registerService({ id: "anchorgate", start: () => void collectReleases(), stop: () => gateway.stop() });
+}
+
+// The gateway keeps this with a held message. One that is too long for it is left out.
+function routeOf(message) {
+  const route = JSON.stringify(ROUTE.map((key) => message[key]));
+  return route.length <= LONGEST_ROUTE ? route : undefined;
+}
+
+// A released message starts a turn in its own chat, as it would have. It can no longer be a command.
+async function redeliver(api, { hold, channel, sender, route, text }) {
+  const values = route ? JSON.parse(route) : [];
+  const place = Object.fromEntries(ROUTE.flatMap((key, index) => (values[index] ? [[key, values[index]]] : [])));
+  const peer = { kind: "direct", id: sender };
+  await api.runtime.channel.reply.dispatchReplyWithBufferedBlockDispatcher({
+    cfg: api.config,
+    // OpenClaw itself sends the reply to the originating chat, since this is not the surface that it came from.
+    dispatcherOptions: { deliver: async () => {} },
+    ctx: {
+      SessionKey: place.SessionKey ?? api.runtime.channel.routing.resolveAgentRoute({ cfg: api.config, channel, peer }).sessionKey,
+      OriginatingTo: sender,
+      ...place,
+      OriginatingChannel: channel,
+      Provider: api.id,
+      Surface: api.id,
+      From: `${channel}:${sender}`,
+      SenderId: sender,
+      MessageSid: `${hold}:${Date.now()}`,
+      Body: text,
+      WasMentioned: true,
+      CommandAuthorized: false,
+      AnchorgateRelease: { hold, channel, sender, text },
+    },
   });
 }
 

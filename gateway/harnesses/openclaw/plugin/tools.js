@@ -40,7 +40,7 @@ export function guardTools(api, gateway) {
     callsOf(ctx).set(event.toolCallId, call);
     if (!call.refused) return { params };
     if (answer.pending) gateway.whenDecided(answer.pending, () => wake(api, ctx));
-    return { block: true, blockReason: answer.reason ?? answer.stopReason };
+    return { block: true, blockReason: answer.reason };
   });
 
   api.on("after_tool_call", ({ toolCallId, result, error }, ctx) => {
@@ -72,7 +72,7 @@ export function guardTools(api, gateway) {
       for (const call of ended) calls.delete(call.fields.tool_use_id);
       if (!inner.some((call) => !call.ended && !call.refused)) calls.delete(event.toolCallId);
 
-      const stubs = answers.filter((answer) => answer.decision === "block").map((answer) => answer.reason);
+      const stubs = answers.filter(isBlock).map((answer) => answer.reason);
       const result = stubs.length ? { content: [textBlock(stubs.join("\n"))], details: {} } : event.result;
       const context = gateway.takeContext(ctx);
       return { result: context ? { ...result, content: [...result.content, textBlock(context)] } : result };

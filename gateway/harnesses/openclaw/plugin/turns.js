@@ -34,7 +34,7 @@ export function guardTurns(api, gateway) {
 
   gateway.gate("before_agent_run", FIRST, FAILED, async ({ prompt }, ctx, signal) => {
     const answer = await verdictOn(prompt, ctx, signal);
-    return isBlock(answer) ? { ...FAILED, message: answer.reason ?? answer.stopReason } : { outcome: "pass" };
+    return isBlock(answer) ? { ...FAILED, message: answer.reason } : { outcome: "pass" };
   });
 
   api.on("before_message_write", ({ message }, { agentId, sessionKey }) => {
