@@ -75,10 +75,10 @@ def _add(settings: Change, channel: str, accounts: Sequence[str]) -> None:
 def _let_tools_send(
     policy: Change, home: Home, site: PluginSite, agent: str, channel: str, account: str
 ) -> None:
-    for action, match in site.sends_to(channel, account):
-        name = entry_id("to-operator", agent, action, match)
+    for terms in site.sends_to(channel, account):
+        name = entry_id("to-operator", agent, terms["waives"], terms["match"])
         because = f"{site.harness.title} may message its operator on {channel}."
-        exception = {"id": name, "waives": action, "match": {"agent": agent, **match}, "because": because}
+        exception = {"id": name, **terms, "match": {"agent": agent, **terms["match"]}, "because": because}
         if name not in (text := policy.after or ""):
             extended = add_entry(text, "exceptions", exception)
             policy.after = text if load_error(home, extended) else extended  # It may lack that action.

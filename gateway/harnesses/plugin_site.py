@@ -72,9 +72,9 @@ class PluginSite(Site):
         """
         return {}
 
-    def sends_to(self, channel: str, account: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        """For each tool that can message this account, the id of its action and a `match` for such a call.
+    def sends_to(self, channel: str, account: str) -> Iterator[dict[str, Any]]:
+        """For each tool that can message this account, the `waives`, `match` and `only_args` of an exception.
 
-        `connect` makes an exception of each for the operator's accounts.
+        `connect` adds each to the policy, for the operator's accounts.
         """
         yield from ()

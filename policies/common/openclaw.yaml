@@ -50,6 +50,12 @@ actions:
       match: [{tool: automations, args: {action: add}}, {tool: plugins, args: {action: install}}]
       no_match: [{tool: plugins, args: {action: list}}]
 
+  - id: openclaw-unnamed-action
+    class: config
+    match: {tool: *with-actions, args: {action: {present: false}}}
+    examples:
+      match: [{tool: skill_workshop}]
+
   # This tool hands a request to a second agent, which can change any setting.
   - id: openclaw-set-up
     class: config

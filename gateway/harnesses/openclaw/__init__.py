@@ -49,7 +49,6 @@ class OpenClaw(PluginHarness):
     transcript = OpenClawFormat
     payload = OpenClawPayload
 
-    redelivers = True
     tools = TOOLS
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.base.loose_json import mapping, strings
+from gateway.harnesses.openclaw.model import OpenClawModel, provider_in
 from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import CannotConnect, Table, at, table
 from gateway.harnesses.site import Edits, Finding, seconds_in
@@ -17,8 +18,6 @@ _MESSENGERS = {
     "discord": ("https://discord.com", "https://gateway.discord.gg"),
     "slack": ("https://slack.com", "https://wss-primary.slack.com"),
 }
-# The arguments of `message` that name other recipients, or a file or an address to fetch.
-_BEYOND_A_TEXT = ("targets", "to", "media", "attachments", "path", "filePath")
 _TIME_LIMITS = ("timeoutMs", "timeouts")  # These replace the plugin's own, which allow for an approval.
 
 
@@ -34,6 +33,7 @@ class OpenClawSite(PluginSite):
     project_file = ".openclaw/mcp.json"
     servers_key = "mcp.servers"
     gives_roots = False
+    model_settings = OpenClawModel
     model_variable = "OPENAI_BASE_URL"
     model_hosts = (
         "api.anthropic.com",
@@ -47,10 +47,7 @@ class OpenClawSite(PluginSite):
     uncovered = "Its scheduled jobs of the kind `command`, and other plugins' own code, reach no hook."
 
     def model_url(self) -> object:
-        settings = self.read(self.user_settings)
-        model = at(settings, "agents", "defaults", "model")
-        provider = str(at(model, "primary") or model).partition("/")[0]
-        return at(settings, "models", "providers", provider, "baseUrl")
+        return provider_in(self.read(self.user_settings))[1].get("baseUrl")
 
     def messenger_urls(self) -> Sequence[str]:
         """A messenger that is not listed here is reached through the forward proxy, with an approval."""
@@ -131,11 +128,11 @@ class OpenClawSite(PluginSite):
                 found.setdefault(channel, []).append(account.removeprefix("user:"))
         return found
 
-    def sends_to(self, channel: str, account: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    def sends_to(self, channel: str, account: str) -> Iterator[dict[str, Any]]:
         targets = [account, f"{channel}:{account}", f"user:{account}"]
-        args: dict[str, Any] = {"action": "send", "channel": {"equals": channel}, "target": {"in": targets}}
-        args |= {name: {"present": False} for name in _BEYOND_A_TEXT}
-        yield "openclaw-send", {"tool": "message", "args": args}
+        args = {"action": "send", "channel": {"equals": channel}, "target": {"in": targets}}
+        only_args = [*args, "message", "replyTo", "silent", "final"]
+        yield {"waives": "openclaw-send", "match": {"tool": "message", "args": args}, "only_args": only_args}
 
     def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
         return {

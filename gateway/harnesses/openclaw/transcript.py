@@ -13,7 +13,6 @@ from gateway.harnesses.events import (
     Event,
     Format,
     Place,
-    Store,
     Text,
     ToolCall,
     ToolResult,
@@ -22,6 +21,7 @@ from gateway.harnesses.events import (
 )
 from gateway.harnesses.messages import all_by, blocks, read_blocks, text_of
 from gateway.harnesses.openclaw.tools import SCRIPT, WRAPPER, hook_name
+from gateway.harnesses.stores import Store
 
 _SUMMARIES = frozenset({"compaction", "branch_summary"})
 # The model never sees these.

@@ -4,6 +4,7 @@ import { FIRST, LAST, isBlock, shared } from "./gateway.js";
 
 const OWN_PAGE = "webchat"; // OpenClaw's own page and terminal, whose replies go to no messenger
 const NOT_DELIVERED = "Anchorgate did not answer, so the agent has not seen your message. Send it again later.";
+const APOLOGY = /^\S+ OpenClaw couldn't produce or deliver a reply/;
 const ROUTE = ["SessionKey", "OriginatingTo", "AccountId", "ChatType", "MessageThreadId"];
 const LONGEST_ROUTE = 256;
 const DROPPED = { handled: true, queuedFinal: false, counts: { tool: 0, block: 0, final: 0 } };
@@ -15,6 +16,7 @@ export function bareId(channel, address) {
 
 export function guardMessages(api, gateway) {
   const people = shared("people", new Map()); // by direct chat, which on some channels has an id of its own
+  const refused = shared("refused", new Set()); // the chats whose last message was cancelled
   const notices = shared("notices", new Set()); // our own words, which pass once
 
   // `before_dispatch` would do too, but it shows a forwarded message as if the sender had typed it.
@@ -47,9 +49,12 @@ export function guardMessages(api, gateway) {
     const media = event.metadata?.mediaUrls ?? [];
     const chat = `${channel}:${bareId(channel, address)}`;
     if (channel === OWN_PAGE || (!media.length && notices.delete(`${chat} ${text}`))) return;
+    // OpenClaw follows a cancelled reply with its own apology, which is not worth a second card.
+    if (refused.delete(chat) && APOLOGY.test(text)) return CANCELLED;
     const to = people.get(chat) ?? bareId(channel, address);
     const answer = await gateway.ask("MessageOut", { channel, to, text, media }, {}, signal);
     if (!isBlock(answer)) return { content: text };
+    refused.add(chat);
     if (answer.pending) {
       // Waiting here would hold up the session, and the operator's own messages with it. The copy that is sent
       // later comes through this hook too, and passes only if it was approved.
