@@ -79,7 +79,7 @@ export class Gateway {
     this.#waits.add(approval);
     try {
       for await (const answer of this.poll("Wait", { approval })) {
-        if (!answer.pending) return await then();
+        if (!answer.pending) return await then(answer);
       }
     } catch (error) {
       this.#api.logger.error(`anchorgate: nothing followed the decision on ${approval}: ${error}`);

@@ -53,14 +53,16 @@ export function guardMessages(api, gateway) {
     if (refused.delete(chat) && APOLOGY.test(text)) return CANCELLED;
     const to = people.get(chat) ?? bareId(channel, address);
     const answer = await gateway.ask("MessageOut", { channel, to, text, media }, {}, signal);
-    if (!isBlock(answer)) return { content: text };
+    const isCutShort = answer.stopReason && APOLOGY.test(text);
+    if (!isBlock(answer)) return { content: isCutShort ? `Anchorgate: ${answer.stopReason}` : text };
     refused.add(chat);
     if (answer.pending) {
       // Waiting here would hold up the session, and the operator's own messages with it. The copy that is sent
       // later comes through this hook too, and passes only if it was approved.
       const payloads = [{ text, mediaUrls: media }];
       const copy = { channel, to: address, accountId: ctx.accountId, threadId, replyToId, payloads };
-      gateway.whenDecided(answer.pending, async () => {
+      gateway.whenDecided(answer.pending, async ({ approved }) => {
+        if (!approved) return;
         const { sendDurableMessageBatch } = await import("openclaw/plugin-sdk/channel-outbound");
         await sendDurableMessageBatch({ cfg: api.config, ...copy });
       });
