@@ -36,9 +36,9 @@ export function guardTools(api, gateway) {
     const signals = ctx.abortSignal ? [signal, ctx.abortSignal] : [signal];
     const answer = await gateway.ask("PreToolUse", fields, ctx, AbortSignal.any(signals));
     const call = { fields, ctx, wrapper: event.toolCallId?.match(INNER_ID)?.[1], ...Promise.withResolvers() };
-    call.refused = isBlock(answer);
+    call.refused = isBlock(answer) && answer.reason;
     callsOf(ctx).set(event.toolCallId, call);
-    if (!call.refused) return { params };
+    if (!isBlock(answer)) return { params };
     if (answer.pending) gateway.whenDecided(answer.pending, () => wake(api, ctx));
     return { block: true, blockReason: answer.reason };
   });
@@ -64,7 +64,7 @@ export function guardTools(api, gateway) {
       const ended = inner.filter((call) => call.ended);
       const answers = await Promise.all(ended.map((call) => call.promise));
       const isCovered = event.toolName === "tool_call" && inner.length && inner.every((it) => it.ended || it.refused);
-      if (!isCovered && !own?.refused) {
+      if (!isCovered && own?.refused !== textOf(event.result.content)) {
         const fields = { tool_name: event.toolName, tool_input: event.args, tool_use_id: event.toolCallId };
         const text = answers.some(isBlock) ? "" : textOf(event.result.content);
         answers.push(await screen(own ?? { fields, ctx }, text, Boolean(event.isError)));
