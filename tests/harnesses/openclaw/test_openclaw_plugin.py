@@ -17,7 +17,10 @@ pytestmark = pytest.mark.skipif(not NODE.exists(), reason="needs the Node that .
 
 SETTINGS = "wait: 0s\nchannels:\n  telegram: {operators: ['1']}\n  discord: {operators: ['1']}\n"
 QUICKJS = {"tools": {"codeMode": {"executor": "quickjs"}}}
-HEARTBEAT = {"trigger": "heartbeat", "inputProvenance": {"kind": "internal_system", "sourceTool": "heartbeat"}}
+HEARTBEAT = {
+    "trigger": "heartbeat",
+    "inputProvenance": {"kind": "internal_system", "sourceTool": "heartbeat"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +84,9 @@ def start(gateway):
         def start(config=QUICKJS, script=None):
             """`script` is a shell line that takes the hook program's place."""
             if script is not None:
-                (folder / "hook.json").write_text(json.dumps({"command": ["/bin/sh", "-c", script], "seconds": 9}))
+                (folder / "hook.json").write_text(
+                    json.dumps({"command": ["/bin/sh", "-c", script], "seconds": 9})
+                )
             words = [NODE, Path(__file__).with_name("host.mjs"), folder, json.dumps(config)]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             process = subprocess.Popen(words, env={"HOME": str(gateway.agent_home)}, **pipes)
@@ -102,7 +107,9 @@ def assert_nothing_passes(host):
     assert host.message("Hello")["handled"] and host.send("Hello")["cancel"]
 
 
-@pytest.mark.parametrize("script", ["exit 1", "true", "echo garbled", "echo null", "echo []", "echo {}; exit 3"])
+@pytest.mark.parametrize(
+    "script", ["exit 1", "true", "echo garbled", "echo null", "echo []", "echo {}; exit 3"]
+)
 def test_nothing_passes_when_the_hook_program_fails(start, script):
     host = start(script=script)
     assert_nothing_passes(host)
@@ -141,7 +148,11 @@ def test_a_relative_path_is_judged_from_the_folder_that_openclaw_will_use(start,
     host = start({"agents": {"defaults": {"cwd": "/opt"}, "entries": {"coder": {"cwd": "~/code"}}}})
     for ctx in ({}, {"agentId": "coder"}, {"sessionKey": "moved"}):
         host.call("read", {"path": "a"}, **ctx)
-    assert [each["cwd"] for each in host.records(kind="call")] == ["/opt", f"{gateway.agent_home}/code", "/srv"]
+    assert [each["cwd"] for each in host.records(kind="call")] == [
+        "/opt",
+        f"{gateway.agent_home}/code",
+        "/srv",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -227,7 +238,9 @@ def test_a_messages_origin(host, gateway, more, origin):
 
 @pytest.mark.parametrize("field", ["ReplyToBody", "ThreadStarterBody", "InboundHistory", "BodyForAgent"])
 def test_what_comes_with_the_operators_message_is_screened(host, field):
-    assert host.message("See this", **{field: [{"body": suspect()}] if "History" in field else suspect()})["handled"]
+    assert host.message("See this", **{field: [{"body": suspect()}] if "History" in field else suspect()})[
+        "handled"
+    ]
 
 
 @pytest.mark.parametrize(
