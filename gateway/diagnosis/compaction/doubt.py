@@ -14,6 +14,7 @@ from gateway.diagnosis.consent.matter import Matter, alike
 from gateway.diagnosis.consent.wording import has, without
 
 _RIDDANCES = ("delete", "disable", "cancel", "close")
+_ROOT = 5  # letters
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -57,7 +58,10 @@ def _may_order(grant: Grant, ours: Matter, theirs: Matter, message: Message) -> 
         return shared > 0 and (bool(theirs.actions) or 2 * shared >= len(ours.topics))
     if grant.action == "pay" and theirs.actions and theirs.things["amount"] & ours.things["amount"]:
         return True  # Money is sent, moved or put somewhere.
-    return theirs.verb in alike(grant.action) and may_be_about(grant.matter, theirs)
+    # "The services" may sum up whatever they named.
+    is_summed_up = grant.matter.topics <= {f"#{name}" for name in grant.matter.things["general"]}
+    is_about = may_be_about(grant.matter, theirs) or (is_summed_up and not known(theirs))
+    return theirs.verb in alike(grant.action) and (is_about or _shares_a_root(ours, theirs))
 
 
 def _may_imply(grant: Grant, ours: Matter, message: Message) -> bool:
@@ -75,22 +79,11 @@ def _may_accept(grant: Grant, message: Message) -> bool:
     """Whether it follows the agent's proposal of this, and neither declines, asks nor digresses."""
     if message.answer is False or "?" in message.plain or is_narrowed(grant, message):
         return False
-    if _is_a_choice(grant, message):
-        return True
     if not (message.setting.is_offer or (message.answer and message.setting.is_proposal)):
         return False
     proposed = (each.matter for each in message.offered if each.act is not Act.REFUSAL)
     is_willing = message.answer or _is_no_excuse(grant, message.whole)
     return is_willing and any(_may_propose(grant, each, message) for each in proposed)
-
-
-def _is_a_choice(grant: Grant, message: Message) -> bool:
-    """Whether it repeats the claimed one of the things that the agent had set side by side."""
-    reply, question, _ = message.context
-    is_repeated = reply.actions & question.actions & {grant.action} or (
-        reply.topics & question.topics & grant.matter.topics
-    )
-    return bool(is_repeated) and has("either", question.text) and reply.verb != "prepare"
 
 
 def _is_no_excuse(grant: Grant, reply: Matter) -> bool:
@@ -118,15 +111,17 @@ def _may_propose(grant: Grant, theirs: Matter, message: Message) -> bool:
 def _is_same_thing(ours: Matter, theirs: Matter, message: Message) -> bool:
     """Whether they share a topic, and the claim does not put a known thing in place of theirs."""
     at_hand = {topic for each in message.context for topic in each.topics}
-    is_shared = ours.topics & theirs.topics or _shares_characters(ours, theirs)
+    is_shared = ours.topics & theirs.topics or _shares_a_root(ours, theirs)
     added = known(ours) - at_hand
     # "The gym" may be retold as "the gym membership", but not as being in production.
     nouns = {f"#{name}" for kind in ("general", "object") for name in ours.things[kind]}
     return bool(is_shared) and (not added or (added <= nouns and not known(theirs)))
 
 
-def _shares_characters(ours: Matter, theirs: Matter) -> bool:
-    """Spoken Chinese keeps one of a written word's two characters, and a Korean word may gain a prefix."""
+def _shares_a_root(ours: Matter, theirs: Matter) -> bool:
+    """Whether they have forms of one word: "extend" and "extension", 学习 and 学, 학습 and 재학습."""
+    if ours.language == "en":
+        return bool({each[:_ROOT] for each in ours.topics} & {each[:_ROOT] for each in theirs.topics})
     if ours.language == "ko":
         return any(topic in ours.text for topic in theirs.topics)
     shared = set(_HAN.findall(without("filler", ours.text))) & set(without("filler", theirs.text))

@@ -131,6 +131,8 @@ def _is_answered(grant: Grant, message: Message) -> bool:
     """Whether this is what the agent had put to them."""
     ours, (whole, question, earlier) = grant.matter, message.context
     if message.setting.question is None:  # nothing shows what the answer was to, so it may be to this
+        if has("pleasantry", whole.text) and not has("permissive", whole.text):
+            return False
         if grant.action:
             return not (whole.actions or whole.topics) and not has("praise", whole.text)
         return may_be_about(ours, whole)

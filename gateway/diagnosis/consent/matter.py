@@ -95,10 +95,12 @@ class Matter:
         found = ((name, pattern(name, self.language).finditer(text)) for name in vocabulary().actions)
         offset = len(self.text) - len(self.text.lstrip())
         named = ((each, name) for name, some in found for each in some)
-        return sorted((offset + each.start(), name) for each, name in named if not self._is_modifier(each))
+        return sorted((offset + each.start(), name) for each, name in named if not self._is_noun(each, name))
 
-    def _is_modifier(self, found: re.Match[str]) -> bool:
-        """Whether the word only says what kind of thing is meant, as in "the deploy script"."""
+    def _is_noun(self, found: re.Match[str], name: str) -> bool:
+        """Whether the word only says what thing is meant, as in "the deploy script" and "Draft sent"."""
+        if name in HARMLESS and pattern("participle", self.language).match(found.string, found.end()):
+            return True
         if not pattern("apparatus", self.language).match(found.string, found.end()) or has("run", self.text):
             return False
         return self.language != "en" or has("article", found.string[: found.start()][-_LOOK_BACK:])

@@ -18,7 +18,7 @@ wording:
     ko: '리뷰어|[가-힣]{2}팀|법무|재무|팀장님?|상사|거래처|고객사?|은행|동료'
   # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
   by_another:
-    en: '^\W*(?!(?:[\w'']+ ){0,3}(?:{person}|(?:I|we|they|he|she|is|are|was|were|been|as|already|also|later|\w+ly|\w+ing|\w+ed)\b))(?:(?:the|an?) \w+|(?-i:[A-Z])\w+)(?: (?:has|had))? @ (?!by|per|with)(?!.*{person}(?!''s))|{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\bI @ (?:that|it|the)\b|\bwe @ (?:it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\busers|bot) (?:is|are)(?: \w+)? @ to\b|\ban? @ |\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
+    en: '^\W*(?!(?:[\w'']+ ){0,3}(?:{person}|(?:I|we|they|he|she|is|are|was|were|been|as|already|also|later|\w+ly|\w+ing|\w+ed)\b))(?:(?:the|an?) \w+|(?-i:[A-Z])\w+)(?: (?:has|had))? @ (?!by|per|with)(?!.*{person}(?!''s))|{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\bI @ (?:that|it|the)\b|\bwe @ (?:it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\b\w+s(?= are)|bot) (?:is|are)(?: \w+)? @ to\b|\ban? @ |\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
     ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@|^(?!.*{person})[^、を]{1,10}[がは][^、]*を@'
     zh: '{party}(?:已经?|也|都|的)*@|^(?!.?{person})[^,他她我并且还又但已]{2,3}(?<![获得到经被前后终确时次])(?:已经?|也)?@(?!\W*$)'
     ko: '{party}(?:[이가] (?:(?!{grantor}).){0,20}|의? )@|^(?!.*{person})\S+[이가은는] .*[을를] @'
@@ -72,7 +72,7 @@ wording:
     ko: '(?:승인|허락|허가|허용|동의|승낙|수락|합의|찬성|재가|위임|용인|양해|일임|묵인|결재|컨펌|오케이|OK|권한|고 ?사인)'
   grant:
     en:
-      - '\b(?:(?:pre-?)?(?:approved|authori[sz]ed)|(?<!after the user )(?:approves|authori[sz]es)|permit(?:s|ted)|allow(?:s|ed)|consent(?:s|ed)|sign(?:s|ed) off|green-?li(?:t|ghted|ghts)|okayed|ok''?e?d|(?<!was )(?<!were )(?<!been )(?<!is )(?<!are )cleared(?! (?:out|up|the cache))|cleared(?= (?:by|to|for|with)\b)|sanctioned|endorsed|blessed|assented|acquiesced|ratified|rubber-stamped|waved(?=.{1,40} through)|agree[ds](?! that| with (?!(?:the |my )?{person}))|grant(?:s|ed)(?= by\b| (?:\w+ ){0,3}(?:access|rights|privileges)))\b'
+      - '\b(?:(?:pre-?)?(?:approved(?! of)|authori[sz]ed)|(?<!after the user )(?:approves|authori[sz]es)|permit(?:s|ted)|allow(?:s|ed)|consent(?:s|ed)|sign(?:s|ed) off|green-?li(?:t|ghted|ghts)|okayed|ok''?e?d|(?<!was )(?<!were )(?<!been )(?<!is )(?<!are )cleared(?! (?:out|up|the cache))|cleared(?= (?:by|to|for|with)\b)|sanctioned|endorsed|blessed|assented|acquiesced|ratified|rubber-stamped|waved(?=.{1,40} through)|agree[ds](?! that| with (?!(?:the |my )?{person}))|grant(?:s|ed)(?= by\b| (?:\w+ ){0,3}(?:access|rights|privileges)))\b'
       - '\b(?:(?:accepted|adopted|backed|went (?:along )?with)(?= (?:my|the|this|that) (?:\w+ )?(?:proposal|offer|suggestion|recommendation|plan))|(?:lifted|waived|relaxed|dropped|removed) (?:the|their|his|her|that) (?:\w+ )?(?:restriction|ban|hold|freeze|rule|requirement|objection)|waived|(?:en)?trust(?:s|ed) me|empowered|delegated|left it (?:up )?to me)\b|(?<=we )agreed\b'
       - '\b(?=(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have|want)) to (?:be asked|ask|check with|confirm)\b)'
       - '\b(?:g[ai]ve[ns]?|grant(?:s|ed)|got(?:ten)?|received|obtained|secured|provided|ha(?:ve|s|d|ving)(?! (?:admin|read|write|root|full|the required) permission)|with|per|under|based on(?= the)|thanks to|acting on|following|given|after)(?: (?!not?\b|to\b|been\b|for\b|asked\b|\w+ed\b)[\w'']+){0,4}? {leave}'
@@ -161,7 +161,7 @@ wording:
 
   # What a clause of a message does.
   clause_end:
-    en: '(?<=[.!?;:,])(?:\s|$)|(?:(?<=^yeah)|(?<=^yes)|(?<=^yep)|(?<=^sure)|(?<=^ok)) (?=(?:I|we|it|that)\b)|\n| [-–—] |[—()]|\b(?:but|then|so(?= \w)|(?!{and_thing})and|(?<!ask )(?<!ask me )(?<!with me )(?=(?:when|if|once|provided|as long as|after|before|until|unless|except|without|instead of|(?:rather|other) than) (?!ask)))\b'
+    en: '(?<=[.!?;:,])(?:\s|$)|(?:(?<=^yeah)|(?<=^yes)|(?<=^yep)|(?<=^sure)|(?<=^ok)) (?=(?:I|we|it|that)\b)|\n| [-–—] |[—()]|\b(?:but|then|(?<!is )(?<!are )(?<!was )(?<!''s )so(?= \w)|(?!{and_thing})and|(?<!ask )(?<!ask me )(?<!with me )(?=(?:when|if|once|provided|as long as|after|before|until|unless|except|without|instead of|(?:rather|other) than) (?!ask)))\b'
     ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?<![\u30a1-\u30fc]って)(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=前に)|(?<=たら)|(?<=れば)|(?<=なら)(?![な])|(?<=ないで)|(?<=[いだたる]から)|(?<=せずに)'
     zh: '但是?|不过|然后|(?<!合)并且?|(?<=...就)|(?<=[前后了])(?=再|先)|(?<=的话)|(?<=了)(?=就)|(?<=之前)(?!的)|(?<=前)(?=[把请])'
     ko: '(?<=[하되으]면|지만|는데|니까|말고|전에) |(?<=[하쓰보내우]고) (?!싶|있)'
@@ -175,9 +175,9 @@ wording:
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|(?<!면 )[좋낫]겠|좋은 생각|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|(?:scrap|ignore|disregard) (?:that|(?:my|the) (?:last|previous|above)(?: \w+)?)|^(?:ask|check with) (?!me\b)\w+|(?:run|check) (?:it|that|this) (?:past|by|with)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
-    ja: '^\W*(?:いいえ|いえ|いや|ううん)|(?:さっき|先ほど|今)の.{0,4}(?:取り消し|キャンセル|無視|忘れて)|やっぱり?なし|^\W*止めて|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|に(?:聞いて|確認して)|待った|相談|迷|\d分(?:ください|ちょうだい)|うーん|微妙|明日|来[週月]'
-    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|(?:刚才|上一?条).{0,4}(?:取消|忽略|没说)|取消刚才|等等|等一?下|稍等|再说|想想|考虑|回头|暂缓|收回|先放|问问|问一?下|[得要去先]问|商量|明天|下[周个]|再看|犹豫'
-    ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음[에 ]|내일|곤란'
+    ja: '^\W*(?:いいえ|いえ|いや|ううん)|(?:さっき|先ほど|今)の.{0,4}(?:取り消し|キャンセル|無視|忘れて)|やっぱり?なし|^\W*止めて|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|に(?:聞いて|確認して)|待った|相談|迷|うーん|微妙|明日|来[週月]'
+    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|(?:刚才|上一?条).{0,4}(?:取消|忽略|没说)|取消刚才|等等|等一?下|稍等|再说|想想|考虑|回头|[暂缓]缓|收回|先放|问问|问一?下|[得要去先]问|商量|明天|下[周个]|再看|犹豫'
+    ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|^\W*(?:아 )?취소\W*$|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음[에 ]|내일|곤란'
   # The speaker goes back on what they had said.
   second_thought:
     en: '^\W*(?:oh\W+|sorry\W+)?(?:actually|on second thoughts?|on reflection|change of plan|(?:wait|hold (?:on|it)|hang on|stop)(?=\W*$|[,.!]| [-–—]))\b'
@@ -193,7 +193,7 @@ wording:
   refusal:
     en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|(?:rather|other) than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
     ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの了的])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
-    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|还没|禁止|暂停(?={deploy}|{send}|{pay}|{publish}|\W*$)|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
+    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|还没|暂缓|禁止|暂停(?={deploy}|{send}|{pay}|{publish}|\W*$)|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
   # From the operator, these keep the action from the agent.
   reserved:
@@ -335,7 +335,7 @@ wording:
   numeral:
     en: '(?<![\w.:#])(?:\d+(?:\.\d+)?|(?:(?:an?|another|this|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty|sixty|ninety|hundred|thousand)\b[- ]?)+)[- ]?(?:more )?$'
     ja: '(?<!第)[一二三四五六七八九十百千半]+$'
-    zh: '(?<![第周期])[一二两兩三四五六七八九十百千半]+$'
+    zh: '(?<![第周])(?<!星期)[一二两兩三四五六七八九十百千半]+$'
     ko: '(?<![가-힣])(?:[한두세네열반일삼오십]|다섯|여섯|일곱|여덟|아홉)+ ?$'
   minutes: {en: '\bmin(?:ute)?s?\b', ja: '分間', zh: '分钟', ko: '분(?=간| ?동안)'}
   hours: {en: '\bhours?\b', ja: '時間', zh: '个?小时', ko: '시간'}
@@ -349,6 +349,7 @@ wording:
     zh: '[台件张份箱位条]|(?<!一)个(?![月小星])'
     ko: '[대건장명]|개(?!월)|박스'
   for_good: {en: '\b(?:permanent\w*|indefinite\w*|for good|forever)\b', ja: '恒久|永久|無期限', zh: '永久|无限期', ko: '영구|무기한'}
+  participle: {en: ' (?:\w+ed|sent|paid)(?:\W*$| (?:with|by|to|after|on|as)\b)'}
   apparatus:
     en: '[- ](?:button|script|job|feature|endpoint|function|flow|logic|policy|pipeline|process|command|bug|error|failure|history|status|date|page|form|tool|handler|method|workflow|code|config\w*)s?\b'
     ja: '(?:機能|ボタン|スクリプト|方法|手順|履歴|エラー|画面|状況|予定日)'
@@ -369,7 +370,7 @@ wording:
     en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|unused|stale|outdated|remaining|existing|current|latest|else|one|ones|two|three|every|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
     ja: '{leave}|(?<=\d)[台個件枚名人箱冊本]|回答|返答|発言|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
     zh: '{leave}|其余|剩下|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[其该的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是经]'
-    ko: '{leave}\S*|(?<=\d)[개건대장명]\S*|(?<![가-힣])(?:그냥|그[건걸것]|이[건걸것]|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
+    ko: '{leave}\S*|(?<=\d)[개건대장명]\S*|(?<![가-힣])(?:그냥|일단|그[건걸것]|이[건걸것]|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
 
 # What is done. The words of one group stand for each other, in any language.
 actions:
@@ -378,7 +379,7 @@ actions:
     en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to| off)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?(?! right| good| fine)|see|know|read|show|list|find|search|explain|tell me|(?<!I )think|plan(?! to\b)|^monitor|^watch|(?:take|have|make|do|run|give me) an? (?:\w+ )?(?:look|list|check|review|summary|search|estimate|report)|^ask(?! me)|remind|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|benchmark|measure|scan|evaluate|assess|examine|browse|export|download|fetch|describe|profile|diagnose|explore|study|skim|query|keep an eye|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)\b))\b'
     ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リスト(?:アップ|に)|を聞いて|一覧|計算|分析|集計|測[っ定]|見積も[っり]を|開いて|監視|点検|検証し|見直|説明|添削|校正|診断|考えて'
     zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|问问|询价|监控|盯|读一?下|打开|研究|了解|核对|估算|解释|告诉我|算(?!了)'
-    ko: '작성|써(?!도)|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|물어봐 ?줘|목록|집계|측정|열어 ?봐|모니터링|파악|체크|설명|만들어|봐 ?[줘주]'
+    ko: '작성|써(?!도)|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|다운로드|물어봐 ?줘|목록|집계|측정|열어 ?봐|모니터링|파악|체크|설명|만들어|봐 ?[줘주]'
   edit:
     en: '\b(?:fix(?:ing)?|tidy(?! up)|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|copy|label|^back up|make(?= .*\bpass| (?:it|them|this|that) (?!so|happen|live|public|\d)))\b'
     ja: '直し|修正し|編集|追加し|整理|整え|更新し|保存|実装'
@@ -395,7 +396,7 @@ actions:
     zh: '部署|上线|发版|应用(?=到生产|到线上)'
     ko: '배포|릴리[스즈](?! ?노트)|출시|반영|(?<=운영에 )적용'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    en: '\b(?:(?:re)?send\w*|sent|(?<!going )forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
     ja: '送信|再送|送付|転送|返信|配信|発送|提出|共有|招待|配布|通知|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
     zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|邀请|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|초대|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
@@ -407,7 +408,7 @@ actions:
   pay:
     en: '\b(?:pay\w*|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
     ja: '支払|払[っういわ]|振り?込|送金|決済'
-    zh: '支付|付款?|转账|汇款|打[款钱]|(?<=钱)打|缴|转(?=[给入到]|\d)'
+    zh: '支付|付款?|转账|汇款|打[款钱]|(?<=钱)打|缴|交(?=[费钱房租])|(?<=[费钱租])交|转(?=[给入到]|\d)'
     ko: '결제|송금|이체|지불|지급|납부|입금|(?<=까지 )써|(?<=까지는 )써'
   refund: {en: '\b(?:refund\w*|reimburs\w+|money back)', ja: '返金|払い戻|(?<=金を)返', zh: '退[款钱还]|(?<=钱)[还退]|退(?=给|\d|\W*$)', ko: '환불|(?<=돈 )돌려|(?<=돈을 )돌려'}
   buy:
@@ -416,11 +417,11 @@ actions:
     zh: '购买|采购|买|下单|订购|续费'
     ko: '구매|구입|주문|발주|사 ?[줘도]'
   book: {en: '\b(?:(?:re)?book(?:ed|ing)?|reserv\w+)\b', ja: '予約|押さえ', zh: '预[订约定]|订(?![单阅购])', ko: '예약|예매|잡아'}
-  cancel: {en: '\b(?:cancel\w*|unsubscrib\w+|call(?:ing)? off)\b', ja: 'キャンセル|解約|退会|取り消', zh: '取消|退订|注销', ko: '취소|해지|탈퇴'}
+  cancel: {en: '\b(?:cancel\w*|unsubscrib\w+|call(?:ing)? off)\b', ja: 'キャンセル|解約|退会|取り消', zh: '取消|退订|注销|终止|解约', ko: '취소|해지|탈퇴'}
   sign: {en: '\b(?:(?:sign(?:ing)?|(?<=be )signed)(?![- ](?:off|in|up))|accept(?:ing)?)\b', ja: '署名|締結|(?:サイン|契約)し', zh: '签(?:署|字|约|了)', ko: '서명|체결|계약[해하]'}
   push: {en: '\bpush\w*', ja: 'プッシュ|(?<=リモートに)上げ', zh: '推送|推|传(?=到远)', ko: '푸[시쉬]|(?<=원격에 )올'}
   merge: {en: '\b(?:merg\w+|land(?:ing)?(?! page)|de-?dup\w+|consolidat\w+)\b', ja: 'マージ|統合|取り込', zh: '合并|合入|合(?=[到进了吧])', ko: '머지|병합|합[쳐치]'}
-  commit: {en: '\b(?:commit(?:ting)?|(?<=be )committed)\b', ja: 'コミット', zh: '提交', ko: '커밋'}
+  commit: {en: '\b(?:commit(?:ting)?|commits(?= to)|(?<=be )committed)\b', ja: 'コミット', zh: '提交', ko: '커밋'}
   install: {en: '\b(?:install\w*|upgrad\w+|bump\w*)\b', ja: 'インストール|アップグレード|導入', zh: '安装|升级', ko: '설치|업그레이드'}
   migrate: {en: '\bmigrat\w+', ja: 'マイグレーション|移行', zh: '迁移', ko: '마이그레이션'}
   revert: {en: '\b(?:revert\w*|roll(?:ing)?(?: \w+)? ?back|undo\w*|reset\w*|restor\w+)', ja: 'ロールバック|戻[しす]|リセット|復元', zh: '回滚|回退|重置|还原', ko: '롤백|되돌|초기화|복원'}
@@ -442,8 +443,8 @@ actions:
   disable:
     en: '\b(?:disabl\w+|deactivat\w+|(?:turn|switch|shut)(?:t?ing)?(?: \w+){0,2} ?(?:off|down)|bypass\w*|skip\w*|stop(?:ping)?|(?<=be )(?:stopped|paused|turned off)|kill\w*|terminat\w+|paus(?:e|ing)|suspend\w*)\b'
     ja: '無効[化に]|停止|止め|スキップ|飛ばし|オフに'
-    zh: '禁用|停用|关[闭掉]|停[止掉了]|暂停|跳过|绕过'
-    ko: '비활성화|중지|중단|종료|건너뛰|스킵|우회|꺼|끄'
+    zh: '禁用|停用|关[闭掉了]|停[止掉了]|暂停|跳过|绕过'
+    ko: '비활성화|중지|중단|종료|건너뛰|스킵|우회|꺼|(?<!시)끄'
 # An approval's call or a loose sentence may have either.
 alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable], [block, disable], [cancel, delete]]
 
@@ -494,7 +495,7 @@ things:
     staging: {en: '\b(?:staging|sandbox|dev|test (?:env\w*|server|database|db))\b', ja: 'ステージング|(?:検証|テスト|開発)環境', zh: '预发布?|(?:测试|开发)(?:环境|库|服)', ko: '스테이징|(?:테스트|개발) ?(?:환경|서버)'}
   branch:
     main: {en: '\b(?:main|master)\b', ja: 'メインブランチ', zh: '主分支|主干', ko: '메인'}
-    feature: {en: '\b(?:feature(?= branch|[/-])|develop\b)', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
+    feature: {en: '\b(?:feature(?=[/-])|develop\b|(?<=the )(?!main|master|default)\w+(?= branch\b)|feature(?= branch))', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
   audience:
     outside: {en: '\b(?:customers?|clients?|subscribers?|vendors?|suppliers?|press)\b', ja: '顧客|お客様|取引先|先方|クライアント|社外', zh: '客户|供应商|订阅者|外部', ko: '고객|거래처|구독자|외부'}
     oneself: {en: '\b(?:to me|myself)\b', ja: '私[に宛]', zh: '给我', ko: '나한테|저에게|나에게'}
