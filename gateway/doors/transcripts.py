@@ -69,6 +69,7 @@ class TranscriptDoor:
 
     def _added(self, entry: Record) -> None:
         self._services.regrounding.ingested(entry)
+        self._services.texts.recent.ingested(entry)
         if entry.get("unscreened"):
             self._unscreened.append(entry)
 

@@ -13,7 +13,7 @@ import re
 import sys
 from base64 import b64decode
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -64,7 +64,7 @@ class RecentIds:
         self._newer: set[int] = set()
         self._older: set[int] = set()
 
-    def is_new(self, name: str) -> bool:
+    def is_new(self, name: Hashable) -> bool:
         key = hash(name)
         known = key in self._newer or key in self._older
         if len(self._newer) >= self._size:

@@ -215,13 +215,43 @@ class TranscriptRecord(TypedDict, total=False):
     hold: str | None
 
 
+# Why a text is no turn of the conversation: it instructs the model, it was said before the model door saw the
+# conversation, or it belongs to a harness's request of its own, as for a title.
+Background = Literal["instructions", "history", "side"]
+
+
+class HeardRecord(TypedDict, total=False):
+    """What the model door has heard and no other record has. A call or a result is a text with that role."""
+
+    kind: Literal["text", "compaction"]
+    id: str
+    agent: str
+    session: str
+    subagent: str | None
+    origin: Origin
+    door: str
+    role: Literal["prompt", "output", "summary", "call", "result"]
+    text: str
+    thinking: bool | None
+    background: Background | None
+    omitted: int | None
+    said_at: str
+    ref: str | None
+    call: str | None
+    tool: str | None
+    args: Any
+    failed: bool | None
+    delivers: str
+    frame: str | None
+
+
 class SettlementRecord(TypedDict):
-    """A transcript has shown the origin of an earlier text."""
+    """A transcript or a hook has shown the origin of an earlier text."""
 
     kind: Literal["text"]
     agent: str
     session: str | None
-    file: str
+    file: NotRequired[str]
     settles: str
     origin: Origin
 
@@ -440,6 +470,12 @@ class IngestedRecord(_Admin):
     cursor: NotRequired[str | None]
 
 
+class MatchedRecord(_Admin):
+    event: Literal["matched"]
+    agent: str
+    matched: Mapping[str, str]
+
+
 class CountedRecord(_Admin):
     event: Literal["counted"]
     origin: Origin
@@ -486,6 +522,7 @@ Entry = (
     | InputRecord
     | McpTextRecord
     | TranscriptRecord
+    | HeardRecord
     | SettlementRecord
     | ApprovalRecord
     | HoldRecord
@@ -508,6 +545,7 @@ Entry = (
     | AcknowledgedRecord
     | RegroundedRecord
     | IngestedRecord
+    | MatchedRecord
     | CountedRecord
     | SnapshotRedactedRecord
     | ArchivedRecord

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from itertools import product
 
 from gateway.base.call import Call
 from gateway.base.origin import Origin
@@ -53,6 +54,9 @@ class Pipeline:
         self.quota_admits = quota.admits
         # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
         self.watchers: list[Callable[[Call], None]] = []
+        self.readers: list[
+            Callable[[Entry], None]
+        ] = []  # The same for each record that is about to be written.
         self._authorizer = authorizer
         self._log = authorizer.log
         self._alerts = authorizer.alerts
@@ -130,6 +134,8 @@ class Pipeline:
     async def record(self, *entries: Entry) -> None:
         try:
             if kept := self._quota.kept(entries):
+                for entry, reader in product(kept, self.readers):
+                    reader(entry)
                 await self._log.append(*kept)
         except LogUnavailable as error:
             raise self._unavailable(error) from error

@@ -101,7 +101,7 @@ class Parts:
         self._load_decisions(cleanup)
         self.live_files = LiveFiles(self.policy, self.live_settings, self.live_screen, self.live_watch_rules)
         self._track_calls(agents_loop)
-        self.doors = self._build_doors()
+        self.doors = self._build_doors(cleanup)
         self.switch = self._build_switch(agents_loop, cleanup)
         self.sandboxes = cleanup.enter_context(closing(self._build_sandboxes()))
         self.history = AsyncHistory(home)
@@ -186,7 +186,7 @@ class Parts:
         self.pins.on_added, self.policy.on_changed = review, on_new_policy
         self.waits.note_older_cards()
 
-    def _build_doors(self) -> DoorServices:
+    def _build_doors(self, cleanup: ExitStack) -> DoorServices:
         """The pipeline asks screening and re-grounding, and texts are recorded through the pipeline."""
         home, settings, log, alerts, state = self.home, self.settings, self.log, self.alerts, self._state
         history, terms = AsyncHistory(home), settings.compaction
@@ -208,6 +208,8 @@ class Parts:
         Outcomes(state, log.redactor).recover([*last_records, *lost], self.approvals.runs)
         texts.passed.recover(last_records)
 
+        conversations = Conversations(pipeline, texts, holding, regrounding, AsyncHistory(home), log)
+        cleanup.callback(conversations.close)
         put_off = PutOff(terms.put_off)
         return DoorServices(
             current_settings=lambda: self.live_settings.current,
@@ -220,7 +222,7 @@ class Parts:
             logins=self._logins,
             texts=texts,
             holding=holding,
-            conversations=Conversations(),
+            conversations=conversations,
             feeds=partial(Feeds, home, log),
             notices=self._notices,
             nudges=self.nudges,

@@ -45,11 +45,12 @@ class Reporter(StrEnum):
     SESSION_START = "session_start"
     POST_COMPACT = "post_compact"
     TRANSCRIPT = "transcript"
+    MODEL_DOOR = "model_door"
     EVENT = "event"
     TOOL = "tool"
 
 
-_HARNESS = (Reporter.SESSION_START, Reporter.POST_COMPACT, Reporter.TRANSCRIPT)
+_HARNESS = (Reporter.SESSION_START, Reporter.POST_COMPACT, Reporter.TRANSCRIPT, Reporter.MODEL_DOOR)
 
 
 class News(Enum):
@@ -118,6 +119,8 @@ class Regrounding:
             return False  # the refusal of these has no body that anyone reads
         if call.via.from_harness and call.tool == MESSAGE_TOOL:
             return False  # nor does the model read why its reply was not delivered
+        if call.via.speaks_model:
+            return False  # the agent must be able to think, and it meets the gate at its next tool
         if call.via.speaks_mcp and call.method != "tools/call":
             return False  # the client asks these for itself
         is_lifeline = call.via.speaks_http and not policy.exceptions.isdisjoint(decision.rules)

@@ -27,7 +27,14 @@ from gateway.base.tool_names import policy_name
 from gateway.diagnosis.matching import is_bridged, is_sentence, unframed, unpasted
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.provenance.history.on_record import OnRecord, shifted
-from gateway.diagnosis.provenance.index.reports import Report, call_key, ref_key, text_key
+from gateway.diagnosis.provenance.index.reports import (
+    Report,
+    call_key,
+    heard_key,
+    plain_ref,
+    ref_key,
+    text_key,
+)
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Compaction, Event, Text, ToolCall, ToolResult, Unread, digest
 from gateway.harnesses.transcripts import Reader, RecentIds, needed_a_hook, needed_screening, records_in
@@ -125,7 +132,18 @@ class Batch:
             reports = [each for each in reports if not early or _same_ref(event, each)]
             if near := [each for each in reports if _apart(time, each.time) <= seconds]:
                 return min(near, key=lambda it: (not _same_ref(event, it), _apart(time, it.time), it.time))
-        return None
+        return self._heard(event, taken) if isinstance(event, Text) else None
+
+    def _heard(self, event: Text, taken: Container[str]) -> Report | None:
+        """The model door's record of a text. A message list has no times, and names no session."""
+        reports = self._known.reports(heard_key(self._agent, event.role, self._redactor.text(event.text)))
+        time, sessions = event.at.time, (event.at.session, self._agent)
+        near = (
+            each for each in reports if each.name not in taken and _apart(time, each.time) <= _CONTENT_SECONDS
+        )
+        return min(
+            near, key=lambda it: (it.session not in sessions, _apart(time, it.time), it.time), default=None
+        )
 
     def _keys(self, event: Text | ToolCall | Compaction) -> list[tuple[str, float]]:
         """The keys to look up, surest first, each with the seconds that may lie between event and record."""
@@ -155,7 +173,7 @@ class Batch:
         if isinstance(event, ToolCall):
             self.backlog.calls[event.ref] = report.name
             self.refs.append(event.ref)
-        elif isinstance(event, Compaction) and report.open and event.summary:
+        elif isinstance(event, Compaction) and report.open and event.summary and not self._has(event):
             summary = Text(event.at, event.id, Origin.SUMMARY, "summary", event.summary)
             self._add(self._record(summary, source))
         elif isinstance(event, Text) and report.open:
@@ -184,11 +202,16 @@ class Batch:
         if result is None and connected and fresh and (may_wait or self._known.has_hooks(call.at.session)):
             self.backlog.events.append(call)
             return
-        name = self.backlog.calls[call.ref] = f"read_{source}"
+        is_ungated = connected and needed_a_hook(call, result)
+        heard = self._known.reports(ref_key(self._agent, "heard", plain_ref(call.ref)))
+        if heard and not is_ungated:  # The model door has its words, but cannot tell that it ran unasked.
+            self._match(call, source, heard[0])
+            return
+        name = self.backlog.calls[call.ref] = heard[0].name if heard else f"read_{source}"
         self.refs.append(call.ref)
         record = self._record(call, source)
         record.update({"kind": "text", "role": "call", "call": name, "tool": policy_name(call.tool)})
-        record["ungated"] = (connected and needed_a_hook(call, result)) or None
+        record["ungated"] = is_ungated or None
         self._add(record)
 
     def _result(self, result: ToolResult, source: str) -> None:
@@ -242,6 +265,11 @@ class Batch:
         typed = prompt.origin is Origin.TERMINAL
         own = typed and self._known.passed_to_a_tool(self._redactor.text(prompt.text), time)
         return Origin.UNVERIFIED if own or (typed and is_bridged(prompt.text)) else prompt.origin
+
+    def _has(self, compaction: Compaction) -> bool:
+        """The model door may have supplied the summary that a hook lacked."""
+        summary, session = self._redactor.text(compaction.summary), str(compaction.at.session)
+        return self._known.said_at(summary, session, is_output=False) is not None
 
     def _is_part_of_a_reply(self, part: Text) -> bool:
         session, text = part.at.session, part.text

@@ -20,6 +20,7 @@ from gateway.base.folding import single_spaced
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import unframed
 from gateway.diagnosis.provenance.prompts import PromptAuthors
+from gateway.diagnosis.provenance.recent import RecentRecords
 from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import ECHO, Finding
@@ -34,7 +35,7 @@ from gateway.state.tables import Hold, NotFound, Source, new_id
 Recorded = TextRecord | CompactionRecord
 _Role = Literal["prompt", "output", "result", "summary"]
 
-_HARNESS_RULE = "harness-marker"
+HARNESS_RULE = "harness-marker"
 _WAITS_SECONDS = 3600
 _MOST_KEPT = 10_000
 _LONGEST_RESPACED = 256 * 1024
@@ -146,7 +147,9 @@ class Texts:
     def __post_init__(self) -> None:
         self.passed = PassedInputs()
         self.authors = PromptAuthors()
+        self.recent = RecentRecords()
         self._pipeline.watchers.append(self.authors.saw)
+        self._pipeline.readers.append(self.recent.saw)
 
     async def input(self, channel: str, sender: str, text: str) -> InputRecord:
         """Screens and records an input. Returns the record, which has `hold` if the text is held."""
@@ -203,12 +206,12 @@ class Texts:
         from_outside = origin is not Origin.AGENT and not within.subagent
         facts = TextDetails(ref=ref, refused=refused)
         if from_outside and may_be_bridged:
-            delivery = await self._delivered_by(text, refused=bool(refused))
+            delivery = await self.delivered_by(text, refused=bool(refused))
             if delivery and not await holding.findings(delivery.frame or "", "prompt"):
                 return await self.delivery(within, delivery, **facts), None
         findings = await holding.findings(text, "prompt")
         if notice:  # It is no echo either, although it quotes a subagent's answer.
-            findings = [each for each in findings if each.rule != _HARNESS_RULE]
+            findings = [each for each in findings if each.rule != HARNESS_RULE]
         elif from_outside:
             findings += await holding.echo(text, within.agent)
         about: dict[str, Any] = {"origin": origin, "agent": within.agent, "session": within.session}
@@ -246,7 +249,7 @@ class Texts:
         """The summary of a compaction that is already on record without it."""
         return await self._record("summary", within, Origin.SUMMARY, summary)
 
-    async def _delivered_by(self, prompt: str, *, refused: bool) -> Delivery | None:
+    async def delivered_by(self, prompt: str, *, refused: bool) -> Delivery | None:
         """The input that this prompt delivers. Its arrival is as good as the bridge's acknowledgement."""
         # A refused prompt goes nowhere, so its input waits for the next attempt.
         delivery = self.passed.take(prompt, keep=refused)
@@ -274,5 +277,5 @@ class Texts:
             **facts,
             text=text,
         )
-        await self._pipeline.record(entry := without_none(entry))
+        await self._pipeline.record(*self.recent.instead_of(entry := without_none(entry)))
         return entry

@@ -110,18 +110,18 @@ class CodexFormat(Format):
         labels = [mapping(each.get("provenance")) for each in blocks(facts.get("content_item_metadata"))]
         sender = Origin.AGENT if at.subagent else Origin.TERMINAL
 
-        def authors(index: int, text: str) -> Iterator[tuple[Origin, str]]:
+        def labelled(index: int, text: str) -> Iterator[tuple[Origin, str]]:
             label = labels[index].get("type") if index < len(labels) else None
             if label == "user":
                 yield sender, text
-            elif label == "harness" or text.startswith("# AGENTS.md instructions"):
+            elif label == "harness":
                 yield Origin.HARNESS, text
             else:
-                yield from unwrap(text, _WRAPPERS, Origin.UNVERIFIED if label else sender)
+                yield from authors(text, Origin.UNVERIFIED if label else sender)
 
         role, turn = message["role"], word(facts.get("turn_id")) or self._turn
         writers = (
-            authors if role == "user" else all_by(Origin.AGENT if role == "assistant" else Origin.HARNESS)
+            labelled if role == "user" else all_by(Origin.AGENT if role == "assistant" else Origin.HARNESS)
         )
         return read_blocks(message["content"], at, name, writers, own=role == "assistant", ref=turn)
 
@@ -151,3 +151,10 @@ class CodexFormat(Format):
             call.args = {"command": args.get("input", call.args)}
         elif call.tool in _SHELLS and (line := command_line(args.get("cmd", args.get("command")))):
             call.tool, call.args = "Bash", {"command": line}
+
+
+def authors(text: str, sender: Origin) -> Iterator[tuple[Origin, str]]:
+    """The parts of a prompt that has no label, by author."""
+    if text.startswith("# AGENTS.md instructions"):
+        return iter([(Origin.HARNESS, text)])
+    return unwrap(text, _WRAPPERS, sender)

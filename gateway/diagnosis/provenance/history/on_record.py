@@ -1,4 +1,4 @@
-"""The questions that the ingest of a transcript asks: is this on record already, and what is known of it?"""
+"""What a transcript's ingest and the model door ask: is this on record, and what is known of it?"""
 
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -11,7 +11,7 @@ from gateway.base.units import timestamp
 from gateway.diagnosis.matching import has_word
 from gateway.diagnosis.provenance.history.search import Search
 from gateway.diagnosis.provenance.history.tables import Part, Query, Statement, through
-from gateway.diagnosis.provenance.index.reports import Report
+from gateway.diagnosis.provenance.index.reports import Report, named_call_key, ref_key, said_key, text_key
 from gateway.diagnosis.provenance.index.store import Row, storable
 from gateway.harnesses.registry import QUESTION_TOOLS
 
@@ -39,6 +39,24 @@ class OnRecord:
 
     def has_result(self, call: str) -> bool:
         return self._store.fact("result", call) is not None
+
+    def said_at(self, text: str, session: str, *, is_output: bool) -> str | None:
+        """Return when the text was last recorded. An older index has it only as a hook's report."""
+        if time := self._store.fact("said", said_key(self._agent, text, is_output=is_output)):
+            return time
+        key = text_key(self._agent, session, "output" if is_output else "prompt", text)
+        return max((Report(*row).time for row in self._search.select(_reports, key=key)), default=None)
+
+    def call_named(self, ref: str) -> str | None:
+        """Return the id of the call that the model gave this id."""
+        if call := self._store.fact("said", named_call_key(self._agent, ref)):
+            return call
+        rows = self._search.select(_reports, key=ref_key(self._agent, "call", ref))
+        return next((Report(*row).name for row in rows), None)
+
+    @cached_property
+    def last_spoke(self) -> str:
+        return self._store.fact("said", ref_key(self._agent, "spoke", None)) or ""
 
     def has_hooks(self, session: str | None) -> bool:
         return self._store.fact("hooked", f"{self._agent}/{session}") is not None
@@ -102,9 +120,13 @@ def shifted(time: str, by: timedelta) -> str:
         return time
 
 
-def _unmatched_reports(part: Part) -> Statement:
+def _reports(part: Part) -> Statement:
     r = part.reports.c
-    return select(*r[Report._fields]).where(r.key == bindparam("key"), part.fact("matched", r.name).is_(None))
+    return select(*r[Report._fields]).where(r.key == bindparam("key"))
+
+
+def _unmatched_reports(part: Part) -> Statement:
+    return _reports(part).where(part.fact("matched", part.reports.c.name).is_(None))
 
 
 def _own_text(part: Part) -> Statement:

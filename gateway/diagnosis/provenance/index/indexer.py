@@ -20,7 +20,7 @@ from gateway.base.origin import Origin
 from gateway.diagnosis.provenance.briefs import without_briefs
 from gateway.diagnosis.provenance.calls import is_asking
 from gateway.diagnosis.provenance.index.calls import CallProjection
-from gateway.diagnosis.provenance.index.reports import reports_in
+from gateway.diagnosis.provenance.index.reports import facts_in, is_from_model_door, reports_in
 from gateway.diagnosis.provenance.index.store import (
     CANNOT_CHANGE,
     MINUTE,
@@ -44,6 +44,7 @@ _LONGEST_KEY = 500  # No door writes a longer one, and PostgreSQL's B-trees migh
 _ORIGINS = frozenset(Origin)
 _PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
 _ASKING = ""  # This is stored as the tool of a call that only asks us about a phrase.
+_NO_TOOL = "-"  # And this for a request to the model, whose texts have records of their own.
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
 _TALLIED = {"prompt": "input", "summary": "compaction"}
 
@@ -126,6 +127,8 @@ class Projection:
         self._pending += _ROW_OVERHEAD
         self._note_reports(record)
         match record:
+            case {"kind": "call"} if is_from_model_door(record):
+                self._note("call", str(record.get("call")), _NO_TOOL)
             case {"kind": "call"} | {"kind": "text", "role": "call"}:
                 self._call(record)
             case {"kind": "result"} | {"kind": "text", "role": "result"}:
@@ -183,7 +186,9 @@ class Projection:
         self._pending = 0
 
     def _note_reports(self, record: Record) -> None:
-        """Keep what will tell the ingest of a transcript that this is on record already."""
+        """Keep what will tell a transcript's ingest, or the model door, that this is on record."""
+        for key, value in facts_in(record) if "ts" in record else ():
+            self._note("said", key, value)
         if source := record.get("source"):
             self._note("source", str(source), str(record.get("call", "")))
         elif "ts" in record:  # A transcript that is checked without a log has no envelope.
@@ -191,7 +196,8 @@ class Projection:
             for key, report in reports:
                 row = (key, *map(storable, report[:-1]), int(report.open))
                 self._reports[row[:2]] = row
-            if reports and record.get("session") and not traits(record.get("door")).speaks_mcp:
+            is_hooked = not (traits(record.get("door")).speaks_mcp or is_from_model_door(record))
+            if reports and record.get("session") and is_hooked:
                 self.count(record, "reported", time=record["ts"])
                 self._note("hooked", f"{record.get('agent')}/{record['session']}", "")
 
@@ -220,7 +226,8 @@ class Projection:
     def _result(self, result: Record) -> None:
         call = storable(str(result.get("call")))
         self._note("result", str(call), "")
-        tool = self._fact("call", call)
+        if (tool := self._fact("call", call)) == _NO_TOOL:
+            return
         if tool is None:  # Its call is not on record.
             tool = _ASKING if is_asking(result) else storable(result.get("tool"))
         text = "" if tool == _ASKING else unescaped("\n".join(strings(result.get("text"))))

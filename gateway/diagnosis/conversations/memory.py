@@ -1,0 +1,207 @@
+"""What one agent has sent before, and what a request adds to it.
+
+A history has two stretches. Its *past* ends with the model's last reply, and its *tail* follows.
+
+- In the past, a text is new only if its words are. So a client may trim, reorder or respell its history.
+- In the tail, a text is known by its place too. So a second "yes" is new, and a retry is not.
+- A message that was seen in the very same form costs one hash.
+
+All of it is a cache of the log. What it lacks of a past is looked up in the index.
+"""
+
+import marshal
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from gateway.base.call import Conversation
+from gateway.base.loose_json import Json, word
+from gateway.base.origin import Origin
+from gateway.diagnosis.conversations.quotations import Lines
+from gateway.diagnosis.provenance.index.reports import plain_ref
+from gateway.harnesses.model_clients import ModelClient, client_of
+from gateway.harnesses.model_requests import (
+    Kind,
+    Part,
+    is_reply,
+    messages_of,
+    offers_tools,
+    opening_of,
+    parts_of,
+)
+from gateway.harnesses.transcripts import RecentIds
+
+_MOST_KNOWN = 25_000
+_MOST_PLACES = 5000
+_MOST_RECENT = 32
+_LONGEST_RECENT = 32 * 1024
+_OPENING = 2000
+_MOST_COMPARED = 32
+_MOST_OURS = 8
+
+
+class Place(NamedTuple):
+    """Where the model gave a reply."""
+
+    within: Conversation
+    position: int  # The request had this many messages.
+
+
+@dataclass
+class Request:
+    """A request, less what is known of it."""
+
+    client: ModelClient
+    length: int  # in messages
+    instructions: str  # their start
+    has_replies: bool
+    past: list[Part] = field(default_factory=list)
+    tail: list[Part] = field(default_factory=list)
+    read: list[Part] = field(default_factory=list)  # all that had to be read, known or not
+    last_reply: list[Part] = field(default_factory=list)
+    last_prompt: str = ""
+    has_input: bool = False  # Its tail has more than a harness's notices.
+    follows: Place | None = None
+    has_shrunk: bool = False  # Fewer messages stand before the last reply than when it was given.
+    ending: int | None = None  # the key of the tail's last prompt or result
+    is_side_request: bool = False
+    asks_for_summary: bool = False
+    is_unfamiliar: bool = False  # The log may know more of it than the memory does.
+
+
+class Memory:
+    """Only one thread may use it at a time."""
+
+    def __init__(self) -> None:
+        self.lines = Lines()
+        self._is_blank = True
+        self._known = RecentIds(_MOST_KNOWN)  # messages, and the words of their parts
+        self._tails: LRUCache[int, bool] = LRUCache(
+            _MOST_PLACES
+        )  # True once it has ended an answered request
+        self._places: LRUCache[object, Place] = LRUCache(_MOST_PLACES)
+        self._ours: deque[str] = deque(maxlen=_MOST_OURS)  # what the door has said in the model's place
+        self._recent: deque[tuple[bool, str]] = deque(maxlen=_MOST_RECENT)
+
+    def read(self, session: str, headers: Mapping[str, str], body: Json) -> Request:
+        """From now on, all of this request counts as known."""
+        messages = messages_of(body)
+        replies = [index for index, each in enumerate(messages) if is_reply(each)]
+        end = replies[-1] + 1 if replies else 0
+        start = end
+        while start and is_reply(messages[start - 1]):
+            start -= 1
+        opening = opening_of(messages[0], _OPENING) if messages else ""
+        client, continued = client_of(headers, opening), word(body.get("previous_response_id"))
+        request = Request(
+            client, len(messages), opening, bool(replies or continued or body.get("conversation"))
+        )
+        for index, message in enumerate(messages[:end]):
+            if self._known.is_new(hash(marshal.dumps(message, 2))) or index >= start:
+                self._read_past(request, parts_of(message, client), is_last=index >= start)
+        anchors = [continued] if continued else [_words_of(part) for part in reversed(request.last_reply)]
+        request.follows = next(filter(None, map(self._places.get, anchors)), None)
+        request.has_shrunk = bool(replies and request.follows and start < request.follows.position)
+        refs = [plain_ref(part.ref) for part in request.last_reply]
+        anchor = hash((session, client.session, client.subagent, len(replies), *anchors, *refs))
+        is_retry = (
+            headers.get("x-stainless-retry-count", "0") != "0"
+        )  # The providers' SDKs count their tries.
+        self._read_tail(
+            request, [part for each in messages[end:] for part in parts_of(each, client)], anchor, is_retry
+        )
+        request.asks_for_summary = client.asks_for_summary(opening, request.last_prompt)
+        is_errand = client.makes_side_requests and not (request.has_replies or offers_tools(body, messages))
+        request.is_side_request = request.asks_for_summary or is_errand
+        request.is_unfamiliar = self._is_blank or any(
+            part.is_the_models or part.kind is Kind.SUMMARY for part in request.past + request.tail
+        )
+        self._is_blank = False
+        return request
+
+    def answered(self, reply: list[Part], place: Place, name: str | None) -> None:
+        """`name` is the provider's id for the reply, by which a later request may continue it."""
+        if name:
+            self._places[name] = place
+        for part in reply:
+            self._is_new(part)
+            self._places[_words_of(part)] = place
+            self.remember(part)
+
+    def completed(self, request: Request) -> None:
+        """If this very request comes again, it is no retry."""
+        if request.ending is not None:
+            self._tails[request.ending] = True
+
+    def remember(self, part: Part) -> None:
+        self.lines.remember(part.text, is_the_models=part.is_the_models and part.origin is Origin.AGENT)
+        if part.kind in (Kind.OUTPUT, Kind.THINKING, Kind.PROMPT):
+            self._recent.append((part.is_the_models, part.text[:_LONGEST_RECENT]))
+
+    def is_new_of_ours(self, sentence: str) -> bool:
+        if is_new := sentence not in self._ours:
+            self._ours.append(sentence)
+        return is_new
+
+    def is_said_by_the_model(self, text: str) -> bool:
+        """Whether the text is one of the model's latest, whole."""
+        return any(is_the_models and text.strip() == said.strip() for is_the_models, said in self._recent)
+
+    def _read_past(self, request: Request, parts: list[Part], *, is_last: bool) -> None:
+        request.read += parts
+        if is_last:
+            request.last_reply += parts
+        for part in parts:
+            for sentence in self._ours if part.kind is Kind.OUTPUT else ():
+                part.text = part.text.removesuffix(sentence)
+            if self._is_new(part) and not (len(request.past) < _MOST_COMPARED and self._is_trimmed(part)):
+                request.past.append(part)
+
+    def _read_tail(self, request: Request, parts: list[Part], anchor: int, is_retry: bool) -> None:
+        request.read += parts
+        request.has_input = any(map(is_input, parts))
+        inputs, counts = [], Counter[int]()
+        for part in parts:
+            is_new = self._is_new(part)
+            if is_input(part) or (not request.has_input and part.kind is Kind.PROMPT):
+                inputs.append(part)
+                counts[words := _words_of(part)] += 1
+                request.ending = hash((anchor, words, counts[words]))
+                if is_new := request.ending not in self._tails:
+                    self._tails[request.ending] = False
+                request.last_prompt = part.text if part.kind is Kind.PROMPT else ""
+            if is_new:
+                request.tail.append(part)
+        is_unchanged = not any(part is new for new in request.tail[-_MOST_COMPARED:] for part in inputs[-1:])
+        if request.ending is not None and is_unchanged and self._tails.get(request.ending) and not is_retry:
+            # It was answered, and is asked again: by a timer, or in a history that keeps only its last turns.
+            self._tails[request.ending] = False
+            is_result = inputs[-1].kind is Kind.RESULT
+            again = [part for part in inputs if part.kind is Kind.RESULT] if is_result else inputs[-1:]
+            request.tail += again
+
+    def _is_new(self, part: Part) -> bool:
+        """A client may change the id of a call or its arguments, so either is enough to know it by."""
+        is_new = self._known.is_new(_words_of(part))
+        if part.kind is Kind.CALL and part.ref:
+            return self._known.is_new(hash((Kind.CALL, plain_ref(part.ref)))) and is_new
+        return is_new
+
+    def _is_trimmed(self, part: Part) -> bool:
+        """A client takes tags out of a reply, and what it had added out of a prompt."""
+        words = part.text.strip()
+        is_text = part.kind in (Kind.OUTPUT, Kind.THINKING, Kind.PROMPT)
+        return is_text and any(side == part.is_the_models and words in text for side, text in self._recent)
+
+
+def _words_of(part: Part) -> int:
+    return hash((part.is_the_models, part.text.strip() or (part.ref if part.kind is Kind.SUMMARY else "")))
+
+
+def is_input(part: Part) -> bool:
+    """Whether it may come again and mean something again, as a harness's reminder does not."""
+    is_message = part.kind is Kind.PROMPT and part.origin not in (Origin.HARNESS, Origin.GATEWAY)
+    return is_message or part.kind is Kind.RESULT
