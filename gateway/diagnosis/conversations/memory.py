@@ -161,6 +161,10 @@ class Memory:
                 request.past.append(part)
 
     def _read_tail(self, request: Request, parts: list[Part], anchor: int, is_retry: bool) -> None:
+        summaries = (index for index, part in enumerate(parts) if part.kind is Kind.SUMMARY)
+        if not request.has_replies and (kept := max(summaries, default=0)):  # It has replaced every reply.
+            self._read_past(request, parts[:kept], is_last=False)
+            parts = parts[kept:]
         request.read += parts
         request.has_input = any(map(is_input, parts))
         inputs, counts = [], Counter[int]()

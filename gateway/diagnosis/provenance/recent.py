@@ -35,6 +35,8 @@ _MOST_WORDS, _LONGEST_WORD = 16, 400  # of a call's arguments
 _QUEUED_SECONDS = 3600  # A prompt that a hook has reported may wait so long for its turn.
 _LATE_SECONDS = 60  # Any other report follows the first within this time.
 _HEAD = 500
+_REASON = 40
+_MOST_PLACES = 8  # at which a short prompt is tried in a longer text
 _WRAPPING = 400  # A harness or a loop puts about this many characters around a tool's result.
 _TELLING = 4  # Shorter arguments are in another call by chance.
 _LABELS = re.compile(r"\s*(?:(?:\[[^\]\n]{1,200}\]|<[^<>\n]{1,500}>) *)*")
@@ -66,7 +68,8 @@ class KnownCall:
     at: float = field(default_factory=time.monotonic)
     result: str | None = None  # its start
     result_size: int = 0
-    is_refused: bool = False
+    refusal: str | None = None
+    is_held: bool = False
     is_taken: bool = False
 
     @cached_property
@@ -77,7 +80,9 @@ class KnownCall:
         """Whether its record has what the model got. A script or a loop may have made more of the reply."""
         if self.result is None:
             return False
-        if self.is_refused or (is_same_call and not self.via.speaks_http):
+        if self.refusal is not None:  # A harness that has run the call all the same shows other words.
+            return _plain(self.refusal) in _plain(unescaped(text[: _HEAD + _WRAPPING]))
+        if self.is_held or (is_same_call and not self.via.speaks_http):
             return True
         ours, theirs = (_plain(unescaped(each[: _HEAD + _WRAPPING])) for each in (text, self.result))
         is_as_long = len(text) <= 1.2 * self.result_size + _WRAPPING
@@ -200,7 +205,10 @@ class RecentRecords:
         name, text = record.get("copy_of") or record.get("call"), record.get("text") or ""
         if call := next((each for each in reversed(self._calls[agent]) if each.id == name), None):
             call.result, call.result_size = text[: _HEAD + _WRAPPING], len(text)
-            call.is_refused = record.get("origin") == Origin.GATEWAY or "hold" in record
+            call.is_held = "hold" in record
+            call.refusal = (
+                record.get("reason", "")[:_REASON] if record.get("origin") == Origin.GATEWAY else None
+            )
 
     def _waiting(self, agent: str, role: str, seconds: float, *, is_heard: bool) -> list[_Text]:
         since, texts = time.monotonic() - seconds, self._texts[agent]
@@ -231,12 +239,16 @@ def _replying(text: str, heard: list[_Text]) -> list[_Text]:
 
 def _without(inner: str, outer: str) -> str | None:
     """The outer text less the inner, if that is a sentence in it, or fills a line but for labels."""
-    start = outer.rfind(inner, 0, 4 * _LONGEST) if inner else -1
-    if start < 0:
-        return None
-    before, after = outer[:start], outer[start + len(inner) :]
-    around = before.rpartition("\n")[2][-_HEAD:], after[:_HEAD].partition("\n")[0]
-    return before + after if is_sentence(inner[:_HEAD]) or all(map(_LABELS.fullmatch, around)) else None
+    end = 4 * _LONGEST
+    for _ in range(_MOST_PLACES if inner else 0):
+        if (start := outer.rfind(inner, 0, end)) < 0:
+            break
+        stop, end = start + len(inner), start + len(inner) - 1
+        before, after = outer[max(0, start - _HEAD) : start], outer[stop : stop + _HEAD]
+        around = before.rpartition("\n")[2], after.partition("\n")[0]
+        if is_sentence(inner[:_HEAD]) or all(map(_LABELS.fullmatch, around)):
+            return outer[:start] + outer[stop:]
+    return None
 
 
 def _words_of(args: Any) -> list[str]:

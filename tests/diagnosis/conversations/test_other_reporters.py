@@ -96,10 +96,18 @@ def test_a_call_that_a_door_has_judged_is_not_recorded_again(rig, talk, door, re
 
 def test_a_result_that_no_hook_reported_joins_the_hooks_call(rig, talk):
     reply = talk.turn("Build.", says("", ("shell", {"command": "make"})))
-    hook_call(rig, "Bash", {"command": "make"}, None, reply["tool_calls"][0]["id"])
+    hook_call(rig, "shell", {"command": "make"}, None, reply["tool_calls"][0]["id"])
     talk.turn(result(reply, "Error 2"), "It failed.")
     [call], [answer] = rig.records(kind="call"), rig.records(role="result")
     assert (answer["call"], answer["text"]) == (call["call"], "Error 2")
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_refusal_is_not_recorded_again_but_the_output_of_a_refused_call_is(rig, talk, obeys):
+    reply = talk.turn("Clean.", says("", ("Bash", args := {"command": f"rm -r {rig.home.root}"})))
+    refused = rig.call("Bash", args, door="hook", attempt={"shown": {"ref": reply["tool_calls"][0]["id"]}})
+    talk.turn(result(reply, f"Hook error: {refused.detail}" if obeys else "removed"), "Well.")
+    assert texts(rig, role="result") == ([] if obeys else ["tool: removed"])
 
 
 def test_what_a_loop_makes_of_a_services_reply_is_recorded_too(rig, talk):
