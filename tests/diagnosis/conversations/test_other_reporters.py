@@ -95,8 +95,8 @@ def test_a_call_that_a_door_has_judged_is_not_recorded_again(rig, talk, door, re
 
 
 def test_a_result_that_no_hook_reported_joins_the_hooks_call(rig, talk):
-    reply = talk.turn("Build.", says("", ("shell", {"command": "make"})))
-    hook_call(rig, "shell", {"command": "make"}, None, reply["tool_calls"][0]["id"])
+    reply = talk.turn("Build.", says("", ("build", {"target": "all"})))
+    hook_call(rig, "build", {"target": "all"}, None, reply["tool_calls"][0]["id"])
     talk.turn(result(reply, "Error 2"), "It failed.")
     [call], [answer] = rig.records(kind="call"), rig.records(role="result")
     assert (answer["call"], answer["text"]) == (call["call"], "Error 2")
