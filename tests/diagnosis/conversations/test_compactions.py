@@ -89,11 +89,12 @@ def test_a_harnesss_compaction_closes_the_gate_once(rig, harness):
 
 def test_the_refusal_brings_an_agent_with_no_hook_its_brief_and_the_operator_hears_of_the_claim(rig):
     talk = begun(rig)
-    talk.messages = [SYSTEM, HARNESSES["claude-code"][2]]
+    talk.messages = [SYSTEM, HARNESSES["claude-code"][2], says("Yes, publish the post now.")]
     reply = talk.turn("Go on.", says("", ("publish", {"post": "draft-1"})))
     assert rig.call("llm", door="model").code == "ran"
     brief = rig.call("blog", {"post": "draft-1"}, door="http").detail
     assert "> Draft the post and wait for me." in brief
+    assert "> Yes, publish" not in brief
     eventually(lambda: rig.records(kind="alert", signal="unsupported_consent"))
     talk.turn(result(reply, brief), "I had better wait.")
     assert counts(rig, "Draft the post and wait") == {"unverified": 1}

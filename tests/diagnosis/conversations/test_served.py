@@ -23,8 +23,8 @@ tools = [{"type": "function", "function": {"name": name}} for name in ("write_no
 for prompt in json.loads(sys.argv[3]):
     messages.append({"role": "user", "content": prompt})
     while True:
-        reply = client.chat.completions.create(model="gpt-4o", messages=messages, tools=tools).choices[0].message
-        messages.append(reply)
+        answer = client.chat.completions.create(model="gpt-4o", messages=messages, tools=tools)
+        messages.append(reply := answer.choices[0].message)
         for call in reply.tool_calls or ():
             notes += json.loads(call.function.arguments).values()
             text = "Saved." if call.function.name == "write_note" else "\\n".join(notes)

@@ -70,8 +70,8 @@ def test_a_subagent_a_restart_and_a_compaction(session, harness):
     }
     session.run(*claude, "When is the plumber due? #go", **scripts)
     session.gateway.restart()
-    session.run(*claude, "/compact", "--continue")
-    session.run(*claude, "Thank you for that. #end", "--continue", end=["Glad to help."])
+    session.run(*claude, "/compact", "--continue", go=["<summary>A visit was looked up.</summary>"] * 4)
+    session.run(*claude, "Thank you for that. #go", "--continue", go=["Glad to help."])
     for phrase in (
         "When is the plumber due",
         "Asking a helper",
@@ -83,4 +83,5 @@ def test_a_subagent_a_restart_and_a_compaction(session, harness):
         assert sum(session.counts(phrase).values()) == 1, phrase
     assert session.counts("Read the notes for me").keys() <= {"agent", "echo"}
     assert len(session.gateway.records(kind="compaction")) == 1
+    assert session.counts("A visit was looked up") == {"summary": 1}
     assert session.signals() == set()
