@@ -30,17 +30,18 @@ Every payload has `hook_event_name` first, then `tool_name` if there is one. Whe
 An answer of `{}` means "go on". Beside `decision` and `reason`, an answer may have:
 
 - `context`, at `TurnStart`, `ModelRequest` and `PostToolUse`: a brief, a nudge, a decision or a released
-  text. It is given once, so the plugin must show it to the model. A plugin that cannot add text to a request
-  does not send `ModelRequest`.
+  result. It is given once, so the plugin must show it to the model. A plugin that cannot add text to a
+  request does not send `ModelRequest`.
 - `continue: false` with `stopReason`: the agent is halted, so end its turn.
 - `notice`, with a blocked `MessageIn`: words of ours for the sender. Without it, the sender hears nothing.
 - `to_operator: true`, at `TurnStart`: the chat that `channel` and `to` name is the operator's.
-- `messages`, at `Released`: each `{hold, channel, sender, route, text}` that the operator has released. A
-  plugin that `redelivers` asks for them again and again, with a pause in between. It sends each as a
-  `MessageIn` with its `hold`, and delivers it if that passes. For any other plugin they come as `context`.
+- `messages`, at `Released`: each `{hold, channel, sender, route, text}` that the operator has released. The
+  plugin asks for them again and again, with a pause in between. It sends each as a `MessageIn` with its
+  `hold`, and delivers it if that passes.
 - `pending`, with a blocked `PreToolUse` or `MessageOut`: the id of the approval that it waits for. The plugin
   may pass the refusal on, or else send `Wait` for as long as the answer repeats `pending`, and then send the
   first payload again. Only the answer to that lets anything run. `Wait` leaves no record.
+- `approved: true`, at `Wait`: it has ended with an approval. After a lapse, asking again makes a new card.
 
 If the program fails, is late or prints anything but an object, the plugin acts as if the answer were
 `block`, with words of its own. It tells the sender of a message that was not delivered.
@@ -134,7 +135,6 @@ class PluginHarness(Harness):
     }
     carry_context = ("TurnStart", "ModelRequest", "PostToolUse")
     halt_at = tuple(events)
-    redelivers = False  # whether its plugin collects released messages, and starts a turn for each
 
     def blocking(self, event: str, reason: str) -> Answer:
         return {"decision": "block", "reason": reason}

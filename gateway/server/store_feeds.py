@@ -6,14 +6,15 @@ then run. This one needs no help from the agent's side. It sends to the agents' 
 
 import logging
 import sys
-import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gateway.base.background import submit
 from gateway.base.liveness import report_progress
 from gateway.server.children import Child
 
@@ -56,9 +57,10 @@ def _follow(url: str, file: Path) -> None:
 
 
 def main(url: str, *written: str) -> None:
-    for each in written:
-        threading.Thread(target=_follow, args=(url, Path(each.partition(":")[2])), daemon=True).start()
+    feeds = [submit("feed", partial(_follow, url, Path(each.partition(":")[2]))) for each in written]
     while True:
+        for ended in filter(Future.done, feeds):
+            ended.result()  # A fault ends this process, which is then started again.
         report_progress()
         time.sleep(1)
 

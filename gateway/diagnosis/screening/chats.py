@@ -113,6 +113,8 @@ class Chats:
         await self._pipeline.record(entry := without_none(entry))
         if not (mark or refused):
             self._await_turn(agent, Input(entry["id"], origin, said.channel, said.sender), text)
+            if said.quoted:  # It counts as an attached file does, so the agent's own words in it are an echo.
+                await self._texts.stray_result(Conversation(agent, agent), said.quoted)
         return entry
 
     async def released(self, agent: str) -> list[Hold]:

@@ -13,7 +13,7 @@ from cachetools import TTLCache
 
 from gateway.state import replicas
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.holds import Holds, chats_of, inbox_of
+from gateway.state.holds import Holds, inbox_of
 from gateway.state.tables import Hold, NotFound, Source
 
 _LEASE_SECONDS = 60
@@ -53,13 +53,10 @@ class Releases:
         await self._state.run(self._holds.delivered, hold_id)
         return hold
 
-    async def notice(
-        self, agent: str, size_of: Callable[[str], int] = len, *, with_chats: bool = False
-    ) -> str | None:
+    async def notice(self, agent: str, size_of: Callable[[str], int] = len) -> str | None:
         """The next released text, or the next piece of a long one. `size_of` measures as its reader does."""
         with suppress(StateUnavailable):
-            holds = await self.collect(inbox_of(agent=agent), 1)
-            for hold in holds or (await self.collect(chats_of(agent), 1) if with_chats else ()):
+            for hold in await self.collect(inbox_of(agent=agent), 1):
                 told, start = self._told.pop(hold.id, (0, 0))
                 piece, *later = _pieces((hold.text or "")[start:_MOST_TOLD], size_of)
                 if not later:
@@ -88,8 +85,6 @@ def _pieces(text: str, size_of: Callable[[str], int]) -> list[str]:
 
 def _introduced(hold: Hold, piece: str, number: int, pieces: int) -> str:
     what = "a prompt" if hold.source == Source.PROMPT else "a tool's result"
-    if hold.source == Source.INPUT:
-        what = f"a message from {hold.sender or 'someone'} on {hold.channel}"
     part = f", part {number} of {pieces}" if pieces > 1 else ""
     head = f"Anchorgate: the operator released {what} that was held ({hold.id}{part})."
     if number == pieces and len(hold.text or "") > _MOST_TOLD:

@@ -35,7 +35,7 @@ from gateway.doors.hooks.request import Hook, Unreadable, read_hook
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
 from gateway.harnesses.harness import PROBE_ANSWER, PROBE_TOOL, Answer, Harness, Moment, Payload, text_of
-from gateway.harnesses.plugin import PluginHarness, PluginPayload
+from gateway.harnesses.plugin import PluginPayload
 from gateway.harnesses.registry import HARNESSES
 from gateway.log.records import HoldMark, Outcome
 from gateway.pipeline import Attempt
@@ -282,9 +282,7 @@ class HookDoor:
             has_room = harness.size_of("".join(filter(None, news))) <= _BESIDE_A_RELEASE
             # A released text is told once, so only where it is sure to be read, and to be read whole.
             if has_room and not answer and not within.subagent:
-                chats = isinstance(harness, PluginHarness) and not harness.redelivers
-                releases = self._services.releases
-                news.append(await releases.notice(within.agent, harness.size_of, with_chats=chats))
+                news.append(await self._services.releases.notice(within.agent, harness.size_of))
             if any(news):
                 return harness.with_context(event, answer, "\n".join(filter(None, news)))
         return answer

@@ -17,7 +17,7 @@ from gateway.base.folding import single_spaced
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
 from gateway.base.refusal import Refusal
-from gateway.base.translation import translator_for
+from gateway.base.translation import Translator, translator_for
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.screening.chats import Chats, Message
 from gateway.doors.routes import Visit
@@ -45,6 +45,10 @@ class Messenger:
         # By agent and `ref`, what each running call has yet to deliver.
         self._sending: LRUCache[tuple[str, str], list[Outgoing]] = LRUCache(_MOST_SENDING)
 
+    @property
+    def translator(self) -> Translator:
+        return translator_for(self._services.settings.language)
+
     async def message_in(self, harness: Harness, agent: str, payload: PluginPayload) -> Answer:
         text, halted = text_of(payload.text), self._pipeline.is_stopped(agent, Stage.HALT)
         if payload.hold:
@@ -60,8 +64,8 @@ class Messenger:
         answer = harness.refusal(payload.event, _PAUSED_NOTICE if halted else _WITHHELD)
         # A stranger is never answered. Nor is an echo, since the notice would come back as one too.
         if self._chats.is_operator(said.channel, said.sender) and entry["origin"] != Origin.ECHO:
-            translator = translator_for(self._services.settings.language)
-            answer["notice"] = f"Anchorgate: {translator.report(_PAUSED_NOTICE if halted else _HELD_NOTICE)}"
+            notice = self.translator.report(_PAUSED_NOTICE if halted else _HELD_NOTICE)
+            answer["notice"] = f"Anchorgate: {notice}"
         return answer
 
     async def released(self, visit: Visit, seconds: float) -> Answer:
@@ -106,13 +110,16 @@ class Messenger:
             await self._pipeline.finish(agent, Outcome(), call_id=attempt.id)
 
     async def wait(self, harness: Harness, visit: Visit, approval: str, seconds: float) -> Answer:
-        async def is_over() -> bool:
-            with suppress(Problem):  # There is no such approval to wait for.
-                status = await self._services.approvals.status(visit.agent, approval)
-                return status.state != ApprovalState.PENDING
-            return True
+        async def ending() -> ApprovalState | None:
+            try:
+                state = (await self._services.approvals.status(visit.agent, approval)).state
+            except Problem:  # The agent has no such approval.
+                return ApprovalState.VOID
+            return None if state == ApprovalState.PENDING else state
 
-        return {} if await self._once(visit, seconds, is_over) else harness.with_pending({}, approval)
+        if (state := await self._once(visit, seconds, ending)) is None:
+            return harness.with_pending({}, approval)
+        return {"approved": True} if state == ApprovalState.APPROVED else {}
 
     def _is_a_tools_own(self, agent: str, message: Outgoing) -> bool:
         for (whose, ref), sends in list(self._sending.items()):
