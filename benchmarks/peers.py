@@ -1,5 +1,6 @@
 """The programs that the gateway is measured beside. Each is installed from its package into .tools/peers."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 
 from benchmarks.servers import Servers, free_port
 
-_FOLDER = Path(__file__).parents[1] / ".tools/peers"
+_ROOT = Path(__file__).parents[1]
+_FOLDER = (_ROOT / ".tools").resolve() / "peers"
 _PINNED = {
     "fastmcp": "fastmcp==4.2.10",
+    "litellm": "litellm[proxy]==1.108.22",
     "mcp-proxy": "mcp-proxy==0.13.0",
     "mitmproxy": "mitmproxy==11.0.2" if sys.version_info < (3, 12) else "mitmproxy==12.*",
 }
@@ -41,7 +44,7 @@ def mitmproxy(servers: Servers, behind: int) -> int:
     port = free_port()
     mode = f"reverse:http://127.0.0.1:{behind}@127.0.0.1:{port}"
     options = ("--quiet", "--mode", mode, "--set", f"confdir={servers.folder()}")
-    return servers.start(port, _installed("mitmproxy") / "mitmdump", *options)
+    return servers.start(port, installed("mitmproxy") / "mitmdump", *options)
 
 
 def bare_relay(servers: Servers, behind: int) -> int:
@@ -51,18 +54,49 @@ def bare_relay(servers: Servers, behind: int) -> int:
 
 def mcp_proxy(servers: Servers, behind: int | tuple[str, ...]) -> int:
     """It joins HTTP to stdio only, so HTTP to HTTP takes two of them."""
-    quiet = (str(_installed("mcp-proxy") / "mcp-proxy"), "--log-level", "ERROR")
+    quiet = (str(installed("mcp-proxy") / "mcp-proxy"), "--log-level", "ERROR")
     if isinstance(behind, int):
         behind = (*quiet, "--transport", "streamablehttp", f"http://127.0.0.1:{behind}/mcp")
     return servers.start(port := free_port(), *quiet, "--port", port, "--", *behind)
 
 
 def fastmcp(servers: Servers, behind: int) -> int:
-    python = ("env", "FASTMCP_CHECK_FOR_UPDATES=off", _installed("fastmcp") / "python", "-c", _FASTMCP)
+    python = ("env", "FASTMCP_CHECK_FOR_UPDATES=off", installed("fastmcp") / "python", "-c", _FASTMCP)
     return servers.start(port := free_port(), *python, port, f"http://127.0.0.1:{behind}/mcp")
 
 
-def _installed(name: str) -> Path:
+def litellm(servers: Servers, models: dict[str, dict[str, str]], key: str) -> int:
+    """Its proxy with no database, callback or guardrail. It needs root, to be kept from this machine's files."""
+    port, folder, python = free_port(), servers.folder(), Path(sys.executable).resolve()
+    listed = [{"model_name": name, "litellm_params": its} for name, its in models.items()]
+    (folder / "litellm.yaml").write_text(
+        json.dumps({"model_list": listed, "general_settings": {"master_key": key}})
+    )
+    [packages] = installed("litellm").parent.glob("lib/python*/site-packages")
+    variables = {
+        "LD_LIBRARY_PATH": "/srv/lib",
+        "PYTHONPATH": f"/mnt/tools/{packages.relative_to(_FOLDER.parent)}",
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "LITELLM_LOG": "ERROR",
+    }
+    private = ("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
+    # Python may be installed in a home, and those are about to be hidden.
+    with_python = ("sh", "-c", 'mount --bind "$0" /srv && exec "$@"', python.parents[1])
+    confined = (
+        "sh",
+        _ROOT / "tests/rig/confined.sh",
+        _FOLDER.parent,
+        folder,
+        *map("=".join, variables.items()),
+    )
+    program = (f"/srv/bin/{python.name}", "-S", "-c", "import litellm; litellm.run_server()")
+    options = ("--config", "/mnt/folder/litellm.yaml", "--host", "127.0.0.1", "--port", port)
+    servers.start(port, *private, *with_python, *confined, *program, *options)
+    servers.callback(servers.processes[port].kill)  # `unshare` passes on no gentler signal.
+    return port
+
+
+def installed(name: str) -> Path:
     """An environment each, since their pins clash."""
     folder = _FOLDER / name
     stamp = folder / "installed"
