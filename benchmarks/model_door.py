@@ -25,7 +25,7 @@ _RESULT_BYTES = 1500
 _WARM_UP = 5
 _PAUSE = 0.05  # An agent runs a tool between two requests, and a proxy may work on in that time.
 _KEY = "sk-benchmark-4f9c2e7a1b8d"
-_POLICY = "version: 1\ninclude: [coding]\n"
+_POLICY = "version: 1\ninclude: [coding]\nworkspace: [/work]\n"
 _PRIVATE = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 

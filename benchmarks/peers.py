@@ -66,7 +66,7 @@ def fastmcp(servers: Servers, behind: int) -> int:
 
 
 def litellm(servers: Servers, models: dict[str, dict[str, str]], key: str) -> int:
-    """Its proxy with no database, callback or guardrail. It needs root, to be kept from this machine's files."""
+    """Its proxy with no database, callback or guardrail. Call it as root, in a network and PID namespace."""
     port, folder, python = free_port(), servers.folder(), Path(sys.executable).resolve()
     listed = [{"model_name": name, "litellm_params": its} for name, its in models.items()]
     (folder / "litellm.yaml").write_text(
@@ -79,7 +79,6 @@ def litellm(servers: Servers, models: dict[str, dict[str, str]], key: str) -> in
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         "LITELLM_LOG": "ERROR",
     }
-    private = ("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
     # Python may be installed in a home, and those are about to be hidden.
     with_python = ("sh", "-c", 'mount --bind "$0" /srv && exec "$@"', python.parents[1])
     confined = (
@@ -91,9 +90,7 @@ def litellm(servers: Servers, models: dict[str, dict[str, str]], key: str) -> in
     )
     program = (f"/srv/bin/{python.name}", "-S", "-c", "import litellm; litellm.run_server()")
     options = ("--config", "/mnt/folder/litellm.yaml", "--host", "127.0.0.1", "--port", port)
-    servers.start(port, *private, *with_python, *confined, *program, *options)
-    servers.callback(servers.processes[port].kill)  # `unshare` passes on no gentler signal.
-    return port
+    return servers.start(port, "unshare", "--mount", *with_python, *confined, *program, *options)
 
 
 def installed(name: str) -> Path:

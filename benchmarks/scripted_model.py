@@ -1,4 +1,4 @@
-"""A model that streams one sentence at once, in three dialects: `python -m benchmarks.scripted_model PORT`."""
+"""A model that streams one sentence, in three dialects: `python -m benchmarks.scripted_model PORT`."""
 
 import json
 import sys
@@ -112,7 +112,9 @@ DIALECTS = (_messages(), _chat(), _responses())
 
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
     await body_of(receive)
-    [dialect] = (each for each in DIALECTS if each.path == scope["path"])
+    if not (dialect := next((each for each in DIALECTS if each.path == scope["path"]), None)):
+        await send({"type": "http.response.start", "status": 404})
+        return await send({"type": "http.response.body"})
     await send(
         {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"text/event-stream")]}
     )

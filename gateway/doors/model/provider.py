@@ -12,12 +12,13 @@ from gateway.upstream.oauth.login import Login
 
 class Provider(HttpUpstream):
     def __init__(
-        self, settings: Upstream, api: ModelApi, login: Login | None, secrets: Iterable[str]
+        self, name: str, settings: Upstream, api: ModelApi, login: Login | None, secrets: Iterable[str]
     ) -> None:
         """`secrets` are all the gateway's credentials, of which this provider is sent only some."""
         super().__init__(settings, api.url, login)
+        self.name = name
         self.api = api
-        sent = [api.url, *settings.headers.values()]
+        sent = [self.base.query, *settings.headers.values()]
         keys = settings.credentials() | {each for each in secrets if any(each in text for text in sent)}
         self.has_key = bool(login or keys or {"authorization", "x-api-key", "api-key"} & self.added.keys())
         self._in_errors = Scrubber(keys)

@@ -33,14 +33,12 @@ _LAST_WRITE_SECONDS = 10
 
 
 class Relay:
-    def __init__(
-        self, exchange: Exchange, call_id: str, dialect: Dialect | None, hear: Callable[[Json], None]
-    ) -> None:
-        """`hear` is given each event of a stream, or the body of any other successful reply."""
+    def __init__(self, exchange: Exchange, call_id: str, dialect: Dialect | None) -> None:
+        # Each is given every event of a stream, or the body of any other successful reply.
+        self.listeners: list[Callable[[Json], None]] = []
         self._exchange = exchange
         self._call = (b"anchorgate-call", call_id.encode())
         self._dialect = dialect
-        self._hear = hear
         self._began = time.perf_counter()
         self._status = self._size = 0
         self._headers: Headers = []
@@ -155,3 +153,7 @@ class Relay:
         del self._held[:ready]
         self._held_size -= len(content)
         self._has_half_a_call = ends_within_a_call
+
+    def _hear(self, data: Json) -> None:
+        for listener in self.listeners:
+            listener(data)

@@ -12,6 +12,7 @@ from gateway.log.records import Usage
 _BYTES_PER_TOKEN = 3  # English has about four.
 _TOKENS_PER_SECOND = 100  # Reasoning is billed and often not shown, so only the time tells of it.
 _TOKENS_PER_IMAGE = 3000
+_STORED_HISTORY = 100_000  # The request only names it, so its length is unknown.
 _NO_LIMIT = 128_000  # About the most that a model writes in one reply.
 _WRITTEN = frozenset(
     {"text", "thinking", "partial_json", "content", "delta", "arguments", "reasoning", "reasoning_content"}
@@ -84,7 +85,8 @@ def estimated_input(request: Json) -> int:
         min(_size(text), _TOKENS_PER_IMAGE * _BYTES_PER_TOKEN) if _is_image(key, text) else _size(text)
         for key, text in leaves(request)
     )
-    return tokens // _BYTES_PER_TOKEN + 1
+    is_continued = any(request.get(key) for key in ("previous_response_id", "conversation", "thread"))
+    return tokens // _BYTES_PER_TOKEN + 1 + _STORED_HISTORY * is_continued
 
 
 def _is_image(key: str, text: str) -> bool:

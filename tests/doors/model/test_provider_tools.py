@@ -123,3 +123,11 @@ def test_approvals_cover_that_one_request_once_and_none_is_lost_to_another(gatew
 
     assert asked().json() == MESSAGES.whole
     assert (declined(asked()), len(provider.seen)) == ("approval_pending", 1)
+
+
+def test_counting_tokens_runs_no_tool_but_may_fetch_a_link(agent, provider):
+    def count(**more):
+        return agent.post("/model/llm/v1/messages/count_tokens", json=MESSAGES.request | more).status_code
+
+    assert count(tools=[FETCH]) == 200
+    assert count(messages=saying({"type": "image", "source": {"type": "url", "url": LINK}})) == 428

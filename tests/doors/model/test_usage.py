@@ -64,3 +64,7 @@ def test_running_figures_do_not_cover_the_text_after_them():
 def test_an_image_is_not_estimated_as_text():
     image = {"type": "input_image", "image_url": "data:image/png;base64," + "A" * 10**6}
     assert estimated_input({"input": [image]}) < 4000 < estimated_input({"input": image["image_url"]})
+
+
+def test_a_history_that_the_provider_stores_is_not_estimated_as_nothing():
+    assert usage_of(request={"input": "Go on.", "previous_response_id": "resp_1"})["input_tokens"] > 50_000
