@@ -43,12 +43,23 @@ def loads(content: bytes) -> Any:
         _refuse(f"{error.msg} at line {error.lineno}, column {error.colno}")
     except RecursionError:
         _refuse_depth()
-    may_be_deep = len(text) > _PIECE or text.count("{") + text.count("[") > MAX_DEPTH
-    if may_be_deep and is_deeper_than(value, MAX_DEPTH):
+    _check(value, text, MAX_DEPTH)
+    return value
+
+
+def value_at(text: str, start: int, *, depth: int) -> tuple[Any, int]:
+    """A value that stands so deep in a larger text, and where it ends. Bad syntax is a ValueError."""
+    value, end = _DECODER.raw_decode(text, start)
+    _check(value, text[start:end], MAX_DEPTH - depth)
+    return value, end
+
+
+def _check(value: Any, text: str, levels: int) -> None:
+    may_be_deep = len(text) > _PIECE or text.count("{") + text.count("[") > levels
+    if may_be_deep and is_deeper_than(value, levels):
         _refuse_depth()
     if ("\\ud" in text or "\\uD" in text) and _has_half_a_pair(value):
         raise Problem(400, "bad_encoding", "The JSON holds half of a UTF-16 surrogate pair.")
-    return value
 
 
 def has_too_many_values(content: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from urllib.parse import unquote
 
 import aiohttp
@@ -12,6 +13,7 @@ from gateway.base.web.exchange import Exchange, parsing
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.model import headers
 from gateway.doors.model.pacing import Pacing
+from gateway.doors.model.parsing import Parser
 from gateway.doors.model.provider import Provider
 from gateway.doors.model.request import Endpoint, ModelRequest, endpoint_of
 from gateway.doors.model.round_trip import RoundTrip
@@ -34,6 +36,7 @@ class ModelDoor:
         self._session = session
         self._ordinary = ordinary
         self._pacing = Pacing()
+        self._parser = Parser()
         self._providers = PerUpstream(services, self._provider)
         self.routes = [
             Route(
@@ -81,7 +84,8 @@ class ModelDoor:
             raise admission.token_in_call()
         provider.refuse_fixed_parameters(target)
         content = await visit.exchange.body()
-        request = await parsing(len(content), lambda: ModelRequest(content, visit.token))
+        parse = partial(self._parser.parse, visit.agent)
+        request = await parsing(len(content), lambda: ModelRequest(content, visit.token, parse))
         passed = headers.forwarded(visit.exchange.headers, visit.token, provider)
         if content:
             passed["content-type"] = "application/json"

@@ -1,14 +1,15 @@
 """Which of a provider's paths this door serves, and what the policy and the budget see of a request."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gateway.base.call import LONGEST_NAME
 from gateway.base.credentials import PLACEHOLDER
 from gateway.base.loose_json import Json, objects, word
-from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
+from gateway.doors.model.parsing import Parsed
 from gateway.doors.model.provider_tools import ProviderTool, provider_tools
 
 
@@ -45,7 +46,7 @@ def endpoint_of(method: str, path: str) -> Endpoint | None:
 
 
 class ModelRequest:
-    def __init__(self, content: bytes, token: str) -> None:
+    def __init__(self, content: bytes, token: str, parse: Callable[[bytes], Parsed]) -> None:
         """The bytes are forwarded as they came, since strict JSON has one reading.
 
         The one exception is the agent's token, which gets into a history as soon as the agent lists its
@@ -53,9 +54,7 @@ class ModelRequest:
         each time, which keeps the provider's cache and its signatures valid.
         """
         self.content = content.replace(token.encode(), PLACEHOLDER.encode())
-        body = strict_json.loads(self.content) if content else {}
-        if not isinstance(body, dict):
-            raise Problem(400, "bad_json", "The body must be a JSON object.")
+        body, with_tools = parse(self.content) if content else Parsed({}, {})
         for key in body:
             if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
                 raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")
@@ -65,7 +64,7 @@ class ModelRequest:
             raise Problem(400, "bad_json", f"`model` must be a name of at most {LONGEST_NAME} characters.")
         self.is_streamed = bool(body.get("stream"))
         self.most_output = most_output(body)
-        self.tools: list[ProviderTool] = provider_tools(body)
+        self.tools: list[ProviderTool] = provider_tools(with_tools)
 
     @property
     def args(self) -> Json:
