@@ -206,8 +206,13 @@ actions:
       match: [{tool: write, writes: [/home/agent/.openclaw/workspace/skills/mail/SKILL.md]}]
       no_match: [{tool: write, writes: [/home/agent/.openclaw/workspace/notes/skills.md]}]
 
-# OpenClaw repairs these spellings after its hook, so the file that it opens is not the one that was judged.
 deny:
+  - id: openclaw-plugin-off
+    match: {tool: plugins, args: {action: [disable, uninstall], pluginId: "*anchorgate*"}}
+    examples:
+      match: [{tool: plugins, args: {action: disable, pluginId: anchorgate}}]
+
+  # OpenClaw repairs these spellings after its hook, so the file that it opens is not the one that was judged.
   - id: openclaw-repaired-path
     because: &plainly Write the path plainly, with no `@` or `file:` before it and no markup after it.
     match:

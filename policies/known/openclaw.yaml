@@ -29,11 +29,6 @@ guards:
     match:
       reads: ["**/.openclaw/anchorgate", "**/.openclaw/anchorgate/*"]
 
-  - id: hooks-off.openclaw-tool
-    match:
-      tool: plugins
-      args: {action: [disable, uninstall], pluginId: "*anchorgate*"}
-
   - id: hooks-off.openclaw
     match:
       program: openclaw

@@ -11,6 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LAST, isBlock, shared, textOf } from "./gateway.js";
 import { bareId } from "./messages.js";
 
+const TOOL_CALL = "tool_call"; // It only passes a call on, so that call alone is reported.
 const INNER_ID = /^tool_search_code:(.+):[^:]+:\d+$/;
 const LATE_RESULT_MS = 2000;
 const FAILED = { block: true, blockReason: "Anchorgate could not check this call, so it did not run." };
@@ -26,7 +27,10 @@ export function guardTools(api, gateway) {
   // so that no other plugin's rewriting runs unseen.
   gateway.gate("before_tool_call", LAST, FAILED, async (event, ctx, signal) => {
     const params = addressed(event, ctx);
-    if (event.toolName === "tool_call") return { params };
+    if (event.toolName === TOOL_CALL) {
+      callsOf(ctx).set(event.toolCallId, {});
+      return { params };
+    }
     const fields = {
       tool_name: event.toolKind === "code_mode_exec" ? scriptTool(api.config, ctx) : event.toolName,
       tool_input: event.toolKind === "code_mode_exec" ? { ...params, command: undefined } : params,
@@ -50,42 +54,40 @@ export function guardTools(api, gateway) {
     call.ended = true;
   });
 
-  // If this throws, OpenClaw withholds the result.
-  api.registerAgentToolResultMiddleware(
-    async (event, ctx) => {
-      const calls = callsOf(ctx);
-      const own = calls.get(event.toolCallId);
-      const inner = [...calls.values()].filter((call) => isShownBy(call, event, calls));
-      if (event.toolName === "tool_call") {
-        // OpenClaw does not wait for `after_tool_call`, which may therefore come a moment after this.
-        const ran = inner.filter((call) => !call.refused).map((call) => call.promise);
-        await Promise.race([Promise.all(ran), sleep(LATE_RESULT_MS, null, { ref: false })]);
-      }
-      const ended = inner.filter((call) => call.ended);
-      const answers = await Promise.all(ended.map((call) => call.promise));
-      const isCovered = event.toolName === "tool_call" && inner.length && inner.every((it) => it.ended || it.refused);
-      if (!isCovered && own?.refused !== textOf(event.result.content)) {
-        const fields = { tool_name: event.toolName, tool_input: event.args, tool_use_id: event.toolCallId };
-        const text = answers.some(isBlock) ? "" : textOf(event.result.content);
-        answers.push(await screen(own ?? { fields, ctx }, text, Boolean(event.isError)));
-      }
-      for (const call of ended) calls.delete(call.fields.tool_use_id);
-      if (!inner.some((call) => !call.ended && !call.refused)) calls.delete(event.toolCallId);
+  // The answers about all that this result shows.
+  async function answersOn(event, ctx) {
+    const { toolName, toolCallId, args, result, isError } = event;
+    const calls = callsOf(ctx);
+    const own = calls.get(toolCallId);
+    // A script that outlasts its own call hands its output to a later `wait`.
+    const isWaitedFor = (call) => toolName === "wait" && call.wrapper && !calls.has(call.wrapper);
+    const inner = [...calls.values()].filter((call) => call.wrapper === toolCallId || isWaitedFor(call));
+    const ran = inner.filter((call) => !call.refused);
+    if (toolName === TOOL_CALL) {
+      // OpenClaw does not wait for `after_tool_call`, which may therefore come a moment after this.
+      await Promise.race([Promise.all(ran.map((call) => call.promise)), sleep(LATE_RESULT_MS, null, { ref: false })]);
+    }
+    const ended = ran.filter((call) => call.ended);
+    const answers = await Promise.all(ended.map((call) => call.promise));
+    for (const id of [toolCallId, ...ended.map((call) => call.fields.tool_use_id)]) calls.delete(id);
 
-      const stubs = answers.filter(isBlock).map((answer) => answer.reason);
-      const result = stubs.length ? { content: [textBlock(stubs.join("\n"))], details: {} } : event.result;
-      const context = gateway.takeContext(ctx);
-      return { result: context ? { ...result, content: [...result.content, textBlock(context)] } : result };
-    },
-    { runtimes: ["openclaw", "codex"] },
-  );
+    const text = textOf(result.content);
+    const onlyRepeats = toolName === TOOL_CALL && inner.length > 0 && ended.length === ran.length;
+    if (onlyRepeats || text === own?.refused) return answers;
+    const fields = own?.fields ?? { tool_name: toolName, tool_input: args, tool_use_id: toolCallId };
+    return [...answers, await screen({ fields, ctx }, answers.some(isBlock) ? "" : text, Boolean(isError))];
+  }
+
+  // If this throws, OpenClaw withholds the result.
+  async function shown(event, ctx) {
+    const stubs = (await answersOn(event, ctx)).filter(isBlock).map((answer) => answer.reason);
+    const result = stubs.length ? { content: [textBlock(stubs.join("\n"))], details: {} } : event.result;
+    const context = gateway.takeContext(ctx);
+    return { result: context ? { ...result, content: [...result.content, textBlock(context)] } : result };
+  }
+  api.registerAgentToolResultMiddleware(shown, { runtimes: ["openclaw", "codex"] });
 
   api.on("agent_end", (_, { runId }) => void runs.delete(runId));
-}
-
-// A script that outlasts its own call hands its output to a later `wait`.
-function isShownBy(call, { toolName, toolCallId }, calls) {
-  return call.wrapper === toolCallId || (toolName === "wait" && calls.has(call.wrapper));
 }
 
 // A script can read a result's `details` too, and `tool_call` shows them to the model.
