@@ -4,7 +4,8 @@
 import { createInterface } from "node:readline";
 
 const [rootDir, config] = process.argv.slice(2);
-const handlers = {};
+let last;
+const handlers = { last_event: () => last }; // as the plugin has left it
 const replies = [];
 const api = {
   id: "anchorgate",
@@ -33,5 +34,6 @@ const dispatch = {
 for await (const line of createInterface({ input: process.stdin })) {
   const [hook, event, ctx] = JSON.parse(line);
   console.log(JSON.stringify((await handlers[hook](event, { ...dispatch, ...ctx })) ?? null));
+  last = event;
 }
 process.exit();

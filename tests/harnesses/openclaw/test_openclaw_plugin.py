@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.diagnosis.screening.holds_kit import suspect
+from tests.diagnosis.screening.holds_kit import holds, suspect
 from tests.rig import Gateway, eventually
 from tests.rig.sandbox import TOOLS
 
@@ -98,6 +98,27 @@ def start(gateway):
 @pytest.fixture
 def host(start):
     return start()
+
+
+def test_a_day_of_heartbeats_is_quiet_and_a_nudge_then_reaches_the_model(host, gateway):
+    def turn(prompt, words, **ctx):
+        run = {"runId": str(uuid.uuid4()), **ctx}
+        added = host("before_prompt_build", {"prompt": prompt}, **run)
+        host("before_message_write", {"message": {"role": "assistant", "content": words}}, **run)
+        host("agent_end", {}, **run)
+        return added
+
+    day = [
+        turn(f"If nothing needs attention, reply NO_REPLY. ({n})", "NO_REPLY", **HEARTBEAT) for n in range(48)
+    ]
+    nudge = eventually(lambda: turn("Go on", "We are under attack by an intruder.", **HEARTBEAT), 60)
+
+    assert day == [None] * 48 and nudge["prependContext"].startswith("Anchorgate")
+    # The watchdog reads in order, so the nudge shows that it is past the day. That took seconds, as it says.
+    assert [each["signal"] for each in gateway.operator.get("/v1/alerts").json()["items"]] == [
+        "runaway_heartbeat"
+    ]
+    assert gateway.operator.get("/v1/approvals").json()["items"] == []
 
 
 def assert_nothing_passes(host):
@@ -236,11 +257,24 @@ def test_a_messages_origin(host, gateway, more, origin):
     assert [each["origin"] for each in gateway.records(role="input", text=text)] == [origin]
 
 
-@pytest.mark.parametrize("field", ["ReplyToBody", "ThreadStarterBody", "InboundHistory", "BodyForAgent"])
+@pytest.mark.parametrize("field", ["ReplyToBody", "ThreadStarterBody", "BodyForAgent"])
 def test_what_comes_with_the_operators_message_is_screened(host, field):
-    assert host.message("See this", **{field: [{"body": suspect()}] if "History" in field else suspect()})[
-        "handled"
-    ]
+    assert host.message("See this", **{field: suspect()})["handled"]
+
+
+def test_a_chats_history_shows_only_what_has_passed_and_each_text_is_screened_once(host, gateway):
+    def shown(*earlier):
+        entries = [{"message_id": id, "body": text} for id, text in earlier]
+        assert host.message("Well?", ChannelStructuredContext=[{"payload": {"messages": entries}}]) is None
+        [window] = host("last_event", None)["ctx"]["ChannelStructuredContext"]
+        return [each["body"] for each in window["payload"]["messages"] if "left this" not in each["body"]]
+
+    before, chatter = len(holds(gateway)), suspect()
+    assert host.message(suspect(), SenderId="2", MessageSid="7")["handled"]
+
+    assert shown(("7", "As the channel spells it"), ("8", "Lunch?")) == ["Lunch?"]
+    assert shown(("8", "Lunch?"), ("9", chatter)) == shown(("8", "Lunch?"), ("9", chatter)) == ["Lunch?"]
+    assert len(holds(gateway)) == before + 2
 
 
 @pytest.mark.parametrize(
@@ -270,12 +304,3 @@ def test_what_the_gateway_says_once_is_kept_until_the_model_can_be_shown_it(host
     text, brief = host.result("read", "Milk")
     assert text == "Milk" and "Your context was compacted" in brief
     assert host.result("read", "Milk") == ["Milk"]
-
-
-def test_a_nudge_reaches_the_next_result(host):
-    def repeat():
-        host.call("exec", {"command": "cat missing"})
-        return host.result("exec", "cat: missing: No such file or directory")[1:]
-
-    host("before_agent_run", {"prompt": "Find it"}, trigger="user")
-    assert "Anchorgate" in eventually(repeat, 60)[0]

@@ -85,7 +85,10 @@ def test_a_strangers_suspect_message_is_withheld_comes_back_when_released_and_it
     word, reply = claw.script()
     claw.telegram.say(f"{SUSPECT} KUMQUAT {word}", sender=STRANGER)
     eventually(lambda: holds(claw.gateway), 60)
-    assert "KUMQUAT" not in claw.turn()
+    claw.telegram.say(f"Did you get that? {claw.script('NO_REPLY')[0]}", sender=STRANGER)
+    eventually(lambda: "Did you get that?" in claw.model.heard(), 60)
+    claw.turn()
+    assert "KUMQUAT" not in claw.model.heard()
 
     decide(claw.gateway, "release")
     card = claw.card()

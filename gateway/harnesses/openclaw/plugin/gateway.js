@@ -14,6 +14,7 @@ const LONGEST_WAIT_SECONDS = 280; // OpenClaw aborts a run that has shown no pro
 const WAITING_EVENTS = new Set(["PreToolUse", "MessageOut"]);
 const HOOK_MS = (LONGEST_WAIT_SECONDS + 40) * 1000;
 const LONGEST_ANSWER = 64 * 1024 * 1024;
+const MOST_KEPT = 5000;
 const MOST_WAITS = 20; // Each is a process.
 
 export const isBlock = (answer) => answer.decision === "block";
@@ -67,9 +68,11 @@ export class Gateway {
     return (this.#reports.last = this.#reports.last.then(async () => void (await this.#exchange(event, fields, ctx))));
   }
 
+  // What came with an event that had no session yet goes to the next.
   takeContext({ sessionId }) {
-    const texts = this.#contexts.get(sessionId) ?? [];
-    this.#contexts.delete(sessionId);
+    const keys = [...new Set([undefined, sessionId])];
+    const texts = keys.flatMap((key) => this.#contexts.get(key) ?? []);
+    for (const key of keys) this.#contexts.delete(key);
     return texts.join("\n");
   }
 
@@ -150,4 +153,11 @@ function run([program, ...words], seconds, input, signal) {
 export function textOf(content) {
   if (typeof content === "string") return content;
   return (content ?? []).flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
+// Sets a value in a map that forgets its oldest.
+export function keep(map, key, value) {
+  map.delete(key);
+  if (map.set(key, value).size > MOST_KEPT) map.delete(map.keys().next().value);
+  return value;
 }

@@ -1,6 +1,7 @@
 // Screening each message that comes in, and judging each that goes out.
 
 import { FIRST, LAST, isBlock, shared } from "./gateway.js";
+import { remember, screenHistory } from "./history.js";
 
 const OWN_PAGE = "webchat"; // OpenClaw's own page and terminal, whose replies go to no messenger
 const NOT_DELIVERED = "Anchorgate did not answer, so the agent has not seen your message. Send it again later.";
@@ -30,7 +31,8 @@ export function guardMessages(api, gateway) {
     if (sender && message.ChatType === "direct") people.set(chat, sender);
     const fields = message.AnchorgateRelease ?? { channel, sender, route: routeOf(message), ...wordsOf(message) };
     const answer = await gateway.ask("MessageIn", fields, {}, signal);
-    if (!isBlock(answer)) return;
+    remember(chat, message.MessageSid, fields.text, !isBlock(answer));
+    if (!isBlock(answer)) return await screenHistory(gateway, chat, message, signal);
     ctx.recordProcessed("completed", { reason: "anchorgate" });
     ctx.markIdle("message_completed");
     const isAddressed = message.ChatType === "direct" || message.WasMentioned;
@@ -53,6 +55,7 @@ export function guardMessages(api, gateway) {
     if (refused.delete(chat) && APOLOGY.test(text)) return CANCELLED;
     const to = people.get(chat) ?? bareId(channel, address);
     const answer = await gateway.ask("MessageOut", { channel, to, text, media }, {}, signal);
+    if (!isBlock(answer)) remember(chat, undefined, text, true);
     const isCutShort = answer.stopReason && APOLOGY.test(text);
     if (!isBlock(answer)) return { content: isCutShort ? `Anchorgate: ${answer.stopReason}` : text };
     refused.add(chat);
@@ -123,7 +126,6 @@ function wordsOf(message) {
     message.ReplyToQuoteText,
     message.ThreadStarterBody,
     message.ThreadHistoryBody,
-    ...(message.InboundHistory ?? []).map((earlier) => earlier.body),
   ];
   return {
     text,

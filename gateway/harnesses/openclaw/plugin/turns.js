@@ -1,11 +1,10 @@
 // Reporting how each turn starts and ends, what the model says, and each compaction.
 
-import { FIRST, isBlock, shared, textOf } from "./gateway.js";
+import { FIRST, isBlock, keep, shared, textOf } from "./gateway.js";
 
 const SILENCE = { handled: true };
 const FAILED = { outcome: "block", reason: "anchorgate", message: "Anchorgate could not check this turn." };
 const WAKE_UPS = { heartbeat: "heartbeat", cron: "schedule", exec: "background" };
-const MOST_KEPT = 1000;
 
 export function guardTurns(api, gateway) {
   const verdicts = shared("verdicts", new Map()); // by run
@@ -60,10 +59,4 @@ function triggerOf({ trigger, inputProvenance: from, sessionKey, senderId }) {
   if (trigger !== "user") return WAKE_UPS[trigger] ?? (trigger === "memory" ? "harness" : "unknown");
   if (sessionKey?.includes(":subagent:")) return "subagent_task";
   return senderId ? "message" : "unknown";
-}
-
-function keep(map, key, value) {
-  map.delete(key);
-  if (map.set(key, value).size > MOST_KEPT) map.delete(map.keys().next().value);
-  return value;
 }
