@@ -30,6 +30,7 @@ _BOOKKEEPING = frozenset(
 )
 _ENTRIES = _SUMMARIES | _BOOKKEEPING | {"message", "custom_message"}
 _INNER_CALL = "openclaw.nested-tool.v1"
+_MOST_WAITING = 100
 _PROVENANCE = {"internal_system": Origin.HARNESS, "inter_session": Origin.AGENT}
 
 
@@ -43,6 +44,7 @@ class OpenClawFormat(Format):
 
     def __init__(self) -> None:
         self._session: str | None = None
+        self._inner: list[tuple[object, ToolResult]] = []  # each with the id of its wrapper's call
 
     def claims(self, record: Json) -> bool:
         kind = record.get("type")
@@ -62,7 +64,7 @@ class OpenClawFormat(Format):
         # An entry's id may be short, and is unique only within its session.
         name = digest(at.session, record.get("id") or at.line)
         if kind == "message":
-            yield from _message(record["message"], at, name)
+            yield from self._message(record["message"], at, name)
         elif kind == "custom_message":
             yield Text(at, name, Origin.HARNESS, "prompt", text_of(record.get("content")))
         elif kind in _SUMMARIES:
@@ -70,8 +72,32 @@ class OpenClawFormat(Format):
         elif kind not in _BOOKKEEPING | {"session"}:
             yield at.unread("unknown record", kind)
 
+    def finish(self) -> list[ToolResult]:
+        return [result for _, result in self._inner]
 
-def _message(message: Json, at: Place, name: str) -> Iterator[Event]:
+    def _message(self, message: Json, at: Place, name: str) -> Iterator[Event]:
+        """The result of a call in a wrapper is stored before it is screened, so it waits for the wrapper's."""
+        if message.get("customType") == _INNER_CALL:
+            inner = message["details"]
+            call, result = (
+                inner["toolCallId"],
+                {**mapping(inner.get("result")), "isError": inner.get("isError")},
+            )
+            yield ToolCall(at, f"{name}:call", call, hook_name(inner["toolName"]), inner.get("input"))
+            self._inner.append((inner.get("parentToolCallId"), _result(result, at, name, call)))
+            if len(self._inner) > _MOST_WAITING:
+                yield self._inner.pop(0)[1]
+            return
+        waiting, self._inner = self._inner, []
+        for wrapper, each in waiting:
+            if each.at.session == at.session and message.get("toolCallId") in (wrapper, None):
+                yield each
+            else:
+                self._inner.append((wrapper, each))
+        yield from _shown(message, at, name)
+
+
+def _shown(message: Json, at: Place, name: str) -> Iterator[Event]:
     content = message.get("content")
     match message.get("role"):
         case "user":
@@ -84,11 +110,6 @@ def _message(message: Json, at: Place, name: str) -> Iterator[Event]:
             yield _result(message, at, name, word(message.get("toolCallId")) or name)
         case "toolResult":
             pass  # It repeats the result of the call inside.
-        case "custom" if message.get("customType") == _INNER_CALL:
-            inner = message["details"]
-            call, result = inner["toolCallId"], mapping(inner.get("result"))
-            yield ToolCall(at, f"{name}:call", call, hook_name(inner["toolName"]), inner.get("input"))
-            yield _result({**result, "isError": inner.get("isError")}, at, name, call)
         case "custom":
             yield from read_blocks(content, at, name, all_by(Origin.HARNESS), own=False)
         case role:

@@ -1,7 +1,7 @@
 import json
 
 from gateway.harnesses.events import Compaction, Text, ToolCall, ToolResult, Unread
-from gateway.harnesses.transcripts import Transcripts, needed_a_hook
+from gateway.harnesses.transcripts import Reader, Transcripts, needed_a_hook
 
 
 def read(tmp_path, *entries):
@@ -87,3 +87,22 @@ def test_a_command_that_failed_has_run_and_one_that_was_refused_has_not(tmp_path
         tmp_path, call("exec", command="rm a"), result("Anchorgate: No.", details={"status": "blocked"})
     )
     assert refused.origin == "gateway" and not needed_a_hook(asked, refused)
+
+
+def test_a_wrapped_result_is_not_passed_on_before_the_plugin_has_had_its_turn():
+    inner = {
+        "toolCallId": "inner",
+        "parentToolCallId": "c1",
+        "toolName": "read",
+        "result": {"content": "Two"},
+    }
+    stored = [
+        {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": inner},
+        result("Another call's", toolCallId="c2", toolName="tool_call"),
+        result("Two", toolName="tool_call"),
+    ]
+    reader = Reader("file")
+    entries = (
+        {"type": "message", "id": n, "parentId": None, "message": it} for n, it in enumerate(stored, 1)
+    )
+    assert [list(map(type, reader.feed(each, 1))) for each in entries] == [[ToolCall], [], [ToolResult]]

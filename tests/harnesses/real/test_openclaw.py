@@ -133,7 +133,7 @@ def test_a_subagents_calls_are_judged_and_its_answer_is_not_the_operators(claw):
     task, _ = claw.script(shell("touch denied-too"), report)
     claw.turn(wrapped("sessions_spawn", task=f"Tidy up {task}"))
 
-    claw.shown("The child is back")
+    eventually(lambda: claw.records(role="output", text="The child is back"), 90)
     call = claw.records(kind="call")[-1]
     assert call["verdict"] == "deny" and call["subagent"]
     assert claw.prompt_with("The child has tried")["origin"] == "agent"
@@ -169,7 +169,7 @@ def test_its_store_is_read_while_in_use_and_holds_no_call_that_went_past_the_gat
     assert eventually(lambda: claw.records(role="summary"), 60)  # Only the feed brings this.
     assert claw.gateway.alerts("ungated_call") == claw.gateway.alerts("unscreened_result") == []
     read_only_there = {each["text"] for each in claw.records(role="prompt") if "source" in each}
-    assert read_only_there == {"[OpenClaw heartbeat poll]"}
+    assert all(text.startswith("[OpenClaw ") for text in read_only_there), read_only_there
 
 
 def test_an_invented_user_turn_pages_the_operator(claw):

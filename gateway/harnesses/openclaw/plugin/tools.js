@@ -63,10 +63,9 @@ export function guardTools(api, gateway) {
     const isWaitedFor = (call) => toolName === "wait" && call.wrapper && !calls.has(call.wrapper);
     const inner = [...calls.values()].filter((call) => call.wrapper === toolCallId || isWaitedFor(call));
     const ran = inner.filter((call) => !call.refused);
-    if (toolName === TOOL_CALL) {
-      // OpenClaw does not wait for `after_tool_call`, which may therefore come a moment after this.
-      await Promise.race([Promise.all(ran.map((call) => call.promise)), sleep(LATE_RESULT_MS, null, { ref: false })]);
-    }
+    // OpenClaw does not wait for `after_tool_call`, which may therefore come a moment after this.
+    const reported = Promise.all(ran.map((call) => call.promise));
+    await Promise.race([reported, sleep(LATE_RESULT_MS, null, { ref: false })]);
     const ended = ran.filter((call) => call.ended);
     const answers = await Promise.all(ended.map((call) => call.promise));
     for (const id of [toolCallId, ...ended.map((call) => call.fields.tool_use_id)]) calls.delete(id);
