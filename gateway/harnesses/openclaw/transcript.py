@@ -76,7 +76,7 @@ class OpenClawFormat(Format):
         return [result for _, result in self._inner]
 
     def _message(self, message: Json, at: Place, name: str) -> Iterator[Event]:
-        """The result of a call in a wrapper is stored before it is screened, so it waits for the wrapper's."""
+        """An inner call's result is stored before it is screened, so it waits for its wrapper's."""
         if message.get("customType") == _INNER_CALL:
             inner = message["details"]
             call, result = (
