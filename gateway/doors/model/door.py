@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import aiohttp
 
+from gateway.base.background import offload
 from gateway.base.call import LONGEST_NAME, Call
 from gateway.base.refusal import signed
 from gateway.base.web.exchange import Exchange, parsing
@@ -15,7 +16,7 @@ from gateway.doors.model import headers
 from gateway.doors.model.pacing import Pacing
 from gateway.doors.model.parsing import Parser
 from gateway.doors.model.provider import Provider
-from gateway.doors.model.request import Endpoint, ModelRequest, endpoint_of
+from gateway.doors.model.request import Endpoint, ModelRequest, decompressed, endpoint_of
 from gateway.doors.model.round_trip import RoundTrip
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
@@ -83,7 +84,11 @@ class ModelDoor:
         if visit.token in target.path + encode_pairs(target.query):
             raise admission.token_in_call()
         provider.refuse_fixed_parameters(target)
+        if is_compressed := visit.exchange.headers.get("content-encoding") == "zstd":
+            del visit.exchange.headers["content-encoding"]
         content = await visit.exchange.body()
+        if is_compressed:
+            content = await offload(decompressed, content, self._services.settings.limits.body)
         parse = partial(self._parser.parse, visit.agent)
         request = await parsing(len(content), lambda: ModelRequest(content, visit.token, parse))
         passed = headers.forwarded(visit.exchange.headers, visit.token, provider)

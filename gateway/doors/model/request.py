@@ -8,6 +8,7 @@ from gateway.base.call import LONGEST_NAME
 from gateway.base.credentials import PLACEHOLDER
 from gateway.base.loose_json import Json, objects, word
 from gateway.base.web.problem import Problem, quoted
+from gateway.base.zstd import zstd
 from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
 from gateway.doors.model.parsing import Parsed
 from gateway.doors.model.provider_tools import ProviderTool, provider_tools
@@ -32,6 +33,7 @@ _SIDE_ROUTES = re.compile(
     r"POST /(messages/count_tokens|responses/input_tokens|api/show)"
     r"|(GET|HEAD) /(models(/.+)?|api/(tags|v1/models|hello)|props|version|)"
 )
+_WINDOW_BITS = 23  # RFC 9659 allows HTTP no larger a window than these 8 MB.
 _SHOWN = ("stream", "service_tier", "speed")
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _JUDGED = frozenset({"model", "models", "messages", "input", "tools", "mcp_servers", "background", *_SHOWN})
@@ -43,6 +45,20 @@ def endpoint_of(method: str, path: str) -> Endpoint | None:
     if method == "POST" and path in _GENERATING:
         return _GENERATING[path]
     return SIDE_ROUTE if _SIDE_ROUTES.fullmatch(f"{method} {path}") else None
+
+
+def decompressed(content: bytes, limit: int) -> bytes:
+    """One harness sends zstd when it is signed in. The request goes on plain, as it was judged."""
+    stream = zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: _WINDOW_BITS})
+    try:
+        plain = stream.decompress(content, limit + 1)
+    except zstd.ZstdError:
+        plain = b""
+    if len(plain) > limit:
+        raise Problem(413, "too_large", f"The body is larger than the limit of {limit:,} bytes.")
+    if not stream.eof or stream.unused_data:
+        raise Problem(400, "bad_encoding", "The body is not one whole frame of zstd.")
+    return plain
 
 
 class ModelRequest:

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from gateway.base.credentials import PLACEHOLDER
+from gateway.base.zstd import zstd
 from tests.doors.model.model_kit import (
     CACHED,
     CHAT,
@@ -278,3 +279,16 @@ def test_a_stream_that_breaks_breaks_for_the_client_too(agent, provider):
 
     with pytest.raises(httpx.RemoteProtocolError):
         ask(agent, stream=True)
+
+
+def test_a_request_in_zstd_is_judged_and_sent_plain(agent, provider):
+    def send(content):
+        return agent.post("/model/llm/v1/messages", content=content, headers={"content-encoding": "zstd"})
+
+    plain = json.dumps(MESSAGES.request).encode()
+    assert send(zstd.compress(plain)).json() == MESSAGES.whole
+    assert declined(send(zstd.compress(plain.replace(b"sonnet", b"opus")))) == "denied"
+    bad = [plain, zstd.compress(plain)[:-1], zstd.compress(plain) * 2, zstd.compress(b" " * 2**25)]
+    assert [send(content).status_code for content in bad] == [400, 400, 400, 413]
+    [seen] = provider.seen
+    assert (seen.body, "content-encoding" in seen.headers) == (plain, False)
