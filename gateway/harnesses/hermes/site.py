@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from gateway.base.loose_json import mapping
+from gateway.harnesses.hermes.model import PROVIDERS, HermesModel
 from gateway.harnesses.hook_command import HookCommand
 from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, at, plain, read, table
@@ -17,6 +17,11 @@ _PLUGIN = "anchorgate"
 _CALL_SECONDS = 300
 _SAFE_MODE = "HERMES_SAFE_MODE"
 _NO_PROOF_OF_SENDER = ("EMAIL", "SMS", "GATEWAY")  # Anyone can write an address; the last is no channel.
+_MESSENGERS = {
+    "telegram": ["https://api.telegram.org"],
+    "discord": ["https://discord.com", "https://gateway.discord.gg"],
+    "slack": ["https://slack.com", "https://wss-primary.slack.com"],
+}
 _INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR")
 
 
@@ -41,6 +46,12 @@ class HermesSite(PluginSite):
         *("api.anthropic.com", "api.openai.com", "chatgpt.com", "auth.openai.com"),
     )
     own_variables = ("HERMES_*", "OPENROUTER_*", "OPENAI_*", "ANTHROPIC_*")
+    # It would look up Telegram's address at two public resolvers, and then dial it around the proxy.
+    sandbox_variables: ClassVar[Mapping[str, str]] = {
+        "TELEGRAM_FALLBACK_IPS": "149.154.167.220",
+        "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS": "1",
+    }
+    model_settings = HermesModel
     code_folders = ("plugins", "hooks", "scripts", "bin", "hermes-agent", "node", "profiles")
     uncovered = "What a script of `execute_code` does by itself reaches no plugin, so each needs approval."
 
@@ -107,12 +118,20 @@ class HermesSite(PluginSite):
         }
 
     def model_url(self) -> object:
-        chosen = at(self.read(self.user_settings), "model", "base_url")
-        return chosen or self.environment(os.environ, None).get(self.model_variable)
+        model = self.read(self.user_settings).get("model")
+        provider = PROVIDERS.get(str(at(model, "provider")))
+        return at(model, "base_url") or (provider and provider.url)
 
     def messenger_urls(self) -> Sequence[str]:
-        platforms = mapping(self.read(self.user_settings).get("platforms")).values()
-        return [str(url) for each in platforms if (url := at(each, "extra", "base_url"))]
+        platforms, variables = (
+            self.read(self.user_settings).get("platforms"),
+            self._variables(self.config / ".env"),
+        )
+        urls: list[str] = []
+        for name, usual in _MESSENGERS.items():
+            if variables.get(f"{name.upper()}_BOT_TOKEN") or at(platforms, name, "token"):
+                urls += [str(own)] if (own := at(platforms, name, "extra", "base_url")) else usual
+        return urls
 
     def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
         return {

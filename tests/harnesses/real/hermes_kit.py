@@ -34,8 +34,7 @@ def hermes_settings(model, telegram, allowed=(OPERATOR, STRANGER)):
     """The files of a home in which Hermes talks to both. Its own approvals are off."""
     config = f"""\
 # Written by its owner.
-model:
-  {{provider: custom, default: scripted, base_url: "{model.url}/v1", api_key: dummy, context_length: 200000}}
+model: {{provider: custom, default: scripted, base_url: "{model.url}/v1", api_key: dummy-key-0000000000}}
 approvals: {{mode: "off"}}
 display: {{busy_input_mode: steer}}
 compression: {{protect_last_n: 2}}
@@ -46,7 +45,6 @@ platforms:
         "TELEGRAM_BOT_TOKEN": BOT_TOKEN,
         "TELEGRAM_ALLOWED_USERS": ",".join(map(str, allowed)),
         "TELEGRAM_HOME_CHANNEL": OPERATOR,
-        "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS": 1,
     }
     return {
         ".hermes/config.yaml": config,
@@ -71,6 +69,7 @@ class Hermes:
             f"terminal: {{cwd: {WORK}}}\nmodel_catalog: {{enabled: false}}\n"
             "security: {tirith_enabled: false, allow_lazy_installs: false}\n"
         )
+        files[".hermes/.env"] += "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS=1\n"
         for name, text in files.items():
             box.write(name, text)
         done = box.anchorgate(gateway, "connect", "hermes", "--operator", f"telegram:{OPERATOR}")

@@ -5,9 +5,10 @@ import logging
 import uuid
 from collections.abc import Callable
 from contextvars import ContextVar
+from copy import deepcopy
 from typing import Any
 
-from . import door, turns
+from . import door, replies, turns
 from .hermes import working_folder
 
 logger = logging.getLogger(__name__)
@@ -16,6 +17,10 @@ _FAILED = "Anchorgate: This did not run, because it could not be checked. Tell y
 _UNSCREENED = "Anchorgate: The call ran, but its result could not be checked, and is left out."
 # Hermes abandons a batch of calls after 420 seconds, and a script after 300. Neither may run after that.
 _CALL_SECONDS = 240
+_POSTED = {"clarify": ("question", "choices"), "text_to_speech": ("text",)}  # Hermes puts these in the chat.
+# A note would be lost in these results: Hermes tells the model to obey nothing in them, or cuts them short.
+_DISTRUSTED = ("mcp_", "browser_", "web_")
+_LONGEST_WITH_NOTE = 8000
 
 _running: ContextVar[tuple[str, str, Any] | None] = ContextVar("running", default=None)
 
@@ -24,8 +29,8 @@ def around_tool(
     tool_name: str, args: Any, next_call: Callable[[Any], Any], tool_call_id: str = "", **about: Any
 ) -> Any:
     """This is middleware, so it sees the arguments as they are after other plugins' `tool_request`."""
-    this = (tool_call_id, tool_name, args)
-    if _running.get() == this:  # In a parallel batch, Hermes passes a call through here twice.
+    # In a parallel batch a call comes through twice, and Hermes may change its arguments in between.
+    if _running.get() == (tool_call_id, tool_name, args):
         return next_call(args)
     turn = turns.current.get()
     try:
@@ -36,14 +41,15 @@ def around_tool(
             "cwd": working_folder(tool_name, about.get("task_id", "")),
             **(turn.ids if turn else {"session_id": about.get("session_id") or None}),
         }
-        refusal = _judge(call, turn, seconds=_CALL_SECONDS if tool_call_id else 0)
+        judged = (tool_call_id, tool_name, deepcopy(args))
+        refusal = _judge(call, turn, seconds=_CALL_SECONDS if tool_call_id and door.is_to_wait() else 0)
     except Exception:  # Hermes would run the call.
         logger.exception("Anchorgate could not judge a call of %s", tool_name)
         refusal = _FAILED
     if refusal:
         return _error(refusal)
 
-    token = _running.set(this)
+    token = _running.set(judged)
     try:
         result = next_call(args)
     except Exception as error:  # Its message is a result too.
@@ -65,17 +71,13 @@ def new_id() -> str:
 def _judge(call: dict[str, Any], turn: turns.Turn | None, seconds: float) -> str:
     if turn is None:
         return door.ask("PreToolUse", call).refusal
-    refusal = turn.obey(door.ask_patiently("PreToolUse", call, seconds, turn.is_interrupted)).refusal
-    if not refusal and call["tool_name"] == "clarify" and turn.chat:  # It posts its question in the chat.
-        question = "\n".join(map(str, [call["tool_input"].get("question"), *_choices(call["tool_input"])]))
-        message = {**turn.chat, "text": question, **turn.ids}
-        return turn.obey(door.ask_patiently("MessageOut", message, seconds, turn.is_interrupted)).refusal
-    return refusal
-
-
-def _choices(args: dict[str, Any]) -> list[Any]:
-    choices = args.get("choices") or []
-    return choices if isinstance(choices, list) else [choices]
+    answer = turn.obey(door.ask_patiently("PreToolUse", call, seconds, turn.is_interrupted))
+    if not answer.refusal and turn.chat and (names := _POSTED.get(call["tool_name"])):
+        posted = "\n".join(str(call["tool_input"][name]) for name in names if call["tool_input"].get(name))
+        answer = turn.obey(replies.judge(turn.chat | turn.ids, posted, turn.is_interrupted))
+        if answer.refusal:  # The call is on record as running, so it needs a result.
+            door.ask("PostToolUse", {**call, "tool_response": "Its message was not sent.", "is_error": True})
+    return answer.refusal
 
 
 def _screened(call: dict[str, Any], result: Any, turn: turns.Turn | None, *, is_in_script: bool) -> Any:
@@ -85,11 +87,12 @@ def _screened(call: dict[str, Any], result: Any, turn: turns.Turn | None, *, is_
     if turn is None:
         return result
     turn.obey(answer)
+    turn.owe(answer.context)
     if is_in_script:  # The script parses this result, and the model may never see it.
-        turn.owe(answer.context)
         return result
     turn.admit_steers()
-    return turn.with_notes(result, answer.context)
+    is_plain = isinstance(result, str) and not call["tool_name"].startswith(_DISTRUSTED)
+    return turn.with_notes(result) if is_plain and len(result + turn.owed) < _LONGEST_WITH_NOTE else result
 
 
 def _error(text: str) -> str:

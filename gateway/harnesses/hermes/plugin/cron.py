@@ -5,13 +5,12 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from . import door
+from . import door, replies
 from .calls import new_id
 from .hermes import wrap
 from .messages import direct_chats
 
 _SESSION = "cron"
-_DELIVERY_SECONDS = 1500
 # Later releases define the functions in modules of their own, and import them into the first.
 _MODULES = ("cron.scheduler", "cron.scheduler_script", "cron.scheduler_delivery")
 
@@ -42,7 +41,6 @@ def _around_delivery(
     for target in import_module("cron.scheduler")._resolve_delivery_targets(job):
         channel, chat = str(target["platform"]).lower(), str(target["chat_id"])
         to = direct_chats.get((channel, chat), chat)
-        message = {"channel": channel, "to": to, "text": content, "session_id": _SESSION}
-        if refusal := door.ask_patiently("MessageOut", message, _DELIVERY_SECONDS).refusal:
+        if refusal := replies.judge({"channel": channel, "to": to, "session_id": _SESSION}, content).refusal:
             return refusal
     return deliver(job, content, *args, **kwargs)

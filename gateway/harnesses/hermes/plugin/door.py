@@ -67,9 +67,18 @@ def ask_patiently(
     return answer
 
 
+def is_to_wait() -> bool:
+    """With `wait: 0s`, the operator wants a held call refused at once."""
+    return bool(_hook()["seconds"] > _REPORT_SECONDS)
+
+
+def _hook() -> Any:
+    return json.loads((_FOLDER / "hook.json").read_bytes())
+
+
 def _run(event: str, fields: dict[str, Any], is_cancelled: Callable[[], bool]) -> bytes | None:
     """What the hook program printed, or None if it was cancelled."""
-    hook = json.loads((_FOLDER / "hook.json").read_bytes())
+    hook = _hook()
     seconds = hook["seconds"] if event in _MAY_WAIT else _REPORT_SECONDS
     known = {name: value for name, value in fields.items() if value is not None}
     store = str(HOME / "state.db")

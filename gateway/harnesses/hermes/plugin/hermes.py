@@ -49,6 +49,4 @@ def with_note(content: Any, note: str) -> Any:
     marked = f"\n\n<hook_context>\n{note}\n</hook_context>"
     if isinstance(content, list):
         return [*content, {"type": "text", "text": marked}]
-    if isinstance(content, dict):  # a result with an image, and its stand-in for a model that has no eyes
-        return content | {key: with_note(content.get(key), note) for key in ("content", "text_summary")}
     return f"{content or ''}{marked}"

@@ -17,6 +17,7 @@ from .hermes import wrap
 _NOT_DELIVERED = "Anchorgate did not answer, so your message was not passed on. Send it again later."
 _SCREENED = "_anchorgate_screened"  # Hermes hands a message in again if it came during its start.
 _CARRIES_A_PROMPT = re.compile(r"/(?:steer|queue|background)(?:@\w+)?\s+(?=\S)")
+_MENTION = re.compile(r"@\w+[,:-]*")  # The adapter takes the bot's own name out of a message.
 _FORWARD_MARKS = ("forward_origin", "message_snapshots")  # on Telegram's and on Discord's own objects
 
 direct_chats: dict[tuple[str, str], str] = {}  # for a channel and a chat, the person at its other end
@@ -71,7 +72,7 @@ def authorship(event: Any) -> dict[str, Any]:
     if hasattr(raw, "forward_origin"):
         # Telegram's adapter adds an attached file's content, and whatever was forwarded just after this.
         own = raw.text or raw.caption or ""
-        if text not in own and not (own and text.startswith("/") and own.startswith("/") and "@" in own):
+        if _MENTION.sub("", text).split() != _MENTION.sub("", own).split():
             own = own if own in text else ""
             others.append(text.replace(own, "", 1).strip())
             text = own

@@ -12,18 +12,18 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from . import compactions, door
+from . import compactions, door, replies
 from .hermes import text_of, with_note, wrap
+from .replies import SILENCE
 
-_SILENCE = "NO_REPLY"  # Hermes delivers no reply that is only this word.
-_REPLY_SECONDS = 1500  # Hermes ends a turn that has been idle for 1,800.
+_UNDELIVERED = "The last reply was not delivered."
 _OTHER_RUNTIME = "Anchorgate: This turn did not run. With this model runtime, no tool call could be judged."
 # Hermes presents these as its owner's messages. Copying the form only lowers a text's standing.
 _NOTICES = {"[ASYNC DELEGATION": "subagent_answer", "[IMPORTANT: Background process": "background"}
 _PLATFORMS = {"cron": "schedule", "subagent": "subagent_task", "curator": "harness"}
 
 current: ContextVar["Turn | None"] = ContextVar("turn", default=None)
-_notes: dict[str, str] = {}  # by session: what the model is owed, and its history does not hold yet
+_notes: dict[tuple[str, ...], str] = {}  # what a conversation is owed, and its history does not hold yet
 
 
 @dataclass
@@ -76,17 +76,20 @@ class Turn:
         return answer
 
     def owe(self, note: str) -> None:
-        """Keeps a note until the next result or prompt, which can carry it into the history."""
-        if note and not self.is_review:
-            _notes[self.agent.session_id] = "\n".join(filter(None, (self.owed, note)))
+        """Each request shows the note, until a result or a prompt carries it into the history."""
+        if note:
+            _notes[self._key] = "\n".join(filter(None, (self.owed, note)))
 
     @property
     def owed(self) -> str:
-        return "" if self.is_review else _notes.get(self.agent.session_id, "")
+        return _notes.get(self._key, "")
 
-    def with_notes(self, content: Any, note: str) -> Any:
-        owed = "" if self.is_review else _notes.pop(self.agent.session_id, "")
-        return with_note(content, "\n".join(filter(None, (owed, note))))
+    @property
+    def _key(self) -> tuple[str, ...]:
+        return tuple(self.ids.values())
+
+    def with_notes(self, content: Any) -> Any:
+        return with_note(content, _notes.pop(self._key, ""))
 
     def admit_steers(self) -> None:
         """Hermes appends these to the next result, so each is first screened and recorded as a prompt."""
@@ -123,12 +126,13 @@ def _around_turn(run: Callable[..., Any], agent: Any, *args: Any, **kwargs: Any)
     )
     if start.refusal:
         return _not_run(turn, history, start.refusal, is_silent=bool(turn.chat) and not start.to_operator)
-    if (noted := turn.with_notes(message, start.context)) is not message:
+    turn.owe(start.context)
+    if (noted := turn.with_notes(message)) is not message:
         call.arguments["user_message"] = noted
         if call.arguments.get("persist_user_message") is None:
             call.arguments["persist_user_message"] = message
     if turn.chat and not start.to_operator:
-        _mute(agent)
+        replies.mute(agent)
         call.arguments["stream_callback"] = None
 
     def steer(text: str) -> bool:
@@ -151,32 +155,29 @@ def _around_turn(run: Callable[..., Any], agent: Any, *args: Any, **kwargs: Any)
 
 def _not_run(turn: Turn, history: list[Any], reason: str, *, is_silent: bool = False) -> dict[str, Any]:
     """The result of a turn that leaves no trace in the history."""
+    turn.agent.clear_interrupt()
     turn.agent._pending_cli_user_message = None  # or the command line would store it on its way out
-    result = {"final_response": _SILENCE if is_silent else reason, "messages": list(history), "api_calls": 0}
+    result = {"final_response": SILENCE if is_silent else reason, "messages": list(history), "api_calls": 0}
     failure = {} if turn.chat else {"failed": True, "error": reason}
     return {**result, "completed": False, "session_id": turn.agent.session_id, **failure}
 
 
-def _mute(agent: Any) -> None:
-    """Drafts, progress and remarks would reach the chat unjudged. Hermes sets these anew for each turn."""
-    for name in [name for name in vars(agent) if name.endswith("_callback") and name != "clarify_callback"]:
-        setattr(agent, name, None)
-
-
 def _judge_reply(turn: Turn, result: dict[str, Any], to_operator: bool) -> None:
-    reply, agent = result.get("final_response") or "", turn.agent
+    reply = result.get("final_response") or ""
     if not to_operator:
         result["last_reasoning"] = None  # Hermes may put it above the reply.
-    if reply.strip() in ("", _SILENCE, "[SILENT]"):
+    if reply.strip() in ("", SILENCE, "[SILENT]"):
         return
     if result.get("interrupted") and not to_operator:  # It is half a reply, which is worth no card.
-        result["final_response"] = _SILENCE
+        result["final_response"] = SILENCE
         return
-    fields = {**turn.chat, "text": reply, **turn.ids}
-    if refusal := door.ask_patiently("MessageOut", fields, _REPLY_SECONDS, turn.is_interrupted).refusal:
-        result.update(final_response=refusal if to_operator else _SILENCE, failed=False)
-        turn.owe(f"Your last reply was not delivered. {refusal}")
-    agent.clear_interrupt()  # One that came during the wait was not meant for the next turn.
+    answer = replies.judge(turn.chat | turn.ids, reply, lambda: turn.is_interrupted() and not to_operator)
+    if answer.refusal:
+        result.update(
+            final_response=f"{_UNDELIVERED} {answer.refusal}" if to_operator else SILENCE, failed=False
+        )
+        turn.owe(f"{_UNDELIVERED} {answer.refusal}")
+    turn.agent.clear_interrupt()  # One that came during the wait was not meant for the next turn.
 
 
 def _around_model(request: dict[str, Any], next_call: Callable[[Any], Any], **_: Any) -> Any:
@@ -192,6 +193,10 @@ def _around_model(request: dict[str, Any], next_call: Callable[[Any], Any], **_:
     return next_call(request)
 
 
-def _after_model(assistant_message: Any = None, **_: Any) -> None:
-    if (turn := current.get()) and (text := text_of(getattr(assistant_message, "content", None))).strip():
+def _after_model(assistant_message: Any = None, session_id: str = "", **_: Any) -> None:
+    if not (text := text_of(getattr(assistant_message, "content", None))).strip():
+        return
+    if turn := current.get():
         turn.ask("AgentText", text=text)
+    else:  # Later releases run a hook on a thread of its own.
+        door.ask("AgentText", {"text": text, "session_id": session_id or None})
