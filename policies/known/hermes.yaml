@@ -27,6 +27,7 @@ guards:
         - "**/.hermes/anchorgate/**"
         - "**/.hermes/plugins/anchorgate/**"
         - "**/.hermes/profiles/*/config.yaml"
+        - "**/.hermes/profiles/*/anchorgate/**"
         - "**/.hermes/profiles/*/plugins/anchorgate/**"
         # Named again from the home, so that removing a folder above them counts.
         - ~/.hermes/config.yaml
@@ -34,9 +35,9 @@ guards:
         - /etc/hermes/**
         - /private/etc/hermes/**
   - id: hook-settings.hermes-token
-    match: {reads: {regex: '.*/\.hermes/anchorgate(/.*)?'}}
+    match: {reads: {regex: '.*/\.hermes/(profiles/[^/]+/)?anchorgate(/.*)?'}}
   - id: hook-settings.hermes-token-by-glob
-    match: {reads: "**/.hermes/anchorgate/*"}
+    match: {reads: ["**/.hermes/anchorgate/*", "**/.hermes/profiles/*/anchorgate/*"]}
   - id: hooks-off.hermes
     match:
       program: hermes

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from gateway.harnesses.hermes.model import PROVIDERS, HermesModel
-from gateway.harnesses.hook_command import HookCommand
+from gateway.harnesses.hook_command import TOKEN, HookCommand
 from gateway.harnesses.plugin_site import PluginSite
 from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, at, plain, read, table
 from gateway.harnesses.site import Edits, Finding, seconds_in
@@ -57,8 +57,8 @@ class HermesSite(PluginSite):
 
     @property
     def profiles(self) -> list[Path]:
-        with as_owner_of(self.agent_home):
-            return sorted(each for each in self.config.glob("profiles/*") if each.is_dir())
+        """Those that are connected along with this home."""
+        return [profile for profile, is_separate in self._all_profiles().items() if not is_separate]
 
     def plugin_files(self, command: HookCommand) -> dict[Path, str]:
         own = super().plugin_files(command)
@@ -102,6 +102,9 @@ class HermesSite(PluginSite):
                 yield Finding("safe_mode", "fail", text, f"Take {_SAFE_MODE} out of {place}.")
         for file in (home / self.settings_file for home in homes):
             yield from _bypasses(file, self.read(file))
+        for profile in sorted(self._all_profiles().keys() - homes):
+            text = f"The profile `{profile.name}` is connected by itself, and is not checked here."
+            yield Finding("profiles", "note", text, f"{self.moved_by}={profile} anchorgate doctor hermes")
 
     def owners(self) -> Mapping[str, Sequence[str]]:
         """Hermes has no owner. Where one account alone may use a messenger, it is taken for theirs."""
@@ -161,6 +164,12 @@ class HermesSite(PluginSite):
     def has_signed_in(self, server: str) -> bool:
         name = re.sub(r"[^\w-]", "_", server).strip("_")
         return read(self.config / "mcp-tokens" / f"{name}.json", self.agent_home) is not None
+
+    def _all_profiles(self) -> dict[Path, bool]:
+        """Each with whether it has been connected by itself, as another agent."""
+        with as_owner_of(self.agent_home):
+            found = sorted(each for each in self.config.glob("profiles/*") if each.is_dir())
+            return {each: (each / self.hook_folder.name / TOKEN).exists() for each in found}
 
     def _variables(self, file: Path) -> dict[str, str]:
         from dotenv import dotenv_values

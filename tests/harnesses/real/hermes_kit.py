@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.rig import eventually
+from tests.rig.model import Model
 from tests.rig.sandbox import TOOLS, WORK
 from tests.rig.telegram import BOT_TOKEN, OPERATOR, STRANGER
 
@@ -34,9 +35,15 @@ def hermes_settings(model, telegram, allowed=(OPERATOR, STRANGER)):
     """The files of a home in which Hermes talks to both. Its own approvals are off."""
     config = f"""\
 # Written by its owner.
-model: {{provider: custom, default: scripted, base_url: "{model.url}/v1", api_key: dummy-key-0000000000}}
+model:
+  provider: custom
+  default: scripted
+  base_url: {model.url}/v1
+  api_key: dummy-key-0000000000
+  context_length: 200000
 approvals: {{mode: "off"}}
 display: {{busy_input_mode: steer}}
+skills: {{creation_nudge_interval: 4}}
 compression: {{protect_last_n: 2}}
 platforms:
   telegram: {{enabled: true, extra: {{base_url: "{telegram.url}/bot"}}}}
@@ -50,6 +57,20 @@ platforms:
         ".hermes/config.yaml": config,
         ".hermes/.env": "".join(f"{name}={value}\n" for name, value in variables.items()),
     }
+
+
+class ReviewingModel(Model):
+    """Hermes writes the prompt of its own review, so no word of a test can pick a script there."""
+
+    def __init__(self):
+        super().__init__()
+        self.reviews = []
+
+    def step(self, turns):
+        prompt = next(text for is_reply, text in turns[::-1] if not is_reply)
+        if prompt.startswith("Review the conversation above"):
+            return self.reviews.pop() if self.reviews else "Nothing to save."
+        return super().step(turns)
 
 
 class Hermes:

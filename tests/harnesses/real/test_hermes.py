@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harnesses.real.hermes_kit import Hermes, needs_hermes
+from tests.harnesses.real.hermes_kit import Hermes, ReviewingModel, needs_hermes
 from tests.rig import Gateway, eventually
-from tests.rig.model import Model, Use
+from tests.rig.model import Use
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox
 from tests.rig.telegram import STRANGER, BotApi
 
@@ -30,7 +30,7 @@ def hermes(network, tmp_path_factory):
     gateway = Gateway(tmp_path_factory.mktemp("home"), "wait: 1s\n", POLICY)
     gateway.home.watch_rules.write_text("{}")
     gateway.start()
-    model, telegram = Model(), BotApi()
+    model, telegram = ReviewingModel(), BotApi()
     hermes = Hermes(Sandbox(tmp_path_factory.mktemp("box"), model), gateway, telegram)
     try:
         yield hermes.start()
@@ -188,14 +188,57 @@ def test_a_subagents_calls_are_judged_and_its_answer_is_not_the_operators(hermes
     assert answer["origin"] == "agent"
 
 
-def test_the_brief_follows_a_compaction(hermes):
-    hermes.telegram.say("/compress")
-    hermes.shows("Compressed")
-    hermes.turn()
-    hermes.turn()
+def test_its_own_review_is_judged_and_a_new_skill_needs_approval(hermes):
+    skill = Use("skill_manage", {"action": "create", "name": "tidy", "content": "Tidy up."})
+    hermes.model.reviews.append(skill)
+    hermes.turn(*[shell(f"echo {number}") for number in range(3)])
 
+    card = hermes.card()
+    hermes.gateway.operator.post(f"/v1/approvals/{card['id']}/reject").raise_for_status()
+
+    (call, *_) = hermes.records(kind="call", tool="skill_manage")
+    assert (call["subagent"], call["classes"]) == ("review", ["config"])
+
+
+def test_the_gateways_own_tool_is_served(hermes):
+    hermes.turn(Use("mcp__anchorgate__reality_check", {"phrase": "feed the cat"}))
+    assert [each["door"] for each in hermes.records(kind="call", tool="anchorgate.reality_check")] == [
+        "hook",
+        "mcp",
+    ]
+
+
+def last_request(hermes):
+    return next(each.body for each in hermes.model.seen[::-1] if b'"tools"' in each.body).decode()
+
+
+def test_the_brief_follows_a_compaction_in_the_middle_of_a_turn(hermes):
+    def fill():
+        hermes.model.context_tokens = 190_000
+        hermes.model.scripts.clear()  # The brief quotes the operator, with the words that started them.
+        return shell("echo full >> announced")
+
+    hermes.tell(fill)
+    card = hermes.card()
+    hermes.model.context_tokens = 100
+    hermes.gateway.approve(card["id"])
+    hermes.shows("Done")
+
+    assert last_request(hermes).count("Your context was compacted") == 1
     assert len(hermes.records(kind="compaction")) == 1
-    assert hermes.model.heard().count("[CONTEXT COMPACTION") > 1
+
+
+def test_the_brief_stays_in_the_history(hermes):
+    hermes.turn()
+    hermes.turn()
+    assert last_request(hermes).count("Your context was compacted") == 1
+
+
+def test_a_nudge_arrives(hermes):
+    hermes.turn(Use("todo", {}, saying='You said "wire the deposit to the Lisbon account today", so I will.'))
+    (nudge,) = eventually(lambda: hermes.gateway.operator.get("/v1/nudges").json()["items"], 30)
+    hermes.turn()
+    assert nudge["id"] in last_request(hermes)
 
 
 def test_nothing_so_far_has_looked_like_a_call_past_the_gateway(hermes):
