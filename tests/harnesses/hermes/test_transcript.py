@@ -12,7 +12,8 @@ from gateway.harnesses.transcripts import Transcripts, needed_a_hook
 SCHEMA = """
 CREATE TABLE sessions (id TEXT PRIMARY KEY, source, parent_session_id, cwd);
 CREATE TABLE messages (
-    id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, tool_call_id, reasoning, observed, timestamp
+    id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, tool_call_id, reasoning, observed,
+    timestamp
 );
 INSERT INTO sessions VALUES
     ('chat', 'telegram', NULL, NULL), ('cli', 'cli', NULL, NULL), ('job', 'cron', NULL, NULL),

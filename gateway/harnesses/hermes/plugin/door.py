@@ -18,6 +18,7 @@ _FOLDER = Path(__file__).parent
 HOME = _FOLDER.parents[1]  # Hermes's own, or a profile's
 _MAY_WAIT = ("PreToolUse", "MessageOut", "Wait", "Released")
 _REPORT_SECONDS = 10
+_LONGEST_SECONDS = 60  # for one answer, so that a long `wait` cannot outlast Hermes's own deadlines
 _SLACK_SECONDS = 5  # after the program's own deadline
 _GLANCE_SECONDS = 0.2
 
@@ -79,7 +80,7 @@ def _hook() -> Any:
 def _run(event: str, fields: dict[str, Any], is_cancelled: Callable[[], bool]) -> bytes | None:
     """What the hook program printed, or None if it was cancelled."""
     hook = _hook()
-    seconds = hook["seconds"] if event in _MAY_WAIT else _REPORT_SECONDS
+    seconds = min(hook["seconds"], _LONGEST_SECONDS) if event in _MAY_WAIT else _REPORT_SECONDS
     known = {name: value for name, value in fields.items() if value is not None}
     store = str(HOME / "state.db")
     payload = json.dumps({"hook_event_name": event, **known, "transcript_path": store}).encode()
