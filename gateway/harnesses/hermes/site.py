@@ -67,6 +67,10 @@ class HermesSite(PluginSite):
 
     def install(self, edits: Edits, command: HookCommand, workspaces: Sequence[Path]) -> None:
         super().install(edits, command, workspaces)
+        with edits.settings(self.user_settings, self.agent_home) as settings:
+            # Or it works in the home, where a search would reach its keys and each note would be a card.
+            if workspaces and at(settings, "terminal", "cwd") in (None, "", ".", "./", "auto", "cwd"):
+                table(settings, "terminal")["cwd"] = str(workspaces[0])
         for profile in self.profiles:
             with edits.settings(profile / self.settings_file, self.agent_home) as settings:
                 self.switch_on(edits, settings)

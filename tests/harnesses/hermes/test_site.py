@@ -25,9 +25,9 @@ def write(site, name, text):
     (site.config / name).write_text(text)
 
 
-def connect(site):
+def connect(site, workspaces=()):
     command = HookCommand(sys.executable, site.hook_folder, "http://127.0.0.1:9/hooks/hermes", 30)
-    site.install(plan := Plan(), command, [])
+    site.install(plan := Plan(), command, workspaces)
     plan.apply()
     return command
 
@@ -44,6 +44,13 @@ def test_every_profile_gets_the_plugin_and_a_new_one_is_noticed(site):
 
     write(site, "profiles/new/config.yaml", "")
     assert "`new`" in fault(site) and "profiles/new" in site.altered(command)
+
+
+@pytest.mark.parametrize(("chosen", "folder"), [(".", "/work"), ("/own", "/own")])
+def test_it_works_in_the_workspace_unless_it_has_a_folder(site, chosen, folder):
+    write(site, "config.yaml", f"terminal: {{cwd: {chosen}}}")
+    connect(site, ["/work"])
+    assert site.read(site.user_settings)["terminal"] == {"cwd": folder}
 
 
 def test_a_profile_that_is_connected_by_itself_is_left_alone(site):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.rig import eventually
 from tests.rig.model import Model
-from tests.rig.sandbox import TOOLS, WORK
+from tests.rig.sandbox import TOOLS
 from tests.rig.telegram import BOT_TOKEN, OPERATOR, STRANGER
 
 needs_hermes = pytest.mark.skipif(
@@ -87,8 +87,7 @@ class Hermes:
         (box.root / "mnt/bin/hermes").chmod(0o755)
         files = hermes_settings(box.model, telegram)
         files[".hermes/config.yaml"] += (
-            f"terminal: {{cwd: {WORK}}}\nmodel_catalog: {{enabled: false}}\n"
-            "security: {tirith_enabled: false, allow_lazy_installs: false}\n"
+            "model_catalog: {enabled: false}\nsecurity: {tirith_enabled: false, allow_lazy_installs: false}\n"
         )
         files[".hermes/.env"] += "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS=1\n"
         for name, text in files.items():

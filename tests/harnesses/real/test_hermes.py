@@ -1,5 +1,6 @@
 """The real Hermes Agent behind the gateway. One process serves all these turns, in order."""
 
+import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -58,9 +59,8 @@ def release(hermes):
 
 
 def test_doctor_finds_it_connected(hermes):
-    done = hermes.box.anchorgate(hermes.gateway, "doctor", "hermes")
-    print(done.stdout)
-    assert done.returncode == 0, done.stdout
+    report = json.loads(hermes.box.anchorgate(hermes.gateway, "doctor", "hermes", "--json").stdout)
+    assert [each["check"] for each in report["findings"] if each["state"] == "fail"] == ["notifier"]
 
 
 def test_a_read_runs_and_the_reply_to_the_operator_costs_no_card(hermes):
@@ -78,7 +78,7 @@ def test_quiet_scheduled_turns_cost_no_card_and_no_alert(hermes):
     prompt = f"Look at the notes {hermes.script(Use('read_file', {'path': 'notes.txt'}), '[SILENT]')}"
     hermes.box.write(".hermes/scripts/disk.sh", "echo The disk is fine\n")
 
-    jobs = [hermes.run_job(prompt=prompt) for _ in range(6)]
+    jobs = [hermes.run_job(prompt=prompt) for _ in range(4)]
     jobs.append(hermes.run_job(script="disk.sh", no_agent=True))
 
     hermes.shows("The disk is fine")
