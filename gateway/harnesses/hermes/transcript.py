@@ -7,16 +7,7 @@ from datetime import UTC, datetime
 from gateway.base.loose_json import Json, decoded, mapping, word
 from gateway.base.origin import Origin
 from gateway.base.units import timestamp
-from gateway.harnesses.events import (
-    Compaction,
-    Event,
-    Format,
-    Place,
-    Text,
-    ToolCall,
-    ToolResult,
-    digest,
-)
+from gateway.harnesses.events import Compaction, Event, Format, Place, Text, ToolCall, ToolResult, digest
 from gateway.harnesses.hermes.plugin.compactions import split_summary
 from gateway.harnesses.messages import blocks, text_of
 from gateway.harnesses.stores import Store
