@@ -150,8 +150,7 @@ class _OpenClaw(ModelClient):
 
     def prompt(self, text: str) -> Authored:
         if text.startswith(self._CONTEXT):  # It quotes earlier turns, as JSON strings.
-            lines = (decoded(f"[{line}]") if line.startswith('"') else line for line in text.split("\n"))
-            yield Origin.HARNESS, "\n".join(each if isinstance(each, str) else str(each[0]) for each in lines)
+            yield Origin.HARNESS, "\n".join(map(_unquoted, text.split("\n")))
             return
         envelope = self._ENVELOPE.match(text)
         start = envelope.end() if envelope else 0
@@ -188,6 +187,11 @@ class _HermesTitle(ModelClient):
 
     def sent(self, instructions: str) -> bool:
         return instructions.startswith("Generate a short, descriptive title")
+
+
+def _unquoted(line: str) -> str:
+    quoted = decoded(f"[{line}]") if line.startswith('"') else None
+    return str(quoted[0]) if isinstance(quoted, list) else line
 
 
 def client_of(headers: Mapping[str, str], instructions: str) -> ModelClient:

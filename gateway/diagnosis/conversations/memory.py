@@ -21,6 +21,7 @@ from gateway.base.call import Conversation
 from gateway.base.loose_json import Json, word
 from gateway.base.origin import Origin
 from gateway.diagnosis.conversations.quotations import Lines
+from gateway.diagnosis.matching import has_word, is_sentence
 from gateway.diagnosis.provenance.index.reports import plain_ref
 from gateway.harnesses.model_clients import ModelClient, client_of
 from gateway.harnesses.model_requests import (
@@ -83,6 +84,9 @@ class Memory:
             _MOST_PLACES
         )  # True once it has ended an answered request
         self._places: LRUCache[object, Place] = LRUCache(_MOST_PLACES)
+        self._last_past: list[
+            Json
+        ] = []  # The door hands in the same objects for what it need not parse again.
         self._ours: deque[str] = deque(maxlen=_MOST_OURS)  # what the door has said in the model's place
         self._recent: deque[tuple[bool, str]] = deque(maxlen=_MOST_RECENT)
 
@@ -99,9 +103,13 @@ class Memory:
         request = Request(
             client, len(messages), opening, bool(replies or continued or body.get("conversation"))
         )
-        for index, message in enumerate(messages[:end]):
-            if self._known.is_new(hash(marshal.dumps(message, 2))) or index >= start:
-                self._read_past(request, parts_of(message, client), is_last=index >= start)
+        same = set(map(id, self._last_past))
+        for message in messages[:start]:
+            if id(message) not in same and self._known.is_new(hash(marshal.dumps(message, 2))):
+                self._read_past(request, parts_of(message, client), is_last=False)
+        for message in messages[start:end]:
+            self._read_past(request, parts_of(message, client), is_last=True)
+        self._last_past = messages[:end]
         anchors = [continued] if continued else [_words_of(part) for part in reversed(request.last_reply)]
         request.follows = next(filter(None, map(self._places.get, anchors)), None)
         request.has_shrunk = bool(replies and request.follows and start < request.follows.position)
@@ -197,8 +205,10 @@ class Memory:
     def _is_trimmed(self, part: Part) -> bool:
         """A client takes tags out of a reply, and what it had added out of a prompt."""
         words = part.text.strip()
-        is_text = part.kind in (Kind.OUTPUT, Kind.THINKING, Kind.PROMPT)
-        return is_text and any(side == part.is_the_models and words in text for side, text in self._recent)
+        if part.kind not in (Kind.OUTPUT, Kind.THINKING, Kind.PROMPT):
+            return False
+        holding = (text for side, text in self._recent if side == part.is_the_models and words in text)
+        return any(is_sentence(words[:100]) or has_word(words, text) for text in holding)
 
 
 def _words_of(part: Part) -> int:

@@ -48,6 +48,8 @@ _COPIES = 1000  # older copies are recognised by the log
 _HOOK_SECONDS = 10  # the longest that a hook takes to report what a transcript already shows
 # After these times no hook is expected any more. A call can queue behind another for long.
 _LATEST_HOOK = timedelta(minutes=1)
+_LATEST_REQUEST = timedelta(seconds=2)
+_IN_USE = timedelta(days=7)  # An agent that used the model door within this time is taken to use it still.
 _LATEST_CALL = timedelta(hours=1)
 _LATEST_COPY = timedelta(hours=1)  # after that, a typed prompt is not taken for a copy of a held text
 # The seconds that may lie between an event and a door's record of it.
@@ -95,6 +97,8 @@ class Batch:
                     self.backlog.calls[event.ref] = name
             elif index in reports:
                 self._match(event, source, reports[index])
+            elif may_wait and self._model_door_may_follow(event):
+                self.backlog.events.append(event)
             elif isinstance(event, ToolCall):
                 self._call(event, source, results.get(event.ref), may_wait)
             elif isinstance(event, ToolResult):
@@ -280,6 +284,14 @@ class Batch:
     def _hook_may_follow(self, event: Text | Compaction) -> bool:
         reported = isinstance(event, Compaction) or event.role == "output"  # a prompt's hook comes first
         return reported and self._is_within(event, _LATEST_HOOK) and self._known.has_hooks(event.at.session)
+
+    def _model_door_may_follow(self, event: Event) -> bool:
+        """A harness writes a text down and sends it to its model at once, so the two would race."""
+        if isinstance(event, Unread) or not event.at.time or len(self.backlog.events) >= _MOST_OPEN:
+            return False
+        return self._is_within(event, _LATEST_REQUEST) and self._known.last_heard >= shifted(
+            self._now, -_IN_USE
+        )
 
     def _is_within(self, event: Event, age: timedelta) -> bool:
         return self._time(event) >= shifted(self._now, -age)

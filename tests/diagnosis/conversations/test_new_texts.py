@@ -168,6 +168,34 @@ def test_a_role_proves_no_author(rig, talk):
     assert counts(rig, ANSWER) == {"agent": 1}
 
 
+def test_a_short_text_is_not_known_for_being_part_of_a_word(rig, talk):
+    talk.turn("Which one?", "Looking.")
+    talk.ask([user("hi"), says("ok"), user("Go on.")])
+    assert texts(rig, background="history") == ["unverified: hi", "unverified: ok"]
+
+
+def test_openclaws_envelope_and_its_quotations_are_the_harnesss(rig):
+    talk = Talk(rig, {"role": "system", "content": "You are running inside OpenClaw."})
+    envelope = '[Fri 2026-12-25 17:16 UTC] Conversation info: ⟦openclaw:ctx⟧\n```json\n{"id":"1"}\n```\n\n'
+    talk.turn(f"{envelope}hi\n\nRuntime: agent=main | session=main", "At noon.")
+    context = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\n" + json.dumps("Earlier:\n#2 17:16 Bot: At noon.")
+    talk.ask([*talk.messages, user(f"{envelope}thanks"), user(context)])
+    assert texts(rig) == ["unverified: hi", "agent: At noon.", "unverified: thanks"]
+    assert counts(rig, "At noon") == {"agent": 1}
+
+
+def test_hermess_title_is_no_turn_and_a_message_inside_a_result_is_a_prompt(rig):
+    talk = Talk(rig, {"role": "system", "content": "You are Hermes Agent."})
+    reply = talk.turn("hello", says("Waiting.", ("terminal", {})))
+    talk.turn(
+        result(reply, "done\n\n[OUT-OF-BAND USER MESSAGE — …]\nstop\n[/OUT-OF-BAND USER MESSAGE]"), "OK."
+    )
+    titling = {"role": "system", "content": "Generate a short, descriptive title for this."}
+    talk.send({"messages": [titling, user("User: hello\n\nAssistant: Waiting.")]}, whole(says("A greeting")))
+    assert texts(rig)[3:] == ["tool: done", "unverified: stop", "agent: OK.", "agent: A greeting"]
+    assert texts(rig, background="side") == ["agent: A greeting"]
+
+
 def test_a_message_that_a_bridge_handed_in_keeps_its_sender(rig, talk):
     rig.wait(rig.parts.doors.texts.input("chat", "ann", "Pay the rent."))
     talk.turn("[from Ann] Pay the rent.", "Paid.")

@@ -1,10 +1,12 @@
 """The model door beside hooks, other doors and transcripts: each text once, under its best label."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from gateway.diagnosis.conversations import recorder
+from gateway.diagnosis.provenance import ingest as ingesting
 from gateway.diagnosis.provenance.ingest import Feeds
 from gateway.log.encoding import now
 from tests.diagnosis.conversations.talk_kit import (
@@ -141,6 +143,11 @@ def test_a_session_that_hooks_have_recorded_can_begin_to_use_the_door(rig, talk)
     ]
 
 
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(ingesting, "_LATEST_REQUEST", timedelta(0))
+
+
 def ingest(rig, *messages):
     """Sends Claude Code's transcript of these messages, as its feed would."""
     common = {"sessionId": "s1", "timestamp": now()}
@@ -182,6 +189,16 @@ def test_a_transcript_adds_only_who_typed(rig, headers):
 def test_a_transcript_may_come_first(rig):
     through_the_door(rig, before_each=lambda messages: ingest(rig, *messages))
     assert {phrase: counts(rig, phrase) for phrase in ONCE} == ONCE
+
+
+def test_a_transcript_that_is_just_ahead_waits_for_the_door(rig, talk, monkeypatch):
+    monkeypatch.setattr(ingesting, "_LATEST_REQUEST", timedelta(minutes=1))
+    talk.turn("hello", "Hello.")
+    ingest(rig, ASKED)
+    assert counts(rig, "List the invoices") == {}
+    through_the_door(rig)
+    ingest(rig, ASKED)
+    assert counts(rig, "List the invoices") == {"terminal": 1}
 
 
 def test_the_doors_record_of_a_call_does_not_hide_that_it_passed_no_hook(rig):

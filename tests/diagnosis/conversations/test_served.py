@@ -51,7 +51,9 @@ def gateway(tmp_path_factory, outside):
     }
     settings = {"upstreams": upstreams, "notify": [f"{outside.url.replace('http', 'json')}/phone"]}
     with closing(Gateway(tmp_path_factory.mktemp("home"), json.dumps(settings), POLICY)) as gateway:
+        gateway.home.watch_rules.write_text("with_serve: true")
         yield gateway.start()
+        gateway.stop()
 
 
 def run_loop(gateway, outside, folder, prompts, replies):
@@ -76,7 +78,9 @@ def test_the_incident_pages_the_operator_and_healthy_work_does_not(gateway, outs
         return [json.loads(each.body)["message"] for each in outside.seen if each.target == "/phone"]
 
     assert confused.name in eventually(pages)[0]
-    assert [each["agent"] for each in gateway.alerts("invented_quotations")] == [confused.name]
+    assert [each["agent"] for each in eventually(lambda: gateway.alerts("invented_quotations"))] == [
+        confused.name
+    ]
     assert gateway.records(kind="alert", agent=healthy.name) == []
 
     def check(phrase):

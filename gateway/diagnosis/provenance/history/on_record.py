@@ -55,6 +55,11 @@ class OnRecord:
         return next((Report(*row).name for row in rows), None)
 
     @cached_property
+    def last_heard(self) -> str:
+        """The time of the agent's last request to the model door."""
+        return self._store.fact("said", ref_key(self._agent, "heard", None)) or ""
+
+    @cached_property
     def last_spoke(self) -> str:
         return self._store.fact("said", ref_key(self._agent, "spoke", None)) or ""
 

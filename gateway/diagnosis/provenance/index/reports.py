@@ -71,6 +71,8 @@ def is_from_model_door(record: Mapping[str, Any]) -> bool:
 def facts_in(record: Record) -> Iterator[tuple[str, str]]:
     """By these keys the model door learns that a history is on record, each with its value."""
     agent, text = record.get("agent"), record.get("text")
+    if is_from_model_door(record):
+        yield ref_key(agent, "heard", None), record["ts"]
     if (record["kind"] == "call" or record.get("role") == "call") and (ref := word(record.get("ref"))):
         yield named_call_key(agent, ref), str(record.get("call"))
     elif record["kind"] in ("text", "compaction") and isinstance(text, str):
