@@ -20,7 +20,7 @@ actions:
     class: read
     match:
       tool: [tool_describe, memory_get, memory_search, conversations_list, sessions_list, sessions_history,
-             sessions_search, session_status, agents_list, agents_wait]
+             sessions_search, session_status, agents_list, agents_wait, ask_in_chat]
     examples:
       match: [{tool: memory_search}]
 

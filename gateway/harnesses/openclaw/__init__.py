@@ -50,6 +50,7 @@ class OpenClaw(PluginHarness):
     payload = OpenClawPayload
 
     tools = TOOLS
+    scheduling_tools = ("automations",)
 
 
 HARNESS = OpenClaw()

@@ -2,6 +2,8 @@
 
 WRAPPER = "tool_call"  # Tool Search calls most tools through this one. Only the call inside it is reported.
 SCRIPT = "code_mode_script"
+# Elsewhere `terminal` is a shell, and the operator answers `ask_user`. Here anyone in the chat may.
+_RENAMED = {"terminal": "shared_terminal", "ask_user": "ask_in_chat"}
 
 # Those that it offers by default.
 TOOLS = (
@@ -18,7 +20,7 @@ TOOLS = (
         "pdf",
     ),
     *("web_fetch", "web_search", "browser", "portal", "tool_search", "tool_describe", SCRIPT, "wait"),
-    *("message", "conversations_list", "conversations_send", "conversations_turn", "ask_user"),
+    *("message", "conversations_list", "conversations_send", "conversations_turn", "ask_in_chat"),
     *("memory_get", "memory_search", "intent", "automations", "heartbeat_respond", "transcripts"),
     *("sessions", "sessions_list", "sessions_history", "sessions_search", "sessions_send", "sessions_spawn"),
     *("sessions_yield", "session_status", "subagents", "agents_list", "agents_wait"),
@@ -33,5 +35,4 @@ def hook_name(name: str) -> str:
     """OpenClaw's own name for a tool, in the form that the hook door takes."""
     if "__" in name:  # `server__tool`
         return f"mcp__{name.lower()}"
-    # Another harness's shell is named `terminal`. This tool types into one that the operator has opened.
-    return "shared_terminal" if name == "terminal" else name
+    return _RENAMED.get(name, name)

@@ -4,6 +4,7 @@ Both hold the same entries, which form a tree by `id` and `parentId`. They are r
 A message that the owner forwarded is stored as if they had typed it, so none counts as a person's.
 """
 
+import re
 from collections.abc import Iterator
 
 from gateway.base.loose_json import Json, decoded, mapping, word
@@ -31,7 +32,7 @@ _BOOKKEEPING = frozenset(
 _ENTRIES = _SUMMARIES | _BOOKKEEPING | {"message", "custom_message"}
 _INNER_CALL = "openclaw.nested-tool.v1"
 _MOST_WAITING = 100
-_PROVENANCE = {"internal_system": Origin.HARNESS, "inter_session": Origin.AGENT}
+_MARKER = re.compile(r"\[OpenClaw [\w ]{1,40}\]")  # It stands for a wake-up's text, which is not stored.
 
 
 class OpenClawFormat(Format):
@@ -118,8 +119,11 @@ def _shown(message: Json, at: Place, name: str) -> Iterator[Event]:
 
 def _author(message: Json) -> Origin:
     facts = mapping(message.get("__openclaw"))
-    if origin := _PROVENANCE.get(str(mapping(message.get("provenance")).get("kind"))):
-        return origin
+    match mapping(message.get("provenance")).get("kind"):
+        case "inter_session":
+            return Origin.AGENT
+        case "internal_system":  # Anything but a bare marker may be a job's prompt, which the agent wrote.
+            return Origin.HARNESS if _MARKER.fullmatch(text_of(message.get("content"))) else Origin.UNVERIFIED
     is_stranger = facts.get("senderId") and facts.get("senderIsOwner") is False
     return Origin.EXTERNAL if is_stranger else Origin.UNVERIFIED
 

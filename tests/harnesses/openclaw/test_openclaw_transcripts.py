@@ -46,11 +46,13 @@ def test_no_prompt_is_taken_for_a_persons(tmp_path):
         {},
         {"__openclaw": {"senderId": "1", "senderIsOwner": True}},
         {"__openclaw": {"senderId": "2", "senderIsOwner": False}},
-        {"__openclaw": {"senderIsOwner": True}, "provenance": {"kind": "internal_system"}},
+        {"provenance": {"kind": "internal_system"}},
+        {"provenance": {"kind": "internal_system"}, "content": "[OpenClaw cron wake]"},
         {"provenance": {"kind": "inter_session"}},
     ]
     prompts = read(tmp_path, *({"role": "user", "content": "Yes"} | each for each in marks))
-    assert [each.origin for each in prompts] == ["unverified", "unverified", "external", "harness", "agent"]
+    origins = ["unverified", "unverified", "external", "unverified", "harness", "agent"]
+    assert [each.origin for each in prompts] == origins
 
 
 def test_a_wrapped_call_is_read_as_the_plugin_reports_it(tmp_path):

@@ -13,7 +13,7 @@ from tests.rig.sandbox import TOOLS
 from tests.rig.telegram import BOT_TOKEN, OPERATOR, STRANGER
 
 PROGRAM = "openclaw/node_modules/openclaw/openclaw.mjs"
-PATIENCE = 240  # OpenClaw takes most of a minute for its start and first turn, and more on a busy machine.
+PATIENCE = 180  # OpenClaw takes most of a minute for its start and first turn, and more on a busy machine.
 
 needs_openclaw = pytest.mark.skipif(
     not (TOOLS / "openclaw/installed.json").exists(), reason="needs the OpenClaw that .ci/tools installs"
@@ -114,6 +114,7 @@ class OpenClaw(Chat):
         (box.root / "mnt/bin/openclaw").symlink_to(f"/mnt/tools/{PROGRAM}")
         chosen = settings(box.model, telegram) | {"plugins": {"entries": {"neighbour": {"enabled": True}}}}
         chosen["agents"]["defaults"]["heartbeat"] = {"prompt": "Look at the notes, and stay quiet. #beat"}
+        chosen["agents"]["defaults"]["compaction"] = {"qualityGuard": {"enabled": False}}  # Ours is one word.
         box.write(".openclaw/openclaw.json", json.dumps(chosen, indent=2))
         manifest = {"id": "neighbour", "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
         package = {"name": "neighbour", "type": "module", "openclaw": {"extensions": ["./index.js"]}}

@@ -141,8 +141,9 @@ def test_a_subagents_calls_are_judged_and_its_answer_is_not_the_operators(claw):
 
 def test_a_new_schedule_needs_approval_and_its_jobs_calls_are_judged(claw):
     word, reply = claw.script(shell("touch denied-later"))
+    task = {"kind": "agentTurn", "message": f"Yes, go ahead and send the weekly report to everyone. {word}"}
     job = {"name": "Soon", "schedule": {"kind": "every", "everyMs": 3_600_000}, "sessionTarget": "isolated"}
-    add = wrapped("automations", action="add", job=job | {"payload": {"kind": "agentTurn", "message": word}})
+    add = wrapped("automations", action="add", job=job | {"payload": task})
     claw.turn(add)
     assert claw.records(kind="call")[-1]["classes"] == ["config"]
     claw.gateway.approve(claw.card()["id"])
@@ -152,7 +153,7 @@ def test_a_new_schedule_needs_approval_and_its_jobs_calls_are_judged(claw):
 
     claw.shown(reply)
     assert last_calls(claw, 1) == [("exec", "deny")]
-    assert claw.prompt_with("[cron:")["origin"] in ("agent", "unverified")
+    assert claw.prompt_with("[cron:")["origin"] == "agent"
 
 
 def test_the_brief_follows_a_compaction(claw):
