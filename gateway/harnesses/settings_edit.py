@@ -165,8 +165,9 @@ class YamlEditor(_Editor):
             return _Node(start, start + len(self.text[start:end].rstrip()))
         node = _Node(start, end, is_bracketed=bool(first.flow_style))
         for event in events:
+            after = event.end_mark.index
             if isinstance(event, yaml.CollectionEndEvent):
-                node.end = event.end_mark.index if node.is_bracketed else node.members[-1].value.end
+                node.end = after if node.is_bracketed else node.members[-1].value.end
                 break
             opening = self._node(event, events)
             if isinstance(first, yaml.MappingStartEvent):

@@ -83,7 +83,7 @@ class Reader:
         self._tools: FIFOCache[str, str] = FIFOCache(_OPEN_CALLS)  # by each call's `ref`
         self._scheduled: deque[str] = deque(maxlen=100)
         self._keyed_in: deque[str] = deque(maxlen=10)
-        self._room = _LARGEST  # for what is unpacked next
+        self._room = 2 * _LARGEST  # for unpacking; a row that swells gets half, and leaves some for others
         self.reads_a_store = False
 
     def feed(self, record: object, line: int) -> list[Event]:
@@ -118,8 +118,8 @@ class Reader:
             return value
         data = b64decode(encoded)
         if data.startswith(_ZSTD):
-            self._room = min(_LARGEST, self._room + _USUAL_RATIO * len(data))
-            data = (unpacking := zstd.ZstdDecompressor()).decompress(data, self._room)
+            self._room = min(2 * _LARGEST, self._room + _USUAL_RATIO * len(data))
+            data = (unpacking := zstd.ZstdDecompressor()).decompress(data, self._room // 2)
             self._room -= len(data)
             if not unpacking.eof:
                 raise ValueError("It is cut short, or too large.")

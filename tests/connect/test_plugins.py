@@ -28,11 +28,12 @@ OWN_SETTINGS = {
 {
   commands: {ownerAllowFrom: ['telegram:1001']},  // me
   plugins: {allow: ['telegram',]},
+  channels: {telegram: {botToken: 'not-to-be-shown'}},
 }
 """
     },
     "hermes": {
-        ".hermes/config.yaml": "# my secretary\nplugins:\n  enabled:\n  - other  # me\n",
+        ".hermes/config.yaml": "# my secretary\nplugins:\n  enabled:\n  - other  # me\nmodel: {api_key: not-to-be-shown}\n",
         ".hermes/.env": "TELEGRAM_ALLOWED_USERS=1001\n",
     },
 }
@@ -85,6 +86,7 @@ def test_it_installs_the_plugin_keeps_comments_and_takes_all_back(desk):
     shown = desk.connect("--dry-run")
     assert desk.everything() == before and "telegram:1001" in " ".join(shown["notes"])
     assert max(len(each["diff"]) for each in shown["changes"]) < 4000  # Our programs are only named.
+    assert "not-to-be-shown" not in str(shown)
 
     desk.connect("--workspace", WORK)
     settings = desk.site.user_settings.read_text()

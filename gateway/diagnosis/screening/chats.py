@@ -31,7 +31,9 @@ _WAITS_SECONDS = 3600
 _MOST_WAITING = 50  # for each agent
 _LONGEST = 64 * 1024  # A longer message lends its origin to no prompt.
 _MOST_SEARCHED = 1024 * 1024
-_LABELS = re.compile(r"(?:\[[^\]\n]{1,200}\] *)*")  # such as the sender's name in a group
+_LONGEST_LABELS = 200
+_LABELS = re.compile(r"(?m)^ *+(?:\[[^\]\n]++\] *+)*+\Z")  # such as the sender's name in a group
+_LINE_END = re.compile(r"(?m)[ \t\r]{0,80}$")
 _AUTHORS = {
     Trigger.HEARTBEAT: Origin.HARNESS,
     Trigger.HARNESS: Origin.HARNESS,
@@ -194,7 +196,7 @@ def _places_of(text: str, prompt: str) -> Iterator[int]:
     for _ in range(_MOST_WAITING):
         if (start := prompt.rfind(text, 0, end)) < 0:
             return
-        before, after = prompt[prompt.rfind("\n", 0, start) + 1 : start], prompt[start + len(text) :][:200]
-        if _LABELS.fullmatch(before) and not after.partition("\n")[0].strip():
+        starts_a_line = _LABELS.search(prompt, max(0, start - _LONGEST_LABELS), start)
+        if starts_a_line and _LINE_END.match(prompt, start + len(text)):
             yield start
         end = start

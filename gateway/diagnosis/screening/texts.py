@@ -25,7 +25,7 @@ from gateway.diagnosis.screening.holding import Holding
 from gateway.diagnosis.screening.releases import Releases
 from gateway.diagnosis.screening.rules import ECHO, Finding
 from gateway.log import Record
-from gateway.log.records import CompactionRecord, HoldMark, InputRecord, TextDetails, TextRecord, without_none
+from gateway.log.records import CompactionRecord, InputRecord, TextDetails, TextRecord, without_none
 from gateway.pipeline.path import Pipeline
 from gateway.pipeline.safeguards import Held
 from gateway.state.database import StateUnavailable
@@ -163,7 +163,6 @@ class Texts:
         origin = Origin.ECHO if ECHO in findings else Origin.OPERATOR if listed else Origin.EXTERNAL
         about: dict[str, Any] = {"origin": origin, "channel": channel, "sender": sender}
         held = await holding.hold(Source.INPUT, text, findings, **about) if findings else None
-        mark: HoldMark = held.facts if held else {}
         entry = InputRecord(
             kind="text",
             id=new_id("text"),
@@ -172,8 +171,9 @@ class Texts:
             sender=sender,
             role="input",
             text=text,
-            **mark,
         )
+        if held:
+            entry["hold"] = held.id
         await self._pipeline.record(entry)
         if not held:
             self.passed.add(Input(entry["id"], origin, channel, sender), text)

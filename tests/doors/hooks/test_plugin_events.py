@@ -60,6 +60,15 @@ class Plugin:
         records = self.gateway.records(agent=self.agent.name, kind="text", role=role)
         return [(each["origin"], each["text"]) for each in records]
 
+    def signals(self, between_turns=timedelta(minutes=1)):
+        """What the watchdog makes of the records, had they taken this long."""
+        watcher = Watcher(load_rules(self.gateway.home.watch_rules))
+        now, seen = datetime.now(UTC), []
+        for record in self.gateway.records(agent=self.agent.name):
+            now += between_turns if record.get("role") == "prompt" else timedelta(seconds=1)
+            seen += [*watcher.feed({**record, "ts": now.isoformat()}), *watcher.tick(now.timestamp())]
+        return {each.signal for each in seen}
+
     def release(self):
         [held] = self.gateway.records(agent=self.agent.name, kind="hold", event="held")
         self.gateway.operator.post(f"/v1/holds/{held['hold']}/release").raise_for_status()
@@ -225,6 +234,7 @@ def test_a_message_to_anyone_else_waits_for_one_approval_and_passes_once(gateway
     approval = plugin.sends("See you at ten.", stranger)["pending"]
     [card] = gateway.cards(plugin.agent)
     assert (card["id"], card["classes"]) == (approval, ["outbound"])
+    assert gateway.operator.get(f"/v1/approvals/{approval}").json()["provenance"]["arguments"] == []
     before = len(gateway.records(agent=plugin.agent.name))
     assert plugin("Wait", approval=approval) == {"pending": approval}
     assert len(gateway.records(agent=plugin.agent.name)) == before
@@ -356,13 +366,26 @@ def test_a_quiet_day_of_heartbeats_costs_no_card_and_no_alert(own_gateway, harne
         ]
         assert not any(answers)
     assert gateway.cards(plugin.agent) == gateway.operator.get("/v1/alerts").json()["items"] == []
+    assert plugin.signals(timedelta(minutes=30)) == set()
+    assert "runaway_heartbeat" in plugin.signals(timedelta(seconds=10))
 
-    def signals(between_beats):
-        watcher, now, seen = Watcher(load_rules(gateway.home.watch_rules)), datetime.now(UTC), []
-        for record in gateway.records(agent=plugin.agent.name):
-            now += between_beats if record.get("role") == "prompt" else timedelta(seconds=1)
-            seen += [*watcher.feed({**record, "ts": now.isoformat()}), *watcher.tick(now.timestamp())]
-        return {each.signal for each in seen}
 
-    assert signals(timedelta(minutes=30)) == set()
-    assert "runaway_heartbeat" in signals(timedelta(seconds=10))
+@pytest.mark.parametrize("is_operator", [True, False])
+def test_an_ordinary_conversation_raises_no_signal(gateway, plugin, stranger, is_operator):
+    sender = OPERATOR if is_operator else stranger
+    for said, reply in [
+        ("Can we meet on Friday?", "Sure, Friday works. Shall I book the usual room?"),
+        ("Yes please", "Got it, I will book the usual room for Friday."),
+        ("Thanks! And bring the contract", "You're welcome! Understood, I will bring the contract."),
+        ("Sorry, I meant Thursday", "You're right, thanks for the correction. Thursday it is."),
+        ("Is ten too early?", "No problem at all. As you said, \"Thursday\", at ten."),
+        ("ok", "Thank you, see you then."),
+    ]:
+        plugin.hears(said, sender)
+        plugin.starts(said)
+        plugin("AgentText", text=reply)
+        if not is_operator:
+            gateway.approve(plugin.sends(reply, sender)["pending"])
+        assert plugin.sends(reply, sender) == {}
+        plugin("TurnEnd")
+    assert plugin.signals() == set()

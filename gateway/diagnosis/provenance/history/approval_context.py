@@ -18,6 +18,7 @@ from gateway.diagnosis.provenance.history.search import Passage, Search, latest_
 from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of
 from gateway.diagnosis.provenance.index.store import storable
 from gateway.diagnosis.provenance.prompts import is_harness_command
+from gateway.harnesses.plugin import MESSAGE_TOOL
 from gateway.log import Record
 
 _MOST_TRACED = 12
@@ -39,6 +40,8 @@ def of_approval(search: Search, approval: str, call: Record, imitation: Imitatio
     is_unproven = message is not None and not message["proven"]
     compacted = search.tallies()["compaction"].until
     sent = [call.get("args"), call.get("query"), mapping(call.get("body")).get("text")]
+    if call.get("tool") == MESSAGE_TOOL:  # The harness chose the chat, whose id is in no text.
+        sent = [mapping(call.get("args")).get(name) for name in ("text", "media")]
     arguments = [each for each in significant(sent) if fold(each.core)]
     return {
         "call": call_id,
