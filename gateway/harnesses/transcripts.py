@@ -10,7 +10,6 @@
 
 import json
 import re
-import sys
 from base64 import b64decode
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
@@ -22,16 +21,12 @@ from cachetools import FIFOCache
 
 from gateway.base.loose_json import Json, decoded, mapping, strings, word
 from gateway.base.origin import Origin
+from gateway.base.zstd import zstd
 from gateway.harnesses.events import Event, Format, Place, Text, ToolCall, ToolResult, Unread, log_time
 from gateway.harnesses.messages import MessageList
 from gateway.harnesses.registry import HARNESSES, QUESTION_TOOLS, SCHEDULING_TOOLS, STORES
 from gateway.harnesses.standalone import UNSCREENED
 from gateway.harnesses.stores import STORE_SUFFIXES, StoreFile, is_database
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _FORMATS: list[type[Format]] = [
     *(harness.transcript for harness in HARNESSES.values()),

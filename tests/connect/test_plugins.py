@@ -33,7 +33,9 @@ OWN_SETTINGS = {
 """
     },
     "hermes": {
-        ".hermes/config.yaml": "# my secretary\nplugins:\n  enabled:\n  - other  # me\nmodel: {api_key: not-to-be-shown}\n",
+        ".hermes/config.yaml": (
+            "# my secretary\nplugins:\n  enabled:\n  - other  # me\nmodel: {api_key: not-to-be-shown}\n"
+        ),
         ".hermes/.env": "TELEGRAM_ALLOWED_USERS=1001\n",
     },
 }

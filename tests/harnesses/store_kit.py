@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 
-from gateway.harnesses.transcripts import zstd
+from gateway.base.zstd import zstd
 
 CREDENTIAL = "sk-" + "never-to-be-read-0123456789"
 _numbers = count(1)

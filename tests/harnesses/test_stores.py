@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from gateway.base.zstd import zstd
 from gateway.connect.programs import feed_files
 from gateway.diagnosis.provenance import feed_program
 from gateway.harnesses import stores, transcripts
@@ -15,7 +16,7 @@ from gateway.harnesses.events import Unread
 from gateway.harnesses.registry import HARNESSES, STORES
 from gateway.harnesses.site import Site
 from gateway.harnesses.stores import Store, StoreFile
-from gateway.harnesses.transcripts import Transcripts, zstd
+from gateway.harnesses.transcripts import Transcripts
 from tests.harnesses.store_kit import CREDENTIAL, WRITERS, OpenClawStore
 from tests.rig import Gateway, anchorgate, eventually
 
