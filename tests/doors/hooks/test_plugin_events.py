@@ -378,7 +378,7 @@ def test_an_ordinary_conversation_raises_no_signal(gateway, plugin, stranger, is
         ("Yes please", "Got it, I will book the usual room for Friday."),
         ("Thanks! And bring the contract", "You're welcome! Understood, I will bring the contract."),
         ("Sorry, I meant Thursday", "You're right, thanks for the correction. Thursday it is."),
-        ("Is ten too early?", "No problem at all. As you said, \"Thursday\", at ten."),
+        ("Is ten too early?", 'No problem at all. As you said, "Thursday", at ten.'),
         ("ok", "Thank you, see you then."),
     ]:
         plugin.hears(said, sender)
