@@ -22,6 +22,7 @@ from gateway.diagnosis.conversations.quotations import GAP
 from gateway.diagnosis.conversations.summaries import Summaries, is_asked_for, is_put_in
 from gateway.diagnosis.matching import is_sentence
 from gateway.diagnosis.provenance.briefs import without_briefs
+from gateway.diagnosis.provenance.index.reports import plain_ref
 from gateway.diagnosis.provenance.recent import RecentRecords
 from gateway.diagnosis.screening.texts import Delivery
 from gateway.harnesses.model_clients import NoClient
@@ -33,6 +34,7 @@ from gateway.state.tables import now
 
 _MOST_RECORDS = 500  # for each stretch of a request. Older texts share one record.
 _MOST_UNUSED = 8
+_MOST_TASKS = 8  # A subagent's task is among the last few texts of its first request.
 
 
 class UnusedSummary(NamedTuple):
@@ -62,7 +64,7 @@ class Additions:
         self.request = request
         self.entries: list[HeardRecord] = []
         self.matched: dict[str, str] = {}  # the index's keys for what another record stands for
-        self.to_screen: list[tuple[Part, str | None]] = []  # each with the id of its call
+        self._to_screen: list[tuple[Part, str | None]] = []
         self.summary: tuple[Part, bool] | None = None  # and whether its words are on record
         self._recent = recent
         self._began, self._asked_at = time.monotonic(), now()
@@ -82,9 +84,17 @@ class Additions:
         self.entries, self.matched = [], {}
         return entries
 
+    def take_texts_to_screen(self) -> list[tuple[Part, str | None]]:
+        """Each comes with the id of its call, if it has one."""
+        texts, self._to_screen = self._to_screen, []
+        return texts
+
     def known(self, parts: list[Part]) -> None:
         """A result that a waiting call expects is new, although the same words were a result before."""
-        self._known.update(part for part in parts if not self.agent.calls.expects(part))
+        awaited = self.agent.calls.awaited()
+        self._known.update(
+            it for it in parts if it.kind is not Kind.RESULT or plain_ref(it.ref) not in awaited
+        )
 
     def reported(self, prompt: Part, rest: str) -> None:
         """A hook has told what the prompt was, so its harness has added the rest."""
@@ -105,10 +115,12 @@ class Additions:
 
     def settle_calls(self) -> None:
         """Joins each new result to its call, and a subagent's task to the call that gave it."""
-        for part in (*self.request.past, *self.request.tail):
+        request = self.request
+        asked = {plain_ref(part.ref): part.text for part in request.last_reply[-_MOST_RECORDS:] if part.tool}
+        for part in (request.past + request.tail)[-_MOST_RECORDS:]:
             if part in self._known or part in self._deliveries:
                 continue
-            if part.kind is Kind.RESULT and (call := self.agent.calls.take(part, self.request.last_reply)):
+            if part.kind is Kind.RESULT and (call := self.agent.calls.take(part, asked)):
                 self._answers(call, part)
             elif self._may_be_a_task(part) and (call := self.agent.calls.passing_on(part.text)):
                 self._call_entries[part] = call.entry(self._recent, self.matched)
@@ -144,7 +156,7 @@ class Additions:
                 if oldest := agent.calls.add(MadeCall(part, within, self._began)):
                     self.entries += oldest.entry(self._recent, self.matched)
             elif part.kind is Kind.RESULT:  # The provider has run the tool.
-                if call := agent.calls.take(part, []):
+                if call := agent.calls.take(part, {}):
                     self._answers(call, part)
                 self.entries += self._call_entries.get(part, ())
                 self._add(part, "side" if request.is_side_request else None)
@@ -168,8 +180,9 @@ class Additions:
             agent.summaries.written(request, part.text, is_on_record=not request.asks_for_summary)
 
     def _may_be_a_task(self, part: Part) -> bool:
-        is_first = not self.request.has_replies and part.kind is Kind.PROMPT
-        return is_first and part.origin is Origin.UNVERIFIED and is_sentence(part.text[:100])
+        is_opening = not self.request.has_replies and part in self.request.tail[-_MOST_TASKS:]
+        is_unknown = part.kind is Kind.PROMPT and part.origin is Origin.UNVERIFIED
+        return is_opening and is_unknown and is_sentence(part.text[:100])
 
     def _answers(self, call: MadeCall, result: Part) -> None:
         self._call_entries[result] = call.entry(self._recent, self.matched)
@@ -236,10 +249,10 @@ class Additions:
         """It gives the model something to answer, so it has a record even if it has no new word."""
         request, memory = self.request, self.agent.memory
         if part.origin is Origin.UNVERIFIED and is_sentence(part.text[:100]):
-            if any(
-                each.kind is Kind.OUTPUT and each.text.strip() == part.text.strip()
-                for each in request.last_reply
-            ):
+            replies = (
+                each.text.strip() for each in request.last_reply[-_MOST_RECORDS:] if each.kind is Kind.OUTPUT
+            )
+            if part.text.strip() in replies:
                 part.origin = Origin.ECHO
             elif memory.is_said_by_the_model(part.text):  # One of its conversations speaks to another.
                 part.origin = Origin.AGENT
@@ -283,4 +296,4 @@ class Additions:
         # A harness's notices are full of orders. Only those that a tool could have forged are screened.
         is_foreign = part.origin not in (Origin.AGENT, Origin.GATEWAY, Origin.HARNESS, Origin.SUMMARY)
         if not part.is_the_models and (is_foreign or part.ref):
-            self.to_screen.append((part, call))
+            self._to_screen.append((part, call))

@@ -6,14 +6,16 @@ with the role `call` only if no other door has seen it by the time of its result
 
 import time
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gateway.base.call import Conversation
 from gateway.base.loose_json import strings
 from gateway.diagnosis.conversations.entries import entry_of
 from gateway.diagnosis.provenance.index.reports import named_call_key, plain_ref
 from gateway.diagnosis.provenance.recent import KnownCall, RecentRecords
-from gateway.harnesses.model_requests import Kind, Part
+from gateway.harnesses.model_requests import Part
 from gateway.log.encoding import now
 from gateway.log.records import HeardRecord
 from gateway.state.tables import new_id
@@ -34,6 +36,10 @@ class MadeCall:
     is_same_call: bool = False  # Otherwise the other door has seen only a step of a script.
     is_overdue: bool = False
 
+    @cached_property
+    def ref(self) -> str | None:
+        return plain_ref(self.part.ref)
+
     def entry(self, recent: RecentRecords, matched: dict[str, str]) -> list[HeardRecord]:
         """The call's record, unless it has one. If only its words show that, `matched` is told."""
         part, agent = self.part, self.within.agent
@@ -42,7 +48,7 @@ class MadeCall:
         if found := recent.take_call(agent, self.since, part.ref, str(part.tool), part.args):
             self.elsewhere, self.is_same_call = found
             self.id = self.elsewhere.id
-            if part.ref and self.elsewhere.ref != plain_ref(part.ref):
+            if part.ref and self.elsewhere.ref != self.ref:
                 matched[named_call_key(agent, part.ref)] = self.id
             return []
         self.id = new_id("read")
@@ -58,18 +64,19 @@ class WaitingCalls:
         self.all.append(call)
         return self.all.popleft() if len(self.all) > _MOST_WAITING else None
 
-    def expects(self, part: Part) -> bool:
-        """Whether it answers a call that waits."""
-        waiting = (plain_ref(each.part.ref) for each in self.all)
-        return part.kind is Kind.RESULT and plain_ref(part.ref) in waiting
+    def awaited(self) -> set[str | None]:
+        """The plain ids of the calls whose results have yet to come."""
+        return {call.ref for call in self.all}
 
-    def take(self, result: Part, last_reply: list[Part]) -> MadeCall | None:
-        """Some providers use an id again, and some clients replace it. So the arguments count too."""
+    def take(self, result: Part, asked: Mapping[str | None, str]) -> MadeCall | None:
+        """`asked` has the arguments that the history gives for each plain id.
+
+        They count too, since some providers use an id again, and some clients replace it.
+        """
         ref = plain_ref(result.ref)
-        asked = next((each.text for each in last_reply if each.tool and plain_ref(each.ref) == ref), None)
 
         def likeness(call: MadeCall) -> int:
-            return 2 * (plain_ref(call.part.ref) == ref) + (call.part.text == asked)
+            return 2 * (call.ref == ref) + (call.part.text == asked.get(ref))
 
         call = max(reversed(self.all), key=likeness, default=None)
         if call is None or not likeness(call):

@@ -118,7 +118,7 @@ class Conversations:
                 state.memory = Memory()  # It takes for known what is not on record.
                 raise
             self._write(state, additions.take_entries())
-            suspects = additions.to_screen
+            suspects = additions.take_texts_to_screen()
             screening = self._start(self._screen(additions.within, suspects)) if suspects else None
             return Turn(self, additions, list(state.writes), screening)
 
@@ -188,6 +188,9 @@ class Conversations:
             self._wake_later(state)
         if write:
             await write
+        await self._screen(
+            additions.within, additions.take_texts_to_screen()
+        )  # what the provider's tools gave
 
     async def _follow_up(self, additions: Additions) -> None:
         """Tells the other parts of the gateway what they would have heard from a hook."""

@@ -153,12 +153,13 @@ class RecentRecords:
                 rests[index] = ""
                 waiting.remove(*same)
                 taken += same
+        stripped = [text.strip() for text in texts]
         for prompt in waiting:  # A harness wraps a prompt, or the door has split what a hook reports whole.
             for index, text in enumerate(texts):
                 rest = text if rests[index] is None else str(rests[index])
                 if prompt not in taken and (left := _without(prompt.text, rest)) is not None:
                     rests[index] = left.replace(prompt.frame, "", 1)
-                elif rests[index] is None and _without(text.strip(), prompt.text) is not None:
+                elif rests[index] is None and _without(stripped[index], prompt.text) is not None:
                     rests[index] = ""
                 else:
                     continue

@@ -5,9 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.diagnosis.provenance.history import History
-from gateway.diagnosis.watch.watcher import Watcher
-from tests.diagnosis.watch.watch_kit import RULES
+from tests.diagnosis.conversations.talk_kit import counts, signals
 from tests.harnesses.real.cli_kit import POLICY, RUN, Connected, shell
 from tests.harnesses.real.test_through_the_model_door import CODEX
 from tests.rig import Gateway
@@ -34,13 +32,10 @@ class Session:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def counts(self, phrase):
-        found = History(self.gateway.home).check(phrase)["counts"]
-        return {origin: count for origin, count in found.items() if count}
+        return counts(self.gateway, phrase)
 
     def signals(self):
-        watcher, records = Watcher(RULES), self.gateway.records()
-        alerts = {each["signal"] for each in records if each["kind"] == "alert"}
-        return alerts | {sighting.signal for record in records for sighting in watcher.feed(record)}
+        return signals(self.gateway) | {each["signal"] for each in self.gateway.records(kind="alert")}
 
 
 @pytest.fixture(params=[True, False], ids=["hooks", "no hook"])
