@@ -240,5 +240,6 @@ def _refuse_if_denied(decision: Decision) -> None:
 
 async def work_on(attempt: Attempt, work: Callable[[], T]) -> T:
     """Even a short shell line can take a tenth of a second to judge, and those come from in-process tools."""
-    may_be_slow = attempt.size > _JUDGE_INLINE or attempt.call.via.in_process
+    via = attempt.call.via  # Of a request to a model, only a few fields are judged, however long it is.
+    may_be_slow = via.in_process or (attempt.size > _JUDGE_INLINE and not via.asks_model)
     return await offload(work) if may_be_slow else work()

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, bindparam
 from sqlmodel import Field, Session, SQLModel, col, delete, func, or_, select
 
 from gateway.log import Log
@@ -39,6 +39,24 @@ class BudgetUse(SQLModel, table=True):
     # A row of spending on a model has these.
     agent: str | None = None
     model: str | None = None
+
+
+# These run for each request to a model, and building one costs ten times as much as running it.
+_IS_ITS_OWN = or_(BudgetUse.rule == bindparam("rule"), BudgetUse.match == bindparam("match"))
+_IS_RECENT = col(BudgetUse.used_at) >= bindparam("since")
+_LAST_TOTAL = (
+    select(BudgetUse.rule, BudgetUse.amount, BudgetUse.used_at)
+    .where(col(BudgetUse.is_total), or_(_IS_ITS_OWN, BudgetUse.rule == _EVERY), _IS_RECENT)
+    .order_by(col(BudgetUse.used_at).desc())
+)
+_BY_CALL = (
+    select(func.max(BudgetUse.amount).label("amount"))
+    .where(_IS_ITS_OWN, ~col(BudgetUse.is_total), _IS_RECENT, BudgetUse.call != bindparam("without"))
+    .where(or_(col(BudgetUse.reserved_until).is_(None), col(BudgetUse.reserved_until) > bindparam("now")))
+    .group_by(col(BudgetUse.call))
+    .subquery()
+)
+_SUM = select(func.sum(_BY_CALL.c.amount))
 
 
 class Standing(NamedTuple):
@@ -146,21 +164,19 @@ def _standings_after(session: Session, call: str, charges: Sequence[Charge]) -> 
 
 
 def standing_of(session: Session, budget: Budget, without: str | None = None) -> Standing:
-    use, moment = BudgetUse, now()
-    begins, ends = budget.terms.period_at(moment)
-    is_its_own = or_(use.rule == budget.rule, use.match == budget.match)
-    totals = select(use).where(col(use.is_total), or_(is_its_own, use.rule == _EVERY), use.used_at >= begins)
-    if total := session.exec(totals.order_by(col(use.used_at).desc())).first():
-        begins = total.used_at
-    by_call = (
-        select(func.max(use.amount).label("amount"))
-        .where(is_its_own, ~col(use.is_total), use.used_at >= begins, use.call != (without or ""))
-        .where(or_(col(use.reserved_until).is_(None), col(use.reserved_until) > moment))
-        .group_by(col(use.call))
-        .subquery()
-    )
-    used = int(session.exec(select(func.sum(by_call.c.amount))).one() or 0) + (total.amount if total else 0)
-    return Standing(budget, used, begins, ends, is_unknown=total is not None and total.rule == _EVERY)
+    opening = opening_of(session, budget)
+    given = {"rule": budget.rule, "match": budget.match, "since": opening.counted_from, "now": now()}
+    spent = session.connection().scalar(_SUM, given | {"without": without or ""})
+    return opening._replace(used=opening.used + int(spent or 0))
+
+
+def opening_of(session: Session, budget: Budget) -> Standing:
+    """How the budget stood when its period began, or when a total was last set."""
+    begins, ends = budget.terms.period_at(now())
+    given = {"rule": budget.rule, "match": budget.match, "since": begins}
+    if total := session.connection().execute(_LAST_TOTAL, given).first():
+        return Standing(budget, total.amount, total.used_at, ends, is_unknown=total.rule == _EVERY)
+    return Standing(budget, 0, begins, ends, is_unknown=False)
 
 
 def record_of(

@@ -12,17 +12,24 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlmodel import Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select, update
 
 from gateway.log import Log
 from gateway.log.encoding import sha256
 from gateway.policy.budget import Budget, BudgetTerms
-from gateway.state.budgets import BudgetUse, Standing, record_of, standing_of
+from gateway.state.budgets import BudgetUse, Standing, opening_of, record_of, standing_of
 from gateway.state.database import Database, StateUnavailable
 from gateway.state.settings.model_api import ModelApi, Unit
 from gateway.state.tables import now
 
 _UNCAPPED = BudgetTerms(arg="none", max=0, per="day")
+_RAISE = (
+    update(BudgetUse)
+    .where(col(BudgetUse.call) == bindparam("key"), col(BudgetUse.rule) == bindparam("counter"))
+    .values(amount=col(BudgetUse.amount) + bindparam("more"))
+    .returning(col(BudgetUse.amount))
+)
 
 
 class Spent(NamedTuple):
@@ -110,11 +117,14 @@ class Spending:
 def _add(session: Session, spent: Spent, unit: Unit) -> BudgetUse:
     """A new period or a corrected total starts a new row, since a row counts from the time that it bears."""
     counter = _counter(spent.upstream, unit, spent.api.budget.terms if spent.api.budget else _UNCAPPED)
-    since = max(standing_of(session, counter).counted_from, now().replace(minute=0, second=0, microsecond=0))
+    since = max(opening_of(session, counter).counted_from, now().replace(minute=0, second=0, microsecond=0))
     key = f"hour_{sha256(json.dumps([since.timestamp(), spent.agent, spent.model]).encode())[:16]}"
-    row = session.get(BudgetUse, (key, counter.rule)) or BudgetUse(
-        call=key, rule=counter.rule, amount=0, used_at=since, agent=spent.agent, model=spent.model
+    more = spent.amounts[unit]
+    total = session.connection().scalar(_RAISE, {"key": key, "counter": counter.rule, "more": more})
+    row = BudgetUse(
+        call=key, rule=counter.rule, amount=total or more, used_at=since, agent=spent.agent, model=spent.model
     )
-    row.amount += spent.amounts[unit]
-    session.add(row)
+    if total is None:
+        session.add(row)
+        session.flush()
     return row
