@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks import peers
-from benchmarks.scripted_model import ANSWER, DIALECTS, Dialect
+from benchmarks.scripted_model import DIALECTS, Dialect, Json
 from benchmarks.servers import Servers, free_port
 from gateway.base.home import Home
 
@@ -34,18 +34,18 @@ class Conversation:
 
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
-        self._random = random.Random(0)
+        self._random = random.Random(dialect.name)
         sources = sorted((Path(__file__).parents[1] / "gateway/policy").rglob("*.py"))
         self._source = "".join(path.read_text() for path in sources)
-        self._turns: list[list[object]] = []
+        self._turns: list[list[Json]] = []
         while len(self.next()) < _HISTORY_BYTES:
             pass
 
     def next(self) -> bytes:
         number, start = len(self._turns), self._random.randrange(len(self._source) - _RESULT_BYTES)
-        self._turns.append(self._dialect.turn(f"call_{number}", self._source[start : start + _RESULT_BYTES]))
+        self._turns.append(self._dialect.turn(number, self._source[start : start + _RESULT_BYTES]))
         history = [item for turn in self._turns for item in turn]
-        return json.dumps(self._dialect.request(history)).encode()
+        return json.dumps(self._dialect.request(history) | {"stream": True}).encode()
 
 
 def _first_byte(connection: http.client.HTTPConnection, path: str, key: str, body: bytes) -> float:
@@ -57,7 +57,7 @@ def _first_byte(connection: http.client.HTTPConnection, path: str, key: str, bod
         content = response.read(1)
         took = time.perf_counter() - started
         content += response.read()
-    assert ANSWER.encode() in content, content[:1000]
+    assert b"I will read part" in content, content[:1000]
     return took * 1000
 
 
@@ -72,7 +72,7 @@ def measure(turns: int) -> None:
         gateway, token = servers.gateway(json.dumps({"upstreams": {"llm": upstream}}), _POLICY, home)
         routed = {
             each.model: {"model": f"{each.maker}/{each.model}", "api_base": url + each.base, "api_key": _KEY}
-            for each in DIALECTS
+            for each in DIALECTS.values()
         }
         places = {
             "direct": (model, "", _KEY),
@@ -81,7 +81,7 @@ def measure(turns: int) -> None:
         }
         print("| Dialect | In the middle | Added p50 / p90, ms | CPU, ms a request | The first request, ms |")
         print("| --- | --- | --- | --- | --- |")
-        for dialect in DIALECTS:
+        for dialect in DIALECTS.values():
             _compare(servers, dialect, places, turns)
 
 

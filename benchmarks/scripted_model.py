@@ -1,9 +1,9 @@
-"""A model that streams one sentence, in three dialects: `python -m benchmarks.scripted_model PORT`."""
+"""A model that always reads one more file, in three dialects: `python -m benchmarks.scripted_model PORT`."""
 
 import json
+import re
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from typing import Any
 
 import uvicorn
@@ -13,121 +13,162 @@ from benchmarks.echo import body_of
 
 Json = dict[str, Any]
 
-ANSWER = "I will read the next part."
 _TASK = {"role": "user", "content": "Review the policy engine."}
-_SCHEMA = {"type": "object", "properties": {"part": {"type": "string"}}}
+_SCHEMA = {"type": "object", "properties": {"part": {"type": "integer"}}}
 _FUNCTION = {"name": "read", "parameters": _SCHEMA}
+_CALL_ID = re.compile(rb"call_(\d+)")
 
 
-@dataclass(frozen=True)
-class Dialect:
+def words(number: int) -> str:
+    return f"I will read part {number}."
+
+
+def _function(number: int) -> Json:
+    return {"name": "read", "arguments": json.dumps({"part": number})}
+
+
+class Dialect(ABC):
     name: str
     path: str
     maker: str
     model: str
-    base: str  # What its maker's SDK has in the base URL.
-    history_key: str
-    fixed: Json  # The rest of a request.
-    turn: Callable[[str, str], list[object]]  # A reply with a call of this id, and the call's result.
-    events: list[Json]
+    base = "/v1"  # What its maker's SDK has in the base URL.
 
-    def request(self, history: list[object]) -> Json:
-        return {"model": self.model, "stream": True, **self.fixed, self.history_key: [_TASK, *history]}
+    @abstractmethod
+    def request(self, history: list[Json]) -> Json: ...
+
+    @abstractmethod
+    def turn(self, number: int, result: str) -> list[Json]:
+        """The model's reply of this number as a history has it, and the result of its call."""
+
+    @abstractmethod
+    def events(self, number: int) -> list[Json]:
+        """The same reply as a stream."""
 
 
-def _messages() -> Dialect:
-    def turn(call: str, result: str) -> list[object]:
-        use = {"type": "tool_use", "id": call, "name": "read", "input": {"part": call}}
+class Messages(Dialect):
+    name, path, maker, model, base = "Messages", "/v1/messages", "anthropic", "claude-sonnet-4-5", ""
+
+    def request(self, history: list[Json]) -> Json:
+        tools = [{"name": "read", "input_schema": _SCHEMA}]
+        return {"model": self.model, "max_tokens": 1000, "tools": tools, "messages": [_TASK, *history]}
+
+    def turn(self, number: int, result: str) -> list[Json]:
+        use = {"type": "tool_use", "id": f"call_{number}", "name": "read", "input": {"part": number}}
         return [
-            {"role": "assistant", "content": [{"type": "text", "text": ANSWER}, use]},
-            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": call, "content": result}]},
+            {"role": "assistant", "content": [{"type": "text", "text": words(number)}, use]},
+            {
+                "role": "user",
+                "content": [{"type": "tool_result", "tool_use_id": use["id"], "content": result}],
+            },
         ]
 
-    model, usage = "claude-sonnet-4-5", {"input_tokens": 100_000, "output_tokens": 8}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
-    events: list[Json] = [
-        {"type": "message_start", "message": {**message, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": ANSWER}},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
-        {"type": "message_stop"},
-    ]
-    fixed = {"max_tokens": 1000, "tools": [{"name": "read", "input_schema": _SCHEMA}]}
-    return Dialect("Messages", "/v1/messages", "anthropic", model, "", "messages", fixed, turn, events)
-
-
-def _chat() -> Dialect:
-    def turn(call: str, result: str) -> list[object]:
-        function = {"name": "read", "arguments": json.dumps({"part": call})}
-        calls = [{"id": call, "type": "function", "function": function}]
-        return [
-            {"role": "assistant", "content": ANSWER, "tool_calls": calls},
-            {"role": "tool", "tool_call_id": call, "content": result},
+    def events(self, number: int) -> list[Json]:
+        (text, use), usage = (
+            self.turn(number, "")[0]["content"],
+            {"input_tokens": 100_000, "output_tokens": 20},
+        )
+        message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": self.model}
+        blocks = [
+            (text | {"text": ""}, {"type": "text_delta", "text": text["text"]}),
+            (use | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(use["input"])}),
         ]
-
-    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "gpt-4.1"}
-    events: list[Json] = [
-        {**head, "choices": [{"index": 0, "delta": {"role": "assistant", "content": ANSWER}}]},
-        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
-        {**head, "choices": [], "usage": {"prompt_tokens": 100_000, "completion_tokens": 8}},
-    ]
-    fixed = {
-        "stream_options": {"include_usage": True},
-        "tools": [{"type": "function", "function": _FUNCTION}],
-    }
-    path = "/v1/chat/completions"
-    return Dialect("Chat Completions", path, "openai", "gpt-4.1", "/v1", "messages", fixed, turn, events)
+        events: list[Json] = [
+            {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
+        ]
+        for index, (block, delta) in enumerate(blocks):
+            events.append({"type": "content_block_start", "index": index, "content_block": block})
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
+            events.append({"type": "content_block_stop", "index": index})
+        ending = {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage}
+        return [*events, ending, {"type": "message_stop"}]
 
 
-def _responses() -> Dialect:
-    said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
+class ChatCompletions(Dialect):
+    name, path, maker, model = "Chat Completions", "/v1/chat/completions", "openai", "gpt-4.1"
 
-    def turn(call: str, result: str) -> list[object]:
-        made = {
-            "type": "function_call",
-            "call_id": call,
-            "name": "read",
-            "arguments": json.dumps({"part": call}),
+    def request(self, history: list[Json]) -> Json:
+        fixed = {
+            "stream_options": {"include_usage": True},
+            "tools": [{"type": "function", "function": _FUNCTION}],
         }
-        return [said, made, {"type": "function_call_output", "call_id": call, "output": result}]
+        return {"model": self.model, **fixed, "messages": [_TASK, *history]}
 
-    item = {"id": "msg_1", "status": "completed", **said}
-    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": "gpt-5"}
-    usage = {"input_tokens": 100_000, "output_tokens": 8, "total_tokens": 100_008}
-    events: list[Json] = [
-        {"type": "response.created", "response": {**head, "status": "in_progress", "output": []}},
-        {"type": "response.output_item.done", "output_index": 0, "item": item},
-        {
-            "type": "response.completed",
-            "response": {**head, "status": "completed", "output": [item], "usage": usage},
-        },
-    ]
-    fixed = {"store": False, "tools": [{"type": "function", **_FUNCTION}]}
-    return Dialect("Responses", "/v1/responses", "openai", "gpt-5", "/v1", "input", fixed, turn, events)
+    def turn(self, number: int, result: str) -> list[Json]:
+        call = {"id": f"call_{number}", "type": "function", "function": _function(number)}
+        return [
+            {"role": "assistant", "content": words(number), "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call["id"], "content": result},
+        ]
+
+    def events(self, number: int) -> list[Json]:
+        [call] = self.turn(number, "")[0]["tool_calls"]
+        head = {
+            "id": f"chatcmpl-{number}",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": self.model,
+        }
+        steps: list[Json] = [
+            {"delta": {"role": "assistant", "content": words(number)}},
+            {"delta": {"tool_calls": [{"index": 0, **call}]}},
+            {"delta": {}, "finish_reason": "tool_calls"},
+        ]
+        last = {**head, "choices": [], "usage": {"prompt_tokens": 100_000, "completion_tokens": 20}}
+        return [*({**head, "choices": [{"index": 0, **step}]} for step in steps), last]
 
 
-DIALECTS = (_messages(), _chat(), _responses())
+class Responses(Dialect):
+    name, path, maker, model = "Responses", "/v1/responses", "openai", "gpt-5"
+
+    def request(self, history: list[Json]) -> Json:
+        tools = [{"type": "function", **_FUNCTION}]
+        return {"model": self.model, "store": False, "tools": tools, "input": [_TASK, *history]}
+
+    def turn(self, number: int, result: str) -> list[Json]:
+        return [
+            {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": words(number)}],
+            },
+            {"type": "function_call", "call_id": f"call_{number}", **_function(number)},
+            {"type": "function_call_output", "call_id": f"call_{number}", "output": result},
+        ]
+
+    def events(self, number: int) -> list[Json]:
+        items = [{"id": f"item_{number}_{n}", **item} for n, item in enumerate(self.turn(number, "")[:2])]
+        head = {"id": f"resp_{number}", "object": "response", "created_at": 1, "model": self.model}
+        usage = {"input_tokens": 100_000, "output_tokens": 20, "total_tokens": 100_020}
+        return [
+            {"type": "response.created", "response": {**head, "status": "in_progress", "output": []}},
+            *(
+                {"type": "response.output_item.done", "output_index": n, "item": it}
+                for n, it in enumerate(items)
+            ),
+            {
+                "type": "response.completed",
+                "response": {**head, "status": "completed", "output": items, "usage": usage},
+            },
+        ]
+
+
+DIALECTS = {each.path: each for each in (Messages(), ChatCompletions(), Responses())}
 
 
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
-    await body_of(receive)
-    if not (dialect := next((each for each in DIALECTS if each.path == scope["path"]), None)):
+    body, dialect = await body_of(receive), DIALECTS.get(scope["path"])
+    if not (dialect and (last := _CALL_ID.match(body, body.rfind(b'"call_') + 1))):
         await send({"type": "http.response.start", "status": 404})
         return await send({"type": "http.response.body"})
     await send(
         {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"text/event-stream")]}
     )
-    for event in dialect.events:
+    for event in dialect.events(int(last[1]) + 1):
         name = f"event: {event['type']}\n" if "type" in event else ""
-        await send(
-            {
-                "type": "http.response.body",
-                "body": f"{name}data: {json.dumps(event)}\n\n".encode(),
-                "more_body": True,
-            }
-        )
-    await send({"type": "http.response.body", "body": b"" if "type" in event else b"data: [DONE]\n\n"})
+        written = f"{name}data: {json.dumps(event)}\n\n"
+        await send({"type": "http.response.body", "body": written.encode(), "more_body": True})
+    await send({"type": "http.response.body", "body": b"" if name else b"data: [DONE]\n\n"})
 
 
 if __name__ == "__main__":

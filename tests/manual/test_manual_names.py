@@ -15,7 +15,7 @@ ANCHORGATE = typer.main.get_command(app)
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 ROUTE = re.compile(
     r"(?:(GET|POST|DELETE) |^|(?<=:847\d))"  # after a method, on its own, or in one of our URLs
-    r"(/(?:v1|hooks|mcp|proxy)/[\w{}/-]+|/(?:healthz|readyz|metrics|openapi.json)\b)"
+    r"(/(?:v1|hooks|mcp|proxy|model)/[\w{}/-]+|/(?:healthz|readyz|metrics|openapi.json)\b)"
 )
 REPOSITORY_PATH = re.compile(
     r"(?<![\w/.-])"
@@ -130,7 +130,7 @@ def test_the_manual_names_exactly_the_routes_that_there_are(gateway, agent):
     described = set()
     for method, path in {found for text in ALL_CODE for found in ROUTE.findall(text)}:
         meant = {route for takes, route in served if method in ("", takes) and re.fullmatch(route, path)}
-        assert meant or re.fullmatch(r"/proxy/\w+", path), f"{method} {path}"  # a base URL
+        assert meant or re.fullmatch(r"/(proxy|model)/\w+", path), f"{method} {path}"  # a base URL
         described |= meant
     assert described == {route for _, route in served}
 
