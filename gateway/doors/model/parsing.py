@@ -32,9 +32,15 @@ class Parsed(NamedTuple):
 
 
 class _Item(NamedTuple):
-    text: str
+    text: str  # with the comma or the bracket after it
     value: Json
+    is_last: bool
     has_tools: bool
+
+
+class _Known(NamedTuple):
+    items: list[_Item]
+    size: int
 
 
 class _UnusualError(Exception):
@@ -46,7 +52,7 @@ class Parser:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._lists: LRUCache[tuple[str, str, str], list[_Item]] = LRUCache(_MOST_REMEMBERED, _size)
+        self._lists: LRUCache[tuple[str, str, str], _Known] = LRUCache(_MOST_REMEMBERED, lambda it: it.size)
 
     def parse(self, agent: str, content: bytes) -> Parsed:
         try:
@@ -78,23 +84,32 @@ class Parser:
             raise _UnusualError
         return parsed
 
-    def _items(self, agent: str, key: str, text: str, at: int) -> tuple[list[_Item], int]:
-        name, items = (agent, key, text[at : at + _OPENING]), list[_Item]()
+    def _items(self, agent: str, key: str, text: str, start: int) -> tuple[list[_Item], int]:
+        name, items = (agent, key, text[start : start + _OPENING]), list[_Item]()
         with self._lock:
-            earlier = iter(self._lists.get(name, ()))
-        mark, at = _mark(text, at, "[")
-        while mark != "]":
+            earlier = iter(self._lists.get(name, _Known([], 0)).items)
+        _, at = _mark(text, start, "[")
+        while True:
             if not ((item := next(earlier, None)) and text.startswith(item.text, at)):
-                value, end = strict_json.value_at(text, at, depth=2)
-                if not isinstance(value, dict) or len(items) >= _MOST_ITEMS:
-                    raise _UnusualError
-                item = _Item(text[at:end], value, bool(provider_tools({key: [value]})))
+                item = _item_at(key, text, at)
             items.append(item)
-            mark, at = _mark(text, at + len(item.text), ",]")
-        if _OPENING < _size(items) <= _MOST_REMEMBERED:
+            at += len(item.text)
+            if item.is_last:
+                break
+            if len(items) >= _MOST_ITEMS:
+                raise _UnusualError
+        if _OPENING < (size := at - start + _ITEM_OVERHEAD * len(items)) <= _MOST_REMEMBERED:
             with self._lock:
-                self._lists[name] = items
+                self._lists[name] = _Known(items, size)
         return items, at
+
+
+def _item_at(key: str, text: str, start: int) -> _Item:
+    value, end = strict_json.value_at(text, start, depth=2)
+    if not isinstance(value, dict):
+        raise _UnusualError
+    mark, end = _mark(text, end, ",]")
+    return _Item(text[start:end], value, mark == "]", bool(provider_tools({key: [value]})))
 
 
 def _mark(text: str, at: int, expected: str) -> tuple[str, int]:
@@ -106,7 +121,3 @@ def _mark(text: str, at: int, expected: str) -> tuple[str, int]:
 
 def _is_empty_list(text: str, at: int) -> bool:
     return text.startswith("]", _mark(text, at, "[")[1])
-
-
-def _size(items: list[_Item]) -> int:
-    return sum([len(item.text) for item in items]) + _ITEM_OVERHEAD * len(items)

@@ -36,8 +36,8 @@ def test_an_earlier_history_is_reused_for_the_same_agent_only():
     parser = Parser()
     first = parser.parse("a", json.dumps({"messages": HISTORY}).encode()).body["messages"]
     longer = json.dumps(REQUEST).encode()
-    assert parser.parse("a", longer).body["messages"][1] is first[1]
-    assert parser.parse("b", longer).body["messages"][1] is not first[1]
+    assert parser.parse("a", longer).body["messages"][0] is first[0]
+    assert parser.parse("b", longer).body["messages"][0] is not first[0]
 
 
 @pytest.mark.parametrize("indent", [None, 1])
