@@ -12,7 +12,7 @@ import psutil
 
 from gateway.base.home import Home
 
-_START_SECONDS = 60
+_START_SECONDS = 180
 _GLANCE_SECONDS = 1.1  # longer than the gateway's children sleep between two looks at the log
 _IDLE_SHARE = 0.1  # of one core
 

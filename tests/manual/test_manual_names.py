@@ -144,8 +144,8 @@ def keys(model):
 
 
 def test_every_setting_is_described():
-    """Three sections are described with their topics, to which the settings' page links."""
-    pages = [DOCS / name for name in ("settings.md", "mcp.md", "oauth.md", "compaction.md")]
+    """Some sections are described with their topics, to which the settings' page links."""
+    pages = [DOCS / name for name in ("settings.md", "mcp.md", "oauth.md", "compaction.md", "budgets.md")]
     words = {word for page in pages for span in spans(page) for word in re.findall(r"\w+", span)}
     assert set(keys(Settings)) - words == set()
 

@@ -75,7 +75,7 @@ class Messages(Dialect):
             return None
         events: list[Json] = []
         if not self._has_started:
-            message = self.whole(text) | {"content": [], "stop_reason": None}
+            message: Json = {**self.whole(text), "content": [], "stop_reason": None}
             events.append({"type": "message_start", "message": message})
         # An open block is carried on, since the provider would also refuse one that has stayed empty.
         index = self._blocks - self._is_open
@@ -198,7 +198,7 @@ class Responses(Dialect):
         whole, output = self.whole(text), list(self._done)
         [message], events = whole["output"], list[Json]()
         if self._created is None:
-            begun = whole | {"status": "in_progress", "output": [], "usage": None}
+            begun: Json = {**whole, "status": "in_progress", "output": [], "usage": None}
             events.append({"type": "response.created", "response": begun})
         if self._open:
             index, item, pieces = self._open

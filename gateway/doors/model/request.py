@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from gateway.base.call import LONGEST_NAME
 from gateway.base.credentials import PLACEHOLDER
-from gateway.base.loose_json import Json, objects, word
+from gateway.base.loose_json import Json, objects
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.zstd import zstd
 from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
@@ -34,9 +35,10 @@ _SIDE_ROUTES = re.compile(
     r"|(GET|HEAD) /(models(/.+)?|api/(tags|v1/models|hello)|props|version|)"
 )
 _WINDOW_BITS = 23  # RFC 9659 allows HTTP no larger a window than these 8 MB.
-_SHOWN = ("stream", "service_tier", "speed")
+_MOST_MODELS = 16
+_TIERS = ("service_tier", "speed")
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-_JUDGED = frozenset({"model", "models", "messages", "input", "tools", "mcp_servers", "background", *_SHOWN})
+_JUDGED = frozenset({"model", "models", "messages", "input", "tools", "mcp_servers", "background", "stream"})
 
 
 def endpoint_of(method: str, path: str) -> Endpoint | None:
@@ -75,9 +77,8 @@ class ModelRequest:
             if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
                 raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")
         self.body: Json = body
-        self.model = body.get("model", "")
-        if not isinstance(self.model, str) or len(self.model) > LONGEST_NAME:
-            raise Problem(400, "bad_json", f"`model` must be a name of at most {LONGEST_NAME} characters.")
+        self._models = _models(body)
+        self.model = self._models[0]
         self.is_streamed = bool(body.get("stream"))
         self.most_output = most_output(body)
         self.tools: list[ProviderTool] = provider_tools(with_tools)
@@ -86,12 +87,23 @@ class ModelRequest:
     def args(self) -> Json:
         """What the policy can match, and the record keeps. No text of the conversation is among it."""
         body = self.body
-        others = [each.get("model") for each in objects(body.get("fallbacks"))]
-        others += body["models"] if isinstance(body.get("models"), list) else ()
-        names = [name[:LONGEST_NAME] for name in filter(word, [self.model, *others])]
-        args = {key: str(body[key])[:40] for key in _SHOWN[1:] if body.get(key)}
-        shown = {"model": names[:16] if others else self.model, "max_tokens": self.most_output, **args}
-        return {key: value for key, value in (shown | {"stream": self.is_streamed}).items() if value}
+        shown: Json = {key: str(body[key])[:40] for key in _TIERS if body.get(key)}
+        shown |= {"max_tokens": self.most_output, "stream": self.is_streamed}
+        shown["model"] = self._models if len(self._models) > 1 else self.model
+        return {key: value for key, value in shown.items() if value}
+
+
+def _models(body: Json) -> list[str]:
+    """The model, and those that the provider may fall back to. The policy must see every one."""
+    names: list[Any] = [
+        body.get("model", ""),
+        *(each.get("model") for each in objects(body.get("fallbacks"))),
+    ]
+    names += body["models"] if isinstance(body.get("models"), list) else ()
+    if len(names) > _MOST_MODELS or not all(isinstance(it, str) and len(it) <= LONGEST_NAME for it in names):
+        detail = f"A request names at most {_MOST_MODELS} models, each in up to {LONGEST_NAME} characters."
+        raise Problem(400, "bad_json", detail)
+    return names
 
 
 def most_output(body: Json) -> int | None:

@@ -61,7 +61,7 @@ class RoundTrip:
         self._id, request, dialect = new_id("call"), self._request, self._endpoint.dialect
         self._url = self._provider.url_of(self._target)
         self._tally = Tally(request.body, request.most_output)
-        self._relay = Relay(self._visit.exchange, self._id, dialect and dialect(request.body))
+        self._relay = Relay(self._visit.exchange, self._id, dialect(request.body) if dialect else None)
 
     async def run(self) -> None:
         visit, request = self._visit, self._request

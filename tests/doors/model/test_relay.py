@@ -223,6 +223,7 @@ def test_other_paths_are_ordinary_calls(gateway, agent, provider):
         (b'{"model": "claude-haiku", "Model": "claude-opus"}', {}, 400),
         (b'{"model": "m", "TOOLS": [{"type": "web_fetch_20250910"}]}', {}, 400),
         (b'{"model": ["claude-opus"]}', {}, 400),
+        (json.dumps({"model": "m", "models": ["m"] * 16 + ["claude-opus"]}).encode(), {}, 400),
         (b"[]", {}, 400),
         (b'{"model": ', {}, 400),
         (gzip.compress(b'{"model": "claude-opus"}', mtime=0), {"content-encoding": "gzip"}, 415),
