@@ -28,7 +28,8 @@ def findings(
 ) -> Iterator[Finding]:
     """`servers` has the harness's MCP servers, each with whether it is behind the gateway."""
     agent, title = _agent_of(site), site.harness.title
-    calls = {tool: Call(tool, "hook", agent, args=_HARMLESS) for tool in site.harness.tools}
+    folder = str(site.agent_home / "work")  # With none, a search would cover the gateway's own files.
+    calls = {tool: Call(tool, "hook", agent, args=_HARMLESS, cwd=folder) for tool in site.harness.tools}
     fix = "Add `secretary` or `coding` to the policy's `include`."
     yield from _judged(calls, policy, f"{title}'s own tools", fix)
 

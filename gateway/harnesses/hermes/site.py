@@ -187,9 +187,7 @@ def _is_enabled(user: Mapping[str, Any], managed: Mapping[str, Any]) -> bool:
     """A list in the managed settings takes the place of the user's."""
 
     def is_in(key: str) -> bool:
-        names = next(
-            (names for each in (managed, user) if (names := at(each, "plugins", key)) is not None), []
-        )
+        names = at(user if at(managed, "plugins", key) is None else managed, "plugins", key)
         return isinstance(names, list) and _PLUGIN in names
 
     return is_in("enabled") and not is_in("disabled")

@@ -185,6 +185,13 @@ def test_a_held_call_runs_only_on_the_answer_after_the_wait(host):
     assert (len(host.events("Wait")), host.ran) == (2, ["Hello"])
 
 
+def test_nothing_waits_for_a_card_while_hermes_keeps_the_operators_messages_back(host):
+    runner = SimpleNamespace(_startup_restore_in_progress=True)
+    host.plugin.hermes.adapters["telegram"] = SimpleNamespace(gateway_runner=runner)
+    host.answers = {"MessageOut": [{**BLOCK, "pending": "a1"}]}
+    assert (host.turn(lambda _: "Hello")["final_response"], host.events("Wait")) == ("NO_REPLY", [])
+
+
 def test_a_call_of_a_parallel_batch_is_judged_again_only_if_it_has_changed(host):
     def coerced(args):
         args["limit"] = 5

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .hermes import is_resuming
+
 logger = logging.getLogger(__name__)
 
 NO_ANSWER = "Anchorgate did not answer, so this did not run. Try again later."
@@ -58,7 +60,7 @@ def ask_patiently(
     event: str, fields: dict[str, Any], seconds: float, is_cancelled: Callable[[], bool] = bool
 ) -> Answer:
     """If the answer is a card, waits about `seconds` for the operator's decision, and then asks again."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + (0 if is_resuming() else seconds)
     answer = ask(event, fields, is_cancelled)
     about = {"session_id": fields.get("session_id"), "approval": answer.pending}
     while answer.pending and time.monotonic() < deadline:

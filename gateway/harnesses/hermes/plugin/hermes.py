@@ -8,6 +8,8 @@ from typing import Any
 
 _WRAPPED = "_anchorgate"
 
+adapters: dict[str, Any] = {}  # the messengers that this process has started, by channel
+
 
 def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
     """Calls `around(original, ...)` in place of a function. Loading the plugin again adds no second layer."""
@@ -21,6 +23,12 @@ def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
 
     setattr(wrapper, _WRAPPED, True)
     setattr(owner, name, wrapper)
+
+
+def is_resuming() -> bool:
+    """After a crash, Hermes takes no message, even the operator's, until its resumed turns have ended."""
+    runners = [each.gateway_runner for each in list(adapters.values())]
+    return any(getattr(each, "_startup_restore_in_progress", False) for each in runners)
 
 
 def working_folder(tool: str, task: str) -> str:

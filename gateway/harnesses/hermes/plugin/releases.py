@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from . import door
+from .hermes import adapters
 
 logger = logging.getLogger(__name__)
 
@@ -18,8 +19,6 @@ HOLD = "_anchorgate_hold"  # on a message that comes back
 _PAUSE_SECONDS = 2
 _LONGEST_ROUTE = 256
 _PLACE = ("chat_id", "chat_type", "thread_id", "profile")
-
-_adapters: dict[str, Any] = {}
 
 
 def route_to(source: Any) -> str | None:
@@ -31,7 +30,7 @@ def route_to(source: Any) -> str | None:
 def around_start(set_handler: Callable[..., None], adapter: Any, *args: Any, **kwargs: Any) -> None:
     """Hermes calls this on its event loop as it starts each messenger."""
     set_handler(adapter, *args, **kwargs)
-    is_first, _adapters[adapter.platform.value] = not _adapters, adapter
+    is_first, adapters[adapter.platform.value] = not adapters, adapter
     if is_first:
         threading.Thread(target=_collect, args=[asyncio.get_running_loop()], daemon=True).start()
 
@@ -56,7 +55,7 @@ async def _hand_in(message: dict[str, Any]) -> None:
     )
     event = import_module("gateway.platforms.base").MessageEvent(text=message["text"], source=source)
     setattr(event, HOLD, message["hold"])
-    adapter = _adapters[message["channel"]]
+    adapter = adapters[message["channel"]]
     if source.profile:  # One process serves several profiles, each with a bot of its own.
         adapter = adapter.gateway_runner._adapter_for_source(source)
     await adapter.handle_message(event)
