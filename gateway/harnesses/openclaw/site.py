@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from gateway.base.loose_json import mapping, strings
 from gateway.harnesses.openclaw.model import OpenClawModel, provider_in
@@ -42,7 +42,10 @@ class OpenClawSite(PluginSite):
         "openrouter.ai",
     )
     own_variables = ("OPENCLAW_*", "ANTHROPIC_*", "OPENAI_*", "GEMINI_*", "OPENROUTER_*")
-    sandbox_variables: Mapping[str, str] = {"OPENCLAW_CONFIG_READONLY": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
+    sandbox_variables: ClassVar[Mapping[str, str]] = {
+        "OPENCLAW_CONFIG_READONLY": "1",
+        "OPENCLAW_NO_AUTO_UPDATE": "1",
+    }
     code_folders = ("extensions", "hooks", "npm")
     uncovered = "Its scheduled jobs of the kind `command`, and other plugins' own code, reach no hook."
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from contextlib import contextmanager
 
 import httpx
@@ -135,8 +136,10 @@ class OpenClaw(Chat):
             yield self
 
     def heartbeat(self):
-        """Returns once one has run. OpenClaw skips it while a turn is still ending."""
-        eventually(lambda: self._ask("beat")["status"] != "skipped", 60)
+        """Returns once one has been tried. OpenClaw puts it off while a turn is still ending."""
+        eventually(
+            lambda: not re.search("in-flight|in-progress|busy", self._ask("beat").get("reason", "")), 60
+        )
 
     def run_job(self):
         """Makes the job named Soon due now."""
