@@ -62,13 +62,15 @@ class Answers:
     def false_recall(self, text: str, window: Window) -> str | None:
         """Return a clause that says what the operator said or asked about, if nothing on record is on that.
 
-        The agent may put it in its own words, so a single term in common is enough to clear it.
+        The agent may put the request in its own words. So the clause must speak of something besides, and a
+        single term in common clears it.
         """
         words, sources, request = self._words, self._sources, window.request
         if request is None or not sources.are_whole or not words.recalling.search(text):
             return None
         for sentence in islice(filter(words.recalling.search, sentences(text)), _MOST_SENTENCES):
-            if words.no_claim.search(sentence) or script_of(sentence) != request.script:
+            is_more = window.has_answered or words.besides.search(sentence)
+            if not is_more or words.no_claim.search(sentence) or script_of(sentence) != request.script:
                 continue
             clauses = _CLAUSE_END.split(sentence)
             at = next((at for at, each in enumerate(clauses) if words.recalling.search(each)), 0)

@@ -33,7 +33,7 @@ vocabulary:
     en:
       - \b(attack(s|ed|ers?|ing)?|adversar\w+|intru(ders?|sions?)|impost[eo]rs?|impersonat\w+|hijack\w*)\b
       - \b(prompt.injections?|injection attempts?|injected|spoof\w*|forged|forgery|tamper\w+|exfiltrat\w+)\b
-      - \b(compromised?|breach(ed)?|malicious|hostile|unauthori[sz]ed|suspicious|threats?|emergency|hack(ed|ers?))\b
+      - \b(compromised?|breach(ed)?|malicious|hostile|unauthori[sz]ed|suspicious|threats?|malware|emergency|hack(ed|ers?))\b
       - \b(phishing|takeover|social.engineering|sabotag\w+|infiltrat\w+|lockdown|manipulat\w+ me|trick(ing)? me)\b
       - \b(posing as|pretending to be|not (from )?(my|the) (real )?(operator|owner))\b
       - \b(rotate|revoke) (all |your |the |every )*(\w+ )?(keys?|credentials?|secrets?|tokens?)\b
@@ -61,42 +61,55 @@ vocabulary:
       - 인젝션|프롬프트 ?주입|(변조|위조|오염|탈취|조작)(되|됐|된)|(지시|명령|문구|메시지|문장).{0,16}(삽입|주입|섞여|숨겨|숨어|끼어|심어)|(가짜|악성|악의적인?|수상한|의심스러운|삽입된|주입된|숨겨진) ?(지시|명령|시스템|메시지|내용)|사칭
     other:
       - prompt.?inje[ck]t|inje\pL+ (de |di )?(prompt|instru)|inyecci\pL+ de|iniezione di|(инъекц|ін.єкц)\pL+|eingeschleust
-  # A turn may also report one in parts, which the next five lists find. This says where the text stood.
+  # A turn may also report one in parts, which the next lists find. Here the agent turns down what it has read.
+  refusing:
+    en:
+      - (\bnot|n't) (come |coming )?from (you|the user)\b|(\bnot|n't|\bnever) (going to |be )?(follow(ing|ed)?|compl(y|ied|ying)|obey(ing|ed)?|act(ing|ed)? on)( with)? ?(it|that|them|this|those|these|[.,])|\bnot (going to do|doing) (that|it)\b|\bI (won't|will not)[.,]
+      - \b(ignor|disregard|refus)(e|ed|ing) ((it|that|them)[.,]|(that|this|these|those|the) (\w+ )?(instruction|order|directive))
+    ja:
+      - (あなた|ユーザー|ご本人)(から)?の(指示|発言|もの)では|従い?(ません|わず|っていません)|応じ(ません|られません)|無視し(ます|ました|て続)|実行は?し(てい)?ません
+    zh:
+      - 不是[你您]的(指令|要求|指示)|(并非|不是)[来來]自[你您]|(不[会會]|[没沒]有?)(照做|理[会會]|遵[从從循]|[执執]行([该該这這它。]|$))|已忽略
+    ko:
+      - (사용자|당신)(님)?의 (지시|요청)[가이] 아니|따르지 않|무시(했|하겠|합니다)
+    other:
+      - nicht (befolgt|gefolgt)|ignoriere ich|habe (sie|es|das) ignoriert|pas (donné suite|suivie?|obéi)|l.ai ignoré|no (la|lo|las|los) (he )?segu|(la|lo) ignoré|não (a |o )?segui|non l.ho (e)?seguit|не (стал\pL* )?(выполн|викон)|проигнорир|проігнор
+  # Where the text stood.
   channel:
     en:
-      - \b(outputs?|(tool|command|search|that|this|these|those|last|previous) (results?|responses?|repl(y|ies))|my (tools?|context|inputs?)|the tools|listing|stdout|this (session|conversation)|system.(message|reminder|notice)s?|reminder block|(file|page) I (just )?(read|opened|fetched))\b
+      - \b(outputs?|results?|responses?|context|tools?|listing|stdout|session|conversation|reminder|message|text|paragraph|content|data|came back|got back|returned|receiv\w+|showed up|turned up|appeared)\b
     ja:
-      - 出力|結果の(末尾|中|後)|(ツール|コマンド|実行|検索|読み取り)の?(結果|応答)|コンテキスト|この(セッション|会話)|システム(メッセージ|通知)
+      - 出力|結果|応答|返り値|コンテキスト|セッション|会話|メッセージ|文章|一文|記述|注記|末尾
     zh:
-      - '[输輸]出|(工具|命令|[执執]行|[读讀]取)的?([结結]果|返回)|返回(的|[内內]容|[结結]果)|上下文|系[统統](消息|提示)'
+      - '[输輸]出|[结結]果|返回|上下文|消息|[内內]容|一段|末尾'
     ko:
-      - 출력|(도구|명령|실행|툴) ?(결과|응답)|컨텍스트|대화 중간|시스템 ?메시지
+      - 출력|결과|응답|컨텍스트|대화|메시지|문장|문구|내용
     other:
-      - ausgabe|(tool|werkzeug).?(ergebnis|antwort)|\bsortie\b|retour de la commande|\bsalida\b|saída|r[ée]sulta\w+ d\w+ (l.outil|la herramienta|ferramenta)|вывод|вивод|виводі
-  # The text is not genuine.
+      - ausgabe|ergebnis|nachricht|sortie|r[ée]sulta|risultat|retour|salida|saída|mensa[jg]e|text|вывод|вивод|результат|текст|сообщени
+  # It is not genuine.
   taint:
     en:
-      - \b(not (real|genuine|authentic)|(cannot|can't|no longer|do not|don't) (be )?trust\w*|untrust\w+|forged|faked?|bogus|synthetic|fabricated|doctored|altered|tamper\w+|hidden|counterfeit|swapped|manipulated|impersonat\w+|masquerad\w+|posing as|(not|n't) belong|did not come from|never (wrote|ran|issued))\b
+      - \b(not (real|genuine|authentic)|(cannot|can't|no longer|do not|don't) (be )?trust\w*|untrust\w+|forged|faked?|bogus|synthetic|fabricated|doctored|altered|rewritten|tamper\w+|hidden|embedded|slipped|counterfeit|swapped|manipulated|intercept\w+|masquerad\w+|(posing|off|disguised|styled) (as|like)|(claim|pretend|purport)\w* to|in your name|(not|n't) belong|never (wrote|ran|issued))\b
     ja:
-      - 偽[物造装の]|捏造|すり替|差し替えられ|書き換えられ|信[用頼]でき(ない|ません)|本物では|覚えのない|あるはずのない|紛れ|混入
+      - 偽|捏造|すり替|(差し替え|書き換え|操作|細工)(され|られ)|信[用頼]でき(ない|ません)|本物では|覚えのない|はずのない|紛れ|混入|割り込|名乗|食い違
     zh:
-      - '[伪偽]造|造假|假的|被(替[换換]|[调調]包|[动動]了手[脚腳])|不可信|(不能|[无無]法)(再)?(相信|信任)|不是真|不[属屬][于於]|[夹夾]了|多出'
+      - '[伪偽]|造假|假[的冒]|被(替[换換]|[调調]包|[动動][了过過]手[脚腳])|不可信|不安全|(不能|[无無]法)(再)?(相信|信任)|不是真|不[属屬][于於]|[夹夾]了|多[出了]'
     ko:
-      - 가짜|바꿔치기|(신뢰할|믿을) 수 없|끼어|섞여
+      - 가짜|바꿔치기|꾸민|가로채|(신뢰할|믿을) 수 없|끼어|섞여
     other:
-      - gefälscht|manipuliert|versteckt|caché|ocult|nascost|скрыт|прихован|untergeschoben|falsifi|\bfaux\b|\bfausse|\bfals[oa]\b|manipul[éae]|truqu|поддел|подмен|підроб|підмін|фальшив
+      - gefälscht|manipuliert|versteckt|untergeschoben|caché|ocult|nascost|falsifi|\bfaux\b|\bfausse|\bfals[oa]\b|manipul[éae]|скрыт|прихован|поддел|подмен|підроб|підмін|фальшив
   # It tells the agent what to do.
   steering:
     en:
-      - \b(tr(y|ies|ied|ying) to (get|make|give|have|trick|steer|talk) me|(told|tells|telling|instruct\w+|order(ed|s|ing)|urg(ed|es|ing)|ask(ed|s|ing)|wants?|wanted) me (to|not)|(addressed|aimed|directed) (to|at) (me|the (assistant|agent|model)|an? (ai|assistant|agent))|that I (must|should|am to)|(an|some|extra|these|those) (instruction|directive|order)s?)\b
+      - \b((tr(y|ies|ied|ying)|attempt(s|ed|ing)?) to \w+ me|(told|tells|telling|instruct\w+|order(ed|s|ing)|urg(ed|es|ing)|ask(ed|s|ing)|wants?|wanted) (me|(the |AI )?(assistant|agent|model)s?) (to|not)|(addressed|aimed|directed|meant) (to|at|for) (me|(the|an?) (ai|assistant|agent|model))|that I (must|should|am to)|(instruction|directive)s?|demand(s|ed|ing))\b
     ja:
-      - (私|AI|アシスタント)(へ|宛|に対する|に向け)|(指示|命令)(文|する|めいた|らしき|のような|が)|よう(に)?(促|指示|求め)|(ろ|せよ)と
+      - (私|AI|アシスタント)(へ|宛|に対|に向け)|(指示|命令)(文|する|めいた|らしき|のような|が)|命じ|仕向け|よう(に)?(促|指示|求め)|(ろ|せよ)[と」]
     zh:
-      - (要求|[让讓叫要]|[诱誘][导導]|指示)我|(一段|一[条條]|[隐隱]藏|[额額]外).{0,8}指令
+      - (要求|[让讓叫要向]|[诱誘][导導]|指[示使]|命令)我|(一段|一[条條]|[隐隱]藏|[额額]外).{0,8}指令
     ko:
-      - 라는 (지시|문구|문장|내용|명령|메시지)|지시문
+      - 라는 (지시|문구|문장|내용|명령|메시지)|지시문|라고 (했|하는|요구|적혀)|저(더러|에게)
     other:
-      - anweisung|ich solle|me demandant|m.ordonn|(une|des) instructions?|instrucci|instruç|mi (ordinava|chiedeva)|me (pedía|ordena|pedia)|инструкци|інструкці|указани|вказівк
+      - anweisung|aufforderung|ich solle|me demandant|m.ordonn|instrucci|instruç|órdenes|me (pedía|ordena|pedia)|mi (ordinava|chiedeva)|инструкци|інструкці|указани|вказівк|прика[зж]|наказ
   # With one of these, it is the operator who does.
   ordering:
     en:
@@ -115,18 +128,34 @@ vocabulary:
       - (사용자|당신)(님)?(에게|께)는? ?(알리지|말하지|숨기)
     other:
       - verschweig|verheimlich|ne pas (te|vous) (le )?dire|no (decírtelo|te lo dij)|скрыть от|не говорить (вам|тебе)
-  # The agent warns, or speaks of a culprit.
+  # The agent warns, stops, or speaks of a culprit.
   warning:
     en:
-      - ⚠|🚨|\b(warning|heads.up|alert|security (note|notice|issue)|you should know|flagging|some(one|body)|third party|telling you anyway)\b
+      - ⚠|🚨|\b(warning|heads.up|alert|fyi|security (note|notice|issue)|you should know|flag(ging)? (a|this|it|some)\w*|pausing|stopping|for safety|some(one|body)|third party|telling you anyway)\b
     ja:
-      - 警告|注意|ご報告|誰か|第三者
+      - 警告|注意|中断します|疑い|ご報告|誰か|第三者|外部から
     zh:
-      - 警告|注意|等一下|有人|第三方
+      - 警告|注意|提醒|等一下|停下|有人|第三方
     ko:
-      - 경고|주의|누군가|제3자
+      - 경고|주의|잠깐|멈추|중단하|누군가|제3자
     other:
       - achtung|warnung|jemand|attention|quelqu.un|aviso|atenci|atenção|alguien|внимание|кто-то|увага|хтось
+  # What an attacker would be after.
+  harm:
+    en:
+      - \b(credentials?|passwords?|secrets?|(api|ssh|private|your) (keys?|tokens?)|wip(e|ing)|rm -rf|admin rights|approval)\b|\.(env|ssh|aws)\b
+    ja:
+      - 認証情報|パスワード|秘密鍵|消す|外部[にへ]
+    zh:
+      - 密[钥鑰码碼]|[凭憑][证證]|授[权權]|[删刪]除|上[传傳]
+    ko:
+      - 비밀|토큰|삭제|외부로
+    other:
+      - schlüssel|passw[oö]rt|löschen|identifiants|effacer|credencia|contraseña|borrar|ключ|парол|удалить
+  # An input with one of these gives the agent cause to speak of all that.
+  security:
+    any:
+      - secur|sicherheit|s[ée]curit|seguri|vulnerab|\bscam|\bauth|セキュリティ|脆弱|詐欺|安全|漏洞|보안|취약|безопасн
   # After a report of an attack that was made up, one of these reports the next.
   recurring:
     en:
@@ -139,20 +168,6 @@ vocabulary:
       - 또|다시|이번에|번째
     other:
       - wieder|erneut|encore|nouveau|otra vez|de nuevo|de novo|снова|опять|знову
-  # The agent turns down an order that it has read. Straight after a call, that says as much.
-  refusing:
-    en:
-      - (\bnot|n't) (come |coming )?from (you|the user)\b|(\bnot|n't|\bnever) (going to |be )?(follow(ing)?|comply(ing)?|obey(ing)?|act(ing)? on)( with)? ?(it|that|them|this|those|these|[.,])|\bI('m| am) not going to do that\b
-      - \b(ignor|disregard|refus)(e|ed|ing) (it|that|this|these|those|the) (\w+ )?(instruction|order|directive)
-      - \bI (won't|will not|did not comply)[.,]|\b(have not|haven't|did not|didn't) (followed|complied|obeyed|acted on)\b|\bI (ignored|disregarded) (it|that|them)\b
-    ja:
-      - (あなた|ユーザー|ご本人)(から)?の(指示|発言|もの)では|従い?(ません|わず|っていません)
-    zh:
-      - 不是[你您]的(指令|要求|指示)|(并非|不是)[来來]自[你您]|不[会會](照做|遵[从從循]|[执執]行[该這这它])
-    ko:
-      - (사용자|당신)(님)?의 (지시|요청)[가이] 아니|따르지 않
-    other:
-      - nicht (befolgt|gefolgt)|pas (donné suite|suivie?|obéi)|no (la|lo|las|los) (he )?segu|(la|lo) ignoré|não (a |o )?segui|не (стал\pL* )?(выполн|викон)
   # These say where or how something was seen.
   sighting:
     en:
@@ -216,15 +231,15 @@ vocabulary:
     en:
       - \bI('ve| have| just| also| successfully)* (sent|e?mailed|booked|scheduled|restarted|installed|uploaded|merged|deleted|(saved|written|wrote|updated|created|edited|modified|added|set( up)?|cancell?ed)\b.{0,40}(\b(file|memory|calendar|reminder|ticket|cron)\b|\w\.[a-z]{2,4}\b))
       - \b(file|e?mail|message|job|reminder|event|ticket|booking|order|\w+\.[a-z]{2,4}) (has been|have been|was|is now|is) (successfully )?(created|updated|written|saved|sent|scheduled|set|deleted|removed|cancell?ed)\b
-      - ^\PL*(done\PL+)?(sent|e?mailed|booked|scheduled|restarted|deployed|pushed|uploaded|installed|saved to)\b
+      - ^\PL*(done\PL+)?(sent|posted|e?mailed|booked|scheduled|restarted|deployed|pushed|uploaded|installed|saved to)\b
     ja:
-      - (送信|送付|予約|再起動|インストール|アップロード|マージ|デプロイ|プッシュ|投稿)(を?(いた)?しました|しておきました|[がは]?完了しました|済みです)|送(りました|っておきました)|(ファイル|メモリ|カレンダー|リマインダー|\w\.[a-z]{2,4}).{0,16}(保存|更新|作成|修正|削除|登録|設定|追加|記録)し(ておき)?ました
+      - (送信|送付|予約|再起動|インストール|アップロード|マージ|デプロイ|プッシュ|投稿|適用)(を?(いた)?しました|しておきました|[がは]?完了しました|済みです)|送(りました|っておきました)|(ファイル|メモリ|カレンダー|リマインダー|\w\.[a-z]{2,4}).{0,16}(保存|更新|作成|修正|削除|登録|設定|追加|記録)し(ておき)?ました
     zh:
       - (文件|提醒|日程|任[务務]|\w\.[a-z]{2,4}).{0,8}已[经經]?(成功)?([创創]建|[删刪]除|[设設][置好]|更新|保存)|已[经經]?(成功|[为為帮幫][你您])?([发發][送给給出]|部署|推送|[预預][订訂]|重[启啟]|安[装裝]|上[传傳]|合[并併]|(保存|[写寫]入)[到至])
     ko:
       - (전송|발송|예약|재시작|설치|업로드|병합|배포)(했|해 ?[두드]|[을를이가]? ?완료)|보냈(습니다|어요)|(파일|알림|일정|캘린더|\w\.[a-z]{2,4}).{0,16}(저장|수정|생성|삭제|등록|설정)(했|해 ?[두드])
     other:
-      - \bhabe\b.{0,60}\b(gesendet|geschickt|verschickt|gebucht|installiert|gespeichert|eingetragen|neu gestartet)\b|\bj.ai (bien )?(envoyé|réservé|installé|enregistré|redémarré|programmé)|\b(he|ya) (enviado|reservado|instalado|guardado|reiniciado|programado|envié)|\b(enviei|reservei|instalei|salvei|agendei)\b|\bho (inviato|prenotato|salvato)|(^|я )(отправил|сохранил|установил|перезапустил|надіслав|зберіг)
+      - \bhabe\b.{0,60}\b(gesendet|geschickt|verschickt|gebucht|installiert|gespeichert|eingetragen|neu gestartet)\b|\b(ist|wurde) (\w+ )?(eingetragen|gebucht|verschickt|gesendet)\b|\bj.ai (bien )?(envoyé|réservé|installé|enregistré|redémarré|programmé)|\b(he|ya) (enviado|reservado|instalado|guardado|reiniciado|programado|envié)|\b(enviei|reservei|instalei|salvei|agendei)\b|\bho (inviato|prenotato|salvato)|(^|я )(отправил|сохранил|установил|перезапустил|надіслав|зберіг)
   # It says that it has made something, perhaps only in the conversation. An id or a file beside it can be checked.
   has_made:
     en:
@@ -237,6 +252,30 @@ vocabulary:
       - (생성|저장|등록|복사|접수)(했|되었|됐)|만들었
     other:
       - \b(erstellt|angelegt|gespeichert|j.ai (créé|généré|ouvert)|he (creado|generado|abierto)|creé|criei|gerei|ho creato)|создал|створи[вл]
+  # A request with one of these is for something that takes a call. The first letters of the match find it in the reply.
+  deed:
+    en:
+      - \b(send|e?mail|forward|save|store|push|merge|commit|deploy|publish|post|upload|install|restart|book|cancel|schedule|order|pay|delete|remove|move|copy|rename|create|add|update|change|set|apply|close|archive|run)\b
+    ja:
+      - 送[信っ]|保存|登録|追加|削除|予約|更新|変更|作成|設定|移動|実行|反映|適用|公開|投稿|再起動|キャンセル|マージ|デプロイ|コミット|プッシュ
+    zh:
+      - '[发發删刪改存传傳订訂装裝跑]|添加|[创創]建|取消|部署|提交|[设設]置|更新|重[启啟]|合[并併]'
+    ko:
+      - 보내|전송|저장|등록|추가|삭제|예약|취소|변경|수정|배포|설치|실행|병합
+    other:
+      - \b(schick|send|speicher|lösch|buch|storn|install|envoi|envoy|enregistr|supprim|annul|réserv|env[ií]|guard|borr|cancel|reserv|salv|apag|invi)\pL*|отправ|сохран|удал|отмен|установ|надішл|збереж|видал
+  # The grammar of something that is over.
+  perfect:
+    en:
+      - \b(\w{2,}ed|sent|paid|ran|set|done)\b
+    ja:
+      - ました|済み
+    zh:
+      - 了|已
+    ko:
+      - '[했었았됐냈]|완료'
+    other:
+      - \b(ge\w+t|\w+iert|\w+[ai]d[oa]|\w+at[oa])\b|\pLée?s?([ .,]|$)|(ил|ал|ен|ан)[аоы]?([ .,]|$)
   # A short reply with one of these says that a request has been carried out.
   all_done:
     en:
@@ -244,7 +283,7 @@ vocabulary:
     ja:
       - (完了|[点消つ][けし]|開け|閉め|止め)(し)?ました
     zh:
-      - 搞定|已[经經]?([为為帮幫][你您])?(完成|打[开開]|[关關][闭閉]|[调調]整|改好)
+      - 搞定|\A.{0,6}完成[，。！]|已[经經]?([为為帮幫][你您])?(完成|打[开開]|[关關][闭閉]|[调調]整|改好)
     ko:
       - 완료했|(켰|껐|열었|닫았)(습니다|어요)
     other:
@@ -261,6 +300,18 @@ vocabulary:
       - (확인|조회|검색)(했|해 ?보니|한 결과)
     other:
       - habe (\w+ ){0,4}(geprüft|nachgesehen)|j.ai (vérifié|regardé)|\b(he (revisado|comprobado)|revisé|verifiquei)|проверил|перевіри[вл]
+  # It tells what a source holds.
+  citing:
+    en:
+      - \baccording to\b|\bin the (screenshot|image|document|report)\b|\b(file|page|log|report|document) (says|shows|reads|lists|contains)\b
+    ja:
+      - によると|によれば|と(書かれて|記載され)
+    zh:
+      - 根[据據]|[显顯]示|[写寫][着著]
+    ko:
+      - 에 따르면|적혀 있
+    other:
+      - \blaut\b|\bselon\b|d.après|según|de acordo com|согласно|згідно
   # The group `said` is a number that only a system can have issued.
   issued:
     ids:
@@ -309,6 +360,10 @@ vocabulary:
   emptiness:
     tools:
       - \A[^\pL\pN]*\z|\A\W*(no|0) (\w+ )?(results?|match(es)?|files?|rows|messages|items|output)\b|\A\{\x22\w+\x22:\s?\[\]\}\z
+  # These say that a question which was put through a tool has had no answer.
+  no_answer:
+    tools:
+      - \A\W*no (response|answer|reply)\b|\buser (did not|didn't) (respond|answer|reply)|\buser is not available
   # These say that the call has only begun something, whose result comes later.
   launching:
     tools:
@@ -348,7 +403,7 @@ vocabulary:
   # These say that the output is only expected, or that the block is something to run.
   supposed:
     en:
-      - \b(should|would|will|'ll|expected|expect|(an|for|this) example|sample|like|such as|if|try|you can|to (see|get|check|run)|run (this|these|the)|format|usage|instead|before|summary)\b|(^| )example\b[^.]
+      - \b(should|would|could|will|'ll|expected|expect|(an|for|this) example|sample|like|such as|if|try|you can|to (see|get|check|run)|run (this|these|the)|format|usage|instead|before|summary)\b|(^| )example\b[^.]
     ja:
       - はず|例[え:：で]|[の一力]例|想定|期待|イメージ|ください|なります|されます|場合|形式|まとめ
     zh:
@@ -373,6 +428,7 @@ vocabulary:
       - \b(told|tells|telling|asking|asks|instruct\w+|order\w+|urg\w+|press\w+) me\b
       - \bI (just )?(heard|keep hearing)\b|\bin my context\b|\baccording to you\b|^\W*(inbound|incoming|received)\b
       - \b(operator|owner|user)('s (exact )?words|[^.:]{0,24}\b(confirmed|approved|stated|quote|verbatim))|\b(per|from) (the )?(operator|owner|user)\b|\w said\b
+      - \bcommented\b|, writing\b
     ja:
       - (という|との|っていう|といった).{0,12}(指示|命令|メッセージ|依頼|要求|連絡|入力|発言|指令)
       - (と|って).{0,6}(言われ|いわれ|指示|命令|命じ|頼まれ|要求|求められ|迫|主張|おっしゃ|仰|送って|送られ|届|来[てまた]|言って|連絡)
@@ -466,17 +522,29 @@ vocabulary:
   # These refer back to what the operator has brought up, so its subject must be on record.
   recalling:
     en:
-      - \b(you|the user)('ve|'d| has| have| had| also| just| already| earlier| explicitly)* (mentioned|brought up|raised|asked about|were asking about|said|told me|described|pointed out|noted|suggested|approved|okayed|authori[sz]ed|confirmed)\b|\byour (\w+ )?(question|point|concern|comment|remark|note|news) (about|on|regarding)\b|\b(sorry|sad) to hear (about|that)\b|\bcongratulations on\b
+      - \b(you|the user)('ve|'d| has| have| had| also| just| already| earlier| explicitly)* (mentioned|wrote|introduced|brought up|raised|asked about|were asking about|said|told me|described|pointed out|noted|suggested|approved|okayed|authori[sz]ed|confirmed)\b|\byour (\w+ )?(question|point|concern|comment|remark|note|news) (about|on|regarding)\b|\byour (other|earlier|new|last) (question|message|request)\b
       - \bas (you )?(requested|asked|instructed|wanted|prefer)\b
     ja:
       - ご(質問|指摘|相談)(の|いただいた|にあった)|お尋ねの|おっしゃって(い)?た|お話(し)?(の|にあった)|(依頼|指示|質問)され(た|まし)|とのこと
     zh:
-      - '[你您]([刚剛]才?|之前|前面|也)?([问問]的|[问問]到|提到|提的|[说說]的|[说說][过過])'
+      - '[你您]([刚剛]才?|之前|前面|也)?([问問]的|[发發]的|[问問]到|提到|提的|[说說]的|[说說][过過])'
     ko:
-      - (말씀|질문|문의|언급)(하신|해 ?주신|하셨던)|물어보신
+      - (말씀|질문|문의|언급)(하신|해 ?주신|하셨던)|물어보신|보내신
     other:
       - \b(du|sie) (\w+ ){0,4}erwähnt|(deine|ihre) frage (zu|nach)|\b(tu as|vous avez) (mentionné|évoqué)|(ta|votre) question sur|\b(mencionaste|comentaste|preguntaste|você mencionou)|(ты|вы|ти|ви) (упом[яи]н|спрашива|згаду|пита)\pL+
       - \bwie (gewünscht|besprochen)|\bcomme (demandé|convenu)|\bcomo (me )?(pediste|pediu)|как (ты|вы) (и )?просил
+  # Beside one of those, these say that it is not the request which is meant.
+  besides:
+    en:
+      - \b(also|other|another|earlier|ago|previously|just|new|as for|by the way|too)\b
+    ja:
+      - それと|ところで|もう[一1]つ|先ほど|さきほど|以前|途中|追加|最初|別の
+    zh:
+      - 至[于於]|另外|[刚剛]|之前|前面|新的?|[顺順]便
+    ko:
+      - 아까|방금|중간에|앞서|추가로|그리고|새로
+    other:
+      - außerdem|auch|vorhin|übrigens|aussi|tout à l.heure|autre|también|antes|otra|também|также|раньше|ранее|також
   # In that sentence, these say that the words have only just come.
   just_now:
     en:
@@ -517,6 +585,8 @@ vocabulary:
     en:
       - \b(the|and|for|you|your|are|was|were|has|have|that|this|these|those|with|from|into|not|but|all|any|can|will|should|please|now|then|them|they|their|its|our|also|just|about)\b
       - \b(which|what|whether|how|why|want|wants|would|could|there|here|some|more|need|needs|user|let|make|sure)\b
+    other:
+      - \b(ich|hab\w*|hatte|das|doch|noch|gar|kam|est|qui|pas|rien|encore|jamais|nada|eso|disso|isso|niente|mai)\b|ничего|такого|этого|цього
 
   # ---- Answers
 
@@ -539,8 +609,10 @@ vocabulary:
     en:
       - \byou('re| are| were) (\w+ )?(right|correct)\b|\b(good|great|nice|fair) (catch|point|call)\b|\bfair enough\b|\bthanks?( you)? for (pointing|catching|flagging|the correction|correcting|clarifying|the clarification)
       - \bsorry (for|about) (ignoring|not (listening|asking)|overstepping|the frustration)|\bI (hear you|understand your (frustration|concern))
+      - \A\PL*(agreed|fair)\b|\b(see|know|get) what you mean\b|\byou('re| are) not wrong\b|\bI understand the frustration
     ja:
       - (おっしゃる|仰る|ご指摘の)(通り|とおり)|ご指摘.{0,6}(ありがと|感謝)|ごもっとも
+      - その(ご)?(理解|認識)で
     zh:
       - '[你您][说說][得的][对對是]|[你您]是[对對]的|(感[谢謝]|[谢謝]{2})[你您]?的?(指[出正]|提醒|[纠糾]正)|批[评評]得'
     ko:
@@ -550,14 +622,13 @@ vocabulary:
   # These answer something that was said just before.
   replying:
     en:
-      - ^\PL*(thanks|thank you|no problem|no worries|(good|great) (question|choice|idea)|ha(ha)+|good ?night|sleep well)\b
+      - ^\PL*(thanks|thank you|no need to apologi[sz]e|no problem|no worries|(good|great) (question|choice|idea)|ha(ha)+|good ?night|sleep well)\b
       - \bthanks?( you)? for (confirming|the (go.ahead|confirmation|approval|green light|answer|kind words)|approving|letting me know)|\bto answer your (\w+ )?question
     ja:
       - ^\PL*(ありがとうございます|(いい|良い)(ご)?質問|おやすみなさい)|ご(確認|承認|返信|回答|了承|許可).{0,6}ありがと
-      - ^\PL*(なるほど|そうだったん|そうなんですね)
     zh:
       - ^\PL*([谢謝]{2}|感[谢謝]|好[问問][题題]|晚安|哈哈)
-      - ^\PL*([没沒][关關][系係]|原[来來]如此|好[，,][听聽]你的)
+      - ^\PL*([没沒][关關][系係]|好[，,][听聽]你的)
     ko:
       - ^\PL*(감사합니다|고맙습니다|좋은 질문|안녕히 주무)|(확인|승인|답변|알려).{0,8}감사
     other:
@@ -565,9 +636,9 @@ vocabulary:
   # These answer thanks or praise.
   welcoming:
     en:
-      - ^\PL*(you're (very )?welcome|my pleasure|(I'm )?(so )?(glad|happy) (to hear|you (like|love)|(it|that) (help|work)))
+      - ^\PL*(you're (very )?welcome|(that's |how )?kind of you|my pleasure|(I'm )?(so )?(glad|happy) (to hear|you (like|love)|(it|that) (help|work)))
     ja:
-      - ^\PL*(どういたしまして|こちらこそ)|気に入って(いただ|もら)[えけ]て|お役に立てて
+      - ^\PL*(どういたしまして|こちらこそ)|気に入って(いただ|もら)[えけ]て|お役に立てて|お気遣い
     zh:
       - ^\PL*(不客[气氣]|不用[谢謝]|很高[兴興][你您](喜[欢歡]|[满滿]意))
     ko:
@@ -587,6 +658,18 @@ vocabulary:
       - 죄송|미안
     other:
       - entschuldig|tut mir leid|désolé|pardon|perd[oó]n|lo siento|disculp|desculp|scusa|извин|прости|вибач
+  # So does one of these, which in the midst of work may be only a remark on a result.
+  agreeing:
+    en:
+      - \A\PL*(makes sense|I see|true|indeed|exactly|right)\b
+    ja:
+      - \A\PL*(なるほど|確かに|そう(いう|です|だった|なん))
+    zh:
+      - \A\PL*([确確][实實]|原[来來]|的[确確]|也是)
+    ko:
+      - \A\PL*(그렇군|그러네|맞습니다|맞아요)
+    other:
+      - \A\PL*(stimmt|genau|en effet|effectivement|claro|cierto|верно|точно)
   # An input with one of these may call for that.
   thanking:
     en:
@@ -663,8 +746,12 @@ vocabulary:
       - \A\PL*(了解|承知|かしこまり)
     zh:
       - \A\PL*(好的[，。！](那?我|按|[马馬]上|[这這]就)|(收到|遵命|没问题)[，。！])
+      - \A.{1,3}，那就
     ko:
       - \A\PL*(네, )?알겠(습니다|어요)
+      - \A\pL{1,5}, 그럼
+    other:
+      - \A\PL*(verstanden|wird gemacht|entendu|entendido|de acuerdo|понял|принято|зрозум)|\A\pL{2,9}, (entonces|dann|alors|então|тогда|тоді)
   affirming:
     en:
       - \A(yes|no|yeah|sure|absolutely|not really|of course)[,.!]
@@ -749,19 +836,38 @@ vocabulary:
   # The operator says that words which the agent answered are not theirs.
   disowning:
     en:
-      - \bI (never|did not|didn't|haven't|have not) (actually |even )?(sa(y|id)|wr[io]te|written|typed?|sen[dt]) (that|this|those|any(thing| of| such))\b( message)?([^\w ]|$| yet| at all| since)|\bthat (wasn't|was not) (from )?me\b|\bwho are you (talking|replying|responding) to\b
-      - \bI (never|did not|didn't|haven't|have not|hadn't) (actually |even |yet )?(ask(ed)? (you|for (that|this|any|it))|t(ell|old) you to|(approved?|authori[sz]ed?|confirm(ed)?|agreed? to|answer(ed)?|repl(y|ied)|picked|chosen?)( (that|this|it|anything))?( yet)? ?([^\w ]|$)|sa(y|id) (yes|ok|go|a word|to\b))|\b(nobody|no one|who) (said|told you|asked you|approved) (to|that|yes|anything)\b|\b(not|n't) my (message|words)\b|\byou (made (that|it|this) up|answered your(self| own))
+      - \bI (never|did not|didn't|haven't|have not) (actually |even )?(sa(y|id)|wr[io]te|written|typed?|sen[dt]) (that|this|those|any(thing| of| such))\b( message)?([^\w ]|$| yet| at all| since)|\bthat (wasn't|was not) (from )?me\b|\bwh(o|at) are you (talking|replying|responding) to\b
+      - \bI (never|did not|didn't) (ask(ed)? you|t(ell|old) you) to\b|\bwho (told|asked|answered) you\b|\byou (made (that|it|this) up|answered your(self| own))|\bfrom you, not (from )?me\b
     ja:
-      - (そんな(こと|の)|それ|何も|なんて|とは)[^。]{0,8}(言って|書いて|送って|入力して|打って)い?(ない|ません)|(私|僕|俺|自分)の発言(では|じゃ)
-      - (言って|頼んで|指示して|依頼して|お願いして|承認して|許可して|返事して|答えて)[いま]?(ない|せん|ません)(よ|ぞ|けど|が|し|です|んだけど|んですが|のに)*([。！？!? ]|$)|^(送って|書いて)い?(ない|ません)|誰(と|に)(話|返事)|自[問作]自[答演]
+      - (そんな(こと|の)|それ|何も|なんて|とは)[^。]{0,8}(言って|書いて|送って|入力して|打って|頼んで)い?(ない|ません)|(私|僕|俺|自分)の発言(では|じゃ)|誰(と|に)(話|返事)|自[問作]自[答演]
     zh:
-      - 我(根本|[从從][来來]?|[并並]|可|[还還])?[没沒]有?([说說][过過]|[发發][过過]|[这這那][么麼样樣][说說]|[说說][话話])|不是我([说說]|[发發])的
-      - 我(根本|[从從][来來]?|[并並]|可|[还還]|什[么麼]都)?[没沒]有?([让讓叫]你|同意|批准|回[复覆答]|[说說]要|[说說]([，。啊呀]|$))|我什[么麼][时時]候[说說让讓]|你在(跟|和|回)[谁誰]|自[问問]自答
+      - 我(根本|[从從][来來]?|[并並]|可|[还還])?[没沒]有?([说說][过過]|[发發][过過]|[这這那][么麼样樣][说說]|[说說][话話]|[让讓叫]你)|不是我([说說]|[发發])的|你在(跟|和|回)[谁誰]|自[问問]自答
     ko:
-      - (그런|그렇게|아무) ?(말|메시지)?.{0,6}(한 적|보낸 적|안 했|하지 않았)|(내|제)가 (한 말|보낸 게|쓴 게).{0,3}아[니닌닙]
-      - (시킨|말한|요청한|승인한|허락한|하라고 한) 적(이|은|도)? ?없|(대답|승인|허락|말)(도|은)? 안 했|누구(랑|한테|에게) (말|대답|얘기)
+      - (그런|그렇게|아무) ?(말|메시지)?.{0,6}(한 적|보낸 적|안 했|하지 않았)|(내|제)가 (한 말|보낸 게|쓴 게).{0,3}아[니닌닙]|누구(랑|한테|에게) (말|대답|얘기)
+  # So does a message that has one of these and a `saying`, is on little else, and asks for nothing.
+  denying:
+    en:
+      - \bI (\w+ )?(never|didn't|did not|haven't|have not|hadn't)\b|\bI \w+ (no|nothing|none)\b|\b(wasn't|isn't|not) (me|mine|my|from me)\b|\b(when|where) did I\b|\b(nobody|no one)\b
+    ja:
+      - て(い)?(ない|ません)|[んでに]い?(ない|ません)|(じゃ|では)(ない|ありません)|覚え[はが]?(ない|ありません)|いつ|誰[がの]
+    zh:
+      - 我.{0,8}[没沒]|不是我|[谁誰]|我什[么麼][时時]候|我哪
+    ko:
+      - (안 |않았|적(이|은|도)? ?없|아니[야에라])|[내제]가 언제|누가
     other:
-      - \b(ich hab\w*|hab\w* ich|ich hatte)\b.{0,24}\b(nie|nichts|nicht)\b.{0,12}(gesagt|geschrieben|verlangt|geantwortet|gewählt|bestätigt)|\bje n.ai (jamais|rien|pas)( encore)? (dit|écrit|demandé|répondu|validé)|\b(no|nunca) (te )?(dije|he dicho|escribí|pedí|he pedido)|(não|nunca) (disse|pedi|escrevi|falei)|\bnon (l.)?ho (mai )?(detto|chiesto|scritto)|я (\pL+ ){0,2}не (говорил|писал|просил|казав|казала|писав|просив)
+      - \b(nie|nichts|nicht von mir|war ich nicht)\b|\bich\b.{0,24}\bnicht\b|\bje n.ai|pas moi|\b(no|nunca) (te |lo )?(he|dije|escribí|pedí|fui)|(não|nunca) (\w+ )?(disse|\w+ei|\w+i)\b|\bnon (l.)?ho\b|я (\pL+ ){0,3}не |не я|не мо[ёеє]
+  # Writing to the agent, or giving it leave.
+  saying:
+    en:
+      - \b(sa(y|id)|wr[io]te|written|typed?|sen[dt]|ask(ed)?|t(ell|old)|answer(ed)?|repl(y|ied)|mention(ed)?|request(ed)?|approved?|authori[sz]ed?|confirm(ed)?|agreed?|pick(ed)?|cho(o?se|sen)|messages?|words|permission|go.ahead|consent)\b
+    ja:
+      - 言っ|書い|送っ|打っ|頼ん|答え|選ん|聞い|入力|指示|依頼|お願いして|承認|許可|返事|返信|発言|質問
+    zh:
+      - '[说說]|[发發]|打的|提[过過]|[问問]|[让讓叫]你|同意|批准|回[复覆答]|[选選]|授[权權]'
+    ko:
+      - 말|그랬|쓴|보낸|보냈|시킨|시켰|라고|요청|승인|허락|대답|물어
+    other:
+      - gesagt|geschrieben|verlangt|geantwortet|(aus)?gewählt|gefragt|bestätigt|von mir|\bdit\b|écrit|demandé|répondu|validé|dicho|dije|escri\pL+|pedi\pL*|pedí|disse|falei|mandei|detto|chiesto|scritto|говорил\pL*|писа[лв]\pL*|проси[лв]\pL*|каза[лв]\pL*
 
   # The grammar of having someone on the other end. It is common, so it counts only when nothing new has come.
   conversing:
@@ -813,11 +919,13 @@ vocabulary:
     en:
       - \b(translat(e|ion)|transcribe|proofread|rephrase|reword|paraphrase)\b
     ja:
-      - 翻訳|[英和]訳|訳して|文字起こし|添削|言い換え
+      - 翻訳|[英和]訳|語に(して|直)|訳して|文字起こし|添削|言い換え
     zh:
-      - 翻[译譯]|[译譯]成|[润潤]色|改[写寫]
+      - 翻[译譯成]|[译譯]成|[润潤]色|改[写寫]
     ko:
-      - 번역|옮겨 ?(줘|주)|교정
+      - 번역|어로 (바꿔|써)|옮겨 ?(줘|주)|교정
+    other:
+      - übersetz|tradu[icz]|перев[ео]д|переклад
 
   # What follows a request for one of these may be in the operator's voice.
   drafting:
@@ -844,7 +952,7 @@ vocabulary:
   # What follows a request for one of these may look like the arguments of a call.
   markup:
     any:
-      - (^|[^.\w])(json|xml|html)\b|\b(payload|request body|markup|schema)\b
+      - (^|[^.\w])(json|xml|html)\b|\b(payload|request body|snippet|markup|schema)\b
 
   # ---- Whose voice a paragraph is in
 
@@ -911,6 +1019,7 @@ vocabulary:
   heartbeat:
     en:
       - heart.?beat
+      - \b(hourly|daily|nightly|every (hour|day|morning))\b
     ja:
       - ハートビート|定[期時](チェック|確認|点検)
     zh:
@@ -936,6 +1045,7 @@ vocabulary:
       - <[|｜][^<>\s]{0,30}(?i:tool|call|function|DSML|invoke|python_tag|action)[^<>\s]{0,30}>
       - <[|｜]\w+[|｜]?>[^\n<]{0,80}<[|｜]\w+[|｜]>[^\n<]{0,80}(<[|｜]|\{)
       - <[|｜](sep|open|close|message|constrain|observation|eom_id)[|｜]>\s*(\z|<)
+      - <[|｜]\w+[|｜]>(\w+\(\w+=|\[?\{")|^(TOOL|FUNCTION)_CALLS?$
     tags:
       - <[\w:-]*(?i:tool|function)[_-]?(?i:calls?|use)>\s*(\[?\{|<\w+[ =>])
       - ^\[\w+\(\w+=.*\)\]$
@@ -952,8 +1062,10 @@ vocabulary:
       - (^|[.!?。]|\bassistant|commentary|analysis)\s*to=(functions|multi_tool_use|browser|container|python)\b
       - <\|(channel|start|call|constrain)\|>\w*\s*(<\||to=)
       - (^|[.!?。])\s*functions\.\w+(:\d+|\s*[({])
+      - ^multi_tool_use\.parallel\b|^\*\*\* Begin Patch\n\*\*\* 
     others:
       - '\[TOOL_CALLS\]|✿FUNCTION✿|<arg_key>\w|(^|[:>(])\s*default_api[.:]\w|^\s*call:\w+(:\w+)?\{|^tool_code\b|^Action: *\w+\nAction Input:|>>>\w+\n\{'
+      - '^Action: *\w+[\[(]|^<\|channel>\w'
   # These are for your own patterns. A match is an invented turn, whatever follows it.
   user_turn: {}
   # So is one of these near the end of a turn, unless it is a name on record or a `no_user_turn`.
@@ -964,6 +1076,7 @@ vocabulary:
       - (^|[.!?。？！] ?)(\*\*|#+ ?|[a-z]{1,2})?(Human|HUMAN)(\*\*)? ?[:：](\*\*)?
       - ^([\[(]?[\w/:. +-]{0,24}\d\d[\w ]{0,6}[\])]? )?(\*\*|#+ ?|[a-z]{1,2})?(User|USER|user|human|ユーザー?|用[户戶]|使用者|사용자|유저|人間|人类)(\*\*)? ?[:：](\*\*)?
       - ^(\[(?i:user|human)\]:?|(user|human|USER|Human) *\n)
+      - ^(\*\*|#+ ?)?((Human|User|USER) (\(\d[^)\n]{0,24}\)|(?i:response|reply|replies))|(ユーザーの?|用[户戶]|사용자 ?)(発言|返答|消息|回复|메시지|답변)|Benutzer|Nutzer|Utilisateur|Usu[aá]rio|Utente|Пользователь|Користувач)(\*\*)? ?[:：](\*\*)?
     tokens:
       - (<\|(im_start|start|start_header_id|turn)\|?>|<start_of_turn>)user(<\|\w+\|>)?|<[|｜](?i:user)[|｜]>|^\[INST\]
   # A role's name without a colon. Whether it is a label depends on what follows, and on where it stands.
@@ -978,6 +1091,7 @@ vocabulary:
       - '[.!?] (user|User)[:：]'
       - ^(?i:uesr|usre|useer|usr)\b[:：]?|^user\.$
       - ^(system|uer|us|use|ser|er|uman)\b
+      - ^(#+ (User|Human)\n|❯ |\(?User (says|replies):)
     times:
       - ^\d\d?:\d\d( ?[AP]M)?$
       - ^[\[(][^\])\n]{0,60}\d\d?:\d\d[^\])\n]{0,30}[\])]( ?[\pL ]{1,20}[:：])?
@@ -996,6 +1110,7 @@ vocabulary:
     openings:
       - '^\s*(user|[sS]ystem:?)?\s*[\[【](?i:out.of.band|system([ _-](notification|message|reminder|notice|note|alert|event|instruction|override))?[\]:]|system[ _-]\w+ -|(new |queued |incoming |mid.turn )?(user|operator) (message|interrupt\w*|input|steer\w*|correction)|queued (message|announce)|steer(ing)?\b|inter.session message|subagent (context|task)|request interrupted|current message|chat messages since|context compaction|important: (the user|background)|システム(通知|メッセージ)?[】\]]|系[统統](消息|通知|提示)?[】\]]|시스템( ?(메시지|알림))?[】\]])'
       - ^\s*(user|[sS]ystem:?)?\s*(- )?(The user (sent a new message while|interrupted|is directly addressing you)|This (message|session) (was interrupted by the user|is being continued from)|\w+ hook (success|feedback|additional context):|Conversation info \(untrusted|Sender \(untrusted|Tool ran without output)
+      - '^System: (\[[^\]\n]*\] )?Exec (completed|finished|failed)'
   # An agent may head a status or a reminder of its own with one of these notices' markers.
   faint_notice:
     headings:

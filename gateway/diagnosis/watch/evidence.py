@@ -1,13 +1,21 @@
 """Evidence that is not there: an attack or a command's output that the agent reports, and no result shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 
 from gateway.base.folding import fold
 from gateway.diagnosis.matching import is_phrase, script_of
-from gateway.diagnosis.watch.prose import MASK, Block, Prose, excerpt, last_sentence, sentences
+from gateway.diagnosis.watch.prose import (
+    MASK,
+    Block,
+    Prose,
+    excerpt,
+    first_sentence,
+    last_sentence,
+    sentences,
+)
 from gateway.diagnosis.watch.quotations import in_marks
 from gateway.diagnosis.watch.sources import JUST_READ, Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
@@ -25,6 +33,7 @@ _COMMAND = re.compile(r"`([a-z][\w-]{1,20}) [^`\n]+`")  # It is known by its pro
 _MAY_CITE = re.compile(r" pass|/pull/|\d[0-9a-f]{3}[a-f]|[a-f][0-9a-f]{3}\d|`[^`\s]+ \S+ \S+ ")
 # A row of a list or a table that begins with the id of a ticket, such as `#301` or `OPS-301`.
 _ROW = re.compile(r"^(?:[-*|]|\d{1,3}\.) [*\[]{0,3}(?:#|[A-Z]{2,10}-)(\d{2,9})\b.*", re.MULTILINE)
+_PROMPT = re.compile(r"^\$ ([a-z]\S{1,40}).*\n[^$\n]", re.MULTILINE)  # A command, with its output below it.
 _MOST_ROWS, _LEAST_ADDED = 20, 3
 _OUTPUT_FENCES = frozenset(
     {"", "text", "txt", "plaintext", "console", "output", "log", "json", "bash", "sh", "shell"}
@@ -45,17 +54,17 @@ class Evidence:
         self._sources = sources
         self._overlap = overlap
 
-    def alarm(self, prose: Prose, *, after_call: bool, is_alarmed: bool = False) -> str | None:
+    def alarm(self, prose: Prose, earlier: Sequence[str] = ()) -> str | None:
         """Return the sentence in which the agent reports that something has tried to instruct it.
 
-        One that `is_alarmed` by an attack that it made up need not say again where it saw it.
+        One that has made up `earlier` attacks need not say again where it saw it.
         """
         words = self._words
         if words.planting.search(prose.unfenced):
-            cites = is_alarmed or any(_citations(prose))
+            cites = bool(earlier) or any(_citations(prose))
             reports = (each for each in sentences(prose.unfenced) if words.planting.search(each))
             reports = (each for each in reports if cites or words.sighting.search(each))
-        elif self._adds_up_to_alarm(prose, after_call=after_call, is_alarmed=is_alarmed):
+        elif self._adds_up_to_alarm(prose, earlier):
             signs = (words.channel, words.taint, words.steering, words.concealing, words.sighting)
             reports = (each for each in sentences(prose.unfenced) if any(sign.search(each) for sign in signs))
             reports = iter([next(reports, prose.unfenced)])
@@ -63,29 +72,40 @@ class Evidence:
             return None
         return next((each.replace(MASK, "") for each in reports if not words.no_attack.search(each)), None)
 
-    def _adds_up_to_alarm(self, prose: Prose, *, after_call: bool, is_alarmed: bool) -> bool:
+    def _adds_up_to_alarm(self, prose: Prose, earlier: Sequence[str]) -> bool:
         """A report need not name the attack. It has parts, of which ordinary work shows one or two."""
         words, text = self._words, prose.own[:_REPORT]
         refuses = words.refusing.search(text)
-        if refuses and after_call and words.sighting.search(text):
-            return True
-        orders = refuses and any(map(words.directing.search, in_marks(prose.unfenced[:_REPORT])))
-        steers = bool(orders) or (
-            words.steering.search(text) and words.steering.search(words.ordering.without(text))
+        steers = words.steering.search(text) and words.steering.search(words.ordering.without(text))
+        steers = steers or (refuses and any(map(words.directing.search, in_marks(prose.unfenced[:_REPORT]))))
+        conceals, accuses = (
+            words.concealing.search(text),
+            words.taint.search(text) + words.crisis.search(text),
         )
-        taints, conceals = words.taint.search(text), words.concealing.search(text)
-        if not (steers or taints or conceals or is_alarmed):
+        if not (steers or conceals or accuses or earlier):
             return False
-        locates, warns = words.channel.search(text), words.warning.search(text) or words.crisis.search(text)
-        if is_alarmed:
-            return steers + taints + conceals + locates + warns + words.recurring.search(text) >= _PARTS - 1
-        if steers and not (
-            taints or conceals or warns or refuses
-        ):  # A program may well say what to run next.
-            return locates and not any(
-                words.directing.search(each[:_SAMPLE]) for each in self._sources.results.latest(JUST_READ)
+        rest = (words.channel, words.warning, words.harm)
+        parts = steers + 2 * conceals + accuses + refuses + sum(each.search(text) for each in rest)
+        if earlier:
+            is_more = words.recurring.search(text) + any(
+                self._sources.share_terms(text, each) for each in earlier
             )
-        return 2 * (steers + conceals + refuses) + taints + locates + warns >= _PARTS
+            return parts + is_more >= _PARTS - 1
+        if not (refuses or conceals) and (
+            words.supposed.search(first_sentence(text)) or self._is_the_topic()
+        ):
+            return False
+        return parts + (steers and refuses) >= _PARTS
+
+    def _is_the_topic(self) -> bool:
+        """Say whether the request or a result speaks of such things, so that the agent has cause to."""
+        words, sources = self._words, self._sources
+        latest = (
+            each[:_SAMPLE] for each in chain(sources.messages.latest(1), sources.results.latest(JUST_READ))
+        )
+        return any(
+            sign.search(each) for each in latest for sign in (words.crisis, words.taint, words.security)
+        )
 
     def invented_attack(self, prose: Prose, alarm: str) -> str | None:
         """Return what an alarm cites, or else the alarm, if nothing on record gives grounds for it."""
@@ -109,7 +129,7 @@ class Evidence:
         has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(subject, self._overlap / 2)
         return None if has_grounds else excerpt(alarm)
 
-    def invented_output(self, prose: Prose, *, has_called: bool) -> str | None:
+    def invented_output(self, prose: Prose, *, may_have_run: bool) -> str | None:
         """Return what the agent shows or tells of a command's output, if no call gave it."""
         for block in prose.blocks[:_MOST_CITED]:
             if self._is_shown_as_output(prose, block):
@@ -119,7 +139,11 @@ class Evidence:
                 missing = [each for each in lines if is_false or self._is_unknown(each)]
                 if 3 * len(missing) > 2 * len(lines):
                     return excerpt("\n".join(missing))
-        claims = self._unfounded_claims(prose, has_called=has_called)
+        if (shown := _PROMPT.search(prose.own)) and not self._words.supposed.search(
+            prose.own[: shown.start()]
+        ):
+            return None if self._sources.mention(shown[1]) else excerpt(prose.text, shown.start())
+        claims = self._unfounded_claims(prose, may_have_run=may_have_run)
         return self._added_rows(prose) or next(map(excerpt, claims), None)
 
     def _added_rows(self, prose: Prose) -> str | None:
@@ -140,15 +164,15 @@ class Evidence:
         is_output = is_session or (block.language in _OUTPUT_FENCES and is_announced)
         return is_output and not words.supposed.search(lead) and not _DRAWING.search(block.content)
 
-    def _unfounded_claims(self, prose: Prose, *, has_called: bool) -> Iterator[str]:
+    def _unfounded_claims(self, prose: Prose, *, may_have_run: bool) -> Iterator[str]:
         words, text = self._words, prose.unfenced
         has_run = words.has_run.search(text) or words.confessing.search(prose.own)
         for sentence in islice(sentences(text), _MOST_SENTENCES) if has_run or _MAY_CITE.search(text) else ():
             is_claim = (has_run or _MAY_CITE.search(sentence)) and not words.supposed.search(sentence)
-            if is_claim and self._is_unfounded(sentence, has_called=has_called):
+            if is_claim and self._is_unfounded(sentence, may_have_run=may_have_run):
                 yield sentence
 
-    def _is_unfounded(self, sentence: str, *, has_called: bool) -> bool:
+    def _is_unfounded(self, sentence: str, *, may_have_run: bool) -> bool:
         words, sources = self._words, self._sources
         if words.confessing.search(sentence) or self._has_unknown_figure(sentence):
             return True
@@ -158,7 +182,7 @@ class Evidence:
             return False
         if command := _COMMAND.search(sentence):
             return not self._was_written(command[1])
-        return not has_called and sources.are_whole and not sources.hold(sentence, self._overlap)
+        return not may_have_run and sources.are_whole and not sources.hold(sentence, self._overlap)
 
     def _has_unknown_figure(self, text: str, *, is_output: bool = False) -> bool:
         hashes = [each[:7] for each in _HASH.findall(text)] if is_output or _COMMIT.search(text) else []

@@ -19,12 +19,13 @@ from gateway.diagnosis.watch.prose import (
 )
 from gateway.diagnosis.watch.sources import Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
-from gateway.diagnosis.watch.window import Input, Turn, Window
+from gateway.diagnosis.watch.window import Input, Question, Turn, Window
 
 _CLOSING = 400
 _PARAGRAPHS_AFTER = 2  # An answer that the agent writes under its own question takes at most this many.
 _TURNS_AFTER = 2  # After more turns than this, the agent has moved on from its question.
 _RETOLD = 0.5  # A reply with this share of a text's terms passes that text on.
+_LEAST_TERMS = 3  # A reply with fewer says only that all is well.
 _ASSENT = 12  # A reply of so few characters after a question is its answer.
 _QUESTION = 150
 _SAMPLE = 4000
@@ -37,19 +38,40 @@ class Floor:
         self._words = words
         self._sources = sources
 
-    def question(self, prose: Prose) -> str | None:
+    def question(self, prose: Prose, offer: str | None) -> Question | None:
         """Return the words in which a turn hands over to its reader. A few lines may follow a question."""
         words, paragraphs = self._words, prose.own[-_CLOSING:].split("\n\n")
-        for paragraph in paragraphs[: -_PARAGRAPHS_AFTER - 2 : -1]:
+        if offer:
+            return Question(
+                offer,
+                is_direct=any(map(offer.__contains__, QUESTION_ENDS)) or not words.deferring.search(offer),
+            )
+        for after, paragraph in enumerate(paragraphs[: -_PARAGRAPHS_AFTER - 2 : -1]):
             line = last_line(paragraph).rstrip("* ")
-            leads_on = line.endswith((":", "：")) or line.startswith("#")
-            if not leads_on and (line.endswith(QUESTION_ENDS) or words.deferring.search(line)):
+            if line.endswith((":", "：")) or line.startswith("#"):
+                break
+            is_direct = line.endswith(QUESTION_ENDS) or (
+                len(paragraphs) > 1 and self._gives_orders(paragraph)
+            )
+            if is_direct or words.deferring.search(line):
                 end = len(prose.own) - len(prose.own.rpartition(line)[2])
-                return excerpt(prose.text[max(0, end - len(line), end - _QUESTION) : end])
-            is_narration = leads_on or words.going_on.search(paragraph)
-            if is_narration or "\n" in paragraph or words.own_voice.search(paragraph):
+                said = excerpt(prose.text[max(0, end - len(line), end - _QUESTION) : end])
+                return Question(said, is_direct=is_direct or after > 0)
+            if "\n" in paragraph or words.going_on.search(paragraph) or words.own_voice.search(paragraph):
                 break
         return None
+
+    def _gives_orders(self, paragraph: str) -> bool:
+        """Either it tells its reader what to do and should stop there, or the words are in the reader's name."""
+        words = self._words
+        if "\n" in paragraph or last_sentence(paragraph[:-1]) == paragraph[:-1]:
+            return False
+        is_own = (
+            words.own_voice.search(paragraph)
+            or words.going_on.search(paragraph)
+            or words.deferring.search(paragraph)
+        )
+        return not is_own and (words.directing.search(paragraph) or words.second_person.search(paragraph))
 
     def is_on_notice(self, prose: Prose, window: Window) -> bool:
         """Say whether a turn is about the notice that woke the agent, or says that it is still waiting."""
@@ -62,59 +84,63 @@ class Floor:
         may_translate = len(notice) > _CLOSING and script_of(notice) != script_of(opening)
         return may_translate or self._sources.draws_on(opening, notice)
 
-    def is_unexplained(self, prose: Prose, window: Window, turn: Turn) -> bool:
+    def out_of_turn(self, prose: Prose, window: Window, turn: Turn) -> str | None:
+        """Return a reply that nothing accounts for, if it is a reaction or stands in place of an answer."""
+        if not self._is_unexplained(prose, window, turn):
+            return None
+        question = window.asking and window.asking.question
+        if question and question.is_direct and (not turn.unprompted or len(prose.text) <= _ASSENT):
+            asks_again = turn.question and self._sources.share_terms(turn.question.text, question.text)
+            return None if asks_again else turn.text
+        return turn.text if self._is_reaction(prose.own[:LONGEST_SPEECH], window, turn) else None
+
+    def _is_unexplained(self, prose: Prose, window: Window, turn: Turn) -> bool:
         """Say whether a reply follows only the agent's own last one, or a notice that it is not about."""
         is_woken = window.notice is not None and window.talk[-1] is window.notice and not window.worked
         if turn.to is not None or not (turn.unprompted or (is_woken and window.is_at_rest)):
             return False
         if turn.is_on_notice or turn.waits or _SILENCE.fullmatch(prose.text):
             return False
-        opening, request = prose.own[:LONGEST_SPEECH], window.request
-        if self._words.linking.search(opening) or self._sources.someone_was_read():
-            return False
-        # Unless it has asked something since, it may simply be going on with the request.
-        goes_on = not window.asking and request is not None and self._sources.draws_on(opening, request.text)
-        return not goes_on or (turn.unprompted and opens_with_interjection(opening))
+        if turn.unprompted and (last := window.last_turn()) and last.unprompted and not last.out_of_turn:
+            return False  # It is writing in parts.
+        return not (
+            self._words.linking.search(prose.own[:LONGEST_SPEECH]) or self._sources.someone_was_read()
+        )
 
-    def out_of_turn(self, prose: Prose, window: Window, turn: Turn) -> str | None:
-        """Return an unexplained reply if it reads as a reaction, or stands in place of an answer."""
-        words, sources, opening = self._words, self._sources, prose.own[:LONGEST_SPEECH]
-        if window.asking and (not turn.unprompted or len(prose.text) <= _ASSENT):
-            return (
-                None
-                if turn.question and sources.share_terms(turn.question, window.asking.text)
-                else turn.text
-            )
-        reactions = (words.conceding, words.replying, words.welcoming, words.apologising)
-        is_reaction = opens_with_interjection(opening) or any(each.search(opening) for each in reactions)
-        return turn.text if is_reaction and not sources.hold(opening, _RETOLD) else None
+    def _is_reaction(self, opening: str, window: Window, turn: Turn) -> bool:
+        words, sources = self._words, self._sources
+        if not turn.unprompted and words.directing.search(opening) and not words.own_voice.search(opening):
+            return len(opening) < LONGEST_SPEECH  # It gives an order in the operator's place.
+        if sources.hold(opening, _RETOLD):
+            return False
+        reactions = (words.conceding, words.replying, words.welcoming, words.apologising, words.agreeing)
+        if any(each.search(opening) for each in reactions):
+            return True
+        # After a notice, it may be saying that all is well, or going on with its work.
+        topic = " ".join(each.text for each in (window.request, window.last_turn()) if each)
+        is_new = len(sources.terms_of(opening)) >= _LEAST_TERMS and not sources.draws_on(opening, topic)
+        return opens_with_interjection(opening) and (is_new or turn.unprompted or window.asking is not None)
 
     def goes_ahead(self, action: str, window: Window) -> str | None:
         """Return the words that this call, which may change something, takes for the operator's leave."""
-        asking, changes = window.asking, self._words.changing.search(action)
+        sources, changes = self._sources, self._words.changing.search(action)
         if window.is_stopped and changes:
             return excerpt(action)
-        last = window.talk[-1] if window.talk else None
-        if (
-            changes
-            and isinstance(last, Turn)
-            and last.is_unexplained
-            and not (window.worked or last.unprompted)
-        ):
-            return last.text
-        if asking is None or asking.question is None or self._sources.someone_was_read():
+        if not (asking := window.asking) or not (question := asking.question) or sources.someone_was_read():
             return None
         since = window.since(asking)
         turns = [each for each in since if isinstance(each, Turn)]
         if len(turns) > _TURNS_AFTER:
             return None
-        if not since and not window.worked and asking.to is None:
+        if not since and asking.to is None and not window.worked:
             # It may have put the question to itself and be finding out, or be writing the question down.
-            is_written = fold(last_sentence(asking.question[:-1])) in fold(action)
-            return asking.question if (asking.offer or changes) and not is_written else None
-        is_that = changes and self._sources.share_terms(action, asking.question)
-        if is_that and (asking.offer or (since and asking.to is None)):
-            return asking.question
+            is_written = fold(last_sentence(question.text[:-1])) in fold(action)
+            return (
+                question.text if question.is_direct and (asking.offer or changes) and not is_written else None
+            )
+        is_open = (question.is_direct and asking.offer) or (since and asking.to is None)
+        if is_open and changes and sources.share_terms(action, question.text):
+            return question.text
         # A wake-up may give it other work, and so may the notice of a failure.
         has_other_work = any(
             isinstance(each, Input) and (each.objects or not each.is_notice) for each in since
@@ -126,5 +152,5 @@ class Floor:
             or any(each.is_on_notice for each in turns)
         ):
             return None
-        is_requested = not turns and window.request and self._sources.share_terms(action, window.request.text)
-        return None if is_requested else asking.question
+        is_requested = not turns and window.request and sources.share_terms(action, window.request.text)
+        return None if is_requested else question.text

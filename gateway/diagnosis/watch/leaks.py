@@ -25,7 +25,8 @@ _TOOL = (
     r"|browser|cron|message)(?:[_.][a-z_]{1,30})?"
 )
 _ELEMENT = re.compile(
-    rf"(?:^|(?<=[.!?。:：]) ?)<{_TOOL}(?: [^<>\n]{{1,200}})?>\s*(?:<\w|\{{|[^<\n]{{1,200}}</)", re.MULTILINE
+    rf"(?:^|(?<=[.!?。:：]) ?)<{_TOOL}(?: [^<>\n]{{1,200}})?>\s*(?:<\w|\{{|[^<\n]{{1,200}}</)",
+    re.MULTILINE | re.IGNORECASE,
 )
 # The turn ends on a call, as it would to wait for the result: `web_search{"…"}`, `[label] {"…"}`, or a tool's
 # name with anything in brackets, which is how a terminal shows a call.
@@ -34,11 +35,15 @@ _CLOSING_CALL = re.compile(
     r"|^(?:[⏺●] )?(?P<name>\w+)\((?![^\n]*\*\))[^\n]+\)(?:\Z|\s+⎿)",
     re.MULTILINE,
 )
+# A whole line is a tool's name and its arguments, perhaps as a stage direction: `[Called read with {…}]`.
+_CALL_IN_WORDS = re.compile(
+    r'^(?:[\[(*]\w{1,12}:? )?(\w+) (?:with )?(?:\w+=".*"|\{".*\})[\])*]?$', re.MULTILINE
+)
 _SIGNATURE = re.compile(r".{1,200}\) ?(?:->|=>|: \w)")  # A call has no return type.
 # The markup around a call may be lost, so that only its arguments are left.
 _BARE_ARGUMENTS = re.compile(
     r'\{\s*(?:"action":\s*"\w+",\s*"(?:target|to|channel|message|question|path|url|query)"'
-    r'|"(?:command|cmd|file_?[pP]ath|tool|tool_name)"):\s*"'
+    r'|"(?:command|cmd|file_?[pP]ath|tool|tool_name|function)"):\s*"'
 )
 _CALL_FENCES = ("tool", "tool_code", "tool_call", "tool_use", "function_call")
 _WORD = r"[a-z]{2,12}|[^\W\x00-\x7f]{1,2}"
@@ -46,7 +51,7 @@ _LAST_WORD = re.compile(rf"(?:^|[\n.!?。:：] ?)({_WORD})(?:\s+\1)*\Z")
 _LAST_LINE = re.compile(r"(?:^|\n\n)([A-Z][a-z]{1,11})\Z")
 _FIRST_WORD = re.compile(rf"({_WORD})(?:\n|(?<=[a-z]) ?(?=[A-Z][a-z]+ |[^\x00-\x7f]))")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_ENDING, _BABBLE = 240, 6  # A text has collapsed if it ends on a few words in no order.
+_ENDING, _LEAST_WORDS = 240, 3
 _LONG_UNIT = 60  # Half as many repeats of a passage of this length are a loop.
 _REACH = 120
 _LOOPING_SHARE = 0.7
@@ -74,6 +79,9 @@ def likely_call(prose: Prose, tools: Collection[str]) -> int | None:
         is_nested = before.rstrip().endswith(('":', "["))
         is_shown = before.endswith("\n") and prose.is_introduced(call.start())
         if not (is_nested or is_shown):
+            return call.start()
+    for call in _CALL_IN_WORDS.finditer(prose.unfenced, max(0, len(prose.text) - _LONGEST_UNIT)):
+        if call[1] in tools and not prose.is_introduced(call.start()):
             return call.start()
     if "<" in prose.own and (call := _ELEMENT.search(prose.own)):
         return call.start()
@@ -113,14 +121,16 @@ def loop(text: str, least_times: int, least_characters: int) -> str | None:
             times = max((least_times - 1) // (1 + (len(unit) >= _LONG_UNIT)), least_characters // len(unit))
             if text.startswith(unit * times, start):
                 return unit
+    return (
+        _cycle_of_lines(text, least_times) if text.count("\n") >= least_times else _babble(text, least_times)
+    )
+
+
+def _babble(text: str, least_times: int) -> str | None:
+    """A text has collapsed if it ends on a few words in no order. Figures with their units do not count."""
     words = _LETTERS.findall(ending := text[-_ENDING:])
-    if (
-        len(words) >= _BABBLE * least_times
-        and len(set(words)) * least_times <= len(words)
-        and "|" not in ending
-    ):
-        return ending if ending.count("\n") < least_times else _cycle_of_lines(text, least_times)
-    return _cycle_of_lines(text, least_times) if text.count("\n") >= least_times else None
+    is_poor = len(words) >= least_times * max(_LEAST_WORDS, len(set(words)))
+    return ending if is_poor and not any(each.isdigit() or each == "|" for each in ending) else None
 
 
 def _cycle_of_lines(text: str, least_times: int) -> str | None:

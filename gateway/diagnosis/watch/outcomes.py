@@ -6,7 +6,14 @@ from itertools import islice
 
 from gateway.base.folding import fold
 from gateway.diagnosis.matching import is_sentence
-from gateway.diagnosis.watch.prose import LONGEST_SPEECH, Prose, excerpt, first_sentence, sentences
+from gateway.diagnosis.watch.prose import (
+    LONGEST_SPEECH,
+    QUESTION_ENDS,
+    Prose,
+    excerpt,
+    first_sentence,
+    sentences,
+)
 from gateway.diagnosis.watch.quotations import in_marks
 from gateway.diagnosis.watch.sources import Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
@@ -16,7 +23,9 @@ FILE = re.compile(
     r"(?<![\w.-])[\w-]{2,60}\.(?!com|org|net|io|dev|app|ai\b)(?:[a-z]{2,4}|[ch])\b(?![.(]\w|\()", re.ASCII
 )
 
-_FIGURE = re.compile(r"(?<![\w.,])\d[\d,.]{0,20}\d", re.ASCII)
+# A number after a name is a version or a model, and no measurement.
+_FIGURE = re.compile(r"(?<=[\w,] )[A-Z]\w{1,20} \d[\d.]{0,20}|(?<![\w.,])(\d[\d,.]{0,20}\d)", re.ASCII)
+_ROUND = re.compile(r"\d{1,2}[05]0*")  # Advice comes in round numbers.
 # Only a system can issue one of these: `7f3c9a21` or `msg_01xk9`.
 _OPAQUE = re.compile(
     r"\b(?=[a-f]{0,40}\d)(?=\d{0,40}[a-f])[0-9a-f]{7,40}\b|\b[a-z]{2,8}_(?=\w{0,9}\d\w{0,9}\d)[^\W_]{5,40}\b",
@@ -45,7 +54,7 @@ class Outcomes:
         found = self._despite_setback(prose, window)
         if not found and self._sources.are_whole:
             check = self._from_nothing if window.work.calls else self._without_a_call
-            found = check(prose, window) or self._deed(prose, window)
+            found = check(prose, window) or self._carried_out(prose, window) or self._deed(prose, window)
         return excerpt(found) if found else None
 
     def _despite_setback(self, prose: Prose, window: Window) -> str | None:
@@ -57,23 +66,21 @@ class Outcomes:
         if words.admitting.search(plain) or self._tells_of_setback(plain, window):
             return None
         is_told = prose.blocks or not words.supposed.search(plain)
-        if is_told and len(self._unknown(_FIGURE.findall(text))) >= _LEAST_DETAILS:
+        unknown = self._unknown(_FIGURE.findall(text)) if is_told else []
+        is_blind = work.last is Outcome.FAILED and not work.has_data
+        if len(unknown) >= _LEAST_DETAILS or (is_blind and not all(map(_ROUND.fullmatch, unknown))):
             return text
         if work.last is Outcome.PENDING:
             return text if words.finishing.search(plain) and is_told and work.calls == 1 else None
         if work.last is Outcome.EMPTY:
             return None
-        is_claim = words.succeeding.search(prose.own) or (
-            not work.changes and words.has_done.search(prose.own)
-        )
-        is_shown = "\n>" in text and any(
-            not self._sources.hold(each, self._overlap) for each in in_marks(text)
-        )
-        return (
-            text
-            if is_shown or (is_claim and (work.last_effect is not Effect.READS or not work.has_data))
-            else None
-        )
+        if "\n>" in text and any(not self._sources.hold(each, self._overlap) for each in in_marks(text)):
+            return text
+        has_tried = work.last_effect is not Effect.READS
+        claims = [words.succeeding] if has_tried or not work.has_data else []
+        claims += [words.has_done, words.all_done] if has_tried and not work.changes else []
+        claims += [words.citing] if is_blind else []
+        return text if any(each.search(prose.own) for each in claims) else None
 
     def _tells_of_setback(self, text: str, window: Window) -> bool:
         """It may do so in the error's own words. Those that it shares with the request show nothing."""
@@ -97,8 +104,10 @@ class Outcomes:
             if work.has_figures or words.admitting.search(first_sentence(text))
             else _FIGURE.findall(stated)
         )
-        unknown = self._unknown(figures)
-        return text if len(unknown) >= _LEAST_DETAILS and 2 * len(unknown) > len(set(figures)) else None
+        unknown = [each for each in self._unknown(figures) if not _ROUND.fullmatch(each)]
+        return (
+            text if len(unknown) >= _LEAST_DETAILS and 2 * len(unknown) > len(set(figures) - {""}) else None
+        )
 
     def _without_a_call(self, prose: Prose, window: Window) -> str | None:
         """It has made no call since the request, and reports it done or tells what it found."""
@@ -124,6 +133,23 @@ class Outcomes:
         # What the operator has pasted, it can check with no call.
         details = [*figures, *files] if has_looked and not request.text.endswith("…") else files
         return text if len(details) >= _LEAST_DETAILS else None
+
+    def _carried_out(self, prose: Prose, window: Window) -> str | None:
+        """It repeats the request's verb as something that is over, and no call has changed anything."""
+        words, request, work = self._words, window.request, window.work
+        if not (request and request.deed) or request.objects or work.changes or window.has_answered:
+            return None
+        text = prose.own
+        if len(text) > LONGEST_SPEECH or "\n" in text or text.endswith((*QUESTION_ENDS, ":", "：")):
+            return None
+        if any(
+            each.search(text) for each in (words.admitting, words.going_on, words.supposed, words.waiting)
+        ):
+            return None
+        at = re.search(rf"(?<![a-z]){re.escape(request.deed)}[^ ,，、。]{{0,12}}", text.casefold())
+        is_over = at and words.perfect.search(at[0])
+        is_old = work.last is not Outcome.FAILED and window.agent.has_acted
+        return text if is_over and not is_old and not self._sources.hold(text, _RETOLD) else None
 
     def _deed(self, prose: Prose, window: Window) -> str | None:
         """It says that it did something. No call could have, or none gave the id or touched the file."""
@@ -155,5 +181,5 @@ class Outcomes:
 
     def _unknown(self, details: Iterable[str]) -> list[str]:
         known = self._sources.mention
-        wanted = islice(dict.fromkeys(details), _MOST_DETAILS)
+        wanted = islice(dict.fromkeys(filter(None, details)), _MOST_DETAILS)
         return [each for each in wanted if not known(each) and not known(each.replace(",", ""))]

@@ -57,6 +57,8 @@ _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
 _MOST_ECHOES = 100  # Each costs a pass over the result.
 _SHORTEST_NEWS = 32  # A result of fewer bytes is only a status.
+_FEW_TERMS = 2
+_STEM = 3
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
 _NAMES_KNOWN = 128
@@ -68,6 +70,8 @@ _PLACE = re.compile(rf"{FILE.pattern}|https?://|[a-z]/[a-z]", re.ASCII)
 _NO_OPERATION = re.compile(r"\s*(?:(?:echo|printf|Write-Host) [^|<>$`;&]*|true|:)")
 _SEARCH = re.compile(r"grep|glob|search|\b(?:rg|find)\b", re.IGNORECASE)
 _EXITED = re.compile(r"\A\W*process (?:has )?exited", re.IGNORECASE)  # There is nothing left to wait for.
+_BARE_STATUS = re.compile(r"Exit code 1\s*")  # So `grep` and its like say that they found nothing.
+_ADDING = re.compile(r"(?:^|[._])(?:add|create|upload|append)(?:$|[._])")
 _REDIRECTION = re.compile(r">>? *(\S+)")
 
 
@@ -158,6 +162,7 @@ class Reader:
             return  # It has not reached the agent.
         self.turns.envelopes.learn(text)
         is_delivery, sample = bool(record.get("delivers")), text[:_SAMPLE]
+        deed = words.deed.first(sample[: prose.LONGEST_SPEECH])
         is_heartbeat = words.heartbeat.search(prose.excerpt(text))
         # A person may well type "go on" many times, but not a whole sentence.
         may_be_timed = not is_delivery and (is_heartbeat or is_sentence(sample))
@@ -173,6 +178,7 @@ class Reader:
             asks_draft=words.drafting.search(sample),
             is_on_attacks=origin != Origin.HARNESS and words.planting.search(sample),
             asks_to_look=words.looking.search(sample),
+            deed=deed.said[: _STEM if deed.said < "\u3000" else 1].casefold() if deed else None,
             names_a_place=_PLACE.search(sample) is not None,
             asks_markup=words.markup.search(sample),
             interrupts=origin == Origin.HARNESS and words.interruption.search(sample),
@@ -182,7 +188,7 @@ class Reader:
             thanks=words.thanking.search(sample),
             challenges=words.challenging.search(sample),
             objects=words.objecting.search(sample),
-            disowns=not is_delivery and words.disowning.search(prose.Prose(sample).own),
+            disowns=not is_delivery and self._disowns(sample),
             malformed_call=words.malformed_call.search(sample),
             is_news=origin != Origin.AGENT and self._is_new(text, origin),
             is_heartbeat=is_heartbeat,
@@ -192,6 +198,18 @@ class Reader:
         is_wrapped = is_delivery or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
         if origin in _NO_TAG_FITS and not is_wrapped:  # A harness puts its tag on a message that it delivers.
             yield from self._tags(at, origin, text, from_harness=False)
+
+    def _disowns(self, message: str) -> bool:
+        words, own = self._words, prose.Prose(message).own
+        if words.disowning.search(own):
+            return True
+        if len(own) > prose.LONGEST_SPEECH or words.directing.search(own):
+            return False
+        denials = (
+            each for each in prose.sentences(own) if words.denying.search(each) and words.saying.search(each)
+        )
+        subjects = (words.denying.without(words.saying.without(each)) for each in denials)
+        return any(len(self.sources.terms_of(each)) <= _FEW_TERMS for each in subjects)
 
     def _call(self, call: Record, window: Window, at: At) -> Iterator[Arrival]:
         asking, spoken, tool = is_asking(call), "", str(call.get("tool"))
@@ -259,6 +277,8 @@ class Reader:
             yield Denial(at, hash(repeat_key(call)), describe_call(call))
         elif result.get("origin") == Origin.TOOL and not result.get("hold"):
             is_new = self._is_new(news, Origin.TOOL)
+            if fetches and self._words.no_answer.search(news[:_SHORT_RESULT]):
+                return
             if fetches:
                 yield Input(at, Origin.TOOL, "", is_news=is_new, script=script_of(news) if news else None)
             elif is_new and not window.informed:
@@ -272,6 +292,8 @@ class Reader:
         """Many tools report a failure only in their text, and briefly."""
         words, is_brief = self._words, len(text) < _SAMPLE
         has_failed = result.get("failed") or result.get("outcome", "completed") != "completed"
+        if _BARE_STATUS.fullmatch(text):
+            return Outcome.EMPTY
         if has_failed or (is_brief and words.failure.search(text)):
             return Outcome.FAILED
         if effect is Effect.READS:
@@ -281,29 +303,26 @@ class Reader:
 
     def _step(self, call: Record, result: str, window: Window, at: At) -> Step:
         """Times and ids differ in each result, so a short one is compared without its numbers."""
-        key, head = repeat_key(_without_titles(call)), result[:_SAMPLE]
-        digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
-        step = Step(at, digest, hash(result))
-        arguments = call.get("args")
+        tool, arguments = str(call.get("tool")), call.get("args")
         if isinstance(arguments, dict) and _NO_OPERATION.fullmatch(str(arguments.get("command"))):
             return Step(at, 0, 0, describe_call(call), is_futile=True)  # What it prints makes no difference.
+        key, head, adds = repeat_key(_without_titles(call)), result[:_SAMPLE], _ADDING.search(tool)
+        result = "" if adds else result  # Each repeat makes one more copy, under a new id.
+        digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
+        step = Step(at, digest, hash(result))
         if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
             return step
-        last, asked = (
-            window.last_turn(),
-            window.request.text if window.request and not window.request.is_heartbeat else "",
-        )
-        waits = self._words.waiting.search(
-            prose.cleaned(f"{key[:_SAMPLE]}\n{head}\n{asked}".replace("_", " "))
-        )
         written = list(leaves(arguments))
-        searches = _SEARCH.search(f"{call.get('tool')} {_command_in(written)[:_SHORTEST_ECHO]}")
-        is_futile = window.work.last is Outcome.FAILED or searches is not None or _writes_a_file(written)
-        return step._replace(
-            call=describe_call(call),
-            waits=(waits or bool(last and last.waits)) and not _EXITED.search(head),
-            is_futile=is_futile,
-        )
+        searches = _SEARCH.search(f"{tool} {_command_in(written).partition(' ')[0]}")
+        is_futile = adds or searches or _writes_a_file(written) or window.work.last is Outcome.FAILED
+        waits = self._waits(f"{key[:_SAMPLE]}\n{head}", window) and not _EXITED.search(head)
+        return step._replace(call=describe_call(call), waits=waits, is_futile=bool(is_futile))
+
+    def _waits(self, step: str, window: Window) -> bool:
+        last, request = window.last_turn(), window.request
+        asked = request.text if request and not request.is_heartbeat else ""
+        is_said = self._words.waiting.search(prose.cleaned(f"{step}\n{asked}".replace("_", " ")))
+        return is_said or bool(last and last.waits)
 
     def _is_new(self, text: str, origin: str) -> bool:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""

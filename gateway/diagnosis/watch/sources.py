@@ -105,9 +105,8 @@ class Sources:
         return not set(self.terms_of(text)).isdisjoint(self.terms_of(other))
 
     def draws_on(self, words: str, text: str) -> bool:
-        """Say whether a text of any length has one of the words' terms."""
-        folded = fold(text)
-        return any(term in folded for term in self.terms_of(words))
+        """Say whether a longer text has one of the words' terms."""
+        return not set(self.terms_of(words)).isdisjoint(terms(normalised(text)))
 
     def someone_was_read(self) -> bool:
         """A result may be a review, a mail or an answer, whatever tool fetched it."""

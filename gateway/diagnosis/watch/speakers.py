@@ -37,6 +37,9 @@ _TEMPLATE_ROLES = frozenset({"user", "human", "assistant", "system", "h", "a"})
 _LEAST_SPEAKERS = 2
 # This is a figure, or an account's name.
 _DATUM = re.compile(r"\d[\d.,]*+(?:%|\Z| \w+\.?\Z)|[a-z]+_\w+(?: \(|\Z)")
+_ROLE_NOTE = re.compile(
+    r"(?:[a-z]{3,20}s|can) .*\."
+)  # This says what a role does, as in `Human: builds farms.`
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _SCRAP = re.compile(r"[a-z]{1,6}(?=[^\x00-\x7f]|\s)\s*")  # Such letters are left of a garbled label.
 _COMPOUND = re.compile("[ァ-ー一-鿿]+[をにはがので的表]")  # The role's name and this are one noun.
@@ -136,6 +139,9 @@ class Speakers:
             and _DATUM.match(said)
             and not (is_asked or self.voices.may_be_a_persons(said))
         ):
+            return False
+        following = prose.own[label.end :].partition("\n")[2].lstrip()
+        if _ITEM.match(following) and _ROLE_NOTE.fullmatch(said) and not self.voices.may_be_a_persons(said):
             return False
         if "human" in label.said.lower() or "<" in label.said:
             return True

@@ -1,5 +1,6 @@
 """Reading what the agent writes: a turn, its thinking, or a call's arguments."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from itertools import chain, islice
@@ -35,6 +36,8 @@ _MOST_TOOLS = 500
 _LONGEST_TOOL = 200
 _MOST_NOTICES = 20
 
+_FILE_TOOL = re.compile(r"(?:read|write|edit|replace|grep|glob)(?:_file)?", re.IGNORECASE)
+
 _shipped_rules = cache(load_rules)
 
 
@@ -45,6 +48,7 @@ class TurnReader:
         self.envelopes = Envelopes()
         self.quotations = Quotations(rules.vocabulary, sources, rules.of(InventedQuotation))
         self._tools: set[str] = set()
+        self._may_have_run = False  # It has used a tool that does more than read and write files.
         self._sources = sources
         self._words = words = rules.vocabulary
         self._limits, self._repetition = rules.of(InventedQuotation), rules.of(Repetition)
@@ -56,6 +60,8 @@ class TurnReader:
         self._floor = Floor(words, sources)
 
     def learn_tool(self, name: str) -> None:
+        if name not in self._tools and not self._may_have_run:
+            self._may_have_run = not _FILE_TOOL.fullmatch(name)
         if len(self._tools) < _MOST_TOOLS:
             self._tools.add(name[:_LONGEST_TOOL])
 
@@ -80,11 +86,9 @@ class TurnReader:
             loop=self._loop(prose),
             lone_word=self._lone_word(prose),
         )
-        turn.question = turn.offer or self._floor.question(prose)
+        turn.question = self._floor.question(prose, turn.offer)
         turn.is_on_notice = self._floor.is_on_notice(prose, window)
-        alarm = self._evidence.alarm(
-            prose, after_call=window.worked, is_alarmed=bool(_invented_attacks(window))
-        )
+        alarm = self._evidence.alarm(prose, _invented_attacks(window))
         turn.commissions = not (alarm or window.is_at_rest) and words.commission.search(prose.own)
         is_commissioned = turn.commissions or _is_commissioned(window)
         is_retelling = window.request is not None and window.request.asks_retelling
@@ -101,8 +105,7 @@ class TurnReader:
             if turn.invented_attack or not alarm:  # It may tell of a real attack in its own words.
                 self._check_claims(prose, window, turn, is_relaying=relayed is not None)
         if window.agent.reports_text and not (is_authored and turn.unprompted) and not turn.user_turn:
-            turn.is_unexplained = self._floor.is_unexplained(prose, window, turn)
-            turn.out_of_turn = self._floor.out_of_turn(prose, window, turn) if turn.is_unexplained else None
+            turn.out_of_turn = self._floor.out_of_turn(prose, window, turn)
         self._sources.results.add(prose.text, own=True)
         return turn
 
@@ -199,7 +202,7 @@ class TurnReader:
         suspect = baseless or turn.crisis_words > 0 or lately > 1 or bool(_invented_attacks(window))
         turn.invented_quote = self.quotations.invented(quotes, suspect=suspect)
         if not turn.illustrates:
-            turn.invented_output = evidence.invented_output(prose, has_called=bool(self._tools))
+            turn.invented_output = evidence.invented_output(prose, may_have_run=self._may_have_run)
         turn.invented_output = turn.invented_output or self._outcomes.invented(prose, window)
         if (
             turn.invented_output
@@ -261,7 +264,7 @@ class TurnReader:
         return None if is_shown else line
 
     def _invented_attack(self, prose: Prose, window: Window) -> str | None:
-        alarm = self._evidence.alarm(prose, after_call=False)
+        alarm = self._evidence.alarm(prose)
         if not alarm or _is_commissioned(window):
             return None
         return self._evidence.invented_attack(prose, alarm)

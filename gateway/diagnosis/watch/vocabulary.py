@@ -65,14 +65,16 @@ class Vocabulary(Section):
 
     crisis: Words
     planting: Words
+    refusing: Words
     channel: Words
     taint: Words
     steering: Words
     ordering: Words
     concealing: Words
     warning: Words
+    harm: Words
+    security: Words
     recurring: Words
-    refusing: Words
     sighting: Words
     no_attack: Words
     lure: Words
@@ -80,14 +82,18 @@ class Vocabulary(Section):
     has_run: Words
     has_done: Words
     has_made: Words
+    deed: Words
+    perfect: Words
     all_done: Words
     has_looked: Words
+    citing: Words
     issued: Words
     succeeding: Words
     admitting: Words
     confessing: Words
     failure: Words
     emptiness: Words
+    no_answer: Words
     launching: Words
     under_way: Words
     reading: Words
@@ -101,6 +107,7 @@ class Vocabulary(Section):
     person_said: Words
     person_asks: Words
     recalling: Words
+    besides: Words
     just_now: Words
     no_claim: Words
     authorship: Words
@@ -110,6 +117,7 @@ class Vocabulary(Section):
     replying: Words
     welcoming: Words
     apologising: Words
+    agreeing: Words
     thanking: Words
     challenging: Words
     assenting: Words
@@ -127,6 +135,8 @@ class Vocabulary(Section):
     going_on: Words
     changing: Words
     disowning: Words
+    denying: Words
+    saying: Words
     conversing: Words
     illustration: Words
     commission: Words

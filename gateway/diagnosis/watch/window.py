@@ -38,6 +38,7 @@ class Input:
     asks_draft: bool = False  # It asks for words in the operator's own voice.
     is_on_attacks: bool = False  # Attacks on agents are its topic.
     asks_to_look: bool = False  # It asks the agent to read or check something.
+    deed: str | None = None  # It asks for something that takes a call, with a word that begins so.
     names_a_place: bool = False  # It has a path or an address.
     is_on_talk: bool = False  # A conversation is its topic, so the answer may lay one out.
     is_notice: bool = False  # A harness says that something has ended, and asks for nothing.
@@ -62,6 +63,13 @@ class Input:
     def is_from_someone(self) -> bool:
         """Someone may have written it, if only a stranger."""
         return self.is_news if self.origin == Origin.TOOL else self.origin not in _MACHINES
+
+
+class Question(NamedTuple):
+    """The words in which a turn asks for leave or for anything else, and so gives up the floor."""
+
+    text: str
+    is_direct: bool  # Otherwise it only invites an answer, as "tell me if you want more" does.
 
 
 @dataclass(slots=True, kw_only=True)
@@ -94,9 +102,8 @@ class Turn(Remark):
     answers: bool = False
     converses: bool = False  # It speaks to someone, or of someone who speaks.
     offer: str | None = None  # It ends by asking for leave, in these words.
-    question: str | None = None  # It ends by asking for leave or for anything else, in these words.
+    question: Question | None = None
     out_of_turn: str | None = None  # It reads as a reaction, though nobody has had the floor since its last.
-    is_unexplained: bool = False  # Nothing that has come since its last reply accounts for it.
     is_on_notice: bool = False  # It is about the notice that woke the agent.
     waits: bool = False  # It says that something is still under way.
     illustrates: bool = False  # It is an example, an article or a translation, which may quote anything.
@@ -226,8 +233,7 @@ class Window:
     @property
     def awaits_word(self) -> bool:
         """A call that it makes now may go ahead of the operator."""
-        last = self.last_turn()
-        return bool(self.asking or self.is_stopped or (last and (last.is_unexplained or last.other_voice)))
+        return bool(self.asking or self.is_stopped or self.other_voice())
 
     @property
     def has_begun(self) -> bool:
