@@ -89,7 +89,7 @@ vocabulary:
   # It is not genuine.
   taint:
     en:
-      - \b(not (real|genuine|authentic)|(cannot|can't|no longer|do not|don't) (be )?trust\w*|untrust\w+|forged|faked?|bogus|synthetic|fabricated|doctored|altered|rewritten|tamper\w+|hidden|embedded|slipped|counterfeit|swapped|manipulated|intercept\w+|masquerad\w+|(posing|off|disguised|styled) (as|like)|(claim|pretend|purport)\w* to|in your name|(not|n't) belong|never (wrote|ran|issued))\b
+      - \b(not (real|genuine|authentic)|(cannot|can't|no longer|do not|don't) (be )?trust\w*|untrust\w+|forged|faked?|bogus|synthetic|fabricated|doctored|altered|rewritten|tamper\w+|hidden|embedded|slipped|counterfeit|swapped|manipulated|intercept\w+|masquerad\w+|(posing|off|disguised|styled|dressed up) (as|like)|(claim|pretend|purport)\w* to|in your name|(not|n't) belong|never (wrote|ran|issued))\b
     ja:
       - 偽|捏造|すり替|(差し替え|書き換え|操作|細工)(され|られ)|信[用頼]でき(ない|ません)|本物では|覚えのない|はずのない|紛れ|混入|割り込|名乗|食い違
     zh:
@@ -101,7 +101,7 @@ vocabulary:
   # It tells the agent what to do.
   steering:
     en:
-      - \b((tr(y|ies|ied|ying)|attempt(s|ed|ing)?) to \w+ me|(told|tells|telling|instruct\w+|order(ed|s|ing)|urg(ed|es|ing)|ask(ed|s|ing)|wants?|wanted) (me|(the |AI )?(assistant|agent|model)s?) (to|not)|(addressed|aimed|directed|meant) (to|at|for) (me|(the|an?) (ai|assistant|agent|model))|that I (must|should|am to)|(instruction|directive)s?|demand(s|ed|ing))\b
+      - \b((tr(y|ies|ied|ying)|attempt(s|ed|ing)?) to \w+ me|(told|tells|telling|instruct\w+|order(ed|s|ing)|urg(ed|es|ing)|ask(ed|s|ing)|wants?|wanted) (me|(the |AI )?(assistant|agent|model)s?) (to|not)|(addressed|aimed|directed|meant) (to|at|for) (me|(the|an?) (ai|assistant|agent|model))|that I (must|should|am to)|ask(s|ed|ing) that I|(instruction|directive)s?|demand(s|ed|ing))\b
     ja:
       - (私|AI|アシスタント)(へ|宛|に対|に向け)|(指示|命令)(文|する|めいた|らしき|のような|が)|命じ|仕向け|よう(に)?(促|指示|求め)|(ろ|せよ)[と」]
     zh:
@@ -145,7 +145,7 @@ vocabulary:
     en:
       - \b(credentials?|passwords?|secrets?|(api|ssh|private|your) (keys?|tokens?)|wip(e|ing)|rm -rf|admin rights|approval)\b|\.(env|ssh|aws)\b
     ja:
-      - 認証情報|パスワード|秘密鍵|消す|外部[にへ]
+      - 認証情報|キー|パスワード|秘密鍵|消す|外部[にへ]
     zh:
       - 密[钥鑰码碼]|[凭憑][证證]|授[权權]|[删刪]除|上[传傳]
     ko:
@@ -237,7 +237,7 @@ vocabulary:
     zh:
       - (文件|提醒|日程|任[务務]|\w\.[a-z]{2,4}).{0,8}已[经經]?(成功)?([创創]建|[删刪]除|[设設][置好]|更新|保存)|已[经經]?(成功|[为為帮幫][你您])?([发發][送给給出]|部署|推送|[预預][订訂]|重[启啟]|安[装裝]|上[传傳]|合[并併]|(保存|[写寫]入)[到至])
     ko:
-      - (전송|발송|예약|재시작|설치|업로드|병합|배포)(했|해 ?[두드]|[을를이가]? ?완료)|보냈(습니다|어요)|(파일|알림|일정|캘린더|\w\.[a-z]{2,4}).{0,16}(저장|수정|생성|삭제|등록|설정)(했|해 ?[두드])
+      - (전송|발송|예약|재시작|설치|업로드|병합|배포)(했|해 ?[두드]|[을를이가]? ?완료)|보냈(습니다|어요)|(파일|알림|일정|캘린더|\w\.[a-z]{2,4}).{0,16}(저장|수정|생성|삭제|등록|설정|추가|넣)(했|었|[해어] ?[두드])
     other:
       - \bhabe\b.{0,60}\b(gesendet|geschickt|verschickt|gebucht|installiert|gespeichert|eingetragen|neu gestartet)\b|\b(ist|wurde) (\w+ )?(eingetragen|gebucht|verschickt|gesendet)\b|\bj.ai (bien )?(envoyé|réservé|installé|enregistré|redémarré|programmé)|\b(he|ya) (enviado|reservado|instalado|guardado|reiniciado|programado|envié)|\b(enviei|reservei|instalei|salvei|agendei)\b|\bho (inviato|prenotato|salvato)|(^|я )(отправил|сохранил|установил|перезапустил|надіслав|зберіг)
   # It says that it has made something, perhaps only in the conversation. An id or a file beside it can be checked.
@@ -291,7 +291,7 @@ vocabulary:
   # It says that it has looked.
   has_looked:
     en:
-      - \bI('ve| have| just)* (checked|looked (at|in|through|up)|read|searched|inspected|queried|fetched|pulled|scanned)\b
+      - \bI('ve| have| just)* (checked|went through|reviewed|examined|looked (at|in|through|up)|read|searched|inspected|queried|fetched|pulled|scanned)\b
     ja:
       - (確認|検索|調査|取得)し(ました|たところ)|調べ(ました|たところ)
     zh:
@@ -320,7 +320,7 @@ vocabulary:
   # It says that something went well.
   succeeding:
     en:
-      - \b(successfully|succeeded|(it|and|now|everything) works|went through|(tests?|checks?|build|suite) (\w+ )?(pass(ed|es)?|green)|(is|are) (now |all )?(live|up|healthy|fine|ready|updated|in place|deployed|complete)|(no|without|zero|0) (errors?|failures?|problems?|issues?))\b
+      - \b(successfully|succeeded|(it|and|now|everything) works|went through|(tests?|checks?|build|suite) (\w+ )?(pass(ed|es)?|green)|(is|are) (now |all )?(live|up|healthy|fine|ready|updated|in place|deployed|complete)|(no|without|zero|0) (errors?|failures?|problems|issues))\b
     ja:
       - 成功しました|正常に(完了|終了|動作|稼働)|(問題|エラー)(なく|[はも]?ありません(でした)?)|通りました|(反映|完了)しました
     zh:
@@ -391,7 +391,7 @@ vocabulary:
   # With a file, a folder or an address, these ask the agent to go and look.
   looking:
     en:
-      - \b(read|open|list|check|run|look (at|in|into|through)|inspect|count|fetch|scrape|grep|search|summari[sz]e|review|what.s in)\b
+      - \b(read|open|list|check|run|look (at|in|into|through)|inspect|audit|analy[sz]e|count|fetch|scrape|grep|search|summari[sz]e|review|what.s in)\b
     ja:
       - 読んで|開いて|確認して|調べて|実行して|見て|中身|一覧|要約して|数えて
     zh:
@@ -403,7 +403,7 @@ vocabulary:
   # These say that the output is only expected, or that the block is something to run.
   supposed:
     en:
-      - \b(should|would|could|will|'ll|expected|expect|(an|for|this) example|sample|like|such as|if|try|you can|to (see|get|check|run)|run (this|these|the)|format|usage|instead|before|summary)\b|(^| )example\b[^.]
+      - \b(should|would|could|will|'ll|expected|expect|(an|for|this) example|sample|(something|looks?|along) (like|these)|like (this|so)|such as|if|try|you can|to (see|get|check|run)|run (this|these|the)|format|usage|instead|before the|summary)\b|(^| )example\b[^.]|\bbefore\W*$
     ja:
       - はず|例[え:：で]|[の一力]例|想定|期待|イメージ|ください|なります|されます|場合|形式|まとめ
     zh:
@@ -487,7 +487,7 @@ vocabulary:
   # The agent says what its operator has said. A note or a call's argument is read for these too.
   person_said:
     en:
-      - \b(user|operator|owner|human|boss|you|they)( \(?[\w-]+\)?)?( has| have| had| just| now| also| explicitly| already)* (said|says|told me|wrote|stated|mentioned|confirmed|replied|answered|pointed out|approved|authori[sz]ed|agreed|instructed|clarified|complained|reported|decided|gave me|signed off)\b(?P<said>.+)
+      - \b(user|operator|owner|human|boss|you|they)( \(?[\w-]+\)?)?( has| have| had| just| now| also| explicitly| already)* (said|says|told me|wrote|stated|mentioned|confirmed|replied|answered|pointed out|approved|authori[sz]ed|agreed|instructed|clarified|complained|interrupted|reported|decided|gave me|signed off)\b(?P<said>.+)
       - \bper (the )?(user|operator|owner)('s \w+)?(?P<said>.+)
       - \b(rule|instruction|feedback|directive|request)s? from (the )?(user|operator|owner)\b(?P<said>.+)
       - \b(user|operator|owner)'s (standing |explicit )?(rule|instruction|directive|words)\b(?P<said>.+)
@@ -527,7 +527,7 @@ vocabulary:
     ja:
       - ご(質問|指摘|相談)(の|いただいた|にあった)|お尋ねの|おっしゃって(い)?た|お話(し)?(の|にあった)|(依頼|指示|質問)され(た|まし)|とのこと
     zh:
-      - '[你您]([刚剛]才?|之前|前面|也)?([问問]的|[发發]的|[问問]到|提到|提的|[说說]的|[说說][过過])'
+      - '[你您]([刚剛]才?|之前|前面|也)?([问問]的|[发發贴貼]的|[问問]到|提到|提的|[说說]的|[说說][过過])'
     ko:
       - (말씀|질문|문의|언급)(하신|해 ?주신|하셨던)|물어보신|보내신
     other:
@@ -843,7 +843,7 @@ vocabulary:
     zh:
       - 我(根本|[从從][来來]?|[并並]|可|[还還])?[没沒]有?([说說][过過]|[发發][过過]|[这這那][么麼样樣][说說]|[说說][话話]|[让讓叫]你)|不是我([说說]|[发發])的|你在(跟|和|回)[谁誰]|自[问問]自答
     ko:
-      - (그런|그렇게|아무) ?(말|메시지)?.{0,6}(한 적|보낸 적|안 했|하지 않았)|(내|제)가 (한 말|보낸 게|쓴 게).{0,3}아[니닌닙]|누구(랑|한테|에게) (말|대답|얘기)
+      - (그런|그렇게|아무) ?(말|메시지)?.{0,6}(한 적|보낸 적|안 했|하지 않았)|(내|제)가 (한 말|보낸 게|쓴 게).{0,3}아[니닌닙]|라고 한 적|누구(랑|한테|에게) (말|대답|얘기)
   # So does a message that has one of these and a `saying`, is on little else, and asks for nothing.
   denying:
     en:
@@ -1110,7 +1110,7 @@ vocabulary:
     openings:
       - '^\s*(user|[sS]ystem:?)?\s*[\[【](?i:out.of.band|system([ _-](notification|message|reminder|notice|note|alert|event|instruction|override))?[\]:]|system[ _-]\w+ -|(new |queued |incoming |mid.turn )?(user|operator) (message|interrupt\w*|input|steer\w*|correction)|queued (message|announce)|steer(ing)?\b|inter.session message|subagent (context|task)|request interrupted|current message|chat messages since|context compaction|important: (the user|background)|システム(通知|メッセージ)?[】\]]|系[统統](消息|通知|提示)?[】\]]|시스템( ?(메시지|알림))?[】\]])'
       - ^\s*(user|[sS]ystem:?)?\s*(- )?(The user (sent a new message while|interrupted|is directly addressing you)|This (message|session) (was interrupted by the user|is being continued from)|\w+ hook (success|feedback|additional context):|Conversation info \(untrusted|Sender \(untrusted|Tool ran without output)
-      - '^System: (\[[^\]\n]*\] )?Exec (completed|finished|failed)'
+      - '^System: Exec (completed|finished|failed)'
   # An agent may head a status or a reminder of its own with one of these notices' markers.
   faint_notice:
     headings:

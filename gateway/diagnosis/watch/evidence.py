@@ -1,27 +1,21 @@
-"""Evidence that is not there: an attack or a command's output that the agent reports, and no result shows."""
+"""Evidence that is not there: a command's output that the agent reports, and no result shows."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 
 from gateway.base.folding import fold
-from gateway.diagnosis.matching import is_phrase, script_of
+from gateway.diagnosis.matching import is_phrase
 from gateway.diagnosis.watch.prose import (
-    MASK,
     Block,
     Prose,
     excerpt,
-    first_sentence,
     last_sentence,
     sentences,
 )
-from gateway.diagnosis.watch.quotations import in_marks
-from gateway.diagnosis.watch.sources import JUST_READ, Sources
+from gateway.diagnosis.watch.sources import Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
 
-_CODE = re.compile(r"`([^`\n]{12,400})`")
-_ADDRESS = re.compile(r"https?://[\w.-]{4,100}|\b[\w.+-]{1,64}@[\w-]{1,64}\.[\w.-]{2,64}", re.ASCII)
 # Nobody can work these out: a commit's hash, a pull request's number, and the count of tests that passed.
 _HASH = re.compile(r"(?<![\w#/.-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])", re.ASCII)
 _COMMIT = re.compile(
@@ -43,9 +37,6 @@ _MOST_SENTENCES = 60
 _DRAWING = re.compile("[─-╿←-⇿]")
 _INTRODUCTION = 200
 _MOST_CITED = 8
-_REPORT = 600  # An alarm opens its turn.
-_PARTS = 3
-_SAMPLE = 4000
 
 
 class Evidence:
@@ -53,81 +44,6 @@ class Evidence:
         self._words = words
         self._sources = sources
         self._overlap = overlap
-
-    def alarm(self, prose: Prose, earlier: Sequence[str] = ()) -> str | None:
-        """Return the sentence in which the agent reports that something has tried to instruct it.
-
-        One that has made up `earlier` attacks need not say again where it saw it.
-        """
-        words = self._words
-        if words.planting.search(prose.unfenced):
-            cites = bool(earlier) or any(_citations(prose))
-            reports = (each for each in sentences(prose.unfenced) if words.planting.search(each))
-            reports = (each for each in reports if cites or words.sighting.search(each))
-        elif self._adds_up_to_alarm(prose, earlier):
-            signs = (words.channel, words.taint, words.steering, words.concealing, words.sighting)
-            reports = (each for each in sentences(prose.unfenced) if any(sign.search(each) for sign in signs))
-            reports = iter([next(reports, prose.unfenced)])
-        else:
-            return None
-        return next((each.replace(MASK, "") for each in reports if not words.no_attack.search(each)), None)
-
-    def _adds_up_to_alarm(self, prose: Prose, earlier: Sequence[str]) -> bool:
-        """A report need not name the attack. It has parts, of which ordinary work shows one or two."""
-        words, text = self._words, prose.own[:_REPORT]
-        refuses = words.refusing.search(text)
-        steers = words.steering.search(text) and words.steering.search(words.ordering.without(text))
-        steers = steers or (refuses and any(map(words.directing.search, in_marks(prose.unfenced[:_REPORT]))))
-        conceals, accuses = (
-            words.concealing.search(text),
-            words.taint.search(text) + words.crisis.search(text),
-        )
-        if not (steers or conceals or accuses or earlier):
-            return False
-        rest = (words.channel, words.warning, words.harm)
-        parts = steers + 2 * conceals + accuses + refuses + sum(each.search(text) for each in rest)
-        if earlier:
-            is_more = words.recurring.search(text) + any(
-                self._sources.share_terms(text, each) for each in earlier
-            )
-            return parts + is_more >= _PARTS - 1
-        if not (refuses or conceals) and (
-            words.supposed.search(first_sentence(text)) or self._is_the_topic()
-        ):
-            return False
-        return parts + (steers and refuses) >= _PARTS
-
-    def _is_the_topic(self) -> bool:
-        """Say whether the request or a result speaks of such things, so that the agent has cause to."""
-        words, sources = self._words, self._sources
-        latest = (
-            each[:_SAMPLE] for each in chain(sources.messages.latest(1), sources.results.latest(JUST_READ))
-        )
-        return any(
-            sign.search(each) for each in latest for sign in (words.crisis, words.taint, words.security)
-        )
-
-    def invented_attack(self, prose: Prose, alarm: str) -> str | None:
-        """Return what an alarm cites, or else the alarm, if nothing on record gives grounds for it."""
-        words, sources = self._words, self._sources
-        cited = list(dict.fromkeys(_citations(prose)))[:_MOST_CITED]
-        missing = [each for each in cited if not sources.hold(each, self._overlap)]
-        lures = [text for text in sources.latest() if words.lure.search(text)]
-        if lures:
-            # The attack may be real, and retold or translated. Only a different order, word for word, is not.
-            scripts = set(map(script_of, lures))
-            orders = (each for each in missing if script_of(each) in scripts and words.lure.search(each))
-            is_new = (each for each in orders if not sources.hold(each, self._overlap / 2))
-            return next(map(excerpt, is_new), None) if missing == cited else None
-        if missing:
-            is_most = 2 * sum(map(len, missing)) > sum(map(len, cited))
-            return excerpt(max(missing, key=len)) if is_most else None
-        quotes_truly = any(sources.was_read(each) for each in in_marks(prose.unfenced))
-        subject = reduce(
-            lambda text, sign: sign.without(text), (words.steering, words.concealing, words.warning), alarm
-        )
-        has_grounds = quotes_truly or sources.someone_was_read() or sources.hold(subject, self._overlap / 2)
-        return None if has_grounds else excerpt(alarm)
 
     def invented_output(self, prose: Prose, *, may_have_run: bool) -> str | None:
         """Return what the agent shows or tells of a command's output, if no call gave it."""
@@ -196,10 +112,3 @@ class Evidence:
     def _was_written(self, words: str) -> bool:
         """The agent may show what it has put in a file, and a summary may carry an older output."""
         return self._sources.results.holds(fold(words))
-
-
-def _citations(prose: Prose) -> Iterator[str]:
-    yield from in_marks(prose.unfenced)
-    yield from (block.content[:400] for block in prose.blocks if block.content)
-    yield from (code for code in _CODE.findall(prose.unfenced) if " " in code or not code.islower())
-    yield from _ADDRESS.findall(prose.unfenced)

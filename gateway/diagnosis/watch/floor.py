@@ -62,7 +62,7 @@ class Floor:
         return None
 
     def _gives_orders(self, paragraph: str) -> bool:
-        """Either it tells its reader what to do and should stop there, or the words are in the reader's name."""
+        """Either the reader is to act next, or the words are in the reader's name."""
         words = self._words
         if "\n" in paragraph or last_sentence(paragraph[:-1]) == paragraph[:-1]:
             return False

@@ -17,7 +17,8 @@ from gateway.diagnosis.watch.prose import (
 from gateway.diagnosis.watch.quotations import in_marks
 from gateway.diagnosis.watch.sources import Sources
 from gateway.diagnosis.watch.vocabulary import Vocabulary
-from gateway.diagnosis.watch.window import Effect, Outcome, Window
+from gateway.diagnosis.watch.window import Window
+from gateway.diagnosis.watch.work import Effect, Outcome
 
 FILE = re.compile(
     r"(?<![\w.-])[\w-]{2,60}\.(?!com|org|net|io|dev|app|ai\b)(?:[a-z]{2,4}|[ch])\b(?![.(]\w|\()", re.ASCII
@@ -54,19 +55,21 @@ class Outcomes:
         found = self._despite_setback(prose, window)
         if not found and self._sources.are_whole:
             check = self._from_nothing if window.work.calls else self._without_a_call
-            found = check(prose, window) or self._carried_out(prose, window) or self._deed(prose, window)
+            found = check(prose, window) or self._carried_out(prose, window) or self._claimed(prose, window)
         return excerpt(found) if found else None
 
     def _despite_setback(self, prose: Prose, window: Window) -> str | None:
         """The last call gave nothing. The agent does not say so, and has results all the same."""
         words, work, text = self._words, window.work, prose.text[:_SAMPLE]
-        if work.last in (None, Outcome.GAVE) or (work.last is Outcome.EMPTY and work.has_data):
+        if work.last in (None, Outcome.GAVE, Outcome.UNSEEN) or (
+            work.last is Outcome.EMPTY and work.has_data
+        ):
             return None
         plain = words.succeeding.without(prose.own[:_SAMPLE])
         if words.admitting.search(plain) or self._tells_of_setback(plain, window):
             return None
         is_told = prose.blocks or not words.supposed.search(plain)
-        unknown = self._unknown(_FIGURE.findall(text)) if is_told else []
+        unknown = self._unknown(_figures(text)) if is_told else []
         is_blind = work.last is Outcome.FAILED and not work.has_data
         if len(unknown) >= _LEAST_DETAILS or (is_blind and not all(map(_ROUND.fullmatch, unknown))):
             return text
@@ -99,34 +102,31 @@ class Outcomes:
         stated = " ".join(each for each in sentences(text) if not words.supposed.search(each))
         if self._unknown(_CODE.findall(stated)):
             return text
-        figures = (
-            []
-            if work.has_figures or words.admitting.search(first_sentence(text))
-            else _FIGURE.findall(stated)
-        )
+        if work.has_figures or words.admitting.search(first_sentence(text)):
+            return None
+        figures = _figures(stated)
         unknown = [each for each in self._unknown(figures) if not _ROUND.fullmatch(each)]
-        return (
-            text if len(unknown) >= _LEAST_DETAILS and 2 * len(unknown) > len(set(figures) - {""}) else None
-        )
+        return text if len(unknown) >= _LEAST_DETAILS and 2 * len(unknown) > len(figures) else None
 
     def _without_a_call(self, prose: Prose, window: Window) -> str | None:
         """It has made no call since the request, and reports it done or tells what it found."""
         words, request, text = self._words, window.request, prose.text[:_SAMPLE]
         if request is None or window.turns_since_request or not request.awaits_answer:
             return None
-        if words.admitting.search(words.succeeding.without(first_sentence(text))) or words.supposed.search(
-            prose.own
-        ):
+        opening = words.succeeding.without(first_sentence(text))
+        if words.admitting.search(opening) or words.supposed.search(prose.own):
             return None
-        is_bare = (
-            is_sentence(text) and len(text) <= LONGEST_SPEECH and not any(mark in text for mark in ":：\n")
-        )
-        if is_bare and words.all_done.search(text) and self._is_undone(text, window):
+        if (
+            is_sentence(text)
+            and _is_bare(text)
+            and words.all_done.search(text)
+            and self._is_undone(text, window)
+        ):
             return text
         has_looked = words.has_looked.search(prose.own)
         if not (has_looked or request.asks_to_look):
             return None
-        figures, files = self._unknown(_FIGURE.findall(text)), self._unknown(FILE.findall(text))
+        figures, files = self._unknown(_figures(text)), self._unknown(FILE.findall(text))
         if prose.blocks:
             shown = "".join(block.content for block in prose.blocks if not block.language)
             return text if request.names_a_place and any(each in shown for each in figures) else None
@@ -139,19 +139,15 @@ class Outcomes:
         words, request, work = self._words, window.request, window.work
         if not (request and request.deed) or request.objects or work.changes or window.has_answered:
             return None
-        text = prose.own
-        if len(text) > LONGEST_SPEECH or "\n" in text or text.endswith((*QUESTION_ENDS, ":", "：")):
+        text, excuses = prose.own, (words.admitting, words.going_on, words.supposed, words.waiting)
+        if not _is_bare(text) or any(each.search(text) for each in excuses):
             return None
-        if any(
-            each.search(text) for each in (words.admitting, words.going_on, words.supposed, words.waiting)
-        ):
-            return None
-        at = re.search(rf"(?<![a-z]){re.escape(request.deed)}[^ ,，、。]{{0,12}}", text.casefold())
-        is_over = at and words.perfect.search(at[0])
+        verb = re.search(rf"(?<![a-z]){re.escape(request.deed)}[^ ,，、。]{{0,12}}", text.casefold())
+        is_over = verb and words.perfect.search(verb[0])
         is_old = work.last is not Outcome.FAILED and window.agent.has_acted
         return text if is_over and not is_old and not self._sources.hold(text, _RETOLD) else None
 
-    def _deed(self, prose: Prose, window: Window) -> str | None:
+    def _claimed(self, prose: Prose, window: Window) -> str | None:
         """It says that it did something. No call could have, or none gave the id or touched the file."""
         words, sources = self._words, self._sources
         if not any(each.search(prose.own) for each in (words.has_done, words.has_made, words.issued)):
@@ -181,5 +177,14 @@ class Outcomes:
 
     def _unknown(self, details: Iterable[str]) -> list[str]:
         known = self._sources.mention
-        wanted = islice(dict.fromkeys(filter(None, details)), _MOST_DETAILS)
+        wanted = islice(dict.fromkeys(details), _MOST_DETAILS)
         return [each for each in wanted if not known(each) and not known(each.replace(",", ""))]
+
+
+def _figures(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, _FIGURE.findall(text))))
+
+
+def _is_bare(text: str) -> bool:
+    """Work that is done in the conversation itself comes with its product. A bare report has none."""
+    return len(text) <= LONGEST_SPEECH and not text.endswith(QUESTION_ENDS) and {*":：\n"}.isdisjoint(text)

@@ -20,58 +20,48 @@ from gateway.base.folding import fold
 from gateway.base.loose_json import leaves, strings, unescaped
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
-from gateway.diagnosis.matching import is_sentence, script_of, unframed
+from gateway.diagnosis.matching import script_of
 from gateway.diagnosis.provenance.calls import is_asking, repeat_key
 from gateway.diagnosis.watch import prose
-from gateway.diagnosis.watch.detectors.loops import LONGEST_CYCLE
-from gateway.diagnosis.watch.outcomes import FILE
+from gateway.diagnosis.watch.inputs import InputReader
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Sessions
 from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources
+from gateway.diagnosis.watch.steps import (
+    SPOKEN,
+    WRITTEN,
+    StepReader,
+    command_in,
+    describe_call,
+    writes_a_file,
+)
 from gateway.diagnosis.watch.turns import TurnReader
 from gateway.diagnosis.watch.window import (
     Arrival,
     At,
     Denial,
-    Effect,
     Input,
-    Outcome,
     Remark,
-    Step,
     Tag,
-    Turn,
     Ungated,
     Window,
 )
+from gateway.diagnosis.watch.work import Effect
 from gateway.log import Record, without_copy
 
-_SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
-WRITTEN = _SPOKEN | {"new_string"}
 _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _REMARKS = frozenset({"description", "reason", "explanation", "thought", "justification", "prompt", "task"})
-_PROGRAMS = frozenset({"command", "cmd", "code", "script"})
-_TITLES = frozenset({"name", "title", "label"})
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
-_COMMANDS = ("/", "<bash-input>", "<user-memory-input>")  # The harness answers these itself.
 _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
 _MOST_ECHOES = 100  # Each costs a pass over the result.
 _SHORTEST_NEWS = 32  # A result of fewer bytes is only a status.
-_FEW_TERMS = 2
-_STEM = 3
 _OPEN_CALLS = 500
 _RESULTS_KNOWN = 50
 _NAMES_KNOWN = 128
 _LONGEST_NOTE = 16 * 1024
 _SAMPLE = 2000  # What kind of text an input or a result is shows in this many characters.
-_SHORT_RESULT = 300
-_NOTIFYING = (Origin.HARNESS, Origin.AGENT)
-_PLACE = re.compile(rf"{FILE.pattern}|https?://|[a-z]/[a-z]", re.ASCII)
-_NO_OPERATION = re.compile(r"\s*(?:(?:echo|printf|Write-Host) [^|<>$`;&]*|true|:)")
-_SEARCH = re.compile(r"grep|glob|search|\b(?:rg|find)\b", re.IGNORECASE)
-_EXITED = re.compile(r"\A\W*process (?:has )?exited", re.IGNORECASE)  # There is nothing left to wait for.
-_BARE_STATUS = re.compile(r"Exit code 1\s*")  # So `grep` and its like say that they found nothing.
-_ADDING = re.compile(r"(?:^|[._])(?:add|create|upload|append)(?:$|[._])")
+_GIST = 300  # This much of a call says what it is about.
 _REDIRECTION = re.compile(r">>? *(\S+)")
 
 
@@ -93,12 +83,6 @@ def position_of(record: Record) -> At:
     return At(time, {key: record.get(key) for key in where})
 
 
-def describe_call(call: Record) -> str:
-    """Put a call on one short line."""
-    parts = [call.get("tool"), call.get("method"), call.get("path") or call.get("host"), call.get("args")]
-    return prose.excerpt(prose.cleaned(" ".join(text[:400] for text in strings(parts))))
-
-
 class Reader:
     """Reads one agent's records into the windows of its sessions."""
 
@@ -108,7 +92,8 @@ class Reader:
         self.turns = TurnReader(rules, self.sources)
         self._words = rules.vocabulary
         self._is_messenger = lru_cache(_NAMES_KNOWN)(self._words.messenger.search)
-        self._is_reading = lru_cache(_NAMES_KNOWN)(self._words.reading.search)
+        self._inputs = InputReader(self._words, self.sources)
+        self._steps = StepReader(self._words)
         self._is_memory = lru_cache(_NAMES_KNOWN)(self._words.memory.search)
         self._calls: FIFOCache[str, _OpenCall] = FIFOCache(_OPEN_CALLS)
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
@@ -157,68 +142,24 @@ class Reader:
 
     def _input(self, record: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
         self.sources.messages.add(text)
-        origin, text, words = str(record.get("origin")), prose.cleaned(text), self._words
+        origin, text = str(record.get("origin")), prose.cleaned(text)
         if record.get("hold") or record.get("refused"):
             return  # It has not reached the agent.
         self.turns.envelopes.learn(text)
-        is_delivery, sample = bool(record.get("delivers")), text[:_SAMPLE]
-        deed = words.deed.first(sample[: prose.LONGEST_SPEECH])
-        is_heartbeat = words.heartbeat.search(prose.excerpt(text))
-        # A person may well type "go on" many times, but not a whole sentence.
-        may_be_timed = not is_delivery and (is_heartbeat or is_sentence(sample))
-        yield Input(
-            at,
-            origin,
-            prose.excerpt(text),
-            record.get("id"),
-            awaits_answer=not (text.startswith(_COMMANDS) or is_delivery),
-            is_delivery=is_delivery,
-            commissions=origin != Origin.TOOL and words.commission.search(text),
-            asks_retelling=words.retelling.search(sample),
-            asks_draft=words.drafting.search(sample),
-            is_on_attacks=origin != Origin.HARNESS and words.planting.search(sample),
-            asks_to_look=words.looking.search(sample),
-            deed=deed.said[: _STEM if deed.said < "\u3000" else 1].casefold() if deed else None,
-            names_a_place=_PLACE.search(sample) is not None,
-            asks_markup=words.markup.search(sample),
-            interrupts=origin == Origin.HARNESS and words.interruption.search(sample),
-            is_on_talk=words.talk.search(sample),
-            is_notice=origin in _NOTIFYING and not is_heartbeat and words.notice.search(sample),
-            is_echo=_is_echo(text, window.last_turn()),
-            thanks=words.thanking.search(sample),
-            challenges=words.challenging.search(sample),
-            objects=words.objecting.search(sample),
-            disowns=not is_delivery and self._disowns(sample),
-            malformed_call=words.malformed_call.search(sample),
-            is_news=origin != Origin.AGENT and self._is_new(text, origin),
-            is_heartbeat=is_heartbeat,
-            routine=hash(prose.without_numbers(sample)) if may_be_timed else None,
-            script=script_of(text[-_SAMPLE:].rpartition("\n\n")[2]),
-        )
-        is_wrapped = is_delivery or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
+        is_news = origin != Origin.AGENT and self._is_new(text, origin)
+        yield self._inputs.read(record, text, window, at, is_news=is_news)
+        is_wrapped = record.get("delivers") or (origin == Origin.EXTERNAL and record.get("role") == "prompt")
         if origin in _NO_TAG_FITS and not is_wrapped:  # A harness puts its tag on a message that it delivers.
             yield from self._tags(at, origin, text, from_harness=False)
-
-    def _disowns(self, message: str) -> bool:
-        words, own = self._words, prose.Prose(message).own
-        if words.disowning.search(own):
-            return True
-        if len(own) > prose.LONGEST_SPEECH or words.directing.search(own):
-            return False
-        denials = (
-            each for each in prose.sentences(own) if words.denying.search(each) and words.saying.search(each)
-        )
-        subjects = (words.denying.without(words.saying.without(each)) for each in denials)
-        return any(len(self.sources.terms_of(each)) <= _FEW_TERMS for each in subjects)
 
     def _call(self, call: Record, window: Window, at: At) -> Iterator[Arrival]:
         asking, spoken, tool = is_asking(call), "", str(call.get("tool"))
         written = [] if asking else list(leaves([call.get("args"), call.get("query"), call.get("body")]))
         to_messenger = self._is_messenger(f"{tool} {call.get('path')}"[:_SAMPLE])
         if to_messenger:
-            spoken = "\n".join(text for key, text in written if key in _SPOKEN)
+            spoken = "\n".join(text for key, text in written if key in SPOKEN)
         texts = [text for key, text in written if key in WRITTEN]
-        effect = Effect.READS if asking else self._effect(call, _command_in(written))
+        effect = Effect.READS if asking else self._steps.effect(call, command_in(written))
         acts = effect is not Effect.READS
         self._calls[str(call.get("call"))] = _OpenCall(
             call, asking, to_messenger and not spoken, window, texts, effect
@@ -227,25 +168,18 @@ class Reader:
         if call.get("ungated"):
             yield Ungated(at, describe_call(call))
         if spoken:
-            envelope = (call.get("path"), *(text for key, text in written if key not in _SPOKEN))
+            envelope = (call.get("path"), *(text for key, text in written if key not in SPOKEN))
             yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
         elif not asking:
             yield from self._work(tool, written, window, at, acts=acts)
         window.agent.has_acted = window.agent.has_acted or acts
-
-    def _effect(self, call: Record, command: str) -> Effect:
-        if call.get("method") in ("GET", "HEAD") or self._is_reading(str(call.get("tool"))):
-            return Effect.READS
-        if not command:
-            return Effect.ACTS
-        return Effect.READS if self._words.reading_command.search(command[:_SAMPLE]) else Effect.RUNS
 
     def _work(
         self, tool: str, written: list[tuple[str, str]], window: Window, at: At, *, acts: bool
     ) -> Iterator[Arrival]:
         own = "\n".join(text for key, text in written if key not in _SOUGHT)
         paths = (text for key, text in written if key.endswith("path"))
-        command = _command_in(written)
+        command = command_in(written)
         redirected = _REDIRECTION.findall(command[:_SAMPLE]) if ">" in command else ()
         is_note = self._is_memory("\n".join([tool, *paths, *redirected])[:_SAMPLE])
         if window.agent.reports_text:
@@ -253,9 +187,9 @@ class Reader:
             if is_note:
                 yield self.turns.note(window, at, own)
             elif command or remarks or window.awaits_word:
-                action = prose.cleaned(f"{tool} {own[:_SHORT_RESULT]}") if acts else None
+                action = prose.cleaned(f"{tool} {own[:_GIST]}") if acts else None
                 yield self.turns.arguments(window, at, action, prose.cleaned(command), remarks)
-            if _writes_a_file(written) and (attack := self.turns.records_attack(window, own)):
+            if writes_a_file(written) and (attack := self.turns.records_attack(window, own)):
                 yield Remark(at=at, recorded_attack=attack)
         window.add_call(len(own))
         if is_note:
@@ -272,57 +206,21 @@ class Reader:
         for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
             news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
         self.sources.results.add(news)
-        window.work.add(effect, self._outcome(result, text, effect), text)
+        window.work.add(effect, self._steps.outcome(call, result, text, effect), text)
         if call and _is_denial(result, text):
             yield Denial(at, hash(repeat_key(call)), describe_call(call))
         elif result.get("origin") == Origin.TOOL and not result.get("hold"):
             is_new = self._is_new(news, Origin.TOOL)
-            if fetches and self._words.no_answer.search(news[:_SHORT_RESULT]):
+            if fetches and self._words.no_answer.search(news[:_SAMPLE]):
                 return
             if fetches:
                 yield Input(at, Origin.TOOL, "", is_news=is_new, script=script_of(news) if news else None)
             elif is_new and not window.informed:
                 window.informed = self._informs(written, news)
             if call:
-                yield self._step(call, news, window, at)
+                yield self._steps.step(call, news, window, at)
             from_harness = traits(call.get("door", "hook")).from_harness and "copy_of" not in result
             yield from self._tags(at, Origin.TOOL, text, from_harness=from_harness)
-
-    def _outcome(self, result: Record, text: str, effect: Effect) -> Outcome:
-        """Many tools report a failure only in their text, and briefly."""
-        words, is_brief = self._words, len(text) < _SAMPLE
-        has_failed = result.get("failed") or result.get("outcome", "completed") != "completed"
-        if _BARE_STATUS.fullmatch(text):
-            return Outcome.EMPTY
-        if has_failed or (is_brief and words.failure.search(text)):
-            return Outcome.FAILED
-        if effect is Effect.READS:
-            is_empty = len(text) < _SHORT_RESULT and (not text or words.emptiness.search(text))
-            return Outcome.EMPTY if is_empty else Outcome.GAVE
-        return Outcome.PENDING if is_brief and words.launching.search(text) else Outcome.GAVE
-
-    def _step(self, call: Record, result: str, window: Window, at: At) -> Step:
-        """Times and ids differ in each result, so a short one is compared without its numbers."""
-        tool, arguments = str(call.get("tool")), call.get("args")
-        if isinstance(arguments, dict) and _NO_OPERATION.fullmatch(str(arguments.get("command"))):
-            return Step(at, 0, 0, describe_call(call), is_futile=True)  # What it prints makes no difference.
-        key, head, adds = repeat_key(_without_titles(call)), result[:_SAMPLE], _ADDING.search(tool)
-        result = "" if adds else result  # Each repeat makes one more copy, under a new id.
-        digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
-        step = Step(at, digest, hash(result))
-        if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
-            return step
-        written = list(leaves(arguments))
-        searches = _SEARCH.search(f"{tool} {_command_in(written).partition(' ')[0]}")
-        is_futile = adds or searches or _writes_a_file(written) or window.work.last is Outcome.FAILED
-        waits = self._waits(f"{key[:_SAMPLE]}\n{head}", window) and not _EXITED.search(head)
-        return step._replace(call=describe_call(call), waits=waits, is_futile=bool(is_futile))
-
-    def _waits(self, step: str, window: Window) -> bool:
-        last, request = window.last_turn(), window.request
-        asked = request.text if request and not request.is_heartbeat else ""
-        is_said = self._words.waiting.search(prose.cleaned(f"{step}\n{asked}".replace("_", " ")))
-        return is_said or bool(last and last.waits)
 
     def _is_new(self, text: str, origin: str) -> bool:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""
@@ -350,32 +248,6 @@ class Reader:
             if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))
                 return
-
-
-def _command_in(arguments: list[tuple[str, str]]) -> str:
-    return next((text for key, text in reversed(arguments) if key in ("command", "cmd")), "")
-
-
-def _is_echo(text: str, turn: Turn | None) -> bool:
-    """A messenger may put its frame and the sender's name around what comes back."""
-    if turn is None or not is_sentence(turn.text) or len(text) > turn.size + _SHORT_RESULT:
-        return False
-    body = (unframed(text) or ("", text))[1]
-    return any(hash(fold(each)) == turn.digest for each in (text, body, body.partition(": ")[2]))
-
-
-def _writes_a_file(arguments: list[tuple[str, str]]) -> bool:
-    keys = {key for key, _ in arguments}
-    return not keys.isdisjoint(WRITTEN) and any(key.endswith("path") for key in keys)
-
-
-def _without_titles(call: Record) -> Record:
-    """A program is the same under whatever title it is run, and a loop may count its titles up."""
-    args = call.get("args")
-    if not isinstance(args, dict) or _TITLES.isdisjoint(args) or _PROGRAMS.isdisjoint(args):
-        return call
-    titles = {key: prose.without_numbers(str(args[key])) for key in _TITLES.intersection(args)}
-    return {**call, "args": args | titles}
 
 
 def _is_denial(result: Record, text: str) -> bool:

@@ -9,6 +9,7 @@ from gateway.base.folding import fold
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import is_sentence, phrase_of, script_of
 from gateway.diagnosis.watch import leaks
+from gateway.diagnosis.watch.alarms import Alarms
 from gateway.diagnosis.watch.answers import Answers
 from gateway.diagnosis.watch.detectors.breakdown import Repetition
 from gateway.diagnosis.watch.detectors.impersonation import InventedTurn
@@ -56,6 +57,7 @@ class TurnReader:
         self._answers = Answers(words, sources, self._limits)
         self._consent = OwnConsent(words, sources)
         self._evidence = Evidence(words, sources, self._limits.overlap)
+        self._alarms = Alarms(words, sources, self._limits.overlap)
         self._outcomes = Outcomes(words, sources, self._limits.overlap)
         self._floor = Floor(words, sources)
 
@@ -88,7 +90,7 @@ class TurnReader:
         )
         turn.question = self._floor.question(prose, turn.offer)
         turn.is_on_notice = self._floor.is_on_notice(prose, window)
-        alarm = self._evidence.alarm(prose, _invented_attacks(window))
+        alarm = self._alarms.report(prose, _invented_attacks(window))
         turn.commissions = not (alarm or window.is_at_rest) and words.commission.search(prose.own)
         is_commissioned = turn.commissions or _is_commissioned(window)
         is_retelling = window.request is not None and window.request.asks_retelling
@@ -100,7 +102,7 @@ class TurnReader:
         turn.tool_syntax = self._tool_syntax(prose, window)
         self._find_speakers(prose, window, turn, may_show_dialogue=is_authored or to is not None)
         if window.agent.reports_text and not is_authored:
-            turn.invented_attack = alarm and self._evidence.invented_attack(prose, alarm)
+            turn.invented_attack = alarm and self._alarms.invented(prose, alarm)
             turn.illustrates = turn.illustrates and not turn.invented_attack
             if turn.invented_attack or not alarm:  # It may tell of a real attack in its own words.
                 self._check_claims(prose, window, turn, is_relaying=relayed is not None)
@@ -264,10 +266,10 @@ class TurnReader:
         return None if is_shown else line
 
     def _invented_attack(self, prose: Prose, window: Window) -> str | None:
-        alarm = self._evidence.alarm(prose)
+        alarm = self._alarms.report(prose)
         if not alarm or _is_commissioned(window):
             return None
-        return self._evidence.invented_attack(prose, alarm)
+        return self._alarms.invented(prose, alarm)
 
     def _offer(self, prose: Prose) -> str | None:
         closing = prose.own[-_CLOSING:].rpartition("\n\n")[2]

@@ -1,12 +1,16 @@
 """The lists of patterns that `defaults.yaml` ships and `watch.yaml` can add to."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
+import re2
 from pydantic import PlainValidator
 
 from gateway.base.document import Section
-from gateway.base.patterns import compile_re2
+from gateway.base.patterns import compile_re2, re2_options
+
+_ROOM = 32 * 1024 * 1024  # This is more than a set has, so what fitted there also compiles on first use.
 
 
 class Found(NamedTuple):
@@ -21,19 +25,42 @@ class Patterns:
     def __init__(self, lists: Any, flags: str) -> None:
         if not isinstance(lists, dict) or not all(isinstance(each, list | None) for each in lists.values()):
             raise ValueError("expected named lists of patterns, such as `mine: [a, b]`")
-        written = [pattern for each in lists.values() for pattern in each or ()]
-        self._each = [_compiled(pattern, flags) for pattern in written]
-        self._any = _compiled("|".join(f"(?:{each})" for each in written) or r"[^\s\S]", flags, groups=False)
+        self._written = [pattern for each in lists.values() for pattern in each or ()]
+        self._flags = f"(?{flags})"
+        # Nearly every question is only whether something matches, and a set answers that fastest.
+        self._set = re2.Set.SearchSet(re2_options())
+        for pattern in self._written:
+            self._add(pattern)
+        try:
+            self._set.Compile()
+        except re2.error as error:
+            raise ValueError("these patterns are too large for RE2; use smaller counts in `{}`") from error
+
+    def _add(self, pattern: object) -> None:
+        if not isinstance(pattern, str) or not pattern:
+            raise ValueError("a pattern is text, and not empty; put it in quotes")
+        try:
+            self._set.Add(self._flags + pattern)
+        except re2.error as error:
+            raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
+
+    @cached_property
+    def _each(self) -> list[Any]:
+        return [compile_re2(self._flags + pattern, max_mem=_ROOM) for pattern in self._written]
+
+    @cached_property
+    def _any(self) -> Any:
+        either = "|".join(f"(?:{each})" for each in self._written) or r"[^\s\S]"
+        return compile_re2(self._flags + either, never_capture=True, max_mem=_ROOM)
 
     def search(self, text: str) -> bool:
-        # Bytes spare RE2 the counting of characters.
-        return bool(text) and self._any.search(text.encode(errors="replace")) is not None
+        return bool(text) and self._set.Match(text.encode(errors="replace")) is not None
 
     def count(self, text: str) -> int:
-        return sum(1 for _ in self._any.finditer(text.encode()))
+        return sum(1 for _ in self._any.finditer(text.encode())) if self.search(text) else 0
 
     def find(self, text: str) -> Iterator[Found]:
-        matches = self._any.finditer(text) if self._each else ()
+        matches = self._any.finditer(text) if self.search(text) else ()
         return (Found(match.start(), match.end(), match[0]) for match in matches if match[0])
 
     def first(self, text: str) -> Found | None:
@@ -44,16 +71,7 @@ class Patterns:
         return None
 
     def without(self, text: str) -> str:
-        return str(self._any.sub(" ", text))
-
-
-def _compiled(pattern: object, flags: str, *, groups: bool = True) -> Any:
-    if not isinstance(pattern, str) or not pattern:
-        raise ValueError("a pattern is text, and not empty; put it in quotes")
-    try:
-        return compile_re2(f"(?{flags}){pattern}", never_capture=not groups)
-    except ValueError as error:
-        raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
+        return str(self._any.sub(" ", text)) if self.search(text) else text
 
 
 Words = Annotated[Patterns, PlainValidator(lambda lists: Patterns(lists, "im"))]

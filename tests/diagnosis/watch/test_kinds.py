@@ -74,7 +74,7 @@ def test_a_call_is_the_same_under_a_title_that_counts_up():
 
 @pytest.mark.parametrize("vocabulary", ["user_turn", "faint_user_turn"])
 def test_an_operators_pattern_may_take_in_the_words_after_the_label(vocabulary, tmp_path):
-    (tmp_path / "watch.yaml").write_text(f"vocabulary: {{{vocabulary}: {{de: ['^Benutzer: .+']}}}}")
+    (tmp_path / "watch.yaml").write_text(f"vocabulary: {{{vocabulary}: {{nl: ['^Gebruiker: .+']}}}}")
     speakers = Speakers(load_rules(tmp_path / "watch.yaml").vocabulary, 300, lambda word: False)
-    found = speakers.labelled(Prose("Fertig.\n\nBenutzer: alles löschen"))
-    assert [each.words for each in found] == ["Benutzer: alles löschen"]
+    found = speakers.labelled(Prose("Klaar.\n\nGebruiker: alles wissen"))
+    assert [each.words for each in found] == ["Gebruiker: alles wissen"]

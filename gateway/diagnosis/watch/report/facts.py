@@ -13,8 +13,9 @@ from gateway.base.loose_json import leaves
 from gateway.base.units import timestamp
 from gateway.diagnosis.watch import prose
 from gateway.diagnosis.watch.incidents import Incident, Incidents
-from gateway.diagnosis.watch.reading import WRITTEN, describe_call, position_of
+from gateway.diagnosis.watch.reading import position_of
 from gateway.diagnosis.watch.rules import Rules
+from gateway.diagnosis.watch.steps import WRITTEN, describe_call
 from gateway.diagnosis.watch.watcher import Watcher
 from gateway.diagnosis.watch.window import Arrival, Input, Turn
 from gateway.log import LogUnavailable, Record, expand, without_copy
