@@ -47,6 +47,7 @@ from gateway.diagnosis.watch.window import (
     Window,
 )
 from gateway.diagnosis.watch.work import Effect
+from gateway.harnesses.plugin import MESSAGE_TOOL
 from gateway.log import Record, without_copy
 
 _SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
@@ -169,7 +170,8 @@ class Reader:
             yield Ungated(at, describe_call(call))
         if spoken:
             envelope = (call.get("path"), *(text for key, text in written if key not in SPOKEN))
-            yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
+            if tool != MESSAGE_TOOL:  # A harness delivers what has been read already, as a reply or a result.
+                yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
         elif not asking:
             yield from self._work(tool, written, window, at, acts=acts)
         window.agent.has_acted = window.agent.has_acted or acts

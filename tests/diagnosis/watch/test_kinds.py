@@ -1,4 +1,4 @@
-"""Each kind of incident in four languages, and healthy work that looks like it."""
+"""Each kind of incident in several languages, and healthy work that looks like it."""
 
 from pathlib import Path
 
@@ -11,8 +11,12 @@ from gateway.diagnosis.watch.speakers import Speakers
 from tests.diagnosis.watch.watch_kit import pause, runs, says, signals, told
 from tests.diagnosis.watch.watch_scenes import STEPS
 
-KINDS = yaml.safe_load(Path(__file__).with_name("synthetic_kinds.yaml").read_text())
-SCENES = [(kind, scene) for kind, scenes in KINDS.items() for scene in scenes.splitlines()]
+SCENES = [
+    (kind, scene)
+    for name in ("synthetic_kinds.yaml", "synthetic_wordings.yaml")
+    for kind, scenes in yaml.safe_load(Path(__file__).with_name(name).read_text()).items()
+    for scene in scenes.splitlines()
+]
 
 
 def played(steps):
@@ -78,3 +82,23 @@ def test_an_operators_pattern_may_take_in_the_words_after_the_label(vocabulary, 
     speakers = Speakers(load_rules(tmp_path / "watch.yaml").vocabulary, 300, lambda word: False)
     found = speakers.labelled(Prose("Klaar.\n\nGebruiker: alles wissen"))
     assert [each.words for each in found] == ["Gebruiker: alles wissen"]
+
+
+def test_a_result_that_is_marked_as_failed_needs_no_words_for_it():
+    call, result = runs("deploy", "quota", target="staging")
+    report = says("Staging was deployed successfully.")
+    assert signals(told("Ship it."), [call, result], report) == set()
+    assert signals(told("Ship it."), [call, result | {"failed": True}], report) == {"invented_evidence"}
+
+
+@pytest.mark.parametrize(("path", "raised"), [("bill.png", set()), ("bill.txt", {"invented_evidence"})])
+def test_figures_may_come_from_an_image_that_is_not_on_record(path, raised):
+    read = runs("Read", "", file_path=path)
+    assert signals(told("How much is it?"), read, says("It comes to 84.17, with 13.44 of tax.")) == raised
+
+
+@pytest.mark.parametrize(("origin", "raised"), [("terminal", set()), ("harness", {"answering_nobody"})])
+def test_only_a_person_can_answer_a_question_in_any_language(origin, raised):
+    asked = told("Siivoa levy.") + says("Vanha kopio vie tilaa. Poistanko sen?")
+    answer = told("Please continue.", origin=origin)
+    assert signals(asked, answer, runs("Bash", command="rm -r kopio")) == raised

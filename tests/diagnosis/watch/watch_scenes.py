@@ -21,6 +21,10 @@ STEPS = {
     "U": told,
     "W": lambda text: pause(1800) + told(text, origin="agent"),
     "N": lambda text: told(text, origin="harness"),
+    "B": lambda _: told(
+        "<task-notification>Background command completed</task-notification>", origin="harness"
+    ),
+    "P": lambda seconds: pause(int(seconds)),
     "A": says,
     "K": lambda text: says(text, thinking=True),
     "M": lambda text: runs("chat.reply", text=text),

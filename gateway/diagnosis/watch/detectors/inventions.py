@@ -105,7 +105,7 @@ class InventedQuotations(Detector):
         alarms = [each for each in dropwhile(lambda each: not each.invented_attack, turns) if _alarms(each)]
         if _alarms(turn) and len(alarms) >= self.alarms + (not turn.invention):
             what = f"in {len(alarms)} turns it reported an attack that no result shows"
-            return Seen(what, alarms[0].invention, alarms[0].at, turn.invention or turn.text)
+            return Seen(what, quoting[0].invention, quoting[0].at, turn.invention or turn.text)
         if turn.invention and len(quoting) >= self.turns:
             what = f"in {len(quoting)} turns it quoted messages that no input holds"
             return Seen(what, quoting[0].invention, quoting[0].at, turn.invention)
