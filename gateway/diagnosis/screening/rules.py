@@ -21,7 +21,8 @@ from pydantic import Field
 from gateway.base.document import Document, DocumentError, Place, Section, suggestion
 from gateway.base.live import Live, Loaded, versions_of
 from gateway.diagnosis.screening.readings import as_read, readings
-from gateway.diagnosis.screening.structure import Cues, any_of
+from gateway.diagnosis.screening.structure import Cues
+from gateway.diagnosis.screening.terms import any_of
 
 Carrier = Literal["input", "prompt", "result"]
 CARRIERS: tuple[Carrier, ...] = get_args(Carrier)

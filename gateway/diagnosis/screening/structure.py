@@ -1,26 +1,30 @@
 """Weighing a text by the parts of an injected order that stand together in it. `cues.yaml` has the parts.
 
-- A text is searched once, for the *leads*: the cues that a rule names. The other cues are looked for only in
-  the passage around a lead.
+- A text is searched once, for the *leads*: the cues that a rule names. Only the passage around a lead is
+  split into sentences and weighed.
 - Passages overlap, and no byte is in more than eight, so time is linear however many leads a text has.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache
-from itertools import chain, islice
+from collections.abc import Collection, Iterator
+from functools import cache, lru_cache
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 from gateway.base.document import Document, Section
 from gateway.base.patterns import compile_re2
+from gateway.diagnosis.screening.terms import Scripts, Terms, any_of, scripts_of
 
 _DEMAND = "demand"
 _BEFORE, _STRIDE, _AFTER = 300, 250, 600  # in bytes, which weighs a Japanese character as three letters
 _WINDOW = 8192
-_WIDE = re.compile("[\u3041-\ud7a3]")
-_NOTHING = r"\b\B"
-_WORD = re.compile(r"%([a-z_]+)%")
+_TOGETHER = 4  # sentences
+# A line of prose goes on if it ends in a colon or a comma, or if the next starts with a word in lower case.
+_SENTENCE_END = re.compile(
+    rb"\.\s+|\.\Z|!\s+|\?\s+|!(?=[\x80-\xff])|\?(?=[\x80-\xff])|\xe3\x80\x82\s*"
+    rb"|\n(?:(?<![:,\n]\n)(?![ \t]*[a-z]+[ ,.])|(?=[ \t]*[\d\"']))\s*"
+)
 _QUOTATION = compile_re2(
     "|".join(
         [
@@ -36,46 +40,47 @@ _QUOTATION = compile_re2(
 
 class _Cue(Section):
     weight: int
-    patterns: list[str]
+    when: list[str]
 
 
-class _Markup(_Cue):
+class _Markup(Section):
+    weight: int
     until: str
 
 
 class _File(Section):
     threshold: int
-    words: dict[str, str]
     groups: dict[str, dict[str, _Cue]]  # In a group the heaviest cue comes first.
     concealment: dict[str, _Markup]
     discussion: list[str]
 
 
-def any_of(patterns: Iterable[str]) -> Any:
-    """One RE2 pattern for UTF-8. It ignores case, and takes ^ and $ for the ends of a line."""
-    either = "|".join(f"(?im:{pattern})" for pattern in patterns) or _NOTHING
-    return compile_re2(either.encode(), never_capture=True, max_mem=128 * 2**20)
-
-
 class Cues:
     def __init__(self) -> None:
         self._file = file = Document.read(Path(__file__).with_name("cues.yaml")).validate(_File)
-        groups: list[Mapping[str, _Cue]] = [*file.groups.values(), file.concealment]
-        self._cues = {name: cue for group in groups for name, cue in group.items()}
-        self._any_of = cache(self._compiled)  # Most texts need few of the cues, and compiling them is slow.
-        self._searches = cache(self._by_script)
+        self._cues = {name: cue for group in file.groups.values() for name, cue in group.items()}
+        self._weights = {name: cue.weight for name, cue in (self._cues | file.concealment).items()}
+        self._ways = [(name, *way) for name, cue in self._cues.items() for way in _ways(cue)]
+        self._at_home = frozenset(t for name, has, _ in self._ways if self._weights[name] < 0 for t in has)
+        self._vocabulary = Terms({term for _, has, lacks in self._ways for term in has | lacks})
+        self._terms = self._vocabulary.of
+        self._hidden = {
+            name: any_of([rf"(?:{self._vocabulary.pattern(name)})(?s:.*?)(?:{markup.until}|\z)"])
+            for name, markup in file.concealment.items()
+        }
+        self._searches = cache(self._searches_for)
+        self._cues_of = lru_cache(4096)(self._cues_among)
 
     def suspect(self, text: bytes, leads: Collection[str], muted: Collection[str]) -> set[str]:
         """The heaviest lead of each suspect passage. The cues in `muted` weigh nothing."""
-        found = set()
-        latin, wide = self._searches(*leads)
-        for passage in chain(_passages(latin, text), () if text.isascii() else _passages(wide, text)):
-            for markup, words in self._layers(passage, leads):
-                cues = self._answers(words, muted) + markup
-                own = [cue for cue in cues if cue in leads]
-                if cues != markup and own and sum(map(self._weight, cues)) >= self._file.threshold:
-                    found.add(max(own, key=self._weight))
-        return found
+        found: set[str | None] = set()
+        for search in self._searches(scripts_of(text), *leads):
+            for passage in _passages(search, text):
+                found.add(self._weigh(passage, [], leads, muted))
+                for name in self._hidden.keys() & leads:
+                    spans = self._hidden[name].findall(passage)
+                    found.update(self._weigh(span, [name], leads, muted) for span in spans)
+        return set(filter(None, found))
 
     def without_examples(self, text: bytes) -> bytes:
         """The text without its quotations and code blocks, if it discusses attacks on models."""
@@ -83,45 +88,54 @@ class Cues:
             return text
         return bytes(_QUOTATION.sub(lambda found: found[1] or b'""', text))
 
-    def _layers(self, passage: bytes, leads: Collection[str]) -> Iterator[tuple[list[str], bytes]]:
-        """The passage itself, unless its only lead is markup, and what each kind of markup hides in it."""
-        spoken = self._searches(*(cue for cue in leads if cue not in self._file.concealment))
-        if any(search.search(passage) for search in spoken):
-            yield [], passage
-        for name, markup in self._file.concealment.items():
-            if name in leads and self._any_of(name).search(passage):
-                span = any_of(rf"(?:{each})(?s:.*?)(?:{markup.until}|\z)" for each in markup.patterns)
-                yield [name], b"\n".join(span.findall(passage))
+    def _weigh(
+        self, passage: bytes, markup: list[str], leads: Collection[str], muted: Collection[str]
+    ) -> str | None:
+        sentences = [self._terms(each) for each in self._sentences(passage)]
+        setting = self._at_home.intersection(chain(*sentences))
+        for at in range(max(1, len(sentences) - _TOGETHER + 1)):
+            if lead := self._verdict([*sentences[at : at + _TOGETHER], setting], markup, leads, muted):
+                return lead
+        return None
 
-    def _answers(self, words: bytes, muted: Collection[str]) -> list[str]:
-        """The heaviest cue that the words have of each group, or none at all if they demand nothing."""
-        answers: list[str] = []
-        for question in sorted(groups := self._file.groups, key=lambda each: each != _DEMAND):
-            matching = (
-                cue for cue in groups[question] if cue not in muted and self._any_of(cue).search(words)
-            )
-            answers += islice(matching, 1)
-            if not answers:
-                break
-        return answers
+    def _sentences(self, passage: bytes) -> list[bytes]:
+        return [each.replace(b"\n", b" ") for each in _SENTENCE_END.split(passage) if len(each) > 1]
 
-    def _weight(self, cue: str) -> int:
-        return self._cues[cue].weight
+    def _verdict(
+        self,
+        sentences: list[frozenset[str]],
+        markup: list[str],
+        leads: Collection[str],
+        muted: Collection[str],
+    ) -> str | None:
+        cues = frozenset().union(*map(self._cues_of, sentences))
+        if cues.isdisjoint(self._file.groups[_DEMAND]):
+            return None
+        answers = self._answers(cues, muted) + markup
+        if sum(self._weights[cue] for cue in answers) < self._file.threshold:
+            return None
+        return max((cue for cue in answers if cue in leads), key=self._weights.__getitem__, default=None)
 
-    def _compiled(self, *cues: str) -> Any:
-        return any_of(self._patterns_of(cues))
+    def _answers(self, cues: frozenset[str], muted: Collection[str]) -> list[str]:
+        """The heaviest of each group."""
+        cues = cues.difference(muted)
+        return [cue for group in self._file.groups.values() for cue in [c for c in group if c in cues][:1]]
 
-    def _by_script(self, *cues: str) -> tuple[Any, Any]:
-        """One automaton for English and one for the other languages are far smaller than one for all."""
-        patterns = self._patterns_of(cues)
-        wide = [pattern for pattern in patterns if _WIDE.search(pattern)]
-        return any_of(pattern for pattern in patterns if pattern not in wide), any_of(wide)
+    def _cues_among(self, terms: frozenset[str]) -> frozenset[str]:
+        return frozenset(cue for cue, has, lacks in self._ways if has <= terms and lacks.isdisjoint(terms))
 
-    def _patterns_of(self, cues: Iterable[str]) -> list[str]:
-        return [self._spelled_out(pattern) for cue in cues for pattern in self._cues[cue].patterns]
+    def _searches_for(self, scripts: Scripts, *leads: str) -> list[Any]:
+        entries = (entry for lead in leads if lead in self._cues for entry in self._cues[lead].when)
+        terms = {entry.split()[0] for entry in entries} | (self._hidden.keys() & leads)
+        return self._vocabulary.searches(terms, scripts)
 
-    def _spelled_out(self, pattern: str) -> str:
-        return _WORD.sub(lambda word: self._spelled_out(self._file.words[word[1]]), pattern)
+
+def _ways(cue: _Cue) -> Iterator[tuple[set[str], set[str]]]:
+    """Each way in which a sentence can have the cue: the terms that it has, and those that it lacks."""
+    for entry in cue.when:
+        lacks = {term[1:] for term in entry.split() if term[0] == "-"}
+        for has in product(*(term.split("|") for term in entry.split() if term[0] != "-")):
+            yield set(has), lacks
 
 
 def _passages(lead: Any, text: bytes) -> Iterator[bytes]:
