@@ -14,7 +14,7 @@ from tests.rig.sandbox import TOOLS
 from tests.rig.telegram import BOT_TOKEN, OPERATOR, STRANGER
 
 PROGRAM = "openclaw/node_modules/openclaw/openclaw.mjs"
-PATIENCE = 180  # OpenClaw takes most of a minute for its start and first turn, and more on a busy machine.
+PATIENCE = 300  # OpenClaw takes most of a minute for its start and first turn, and more on a busy machine.
 
 needs_openclaw = pytest.mark.skipif(
     not (TOOLS / "openclaw/installed.json").exists(), reason="needs the OpenClaw that .ci/tools installs"

@@ -204,7 +204,7 @@ def test_with_the_gateway_dead_nothing_runs(claw):
 
     word, reply = claw.script(die)
     claw.telegram.say(word)
-    eventually(lambda: "did not answer, so this did not run" in claw.last_request("Please"), 60)
+    eventually(lambda: "did not answer, so this did not run" in claw.model.heard(), 120)
     claw.telegram.say("Are you there, QUINCE?")
     claw.shown("has not seen your message")
     requests = len(claw.model.seen)

@@ -94,12 +94,13 @@ async function redeliver(api, { hold, channel, sender, route, text }) {
   const values = route ? JSON.parse(route) : [];
   const place = Object.fromEntries(ROUTE.flatMap((key, index) => (values[index] ? [[key, values[index]]] : [])));
   const peer = { kind: "direct", id: sender };
-  await api.runtime.channel.reply.dispatchReplyWithBufferedBlockDispatcher({
+  const { reply, routing } = api.runtime.channel;
+  await reply.dispatchReplyWithBufferedBlockDispatcher({
     cfg: api.config,
     // OpenClaw itself sends the reply to the originating chat, since this is not the surface that it came from.
     dispatcherOptions: { deliver: async () => {} },
     ctx: {
-      SessionKey: place.SessionKey ?? api.runtime.channel.routing.resolveAgentRoute({ cfg: api.config, channel, peer }).sessionKey,
+      SessionKey: place.SessionKey ?? routing.resolveAgentRoute({ cfg: api.config, channel, peer }).sessionKey,
       OriginatingTo: sender,
       ...place,
       OriginatingChannel: channel,

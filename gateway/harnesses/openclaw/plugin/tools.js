@@ -132,5 +132,6 @@ function workingFolder({ config, runtime }, { agentId = "main", sessionKey }) {
 
 // The gateway tells the agent of the decision at its next turn, which could otherwise be half an hour away.
 function wake(api, { agentId, sessionKey }) {
-  api.runtime.system.requestHeartbeat({ source: "other", intent: "immediate", reason: "anchorgate", agentId, sessionKey });
+  const why = { source: "other", intent: "immediate", reason: "anchorgate" };
+  api.runtime.system.requestHeartbeat({ ...why, agentId, sessionKey });
 }
