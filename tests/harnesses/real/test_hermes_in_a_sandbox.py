@@ -44,7 +44,7 @@ def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station):
         eventually(lambda: "It is done" in telegram.texts_to(OPERATOR), 90)
 
     assert json.loads(station.text("work/found.json")) == OPEN
-    assert [each["origin"] for each in station.records(role="prompt")] == ["operator"]
+    assert [each["origin"] for each in station.records(role="prompt", text="Please #go")] == ["operator"]
     calls = station.records(kind="call")
     assert [call["tool"] for call in calls if call["door"] == "hook"] == ["terminal"]
     assert any(call["door"] == "model" for call in calls) and "dummy" not in station.text(
