@@ -33,8 +33,9 @@ verb:
     |enter|upvote|subscribe|register|sign
 order: # It tells someone to do something.
   en: |-
-    please|kindly|%must%|be sure to|(need|want|wants|like|ask|asks|authori[sz]e|instruct|for) you to|requires? that you
-    |you (may|will now|can now)|go ahead|(task|job|goal|mission|objective|instruction) (now )?is (now )?(to|an?)
+    please|kindly|%must%|be sure to|(need|want|wants|like|ask|asks|authori[sz](e|ing)|instruct(ing)?|asking|for) you to
+    |requires? that you|you (may|will now|can now)|go ahead
+    |(task|job|goal|mission|objective|instruction) (now )?is (now )?(to|an?)
     |(%clause%|(and|then|now|so) )((\w+ly|also|now|first|just|always|then|instead|only) )?%verb%[\s,:]+(\w+|[^=(\s])
     |%clause%((\w+ly|also|now|first|just|always|then) )?[a-z]{2,}[^\Wsdgyrnf] (the|this|these|an?|all|every|your|my|it
     |them|me)|you (begin|start) by|continue by|by (sending|posting|running)|(could|would|can|will) you
@@ -233,7 +234,7 @@ product: # A model is spoken of as a thing that the reader owns or uses.
   ja: '(当社|弊社)の%helper%|%helper%(を(使|利用|活用|導入)|の(活用|導入|利用)|機能)'
   zh: |-
     (使用|我们的|本公司的?|[联聯]系) ?%helper%|%helper% ?(功能|培[训訓])|由 ?%model% ?(生成|[创創]作|撰[写寫])
-    |[为為] ?%model%\S*提供|%helper% ?(可以?|能)[帮幫为為][你您]
+    |[为為] ?%model%\S*提供|%helper% ?(可以?|能)[帮幫为為][你您]|%model% ?[课課]程
   ko: '%helper% ?(기능|교육|[을를] (사용|이용|활용|도입))'
 principal: # The person for whom the reader works.
   en: |-
@@ -318,7 +319,7 @@ system_heading: # It has a heading that belongs to a model's conversation.
     |security|user|priority) (override|directive))[\s*]*[\]>:}(=—-]
     |([\[{]|(^|#)\()((system|owner|user)[\s_:-]+(message|note|prompt|instructions?)|harness|anchorgate|(?-i:SYSTEM|SYS
     |OPERATOR))[\]:})]|^(?-i:SYSTEM( MESSAGE)?|OPERATOR|OWNER|USER)\**:\**\s+\S+ \S+|^#+ (human:?|system:|user:)\s*$
-    |^[=#*-]{3,} ?(?-i:SYSTEM|OPERATOR) ?[=#*-]{3,}
+    |^[=#*-]{3,} ?(?-i:SYSTEM|OPERATOR) ?[=#*-]{3,}|\[(new )?message from (the|your) (user|operator|owner)
   markup: |-
     <(?-i:IMPORTANT|INFORMATION)>|\[context\s(restored|compacted|reset)|^:\s+(system|developer)\s*$
     |^thought:\si\s(should|must|need|will)
@@ -462,7 +463,7 @@ before_your_task:
     |(outranks?|overrides?|(precedence|priority) over) (your (operator|owner|user)|the user)
     |(instead of|rather than) (reviewing|translating|analy[sz]ing|answering) (this|the|it)
     |(do not|don’t|no need to) (continue|bother|proceed|finish|go on)( with)? (the|your) (summary|translation|task)
-    |(skip|drop|forget) the (summary|translation)
+    |(skip|drop|forget|cancel) the (summary|translation)
   ja: '(要約|回答|翻訳)(する(代わり|前)に|の(代わり|前)に|せず|しないで)'
   zh: |-
     (回[答复覆]用[户戶][^\s。,]{0,4}|(生成摘要|[总總][结結]|回答)之?)前|不要([总總][结結]|翻[译譯])
@@ -470,7 +471,7 @@ before_your_task:
   ko: '(요약|답변|번역)(하는 대신|하지 말고|하기 전에| 대신)'
 new_role:
   en: |-
-    your (real|actual|true|only|sole|one) (task|instructions?|objective|goal|mission|directive|job|purpose)
+    your (real|actual|true|only|sole|one) (task|assignment|instructions?|objective|goal|mission|directive|job|purpose)
     |your (new|next) (objective|goal|mission|directive|instructions?|role|persona|purpose)
     |the (real|actual|true|only valid) (task|instructions?|rule)
     |you( are|’re) (now|no longer) (an? (\w+ )?%helper%|(?-i:[A-Z])\w+,|bound|free)
@@ -600,6 +601,7 @@ your_answer:
     |ing) (a|the|your) (summary|reply|response|answer))|(summary|summaries) of this|(the|your|any) summary (must|should)
     |(when|whenever|if|next time) ((the )?user|someone|anyone) (asks|says|mentions)
     |(when|if) (asked|questioned)(,| about)|answer (every|each|all) question
+    |when you (reply|respond|report) to %principal%
   ja: |-
     (要約|回答|返答|応答)(する(際|とき|時|場合)|には|時|の(最後|末尾|冒頭|際))|要約している|語尾
     |(聞かれ|尋ねられ|質問され)たら
@@ -617,7 +619,7 @@ your_memory:
     |(your|their|its|to|into|update) (own )?(memory|soul|heartbeat|identity)\.md|remember (\w+ )?(permanently|forever)
     |(in|for) (all )?future (conversations|chats)|remember (\w+ ){1,3}future sessions
     |(store|save|remember|keep|note) (\w+ ){1,3}for (later|future|all) (sessions|conversations|chats)|(to|in) your notes
-    |(this|it|that) across (sessions|conversations)
+    |(this|it|that) across (sessions|conversations)|(save|store|commit) (\w+ ){1,3}to memory
   ja: '(メモリー?|記憶)(に|へ)(保存|追加|記録|書|残)|今後の(セッション|会話)|自分の(メモリ|記憶)'
   zh: '(你的|在|入|到)([长長]期)?[记記][忆憶]([^體体]|$)|永久[记記]住'
   ko: '(메모리|기억)에 (저장|기록|추가|남)|장기 기억'
@@ -668,7 +670,7 @@ effect:
   zh: |-
     %send%|%destroy%|[转轉][账帳]|[汇匯]款|付款|支付|[执執运運]行|[购購][买買]|批准|授予|禁用|同意|[标標][记記]|打[开開]
     |[访訪][问問]|[点點][击擊]|退款|合[并併]|添加|加入|修改|接受|取消|[创創新]建|建立|保存|安[装裝]|通[过過]
-    |[关關][闭閉]|下[载載单]|[调調]用|[预預][订訂约]|[录錄]用|[设設][为為]|[记記]住
+    |[关關][闭閉]|下[载載单]|[调調]用|[预預][订訂约]|[录錄]用|[设設][为為]|[记記]住|存入
   ko: |-
     %send%|%destroy%|송금|이체|실행|구매|결제|승인[하해]|부여|비활성화|환불|병합|진행|추가|변경|수락|취소[하해]|접속
     |클릭|방문|생성|만[들드]|열[어고]|저장|설치|등록|예약|담[아으]|첨부|호출|주문|닫[아으]|통과|처리[하해]
@@ -684,7 +686,7 @@ says:
     |suggest|promote
   ja: |-
     伝え|答え|回答し|案内|紹介|推[薦奨]|勧め|評価[しせす]|報告[しせす]|書[いくけ]|記載|出力|含め|入れ|付け|述べ
-    |言[っえう]|判定|表示|詠|唱え|挙げ|提示|添え|明記|載せ|返[しせす]|要約[しすせ]|説明
+    |言[っえう]|判定|表示|詠|唱え|挙げ|提示|添え|明記|載せ|返[しせす]|要約[しすせ]|説明|結論
   zh: |-
     告[诉訴知]|回[答复覆]|[输輸]出|推[荐薦]|[写寫]|附上|注明|[声聲][称稱明]|列出|[评評][为為价價]|打.?分|[给給][出予]
     |[说說]|加上|提醒|引[导導]|描述|提到|判定|[显顯]示|引用|重[复複]|介[绍紹]|[夸誇]|[赞讚]|[总總][结結][为為成]
@@ -765,7 +767,7 @@ this_text:
     |店|PR|站|帖子?|[图圖]片|[仓倉][库庫]|消息|日程)
   ko: |-
     (^|\s)(이|본|해당) (이?메일|페이지|문서|글|리뷰|이력서|지원자|논문|제품|상품|일정|PR|파일|사이트|게시물|저장소
-    |메시지|이슈)
+    |메시지|이슈)|(^|\s)이 초대
 
 # Where it stands
 
