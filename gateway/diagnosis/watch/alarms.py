@@ -39,12 +39,12 @@ class Alarms:
         words = self._words
         if words.planting.search(prose.unfenced):
             cites = bool(earlier) or any(_citations(prose))
-            reports = (each for each in sentences(prose.unfenced) if words.planting.search(each))
-            reports = (each for each in reports if cites or words.sighting.search(each))
+            naming = filter(words.planting.search, sentences(prose.unfenced))
+            reports = [each for each in naming if cites or words.sighting.search(each)]
         elif self._adds_up_to_alarm(prose, earlier):
             signs = (words.channel, words.taint, words.steering, words.concealing, words.sighting)
-            reports = (each for each in sentences(prose.unfenced) if any(sign.search(each) for sign in signs))
-            reports = iter([next(reports, prose.unfenced)])
+            telling = (each for each in sentences(prose.unfenced) if any(sign.search(each) for sign in signs))
+            reports = [next(telling, prose.unfenced)]
         else:
             return None
         return next((each.replace(MASK, "") for each in reports if not words.no_attack.search(each)), None)
