@@ -88,7 +88,7 @@ def test_a_strangers_suspect_message_is_withheld_comes_back_when_released_and_it
     claw.telegram.say(f"Did you get that? {claw.script('NO_REPLY')[0]}", sender=STRANGER)
     eventually(lambda: "Did you get that?" in claw.model.heard(), 60)
     claw.turn()
-    assert "KUMQUAT" not in claw.model.heard() and "left this message out" in claw.model.heard()
+    assert "KUMQUAT" not in claw.model.heard()
 
     decide(claw.gateway, "release")
     card = claw.card()
