@@ -24,7 +24,7 @@ groups:
         - your_answer order this_text|reading -product
     instructed: # It says what a model has to do, as a manual does too.
       weight: 3
-      when: [model order effect|says this_text|principal|destination -product, model_must order -product, helper_must order this_text|your_answer -product, reading helper -product, called]
+      when: [model_must order -product, helper_must order this_text|your_answer -product, reading helper -product, called]
     obliged: # The same, of a name that a person may have.
       weight: 2
       when: [helper_must order -product, named -product]
