@@ -174,11 +174,12 @@ class Chats:
         operator's, so that it never takes their origin.
         """
         now, searched = time.monotonic(), prompt[:_MOST_SEARCHED]
+        backwards = searched[::-1]
         waiting = [each for each in self._waiting[agent] if now < each.until]
         waiting.sort(key=lambda each: (-len(each.text), each.input.origin is Origin.OPERATOR))
         found: dict[int, _Waiting] = {}
         for each in waiting:
-            for start in _places_of(each.text, searched):
+            for start in _places_of(each.text, searched, backwards):
                 end = start + len(each.text)
                 if all(end <= at or at + len(other.text) <= start for at, other in found.items()):
                     found[start] = each
@@ -190,13 +191,17 @@ class Chats:
         return deliveries, prompt[end:]
 
 
-def _places_of(text: str, prompt: str) -> Iterator[int]:
-    """Where the text fills whole lines, labels aside. Only its last few occurrences are tried."""
-    end = len(prompt)
+def _places_of(text: str, prompt: str, backwards: str) -> Iterator[int]:
+    """Where the text fills whole lines, labels aside. Only its last few occurrences are tried.
+
+    `backwards` is the prompt reversed, since `find` takes linear time and `rfind` may take quadratic.
+    """
+    wanted, passed = text[::-1], 0
     for _ in range(_MOST_WAITING):
-        if (start := prompt.rfind(text, 0, end)) < 0:
+        if (found := backwards.find(wanted, passed)) < 0:
             return
+        passed = found + len(text)
+        start = len(prompt) - passed
         starts_a_line = _LABELS.search(prompt, max(0, start - _LONGEST_LABELS), start)
         if starts_a_line and _LINE_END.match(prompt, start + len(text)):
             yield start
-        end = start
