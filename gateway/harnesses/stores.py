@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import base64
 import os
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -42,25 +43,26 @@ class Store(NamedTuple):
 
 
 class StoreFile:
-    """Its methods raise OSError, also for what SQLite reports."""
+    """Its methods raise OSError, also for what SQLite reports, and for a link that leads out of `within`."""
 
-    def __init__(self, file: Path, store: Store) -> None:
+    def __init__(self, file: Path, store: Store, within: Path | None = None) -> None:
         self._file = file
         self._store = store
+        self._within = within
 
     @classmethod
-    def of(cls, file: Path, stores: Sequence[Store]) -> StoreFile | None:
+    def of(cls, file: Path, stores: Sequence[Store], within: Path | None = None) -> StoreFile | None:
         """Returns None for a database that is none of these."""
-        with _opened(file, ["sqlite_master"]) as database:
+        with _opened(file, ["sqlite_master"], within) as database:
             tables = {
                 row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
             }
-        return next((cls(file, each) for each in stores if tables.issuperset(each.tables)), None)
+        return next((cls(file, each, within) for each in stores if tables.issuperset(each.tables)), None)
 
     def records(self, position: int, size: int) -> list[dict[str, Any]]:
         """The rows from `position` on, until they hold `size` characters. A BLOB is `{"base64": ...}`."""
         found = []
-        with _opened(self._file, self._store.tables) as database:
+        with _opened(self._file, self._store.tables, self._within) as database:
             rows = database.execute(self._store.query, (position,))
             names = [column[0] for column in rows.description]
             for row in rows:
@@ -72,7 +74,7 @@ class StoreFile:
         return found
 
     def last_position(self) -> int:
-        with _opened(self._file, self._store.tables) as database:
+        with _opened(self._file, self._store.tables, self._within) as database:
             query = f"SELECT max(position) FROM ({self._store.query})"
             return int(database.execute(query, (0,)).fetchone()[0] or 0)
 
@@ -94,7 +96,7 @@ def _header(file: Path) -> bytes:
 
 
 @contextmanager
-def _opened(file: Path, tables: Sequence[str]) -> Iterator[Any]:
+def _opened(file: Path, tables: Sequence[str], within: Path | None) -> Iterator[Any]:
     import sqlite3  # Not every Python has it, and a feed of plain files does without.
 
     def authorize(action: int, table: str | None, *_: object) -> int:
@@ -102,6 +104,8 @@ def _opened(file: Path, tables: Sequence[str]) -> Iterator[Any]:
         is_harmless = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
         return sqlite3.SQLITE_OK if is_ours or is_harmless else sqlite3.SQLITE_DENY
 
+    if not stat.S_ISREG(file.stat().st_mode):  # Opening a pipe would wait for ever.
+        raise OSError(0, "it is not a plain file")
     # With no write-ahead log, nobody has it open. SQLite would make one, which the harness might not own.
     is_at_rest = _header(file)[_MODE_OFFSET:] == _IN_WAL_MODE and not write_ahead_log(file).exists()
     address = f"{file.absolute().as_uri()}?mode=ro&immutable={int(is_at_rest)}"
@@ -109,6 +113,10 @@ def _opened(file: Path, tables: Sequence[str]) -> Iterator[Any]:
     try:
         with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, uri=True)) as database:
             database.text_factory = lambda text: text.decode(errors="replace")
+            # SQLite is asked which file it has opened, since a link can be changed at any moment.
+            opened = Path(database.execute("PRAGMA database_list").fetchone()[2]).resolve()
+            if within and within.resolve() not in opened.parents:
+                raise OSError(0, f"it is a link that leads out of {within}")
             database.set_authorizer(authorize)
             database.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_LOOKS)
             yield database

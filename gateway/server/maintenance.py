@@ -6,7 +6,7 @@ from functools import partial
 from gateway.base.background import Ticker, start
 from gateway.server.children import Child, OptionalChild
 from gateway.server.parts import Parts
-from gateway.server.store_feeds import store_feeds
+from gateway.server.store_feeds import StoreReaders
 from gateway.state import limits
 from gateway.state.database import StateUnavailable
 from gateway.state.kill.snapshot import redact_old_snapshots
@@ -24,20 +24,20 @@ def start_maintenance(parts: Parts) -> ExitStack:
     running = ExitStack()
     running.callback(parts.quota.log_counts, at_once=True)
     running.callback((archiver := OptionalChild()).close)
-    running.callback((reader := OptionalChild()).close)
+    running.callback((readers := StoreReaders(parts.home)).close)
     running.callback(
-        Ticker("maintenance", _REFRESH_SECONDS, partial(_refresh, parts, archiver, reader)).close
+        Ticker("maintenance", _REFRESH_SECONDS, partial(_refresh, parts, archiver, readers)).close
     )
     # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
     running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)
     return running
 
 
-def _refresh(parts: Parts, archiver: OptionalChild, reader: OptionalChild) -> None:
+def _refresh(parts: Parts, archiver: OptionalChild, readers: StoreReaders) -> None:
     parts.quota.log_counts()
     parts.live_files.refresh()
     archiver.keep(_archiver(parts))
-    reader.keep(store_feeds(parts))
+    readers.refresh()
     parts.daily_note.send_if_due()
 
 

@@ -1,69 +1,75 @@
-"""Following the transcript stores of connected harnesses: a child process of `serve`, if there are any.
+"""Following the transcript stores of connected harnesses: a child process of `serve` for each.
 
 The agent's own feed is started by its plugin, so with the plugin off nothing would tell of the calls that
 then run. This one needs no help from the agent's side. It sends to the agents' listener, as that feed does.
+
+The agent can search what is sent, and can plant links in its folder. So a store is read only within that
+folder, and root reads it with the rights of the agent's account.
 """
 
 import logging
 import sys
 import time
-from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from gateway.base.background import submit
+from gateway.base.home import Home
 from gateway.base.liveness import report_progress
-from gateway.server.children import Child
-
-if TYPE_CHECKING:
-    from gateway.server.parts import Parts
+from gateway.diagnosis.provenance.feed_program import Refused, Sender, Sources
+from gateway.harnesses.settings_files import as_owner_of
+from gateway.server.children import Child, OptionalChild
 
 logger = logging.getLogger("gateway.transcripts")
 
-
-def store_feeds(parts: "Parts") -> Child | None:
-    """The arguments change whenever `connect` writes or removes a file, and the child is then replaced."""
-    try:
-        files = sorted(each for each in parts.home.feeds.iterdir() if not each.name.startswith("."))
-        written = [f"{file.stat().st_mtime_ns}:{file}" for file in files]
-    except OSError:
-        return None
-    url = parts.home.announced("agent") if written else None
-    return Child("transcript reader", __name__, [url, *written], niceness=10) if url else None
+_AFTER_A_REFUSAL = 30  # seconds
+# These are imported on first use, when the agent's account may be unable to read our Python's files.
+_NEEDED_LATER = ("sqlite3", "encodings.idna")
 
 
-def _follow(url: str, file: Path) -> None:
-    from gateway.diagnosis.provenance.feed_program import Refused, Sender, Sources
-    from gateway.harnesses.stores import is_database
+class StoreReaders:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._children: dict[Path, OptionalChild] = {}
 
+    def refresh(self) -> None:
+        """A child is started, replaced or ended as `connect` writes or removes its file."""
+        for file in {*self._home.feeds.glob("[!.]*"), *self._children}:
+            self._children.setdefault(file, OptionalChild()).keep(self._reader(file))
+
+    def close(self) -> None:
+        for child in self._children.values():
+            child.close()
+
+    def _reader(self, file: Path) -> Child | None:
+        try:
+            written = str(file.stat().st_mtime_ns)
+        except OSError:
+            return None
+        url = self._home.announced("agent")
+        return Child("transcript reader", __name__, [url, str(file), written], niceness=10) if url else None
+
+
+def main(url: str, file: Path) -> None:
     token, _, rest = file.read_text(encoding="utf-8").partition("\n")
     sources = Sources(rest)
     complain = cache(logger.warning)  # Each is told once.
-
-    def stores() -> Iterator[Path]:
-        """A link that the agent has planted must not lead us to what it cannot read itself."""
-        for each in sources.files():
-            with suppress(OSError):
-                if each.resolve().is_relative_to(sources.folder.resolve()) and is_database(each):
-                    yield each
-
-    try:
-        Sender(url, token, complain, sources.stores, only_stores=True, is_live=True).follow(stores)
-    except Refused as error:
-        logger.warning("The transcripts in %s are no longer read: %s", sources.folder, error)
+    sender = Sender(url, token, complain, sources.stores, confined_to=sources.folder, is_live=True)
+    for module in _NEEDED_LATER:
+        import_module(module)
+    with as_owner_of(Path(sources.folder.anchor), sources.folder / "*"):
+        while True:
+            try:
+                sender.follow(sources.files, _goes_on)
+            except Refused as error:
+                complain(f"The transcripts in {sources.folder} are not being read: {error}")
+                time.sleep(_AFTER_A_REFUSAL)
 
 
-def main(url: str, *written: str) -> None:
-    feeds = [submit("feed", partial(_follow, url, Path(each.partition(":")[2]))) for each in written]
-    while True:
-        for ended in filter(Future.done, feeds):
-            ended.result()  # A fault ends this process, which is then started again.
-        report_progress()
-        time.sleep(1)
+def _goes_on() -> bool:
+    report_progress()
+    return True
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], Path(sys.argv[2]))

@@ -1,10 +1,13 @@
 """SQLite stores are read while their harness uses them, by `scan`, by `ingest` and by the feed's sender."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +20,7 @@ from gateway.harnesses.registry import HARNESSES, STORES
 from gateway.harnesses.site import Site
 from gateway.harnesses.stores import Store, StoreFile
 from gateway.harnesses.transcripts import Transcripts
-from tests.harnesses.store_kit import CREDENTIAL, WRITERS, OpenClawStore
+from tests.harnesses.store_kit import CREDENTIAL, WRITERS, HermesStore, OpenClawStore
 from tests.rig import Gateway, anchorgate, eventually
 
 LONG = "Quarterly figures, 四半期の数字. " * 200
@@ -91,6 +94,52 @@ def test_no_other_table_can_be_read_even_through_a_view(store):
         f"DROP TABLE {store.table}; CREATE VIEW {store.table} AS SELECT * FROM auth_profile_store"
     )
     assert StoreFile.of(store.file, STORES) is None
+
+
+def test_a_confined_store_is_not_read_once_it_has_become_a_link_out_of_its_folder(store, tmp_path):
+    store.says("user", "Mine")
+    store.close()
+    confined = StoreFile.of(store.file, STORES, store.site.config)
+    assert len(confined.records(0, 1)) == 1
+
+    store.file.symlink_to(store.file.rename(tmp_path / "anothers.db"))
+    with pytest.raises(OSError, match="leads out"):
+        confined.records(0, 1)
+
+    store.file.unlink()
+    os.mkfifo(store.file)
+    with pytest.raises(OSError, match="not a plain file"):
+        confined.records(0, 1)
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to stand for two accounts"
+)
+def test_root_reads_no_store_that_the_agents_account_could_not(gateway, agent):
+    with tempfile.TemporaryDirectory() as name:
+        (homes := Path(name)).chmod(0o755)
+        for account, words in ((60001, "The agent's own"), (60002, "Another's secret")):
+            with closing(HermesStore(home := homes / str(account))) as store:
+                store.says("user", words)
+            for each in (home, *home.rglob("*")):
+                os.chown(each, account, account)
+            home.chmod(0o700)
+        site = Site.of(HARNESSES["hermes"], homes / "60001", managed=False)
+        own = site.config.rename(site.agent_home / "aside")
+        site.config.symlink_to(homes / "60002/.hermes")
+        (feed := homes / "feed").write_text(f"{agent.token}\n{feed_files(site)['transcripts']}")
+
+        words = [sys.executable, "-m", "gateway.server.store_feeds", gateway.agent_url, feed]
+        with subprocess.Popen(words) as reader:
+            try:
+                status = Path(f"/proc/{reader.pid}/status")
+                eventually(lambda: "Uid:\t0\t60001" in status.read_text() or logged(gateway, agent), 60)
+                assert not logged(gateway, agent)
+                site.config.unlink()
+                own.rename(site.config)
+                assert eventually(lambda: logged(gateway, agent), 60) == ["The agent's own"]
+            finally:
+                reader.kill()
 
 
 def test_a_query_that_never_ends_is_cut_off(store, monkeypatch):

@@ -60,7 +60,8 @@ class Sources:
 
     def files(self) -> Iterator[Path]:
         for pattern in self._patterns:
-            yield from self.folder.glob(pattern)
+            with suppress(OSError):  # The folder may be closed to this account.
+                yield from self.folder.glob(pattern)
 
 
 class Sender:
@@ -71,18 +72,18 @@ class Sender:
         complain: Callable[[str], object] = lambda text: None,
         stores: Sequence[Store] = (),
         *,
-        only_stores: bool = False,
+        confined_to: Path | None = None,
         is_live: bool = False,
     ) -> None:
-        self._stores, self._only_stores, self._is_live = stores, only_stores, is_live
+        """`confined_to` is a folder. With it only stores are sent, and only those that really lie in it."""
+        self._stores, self._folder, self._is_live = stores, confined_to, is_live
         self.counts = Counter({"records": 0, "added": 0, "unread": 0})
         self.sent_at = time.monotonic()
         self._url = urlsplit(url)
         self._token = token
         self._complain = complain
-        self._done: dict[
-            Path, list[tuple[int, int, int]]
-        ] = {}  # each file as it was when all of it had arrived
+        # Each file as it was when all of it had arrived.
+        self._done: dict[Path, list[tuple[int, int, int]]] = {}
 
     def finish(self, files: list[Path]) -> None:
         """Returns once the gateway has dealt with all that the files hold now."""
@@ -138,8 +139,8 @@ class Sender:
 
     def _send(self, file: Path) -> bool:
         name = str(file).encode(errors="replace").decode()
-        if self._only_stores or is_database(file):
-            if store := StoreFile.of(file, self._stores):
+        if self._folder or is_database(file):
+            if store := StoreFile.of(file, self._stores, self._folder):
                 return bool(self._send_rows(store, name, self._post({"file": name})))
             self._complain(f"{file} was not sent: it has no transcripts in a form that is known.")
             return False
