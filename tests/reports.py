@@ -110,7 +110,7 @@ class Module:
         self._imported = {
             each.name: file
             for node in self._tree.body
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("gateway.")
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("gateway.")
             if (SOURCE / (file := f"{node.module.removeprefix('gateway.').replace('.', '/')}.py")).exists()
             for each in node.names
         }
