@@ -54,9 +54,8 @@ class Pipeline:
         self.quota_admits = quota.admits
         # Each is shown every call as it arrives. They return nothing, so none can change what happens to it.
         self.watchers: list[Callable[[Call], None]] = []
-        self.readers: list[
-            Callable[[Entry], None]
-        ] = []  # The same for each record that is about to be written.
+        # These are shown each record that is about to be written, on the same terms.
+        self.readers: list[Callable[[Entry], None]] = []
         self._authorizer = authorizer
         self._log = authorizer.log
         self._alerts = authorizer.alerts
