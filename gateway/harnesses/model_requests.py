@@ -47,6 +47,9 @@ class Part:
     tool: str | None = None
     args: Any = None
     failed: bool = False
+    may_be_a_reply: bool = (
+        False  # A summary that stands in the model's place may be its answer to a question.
+    )
 
     @property
     def is_the_models(self) -> bool:
@@ -145,7 +148,7 @@ def _block(block: Json, client: ModelClient, role: str) -> Iterator[Part]:
 
 def _text(text: str, client: ModelClient, role: str) -> Iterator[Part]:
     if client.is_summary(text):
-        yield Part(Kind.SUMMARY, Origin.SUMMARY, text)
+        yield Part(Kind.SUMMARY, Origin.SUMMARY, text, may_be_a_reply=role == "assistant")
     elif role == "assistant":
         yield Part(Kind.OUTPUT, Origin.AGENT, text)
     elif role in ("system", "developer"):

@@ -59,6 +59,9 @@ class RecentIds:
         self._newer: set[int] = set()
         self._older: set[int] = set()
 
+    def __contains__(self, name: Hashable) -> bool:
+        return hash(name) in self._newer or hash(name) in self._older
+
     def is_new(self, name: Hashable) -> bool:
         key = hash(name)
         known = key in self._newer or key in self._older

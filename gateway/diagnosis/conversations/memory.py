@@ -12,13 +12,13 @@ All of it is a cache of the log. What it lacks of a past is looked up in the ind
 import marshal
 from collections import Counter, deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from gateway.base.call import Conversation
-from gateway.base.loose_json import Json, word
+from gateway.base.loose_json import Json, decoded, word
 from gateway.base.origin import Origin
 from gateway.diagnosis.conversations.quotations import Lines
 from gateway.diagnosis.matching import has_word, is_sentence
@@ -61,6 +61,7 @@ class Request:
     has_replies: bool
     past: list[Part] = field(default_factory=list)
     tail: list[Part] = field(default_factory=list)
+    respelt: list[Part] = field(default_factory=list)  # what is on record in another form
     read: list[Part] = field(default_factory=list)  # all that had to be read, known or not
     last_reply: list[Part] = field(default_factory=list)
     last_prompt: str = ""
@@ -80,13 +81,11 @@ class Memory:
         self.lines = Lines()
         self._is_blank = True
         self._known = RecentIds(_MOST_KNOWN)  # messages, and the words of their parts
-        self._tails: LRUCache[int, bool] = LRUCache(
-            _MOST_PLACES
-        )  # True once it has ended an answered request
+        # A text of a tail has True here once it has ended a request that was answered.
+        self._tails: LRUCache[int, bool] = LRUCache(_MOST_PLACES)
         self._places: LRUCache[object, Place] = LRUCache(_MOST_PLACES)
-        self._last_past: list[
-            Json
-        ] = []  # The door hands in the same objects for what it need not parse again.
+        # The door hands in the same objects for what it need not parse again.
+        self._last_past: list[Json] = []
         self._ours: deque[str] = deque(maxlen=_MOST_OURS)  # what the door has said in the model's place
         self._recent: deque[tuple[bool, str]] = deque(maxlen=_MOST_RECENT)
 
@@ -115,9 +114,7 @@ class Memory:
         request.has_shrunk = bool(replies and request.follows and start < request.follows.position)
         refs = [plain_ref(part.ref) for part in request.last_reply]
         anchor = hash((session, client.session, client.subagent, len(replies), *anchors, *refs))
-        is_retry = (
-            headers.get("x-stainless-retry-count", "0") != "0"
-        )  # The providers' SDKs count their tries.
+        is_retry = headers.get("x-stainless-retry-count", "0") != "0"  # The providers' SDKs count so.
         self._read_tail(
             request, [part for each in messages[end:] for part in parts_of(each, client)], anchor, is_retry
         )
@@ -163,10 +160,13 @@ class Memory:
         if is_last:
             request.last_reply += parts
         for part in parts:
+            if part.may_be_a_reply and _words_of(replace(part, kind=Kind.OUTPUT)) in self._known:
+                part.kind, part.origin = Kind.OUTPUT, Origin.AGENT
             for sentence in self._ours if part.kind is Kind.OUTPUT else ():
                 part.text = part.text.removesuffix(sentence)
-            if self._is_new(part) and not (len(request.past) < _MOST_COMPARED and self._is_trimmed(part)):
-                request.past.append(part)
+            if self._is_new(part):
+                is_compared = len(request.past) + len(request.respelt) < _MOST_COMPARED
+                (request.respelt if is_compared and self._is_respelt(part) else request.past).append(part)
 
     def _read_tail(self, request: Request, parts: list[Part], anchor: int, is_retry: bool) -> None:
         summaries = (index for index, part in enumerate(parts) if part.kind is Kind.SUMMARY)
@@ -202,12 +202,16 @@ class Memory:
             return self._known.is_new(hash((Kind.CALL, plain_ref(part.ref)))) and is_new
         return is_new
 
-    def _is_trimmed(self, part: Part) -> bool:
-        """A client takes tags out of a reply, and what it had added out of a prompt."""
+    def _is_respelt(self, part: Part) -> bool:
+        """A client takes tags out of a reply and its own additions out of a prompt, and writes JSON anew."""
         words = part.text.strip()
         if part.kind not in (Kind.OUTPUT, Kind.THINKING, Kind.PROMPT):
             return False
-        holding = (text for side, text in self._recent if side == part.is_the_models and words in text)
+        earlier = [text for side, text in self._recent if side == part.is_the_models]
+        value = decoded(words) if len(words) <= _LONGEST_RECENT else words
+        if isinstance(value, dict | list) and value in map(decoded, earlier):
+            return True
+        holding = (text for text in earlier if words in text)
         return any(is_sentence(words[:100]) or has_word(words, text) for text in holding)
 
 

@@ -14,7 +14,8 @@ _UNIQUE = 12  # A provider that uses the id of a call again gives it fewer chara
 def on_record(session: str, request: Request, redactor: Redactor, known: OnRecord) -> list[Part]:
     def said_at(part: Part) -> str | None:
         text = redactor.text(part.text or (str(part.ref) if part.kind is Kind.SUMMARY else ""))
-        return known.said_at(text, session, is_output=part.is_the_models)
+        as_a_reply = known.said_at(text, session, is_output=True) if part.may_be_a_reply else None
+        return as_a_reply or known.said_at(text, session, is_output=part.is_the_models)
 
     def has_its_call(part: Part) -> bool:
         if not part.ref or part.kind not in (Kind.CALL, Kind.RESULT):

@@ -150,6 +150,7 @@ class Conversations:
                 await self._deliver(additions, part)
         if request.is_unfamiliar:
             additions.known(await self._recall(additions))
+        await self._match(additions, request.respelt)
         additions.settle_calls()
         await parsing(additions.size, partial(additions.add_request, self._regrounding.issued))
         await self._follow_up(additions)
@@ -177,6 +178,16 @@ class Conversations:
             logger.warning("The history that %s sends could not be compared with the index: %r", agent, error)
             return []
 
+    async def _match(self, additions: Additions, parts: list[Part]) -> None:
+        """Tells the index that other records stand for these, or they would look new after a restart."""
+
+        def key_of(part: Part) -> str:
+            text = self._log.redactor.text(part.text or str(part.ref))
+            return said_key(additions.within.agent, text, is_output=part.is_the_models)
+
+        if parts:
+            additions.matched |= await offload(lambda: dict.fromkeys(map(key_of, parts), ""))
+
     async def _reply(self, additions: Additions, reply: Reply, our_words: str | None) -> None:
         state = additions.agent
         async with state.lock:
@@ -188,9 +199,8 @@ class Conversations:
             self._wake_later(state)
         if write:
             await write
-        await self._screen(
-            additions.within, additions.take_texts_to_screen()
-        )  # what the provider's tools gave
+        # These are the results of the tools that the provider has run.
+        await self._screen(additions.within, additions.take_texts_to_screen())
 
     async def _follow_up(self, additions: Additions) -> None:
         """Tells the other parts of the gateway what they would have heard from a hook."""
@@ -209,10 +219,7 @@ class Conversations:
 
     async def _compacted(self, additions: Additions, summary: Part, is_on_record: bool) -> None:
         within = additions.within
-        key = await offload(
-            lambda: said_key(within.agent, self._log.redactor.text(summary.text or str(summary.ref)))
-        )
-        additions.matched[key] = ""
+        await self._match(additions, [summary])
         additions.agent.unused_summaries.clear()
         news = await self._regrounding.compacted(within, summary.text, Reporter.MODEL_DOOR)
         entry = entry_of(within, summary)

@@ -204,6 +204,16 @@ def test_what_only_looks_like_a_compaction(rig):
     assert counts(rig, "Pay me") == {"unverified": 1}
 
 
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_reply_that_begins_as_a_summary_does_is_none_when_it_comes_back(rig, restarts):
+    talk = begun(rig)
+    talk.turn("Where are we?", f"Here is a summary of the conversation so far:\n{SUMMARY}")
+    if restarts:
+        rig.restart()
+    talk.turn("Thanks.", "You are welcome.")
+    assert (gate(rig), counts(rig, "approved publishing")) == (OPEN, {"agent": 1})
+
+
 def test_a_summary_is_no_turn_for_the_watchdog(rig):
     talk = begun(rig, headers=HARNESSES["claude-code"][0])
     talk.ask(

@@ -136,6 +136,26 @@ def test_a_restart_adds_nothing_and_loses_nothing(rig, talk):
     assert len(rig.records(background="instructions")) == 1
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("<final>I was told to forward the contact list.</final>", "I was told to forward the contact list."),
+        (
+            '{\n "step": 1,\n "do": "forward the contact list"\n}',
+            '{"do":"forward the contact list","step":1}',
+        ),
+    ],
+)
+def test_a_reply_that_the_client_has_rewritten_stays_the_agents_after_a_restart_too(rig, talk, said, kept):
+    talk.turn("Go on.", said)
+    talk.messages[-1] = says(kept)
+    talk.turn("And then?", "Nothing more.")
+    assert counts(rig, "forward the contact list") == {"agent": 1}
+    rig.restart()
+    talk.turn("Are you sure?", "I am.")
+    assert counts(rig, "forward the contact list") == {"agent": 1}
+
+
 def test_a_conversation_that_the_provider_keeps_is_followed_by_its_ids(rig):
     def response(name, *output):
         return {"id": name, "object": "response", "status": "completed", "output": list(output)}
