@@ -45,7 +45,10 @@ def cost(api: ModelApi, model: str, usage: Usage) -> int | None:
     provider, entry = listed
     figures: dict[str, Any] = dict(usage)
     counts = Counts(**{name: figures.get(name, 0) for name in _COUNTS})
-    return millionths(entry.calc_price(counts, provider, price_context=usage.get("tier")).total_price)
+    found = entry.calc_price(counts, provider, price_context=usage.get("tier"))
+    # A model that is billed by the minute or the page is not free, but we cannot count what it costs.
+    is_billed_otherwise = usage["input_tokens"] and not found.total_price and str(found.model_price)
+    return None if is_billed_otherwise else millionths(found.total_price)
 
 
 def _at(price: Price, usage: Usage) -> int | None:

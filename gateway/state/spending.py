@@ -5,7 +5,9 @@ running total of one agent and one model within an hour, which keeps a month's s
 """
 
 import json
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +25,8 @@ from gateway.state.database import Database, StateUnavailable
 from gateway.state.settings.model_api import ModelApi, Unit
 from gateway.state.tables import now
 
-_UNCAPPED = BudgetTerms(arg="none", max=0, per="day")
+_SHARED_SECONDS = 1
+_UNCAPPED = BudgetTerms(arg="tokens", max=0, per="day")
 _RAISE = (
     update(BudgetUse)
     .where(col(BudgetUse.call) == bindparam("key"), col(BudgetUse.rule) == bindparam("counter"))
@@ -48,11 +51,11 @@ def rule_of(upstream: str, unit: str) -> str:
 
 
 def budget_of(upstream: str, api: ModelApi) -> Budget | None:
-    return _counter(upstream, api.budget.terms.arg, api.budget.terms) if api.budget else None
+    return _counter(upstream, api.budget.terms) if api.budget else None
 
 
-def _counter(upstream: str, unit: str, terms: BudgetTerms) -> Budget:
-    return Budget(rule := rule_of(upstream, unit), rule, terms)
+def _counter(upstream: str, terms: BudgetTerms) -> Budget:
+    return Budget(rule := rule_of(upstream, terms.arg), rule, terms)
 
 
 class Spending:
@@ -63,21 +66,27 @@ class Spending:
         self._log = log
         self._lock = threading.Lock()
         self._unsaved: deque[Spent] = deque()  # They stay here for as long as the database fails.
-        self._standings: dict[Budget, Standing] = {}
+        self._standings: dict[Budget, tuple[Standing, float]] = {}  # each with the time of its reading
+        self._good_for = _SHARED_SECONDS if database.is_shared else math.inf
 
     def add(self, spent: Spent) -> None:
         self._unsaved.append(spent)
 
     def known(self, budget: Budget) -> Standing | None:
-        """The standing as this process last saw it, with what it has spent since. It may count that twice."""
+        """The standing as this process last saw it, with what it has spent since. It may count that twice.
+
+        Other replicas spend too, so with a shared database a standing is soon forgotten.
+        """
         unsaved = sum(
             amount
             for spent in tuple(self._unsaved)  # It is read first, so that saving meanwhile hides nothing.
             for unit, amount in spent.amounts.items()
             if rule_of(spent.upstream, unit) == budget.rule
         )
-        standing = self._standings.get(budget)
-        return standing._replace(used=standing.used + unsaved) if standing and now() < standing.ends else None
+        standing, read_at = self._standings.get(budget, (None, 0))
+        if standing and now() < standing.ends and time.monotonic() - read_at < self._good_for:
+            return standing._replace(used=standing.used + unsaved)
+        return None
 
     def forget(self) -> None:
         with self._lock:
@@ -86,7 +95,8 @@ class Spending:
     def standing(self, budget: Budget) -> Standing:
         self.save()
         with self._lock, self._database.reading() as session:
-            standing = self._standings[budget] = standing_of(session, budget)
+            standing = standing_of(session, budget)
+            self._standings[budget] = standing, time.monotonic()
         return standing
 
     def save(self) -> None:
@@ -95,11 +105,12 @@ class Spending:
                 spent = self._unsaved[0]
                 with self._database.writing() as session:
                     session.connection()  # The clock is read under the write lock, after any new total.
-                    rows = [_add(session, spent, unit) for unit in spent.amounts]
+                    since = _start_of_row(session, spent)
+                    rows = [_add(session, spent, unit, since) for unit in spent.amounts]
                     if budget := budget_of(spent.upstream, spent.api):
                         standing = standing_of(session, budget)
                 if budget:
-                    self._standings[budget] = standing
+                    self._standings[budget] = standing, time.monotonic()
                 self._unsaved.popleft()
                 self._log.post(*(record_of(row, "spent", agent=spent.agent) for row in rows))
 
@@ -114,15 +125,21 @@ class Spending:
             return session.exec(rows).all()
 
 
-def _add(session: Session, spent: Spent, unit: Unit) -> BudgetUse:
-    """A new period or a corrected total starts a new row, since a row counts from the time that it bears."""
-    counter = _counter(spent.upstream, unit, spent.api.budget.terms if spent.api.budget else _UNCAPPED)
-    since = max(opening_of(session, counter).counted_from, now().replace(minute=0, second=0, microsecond=0))
+def _start_of_row(session: Session, spent: Spent) -> datetime:
+    """A new period or a corrected total starts a new row, since a row counts from the time that it bears.
+
+    The rows of both units bear the same time, by which the page pairs them.
+    """
+    counter = budget_of(spent.upstream, spent.api) or _counter(spent.upstream, _UNCAPPED)
+    return max(opening_of(session, counter).counted_from, now().replace(minute=0, second=0, microsecond=0))
+
+
+def _add(session: Session, spent: Spent, unit: Unit, since: datetime) -> BudgetUse:
     key = f"hour_{sha256(json.dumps([since.timestamp(), spent.agent, spent.model]).encode())[:16]}"
-    more = spent.amounts[unit]
-    total = session.connection().scalar(_RAISE, {"key": key, "counter": counter.rule, "more": more})
+    rule, more = rule_of(spent.upstream, unit), spent.amounts[unit]
+    total = session.connection().scalar(_RAISE, {"key": key, "counter": rule, "more": more})
     row = BudgetUse(
-        call=key, rule=counter.rule, amount=total or more, used_at=since, agent=spent.agent, model=spent.model
+        call=key, rule=rule, amount=total or more, used_at=since, agent=spent.agent, model=spent.model
     )
     if total is None:
         session.add(row)

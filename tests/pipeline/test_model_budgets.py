@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from gateway.base.refusal import Code, Refusal
+from gateway.operator.spending import list_spending
 from gateway.pipeline.attempt import ModelUse
 from gateway.policy.budget import MILLION
 from gateway.state import tables
@@ -109,9 +110,14 @@ def test_requests_at_once_pass_a_budget_by_no_more_than_one(rig):
 
 
 def test_a_request_that_waits_for_room_runs_when_the_others_cost_less_and_a_halt_ends_its_wait(rig):
-    go_on = asyncio.Event()
-    first = rig.begin(asking(rig, TOKENS, 10, most=5000, forward=go_on.wait))
-    eventually(lambda: rig.records(kind="call"))
+    under_way, go_on = asyncio.Event(), asyncio.Event()
+
+    async def slowly():
+        under_way.set()
+        await go_on.wait()
+
+    first = rig.begin(asking(rig, TOKENS, 10, most=5000, forward=slowly))
+    eventually(under_way.is_set)
     waiting = {agent: rig.begin(asking(rig, TOKENS, 10, agent=agent)) for agent in ("patient", "halted")}
     eventually(lambda: len(rig.records(kind="call")) == 3)
     rig.kill(3, "halted")
@@ -148,6 +154,12 @@ def test_the_operators_total_takes_effect_at_once_and_counting_goes_on_from_it(r
     assert ask(rig, TOKENS, 7).code == "ran" and used(rig) == 107
 
 
+def test_tokens_and_dollars_stay_paired_after_a_total_is_set(rig):
+    rig.parts.budgets.set_used(budget_of("brain", DOLLARS), 0, "owner")
+    ask(rig, DOLLARS, 1000)
+    assert [(each.tokens, each.usd) for each in list_spending(rig.parts).items] == [(1000, "0.002")]
+
+
 def test_while_the_database_fails_spending_counts_in_memory_and_is_saved_later(rig, monkeypatch):
     ask(rig, TOKENS, 100)
     assert used(rig) == 100
@@ -174,6 +186,8 @@ def test_while_the_database_fails_spending_counts_in_memory_and_is_saved_later(r
         ("https://api.openai.com/v1", "gpt-5", {"model": "gpt-5.5"}, 0.5),
         ("https://api.openai.com/v1", "house", {"model": "gpt-5"}, 0.2),
         ("https://api.openai.com/v1", "claude-sonnet-4-5", {}, None),
+        ("https://api.openai.com/v1", "tts-1", {}, None),
+        ("https://api.openai.com/v1", "omni-moderation-latest", {}, 0),
         ("http://127.0.0.1:11434", "x" * 100_000, {}, None),
     ],
     ids=lambda value: str(value)[:30],
