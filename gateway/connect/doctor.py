@@ -17,7 +17,7 @@ from gateway.base.document import Document, DocumentError
 from gateway.base.home import Home
 from gateway.base.loose_json import decoded, mapping
 from gateway.base.tool_names import OWN_SERVER
-from gateway.connect import mcp_servers, operators, programs, tool_coverage
+from gateway.connect import mcp_servers, model_route, operators, programs, tool_coverage
 from gateway.connect.accounts import Account
 from gateway.connect.confinement import Confinement
 from gateway.connect.connection import Connection
@@ -149,6 +149,7 @@ def _surroundings(
     if policy:
         servers.pop(OWN_SERVER, None)
         yield from tool_coverage.findings(home, site, policy, settings, servers)
+    yield from model_route.findings(site, gateway, settings)
     folders = [*workspaces, *mcp_servers.projects_of(site)]
     yield from site.findings(workspaces)
     if isinstance(site, PluginSite):

@@ -4,7 +4,7 @@ At the door, its key moves to the gateway and its tunnel goes. A later `connect`
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +15,9 @@ from gateway.base.home import Home
 from gateway.base.loose_json import mapping
 from gateway.connect.gateway_files import close_way_to_model, open_way_to_model
 from gateway.connect.plan import Plan
-from gateway.harnesses.model_settings import ModelAccess, ModelDoor, ModelSettings
+from gateway.harnesses.model_settings import KeyMissing, ModelAccess, ModelDoor, ModelSettings
 from gateway.harnesses.settings_files import CannotConnect, at
-from gateway.harnesses.site import Site
+from gateway.harnesses.site import Finding, Site
 from gateway.state.admission import TOKEN_HEADER
 from gateway.state.settings.load import settings_in
 
@@ -53,10 +53,7 @@ class ModelRoute:
         close_way_to_model(plan, self.home, site, self.agent, model.sign_in_hosts if token_header else ())
         plan.needs.add(f"  {name}: ")
         if wanted and not at(upstream, "model", "budget"):
-            plan.notes.append(
-                f"Nothing limits its spending until `upstreams.{name}.model` has a budget, such as "
-                "`budget: {usd: 20, per: day}`."
-            )
+            plan.notes.append(f"Nothing limits its spending yet. {_how_to_limit(name)}")
 
     def _known(self, name: str) -> Mapping[str, Any]:
         """As it is written, since its variables may be set only where the gateway runs."""
@@ -67,7 +64,12 @@ class ModelRoute:
         return upstream
 
     def _take_over(self, model: ModelSettings, name: str, known: Mapping[str, Any]) -> Mapping[str, Any]:
-        access = model.access(os.environ)
+        try:
+            access = model.access(os.environ)
+        except KeyMissing:
+            if _has_key(known):
+                return known
+            raise
         keys = {key for value in access.headers.values() for key in (value, value.rpartition(" ")[2])}
         self.plan.secrets |= keys
         upstream = known or self._add(name, access)
@@ -97,6 +99,27 @@ class ModelRoute:
         settings = self.plan.file(self.home.settings, self.home.root)
         settings.after = add_entry(settings.after or "", "upstreams", upstream, name)
         return upstream
+
+
+def findings(site: Site, gateway: str, settings: Mapping[str, Any]) -> Iterator[Finding]:
+    """For `doctor`. `settings` are the gateway's, as they are written."""
+    title, again = site.harness.title, site.connect_command
+    if not (name := site.model_upstream(gateway)):
+        if site.model_settings:
+            text = f"{title} reaches its model directly, so no budget limits what it spends."
+            yield Finding("model", "note", text, f"{again} --model NAME")
+    elif not (api := at(settings, "upstreams", name, "model")):
+        text = f"{title} gets no answer from its model, since the settings have no `upstreams.{name}.model`."
+        yield Finding("model", "fail", text, f"Add it, or run `{again} --undo`.")
+    elif not at(api, "budget"):
+        text = f"{title} reaches its model through the gateway, but nothing limits what it spends."
+        yield Finding("model", "warn", text, _how_to_limit(name))
+    else:
+        yield Finding("model", "ok", f"{title} reaches its model through the gateway, on a budget.")
+
+
+def _how_to_limit(name: str) -> str:
+    return f"Give `upstreams.{name}.model` a budget, such as `budget: {{usd: 20, per: day}}`."
 
 
 def _has_key(upstream: Mapping[str, Any]) -> bool:

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Self
 from urllib.parse import quote, unquote, urlsplit
 
+from gateway.harnesses.settings_files import CannotConnect
+
 if TYPE_CHECKING:
     from gateway.harnesses.site import Edits, Site
 
 NO_KEY = "held-by-anchorgate"  # It stands where a harness would not start without a key.
+
+
+class KeyMissing(CannotConnect):
+    """The harness has no key to hand over, which does no harm if the gateway has one already."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import tomlkit
 import yaml
 
 from gateway.base.document_edit import remove_entry
+from gateway.connect import model_route
 from gateway.connect.connection import Connection, Options
 from gateway.connect.secrets import redacted_diffs
 from gateway.harnesses.registry import HARNESSES
@@ -112,6 +113,24 @@ def test_a_subscription_keeps_its_sign_in_and_a_tunnel_to_renew_it(
     desk.connect(harness, "brain")
     assert (desk.upstream().model.url, desk.upstream().headers, desk.tunnels()) == (url, {}, [host])
     assert "anchorgate-token" in "".join(desk.everything().values())
+
+
+def test_a_harness_needs_no_key_of_its_own_for_an_upstream_that_has_one(desk):
+    upstream = {"model": {"url": "https://api.openai.com"}, "headers": {"authorization": "Bearer ${KEY}"}}
+    desk.home.settings.write_text(yaml.safe_dump({"upstreams": {"brain": upstream}}))
+    desk.connect("codex", "brain")
+    assert f"{GATEWAY}/model/brain/v1" in (desk.agent / ".codex/config.toml").read_text()
+
+
+def test_the_doctor_says_whether_a_budget_holds(desk):
+    def state(**model):
+        site = Site.of(HARNESSES["claude-code"], desk.agent, managed=False)
+        (finding,) = model_route.findings(site, GATEWAY, {"upstreams": {"brain": {"model": model}}})
+        return finding.state
+
+    assert state() == "note"
+    desk.connect("claude-code", "brain")
+    assert [state(), state(url="x"), state(url="x", budget={"usd": 1})] == ["fail", "warn", "ok"]
 
 
 def test_a_moved_gateway_is_followed(desk):

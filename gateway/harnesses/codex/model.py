@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gateway.base.loose_json import mapping
-from gateway.harnesses.model_settings import NO_KEY, ModelAccess, ModelDoor, ModelSettings
+from gateway.harnesses.model_settings import NO_KEY, KeyMissing, ModelAccess, ModelDoor, ModelSettings
 from gateway.harnesses.settings_files import CannotConnect, at, table
 from gateway.harnesses.site import Edits
 
@@ -30,7 +30,7 @@ class CodexModel(ModelSettings):
             is_signed_in = bool(account.get("tokens")) and not key
             key = None if is_signed_in else key or shell.get(_KEY)
             if not (key or is_signed_in):
-                raise CannotConnect("Codex has neither a key nor a sign-in in its files. Run `codex login`.")
+                raise KeyMissing("Codex has neither a key nor a sign-in in its files. Run `codex login`.")
         usual = "https://chatgpt.com/backend-api/codex" if is_signed_in else "https://api.openai.com/v1"
         url = self.site.model_url() or usual
         return ModelAccess(str(url), {"authorization": f"Bearer {key}"} if key else {})

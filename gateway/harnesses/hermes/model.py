@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from gateway.base.loose_json import mapping
-from gateway.harnesses.model_settings import NO_KEY, ModelAccess, ModelDoor, ModelSettings
+from gateway.harnesses.model_settings import NO_KEY, KeyMissing, ModelAccess, ModelDoor, ModelSettings
 from gateway.harnesses.settings_files import CannotConnect, at, table
 from gateway.harnesses.site import Edits
 
@@ -37,7 +37,7 @@ class HermesModel(ModelSettings):
         known = next((each for each in PROVIDERS.values() if _host(each.url) == _host(url)), None)
         key = model.get("api_key") or (known and variables.get(known.key_variable))
         if known and not key:
-            raise CannotConnect(f"Hermes has no {known.key_variable}, in its .env or in this shell.")
+            raise KeyMissing(f"Hermes has no {known.key_variable}, in its .env or in this shell.")
         if _speaks_messages(model):
             return ModelAccess(url.rstrip("/").removesuffix("/v1"), {"x-api-key": str(key)} if key else {})
         return ModelAccess(url, {"authorization": f"Bearer {key}"} if key else {})
