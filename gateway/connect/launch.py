@@ -15,7 +15,7 @@ from gateway.base.home import Home, url_at
 from gateway.base.latch import Stage
 from gateway.base.sandbox_wire import SandboxFiles, SocketName, Terms
 from gateway.connect.sandboxed_harness import SandboxedHarness, is_loopback
-from gateway.harnesses.model_settings import ModelDoor
+from gateway.harnesses.model_settings import ModelDoor, ModelSettings
 from gateway.sandbox import agent_folders, bubblewrap, environment
 from gateway.sandbox.init_program import PASSED_ON
 from gateway.sandbox.layout import Layout
@@ -87,6 +87,11 @@ class Launch:
             streams.drain(was_killed=status == 128 + signal.SIGKILL)
         return Ending(status, was_halted, sandbox.uncovered)
 
+    @property
+    def _model_settings(self) -> type[ModelSettings]:
+        """The harness's own, if it is at the model door."""
+        return (self.harness.site.model_settings if self.harness and self.model else None) or ModelSettings
+
     def _folder(self) -> Path:
         here = Path(os.path.realpath(os.curdir))
         return here if here.is_relative_to(self.workspace.resolve()) else self.workspace
@@ -99,11 +104,14 @@ class Launch:
         name, search_path = self.command[0], os.environ.get("PATH", os.defpath)
         read = [*terms.read, *INIT_NEEDS, *needed_to_start(name, search_path, untrusted)]
         ours = (*gateway.__path__, *sys.path, sys.prefix, sys.executable, sys.argv[0])
+        defaults = self._model_settings.sandbox_defaults
         return Layout(
             home=Path.home(),
             write=write,
             read=[*read, *(harness.read_only(self._folder()) if harness else ())],
-            added=harness.settings_inside(self.workspace.resolve(), self._folder()) if harness else {},
+            added=harness.settings_inside(self.workspace.resolve(), self._folder(), defaults)
+            if harness
+            else {},
             scratch=harness.scratch() if harness else (),
             programs=list(programs_of(name, search_path)),
             secret=terms.secret,
@@ -117,7 +125,8 @@ class Launch:
             os.environ, [*self.terms.variables, *(site.own_variables if site else ())]
         )
         agent_url, proxy_url = map(_on_loopback, (self.terms.agent_url, self.terms.proxy_url))
-        ours = environment.for_gateway(agent_url, urlsplit(proxy_url).netloc, self.token)
+        cut_off = self._model_settings.optional_hosts
+        ours = environment.for_gateway(agent_url, urlsplit(proxy_url).netloc, self.token, cut_off)
         if self.model:
             passed = environment.without(passed, self.terms.model_keys)
         if self.model in self.terms.models and not site:

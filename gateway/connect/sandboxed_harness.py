@@ -7,7 +7,7 @@ A harness that takes those only from root gets a read-only copy of its project's
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
@@ -105,7 +105,9 @@ class SandboxedHarness:
     def scratch(self) -> list[Path]:
         return _unlinked(self.site.config / name for name in self.site.session_folders)
 
-    def settings_inside(self, workspace: Path, folder: Path) -> dict[Path, bytes]:
+    def settings_inside(
+        self, workspace: Path, folder: Path, defaults: Mapping[tuple[str, ...], object]
+    ) -> dict[Path, bytes]:
         """The files that it finds in place of the host's."""
         site, edits = self.site, _EditsInMemory()
         if site.checks_managed_owner and (folder / site.project_file).is_file():
@@ -113,7 +115,7 @@ class SandboxedHarness:
                 for key in ("hooks", *site.hooks_switch[:1]):
                     project.pop(key, None)
         with edits.settings(site.user_settings, None) as user:
-            for (*parents, key), value in site.sandbox_defaults(workspace).items():
+            for (*parents, key), value in {**site.sandbox_defaults(workspace), **defaults}.items():
                 table(user, *parents).setdefault(key, value)
         if self.command and site.can_be_managed and not (site.managed or site.checks_managed_owner):
             with edits.settings(site.managed_settings, None) as managed:

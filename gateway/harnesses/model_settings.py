@@ -52,6 +52,9 @@ class ModelSettings(ABC):
     site: "Site"
 
     sign_in_hosts: ClassVar[Sequence[str]] = ()  # where it renews a sign-in, which needs a tunnel still
+    # It calls these at every start and works without them. A tunnel there would get around the budget.
+    optional_hosts: ClassVar[Sequence[str]] = ()
+    sandbox_defaults: ClassVar[Mapping[tuple[str, ...], object]] = {}  # with which it needs none of them
 
     @abstractmethod
     def access(self, shell: Mapping[str, str]) -> ModelAccess:

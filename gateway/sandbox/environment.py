@@ -39,10 +39,14 @@ def for_model(url: str, versioned_url: str, token: str) -> dict[str, str]:
     }
 
 
-def for_gateway(agent_url: str, proxy_address: str, token: str) -> dict[str, str]:
-    """Programs differ in the case of the names that they read, and Node reads none unless it is told to."""
+def for_gateway(agent_url: str, proxy_address: str, token: str, cut_off: Iterable[str]) -> dict[str, str]:
+    """Programs differ in the case of the names that they read, and Node reads none unless it is told to.
+
+    The hosts that are `cut_off` are not asked of the proxy, so a connection fails at once and makes no card.
+    """
     proxy = f"http://agent:{token}@{proxy_address}"
-    proxies = {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "localhost,127.0.0.1,::1"}
+    direct = ",".join(["localhost", "127.0.0.1", "::1", *cut_off])
+    proxies = {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": direct}
     return {
         "ANCHORGATE_URL": agent_url,
         "ANCHORGATE_AGENT_TOKEN": token,

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from gateway.harnesses.hook_command import TOKEN
 from gateway.harnesses.model_settings import ModelAccess, ModelDoor, ModelSettings
@@ -15,6 +16,8 @@ _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE
 
 class ClaudeCodeModel(ModelSettings):
     sign_in_hosts = ("platform.claude.com",)
+    optional_hosts = ("api.anthropic.com",)
+    sandbox_defaults = MappingProxyType({("skipWebFetchPreflight",): True})  # It asks there about each site.
 
     def access(self, shell: Mapping[str, str]) -> ModelAccess:
         env, account = self.site.environment(shell, None), self.site.read(self.site.mcp_settings)

@@ -13,6 +13,7 @@ _KEY_SETTINGS = ("env_key", "experimental_bearer_token", "auth", "requires_opena
 
 class CodexModel(ModelSettings):
     sign_in_hosts = ("auth.openai.com",)
+    optional_hosts = ("chatgpt.com",)
 
     def access(self, shell: Mapping[str, str]) -> ModelAccess:
         config, account = (
