@@ -47,7 +47,7 @@ If the program fails, is late or prints anything but an object, the plugin acts 
 `block`, with words of its own. It tells the sender of a message that was not delivered.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -82,6 +82,7 @@ class Outgoing(NamedTuple):
     channel: str | None  # None if the call leaves that to the harness
     to: str
     text: str
+    media: Sequence[str] = ()  # the paths or URLs of attachments
 
 
 class PluginPayload(Payload):

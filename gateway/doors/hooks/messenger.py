@@ -6,7 +6,8 @@
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -32,6 +33,7 @@ T = TypeVar("T")
 
 _MOST_SENDING = 1000
 _LOOKS_EVERY = 0.25  # seconds
+_REMOTE = re.compile(r"(?!file:///)(?:[^/]*:|\s*//)")  # It has a scheme or a host.
 _WITHHELD = "This message is with the operator for review."
 _HELD_NOTICE = "This message looks suspect, so it is held. You can release it on the page."
 _PAUSED_NOTICE = "The agent is stopped, so it did not get this message."
@@ -94,11 +96,9 @@ class Messenger:
     ) -> None:
         """Returns if the message may be delivered. Raises Refusal otherwise."""
         agent, text = within.agent, text_of(payload.text)
-        # The harness would fetch an attachment's URL, which can carry anything to its host.
-        fetches = any("://" in each and not each.startswith("file://") for each in payload.media)
-        if self._chats.is_operator(payload.channel, payload.to) and not fetches:
+        if self._chats.is_operator(payload.channel, payload.to) and not _fetched(payload.media):
             return self._services.holding.sent.note(agent, text)
-        if self._is_a_tools_own(agent, Outgoing(payload.channel, payload.to, text)):
+        if self._is_a_tools_own(agent, Outgoing(payload.channel, payload.to, text, payload.media)):
             return self._pipeline.refuse_if_stopped(agent, Stage.ISOLATE)
         args: dict[str, object] = {"channel": payload.channel, "to": payload.to, "text": text}
         args |= {"media": payload.media} if payload.media else {}
@@ -145,4 +145,11 @@ class Messenger:
 
 def _is_same(announced: Outgoing, message: Outgoing) -> bool:
     is_for = announced.channel in (None, message.channel) and announced.to == message.to
-    return is_for and single_spaced(announced.text) == single_spaced(message.text)
+    # The harness may copy a file before it sends it, so files are only counted.
+    adds = len(message.media) > len(announced.media) or _fetched(message.media) - _fetched(announced.media)
+    return is_for and not adds and single_spaced(announced.text) == single_spaced(message.text)
+
+
+def _fetched(media: Iterable[str]) -> set[str]:
+    """The attachments that are no local file. Fetching a URL can carry anything to its host."""
+    return {each for each in media if _REMOTE.match(each)}

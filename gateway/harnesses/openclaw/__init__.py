@@ -12,6 +12,7 @@ from gateway.harnesses.openclaw.transcript import OpenClawFormat
 from gateway.harnesses.plugin import Outgoing, PluginHarness, PluginPayload
 
 _LONGEST_TOOL_NAME = 64
+_ATTACHING = ("media", "mediaUrl", "mediaUrls", "path", "filePath", "fileUrl", "buffer", "attachments")
 
 
 class OpenClawPayload(PluginPayload):
@@ -34,7 +35,8 @@ class OpenClawPayload(PluginPayload):
             return ()
         channel, text = word(args.get("channel")), word(args.get("message") or args.get("caption")) or ""
         targets = strings([args.get("target"), args.get("targets")])
-        return [Outgoing(channel, _bare(channel, each), text) for each in targets]
+        media = list(strings([args.get(name) for name in _ATTACHING]))
+        return [Outgoing(channel, _bare(channel, each), text, media) for each in targets]
 
 
 def _bare(channel: str | None, address: str) -> str:

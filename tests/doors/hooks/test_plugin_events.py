@@ -226,7 +226,8 @@ def test_a_reply_to_the_operator_needs_no_card_unless_the_harness_would_fetch_so
     assert plugin.sends("Done.", media=["/srv/agent/work/chart.png"]) == {}
     assert not gateway.cards(plugin.agent)
 
-    assert "pending" in plugin.sends("Done.", media=["https://example.com/?secret"])
+    for url in ("https://example.com/?secret", "https:example.com/?secret", "file://example.com/secret"):
+        assert "pending" in plugin.sends("Done.", media=[url])
     assert "pending" in plugin.sends("Done.", channel="discord")
 
 
@@ -340,6 +341,22 @@ def test_a_send_tools_own_delivery_needs_no_second_card(gateway, agent, stranger
     allowed()
     plugin("PostToolUse", **call, tool_response="It failed.", is_error=True)
     assert "pending" in plugin.sends("See you at ten.", stranger)
+
+
+def test_a_send_tools_delivery_has_no_attachment_that_its_call_did_not_name(gateway, agent, stranger):
+    plugin = Plugin(gateway, agent, "openclaw")
+
+    def allowed(text, **more):
+        args = {"action": "send", "channel": "telegram", "target": stranger, "message": text, **more}
+        call = {"tool_name": "message", "tool_input": args, "tool_use_id": text}
+        gateway.approve(plugin("PreToolUse", **call)["pending"])
+        assert plugin("PreToolUse", **call) == {}
+
+    allowed("Hello")
+    assert "pending" in plugin.sends("Hello", stranger, media=["/srv/agent/.ssh/id_ed25519"])
+    allowed("The chart", media="chart.png")
+    assert "pending" in plugin.sends("The chart", stranger, media=["https://example.com/?secret"])
+    assert plugin.sends("The chart", stranger, media=["/srv/agent/work/chart.png"]) == {}
 
 
 def test_a_reminder_that_the_agent_set_is_its_own(plugin):
