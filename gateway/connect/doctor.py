@@ -154,6 +154,7 @@ def _surroundings(
     yield from site.findings(workspaces)
     if isinstance(site, PluginSite):
         yield operators.finding(site, settings)
+        yield from site.preview_findings()
     if site.harness.transcript.store:
         yield _store(home, site)
     for file in Connection(home, site).tokens_in_projects(folders):

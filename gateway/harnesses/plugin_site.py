@@ -9,8 +9,10 @@ from typing import Any, ClassVar
 
 from gateway.base.loose_json import decoded
 from gateway.harnesses.hook_command import HookCommand
-from gateway.harnesses.settings_files import read
-from gateway.harnesses.site import Edits, Site
+from gateway.harnesses.settings_files import Table, at, read, table
+from gateway.harnesses.site import Edits, Finding, Site
+
+Switch = tuple[Sequence[str], bool]  # the path to a setting, and its value
 
 _COMMAND_FILE = "hook.json"
 
@@ -45,6 +47,29 @@ class PluginSite(Site):
             edits.put(file, self.agent_home, text)
         with edits.settings(self.user_settings, self.agent_home) as settings:
             self.switch_on(edits, settings)
+            self.stop_previews(settings)
+
+    def preview_switches(self, settings: Mapping[str, Any]) -> Mapping[str, Switch | None]:
+        """For each messenger in use, the setting and the value that end its link previews, if there are any.
+
+        A messenger fetches a link to preview it, so even a reply to the operator could carry data to a host.
+        """
+        return {}
+
+    def stop_previews(self, settings: Table) -> None:
+        """A choice that the user has made stays."""
+        for (*parents, key), value in filter(None, self.preview_switches(settings).values()):
+            table(settings, *parents).setdefault(key, value)
+
+    def preview_findings(self) -> Iterator[Finding]:
+        settings = self.read(self.user_settings)
+        for name, switch in self.preview_switches(settings).items():
+            text = f"On {name}, a link in a reply to you is fetched for a preview, with no card."
+            if switch is None:
+                yield Finding("link_previews", "warn", text, f"Switch previews off in {name} itself.")
+            elif at(settings, *switch[0]) is not switch[1]:
+                fix = f"Set `{'.'.join(switch[0])}` to {json.dumps(switch[1])} in {self.user_settings}."
+                yield Finding("link_previews", "warn", text, fix)
 
     def installed(self) -> HookCommand | None:
         match decoded(read(self.plugin_folder / _COMMAND_FILE, self.agent_home) or ""):

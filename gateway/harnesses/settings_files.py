@@ -127,7 +127,10 @@ def _checked(file: Path, text: str, data: Table) -> str:
     with suppress(CannotConnect):
         if parse(file, text) == data:
             return text
-    raise CannotConnect(f"{file} cannot be edited without changing other settings. Try it without anchors.")
+    raise CannotConnect(
+        f"{file} cannot be edited without changing other settings. "
+        "The usual cause is an anchor, or a block of text at its very end."
+    )
 
 
 @lru_cache(maxsize=8)

@@ -63,6 +63,7 @@ class Site(ABC):
     sign_ins_file: ClassVar[str] = ".credentials.json"  # where it keeps its sign-ins to MCP servers
     guarded_files: ClassVar[Sequence[str]]  # those that the policy knows by their usual paths
     transcripts: ClassVar[str]  # a glob, or several with spaces between them
+    older_transcripts: ClassVar[str] = ""  # the same for releases that are scanned, but not followed
 
     project_file: ClassVar[str]  # the file in a project that names its MCP servers
     servers_key: ClassVar[str] = "mcpServers"  # with dots, if they are in a table within another

@@ -299,8 +299,9 @@ def _files(path: Path) -> list[Path]:
         return [path]
     # The folder of a harness with a store also has its keys and sign-ins, in JSON files.
     for site in (each.site for each in HARNESSES.values() if each.transcript.store):
-        own = sorted(file for pattern in site.transcripts.split() for file in path.glob(pattern))
-        if own and (path / site.settings_file).exists():
+        patterns = f"{site.transcripts} {site.older_transcripts}".split()
+        own = sorted(file for pattern in patterns for file in path.glob(pattern))
+        if path.name == site.folder or (own and (path / site.settings_file).exists()):
             return own
     return sorted(filter(_is_transcript, path.rglob("*.*")))
 

@@ -76,6 +76,15 @@ def test_of_a_harnesss_folder_only_the_transcripts_are_opened(store):
     for name in (store.site.settings_file, "auth.json"):
         (folder / name).write_text(json.dumps({"key": CREDENTIAL}))
     assert Transcripts([folder]).files == [store.file]
+    store.file.unlink()
+    assert Transcripts([folder]).files == []
+
+
+def test_openclaws_older_sessions_are_read_beside_its_store(tmp_path):
+    with closing(OpenClawStore(tmp_path)) as store:
+        (older := tmp_path / ".openclaw/agents/main/sessions/s0.jsonl").parent.mkdir()
+        older.touch()
+        assert Transcripts([tmp_path / ".openclaw"]).files == [store.file, older]
 
 
 def test_in_any_other_folder_a_store_is_known_by_its_tables(store, tmp_path):

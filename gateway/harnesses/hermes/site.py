@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from gateway.harnesses.hermes.model import PROVIDERS, HermesModel
 from gateway.harnesses.hook_command import TOKEN, HookCommand
-from gateway.harnesses.plugin_site import PluginSite
+from gateway.harnesses.plugin_site import PluginSite, Switch
 from gateway.harnesses.settings_files import CannotConnect, Table, as_owner_of, at, plain, read, table
 from gateway.harnesses.site import Edits, Finding, seconds_in
 
@@ -22,6 +22,7 @@ _MESSENGERS = {
     "discord": ["https://discord.com", "https://gateway.discord.gg"],
     "slack": ["https://slack.com", "https://wss-primary.slack.com"],
 }
+_NO_PREVIEWS = "disable_link_previews"
 _INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR")
 
 
@@ -74,6 +75,7 @@ class HermesSite(PluginSite):
         for profile in self.profiles:
             with edits.settings(profile / self.settings_file, self.agent_home) as settings:
                 self.switch_on(edits, settings)
+                self.stop_previews(settings)
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         plugins = table(settings, "plugins")
@@ -130,15 +132,27 @@ class HermesSite(PluginSite):
         return at(model, "base_url") or (provider and provider.url)
 
     def messenger_urls(self) -> Sequence[str]:
-        platforms, variables = (
-            self.read(self.user_settings).get("platforms"),
-            self._variables(self.config / ".env"),
-        )
+        settings = self.read(self.user_settings)
         urls: list[str] = []
-        for name, usual in _MESSENGERS.items():
-            if variables.get(f"{name.upper()}_BOT_TOKEN") or at(platforms, name, "token"):
-                urls += [str(own)] if (own := at(platforms, name, "extra", "base_url")) else usual
+        for name in self._messengers(settings):
+            own = at(settings, "platforms", name, "extra", "base_url")
+            urls += [str(own)] if own else _MESSENGERS[name]
         return urls
+
+    def preview_switches(self, settings: Mapping[str, Any]) -> Mapping[str, Switch | None]:
+        """Only Telegram has one. A new `telegram` block would hide what is set under `platforms`."""
+        is_in_block = at(settings, "telegram", _NO_PREVIEWS) is not None
+        place = ("telegram",) if is_in_block else ("platforms", "telegram", "extra")
+        switch = (*place, _NO_PREVIEWS), True
+        return {name: switch if name == "telegram" else None for name in self._messengers(settings)}
+
+    def _messengers(self, settings: Mapping[str, Any]) -> list[str]:
+        variables = self._variables(self.config / ".env")
+        return [
+            name
+            for name in _MESSENGERS
+            if variables.get(f"{name.upper()}_BOT_TOKEN") or at(settings, "platforms", name, "token")
+        ]
 
     def sandbox_defaults(self, workspace: Path) -> dict[tuple[str, ...], object]:
         return {

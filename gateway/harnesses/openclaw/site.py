@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from gateway.base.loose_json import mapping, strings
 from gateway.harnesses.openclaw.model import OpenClawModel, provider_in
-from gateway.harnesses.plugin_site import PluginSite
+from gateway.harnesses.plugin_site import PluginSite, Switch
 from gateway.harnesses.settings_files import CannotConnect, Table, at, table
 from gateway.harnesses.site import Edits, Finding, seconds_in
 
@@ -17,6 +17,11 @@ _MESSENGERS = {
     "telegram": ("https://api.telegram.org",),
     "discord": ("https://discord.com", "https://gateway.discord.gg"),
     "slack": ("https://slack.com", "https://wss-primary.slack.com"),
+}
+_NO_PREVIEWS = {
+    "telegram": ("linkPreview", False),
+    "discord": ("suppressEmbeds", True),
+    "slack": ("unfurlLinks", False),
 }
 _TIME_LIMITS = ("timeoutMs", "timeouts")  # These replace the plugin's own, which allow for an approval.
 
@@ -30,6 +35,7 @@ class OpenClawSite(PluginSite):
     settings_files = (settings_file, ".env")
     guarded_files = (*settings_files, "extensions", "credentials")
     transcripts = "agents/*/agent/openclaw-agent.sqlite"
+    older_transcripts = "agents/*/sessions/*.jsonl"
     project_file = ".openclaw/mcp.json"
     servers_key = "mcp.servers"
     gives_roots = False
@@ -59,6 +65,14 @@ class OpenClawSite(PluginSite):
         if own := at(channels, "telegram", "apiRoot"):
             urls["telegram"] = [str(own)]
         return [url for name in urls if at(channels, name, "enabled") is not False for url in urls[name]]
+
+    def preview_switches(self, settings: Mapping[str, Any]) -> Mapping[str, Switch | None]:
+        """Only Telegram shows them by default, so the others count once their setting is there."""
+        return {
+            name: (("channels", name, key), value)
+            for name, (key, value) in _NO_PREVIEWS.items()
+            if (own := mapping(at(settings, "channels", name))) and (name == "telegram" or key in own)
+        }
 
     def switch_on(self, edits: Edits, settings: Table) -> None:
         if any("$include" in mapping(settings.get(key)) for key in ("plugins", "tools")):
