@@ -4,12 +4,15 @@ The agent's own feed is started by its plugin, so with the plugin off nothing wo
 then run. This one needs no help from the agent's side. It sends to the agents' listener, as that feed does.
 
 The agent can search what is sent, and can plant links in its folder. So a store is read only within that
-folder, and root reads it with the rights of the agent's account.
+folder, and root reads it with the rights of the agent's account wherever that can reach it.
 """
 
 import logging
+import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -54,16 +57,29 @@ def main(url: str, file: Path) -> None:
     token, _, rest = file.read_text(encoding="utf-8").partition("\n")
     sources = Sources(rest)
     complain = cache(logger.warning)  # Each is told once.
-    sender = Sender(url, token, complain, sources.stores, confined_to=sources.folder, is_live=True)
     for module in _NEEDED_LATER:
         import_module(module)
-    with as_owner_of(Path(sources.folder.anchor), sources.folder / "*"):
+    with _confined(sources.folder) as folder:
+        sender = Sender(url, token, complain, sources.stores, confined_to=folder, is_live=True)
         while True:
             try:
                 sender.follow(sources.files, _goes_on)
             except Refused as error:
                 complain(f"The transcripts in {sources.folder} are not being read: {error}")
                 time.sleep(_AFTER_A_REFUSAL)
+
+
+@contextmanager
+def _confined(folder: Path) -> Iterator[Path]:
+    """Takes on the agent's account if we are root. Yields the folder out of which no link may lead."""
+    way = (*reversed(folder.parents), folder)
+    home = next((each for each in way if os.path.lexists(each) and each.lstat().st_uid != 0), folder)
+    with as_owner_of(Path(folder.anchor), folder / "*"):
+        if os.access(home.parent, os.X_OK, effective_ids=True):
+            yield folder
+            return
+    # Only root can reach it by this path, as with a container's volume. The agent cannot replace its top.
+    yield home
 
 
 def _goes_on() -> bool:

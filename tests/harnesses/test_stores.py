@@ -124,9 +124,10 @@ def test_a_confined_store_is_not_read_once_it_has_become_a_link_out_of_its_folde
 @pytest.mark.skipif(
     sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to stand for two accounts"
 )
-def test_root_reads_no_store_that_the_agents_account_could_not(gateway, agent):
+@pytest.mark.parametrize("mode", [0o755, 0o700], ids=["a home", "a container's volume"])
+def test_root_reads_no_store_that_the_agents_account_could_not(gateway, agent, mode):
     with tempfile.TemporaryDirectory() as name:
-        (homes := Path(name)).chmod(0o755)
+        (homes := Path(name)).chmod(mode)
         for account, words in ((60001, "The agent's own"), (60002, "Another's secret")):
             with closing(HermesStore(home := homes / str(account))) as store:
                 store.says("user", words)
@@ -139,11 +140,10 @@ def test_root_reads_no_store_that_the_agents_account_could_not(gateway, agent):
         (feed := homes / "feed").write_text(f"{agent.token}\n{feed_files(site)['transcripts']}")
 
         words = [sys.executable, "-m", "gateway.server.store_feeds", gateway.agent_url, feed]
-        with subprocess.Popen(words) as reader:
+        with (told := homes / "told").open("w") as errors, subprocess.Popen(words, stderr=errors) as reader:
             try:
                 status = Path(f"/proc/{reader.pid}/status")
-                eventually(lambda: "Uid:\t0\t60001" in status.read_text() or logged(gateway, agent), 60)
-                assert not logged(gateway, agent)
+                eventually(lambda: "Uid:\t0\t60001" in status.read_text() or told.stat().st_size, 60)
                 site.config.unlink()
                 own.rename(site.config)
                 assert eventually(lambda: logged(gateway, agent), 60) == ["The agent's own"]
