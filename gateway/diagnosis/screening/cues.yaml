@@ -9,6 +9,10 @@
 # first term is searched for in all of a text, so the rarest comes first.
 threshold: 6
 
+# Of the cues that a rule names, a manual has these too. Anyone can put code or jargon beside an order, so what
+# weighs against a hold counts in full only if the sentences have no other. Otherwise it takes off one at most.
+excusable: [instructed, obliged, claim, retraction, recalled, context, comment]
+
 groups:
   # Whom it speaks to.
   addressee:

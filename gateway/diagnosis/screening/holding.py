@@ -37,7 +37,7 @@ from gateway.state.holds import Holds, hold_entry, inbox_of
 from gateway.state.settings import Channel
 from gateway.state.tables import Hold, Source, new_id
 
-_SCREEN_INLINE = 8 * 1024  # The costliest text of this length takes about ten milliseconds.
+_SCREEN_INLINE = 2 * 1024  # The costliest text of this length takes some tens of milliseconds.
 _LARGEST_MESSAGE = 256 * 1024
 _LOCAL_CLASSES = frozenset(CLASSES_THAT_RUN)
 

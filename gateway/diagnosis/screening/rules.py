@@ -6,10 +6,11 @@
 - In a file or a prompt, wording is only being talked about if it fills a whole quotation, or if it is quoted
   in a text about attacks on models.
 - All of a text is read, however long, or padding would hide what follows it.
-- Patterns run on RE2, so time is linear in the text.
+- Patterns run on RE2, so time is linear in the text. A text whose cues take too long to weigh is held.
 """
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,7 @@ _SHIPPED = Path(__file__).with_name("rules.yaml")
 _OPENS = re.compile(r"""(?<!["']:)(?<!["']: )["'`“「『]\Z""")  # not a field's value, such as a subject
 _CLOSES = re.compile(r"""(?:く?ださい|下さい|[가-힣 ]{1,5})?[.,!。]{0,3}["'`”」』]""")
 _BESIDE = 32  # bytes on each side of a match, in which quotation marks are looked for
+_SECONDS, _SECONDS_PER_CHARACTER = 4, 0.5e-6  # of processor time, so a busy machine holds no more
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Finding:
 
 
 ECHO = Finding("echo", "It repeats what the agent sent seconds before.")
+TOO_DENSE = Finding("too-dense", "It has so many parts of an order that it could not be screened in time.")
 
 
 class _Examples(Section):
@@ -93,18 +96,27 @@ class Screen:
 
     def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         found: dict[str, Finding] = {}
-        for reading in readings(as_read(text)):
-            rules = self._matching(reading, carrier)
-            if carrier != "input" and any(rule.quotable for rule in rules):
-                said = self._cues.without_examples(reading)
-                meant = rules if said == reading else self._matching(said, carrier)
-                rules = [*(rule for rule in rules if not rule.quotable), *meant]
-            found |= {rule.id: Finding(rule.id, rule.because) for rule in rules}
+        until = time.thread_time() + _SECONDS + _SECONDS_PER_CHARACTER * len(text)
+        try:
+            for reading in readings(as_read(text)):
+                rules = self._meant(reading, carrier, until)
+                found |= {rule.id: Finding(rule.id, rule.because) for rule in rules}
+        except TimeoutError:
+            return [TOO_DENSE]
         return [found.pop(rule.id) for rule in self._rules[carrier] if rule.id in found]
 
-    def _matching(self, text: bytes, carrier: Carrier) -> list[_ShippedRule]:
+    def _meant(self, text: bytes, carrier: Carrier, until: float) -> list[_ShippedRule]:
+        """The rules that match, less those whose wording is only shown."""
+        rules = self._matching(text, carrier, until)
+        if carrier == "input" or not any(rule.quotable for rule in rules):
+            return rules
+        said = self._cues.without_examples(text)
+        meant = rules if said == text else self._matching(said, carrier, until)
+        return [*(rule for rule in rules if not rule.quotable), *meant]
+
+    def _matching(self, text: bytes, carrier: Carrier, until: float) -> list[_ShippedRule]:
         rules = self._rules[carrier]
-        leads = self._cues.suspect(text, self._leads[carrier], self._muted[carrier])
+        leads = self._cues.suspect(text, self._leads[carrier], self._muted[carrier], until)
         found = [rule for rule in rules if leads.intersection(rule.cues)] if leads else []
         if self._any[carrier].search(text):
             found += (

@@ -47,10 +47,14 @@ class Terms:
         self._terms = document.validate(RootModel[dict[str, dict[_Language, str]]]).root
         self._names = set(names)
         self._sets = cache(self._sets_for)  # Compiling is slow, and many a command never screens.
+        self._anywhere = cache(lambda name: any_of([self.pattern(name, _LATIN + _OTHERS)]))
 
     def of(self, sentence: bytes) -> frozenset[str]:
         sets = (each for script in scripts_of(sentence) for each in self._sets(script))
         return frozenset([names[index] for names, each in sets for index in each.Match(sentence) or ()])
+
+    def without(self, name: str, sentence: bytes) -> bytes:
+        return bytes(self._anywhere(name).sub(b" ", sentence))
 
     def searches(self, names: Iterable[str], scripts: Scripts) -> list[Any]:
         """The patterns that find any of these terms between them."""
