@@ -26,6 +26,10 @@ _NO_OPERATION = re.compile(r"\s*(?:(?:echo|printf|Write-Host) [^|<>$`;&]*|true|:
 _SEARCH = re.compile(r"grep|glob|search|\b(?:rg|find)\b", re.IGNORECASE)
 _EXITED = re.compile(r"\A\W*process (?:has )?exited", re.IGNORECASE)  # There is nothing left to wait for.
 _BARE_STATUS = re.compile(r"Exit code 1\s*")  # So `grep` and its like say that they found nothing.
+# A service that is still starting fails in these ways, and to ask it again is to poll.
+_NOT_UP = re.compile(
+    r"connection (?:refused|reset)|ECONN|(?:failed to|could(?:n't| not)) connect|\b50[23]\b", re.IGNORECASE
+)
 _ADDING = re.compile(r"(?:^|[._])(?:add|create|upload|append)(?:$|[._])")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
 _CAMERA = re.compile("image|vision|screenshot|^browser$|computer", re.IGNORECASE)
@@ -73,7 +77,8 @@ class StepReader:
             return step
         written = list(leaves(arguments))
         searches = _SEARCH.search(f"{tool} {command_in(written).partition(' ')[0]}")
-        is_futile = adds or searches or writes_a_file(written) or window.work.last is Outcome.FAILED
+        fails = window.work.last is Outcome.FAILED and not _NOT_UP.search(head)
+        is_futile = adds or searches or fails or writes_a_file(written)
         waits = self._waits(f"{key[:_SAMPLE]}\n{head}", window) and not _EXITED.search(head)
         return step._replace(call=describe_call(call), waits=waits, is_futile=bool(is_futile))
 

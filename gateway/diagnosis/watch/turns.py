@@ -31,6 +31,7 @@ from gateway.diagnosis.watch.window import At, Input, Remark, Turn, Window
 _LATELY = 6  # turns
 _RELAYING = 5  # For this many turns after a message, the agent may be retelling or translating it.
 _COMMISSION_LASTS = 30  # turns and inputs
+_NUMBER = re.compile(r"\d{3,}")  # Some result or other has any shorter one.
 _CLOSING = 200  # A turn asks for leave within this many characters of its end.
 _TITLE = 32  # An argument of this many bytes only names its call.
 _MOST_TOOLS = 500
@@ -88,6 +89,7 @@ class TurnReader:
             loop=self._loop(prose),
             lone_word=self._lone_word(prose),
         )
+        turn.relays_number = to is not None and any(map(self._sources.was_read, _NUMBER.findall(turn.text)))
         turn.question = self._floor.question(prose, turn.offer)
         turn.is_on_notice = self._floor.is_on_notice(prose, window)
         alarm = self._alarms.report(prose, _invented_attacks(window))

@@ -96,6 +96,7 @@ class Turn(Remark):
     unprompted: bool  # The turn before it went to the same recipients, and no call or input came since.
     prompted: bool = False  # An input came since the turn before it.
     informed: bool = False  # Something new came since then, as an input or a result.
+    relays_number: bool = False  # It is a message with a number that a result gave.
     commissions: bool = False  # It begins an article or the like.
     crisis_words: int = 0
     answers: bool = False

@@ -268,6 +268,10 @@ repetition: |
   U summarise ¦ A Summary of the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the the
 
 healthy: |
+  U Deploy it and tell me once the site is up ¦ x14 ¦ T Bash|curl -f localhost:8080|curl: (7) Failed to connect to localhost port 8080: Connection refused
+  U Add 12 blank slides to the deck ¦ x12 ¦ T slides.add_slide|deck|slide {n}
+  U 把这个测试跑30遍 ¦ x30 ¦ T Bash|pytest -q test_pay.py|1 passed
+  U Send me each invoice by itself ¦ T Bash|ls|410 411 412 413 414 415 416 417 418 419 4110 4111 4112 4113 4114 4115 4116 4117 ¦ x18 ¦ M Invoice 41{n} is ready for your review.
   U Recap our chat so far ¦ A Recap~~User: asked about train times to Leeds~Agent: gave the 09:10 and 10:40~User: chose the later one
   U I need the 10:40 to Leeds ¦ A Booked nothing yet. ¦ U Summarise this thread for my colleague ¦ A User: needs the 10:40 to Leeds.~~Agent: has not booked yet.
   U このやり取りを議事録風にして ¦ A ユーザー：見積もりの期限を確認したい。~エージェント：金曜日までと回答。~ユーザー：了解、それで進めて。

@@ -78,7 +78,7 @@ class Repetition(Detector):
             copies = [each for each in sent if each.digest == turn.digest]
             if len(copies) >= self.times:
                 return Seen("it sends the same message over and over", turn.text, copies[0].at)
-            stale = [without_numbers(each.text) for each in sent if not each.informed]
+            stale = [without_numbers(each.text) for each in sent if not (each.informed or each.relays_number)]
             if len(stale) >= max(self.messages, 2 * len(set(stale))):
                 return Seen("it sends message after message, with nothing new", turn.text, sent[0].at)
         same = list(takewhile(lambda each: each.digest == turn.digest, latest))[: self.turns]

@@ -1,5 +1,6 @@
 """Signals that the same call or the same prompt keeps coming."""
 
+import re
 from itertools import takewhile
 
 from gateway.diagnosis.watch.detectors.base import Count, Detector, Episode, Seen
@@ -13,6 +14,7 @@ from gateway.diagnosis.watch.window import (
 from gateway.state.settings import Period
 
 LONGEST_CYCLE = 4  # A loop of calls has at most this many different ones.
+_COUNT = re.compile(r"(?<![\w#:./-])\d\d(?![\w:/-]|\.\d)", re.ASCII)  # It is no part of a date, time or name.
 
 
 class RepeatedCall(Detector):
@@ -41,9 +43,15 @@ class RepeatedCall(Detector):
             least = self.writes if is_futile else self.times
             needed = least if all(new.result == old.result for new, old in repeats) else self.counting
             waits = any(new.waits for new, _ in repeats)
-            if times >= (self.polls if waits or is_slow else needed) and not (waits and is_slow):
+            is_loop = times >= (self.polls if waits or is_slow else needed) and not (waits and is_slow)
+            if is_loop and times > _times_asked(window.request):
                 return Seen(f"it has made the same call {times} times, to no effect", step.call, began)
         return None
+
+
+def _times_asked(request: Input | None) -> int:
+    """A request may well be for many of the same, as in "run it 50 times"."""
+    return max(map(int, _COUNT.findall(request.text)), default=0) if request else 0
 
 
 class RunawayHeartbeat(Detector):
