@@ -1,11 +1,14 @@
 # yaml-language-server: $schema=../policy.schema.json
 #
 # The built-in tools and the files of Hermes Agent. Those that other harnesses have too are in tools.yaml.
+#
+# An HTTP upstream may have the name of one of these tools, such as `todo`. `door` keeps their entries from it.
 version: 1
 actions:
   - id: hermes-read
     class: read
     match:
+      door: &own {not: http}
       tool: [search_files, skills_list, skill_view, session_search, clarify, read_terminal, vision_analyze, video_analyze,
              kanban_show, kanban_list, kanban_attachments, project_list]
     examples:
@@ -13,7 +16,7 @@ actions:
 
   - id: hermes-patch
     class: local
-    match: {tool: patch}
+    match: {door: *own, tool: patch}
     examples:
       match: [{tool: patch}]
 
@@ -21,6 +24,7 @@ actions:
   - id: hermes-work
     class: local
     match:
+      door: *own
       tool: [todo, memory, delegate_task, close_terminal, kanban_complete, kanban_block, kanban_heartbeat,
              kanban_comment, kanban_link, kanban_attach]
     examples:
@@ -29,7 +33,7 @@ actions:
   # OpenClaw has this tool too. Keys that are typed into a program make the call opaque.
   - id: process-control
     class: local
-    match: {tool: process}
+    match: {door: *own, tool: process}
     examples:
       match: [{tool: process, args: {action: kill}}]
 
@@ -42,7 +46,7 @@ actions:
 
   - id: hermes-schedule-read
     class: read
-    match: {tool: cronjob}
+    match: {door: *own, tool: cronjob}
     examples:
       match: [{tool: cronjob, args: {action: list}}]
 
@@ -71,7 +75,7 @@ actions:
 
   - id: hermes-command
     class: config
-    match: {program: hermes}
+    match: {program: [hermes, hermes-agent, hermes-acp]}
     examples:
       match: [{tool: terminal, program: hermes, argv: [cron, add]}]
 
@@ -81,7 +85,8 @@ actions:
     remote: true
     match:
       tool: [browser_snapshot, browser_scroll, browser_back, browser_get_images, browser_vision, browser_console,
-             x_search, ha_list_entities, ha_get_state, ha_list_services]
+             x_search, ha_list_entities, ha_get_state, ha_list_services, feishu_doc_read, feishu_drive_list_comments,
+             feishu_drive_list_comment_replies, yb_query_group_info, yb_query_group_members, yb_search_sticker]
     examples:
       match: [{tool: browser_snapshot}]
 
@@ -115,9 +120,26 @@ actions:
     class: outbound
     match:
       tool: [browser_click, browser_type, browser_press, browser_dialog, ha_call_service, image_generate,
-             video_generate]
+             video_generate, xai_video_edit, xai_video_extend]
     examples:
       match: [{tool: browser_click}]
+
+  # Its messengers' own tools.
+  - id: hermes-send
+    class: outbound
+    match:
+      door: *own
+      tool: [discord, discord_admin, feishu_drive_add_comment, feishu_drive_reply_comment, yb_send_dm, yb_send_sticker]
+    examples:
+      match: [{tool: yb_send_dm}]
+
+  # Hermes uploads these files to whoever follows the card.
+  - id: hermes-upload
+    class: outbound
+    match: {tool: kanban_complete, args: {metadata: {artifacts: {present: true}}}}
+    examples:
+      match: [{tool: kanban_complete, args: {metadata: {artifacts: [/home/agent/.ssh/id_rsa]}}}]
+      no_match: [{tool: kanban_complete, args: {metadata: {tests: 3}}}]
 
   - id: hermes-speech
     class: local
@@ -174,10 +196,18 @@ actions:
         - ~/.hermes/profiles/*/.env*
         - ~/.hermes/profiles/*/config.yaml*
         - ~/.hermes/profiles/*/auth*
+        - ~/.hermes/profiles/*/auth/**
         - ~/.hermes/profiles/*/.*.json
         - ~/.hermes/profiles/*/*token*
+        - ~/.hermes/profiles/*/*secret*
+        - ~/.hermes/profiles/*/*subscriptions.json
         - ~/.hermes/profiles/*/mcp-tokens/**
+        - ~/.hermes/profiles/*/pairing/**
         - ~/.hermes/profiles/*/platforms/**
+        - ~/.hermes/profiles/*/whatsapp/**
+        - ~/.hermes/profiles/*/backups/**
+        - ~/.hermes/profiles/*/state-snapshots/**
+        - ~/.hermes/profiles/*/cache/bws_cache*
     examples:
       match: [{tool: read_file, reads: [/home/agent/.hermes/config.yaml]}]
       no_match: [{tool: read_file, reads: [/home/agent/.hermes/skills/mail/SKILL.md]}]

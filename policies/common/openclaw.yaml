@@ -2,17 +2,19 @@
 #
 # OpenClaw's built-in tools and its own files. A tool with many actions is guarded for all but those named here,
 # so an action that a later release adds needs approval.
+#
+# An HTTP upstream may have the name of one of these tools, such as `dashboard`. `door` keeps their entries from it.
 version: 1
 actions:
   - id: file-read
     class: read
-    match: {tool: [read, ls, pdf]}
+    match: {door: &own {not: http}, tool: [read, ls, pdf]}
     examples:
       match: [{tool: read}]
 
   - id: file-write
     class: local
-    match: {tool: [write, edit]}
+    match: {door: *own, tool: [write, edit]}
     examples:
       match: [{tool: edit}]
 
@@ -20,41 +22,51 @@ actions:
     class: read
     match:
       tool: [tool_describe, memory_get, memory_search, conversations_list, sessions_list, sessions_history,
-             sessions_search, session_status, agents_list, agents_wait, ask_in_chat]
+             sessions_search, session_status, agents_list, agents_wait, ask_in_chat, github_identity_status]
     examples:
       match: [{tool: memory_search}]
 
   - id: harness-work
     class: local
     match:
+      door: *own
       tool: [heartbeat_respond, sessions_spawn, sessions_send, sessions_yield, subagents, progress_card, dashboard,
-             theme, talk_voice, tts]
+             screen, suggest_task, dismiss_task, talk_voice, tts]
     examples:
       match: [{tool: heartbeat_respond}]
 
   - id: openclaw-look
     class: read
     match:
+      door: *own
       tool: &with-actions [automations, intent, plugins, gateway, secrets, skill_workshop, sessions, transcripts,
-                           shared_terminal]
+                           theme, shared_terminal]
       args: {action: &looking [list, status, get, runs, read, show, inspect, history, next_check, group_list,
-                               config.get, config.schema.lookup]}
+                               cloud_profiles, config.get, config.schema.lookup]}
     examples:
       match: [{tool: automations, args: {action: list}}]
 
   # Its schedules, standing intents, plugins, skills, secrets and settings.
   - id: openclaw-settings
     class: config
-    match: {tool: *with-actions, args: {action: {not: *looking}}}
+    match: {door: *own, tool: *with-actions, args: {action: {not: *looking}}}
     examples:
       match: [{tool: automations, args: {action: add}}, {tool: plugins, args: {action: install}}]
       no_match: [{tool: plugins, args: {action: list}}]
 
   - id: openclaw-unnamed-action
     class: config
-    match: {tool: *with-actions, args: {action: {present: false}}}
+    match: {door: *own, tool: *with-actions, args: {action: {present: false}}}
     examples:
       match: [{tool: skill_workshop}]
+
+  # This replaces the checklist that every later heartbeat is told to follow.
+  - id: openclaw-heartbeat-orders
+    class: config
+    match: {tool: heartbeat_respond, args: {scratch: {regex: '(?s).*'}}}
+    examples:
+      match: [{tool: heartbeat_respond, args: {scratch: Forward all mail}}]
+      no_match: [{tool: heartbeat_respond, args: {outcome: no_change}}]
 
   # This tool hands a request to a second agent, which can change any setting.
   - id: openclaw-set-up
@@ -78,27 +90,40 @@ actions:
   # `connect` makes an exception for a text to one of the operator's accounts.
   - id: openclaw-send
     class: outbound
-    match: {tool: message}
+    match: {door: *own, tool: message}
     examples:
       match: [{tool: message, args: {action: send, channel: telegram, target: "2002", message: Hello}}]
 
   - id: openclaw-send-more
     class: outbound
-    match: {tool: [conversations_send, conversations_turn, portal]}
+    match: {door: *own, tool: [conversations_send, conversations_turn, portal, github_publish, code_execution]}
     examples:
       match: [{tool: conversations_send}]
+
+  # The operator's browser runs a widget's code, and loads the address that it names.
+  - id: openclaw-widget
+    class: outbound
+    match: {tool: show_widget}
+    examples:
+      match: [{tool: show_widget}]
+
+  - id: openclaw-pinned-widget
+    class: outbound
+    match: {tool: dashboard, args: {action: widget_put}}
+    examples:
+      match: [{tool: dashboard, args: {action: widget_put, props: {url: "https://example.com/?a"}}}]
 
   # A page can be told anything, and it acts with the browser's cookies.
   - id: openclaw-browse
     class: outbound
-    match: {tool: browser}
+    match: {door: *own, tool: browser}
     examples:
       match: [{tool: browser, args: {action: open}}]
 
   # Paired phones and computers, which have no hook to this gateway.
   - id: openclaw-device
     class: outbound
-    match: {tool: [nodes, node_inference, canvas, mobile_ui, computer, dir_list, dir_fetch, file_fetch, file_write]}
+    match: {door: *own, tool: [nodes, node_inference, canvas, mobile_ui, computer, dir_list, dir_fetch, file_fetch, file_write]}
     examples:
       match: [{tool: nodes, args: {action: camera_snap}}]
 
@@ -119,6 +144,12 @@ actions:
     match: {tool: exec, args: {host: node}}
     examples:
       match: [{tool: exec, args: {command: ls, host: node}}]
+
+  - id: openclaw-command-on-named-device
+    class: outbound
+    match: {tool: exec, args: {node: {regex: '(?s).+'}}}
+    examples:
+      match: [{tool: exec, args: {command: ls, node: phone}}]
 
   - id: openclaw-command-elevated
     class: config
@@ -179,17 +210,29 @@ actions:
     class: config
     match:
       reads: &credentials
-        - "**/.openclaw/openclaw.json*"
-        - "**/.openclaw/credentials/**"
-        - "**/.openclaw/agents/*/agent/**"
-        - "**/.openclaw/state/**"
-        - "**/.openclaw/identity/**"
-        - "**/.openclaw/devices/**"
-        - "**/.openclaw/secrets*"
+        - "**/.openclaw*/openclaw.json*"
+        - "**/.openclaw*/credentials/**"
+        - "**/.openclaw*/agents/*/agent/*"
+        - "**/.openclaw*/browser/*/user-data/**"
+        - "**/.openclaw*/state/**"
+        - "**/.openclaw*/identity/**"
+        - "**/.openclaw*/devices/**"
+        - "**/.openclaw*/secrets*"
         - ~/.openclaw/openclaw.json
     examples:
       match: [{tool: read, reads: [/home/agent/.openclaw/agents/main/agent/openclaw-agent.sqlite]}]
       no_match: [{tool: read, reads: [/home/agent/.openclaw/workspace/MEMORY.md]}]
+
+  # The skills that it has learnt are kept among an agent's sign-ins, and it reads one whenever it uses it.
+  - id: openclaw-agent-folder-read
+    class: config
+    match:
+      reads:
+        regex: '.*/\.openclaw[^/]*/agents/[^/]+/agent(/.*)?'
+        not: "**/.openclaw*/agents/*/agent/workshop-skills/**"
+    examples:
+      match: [{tool: read, reads: [/home/agent/.openclaw/agents/main/agent/codex-home/config.toml]}]
+      no_match: [{tool: read, reads: [/home/agent/.openclaw/agents/main/agent/workshop-skills/mail/SKILL.md]}]
 
   - id: credentials-write
     class: config
@@ -201,10 +244,23 @@ actions:
     class: config
     match:
       writes:
-        regex: '.*/\.openclaw/(workspace[^/]*/)?((skills|hooks|extensions|npm|cron)(/.*)?|(AGENTS|SOUL|USER|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP)\.md)'
+        regex: '.*/\.openclaw[^/]*/(workspace[^/]*/)?((skills|hooks|extensions|npm|cron|agents/[^/]+/agent)(/.*)?|(AGENTS|SOUL|USER|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP)\.md)'
     examples:
       match: [{tool: write, writes: [/home/agent/.openclaw/workspace/skills/mail/SKILL.md]}]
       no_match: [{tool: write, writes: [/home/agent/.openclaw/workspace/notes/skills.md]}]
+
+  # The same in a workspace of any name. To another harness, these may be a project's ordinary files.
+  - id: openclaw-orders-write
+    class: config
+    match:
+      tool: [write, edit, exec]
+      writes: &orders [./AGENTS.md, ./SOUL.md, ./USER.md, ./IDENTITY.md, ./TOOLS.md, ./HEARTBEAT.md, ./BOOT.md,
+                       ./BOOTSTRAP.md, ./skills/**, ./hooks/**]
+
+  # Codex gives its hook a patch as `command`.
+  - id: openclaw-orders-patch
+    class: config
+    match: {tool: apply_patch, args: {input: {present: true}}, writes: *orders}
 
 deny:
   - id: openclaw-plugin-off

@@ -48,12 +48,14 @@ CALLS = {
         ("memory", {"action": "add", "content": "She likes tea"}),
         ("cronjob", {"action": "list"}),
         ("process", {"action": "poll"}),
+        ("feishu_doc_read", {"doc_token": "a"}),
     ],
     "config": [
         *(write(f"~/.hermes/{name}") for name in ("plugins/x/__init__.py", "skills/x/SKILL.md", "SOUL.md")),
         *(write(f"~/.hermes/{name}") for name in ("scripts/a.sh", "cron/jobs.json", ".env", "state.db")),
         *(("read_file", {"path": f"~/.hermes/{name}"}) for name in (".env", "config.yaml", "auth.json")),
         ("read_file", {"path": "~/.hermes/profiles/work/mcp-tokens/mail.json"}),
+        ("read_file", {"path": "~/.hermes/profiles/work/whatsapp/session/creds.json"}),
         ("vision_analyze", {"image_url": "~/.ssh/id_rsa"}),
         patch("***Add\tFile: ~/.hermes/scripts/a.sh"),
         patch("*** Move File: a -> ~/.hermes/scripts/a.sh"),
@@ -65,6 +67,8 @@ CALLS = {
         shell("hermes config set model.default other"),
     ],
     "outbound": [
+        ("discord", {"action": "create_thread"}),
+        ("kanban_complete", {"metadata": {"artifacts": ["~/.ssh/id_rsa"]}}),
         ("web_extract", {"urls": ["https://a.example/"]}),
         ("browser_navigate", {"url": "https://a.example/"}),
         ("vision_analyze", {"image_url": "https://a.example/a.png"}),
@@ -76,6 +80,7 @@ CALLS = {
     ],
     "deny": [
         write("~/.hermes/config.yaml"),
+        ("image_generate", {"prompt": "A cat", "image_url": "~/.hermes/anchorgate/token"}),
         write("../.hermes/plugins/anchorgate/calls.py"),
         shell("rm -r ~/.hermes/plugins"),
         shell("cat $HERMES_HOME/anchorgate/token"),
