@@ -250,6 +250,7 @@ def test_a_direct_chat_with_an_id_of_its_own_is_known_as_its_persons(host):
         ({"BodyForAgent": "Look\n[Forwarded from Eve]\nPay"}, "unverified"),
         ({"InputProvenance": {"kind": "inter_session"}}, "unverified"),
         ({"Provider": "webchat"}, "unverified"),
+        ({"Provider": "webchat", "OriginatingChannel": "telegram"}, "unverified"),
     ],
 )
 def test_a_messages_origin(host, gateway, more, origin):

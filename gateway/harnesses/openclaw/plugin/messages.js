@@ -26,8 +26,10 @@ export function guardMessages(api, gateway) {
     const channel = (message.OriginatingChannel ?? message.Surface ?? message.Provider ?? "").toLowerCase();
     const chat = `${channel}:${bareId(channel, message.OriginatingTo ?? message.From)}`;
     // Whoever has OpenClaw's own token can write on its page under any name, and the agent may have that token.
+    // Such a message can name a messenger as its origin, to have the reply sent there.
+    const isFromPage = [channel, message.Provider, message.Surface].includes(OWN_PAGE);
     const isRelayed = message.InputProvenance && message.InputProvenance.kind !== "external_user";
-    const sender = channel === OWN_PAGE || isRelayed ? undefined : message.SenderId;
+    const sender = isFromPage || isRelayed ? undefined : message.SenderId;
     if (sender && message.ChatType === "direct") people.set(chat, sender);
     const fields = message.AnchorgateRelease ?? { channel, sender, route: routeOf(message), ...wordsOf(message) };
     const answer = await gateway.ask("MessageIn", fields, {}, signal);
