@@ -173,6 +173,14 @@ def test_a_plugin_that_cannot_attach_itself_refuses_every_call_with_a_message(un
     assert answer["action"] == "block" and answer["message"]
 
 
+def test_messages_and_scripts_are_judged_even_if_turns_cannot_be(unloaded):
+    del unloaded.loop.run_conversation
+    unloaded.load().answers = {"MessageIn": [BLOCK], "PreToolUse": [BLOCK]}
+    unloaded.receive("Hello")
+    unloaded.cron._run_job_script("a.sh")
+    assert (unloaded.delivered, unloaded.ran) == ([], [])
+
+
 def test_no_hook_waits_for_the_operator(host):
     """Later releases give a hook 30 seconds, and then refuse every call for a minute."""
     assert set(host.hooks) == {"tool_execution", "llm_execution", "post_api_request"}

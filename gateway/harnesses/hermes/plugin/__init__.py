@@ -7,19 +7,17 @@ Whatever may wait is middleware or a wrapper, never a hook: later releases give 
 """
 
 import logging
+from importlib import import_module
 from typing import Any
 
 _BROKEN = "Anchorgate: This did not run, because the plugin could not start. Tell your operator."
 
 
 def register(ctx: Any) -> None:
-    try:
-        from . import calls, cron, messages, turns
-
-        turns.attach(ctx)
-        messages.attach()
-        cron.attach()
-        ctx.register_middleware("tool_execution", calls.around_tool)
-    except Exception:
-        logging.getLogger(__name__).exception("Anchorgate could not start, so every tool call is refused")
-        ctx.register_hook("pre_tool_call", lambda **_: {"action": "block", "message": _BROKEN})
+    # Refusing tool calls stops no message, reply or script, so the other parts attach even if one fails.
+    for part in ("turns", "messages", "cron", "calls"):
+        try:
+            import_module(f".{part}", __name__).attach(ctx)
+        except Exception:
+            logging.getLogger(__name__).exception("Anchorgate could not start, so every tool call is refused")
+            ctx.register_hook("pre_tool_call", lambda **_: {"action": "block", "message": _BROKEN})

@@ -25,7 +25,11 @@ _LONGEST_WITH_NOTE = 8000
 _running: ContextVar[tuple[str, str, Any] | None] = ContextVar("running", default=None)
 
 
-def around_tool(
+def attach(ctx: Any) -> None:
+    ctx.register_middleware("tool_execution", _around_tool)
+
+
+def _around_tool(
     tool_name: str, args: Any, next_call: Callable[[Any], Any], tool_call_id: str = "", **about: Any
 ) -> Any:
     """This is middleware, so it sees the arguments as they are after other plugins' `tool_request`."""

@@ -15,7 +15,7 @@ _SESSION = "cron"
 _MODULES = ("cron.scheduler", "cron.scheduler_script", "cron.scheduler_delivery")
 
 
-def attach() -> None:
+def attach(_: Any) -> None:
     modules = [import_module(name) for name in _MODULES if find_spec(name)]
     for name, around in (("_run_job_script", _around_script), ("_deliver_result", _around_delivery)):
         if not (owners := [each for each in modules if hasattr(each, name)]):

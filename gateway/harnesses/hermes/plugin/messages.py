@@ -24,7 +24,7 @@ direct_chats: dict[tuple[str, str], str] = {}  # for a channel and a chat, the p
 _in_order: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
-def attach() -> None:
+def attach(_: Any) -> None:
     adapters = import_module("gateway.platforms.base").BasePlatformAdapter
     wrap(adapters, "handle_message", _around_message)
     wrap(adapters, "set_message_handler", releases.around_start)
