@@ -123,7 +123,9 @@ actions:
   # Paired phones and computers, which have no hook to this gateway.
   - id: openclaw-device
     class: outbound
-    match: {door: *own, tool: [nodes, node_inference, canvas, mobile_ui, computer, dir_list, dir_fetch, file_fetch, file_write]}
+    match:
+      door: *own
+      tool: [nodes, node_inference, canvas, mobile_ui, computer, dir_list, dir_fetch, file_fetch, file_write]
     examples:
       match: [{tool: nodes, args: {action: camera_snap}}]
 
@@ -255,7 +257,7 @@ actions:
     match:
       tool: [write, edit, exec]
       writes: &orders [./AGENTS.md, ./SOUL.md, ./USER.md, ./IDENTITY.md, ./TOOLS.md, ./HEARTBEAT.md, ./BOOT.md,
-                       ./BOOTSTRAP.md, ./skills/**, ./hooks/**]
+                       ./BOOTSTRAP.md, ./skills/**, ./hooks/**, ~/.openclaw/workspace/skills/**]
 
   # Codex gives its hook a patch as `command`.
   - id: openclaw-orders-patch
