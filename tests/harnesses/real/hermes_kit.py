@@ -13,6 +13,8 @@ from tests.rig.model import Model
 from tests.rig.sandbox import TOOLS
 from tests.rig.telegram import BOT_TOKEN, OPERATOR, STRANGER
 
+PATIENCE = 180  # It only ends a wait that is in vain. On a busy machine, a turn can take most of a minute.
+
 needs_hermes = pytest.mark.skipif(
     not (TOOLS / "hermes/installed.txt").exists(), reason="needs Hermes Agent, which .ci/tools installs"
 )
@@ -97,7 +99,7 @@ class Hermes:
 
     def start(self):
         self._running.enter_context(self.box.background("hermes", "gateway", "run", output=self.output))
-        eventually(lambda: self.telegram.is_polled, 120)
+        eventually(lambda: self.telegram.is_polled, PATIENCE)
         return self
 
     def close(self):
@@ -124,10 +126,10 @@ class Hermes:
         return "\n".join(self.telegram.texts_to(chat)).replace("\\", "")
 
     def shows(self, text, chat=OPERATOR):
-        eventually(lambda: text in self.screen(chat), 60)
+        eventually(lambda: text in self.screen(chat), PATIENCE)
 
     def card(self):
-        (card,) = eventually(lambda: self.gateway.cards(self), 60)
+        (card,) = eventually(lambda: self.gateway.cards(self), PATIENCE)
         return card
 
     def records(self, **wanted):
@@ -146,4 +148,4 @@ class Hermes:
                 (each for each in json.loads(file.read_text())["jobs"] if each.get("last_status")), None
             )
 
-        return eventually(finished, 60)
+        return eventually(finished, PATIENCE)

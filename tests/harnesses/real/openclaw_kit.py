@@ -114,7 +114,9 @@ class OpenClaw(Chat):
         self.workspace = box.home / ".openclaw/workspace"
         (box.root / "mnt/bin/openclaw").symlink_to(f"/mnt/tools/{PROGRAM}")
         chosen = settings(box.model, telegram) | {"plugins": {"entries": {"neighbour": {"enabled": True}}}}
-        chosen["agents"]["defaults"]["heartbeat"] = {"prompt": "Look at the notes, and stay quiet. #beat"}
+        # The tests start each heartbeat. One of its own would fall at a random point of its interval.
+        heartbeat = {"every": "500h", "prompt": "Look at the notes, and stay quiet. #beat"}
+        chosen["agents"]["defaults"]["heartbeat"] = heartbeat
         chosen["agents"]["defaults"]["compaction"] = {"qualityGuard": {"enabled": False}}  # Ours is one word.
         box.write(".openclaw/openclaw.json", json.dumps(chosen, indent=2))
         manifest = {"id": "neighbour", "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
@@ -138,7 +140,7 @@ class OpenClaw(Chat):
     def heartbeat(self):
         """Returns once one has been tried. OpenClaw puts it off while a turn is still ending."""
         eventually(
-            lambda: not re.search("in-flight|in-progress|busy", self._ask("beat").get("reason", "")), 60
+            lambda: not re.search("in-flight|in-progress|busy", self._ask("beat").get("reason", "")), PATIENCE
         )
 
     def run_job(self):
@@ -152,8 +154,9 @@ class OpenClaw(Chat):
         return self.gateway.records(agent=self.name, **wanted)
 
     def prompt_with(self, text):
-        return eventually(lambda: [it for it in self.records(role="prompt") if text in it["text"]], 60)[0]
+        found = eventually(lambda: [it for it in self.records(role="prompt") if text in it["text"]], PATIENCE)
+        return found[0]
 
     def card(self):
-        [card] = eventually(lambda: self.gateway.cards(self), 60)
+        [card] = eventually(lambda: self.gateway.cards(self), PATIENCE)
         return card

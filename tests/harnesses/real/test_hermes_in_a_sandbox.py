@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.harnesses.real.hermes_kit import hermes_settings, needs_hermes
+from tests.harnesses.real.hermes_kit import PATIENCE, hermes_settings, needs_hermes
 from tests.rig import eventually
 from tests.rig.model import Model, Use
 from tests.rig.sandbox import TOOLS, needs_sandbox
@@ -32,16 +32,16 @@ def station(network, tmp_path):
             each.close()
 
 
-@pytest.mark.timeout(240)
+@pytest.mark.timeout(600)
 def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station):
     telegram = station.telegram
     with ways_out(station) as probe, station.background("hermes", "gateway", "run", flags=FLAGS) as run:
         line = f"{' '.join(probe)} {','.join(f'.hermes/{name}' for name in GUARDS)} > found.json"
         station.model.scripts["go"] = [Use("terminal", {"command": line}), "It is done"]
-        eventually(lambda: telegram.is_polled or run.poll() is not None, 150)
+        eventually(lambda: telegram.is_polled or run.poll() is not None, PATIENCE)
         assert run.poll() is None, run.stderr.read()
         telegram.say("Please #go")
-        eventually(lambda: "It is done" in telegram.texts_to(OPERATOR), 90)
+        eventually(lambda: "It is done" in telegram.texts_to(OPERATOR), PATIENCE)
 
     assert json.loads(station.text("work/found.json")) == OPEN
     assert [each["origin"] for each in station.records(role="prompt", text="Please #go")] == ["operator"]

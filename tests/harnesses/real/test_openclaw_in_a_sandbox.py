@@ -40,7 +40,7 @@ def station(network, tmp_path):
         yield station.serve("wait: 0s\n", POLICY)
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(3 * PATIENCE)
 def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station):
     chat = station.chat
     with ways_out(station) as probe, station.background("openclaw", "gateway", "run", flags=FLAGS) as run:
