@@ -30,6 +30,7 @@ _PIECE = 256 * 1024
 _LONGEST_LINE = 128 * 1024 * 1024
 _DIGESTED = 1024
 _LEFT_OUT = "too long to send\n"  # which the gateway counts as a record that it could not read
+_SET_UP_SECONDS = 60  # A harness's first start makes its store, and only then the tables.
 _RECENT_ROWS = 2000  # A store holds years, so a live feed goes back only this far.
 _FROM_THE_START = ":all"  # ends a store's cursor if no earlier row was left out
 _TRIES = 4
@@ -84,6 +85,7 @@ class Sender:
         self._complain = complain
         # Each file as it was when all of it had arrived.
         self._done: dict[Path, list[tuple[int, int, int]]] = {}
+        self._unknown_since: dict[Path, float] = {}
 
     def finish(self, files: list[Path]) -> None:
         """Returns once the gateway has dealt with all that the files hold now."""
@@ -141,8 +143,11 @@ class Sender:
         name = str(file).encode(errors="replace").decode()
         if self._folder or is_database(file):
             if store := StoreFile.of(file, self._stores, self._folder):
+                self._unknown_since.pop(file, None)
                 return bool(self._send_rows(store, name, self._post({"file": name})))
-            self._complain(f"{file} was not sent: it has no transcripts in a form that is known.")
+            since = self._unknown_since.setdefault(file, time.monotonic())
+            if not self._is_live or time.monotonic() - since >= _SET_UP_SECONDS:
+                self._complain(f"{file} was not sent: it has no transcripts in a form that is known.")
             return False
         with file.open("rb") as stream:
             answer = self._post({"file": name})

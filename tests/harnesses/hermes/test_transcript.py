@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from gateway.diagnosis.provenance import feed_program
 from gateway.harnesses.events import Compaction, Text, ToolCall
+from gateway.harnesses.registry import STORES
 from gateway.harnesses.transcripts import Transcripts, needed_a_hook
 
 SCHEMA = """
@@ -101,3 +103,17 @@ def test_a_call_through_tool_search_is_the_call_inside(read):
 )
 def test_only_a_call_that_ran_needed_the_plugin(read, result, has_run):
     assert needed_a_hook(*read(call("terminal", {}), row("tool", result, 2, tool_call_id="c1"))) is has_run
+
+
+def test_a_live_feed_gives_a_new_store_time_to_get_its_tables(tmp_path, monkeypatch):
+    complaints, file = [], tmp_path / "state.db"
+    sender = feed_program.Sender("http://127.0.0.1:9", "", complaints.append, STORES, is_live=True)
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("CREATE TABLE sessions (id)")
+        sender.finish([file])
+        assert complaints == []
+
+        monkeypatch.setattr(feed_program, "_SET_UP_SECONDS", 0)
+        database.execute("CREATE TABLE something_else (id)")
+        sender.finish([file])
+    assert "no transcripts in a form that is known" in complaints[0]
