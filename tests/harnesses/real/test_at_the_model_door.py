@@ -92,7 +92,7 @@ def test_a_subscription_works_and_asks_for_no_tunnel_to_its_provider(station, ha
     assert (done.returncode, done.stdout.strip()) == (0, "It is done."), done.stderr
     assert {seen.headers["authorization"] for seen in model.seen if seen.body} == {f"Bearer {token}"}
     hosts = {each["host"] for each in station.records(tool="net")[before:] if each["kind"] == "call"}
-    assert hosts == ({"127.0.0.2"} if harness == "claude-code" else set()), model.heard()[-3000:]
+    assert hosts == ({"127.0.0.2"} if harness == "claude-code" else set())
 
 
 def test_another_program_gets_the_variables_that_the_sdks_read(station):
