@@ -10,13 +10,14 @@ from gateway.base.loose_json import Json, mapping, objects, word
 from gateway.base.refusal import Code, Refusal
 from gateway.doors.model.events import json_object
 from gateway.doors.model.request import most_output
-from gateway.doors.model.usage import Tally, estimated_input
+from gateway.doors.model.usage import USUAL_MOST_OUTPUT, Tally, estimated_input
 from gateway.log.records import Usage
 from gateway.pipeline.attempt import Attempt, ModelUse
 from gateway.policy import Verdict
 from gateway.state.settings.model_api import ModelApi
 
 _RUNS_ON_A_FILE = ("input_file_id", "training_file")
+_ASKS_FOR_TEXT = ("messages", "prompt", "requests")
 _UNCOUNTABLE = "The budget cannot count what this job costs, so it did not run."
 
 
@@ -53,4 +54,6 @@ def _usage(attempt: Attempt, args: Json, most: int) -> Usage | None:
     tally.read(json_object(received.get("text", "").encode(errors="replace")))
     if (usage := tally.usage()) and not usage.get("estimated"):
         return usage
-    return Usage(input_tokens=estimated_input(args), output_tokens=most, estimated=True)
+    writes = args.get("stream") or any(key in args for key in _ASKS_FOR_TEXT)
+    output = most or (USUAL_MOST_OUTPUT if writes else 0)
+    return Usage(input_tokens=estimated_input(args), output_tokens=output, estimated=True)

@@ -35,9 +35,14 @@ _PARAMETERS = {
     "prompt": "stored_prompt",
     "background": "background",
 }
-_SEARCHING_MODEL = re.compile(r"-search-(preview|api)|:online\Z")
-_HOLDS_PARTS = ("content", "output", "source")
-_LINKS = ("image_url", "file_url", "video_url", "audio_url")
+# The keys of a request that this module reads.
+KEYS = frozenset(
+    {*_PARAMETERS, "model", "models", "fallbacks", "mcp_servers", "tools", "system", "messages", "input"}
+)
+_SEARCHING_MODEL = re.compile(r"-search-(preview|api)|:online(:|\Z)")
+_HOLDS_PARTS = ("content", "output", "source", "file")
+_LINKS = ("image_url", "file_url", "video_url", "audio_url", "document_url")
+_SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]{0,30}:", re.IGNORECASE)
 _CREDENTIALS = ("authorization", "authorization_token", "headers")
 
 
@@ -73,11 +78,18 @@ def provider_tools(request: Json) -> list[ProviderTool]:
     return found
 
 
+def models_of(request: Json) -> list[object]:
+    """The model, and those that the provider may fall back to, which are given by name or as objects."""
+    lists = (request.get(key) or [] for key in ("fallbacks", "models"))
+    others = (each for listed in lists for each in (listed if isinstance(listed, list) else [listed]))
+    return [request.get("model", ""), *(it.get("model") if isinstance(it, dict) else it for it in others)]
+
+
 def _switched_on(request: Json) -> Iterator[ProviderTool]:
     for parameter, kind in _PARAMETERS.items():
         if request.get(parameter) not in (None, False, []):
             yield ProviderTool(kind, {} if parameter == "prompt" else {parameter: request[parameter]})
-    if _SEARCHING_MODEL.search(word(request.get("model")) or ""):
+    if any(_SEARCHING_MODEL.search(word(model) or "") for model in models_of(request)):
         yield ProviderTool("web_search", {})
     for server in _listed(request.get("mcp_servers")):
         yield ProviderTool("mcp", _shown(server), word(server.get("url")))
@@ -102,10 +114,17 @@ def _within(request: Json) -> Iterator[ProviderTool]:
                 yield from _of_definitions(value)
             elif key == "tool":
                 yield from _of_definitions(mapping(value).get("definition"))
-            elif key in _LINKS or (key == "url" and node.get("type") == "url"):
-                link = word(value) or word(mapping(value).get("url"))
-                if link and not link.startswith("data:"):
-                    yield ProviderTool("web_fetch", {"url": link}, link)
+            elif (link := _link_at(node, key)) and not link.startswith("data:"):
+                yield ProviderTool("web_fetch", {"url": link}, link)
+
+
+def _link_at(part: Json, key: str) -> str | None:
+    value = part[key]
+    if key == "file_data":  # It is meant for base64, but some providers take a link there too.
+        return value if isinstance(value, str) and _SCHEME.match(value) else None
+    if key in _LINKS or (key == "url" and part.get("type") == "url"):
+        return word(value) or word(mapping(value).get("url"))
+    return None
 
 
 def _of_definitions(definitions: object) -> Iterator[ProviderTool]:

@@ -1,8 +1,8 @@
 """Bringing a provider's reply to the agent, and ending it early in a way that clients take calmly.
 
 - The bytes are the provider's, less the gateway's key. A stream's events pass as they come.
-- The events of a tool call pass together, once the call is whole. Clients repair broken arguments and run
-  what they get, so a stream can be ended cleanly only if they have none of an unfinished call.
+- A stream that is cut within a tool call is left unfinished. After a clean end, clients would repair the
+  broken arguments and run them.
 - The last event, or the whole body, waits until the outcome is recorded.
 """
 
@@ -24,8 +24,6 @@ from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import Headers
 
-# Clients give a silent stream up after two minutes. A call that takes longer than this passes as it comes.
-LONGEST_HOLD = 30.0
 _LARGEST = 64 * 2**20  # for a whole reply, and for what is held back of a stream
 _AFTER_THE_END = 0.25  # seconds; a connection that ends within them can be used again
 _LONGEST_ERROR = 500
@@ -43,10 +41,7 @@ class Relay:
         self._status = self._size = 0
         self._headers: Headers = []
         self._error: Json = {}
-        self._body = b""
-        self._held: list[Event] = []
-        self._held_size = 0
-        self._call_began: float | None = None
+        self._last = bytearray()  # The whole body, or a stream from its last event on.
         self._has_half_a_call = False  # The client has.
 
     async def take(
@@ -66,9 +61,8 @@ class Relay:
         if (content := await read_whole(chunks, _LARGEST)) is None:
             raise Refusal.outcome_unknown("its reply is too large")
         self._size = len(content)
-        self._body, data = await parsing(
-            self._size, lambda: (body := scrubber.whole(content), json_object(body))
-        )
+        body, data = await parsing(self._size, lambda: (it := scrubber.whole(content), json_object(it)))
+        self._last += body
         if response.status < 300:
             self._hear(data)
         else:
@@ -76,9 +70,9 @@ class Relay:
 
     async def end(self) -> None:
         if self._exchange.replying:
-            await self._exchange.write(b"".join(event.raw for event in self._held), last=True)
+            await self._exchange.write(bytes(self._last), last=True)
         else:
-            await self._exchange.reply(self._status, self._headers, self._body)
+            await self._exchange.reply(self._status, self._headers, bytes(self._last))
 
     async def end_with(self, text: str, code: str, *, is_streamed: bool) -> None:
         """End the turn with a sentence of ours, wherever the reply has got to.
@@ -120,40 +114,37 @@ class Relay:
                     await self._pass_on(
                         [Event.read(scrubber.whole(raw)) for raw in splitter.feed(chunk)], dialect
                     )
-                    if self._held_size + len(splitter.rest) > _LARGEST:
+                    if len(self._last) + len(splitter.rest) > _LARGEST:
                         raise Refusal.outcome_unknown("its reply is too large")
                     if dialect.has_ended and after_the_end.when() is None:
                         after_the_end.reschedule(asyncio.get_running_loop().time() + _AFTER_THE_END)
         except (TimeoutError, aiohttp.ClientError):
             if not dialect.has_ended:
                 raise
-        self._held.append(last := Event.read(scrubber.whole(bytes(splitter.rest))))
-        if last.data:
-            self._hear(last.data)
+        rest = Event.read(scrubber.whole(bytes(splitter.rest)))
+        self._last += rest.raw
+        self._hear(rest.data)
 
     async def _pass_on(self, events: list[Event], dialect: Dialect) -> None:
-        ready = 0
+        ready, is_in_call = list[Event](), False
         for event in events:
-            if event.data:
+            dialect.arrived(event)
+            if dialect.has_ended:
+                self._last += event.raw
+            else:
+                ready.append(event)
+                is_in_call = dialect.is_in_call
+        try:
+            if ready:  # If the write is cut while it waits, it has written nothing.
+                await self._exchange.write(b"".join(event.raw for event in ready))
+                self._has_half_a_call = is_in_call
+            for event in ready:
+                dialect.sent(event.data)
+        finally:
+            for event in events:
                 self._hear(event.data)
                 self._error = mapping(event.data.get("error")) or self._error
-            dialect.arrived(event)
-            self._held.append(event)
-            self._held_size += len(event.raw)
-            self._call_began = (self._call_began or time.monotonic()) if dialect.is_in_call else None
-            is_overdue = self._call_began is not None and time.monotonic() - self._call_began >= LONGEST_HOLD
-            if not dialect.has_ended and (is_overdue or not dialect.is_in_call):
-                ready, ends_within_a_call = len(self._held), is_overdue
-        if not ready:
-            return
-        content = b"".join(event.raw for event in self._held[:ready])
-        await self._exchange.write(content)  # If it is cut while it waits, it has written nothing.
-        for event in self._held[:ready]:
-            dialect.sent(event.data)
-        del self._held[:ready]
-        self._held_size -= len(content)
-        self._has_half_a_call = ends_within_a_call
 
     def _hear(self, data: Json) -> None:
-        for listener in self.listeners:
+        for listener in self.listeners if data else ():
             listener(data)

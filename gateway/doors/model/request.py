@@ -7,12 +7,12 @@ from typing import Any
 
 from gateway.base.call import LONGEST_NAME
 from gateway.base.credentials import PLACEHOLDER
-from gateway.base.loose_json import Json, objects
+from gateway.base.loose_json import Json
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.zstd import zstd
 from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
 from gateway.doors.model.parsing import Parsed
-from gateway.doors.model.provider_tools import ProviderTool, provider_tools
+from gateway.doors.model.provider_tools import KEYS, ProviderTool, models_of, provider_tools
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ _WINDOW_BITS = 23  # RFC 9659 allows HTTP no larger a window than these 8 MB.
 _MOST_MODELS = 16
 _TIERS = ("service_tier", "speed")
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-_JUDGED = frozenset({"model", "models", "messages", "input", "tools", "mcp_servers", "background", "stream"})
+_JUDGED = KEYS.union(_TIERS, _LIMITS, ("stream", "n"))
 
 
 def endpoint_of(method: str, path: str) -> Endpoint | None:
@@ -94,12 +94,8 @@ class ModelRequest:
 
 
 def _models(body: Json) -> list[str]:
-    """The model, and those that the provider may fall back to. The policy must see every one."""
-    names: list[Any] = [
-        body.get("model", ""),
-        *(each.get("model") for each in objects(body.get("fallbacks"))),
-    ]
-    names += body["models"] if isinstance(body.get("models"), list) else ()
+    """The policy must see every one."""
+    names: list[Any] = models_of(body)
     if len(names) > _MOST_MODELS or not all(isinstance(it, str) and len(it) <= LONGEST_NAME for it in names):
         detail = f"A request names at most {_MOST_MODELS} models, each in up to {LONGEST_NAME} characters."
         raise Problem(400, "bad_json", detail)

@@ -14,6 +14,7 @@ _TOKENS_PER_SECOND = 100  # Reasoning is billed and often not shown, so only the
 _TOKENS_PER_IMAGE = 3000
 _STORED_HISTORY = 100_000  # The request only names it, so its length is unknown.
 _NO_LIMIT = 128_000  # About the most that a model writes in one reply.
+USUAL_MOST_OUTPUT = 32_000
 _WRITTEN = frozenset(
     {"text", "thinking", "partial_json", "content", "delta", "arguments", "reasoning", "reasoning_content"}
 )
@@ -28,7 +29,7 @@ class Tally:
         self._sent_at: float | None = None
         self._figures: Json = {}
         self._model: str | None = None
-        self._is_final = self._has_failed = False
+        self._is_final = self._has_failed = self._is_answered = False
         self._written = 0
 
     @property
@@ -43,7 +44,7 @@ class Tally:
 
     def read(self, data: Json) -> None:
         """Takes each event of a stream, or a whole reply."""
-        kind = word(data.get("type")) or ""
+        self._is_answered, kind = True, word(data.get("type")) or ""
         reply = mapping(data.get("response") or (kind == "message_start" and data.get("message")) or data)
         self._model = word(reply.get("model")) or self._model
         self._has_failed |= bool(reply.get("error")) or kind == "error"
@@ -70,13 +71,21 @@ class Tally:
             return usage
         if self._has_failed and not (self._written or usage["input_tokens"]):
             return None
-        by_time = int((time.monotonic() - self._sent_at) * _TOKENS_PER_SECOND)
-        # The provider goes on with a background response after the connection has ended.
-        unseen = self._most_output if self._request.get("background") else min(by_time, self._most_output)
+        unseen = min(self._unseen(time.monotonic() - self._sent_at), self._most_output)
         usage["input_tokens"] = usage["input_tokens"] or estimated_input(self._request)
         usage["output_tokens"] = max(usage["output_tokens"], self._written // _BYTES_PER_TOKEN + 1, unseen)
         usage["estimated"] = True
         return usage
+
+    def _unseen(self, seconds: float) -> int:
+        """The output that the provider may have written without showing it."""
+        if self._request.get("background"):  # It goes on after the connection has ended.
+            return self._most_output
+        by_time = int(seconds * _TOKENS_PER_SECOND)
+        if self._is_answered or self._request.get("stream"):
+            return by_time
+        # Many providers finish a reply that is not streamed, and bill for it, after we have left.
+        return max(by_time, USUAL_MOST_OUTPUT)
 
 
 def estimated_input(request: Json) -> int:

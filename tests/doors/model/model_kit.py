@@ -171,7 +171,7 @@ def settings(url, dead_port):
         "versioned": {"model": {"url": f"{url}/v1"}, "headers": {"authorization": "Bearer ollama"}},
         "login": {"model": {"url": url}},
         "dead": {"model": {"url": f"http://127.0.0.1:{dead_port}"}},
-        **{f"capped-{name}": capped for name in (*DIALECTS, "jobs", "summary")},
+        **{f"capped-{name}": capped for name in (*DIALECTS, "jobs", "text")},
     }
     return json.dumps({"wait": "0s", "upstreams": upstreams})
 

@@ -4,6 +4,7 @@ import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -58,14 +59,12 @@ def test_a_stopped_agent_hears_one_sentence(gateway, agent, provider, dialect, s
     assert agent.get("/model/llm/v1/models").status_code == 423
 
 
-@pytest.mark.parametrize("place", ["in_text", "in_call"])
-def test_a_halt_ends_a_stream_with_nothing_of_an_unfinished_call(gateway, agent, provider, dialect, place):
-    stall_in_one_piece(provider, dialect, dialect.events[: getattr(dialect, place)])
+def test_a_halt_ends_a_stream_with_one_sentence(gateway, agent, provider, dialect):
+    stall_in_one_piece(provider, dialect, dialect.events[: dialect.in_text])
     content = stream_until(agent, dialect, provider, lambda: gateway.kill(3, agent=agent.name))
 
     assert content.startswith(b"".join(map(sse, dialect.events[: dialect.in_text])))
     assert PAUSED.encode() in content
-    assert b"shell" not in content
     last, usual = events_in(content)[-1], dialect.events[-1]
     assert last == usual or last["type"] == usual["type"]
     [result] = gateway.records(kind="result", agent=agent.name)
@@ -74,6 +73,22 @@ def test_a_halt_ends_a_stream_with_nothing_of_an_unfinished_call(gateway, agent,
         "stopped",
         True,
     )
+
+
+def test_a_halt_never_closes_half_of_a_call(gateway, agent, provider, dialect):
+    stall_in_one_piece(provider, dialect, dialect.events[: dialect.in_call])
+    with pytest.raises(httpx.RemoteProtocolError):
+        stream_until(agent, dialect, provider, lambda: gateway.kill(3, agent=agent.name))
+    assert declined(ask(agent, dialect, stream=True)) == "stopped"
+
+
+def test_a_halt_cuts_a_stream_that_has_a_tool_of_the_providers(gateway, agent, provider):
+    stall_in_one_piece(provider, MESSAGES, MESSAGES.events[: MESSAGES.in_text])
+    searching = replace(MESSAGES, request=MESSAGES.request | {"tools": [{"type": "web_search_20250305"}]})
+    content = stream_until(agent, searching, provider, lambda: gateway.kill(3, agent=agent.name))
+    assert PAUSED.encode() in content
+    results = gateway.records(kind="result", agent=agent.name)
+    assert ["usage" in each for each in results] == [False, True]
 
 
 def test_a_halt_breaks_a_stream_whose_clean_end_would_spoil_the_history(gateway, agent, provider):
@@ -128,20 +143,6 @@ def test_a_restart_breaks_a_stream_so_that_the_client_asks_again(another_gateway
     stall_in_one_piece(provider, MESSAGES, MESSAGES.events[: MESSAGES.in_text])
     with pytest.raises(httpx.RemoteProtocolError):
         stream_until(gateway.agent(), MESSAGES, provider, lambda: gateway.process.send_signal(signal.SIGTERM))
-
-
-def test_a_call_that_takes_long_passes_as_it_comes_and_is_never_closed(another_gateway, provider, tmp_path):
-    (tmp_path / "hold.py").write_text("import gateway.doors.model.relay as it; it.LONGEST_HOLD = 0")
-    another_gateway.prelude = str(tmp_path / "hold.py")
-    gateway = another_gateway.start()
-    agent, events = gateway.agent(), MESSAGES.events[: MESSAGES.in_call]
-    stall_in_one_piece(provider, MESSAGES, events)
-    with agent.stream("POST", "/model/llm/v1/messages", json=MESSAGES.request | {"stream": True}) as reply:
-        chunks = reply.iter_raw()
-        assert events_in(next(chunks)) == events
-        gateway.kill(3)
-        with pytest.raises(httpx.RemoteProtocolError):
-            next(chunks)
 
 
 @pytest.mark.parametrize("name", DIALECTS)
@@ -204,3 +205,9 @@ def test_embeddings_and_batches_that_the_policy_allows_are_held_to_the_budget(ga
         post(*each).json()["code"] for each in (("/messages/batches", batch), ("/embeddings", embedding))
     ] == ["over_budget"] * 2
     assert agent.post("/model/capped-jobs/v1/batches/1/cancel").status_code == 200
+
+
+def test_text_from_another_path_is_not_free_for_having_no_limit_and_no_figures(gateway, agent, provider):
+    provider.on("/v1/completions")(lambda request: request.reply({"choices": [{"text": "word " * 900}]}))
+    reply = agent.post("/model/capped-text/v1/completions", json={"model": "m", "prompt": "Go on."})
+    assert result_of(gateway, reply)["usage"]["output_tokens"] >= 900

@@ -39,11 +39,19 @@ def saying(*parts):
         ({"mcp_servers": [{"type": "url", "url": LINK}], "tools": [{"type": "mcp_toolset"}]}, ["llm.mcp"]),
         ({"web_search_options": {}}, ["web_search"]),
         ({"model": "gpt-4o-search-preview"}, ["web_search"]),
+        ({"model": "m", "models": ["a/b:online:nitro"]}, ["web_search"]),
+        ({"model": "m", "fallbacks": ["gpt-4o-search-preview"]}, ["web_search"]),
+        ({"messages": saying({"type": "file", "file": {"file_data": LINK}})}, ["web_fetch"]),
+        ({"messages": saying({"type": "document_url", "document_url": LINK})}, ["web_fetch"]),
         ({"prompt": {"id": "pmpt_1"}, "background": True}, ["llm.stored_prompt", "llm.background"]),
         ({"messages": saying({"type": "image_url", "image_url": {"url": LINK}})}, ["web_fetch"]),
         ({"input": [{"type": "function_call_output", "output": [{"file_url": LINK}]}]}, ["web_fetch"]),
         ({"messages": saying({"content": [{"source": {"type": "url", "url": LINK}}]})}, ["web_fetch"]),
         # The client runs these, or they are only data.
+        (
+            {"messages": saying(*({"file": {"file_data": it}} for it in ("JVBERi0x", "data:a/b;base64,AA")))},
+            [],
+        ),
         ({"tools": [{"name": "web_search"}, {"type": "function", "function": {"name": "web_fetch"}}]}, []),
         (
             {

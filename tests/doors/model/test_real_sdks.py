@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.doors.model.model_kit import DIALECTS, WORDS
+from tests.doors.model.model_kit import DIALECTS, WORDS, sse
 from tests.rig import Upstream, eventually
 from tests.rig.python_programs import start_python
 from tests.rig.sandbox import needs_sandbox, private_network
@@ -98,11 +98,10 @@ def test_a_refusal_is_a_finished_turn_and_is_not_retried(sdk, gateway, agent, pr
     assert len(gateway.records(kind="call", agent=agent.name)) == 1
 
 
-@pytest.mark.parametrize("place", ["in_text", "in_call"])
 @pytest.mark.parametrize("name", DIALECTS)
-def test_a_halt_in_mid_stream_is_a_finished_turn_with_no_call(sdk, gateway, agent, provider, name, place):
+def test_a_halt_in_mid_stream_is_a_finished_turn_with_no_call(sdk, gateway, agent, provider, name):
     dialect = DIALECTS[name]
-    provider.on(dialect.path)(dialect.stalling_after(getattr(dialect, place)))
+    provider.on(dialect.path)(dialect.stalling_after(dialect.in_text))
     url = f"{gateway.agent_url}/model/llm"
     text, calls, is_over = turn_in(
         sdk(name, url, agent.token, True, lambda: gateway.kill(3, agent=agent.name))
@@ -114,6 +113,20 @@ def test_a_halt_in_mid_stream_is_a_finished_turn_with_no_call(sdk, gateway, agen
         True,
     )
     assert len(eventually(lambda: gateway.records(kind="call", agent=agent.name))) == 1
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_a_halt_within_a_call_gives_the_sdk_no_reply_to_act_on(sdk, gateway, agent, provider, name):
+    dialect = DIALECTS[name]
+
+    @provider.on(dialect.path)
+    def stall(request):
+        request.begin_stream()
+        request.chunk(b"".join(map(sse, dialect.events[: dialect.in_call])))
+        request.hang()
+
+    url = f"{gateway.agent_url}/model/llm"
+    assert "raised" in sdk(name, url, agent.token, True, lambda: gateway.kill(3, agent=agent.name))
 
 
 @pytest.mark.parametrize("name", ["messages", "chat"])

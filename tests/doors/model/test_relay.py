@@ -52,9 +52,9 @@ def test_the_bytes_pass_unchanged_both_ways_and_are_counted(gateway, agent, prov
     assert gateway.cards(agent) == []
 
 
-def test_words_arrive_while_the_model_is_still_writing(agent, provider, dialect):
-    provider.on(dialect.path)(dialect.stalling_after(dialect.in_text))
-    expected, received = b"".join(map(sse, dialect.events[: dialect.in_text])), b""
+def test_words_and_calls_arrive_while_the_model_is_still_writing(agent, provider, dialect):
+    provider.on(dialect.path)(dialect.stalling_after(dialect.in_call))
+    expected, received = b"".join(map(sse, dialect.events[: dialect.in_call])), b""
     with agent.stream("POST", f"/model/llm{dialect.path}", json=dialect.request | {"stream": True}) as reply:
         chunks = reply.iter_raw()
         while len(received) < len(expected):
@@ -222,6 +222,7 @@ def test_other_paths_are_ordinary_calls(gateway, agent, provider):
         (b'{"model": "claude-haiku", "model": "claude-opus"}', {}, 400),
         (b'{"model": "claude-haiku", "Model": "claude-opus"}', {}, 400),
         (b'{"model": "m", "TOOLS": [{"type": "web_fetch_20250910"}]}', {}, 400),
+        (b'{"model": "m", "Web_Search_Options": {}}', {}, 400),
         (b'{"model": ["claude-opus"]}', {}, 400),
         (json.dumps({"model": "m", "models": ["m"] * 16 + ["claude-opus"]}).encode(), {}, 400),
         (b"[]", {}, 400),
@@ -246,6 +247,7 @@ def test_the_policy_can_refuse_a_model_wherever_the_request_names_it(agent, prov
     for more in (
         {"model": "claude-opus-4"},
         {"fallbacks": [{"model": "claude-opus-4"}]},
+        {"fallbacks": ["claude-opus-4"]},
         {"models": ["x/opus"]},
     ):
         reply = ask(agent, **more)

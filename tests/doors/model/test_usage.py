@@ -61,6 +61,10 @@ def test_running_figures_do_not_cover_the_text_after_them():
     assert usage_of(running, {"choices": [{"delta": {"content": "word " * 300}}]})["output_tokens"] > 500
 
 
+def test_leaving_before_a_whole_reply_counts_what_the_provider_goes_on_to_write():
+    assert usage_of(request={"stream": True})["output_tokens"] < 1000 < usage_of()["output_tokens"]
+
+
 def test_an_image_is_not_estimated_as_text():
     image = {"type": "input_image", "image_url": "data:image/png;base64," + "A" * 10**6}
     assert estimated_input({"input": [image]}) < 4000 < estimated_input({"input": image["image_url"]})

@@ -93,7 +93,7 @@ def test_a_halt_in_the_middle_of_a_call_ends_the_turn_and_runs_nothing(box, door
     assert (ended.returncode, "this turn ends here." in ended.stdout) == (0, True), (
         ended.stdout + ended.stderr
     )
-    assert (len(door.requests()), (box.work / "half").exists()) == (1, False)
+    assert (len(door.requests()), (box.work / "half").exists()) == (2, False)  # It asks once more.
 
 
 def test_the_harness_keeps_its_own_login(box, door, harness):
