@@ -18,11 +18,12 @@ from gateway.base.web.problem import Problem
 Parsed = TypeVar("Parsed")
 RawHeaders = Iterable[tuple[bytes, bytes]]
 
+PARSE_INLINE = 64 * 1024
+
 _SLOWEST_RATE = 64 * 1024  # Each such amount of bytes buys a sender one more second.
 _NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _PEEK_BYTES = 256 * 1024
-_PARSE_INLINE = 64 * 1024
 _LARGEST_BODIES_AT_ONCE = 8
 _SINGLE = frozenset({"authorization", "content-type", "host", "origin", "x-api-key", "anchorgate-session"})
 
@@ -150,7 +151,7 @@ class Exchange:
                 chunks.append(await self._next_chunk())
                 if (size := size + len(chunks[-1])) > limit:
                     raise _too_large(limit)
-                if size > _PARSE_INLINE:
+                if size > PARSE_INLINE:
                     _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
                 if not self._more:
                     return b"".join(chunks)
@@ -189,7 +190,7 @@ def _is_sendable(name: bytes, value: bytes) -> bool:
 
 async def parsing(size: int, parse: Callable[[], Parsed]) -> Parsed:
     """A large body is parsed on another thread, so that other calls go on meanwhile."""
-    return parse() if size <= _PARSE_INLINE else await offload(parse)
+    return parse() if size <= PARSE_INLINE else await offload(parse)
 
 
 def _too_large(limit: int) -> Problem:

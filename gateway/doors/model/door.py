@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
 from urllib.parse import unquote
 
 import aiohttp
@@ -10,13 +9,13 @@ import aiohttp
 from gateway.base.background import offload
 from gateway.base.call import LONGEST_NAME, Call
 from gateway.base.refusal import signed
-from gateway.base.web.exchange import Exchange, parsing
+from gateway.base.web.exchange import PARSE_INLINE, Exchange
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.model import headers
 from gateway.doors.model.pacing import Pacing
-from gateway.doors.model.parsing import Parser
+from gateway.doors.model.parsing import Parsed, Parser
 from gateway.doors.model.provider import Provider
-from gateway.doors.model.request import Endpoint, ModelRequest, decompressed, endpoint_of
+from gateway.doors.model.request import Endpoint, ModelRequest, decompressed, endpoint_of, without_token
 from gateway.doors.model.round_trip import RoundTrip
 from gateway.doors.routes import Route, Visit
 from gateway.doors.services import Services
@@ -89,13 +88,19 @@ class ModelDoor:
         content = await visit.exchange.body()
         if is_compressed:
             content = await offload(decompressed, content, self._services.settings.limits.body)
-        parse = partial(self._parser.parse, visit.agent)
-        request = await parsing(len(content), lambda: ModelRequest(content, visit.token, parse))
+        request = await self._request(visit.agent, without_token(content, visit.token))
         passed = headers.forwarded(visit.exchange.headers, visit.token, provider)
         if content:
             passed["content-type"] = "application/json"
         shared = self._services, self._session, self._pacing
         return RoundTrip(*shared, visit, provider, target, passed, endpoint, request)
+
+    async def _request(self, agent: str, content: bytes) -> ModelRequest:
+        """A history that is mostly known costs less to read than to hand to another thread."""
+        parsed = self._parser.parse_if_cheap(agent, content, PARSE_INLINE) if content else Parsed({}, {}, 0)
+        if parsed and parsed.cost <= PARSE_INLINE:
+            return ModelRequest(content, parsed)
+        return await offload(lambda: ModelRequest(content, parsed or self._parser.parse(agent, content)))
 
 
 async def _refuse(exchange: Exchange, problem: Problem) -> None:

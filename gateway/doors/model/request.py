@@ -1,7 +1,6 @@
 """Which of a provider's paths this door serves, and what the policy and the budget see of a request."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,16 +62,20 @@ def decompressed(content: bytes, limit: int) -> bytes:
     return plain
 
 
-class ModelRequest:
-    def __init__(self, content: bytes, token: str, parse: Callable[[bytes], Parsed]) -> None:
-        """The bytes are forwarded as they came, since strict JSON has one reading.
+def without_token(content: bytes, token: str) -> bytes:
+    """The agent's token gets into a history as soon as the agent lists its environment.
 
-        The one exception is the agent's token, which gets into a history as soon as the agent lists its
-        environment. Refusing that would end the conversation for good. So it is blanked, and in the same way
-        each time, which keeps the provider's cache and its signatures valid.
-        """
-        self.content = content.replace(token.encode(), PLACEHOLDER.encode())
-        body, with_tools = parse(self.content) if content else Parsed({}, {})
+    Refusing that would end the conversation for good. So it is blanked, and in the same way each time, which
+    keeps the provider's cache and its signatures valid.
+    """
+    return content.replace(token.encode(), PLACEHOLDER.encode())
+
+
+class ModelRequest:
+    def __init__(self, content: bytes, parsed: Parsed) -> None:
+        """The bytes are forwarded as they are, since strict JSON has one reading."""
+        self.content = content
+        body, with_tools, self.cost = parsed
         for key in body:
             if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
                 raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")

@@ -11,6 +11,7 @@ from gateway.doors.model.parsing import Parser
 from gateway.doors.model.provider_tools import provider_tools
 
 HISTORY = [{"role": "user", "content": "見る \\ " * 1200}, {"role": "assistant", "content": [{"n": 1.5}]}]
+HISTORY += [{"n": number} for number in range(12)]
 LINK = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://a.example/"}}]}
 REQUEST = {"model": "m", "messages": [*HISTORY, LINK], "tools": [{"type": "web_search"}], "system": []}
 
@@ -22,7 +23,11 @@ def strictly(content):
 
 
 def remembering(parser):
-    return lambda content: ((it := parser.parse("a", content)).body, provider_tools(it.with_tools))
+    def read(content):
+        parsed = parser.parse_if_cheap("a", content, 1000) or parser.parse("a", content)
+        return parsed.body, provider_tools(parsed.with_tools)
+
+    return read
 
 
 def outcome(read, content):
@@ -38,6 +43,19 @@ def test_an_earlier_history_is_reused_for_the_same_agent_only():
     longer = json.dumps(REQUEST).encode()
     assert parser.parse("a", longer).body["messages"][0] is first[0]
     assert parser.parse("b", longer).body["messages"][0] is not first[0]
+
+
+def test_only_a_request_that_is_mostly_known_is_cheap():
+    parser, content = Parser(), json.dumps(REQUEST).encode()
+    assert parser.parse_if_cheap("a", content, 2000) is None
+    assert parser.parse("a", content).cost > 2000
+    assert parser.parse_if_cheap("a", content, 2000).cost < 2000
+
+
+@pytest.mark.parametrize("most_cost", range(30, 50))
+def test_a_number_is_never_cut_short(most_cost):
+    parsed = Parser().parse_if_cheap("a", b'{"n": 1234567.5e3}', most_cost)
+    assert parsed is None or parsed.body == {"n": 1234567500}
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -57,7 +75,7 @@ def test_whatever_is_changed_in_a_known_request_it_is_read_as_strict_json(indent
     ]
     for _ in range(1500):
         assert read(content) == strictly(content)
-        at = chance.choice([chance.randrange(60), len(content) - chance.randrange(330)])
+        at = chance.choice([chance.randrange(60), len(content) - chance.randrange(700)])
         changed = content[:at] + chance.choice(pieces) + content[at + chance.randrange(2) :]
         assert outcome(read, changed) == outcome(strictly, changed), (at, changed[max(0, at - 30) : at + 30])
 
