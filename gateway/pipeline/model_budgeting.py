@@ -7,7 +7,8 @@ for them. However many run at once, a budget is therefore passed by about one re
 
 import asyncio
 import logging
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from gateway.base.background import offload
 from gateway.base.refusal import Code, Refusal
@@ -33,10 +34,19 @@ _MOST_TOKENS = 10**9  # A provider's wild figure spends any budget, and must not
 _LONGEST_NAME = 200
 
 
-class _Hold(NamedTuple):
-    rule: str
-    amount: int
+@dataclass
+class _Hold:
+    budget: Budget
+    use: ModelUse
+    size: int
     ended: asyncio.Future[None]
+
+    @cached_property
+    def amount(self) -> int:
+        """It is priced only when another request asks for room, since pricing would delay this one."""
+        output = self.use.most_output or _USUAL_MOST_OUTPUT
+        most = _consistent(Usage(input_tokens=self.size // _BYTES_PER_TOKEN, output_tokens=output))
+        return _amounts(self.use, most).get("usd" if self.budget.terms.arg == "usd" else "tokens", 0)
 
 
 class ModelBudgeting:
@@ -59,14 +69,10 @@ class ModelBudgeting:
             self._has_prices = True
         if (budget := budget_of(use.upstream, use.api)) is None:
             return
-        most = Usage(
-            input_tokens=attempt.size // _BYTES_PER_TOKEN, output_tokens=use.most_output or _USUAL_MOST_OUTPUT
-        )
-        amounts = _amounts(use, _consistent(most))
-        if (amount := amounts.get("usd" if budget.terms.arg == "usd" else "tokens")) is None:
+        if budget.terms.arg == "usd" and not prices.is_known(use.api, use.model):
             raise self._price_is_unknown(attempt.agent, use)
         await self._wait_for_room(budget)
-        self._holds[attempt.id] = _Hold(budget.rule, amount, asyncio.get_running_loop().create_future())
+        self._holds[attempt.id] = _Hold(budget, use, attempt.size, asyncio.get_running_loop().create_future())
 
     def count(self, progress: Progress) -> Outcome:
         """Count what the request has cost, however it ended. Returns that for its record."""
@@ -90,14 +96,14 @@ class ModelBudgeting:
                 await self._tell(standing)
                 resets = f"{standing.ends:%Y-%m-%d %H:%M} UTC"
                 raise Refusal(Code.OVER_BUDGET, f"The budget for this model is used up until {resets}.")
-            under_way = [hold.ended for hold in self._holds.values() if hold.rule == budget.rule]
+            under_way = [hold.ended for hold in self._holds.values() if hold.budget.rule == budget.rule]
             if under_way and not self._has_room(standing):
                 await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED)
 
     def _has_room(self, standing: Standing | None) -> bool:
         if standing is None:
             return False
-        held = sum(hold.amount for hold in self._holds.values() if hold.rule == standing.budget.rule)
+        held = sum(hold.amount for hold in self._holds.values() if hold.budget.rule == standing.budget.rule)
         return standing.has_room_for(held + 1)
 
     async def _save(self, budget: Budget | None) -> None:

@@ -51,6 +51,15 @@ def cost(api: ModelApi, model: str, usage: Usage) -> int | None:
     return None if is_billed_otherwise else millionths(found.total_price)
 
 
+def is_known(api: ModelApi, model: str) -> bool:
+    return model in api.prices or _has_listed_price(api.url, model[:_LONGEST_NAME])
+
+
+@lru_cache(256)
+def _has_listed_price(url: str, model: str) -> bool:
+    return cost(ModelApi.model_construct(url=url), model, Usage(input_tokens=1, output_tokens=1)) is not None
+
+
 def _at(price: Price, usage: Usage) -> int | None:
     read, written = usage.get("cache_read_tokens", 0), usage.get("cache_write_tokens", 0)
     parts = (

@@ -2,7 +2,7 @@
 
 - A request's records are synced before it is sent, and so are those of a twin that was under way.
 - If the log fails, the agent's memory is dropped, so that the next request is compared with the index.
-- A text is screened while the model works, since the door could not withhold it anyway.
+- A text is screened while the model writes, since the door could not withhold it anyway.
 """
 
 import asyncio
@@ -52,7 +52,8 @@ class Turn:
     _conversations: "Conversations"
     _additions: Additions
     _writes: list[asyncio.Task[None]]
-    _screening: asyncio.Task[None] | None
+    _suspects: list[tuple[Part, str | None]]
+    _screening: asyncio.Task[None] | None = None
     _reply: Reply = field(default_factory=Reply)
     _our_words: str | None = None
     _ending: asyncio.Task[None] | None = None
@@ -78,12 +79,18 @@ class Turn:
         """Takes each event of a stream in order, or the whole body of a reply that is not streamed."""
         self._reply.add(event)
 
+    def screen(self) -> None:
+        """Begins to screen the request's new texts, once. Until the reply begins, that would delay it."""
+        if self._suspects and self._screening is None:
+            self._screening = self._conversations.screen(self._additions.within, self._suspects)
+
     def answered_by_gateway(self, text: str) -> None:
         """Takes what the door says in the model's place, which will come back in the history."""
         self._our_words = text
 
     async def end(self) -> None:
         """Records the reply as far as it came, once. Raises Refusal if the log fails."""
+        self.screen()
         if self._ending is None:
             self._ending = self._conversations.reply(self._additions, self._reply, self._our_words)
         for task in filter(None, (self._ending, self._screening)):
@@ -118,9 +125,10 @@ class Conversations:
                 state.memory = Memory()  # It takes for known what is not on record.
                 raise
             self._write(state, additions.take_entries())
-            suspects = additions.take_texts_to_screen()
-            screening = self._start(self._screen(additions.within, suspects)) if suspects else None
-            return Turn(self, additions, list(state.writes), screening)
+            return Turn(self, additions, list(state.writes), additions.take_texts_to_screen())
+
+    def screen(self, within: Conversation, suspects: list[tuple[Part, str | None]]) -> asyncio.Task[None]:
+        return self._start(self._screen(within, suspects))
 
     def reply(self, additions: Additions, reply: Reply, our_words: str | None) -> asyncio.Task[None]:
         """The task goes on if its caller is cancelled, so a stream that was cut is on record too."""

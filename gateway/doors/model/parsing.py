@@ -106,8 +106,9 @@ class Parser:
             if key in _LONG_LISTS and text.startswith("[", at) and not _is_empty_list(text, at):
                 items, at = self._items(agent, key, source, at)
                 body[key] = [item.value for item in items]
-                with_tools[key] = [item.value for item in items if item.has_tools]
-                source.cost += _KNOWN_ITEM_COST * len(items)
+                acting = [item for item in items if item.has_tools]  # These are walked again each time.
+                with_tools[key] = [item.value for item in acting]
+                source.cost += _KNOWN_ITEM_COST * len(items) + sum(len(item.text) for item in acting)
             else:
                 body[key], at = source.value_at(at, depth=1)
                 with_tools[key] = body[key]

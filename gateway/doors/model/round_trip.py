@@ -69,9 +69,9 @@ class RoundTrip:
             await self._services.pipeline.run(self._attempt(None))
             return await self._relay.end()
         turn = await self._services.conversations.request(
-            visit.agent, visit.session, visit.exchange.headers, request.body, size=request.cost
+            visit.agent, visit.session, visit.exchange.headers, request.body, size=len(request.content)
         )
-        self._relay.listeners += self._tally.read, turn.hear
+        self._relay.listeners += self._tally.read, turn.hear, lambda _: turn.screen()
         try:
             await self._services.pipeline.run(self._attempt(turn))
         except Refusal as refusal:
