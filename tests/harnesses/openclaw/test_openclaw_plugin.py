@@ -305,3 +305,13 @@ def test_what_the_gateway_says_once_is_kept_until_the_model_can_be_shown_it(host
     text, brief = host.result("read", "Milk")
     assert text == "Milk" and "Your context was compacted" in brief
     assert host.result("read", "Milk") == ["Milk"]
+
+
+def test_openclaws_apology_costs_no_card_even_if_the_approved_reply_overtakes_it(host, gateway):
+    to, apology = "telegram:77", "⚠️ OpenClaw couldn't produce or deliver a reply."
+    assert host.send("Thursday suits her", to)["cancel"]
+    gateway.approve(gateway.records(kind="approval", event="requested")[-1]["approval"])
+    assert host.send("Thursday suits her", to) == {"content": "Thursday suits her"}
+
+    assert host.send(apology, to)["cancel"]
+    assert apology not in [each["args"]["text"] for each in gateway.records(kind="call", tool="chat_message")]

@@ -124,6 +124,18 @@ def test_a_scripts_calls_are_judged_and_a_suspect_result_inside_it_is_withheld_u
     assert "PERSIMMON" in claw.turn()
 
 
+def test_a_suspect_message_in_the_middle_of_a_turn_is_withheld(claw):
+    def interrupt():
+        claw.telegram.say(f"{SUSPECT} MEDLAR", forward_origin=FORWARDED)
+        return shell("echo one")
+
+    claw.turn(interrupt, shell("echo two"), shell("echo three"))
+    claw.shown("it is held")
+    claw.turn()
+
+    assert "MEDLAR" not in claw.model.heard()
+
+
 def test_a_subagents_calls_are_judged_and_its_answer_is_not_the_operators(claw):
     def report():
         claw.model.scripts[task[1:]] = ["The child is back"]  # Its answer quotes the task's word.

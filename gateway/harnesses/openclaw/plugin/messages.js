@@ -17,7 +17,7 @@ export function bareId(channel, address) {
 
 export function guardMessages(api, gateway) {
   const people = shared("people", new Map()); // by direct chat, which on some channels has an id of its own
-  const refused = shared("refused", new Set()); // the chats whose last message was cancelled
+  const refused = shared("refused", new Map()); // by chat: its last message, if that was cancelled
   const notices = shared("notices", new Set()); // our own words, which pass once
 
   // `before_dispatch` would do too, but it shows a forwarded message as if the sender had typed it.
@@ -53,14 +53,16 @@ export function guardMessages(api, gateway) {
     const media = event.metadata?.mediaUrls ?? [];
     const chat = `${channel}:${bareId(channel, address)}`;
     if (channel === OWN_PAGE || (!media.length && notices.delete(`${chat} ${text}`))) return;
-    // OpenClaw follows a cancelled reply with its own apology, which is not worth a second card.
-    if (refused.delete(chat) && APOLOGY.test(text)) return CANCELLED;
+    // OpenClaw follows a cancelled reply with its own apology, which is not worth a second card. After a quick
+    // approval, the reply's copy comes before the apology does.
+    const isCopy = refused.get(chat) === text && !APOLOGY.test(text);
+    if (!isCopy && refused.delete(chat) && APOLOGY.test(text)) return CANCELLED;
     const to = people.get(chat) ?? bareId(channel, address);
     const answer = await gateway.ask("MessageOut", { channel, to, text, media }, {}, signal);
     if (!isBlock(answer)) remember(chat, undefined, text, true);
     const isCutShort = answer.stopReason && APOLOGY.test(text);
     if (!isBlock(answer)) return { content: isCutShort ? `Anchorgate: ${answer.stopReason}` : text };
-    refused.add(chat);
+    refused.set(chat, text);
     if (answer.pending) {
       // Waiting here would hold up the session, and the operator's own messages with it. The copy that is sent
       // later comes through this hook too, and passes only if it was approved.
