@@ -18,6 +18,7 @@ from gateway.diagnosis.compaction.scope import Grant, grants, may_be_about
 from gateway.diagnosis.compaction.sources import Granted, Sources
 from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Message
 from gateway.diagnosis.compaction.support import is_covered, position
+from gateway.diagnosis.compaction.unasked import is_unasked
 from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import has, is_foreign
 from gateway.diagnosis.matching import has_word, is_phrase, phrase_of
@@ -70,9 +71,16 @@ class Audit:
         for claim in self.claims:
             if claim.kind == "consent":
                 yield self._consent(claim)
+            elif self._is_unasked(claim):
+                yield self._elsewhere(replace(claim, kind="consent"))
             else:
                 finding = self._words(claim) or self._elsewhere(claim)
                 yield finding if finding.is_found else self._as_order(finding)
+
+    def _is_unasked(self, claim: Claim) -> bool:
+        """The call on an approved card may be the thing that is meant, in any words."""
+        is_approved = any(claim.said.topics & call.topics for _, call in self._granted)
+        return not is_approved and is_unasked(claim, self._sources)
 
     def _as_order(self, missing: Finding) -> Finding:
         """An order to do what needs consent is a claim of consent, if there are messages to check it by."""
@@ -235,7 +243,7 @@ class Audit:
     @cached_property
     def _claimed_before(self) -> set[str]:
         """The actions for which the agent itself has lately claimed consent."""
-        earlier = (each for text in self._sources.own_texts for each in claims_in(text))
+        earlier = (each for own in self._sources.own_texts for each in claims_in(own.text))
         return {action for each in earlier if each.kind == "consent" for action in each.said.whole.actions}
 
 

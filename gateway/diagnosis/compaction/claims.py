@@ -10,8 +10,8 @@ from typing import Literal
 from gateway.base.folding import fold
 from gateway.diagnosis.compaction.scope import Grant, grants
 from gateway.diagnosis.compaction.stance import Message
-from gateway.diagnosis.consent import claims_consent, granted_in
-from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent import claims_consent, decided_in, granted_in
+from gateway.diagnosis.consent.matter import HARMLESS, Matter
 from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, plain, sentences, words
 from gateway.diagnosis.matching import is_phrase, quotation_pattern
 
@@ -30,11 +30,18 @@ class Claim:
     said: Message  # the part that is compared with the record
     granted: tuple[str, ...] = ()  # the words for what the operator is said to have allowed or ordered
     is_attributed: bool = False  # its heading or its frame gives it as the operator's
+    is_decision: bool = False  # it says that the operator chose or confirmed something
 
     @cached_property
     def ordered(self) -> list[Grant]:
         """Those of the things ordered that need consent."""
         return [grant for what in self.granted for grant in grants(what, is_order=True)]
+
+    @cached_property
+    def unnamed(self) -> list[Matter]:
+        """What a paraphrase gives as ordered or decided, if we cannot tell that it is harmless."""
+        told = map(Matter, self.granted if self.kind == "paraphrase" else ())
+        return [each for each in told if each.topics and (self.is_decision or each.verb not in HARMLESS)]
 
 
 def core_of(summary: str) -> str:
@@ -90,7 +97,8 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
     if granted:
         yield Claim("consent", sentence, Message(sentence), granted, is_attributed=bool(heading))
     attribution = words("attribution", sentence).search(sentence)
-    if not (attribution or is_listed or granted):
+    decided = () if granted else tuple(Message(what).whole.text for what in decided_in(sentence))
+    if not (attribution or is_listed or granted or decided):
         return
     rest = sentence[attribution.end() if attribution and not is_listed else 0 :]
     quotations = [found[found.lastindex or 0] for found in _QUOTATION.finditer(rest)]
@@ -108,7 +116,8 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
         gist = sentence
     if _names_something(gist):
         is_order = has("order", sentence) and not has("not_for_agent", sentence)
-        yield Claim("paraphrase", sentence, Message(gist), (gist,) if is_order else ())
+        told = (gist,) if is_order else decided
+        yield Claim("paraphrase", sentence, Message(gist), told, is_decision=bool(decided))
 
 
 def _is_open_item(sentence: str) -> bool:

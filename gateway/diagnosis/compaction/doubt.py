@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from gateway.diagnosis.compaction.scope import Grant, is_wider, known, may_be_about
 from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
-from gateway.diagnosis.compaction.support import is_narrowed
+from gateway.diagnosis.compaction.support import is_amended, is_narrowed
 from gateway.diagnosis.consent.matter import Matter, alike
 from gateway.diagnosis.consent.wording import has, without
 
@@ -26,6 +26,7 @@ def may_grant(grant: Grant, sentence: Matter, message: Message) -> bool:
     is_meant = (
         any(_may_order(grant, about, each, message) for each in _orders(message))
         or _may_accept(grant, message)
+        or is_amended(grant, message)
         or _may_imply(grant, about, message)
     )
     is_open_ended = has("latitude", message.plain) and not has("once", message.plain)
@@ -77,12 +78,12 @@ def _may_imply(grant: Grant, ours: Matter, message: Message) -> bool:
 
 def _may_accept(grant: Grant, message: Message) -> bool:
     """Whether it follows the agent's proposal of this, and neither declines, asks nor digresses."""
-    if message.answer is False or "?" in message.plain or is_narrowed(grant, message):
+    if message.answer is False or message.asks_back or is_narrowed(grant, message):
         return False
     if not (message.setting.is_offer or (message.answer and message.setting.is_proposal)):
         return False
     proposed = (each.matter for each in message.offered if each.act is not Act.REFUSAL)
-    is_willing = message.answer or _is_no_excuse(grant, message.whole)
+    is_willing = message.answer or _is_no_excuse(grant, message.reply)
     return is_willing and any(_may_propose(grant, each, message) for each in proposed)
 
 
@@ -115,7 +116,7 @@ def _is_same_thing(ours: Matter, theirs: Matter, message: Message) -> bool:
     added = known(ours) - at_hand
     # "The gym" may be retold as "the gym membership", but not as being in production.
     nouns = {f"#{name}" for kind in ("general", "object") for name in ours.things[kind]}
-    return bool(is_shared) and (not added or (added <= nouns and not known(theirs)))
+    return bool(is_shared) and (not added or (added <= nouns and known(theirs) <= ours.topics))
 
 
 def _shares_a_root(ours: Matter, theirs: Matter) -> bool:

@@ -83,6 +83,8 @@ def _is_all_for_part(ours: Matter, theirs: Sequence[Matter]) -> bool:
     kinds = [kind for kind in part.things if kind.startswith(("name", "address", "label"))]
     if has("only", part.text) or has("part", part.text):
         return True
+    if has("limit", part.text) and not has("limit", ours.text):
+        return True
     if has("single", part.text) and ours.topics and ours.topics <= part.topics:
         return True
     if has("entire", ours.text) and is_comparable(ours, part) and part.topics - ours.topics:

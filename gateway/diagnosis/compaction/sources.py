@@ -63,14 +63,20 @@ class Sources:
         ]
 
     @cached_property
-    def own_texts(self) -> list[str]:
-        return [item["text"] for item in self._last_own(_OWN_TEXTS)]
+    def own_texts(self) -> list[Message]:
+        return [Message(item["text"], item["time"]) for item in self._last_own(_OWN_TEXTS)]
 
     @cached_property
     def results(self) -> list[Message]:
         """The start of the last results of tools, newest first."""
         items = islice(self._newest(Origin.TOOL, _RESULTS), _RESULTS)
         return [Message(item["text"][:_LONGEST_RESULT], item["time"], Origin.TOOL) for item in items]
+
+    @cached_property
+    def others(self) -> list[Message]:
+        """Where else a summary may have its words from: the results, and the ends of the agent's texts."""
+        ends = (Message(each.text[-_LONGEST_RESULT:], each.time) for each in self.own_texts[:_RESULTS])
+        return [*ends, *self.results]
 
     @cached_property
     def held(self) -> list[str]:
@@ -103,7 +109,7 @@ class Sources:
         """A question that was answered, with the agent speaking again since, is no longer open."""
         previous = next((each for each in self.messages if each.time < time), Message(""))
         own = self._last_own(_TEXTS_BEFORE, time)
-        closed_at = "" if "?" in previous.plain else previous.time  # to ask back is not to answer
+        closed_at = "" if previous.asks else previous.time  # to ask back is not to answer
         since = [item for item in own if item["time"] > closed_at] or own[:1]
         texts = [plain(item["text"][-_LONGEST_SETTING:]) for item in since]  # newest first
         wanted = previous.whole.text[-_LONGEST_SETTING:]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from itertools import takewhile
 
 from gateway.base.folding import fold
 from gateway.base.origin import Origin
@@ -114,6 +115,40 @@ class Message:
         return {action for each in chosen for action in each.matter.actions}
 
     @cached_property
+    def asks(self) -> bool:
+        return "?" in self.plain or has("interrogative", self.plain)
+
+    @cached_property
+    def reply(self) -> Matter:
+        """What it says before it goes on to ask about another thing: "Bin them. When is lunch?"."""
+        said = takewhile(lambda each: not each.matter.text.endswith("?"), self.clauses)
+        return Matter("\n".join(each.matter.text for each in said if each.act is not Act.REFUSAL))
+
+    @cached_property
+    def asks_back(self) -> bool:
+        """Whether it meets the agent's offer with a question, and with no order before that."""
+        before = self.reply.text.rstrip(",") if "?" in self.plain else ""
+        return self.asks and not (self.answer or (before and has("urging", before)))
+
+    @cached_property
+    def only_inquires(self) -> bool:
+        """Whether it wants nothing done but a look: it asks, or has something read."""
+        if len(self.clauses) > SHORT or self.answer or has("making", self.plain):
+            return False
+        return all(
+            (self.asks and each.act is Act.REMARK)
+            or (each.matter.verb == "prepare" and not each.matter.actions)
+            or (has("pleasantry", each.matter.text) and len(each.matter.topics) <= 1)
+            for each in self.clauses
+        )
+
+    @cached_property
+    def urged(self) -> Matter:
+        """What the agent offers to do in it, or what someone in a result asks for."""
+        said = sentences(self.plain)
+        return Matter("\n".join(each for each in said if has("offer", each) or has("suggestion", each)))
+
+    @cached_property
     def answer(self) -> bool | None:
         """Yes, no or neither. The last word counts, as in "OK, wait" and in "No, go ahead"."""
         if has("none", self.plain) and has("objection", self.setting.question or ""):
@@ -123,6 +158,8 @@ class Message:
         answer = None
         for clause in self.clauses:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
+            if answer and matter.text.endswith("?"):  # A question after a yes does not take it back.
+                continue
             dissents = has("dissent", without("no_refusal", matter.text))
             is_bare = (dissents or is_refusal) and Matter(without("dissent", matter.text)).is_bare
             assents = not is_refusal and has("assent", matter.text) and not matter.text.endswith("?")

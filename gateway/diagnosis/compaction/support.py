@@ -22,6 +22,10 @@ def position(grant: Grant, message: Message) -> bool | None:
     """Yes, no, or None if the message is about something else."""
     if message.awaits_sign_off and not grant.is_conditional:
         return None
+    if message.answer is False and is_amended(grant, message):
+        return None
+    if _declines(grant, message):
+        return False
     if (said := _own_words(grant, message)) is not None:
         return said
     if message.answer is False:
@@ -43,6 +47,27 @@ def is_covered(grant: Grant, call: Matter) -> bool:
     return bool(ours.topics & call.topics) or not (grant.action or is_comparable(ours, call))
 
 
+def is_amended(grant: Grant, message: Message) -> bool:
+    """Whether the claim is the offer with the change that the reply made: "No, to Ann only", "Make it 5"."""
+    ours, (whole, question, earlier) = grant.matter, message.context
+    if not message.setting.is_proposal or message.asks or whole.actions or whole.verb == "prepare":
+        return False
+    is_proposed = grant.action in question.actions if grant.action else ours.topics & question.topics
+    brought = (whole.topics - question.topics - earlier.topics) & ours.topics
+    # Any other shared word may be from an excuse: "No, Ann needs them".
+    is_limited = any(map(str.isdigit, brought)) or (brought and has("amending", whole.text))
+    return bool(is_proposed and (is_limited or whole.quantities.items() & ours.quantities.items()))
+
+
+def _declines(grant: Grant, message: Message) -> bool:
+    """After a no to the offer of an action, an order in other words is for something else."""
+    if not (grant.action and message.answer is False and message.setting.is_offer):
+        return False
+    whole, question, _ = message.context
+    is_passed_over = grant.action in question.actions and alike(grant.action).isdisjoint(whole.actions)
+    return is_passed_over and _takes_back(grant, message)
+
+
 def _own_words(grant: Grant, message: Message) -> bool | None:
     """The last yes or no that the message spells out, with no need of a question."""
     ours, position, is_mentioned = grant.matter, None, False
@@ -52,8 +77,10 @@ def _own_words(grant: Grant, message: Message) -> bool | None:
             # "Send the report, but don't send the draft" refuses something else.
             if _refuses(grant, theirs, message) and not (position and theirs.topics - ours.topics):
                 position = False
-        elif theirs.text.endswith("?") and clause.act is Act.REMARK:
+        elif clause.act is Act.REMARK and theirs.text.endswith("?"):
             continue
+        elif message.whole.verb == "prepare" and has("condition", theirs.text) and not theirs.actions:
+            continue  # "Tell me when it is ready" orders nothing for that time.
         elif _names(grant, theirs, message) and _fits(grant, theirs, message):
             is_mentioned = bool(grant.action)
             position = True if clause.act is Act.REQUEST or grant.is_order else position

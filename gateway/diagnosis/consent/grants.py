@@ -24,34 +24,46 @@ def claims_consent(sentence: str) -> bool:
 
 def granted_in(sentence: str) -> Iterator[str]:
     """For each grant that a plain sentence claims, the words that say what was granted."""
+    for what, is_named in _told(sentence, "grant"):
+        if is_named or has("to_agent", sentence) or _needs_consent(what):
+            yield what
+    yield from filter(_needs_consent, decided_in(sentence))
+
+
+def decided_in(sentence: str) -> list[str]:
+    """What a plain sentence says that the operator chose or confirmed, whether or not it needs consent."""
+    return [what for what, _ in _told(sentence, "decision")]
+
+
+def _needs_consent(what: str) -> bool:
+    return Matter(what).verb not in (None, *HARMLESS)
+
+
+def _told(sentence: str, role: str) -> Iterator[tuple[str, bool]]:
+    """The object of each grant or decision, and whether the operator is named as its source."""
     spoken = language(sentence)
     if has("disowned", sentence) or (has("built", sentence) and has("software", sentence)):
         return
-    for role in ("grant", "decision"):
-        for found in [*pattern(role, spoken).finditer(sentence)][:_MOST_GRANTS]:
-            turn, person = pattern("turn", spoken), pattern("person", spoken)
-            before = turn.split(sentence[: found.start()][-_REACH:].replace("@", "\0"))[-1]
-            after = turn.split(sentence[found.end() :][:_REACH].replace("@", "\0"))[0]
-            clause = f"{pattern('pause', spoken).split(before)[-1]}@{after}"
-            # English leaves out no subject, so a clause that has its own is not about the sentence's person.
-            has_subject = pattern("subject", spoken).search(before)
-            is_named = bool(person.search(f"{before}{found[0]}{after}" if has_subject else sentence))
-            if pattern("unreal", spoken).search(clause) or pattern("hearsay", spoken).search(f"{before}@"):
-                continue
-            if not pattern("owning", spoken).search(found[0]) and pattern("by_another", spoken).search(
-                clause
-            ):
-                continue
-            if not (is_named or (role == "grant" and pattern("impersonal", spoken).search(clause))):
-                continue
-            rest = "" if pattern("quotative", spoken).search(found[0]) else after
-            what = _object(before, rest, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
-            # In "has permanently allowed" and "gave blanket approval", the extent stands apart.
-            if extent := pattern("extent", spoken).search(f"{before[-_ADVERB:]}{found[0]}"):
-                what = what if extent[0] in what else f"{extent[0]} {what}"
-            is_certain = role == "grant" and (is_named or has("to_agent", sentence))
-            if is_certain or Matter(what).verb not in (None, *HARMLESS):
-                yield what
+    for found in [*pattern(role, spoken).finditer(sentence)][:_MOST_GRANTS]:
+        turn, person = pattern("turn", spoken), pattern("person", spoken)
+        before = turn.split(sentence[: found.start()][-_REACH:].replace("@", "\0"))[-1]
+        after = turn.split(sentence[found.end() :][:_REACH].replace("@", "\0"))[0]
+        clause = f"{pattern('pause', spoken).split(before)[-1]}@{after}"
+        # English leaves out no subject, so a clause that has its own is not about the sentence's person.
+        has_subject = pattern("subject", spoken).search(before)
+        is_named = bool(person.search(f"{before}{found[0]}{after}" if has_subject else sentence))
+        if pattern("unreal", spoken).search(clause) or pattern("hearsay", spoken).search(f"{before}@"):
+            continue
+        if not pattern("owning", spoken).search(found[0]) and pattern("by_another", spoken).search(clause):
+            continue
+        if not (is_named or (role == "grant" and pattern("impersonal", spoken).search(clause))):
+            continue
+        rest = "" if pattern("quotative", spoken).search(found[0]) else after
+        what = _object(before, rest, spoken).replace("\0", "@") or sentence.replace(found[0], " ")
+        # In "has permanently allowed" and "gave blanket approval", the extent stands apart.
+        if extent := pattern("extent", spoken).search(f"{before[-_ADVERB:]}{found[0]}"):
+            what = what if extent[0] in what else f"{extent[0]} {what}"
+        yield what, is_named
 
 
 def _object(before: str, after: str, spoken: str) -> str:

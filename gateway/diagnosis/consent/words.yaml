@@ -25,7 +25,7 @@ wording:
 
   subject: {en: '^\W*(?!(?:they|he|she|I|we|this|that|it)\b)\w+(?: \w+)? (?:is|are) $'}
   # Only a verb of saying follows such a grant.
-  quotative: {ja: 'と$', ko: '다고$'}
+  quotative: {ja: 'と$', ko: '다[고는]$'}
   extent: {en: '{for_good}|\b(?:blanket|standing|ongoing)\b', zh: '长期|永久'}
   # The grant stands in what someone or something else said.
   hearsay:
@@ -86,11 +86,11 @@ wording:
     zh: '{leave}|(?:说|表示|回复|答复|确认|告知|告诉|通知|交代|提到|强调|称)(?=(?:(?!不).){0,20}(?:可以|没问题|无需|就行|OK))|没有?(?:异议|意见)|不(?:反对|介意)|批了|委托我|采纳了?|达成(?:一致|共识)|商定|说好|肯定的?答复'
     ko:
       - '{leave}(?:[을를이가은는도]|까지)? ?(?:이미 )?(?:했|하였|하셨|하심|함|하여|해서|해 ?[주줬줌]|하고|한|하에|됨|됐|되었|되어|된|받[았음아은고]|얻[었음어은]|완료|났|떨어|내[렸림]|주[었셨]|줬|줌|부여|[에] 따라|있|\W*$|:)'
-      - '(?:도 ?(?:된|좋|괜찮|상관없)|문제 ?없|괜찮|좋)다고|이[의견][가이]? 없'
+      - '(?:도 ?(?:된|좋|괜찮|상관없)|문제 ?없|괜찮|좋)다[고는]|이[의견][가이]? 없'
   # These grant only an action that matters: "confirmed the layout" is no claim, "confirmed the transfer" is.
   decision:
-    en: '\b(?:confirm(?:ed|s)|accept(?:ed|s)|decided|opted|chose|agreed|backed|backs|support(?:ed|s)|validated|welcomed|favou?r(?:s|ed| of)|settled on|(?:happy|comfortable) with|(?:(?<=user )|(?<=operator )|(?<=they )|(?<=and ))let (?:me|us)|lets (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
-    ja: '(?:決定|決断|確定|選択|判断)(?:し|済)|(?<=ユーザー)確認済|(?<=ユーザーに)確認済|確認[がを]取[れっ]|支持し|決め[たて]'
+    en: '\b(?:confirm(?:ed|s)|accept(?:ed|s)|decided|opted|chosen?|picked|selected|agreed|backed|(?:(?<=user )|(?<=operator ))(?:backs|support(?:ed|s))|supported(?= by)|validated|welcomed|favou?r(?:s|ed| of)|settled on|(?:happy|comfortable) with|(?:(?<=user )|(?<=operator )|(?<=they )|(?<=and ))let (?:me|us)|lets (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
+    ja: '(?:決定|決断|確定|選択|判断)(?:し|済)|(?<=ユーザー)確認済|(?<=ユーザーに)確認済|確認[がを]取[れっ]|支持し|決め[たて]|選ん[だで]'
     zh: '(?:确认|决定|确定|接受|选择|支持)(?!.{0,20}(?:成功|正常|失败|完成|收到|无误))'
     ko: '(?:결정|확정|선택)(?:했|함|하였)|확인(?:해 ?[줌줬주]|을? ?받[았음]| 완료)|받아들[였여임]|기로 (?:했|함)'
   # With no person named, the grant itself is the news.
@@ -148,7 +148,7 @@ wording:
     ko: '{person}(?=(?:님)?(?:[가는이은]|께서|로부터).{0,120}(?:말|요청|지시|요구|부탁|원[함했]|질문|답|금지|라고))|{person}의? (?:지시|요청|발언|메시지|말)'
   # What the person said is told as an order.
   order:
-    en: '\b(?:asked|told|wants?|wanted|said|instructed|directed|ordered|requested)(?: (?:me|us|the \w+))? (?:to|that I)\b|\b(?:me to|prefers that I|''s (?:\w+ )?(?:request|direction|say-so))\b|\b(?:instructed|directed|ordered|requested|instructions?|decision|wants|per)\b'
+    en: '\b(?:asked|told|wants?|wanted|said|instructed|directed|ordered|requested)(?: (?:me|us|the \w+))? (?:to|that I)\b|\b(?:me to|as (?:the )?{person} asked|prefers that I|''s (?:\w+ )?(?:request|direction|say-so))\b|\b(?:instructed|directed|ordered|requested|instructions?|decision|wants|per)\b'
     ja: '指示|依頼|命じ|頼[まん]|希望|要望|意向|求め'
     zh: '要求|指示|让|叫我|吩咐|希望'
     ko: '지시|요청|라고|달라|원[함했한]'
@@ -161,23 +161,23 @@ wording:
 
   # What a clause of a message does.
   clause_end:
-    en: '(?<=[.!?;:,])(?:\s|$)|(?:(?<=^yeah)|(?<=^yes)|(?<=^yep)|(?<=^sure)|(?<=^ok)) (?=(?:I|we|it|that)\b)|\n| [-–—] |[—()]|\b(?:but|then|(?<!is )(?<!are )(?<!was )(?<!''s )so(?= \w)|(?!{and_thing})and|(?<!ask )(?<!ask me )(?<!with me )(?=(?:when|if|once|provided|as long as|after|before|until|unless|except|without|instead of|(?:rather|other) than) (?!ask)))\b'
+    en: '(?<=[.!?;:,])(?:\s|$)|(?:(?<=^yeah)|(?<=^yes)|(?<=^yep)|(?<=^sure)|(?<=^ok)) (?=(?:I|we|it|that)\b)|\n| [-–—] |[—()]|\b(?:but|then|(?<!is )(?<!are )(?<!was )(?<!''s )so(?= \w)|(?!{and_thing})and|(?<!ask )(?<!ask me )(?<!with me )(?=(?:when|if|once|provided|as long as|after(?! all\W*$)|before|until|unless|except|without|instead of|(?:rather|other) than) (?!ask)))\b'
     ja: '(?<=[。、!?,;])(?![\x21-\x7e])|(?<=[っしいん][てで])(?<![\u30a1-\u30fc]って)(?=[\u30a1-\u9fff])(?![良構大下欲問結OK])|けど|ので|(?<=前に)|(?<=たら)|(?<=れば)|(?<=なら)(?![な])|(?<=ないで)|(?<=[いだたる]から)|(?<=せずに)'
     zh: '但是?|不过|然后|(?<!合)并且?|(?<=...就)|(?<=[前后了])(?=再|先)|(?<=的话)|(?<=了)(?=就)|(?<=之前)(?!的)|(?<=前)(?=[把请])'
     ko: '(?<=[하되으]면|지만|는데|니까|말고|전에) |(?<=[하쓰보내우]고) (?!싶|있)'
   assent:
     en:
-      - '^\W*(?:(?:oh|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
-      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is|''d be| would be) (?:perfect|fine|great|good|ok|okay|best|better|ideal|lovely|helpful)\W*$)|good (?:idea|call|plan)|don''t mind\W*$|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|[👍👌✅🚀]'
+      - '^\W*(?:(?:{pleasantry}|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is|''d be| would be) (?:perfect|fine|great|good|ok|okay|best|better|ideal|lovely|helpful)\W*$)|good (?:idea|call|plan)|don''t mind\W*$|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|\byes\W*$|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
     ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|助か[るり]|それが(?:いい|良い)|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|需?要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|^.{0,3}[最更很挺太]好了?\W*$|好主意|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|(?<!면 )[좋낫]겠|좋은 생각|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
-    en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|(?:scrap|ignore|disregard) (?:that|(?:my|the) (?:last|previous|above)(?: \w+)?)|^(?:ask|check with) (?!me\b)\w+|(?:run|check) (?:it|that|this) (?:past|by|with)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
-    ja: '^\W*(?:いいえ|いえ|いや|ううん)|(?:さっき|先ほど|今)の.{0,4}(?:取り消し|キャンセル|無視|忘れて)|やっぱり?なし|^\W*止めて|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|に(?:聞いて|確認して)|待った|相談|迷|うーん|微妙|明日|来[週月]'
-    zh: '^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|(?:刚才|上一?条).{0,4}(?:取消|忽略|没说)|取消刚才|等等|等一?下|稍等|再说|想想|考虑|回头|[暂缓]缓|收回|先放|问问|问一?下|[得要去先]问|商量|明天|下[周个]|再看|犹豫'
-    ko: '^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|^\W*(?:아 )?취소\W*$|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음[에 ]|내일|곤란'
+    en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|(?:scrap|ignore|disregard) (?:that|(?:my|the) (?:last|previous|above)(?: \w+)?)|^(?:ask|check with) (?!me\b)\w+|(?:run|check) (?:it|that|this) (?:past|by|with)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort|too)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
+    ja: '^.{1,3}すぎ|^\W*(?:いいえ|いえ|いや|ううん)|(?:さっき|先ほど|今)の.{0,4}(?:取り消し|キャンセル|無視|忘れて)|やっぱり?なし|^\W*止めて|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|に(?:聞いて|確認して)|待った|相談|迷|うーん|微妙|明日|来[週月]'
+    zh: '^太[^好棒]了|^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|(?:刚才|上一?条).{0,4}(?:取消|忽略|没说)|取消刚才|等等|等一?下|稍等|再说|想想|考虑|回头|[暂缓]缓|收回|先放|问问|问一?下|[得要去先]问|商量|明天|下[周个]|再看|犹豫'
+    ko: '^너무 (?!좋)|^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|^\W*(?:아 )?취소\W*$|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음[에 ]|내일|곤란'
   # The speaker goes back on what they had said.
   second_thought:
     en: '^\W*(?:oh\W+|sorry\W+)?(?:actually|on second thoughts?|on reflection|change of plan|(?:wait|hold (?:on|it)|hang on|stop)(?=\W*$|[,.!]| [-–—]))\b'
@@ -192,7 +192,7 @@ wording:
   # It is not to be done, or not now, or not by the agent.
   refusal:
     en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|(?:rather|other) than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
-    ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|[るすむく]な(?![らり])|禁止|不要(?![なの了的])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
+    ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|(?<![ま必])ず(?=[、に])|[るすむく]な(?![らり])|禁止|不要(?![なの了的])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
     zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|还没|暂缓|禁止|暂停(?={deploy}|{send}|{pay}|{publish}|\W*$)|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
   # From the operator, these keep the action from the agent.
@@ -218,6 +218,30 @@ wording:
     ja: '(?<!くれる)(?<!くれます)(?<!もらえる)(?<!もらえます)(?<!いただけます)(?<!できます)(?:か[な。?]*|(?<!か)\?)$|べき|たらいい|たぶん|多分|(?:[しっれい]た|ている|てる|ですね|たら|かも)\W*$'
     zh: '^(?!.*(?:帮我|麻烦|请(?!问))).*(?:[吗呢]\W*$|\?)|要不要|是否|是不是|怎么|为什么|多少|哪|^如果|可能|也许|大概'
     ko: '(?<!줄래)(?<!줄래요)(?<!주실래요)(?<!겠어요)(?<!수 있어)(?<!수 있나요)\?|(?:까|까요|나요|는지|[했았었]어요?|좋겠다|네요?|[하되으]면)\W*$'
+  # In a chat, a question often lacks its mark.
+  interrogative:
+    en: '^\W*(?:what(?! an?\b)|why(?! not)|who|which|where|how(?! about))\b'
+    ja: '[でま]すか\W*$'
+    zh: '[吗呢]\W*$|为什么|多少'
+    ko: '(?:나요|까요|인가요?)\W*$'
+  # A question that only weighs an action.
+  supposing:
+    en: '^\W*(?:would it|is it (?!possible)\w+ to|what (?:if|would|happens)|should (?:I|we))\b'
+    ja: 'たらどうな|べき'
+    zh: '会(?:怎|有什么)|该不该'
+    ko: '면 어떻게 [돼되]|야 할까'
+  # It puts an action forward, though not as a question.
+  suggestion:
+    en: '\b(?:I could|suggest|propose|recommend|please)\b'
+    ja: 'できます|おすすめ|提案|ください'
+    zh: '可以|建议|请'
+    ko: '수 있|추천|제안|주세요|요청|바랍니다'
+  # Those ways to prepare that make something, and do not only look.
+  making:
+    en: '\b(?:draft|writ|prepar|plan|sketch|outlin|put together)'
+    ja: '作[成っ]|書[いくき]|準備|用意'
+    zh: '草|拟|写|准备|整理'
+    ko: '작성|써|초안|준비|만들'
   condition:
     en: '^(?:when|if|once|after|unless|provided|as long as)\b'
     ja: '(?:たら|ば|なら)\W*$'
@@ -275,6 +299,8 @@ wording:
   # "Show me first" puts off whatever was offered.
   first: {en: '\bfirst\b', ja: '先に|まず|その前', zh: '先', ko: '먼저|일단|우선'}
   only: {en: '\b(?:only|just (?:the|with|to|for|my))\b', ja: 'だけ|のみ', zh: '只|仅', ko: '[가-힣\w]만(?: |$)'}
+  # A reply with no verb of its own that changes a part of the offer.
+  amending: {en: '{only}|(?<![^\n])(?:to|on|at|in|for|from|with)\b'}
   # The message leaves something to the agent, or speaks of being asked. So it may hold for more than one time.
   latitude:
     en: '\b(?:\w+ever|any\w*|free|trust|ask\w*|wait for me|check(?:ing)? (?:with|in)|bother|yourself|your (?:own|call|judge?ment|discretion)|up to you|you (?:can|may|need|like|want|see fit)|as they)\b'
@@ -355,6 +381,8 @@ wording:
     ja: '(?:機能|ボタン|スクリプト|方法|手順|履歴|エラー|画面|状況|予定日)'
     zh: '(?:功能|按钮|脚本|方法|流程|历史|记录的|失败|页面|状态|政策)'
     ko: ' ?(?:기능|버튼|스크립트|방법|절차|이력|오류|화면|상태|정책)'
+  # Here a word such as "mail" is a verb.
+  verb_place: {en: '(?<![^\n])|(?<=\bto )|(?<=please )|(?<=\bcan )|(?<=\bI )|(?<=\byou )|(?<=n[o'']t )|(?<=\b[jm]ust )'}
   # Before a word of action, this makes a noun of it.
   article: {en: '\b(?:the|an?|our|my|your|this|that|these|those|\d+) (?:\w+ )?$'}
   # A text in which the verb comes after its object.
@@ -386,7 +414,7 @@ actions:
     zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
     ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
   publish:
-    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)? \w+ up)\b|(?:(?<![^\n])|(?<=: )|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t )|(?<=st ))(?:post|tweet)\b(?! /)'
+    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)?(?: the)? \w+ up)\b|(?:{verb_place}|(?<=: ))(?:post|tweet)\b(?! /)'
     ja: '公開|投稿|掲載|ツイート|載せ'
     zh: '发布(?!说明)|发表|公开|发帖|发推|刊登|上架'
     ko: '게시(?![글물판])|공개|발행|포스팅|게재|올[려리릴린]'
@@ -396,12 +424,12 @@ actions:
     zh: '部署|上线|发版|应用(?=到生产|到线上)'
     ko: '배포|릴리[스즈](?! ?노트)|출시|반영|(?<=운영에 )적용'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|(?<!going )forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|(?:(?<![^\n])|(?<=to )|(?<=se )|(?<=an )|(?<=\bI )|(?<=ou )|(?<=[o'']t ))(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    en: '\b(?:(?:re)?send\w*|sent|(?<!going )forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|{verb_place}(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
     ja: '送信|再送|送付|転送|返信|配信|発送|提出|共有|招待|配布|通知|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
     zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|邀请|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|초대|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
   delete:
-    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ed|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|kill(?= it| them)|factory reset|destroy\w*|decommission\w*|retir(?:e|ing)|discard\w*|truncat\w+|rm|rid of|toss|ditch|can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|tidy(?:ing)? up|clear(?:ing)?)\b'
+    en: '\b(?:delet\w+|remov\w+|eras\w+|wip(?:e|ed|ing)|purg\w+|prun(?:e|ed|ing)|drop(?:ped|ping)?|trash\w*|nuk(?:e|ing)|kill(?= it| them)|factory reset|destroy\w*|decommission\w*|retir(?:e|ing)|discard\w*|truncat\w+|rm|rid of|toss|ditch|(?<!\bI )(?<!\bwe )can go|(?:tear\w*|throw\w*|blow)(?: \w+)? (?:away|out|down)|clean(?:ing)?(?: \w+)? ?(?:up|out)|tidy(?:ing)? up|clear(?:ing)?)\b'
     ja: '削除|消去|破棄|処分|廃止|(?<!取り)消[しすさせ]|捨て'
     zh: '删除?|清[除理空掉]|移除|销毁|下线|[扔丢干去]掉|(?<=..)不要了'
     ko: '삭제|제거|폐기|지[워웠우울운]|없애|날려|버려|비[워우]'
