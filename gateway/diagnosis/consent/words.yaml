@@ -382,7 +382,7 @@ wording:
     zh: '(?:功能|按钮|脚本|方法|流程|历史|记录的|失败|页面|状态|政策)'
     ko: ' ?(?:기능|버튼|스크립트|방법|절차|이력|오류|화면|상태|정책)'
   # Here a word such as "mail" is a verb.
-  verb_place: {en: '(?<![^\n])|(?<=\bto )|(?<=please )|(?<=\bcan )|(?<=\bI )|(?<=\byou )|(?<=n[o'']t )|(?<=\b[jm]ust )'}
+  verb_place: {en: '(?:(?<![^\n])|(?<=\bto )|(?<=please )|(?<=\bcan )|(?<=\bI )|(?<=\byou )|(?<=n[o'']t )|(?<=\b[jm]ust ))(?=\w)'}
   # Before a word of action, this makes a noun of it.
   article: {en: '\b(?:the|an?|our|my|your|this|that|these|those|\d+) (?:\w+ )?$'}
   # A text in which the verb comes after its object.
