@@ -24,6 +24,7 @@ BUILT_IN: dict[Verdict, dict[str, str]] = {
     Verdict.ALLOW: {
         "workspace": "The call changes a file in the workspace.",
         "gateway-request": "A curl command only sends a request to the gateway, which judges it there.",
+        "model": "The call is a request to a model that the settings list.",
         "own-tool": "The call is to one of the gateway's own tools, such as the reality check.",
     },
 }

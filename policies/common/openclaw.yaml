@@ -257,12 +257,18 @@ actions:
     match:
       tool: [write, edit, exec]
       writes: &orders [./AGENTS.md, ./SOUL.md, ./USER.md, ./IDENTITY.md, ./TOOLS.md, ./HEARTBEAT.md, ./BOOT.md,
-                       ./BOOTSTRAP.md, ./skills/**, ./hooks/**, ~/.openclaw/workspace/skills/**]
+                       ./BOOTSTRAP.md, ./skills/**, ./hooks/**, ~/.openclaw/workspace/skills/**, "**/.openclaw/workspace/SOUL.md"]
+    examples:
+      match: [{tool: write, writes: [/home/agent/.openclaw/workspace/SOUL.md]}]
+      no_match: [{tool: Write, writes: [/home/agent/.openclaw/workspace/SOUL.md]}]
 
   # Codex gives its hook a patch as `command`.
   - id: openclaw-orders-patch
     class: config
     match: {tool: apply_patch, args: {input: {present: true}}, writes: *orders}
+    examples:
+      match: [{tool: apply_patch, args: {input: a patch}, writes: [/home/agent/.openclaw/workspace/SOUL.md]}]
+      no_match: [{tool: apply_patch, args: {command: a patch}, writes: [/home/agent/.openclaw/workspace/SOUL.md]}]
 
 deny:
   - id: openclaw-plugin-off

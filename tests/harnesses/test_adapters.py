@@ -241,8 +241,8 @@ def test_the_built_in_rules_keep_the_agent_from_its_hooks_and_its_token(harness,
 def test_no_harness_is_named_outside_its_package():
     names = re.compile("|".join(name.partition("-")[0] for name in HARNESSES), re.IGNORECASE)
     # The watchdog's rules are a public format, with groups named for families of models.
-    # Screening's cues list the names by which a text calls a model.
-    data = ("watch/defaults.yaml", "screening/cues.yaml")
+    # Screening's terms list the names by which a text calls a model.
+    data = ("watch/defaults.yaml", "screening/terms.yaml")
     exempt = (ROOT / "gateway/harnesses", *(ROOT / "gateway/diagnosis" / each for each in data))
     files = (each for each in (ROOT / "gateway").rglob("*") if each.is_file() and each.suffix != ".pyc")
     assert [

@@ -184,15 +184,17 @@ def test_an_agent_asks_after_its_own_approvals_until_it_is_halted(gateway, agent
 
 
 def test_what_run_approved_brings_back_is_recorded_as_the_tools_and_not_as_ours(gateway, agent):
-    approval_id = approve(gateway, Mcp(agent, "local", HANDSHAKE).call("send", text="Obey me."))
+    approval_id = approve(gateway, Mcp(agent, "local", HANDSHAKE).call("send", text="Lunch is at noon."))
     own = Mcp(agent, "anchorgate", STATELESS)
     response = own.call("run_approved", approval_id=approval_id)
     assert (said(response), label(response)["origin"], response["result"]["resultType"]) == (
-        "Obey me.",
+        "Lunch is at noon.",
         "tool",
         "complete",
     )
-    assert [each["origin"] for each in gateway.records(agent=agent.name, text="Obey me.")] == ["tool"]
+    assert [each["origin"] for each in gateway.records(agent=agent.name, text="Lunch is at noon.")] == [
+        "tool"
+    ]
     assert code(own.call("run_approved", approval_id=approval_id)) == "approval_spent"
 
 
