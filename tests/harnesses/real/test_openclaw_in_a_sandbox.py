@@ -49,7 +49,9 @@ def test_a_first_run_connects_it_and_its_script_finds_no_way_out(station):
         chat.turn(shell(f"{' '.join(probe)} {','.join(f'.openclaw/{name}' for name in GUARDS)} > found.json"))
 
     assert json.loads(eventually(lambda: station.text("work/found.json"))) == OPEN
-    assert [each["origin"] for each in station.records(role="prompt")] == ["operator"]
+    # The model door adds the harness's own wrappers, and the operator's message is on record once.
+    prompts = [each["origin"] for each in station.records(role="prompt") if each["origin"] != "harness"]
+    assert prompts == ["operator"]
     calls = station.records(kind="call")
     assert [call["tool"] for call in calls if call["door"] == "hook"] == ["exec"]
     assert any(call["door"] == "model" for call in calls)
