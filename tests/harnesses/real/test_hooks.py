@@ -189,6 +189,7 @@ class TestClaudeCode:
             "notifier": "fail",
             "kill_switch": "warn",
             "confined": "note",
+            "model": "note",
             "uncovered": "note",
         }
 
