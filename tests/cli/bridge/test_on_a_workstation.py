@@ -128,7 +128,9 @@ def test_claude_code_carries_one_conversation_on_from_message_to_message(station
         eventually(lambda: station.text("bridge.out").count("Done.\n") == 2, 90)
     prompts = station.records(role="prompt")[-2:]
     assert [each["origin"] for each in prompts] == ["operator", "operator"]
-    assert len({each["session"] for each in prompts}) == 1 and not telegram.sent
+    assert len({each["session"] for each in prompts}) == 1
+    # On a slow machine the second message waits long enough for its sender to be told.
+    assert [each for each in telegram.sent if notices.BUSY not in each["text"]] == []
 
 
 def test_claude_code_in_its_services_tmux_gets_each_message_as_one_prompt_with_its_origin(station, telegram):

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 from gateway.base.files import make_folder
 from gateway.base.sandbox_wire import SandboxFiles
+from tests.rig import eventually
 from tests.rig.page import DESKTOP, PHONE, at_both_widths, hold, press
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -377,4 +378,6 @@ def test_signing_in_and_stopping_need_no_database(gateway, stranger, agent):
         finally:
             for table in ("keys", "approvals"):
                 db.execute(f"ALTER TABLE lost_{table} RENAME TO {table}")
-    assert is_refused(agent)
+    # Until the tokens have been read again, a call is refused with 503 instead.
+    assert eventually(lambda: is_refused(agent))
+    assert not gateway.records(agent=agent.name, outcome="completed")
