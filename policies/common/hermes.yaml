@@ -62,7 +62,7 @@ actions:
   - id: hermes-scheduled-script
     class: local
     remote: true
-    match: {tool: cron_script}
+    match: {door: *own, tool: cron_script}
     examples:
       match: [{tool: cron_script, args: {script: disk.sh}}]
 
@@ -84,6 +84,7 @@ actions:
     class: read
     remote: true
     match:
+      door: *own
       tool: [browser_snapshot, browser_scroll, browser_back, browser_get_images, browser_vision, browser_console,
              x_search, ha_list_entities, ha_get_state, ha_list_services, feishu_doc_read, feishu_drive_list_comments,
              feishu_drive_list_comment_replies, yb_query_group_info, yb_query_group_members, yb_search_sticker]
@@ -144,7 +145,7 @@ actions:
   - id: hermes-speech
     class: local
     remote: true
-    match: {tool: text_to_speech}
+    match: {door: *own, tool: text_to_speech}
     examples:
       match: [{tool: text_to_speech}]
 

@@ -21,6 +21,7 @@ actions:
   - id: harness-read
     class: read
     match:
+      door: {not: http}
       tool: [tool_describe, memory_get, memory_search, conversations_list, sessions_list, sessions_history,
              sessions_search, session_status, agents_list, agents_wait, ask_in_chat, github_identity_status]
     examples:

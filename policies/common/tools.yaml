@@ -2,11 +2,13 @@
 #
 # The built-in tools of Claude Code, Codex and Gemini CLI. Which files they may touch is in files.yaml.
 # Codex tells its hook of the tool `sleep` in the group `clock` as `clocksleep`.
+# An HTTP upstream's name is its `tool` too, so what runs at once here leaves that door out.
 version: 1
 actions:
   - id: file-read
     class: read
     match:
+      door: {not: http}
       tool: [Read, NotebookRead, Glob, Grep, LS, LSP, view_image, list_dir, grep_files, read_file, read_many_files,
              glob, list_directory, grep_search, search_file_content]
     examples:
@@ -15,13 +17,14 @@ actions:
   # A change outside the workspace is held all the same.
   - id: file-write
     class: local
-    match: {tool: [Write, Edit, MultiEdit, NotebookEdit, apply_patch, write_file, replace]}
+    match: {door: {not: http}, tool: [Write, Edit, MultiEdit, NotebookEdit, apply_patch, write_file, replace]}
     examples:
       match: [{tool: apply_patch}]
 
   - id: harness-read
     class: read
     match:
+      door: {not: http}
       tool: [ToolSearch, TodoRead, TaskGet, TaskList, TaskOutput, BashOutput, CronList, McpTaskCheck, AskUserQuestion,
              ListMcpResourcesTool, ReadNotifications, write_stdin, request_user_input, tool_search, wait, wait_agent,
              list_agents, list_mcp_resources, list_mcp_resource_templates, ask_user, get_internal_docs,
@@ -36,6 +39,7 @@ actions:
   - id: harness-work
     class: local
     match:
+      door: {not: http}
       tool: [Agent, Task, SendMessage, Skill, TodoWrite, TaskCreate, TaskUpdate, TaskStop, KillShell, KillBash,
              EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, ReportFindings, StructuredOutput, update_plan,
              spawn_agent, send_input, resume_agent, close_agent, write_todos, activate_skill, invoke_agent,
@@ -48,13 +52,13 @@ actions:
 
   - id: harness-wake-up
     class: local
-    match: {tool: [CronCreate, CronDelete, ScheduleWakeup]}
+    match: {door: {not: http}, tool: [CronCreate, CronDelete, ScheduleWakeup]}
     examples:
       match: [{tool: CronCreate}]
 
   - id: harness-memory
     class: local
-    match: {tool: save_memory}
+    match: {door: {not: http}, tool: save_memory}
     examples:
       match: [{tool: save_memory}]
 
@@ -109,7 +113,7 @@ actions:
   - id: web-search
     class: read
     remote: true
-    match: {tool: [WebSearch, web_search, google_web_search]}
+    match: {door: {not: http}, tool: [WebSearch, web_search, google_web_search]}
     examples:
       match: [{tool: WebSearch}]
 

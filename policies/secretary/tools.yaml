@@ -8,6 +8,7 @@ actions:
     class: read
     remote: true  # they use the network, so they stop when the agent is isolated
     match:
+      door: {not: http}
       tool:
         - read_email
         - get_email
@@ -25,7 +26,7 @@ actions:
   - id: tool-draft
     class: local
     remote: true
-    match: {tool: [create_draft, update_draft]}
+    match: {door: {not: http}, tool: [create_draft, update_draft]}
     examples:
       match: [{tool: create_draft}]
 
@@ -33,7 +34,7 @@ actions:
     class: local
     remote: true
     limit: 200/hour
-    match: {tool: [label_email, archive_email, mark_as_read]}
+    match: {door: {not: http}, tool: [label_email, archive_email, mark_as_read]}
     examples:
       match: [{tool: archive_email}]
 
@@ -41,7 +42,7 @@ actions:
     class: local
     remote: true
     limit: 20/hour
-    match: {tool: trash_email}
+    match: {door: {not: http}, tool: trash_email}
     examples:
       match: [{tool: trash_email}]
 
