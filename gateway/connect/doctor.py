@@ -141,7 +141,7 @@ def _surroundings(
     workspaces, policy = [], None
     with suppress(DocumentError):  # which the check of the policy has reported
         workspaces, policy = policy_workspaces(home), load_policy(home.policy)
-    gateway = command.url.rpartition("/hooks/")[0]
+    gateway = command.gateway
     entries = mcp_servers.entries_in_use(site, workspaces)
     direct = {name for name, entry in entries if not mcp_servers.is_behind(entry, gateway, name)}
     servers = {name: name not in direct for name, _ in entries}

@@ -27,6 +27,11 @@ class HookCommand:
     seconds: int
 
     @property
+    def gateway(self) -> str:
+        """The URL of the agent listener that it calls."""
+        return self.url.rpartition("/hooks/")[0]
+
+    @property
     def words(self) -> list[str]:
         """The command, less the seconds that it may take."""
         return [self.python, "-I", "-S", str(self.folder / PROGRAM), self.url]

@@ -142,7 +142,7 @@ class Site(ABC):
     def model_upstream(self, gateway: str) -> str | None:
         """The upstream whose door it uses, at this gateway or where its hooks say that the gateway was."""
         url, command = self.model_url(), self.installed()
-        was_at = command.url.rpartition("/hooks/")[0] if command else gateway
+        was_at = command.gateway if command else gateway
         return upstream_behind(url, gateway) or upstream_behind(url, was_at)
 
     def messenger_urls(self) -> Sequence[str]:

@@ -31,7 +31,6 @@ _WARN_AT_PERCENT = 80
 _BYTES_PER_TOKEN = 3  # English has about four, so this errs on the high side.
 _USUAL_MOST_OUTPUT = 32_000
 _MOST_TOKENS = 10**9  # A provider's wild figure spends any budget, and must not overflow the count.
-_LONGEST_NAME = 200
 
 
 @dataclass
@@ -82,7 +81,7 @@ class ModelBudgeting:
         if not (use and progress.sent and (usage := use.usage())):
             return {}
         amounts = _amounts(use, usage := _consistent(usage))
-        model = usage.get("model", use.model)[:_LONGEST_NAME]
+        model = usage.get("model", use.model)[: prices.LONGEST_MODEL]
         self._spending.add(Spent(use.upstream, use.api, attempt.agent, model, amounts))
         saving = asyncio.create_task(self._save(budget_of(use.upstream, use.api)))
         self._saving.add(saving)

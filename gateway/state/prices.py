@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, Provider
 
-_LONGEST_NAME = 200
+LONGEST_MODEL = 200
 _COUNTS = (
     *("input_tokens", "output_tokens", "web_searches"),
     *("cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
@@ -38,7 +38,7 @@ def cost(api: ModelApi, model: str, usage: Usage) -> int | None:
     answered = usage.get("model", model)
     if price := api.prices.get(answered) or api.prices.get(model):
         return _at(price, usage)
-    if not (listed := _listed(api.url, answered[:_LONGEST_NAME]) or _listed(api.url, model[:_LONGEST_NAME])):
+    if not (listed := _listed(api.url, answered[:LONGEST_MODEL]) or _listed(api.url, model[:LONGEST_MODEL])):
         return None
     from genai_prices import Usage as Counts
 
@@ -52,7 +52,7 @@ def cost(api: ModelApi, model: str, usage: Usage) -> int | None:
 
 
 def is_known(api: ModelApi, model: str) -> bool:
-    return model in api.prices or _has_listed_price(api.url, model[:_LONGEST_NAME])
+    return model in api.prices or _has_listed_price(api.url, model[:LONGEST_MODEL])
 
 
 @lru_cache(256)
