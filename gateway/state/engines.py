@@ -11,6 +11,8 @@ from sqlmodel import create_engine
 _LOCK_TIMEOUT = 5.0
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 _WRITERS_LOCK = int.from_bytes(b"anchorgw")  # An advisory lock is a number, unique in one database.
+# A frozen replica loses its turn to write before those that wait behind it give up.
+_TURN = "SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '7s'"
 
 
 def create(place: Path | str) -> Engine:
@@ -83,7 +85,7 @@ def _begin_postgresql(connection: Connection) -> None:
     if _writes(connection):
         lock = _WRITERS_LOCK + bool(connection.get_execution_options().get("apart"))
         connection.exec_driver_sql(
-            f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({lock})"
+            f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {_TURN}; SELECT pg_advisory_xact_lock({lock})"
         )
     else:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

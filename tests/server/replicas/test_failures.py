@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
+import pytest
 
-from gateway.state.database import Database
+from gateway.state.database import Database, StateUnavailable
 from tests.rig import eventually, postgres, refusal
 from tests.rig.postgres import needs_postgres
 from tests.server.replicas.replicas_kit import agent_at, read, send, sent
@@ -163,6 +164,14 @@ def test_a_writer_that_is_stuck_holds_up_no_kill(pair):
         session.connection()  # its turn begins
         a.kill(3)
         eventually(lambda: read(agent).status_code == 423)
+
+
+def test_a_write_outwaits_a_writer_that_is_stuck(pair):
+    pin = {"agent": pair[0].agent().name, "tool": "mail"}
+    stuck = Database(pair[0].url)
+    with closing(stuck), pytest.raises(StateUnavailable), stuck.writing() as session:
+        session.connection()  # its turn begins
+        assert pair[1].operator.post("/v1/pins", json=pin).is_success
 
 
 def states(replica):
