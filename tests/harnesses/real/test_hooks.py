@@ -172,7 +172,10 @@ class TestClaudeCode:
         assert agent.made() == ["first"]
         assert "Anchorgate did not answer" in box.model.heard()
 
-    def test_managed_hooks_hold_when_the_agent_switches_its_own_off(self, box, gateway):
+    def test_managed_hooks_hold_when_the_agent_switches_its_own_off(self, box, tmp_path, request):
+        # The shared gateway remembers the other tests' connections, and `doctor` would miss their hooks here.
+        gateway = Gateway(tmp_path / "own", "wait: 0s\n", POLICY).start()
+        request.addfinalizer(gateway.close)
         agent = Connected(box, gateway, "claude-code", "--managed")
         box.write(".claude/settings.json", json.dumps({"disableAllHooks": True}))
         steps = [Use("Bash", {"command": f"touch {name}"}) for name in ("allowed", "denied")]
