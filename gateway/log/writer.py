@@ -3,14 +3,16 @@
 - Records are written in the order in which they were handed over. The exception is a large one, which
   may be overtaken, but not by a record of the same call.
 - A caller that waits returns only once its records are synced. Otherwise it gets LogUnavailable.
-- Callers only queue. Redacting, encoding and hashing happen on the log's threads, so a caller must
-  leave an entry's nested values alone until it is written.
+- A caller never touches the disk. An event loop redacts and encodes its own small entries, since passing the
+  interpreter's lock to and fro would cost more than that work. All others are prepared on the log's threads,
+  so a caller must leave an entry's nested values alone until it is written.
 - An entry that cannot be encoded fails its own caller and nobody else.
 """
 
 import asyncio
 import concurrent.futures
 import logging
+import math
 import queue
 import threading
 import time
@@ -37,9 +39,10 @@ _RESERVED_KINDS = frozenset({"checkpoint", "recovery"})
 # The gateway makes these itself, and records are joined by them, so they are never redacted.
 _OWN_FIELDS = frozenset({"agent", "approval", "call", "digest", "policy", "rules", "sha256", "token_id"})
 _LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes a few milliseconds.
-_ITEM = 16  # What each item of a list or an object counts for, beside its own text.
+_ITEM = 8  # What each key and each value counts for, beside its own text.
 _RETRY_SECONDS = 1.0
 _HEAD_SECONDS = 0.05  # A head costs as much as a commit, so a busy log signs one only this often.
+_QUIET_SECONDS = 0.005  # Until then it waits for a pause of this length, so that signing delays no caller.
 _POSTS_KEPT = 1000
 
 _Waiter = asyncio.Future[None] | concurrent.futures.Future[None] | None
@@ -54,6 +57,7 @@ class _Job:
     bodies: list[bytes] = field(default_factory=list)
     failure: str | None = None
     prepared: bool = False
+    has_left: bool = False  # It went to a slow lane.
 
     def settle(self) -> None:
         if self.waiter is None or self.waiter.cancelled():
@@ -117,7 +121,8 @@ class Log:
         self._checkpoint_records = checkpoint_records
         self._checkpoint_seconds = checkpoint_seconds
         self._checkpoint_due = time.monotonic() + checkpoint_seconds
-        self._head_due = 0.0
+        self._head_signed_at = 0.0
+        self._head_due = math.inf
         self._inbox = _Inbox()
         self._unwritten_posts: deque[_Job] = deque(maxlen=_POSTS_KEPT)
         self._closed = False
@@ -129,6 +134,7 @@ class Log:
         except OSError as error:
             raise LogUnavailable(f"the log cannot be opened: {error}") from error
         self._commit([])
+        self._chain.publish()
         self._lane = _SlowLane(self._prepare, self._inbox.put)
         self._thread = background.start(f"log-{chain}", self._run)
 
@@ -136,19 +142,21 @@ class Log:
         """Returns once the entries are synced. They are written even if the caller is cancelled."""
         loop = asyncio.get_running_loop()
         waiter: asyncio.Future[None] = loop.create_future()
-        self._submit(entries, waiter, loop)
+        job = _job_of(entries, waiter)
+        self._prepare_if_quick(job)
+        self._submit(job, loop)
         await waiter
 
     def write(self, *entries: Entry) -> None:
         """Blocks until the entries are synced."""
         waiter: concurrent.futures.Future[None] = concurrent.futures.Future()
-        self._submit(entries, waiter)
+        self._submit(_job_of(entries, waiter))
         waiter.result()
 
     def post(self, *entries: Entry) -> None:
         """Neither waits nor raises. If storage fails, the entries are tried again once it is back."""
         with suppress(LogUnavailable):
-            self._submit(entries, None)
+            self._submit(_job_of(entries, None))
 
     def write_or_post(self, *entries: Entry) -> None:
         """Blocks until the entries are synced, and never raises. If storage fails, they are posted."""
@@ -175,10 +183,7 @@ class Log:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _submit(
-        self, entries: tuple[Entry, ...], waiter: _Waiter, loop: asyncio.AbstractEventLoop | None = None
-    ) -> None:
-        job = _Job([dict(entry) for entry in entries], waiter)
+    def _submit(self, job: _Job, loop: asyncio.AbstractEventLoop | None = None) -> None:
         with self._closing:
             if self._closed:
                 raise LogUnavailable("the log is closed")
@@ -187,16 +192,21 @@ class Log:
     def _run(self) -> None:
         closing = False
         while not closing or self._lane.pending:
-            # The wait ends with no jobs when it is time for the head, a retry or a checkpoint.
-            longest = _HEAD_SECONDS if self._chain.head_lags and not self.failure else _RETRY_SECONDS
-            taken = self._inbox.take(min(longest, self._checkpoint_seconds))
-            closing |= any(job is None for job in taken)
+            taken = self._inbox.take(self._longest_wait())
+            closing |= not all(taken)
             self._commit([job for job in taken if job and not self._lane.takes(job)])
+            self._publish_if_due(is_quiet=not taken)
             if self._chain.unsigned >= self._checkpoint_records or time.monotonic() >= self._checkpoint_due:
                 self._checkpoint()
         self._checkpoint()
         self._lane.close()
         self._chain.close()
+
+    def _longest_wait(self) -> float:
+        """The wait for jobs ends without any when it is time for the head, a retry or a checkpoint."""
+        if self._chain.head_lags and not self.failure:
+            return max(_QUIET_SECONDS, self._head_signed_at + _HEAD_SECONDS - time.monotonic())
+        return min(_RETRY_SECONDS, self._checkpoint_seconds)
 
     def _commit(self, jobs: list[_Job]) -> None:
         for job in jobs:
@@ -214,13 +224,25 @@ class Log:
         else:
             self.failure = None
         _wake(jobs)
-        if self._chain.head_lags and (now := time.monotonic()) >= self._head_due:
-            self._head_due = now + _HEAD_SECONDS
+
+    def _publish_if_due(self, *, is_quiet: bool) -> None:
+        now = time.monotonic()
+        self._head_due = min(self._head_due, now + _HEAD_SECONDS) if self._chain.head_lags else math.inf
+        if is_quiet or now >= self._head_due:
+            self._head_signed_at, self._head_due = now, math.inf
             self._chain.publish()
+
+    def _prepare_if_quick(self, job: _Job) -> None:
+        """What is slow, needs a blob or cannot be encoded is left to the log's threads."""
+        if not _is_slow(job.entries):
+            with suppress(Exception):
+                job.bodies = [encode(_redacted(entry, self.redactor)) for entry in job.entries]
+                job.prepared = max(map(len, job.bodies)) <= self._inline_bytes
 
     def _prepare(self, job: _Job) -> None:
         try:
-            job.bodies = [_body_of(e, self.folder, self.redactor, self._inline_bytes) for e in job.entries]
+            records = (_redacted(entry, self.redactor) for entry in job.entries)
+            job.bodies = [_body_of(record, self.folder, self._inline_bytes) for record in records]
         except Exception as error:
             job.failure = self.redactor.text(f"a record cannot be written: {error}")
             logger.error("%s", job.failure)
@@ -242,8 +264,11 @@ class Log:
         return reason
 
 
-def _body_of(entry: Record, folder: Path, redactor: Redactor, inline_bytes: int) -> bytes:
-    """Returns the entry redacted and encoded, with its large fields moved out into blobs."""
+def _job_of(entries: tuple[Entry, ...], waiter: _Waiter) -> _Job:
+    return _Job([*map(dict, entries)], waiter)
+
+
+def _redacted(entry: Record, redactor: Redactor) -> Record:
     kind = entry.get("kind")
     if not isinstance(kind, str) or kind in _RESERVED_KINDS:
         raise ValueError(f"an entry cannot have the kind {kind!r}")
@@ -252,6 +277,11 @@ def _body_of(entry: Record, folder: Path, redactor: Redactor, inline_bytes: int)
     for name, value in entry.items():
         if name not in _RESERVED_FIELDS and name != "kind":
             fields[name] = value if name in _OWN_FIELDS else redactor.field(name, value)
+    return fields
+
+
+def _body_of(fields: Record, folder: Path, inline_bytes: int) -> bytes:
+    """Returns the fields encoded, with the large ones moved out into blobs."""
     body = encode(fields)
     if len(body) <= inline_bytes:
         return body
@@ -303,17 +333,20 @@ class _SlowLane:
 
     def takes(self, job: _Job) -> bool:
         """Whether the job leaves the batch, to come back prepared. Every job must be shown here."""
+        if job.prepared and not self.pending:
+            return False
         calls = {call for entry in job.entries if isinstance(call := entry.get("call"), str)}
-        if job.prepared:
+        if job.has_left:
             self.pending -= 1
             self._calls -= Counter(calls)
             for call in calls - self._calls.keys():
                 del self._lane_of_call[call]
             return False
         lane = next((self._lane_of_call[call] for call in calls if call in self._calls), None)
-        if lane is None and not _is_slow(job.entries):
+        if lane is None and (job.prepared or not _is_slow(job.entries)):
             return False
         lane = lane or self._lane_for(job.entries[0])
+        job.has_left = True
         self.pending += 1
         self._calls.update(calls)
         self._lane_of_call |= dict.fromkeys(calls, lane)
@@ -344,13 +377,15 @@ def _is_slow(entries: list[Record]) -> bool:
 
     It stops counting at the limit, so it is quick on any value, even one that contains itself.
     """
-    size = 0
+    texts: list[str] = []
     values: list[Any] = [*entries]
-    while values and size <= _LARGE:
-        value = values.pop()
-        if isinstance(value, (str, bytes)):
-            if (size := size + len(value)) <= _LARGE and vendors.would_wait(value):
+    for value in values:  # The list grows as it is walked.
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, (dict, list, tuple)):
+            if _ITEM * (len(values) + len(value)) > _LARGE:
                 return True
-        elif isinstance(value, (dict, list, tuple)) and (size := size + _ITEM * len(value)) <= _LARGE:
-            values += [*value, *value.values()] if isinstance(value, dict) else value
-    return size > _LARGE
+            values += (*value, *value.values()) if isinstance(value, dict) else value
+        elif isinstance(value, bytes):
+            texts.append(value[:_LARGE].decode("latin-1"))
+    return _ITEM * len(values) + sum(map(len, texts)) > _LARGE or vendors.would_wait(" ".join(texts))
