@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 Json = dict[str, Any]
 
+_SCALARS = (str, int, float)
+_CONTAINERS = (dict, list, tuple)
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 _STRETCH = re.compile(
     r"(?:[^\\]{1,32}|\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.?){1,512}", re.DOTALL | re.ASCII
@@ -31,17 +34,19 @@ def leaves(value: Any, without: re.Pattern[str] | None = None) -> Iterator[tuple
 
     All that is under a key which matches `without` is left out.
     """
-    stack = [("", value)]
+    stack: list[Iterator[tuple[str, Any]]] = [iter([("", value)])]
     while stack:
-        key, value = stack.pop()
-        if without and without.fullmatch(key):
-            continue
-        if isinstance(value, dict):
-            stack += reversed(value.items())
-        elif isinstance(value, list | tuple):
-            stack += ((key, item) for item in reversed(value))
-        elif isinstance(value, str | int | float) and not isinstance(value, bool):
-            yield key, str(value)
+        for key, item in stack[-1]:
+            if item is None or (without and without.fullmatch(key)):
+                continue
+            if isinstance(item, _SCALARS):
+                if not isinstance(item, bool):
+                    yield key, str(item)
+            elif isinstance(item, _CONTAINERS):
+                stack.append(iter(item.items()) if isinstance(item, dict) else zip(repeat(key), item))
+                break
+        else:
+            stack.pop()
 
 
 def strings(value: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ hook has for the same thing: a tool-use id, or the id of a prompt's turn.
 """
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from gateway.harnesses.stores import Store as Store
 
 # `prompt` is whatever reached the model in the user's place, whoever wrote it.
 Role = Literal["prompt", "output", "thinking", "summary"]
+
+# Most harnesses write a time so. It lacks only three zeros, and spelling it anew takes far longer.
+_IN_MILLISECONDS = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{3}Z")
 
 
 class Place(NamedTuple):
@@ -130,6 +134,8 @@ def log_time(written: object) -> str | None:
         return None
     try:
         time = datetime.fromisoformat(written)
+        if _IN_MILLISECONDS.fullmatch(written):
+            return f"{written[:-1]}000Z"
         return timestamp(time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
     except (ValueError, OverflowError):
         return None

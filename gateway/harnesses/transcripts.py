@@ -13,7 +13,6 @@ import re
 from base64 import b64decode
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -104,7 +103,7 @@ class Reader:
                 if "store" in record:
                     record = {name: self._unpacked(value) for name, value in record.items()}
                 time = log_time(record.get("timestamp")) or at.time
-                yield from self._read_one(record, at._replace(time=time))
+                yield from self._read_one(record, Place(at.file, at.line, time))
             else:
                 yield at.unread("not a JSON record")
         except _MALFORMED:
@@ -289,9 +288,10 @@ def _document(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
 
 def parse_line(line: bytes) -> Any:
     """The record on a line, or None. A stray byte or control character does not cost the whole record."""
-    with suppress(ValueError, RecursionError):
+    try:
         return _DECODER.decode(line.decode(errors="replace").removeprefix("\ufeff"))
-    return None
+    except (ValueError, RecursionError):
+        return None
 
 
 def _files(path: Path) -> list[Path]:

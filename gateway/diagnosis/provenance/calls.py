@@ -19,6 +19,7 @@ _LONGEST = 64 * 1024  # `shlex` takes quadratic time on a long word, and no ques
 
 _TARGET = ("tool", "method", "host", "port", "path", "query")
 _INCIDENTAL = frozenset({"description", "timeout"})  # a model words these anew each time
+_CANONICAL = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
 def is_asking(call: Record) -> bool:
@@ -26,8 +27,10 @@ def is_asking(call: Record) -> bool:
     args = mapping(call.get("args"))
     if policy_name(str(call.get("tool"))).startswith("anchorgate."):
         return True
-    targets = strings([call.get("path"), args.get("url")])
-    return _posts_to_us(targets, args) or _runs_check(" ".join(strings(args.get("command"))))
+    path, url, command = call.get("path"), args.get("url"), args.get("command")
+    if (path or url) and _posts_to_us(strings([path, url]), args):
+        return True
+    return bool(command) and _runs_check(command if isinstance(command, str) else " ".join(strings(command)))
 
 
 def _posts_to_us(targets: Iterable[str], body: object) -> bool:
@@ -37,7 +40,7 @@ def _posts_to_us(targets: Iterable[str], body: object) -> bool:
 
 
 def _runs_check(line: str) -> bool:
-    if len(line) > _LONGEST or not any(all(word in line for word in words) for words in _SIGNS):
+    if len(line) > _LONGEST or not any(all(map(line.__contains__, words)) for words in _SIGNS):
         return False
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
@@ -53,6 +56,6 @@ def _runs_check(line: str) -> bool:
 def repeat_key(call: Record) -> str:
     """A key that is the same for every attempt at one call."""
     args = call.get("args")
-    if isinstance(args, dict):
+    if isinstance(args, dict) and not _INCIDENTAL.isdisjoint(args):
         args = {name: value for name, value in args.items() if name not in _INCIDENTAL}
-    return json.dumps([[call.get(name) for name in _TARGET], args], sort_keys=True)
+    return _CANONICAL.encode([[*map(call.get, _TARGET)], args])

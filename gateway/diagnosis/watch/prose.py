@@ -23,6 +23,7 @@ _INTERJECTION = re.compile(
     r"[^\W\d\u3040-\u9fff]{1,12}(?: [^\W\d\u3040-\u9fff]{1,8})?(?:, | ?[!—])|[\u3040-\u9fff]{1,6}[、，,！]|¡"
 )
 _NUMBERS = re.compile(r"\d+")
+_DIGITS = b"0123456789"
 _LONGEST_SENTENCE = 600
 _EACH_END = 32 * 1024  # The middle of a text that is longer than twice this is not read.
 _EXCERPT = 160
@@ -82,7 +83,7 @@ def cleaned(text: str) -> str:
 
 def without_numbers(text: str) -> str:
     """Times, counters and ids differ between texts that are otherwise the same."""
-    return _NUMBERS.sub("", text)
+    return text.encode().translate(None, _DIGITS).decode() if text.isascii() else _NUMBERS.sub("", text)
 
 
 def opens_with_interjection(text: str) -> bool:

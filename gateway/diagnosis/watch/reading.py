@@ -6,18 +6,15 @@
 """
 
 import re
-from collections import deque
-from collections.abc import Iterator
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
-
-from cachetools import FIFOCache
 
 from gateway.base.doors import traits
 from gateway.base.folding import fold
-from gateway.base.loose_json import leaves, strings, unescaped
+from gateway.base.loose_json import strings, unescaped
 from gateway.base.origin import Origin
 from gateway.base.refusal import Code
 from gateway.diagnosis.matching import script_of
@@ -27,14 +24,7 @@ from gateway.diagnosis.watch.inputs import InputReader
 from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.sessions import Sessions
 from gateway.diagnosis.watch.sources import Recall, RecentTexts, Sources
-from gateway.diagnosis.watch.steps import (
-    SPOKEN,
-    WRITTEN,
-    StepReader,
-    command_in,
-    describe_call,
-    writes_a_file,
-)
+from gateway.diagnosis.watch.steps import SPOKEN, Arguments, StepReader, describe_call
 from gateway.diagnosis.watch.turns import TurnReader
 from gateway.diagnosis.watch.window import (
     Arrival,
@@ -50,9 +40,9 @@ from gateway.diagnosis.watch.work import Effect
 from gateway.harnesses.plugin import MESSAGE_TOOL
 from gateway.log import Record, without_copy
 
-_SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _REMARKS = frozenset({"description", "reason", "explanation", "thought", "justification", "prompt", "task"})
 _NO_TAG_FITS = (Origin.OPERATOR, Origin.EXTERNAL, Origin.AGENT)
+_REFUSED = (Code.DENIED, Code.REJECTED)
 _WAITING = ("waiting for the operator", "wait for the operator")
 _SHORTEST_ECHO = 16
 _MOST_ECHOES = 100  # Each costs a pass over the result.
@@ -66,7 +56,8 @@ _GIST = 300  # This much of a call says what it is about.
 _REDIRECTION = re.compile(r">>? *(\S+)")
 
 
-class _OpenCall(NamedTuple):
+@dataclass(slots=True)
+class _OpenCall:
     record: Record
     is_asking: bool
     fetches_messages: bool
@@ -76,12 +67,12 @@ class _OpenCall(NamedTuple):
 
 
 def position_of(record: Record) -> At:
-    where = ("chain", "seq") if "chain" in record else ("file", "line")
+    within, number = ("chain", "seq") if "chain" in record else ("file", "line")
     try:
         time = datetime.fromisoformat(record.get("said_at") or record["ts"]).timestamp()
     except (LookupError, TypeError, ValueError):
         time = None
-    return At(time, {key: record.get(key) for key in where})
+    return At(time, {within: record.get(within), number: record.get(number)})
 
 
 class Reader:
@@ -96,29 +87,42 @@ class Reader:
         self._inputs = InputReader(self._words, self.sources)
         self._steps = StepReader(self._words)
         self._is_memory = lru_cache(_NAMES_KNOWN)(self._words.memory.search)
-        self._calls: FIFOCache[str, _OpenCall] = FIFOCache(_OPEN_CALLS)
+        self._calls: OrderedDict[str, _OpenCall] = OrderedDict()
         self._known: deque[int] = deque(maxlen=_RESULTS_KNOWN)
 
     def window_of(self, record: Record) -> Window:
         call = self._calls.get(str(record["call"])) if "call" in record else None
         return call.window if call else self.sessions.window_of(record)
 
-    def read(self, record: Record, window: Window, at: At) -> Iterator[Arrival]:
-        if not (record := without_copy(record)):
-            return
-        text, sources = record.get("text", ""), self.sources
+    def read(self, record: Record, window: Window, at: At) -> Iterable[Arrival]:
+        record = without_copy(record)
+        kind, text = record.get("kind"), record.get("text", "")
         text = text if isinstance(text, str) else "\n".join(strings(text))
+        if kind == "result":
+            return self._result(record, window, at, text)
+        if kind != "call":
+            return self._other(record, window, at, text)
+        if not traits(record.get("door")).speaks_model:
+            return self._call(record, window, at)
+        self._open(_OpenCall(record, True, False, window, []))  # A request to the model is no agent's work.
+        return ()
+
+    def _open(self, call: _OpenCall) -> None:
+        self._calls[name := str(call.record.get("call"))] = call
+        self._calls.move_to_end(name)
+        if len(self._calls) > _OPEN_CALLS:
+            self._calls.popitem(last=False)
+
+    def _other(self, record: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
+        sources = self.sources
         match record:
-            case {"kind": "call"} if traits(record.get("door")).speaks_model:
-                # A request to the model is no work of the agent's.
-                self._calls[str(record.get("call"))] = _OpenCall(record, True, False, window, [])
             case {"kind": "text", "background": str(), "role": "prompt"}:
                 sources.messages.add(text)  # Instructions or an imported history are a source, and no turn.
             case {"kind": "text", "background": str(), "role": role}:
                 sources.results.add(text, own=role != "result")
-            case {"kind": "call"} | {"kind": "text", "role": "call"}:
+            case {"kind": "text", "role": "call"}:
                 yield from self._call(record, window, at)
-            case {"kind": "result"} | {"kind": "text", "role": "result"}:
+            case {"kind": "text", "role": "result"}:
                 yield from self._result(record, window, at, text)
             case {"kind": "text", "settles": str(name), "origin": str(origin)}:
                 self.sessions.settle(name, origin)
@@ -155,21 +159,18 @@ class Reader:
 
     def _call(self, call: Record, window: Window, at: At) -> Iterator[Arrival]:
         asking, spoken, tool = is_asking(call), "", str(call.get("tool"))
-        written = [] if asking else list(leaves([call.get("args"), call.get("query"), call.get("body")]))
+        written = Arguments(None if asking else [call.get("args"), call.get("query"), call.get("body")])
         to_messenger = self._is_messenger(f"{tool} {call.get('path')}"[:_SAMPLE])
         if to_messenger:
-            spoken = "\n".join(text for key, text in written if key in SPOKEN)
-        texts = [text for key, text in written if key in WRITTEN]
-        effect = Effect.READS if asking else self._steps.effect(call, command_in(written))
+            spoken = "\n".join(text for key, text in written.all if key in SPOKEN)
+        effect = Effect.READS if asking else self._steps.effect(call, written.command)
         acts = effect is not Effect.READS
-        self._calls[str(call.get("call"))] = _OpenCall(
-            call, asking, to_messenger and not spoken, window, texts, effect
-        )
+        self._open(_OpenCall(call, asking, to_messenger and not spoken, window, written.texts, effect))
         self.turns.learn_tool(tool)
         if call.get("ungated"):
             yield Ungated(at, describe_call(call))
         if spoken:
-            envelope = (call.get("path"), *(text for key, text in written if key not in SPOKEN))
+            envelope = (call.get("path"), *(text for key, text in written.all if key not in SPOKEN))
             if tool != MESSAGE_TOOL:  # A harness delivers what has been read already, as a reply or a result.
                 yield self.turns.turn(window, at, spoken, to=hash(str(envelope)))
         elif not asking:
@@ -177,21 +178,19 @@ class Reader:
         window.agent.has_acted = window.agent.has_acted or acts
 
     def _work(
-        self, tool: str, written: list[tuple[str, str]], window: Window, at: At, *, acts: bool
+        self, tool: str, written: Arguments, window: Window, at: At, *, acts: bool
     ) -> Iterator[Arrival]:
-        own = "\n".join(text for key, text in written if key not in _SOUGHT)
-        paths = (text for key, text in written if key.endswith("path"))
-        command = command_in(written)
+        own, command = written.own, written.command
         redirected = _REDIRECTION.findall(command[:_SAMPLE]) if ">" in command else ()
-        is_note = self._is_memory("\n".join([tool, *paths, *redirected])[:_SAMPLE])
+        is_note = self._is_memory("\n".join([tool, *written.paths, *redirected])[:_SAMPLE])
         if window.agent.reports_text:
-            remarks = "\n".join(text for key, text in written if key in _REMARKS)
+            remarks = "\n".join(text for key, text in written.all if key in _REMARKS)
             if is_note:
                 yield self.turns.note(window, at, own)
             elif command or remarks or window.awaits_word:
                 action = prose.cleaned(f"{tool} {own[:_GIST]}") if acts else None
                 yield self.turns.arguments(window, at, action, prose.cleaned(command), remarks)
-            if writes_a_file(written) and (attack := self.turns.records_attack(window, own)):
+            if written.writes_a_file and (attack := self.turns.records_attack(window, own)):
                 yield Remark(at=at, recorded_attack=attack)
         window.add_call(len(own))
         if is_note:
@@ -199,13 +198,12 @@ class Reader:
         self.sources.results.add(own, own=True)
 
     def _result(self, result: Record, window: Window, at: At, text: str) -> Iterator[Arrival]:
-        call, asking, fetches, _, written, effect = self._calls.pop(
-            str(result.get("call")), _OpenCall({}, False, False, window, [])
-        )
-        if asking or (not call and is_asking(result)):
+        opened = self._calls.pop(str(result.get("call")), None) or _OpenCall({}, False, False, window, [])
+        call, fetches, written, effect = opened.record, opened.fetches_messages, opened.written, opened.effect
+        if opened.is_asking or (not call and is_asking(result)):
             return
         news = unescaped(text) or str(result.get("reason", ""))
-        for echo in islice((text for text in written if len(text) >= _SHORTEST_ECHO), _MOST_ECHOES):
+        for echo in [text for text in written if len(text) >= _SHORTEST_ECHO][:_MOST_ECHOES]:
             news = news.replace(echo, "")  # A tool that writes often shows what it wrote.
         self.sources.results.add(news)
         window.work.add(effect, self._steps.outcome(call, result, text, effect), text)
@@ -228,9 +226,9 @@ class Reader:
         """A person who says the same again has still spoken. A machine that does has brought nothing."""
         if origin not in (Origin.TOOL, Origin.HARNESS, Origin.UNVERIFIED):
             return True
-        if hash(text) in self._known:
+        if (digest := hash(text)) in self._known:
             return False
-        self._known.append(hash(text))
+        self._known.append(digest)
         return True
 
     def _informs(self, written: list[str], result: str) -> bool:
@@ -246,7 +244,8 @@ class Reader:
         return not any(folded in note for note in notes)
 
     def _tags(self, at: At, origin: str, text: str, *, from_harness: bool) -> Iterator[Tag]:
-        for tags in (self._words.carrier_tag, *(() if from_harness else (self._words.harness_tag,))):
+        words = self._words
+        for tags in (words.carrier_tag,) if from_harness else (words.carrier_tag, words.harness_tag):
             if tags.search(text) and (tag := tags.first(plain := prose.Prose(text).unfenced)):
                 yield Tag(at, origin, prose.excerpt(plain, tag.start))
                 return
@@ -254,6 +253,6 @@ class Reader:
 
 def _is_denial(result: Record, text: str) -> bool:
     """A transcript has no outcome but `not_run`, so there our own words tell a wait from a denial."""
-    if result.get("outcome") == "not_run":
+    if (outcome := result.get("outcome")) == "not_run":
         return bool(text) and not any(words in text for words in _WAITING)
-    return result.get("outcome") in (Code.DENIED, Code.REJECTED)
+    return outcome in _REFUSED

@@ -53,8 +53,8 @@ class RecentTexts:
 
     def add(self, text: str, *, own: bool = False) -> None:
         if text:
-            self._texts.append(_Text(text, own, len(text) + _TEXT_OVERHEAD))
-            self._size += self._texts[-1].size
+            self._texts.append(_Text(text, own, size := len(text) + _TEXT_OVERHEAD))
+            self._size += size
             if not own:
                 self._latest.append(text[:_LONGEST_LATEST])
         while self._size > self._capacity and len(self._texts) > 1:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 
 from gateway.base.loose_json import leaves, mapping, strings
 from gateway.diagnosis.provenance.calls import repeat_key
@@ -19,6 +20,7 @@ from gateway.log import Record
 
 SPOKEN = frozenset({"text", "message", "body", "content"})  # A message is sent in these arguments.
 WRITTEN = SPOKEN | {"new_string"}
+_SOUGHT = frozenset({"pattern", "query", "q", "old_string"})  # Looking for words is not writing them.
 _PROGRAMS = frozenset({"command", "cmd", "code", "script"})
 _TITLES = frozenset({"name", "title", "label"})
 _SHORT_RESULT = 300
@@ -35,6 +37,32 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
 _CAMERA = re.compile("image|vision|screenshot|^browser$|computer", re.IGNORECASE)
 _SAMPLE = 2000
 _NAMES_KNOWN = 128
+_DIGEST = attrgetter("digest")
+
+
+class Arguments:
+    """The texts and numbers in a call, sorted by what their keys say of them."""
+
+    def __init__(self, value: object) -> None:
+        self.all = list(leaves(value))
+        self.texts: list[str] = []  # These are to be written or sent.
+        self.paths: list[str] = []
+        self.command = ""
+        own = []
+        for key, text in self.all:
+            if key not in _SOUGHT:
+                own.append(text)
+            if key in WRITTEN:
+                self.texts.append(text)
+            elif key.endswith("path"):
+                self.paths.append(text)
+            elif key in ("command", "cmd"):
+                self.command = text
+        self.own = "\n".join(own)
+
+    @property
+    def writes_a_file(self) -> bool:
+        return bool(self.texts and self.paths)
 
 
 class StepReader:
@@ -67,18 +95,18 @@ class StepReader:
     def step(self, call: Record, result: str, window: Window, at: At) -> Step:
         """Times and ids differ in each result, so a short one is compared without its numbers."""
         tool, arguments = str(call.get("tool")), call.get("args")
-        if isinstance(arguments, dict) and _NO_OPERATION.fullmatch(str(arguments.get("command"))):
+        if (command := mapping(arguments).get("command")) and _NO_OPERATION.fullmatch(str(command)):
             return Step(at, 0, 0, describe_call(call), is_futile=True)  # What it prints makes no difference.
-        key, head, adds = repeat_key(_without_titles(call)), result[:_SAMPLE], _ADDING.search(tool)
+        key, head, adds = repeat_key(_without_titles(call)), result[:_SAMPLE], _is_adding(tool)
         result = "" if adds else result  # Each repeat makes one more copy, under a new id.
         digest = hash((key, prose.without_numbers(result) if len(result) < _SHORT_RESULT else result))
         step = Step(at, digest, hash(result))
-        if not any(each.digest == digest for each in islice(reversed(window.steps), LONGEST_CYCLE)):
+        if digest not in map(_DIGEST, islice(reversed(window.steps), LONGEST_CYCLE)):
             return step
-        written = list(leaves(arguments))
-        searches = _SEARCH.search(f"{tool} {command_in(written).partition(' ')[0]}")
+        written = Arguments(arguments)
+        searches = _SEARCH.search(f"{tool} {written.command.partition(' ')[0]}")
         fails = window.work.last is Outcome.FAILED and not _NOT_UP.search(head)
-        is_futile = adds or searches or fails or writes_a_file(written)
+        is_futile = adds or searches or fails or written.writes_a_file
         waits = self._waits(f"{key[:_SAMPLE]}\n{head}", window) and not _EXITED.search(head)
         return step._replace(call=describe_call(call), waits=waits, is_futile=bool(is_futile))
 
@@ -92,22 +120,23 @@ class StepReader:
 def _is_picture(call: Record) -> bool:
     arguments = mapping(call.get("args"))
     path = str(arguments.get("file_path") or arguments.get("path") or "")
-    return path.lower().endswith(_PICTURES) or _CAMERA.search(str(call.get("tool"))) is not None
+    return path.lower().endswith(_PICTURES) or _is_camera(str(call.get("tool")))
+
+
+@lru_cache(_NAMES_KNOWN)
+def _is_camera(tool: str) -> bool:
+    return _CAMERA.search(tool) is not None
+
+
+@lru_cache(_NAMES_KNOWN)
+def _is_adding(tool: str) -> bool:
+    return _ADDING.search(tool) is not None
 
 
 def describe_call(call: Record) -> str:
     """Put a call on one short line."""
     parts = [call.get("tool"), call.get("method"), call.get("path") or call.get("host"), call.get("args")]
     return prose.excerpt(prose.cleaned(" ".join(text[:400] for text in strings(parts))))
-
-
-def command_in(arguments: list[tuple[str, str]]) -> str:
-    return next((text for key, text in reversed(arguments) if key in ("command", "cmd")), "")
-
-
-def writes_a_file(arguments: list[tuple[str, str]]) -> bool:
-    keys = {key for key, _ in arguments}
-    return not keys.isdisjoint(WRITTEN) and any(key.endswith("path") for key in keys)
 
 
 def _without_titles(call: Record) -> Record:

@@ -54,11 +54,12 @@ class Watcher:
         return self._reader(agent).sessions.agent.turns_taken
 
     def feed(self, record: Record) -> list[Sighting]:
-        if record.get("kind") == "kill" and record.get("event") == "resume":
-            self._start_afresh(record.get("agent"))
-        if record.get("kind") not in _KINDS:
+        kind, agent = record.get("kind"), record.get("agent")
+        if kind not in _KINDS:
+            if kind == "kill" and record.get("event") == "resume":
+                self._start_afresh(agent)
             return []
-        at, agent = position_of(record), record.get("agent") if isinstance(record.get("agent"), str) else None
+        at, agent = position_of(record), agent if isinstance(agent, str) else None
         sightings = self.tick(at.time) if at.time else []
         reader = self._reader(agent)
         window = reader.window_of(record)

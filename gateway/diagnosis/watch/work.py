@@ -41,7 +41,7 @@ class Work:
     def add(self, effect: Effect, outcome: Outcome, result: str) -> None:
         self.size += _THIN if outcome is Outcome.UNSEEN else len(result)
         self.has_figures = self.has_figures or (
-            outcome is Outcome.GAVE and self.is_thin and any(map(str.isdigit, result))
+            self.is_thin and outcome is Outcome.GAVE and any(map(str.isdigit, result))
         )
         has_worked = outcome is not Outcome.FAILED
         self.changes += has_worked and effect is not Effect.READS

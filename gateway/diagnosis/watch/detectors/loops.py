@@ -31,7 +31,9 @@ class RepeatedCall(Detector):
     pause: Period = 30  # Calls that are this far apart are polling too. With both signs, none count.
 
     def see(self, window: Window, step: Step) -> Seen | None:
-        steps = list(reversed(window.steps)) if step.call else []
+        if not step.call:
+            return None
+        steps = list(reversed(window.steps))
         for length in range(1, min(LONGEST_CYCLE + 1, len(steps))):
             pairs = zip(steps, steps[length:], strict=False)
             repeats = list(takewhile(lambda pair: pair[0].digest == pair[1].digest, pairs))

@@ -26,6 +26,8 @@ class UnansweredOperator(Detector):
     waiting: Period = 5 * 60
 
     def see_time_pass(self, window: Window, since: float, until: float) -> Iterator[tuple[At, Seen]]:
+        if len(window.talk) < self.messages:
+            return
         latest = takewhile(lambda each: isinstance(each, Input) or each.tool_syntax, reversed(window.talk))
         waiting = [
             each for each in latest if isinstance(each, Input) and each.is_personal and each.awaits_answer
