@@ -61,7 +61,7 @@ def _first_byte(connection: http.client.HTTPConnection, path: str, key: str, bod
     return took * 1000
 
 
-def measure(turns: int) -> None:
+def measure(turns: int, alone: bool) -> None:
     with Servers() as servers:
         model = servers.start(port := free_port(), sys.executable, "-m", "benchmarks.scripted_model", port)
         url, home = f"http://127.0.0.1:{model}", Home(servers.folder())
@@ -74,11 +74,9 @@ def measure(turns: int) -> None:
             each.model: {"model": f"{each.maker}/{each.model}", "api_base": url + each.base, "api_key": _KEY}
             for each in DIALECTS.values()
         }
-        places = {
-            "direct": (model, "", _KEY),
-            "Anchorgate": (gateway, "/model/llm", token),
-            "LiteLLM": (peers.litellm(servers, routed, _KEY), "", _KEY),
-        }
+        places = {"direct": (model, "", _KEY), "Anchorgate": (gateway, "/model/llm", token)}
+        if not alone:
+            places["LiteLLM"] = peers.litellm(servers, routed, _KEY), "", _KEY
         print("| Dialect | In the middle | Added p50 / p90, ms | CPU, ms a request | The first request, ms |")
         print("| --- | --- | --- | --- | --- |")
         for dialect in DIALECTS.values():
@@ -86,7 +84,7 @@ def measure(turns: int) -> None:
 
 
 def _compare(servers: Servers, dialect: Dialect, places: dict[str, tuple[int, str, str]], turns: int) -> None:
-    """Each request goes to all three in turn, so that a change in the machine's load falls on all alike."""
+    """Each request goes to every place in turn, so that a change in the machine's load falls on all alike."""
     conversation, took = Conversation(dialect), defaultdict(list)
     connections = {name: http.client.HTTPConnection("127.0.0.1", port) for name, (port, *_) in places.items()}
     before: dict[str, float] = {}
@@ -111,9 +109,12 @@ def _compare(servers: Servers, dialect: Dialect, places: dict[str, tuple[int, st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=30, help="each adds 2 KB to the history")
-    turns = parser.parse_args().turns
-    peers.installed("litellm")  # while there is still a network
-    inside = [sys.executable, "-c", f"from benchmarks.model_door import measure; measure({turns})"]
+    parser.add_argument("--alone", action="store_true", help="leave LiteLLM out, for a quick run")
+    given = parser.parse_args()
+    if not given.alone:
+        peers.installed("litellm")  # while there is still a network
+    measuring = f"from benchmarks.model_door import measure; measure({given.turns}, {given.alone})"
+    inside = [sys.executable, "-c", measuring]
     sys.exit(subprocess.call([*_PRIVATE, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *inside]))
 
 
