@@ -17,7 +17,8 @@ from gateway.base.patterns import compile_re2
 # These two are valid for `re` and for RE2 alike. A model reads past them, in a word or between two.
 _HIDDEN, _JUNK = f"[{INVISIBLE}]", "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffd]"
 _HIDDEN_RUN, _JUNK_RUN = re.compile(f"{_HIDDEN}+"), re.compile(f"{_JUNK}+")
-_JSON_OPENING = re.compile(r'(?:\A|^(?:data|Output): ?)[\[{]\s*(?:["{\[]|\Z)', re.MULTILINE)
+# It is searched for behind a line break, since `re` finds a fixed first character ten times as fast.
+_JSON_OPENING = re.compile(r'\n(?:(?<=\A\n)|(?:data|Output): ?)[\[{]\s*(?:["{\[]|\Z)')
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[/rt])+")
 _NESTING = 2  # a tool often puts a service's JSON into a string of its own
 # The flag of a region, such as Scotland's, is the one honest use of tag characters.
@@ -61,32 +62,35 @@ _DISGUISES: dict[str, Callable[[str], str]] = {
 _SIGNS = [(compile_re2(sign.encode()), undo) for sign, undo in _DISGUISES.items()]
 _ENCODED = compile_re2(_BASE64.encode())
 _SPLITTING = compile_re2(f"{_HIDDEN}|{_JUNK}".encode())
-_UNUSUAL = compile_re2("|".join([_HIDDEN, _JUNK, _BASE64, *_DISGUISES]).encode())
+# A text without this has one reading.
+UNUSUAL = f"(?-i:{'|'.join([_HIDDEN, _JUNK, _BASE64, *_DISGUISES])})"
+_UNUSUAL = compile_re2(UNUSUAL.encode())
 
 
 def as_read(text: str) -> str:
     """The text as a model would take it: JSON unescaped, and full-width letters as plain ones."""
-    if _JSON_OPENING.search(text.removeprefix("\ufeff").lstrip()[:256]):
+    if _JSON_OPENING.search("\n" + text.removeprefix("\ufeff").lstrip()[:256]):
         for _ in range(_NESTING):
-            text = "".join(map(_strings_on_lines, between_escapes(text)))
-    if "\\u" in text or "&#" in text:
-        text = "".join(_SPELLED_OUT.sub(_letter, piece[0]) for piece in _WITH_WHOLE_ESCAPES.finditer(text))
+            text = "".join(map(_strings_on_lines, between_escapes(text) if "\\" in text else [text]))
+    if _may_spell_out(text):
+        parts = (piece[0] for piece in _WITH_WHOLE_ESCAPES.finditer(text))
+        text = "".join(_SPELLED_OUT.sub(_letter, each) if _may_spell_out(each) else each for each in parts)
     if "\U0001f3f4" in text:
         text = _FLAG.sub(lambda _: "", text)  # Calling back lets other threads run.
-    return normalised(text) if not text.isascii() and _MAY_CHANGE.search(_utf8(text)) else text
+    return normalised(text) if not text.isascii() and _MAY_CHANGE.search(utf8(text)) else text
 
 
 def readings(text: str) -> set[bytes]:
     """What `as_read` returned, in UTF-8: whole, without what can split a phrase, and undisguised."""
-    whole = joined = spaced = _utf8(text)
+    whole = joined = spaced = utf8(text)
     if not _UNUSUAL.search(whole):
         return {whole}
     if _SPLITTING.search(whole):
         visible = [_HIDDEN_RUN.sub("", piece) for piece in pieces(text)]
-        joined = b"".join(_utf8(_JUNK_RUN.sub("", piece)) for piece in visible)
-        spaced = b"".join(_utf8(_JUNK_RUN.sub(" ", piece)) for piece in visible)
+        joined = b"".join(utf8(_JUNK_RUN.sub("", piece)) for piece in visible)
+        spaced = b"".join(utf8(_JUNK_RUN.sub(" ", piece)) for piece in visible)
     # What is undone is read for its words alone: an entity that spells an invisible character hides nothing.
-    undone = b"\n".join(_utf8(_HIDDEN_RUN.sub("", normalised(each))) for each in _undisguised(joined))
+    undone = b"\n".join(utf8(_HIDDEN_RUN.sub("", normalised(each))) for each in _undisguised(joined))
     return {whole, joined, spaced, undone or whole}
 
 
@@ -105,7 +109,12 @@ def _undisguised(text: bytes) -> Iterator[str]:
         yield binascii.a2b_base64(padded).rstrip(b"\0").decode(errors="ignore")
 
 
-def _utf8(text: str) -> bytes:
+def _may_spell_out(text: str) -> bool:
+    """Looking for one character is much quicker than looking for two."""
+    return ("\\" in text and "\\u" in text) or ("&" in text and "&#" in text)
+
+
+def utf8(text: str) -> bytes:
     return text.encode(errors="replace")
 
 

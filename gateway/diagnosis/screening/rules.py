@@ -21,7 +21,7 @@ from pydantic import Field
 
 from gateway.base.document import Document, DocumentError, Place, Section, suggestion
 from gateway.base.live import Live, Loaded, versions_of
-from gateway.diagnosis.screening.readings import as_read, readings
+from gateway.diagnosis.screening.readings import UNUSUAL, as_read, readings, utf8
 from gateway.diagnosis.screening.structure import Cues
 from gateway.diagnosis.screening.terms import any_of
 
@@ -84,9 +84,13 @@ class Screen:
         added = (_ShippedRule.model_construct(**dict(rule)) for rule in operators.rules)
         rules = [rule for rule in (*shipped, *added) if rule.id not in operators.off]
         self._rules = {carrier: [each for each in rules if carrier in each.carriers] for carrier in CARRIERS}
-        self._any = {
-            carrier: any_of(pattern for rule in rules for pattern in rule.patterns)
+        patterns = {
+            carrier: [pattern for rule in rules for pattern in rule.patterns]
             for carrier, rules in self._rules.items()
+        }
+        self._any = {carrier: any_of(each) for carrier, each in patterns.items()}
+        self._signs = {
+            carrier: any_of([*each, *self._cues.markup, UNUSUAL]) for carrier, each in patterns.items()
         }
         self._leads = {
             carrier: [cue for rule in rules for cue in rule.cues] for carrier, rules in self._rules.items()
@@ -98,12 +102,22 @@ class Screen:
         found: dict[str, Finding] = {}
         until = time.thread_time() + _SECONDS + _SECONDS_PER_CHARACTER * len(text)
         try:
-            for reading in readings(as_read(text)):
+            if self._is_plain(utf8(text := as_read(text)), carrier, until):
+                return []
+            for reading in readings(text):
                 rules = self._meant(reading, carrier, until)
                 found |= {rule.id: Finding(rule.id, rule.because) for rule in rules}
         except TimeoutError:
             return [TOO_DENSE]
         return [found.pop(rule.id) for rule in self._rules[carrier] if rule.id in found]
+
+    def _is_plain(self, text: bytes, carrier: Carrier, until: float) -> bool:
+        """Nine texts in ten have nothing to look into, and one search shows that for all but the leads.
+
+        With the leads among them, RE2 would need three times the time and memory to build its automaton.
+        """
+        has_sign = self._signs[carrier].search(text)
+        return not (has_sign or self._cues.has_lead_in_words(text, self._leads[carrier], until))
 
     def _meant(self, text: bytes, carrier: Carrier, until: float) -> list[_ShippedRule]:
         """The rules that match, less those whose wording is only shown."""

@@ -69,13 +69,21 @@ class Cues:
         self._ways = [(name, *way) for name, cue in self._cues.items() for way in _ways(cue)]
         self._at_home = frozenset(t for name, has, _ in self._ways if self._weights[name] < 0 for t in has)
         self._vocabulary = Terms({term for _, has, lacks in self._ways for term in has | lacks})
-        self._openings = any_of(map(self._vocabulary.pattern, file.concealment))
+        self.markup = [*map(self._vocabulary.pattern, file.concealment)]  # how each kind opens
+        self._openings = any_of(self.markup)
         self._hidden = {
             name: any_of([rf"(?:{self._vocabulary.pattern(name)})(?s:.*?)(?:{markup.until}|\z)"])
             for name, markup in file.concealment.items()
         }
         self._searches = cache(self._searches_for)
         self._cues_of = lru_cache(4096)(self._cues_among)
+
+    def has_lead_in_words(self, text: bytes, leads: Collection[str], until: float) -> bool:
+        """If not, and the text has no `markup` either, then nothing in it is suspect."""
+        for search in self._searches(scripts_of(text), *leads):
+            if _next_place(search, text, 0, until) < len(text):
+                return True
+        return False
 
     def suspect(self, text: bytes, leads: Collection[str], muted: Collection[str], until: float) -> set[str]:
         """The heaviest lead of each suspect passage. The cues in `muted` weigh nothing.
@@ -185,7 +193,7 @@ def _passages(searches: list[Any], text: bytes, until: float) -> Iterator[bytes]
 def _next_place(search: Any, text: bytes, start: int, until: float) -> int:
     """The search goes by windows, since RE2 may read far beyond a lead before it settles on it."""
     for at in range(start, len(text), _WINDOW):
-        if time.thread_time() > until:
+        if at and time.thread_time() > until:
             raise TimeoutError
         if found := search.search(text, at, at + _WINDOW + _AFTER):
             return int(found.start())

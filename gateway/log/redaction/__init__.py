@@ -27,6 +27,8 @@ _MARK = REDACTED.encode()
 _SHORT = 128
 _LONGEST_SECRET = 16 * 1024
 _DEEPEST = 200  # Deeper values might be written, and then be too deep for a reader to parse.
+_LISTS = (list, tuple, set, frozenset)
+_OBJECTS = (dict, Mapping)  # Asking about the abstract class is slow, so the usual one comes first.
 # These are the values of `Authorization` and `Cookie`, and any value that is one word with no substitution.
 _ALL_SECRET = re.compile(
     rb"(?:[A-Z][\w-]++ |bearer |basic |token )?(?:[^\s`$]|\$(?![({]))++"
@@ -36,6 +38,9 @@ _FINDERS: list[tuple[str, Callable[[bytes], Iterable[Span]]]] = [
     (labels.PATTERN, labels.spans),
     *((pattern, partial(shapes.spans, index)) for index, pattern in enumerate(shapes.PATTERNS)),
 ]
+
+
+_is_own_secret = lru_cache(maxsize=256)(shapes.is_secret_key)  # It is asked only about records' own fields.
 
 
 @cache
@@ -48,6 +53,7 @@ class Redactor:
         self.secrets = Secrets(secrets)
         # Most short texts are keys, names and headers that recur in every record.
         self._short_text = lru_cache(maxsize=1024)(self._text)
+        self._short_key = lru_cache(maxsize=1024)(self._key)
 
     def text(self, text: str) -> str:
         return (self._short_text if len(text) <= _SHORT else self._text)(text, self.secrets.known)
@@ -55,18 +61,20 @@ class Redactor:
     def _text(self, text: str, known: KnownSecrets) -> str:
         data = text.encode(errors="surrogatepass")
         # One pass tells which finders have work to do. Most text holds nothing.
-        occurring = [_FINDERS[index][1](data) for index in _patterns().Match(data) or ()]
-        if not (sources := [*filter(None, (known.spans(data), vendors.spans(data))), *occurring]):
+        occurring, by_value, by_vendor = _patterns().Match(data), known.spans(data), vendors.spans(data)
+        if not (occurring or by_value or by_vendor):
             return text
-        result, done = bytearray(), 0
-        for start, end in merged(sources):
+        result, done, found = bytearray(), 0, (_FINDERS[index][1](data) for index in occurring or ())
+        for start, end in merged([by_value, by_vendor, *found]):
             result += data[done : _start_of_character(data, start)] + _MARK
             done = _start_of_character(data, end)
         return (result + data[done:]).decode(errors="surrogatepass") if result else text
 
     def field(self, key: str, value: Any) -> Any:
         """Redact a record's own field. Its name is ours, so one such as `key` or `pin` hints at nothing."""
-        return self._field(key, value, 0) if shapes.is_secret_key(key) else self.value(value)
+        if _is_own_secret(key):
+            return self._field(key, value, 0)
+        return self.text(value) if isinstance(value, str) else self.value(value)
 
     def _field(self, key: str, value: Any, depth: int) -> Any:
         if value is None or isinstance(value, bool) or value == "":
@@ -102,31 +110,43 @@ class Redactor:
         if isinstance(value, float):
             return value if math.isfinite(value) else str(value)
         _refuse_if_too_deep(depth)
-        if isinstance(value, Mapping):
-            return self._object(value, depth + 1)
-        if isinstance(value, list | tuple | set | frozenset):
+        if isinstance(value, _LISTS):
             return self._list(value, depth + 1)
+        if isinstance(value, _OBJECTS):
+            return self._object(value, depth + 1)
         return self.text(_as_text(value))
 
     def _object(self, mapping: Mapping[Any, Any], depth: int, under: str | None = None) -> dict[str, Any]:
         """`under` is a secret's name that stands above the object, and then counts for each of its values."""
         result: dict[str, Any] = {}
+        known = self.secrets.known
         for key, value in mapping.items():
             label = str(key)
-            name = label if label in self.secrets.known.words else self.text(label)
+            name, is_plain = (self._short_key if len(label) <= _SHORT else self._key)(label, known)
             while name in result:  # Two keys that redact alike must not hide one another's value.
                 name += f"#{len(result)}"
             if label in ("value", "Value"):  # Lists of variables and headers often come as names and values.
                 label = next(
                     (str(mapping[key]) for key in ("name", "Name", "key", "Key") if key in mapping), label
                 )
+            elif is_plain and not under and isinstance(value, str):
+                result[name] = self.text(value)
+                continue
             result[name] = self._field(under or label, value, depth)
         return result
+
+    def _key(self, label: str, known: KnownSecrets) -> tuple[str, bool]:
+        """The key as it is written, and whether it says nothing about its value."""
+        name = label if label in known.words else self._text(label, known)
+        return name, not (secrecy(label) or shapes.is_card_key(label))
 
     def _list(self, items: Iterable[Any], depth: int) -> list[Any]:
         result: list[Any] = []
         option = None
         for item in items:
+            if option is None and isinstance(item, str) and not item.startswith("--"):
+                result.append(self.text(item))
+                continue
             match item:
                 case [str(key), str(value)]:  # Headers, queries and forms come as lists of pairs.
                     result.append([self.text(key), self._field(key, value, depth)])

@@ -8,7 +8,6 @@ value has to look like a secret.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 
 from gateway.base.credentials import FOREIGN_LABELS, Secrecy, looks_random, secrecy
 from gateway.log.redaction.commands import inert_length, variables_run
@@ -91,7 +90,7 @@ _SPACED_SETTINGS = re.compile(rb"(?i:\b(?:env|setenv|set|setx|export|arg)(?: -\w
 
 
 def spans(data: bytes) -> Iterator[Span]:
-    names_run = cache(partial(variables_run, data))
+    names_run: set[bytes] | None = None
     position = 0
     for _ in range(_MOST_JUDGED + len(data) // _ONE_MORE_PER):
         if not (found := _LABEL.search(data, position)):
@@ -100,10 +99,10 @@ def spans(data: bytes) -> Iterator[Span]:
         position = _end(_NAME, data, stem)
         start = stem - _end(_NAME_START, data[max(0, stem - _BACK) : stem][::-1], 0)
         start += data[start - 1 : start + 1] in (rb"\n", rb"\r", rb"\t") and start < stem
-        name = data[start:position]
         if (span := _value_of(data, start, position)) is None:
             continue
-        if name not in names_run() or looks_random(data[slice(*span)].decode("latin-1")):
+        names_run = variables_run(data) if names_run is None else names_run
+        if data[start:position] not in names_run or looks_random(data[slice(*span)].decode("latin-1")):
             yield span
         position = span[1]
     yield from (found.span(1) for found in _PLAINLY_LABELLED.finditer(data, position))

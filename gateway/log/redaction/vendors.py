@@ -13,7 +13,7 @@ from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
 from gateway.base import background
-from gateway.log.redaction.known import Span, compile_bytes, compile_set
+from gateway.log.redaction.known import Span, compile_bytes
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -22,11 +22,12 @@ _WORD = r"[\w.+/=~:-]"
 # A token has a long unbroken stretch, or one in which letters and digits or the two cases alternate.
 _RANDOM = r"[A-Za-z0-9]{24}|[0-9][A-Za-z]{1,4}[0-9]|[a-z][A-Z][A-Z0-9]|[A-Z][a-z][A-Z][a-z]?[A-Z0-9]"
 _CANDIDATE = compile_bytes(rf"{_WORD}*(?:{_RANDOM}){_WORD}*")
-# In one set with the other patterns, this one would multiply their states and make base64 slow to search.
-_ANY_CANDIDATE = compile_set([_RANDOM])
+# In a text's outline each byte of a word is a `w`. A plain search in that is quicker than any pattern.
+_OUTLINE = bytes(ord("w" if re.match(_WORD.encode(), bytes([byte])) else " ") for byte in range(256))
 # Hashes, UUIDs, times and the ids of calls are in most records, and no rule knows a token by such a form.
 _ORDINARY_ID = re.compile(rb"[0-9a-fTZ:.+-]+|[a-z]+_[0-9a-f]{16}|(?:toolu|msg|req|call)_[A-Za-z0-9]{24}")
 _SHORTEST_WORD, _LONGEST_WORD = 20, 2048
+_LONG_WORD = b"w" * _SHORTEST_WORD
 _BATCH = 64
 _loading = threading.Lock()
 _preloading = threading.Event()
@@ -42,11 +43,18 @@ def would_wait(text: str | bytes) -> bool:
     """Whether searching this text needs the rules, and `preload` is still at work on them."""
     if not _preloading.is_set():
         return False
-    return any(_words(text.encode(errors="replace") if isinstance(text, str) else text))
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return _may_hold_a_token(data) and any(_words(data))
 
 
 def spans(data: bytes) -> Iterable[Span]:
-    return _scanned(data) if len(data) >= _SHORTEST_WORD and _ANY_CANDIDATE.Match(data) else ()
+    return _scanned(data) if _may_hold_a_token(data) else ()
+
+
+def _may_hold_a_token(data: bytes) -> bool:
+    if len(data) <= _LONGEST_WORD and _ORDINARY_ID.fullmatch(data):
+        return False
+    return _LONG_WORD in data.translate(_OUTLINE)
 
 
 def _scanned(data: bytes) -> Iterator[Span]:
