@@ -156,7 +156,7 @@ class Connection(HttpToolsProtocol):
         """A body's chunks are bounded until its token is seen, so the application gets the head first."""
         if not self._serving and len(data) > _FIRST_BYTES:
             self._parse(data[:_FIRST_BYTES])
-            data = data[_FIRST_BYTES:]
+            data = cast(bytes, memoryview(data)[_FIRST_BYTES:])
             if self._serving and b"transfer-encoding" in dict(self.headers):
                 self.flow.pause_reading()
                 self.loop.call_soon(self.flow.resume_reading)
@@ -191,6 +191,9 @@ class Connection(HttpToolsProtocol):
         if self._caller is None and self._chunks > _FREE_CHUNKS + self._body_bytes // _BYTES_A_CHUNK:
             self._refuse(Problem(400, "bad_http", "The request's body comes in too many small chunks."))
             raise _StopParsing
+        if len(body) > _FIRST_BYTES and b"transfer-encoding" not in dict(self.headers):
+            # uvicorn would copy it into a bytearray and out again. Such a body has one piece for each read.
+            self.cycle.body = cast(bytearray, bytes(self.cycle.body))
         super().on_body(body)
 
     def on_message_complete(self) -> None:

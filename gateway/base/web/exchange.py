@@ -48,7 +48,8 @@ class Exchange:
     headers: dict[str, str] = field(default_factory=dict)
     replying: bool = False
     _content: bytes | None = None
-    _first_bytes: bytes = b""
+    _first_chunks: list[bytes] = field(default_factory=list)
+    _received: int = 0
     _more: bool = True
     _gone: asyncio.Future[Any] | None = None
 
@@ -85,7 +86,7 @@ class Exchange:
             async with asyncio.timeout(self._limits.read_timeout):
                 while self._more:
                     await self._next_chunk()
-        return self._first_bytes
+        return b"".join(self._first_chunks)[:_PEEK_BYTES]
 
     async def json(self) -> tuple[Any, bytes]:
         """The body as JSON, and as sent. The content type is not asked for, so a bare `curl -d` works."""
@@ -154,7 +155,8 @@ class Exchange:
                 if size > PARSE_INLINE:
                     _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
                 if not self._more:
-                    return b"".join(chunks)
+                    self._first_chunks = [b"".join(chunks)]
+                    return self._first_chunks[0]
                 deadline.reschedule(min(clock(), started + size / _SLOWEST_RATE) + timeout)
 
     async def _next_chunk(self) -> bytes:
@@ -163,7 +165,9 @@ class Exchange:
         if message["type"] != "http.request":
             raise Problem(400, "caller_gone", "The caller left before its request ended.")
         chunk: bytes = message["body"]
-        self._first_bytes += chunk[: _PEEK_BYTES - len(self._first_bytes)]
+        if self._received < _PEEK_BYTES:
+            self._first_chunks.append(chunk)
+        self._received += len(chunk)
         self._more = message["more_body"]
         return chunk
 
