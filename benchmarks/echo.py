@@ -4,16 +4,15 @@ With an upstream's URL it is a bare relay on the gateway's own libraries: no tok
 """
 
 import sys
-from functools import cache
 
-import aiohttp
 import uvicorn
 from starlette.types import Receive, Scope, Send
+from yarl import URL
 
+from gateway.upstream.http.client import Pool, Sending
 
-@cache
-def _session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(sys.argv[2], headers={"content-type": "application/json"})
+_POOL = Pool()
+_HEADERS = {"content-type": "application/json"}
 
 
 async def body_of(receive: Receive) -> bytes:
@@ -26,8 +25,8 @@ async def body_of(receive: Receive) -> bytes:
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
     body = await body_of(receive)
     if len(sys.argv) > 2:
-        async with _session().post(scope["path"], data=body) as response:
-            body = await response.read()
+        async with Sending(_POOL, "POST", URL(sys.argv[2] + scope["path"]), _HEADERS, body) as response:
+            body = b"".join([piece async for piece in response])
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": body})
