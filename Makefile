@@ -30,7 +30,7 @@ package:
 	PYTHON=$(PYTHON) .ci/package
 
 bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.doors $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # AgentDojo brings the model vendors' libraries, so it has an environment of its own.
 protection: $(VENV)/.run $(VENV)/agentdojo/.installed

@@ -1,5 +1,6 @@
 """The upstream of every benchmark, and the simplest peer: `python -m benchmarks.echo PORT [UPSTREAM]`.
 
+At `/mcp` it is the server of `mcp_echo`, and anywhere else it answers with the request's body.
 With an upstream's URL it is a bare relay on the gateway's own libraries: no token, policy or log.
 """
 
@@ -9,6 +10,7 @@ import uvicorn
 from starlette.types import Receive, Scope, Send
 from yarl import URL
 
+from benchmarks.mcp_echo import answer
 from gateway.upstream.http.client import Pool, Sending
 
 _POOL = Pool()
@@ -23,12 +25,15 @@ async def body_of(receive: Receive) -> bytes:
 
 
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
-    body = await body_of(receive)
+    status, body = 200, await body_of(receive)
     if len(sys.argv) > 2:
         async with Sending(_POOL, "POST", URL(sys.argv[2] + scope["path"]), _HEADERS, body) as response:
-            body = b"".join([piece async for piece in response])
+            status, body = response.status, b"".join([piece async for piece in response])
+    elif scope["path"] == "/mcp":
+        body = await answer(body)
+        status = 405 if scope["method"] != "POST" else 200 if body else 202
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
 
 

@@ -1,6 +1,6 @@
 """Memory over many calls, start-up on the log that they leave, and large bodies.
 
-`python -m benchmarks.footprint` needs Linux, twenty minutes on two cores, and a few GB of disk.
+`python -m benchmarks.footprint` needs root on Linux, twenty minutes on two cores, and a few GB of disk.
 """
 
 import argparse
@@ -57,7 +57,7 @@ async def _large_bodies(servers: Servers) -> None:
     targets = {
         "Anchorgate, HTTP": stage.http(),
         "Anchorgate, MCP": stage.mcp(),
-        "mitmproxy": Target(peers.mitmproxy(servers, stage.http_echo), HTTP_PATH),
+        "mitmproxy": Target(peers.mitmproxy(servers, stage.echo), HTTP_PATH),
     }
     print(f"| JSON there and back: ms, and peak MiB added | {' | '.join(f'{size} MiB' for size in _SIZES)} |")
     print("| --- " * (len(_SIZES) + 1) + "|")
@@ -81,6 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1_000_000)
     calls = parser.parse_args().calls
+    peers.enter_namespaces("mitmproxy")
     with Servers() as servers:
         unused, stage = Stage.start(servers), Stage.start(servers)
         uvloop.run(_memory(servers, stage, calls))

@@ -1,14 +1,9 @@
-"""An MCP server with one tool, `echo`: `python -m benchmarks.mcp_echo PORT`, or on stdio with no port."""
+"""An MCP server on stdio with one tool, `echo`. A peer runs a copy, so it uses only the standard library."""
 
 import asyncio
 import json
 import sys
 from typing import Any
-
-import uvicorn
-from starlette.types import Receive, Scope, Send
-
-from benchmarks.echo import body_of
 
 _RESULTS: dict[str, Any] = {
     "initialize": {
@@ -22,7 +17,7 @@ _RESULTS: dict[str, Any] = {
 _CACHEABLE = {"ttlMs": 60_000, "cacheScope": "public"}
 
 
-async def _answer(content: bytes) -> bytes:
+async def answer(content: bytes) -> bytes:
     message = json.loads(content or b"{}")
     if "id" not in message:
         return b""
@@ -37,17 +32,9 @@ async def _answer(content: bytes) -> bytes:
     return json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}).encode()
 
 
-async def app(scope: Scope, receive: Receive, send: Send) -> None:
-    body = await _answer(await body_of(receive))
-    status = 405 if scope["method"] != "POST" else 200 if body else 202
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
-
-
 async def _stdio() -> None:
     async def serve(line: bytes) -> None:
-        if reply := await _answer(line):
+        if reply := await answer(line):
             print(reply.decode(), flush=True)
 
     lines = asyncio.StreamReader()
@@ -58,7 +45,4 @@ async def _stdio() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        uvicorn.run(app, port=int(sys.argv[1]), lifespan="off", log_level="error", timeout_keep_alive=300)
-    else:
-        asyncio.run(_stdio())
+    asyncio.run(_stdio())

@@ -8,7 +8,6 @@ import argparse
 import http.client
 import json
 import random
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -26,7 +25,6 @@ _WARM_UP = 5
 _PAUSE = 0.05  # An agent runs a tool between two requests, and a proxy may work on in that time.
 _KEY = "sk-benchmark-4f9c2e7a1b8d"
 _POLICY = "version: 1\ninclude: [coding]\nworkspace: [/work]\n"
-_PRIVATE = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 
 class Conversation:
@@ -111,11 +109,8 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=30, help="each adds 2 KB to the history")
     parser.add_argument("--alone", action="store_true", help="leave LiteLLM out, for a quick run")
     given = parser.parse_args()
-    if not given.alone:
-        peers.installed("litellm")  # while there is still a network
-    measuring = f"from benchmarks.model_door import measure; measure({given.turns}, {given.alone})"
-    inside = [sys.executable, "-c", measuring]
-    sys.exit(subprocess.call([*_PRIVATE, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *inside]))
+    peers.enter_namespaces(*(() if given.alone else ["litellm"]))
+    measure(given.turns, given.alone)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ shift 2
 mount -t tmpfs none /mnt
 mkdir /mnt/tools /mnt/node /mnt/folder /mnt/home
 mount --bind "$tools" /mnt/tools
-mount --bind "$tools/node" /mnt/node
+[ ! -d "$tools/node" ] || mount --bind "$tools/node" /mnt/node
 mount --bind "$folder" /mnt/folder
 for it in /tmp /home /root /run /etc; do mount -t tmpfs none $it; done
 echo "127.0.0.1 localhost" > /etc/hosts
