@@ -10,6 +10,7 @@ Json = dict[str, Any]
 
 _SCALARS = (str, int, float)
 _CONTAINERS = (dict, list, tuple)
+_ITEM = 16  # What an item of a list or an object counts for, beside its text.
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 _STRETCH = re.compile(
     r"(?:[^\\]{1,32}|\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.?){1,512}", re.DOTALL | re.ASCII
@@ -51,6 +52,19 @@ def leaves(value: Any, without: re.Pattern[str] | None = None) -> Iterator[tuple
 
 def strings(value: Any) -> Iterator[str]:
     return (text for _, text in leaves(value))
+
+
+def is_larger_than(value: Any, size: int) -> bool:
+    """Whether its JSON would be about that long or longer. It stops counting there, so it is quick."""
+    values = [value]
+    for each in values:  # The list grows as it is walked.
+        if isinstance(each, str):
+            size -= len(each)
+        elif isinstance(each, _CONTAINERS) and (size := size - _ITEM * len(each)) >= 0:
+            values += each.values() if isinstance(each, dict) else each
+        if size < 0:
+            return True
+    return False
 
 
 def decoded(value: Any) -> Any:

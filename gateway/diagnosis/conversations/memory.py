@@ -13,6 +13,8 @@ import marshal
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, compress, count, repeat
+from operator import is_not
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -74,6 +76,21 @@ class Request:
     is_unfamiliar: bool = False  # The log may know more of it than the memory does.
 
 
+class History(NamedTuple):
+    """A request's messages, beside those of the agent's last request."""
+
+    body: Json
+    messages: list[Json]
+    are_replies: list[bool]
+    start: int  # of the model's last reply
+    end: int  # of that reply, and so of the past
+    changed: list[Json]  # the messages before that reply which the last request did not have
+
+    @property
+    def unread(self) -> list[Json]:
+        return self.changed + self.messages[self.start :]
+
+
 class Memory:
     """Only one thread may use it at a time."""
 
@@ -86,34 +103,44 @@ class Memory:
         self._places: LRUCache[object, Place] = LRUCache(_MOST_PLACES)
         # The door hands in the same objects for what it need not parse again.
         self._last_past: list[Json] = []
+        self._were_replies: list[bool] = []
         self._ours: deque[str] = deque(maxlen=_MOST_OURS)  # what the door has said in the model's place
         self._recent: deque[tuple[bool, str]] = deque(maxlen=_MOST_RECENT)
 
-    def read(self, session: str, headers: Mapping[str, str], body: Json) -> Request:
-        """From now on, all of this request counts as known."""
+    def compare(self, body: Json) -> History:
+        """It looks into no message that is the very object which stood in its place the last time."""
         messages = messages_of(body)
-        replies = [index for index, each in enumerate(messages) if is_reply(each)]
-        end = replies[-1] + 1 if replies else 0
-        start = end
-        while start and is_reply(messages[start - 1]):
+        changed = [*compress(count(), map(is_not, messages, chain(self._last_past, repeat(None))))]
+        are_replies = self._were_replies[: len(messages)] + [False] * (len(messages) - len(self._last_past))
+        for index in changed:
+            are_replies[index] = is_reply(messages[index])
+        start = end = len(messages) - are_replies[::-1].index(True) if True in are_replies else 0
+        while start and are_replies[start - 1]:
             start -= 1
+        return History(
+            body, messages, are_replies, start, end, [messages[at] for at in changed if at < start]
+        )
+
+    def read(self, session: str, headers: Mapping[str, str], history: History) -> Request:
+        """From now on, all of this request counts as known."""
+        body, messages, are_replies, start, end, changed = history
+        replies = sum(are_replies)
         opening = opening_of(messages[0], _OPENING) if messages else ""
         client, continued = client_of(headers, opening), word(body.get("previous_response_id"))
         request = Request(
             client, len(messages), opening, bool(replies or continued or body.get("conversation"))
         )
-        same = set(map(id, self._last_past))
-        for message in messages[:start]:
-            if id(message) not in same and self._known.is_new(hash(marshal.dumps(message, 2))):
+        for message in changed:
+            if self._known.is_new(hash(marshal.dumps(message, 2))):
                 self._read_past(request, parts_of(message, client), is_last=False)
         for message in messages[start:end]:
             self._read_past(request, parts_of(message, client), is_last=True)
-        self._last_past = messages[:end]
+        self._last_past, self._were_replies = messages[:end], are_replies[:end]
         anchors = [continued] if continued else [_words_of(part) for part in reversed(request.last_reply)]
         request.follows = next(filter(None, map(self._places.get, anchors)), None)
         request.has_shrunk = bool(replies and request.follows and start < request.follows.position)
         refs = [plain_ref(part.ref) for part in request.last_reply]
-        anchor = hash((session, client.session, client.subagent, len(replies), *anchors, *refs))
+        anchor = hash((session, client.session, client.subagent, replies, *anchors, *refs))
         is_retry = headers.get("x-stainless-retry-count", "0") != "0"  # The providers' SDKs count so.
         self._read_tail(
             request, [part for each in messages[end:] for part in parts_of(each, client)], anchor, is_retry

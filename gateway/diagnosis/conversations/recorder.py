@@ -16,10 +16,10 @@ from typing import Any
 
 from gateway.base.background import offload
 from gateway.base.call import Call, Conversation
-from gateway.base.loose_json import Json
+from gateway.base.loose_json import Json, is_larger_than
 from gateway.base.origin import Origin
 from gateway.base.refusal import Refusal
-from gateway.base.web.exchange import parsing
+from gateway.base.web.exchange import PARSE_INLINE, parsing
 from gateway.base.web.problem import Problem
 from gateway.diagnosis.compaction.regrounding import News, Regrounding, Reporter
 from gateway.diagnosis.conversations.additions import Additions, Agent
@@ -115,11 +115,17 @@ class Conversations:
     async def request(
         self, agent: str, session: str, headers: Mapping[str, str], body: Json, *, size: int
     ) -> Turn:
-        """Begins to record what is new in the request. `session` is the agent's name if it names none."""
+        """Begins to record what is new in the request.
+
+        `session` is the agent's name if it names none. `size` leaves out what the door had parsed before.
+        """
         state = self._agents[agent]
         async with state.lock:
             try:
-                request = await parsing(size, partial(state.memory.read, session, headers, body))
+                memory = state.memory
+                history = await parsing(size, partial(memory.compare, body))
+                read = partial(memory.read, session, headers, history)
+                request = await offload(read) if is_larger_than(history.unread, PARSE_INLINE) else read()
                 additions = await self._additions(state, Conversation(agent, session), request)
             except BaseException:
                 state.memory = Memory()  # It takes for known what is not on record.

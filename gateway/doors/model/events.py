@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from gateway.base.loose_json import Json, mapping
 
-_BLANK_LINE = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")
+_LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
+_BLANK_LINE = re.compile(_LINE_END + _LINE_END)  # Written with `{2}`, it is searched for far more slowly.
 _LONGEST_BLANK_LINE = 4
 
 
@@ -19,11 +20,11 @@ class Event(NamedTuple):
     @classmethod
     def read(cls, raw: bytes) -> "Event":
         lines = raw.removeprefix(b"\xef\xbb\xbf").splitlines()
-        data = b"\n".join(line[5:] for line in lines if line.startswith(b"data:")).strip()
-        return cls(raw, json_object(data), data == b"[DONE]")
+        data = b"\n".join([line[5:] for line in lines if line.startswith(b"data:")]).strip()
+        return cls(raw, json_object(data.decode(errors="replace")), data == b"[DONE]")
 
 
-def json_object(content: bytes) -> Json:
+def json_object(content: bytes | str) -> Json:
     try:
         return mapping(json.loads(content))
     except (ValueError, RecursionError):
@@ -39,10 +40,10 @@ class Splitter:
     def __init__(self) -> None:
         self.rest = bytearray()  # The start of an event that has not ended yet.
 
-    def feed(self, chunk: bytes) -> Iterator[bytes]:
-        searched, start = max(0, len(self.rest) - _LONGEST_BLANK_LINE), 0
+    def feed(self, chunk: bytes) -> list[bytes]:
+        searched = max(0, len(self.rest) - _LONGEST_BLANK_LINE)
         self.rest += chunk
-        for end in [found.end() for found in _BLANK_LINE.finditer(self.rest, searched)]:
-            yield bytes(self.rest[start:end])
-            start = end
-        del self.rest[:start]
+        ends = [0, *(found.end() for found in _BLANK_LINE.finditer(self.rest, searched))]
+        events = [bytes(self.rest[start:end]) for start, end in pairwise(ends)]
+        del self.rest[: ends[-1]]
+        return events

@@ -5,6 +5,7 @@ the items of the long lists are remembered with their text. The same text there 
 since an object's text ends by itself. The values are shared between requests, so nobody may change them.
 """
 
+import codecs
 import re
 import threading
 from contextlib import suppress
@@ -16,17 +17,19 @@ from cachetools import LRUCache
 from gateway.base.loose_json import Json
 from gateway.base.web import strict_json
 from gateway.base.web.problem import Problem
-from gateway.doors.model.provider_tools import provider_tools
+from gateway.doors.model.provider_tools import has_provider_tools
 
 _LONG_LISTS = ("messages", "input", "tools", "system")
-_MOST_REMEMBERED = 32 * 2**20  # characters, for all agents together
-_OPENING = 4096  # So many characters of a list tell one conversation from another.
+_MOST_REMEMBERED = 32 * 2**20  # bytes, for all agents together
+_OPENING = 4096  # So many bytes of a list tell one conversation from another.
 _ITEM_OVERHEAD = 200
 _UNCOUNTED = 2**20  # A body of this size cannot hold so many values that they would stall the gateway.
 _MOST_ITEMS = 20_000
 _UNSETTLED = 8  # Clients still change the last few items, for example to move a cache marker.
-_KNOWN_ITEM_COST = 32  # An item that is known costs about as much as so many new characters.
-_MARK = re.compile(r"[ \t\n\r]*([{}\[\],:])[ \t\n\r]*")
+_MOST_UNSETTLED = 20  # Settling copies the whole text, so it waits for several items.
+_KNOWN_ITEM_COST = 32  # An item that is known costs about as much as so many new bytes.
+_FIRST_WINDOW, _GROWTH = 4096, 8
+_MARK = re.compile(rb"[ \t\n\r]*([{}\[\],:])[ \t\n\r]*")
 
 
 class Parsed(NamedTuple):
@@ -37,16 +40,31 @@ class Parsed(NamedTuple):
 
 
 class _Item(NamedTuple):
-    text: str  # with the comma or the bracket after it
+    text: bytes
     value: Json
-    is_last: bool
     has_tools: bool
 
 
-class _Known(NamedTuple):
+class _Settled(NamedTuple):
+    """The older items of a list. One comparison covers them, and they need no work one by one."""
+
+    text: bytes  # with the comma after each
     items: list[_Item]
-    settled: str  # the text of all but the last few, which one comparison covers
+    values: list[Json]
+    with_tools: list[_Item]
+
+    @classmethod
+    def of(cls, text: bytes, items: list[_Item]) -> "_Settled":
+        return cls(text, items, [item.value for item in items], [item for item in items if item.has_tools])
+
+
+class _Known(NamedTuple):
+    settled: _Settled
+    latest: list[_Item]
     size: int
+
+
+_UNKNOWN = _Known(_Settled.of(b"", []), [], 0)
 
 
 class _UnusualError(Exception):
@@ -55,21 +73,32 @@ class _UnusualError(Exception):
 
 @dataclass(slots=True)
 class _Source:
-    """A request's text, and what reading it has cost. Past `most_cost` it reads as if it ended there."""
+    """A request's bytes, and what reading them has cost. Only what is new is decoded."""
 
-    text: str
+    content: bytes
     most_cost: int | None = None
     cost: int = 0
 
     def value_at(self, start: int, depth: int) -> tuple[Any, int]:
-        if self.most_cost is None:
-            value, end = strict_json.value_at(self.text, start, depth=depth)
-        else:
-            affordable = self.text[start : start + max(0, self.most_cost - self.cost)]
-            value, length = strict_json.value_at(affordable, 0, depth=depth)
-            end = start + length
-        self.cost += end - start + _KNOWN_ITEM_COST
-        return value, end
+        """A value's end is not known before it is parsed, so it is tried in ever larger windows."""
+        window, rest = _FIRST_WINDOW, len(self.content) - start
+        affordable = rest if self.most_cost is None else min(rest, max(0, self.most_cost - self.cost))
+        while True:
+            text, _ = codecs.utf_8_decode(self.content[start : start + min(window, affordable)])
+            with suppress(ValueError):
+                value, length = strict_json.value_at(text, 0, depth=depth)
+                size = length if text.isascii() else len(text[:length].encode())
+                self.cost += size + _KNOWN_ITEM_COST
+                return value, start + size  # If a number was cut short, no mark follows it.
+            if window >= affordable:
+                raise _UnusualError
+            window *= _GROWTH
+
+    def mark_at(self, start: int, expected: bytes) -> tuple[bytes, int]:
+        """The punctuation at this place, and where the next thing begins."""
+        if not (found := _MARK.match(self.content, start)) or found[1] not in expected:
+            raise _UnusualError
+        return found[1], found.end()
 
 
 class Parser:
@@ -77,12 +106,12 @@ class Parser:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._lists: LRUCache[tuple[str, str, str], _Known] = LRUCache(_MOST_REMEMBERED, lambda it: it.size)
+        self._lists: LRUCache[tuple[str, str, bytes], _Known] = LRUCache(_MOST_REMEMBERED, lambda it: it.size)
 
     def parse(self, agent: str, content: bytes) -> Parsed:
-        with suppress(_UnusualError, ValueError, RecursionError):
+        with suppress(_UnusualError, ValueError, RecursionError, Problem):
             if len(content) <= _UNCOUNTED or not strict_json.has_too_many_values(content):
-                return self._object(agent, _Source(content.decode()))
+                return self._object(agent, _Source(content))
         body = strict_json.loads(content)  # If it is not JSON, this says why.
         if not isinstance(body, dict):
             raise Problem(400, "bad_json", "The body must be a JSON object.")
@@ -92,69 +121,62 @@ class Parser:
         """It is quick enough for an event loop. If it gives None, `parse` has the answer."""
         with suppress(_UnusualError, ValueError, RecursionError, Problem):
             if len(content) <= _UNCOUNTED:
-                return self._object(agent, _Source(content.decode(), most_cost))
+                return self._object(agent, _Source(content, most_cost))
         return None
 
     def _object(self, agent: str, source: _Source) -> Parsed:
-        body, with_tools, text = Json(), Json(), source.text
-        mark, at = _mark(text, 0, "{")
-        while mark != "}":
+        body, with_tools, content = Json(), Json(), source.content
+        mark, at = source.mark_at(0, b"{")
+        while mark != b"}":
             key, at = source.value_at(at, depth=1)
             if not isinstance(key, str) or key in body:
                 raise _UnusualError
-            _, at = _mark(text, at, ":")
-            if key in _LONG_LISTS and text.startswith("[", at) and not _is_empty_list(text, at):
-                items, at = self._items(agent, key, source, at)
-                body[key] = [item.value for item in items]
-                acting = [item for item in items if item.has_tools]  # These are walked again each time.
-                with_tools[key] = [item.value for item in acting]
-                source.cost += _KNOWN_ITEM_COST * len(items) + sum(len(item.text) for item in acting)
+            _, at = source.mark_at(at, b":")
+            is_list = key in _LONG_LISTS and content.startswith(b"[", at)
+            if is_list and not content.startswith(b"]", first := source.mark_at(at, b"[")[1]):
+                (settled, latest, _), at = self._items(agent, key, source, first)
+                body[key] = settled.values + [item.value for item in latest]
+                acting = settled.with_tools + [item for item in latest if item.has_tools]
+                with_tools[key] = [item.value for item in acting]  # These are walked again each time.
+                source.cost += _KNOWN_ITEM_COST * len(body[key]) + sum(len(item.text) for item in acting)
             else:
                 body[key], at = source.value_at(at, depth=1)
                 with_tools[key] = body[key]
-            mark, at = _mark(text, at, ",}")
-        if at < len(text):
+            mark, at = source.mark_at(at, b",}")
+        if at < len(content):
             raise _UnusualError
         return Parsed(body, with_tools, source.cost)
 
-    def _items(self, agent: str, key: str, source: _Source, start: int) -> tuple[list[_Item], int]:
-        text, items = source.text, list[_Item]()
-        name = agent, key, text[start : start + _OPENING]
+    def _items(self, agent: str, key: str, source: _Source, first: int) -> tuple[_Known, int]:
+        content = source.content
+        name = agent, key, content[first : first + _OPENING]
         with self._lock:
-            known = self._lists.get(name, _Known([], "", 0))
-        at = first = _mark(text, start, "[")[1]
-        if text.startswith(known.settled, at):
-            items, at = known.items[:-_UNSETTLED], at + len(known.settled)
-        earlier = iter(known.items[len(items) :])
-        while not (items and items[-1].is_last):
-            if len(items) >= _MOST_ITEMS:
+            settled, earlier, _ = self._lists.get(name, _UNKNOWN)
+        if not content.startswith(settled.text, first):
+            settled, earlier = _UNKNOWN.settled, settled.items + earlier
+        at, mark, latest, starts = first + len(settled.text), b",", list[_Item](), list[int]()
+        while mark != b"]":
+            if len(settled.items) + len(latest) >= _MOST_ITEMS:
                 raise _UnusualError
-            if not ((item := next(earlier, None)) and text.startswith(item.text, at)):
+            item = earlier[len(latest)] if len(latest) < len(earlier) else None
+            if not (item and content.startswith(item.text, at)):
                 item = _item_at(key, source, at)
-            items.append(item)
-            at += len(item.text)
-        size = 2 * (at - start) + _ITEM_OVERHEAD * len(items)
-        if at - start > _OPENING and size <= _MOST_REMEMBERED:
-            settled = text[first : at - sum(len(item.text) for item in items[-_UNSETTLED:])]
+            latest.append(item)
+            starts.append(at)
+            mark, at = source.mark_at(at + len(item.text), b",]")
+        if len(latest) > _MOST_UNSETTLED:
+            text = content[first : starts[-_UNSETTLED]]
+            settled, latest = _Settled.of(text, settled.items + latest[:-_UNSETTLED]), latest[-_UNSETTLED:]
+        size = 2 * (at - first) + _ITEM_OVERHEAD * (len(settled.items) + len(latest))
+        known = _Known(settled, latest, size)
+        if at - first > _OPENING and size <= _MOST_REMEMBERED:
             with self._lock:
-                self._lists[name] = _Known(items, settled, size)
-        return items, at
+                self._lists[name] = known
+        return known, at
 
 
 def _item_at(key: str, source: _Source, start: int) -> _Item:
     value, end = source.value_at(start, depth=2)
     if not isinstance(value, dict):
         raise _UnusualError
-    mark, end = _mark(source.text, end, ",]")
-    return _Item(source.text[start:end], value, mark == "]", bool(provider_tools({key: [value]})))
-
-
-def _mark(text: str, at: int, expected: str) -> tuple[str, int]:
-    """The punctuation at this place, and where the next thing begins."""
-    if not (found := _MARK.match(text, at)) or found[1] not in expected:
-        raise _UnusualError
-    return found[1], found.end()
-
-
-def _is_empty_list(text: str, at: int) -> bool:
-    return text.startswith("]", _mark(text, at, "[")[1])
+    return _Item(source.content[start:end], value, has_provider_tools(key, value))

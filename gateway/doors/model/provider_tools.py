@@ -69,13 +69,19 @@ class ProviderTool(NamedTuple):
 
 def provider_tools(request: Json) -> list[ProviderTool]:
     found: list[ProviderTool] = []
-    for tool in (*_switched_on(request), *_within(request)):
+    lists = (request.get(key) for key in ("system", "messages", "input"))
+    for tool in (*_switched_on(request), *_within(request, *lists)):
         if tool not in found:
             found.append(tool)
         if len(found) > MOST_TOOLS:
             detail = f"The request has the provider use more than {MOST_TOOLS} tools and links."
             raise Problem(400, "too_many_tools", detail)
     return found
+
+
+def has_provider_tools(key: str, item: Json) -> bool:
+    """Whether `provider_tools` would find any in this item of the request's list `key`."""
+    return any(_of_definitions(item) if key == "tools" else _within(item))
 
 
 def models_of(request: Json) -> list[object]:
@@ -95,12 +101,12 @@ def _switched_on(request: Json) -> Iterator[ProviderTool]:
         yield ProviderTool("mcp", _shown(server), word(server.get("url")))
 
 
-def _within(request: Json) -> Iterator[ProviderTool]:
+def _within(*nodes: object) -> Iterator[ProviderTool]:
     """Tools may also be added in the middle of a conversation, and a link is a fetch of the provider's.
 
     Only the request's own structure is walked. The arguments of a past call may hold anything.
     """
-    waiting: list[Any] = [request, request.get("system"), request.get("messages"), request.get("input")]
+    waiting: list[Any] = [*nodes]
     while waiting:
         node = waiting.pop()
         if isinstance(node, list):

@@ -110,7 +110,7 @@ class Relay:
                 async for chunk in chunks:
                     self._size += len(chunk)
                     await self._pass_on(
-                        [Event.read(scrubber.whole(raw)) for raw in splitter.feed(chunk)], dialect
+                        [*map(Event.read, _scrubbed(splitter.feed(chunk), scrubber))], dialect
                     )
                     if len(self._last) + len(splitter.rest) > _LARGEST:
                         raise Refusal.outcome_unknown("its reply is too large")
@@ -146,3 +146,8 @@ class Relay:
     def _hear(self, data: Json) -> None:
         for listener in self.listeners if data else ():
             listener(data)
+
+
+def _scrubbed(events: list[bytes], scrubber: Scrubber) -> list[bytes]:
+    together = b"".join(events)  # One search is enough, unless the key is there.
+    return events if scrubber.whole(together) == together else [*map(scrubber.whole, events)]

@@ -75,7 +75,7 @@ class ModelRequest:
     def __init__(self, content: bytes, parsed: Parsed) -> None:
         """The bytes are forwarded as they are, since strict JSON has one reading."""
         self.content = content
-        body, with_tools, _ = parsed
+        body, with_tools, self.parsing_cost = parsed
         for key in body:
             if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
                 raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")

@@ -68,7 +68,7 @@ class RoundTrip:
             await self._services.pipeline.run(self._attempt(None))
             return await self._relay.end()
         turn = await self._services.conversations.request(
-            visit.agent, visit.session, visit.exchange.headers, request.body, size=len(request.content)
+            visit.agent, visit.session, visit.exchange.headers, request.body, size=request.parsing_cost
         )
         self._relay.listeners += self._tally.read, turn.hear, lambda _: turn.screen()
         try:

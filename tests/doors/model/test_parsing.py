@@ -11,7 +11,7 @@ from gateway.doors.model.parsing import Parser
 from gateway.doors.model.provider_tools import provider_tools
 
 HISTORY = [{"role": "user", "content": "見る \\ " * 1200}, {"role": "assistant", "content": [{"n": 1.5}]}]
-HISTORY += [{"n": number} for number in range(12)]
+HISTORY += [{"n": number} for number in range(22)]
 LINK = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://a.example/"}}]}
 REQUEST = {"model": "m", "messages": [*HISTORY, LINK], "tools": [{"type": "web_search"}], "system": []}
 
@@ -75,7 +75,7 @@ def test_whatever_is_changed_in_a_known_request_it_is_read_as_strict_json(indent
     ]
     for _ in range(1500):
         assert read(content) == strictly(content)
-        at = chance.choice([chance.randrange(60), len(content) - chance.randrange(700)])
+        at = chance.choice([chance.randrange(60), len(content) - chance.randrange(900)])
         changed = content[:at] + chance.choice(pieces) + content[at + chance.randrange(2) :]
         assert outcome(read, changed) == outcome(strictly, changed), (at, changed[max(0, at - 30) : at + 30])
 
