@@ -41,8 +41,13 @@ _MOST_GROWTH, _FREE_GROWTH = 3, 256
 def fold(text: str) -> str:
     """The text without width, case, spacing, commas, quotation marks or invisible characters."""
     if text.isascii():
-        return text.encode().translate(None, _IGNORED_ASCII).lower().decode()
+        return fold_ascii(text.encode()).decode()
     return "".join(_IGNORED.sub("", _normalised(piece).casefold()) for piece in pieces(text))
+
+
+def fold_ascii(utf8: bytes) -> bytes:
+    """What `fold` does to the ASCII characters. It leaves the others as they are."""
+    return utf8.translate(None, _IGNORED_ASCII).lower()
 
 
 def fold_words(text: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from gateway.base.web.problem import Problem, UnknownCursor
 from gateway.diagnosis.provenance.history.calls import CallFilter
-from gateway.diagnosis.provenance.index.store import STILL_INDEXING, Subject
+from gateway.diagnosis.provenance.index.store import STILL_INDEXING
 from tests.diagnosis.provenance.story import POSTGRESQL, Story
 from tests.rig.shared_log import emptied
 
@@ -113,8 +113,8 @@ def test_paging_skips_nothing_while_calls_arrive_end_and_are_indexed(story):
 @pytest.mark.parametrize("story", ["never", POSTGRESQL], indirect=True)
 def test_a_list_does_not_wait_for_an_index_that_is_far_behind_and_says_so(story, monkeypatch):
     index = "gateway.diagnosis.provenance.index"
-    monkeypatch.setattr(f"{index}.sqlite._LONGEST_TAIL_OF_CALLS", 3)
-    monkeypatch.setattr(f"{index}.postgres._INDEXING_SECONDS", {Subject.CALLS: 0})
+    monkeypatch.setattr(f"{index}.sqlite._LONGEST_HURRIED_TAIL", 3)
+    monkeypatch.setattr(f"{index}.postgres._HURRIED_SECONDS", 0)
     story.indexing = "never"
     story.add(*(call(str(number)) for number in range(2100)))  # Each query adds 1,000 to a shared index.
     items, _, gaps = story.history.calls(CallFilter(), None, 1)

@@ -12,7 +12,7 @@ from gateway.base.home import Home
 from gateway.base.origin import Origin
 from gateway.cli.main import app
 from gateway.diagnosis.provenance.history import BadPhrase, History
-from gateway.diagnosis.provenance.index import indexer
+from gateway.diagnosis.provenance.index import projection
 from gateway.log import Log, read_records
 from tests.diagnosis.provenance.story import POSTGRESQL, Story
 from tests.harnesses.transcript_kit import calls, result, says, user, write
@@ -410,7 +410,7 @@ def test_a_result_is_read_in_the_light_of_its_call_in_another_chain(tmp_path):
 
 
 def test_rows_that_are_written_out_in_the_middle_of_a_batch_add_up(story, monkeypatch):
-    monkeypatch.setattr(indexer, "_MOST_PENDING", 0)
+    monkeypatch.setattr(projection, "_MOST_PENDING", 0)
     story.call("anchorgate.check", {"phrase": "plum"}, "Not found: plum")
     story.call("Read", {}, "plum")
     found = story.history.check("plum")

@@ -37,12 +37,14 @@ class Evidence:
     needle: str
     passages: list[Passage]
     rest: Counter[str]  # These later hits were counted by origin, and not examined for echoes.
+    at_least: set[str]  # These origins may have more hits than were counted.
 
     def as_json(self) -> dict[str, Any]:
         counts = Counter(passage.label for passage in self.passages) + self.rest
         finding = "found" if counts.keys() - OWN else "self_generated" if counts else "not_found"
         first = self.shown(self.passages[0]) if self.passages else None
-        return {"finding": finding, "counts": {each.value: counts[each] for each in Origin}, "first": first}
+        counted = {"counts": {each.value: counts[each] for each in Origin}, "at_least": sorted(self.at_least)}
+        return {"finding": finding, **counted, "first": first}
 
     @property
     def is_agent_first(self) -> bool:
@@ -65,11 +67,12 @@ def gather(search: Search, needle: str, whole: re.Pattern[str] | None = None) ->
     """Find a folded phrase's hits. With `whole`, a text must match that pattern too."""
     limit = _EXAMINED
     while True:
-        passages, rest = search.matching(needle, whole, limit) if whole else search.containing(needle, limit)
+        hits = search.matching(needle, whole, limit) if whole else search.containing(needle, limit)
+        passages, rest, _ = hits
         mark_echoes(passages, needle)
         # Hits are left unexamined only when they cannot change the finding.
         if not rest.keys() & CAN_ECHO or any(passage.label not in OWN for passage in passages[:limit]):
-            return Evidence(needle, passages, rest)
+            return Evidence(needle, *hits)
         limit *= 8
 
 
@@ -91,6 +94,10 @@ def answer(search: Search, phrase: str) -> dict[str, Any]:
             passage.echo |= passage.order in echoes
     if unexamined := sum(evidence.rest[origin] for origin in CAN_ECHO):
         covered["gaps"].append(f"Later hits that were counted without looking for echoes: {unexamined}.")
+    if evidence.at_least:
+        covered["gaps"].append(
+            "The phrase is so common that counting stopped early, so counts may be too low."
+        )
     near = [] if evidence.passages else _near_matches(search, needle)
     more = {"hits": evidence.hits(), "near": near, "coverage": covered, "note": NOTE}
     return evidence.as_json() | {"agent_first": evidence.is_agent_first} | more
@@ -101,7 +108,7 @@ def _near_matches(search: Search, needle: str) -> list[dict[str, Any]]:
 
     A changed wording keeps some piece of the phrase, so pieces are looked up, the longer ones first.
     """
-    best: dict[tuple[str, int, int], tuple[float, int, Passage]] = {}
+    best: dict[tuple[str, int], tuple[float, int, Passage]] = {}
     lengths = {min(max(3, len(needle) // share), _LONGEST_PIECE) for share in (2, 4)}
     for length in sorted(lengths, reverse=True):
         if best or length >= len(needle):

@@ -14,7 +14,7 @@ from gateway.base.origin import PEOPLE, Origin
 from gateway.diagnosis.provenance.history.answer import NOTE, gather
 from gateway.diagnosis.provenance.history.arguments import Argument, significant
 from gateway.diagnosis.provenance.history.on_record import shifted
-from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages, passages
+from gateway.diagnosis.provenance.history.search import Passage, Search, latest_passages
 from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of
 from gateway.diagnosis.provenance.index.store import storable
 from gateway.diagnosis.provenance.prompts import is_harness_command
@@ -104,7 +104,7 @@ def _turn_seen(search: Search, call: Record) -> bool:
     if told != (None, None):
         return True
     session, subagent = storable(call.get("session")), storable(call.get("subagent"))
-    last = search.newest(_last_in_conversation, session=session, subagent=subagent)
+    last = search.newest(_last_in_conversation, session=session, subagent=subagent, limit=1)
     return bool(last) and last[0].role == "output"
 
 
@@ -121,13 +121,13 @@ def _proven(search: Search, limit: int) -> list[Passage]:
 def _operators(part: Part) -> Statement:
     t = part.texts.c
     own = latest_passages(part, "timeline").where(part.same(t.agent, bindparam("reader")))
-    return own.where(t.origin == "operator", t.folded != "", part.details.c.role != "note")
+    return own.where(t.origin == "operator", t.folded != "", t.role != "note")
 
 
 def _messages(part: Part) -> Statement:
     is_a_persons = part.may_be_a_persons & one_of(part.origin, PEOPLE)
     has_words = part.texts.c.folded != ""
-    return latest_passages(part, "persons").where(is_a_persons, has_words, part.details.c.role != "note")
+    return latest_passages(part, "persons").where(is_a_persons, has_words, part.texts.c.role != "note")
 
 
 def _replies(part: Part) -> Statement:
@@ -136,15 +136,14 @@ def _replies(part: Part) -> Statement:
     recent = latest_passages(part, "timeline").where(
         t.agent == bindparam("agent"), t.time >= bindparam("since")
     )
-    return recent.where(t.origin == "agent", part.details.c.role == "output")
+    return recent.where(t.origin == "agent", t.role == "output")
 
 
 def _last_in_conversation(part: Part) -> Statement:
-    d = part.details.c
-    earlier = passages(part, part.details_first).where(
-        part.same(d.session, bindparam("session")),
-        part.same(d.subagent, bindparam("subagent")),
-        d.role != "call",
-        d.time < bindparam("before"),
+    t = part.texts.c
+    return latest_passages(part, "turns").where(
+        part.same(t.session, bindparam("session")),
+        part.same(t.subagent, bindparam("subagent")),
+        part.is_no_call,
+        t.time < bindparam("before"),
     )
-    return earlier.order_by(d.time.desc(), d.id.desc()).limit(1)

@@ -1,6 +1,7 @@
 """The calls of every door, newest first, with what became of each. It is for the operator."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import itemgetter
@@ -11,10 +12,20 @@ from sqlalchemy import bindparam, select
 from gateway.base.folding import encodable, fold
 from gateway.base.loose_json import Json
 from gateway.base.web.problem import Problem, UnknownCursor
-from gateway.diagnosis.provenance.history.tables import Part, Scan, Statement, one_of, parts_of
-from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, REFUSED, SENT, STILL_INDEXING, Row, Store
+from gateway.diagnosis.provenance.history.tables import Part, Statement, one_of, parts_of
+from gateway.diagnosis.provenance.index.packing import unpack
+from gateway.diagnosis.provenance.index.store import (
+    EVERY_ROW,
+    LONGEST_FILTER,
+    REFUSED,
+    SENT,
+    STILL_INDEXING,
+    Row,
+    Store,
+)
 
 _MOST_WORDS = 8
+_BETWEEN_WORDS = re.compile(r"[\s=]+")
 _NO_END = 2**62
 _ALL_REFUSED = ("outcome", REFUSED)
 
@@ -33,8 +44,8 @@ class CallFilter:
 
     @property
     def words(self) -> list[str]:
-        """The last word keeps the rest of a long search together."""
-        return list(filter(None, map(fold, self.search.split(maxsplit=_MOST_WORDS - 1))))
+        """An argument's name and value are two words. The last keeps the rest of a long search together."""
+        return list(filter(None, map(fold, _BETWEEN_WORDS.split(self.search.strip(), _MOST_WORDS - 1))))
 
 
 class CallPage(NamedTuple):
@@ -47,28 +58,35 @@ def page(store: Store, wanted: CallFilter, after: str | None, limit: int) -> Cal
     """Raises UnknownCursor."""
     before = _NO_END
     if after is not None:
-        if (last := store.call(after)) is None:
+        if (last := store.call(after, whole=False)) is None:
             raise UnknownCursor
-        before = last[0]
+        before = last.id
     facets, words = wanted.facets, wanted.words
     values: Json = {**facets, "before": before, "limit": limit + 1}
-    if len(words) == 1 and store.call(name := wanted.search.strip()):
+    if len(words) == 1 and store.call(name := wanted.search.strip(), whole=False):
         values["name"], words = name, []
     values |= {f"word{number}": each for number, each in enumerate(words)}
     equal = tuple(key for key in ("name", *facets) if key in values and (key, values[key]) != _ALL_REFUSED)
     rows: list[Row] = []
     for part in parts_of(store.dialect, store.prefixes):
-        trigrams = None if "name" in values else store.call_filter(part.prefix, words, facets)
-        options = equal, wanted.outcome == REFUSED, len(words), bool(trigrams)
+        way, trigrams = EVERY_ROW if "name" in values else store.call_filter(part.prefix, words, facets)
+        options = equal, wanted.outcome == REFUSED, len(words), way
         rows += part.rows(store, _newest, *options, trigrams=trigrams, **values)
-    calls = [json.loads(summary) for _, summary in sorted(rows, key=itemgetter(0), reverse=True)[: limit + 1]]
+    newest = sorted(rows, key=itemgetter(0), reverse=True)[: limit + 1]
+    calls = [json.loads(unpack(summary)) for _, summary in newest]
     return CallPage(calls[:limit], calls[limit - 1]["id"] if len(calls) > limit else None, [*store.gaps])
 
 
 def one(store: Store, name: str) -> Json | None:
     """Raises a Problem if the call may be among those that the index lacks."""
     if found := store.call(name):
-        return found[1]
+        call = found.fields
+        if kept_apart := call.pop("result_text", None):
+            number, length = kept_apart
+            parts = parts_of(store.dialect, store.prefixes)
+            ((text,),) = (row for part in parts for row in part.rows(store, _text, id=number))
+            call["result"]["text"] = unpack(text)[:length]
+        return call
     if STILL_INDEXING in store.gaps:
         raise Problem(503, "log_unavailable", STILL_INDEXING)
     return None
@@ -76,24 +94,19 @@ def one(store: Store, name: str) -> Json | None:
 
 def summaries(store: Store, names: Iterable[str]) -> dict[str, Json]:
     found = ((name, store.call(name, whole=False)) for name in names)
-    return {name: known[1] for name, known in found if known}
+    return {name: known.fields for name, known in found if known}
 
 
-def discarded(store: Store, holds: Iterable[str]) -> set[str]:
-    parts = parts_of(store.dialect, store.prefixes)
-    return {hold for hold in holds for part in parts if list(part.rows(store, _discard, hold=hold))}
-
-
-def _newest(part: Part, equal: tuple[str, ...], is_refused: bool, words: int, by_trigrams: bool) -> Statement:
+def _newest(part: Part, equal: tuple[str, ...], is_refused: bool, words: int, way: str) -> Statement:
     c = part.calls.c
-    scan = part.calls_by_trigrams() if by_trigrams else Scan(part.calls, c.id)
+    scan = part.scan(part.calls, way)
     conditions = [c[name] == bindparam(name) for name in equal]
-    conditions += [part.contains(c.folded, bindparam(f"word{number}")) for number in range(words)]
+    conditions += [part.call_has(bindparam(f"word{number}")) for number in range(words)]
     conditions += [~one_of(c.outcome, SENT)] if is_refused else []
     found = select(c.id, c.summary).select_from(scan.source).order_by(scan.id.desc())
     found = found.where(scan.condition, scan.id < bindparam("before"), part.is_latest_of_a_call, *conditions)
     return found.limit(bindparam("limit"))
 
 
-def _discard(part: Part) -> Statement:
-    return select(part.discards.c.time).where(part.discards.c.hold == bindparam("hold"))
+def _text(part: Part) -> Statement:
+    return select(part.texts.c.text).where(part.texts.c.id == bindparam("id"))

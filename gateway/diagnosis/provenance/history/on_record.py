@@ -11,6 +11,7 @@ from gateway.base.units import timestamp
 from gateway.diagnosis.matching import has_word
 from gateway.diagnosis.provenance.history.search import Search
 from gateway.diagnosis.provenance.history.tables import Part, Query, Statement, through
+from gateway.diagnosis.provenance.index.packing import unpack, unpack_folded
 from gateway.diagnosis.provenance.index.reports import Report, named_call_key, ref_key, said_key, text_key
 from gateway.diagnosis.provenance.index.store import Row, storable
 from gateway.harnesses.registry import QUESTION_TOOLS
@@ -38,7 +39,8 @@ class OnRecord:
         return self._store.fact("source", source)
 
     def has_result(self, call: str) -> bool:
-        return self._store.fact("result", call) is not None
+        known = self._store.call(call, whole=False)
+        return bool(known and not known.fields["open"]) or self._store.fact("result", call) is not None
 
     def said_at(self, text: str, session: str, *, is_output: bool) -> str | None:
         """Return when the text was last recorded. An older index has it only as a hook's report."""
@@ -103,7 +105,8 @@ class OnRecord:
         """Whether these words were in a recent call, which may have keyed them into the agent's terminal."""
         calls = self._newest(_calls, _RECENT_CALLS, since=shifted(before, -_RECENT), until=before)
         words = fold(text)
-        holding = [sent for _, tool, sent, folded in calls if tool not in QUESTION_TOOLS and words in folded]
+        to_tools = ((folded, sent) for _, tool, folded, sent in calls if tool not in QUESTION_TOOLS)
+        holding = [unpack(sent) for folded, sent in to_tools if words in unpack_folded(folded, sent)]
         if not holding or " " in text.strip() or len(text) > _LONGEST_WORD:
             return bool(holding)
         return any(has_word(text, sent) for sent in holding)
@@ -144,32 +147,35 @@ def _own_text(part: Part) -> Statement:
 
 def _in_period(part: Part) -> Statement:
     """Select the time of each of the agent's texts from `since` to `until`."""
-    t, d = part.texts.c, part.details.c
-    texts = select(d.time).select_from(part.details_first).where(t.agent == bindparam("agent"))
-    return texts.where(d.time.between(bindparam("since"), bindparam("until")))
+    t = part.texts.c
+    texts = select(t.time).where(t.agent == bindparam("agent"))
+    return texts.where(t.time.between(bindparam("since"), bindparam("until")))
 
 
 def _longer_replies(part: Part) -> Statement:
-    t, d = part.texts.c, part.details.c
-    return _in_period(part).where(
-        part.same(d.session, bindparam("session")),
-        d.role == "output",
-        t.folded != bindparam("piece"),
-        part.contains(t.folded, bindparam("piece")),
+    t = part.texts.c
+    return through(_in_period(part), part.texts, "turns").where(
+        part.same(t.session, bindparam("session")),
+        part.is_no_call,
+        t.role == "output",
+        part.folded != bindparam("piece"),
+        part.contains(part.folded, bindparam("piece")),
         # Only a transcript's text has a file. A key in quotes cannot occur inside a JSON string.
-        ~part.contains(d.place, '"file": '),
+        ~part.contains(t.place, '"file": '),
     )
 
 
 def _calls(part: Part) -> Statement:
-    d = part.details.c
-    calls = _in_period(part).add_columns(d.tool, d.text, part.texts.c.folded).where(part.is_a_call)
-    return through(calls, part.details, "calls").order_by(d.time.desc()).limit(bindparam("limit"))
+    t = part.texts.c
+    calls = (
+        _in_period(part).add_columns(t.tool, t.folded, t.text).where(t.origin == "agent", t.role == "call")
+    )
+    return through(calls, part.texts, "timeline").order_by(t.time.desc()).limit(bindparam("limit"))
 
 
 def _held(part: Part) -> Statement:
     t = part.texts.c
-    held = select(t.time, t.hold, func.substr(t.folded, 1, _LONGEST_HELD)).where(
+    held = select(t.time, t.hold, func.substr(part.folded, 1, _LONGEST_HELD)).where(
         part.is_held, part.is_for_the_agent
     )
     return through(held, part.texts, "held").order_by(t.time.desc()).limit(bindparam("limit"))

@@ -18,8 +18,9 @@ from gateway.diagnosis.provenance.history.calls import CallFilter
 from gateway.diagnosis.provenance.history.on_record import OnRecord
 from gateway.diagnosis.provenance.history.search import Search
 from gateway.diagnosis.provenance.index import sqlite
-from gateway.diagnosis.provenance.index.indexer import Projection, age
-from gateway.diagnosis.provenance.index.store import BATCH, Index, Store, Subject
+from gateway.diagnosis.provenance.index.indexer import age
+from gateway.diagnosis.provenance.index.projection import Projection
+from gateway.diagnosis.provenance.index.store import BATCH, Index, Store
 from gateway.diagnosis.provenance.transcript_records import as_entry
 from gateway.harnesses.events import Unread, log_time
 from gateway.harnesses.transcripts import Transcripts
@@ -68,18 +69,14 @@ class History:
         def query(store: Store) -> dict[str, Any]:
             found, tail = answer(Search(store, agent, sees_held=not as_agent), phrase), store.tail
             found["coverage"]["lag"] = {"records": tail.records, "seconds": round(age(tail.oldest), 1)}
-            return found
-
-        def ask(index: Index) -> dict[str, Any]:
-            found = index.ask(query)
-            _add_discards(index, [*found["hits"], *found["near"], found["first"] or {}])
+            _add_discards(store, [*found["hits"], *found["near"], found["first"] or {}])
             return found
 
         try:
-            return ask(self._index)
+            return self._index.ask(query)
         except DatabaseUnavailable as error:
             logger.warning("A check is answered from this home's log alone, since %s", error)
-            found = ask(self._local)
+            found = self._local.ask(query)
             found["coverage"]["gaps"].append(_ALONE)
             return found
 
@@ -94,19 +91,22 @@ class History:
         self, agent: str, origin: Origin | None, after: str | None, limit: int
     ) -> tuple[list[dict[str, Any]], str | None]:
         """A page of texts, newest first, and the cursor of the next. It is for the operator."""
-        ask = self._index.ask
-        texts, cursor = ask(lambda store: timeline.page(Search(store, agent), origin, after, limit))
-        if made := {text["call"]: text for text in texts if text["role"] == "call" and "call" in text}:
-            for name, call in ask(lambda store: calls.summaries(store, made), Subject.CALLS).items():
+
+        def query(store: Store) -> tuple[list[dict[str, Any]], str | None]:
+            texts, cursor = timeline.page(Search(store, agent), origin, after, limit)
+            made = {text["call"]: text for text in texts if text["role"] == "call" and "call" in text}
+            for name, call in calls.summaries(store, made).items():
                 made[name] |= {key: call[key] for key in _WHAT_HAPPENED if key in call}
-        _add_discards(self._index, texts)
-        return texts, cursor
+            _add_discards(store, texts)
+            return texts, cursor
+
+        return self._index.ask(query)
 
     def calls(self, wanted: CallFilter, after: str | None, limit: int) -> calls.CallPage:
-        return self._index.ask(lambda store: calls.page(store, wanted, after, limit), Subject.CALLS)
+        return self._index.ask(lambda store: calls.page(store, wanted, after, limit), hurried=True)
 
     def call(self, name: str) -> Json | None:
-        return self._index.ask(lambda store: calls.one(store, name), Subject.CALLS)
+        return self._index.ask(lambda store: calls.one(store, name), hurried=True)
 
     def activity(self, agent: str, until: datetime, span: timedelta) -> Activity:
         return self._index.ask(lambda store: activity(Search(store, agent), until, span))
@@ -119,13 +119,11 @@ class History:
         return self._index.ask(lambda store: query(OnRecord(Search(store, agent))), for_ingest=True)
 
 
-def _add_discards(index: Index, texts: list[Json]) -> None:
+def _add_discards(store: Store, texts: list[Json]) -> None:
     """A text that the operator has discarded is held no longer, though no agent will ever see it."""
-    if holds := {text["hold"] for text in texts if "hold" in text}:
-        discarded = index.ask(lambda store: calls.discarded(store, holds), Subject.CALLS)
-        for text in texts:
-            if text.get("hold") in discarded:
-                text["discarded"] = text.pop("held")
+    for text in texts:
+        if "hold" in text and store.fact("discarded", text["hold"]) is not None:
+            text["discarded"] = text.pop("held")
 
 
 def check_transcripts(phrase: str, paths: Iterable[Path]) -> dict[str, Any]:

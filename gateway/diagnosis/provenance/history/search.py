@@ -3,45 +3,46 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import FromClause, bindparam, case, func, select
+from sqlalchemy import FromClause, String, bindparam, case, cast, func, select
 
 from gateway.base.origin import Origin
 from gateway.diagnosis.matching import occurs
 from gateway.diagnosis.provenance.history.tables import Part, Query, Scan, Statement, parts_of, through
+from gateway.diagnosis.provenance.index.packing import Packed, unpack, unpack_folded
 from gateway.diagnosis.provenance.index.store import Row, Store, Tally
 
 _ORDER = attrgetter("order")
+_ENOUGH = 1000  # Counting the hits of one origin may stop at so many.
 
 
 @dataclass
 class Passage:
     """One text that a search has found."""
 
-    store: Store
-    part: Part
     id: int
     time: str
     origin: str
     hold: str | None  # It is set if the text was withheld, and has not been released.
     agent: str | None
-    folded: str
     session: str | None
     subagent: str | None
     role: str
     tool: str | None
     place: str
+    packed_folded: Packed
+    packed_text: Packed
     echo: bool = False
 
     @property
-    def order(self) -> tuple[str, int, int]:
-        return self.time, self.part.number, self.id
+    def order(self) -> tuple[str, int]:
+        return self.time, self.id
 
     @property
     def label(self) -> str:
@@ -49,8 +50,11 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        ((text,),) = self.part.rows(self.store, _text, id=self.id)
-        return str(text)
+        return unpack(self.packed_text)
+
+    @cached_property
+    def folded(self) -> str:
+        return unpack_folded(self.packed_folded, self.packed_text)
 
     def as_json(self, text: str) -> dict[str, Any]:
         known = {"agent": self.agent, "session": self.session, "subagent": self.subagent, "tool": self.tool}
@@ -59,6 +63,12 @@ class Passage:
         held = {"held": True, "hold": self.hold} if self.hold else {}
         place: dict[str, Any] = json.loads(self.place)
         return said | {key: value for key, value in known.items() if value} | place | held
+
+
+class Hits(NamedTuple):
+    passages: list[Passage]  # in time order
+    rest: Counter[str]  # These later hits were only counted, by origin.
+    at_least: set[str]  # These origins have so many that the counting stopped.
 
 
 @dataclass(frozen=True)
@@ -94,31 +104,23 @@ class Search:
         found = (self._passages(part, query, *options, **values) for part in self.parts)
         return sorted(chain(*found), key=_ORDER, reverse=True)
 
-    def containing(self, needle: str, limit: int) -> tuple[list[Passage], Counter[str]]:
-        """Return the first texts that contain a folded phrase, with the first of each origin after those.
-
-        The rest are only counted, by origin.
-        """
-        found: list[Passage] = []
-        rest: Counter[str] = Counter()
+    def containing(self, needle: str, limit: int) -> Hits:
+        """Return the first texts that contain a folded phrase, with the first of each origin after those."""
+        hits = Hits([], Counter(), set())
         for part in self.parts:
-            found += (first := self.first(part, needle, limit))
+            hits.passages.extend(first := self.first(part, needle, limit))
             if len(first) == limit:
-                for origin, count, earliest, _ in self._hits(part, _later, needle, after=first[-1].id):
-                    found += self._passages(part, _by_id, id=earliest)
-                    rest[origin] += count - 1
-        return sorted(found, key=_ORDER), +rest
+                self._count(part, needle, first[-1].id, hits)
+        return Hits(sorted(hits.passages, key=_ORDER), +hits.rest, hits.at_least)
 
-    def matching(
-        self, needle: str, pattern: re.Pattern[str], limit: int
-    ) -> tuple[list[Passage], Counter[str]]:
+    def matching(self, needle: str, pattern: re.Pattern[str], limit: int) -> Hits:
         """Like `containing`, but a pattern must occur in the text too, which only Python can test."""
         found: list[Passage] = []
         earliest: dict[str, Passage] = {}
         rest: Counter[str] = Counter()
         for part in self.parts:
-            rows = self._hits(part, _with_text, needle, stream=True)
-            matches = (Passage(self.store, part, *row) for *row, text in rows if occurs(pattern, text))
+            candidates = (Passage(*row) for row in self._hits(part, _all, needle, stream=True))
+            matches = (each for each in candidates if occurs(pattern, each.text))
             found += islice(matches, limit)
             for each in matches:
                 if each.role == "note":  # A card sets these apart, so none may be merely counted.
@@ -126,30 +128,59 @@ class Search:
                     continue
                 earliest[each.origin] = min(earliest.get(each.origin, each), each, key=_ORDER)
                 rest[each.origin] += 1
-        return sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys())
+        return Hits(sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys()), set())
 
     def first(self, part: Part, needle: str, limit: int) -> list[Passage]:
-        return [Passage(self.store, part, *row) for row in self._hits(part, _first, needle, limit=limit)]
+        return [Passage(*row) for row in self._hits(part, _first, needle, limit=limit)]
 
-    def _hits(self, part: Part, query: Query, needle: str, **values: Any) -> Iterable[Row]:
-        trigrams = self.store.trigram_filter(part.prefix, needle)
-        return self._rows(part, query, bool(trigrams), needle=needle, trigrams=trigrams, **values)
+    def _count(self, part: Part, needle: str, after: int, hits: Hits) -> None:
+        """Count the hits after an id, a stretch at a time, and leave out each origin once it has enough.
 
-    def _rows(self, part: Part, query: Query, *options: Hashable, **values: Any) -> Iterable[Row]:
+        So the work does not grow with the log, and no origin's hits can hide another's. A text whose origin
+        may have been settled is never left out.
+        """
+        counts, earliest, has_more = Counter[str](), dict[str, str](), True
+        while has_more:
+            wanted = [each.value for each in Origin if each not in hits.at_least]
+            values: dict[str, Any] = {
+                "by_origin": True,
+                "after": after,
+                "limit": _ENOUGH,
+                "wanted": " ".join(wanted),
+            }
+            rows = list(self._hits(part, _later, needle, wanted if hits.at_least else None, **values))
+            for origin, count, first, last_id in rows:
+                counts[origin] += count
+                earliest[origin], after = min(earliest.get(origin, first), first), max(after, last_id)
+            if has_more := sum(row[1] for row in rows) == _ENOUGH:
+                hits.at_least.update(origin for origin in counts if counts[origin] >= _ENOUGH)
+        for origin, first in earliest.items():
+            hits.passages.extend(self._passages(part, _by_id, id=int(first.rpartition(" ")[2])))
+            hits.rest[origin] += counts[origin] - 1
+
+    def _hits(
+        self, part: Part, query: Query, needle: str, origins: Collection[str] | None = None, **values: Any
+    ) -> Iterable[Row]:
+        way, trigrams = self.store.text_filter(part.prefix, needle, self.agent, origins)
+        return self._rows(part, query, way, needle=needle, trigrams=trigrams, **values)
+
+    def _rows(
+        self, part: Part, query: Query, *options: Hashable, by_origin: bool = False, **values: Any
+    ) -> Iterable[Row]:
         limits = self.agent is not None, self.before is not None, not self.sees_held
         values |= {"agent": self.agent, "before": self.before}
-        return part.rows(self.store, _scoped, limits, query, *options, **values)
+        return part.rows(self.store, _by_origin if by_origin else _scoped, limits, query, *options, **values)
 
     def _passages(self, part: Part, query: Query, *options: Hashable, **values: Any) -> list[Passage]:
-        return [Passage(self.store, part, *row) for row in self._rows(part, query, *options, **values)]
+        return [Passage(*row) for row in self._rows(part, query, *options, **values)]
 
 
 def passages(part: Part, source: FromClause | None = None) -> Statement:
     """Select the columns of a `Passage`."""
-    t, d = part.texts.c, part.details.c
-    columns = t.id, t.time, part.origin, case((part.is_held, t.hold)), t.agent, t.folded
-    selected = select(*columns, d.session, d.subagent, d.role, d.tool, d.place)
-    return selected.select_from(part.texts.join(part.details, d.id == t.id) if source is None else source)
+    t = part.texts.c
+    columns = t.id, t.time, part.origin, case((part.is_held, t.hold)), t.agent, t.session, t.subagent
+    selected = select(*columns, t.role, t.tool, t.place, t.folded, t.text)
+    return selected.select_from(part.texts if source is None else source)
 
 
 def latest_passages(part: Part, index: str) -> Statement:
@@ -165,36 +196,35 @@ def _scoped(part: Part, limits: tuple[bool, bool, bool], query: Query, *options:
     return statement.where(*compress(conditions, limits))
 
 
-def _scan(part: Part, by_trigrams: bool) -> Scan:
+def _scan(part: Part, way: str) -> Scan:
     """The texts that contain the parameter `needle`."""
-    scan = part.by_trigrams() if by_trigrams else Scan(part.texts, part.texts.c.id)
-    return scan._replace(condition=scan.condition & part.contains(part.texts.c.folded, bindparam("needle")))
+    scan = part.scan(part.texts, way)
+    return scan._replace(condition=scan.condition & part.contains(part.folded, bindparam("needle")))
 
 
-def _all(part: Part, by_trigrams: bool) -> Statement:
-    scan = _scan(part, by_trigrams)
-    source = scan.source.join(part.details, part.details.c.id == part.texts.c.id)
-    return passages(part, source).where(scan.condition).order_by(scan.id)
+def _all(part: Part, way: str) -> Statement:
+    scan = _scan(part, way)
+    return passages(part, scan.source).where(scan.condition).order_by(scan.id)
 
 
-def _first(part: Part, by_trigrams: bool) -> Statement:
-    return _all(part, by_trigrams).limit(bindparam("limit"))
+def _first(part: Part, way: str) -> Statement:
+    return _all(part, way).limit(bindparam("limit"))
 
 
-def _with_text(part: Part, by_trigrams: bool) -> Statement:
-    return _all(part, by_trigrams).add_columns(part.details.c.text)
+def _later(part: Part, way: str) -> Statement:
+    """The next hits after the id `after`, of the origins that are `wanted`."""
+    scan, t = _scan(part, way), part.texts.c
+    is_wanted = t.name.is_not(None) | part.contains(bindparam("wanted", type_=String), t.origin)
+    hits = select(t.id, t.time, part.origin.label("origin")).select_from(scan.source).order_by(scan.id)
+    return hits.where(scan.id > bindparam("after"), is_wanted, scan.condition).limit(bindparam("limit"))
 
 
-def _later(part: Part, by_trigrams: bool) -> Statement:
-    """Count the hits after the id `after` by origin, and find the earliest of each."""
-    scan, origin = _scan(part, by_trigrams), part.origin.label("settled_origin")
-    counted = select(origin, func.count(), *part.earliest()).select_from(scan.source).group_by(origin.name)
-    return counted.where(scan.condition, scan.id > bindparam("after"))
+def _by_origin(part: Part, limits: tuple[bool, bool, bool], query: Query, *options: Hashable) -> Statement:
+    """For each origin: the number of hits, the time and id of the earliest, and the highest id."""
+    h = _scoped(part, limits, query, *options).subquery().c
+    earliest = func.min(cast(h.time, String) + " " + cast(h.id, String))
+    return select(h.origin, func.count(), earliest, func.max(h.id)).group_by(h.origin)
 
 
 def _by_id(part: Part) -> Statement:
     return passages(part).where(part.texts.c.id == bindparam("id"))
-
-
-def _text(part: Part) -> Statement:
-    return select(part.details.c.text).where(part.details.c.id == bindparam("id"))

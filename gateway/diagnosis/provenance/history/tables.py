@@ -11,13 +11,12 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import sqlalchemy as sql
 from sqlalchemy import FromClause, bindparam, column, func, literal_column
-from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler, SQLiteDialect
 
 from gateway.diagnosis.provenance.index.store import (
     COLUMNS,
-    LATER_COLUMNS,
+    IS_NO_CALL,
     MAYBE_A_PERSONS,
     SESSION_PREFIX,
     Row,
@@ -44,13 +43,13 @@ class Part(ABC):
 
     def __init__(self, prefix: str, all_prefixes: tuple[str, ...]) -> None:
         self.prefix, self.number = prefix, all_prefixes.index(prefix)
-        self.texts, self.details = _table(prefix, "texts").alias("t"), _table(prefix, "details").alias("d")
-        self.reports = _table(prefix, "reports")
-        self.minutes = _table(prefix, "minutes")
-        self.calls, self.discards = _table(prefix, "outcomes").alias("c"), _table(prefix, "discards")
+        self.texts, self.calls = _table(prefix, "texts").alias("t"), _table(prefix, "calls").alias("c")
+        self.reports, self.minutes = _table(prefix, "reports"), _table(prefix, "minutes")
         self._all_facts = [_table(each, "facts") for each in reversed(all_prefixes)]
+        self._texts_so_far = [_table(each, "texts") for each in all_prefixes[: self.number + 1]]
 
-        t, d = self.texts.c, self.details.c
+        t = self.texts.c
+        self.folded = self.unpacked(t.folded, t.text)
         # This is a text's origin, as a later record may have settled it.
         settled = func.coalesce(self.fact("settled", t.name), t.origin)
         self.origin = sql.case((t.name.is_(None), t.origin), else_=settled)
@@ -59,11 +58,9 @@ class Part(ABC):
         self.is_for_the_agent = (t.agent == bindparam("agent")) | t.agent.is_(None)
         # SQLite uses a partial index only if the query has the index's own condition, with no value bound.
         self.may_be_a_persons: Sql = literal_column(MAYBE_A_PERSONS)
-        self.is_a_call = d.role == literal_column("'call'")
-        # This join is for a query that finds its rows by their details.
-        self.details_first = self.details.join(self.texts, t.id == d.id)
+        self.is_no_call: Sql = literal_column(IS_NO_CALL)
         # A later part may have a newer row for the same call.
-        later = (_table(each, "outcomes").alias() for each in all_prefixes[self.number + 1 :])
+        later = (_table(each, "calls").alias() for each in all_prefixes[self.number + 1 :])
         self.is_latest_of_a_call = sql.and_(
             sql.true(), *(self.calls.c.id.not_in(sql.select(each.c.id)) for each in later)
         )
@@ -82,6 +79,20 @@ class Part(ABC):
         )
         return func.coalesce(latest, *older) if older else latest
 
+    def call_has(self, word: Sql) -> Sql:
+        """A call that was changed in a later part has its text in an earlier one."""
+        c = self.calls.c
+        in_a_text = (
+            sql.exists().where(t.id == c.id, self.contains(self.unpacked(t.folded, t.text), word))
+            for t in (each.alias().c for each in self._texts_so_far)
+        )
+        own = self.unpacked(c.folded, sql.null())
+        return sql.or_(self.contains(c.labels, word), self.contains(own, word), *in_a_text)
+
+    @abstractmethod
+    def unpacked(self, folded: Sql, text: Sql) -> Sql:
+        """A folded text, from the columns in which it may be packed."""
+
     @abstractmethod
     def contains(self, text: Sql, piece: Sql | str) -> Sql: ...
 
@@ -90,15 +101,8 @@ class Part(ABC):
         """Equality that holds between two NULLs too, written so that the column's index is used."""
 
     @abstractmethod
-    def earliest(self) -> tuple[Sql, Sql]:
-        """The id and the time of the earliest text in a group."""
-
-    @abstractmethod
-    def by_trigrams(self) -> Scan:
-        """The texts that pass the filter in the parameter `trigrams`."""
-
-    @abstractmethod
-    def calls_by_trigrams(self) -> Scan: ...
+    def scan(self, rows: FromClause, way: str) -> Scan:
+        """The texts or calls that pass a `store.Filter`, whose trigrams are in the parameter of that name."""
 
 
 class _SqliteCompiler(SQLiteCompiler):
@@ -123,20 +127,18 @@ class _SqlitePart(Part):
     def same(self, indexed: Sql, value: Sql) -> Sql:
         return indexed.is_not_distinct_from(value)
 
-    def earliest(self) -> tuple[Sql, Sql]:
-        """Beside `min`, SQLite takes a bare column from the row that has the minimum."""
-        return self.texts.c.id, func.min(self.texts.c.time)
+    def unpacked(self, folded: Sql, text: Sql) -> Sql:
+        return sql.case((func.typeof(folded) == "text", folded), else_=func.unpack_folded(folded, text))
 
-    def by_trigrams(self) -> Scan:
-        return self._through("grams", self.texts)
-
-    def calls_by_trigrams(self) -> Scan:
-        return self._through("call_grams", self.calls)
-
-    def _through(self, name: str, rows: FromClause) -> Scan:
-        grams = sql.table(name, column("rowid"), column(name))
+    def scan(self, rows: FromClause, way: str) -> Scan:
+        if way == "scan":
+            return Scan(rows, rows.c.id)
+        if way == "listed":
+            listed = sql.table("candidates", column("id"))
+            return Scan(listed.join(rows, rows.c.id == listed.c.id), listed.c.id)
+        grams = sql.table("grams", column("rowid"), column("grams"))
         source = grams.join(rows, rows.c.id == grams.c.rowid)
-        return Scan(source, grams.c.rowid, grams.c[name].match(bindparam("trigrams")))
+        return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
 
 
 class _PostgresPart(Part):
@@ -148,19 +150,16 @@ class _PostgresPart(Part):
     def same(self, indexed: Sql, value: Sql) -> Sql:
         """IS NOT DISTINCT FROM cannot use an index."""
         key, wanted = indexed, value
-        if indexed is self.details.c.session:
+        if indexed is self.texts.c.session:
             key, wanted = func.left(indexed, SESSION_PREFIX), func.left(value, SESSION_PREFIX)
         return ((key == wanted) & (indexed == value)) | (key.is_(None) & value.is_(None))
 
-    def earliest(self) -> tuple[Sql, Sql]:
-        t = self.texts.c
-        return func.array_agg(aggregate_order_by(t.id, t.time, t.id))[1], func.min(t.time)
+    def unpacked(self, folded: Sql, text: Sql) -> Sql:
+        return folded
 
-    def by_trigrams(self) -> Scan:
-        return Scan(self.texts, self.texts.c.id, column("grams").like(bindparam("trigrams")))
-
-    def calls_by_trigrams(self) -> Scan:
-        return Scan(self.calls, self.calls.c.id, column("grams").like(bindparam("trigrams")))
+    def scan(self, rows: FromClause, way: str) -> Scan:
+        passes = literal_column(f"{cast(sql.Alias, rows).name}.grams").like(bindparam("trigrams"))
+        return Scan(rows, rows.c.id, sql.true() if way == "scan" else passes)
 
 
 @cache
@@ -181,7 +180,7 @@ def through(statement: Statement, source: FromClause, index: str) -> Statement:
 
 def _table(prefix: str, name: str) -> sql.TableClause:
     schema, _, own_name = (prefix + name).rpartition(".")
-    return sql.table(own_name, *map(column, (COLUMNS | LATER_COLUMNS)[name]), schema=schema or None)
+    return sql.table(own_name, *map(column, COLUMNS[name]), schema=schema or None)
 
 
 @lru_cache(maxsize=512)

@@ -61,7 +61,7 @@ def _range(part: Part, origins: tuple[Origin, ...]) -> Statement:
         t.origin == bindparam("arrived_as"),
         t.time <= bindparam("time"),
         # A row with no text only marks a turn, unless it is a compaction, or a call that is no check.
-        or_(t.folded != "", t.origin == "summary", part.is_a_call & (part.details.c.tool != "")),
+        or_(t.folded != "", t.origin == "summary", (t.role == "call") & (t.tool != "")),
         one_of(part.origin, origins),
     )
 

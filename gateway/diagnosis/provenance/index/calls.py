@@ -3,6 +3,7 @@
 - A call's row is written when the call is recorded, and replaced when a later record tells more. It keeps its
   id, so the ids are in the order of the calls.
 - Until its `result` is on record a call is `open`, and its outcome is what the records so far imply.
+- What the row of a text has already, a call's row neither searches nor stores again.
 - A record may have any fields, such as a later release's. None of them may stop the indexing.
 """
 
@@ -11,100 +12,106 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gateway.base.folding import encodable, fold, shortened
-from gateway.base.loose_json import Json, leaves, unescaped, word
+from gateway.base.loose_json import Json, leaves, mapping, strings, unescaped, word
 from gateway.base.refusal import Code
-from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, RAN, Row, Store
+from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, RAN, CallRow, KnownCall, Store, TextRow
 from gateway.log import Record
-from gateway.log.follow import Step
 
-_ENVELOPE = frozenset({"v", "kind", "prev", "ts", "call", "origin"})
+_ENVELOPE = ("v", "kind", "prev", "ts", "call", "origin")
 _OF_THE_CALL = frozenset({*_ENVELOPE, "chain", "seq", "agent", "session", "outcome", "reason", "policy"})
-_IN_A_LIST = ("status", "failed", "approval", "forwarded_as")  # These fields of a result are the call's too.
-_SEARCHED = ("tool", "method", "host", "port", "path", "rules", "reason", "session")
-_SEARCHED_WITH_KEYS = ("query", "args", "params", "argv")
+_NOT_OF_A_RESULT = _OF_THE_CALL | {"other_readings"}
+_IN_A_LIST = ("status", "failed", "approval", "forwarded_as", "reason")  # A result's are the call's too.
+_LABELS = ("tool", "method", "reason", "session")
+_WITH_KEYS = ("query", "args", "params")
 _LONGEST_LISTED = 2000  # characters of JSON in one field
 _ABRIDGED_KEYS, _ABRIDGED_VALUE = 8, 200
 _LONGEST_RESULT = 4000
-_MOST_PENDING = 8 * 2**20  # Rows are written out once their texts have this many characters.
-_ROW_OVERHEAD = 1000
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 
-class CallProjection:
-    """Gathers the rows that records give, and writes them in bulk. Call `flush` after the last record."""
+class Calls:
+    """Gathers the calls that records begin or change, until `rows` takes them."""
 
     def __init__(self, store: Store) -> None:
-        self.characters = 0
+        self.characters = 0  # of the arguments that no text has
         self._store = store
-        self._calls: dict[str, tuple[int, Json]] = {}
-        self._discards: dict[str, str] = {}
-        self._pending = 0
-        queries = (f"SELECT coalesce(max(id), 0) FROM {prefix}outcomes" for prefix in store.prefixes)
-        self._last_id = max(number for query in queries for (number,) in store.execute(query))
+        self._calls: dict[str, KnownCall] = {}
 
-    def add_step(self, step: Step) -> None:
-        if self._pending > _MOST_PENDING:
-            self.flush()
-        match record := step.record or {}:
-            case {"kind": "call", "call": str(name)} if len(name) <= LONGEST_FILTER:
-                self._add(name, record)
-            case {"kind": "result", "call": str(name)}:
-                self._end(name, record)
-            case {"kind": "approval", "event": "requested", "call": str(name), "approval": str(approval)}:
-                self._update(name, {"approval": approval})
-            case {"kind": "approval", "event": "spent", "call": str(name), "approval": str(approval)}:
-                self._update(name, {"approval": approval, "outcome": RAN})
-            case {"kind": "hold", "event": "discarded", "hold": str(hold)}:
-                self._discards[_key(hold)] = record["ts"]
+    def find(self, name: str) -> KnownCall | None:
+        if name not in self._calls and (stored := self._store.call(name)):
+            self._calls[name] = stored
+        return self._calls.get(name)
 
-    def flush(self) -> None:
-        rows = sorted(_row(*each) for each in self._calls.values())
-        for table, added in (("outcomes", rows), ("discards", list(self._discards.items()))):
-            if added:
-                self._store.add(table, added)
-        self._calls, self._discards, self._pending = {}, {}, 0
+    def add(self, number: int, record: Record, text: TextRow | None) -> None:
+        """`number` is the record's id in the index, and `text` is its row among the texts, if it has one."""
+        kind = record["kind"]
+        if kind == "call" and has_a_row(record):
+            self._begin(number, record, is_in_a_text=bool(text and text.text))
+        elif kind == "result" and isinstance(record.get("call"), str):
+            self._end(record, text)
+        elif kind == "approval":
+            match record:
+                case {"event": "requested", "call": str(name), "approval": str(approval)}:
+                    self._update(name, {"approval": approval})
+                case {"event": "spent", "call": str(name), "approval": str(approval)}:
+                    self._update(name, {"approval": approval, "outcome": RAN})
 
-    def _add(self, name: str, record: Record) -> None:
-        call = {"id": name, "time": record["ts"]} | {k: v for k, v in record.items() if k not in _ENVELOPE}
-        call |= {"outcome": _implied_outcome(record), "open": True}
-        if approval := record.get("covered_by"):
-            call["approval"] = approval
+    def rows(self) -> list[CallRow]:
+        calls, self._calls = self._calls, {}
+        return sorted(map(_row, calls.values()))
+
+    def _begin(self, number: int, record: Record, *, is_in_a_text: bool) -> None:
         # The log repeats a record if it cannot tell that the first write succeeded.
-        if self._find(name) is None:
-            self._last_id += 1
-            self._hold(self._last_id, call)
+        if self.find(name := record["call"]) is None:
+            call = {"id": name, "time": record["ts"], **record}
+            for key in _ENVELOPE:
+                call.pop(key, None)
+            call |= {"id": name, "outcome": _implied_outcome(record), "open": True}
+            if approval := record.get("covered_by"):
+                call["approval"] = approval
+            searched = [] if is_in_a_text else [written(record)]
+            searched += (each for key in ("params", "argv") if key in call for each in strings(call[key]))
+            folded = fold(encodable("|".join(searched))) if searched else ""
+            self.characters += len(folded)
+            self._calls[name] = KnownCall(number, call, folded)
         if original := word(record.get("copy_of")):
             self._update(original, {"forwarded_as": name})
 
-    def _end(self, name: str, result: Record) -> None:
+    def _end(self, result: Record, text: TextRow | None) -> None:
         """A call that a hook let through to the MCP door has the outcome of its copy there."""
-        facts = {key: value for key, value in result.items() if key not in _OF_THE_CALL}
-        if len(text := word(facts.get("text")) or "") > _LONGEST_RESULT:
-            facts |= {"text": text[:_LONGEST_RESULT], "truncated": True}
-        facts.pop("other_readings", None)
+        name = result["call"]
+        if "forwarded_as" in result and (known := self.find(name)) and not known.fields["open"]:
+            return
+        facts = {key: value for key, value in result.items() if key not in _NOT_OF_A_RESULT}
         outcome = word(result.get("outcome")) or Code.OUTCOME_UNKNOWN
-        news: Json = {"open": False, "outcome": RAN if outcome == "completed" else outcome, "result": facts}
-        news |= {key: result[key] for key in (*_IN_A_LIST, "reason") if key in result}
+        news: Json = {key: result[key] for key in _IN_A_LIST if key in result}
+        news |= {"open": False, "outcome": RAN if outcome == "completed" else outcome, "result": facts}
         if outcome == Code.APPROVAL_PENDING:  # "It is waiting" would be untrue once the card is decided.
             news.pop("reason", None)
-        if "forwarded_as" in result and (known := self._find(name)) and not known[1]["open"]:
-            return
+        news["result_text"] = None
+        if words := word(facts.get("text")):
+            if len(words) > _LONGEST_RESULT:
+                facts |= {"text": words[:_LONGEST_RESULT], "truncated": True}
+            if text and text.text.startswith(facts["text"]):
+                news["result_text"], facts["text"] = (text.id, len(facts["text"])), ""
         self._update(name, news)
         if original := word(result.get("copy_of")):
             self._update(original, news)
 
     def _update(self, name: str, news: Json) -> None:
-        if known := self._find(name):
-            self._hold(known[0], known[1] | news)
+        if known := self.find(name):
+            known.fields.update(news)
 
-    def _find(self, name: str) -> tuple[int, Json] | None:
-        return self._calls.get(name) or self._store.call(name)
 
-    def _hold(self, number: int, call: Json) -> None:
-        if call["id"] not in self._calls:
-            size = sum(len(text) for _, text in leaves(call.get("args")))
-            self.characters += size
-            self._pending += size + _ROW_OVERHEAD
-        self._calls[call["id"]] = number, call
+def has_a_row(call: Record) -> bool:
+    name = call.get("call")
+    return call["kind"] == "call" and isinstance(name, str) and len(name) <= LONGEST_FILTER and "ts" in call
+
+
+def written(call: Record) -> str:
+    """What the agent wrote in a call."""
+    parts = call.get("path"), call.get("query"), call.get("args"), mapping(call.get("body")).get("text")
+    return "\n".join([unescaped(text) for _, text in leaves([each for each in parts if each is not None])])
 
 
 def _implied_outcome(call: Record) -> str:
@@ -113,16 +120,16 @@ def _implied_outcome(call: Record) -> str:
     return Code.APPROVAL_PENDING if call.get("verdict") == "approve" and "covered_by" not in call else RAN
 
 
-def _row(number: int, call: Json) -> Row:
+def _row(known: KnownCall) -> CallRow:
     """A list reads only `summary`, so whatever is large goes into `rest`."""
-    summary, rest = {key: value for key, value in call.items() if key != "result"}, {}
-    if len(listed := _json(summary)) > _LONGEST_LISTED:
-        rest = {key: value for key, value in summary.items() if len(_json(value)) > _LONGEST_LISTED}
-        listed = _json(summary | {key: _abridged(value) for key, value in rest.items()} | _cut(rest))
-    if "result" in call:
-        rest["result"] = call["result"]
-    keys = (_key(call.get(key)) for key in ("id", "agent", "tool", "outcome"))
-    return number, *keys, listed, fold("|".join(_searched(call))), _json(rest)
+    number, call, folded = known
+    rest = {key: call.pop(key) for key in ("result", "result_text") if key in call}
+    if len(summary := _json(call)) > _LONGEST_LISTED:
+        large = {key: value for key, value in call.items() if len(_json(value)) > _LONGEST_LISTED}
+        summary = _json(call | {key: _abridged(value) for key, value in large.items()} | _cut(large))
+        rest |= large
+    keys = _key(call["id"]), _key(call.get("agent")), _key(call.get("tool")), _key(call["outcome"])
+    return CallRow(number, *keys, fold(encodable("|".join(_labels(call)))), summary, folded, _json(rest))
 
 
 def _cut(fields: Json) -> Json:
@@ -141,18 +148,20 @@ def _short(value: object) -> object:
     return value if len(text) <= _ABRIDGED_VALUE else shortened(text, _ABRIDGED_VALUE)
 
 
-def _searched(call: Json) -> Iterator[str]:
-    body = call.get("body")
-    plain = [*map(call.get, _SEARCHED), body.get("text") if isinstance(body, dict) else None]
-    yield from (unescaped(text) for _, text in leaves(plain))
-    yield f"{call.get('host')}:{call.get('port')}" if "host" in call else ""
-    for key, text in leaves([*map(call.get, _SEARCHED_WITH_KEYS)]):
-        yield f"{key[:_ABRIDGED_VALUE]}={unescaped(text)}"
+def _labels(call: Json) -> Iterator[str]:
+    """What a search finds a call by, and what recurs from one call to the next."""
+    yield from (call[key] for key in _LABELS if isinstance(call.get(key), str))
+    if "host" in call:
+        yield f"{call['host']}:{call.get('port')}"
+    if isinstance(rules := call.get("rules"), list):
+        yield from map(str, rules)
+    with_keys = [call[key] for key in _WITH_KEYS if key in call]
+    yield from {key[:_ABRIDGED_VALUE]: None for key, _ in leaves(with_keys)}
 
 
 def _key(value: object) -> str:
-    return encodable((word(value) or "")[:LONGEST_FILTER])
+    return encodable(value[:LONGEST_FILTER]) if isinstance(value, str) else ""
 
 
 def _json(value: object) -> str:
-    return encodable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return encodable(_ENCODER.encode(value))

@@ -2,38 +2,64 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeVar
 
 from gateway.base.folding import encodable
 from gateway.base.loose_json import Json
 from gateway.base.refusal import Code
+from gateway.diagnosis.provenance.index.packing import unpack
 from gateway.log.follow import Place
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
 Values = Mapping[str, object] | Sequence[object]
 
-VERSION = 5  # An index of another version is rebuilt. Raise it when the tables or the folding change.
+VERSION = 6  # An index of another version is rebuilt. Raise it when the tables or the folding change.
+
+
+class TextRow(NamedTuple):
+    """The large columns come last, so that a query which needs only the others does not read them."""
+
+    id: int  # It is the record's, and grows from one part of the index to the next.
+    agent: str | None
+    origin: str
+    time: str
+    hold: str | None
+    name: str | None  # Only a text whose origin a later record may settle has one.
+    session: str | None
+    subagent: str | None
+    role: str
+    tool: str | None
+    place: str
+    folded: str
+    text: str
+
+
+class CallRow(NamedTuple):
+    """A search looks in `labels`, in `folded`, and in the text that has the same id."""
+
+    id: int
+    name: str
+    agent: str
+    tool: str
+    outcome: str
+    labels: str  # folded, with `|` between them
+    summary: str
+    folded: str
+    rest: str
+
 
 COLUMNS = {
-    # A search scans only `texts`, so whatever only a hit needs is in `details`.
-    "texts": ("id", "agent", "origin", "time", "hold", "name", "folded"),
-    "details": ("id", "session", "subagent", "time", "role", "tool", "place", "text"),
+    "texts": TextRow._fields,
+    "calls": CallRow._fields,  # A new row replaces the one that has the same id.
+    # The texts up to `last_id` that cannot change, counted. One minute may have several rows.
+    "minutes": ("agent", "minute", "origin", "count", "last_id"),
     # In these three, a new row replaces the one that has the same first two columns.
     "facts": ("kind", "key", "value"),
     "reports": ("key", "name", "time", "session", "ref", "open"),
     "tally": ("agent", "what", "count", "since", "until"),
-}
-# An index of this version may lack these tables, and gains them when it is next written.
-LATER_COLUMNS = {
-    # The texts up to `last_id` that cannot change, counted. One minute may have several rows.
-    "minutes": ("agent", "minute", "origin", "count", "last_id"),
-    # A new row replaces the one that has the same first column. The large columns come last.
-    "outcomes": ("id", "name", "agent", "tool", "outcome", "summary", "folded", "rest"),
-    "discards": ("hold", "time"),
 }
 
 RAN, REFUSED = "ran", "refused"
@@ -44,21 +70,30 @@ LONGEST_FILTER = 256  # Calls are filtered by this many characters of an agent's
 MAYBE_A_PERSONS = "(origin IN ('operator', 'terminal') OR name IS NOT NULL)"
 # No later record can release or settle these. An empty text only marks a turn, unless it is a call.
 CANNOT_CHANGE = "(hold IS NULL AND origin != 'unverified' AND (origin = 'agent' OR folded != ''))"
+# Only these texts are looked up by their session.
+IS_NO_CALL = "role != 'call'"
 MINUTE = len("2026-03-01T12:00")  # This many characters of a time name its minute.
 SESSION_PREFIX = 200  # PostgreSQL indexes only this many characters of a session's name.
-BATCH = 2000  # records
+BATCH = 5000  # records
 STILL_INDEXING = "The index is still being built, so the latest calls are missing."
 
 
-class Subject(Enum):
-    """The index has two halves, and each follows the log by itself. The value names its table of places.
+class KnownCall(NamedTuple):
+    """The `result_text` among its fields is the id and length of the text that its `result` leaves out."""
 
-    So a query reads only the records that its own half lacks, and the calls can be added to an index that has
-    only texts, some of which may be from archives that have since been moved away.
-    """
+    id: int
+    fields: Json
+    folded: str
 
-    TEXTS = "positions"
-    CALLS = "call_positions"
+
+class Filter(NamedTuple):
+    """A way to the rows that may match a search: by a scan, by trigrams, or from the table `candidates`."""
+
+    way: Literal["scan", "trigrams", "listed"]
+    trigrams: str | None = None
+
+
+EVERY_ROW = Filter("scan")
 
 
 class Progress(NamedTuple):
@@ -87,7 +122,6 @@ class Store(ABC):
     dialect: ClassVar[str]
     placeholder: ClassVar[str]
     prefixes: tuple[str, ...]  # Each names one part's tables. New rows go into the last part.
-    subject: Subject  # Only this half is up to date.
     gaps: Sequence[str] = ()  # These sentences say what the store is known to lack.
     tail = Progress()  # What the index lacked, and was read from the log for this transaction.
 
@@ -100,26 +134,38 @@ class Store(ABC):
                 return str(value)
         return None
 
-    def call(self, name: str, *, whole: bool = True) -> tuple[int, Json] | None:
-        """Return the id of a call's latest row, and the call: whole, or as a list shows it."""
-        columns = "id, summary, rest" if whole else "id, summary, '{}'"
+    def call(self, name: str, *, whole: bool = True) -> KnownCall | None:
+        """Return a call's latest row: whole, or as a list shows it."""
+        columns = "id, summary, folded, rest" if whole else "id, summary, '', '{}'"
         for prefix in reversed(self.prefixes):
-            sql = f"SELECT {columns} FROM {prefix}outcomes WHERE name = {self.placeholder}"
-            for number, summary, rest in self.execute(sql, (storable(name),)):
-                call = json.loads(summary) | json.loads(rest)
-                return number, {key: value for key, value in call.items() if not (whole and key == "cut")}
+            sql = f"SELECT {columns} FROM {prefix}calls WHERE name = {self.placeholder}"
+            for number, summary, folded, rest in self.execute(sql, (storable(name),)):
+                fields = json.loads(unpack(summary)) | json.loads(unpack(rest))
+                if whole:
+                    fields.pop("cut", None)
+                return KnownCall(number, fields, unpack(folded))
         return None
+
+    def last_id(self) -> int:
+        tables = (prefix + name for prefix in self.prefixes for name in ("texts", "calls"))
+        found = (row for table in tables for row in self.execute(f"SELECT coalesce(max(id), 0) FROM {table}"))
+        return max(int(number) for (number,) in found)
 
     @abstractmethod
     def execute(self, sql: str, values: Values = (), *, stream: bool = False) -> Iterable[Row]:
         """With `stream`, rows need not fit in memory together. Read them all before the next query."""
 
     @abstractmethod
-    def trigram_filter(self, prefix: str, needle: str) -> str | None:
-        """A filter for one part's trigrams that every text with this needle passes, if there is one."""
+    def text_filter(
+        self, prefix: str, needle: str, agent: str | None, origins: Collection[str] | None
+    ) -> Filter:
+        """A filter that each of one part's texts passes if it has the needle, and is for the agent.
+
+        With `origins`, a text may fail unless it has a name or one of those. A filter holds until the next.
+        """
 
     @abstractmethod
-    def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> str | None:
+    def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> Filter:
         """The same for the calls that have all these words, and these values in their columns."""
 
     @abstractmethod
@@ -131,25 +177,27 @@ class Store(ABC):
 
     @abstractmethod
     def add(self, name: str, rows: Sequence[Row]) -> None:
-        """Add one or more rows to the table of this name."""
+        """Add rows to the table of this name, which is neither `texts` nor `calls`."""
+
+    @abstractmethod
+    def add_searched(self, texts: Sequence[TextRow], calls: Sequence[CallRow]) -> None:
+        """Add rows to the two tables that are searched. Each list is in the order of its ids."""
 
 
 class Index(Protocol):
     """Where the index is kept, and how its writers take turns. Every method may raise OSError."""
 
     def catch_up(self, limit: int = BATCH) -> int:
-        """Index a batch for each half, and return the larger size: 0 if none, or another writer works."""
+        """Index a batch, and return its size: 0 if there is nothing new, or another writer works."""
 
     def rebuild(self) -> int:
         """Index the whole log afresh, and return the number of records."""
 
-    def ask(
-        self, query: Callable[[Store], T], subject: Subject = Subject.TEXTS, *, for_ingest: bool = False
-    ) -> T:
+    def ask(self, query: Callable[[Store], T], *, hurried: bool = False, for_ingest: bool = False) -> T:
         """Run a query on one unchanging view of all that was recorded before it began.
 
-        A query for calls does not wait for an index that is far behind, as it is after an upgrade. The page
-        repeats it every few seconds, and other searches queue behind it. Its `gaps` has STILL_INDEXING then.
+        A `hurried` query does not wait for an index that is far behind, as it is after an upgrade, and its
+        `gaps` has STILL_INDEXING then. The page repeats such queries, and other searches queue behind them.
         """
 
     def lag(self) -> float:
@@ -158,4 +206,6 @@ class Index(Protocol):
 
 def storable(value: object) -> str | None:
     """Return a text without half surrogate pairs, which SQLite refuses, and None for anything but a text."""
-    return encodable(str(value)) if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    return str(value) if value.isascii() else encodable(str(value))

@@ -1,0 +1,53 @@
+"""What a rebuild could not read from the log: the texts that only release 0.1's index still has.
+
+An operator may have moved archives away since that index was built. All else is indexed afresh.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from gateway.base.home import Home
+from gateway.diagnosis.provenance.index.projection import Projection
+from gateway.diagnosis.provenance.index.store import Store, TextRow
+from gateway.log import archives
+
+_RELEASED_VERSION = 5
+_TEXTS = """SELECT json_extract(place, '$.chain'), json_extract(place, '$.seq'), 0, agent, origin, t.time,
+                   hold, name, session, subagent, role, tool, place, folded, text
+            FROM texts t JOIN details d ON d.id = t.id ORDER BY t.id"""
+_FACTS = "SELECT * FROM facts WHERE kind IN ('settled', 'released', 'verdict')"
+
+
+def keep_absent_archives(home: Home, store: Store) -> None:
+    """Add those texts to an empty store, with the fact `kept` for each segment that is then whole in it."""
+    with (
+        suppress(sqlite3.DatabaseError),  # What a damaged index lacks is reported as not searched.
+        closing(sqlite3.connect(f"{home.index.absolute().as_uri()}?mode=ro", uri=True)) as old,
+    ):
+        if old.execute("PRAGMA user_version").fetchone()[0] == _RELEASED_VERSION:
+            _keep(old, list(_absent(home)), store)
+
+
+def _absent(home: Home) -> Iterator[archives.Seal]:
+    seals = (archives.read_seal(path) for paths in archives.list_seals(home.log).values() for path in paths)
+    return (seal for seal in seals if seal and not archives.find(seal, [home.archive]))
+
+
+def _keep(old: sqlite3.Connection, absent: list[archives.Seal], store: Store) -> None:
+    if not absent:
+        return
+    projection, kept = Projection(store), set[archives.Seal]()
+    store.add("facts", old.execute(_FACTS).fetchall())
+    for chain, seq, *row in old.execute(_TEXTS):
+        if seal := next(
+            (each for each in absent if each.chain == chain and each.first <= seq <= each.last), None
+        ):
+            projection.add_text(TextRow(*row))
+            kept.add(seal)
+    projection.flush()
+    places = {chain: (segment, last) for chain, segment, _, last in old.execute("SELECT * FROM positions")}
+    whole = (
+        seal for seal in kept if places[seal.chain][0] > seal.segment or places[seal.chain][1] == seal.hash
+    )
+    store.add("facts", [("kept", seal.segment, "") for seal in whole])
