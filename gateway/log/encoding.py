@@ -14,6 +14,7 @@ Record = dict[str, Any]  # A record as it is read back. Any release may have wri
 VERSION = 1
 ENVELOPE = {"v": int, "chain": str, "seq": int, "ts": str, "kind": str, "prev": str}
 
+_ENVELOPE_TYPES = [*ENVELOPE.values()]
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -75,6 +76,4 @@ def parse_object(data: bytes) -> dict[str, Any] | None:
 def parse(line: bytes) -> Record | None:
     """The record on this line, or None if the line is torn or is something else."""
     record = parse_object(line)
-    if record and all(type(record.get(field)) is kind for field, kind in ENVELOPE.items()):
-        return record
-    return None
+    return record if record and [*map(type, map(record.get, ENVELOPE))] == _ENVELOPE_TYPES else None

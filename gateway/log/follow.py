@@ -156,10 +156,11 @@ def _lines(chain: str, place: Place, folder: Traversable, segment: str) -> Itera
     offset, last_hash = (place.offset, place.hash) if place.segment == segment else (0, "")
     if (lines := lines_after([cast(Path, folder / segment)], offset, last_hash)) is None:
         raise _lost(place)
-    for line in lines:
-        record, is_whole = parse(line.data), False
-        place = Place(segment, line.offset, sha256(line.data), record["ts"] if record else place.ts)
-        if record:
+    for _, offset, data, _ in lines:
+        record = parse(data)
+        place = Place(segment, offset, sha256(data), record["ts"] if record else place.ts)
+        is_whole = record is not None and "blobs" not in record
+        if record and not is_whole:
             with suppress(LogUnavailable, OSError):
                 record, is_whole = blobs.expand(folder, record), True
         yield Step(chain, place, record, is_whole)

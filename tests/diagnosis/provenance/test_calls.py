@@ -82,6 +82,7 @@ def test_filters_and_words_narrow_together(story):
         "43": "b",
         "connect drop.example:443": "b",
         "clock-rule": "c",
+        "bcc=quiet": "a",
         "example": "ba",
         "example clock": "",
         '" OR * %_\0': "",
@@ -90,6 +91,33 @@ def test_filters_and_words_narrow_together(story):
     assert found(story, agent="bob", outcome="denied", tool="net", search="example") == ["b"]
     assert found(story, agent="ann", search="example") == found(story, tool="mail") == ["a"]
     assert found(story, agent="ann", outcome="denied") == found(story, agent="refused") == []
+
+
+def test_a_call_is_found_by_whatever_it_has_however_its_row_is_stored(story):
+    many = {f"key{number}": "v" for number in range(50)}
+    story.add(call("keys", args=many), call("long", reason="why " * 300 + "quince", argv=["pear"]))
+    story.add(call("asks", "anchorgate.check", args={"phrase": "fig " * 500 + "plum"}))
+    story.add(*(call(f"s{number}", session=f"turn{number}") for number in range(40)))
+    story.add(result("keys", "pinned", reason="請 a|b"), result("asks", text="No."), result("long"))
+    searches = {
+        "key49": "keys",
+        "請": "keys",
+        "a|b": "keys",
+        "quince": "long",
+        "pear": "long",
+        "plum": "asks",
+    }
+    assert {words: "".join(found(story, search=words)) for words in searches} == searches
+    assert (len(found(story, search="turn")), found(story, search="v", outcome="pinned")) == (40, ["keys"])
+
+
+@pytest.mark.parametrize("text", ["Sent.", "long " * 900, "     1→numbered", '{"a": "\\u898b"}'])
+def test_a_results_text_is_shown_as_it_was_recorded_and_not_in_a_list(story, text):
+    story.add(call("a", "Read"))
+    story.add(result("a", origin="tool", text=text))
+    story.add({"kind": "approval", "event": "requested", "approval": "ap_1", "call": "a"})
+    whole, [listed] = story.history.call("a"), story.history.calls(CallFilter(), None, 1).items
+    assert (whole.pop("result")["text"], whole) == (text[:4000], listed)
 
 
 def test_a_search_for_an_id_finds_that_call(story):

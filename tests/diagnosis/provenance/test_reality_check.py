@@ -1,13 +1,17 @@
 import fcntl
 import json
+import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
 
+from gateway.base.folding import fold
 from gateway.base.home import Home
 from gateway.base.origin import Origin
 from gateway.cli.main import app
@@ -222,6 +226,51 @@ def test_a_common_word_is_counted_in_full(story):
         *[{"kind": "text", "origin": origin, "text": "the 承認"} for origin in ("external", "tool")] * 300
     )
     assert story.counts("the") == story.counts("承認") == {"external": 300, "tool": 300}
+
+
+@pytest.mark.parametrize("phrase", ["refund", "承認", "承"])
+def test_counting_stops_at_enough_hits_and_hides_no_other_origin(story, monkeypatch, phrase):
+    monkeypatch.setattr("gateway.diagnosis.provenance.history.answer._EXAMINED", 2)
+    monkeypatch.setattr("gateway.diagnosis.provenance.history.search._ENOUGH", 5)
+    said = {"kind": "text", "role": "prompt", "text": "refund 承認"}
+    story.add(
+        *[said | {"origin": origin} for origin in ("tool", "agent", "unverified")] * 40,
+        *[said | {"origin": "operator", "agent": agent} for agent in ("bob", None, "ann")],
+        said | {"origin": "unverified", "id": "late"},
+    )
+    story.text("terminal", "", settles="late")
+    answer = story.history.check(phrase, "ann")
+    assert answer["at_least"] == ["agent", "tool", "unverified"]
+    assert all(5 <= answer["counts"][origin] < 40 for origin in answer["at_least"])
+    assert (answer["counts"]["operator"], answer["counts"]["terminal"]) == (2, 1)
+    assert {"operator", "terminal"} <= {hit["origin"] for hit in answer["hits"]}
+    assert any("counting stopped" in gap for gap in answer["coverage"]["gaps"])
+
+
+@pytest.mark.parametrize("most_listed", [1, 1000])
+def test_the_index_finds_what_a_scan_finds_in_texts_of_any_length_and_script(
+    indexed, monkeypatch, most_listed
+):
+    monkeypatch.setattr("gateway.diagnosis.provenance.index.trigrams._MOST_LISTED", most_listed)
+    rng = random.Random(1)
+    alphabets = ["abcdefgh XY,\n", "abcdefgh 請求書→😀", "abcd ＡＢ、ﾌｧßÉ\0", " ,"]
+    texts = ["".join(rng.choices(each, k=length)) for each in alphabets for length in (1, 2, 9, 500, 3000)]
+    indexed.add(*({"kind": "text", "origin": "operator", "text": text} for text in texts))
+    folded = [fold(text) for text in texts]
+    for needle in {part for each in folded for size in (1, 2, 3, 8) for part in (each[:size], each[-size:])}:
+        if needle:
+            assert indexed.counts(needle) == {"operator": sum(needle in each for each in folded)}, needle
+    shown, _ = indexed.history.timeline("ann", None, None, 99)
+    assert sorted(each["text"] for each in shown) == sorted(text for text in texts if fold(text))
+
+
+def test_a_long_text_takes_less_room_than_in_the_log_and_its_damage_changes_no_answer(indexed):
+    for number in range(20):
+        indexed.call("Write", {"content": f"{number} plums " * 5000}, f"{number} pears " * 5000)
+    assert indexed.home.index.stat().st_size < 20 * 10_000
+    with closing(sqlite3.connect(indexed.home.index)) as db, db:
+        db.execute("UPDATE texts SET text = x'00'")
+    assert indexed.counts("pears") == {"tool": 20}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The index that release 0.1 stored is used as it is, and a rebuild gives the same answers."""
+"""The index that release 0.1 stored is replaced, and no answer changes before, during or after."""
 
 import gzip
 import shutil
@@ -25,15 +25,35 @@ def history(request, tmp_path, monkeypatch):
     return History(Home(tmp_path / "home"))
 
 
-def test_it_is_carried_on_gains_the_calls_and_agrees_with_a_new_one(history, monkeypatch):
-    calls = history.calls(CallFilter(), None, 100)
-    with monkeypatch.context() as patch:
-        for kind in ("sqlite", "postgres"):
-            patch.delattr(f"gateway.diagnosis.provenance.index.{kind}._create")  # Nothing is thrown away.
-        history.catch_up()
-    stored = history.check("send the invoice")
-    assert stored["counts"]["operator"] == 1
+def answers(history):
+    checks = [history.check(phrase) for phrase in ("send the invoice", "words are archived", "a text to")]
+    for each in checks:
+        del each["coverage"]["lag"]
+    return checks, history.calls(CallFilter(), None, 100)
+
+
+def test_it_is_rebuilt_a_batch_at_a_time_and_gains_the_calls(history):
+    (sent, _, _), calls = first = answers(history)
+    assert sent["counts"]["operator"] == 1
     assert {"ran", "approval_pending"} <= {call["outcome"] for call in calls.items}
-    assert history.calls(CallFilter(), None, 100) == calls
+    while history.catch_up(9):
+        assert answers(history) == first
     history.rebuild()
-    assert (history.check("send the invoice"), history.calls(CallFilter(), None, 100)) == (stored, calls)
+    assert answers(history) == first
+
+
+def test_it_keeps_the_texts_of_an_archive_that_was_moved_away(tmp_path):
+    home = Home(shutil.copytree(RELEASE / "home", tmp_path / "home"))
+    history = History(home)
+    checks, _ = answers(history)
+    assert checks[1]["finding"] == "self_generated"
+    shutil.rmtree(home.archive)
+    assert answers(history)[0] == checks
+    while history.catch_up(9):
+        assert answers(history)[0] == checks
+
+    history.rebuild()  # This is how an operator is rid of old text.
+    assert (history.check("words are archived")["finding"], history.lacks_archives("a")) == (
+        "not_found",
+        True,
+    )

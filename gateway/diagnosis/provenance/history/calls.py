@@ -17,6 +17,7 @@ from gateway.diagnosis.provenance.index.packing import unpack
 from gateway.diagnosis.provenance.index.store import (
     EVERY_ROW,
     LONGEST_FILTER,
+    OF_THE_RESULT,
     REFUSED,
     SENT,
     STILL_INDEXING,
@@ -73,7 +74,7 @@ def page(store: Store, wanted: CallFilter, after: str | None, limit: int) -> Cal
         options = equal, wanted.outcome == REFUSED, len(words), way
         rows += part.rows(store, _newest, *options, trigrams=trigrams, **values)
     newest = sorted(rows, key=itemgetter(0), reverse=True)[: limit + 1]
-    calls = [json.loads(unpack(summary)) for _, summary in newest]
+    calls = [_listed(json.loads(unpack(summary))) for _, summary in newest]
     return CallPage(calls[:limit], calls[limit - 1]["id"] if len(calls) > limit else None, [*store.gaps])
 
 
@@ -95,6 +96,10 @@ def one(store: Store, name: str) -> Json | None:
 def summaries(store: Store, names: Iterable[str]) -> dict[str, Json]:
     found = ((name, store.call(name, whole=False)) for name in names)
     return {name: known.fields for name, known in found if known}
+
+
+def _listed(call: Json) -> Json:
+    return {key: value for key, value in call.items() if key not in OF_THE_RESULT}
 
 
 def _newest(part: Part, equal: tuple[str, ...], is_refused: bool, words: int, way: str) -> Statement:

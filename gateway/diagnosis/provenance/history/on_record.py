@@ -161,7 +161,7 @@ def _longer_replies(part: Part) -> Statement:
         part.folded != bindparam("piece"),
         part.contains(part.folded, bindparam("piece")),
         # Only a transcript's text has a file. A key in quotes cannot occur inside a JSON string.
-        ~part.contains(t.place, '"file": '),
+        ~part.contains(func.coalesce(t.place, ""), '"file": '),
     )
 
 

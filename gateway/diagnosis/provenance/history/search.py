@@ -35,7 +35,10 @@ class Passage:
     subagent: str | None
     role: str
     tool: str | None
-    place: str
+    chain: str | None
+    seq: int | None
+    call: str | None
+    place: str | None
     packed_folded: Packed
     packed_text: Packed
     echo: bool = False
@@ -57,11 +60,17 @@ class Passage:
         return unpack_folded(self.packed_folded, self.packed_text)
 
     def as_json(self, text: str) -> dict[str, Any]:
-        known = {"agent": self.agent, "session": self.session, "subagent": self.subagent, "tool": self.tool}
-        known |= {"arrived_as": self.origin if self.echo else None}
+        known: dict[str, Any] = {
+            "agent": self.agent,
+            "session": self.session,
+            "subagent": self.subagent,
+            "tool": self.tool,
+        }
+        known |= {"chain": self.chain, "call": self.call, "arrived_as": self.origin if self.echo else None}
+        known |= {"seq": self.seq}
         said = {"origin": self.label, "time": self.time or None, "role": self.role, "text": text}
         held = {"held": True, "hold": self.hold} if self.hold else {}
-        place: dict[str, Any] = json.loads(self.place)
+        place: dict[str, Any] = json.loads(self.place or "{}")
         return said | {key: value for key, value in known.items() if value} | place | held
 
 
@@ -151,7 +160,8 @@ class Search:
             rows = list(self._hits(part, _later, needle, wanted if hits.at_least else None, **values))
             for origin, count, first, last_id in rows:
                 counts[origin] += count
-                earliest[origin], after = min(earliest.get(origin, first), first), max(after, last_id)
+                earliest[origin] = min(earliest.setdefault(origin, first), first)
+                after = max(after, last_id)
             if has_more := sum(row[1] for row in rows) == _ENOUGH:
                 hits.at_least.update(origin for origin in counts if counts[origin] >= _ENOUGH)
         for origin, first in earliest.items():
@@ -179,7 +189,7 @@ def passages(part: Part, source: FromClause | None = None) -> Statement:
     """Select the columns of a `Passage`."""
     t = part.texts.c
     columns = t.id, t.time, part.origin, case((part.is_held, t.hold)), t.agent, t.session, t.subagent
-    selected = select(*columns, t.role, t.tool, t.place, t.folded, t.text)
+    selected = select(*columns, t.role, t.tool, t.chain, t.seq, t.call, t.place, t.folded, t.text)
     return selected.select_from(part.texts if source is None else source)
 
 

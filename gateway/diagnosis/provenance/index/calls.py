@@ -8,13 +8,20 @@
 """
 
 import json
-from collections.abc import Iterator
 from itertools import islice
 
 from gateway.base.folding import encodable, fold, shortened
 from gateway.base.loose_json import Json, leaves, mapping, strings, unescaped, word
 from gateway.base.refusal import Code
-from gateway.diagnosis.provenance.index.store import LONGEST_FILTER, RAN, CallRow, KnownCall, Store, TextRow
+from gateway.diagnosis.provenance.index.store import (
+    LONGEST_FILTER,
+    OF_THE_RESULT,
+    RAN,
+    CallRow,
+    KnownCall,
+    Store,
+    TextRow,
+)
 from gateway.log import Record
 
 _ENVELOPE = ("v", "kind", "prev", "ts", "call", "origin")
@@ -70,8 +77,9 @@ class Calls:
             if approval := record.get("covered_by"):
                 call["approval"] = approval
             searched = [] if is_in_a_text else [written(record)]
-            searched += (each for key in ("params", "argv") if key in call for each in strings(call[key]))
-            folded = fold(encodable("|".join(searched))) if searched else ""
+            if "params" in call or "argv" in call:
+                searched += strings([call.get("params"), call.get("argv")])
+            folded = fold("|".join(searched)) if searched else ""
             self.characters += len(folded)
             self._calls[name] = KnownCall(number, call, folded)
         if original := word(record.get("copy_of")):
@@ -84,8 +92,10 @@ class Calls:
             return
         facts = {key: value for key, value in result.items() if key not in _NOT_OF_A_RESULT}
         outcome = word(result.get("outcome")) or Code.OUTCOME_UNKNOWN
-        news: Json = {key: result[key] for key in _IN_A_LIST if key in result}
-        news |= {"open": False, "outcome": RAN if outcome == "completed" else outcome, "result": facts}
+        news: Json = {"open": False, "outcome": RAN if outcome == "completed" else outcome, "result": facts}
+        for key in _IN_A_LIST:
+            if key in result:
+                news[key] = result[key]
         if outcome == Code.APPROVAL_PENDING:  # "It is waiting" would be untrue once the card is decided.
             news.pop("reason", None)
         news["result_text"] = None
@@ -123,13 +133,14 @@ def _implied_outcome(call: Record) -> str:
 def _row(known: KnownCall) -> CallRow:
     """A list reads only `summary`, so whatever is large goes into `rest`."""
     number, call, folded = known
-    rest = {key: call.pop(key) for key in ("result", "result_text") if key in call}
-    if len(summary := _json(call)) > _LONGEST_LISTED:
+    summary, rest = _json(call), ""
+    if len(summary) > _LONGEST_LISTED:
+        result = {key: call.pop(key) for key in OF_THE_RESULT if key in call}
         large = {key: value for key, value in call.items() if len(_json(value)) > _LONGEST_LISTED}
         summary = _json(call | {key: _abridged(value) for key, value in large.items()} | _cut(large))
-        rest |= large
+        rest = _json(result | large)
     keys = _key(call["id"]), _key(call.get("agent")), _key(call.get("tool")), _key(call["outcome"])
-    return CallRow(number, *keys, fold(encodable("|".join(_labels(call)))), summary, folded, _json(rest))
+    return CallRow(number, *keys, _labels(call), summary, folded, rest)
 
 
 def _cut(fields: Json) -> Json:
@@ -148,15 +159,16 @@ def _short(value: object) -> object:
     return value if len(text) <= _ABRIDGED_VALUE else shortened(text, _ABRIDGED_VALUE)
 
 
-def _labels(call: Json) -> Iterator[str]:
+def _labels(call: Json) -> str:
     """What a search finds a call by, and what recurs from one call to the next."""
-    yield from (call[key] for key in _LABELS if isinstance(call.get(key), str))
+    labels = [call[key] for key in _LABELS if key in call]
     if "host" in call:
-        yield f"{call['host']}:{call.get('port')}"
+        labels.append(f"{call['host']}:{call.get('port')}")
     if isinstance(rules := call.get("rules"), list):
-        yield from map(str, rules)
+        labels += rules
     with_keys = [call[key] for key in _WITH_KEYS if key in call]
-    yield from {key[:_ABRIDGED_VALUE]: None for key, _ in leaves(with_keys)}
+    labels += {key[:_ABRIDGED_VALUE]: None for key, _ in leaves(with_keys)}
+    return fold("|".join([label for label in labels if isinstance(label, str)]))
 
 
 def _key(value: object) -> str:

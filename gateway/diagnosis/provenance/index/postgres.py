@@ -47,7 +47,13 @@ _INDEXING_SECONDS = 20.0  # and this long for the index to catch up,
 _HURRIED_SECONDS = 2.0  # unless it is hurried.
 _LONGEST_PIECE = 16  # More trigrams would cost more than the false candidates that they rule out.
 _EARLIER_TABLES = ("details", "outcomes", "discards", "call_positions")  # A rebuild drops these too.
-_TYPES = {"id": "bigint PRIMARY KEY", "open": "integer", "count": "bigint", "last_id": "bigint"}
+_TYPES = {
+    "id": "bigint PRIMARY KEY",
+    "open": "integer",
+    "seq": "bigint",
+    "count": "bigint",
+    "last_id": "bigint",
+}
 _TEXT = 'text COLLATE "C"'  # It compares by bytes, as SQLite does.
 _INDEXES = f"""
 ALTER TABLE index_texts ADD grams {_TEXT};
@@ -177,7 +183,8 @@ class _Store(Store):
         self._copy("texts", [(*row, grams(row.folded)) for row in texts])
         if ids := [row.id for row in calls]:
             self._db.execute("DELETE FROM index_calls WHERE id = ANY(%s)", [ids])
-            written = dict(self.execute("SELECT id, grams FROM index_texts WHERE id = ANY(%s)", [ids]))
+            of_texts = self._db.execute("SELECT id, grams FROM index_texts WHERE id = ANY(%s)", [ids])
+            written: dict[int, str] = dict(of_texts.fetchall())
             rows = [(*row, grams(row.labels + row.folded) + written.get(row.id, "")) for row in calls]
             self._copy("calls", rows)
 

@@ -24,7 +24,7 @@ from gateway.log import Record, without_copy
 _MOST_PENDING = 8 * 2**20  # Rows are written out once they take about this many bytes of memory.
 _ROW_OVERHEAD = 1000
 _ORIGINS = {origin.value: origin.value for origin in Origin}
-_PLACE = ("chain", "seq", "file", "line", "call", "channel", "sender")
+_PLACE = ("file", "line", "channel", "sender")
 _ASKING = ""  # This is stored as the tool of a call that only asks us about a phrase.
 _NO_TOOL = "-"  # And this stands for that of a request to the model, whose texts have records of their own.
 _LINE_NUMBER = re.compile(r"^ *+\d++[→\t]", re.MULTILINE)
@@ -135,6 +135,8 @@ class Projection:
 
     def _note_reports(self, record: Record) -> None:
         """Keep what will tell a transcript's ingest, or the model door, that this is on record."""
+        if record["kind"] == "result" and "source" not in record:
+            return  # Its call stands for it.
         for key, value in facts_in(record) if "ts" in record else ():
             self._note("said", key, value)
         if source := record.get("source"):
@@ -144,8 +146,8 @@ class Projection:
             for key, report in reports:
                 row = (key, *map(storable, report[:-1]), int(report.open))
                 self._reports[row[:2]] = row
-            is_hooked = not (traits(record.get("door")).speaks_mcp or is_from_model_door(record))
-            if reports and record.get("session") and is_hooked:
+            door = traits(record.get("door"))
+            if reports and record.get("session") and not (door.speaks_mcp or door.speaks_model):
                 self.count(record, "reported", time=record["ts"])
                 self._note("hooked", f"{record.get('agent')}/{record['session']}", "")
 
@@ -203,14 +205,17 @@ class Projection:
             self._id,
             storable(record.get("agent")),
             origin,
-            log_time(record.get("said_at")) or storable(record.get("ts")) or "",
+            ("said_at" in record and log_time(record["said_at"])) or storable(record.get("ts")) or "",
             storable(str(record["hold"])) if record.get("hold") else None,
             storable(record.get("id")) if may_be_settled else None,
             storable(record.get("session")),
             storable(record.get("subagent")),
             role,
             tool,
-            json.dumps({key: record[key] for key in _PLACE if key in record}),
+            storable(record.get("chain")),
+            seq if isinstance(seq := record.get("seq"), int) and abs(seq) < 2**63 else None,
+            storable(record.get("call")),
+            None if record.keys().isdisjoint(_PLACE) else json.dumps(_place(record)),
             fold(words),
             words,
         )
@@ -227,6 +232,10 @@ class Projection:
 
     def _note(self, kind: str, key: str, value: object) -> None:
         self._facts[kind, storable(key)] = encodable(str(value))
+
+
+def _place(record: Record) -> Record:
+    return {key: record[key] for key in _PLACE if key in record}
 
 
 def _tool_of(call: Record, *, is_judged: bool) -> str:

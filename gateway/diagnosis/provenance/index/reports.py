@@ -17,6 +17,8 @@ from gateway.harnesses.transcripts import prompt_parts
 from gateway.log import Record
 
 _MADE_UP_REF = "input:"  # The hook door's id for a call begins with this if the harness gave none.
+_JOINTS = re.compile(r"^(mcp[\W_]+)+|[\W_]")
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 _PUNCTUATION = re.compile(r"[\W_]")
 
 
@@ -36,8 +38,7 @@ def ref_key(agent: object, role: str, ref: object) -> str:
 
 def call_key(agent: object, tool: object, args: Any) -> str:
     """Each harness joins an MCP server's name to its tool's in a way of its own."""
-    name = re.sub(r"^(mcp[\W_]+)+|[\W_]", "", str(tool))
-    return digest(agent, "call", name, json.dumps(args or {}, sort_keys=True))
+    return digest(agent, "call", _JOINTS.sub("", str(tool)), _SORTED.encode(args or {}))
 
 
 def text_key(agent: object, session: object, role: object, text: str) -> str:
@@ -87,17 +88,17 @@ def facts_in(record: Record) -> Iterator[tuple[str, str]]:
 
 
 def reports_in(record: Record) -> Iterator[tuple[str, Report]]:
-    agent, session, ref = (word(record.get(field)) for field in ("agent", "session", "ref"))
+    agent, session, ref = word(record.get("agent")), word(record.get("session")), word(record.get("ref"))
     name = str(record.get("call" if record["kind"] in ("call", "result") else "id"))
     report = Report(name, record["ts"], session, ref, open=False)
     match record:
-        case {"kind": "text"} if is_from_model_door(record):
-            yield from _heard(record, report)
         case {"kind": "call", "door": door} if traits(door).in_process or traits(door).speaks_mcp:
             if ref and not ref.startswith(_MADE_UP_REF):
                 yield ref_key(agent, "call", ref), report
             else:
                 yield call_key(agent, record.get("tool"), record.get("args")), report
+        case {"kind": "text"} if is_from_model_door(record):
+            yield from _heard(record, report)
         case {"kind": "text", "role": "result"}:
             yield ref_key(agent, "result", ref), report
         case {"kind": "compaction"}:

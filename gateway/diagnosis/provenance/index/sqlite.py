@@ -97,7 +97,7 @@ class FileIndex:
             try:
                 found, tail = ask_in(_opened(self._home.index, with_tail=True))
             except (sqlite3.DatabaseError, PlaceLost):  # It is missing, damaged or outdated.
-                found, tail = ask_in(temporary())
+                found, tail = ask_in(self._in_its_place())
         # A large ingest outruns the indexer, and each of its queries would then read all of it again.
         if for_ingest and tail.records > _LONG_TAIL:
             with suppress(OSError):
@@ -138,6 +138,12 @@ class FileIndex:
         no_archiving = files.locked(log, shared=True) if log.is_dir() else nullcontext()
         with no_archiving:
             return index_batch(store, FileSource(log, self._home.archive), limit)
+
+    @contextmanager
+    def _in_its_place(self) -> Iterator["FileStore"]:
+        with temporary() as store:
+            upgrade.keep_absent_archives(self._home, store)
+            yield store
 
     @contextmanager
     def _writing(self, *, wait: bool) -> Iterator[bool]:

@@ -32,7 +32,10 @@ class TextRow(NamedTuple):
     subagent: str | None
     role: str
     tool: str | None
-    place: str
+    chain: str | None
+    seq: int | None
+    call: str | None
+    place: str | None  # In JSON, the file and line or the channel and sender that it came from.
     folded: str
     text: str
 
@@ -64,6 +67,7 @@ COLUMNS = {
 
 RAN, REFUSED = "ran", "refused"
 SENT = (RAN, Code.OUTCOME_UNKNOWN.value)  # Every other outcome of a call promises that nothing was sent.
+OF_THE_RESULT = ("result", "result_text")  # A list leaves out these fields of a call.
 LONGEST_FILTER = 256  # Calls are filtered by this many characters of an agent's or a tool's name.
 
 # Only these texts can be a person's. They have an index, so the last such message is found without a scan.
@@ -135,12 +139,12 @@ class Store(ABC):
         return None
 
     def call(self, name: str, *, whole: bool = True) -> KnownCall | None:
-        """Return a call's latest row: whole, or as a list shows it."""
-        columns = "id, summary, folded, rest" if whole else "id, summary, '', '{}'"
+        """Return a call's latest row: whole, or with its large fields abridged or left out."""
+        columns = "id, summary, folded, rest" if whole else "id, summary, '', ''"
         for prefix in reversed(self.prefixes):
             sql = f"SELECT {columns} FROM {prefix}calls WHERE name = {self.placeholder}"
             for number, summary, folded, rest in self.execute(sql, (storable(name),)):
-                fields = json.loads(unpack(summary)) | json.loads(unpack(rest))
+                fields = json.loads(unpack(summary)) | json.loads(unpack(rest) or "{}")
                 if whole:
                     fields.pop("cut", None)
                 return KnownCall(number, fields, unpack(folded))
@@ -206,6 +210,6 @@ class Index(Protocol):
 
 def storable(value: object) -> str | None:
     """Return a text without half surrogate pairs, which SQLite refuses, and None for anything but a text."""
-    if not isinstance(value, str):
-        return None
-    return str(value) if value.isascii() else encodable(str(value))
+    if value is None or (type(value) is str and value.isascii()):
+        return value
+    return encodable(str(value)) if isinstance(value, str) else None

@@ -14,7 +14,7 @@ from gateway.log import archives
 
 _RELEASED_VERSION = 5
 _TEXTS = """SELECT json_extract(place, '$.chain'), json_extract(place, '$.seq'), 0, agent, origin, t.time,
-                   hold, name, session, subagent, role, tool, place, folded, text
+                   hold, name, session, subagent, role, tool, NULL, NULL, NULL, place, folded, text
             FROM texts t JOIN details d ON d.id = t.id ORDER BY t.id"""
 _FACTS = "SELECT * FROM facts WHERE kind IN ('settled', 'released', 'verdict')"
 
