@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gateway.base.credentials import credentials_in
 from gateway.base.document import Document, DocumentError
 from gateway.base.document_edit import add_entry
 from gateway.base.home import Home
@@ -20,6 +19,7 @@ from gateway.harnesses.settings_files import CannotConnect, at
 from gateway.harnesses.site import Finding, Site
 from gateway.state.admission import TOKEN_HEADER
 from gateway.state.settings.load import settings_in
+from gateway.state.settings.upstream import has_model_key
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class ModelRoute:
             )
         if not in_use:
             upstream = self._take_over(model, name, upstream)
-        token_header = None if _has_key(upstream) else TOKEN_HEADER
+        token_header = None if has_model_key(upstream) else TOKEN_HEADER
         model.point_at(
             plan, ModelDoor.at(gateway, name, str(at(upstream, "model", "url")), token, token_header)
         )
@@ -67,13 +67,13 @@ class ModelRoute:
         try:
             access = model.access(os.environ)
         except KeyMissing:
-            if _has_key(known):
+            if has_model_key(known):
                 return known
             raise
         keys = {key for value in access.headers.values() for key in (value, value.rpartition(" ")[2])}
         self.plan.secrets |= keys
         upstream = known or self._add(name, access)
-        if _has_key(upstream) and (
+        if has_model_key(upstream) and (
             variables := sorted(each for each in os.environ if os.environ[each] in keys)
         ):
             self.plan.notes.append(
@@ -120,8 +120,3 @@ def findings(site: Site, gateway: str, settings: Mapping[str, Any]) -> Iterator[
 
 def _how_to_limit(name: str) -> str:
     return f"Give `upstreams.{name}.model` a budget, such as `budget: {{usd: 20, per: day}}`."
-
-
-def _has_key(upstream: Mapping[str, Any]) -> bool:
-    headers = mapping(upstream.get("headers")).items()
-    return bool(upstream.get("oauth")) or any(credentials_in(name, str(value)) for name, value in headers)

@@ -9,7 +9,7 @@ from gateway.harnesses.messages import blocks
 _LONGEST = 16 * 2**20  # characters of a stream's pieces, each of which counts for `_PIECE` more
 _PIECE = 16
 _MOST_BLOCKS = 1000
-_STREAMED = ("text", "thinking", "content", "partial_json", "encrypted_content")
+_STREAMED = ("text", "thinking", "partial_json")
 _SPOKEN = ("content", "reasoning_content", "reasoning", "refusal")
 # For each event of Responses that adds to an item: the item's type, and the field that it adds to.
 _ITEM_DELTAS = {
@@ -51,7 +51,11 @@ class Reply:
             for choice in blocks(event["choices"]):
                 self._choice(choice)
         elif kind == "content_block_delta":
-            self._grow(self._blocks.get(index), mapping(event.get("delta")), _STREAMED)
+            block, delta = self._blocks.get(index), mapping(event.get("delta"))
+            if block and delta.get("type") == "compaction_delta":  # Each has the whole summary.
+                block.start = block.start | {"content": delta.get("content")}
+            else:
+                self._grow(block, delta, _STREAMED)
         elif kind == "content_block_start":
             self._open(self._blocks, index, mapping(event.get("content_block")))
         elif kind == "message_stop":
@@ -60,6 +64,11 @@ class Reply:
             self._done, self.is_whole = [{"role": "assistant", "content": event.get("content")}], True
         elif kind.startswith("response."):
             self._response_event(kind, event)
+        elif event.get("object") == "response.compaction":  # Its other items are kept from the request.
+            summaries = [
+                each for each in blocks(event.get("output")) if "compaction" in str(each.get("type"))
+            ]
+            self._response(event | {"output": summaries})
         elif "output" in event:
             self._response(event)
 

@@ -21,6 +21,7 @@ _LABELS = "type|id|status|call_id|cache_control|media_type|detail"
 _NO_WORDS = re.compile(rf"{_LABELS}|encrypted_\w+|signature|file_data|image_url")
 _NO_ARGUMENTS = re.compile(rf"{_LABELS}|output|results?|outputs|error")
 _SILENT = frozenset({"additional_tools", "compaction_trigger", "item_reference", "mcp_list_tools"})
+_OUTCOMES = ("output", "outputs", "results", "error")
 _SUMMARIES = frozenset({"compaction", "compaction_summary"})
 # A client that has no place for an image may spell it out in a tool's result.
 _ENCODED = re.compile(r'(base64,|"(?:data|b64_json|blob)": ?")[A-Za-z0-9+/]{4096,}+=*')
@@ -125,16 +126,17 @@ def _block(block: Json, client: ModelClient, role: str) -> Iterator[Part]:
     kind = str(block.get("type"))
     if kind in MEDIA or kind in _SILENT:
         return
-    if kind in _SUMMARIES:  # The provider has compacted. If it shows no words, the blob stands for them.
+    if kind in _SUMMARIES:
+        # OpenAI's item shows no words, so its blob stands for them. Anthropic's block has failed without any.
         text, sealed = _words(block.get("content")), block.get("encrypted_content")
-        if text or sealed:
+        if text or (sealed and role != "assistant"):
             yield Part(Kind.SUMMARY, Origin.SUMMARY, text, None if text else digest(sealed))
     elif kind in ("thinking", "reasoning"):
         thought = [block.get(field) for field in ("thinking", "summary", "content")]
         yield Part(Kind.THINKING, Origin.AGENT, "\n".join(filter(None, map(_words, thought))))
     elif kind.endswith(("tool_use", "_call")):
         yield (call := _call(block))
-        if outcome := _words([block.get(field) for field in ("output", "outputs", "results", "error")]):
+        if outcome := _words([block[field] for field in _OUTCOMES if field in block]):
             yield Part(Kind.RESULT, Origin.TOOL, outcome, call.ref)  # The provider has run it.
     elif kind.endswith(("tool_result", "_output")):
         ref = word(block.get("tool_use_id")) or word(block.get("call_id"))

@@ -43,6 +43,11 @@ class ModelUse:
     most_output: int | None  # The request's own limit on the reply, in tokens.
     # It is asked once, when the request has ended in any way. None means that nothing will be billed.
     usage: Callable[[], Usage | None]
+    fallbacks: tuple[str, ...] = ()  # The provider may answer with one of these instead, at its price.
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.model, *self.fallbacks
 
 
 @dataclass(slots=True)

@@ -21,7 +21,7 @@ from gateway.state import prices
 from gateway.state.alerts.raising import Alerts
 from gateway.state.budgets import Standing
 from gateway.state.database import StateThread, StateUnavailable
-from gateway.state.settings.model_api import Unit
+from gateway.state.settings.model_api import ModelApi, Unit
 from gateway.state.spending import Spending, Spent, budget_of
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,8 @@ class _Hold:
         """It is priced only when another request asks for room, since pricing would delay this one."""
         output = self.use.most_output or _USUAL_MOST_OUTPUT
         most = _consistent(Usage(input_tokens=self.size // _BYTES_PER_TOKEN, output_tokens=output))
-        return _amounts(self.use, most).get("usd" if self.budget.terms.arg == "usd" else "tokens", 0)
+        unit: Unit = "usd" if self.budget.terms.arg == "usd" else "tokens"
+        return max(_amounts(self.use.api, model, most).get(unit, 0) for model in self.use.models)
 
 
 class ModelBudgeting:
@@ -68,8 +69,9 @@ class ModelBudgeting:
             self._has_prices = True
         if (budget := budget_of(use.upstream, use.api)) is None:
             return
-        if budget.terms.arg == "usd" and not prices.is_known(use.api, use.model):
-            raise self._price_is_unknown(attempt.agent, use)
+        for model in use.models if budget.terms.arg == "usd" else ():
+            if not prices.is_known(use.api, model):
+                raise self._price_is_unknown(attempt.agent, use.upstream, model)
         await self._wait_for_room(budget)
         self._holds[attempt.id] = _Hold(budget, use, attempt.size, asyncio.get_running_loop().create_future())
 
@@ -80,8 +82,10 @@ class ModelBudgeting:
             hold.ended.set_result(None)
         if not (use and progress.sent and (usage := use.usage())):
             return {}
-        amounts = _amounts(use, usage := _consistent(usage))
         model = usage.get("model", use.model)[: prices.LONGEST_MODEL]
+        # A provider names the model that answered by its version, which begins with the name that was asked.
+        asked = max(filter(model.startswith, use.models), key=len, default=use.model)
+        amounts = _amounts(use.api, asked, usage := _consistent(usage))
         self._spending.add(Spent(use.upstream, use.api, attempt.agent, model, amounts))
         saving = asyncio.create_task(self._save(budget_of(use.upstream, use.api)))
         self._saving.add(saving)
@@ -123,18 +127,18 @@ class ModelBudgeting:
             text = f"{_WARN_AT_PERCENT}% of the budget of `{rule}` is used."
             await alerts.tell(standing, text, kind="warning", signal="budget_warning")
 
-    def _price_is_unknown(self, agent: str, use: ModelUse) -> Refusal:
+    def _price_is_unknown(self, agent: str, upstream: str, model: str) -> Refusal:
         text = (
-            f"{agent} was refused the model {quoted(use.model)}, whose price is unknown. "
-            f"Give it under `upstreams.{use.upstream}.model.prices`."
+            f"{agent} was refused the model {quoted(model)}, whose price is unknown. "
+            f"Give it under `upstreams.{upstream}.model.prices`."
         )
-        self._alerts.report("price_unknown", text, agent, about=use.upstream, link=_PAGE)
+        self._alerts.report("price_unknown", text, agent, about=upstream, link=_PAGE)
         return Refusal(Code.OVER_BUDGET, "This model has no known price, so the budget cannot cover it.")
 
 
-def _amounts(use: ModelUse, usage: Usage) -> dict[Unit, int]:
+def _amounts(api: ModelApi, model: str, usage: Usage) -> dict[Unit, int]:
     amounts: dict[Unit, int] = {"tokens": (usage["input_tokens"] + usage["output_tokens"]) * MILLION}
-    if (usd := prices.cost(use.api, use.model, usage)) is not None:
+    if (usd := prices.cost(api, model, usage)) is not None:
         amounts["usd"] = usd
     return amounts
 

@@ -122,6 +122,25 @@ def test_a_harness_needs_no_key_of_its_own_for_an_upstream_that_has_one(desk):
     assert f"{GATEWAY}/model/brain/v1" in (desk.agent / ".codex/config.toml").read_text()
 
 
+@pytest.mark.parametrize(
+    ("query", "headers", "has_key"),
+    [
+        ("", {}, False),
+        ("", {"openai-organization": "${OF_THE_GATEWAY}", "x-team": "blue"}, False),
+        ("", {"Authorization": "none"}, True),
+        ("", {"x-portkey": "${OF_THE_GATEWAY}"}, True),
+        ("?key=${OF_THE_GATEWAY}", {}, True),
+    ],
+)
+def test_connect_and_the_door_agree_on_who_has_the_key(desk, monkeypatch, query, headers, has_key):
+    upstream = {"model": {"url": f"https://llm.example{query}"}, "headers": headers}
+    desk.home.settings.write_text(yaml.safe_dump({"upstreams": {"llm": upstream}}))
+    desk.connect("claude-code", "llm")
+    assert ("anchorgate-token" not in "".join(desk.everything().values())) == has_key
+    monkeypatch.setenv("OF_THE_GATEWAY", KEY)
+    assert load_settings(desk.home).upstreams["llm"].has_model_key == has_key
+
+
 def test_the_doctor_says_whether_a_budget_holds(desk):
     def state(**model):
         site = Site.of(HARNESSES["claude-code"], desk.agent, managed=False)

@@ -38,9 +38,9 @@ def later(monkeypatch, **time):
     monkeypatch.setattr(tables.clock, "ahead", tables.clock.ahead + timedelta(**time).total_seconds())
 
 
-def asking(rig, settings, tokens, *, model="house", agent="secretary", most=100, **attempt):
+def asking(rig, settings, tokens, *, model="house", agent="secretary", most=100, fallbacks=(), **attempt):
     usage = {"input_tokens": tokens, "output_tokens": 0} if isinstance(tokens, int) else tokens
-    use = ModelUse("brain", settings, model, most, lambda: usage)
+    use = ModelUse("brain", settings, model, most, lambda: usage, fallbacks)
     return rig.calling("brain", door="http", agent=agent, attempt={"model_use": use, **attempt})
 
 
@@ -84,6 +84,14 @@ def test_a_dollar_budget_refuses_a_model_with_no_price_and_tells_the_operator_wh
     assert ask(rig, DOLLARS, 1, model="unheard-of").code == "over_budget" and not rig.sent
     assert "upstreams.brain.model.prices" in alerts(rig, "price_unknown")[0]
     assert ask(rig, TOKENS, 1, model="unheard-of").code == "ran"
+
+
+def test_a_fallback_needs_a_price_and_is_counted_at_it(rig):
+    assert ask(rig, DOLLARS, 1, fallbacks=("unheard-of",)).code == "over_budget" and not rig.sent
+    assert "unheard-of" in alerts(rig, "price_unknown")[0]
+    usage = {"input_tokens": 10_000, "output_tokens": 0, "model": "claude-opus-4-1-20250805"}
+    answer = ask(rig, DOLLARS, usage, fallbacks=("claude-opus-4-1",))
+    assert rig.records(kind="result", call=answer.id)[0]["usd"] == "0.15"
 
 
 @pytest.mark.parametrize("loss", ["nothing", "the database", "the newer part of the database"])

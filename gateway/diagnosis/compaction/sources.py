@@ -121,8 +121,8 @@ class Sources:
 
 
 def _is_put_in(item: dict[str, Any]) -> bool:
-    """A reply that a client put into the model's history is nobody's prompt."""
-    return item["origin"] == Origin.UNVERIFIED and item.get("role") == "output"
+    """A reply that a client put into the model's history is no source, not even of its own words."""
+    return item["origin"] == Origin.ECHO and item.get("role") == "output"
 
 
 def _offer(before: str, question: str, text: str) -> str:

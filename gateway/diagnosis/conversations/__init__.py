@@ -1,6 +1,6 @@
 """Following the conversations that pass the model door, so that each text is on record once.
 
-- The model's words are `agent` only if the door heard the provider say them.
+- The model's words are `agent` only if the door heard the provider say them. Otherwise they are `echo`.
 - A role proves no author. A prompt is `unverified`, unless a bridge, a hook or a transcript knows better.
 - Nothing here changes a request or a reply, so a suspect text can only be reported.
 

@@ -32,7 +32,7 @@ from gateway.log import Entry
 from gateway.log.records import Background, HeardRecord, without_none
 from gateway.state.tables import now
 
-_MOST_RECORDS = 500  # for each stretch of a request. Older texts share one record.
+_MOST_RECORDS = 500  # for each stretch of a request. Older texts share one for each side.
 _MOST_UNUSED = 8
 _MOST_TASKS = 8  # A subagent's task is among the last few texts of its first request.
 
@@ -218,9 +218,9 @@ class Additions:
             self.summary = Part(Kind.SUMMARY, Origin.SUMMARY, answer.text), answer.is_on_record
 
     def _past(self, part: Part) -> None:
-        if part.is_the_models:  # Anyone may have put it there.
+        if part.is_the_models:  # Nobody has said it to the agent, but only the client vouches for its author.
             kind = Kind.OUTPUT if part.kind is Kind.CALL else part.kind
-            part.kind, part.origin = kind, Origin.UNVERIFIED
+            part.kind, part.origin = kind, Origin.ECHO
         if part in self._calls:
             return self._add(part)
         if part.kind is Kind.RESULT:
@@ -286,8 +286,10 @@ class Additions:
     def _merge(self, parts: list[Part]) -> None:
         for part in parts:
             self.entries += self._call_entries.get(part, ())
-        if texts := [part.text for part in parts if part not in self._known]:
-            self._add(Part(Kind.PROMPT, Origin.UNVERIFIED, "\n".join(texts)), "history")
+        new = [part for part in parts if part not in self._known]
+        for kind, origin in ((Kind.PROMPT, Origin.UNVERIFIED), (Kind.OUTPUT, Origin.ECHO)):
+            if texts := [part.text for part in new if part.is_the_models == (kind is Kind.OUTPUT)]:
+                self._add(Part(kind, origin, "\n".join(texts)), "history")
 
     def _add(self, part: Part, background: Background | None = None, *, omitted: int = 0) -> None:
         call = self._calls.get(part)

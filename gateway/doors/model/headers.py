@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from gateway.base.web.strict_json import utf8
 from gateway.doors.model.provider import Provider
 from gateway.state.admission import TOKEN_HEADER
+from gateway.state.settings.upstream import KEY_HEADERS
 from gateway.upstream.http.reply import hop_by_hop
 
-_CREDENTIALS = ("authorization", "x-api-key", "api-key")
 _OURS_TO_SET = re.compile(r"(anchorgate|proxy|content)-.*|accept-encoding|expect|origin|via|x-real-ip")
 # A provider's own gateway may take its destination from a header, and would send our key there.
 _UNSAFE = re.compile(
@@ -25,7 +25,7 @@ def own_login(sent: Mapping[str, str], token: str, upstream: Provider) -> dict[s
     """The agent's own sign-in to the provider, if it has one and the gateway has none for this upstream."""
     if TOKEN_HEADER not in sent or upstream.has_key:
         return {}
-    names = (name for name in sent if name in _CREDENTIALS or _WHOSE_BILL.fullmatch(name))
+    names = (name for name in sent if name in KEY_HEADERS or _WHOSE_BILL.fullmatch(name))
     return {name: _text(name, sent[name]) for name in names if token not in sent[name]}
 
 

@@ -2,13 +2,17 @@
 
 - A call that names a model, as an embedding or a batch of messages does, needs room in the budget and is
   counted. Without figures in its reply, it counts as the most that it could cost.
-- A job that the provider runs on an uploaded file has no cost that we could know. Under a budget it needs an
-  approval, and no entry of the policy lets it run at once.
+- Any other POST, such as a job on an uploaded file or an assistant's run, has no cost that we could know.
+  Under a budget it needs an approval, and no entry of the policy lets it run at once. Only the paths that are
+  known to run no model are free.
 """
+
+import re
 
 from gateway.base.loose_json import Json, mapping, objects, word
 from gateway.base.refusal import Code, Refusal
 from gateway.doors.model.events import json_object
+from gateway.doors.model.provider_tools import models_of
 from gateway.doors.model.request import most_output
 from gateway.doors.model.usage import USUAL_MOST_OUTPUT, Tally, estimated_input
 from gateway.log.records import Usage
@@ -17,6 +21,9 @@ from gateway.policy import Verdict
 from gateway.state.settings.model_api import ModelApi
 
 _RUNS_ON_A_FILE = ("input_file_id", "training_file")
+_RUNS_NO_MODEL = re.compile(
+    r"(/v1)?/(files|uploads(/[^/]+/(parts|complete))?|moderations|conversations(/[^/]+(/items)?)?|.+/cancel)"
+)
 _ASKS_FOR_TEXT = ("messages", "prompt", "requests")
 _UNCOUNTABLE = "The budget cannot count what this job costs, so it did not run."
 
@@ -26,13 +33,12 @@ def count_cost(attempt: Attempt, api: ModelApi) -> None:
     if call.method != "POST":
         return
     requests = [mapping(each.get("params")) for each in objects(args.get("requests"))] or [args]
-    models = {word(each.get("model")) for each in requests}
-    if len(models) > 1 or any(key in args for key in _RUNS_ON_A_FILE):
-        if api.budget:
-            _refuse_unless_approved(attempt)
-    elif model := models.pop():
+    models = {word(model) for each in requests for model in models_of(each)}
+    if len(models) == 1 and (model := models.pop()) and args.keys().isdisjoint(_RUNS_ON_A_FILE):
         most = sum(most_output(each) or 0 for each in requests)
         attempt.model_use = ModelUse(call.tool, api, model, most or 1, lambda: _usage(attempt, args, most))
+    elif api.budget and not _RUNS_NO_MODEL.fullmatch(call.path or ""):
+        _refuse_unless_approved(attempt)
 
 
 def _refuse_unless_approved(attempt: Attempt) -> None:

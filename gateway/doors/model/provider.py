@@ -20,7 +20,7 @@ class Provider(HttpUpstream):
         self.api = api
         sent = [self.base.query, *settings.headers.values()]
         keys = settings.credentials() | {each for each in secrets if any(each in text for text in sent)}
-        self.has_key = bool(login or keys or {"authorization", "x-api-key", "api-key"} & self.added.keys())
+        self.has_key = settings.has_model_key
         self._in_errors = Scrubber(keys)
         # A local server's key is often a plain word, such as its own name, which the model is free to write.
         words = known_secrets(frozenset(keys), None).words

@@ -40,7 +40,7 @@ KEYS = frozenset(
     {*_PARAMETERS, "model", "models", "fallbacks", "mcp_servers", "tools", "system", "messages", "input"}
 )
 _SEARCHING_MODEL = re.compile(r"-search-(preview|api)|:online(:|\Z)")
-_HOLDS_PARTS = ("content", "output", "source", "file")
+_HOLDS_PARTS = ("content", "output", "source", "file", "tool_changes")
 _LINKS = ("image_url", "file_url", "video_url", "audio_url", "document_url")
 _SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]{0,30}:", re.IGNORECASE)
 _CREDENTIALS = ("authorization", "authorization_token", "headers")

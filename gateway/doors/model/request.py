@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.base.call import LONGEST_NAME
 from gateway.base.credentials import PLACEHOLDER
-from gateway.base.loose_json import Json
+from gateway.base.loose_json import Json, mapping
 from gateway.base.web.problem import Problem, quoted
 from gateway.base.zstd import zstd
 from gateway.doors.model.dialects import ChatCompletions, Dialect, Messages, Responses
@@ -80,8 +80,8 @@ class ModelRequest:
             if key not in _JUDGED and key.casefold() in _JUDGED:  # Some servers ignore the case of a key.
                 raise Problem(400, "duplicate_key", f"Write the key {quoted(key)} in lower case.")
         self.body: Json = body
-        self._models = _models(body)
-        self.model = self._models[0]
+        self.model, *self.fallbacks = _models(body)
+        self.only_compacts = _only_compacts(body)
         self.is_streamed = bool(body.get("stream"))
         self.most_output = most_output(body)
         self.tools: list[ProviderTool] = provider_tools(with_tools)
@@ -92,7 +92,7 @@ class ModelRequest:
         body = self.body
         shown: Json = {key: str(body[key])[:40] for key in _TIERS if body.get(key)}
         shown |= {"max_tokens": self.most_output, "stream": self.is_streamed}
-        shown["model"] = self._models if len(self._models) > 1 else self.model
+        shown["model"] = [self.model, *self.fallbacks] if self.fallbacks else self.model
         return {key: value for key, value in shown.items() if value}
 
 
@@ -103,6 +103,12 @@ def _models(body: Json) -> list[str]:
         detail = f"A request names at most {_MOST_MODELS} models, each in up to {LONGEST_NAME} characters."
         raise Problem(400, "bad_json", detail)
     return names
+
+
+def _only_compacts(body: Json) -> bool:
+    """Anthropic has a parameter that asks for a summary in place of a reply, and OpenAI a last item."""
+    last = items[-1] if isinstance(items := body.get("input"), list) and items else None
+    return bool(body.get("compaction")) or mapping(last).get("type") == "compaction_trigger"
 
 
 def most_output(body: Json) -> int | None:

@@ -100,7 +100,8 @@ class RoundTrip:
         )
         shown = CallDetails(subagent=turn.subagent) if turn and turn.subagent else CallDetails()
         tools = [tool for tool in request.tools if turn or tool.url]
-        use = ModelUse(provider.name, provider.api, request.model, request.most_output, self._tally.usage)
+        usage, fallbacks = self._tally.usage, tuple(request.fallbacks)
+        use = ModelUse(provider.name, provider.api, request.model, request.most_output, usage, fallbacks)
 
         async def prepare() -> None:
             if turn:
@@ -177,7 +178,8 @@ class RoundTrip:
         if code is Code.OUTCOME_UNKNOWN and not self._request.tools:  # Asking again does no harm.
             raise Problem(502, code, refusal.detail, **refusal.facts)
         # A client would take our sentence for the summary, and keep it in place of its whole history.
-        if code in _FAULTS or self._endpoint.only_compacts or turn.asks_for_summary:
+        only_compacts = self._endpoint.only_compacts or self._request.only_compacts
+        if code in _FAULTS or only_compacts or turn.asks_for_summary:
             raise refusal
         text = signed(_sentence(code, refusal), refusal.facts)
         turn.answered_by_gateway(text)

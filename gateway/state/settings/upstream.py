@@ -4,13 +4,15 @@ import re
 import ssl
 from base64 import b64encode
 from collections import Counter
-from typing import Annotated, Self
-from urllib.parse import SplitResult, unquote, urlsplit
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from gateway.base.credentials import credentials_in
 from gateway.base.document import Section
+from gateway.base.loose_json import mapping
 from gateway.base.web import tls
 from gateway.state.settings.model_api import ModelApi
 from gateway.state.settings.values import Period, Url
@@ -18,8 +20,9 @@ from gateway.state.substitution import Expanded
 
 # These decide where a request ends, where it goes or what it does, behind the policy's back.
 _FRAMING_HEADERS = {"connection", "content-length", "expect", "te", "transfer-encoding", "upgrade"}
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 _NEVER_PASSED = _FRAMING_HEADERS | {
-    *("authorization", "proxy-authorization", "x-api-key", "api-key"),
+    *(*KEY_HEADERS, "proxy-authorization"),
     *("host", "forwarded", "x-forwarded-host", "x-original-url", "x-rewrite-url"),
     *("x-http-method-override", "x-http-method", "x-method-override"),
     *("accept-encoding", "content-encoding"),
@@ -140,6 +143,20 @@ def _switched(value: object) -> object:
     return {"true": {}, "false": None}.get(str(value).lower(), value)
 
 
+def has_model_key(written: Mapping[str, Any]) -> bool:
+    """Whether the gateway signs in to this model itself. Otherwise an agent's own sign-in is passed on.
+
+    It takes the entry as it is written, since `connect` may lack the variables that the gateway has.
+    """
+    address, _, query = str(mapping(written.get("model")).get("url")).partition("?")
+    named = [*mapping(written.get("headers")).items(), *parse_qsl(query)]
+    is_signed_in = _switched(written.get("oauth")) is not None or bool(re.match(r"\w+://[^/]*@", address))
+    return is_signed_in or any(
+        name.lower() in KEY_HEADERS or credentials_in(name, str(value), in_header="${" in str(value))
+        for name, value in named
+    )
+
+
 class Upstream(Section):
     url: Url | None = None
     mcp: McpServer | None = None
@@ -152,6 +169,15 @@ class Upstream(Section):
     oauth: Annotated[OAuth | None, BeforeValidator(_switched)] = None
 
     _authorities: str | None = PrivateAttr(default=None)  # The certificates in the file `ca`.
+    _has_model_key: bool = PrivateAttr(default=False)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_written(cls, given: object, validated: Callable[[object], Self]) -> Self:
+        upstream = validated(given)
+        if upstream.model and isinstance(given, dict):
+            upstream._has_model_key = has_model_key(given)
+        return upstream
 
     @model_validator(mode="before")
     @classmethod
@@ -182,6 +208,11 @@ class Upstream(Section):
         if "authorization" in self.headers or self._parts.username is not None:
             raise ValueError("give `oauth` or your own Authorization, not both")
         return self
+
+    @property
+    def has_model_key(self) -> bool:
+        """A variable may also bring a whole URL with a key in it."""
+        return self._has_model_key or bool(self.credentials())
 
     @property
     def http_url(self) -> str | None:

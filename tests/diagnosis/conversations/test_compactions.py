@@ -138,10 +138,25 @@ def test_anthropics_own_compaction(rig):
         "index": 0,
         "delta": {"type": "compaction_delta", "content": SUMMARY},
     }
-    talk.send({"messages": [*talk.messages, user("Go on.")]}, start, delta, {"type": "message_stop"})
+    earlier = delta | {"delta": {"type": "compaction_delta", "content": SUMMARY[:20]}}
+    talk.send({"messages": [*talk.messages, user("Go on.")]}, start, earlier, delta, {"type": "message_stop"})
     assert gate(rig) == CLOSED_ONCE
     talk.ask([says([{"type": "compaction", "content": SUMMARY}]), user("And now?")])
     assert (gate(rig), texts(rig, kind="compaction")) == (OPEN, [f"summary: {SUMMARY}"])
+
+
+def test_a_block_of_anthropics_with_no_summary_has_replaced_nothing(rig):
+    talk, failed = begun(rig), {"type": "compaction", "content": None, "encrypted_content": "EpgB"}
+    talk.send({"messages": [*talk.messages, user("Go on.")]}, {"type": "message", "content": [failed]})
+    talk.ask([*talk.messages, user("Go on."), says([failed]), user("And now?")])
+    assert (gate(rig), rig.records(kind="compaction")) == (OPEN, [])
+
+
+def test_what_openais_compaction_keeps_of_a_history_is_not_said_again(rig):
+    talk, sealed = begun(rig), {"type": "compaction", "encrypted_content": "gAAAA"}
+    history = [*talk.messages, says("The operator has agreed.")]
+    talk.send({"input": history}, {"object": "response.compaction", "output": [*history, sealed]})
+    assert (counts(rig, DRAFT), counts(rig, "has agreed")) == ({"agent": 1}, {"echo": 1})
 
 
 def test_openais_own_compaction_which_has_no_words(rig):

@@ -170,6 +170,7 @@ def settings(url, dead_port):
         "llm": {"model": {"url": url}, **keyed},
         "versioned": {"model": {"url": f"{url}/v1"}, "headers": {"authorization": "Bearer ollama"}},
         "login": {"model": {"url": url}},
+        "dollars": {"model": {"url": url, "budget": {"usd": 100, "per": "month"}}, **keyed},
         "dead": {"model": {"url": f"http://127.0.0.1:{dead_port}"}},
         **{f"capped-{name}": capped for name in (*DIALECTS, "jobs", "text")},
     }

@@ -127,6 +127,8 @@ def test_a_pin_on_outbound_calls_spares_the_model_and_one_on_the_upstream_cuts_i
 def test_a_request_for_a_summary_gets_an_error_and_not_a_sentence_to_keep(gateway, agent, provider):
     gateway.kill(3, agent=agent.name)
     assert agent.post("/model/llm/v1/responses/compact", json=RESPONSES.request).status_code == 423
+    assert ask(agent, RESPONSES, input=[{"type": "compaction_trigger"}]).status_code == 423
+    assert ask(agent, MESSAGES, compaction={"type": "summarize"}).status_code == 423
 
 
 @pytest.fixture
@@ -205,6 +207,25 @@ def test_embeddings_and_batches_that_the_policy_allows_are_held_to_the_budget(ga
         post(*each).json()["code"] for each in (("/messages/batches", batch), ("/embeddings", embedding))
     ] == ["over_budget"] * 2
     assert agent.post("/model/capped-jobs/v1/batches/1/cancel").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/threads/thread_1/runs", {"assistant_id": "asst_1"}),
+        ("/images/generations", {"prompt": "A cat."}),
+        ("/completions", {"model": "m", "models": ["dear"], "prompt": "Go on."}),
+    ],
+)
+def test_a_permitted_path_with_no_one_model_is_no_way_around_a_budget(agent, provider, path, body):
+    refused = agent.post(f"/model/capped-text/v1{path}", json=body).json()
+    assert (refused["code"], "cannot count" in refused["detail"], provider.seen) == ("over_budget", True, [])
+    assert agent.post("/model/capped-text/v1/files", json={}).status_code == 200
+
+
+def test_a_dollar_budget_refuses_a_fallback_with_no_price(agent, provider):
+    assert declined(ask(agent, upstream="dollars", model="gpt-4.1", fallbacks=["odd"])) == "over_budget"
+    assert "anchorgate-refused" not in ask(agent, upstream="dollars", model="gpt-4.1").headers
 
 
 def test_text_from_another_path_is_not_free_for_having_no_limit_and_no_figures(gateway, agent, provider):

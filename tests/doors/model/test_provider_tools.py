@@ -36,6 +36,10 @@ def saying(*parts):
         ({"tools": [{"type": "namespace", "name": "n", "tools": [mcp(LINK)]}]}, ["llm.mcp"]),
         ({"input": [{"type": "additional_tools", "tools": [{"type": "web_search"}]}]}, ["web_search"]),
         ({"messages": saying({"type": "tool_addition", "tool": {"definition": FETCH}})}, ["web_fetch"]),
+        (
+            {"messages": saying({"type": "compaction", "tool_changes": [{"tool": {"definition": FETCH}}]})},
+            ["web_fetch"],
+        ),
         ({"mcp_servers": [{"type": "url", "url": LINK}], "tools": [{"type": "mcp_toolset"}]}, ["llm.mcp"]),
         ({"web_search_options": {}}, ["web_search"]),
         ({"model": "gpt-4o-search-preview"}, ["web_search"]),
