@@ -6,6 +6,7 @@ and a result is recorded whatever the verdict. Each is sent once, since a repeat
 
 import argparse
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -64,9 +65,11 @@ def _replay(servers: Servers, home: Home, transcripts: Path) -> int:
 
 
 def _archive(home: Home) -> None:
-    """Do what time would: begin a new segment, and archive the finished ones."""
+    """Do what time would: begin a new segment, age the blobs, and archive the finished ones."""
     with Log(home.log, "gateway", home.log_key, segment_bytes=1) as log:
         log.write({"kind": "admin", "event": "started"})
+    for blob in home.log.glob("blobs/*"):
+        os.utime(blob, (0, 0))
     retention.archive(home, 0)
     History(home).catch_up()
     if problems := whole_log.verify(home).problems:
