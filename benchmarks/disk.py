@@ -107,9 +107,8 @@ def main() -> None:
     print(f"| Bytes a call, of {calls:,} | {' | '.join(_PARTS)} | all |\n{'| --- ' * (len(_PARTS) + 2)}|")
     print(_row("As written", fresh, calls), _row("Archived", old, calls), sep="\n")
     each = old.total() / calls
-    print(
-        f"\n{each / _GOAL:.2f} of 7 KB a call. A year at 5,000 calls a day: {each * _CALLS_A_YEAR / 1e9:.1f} GB."
-    )
+    year = each * _CALLS_A_YEAR / 1e9
+    print(f"\n{each / _GOAL:.2f} of 7 KB a call. A year at 5,000 calls a day takes {year:.1f} GB.")
 
 
 if __name__ == "__main__":
