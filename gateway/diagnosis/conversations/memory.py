@@ -162,6 +162,7 @@ class Memory:
             self._is_new(part)
             self._places[_words_of(part)] = place
             self.remember(part)
+        self.lines.catch_up()
 
     def completed(self, request: Request) -> None:
         """If this very request comes again, it is no retry."""

@@ -18,6 +18,7 @@ _LINE = re.compile(r"[^\n]{1,500}\s*|\n\s*")  # A longer line counts as several.
 _LABEL_END = re.compile(r"[:\]>] ?")
 _LONGEST_LABEL = 100
 _MOST_LINES = 50_000  # At least so many of the latest are remembered, and at most twice as many.
+_MOST_WAITING, _LONGEST_WAITING = 4, 16 * 1024
 _ONE_SOURCE = 2000  # Fewer characters from a single text may be a person's own quotation.
 
 
@@ -35,8 +36,20 @@ class Lines:
         self._newer: dict[int, int] = {}
         self._older: dict[int, int] = {}
         self._count = 0
+        self._waiting: list[tuple[str, bool]] = []
 
     def remember(self, text: str, *, is_the_models: bool) -> None:
+        """A few short texts wait for `catch_up`, so that a request need not."""
+        self._waiting.append((text, is_the_models))
+        if len(self._waiting) > _MOST_WAITING or len(text) > _LONGEST_WAITING:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        for waiting in self._waiting:
+            self._learn(*waiting)
+        self._waiting.clear()
+
+    def _learn(self, text: str, is_the_models: bool) -> None:
         self._count += 1
         number, previous = -self._count if is_the_models else self._count, ""
         for line in map(str.strip, islice(_lines(text), _MOST_LINES)):
@@ -49,6 +62,7 @@ class Lines:
 
     def abridged(self, text: str, *, short_ones_too: bool = False) -> Abridged:
         """A short line recurs by chance, so it is known only after the same line as before."""
+        self.catch_up()
         kept: list[str] = []
         sources: set[int] = set()
         omitted, previous, lines = 0, "", _lines(text)

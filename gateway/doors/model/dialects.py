@@ -1,8 +1,8 @@
 """The replies of Anthropic's Messages, and of OpenAI's Chat Completions and Responses.
 
-An object follows one reply. It is shown each event twice: when the event arrives, and when it has been sent
-on. So it can tell at any time how the part that the client has would be ended with a sentence of ours. If
-the client has nothing yet, that ending is a whole reply.
+An object follows one reply. It is shown each event that has been sent on. So it can tell at any time how the
+part that the client has would be ended with a sentence of ours. If the client has nothing yet, that ending is
+a whole reply.
 
 A provider may send any JSON, so nothing here relies on a field being there or having its type.
 """
@@ -13,18 +13,26 @@ from typing import Any
 from uuid import uuid4
 
 from gateway.base.loose_json import Json, mapping, objects, word
-from gateway.doors.model.events import Event, written
+from gateway.doors.model.events import DONE, Event, written
 
 
 class Dialect(ABC):
+    _LAST_EVENTS: tuple[bytes, ...]  # By one of these a client knows that the reply is over.
+
     def __init__(self, request: Json) -> None:
         self._request = request
         self._model = word(request.get("model")) or ""
-        self.is_in_call = False  # A tool call has begun to arrive, and is not whole yet.
-        self.has_ended = False  # The event by which a client knows that the reply is over has arrived.
+        self.is_in_call = False  # The client has a part of a tool call.
+        self.has_ended = False  # The last event has arrived.
 
-    @abstractmethod
-    def arrived(self, event: Event) -> None: ...
+    def arrived(self, events: list[bytes]) -> int:
+        """Returns how many of them come before the reply's last event. Few have to be parsed for that."""
+        for index, raw in enumerate(events):
+            for name in self._LAST_EVENTS:
+                if self.has_ended or (name in raw and Event.read(raw).name == name.decode()):
+                    self.has_ended = True
+                    return index
+        return len(events)
 
     @abstractmethod
     def sent(self, data: Json) -> None: ...
@@ -39,20 +47,12 @@ class Dialect(ABC):
 
 
 class Messages(Dialect):
+    _LAST_EVENTS = (b"message_stop",)
     _has_started = False
     _blocks = 0
     _last_block: object = None  # its type
     _is_open = False
     _has_stop_reason = False
-
-    def arrived(self, event: Event) -> None:
-        match event.data:
-            case {"type": "content_block_start", "content_block": {"type": "tool_use"}}:
-                self.is_in_call = True
-            case {"type": "content_block_stop"}:
-                self.is_in_call = False
-            case {"type": "message_stop"}:
-                self.has_ended = True
 
     def sent(self, data: Json) -> None:
         match data.get("type"):
@@ -61,8 +61,9 @@ class Messages(Dialect):
             case "content_block_start":
                 self._blocks += 1
                 self._last_block, self._is_open = mapping(data.get("content_block")).get("type"), True
+                self.is_in_call |= self._last_block == "tool_use"
             case "content_block_stop":
-                self._is_open = False
+                self._is_open = self.is_in_call = False
             case "message_delta":
                 self._has_stop_reason = True
 
@@ -106,21 +107,13 @@ class Messages(Dialect):
 
 
 class ChatCompletions(Dialect):
+    _LAST_EVENTS = (DONE,)
+
     def __init__(self, request: Json) -> None:
         super().__init__(request)
         self._head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": self._model}
         self._calling: set[int] = set()
         self._is_finished: dict[int, bool] = {}  # for each choice that the client has seen
-
-    def arrived(self, event: Event) -> None:
-        for choice in objects(event.data.get("choices")):
-            delta = mapping(choice.get("delta"))
-            if choice.get("finish_reason"):
-                self._calling.discard(_index(choice))
-            elif delta.get("tool_calls") or delta.get("function_call"):
-                self._calling.add(_index(choice))
-        self.is_in_call = bool(self._calling)
-        self.has_ended |= event.is_done
 
     def sent(self, data: Json) -> None:
         for choice in objects(data.get("choices")):
@@ -128,6 +121,12 @@ class ChatCompletions(Dialect):
                 self._head |= {key: data[key] for key in self._head if data.get(key)}
             if not self._is_finished.get(index := _index(choice)):
                 self._is_finished[index] = bool(choice.get("finish_reason"))
+            delta = mapping(choice.get("delta"))
+            if choice.get("finish_reason"):
+                self._calling.discard(index)
+            elif delta.get("tool_calls") or delta.get("function_call"):
+                self._calling.add(index)
+        self.is_in_call = bool(self._calling)
 
     def ending(self, text: str) -> bytes:
         delta = {"content": f"\n\n{text}"} if self._is_finished else {"role": "assistant", "content": text}
@@ -153,6 +152,7 @@ class ChatCompletions(Dialect):
 
 
 class Responses(Dialect):
+    _LAST_EVENTS = (b"response.completed", b"response.incomplete", b"response.failed")
     # These are no calls for the client to run. An item of any other kind may be one.
     _PLAIN_ITEMS = (
         *("message", "reasoning", "compaction", "web_search_call", "file_search_call"),
@@ -167,17 +167,6 @@ class Responses(Dialect):
         self._done: list[Json] = []
         self._open: tuple[int, Json, list[str]] | None = None  # a message, with its index and text so far
 
-    def arrived(self, event: Event) -> None:
-        match event.data:
-            case {"type": "response.output_item.added", "item": {"type": kind}}:
-                if kind not in self._PLAIN_ITEMS:
-                    self._calling.add(_index(event.data, "output_index"))
-            case {"type": "response.output_item.done"}:
-                self._calling.discard(_index(event.data, "output_index"))
-            case {"type": "response.completed" | "response.incomplete" | "response.failed"}:
-                self.has_ended = True
-        self.is_in_call = bool(self._calling)
-
     def sent(self, data: Json) -> None:
         self._next_number = max(self._next_number, _index(data, "sequence_number") + 1)
         match data:
@@ -186,13 +175,17 @@ class Responses(Dialect):
             case {"type": "response.output_item.added", "item": dict(item)}:
                 if item.get("type") == "message":
                     self._open = (self._next_index, item, [])
+                elif item.get("type") not in self._PLAIN_ITEMS:
+                    self._calling.add(_index(data, "output_index"))
                 self._next_index += 1
             case {"type": "response.output_text.delta", "delta": str(text)} if self._open:
                 self._open[2].append(text)
             case {"type": "response.output_item.done", "item": dict(item)}:
                 self._done.append(item)
+                self._calling.discard(_index(data, "output_index"))
                 if item.get("type") == "message":
                     self._open = None
+        self.is_in_call = bool(self._calling)
 
     def ending(self, text: str) -> bytes:
         whole, output = self.whole(text), list(self._done)

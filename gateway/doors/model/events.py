@@ -5,7 +5,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from gateway.base.loose_json import Json, mapping
+from gateway.base.loose_json import Json, mapping, word
+
+DONE = b"[DONE]"  # It ends a stream of Chat Completions.
 
 _LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
 _BLANK_LINE = re.compile(_LINE_END + _LINE_END)  # Written with `{2}`, it is searched for far more slowly.
@@ -15,13 +17,14 @@ _LONGEST_BLANK_LINE = 4
 class Event(NamedTuple):
     raw: bytes
     data: Json  # It is empty for a comment, and for whatever is not a JSON object.
-    is_done: bool = False  # It is the `[DONE]` that ends a stream of Chat Completions.
+    name: str | None  # its `type`, or else `[DONE]`
 
     @classmethod
     def read(cls, raw: bytes) -> "Event":
         lines = raw.removeprefix(b"\xef\xbb\xbf").splitlines()
         data = b"\n".join([line[5:] for line in lines if line.startswith(b"data:")]).strip()
-        return cls(raw, json_object(data.decode(errors="replace")), data == b"[DONE]")
+        value = json_object(text := data.decode(errors="replace"))
+        return cls(raw, value, text if data == DONE else word(value.get("type")))
 
 
 def json_object(content: bytes | str) -> Json:

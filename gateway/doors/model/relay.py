@@ -41,7 +41,6 @@ class Relay:
         self._headers: Headers = []
         self._error: Json = {}
         self._last = bytearray()  # The whole body, or a stream from its last event on.
-        self._has_half_a_call = False  # The client has.
 
     async def take(
         self, response: Response, headers: Headers, scrubber: Scrubber, *, is_streamed: bool
@@ -83,7 +82,7 @@ class Relay:
         if not (is_streamed or exchange.replying):
             headers.append((b"content-type", b"application/json"))
             return await exchange.reply(200, headers, json.dumps(self._dialect.whole(text)).encode())
-        if self._has_half_a_call or (ending := self._dialect.ending(text)) is None:
+        if self._dialect.is_in_call or (ending := self._dialect.ending(text)) is None:
             return None
         if not exchange.replying:
             await exchange.start(200, [*headers, (b"content-type", b"text/event-stream")])
@@ -109,9 +108,7 @@ class Relay:
             async with asyncio.timeout(None) as after_the_end:
                 async for chunk in chunks:
                     self._size += len(chunk)
-                    await self._pass_on(
-                        [*map(Event.read, _scrubbed(splitter.feed(chunk), scrubber))], dialect
-                    )
+                    await self._pass_on(_scrubbed(splitter.feed(chunk), scrubber), dialect)
                     if len(self._last) + len(splitter.rest) > _LARGEST:
                         raise Refusal.outcome_unknown("its reply is too large")
                     if dialect.has_ended and after_the_end.when() is None:
@@ -123,23 +120,18 @@ class Relay:
         self._last += rest.raw
         self._hear(rest.data)
 
-    async def _pass_on(self, events: list[Event], dialect: Dialect) -> None:
-        ready, is_in_call = list[Event](), False
-        for event in events:
-            dialect.arrived(event)
-            if dialect.has_ended:
-                self._last += event.raw
-            else:
-                ready.append(event)
-                is_in_call = dialect.is_in_call
+    async def _pass_on(self, events: list[bytes], dialect: Dialect) -> None:
+        """The events are parsed once they are on their way, so that the client need not wait for it."""
+        ready, sent = dialect.arrived(events), 0
+        self._last += b"".join(events[ready:])
         try:
             if ready:  # If the write is cut while it waits, it has written nothing.
-                await self._exchange.write(b"".join(event.raw for event in ready))
-                self._has_half_a_call = is_in_call
-            for event in ready:
-                dialect.sent(event.data)
+                await self._exchange.write(b"".join(events[:ready]))
+                sent = ready
         finally:
-            for event in events:
+            for index, event in enumerate(map(Event.read, events)):
+                if index < sent:
+                    dialect.sent(event.data)
                 self._hear(event.data)
                 self._error = mapping(event.data.get("error")) or self._error
 

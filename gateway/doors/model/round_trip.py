@@ -7,8 +7,9 @@ kept for what a retry can mend, and for a request whose reply is no turn.
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 from urllib.parse import quote
 
 from gateway.base.call import Call
@@ -109,8 +110,10 @@ class RoundTrip:
             if provider.login:
                 await provider.login.ready()
 
-        return replace(
-            self._attempt_at(call, shown, partial(self._send_with, tools, call, shown)),
+        return self._attempt_at(
+            call,
+            shown,
+            partial(self._send_with, tools, call, shown),
             id=self._id,
             prepare=prepare,
             objection=partial(
@@ -122,7 +125,9 @@ class RoundTrip:
             size=len(request.content),
         )
 
-    def _attempt_at(self, call: Call, shown: CallDetails, forward: Callable[[], Awaitable[None]]) -> Attempt:
+    def _attempt_at(
+        self, call: Call, shown: CallDetails, forward: Callable[[], Awaitable[None]], **more: Any
+    ) -> Attempt:
         """An approval is bound to the whole request. The call is judged again until the reply has ended."""
         return Attempt(
             call,
@@ -133,6 +138,7 @@ class RoundTrip:
             origin=Origin.GATEWAY,
             token=self._visit.token,
             shown=shown,
+            **more,
         )
 
     async def _send_with(self, tools: Sequence[ProviderTool], within: Call, shown: CallDetails) -> None:
