@@ -66,9 +66,12 @@ def _settle(outcome: Future[T], work: Callable[[], T]) -> None:
 
 
 class Ticker:
-    """Runs `work` on a thread of its own, at once and then after each pause. A failure does not end it."""
+    """Runs `work` on a thread of its own, at once and then after each pause. A failure does not end it.
 
-    def __init__(self, name: str, pause: float, work: Callable[[], object]) -> None:
+    A pause that is given as a function is asked for each time.
+    """
+
+    def __init__(self, name: str, pause: float | Callable[[], float], work: Callable[[], object]) -> None:
         self._closed = threading.Event()
         self._thread = start(name, self._run, pause, work)
 
@@ -76,10 +79,10 @@ class Ticker:
         self._closed.set()
         self._thread.join(_CLOSE_SECONDS)
 
-    def _run(self, pause: float, work: Callable[[], object]) -> None:
+    def _run(self, pause: float | Callable[[], float], work: Callable[[], object]) -> None:
         while not self._closed.is_set():
             _log_if_it_fails(work)
-            self._closed.wait(pause)
+            self._closed.wait(pause() if callable(pause) else pause)
 
 
 class Worker:
@@ -180,21 +183,15 @@ class Periodic(Generic[T]):
 
     def __init__(self, work: Callable[[], T], due: float = 0) -> None:
         self.due = due
-        self.took = 0.0  # The processor time of the last run that succeeded.
         self._work = work
         self._running: Future[T] | None = None
 
     def poll(self, *, wait: bool = False) -> Future[T] | None:
         """Start a run if one is due. Returns its outcome once it has ended; the caller then sets `due`."""
         if self._running is None and time.time() >= self.due:
-            self._running = submit("periodic", self._timed)
+            self._running = submit("periodic", self._work)
         if self._running is None or not (wait or self._running.done()):
             return None
         ended, self._running = self._running, None
         ended.exception()  # This waits for the end, and does not raise what the work raised.
         return ended
-
-    def _timed(self) -> T:
-        result = self._work()
-        self.took = time.thread_time()
-        return result

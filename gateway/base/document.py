@@ -67,7 +67,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 class Section(BaseModel):
     """A part of a file with fixed keys. An unknown key is an error: ignoring it could drop a rule."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    # Each process reads only a few kinds of file, so a validator is built when it is first used.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

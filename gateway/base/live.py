@@ -34,12 +34,7 @@ class Failure(NamedTuple):
     at: datetime
 
 
-class _Stamp(NamedTuple):
-    inode: int
-    size: int
-    changed: int
-
-
+_Stamp = tuple[int, int, int]  # These are a file's inode, its size and the time of its last change.
 _Stamps = dict[Path, _Stamp | None]
 
 
@@ -59,6 +54,11 @@ class Live(Generic[T]):
         self._adopt(first := load())
         self._seen = self._tried = {**_stamps(first.files), **before}
         self._had_content = {each for each in self._tried if _content(each)}
+
+    @property
+    def is_changing(self) -> bool:
+        """Whether a change has been seen, and waits for the next look."""
+        return self._seen != self._tried
 
     def refresh(self, *, at_once: bool = False) -> None:
         """Load a change that has held still. `at_once` says that whoever saved it has finished."""
@@ -117,6 +117,11 @@ class LiveFiles:
     def __iter__(self) -> Iterator[Live[Any]]:
         return iter(self._followed)
 
+    @property
+    def are_changing(self) -> bool:
+        """Whether the next `refresh` may load something, and so should come soon."""
+        return self._is_asked or any(each.is_changing for each in self._followed)
+
     def ask(self) -> None:
         """Make the next `refresh` load everything at once. It takes no lock, so a signal handler may ask."""
         self._is_asked = True
@@ -138,7 +143,7 @@ def _stamp(file: Path) -> _Stamp | None:
         status = file.stat()
     except OSError:
         return None
-    return _Stamp(status.st_ino, status.st_size, status.st_ctime_ns)
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _content(file: Path) -> bytes | None:

@@ -7,20 +7,36 @@
 The names below are public, and the modules behind them are not.
 """
 
-from gateway.client.clients import AsyncClient, Client
-from gateway.client.compactor import AsyncCompactor, Compactor
-from gateway.client.errors import (
-    ApprovalPending,
-    ErrorHeld,
-    GatewayError,
-    OutcomeUnknown,
-    Refused,
-    RegroundRequired,
-    Rejected,
-    Unavailable,
-    raise_for_refusal,
-)
-from gateway.client.transport import AsyncTransport, Transport
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gateway.client.clients import AsyncClient, Client
+    from gateway.client.compactor import AsyncCompactor, Compactor
+    from gateway.client.errors import (
+        ApprovalPending,
+        ErrorHeld,
+        GatewayError,
+        OutcomeUnknown,
+        Refused,
+        RegroundRequired,
+        Rejected,
+        Unavailable,
+        raise_for_refusal,
+    )
+    from gateway.client.transport import AsyncTransport, Transport
+else:
+
+    def __getattr__(name: str) -> object:
+        """The gateway shares `sealing` and `rubric`, and should not load the rest and httpx for that."""
+        for module in ("errors", "clients", "compactor", "transport") if name in __all__ else ():
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "ApprovalPending",

@@ -4,6 +4,7 @@
 - One that reports no progress within its `patience` is frozen. It is killed and started again, with twice
   the patience, so that work which is only slow is finished in the end. See `gateway.base.liveness`.
 - One that is run `every` so often is meant to end, and only its failure is told.
+- One that `rests` ends when it has nothing to do, and is started again by `wake`.
 - A child ends with the gateway. Its standard input is a pipe that only the gateway holds, so even
   `kill -9` closes it. One that `lingers` gets that many seconds to notice, and to end by itself.
 - Starting waits for nothing, and closing for no more than a moment.
@@ -33,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 _SHORTEST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
-_LISTEN_SECONDS = 0.5
+_LISTEN_SECONDS = 1.5
 _MOST_PATIENCE = 8  # The patience grows to this many times what it was at first.
 _GRACE_SECONDS = 1.0  # A child has this long after SIGTERM.
 # `-m` looks in the working folder first, and the gateway's own may be one that the agent can write.
@@ -52,6 +53,7 @@ class Child:
     niceness: int = 0
     lingers: float = 0
     every: float = 0
+    rests: bool = False
     patience: float = 120
     on_end: Callable[[str], object] = logger.warning
     on_frozen: Callable[[str], object] = logger.warning
@@ -59,30 +61,40 @@ class Child:
     def __post_init__(self) -> None:
         self._most_patience = _MOST_PATIENCE * self.patience
         self._process: subprocess.Popen[bytes] | None = None
-        self._closed = threading.Event()
-        self._starting = threading.Lock()
-        self._thread = threading.Thread(target=self._supervise, name=self.name, daemon=True)
 
     def __enter__(self) -> Self:
+        self._closed, self._woken = threading.Event(), threading.Event()
+        self._starting = threading.Lock()
+        self._thread = threading.Thread(target=self._supervise, name=self.name, daemon=True)
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._starting:
             self._closed.set()
+        self.wake()
         if self._process:
             self._process.terminate()
             self._thread.join(_GRACE_SECONDS)
             self._process.kill()
             self._thread.join(_GRACE_SECONDS)  # The supervising thread reaps it.
 
+    def wake(self) -> None:
+        """It does nothing to a child that still runs, so call it for as long as there may be work."""
+        self._woken.set()
+
     def _supervise(self) -> None:
         pause, failing_pause = self.delay, _SHORTEST_PAUSE
         while not self._closed.wait(pause):
             started = time.monotonic()
             how = self._run()
+            self._woken.clear()
             if self._closed.is_set():
                 return
+            if self.rests and self._process and self._process.returncode == 0:
+                self._woken.wait()
+                pause = 0
+                continue
             if time.monotonic() - started > _LONGEST_PAUSE:
                 failing_pause = _SHORTEST_PAUSE
             pause, failing_pause = self.every or failing_pause, min(2 * failing_pause, _LONGEST_PAUSE)
@@ -135,7 +147,7 @@ class Child:
     def _freezes(self, reports: socket.socket) -> bool:
         """Listen until the child has ended, or has been silent for too long."""
         silence = liveness.Silence()
-        reports.settimeout(_LISTEN_SECONDS)
+        reports.settimeout(min(_LISTEN_SECONDS, self.patience / 2))
         while silence.measure() < self.patience:
             with suppress(TimeoutError):
                 if not reports.recv(4096):

@@ -95,7 +95,7 @@ class Shutdown:
                 while not self._is_urgent:  # noqa: ASYNC110
                     await asyncio.sleep(_POLL_SECONDS)
         for listener in self._listeners:
-            listener.should_exit = True
+            listener.close()
         with suppress(TimeoutError):
             async with asyncio.timeout(self._terms().grace):
                 while not self._is_urgent:

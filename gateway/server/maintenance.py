@@ -6,6 +6,7 @@ from functools import partial
 from gateway.base.background import Ticker, start
 from gateway.server.children import Child, OptionalChild
 from gateway.server.parts import Parts
+from gateway.server.resting import Resting
 from gateway.server.store_feeds import StoreReaders
 from gateway.state import limits
 from gateway.state.database import StateUnavailable
@@ -14,26 +15,32 @@ from gateway.state.tables import now
 from gateway.state.token_expiry import warn_of_expiry
 
 _REFRESH_SECONDS = 0.2
+_QUIET_REFRESH_SECONDS = 0.5
 _SWEEP_SECONDS = 30
 _ARCHIVE_SECONDS = 6 * 3600
 
 
-def start_maintenance(parts: Parts) -> ExitStack:
+def start_maintenance(parts: Parts, indexer: Child) -> ExitStack:
     """It goes on until the result is closed."""
     start("old snapshots", redact_old_snapshots, parts.home, parts.log, parts.alerts)
     running = ExitStack()
     running.callback(parts.quota.log_counts, at_once=True)
     running.callback((archiver := OptionalChild()).close)
     running.callback((readers := StoreReaders(parts.home)).close)
-    running.callback(
-        Ticker("maintenance", _REFRESH_SECONDS, partial(_refresh, parts, archiver, readers)).close
-    )
+    refresh = partial(_refresh, parts, Resting(parts.activity, indexer, parts.live_screen), archiver, readers)
+    running.callback(Ticker("maintenance", partial(_pause, parts), refresh).close)
     # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
     running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)
     return running
 
 
-def _refresh(parts: Parts, archiver: OptionalChild, readers: StoreReaders) -> None:
+def _pause(parts: Parts) -> float:
+    is_at_rest = parts.activity.is_quiet and not parts.live_files.are_changing
+    return _QUIET_REFRESH_SECONDS if is_at_rest else _REFRESH_SECONDS
+
+
+def _refresh(parts: Parts, resting: Resting, archiver: OptionalChild, readers: StoreReaders) -> None:
+    resting.look()
     parts.quota.log_counts()
     parts.live_files.refresh()
     archiver.keep(_archiver(parts))

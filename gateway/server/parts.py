@@ -30,6 +30,7 @@ from gateway.diagnosis.watch.rules import live_overrides
 from gateway.doors.services import McpStore
 from gateway.doors.services import Services as DoorServices
 from gateway.log import Log, Redactor, read_tail
+from gateway.log.activity import Activity
 from gateway.pipeline import Pipeline
 from gateway.pipeline.approval_waits import ApprovalWaits
 from gateway.pipeline.authorizer import Authorizer
@@ -94,6 +95,7 @@ class Parts:
         self, home: Home, settings: Settings, agents_loop: asyncio.AbstractEventLoop, cleanup: ExitStack
     ) -> None:
         self.home = home
+        self.activity = Activity(home.log)
         # These come first, so that a mistake in their files stops the start before anything is opened.
         self.live_settings, self._rubric = LiveSettings(home, settings), rubric_for(home, settings.compaction)
         self.live_screen, self.live_watch_rules = live_screen(home.screen), live_overrides(home.watch_rules)

@@ -21,6 +21,7 @@ from gateway.log.records import ServingRecord
 from gateway.log.redaction import vendors
 from gateway.operator.app import operator_app
 from gateway.server.agent_app import agent_app
+from gateway.server.children import Child
 from gateway.server.indexer import indexer
 from gateway.server.lifecycle import Shutdown
 from gateway.server.maintenance import start_maintenance
@@ -55,12 +56,12 @@ def serve(home: Home, settings: Settings, on_ready: OnReady) -> None:
         parts = Parts(home, settings, runner.get_loop(), cleanup)
         follow_files(parts)
         signal.signal(signal.SIGHUP, lambda *_: parts.live_files.ask())
-        cleanup.enter_context(indexer(parts, after_the_log))
+        indexing = cleanup.enter_context(indexer(parts, after_the_log))
         with runner, serving_as_replica(parts, runner.get_loop()), watched(parts):
-            runner.run(_run(parts, ports, on_ready))
+            runner.run(_run(parts, ports, indexing, on_ready))
 
 
-async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
+async def _run(parts: Parts, ports: Ports, indexing: Child, on_ready: OnReady) -> None:
     readiness, timeout = parts.readiness, parts.settings.limits.read_timeout
     async with (
         agent_app(parts.doors, parts.keyring, readiness, parts.operator_runs) as app,
@@ -85,7 +86,8 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
                 uvloop.run(for_operator.serve([ports.operator]))
             finally:
                 # Agents are not served while nobody could stop them.
-                for_agents.should_exit = for_proxy.should_exit = True
+                for_agents.close()
+                for_proxy.close()
                 loop.call_soon_threadsafe(shutdown.begin)
 
         shutdown.on_signals()
@@ -95,7 +97,7 @@ async def _run(parts: Parts, ports: Ports, on_ready: OnReady) -> None:
         ports.publish()
         on_ready(parts, ports.urls)
         gc.freeze()  # What start-up made lives for good, so collections need not walk it again.
-        operator, maintenance = start("operator", serve_operator), start_maintenance(parts)
+        operator, maintenance = start("operator", serve_operator), start_maintenance(parts, indexing)
         try:
             with controlling_sandboxes(parts, ports):
                 await asyncio.gather(

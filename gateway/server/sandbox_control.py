@@ -20,13 +20,13 @@ from gateway.state.keys import BadToken
 
 _REQUEST_SECONDS = 5
 _RETRY_SECONDS = 0.1
-_LOOK_SECONDS = 0.5
 
 
 @contextmanager
 def controlling_sandboxes(parts: Parts, ports: Ports) -> Iterator[None]:
     """Each request has a thread of its own, so none waits for an event loop that an agent can flood."""
-    with closing(background.Ticker("local halts", _LOOK_SECONDS, partial(take_over_local_halts, parts))):
+    take_over = partial(take_over_local_halts, parts)
+    with closing(background.Ticker("local halts", parts.sandboxes.pause, take_over)):
         if listening := ports.for_sandboxes.get("control"):
             background.start("sandbox control", _accept, listening, parts, ports)
         try:

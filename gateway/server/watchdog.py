@@ -13,6 +13,7 @@ from gateway.server.parts import Parts
 from gateway.state.watchdog_orders import requested_kills
 
 _LOOK_SECONDS = 0.2
+_QUIET_LOOK_SECONDS = 0.5
 _DELAY = 2.0  # This lets the gateway start first, unless a crash in that time could be told to someone.
 _LINGERS = 90.0
 _PATIENCE = 30.0
@@ -24,7 +25,7 @@ _FROZEN = "The watchdog that holds this home has stopped making progress."
 def watched(parts: Parts) -> Iterator[None]:
     with closing(OptionalChild()) as child:
         collect = partial(_collect, parts, FreezeMonitor(parts.home, _STRANGERS_PATIENCE), child)
-        with closing(Ticker("orders", _LOOK_SECONDS, collect)):
+        with closing(Ticker("orders", partial(_pause, parts), collect)):
             yield
 
 
@@ -32,6 +33,10 @@ def kill_as_asked(parts: Parts, requests: Iterator[tuple[int, str | None]]) -> N
     for stage, agent in requests:
         if stage > parts.switch.order.stage_of(agent):
             parts.switch.wait_for(parts.switch.kill(Stage(stage), agent, "watchdog", Origin.GATEWAY))
+
+
+def _pause(parts: Parts) -> float:
+    return _QUIET_LOOK_SECONDS if parts.activity.is_quiet else _LOOK_SECONDS
 
 
 def _child(parts: Parts) -> Child:

@@ -6,7 +6,8 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import formatdate
 from typing import cast
 
 import uvicorn
@@ -21,7 +22,7 @@ _MOST_ACCEPTS = 32  # In one turn of the loop.
 _MOST_HANDSHAKES = 4  # They are costly, and a kill needs some twenty turns, so a turn must stay short.
 _TURNS_TO_SPEAK = 16  # Under a flood, a newcomer keeps its slot for at least this many turns of the loop.
 _RETRY_SECONDS = 0.1
-_TICKS_BETWEEN_CHECKS = 5  # uvicorn ticks ten times a second.
+_TICK_SECONDS = 0.5
 
 
 class Listener(uvicorn.Server):
@@ -48,6 +49,9 @@ class Listener(uvicorn.Server):
         self._tls = tls
         self._is_accepting = True
         self._deadline = math.inf
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._closing = asyncio.Event()
+        self._next_tick: asyncio.Handle | None = None
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([])
@@ -55,15 +59,23 @@ class Listener(uvicorn.Server):
             listening.setblocking(False)
             self._listen(listening)
 
-    async def on_tick(self, counter: int) -> bool:
-        if counter % _TICKS_BETWEEN_CHECKS == 0:
-            for connection in list(self.server_state.connections):
-                cast(Connection, connection).drop_if_unread()
-        return await super().on_tick(counter)
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, though nobody is connected."""
+        self._loop = asyncio.get_running_loop()
+        if not self.should_exit:
+            await self._closing.wait()
+
+    def close(self) -> None:
+        """Take no more connections, and let the requests finish. Safe from any thread."""
+        self.should_exit = True
+        if self._loop:
+            with suppress(RuntimeError):  # The loop has ended already.
+                self._loop.call_soon_threadsafe(self._closing.set)
 
     def close_soon(self) -> None:
-        """Close, and give the requests that are left a last moment. Safe from any thread."""
-        self.should_exit, self._deadline = True, min(self._deadline, time.monotonic() + _CLOSE_SECONDS)
+        """Close, and give the requests that are left only a last moment."""
+        self._deadline = min(self._deadline, time.monotonic() + _CLOSE_SECONDS)
+        self.close()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn's own limit is fixed before the shutdown begins, and a second signal must shorten ours."""
@@ -107,3 +119,15 @@ class Listener(uvicorn.Server):
             )
             source = "from a sandbox" if listening.family == socket.AF_UNIX else source_of(address[0])
             connection.open(accepted, source, self._tls)
+            if self._next_tick is None:
+                self._tick()
+
+    def _tick(self) -> None:
+        """Keep the replies' date current and drop clients that do not read, for as long as there are any."""
+        self.server_state.default_headers = [(b"date", formatdate(usegmt=True).encode())]
+        for connection in list(self.server_state.connections):
+            cast(Connection, connection).drop_if_unread()
+        is_in_use = self._slots.occupants or self.server_state.connections
+        self._next_tick = (
+            asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick) if is_in_use else None
+        )

@@ -24,6 +24,7 @@ from gateway.state.settings import Settings, load_settings
 logger = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 0.2
+_RESTING_ROUND_SECONDS = 0.5
 _PULSE_SECONDS = 10.0
 _LINGER_SECONDS = 45.0  # After the gateway's crash, a notifier that fails at first is retried for this long.
 
@@ -154,7 +155,10 @@ def _watch(
         report_progress()
         while watchdog.responder.raised:
             on_incident(watchdog.responder.raised.pop(0))
-        time.sleep(0 if watchdog.is_behind else _ROUND_SECONDS)
+        if watchdog.is_resting and not files.are_changing:
+            time.sleep(_RESTING_ROUND_SECONDS)
+        elif not watchdog.is_behind:
+            time.sleep(_ROUND_SECONDS)
 
 
 @contextmanager

@@ -8,12 +8,14 @@ import http.client
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from gateway.base.background import Periodic
 from gateway.base.home import Home
 from gateway.log import LogUnavailable, verify
+from gateway.log.activity import Activity
 from gateway.log.follow import FileSource, Source
 from gateway.log.heads import own_keys
 from gateway.state.watchdog_orders import HomeOrders, Orders
@@ -38,6 +40,7 @@ class Storage(ABC):
     is_on_duty = True
     stands_by = False  # Another watchdog is on duty. While the storage is out of reach, neither is true.
     own_outage: Outage | None = None  # This is set while the storage is out of reach.
+    log_paths: tuple[Path, ...] = ()  # `log_fault` reads nothing else, unless this is empty.
     reported_damage: object = None  # This changes when a gateway reports damage to its own log.
 
     @abstractmethod
@@ -55,6 +58,10 @@ class Storage(ABC):
     @abstractmethod
     def note_own_death(self) -> Outage:
         """Describe the end of the gateway that started this watchdog."""
+
+    def is_quiet(self) -> bool:
+        """Whether nothing has been recorded for a while. If so, asking costs next to nothing."""
+        return False
 
     def connected(self) -> AbstractContextManager[None]:
         """Enclose a round. If the storage is lost, the block and the duty end, and `own_outage` is set."""
@@ -81,6 +88,12 @@ class HomeStorage(Storage):
         self.patience = patience
         self._probe = Periodic(lambda: gateway_fault(home))
         self._silent_since: float | None = None
+        self.log_paths = (home.log, home.log_key)
+        self._activity = Activity(home.log)
+
+    def is_quiet(self) -> bool:
+        self._activity.look()
+        return self._activity.is_quiet
 
     def source(self, *, wait: bool) -> Source:
         return FileSource(self._home.log)

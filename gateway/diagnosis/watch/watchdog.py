@@ -18,9 +18,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
+from gateway.base import memory
 from gateway.base.background import Periodic
 from gateway.base.files import write_whole
 from gateway.base.home import Home
+from gateway.diagnosis.watch.audit import Audit
 from gateway.diagnosis.watch.detectors.base import Seen
 from gateway.diagnosis.watch.detectors.outages import GatewayDown, LogDamaged
 from gateway.diagnosis.watch.incidents import Incident, Incidents
@@ -31,6 +33,7 @@ from gateway.diagnosis.watch.watcher import Sighting, Watcher
 from gateway.diagnosis.watch.window import At
 from gateway.log import Entry, Log, Record, Redactor
 from gateway.log.follow import Follower, Place
+from gateway.log.redaction import vendors
 from gateway.state.alerts.notifier import Notifier, page_url_of
 from gateway.state.alerts.outbox import Message, Outbox
 from gateway.state.alerts.raising import ALERTS_PAGE, Alerts
@@ -75,6 +78,7 @@ _SAVED = TypeAdapter(SavedState)
 class Watchdog:
     def __init__(self, home: Home, settings: Settings, rules: Rules) -> None:
         self.records = 0
+        self.is_resting = False  # The log is quiet, and all of it has been read.
         self._home = home
         self._history: History | None = None
         self._rules = rules
@@ -85,7 +89,8 @@ class Watchdog:
         self.outbox = Outbox(self._notifier_for(settings), is_urgent=True)
         self._log = _LazyLog(home, redactor)
         self._alerts = Alerts(lambda: self._database, self._log, self.outbox, redactor)
-        self._audit = Periodic(self.storage.log_fault)
+        self._auditor = Audit(self.storage, lambda: self._rules.of(LogDamaged).every)
+        self._audit = Periodic(self._auditor.fault)
         self._heartbeat = Periodic(lambda: _send_heartbeat(str(self._rules.heartbeat.url)))
         self._suspects: set[str] = set()  # These outages are under way, whether or not they have been told.
         self._down: set[str] = set()  # These have been told.
@@ -222,6 +227,17 @@ class Watchdog:
             incident.last_turn = last_turns.get(key, 0)  # Turns are counted from where we began to read.
 
     def _read(self, wait: bool) -> None:
+        was_resting, self.is_resting = self.is_resting, self.storage.is_quiet() and not self.is_behind
+        if not self.is_resting:
+            self._read_news(wait)
+        elif not was_resting:
+            self._release_memory()
+        if not self._follower.is_behind:
+            for sighting in self._watcher.tick(time.time()):
+                self.responder.respond(sighting)
+            self.incidents.close_subsided(time.time(), self._watcher.turns_taken)
+
+    def _read_news(self, wait: bool) -> None:
         source = self.storage.source(wait=wait)
         try:
             for record in self._follower.news(source):
@@ -232,10 +248,12 @@ class Watchdog:
                     self.responder.respond(sighting)
         except OSError:
             self._follower.doubts_a_link = True
-        if not self._follower.is_behind:
-            for sighting in self._watcher.tick(time.time()):
-                self.responder.respond(sighting)
-            self.incidents.close_subsided(time.time(), self._watcher.turns_taken)
+
+    def _release_memory(self) -> None:
+        """Drop what is made again when it is needed."""
+        self._rules.vocabulary.release()
+        vendors.unload()
+        memory.trim()
 
     def _feed(self, record: Record) -> list[Sighting]:
         try:
@@ -253,7 +271,7 @@ class Watchdog:
             self._audit.due = 0
         follower.lost, follower.doubts_a_link, self._reported_damage = None, False, damage
         if ended := self._audit.poll(wait=wait):
-            pause = max(_LEAST_AUDIT_PAUSE, _AUDIT_SHARE * self._audit.took)
+            pause = max(_LEAST_AUDIT_PAUSE, _AUDIT_SHARE * self._auditor.took)
             self._audit.due = time.time() + min(pause, self._rules.of(LogDamaged).every)
             if fault := ended.exception() or ended.result():
                 self._raise(LogDamaged.name, f"The log fails verification: {fault}")
@@ -311,7 +329,7 @@ class Watchdog:
             return
         self._saved_ids, self._save_due = ids, time.monotonic() + _SAVE_SECONDS
         pages = [OwedPage(each.title, each.text, each.destination, each.created_at) for each in owed]
-        audit_due = 0 if 0 < self._audit.took < _QUICK_AUDIT_SECONDS else self._audit.due
+        audit_due = 0 if 0 < self._auditor.took < _QUICK_AUDIT_SECONDS else self._audit.due
         state = SavedState(self._follower.places, incidents, pages, 0, audit_due, self._down)
         # The clock always moves, and is no reason to write to an idle disk.
         if (without_clock := _SAVED.dump_json(state)) != self._saved or always:

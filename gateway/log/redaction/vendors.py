@@ -8,7 +8,6 @@ import re
 import threading
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
@@ -30,18 +29,24 @@ _SHORTEST_WORD, _LONGEST_WORD = 20, 2048
 _LONG_WORD = b"w" * _SHORTEST_WORD
 _BATCH = 64
 _loading = threading.Lock()
-_preloading = threading.Event()
+_loaded: "Scanner | None" = None
 
 
 def preload() -> None:
     """Loading takes up to a few seconds, so a server starts it early. Other programs load on first need."""
-    _preloading.set()
     background.start("load-secret-rules", _scanner)
 
 
+def unload() -> None:
+    """Give back the rules' memory until the next need, unless that would have to compile them anew."""
+    global _loaded
+    if (scanner := _loaded) and scanner.rules.cache_status != "bypassed":
+        _loaded = None
+
+
 def would_wait(text: str | bytes) -> bool:
-    """Whether searching this text needs the rules, and `preload` is still at work on them."""
-    if not _preloading.is_set():
+    """Whether searching this text needs the rules, and they are not loaded."""
+    if _loaded:
         return False
     data = text.encode(errors="replace") if isinstance(text, str) else text
     return _may_hold_a_token(data) and any(_words(data))
@@ -86,14 +91,12 @@ def _words(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _scanner() -> "Scanner":
+    global _loaded
     with _loading:
-        try:
-            return _load()
-        finally:
-            _preloading.clear()
+        scanner = _loaded = _loaded or _load()
+        return scanner
 
 
-@cache
 def _load() -> "Scanner":
     from kingfisher_sdk import Scanner
 

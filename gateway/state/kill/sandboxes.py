@@ -25,6 +25,7 @@ from gateway.state.kill.wardens import SANDBOX, SILENT_AFTER, Wardens
 from gateway.warden.sandboxed import end_sandbox
 
 _REFRESH_SECONDS = 0.5
+_UNUSED_SECONDS = 2.0  # While no agent has a sandbox. A new one reports by itself, and a kill ends the wait.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Sandboxes:
     def close(self) -> None:
         self._is_closed = True
         self._wake()
+
+    def pause(self) -> float:
+        """How long to wait between two looks at the sandboxes' files."""
+        return _REFRESH_SECONDS if self._runs else _UNUSED_SECONDS
 
     def note_call_from_outside(self, agent: str) -> None:
         """It is on every call's path, so it does no I/O."""
@@ -93,7 +98,7 @@ class Sandboxes:
             seen = self._latch.order.epoch
             with suppress(OSError):
                 self.refresh()
-            self._wait_for_order(seen, _REFRESH_SECONDS)
+            self._wait_for_order(seen, self.pause())
 
     def _refresh(self, agent: str) -> None:
         order, name = self._latch.order, f"{SANDBOX}{agent}{self._host}"

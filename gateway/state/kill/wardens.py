@@ -33,6 +33,7 @@ from gateway.state.tables import now
 SANDBOX = "sandbox:"  # The name of the warden that stands for an agent's sandboxes. No token's starts so.
 SILENT_AFTER = POLL_SECONDS + 3
 _WATCH_SECONDS = 0.5
+_UNUSED_SECONDS = 2.0  # While there is no warden, nor a token for one.
 _STALE_SECONDS = 5 * POLL_SECONDS
 _SUMMARIES: dict[State, str] = {"failed": "Failed", "running": "Under way", "verified": "Verified"}
 
@@ -77,7 +78,7 @@ class Wardens:
         self._reported_silent: set[tuple[str, int]] = set()
         self.on_order: Callable[[], None] = lambda: None  # It must not wait, since a kill calls it.
         # It has a thread of its own, because a locked database holds up the gateway's other periodic work.
-        self._watcher = background.Ticker("wardens", _WATCH_SECONDS, lambda: self._watch(latch.order))
+        self._watcher = background.Ticker("wardens", self._pause, lambda: self._watch(latch.order))
 
     def close(self) -> None:
         self._watcher.close()
@@ -209,6 +210,9 @@ class Wardens:
                 yield Processes(held.processes, "This covers all that runs in its sandboxes.")
             else:
                 yield Processes(held.processes, f"The warden `{name}` reports this.")
+
+    def _pause(self) -> float:
+        return _WATCH_SECONDS if self._warden_names() else _UNUSED_SECONDS
 
     def _watch(self, order: Order) -> None:
         """Raise an alert about a silent warden, and write the list of wardens that `findings` reads."""
