@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
-from gateway.base.doors import Traits, traits
+from gateway.base.doors import DOORS, UNKNOWN_DOOR, Traits
 
 LONGEST_NAME = 256  # In characters, for a tool or a session.
 ENCODED_SLASH = "%2F"  # The one escape that a call's path may keep.
@@ -45,7 +47,7 @@ class Call:
     @property
     def via(self) -> Traits:
         """The traits of the door that it came in by."""
-        return traits(self.door)
+        return DOORS.get(self.door, UNKNOWN_DOOR)
 
     @property
     def command(self) -> tuple[str, ...]:
@@ -58,10 +60,14 @@ class Call:
 
     def as_json(self) -> dict[str, Any]:
         """The fields that say something, in the shape that `policy explain` reads back."""
-        fields = {name: value for name in self.__slots__ if (value := getattr(self, name))}
+        values = _values_of(self)
+        fields = dict(compress(zip(self.__slots__, values, strict=True), values))
         if self.args is not None:
             fields["args"] = self.args
         return fields
+
+
+_values_of = attrgetter(*Call.__slots__)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,9 +30,9 @@ DOORS = {
     "model": Traits(speaks_model=True, asks_model=True),
     "provider": Traits(speaks_model=True),
 }
-_UNKNOWN = Traits()
+UNKNOWN_DOOR = Traits()
 
 
 def traits(door: object) -> Traits:
     """The name may come from a record, and a later release may have doors that this one lacks."""
-    return DOORS.get(door, _UNKNOWN) if isinstance(door, str) else _UNKNOWN
+    return DOORS.get(door, UNKNOWN_DOOR) if isinstance(door, str) else UNKNOWN_DOOR

@@ -37,7 +37,9 @@ logger = logging.getLogger(__name__)
 _RESERVED_FIELDS = frozenset({"v", "chain", "seq", "ts", "prev", "blobs"})
 _RESERVED_KINDS = frozenset({"checkpoint", "recovery"})
 # The gateway makes these itself, and records are joined by them, so they are never redacted.
-_OWN_FIELDS = frozenset({"agent", "approval", "call", "digest", "policy", "rules", "sha256", "token_id"})
+_OWN_FIELDS = frozenset(
+    {"agent", "approval", "call", "digest", "kind", "policy", "rules", "sha256", "token_id"}
+)
 _LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes a few milliseconds.
 _ITEM = 8  # What each key and each value counts for, beside its own text.
 _RETRY_SECONDS = 1.0
@@ -272,12 +274,9 @@ def _redacted(entry: Record, redactor: Redactor) -> Record:
     kind = entry.get("kind")
     if not isinstance(kind, str) or kind in _RESERVED_KINDS:
         raise ValueError(f"an entry cannot have the kind {kind!r}")
-
-    fields: Record = {"kind": kind}
-    for name, value in entry.items():
-        if name not in _RESERVED_FIELDS and name != "kind":
-            fields[name] = value if name in _OWN_FIELDS else redactor.field(name, value)
-    return fields
+    if not _RESERVED_FIELDS.isdisjoint(entry):
+        entry = {name: value for name, value in entry.items() if name not in _RESERVED_FIELDS}
+    return {"kind": kind, **redactor.record(entry, _OWN_FIELDS)}
 
 
 def _body_of(fields: Record, folder: Path, inline_bytes: int) -> bytes:
@@ -378,7 +377,9 @@ def _is_slow(entries: list[Record]) -> bool:
     It stops counting at the limit, so it is quick on any value, even one that contains itself.
     """
     texts: list[str] = []
-    values: list[Any] = [*entries]
+    values: list[Any] = []
+    for entry in entries:
+        values += entry.values()
     for value in values:  # The list grows as it is walked.
         if isinstance(value, str):
             texts.append(value)

@@ -71,7 +71,9 @@ class ApprovalWaits:
         """
         attempt = progress.attempt
         agent, tool = attempt.agent, attempt.call.tool
-        sent = {run.digest for run in self._approvals.runs.of(agent) if run.tool == tool}
+        if not (runs := self._approvals.runs.of(agent)) and not self._older_cards:
+            return
+        sent = {run.digest for run in runs if run.tool == tool}
         carded = self._older_cards.get((agent, _first_word(tool)), set()) if progress.grant is None else set()
         if not sent and not carded:
             return

@@ -95,7 +95,7 @@ class LogQuota:
 
     def kept(self, entries: tuple[Entry, ...]) -> list[Entry]:
         """These records, less the texts of a halted agent that do not fit."""
-        return [entry for entry in entries if self._keeps(entry)]
+        return list(filter(self._keeps, entries))
 
     def _keeps(self, entry: Entry) -> bool:
         match entry:

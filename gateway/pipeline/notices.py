@@ -61,6 +61,8 @@ class Notices:
         self, agent: str, session: str, subagent: str | None = None, *, only_untold: bool = False
     ) -> str | None:
         """`only_untold` is for a door that cannot tell conversations apart, and may come after a hook."""
+        if not self._may_have_news(agent):
+            return None
         conversation = f"{session}/{subagent}"
         decisions = [
             (approval, heard)
@@ -83,7 +85,7 @@ class Notices:
     def on_replies(self, caller: Identity, send: Send) -> Send:
         """Put the agent's news on the reply that goes through `send`, if there is any."""
         agent = caller.name
-        if not (self._news or self._approvals.runs.of(agent)) or caller.role is not Role.AGENT:
+        if not self._may_have_news(agent) or caller.role is not Role.AGENT:
             return send
 
         async def with_news(message: Message) -> None:
@@ -97,6 +99,9 @@ class Notices:
         news = [f"{run.approval_id}=sent" for run in self._results(agent) if run.told_to is None]
         news += [f"{approval.id}={approval.state}" for approval, _ in self._decisions(agent)]
         return (_HEADER, ", ".join(news[:_MOST_AT_ONCE]).encode()) if news else None
+
+    def _may_have_news(self, agent: str) -> bool:
+        return bool(self._news or self._approvals.runs.of(agent))
 
     def _decisions(self, agent: str) -> list[tuple[Approval, set[str]]]:
         return [news for news in self._news.values() if news[0].agent == agent and news[0].expires_at > now()]

@@ -106,16 +106,19 @@ class BuiltinRules:
                 files = files or ((call.cwd is not None or "/" in text) and self._is_file(text, call.cwd))
                 if ":" in text:
                     addresses += _addresses_of(text)
-        fired = ([_FILES] if files else []) + self._services_at(addresses)
+        fired = ([_FILES] if files else []) + (self._services_at(addresses) if addresses else [])
         if call.writes or call.reads:
             fired += self._matching(with_resolved_files(call, UNKNOWN_HOME))
         return fired
 
     def may_lead_into_home(self, call: Call) -> bool:
         """Only an MCP server knows where its relative paths start, which may be anywhere above the home."""
-        texts = strings(call.args) if call.via.speaks_mcp else ()
-        paths = (normal_file(f"/{text.casefold()}") for text in texts if "/" in text and text[0] != "/")
-        return any(f"{path}/".startswith(self._tails, 1) for path in paths)
+        for text in strings(call.args) if call.via.speaks_mcp else ():
+            if "/" in text and text[0] != "/":
+                path = normal_file(f"/{text.casefold()}")
+                if f"{path}/".startswith(self._tails, 1):
+                    return True
+        return False
 
     def objections_to_step(self, step: Step) -> list[Decision]:
         """The step's paths are full and normal."""

@@ -16,6 +16,7 @@ from starlette.types import Message
 from gateway.base import background
 from gateway.base.refusal import Code
 from gateway.base.role import RunToken
+from gateway.base.web.connection import GONE
 from gateway.base.web.exchange import Exchange
 from gateway.base.web.problem import Problem
 from gateway.doors.api import RunStored
@@ -43,7 +44,6 @@ class _Recorder:
     headers: list[tuple[str, str]] = field(default_factory=list)
     body: bytearray = field(default_factory=bytearray)
     is_whole: bool = False
-    _was_asked: bool = False
     _has_begun: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
@@ -52,12 +52,12 @@ class _Recorder:
         return StoredReply(self.status, self.headers, bytes(self.body)) if is_kept else None
 
     async def receive(self) -> Message:
-        if not self._was_asked:
-            self._was_asked = True
-            return {"type": "http.request", "body": b"", "more_body": False}
+        return {"type": "http.request", "body": b"", "more_body": False}
+
+    async def listen(self) -> None:
+        """Returns when it gives up on a reply that does not end."""
         await self._has_begun.wait()
         await asyncio.sleep(_LONGEST_STREAM)
-        return {"type": "http.disconnect"}
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":  # A stub may take the place of a stream that has begun.
@@ -108,7 +108,8 @@ class OperatorRuns:
     async def _send(self, approval: Approval, token: RunToken, recorder: _Recorder) -> None:
         stored = await self._state.run(self._approvals.stored_call, approval.id)
         assert stored and stored.request, "only a stored call can be approved to run"
-        scope = {"method": "HEAD" if stored.shown.get("method") == "HEAD" else "POST"}
+        method = "HEAD" if stored.shown.get("method") == "HEAD" else "POST"
+        scope = {"method": method, GONE: asyncio.create_task(recorder.listen())}
         exchange = Exchange(scope, recorder.receive, recorder.send, Limits(), {"host": STAND_IN_HOST})
         await exchange.body()
         try:

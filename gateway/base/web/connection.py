@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import ssl
+from collections.abc import Awaitable
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, cast
@@ -16,6 +17,7 @@ from gateway.base.web.problem import Problem
 from gateway.base.web.slots import Slots
 
 ARRIVED = "anchorgate.arrived"  # A request's scope has this key once its last byte has come.
+GONE = "anchorgate.gone"  # Under this key it has a future, done once the client has left or has its reply.
 
 _LONGEST_HEAD = 64 * 1024
 _MOST_HEADERS = 256
@@ -80,6 +82,7 @@ class Connection(HttpToolsProtocol):
     _chunks = _body_bytes = 0
     _ignores_input = _dropped = False
     _caller: str | None = None  # The name of the token on the request in progress.
+    _gone: asyncio.Future[None] | None = None
     _unread = (0, 0.0)  # How many bytes of a reply wait for the client, and since when.
 
     def __init__(self, *args: Any, slots: Slots, read_timeout: float) -> None:
@@ -91,6 +94,7 @@ class Connection(HttpToolsProtocol):
     def open(self, accepted: socket.socket, source: str, tls: ssl.SSLContext | None) -> None:
         """The slot is taken before the TLS handshake, which a client can drag out as well as a request."""
         self._socket = accepted
+        self._is_from_sandbox = accepted.family == socket.AF_UNIX
         accepted.setblocking(False)
         if self._slots.take(self, source):
             self._opening = self.loop.create_task(self._open(tls))
@@ -101,7 +105,7 @@ class Connection(HttpToolsProtocol):
 
     @property
     def caller_over_network(self) -> str | None:
-        return None if self._socket.family == socket.AF_UNIX else self._caller
+        return None if self._is_from_sandbox else self._caller
 
     def drop(self) -> None:
         self._dropped = True
@@ -169,6 +173,7 @@ class Connection(HttpToolsProtocol):
             raise _StopParsing
         self._head_bytes = self._chunks = self._body_bytes = 0
         super().on_message_begin()
+        self._gone = cast(dict[str, Any], self.scope)[GONE] = self.loop.create_future()
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if len(self.headers) >= _MOST_HEADERS:
@@ -202,6 +207,7 @@ class Connection(HttpToolsProtocol):
         if self._caller is not None:
             self._slots.protect(self)
         super().on_message_complete()
+        self.flow.resume_reading()  # A large body has paused it, and only reading shows that a client leaves.
 
     def on_response_complete(self) -> None:
         self._end_request()
@@ -234,7 +240,7 @@ class Connection(HttpToolsProtocol):
 
     async def _open(self, tls: ssl.SSLContext | None) -> None:
         try:
-            if self._socket.family != socket.AF_UNIX:
+            if not self._is_from_sandbox:
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             timeout = self._read_timeout if tls else None
             await self.loop.connect_accepted_socket(
@@ -243,11 +249,13 @@ class Connection(HttpToolsProtocol):
         except OSError:  # The client has left, or its handshake has failed.
             self._slots.release(self)
 
-    async def _serve(self, scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
+    def _serve(self, scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> Awaitable[None]:
         _current.set(self)
-        await self._app(scope, receive, send)
+        return cast(Awaitable[None], self._app(scope, receive, send))
 
     def _end_request(self) -> None:
+        if self._gone and not self._gone.done():
+            self._gone.set_result(None)
         if self._caller is not None:
             self._slots.requests[self._caller] -= 1
             self._slots.expose(self, self._caller)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from gateway.base.background import caller, offload
 from gateway.base.web import strict_json
-from gateway.base.web.connection import ARRIVED
+from gateway.base.web.connection import ARRIVED, GONE
 from gateway.base.web.problem import Problem
 
 Parsed = TypeVar("Parsed")
@@ -51,7 +52,6 @@ class Exchange:
     _first_chunks: list[bytes] = field(default_factory=list)
     _received: int = 0
     _more: bool = True
-    _gone: asyncio.Future[Any] | None = None
 
     @property
     def method(self) -> str:
@@ -98,13 +98,15 @@ class Exchange:
 
     @property
     def gone(self) -> asyncio.Future[Any]:
-        assert self._gone is not None, "the body is read first"
-        return self._gone
+        gone: asyncio.Future[Any] = self.scope[GONE]
+        return gone
 
     async def start(self, status: int, headers: RawHeaders) -> None:
         self.replying = True
         # On an upstream's malformed header uvicorn would hang up, which clients take as a reason to retry.
-        headers = [header for header in headers if _is_sendable(*header)]
+        headers = [
+            (name, value) for name, value in headers if _NAME.fullmatch(name) and not _CONTROL.search(value)
+        ]
         await self.send({"type": "http.response.start", "status": status, "headers": headers})
 
     async def write(self, chunk: bytes, *, last: bool = False) -> None:
@@ -140,24 +142,25 @@ class Exchange:
             self._content = await self._read(limit)
         except TimeoutError:
             raise Problem(408, "too_slow", "The request's body arrived too slowly.") from None
-        self._gone = asyncio.ensure_future(self._receive())  # All that can still arrive is a disconnect.
         return self._content
 
     async def _read(self, limit: int) -> bytes:
         chunks, size = [], 0
-        clock, timeout = asyncio.get_running_loop().time, self._limits.read_timeout
-        started = clock()
-        async with asyncio.timeout(None if ARRIVED in self.scope else timeout) as deadline:
-            while True:
+        started = latest = time.monotonic()
+        while True:
+            if ARRIVED in self.scope:
                 chunks.append(await self._next_chunk())
-                if (size := size + len(chunks[-1])) > limit:
-                    raise _too_large(limit)
-                if size > PARSE_INLINE:
-                    _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
-                if not self._more:
-                    self._first_chunks = [b"".join(chunks)]
-                    return self._first_chunks[0]
-                deadline.reschedule(min(clock(), started + size / _SLOWEST_RATE) + timeout)
+            else:
+                async with asyncio.timeout(latest + self._limits.read_timeout - time.monotonic()):
+                    chunks.append(await self._next_chunk())
+            if (size := size + len(chunks[-1])) > limit:
+                raise _too_large(limit)
+            if size > PARSE_INLINE:
+                _reserve(size, _LARGEST_BODIES_AT_ONCE * self._limits.body)
+            if not self._more:
+                self._first_chunks = [b"".join(chunks)]
+                return self._first_chunks[0]
+            latest = min(time.monotonic(), started + size / _SLOWEST_RATE)
 
     async def _next_chunk(self) -> bytes:
         self._more = False  # Nobody must wait for more after a failure.
@@ -186,10 +189,6 @@ def _reserve(size: int, room: int) -> None:
     if not is_only_one and sum(sum(sizes.values()) for sizes in _reserved.values()) > room:
         own[task] = 0
         raise Problem(503, "busy", "The gateway is busy with other large requests. Nothing was sent.")
-
-
-def _is_sendable(name: bytes, value: bytes) -> bool:
-    return bool(_NAME.fullmatch(name)) and not _CONTROL.search(value)
 
 
 async def parsing(size: int, parse: Callable[[], Parsed]) -> Parsed:

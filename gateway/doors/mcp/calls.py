@@ -25,7 +25,6 @@ from gateway.pipeline import Attempt, Round, StoredRequest
 from gateway.pipeline.content.fetched import Fetched, NotFetched, Read
 from gateway.pipeline.repeats import AlreadyRan
 from gateway.policy.content import Fetch
-from gateway.state.tables import new_id
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import Reply, own_request
 from gateway.upstream.mcp.message import Message
@@ -107,7 +106,7 @@ def attempt_for(ctx: RequestContext, request: Message, call: Call) -> Attempt:
         call,
         ctx.responder,
         partial(binding.effect, ctx, request),
-        shown={"headers": request.extra_headers} if request.extra_headers else {},
+        shown={"headers": headers} if (headers := request.extra_headers) else {},
         stored=stored,
         read_for=partial(_read_for, ctx, request),
         objection=objection,
@@ -121,8 +120,9 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
     """Returns the server's reply once it is recorded, or raises Refusal."""
     server, session, responder = ctx.server, ctx.session, ctx.responder
     outcome: Outcome = {}
+    attempt = attempt_for(ctx, request, call)
     # The closures never name the attempt. In a reference cycle, a large call would outlast its reply.
-    call_id, reply, text = new_id("call"), Reply({}), ""
+    call_id, reply, text = attempt.id, Reply({}), ""
     is_update = request.method == "tasks/update"
 
     def drop_unbound() -> None:
@@ -151,8 +151,7 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
         text = await texts_in(body_of(reply.response))
         outcome.update(_outcome(reply, text, time.perf_counter() - started))
 
-    attempt = attempt_for(ctx, request, call)
-    attempt.id, attempt.approval_id = call_id, approval_id
+    attempt.approval_id = approval_id
     attempt.prepare, attempt.forward, attempt.drop_unbound = prepare, forward, drop_unbound
     attempt.received, attempt.whole_text, attempt.is_open = outcome.copy, lambda: text, lambda: ctx.events > 0
     attempt.shown = binding.shown(request)
@@ -172,7 +171,7 @@ async def run(ctx: RequestContext, request: Message, call: Call, approval_id: st
     if request.method in wire.NAMED_BY and (task_id := task_in(response)) is not None:
         await server.tasks.remember(session, call, len(request.content), task_id)
     response = delivered(request, call_id, response, attempt.held)
-    return replace(reply, response=response)
+    return reply._replace(response=response)
 
 
 def _round(ctx: RequestContext, request: Message, said: Json, key: str) -> Round:

@@ -11,7 +11,6 @@ the handshake at the session's first request after it has opened.
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -71,7 +70,7 @@ async def forward(ctx: RequestContext, request: Message) -> Reply:
                 result["ttlMs"] = 0  # The operator may change this at any moment.
         held = await _screen_response(ctx, method, reply.response)
         await ctx.record_heard(reply.response, method, held)
-    return replace(reply, response=wire.error(request.id, wire.GATEWAY_ERROR, held.stub)) if held else reply
+    return reply._replace(response=wire.error(request.id, wire.GATEWAY_ERROR, held.stub)) if held else reply
 
 
 async def listen(ctx: RequestContext) -> None:
@@ -105,7 +104,7 @@ async def follow_up_task(ctx: RequestContext, request: Message, made_by: Call) -
             reply = await ctx.request(request)
         held = await services.holding.result(made_by, None, await texts_in(body_of(reply.response)))
         text_id = await ctx.record_heard(reply.response, request.method, held)
-    return replace(reply, response=delivered(request, text_id, reply.response, held))
+    return reply._replace(response=delivered(request, text_id, reply.response, held))
 
 
 async def notify(ctx: RequestContext, message: Message) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
@@ -50,7 +49,8 @@ async def add_news(services: Services, agent: str, session: str, response: Json)
     if isinstance(wire.part(response, "result").get("content"), list):
         notice = await services.notices.take(agent, session, only_untold=True)
         released, nudge = await services.releases.notice(agent), services.nudges.take(agent)
-        _add_notes(response, [notice, nudge.text if nudge else None, released])
+        if notice or nudge or released:
+            _add_notes(response, [notice, nudge.text if nudge else None, released])
 
 
 def _add_notes(response: Json, texts: list[str | None]) -> None:
@@ -86,26 +86,17 @@ def body_of(response: Json) -> Any:
 
 
 async def texts_in(value: Any) -> str:
-    """All that a model could read in part of a message. Other calls go on meanwhile, however large it is."""
-    texts = []
-    for count, text in enumerate(_walk(value), 1):
-        if text is not None:
-            texts.append(text)
-        if count % _STEPS_AT_ONCE == 0:
-            await asyncio.sleep(0)
-    return "\n".join(texts)
-
-
-def _walk(value: Any) -> Iterator[str | None]:
-    """Yields a text, or None, for each step.
+    """All that a model could read in part of a message. Other calls go on meanwhile, however large it is.
 
     Where the protocol has a name, such as a key or a MIME type, only what does not look like one is a text.
     """
-    pending = [(value, False)]
+    texts, pending, steps = [], [(value, False)], 0
     while pending:
         node, is_a_name = pending.pop()
-        yield node if isinstance(node, str) and not (is_a_name and _NAME.fullmatch(node)) else None
-        if isinstance(node, list):
+        if isinstance(node, str):
+            if not (is_a_name and _NAME.fullmatch(node)):
+                texts.append(node)
+        elif isinstance(node, list):
             pending += zip(reversed(node), repeat(is_a_name))
         elif isinstance(node, dict):
             binary = "data" if node.get("type") in _BINARY else "blob"
@@ -114,5 +105,10 @@ def _walk(value: Any) -> Iterator[str | None]:
                     pending.append((wire.encode(inner).decode(), False))
                 elif not (key == binary and isinstance(inner, str) and inner.isascii() and " " not in inner):
                     pending.append((inner, is_a_name or key in _NOT_TEXT))
-                pending.append((key, True))
-                yield None
+                if not _NAME.fullmatch(key):
+                    pending.append((key, False))
+                if (steps := steps + 1) % _STEPS_AT_ONCE == 0:
+                    await asyncio.sleep(0)
+        if (steps := steps + 1) % _STEPS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return "\n".join(texts)

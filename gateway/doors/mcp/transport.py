@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from gateway.base.origin import Origin
@@ -41,11 +41,12 @@ class Responder:
         self.can_stream = "text/event-stream" in exchange.headers.get("accept", "")
         self.headers: list[tuple[bytes, bytes]] = []
         self.awaits_approval = False
-        self.cancelled: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._loop = asyncio.get_running_loop()
+        self.cancelled: asyncio.Future[None] = self._loop.create_future()
         self._exchange = exchange
-        self._token = request.progress_token if request else None
+        self._request = request
         self._progress = 0.0
-        self._gone: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._gone: asyncio.Future[Any] = self._loop.create_future()
         exchange.gone.add_done_callback(self._leave)
 
     @property
@@ -61,14 +62,19 @@ class Responder:
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         """Most replies come before the first heartbeat, so until then there is a timer and no task."""
+        beating: asyncio.TimerHandle | asyncio.Task[None] | None = None
 
         def start() -> None:
-            on_exit.callback(asyncio.create_task(self._heartbeats()).cancel)
+            nonlocal beating
+            beating = asyncio.create_task(self._heartbeats())
 
-        with ExitStack() as on_exit:
-            if self.can_stream:
-                on_exit.callback(asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, start).cancel)
+        if self.can_stream:
+            beating = self._loop.call_later(_HEARTBEAT_SECONDS, start)
+        try:
             yield
+        finally:
+            if beating:
+                beating.cancel()
 
     async def open(self) -> None:
         if not self._exchange.replying:
@@ -91,10 +97,11 @@ class Responder:
             self._gone.set_result(None)
 
     async def _heartbeats(self) -> None:
+        token = self._request.progress_token if self._request else None
         for count in itertools.count(1):
-            if self.awaits_approval and self._token is not None:
+            if self.awaits_approval and token is not None:
                 self._progress += _PROGRESS_STEP
-                params = {"progressToken": self._token, "progress": self._progress, "message": _WAITING}
+                params = {"progressToken": token, "progress": self._progress, "message": _WAITING}
                 await self._write(_event(wire.notification("progress", **params)))
             elif self.awaits_approval or self._exchange.replying or count >= _HEARTBEATS_BEFORE_STREAMING:
                 await self._write(b": waiting\n\n")

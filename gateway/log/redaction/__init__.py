@@ -11,7 +11,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -69,6 +69,15 @@ class Redactor:
             result += data[done : _start_of_character(data, start)] + _MARK
             done = _start_of_character(data, end)
         return (result + data[done:]).decode(errors="surrogatepass") if result else text
+
+    def record(self, fields: Mapping[str, Any], spared: Container[str]) -> dict[str, Any]:
+        """Each `field` of a record, but for the `spared`. Most are short texts, which cost one look-up."""
+        short_text, known, result = self._short_text, self.secrets.known, dict(fields)
+        for key, value in fields.items():
+            if key not in spared:
+                is_short = isinstance(value, str) and len(value) <= _SHORT and not _is_own_secret(key)
+                result[key] = short_text(value, known) if is_short else self.field(key, value)
+        return result
 
     def field(self, key: str, value: Any) -> Any:
         """Redact a record's own field. Its name is ours, so one such as `key` or `pin` hints at nothing."""

@@ -7,7 +7,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from gateway.base.background import offload
@@ -82,7 +82,7 @@ class Inspection:
     progress: Progress
     run: Callable[[Attempt], Awaitable[None]]
     edits_by_upstream: Mapping[str, Edits]
-    _locks: AsyncExitStack = field(default_factory=AsyncExitStack)
+    _locks: AsyncExitStack | None = None  # Most calls take none.
     _is_locked: bool = False
 
     async def look(self, *, waited: bool = False, last: bool = False) -> Content:
@@ -99,7 +99,7 @@ class Inspection:
         try:
             content, fetches = await offload(plan)
             if last and fetches and attempt.forward and not self._is_locked:
-                await self._locks.enter_async_context(self._edits.held_off())
+                await self._take(self._edits.held_off())
                 self._is_locked = True
             for fetch in fetches:
                 found = await self._fetch(fetch)
@@ -114,11 +114,16 @@ class Inspection:
         """Wait while the content at this call's upstream must hold still, unless the call only reads."""
         is_forwarded = self.progress.attempt.forward and self.progress.attempt.read_for
         if is_forwarded and not self._is_locked and self.progress.decision.classes != ("read",):
-            await self._locks.enter_async_context(self._edits.editing())
+            await self._take(self._edits.editing())
 
     async def release(self) -> None:
         self._is_locked = False
-        await self._locks.aclose()
+        if self._locks:
+            await self._locks.aclose()
+
+    async def _take(self, lock: AbstractAsyncContextManager[None]) -> None:
+        self._locks = self._locks or AsyncExitStack()
+        await self._locks.enter_async_context(lock)
 
     @property
     def _edits(self) -> Edits:

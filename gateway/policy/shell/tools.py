@@ -29,9 +29,10 @@ def read_tool(
     `listener` has the URLs of the agent listener.
     It raises TooMuch if the files and words that the call itself declares are too many to judge.
     """
-    declared = Step(call.tool, call.cwd, call.program, call.argv, True, [*call.reads], [*call.writes])
-    if (call.cwd or call.reads or call.writes or call.argv) and not affordable([declared], {}):
-        raise TooMuch
+    if call.cwd or call.reads or call.writes or call.argv:
+        declared = Step(call.tool, call.cwd, call.program, call.argv, True, [*call.reads], [*call.writes])
+        if not affordable([declared], {}):
+            raise TooMuch
     if not call.via.in_process:
         return None
     args = call.args if isinstance(call.args, dict) else {}

@@ -49,8 +49,7 @@ class Session:
     reconnecting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(NamedTuple):
     response: Json
     size: int = 0  # as the server sent it, in bytes
     status: int = 200

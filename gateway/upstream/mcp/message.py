@@ -125,7 +125,7 @@ def _check_text(params: Json, *keys: str) -> str:
 
 def _check_spelling(value: Json, keys: Collection[str]) -> None:
     """Some parsers ignore the case of keys, and would take `Name` for the `name` that we judged."""
-    folded = {key.casefold() for key in keys}
+    folded = set(map(str.casefold, keys))
     for key in value.keys() - keys:
         if key.casefold() in folded:
             raise Problem(400, "duplicate_key", f"The key {quoted(key)} could be taken for another.")

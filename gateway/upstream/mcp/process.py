@@ -136,7 +136,7 @@ class Child(Channel):
         self.open = False
 
     async def _write(self, value: Json, headers: Mapping[str, str]) -> None:
-        stdin = await asyncio.shield(self._stdin)
+        stdin = self._stdin.result() if self._stdin.done() else await asyncio.shield(self._stdin)
         if stdin.get_write_buffer_size() > _ENDLESS * self._reader.limit:
             raise unreachable("it has stopped reading")
         self._put(value)

@@ -96,7 +96,10 @@ def part(value: Any, *keys: str) -> Json:
 
 
 def without(value: Json, *keys: str) -> Json:
-    return {key: inner for key, inner in value.items() if key not in keys}
+    rest = dict(value)
+    for key in keys:
+        rest.pop(key, None)
+    return rest
 
 
 def spellings(value: Json, key: str) -> list[str]:
