@@ -5,16 +5,18 @@ With an upstream's URL it is a bare relay on the gateway's own libraries: no tok
 """
 
 import sys
+from functools import cache
 
+import aiohttp
 import uvicorn
 from starlette.types import Receive, Scope, Send
-from yarl import URL
 
 from benchmarks.mcp_echo import answer
-from gateway.upstream.http.client import Pool, Sending
 
-_POOL = Pool()
-_HEADERS = {"content-type": "application/json"}
+
+@cache
+def _session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(sys.argv[2], headers={"content-type": "application/json"})
 
 
 async def body_of(receive: Receive) -> bytes:
@@ -27,8 +29,8 @@ async def body_of(receive: Receive) -> bytes:
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
     status, body = 200, await body_of(receive)
     if len(sys.argv) > 2:
-        async with Sending(_POOL, "POST", URL(sys.argv[2] + scope["path"]), _HEADERS, body) as response:
-            status, body = response.status, b"".join([piece async for piece in response])
+        async with _session().post(scope["path"], data=body) as response:
+            status, body = response.status, await response.read()
     elif scope["path"] == "/mcp":
         body = await answer(body)
         status = 405 if scope["method"] != "POST" else 200 if body else 202

@@ -9,6 +9,8 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, unquote
 
+import aiohttp
+
 from gateway.base.background import offload
 from gateway.base.call import ENCODED_SLASH, LONGEST_NAME, Call
 from gateway.base.credentials import credentials_in
@@ -25,9 +27,8 @@ from gateway.policy.content import Fetch
 from gateway.policy.headers import to_pass
 from gateway.state import admission
 from gateway.state.settings.model_api import ModelApi
-from gateway.upstream.http.client import Pool
 from gateway.upstream.http.reply import Reply
-from gateway.upstream.http.reply_body import plain, read_whole
+from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.request import PASSED_HEADERS, Request
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import Target, encode_pairs
@@ -49,7 +50,7 @@ class HttpDoor:
     def __init__(
         self,
         services: Services,
-        pool: Pool,
+        session: aiohttp.ClientSession,
         count_cost: Callable[[Attempt, ModelApi], None],
     ) -> None:
         """`count_cost` holds a call to a model's provider to that upstream's budget."""
@@ -57,7 +58,7 @@ class HttpDoor:
         self._services = services
         self._pipeline = services.pipeline
         self._screening = services.holding
-        self._pool = pool
+        self._session = session
         self._scrubber = Scrubber(services.log.redactor.secrets)
         self._largest = services.settings.limits.body
         self._upstreams = PerUpstream(
@@ -176,7 +177,7 @@ class HttpDoor:
             headers = {**request.forwarded_headers(), **own_login, **upstream.added}
             gateway = f"{visit.gateway_url}/{'model' if model else 'proxy'}/{quote(sent.upstream)}"
             reply.start_clock()
-            async with upstream.send(self._pool, request.method, url, headers, body.content) as response:
+            async with upstream.send(self._session, request.method, url, headers, body.content) as response:
                 await reply.relay(response, upstream.reply_headers(response, url, gateway))
 
         attempt = Attempt(
@@ -223,11 +224,12 @@ class HttpDoor:
         async def send() -> Fetched:
             headers = {"accept": "application/json, */*;q=0.5", "cache-control": "no-cache"}
             headers |= {**call.headers, **upstream.added}
-            async with upstream.send(self._pool, "GET", url, headers, b"") as response:
+            async with upstream.send(self._session, "GET", url, headers, b"") as response:
                 if response.status != HTTPStatus.OK:
                     raise NotFetched(f"the upstream answered its read with status {response.status}")
+                chunks = response.content.iter_any()
                 async with asyncio.timeout(upstream.timeout):  # for the whole body, however it trickles
-                    content = await read_whole(plain(response), limit)
+                    content = await read_whole(inflated(chunks) if is_compressed(response) else chunks, limit)
             if content is None:
                 raise NotFetched(f"it is larger than the limit of {limit:,} bytes")
             scrubbed = await offload(self._scrubber_for(upstream, {}).whole, content)

@@ -9,16 +9,16 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Generic, TypeVar
 
+import aiohttp
 from yarl import URL
 
 from gateway.base.refusal import Code, Refusal
 from gateway.base.web.problem import Problem, quoted
 from gateway.doors.services import Services
 from gateway.state.settings import Settings, Upstream
-from gateway.upstream.http.client import Pool, Sending
+from gateway.upstream.http import client
 from gateway.upstream.http.reply import headers_to_relay
 from gateway.upstream.http.request import PASSED_HEADERS
-from gateway.upstream.http.response import Response
 from gateway.upstream.http.urls import BaseUrl, Headers, Target
 from gateway.upstream.oauth.login import Login
 
@@ -64,21 +64,23 @@ class HttpUpstream:
     @asynccontextmanager
     async def send(
         self,
-        pool: Pool,
+        session: aiohttp.ClientSession,
         method: str,
         url: URL,
         headers: Mapping[str, str],
         content: bytes,
-    ) -> AsyncIterator[Response]:
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         """A login's token is not among `added`, so that an approval outlasts a refresh."""
         if self.login:
             headers = await self.login.authorize(headers)
-        async with Sending(pool, method, url, headers, content, self.timeout, tls=self._tls) as response:
+        async with client.send(
+            session, method, url, headers, content, self.timeout, tls=self._tls
+        ) as response:
             if self.login:
                 self.login.answered(response)
             yield response
 
-    def reply_headers(self, response: Response, asked: URL, gateway_url: str) -> Headers:
+    def reply_headers(self, response: aiohttp.ClientResponse, asked: URL, gateway_url: str) -> Headers:
         """`gateway_url` is where the agent reaches this upstream."""
         # An upstream must not open the gateway to web pages.
         kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")

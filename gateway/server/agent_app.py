@@ -27,7 +27,7 @@ from gateway.server.operator_runs import OperatorRuns
 from gateway.state import admission
 from gateway.state.keys import Keyring
 from gateway.state.settings import Settings
-from gateway.upstream.http.client import Pool
+from gateway.upstream.http.client import new_session
 
 
 @asynccontextmanager
@@ -35,14 +35,14 @@ async def agent_app(
     services: Services, keyring: Keyring, readiness: Readiness, operator_runs: OperatorRuns
 ) -> AsyncIterator["AgentApp"]:
     """The listener's application. The doors' connections and processes end with the block."""
-    async with Pool() as pool, aclosing(McpDoor(services, pool)) as mcp:
-        http = HttpDoor(services, pool, count_cost)
+    async with new_session() as session, aclosing(McpDoor(services, session)) as mcp:
+        http = HttpDoor(services, session, count_cost)
         # A hook stores only a call that its harness would have sent to the MCP door.
         run_stored = {"http": http.run_stored, "mcp": mcp.run_stored, "hook": mcp.run_stored}
         routes = [
             *http.routes,
             *mcp.routes,
-            *ModelDoor(services, pool, http.call).routes,
+            *ModelDoor(services, session, http.call).routes,
             *HookDoor(services, mcp).routes,
             *ApiDoor(services, run_stored).routes,
             *TranscriptDoor(services).routes,

@@ -20,7 +20,9 @@ def test_a_client_and_a_compactor_load_none_of_the_server():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
 
-    assert not {"fastapi", "starlette", "sqlmodel", "sqlalchemy", "uvicorn", "pydantic"} & {*loaded}
+    assert not {"fastapi", "starlette", "sqlmodel", "sqlalchemy", "aiohttp", "uvicorn", "pydantic"} & {
+        *loaded
+    }
     others = {name for name in loaded if name.startswith("gateway.") and name.split(".")[1] != "client"}
     assert others == {"gateway.base", "gateway.base.folding"}
 

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
 
+import aiohttp
+
 from gateway.base.call import LONGEST_NAME, Call
 from gateway.base.latch import Stage
 from gateway.base.refusal import Code, Refusal
@@ -30,7 +32,6 @@ from gateway.pipeline import Attempt, StoredRequest
 from gateway.policy import Verdict
 from gateway.state import admission
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import UNOPENED, Reply, agreed_version
 from gateway.upstream.mcp.message import Message
@@ -41,7 +42,7 @@ _LONGEST_HANDSHAKE = 32 * 1024  # It is kept for as long as its session.
 
 
 class McpDoor:
-    def __init__(self, services: Services, http: Pool) -> None:
+    def __init__(self, services: Services, http: aiohttp.ClientSession) -> None:
         self._services = services
         self._sessions = Sessions(services.mcp)
         self._own = OwnServer(services, self._run_stored)

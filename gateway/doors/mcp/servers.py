@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import aiohttp
+
 from gateway.base.call import Call
 from gateway.base.credentials import PLACEHOLDER
 from gateway.base.latch import Stage
@@ -26,7 +28,6 @@ from gateway.policy import Decision, Policy, Verdict, decide
 from gateway.policy.mcp_servers import possible_calls
 from gateway.sandbox.servers import Guarded
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.mcp.confinement import guarded_by_gateway
 from gateway.upstream.mcp.link import Link
@@ -40,7 +41,9 @@ _LONGEST_OUTPUT = 2000  # characters
 
 
 class Server:
-    def __init__(self, name: str, services: Services, http: Pool, sessions: Sessions, tasks: Tasks) -> None:
+    def __init__(
+        self, name: str, services: Services, http: aiohttp.ClientSession, sessions: Sessions, tasks: Tasks
+    ) -> None:
         upstream = services.settings.upstreams[name]
         assert upstream.mcp is not None
         self.name = name

@@ -4,6 +4,8 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from urllib.parse import unquote
 
+import aiohttp
+
 from gateway.base.background import offload
 from gateway.base.call import LONGEST_NAME, Call
 from gateway.base.refusal import signed
@@ -20,7 +22,6 @@ from gateway.doors.services import Services
 from gateway.doors.upstreams import PerUpstream
 from gateway.state import admission
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool
 from gateway.upstream.http.urls import Target, encode_pairs
 
 OrdinaryCall = Callable[[Visit, str, str, Mapping[str, str]], Awaitable[None]]
@@ -29,7 +30,7 @@ _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "reque
 
 
 class ModelDoor:
-    def __init__(self, services: Services, session: Pool, ordinary: OrdinaryCall) -> None:
+    def __init__(self, services: Services, session: aiohttp.ClientSession, ordinary: OrdinaryCall) -> None:
         """`ordinary` takes the provider's other paths, such as files and batches, to the HTTP door."""
         self._services = services
         self._session = session

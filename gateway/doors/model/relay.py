@@ -12,14 +12,15 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
+import aiohttp
+
 from gateway.base.loose_json import Json, mapping, word
 from gateway.base.refusal import Refusal
 from gateway.base.web.exchange import Exchange, parsing
 from gateway.doors.model.dialects import Dialect
 from gateway.doors.model.events import Event, Splitter, json_object
 from gateway.log.records import Outcome
-from gateway.upstream.http.reply_body import plain, read_whole
-from gateway.upstream.http.response import Broken, Response
+from gateway.upstream.http.reply_body import inflated, is_compressed, read_whole
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import Headers
 
@@ -43,14 +44,15 @@ class Relay:
         self._last = bytearray()  # The whole body, or a stream from its last event on.
 
     async def take(
-        self, response: Response, headers: Headers, scrubber: Scrubber, *, is_streamed: bool
+        self, response: aiohttp.ClientResponse, headers: Headers, scrubber: Scrubber, *, is_streamed: bool
     ) -> None:
         """Relay all of the reply but its end. `is_streamed` tells what the request asked for."""
         if not 200 <= response.status < 600:
             raise Refusal.outcome_unknown(f"the upstream answered with the status {response.status}")
         self._status = response.status
         self._headers = [self._call, *((name, scrubber.whole(value)) for name, value in headers)]
-        chunks = plain(response)
+        chunks: AsyncIterator[bytes] = response.content.iter_any()
+        chunks = inflated(chunks) if is_compressed(response) else chunks
         kind = response.content_type  # Some servers do not label their streams.
         is_stream = kind == "text/event-stream" or (is_streamed and not kind.endswith("json"))
         if self._dialect and is_stream and response.status < 300:
@@ -113,7 +115,7 @@ class Relay:
                         raise Refusal.outcome_unknown("its reply is too large")
                     if dialect.has_ended and after_the_end.when() is None:
                         after_the_end.reschedule(asyncio.get_running_loop().time() + _AFTER_THE_END)
-        except (TimeoutError, Broken):
+        except (TimeoutError, aiohttp.ClientError):
             if not dialect.has_ended:
                 raise
         rest = Event.read(scrubber.whole(bytes(splitter.rest)))

@@ -12,6 +12,8 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
+import aiohttp
+
 from gateway.base.call import Call
 from gateway.base.latch import Stage
 from gateway.base.origin import Origin
@@ -32,7 +34,6 @@ from gateway.log.encoding import sha256
 from gateway.log.records import CallDetails
 from gateway.pipeline.attempt import Attempt, ModelUse
 from gateway.state.tables import new_id
-from gateway.upstream.http.client import Pool
 from gateway.upstream.http.urls import Target
 
 _FAULTS = (
@@ -48,7 +49,7 @@ class RoundTrip:
     """It keeps no `Attempt`, which would refer back to it and leave a large body to the garbage collector."""
 
     _services: Services
-    _session: Pool
+    _session: aiohttp.ClientSession
     _pacing: Pacing
     _visit: Visit
     _provider: Provider

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
+import aiohttp
 from starlette.types import Receive, Scope, Send
 
 from gateway.base.call import Call
@@ -24,7 +25,7 @@ from gateway.doors.routes import Visit
 from gateway.doors.services import Services
 from gateway.pipeline import Attempt
 from gateway.state import admission
-from gateway.upstream.http.client import Pool, Sending
+from gateway.upstream.http import client
 from gateway.upstream.http.reply import Reply, headers_to_relay, hop_by_hop
 from gateway.upstream.http.request import Request
 from gateway.upstream.http.urls import BaseUrl, Target
@@ -42,9 +43,10 @@ class ProxyDoor:
         self._limits = services.settings.limits
         self._dialer = Dialer(services, agents_ports)
         # No connection is kept, so none is shared between agents or left uncounted.
-        self._pool = Pool(keeps_alive=False)
+        self._session = client.new_session(aiohttp.TCPConnector(limit=0, force_close=True))
 
     async def aclose(self) -> None:
+        await self._session.close()
         self._dialer.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -96,8 +98,8 @@ class ProxyDoor:
         async def send_to(address: Address) -> None:
             url = BaseUrl(f"http://{Destination(str(address), to.port).authority}").join(target)
             reply.start_clock()
-            async with Sending(
-                self._pool, request.method, url, headers, body.content, IDLE_SECONDS
+            async with client.send(
+                self._session, request.method, url, headers, body.content, IDLE_SECONDS
             ) as response:
                 dropped = hop_by_hop(",".join(response.headers.getall("connection", ())))
                 kept = headers_to_relay(response, dropped, "proxy-")

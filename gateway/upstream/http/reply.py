@@ -10,6 +10,8 @@ import time
 from collections.abc import AsyncIterator, Collection
 from typing import Unpack
 
+import aiohttp
+
 from gateway.base.background import offload
 from gateway.base.refusal import Refusal
 from gateway.base.web.disconnect import upon
@@ -18,7 +20,6 @@ from gateway.log.records import Outcome
 from gateway.pipeline import Attempt, Held, Screening
 from gateway.upstream.http.recording import Recording, codec_named
 from gateway.upstream.http.reply_body import buffer, inflated, is_compressed
-from gateway.upstream.http.response import Response
 from gateway.upstream.http.scrub import Scrubber
 from gateway.upstream.http.urls import Headers
 
@@ -58,7 +59,7 @@ class Reply:
 
     async def relay(
         self,
-        response: Response,
+        response: aiohttp.ClientResponse,
         headers: Headers,
         patience: float | None = None,
         **facts: Unpack[Outcome],
@@ -77,7 +78,8 @@ class Reply:
         charset, compressed = codec_named(response.charset), is_compressed(response)
         self._recording = Recording(charset, self._screening, compressed=compressed and not scrubber)
         self._scrubber = scrubber and scrubber.reading(charset)
-        content, rest = await buffer(response, inflated(response) if compressed and scrubber else response)
+        chunks: AsyncIterator[bytes] = response.content.iter_any()
+        content, rest = await buffer(response, inflated(chunks) if compressed and scrubber else chunks)
         if rest is None:
             return await self._keep_whole(content)
         with upon([self._exchange.gone], response.close):
@@ -146,7 +148,7 @@ class Reply:
         return {"status": self._status, "ms": milliseconds, **self._recording.outcome(), **self._facts}
 
 
-def headers_to_relay(response: Response, dropped: Collection[str], *prefixes: str) -> Headers:
+def headers_to_relay(response: aiohttp.ClientResponse, dropped: Collection[str], *prefixes: str) -> Headers:
     """A reply's headers, less `dropped` and those that begin with a prefix. No reply can label itself."""
     unwanted = (*prefixes, "anchorgate-")
     return [

@@ -1,6 +1,7 @@
 """Reading a reply's body: decompressing it, and buffering it while that is affordable.
 
-Only a reply that is whole before any of it is sent on can be withheld.
+Only a reply that is whole before any of it is sent on can be withheld. aiohttp can decompress too, but it
+takes a gzip stream that was cut short for a whole one.
 """
 
 import asyncio
@@ -8,8 +9,9 @@ import re
 import zlib
 from collections.abc import AsyncIterator, Iterator
 
+import aiohttp
+
 from gateway.base.refusal import Refusal
-from gateway.upstream.http.response import Response
 
 _SMALL = 2**20
 LARGEST_WHOLE = 16 * 2**20
@@ -36,13 +38,13 @@ async def read_whole(chunks: AsyncIterator[bytes], limit: int) -> bytes | None:
 
 
 async def buffer(
-    response: Response, chunks: AsyncIterator[bytes]
+    response: aiohttp.ClientResponse, chunks: AsyncIterator[bytes]
 ) -> tuple[bytes, AsyncIterator[bytes] | None]:
     """Read as much as comes promptly. Returns that, and the rest of `chunks` unless it was all."""
     length = response.content_length
     if length is not None and length > LARGEST_WHOLE:
         return b"", chunks
-    is_small = response.has_ended or (length is not None and length <= _SMALL)
+    is_small = length is not None and length <= _SMALL
     clock = asyncio.get_running_loop().time
     is_document = _DOCUMENT.fullmatch(response.content_type)
     deadline = clock() + (_PATIENCE if is_document else _BRIEF_PATIENCE)
@@ -81,20 +83,13 @@ async def _after(coming: asyncio.Future[bytes], chunks: AsyncIterator[bytes]) ->
             yield chunk
 
 
-def is_compressed(response: Response) -> bool:
+def is_compressed(response: aiohttp.ClientResponse) -> bool:
     """Refuses what we cannot decompress: it could hold a credential, and would be recorded as noise."""
-    if "content-encoding" not in response.headers:
-        return False
-    listed = ",".join(response.headers.getall("content-encoding")).lower().replace(",", " ").split()
+    listed = ",".join(response.headers.getall("content-encoding", ())).lower().replace(",", " ").split()
     encodings = [name for name in listed if name != "identity"]
     if encodings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
         raise Refusal.outcome_unknown("its reply came in an encoding that was not asked for")
     return bool(encodings)
-
-
-def plain(response: Response) -> AsyncIterator[bytes]:
-    """The body's pieces, decompressed if need be."""
-    return inflated(response) if is_compressed(response) else response
 
 
 class Inflater:

@@ -12,11 +12,11 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
 
+import aiohttp
 from yarl import URL
 
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool, Sending
-from gateway.upstream.http.response import Response
+from gateway.upstream.http import client
 from gateway.upstream.http.urls import BaseUrl, Target
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.link import ReportFailure, unreachable
@@ -36,7 +36,7 @@ class Endpoint:
     def __init__(
         self,
         upstream: Upstream,
-        http: Pool,
+        http: aiohttp.ClientSession,
         report: ReportFailure,
         login: Login | None = None,
     ) -> None:
@@ -70,7 +70,7 @@ class Endpoint:
     @asynccontextmanager
     async def send(
         self, method: str, headers: Mapping[str, str], message: Message | None = None, to: URL | None = None
-    ) -> AsyncIterator[Response]:
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Send a request to the endpoint, or `to` a URL from `resolve`. The caller keeps the time."""
         url, content = to or self._latest, message.content if message else b""
         may_repeat = message is None or message.method in _NO_CALLS
@@ -78,7 +78,9 @@ class Endpoint:
         is_remembered = url != self._configured
         for _ in range(_MOST_TRIES):
             sent = await self.login.authorize(headers) if self.login else headers
-            async with Sending(self._http, method, url, sent, content, tls=self._tls) as response:
+            async with client.send(
+                self._http, method, url, sent, content, patience=None, decompress=True, tls=self._tls
+            ) as response:
                 location = response.headers.get("location") if response.status in _REDIRECTS else None
                 if location and (may_repeat or _only_mends_a_slash(url, location)):
                     url, is_remembered = self.resolve(url, location), False

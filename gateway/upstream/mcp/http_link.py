@@ -8,9 +8,10 @@ import asyncio
 import time
 from contextlib import AbstractAsyncContextManager
 
+import aiohttp
+
 from gateway.base.refusal import Code, Refusal
-from gateway.upstream.http.reply_body import plain, read_whole
-from gateway.upstream.http.response import Broken, Response
+from gateway.upstream.http.reply_body import read_whole
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.endpoint import EVENT_STREAM, Endpoint, turned_away
 from gateway.upstream.mcp.link import (
@@ -80,7 +81,7 @@ class HttpLink:
             events = SseParser(self._reader.limit)
             try:
                 reply = await self._read_stream(response, events, request, on_message)
-            except Broken:
+            except aiohttp.ClientError:
                 reply = None
         while reply is None:
             reply = await self._resume(session, events, request, on_message)
@@ -110,7 +111,7 @@ class HttpLink:
 
     def _http_request(
         self, method: str, session: Session, message: Message | None = None, resume: str | None = None
-    ) -> AbstractAsyncContextManager[Response]:
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         headers = {**(message.headers if message else {}), **self._endpoint.headers}
         # A server that was given the handshake later than the client may have chosen another revision.
         is_usual = headers.get("mcp-protocol-version") in (None, *wire.HANDSHAKE_VERSIONS)
@@ -122,8 +123,8 @@ class HttpLink:
             headers["last-event-id"] = resume
         return self._endpoint.send(method, headers, message)
 
-    async def _read_json(self, request: Message, response: Response) -> Reply:
-        content = await read_whole(plain(response), self._reader.limit)
+    async def _read_json(self, request: Message, response: aiohttp.ClientResponse) -> Reply:
+        content = await read_whole(response.content.iter_any(), self._reader.limit)
         if content is None:
             raise self._reader.too_large()
         message, status = await self._reader.read(content) or {}, response.status
@@ -141,13 +142,13 @@ class HttpLink:
 
     async def _read_stream(
         self,
-        response: Response,
+        response: aiohttp.ClientResponse,
         events: SseParser,
         request: Message | None,
         on_message: OnMessage,
     ) -> Reply | None:
         """Read a stream up to the answer to `request`, or to its end."""
-        async for chunk in plain(response):
+        while chunk := await response.content.readany():
             try:
                 complete = events.feed(chunk)
             except ValueError:

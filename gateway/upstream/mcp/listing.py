@@ -13,7 +13,7 @@ from gateway.log.redaction.secrets import Secrets
 from gateway.policy.drafts import Offer
 from gateway.state.definitions import MOST_FOR_A_SERVER
 from gateway.state.settings import Settings
-from gateway.upstream.http.client import Pool
+from gateway.upstream.http.client import new_session
 from gateway.upstream.mcp import wire
 from gateway.upstream.mcp.confinement import guarded_by_command
 from gateway.upstream.mcp.link import (
@@ -46,7 +46,7 @@ async def offer_of(upstream: str, settings: Settings, warn: Callable[[str], None
     guarded = cache(partial(guarded_by_command, upstream, settings, home))
     async with (
         login_for_a_command(home, upstream, server, secrets, warn) as login,
-        Pool() as http,
+        new_session() as http,
         aclosing(link_to(upstream, settings, http, report, guarded, secrets=secrets, login=login)) as link,
     ):
         try:

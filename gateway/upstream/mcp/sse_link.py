@@ -15,7 +15,6 @@ from yarl import URL
 
 from gateway.base.refusal import Code, Refusal
 from gateway.state.settings import Upstream
-from gateway.upstream.http.reply_body import plain
 from gateway.upstream.mcp.channel import UNSOLICITED_BYTES, Channel, Mailbox
 from gateway.upstream.mcp.endpoint import EVENT_STREAM, Endpoint, turned_away
 from gateway.upstream.mcp.link import (
@@ -81,7 +80,7 @@ class _Stream(Channel):
         async with self._endpoint.send("GET", self._endpoint.headers | {"accept": EVENT_STREAM}) as response:
             if response.status != 200 or response.content_type != EVENT_STREAM:
                 return
-            async for chunk in plain(response):
+            while chunk := await response.content.readany():
                 self.heard_at = time.monotonic()
                 try:
                     complete = events.feed(chunk)

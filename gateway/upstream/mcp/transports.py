@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
+import aiohttp
+
 from gateway.sandbox.servers import Guarded
 from gateway.state.settings import Settings
-from gateway.upstream.http.client import Pool
 from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import Link, Reader, ReportFailure
 from gateway.upstream.mcp.stdio_link import StdioLink
@@ -15,7 +16,7 @@ from gateway.upstream.oauth.login import Login
 def link_to(
     name: str,
     settings: Settings,
-    http: Pool,
+    http: aiohttp.ClientSession,
     report: ReportFailure,
     guarded: Callable[[], Guarded | None],
     stopped: Callable[[str], bool] = lambda agent: False,

@@ -22,7 +22,7 @@ from yarl import URL
 from gateway.base.console import ExplainedError
 from gateway.base.refusal import Refusal
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool
+from gateway.upstream.http.client import new_session
 from gateway.upstream.mcp.endpoint import Endpoint
 from gateway.upstream.mcp.link import own_request
 from gateway.upstream.oauth.failures import Unauthorized
@@ -137,7 +137,7 @@ class Discovery:
 
     async def _challenge(self) -> dict[str, str]:
         """The parameters of the server's 401. An HTTP+SSE server gives one only to a GET."""
-        async with Pool() as http:
+        async with new_session() as http:
             endpoint = Endpoint(self._upstream, http, lambda what, output: None)
             try:
                 for method, message in (("POST", own_request("ping", {})), ("GET", None)):

@@ -10,7 +10,7 @@ from yarl import URL
 from gateway.base.console import ExplainedError
 from gateway.base.refusal import Code, Refusal
 from gateway.state.settings import Upstream
-from gateway.upstream.http.client import Pool, Sending
+from gateway.upstream.http import client
 from gateway.upstream.http.reply_body import read_whole
 
 _PATIENCE_SECONDS = 20
@@ -48,10 +48,12 @@ async def fetch(upstream: Upstream, url: URL, content: str = "", headers: Mappin
     try:
         async with (
             asyncio.timeout(_PATIENCE_SECONDS),
-            Pool() as http,
-            Sending(http, method, url, _HEADERS | dict(headers), content.encode(), tls=tls) as reply,
+            client.new_session() as http,
+            client.send(
+                http, method, url, _HEADERS | dict(headers), content.encode(), None, tls=tls
+            ) as reply,
         ):
-            body = await read_whole(reply, _LARGEST)
+            body = await read_whole(reply.content.iter_any(), _LARGEST)
     except TimeoutError:
         raise NoAnswer(f"{url.host} did not answer in time.") from None
     except Refusal as refusal:

@@ -17,6 +17,8 @@ from datetime import timedelta
 from http import HTTPStatus
 from itertools import chain
 
+import aiohttp
+
 from gateway.base.background import Ticker, submit
 from gateway.base.credentials import looks_random
 from gateway.base.home import Home
@@ -25,7 +27,6 @@ from gateway.state.database import StateUnavailable, open_database
 from gateway.state.logins import CLAIM, LoginStore, StoredLogin, login_id
 from gateway.state.settings import OAuth, Upstream
 from gateway.state.tables import now
-from gateway.upstream.http.response import Response
 from gateway.upstream.oauth.failures import Alerter, Failures, Lapsed, Printer, refusal_for
 from gateway.upstream.oauth.fetching import Declined, NoAnswer
 
@@ -138,9 +139,9 @@ class Login:
             await self.ready()
         return {**headers, "authorization": f"Bearer {row.access_token}"}
 
-    def answered(self, response: Response) -> None:
+    def answered(self, response: aiohttp.ClientResponse) -> None:
         """A 401 starts a refresh, unless the last one has not helped. The agent may not call again."""
-        row, sent = self._row, response.request_headers.get("authorization")
+        row, sent = self._row, response.request_info.headers.get("authorization")
         if row is None or sent != f"Bearer {row.access_token}" or row.serial == self._rejected:
             return
         if response.status != HTTPStatus.UNAUTHORIZED:

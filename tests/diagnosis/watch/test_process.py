@@ -262,7 +262,7 @@ print(*sys.modules)"""
         [sys.executable, "-c", program], check=True, capture_output=True, text=True
     ).stdout
     server = {f"gateway.{name}" for name in ("doors", "operator", "pipeline", "server", "upstream")}
-    assert {"apprise", "sqlalchemy", "psycopg", "fastapi", "httptools", *server} & set(loaded.split()) == {
+    assert {"apprise", "sqlalchemy", "psycopg", "fastapi", "aiohttp", *server} & set(loaded.split()) == {
         "apprise"
     }
 

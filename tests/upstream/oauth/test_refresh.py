@@ -74,8 +74,8 @@ def token(process):
 
 
 def answer(process, status, **headers):
-    sent = {"authorization": f"Bearer {token(process)}"}
-    process.login.answered(SimpleNamespace(status=status, headers=headers, request_headers=sent))
+    sent = SimpleNamespace(headers={"authorization": f"Bearer {token(process)}"})
+    process.login.answered(SimpleNamespace(status=status, headers=headers, request_info=sent))
 
 
 @pytest.mark.parametrize("place", ["sqlite", pytest.param("postgresql", marks=needs_postgres)], indirect=True)
