@@ -80,6 +80,16 @@ def test_whatever_is_changed_in_a_known_request_it_is_read_as_strict_json(indent
         assert outcome(read, changed) == outcome(strictly, changed), (at, changed[max(0, at - 30) : at + 30])
 
 
+def test_a_history_that_grows_and_is_edited_is_read_as_strict_json():
+    history, read, chance = [*HISTORY], remembering(Parser()), random.Random(0)
+    for _ in range(150):
+        history.append({"content": chance.choice("a見😀\\") * chance.choice([1, 1400, 4090, 12_000])})
+        if chance.random() < 0.3:
+            history[chance.randrange(1, len(history))] = chance.choice([LINK, {"content": "cleared"}])
+        content = json.dumps({"messages": history, "n": 1}, ensure_ascii=False).encode()
+        assert read(content) == strictly(content)
+
+
 @pytest.mark.parametrize("levels", range(60, 66))
 def test_the_limit_on_depth_is_the_same(levels):
     for form in (b'{"messages": [{"a": %s}]}', b'{"other": %s}'):
