@@ -14,9 +14,13 @@ only those parts of the standard library that load quickly.
 from __future__ import annotations
 
 import binascii
-import os
 import time
 from _blake2 import blake2b
+
+try:
+    from posix import urandom  # `os` would cost a hook more than all of this module
+except ImportError:
+    from os import urandom
 
 # `hashlib` would load OpenSSL, which costs each hook a fifth of its time. Python has a SHA-256 of its own,
 # under a name that changed in 3.12, and some builds leave it out.
@@ -57,7 +61,7 @@ class Seal:
         body: bytes,
     ) -> None:
         claims, _, signature = token.rpartition(".")
-        self._reply_key = os.urandom(REPLY_KEY_BYTES)
+        self._reply_key = urandom(REPLY_KEY_BYTES)
         secret = self._reply_key + int(time.time()).to_bytes(8, "big")
         secret += request_digest(method, target, headers) + new_digest(body).digest() + signature.encode()
         sealed = binascii.b2a_base64(_encrypt(secret, key), newline=False).decode()
@@ -126,7 +130,7 @@ def _encrypt(message: bytes, key: int) -> bytes:
     if len(message) >= room:
         raise ValueError("This is not a gateway's token.")
     block = sha256().digest() + (b"\1" + message).rjust(room, b"\0")
-    seed = os.urandom(_DIGEST_BYTES)
+    seed = urandom(_DIGEST_BYTES)
     block = _masked(block, seed)
     return pow(int.from_bytes(_masked(seed, block) + block, "big"), EXPONENT, key).to_bytes(KEY_BYTES, "big")
 

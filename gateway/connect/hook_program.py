@@ -1,8 +1,9 @@
 """Anchorgate's hook program: `python -I -S hook.py URL SECONDS`, with the token in `token` beside it.
 
-It runs before and after every tool call, so it imports next to nothing and seldom parses JSON. It prints an
-answer only if the gateway has proven it. Without one it withholds a tool's result by itself, and otherwise
-prints nothing, which the command around it turns into a refusal.
+It runs twice for every tool call, so it imports next to nothing, not even `os`, and seldom parses JSON.
+What only some hooks need is imported within a function, and is compiled only there.
+It prints an answer only if the gateway has proven it. Without one it withholds a tool's result by itself, and
+otherwise prints nothing, which the command around it turns into a refusal.
 Once it has answered, it starts the transcript feed if that is not running.
 It reads no proxy variable, and it runs on Python 3.8 or later.
 """
@@ -12,7 +13,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import _socket
 import _thread
-import os
+import posix
 import sys
 import time
 
@@ -20,6 +21,7 @@ from gateway.client.sealing import Seal, key_in
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 # `connect` fills in these four from the harness's adapter.
@@ -30,7 +32,7 @@ _ADAPTER = ""  # the source of its `Standalone`
 
 _MARGIN = 5  # seconds between the end of the gateway's wait and our deadline
 _LONGEST_REPLY = 32 * 1024 * 1024
-_MOST_MATCHES = 1000
+_BESIDE = __file__[: __file__.rfind("/") + 1]
 
 _answering = _thread.allocate_lock()  # whoever takes it gives the harness its one answer
 
@@ -59,32 +61,39 @@ def main(url: str, seconds: int) -> None:
 
 def _ask(url: str, payload: bytes, wait: int) -> bytes:
     """The gateway's answer for the harness, which is empty if there is none."""
-    with open(os.path.join(os.path.dirname(__file__), "token")) as file:
+    with open(_BESIDE + "token") as file:
         token = file.read().strip()
     headers = [(b"anchorgate-hook", b"2")]
     if _HEADERS_CUE and _HEADERS_CUE in payload:
         headers += _adapter().headers(payload)
     deadline = time.monotonic() + wait
 
-    def post(*pairs: bytes) -> tuple[str, bytes]:
+    def send(*pairs: bytes) -> Callable[[], tuple[str, bytes]]:
         left = (b"prefer", b"wait=%d" % max(0, round(deadline - time.monotonic())))
-        return _post(url, token, [left, *headers], payload + b"\0" + b"".join(pairs) if pairs else payload)
+        return _send(url, token, [left, *headers], payload + b"\0" + b"".join(pairs) if pairs else payload)
 
-    kind, body = post()
+    receive = send()
+    # Most calls have paths, so we get ready to resolve them while the gateway is finding them.
+    resolve = _resolver() if b'"tool_input"' in payload and b'"tool_response"' not in payload else None
+    kind, body = receive()
     resolved = []
-    if kind == "resolve":  # only we can see the agent's disk
-        usual = _usual_names()
-        resolved = [
-            b"%s\0%s\0" % (path, real) for path in body.split(b"\0") for real in _resolve(path, usual)
-        ]
-        kind, body = post(*resolved)
+    if kind == "resolve":
+        resolve = resolve or _resolver()
+        resolved = [b"%s\0%s\0" % (path, real) for path in body.split(b"\0") for real in resolve(path)]
+        kind, body = send(*resolved)()
     while kind == "read":  # once for the card, and again after each wait for the operator
         import json
 
         from gateway.client.files import describe_files
 
-        kind, body = post(*resolved, b"\0%s\0" % json.dumps(describe_files(json.loads(body))).encode())
+        kind, body = send(*resolved, b"\0%s\0" % json.dumps(describe_files(json.loads(body))).encode())()
     return body if kind == "answer" else b""
+
+
+def _resolver() -> Callable[[bytes], list[bytes]]:
+    from gateway.connect.hook_paths import Resolver
+
+    return Resolver(__file__, _FOLDER, _GUARDED, lambda real: _adapter().decodings(real)).resolve
 
 
 def _adapter() -> Any:
@@ -104,67 +113,26 @@ def _give_up(payload: bytes, after_seconds: int) -> None:
             print(answer, flush=True)
             status = 0
     finally:
-        os._exit(status)
+        posix._exit(status)
 
 
 def _start_feed(gateway: str) -> None:
     """A running feed holds a lock on its own source, as its standard input, so no second one starts."""
     import fcntl
 
-    program = os.path.join(os.path.dirname(__file__), "feed.py")
-    lock = os.open(program, os.O_RDONLY)
+    lock = posix.open(_BESIDE + "feed.py", posix.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    if os.fork():
-        return
-    try:
-        os.setsid()
-        os.chdir("/")
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        for standard, replacement in enumerate((lock, nowhere, nowhere)):
-            os.dup2(replacement, standard)  # the harness waits until our output is closed
-        os.closerange(3, 1024)
-        trust = {name: value for name, value in os.environ.items() if name.startswith("SSL_CERT_")}
-        os.execve(sys.executable, [sys.executable, "-I", "-S", program, gateway], trust)
-    finally:
-        os._exit(1)
+    from gateway.connect.hook_feed import start_feed
+
+    start_feed(_BESIDE + "feed.py", lock, gateway)
 
 
-def _usual_names() -> dict[bytes, bytes]:
-    """Maps the real path of each of the harness's own files to the path that the policy expects.
-
-    A variable can move their folder, and each may be a link into a repository of dotfiles.
-    """
-    config, ours = os.path.split(os.path.dirname(os.fsencode(__file__)))
-    if ours != b"anchorgate":  # managed settings have one place only
-        return {}
-    usual, names = os.path.expanduser(b"~/" + _FOLDER), [b".", ours, *_GUARDED]
-    return {os.path.realpath(config + b"/" + name): os.path.normpath(usual + b"/" + name) for name in names}
-
-
-def _resolve(path: bytes, usual: dict[bytes, bytes]) -> list[bytes]:
-    """Where a path leads once `~`, globs and links are followed. It need not exist, nor be a pattern."""
-    path = os.path.expanduser(path)
-    matches = []
-    if b"*" in path or b"?" in path or b"[" in path:
-        import glob
-
-        matches = glob.glob(path)
-    if len(matches) > _MOST_MATCHES:  # any of them could be a link to anywhere
-        matches = list(filter(os.path.islink, matches))
-    found = {os.path.realpath(match) for match in (path, *matches)}
-    if any(b"%" in real for real in found):
-        found = found.union(*map(_adapter().decodings, found))
-    reals = sorted(found)
-    folders = (os.path.dirname(real) for real in reals)
-    names = [usual[real] for real in reals if real in usual]
-    names += [usual[each] for each in folders if usual.get(each, b"").endswith(b"/anchorgate")]
-    return reals + [name for name in names if name not in reals]
-
-
-def _post(url: str, token: str, headers: list[tuple[bytes, bytes]], body: bytes) -> tuple[str, bytes]:
-    """The kind of reply and its body. It has no kind unless the gateway has proven it."""
+def _send(
+    url: str, token: str, headers: list[tuple[bytes, bytes]], body: bytes
+) -> Callable[[], tuple[str, bytes]]:
+    """Returns the function that waits for the reply."""
     if (key := key_in(token)) is None:
-        return "", b""
+        raise ValueError("This token cannot seal a request.")
     scheme, _, authority, path = url.split("/", 3)
     seal = Seal(token, key, "POST", b"/hooks/" + path.rpartition("/")[2].encode(), headers, body)
     head = (
@@ -174,6 +142,11 @@ def _post(url: str, token: str, headers: list[tuple[bytes, bytes]], body: bytes)
     )
     connection = _connect(authority, secure=scheme == "https:")
     connection.sendall(head.encode() + b"".join(b"%s: %s\r\n" % pair for pair in headers) + b"\r\n" + body)
+    return lambda: _receive(connection, seal)
+
+
+def _receive(connection: _socket.socket, seal: Seal) -> tuple[str, bytes]:
+    """The kind of reply and its body. It has no kind unless the gateway has proven it."""
     reply = bytearray()
     while len(reply) <= _LONGEST_REPLY and (piece := connection.recv(65536)):
         reply += piece
@@ -208,4 +181,4 @@ def _connect(authority: str, secure: bool) -> _socket.socket:
 
 if __name__ == "__main__":
     main(sys.argv[1], int(sys.argv[2]))
-    os._exit(0)  # the answer is flushed, and an orderly exit would only keep the harness waiting
+    posix._exit(0)  # the answer is flushed, and an orderly exit would only keep the harness waiting

@@ -159,7 +159,8 @@ def test_without_a_gateway_its_program_stops_a_call_and_withholds_a_result(harne
 def test_its_programs_need_only_python_3_8(harness):
     program = program_source(harness)
     adapter = ast.literal_eval(re.search(r"(?m)^_ADAPTER = (.*)", program)[1])
-    for source in (program, adapter, feed_files(Site.of(harness, HOME, managed=False))[FEED]):
+    lazy = map(ast.literal_eval, re.findall(r"(?m)^ +exec\((.*), module := ", program))
+    for source in (program, adapter, *lazy, feed_files(Site.of(harness, HOME, managed=False))[FEED]):
         for node in ast.walk(ast.parse(source, feature_version=(3, 8))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = (
