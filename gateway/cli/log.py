@@ -83,8 +83,11 @@ def tail(
     from gateway import log
     from gateway.log.display import json_line, summary
 
+    def on_gap(error: log.LogUnavailable) -> None:
+        warn(f"Older records are left out: {error}")
+
     with _reading():
-        for record in log.tail(Home.at(home).log, lines, follow=follow):
+        for record in log.tail(Home.at(home).log, lines, follow=follow, on_gap=on_gap):
             print(json_line(record) if as_json else visible(summary(record)), flush=True)
 
 
@@ -167,7 +170,7 @@ def archive(
         seconds = settings.archiving_age(units.seconds(older_than)) if older_than else None
     seconds = seconds or settings.load_settings(place, only="retention").retention.archive_after
     if seconds is None:
-        fail("Say how old a segment must be, with --older-than or `retention.archive_after`.", 2)
+        fail("`retention.archive_after` is `never`, so say how old a segment must be, with --older-than.", 2)
     done = retention.archive(place, seconds)
     items = [{"file": str(place.archive / seal.archive), "records": seal.records} for seal in done.seals]
     if as_json:

@@ -120,7 +120,7 @@ def replay(
         list[Path] | None,
         typer.Argument(
             exists=True,
-            help="Transcripts, a home, its log folder or a segment. By default, the home's log.",
+            help="Transcripts, a home, its log folder, a segment or archives. By default, the home's log.",
             show_default=False,
         ),
     ] = None,

@@ -15,9 +15,9 @@ from gateway.base.origin import Origin
 from gateway.base.tool_names import policy_name
 from gateway.harnesses.events import ToolCall, ToolResult, digest, log_time
 from gateway.harnesses.transcripts import Transcripts
-from gateway.log import LogUnavailable, Record, expand, without_copy
+from gateway.log import LogUnavailable, Record, blobs, without_copy
 from gateway.log.encoding import parse
-from gateway.log.segments import is_segment, lines_forward, list_chains
+from gateway.log.folder import LogFolder, Segment, segment_at
 from gateway.policy import Decision, Policy, Verdict, decide, incidental_args
 
 _CALL_FIELDS = tuple(each.name for each in fields(Call))
@@ -40,16 +40,16 @@ class Ran(NamedTuple):
 
 
 class PastCalls:
-    """Reads calls from homes, log folders, segments, transcripts and folders of transcripts."""
+    """Reads calls from homes, log folders, segments, archives, transcripts, and folders of the last two."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._segments: list[Path] = []
-        others = []
-        for path in dict.fromkeys(paths):
-            if (segments := _segments(path)) is None:
+        paths, others = list(dict.fromkeys(paths)), []
+        self._segments: dict[Path, Segment] = {}  # by file, so that one which is named twice counts once
+        for path in paths:
+            if (segments := _segments(path, moved_to=paths)) is None:
                 others.append(path)
             else:
-                self._segments += segments
+                self._segments |= {(each.file() or each.path).absolute(): each for each in segments}
         self._transcripts = Transcripts(others)
         self._unread = 0
 
@@ -58,12 +58,15 @@ class PastCalls:
         return self._unread + self._transcripts.unread
 
     def __iter__(self) -> Iterator[Asked | Ran]:
-        for segment in dict.fromkeys(self._segments):
-            for number, line in enumerate(lines_forward([segment]), start=1):
-                try:
-                    yield from _logged(parse(line.data), segment, number)
-                except (LogUnavailable, LookupError, TypeError, AttributeError):
-                    self._unread += 1
+        for file, segment in sorted(self._segments.items(), key=lambda each: each[1].name):
+            try:
+                for number, line in enumerate(segment.lines(), start=1):
+                    try:
+                        yield from _logged(parse(line.data), segment, f"{file}:{number}")
+                    except (LogUnavailable, LookupError, TypeError, AttributeError):
+                        self._unread += 1
+            except LogUnavailable:  # Its archive is gone or damaged.
+                self._unread += seal.records if (seal := segment.seal()) else 1
         for event in self._transcripts:
             if isinstance(event, ToolCall):
                 at, tool = event.at, policy_name(event.tool)
@@ -73,26 +76,27 @@ class PastCalls:
                 yield Ran(event.ref)
 
 
-def _segments(path: Path) -> list[Path] | None:
+def _segments(path: Path, moved_to: list[Path]) -> list[Segment] | None:
     """Return the log's segments under a path, or None if it is no part of a log."""
     if not path.is_dir():
-        return [path] if is_segment(path) else None
+        return [segment] if (segment := segment_at(path)) else None
     home = Home(path)
-    for folder in (home.log, path):
-        if folder.is_dir() and (chains := list_chains(folder)):
-            return [segment for segments in chains.values() for segment in segments]
-    return [] if home.settings.exists() else None
+    for log in (LogFolder(folder, moved_to) for folder in (home.log, path) if folder.is_dir()):
+        if log.chains():
+            return [segment for chain in log.chains() for segment in log.segments(chain)]
+    archived = list(filter(None, map(segment_at, path.glob("*.zip"))))
+    return archived if archived or home.settings.exists() else None
 
 
-def _logged(record: Record | None, segment: Path, line: int) -> Iterator[Asked | Ran]:
+def _logged(record: Record | None, segment: Segment, where: str) -> Iterator[Asked | Ran]:
     if record is None:
         raise LogUnavailable("not a record")
     match record := without_copy(record):
         # A malformed request never comes to the policy, whatever that says.
         case {"kind": "call"} if record.get("tool") and not record.get("malformed"):
-            whole = expand(segment.parent, record)
+            whole = blobs.expand(segment.blob, record)
             time = whole.get("said_at", whole["ts"])
-            yield Asked(whole["call"], call_in(whole), time, f"{segment}:{line}", whole.get("verdict"))
+            yield Asked(whole["call"], call_in(whole), time, where, whole.get("verdict"))
             if whole.get("verdict") == "allow":
                 yield Ran(whole["call"])
         case {"kind": "result", "outcome": "completed"} | {"kind": "approval", "event": "spent"}:

@@ -10,16 +10,14 @@ While a segment is still in the log folder, readers use it and pass over its sea
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from gateway.log import blobs
-from gateway.log.encoding import Record, encode, parse, parse_object
+from gateway.log.encoding import encode, parse_object
 from gateway.log.heads import Signer, signature_holds
-from gateway.log.segments import CHAIN_NAME, LogUnavailable, first_seq, list_chains, segment_path
+from gateway.log.segments import CHAIN_NAME, LogUnavailable, names_in, segment_path
 
 _SEAL = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.seal")
 _BLOB = re.compile(r"blobs/[0-9a-f]{64}\.json")
@@ -47,7 +45,7 @@ class Seal:
 
     @property
     def archive(self) -> str:
-        return f"{Path(self.segment).stem}.zip"
+        return archive_name(self.segment)
 
     @property
     def records(self) -> int:
@@ -67,6 +65,14 @@ class Seal:
         return text.format_map(asdict(self)).encode(errors="replace")
 
 
+def archive_folder(folder: Path) -> Path:
+    return folder.absolute().parent / "archive"
+
+
+def archive_name(segment: str) -> str:
+    return f"{segment.removesuffix('.jsonl')}.zip"
+
+
 def seals_folder(folder: Path) -> Path:
     return folder / "archived"
 
@@ -75,21 +81,13 @@ def seal_path(folder: Path, segment: str) -> Path:
     return seals_folder(folder) / f"{Path(segment).stem}.seal"
 
 
-def list_seals(folder: Path) -> dict[str, list[Path]]:
-    """Each chain's seals, oldest first, except those whose segment is still in the log folder."""
-    chains: dict[str, list[Path]] = {}
-    for path in sorted(seals_folder(folder).glob("*.seal")):
-        if (found := _SEAL.fullmatch(path.name)) and not (folder / f"{path.stem}.jsonl").exists():
-            chains.setdefault(found[1], []).append(path)
+def sealed_names(folder: Path) -> dict[str, list[str]]:
+    """The names of each chain's segments that have a seal, in no order."""
+    chains: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError):
+        for found in filter(None, map(_SEAL.fullmatch, names_in(seals_folder(folder)))):
+            chains.setdefault(found[1], []).append(f"{found[1]}-{found[2]}.jsonl")
     return chains
-
-
-def list_stretches(folder: Path) -> dict[str, list[Path]]:
-    """Each chain's segments, with a seal in the place of each one that was archived, oldest first."""
-    here, left = list_chains(folder), list_seals(folder)
-    return {
-        chain: sorted([*here.get(chain, []), *left.get(chain, [])], key=first_seq) for chain in here | left
-    }
 
 
 def read_seal(path: Path) -> Seal | None:
@@ -104,23 +102,24 @@ def read_seal(path: Path) -> Seal | None:
     return None
 
 
-def find(seal: Seal, places: Iterable[Path]) -> Path | None:
-    return next((place / seal.archive for place in places if (place / seal.archive).exists()), None)
+@contextmanager
+def opened(file: Path, segment: str) -> Iterator[zipfile.ZipFile]:
+    """Any damage that is met inside the block raises LogUnavailable."""
+    with _reading(file.name), zipfile.ZipFile(file) as archive:
+        if [name for name in archive.namelist() if not _BLOB.fullmatch(name)] != [segment]:
+            raise LogUnavailable(f"{file.name} holds other files than {segment} and its blobs")
+        yield archive
+
+
+def member(archive: zipfile.ZipFile, name: str) -> bytes | None:
+    with suppress(KeyError), _reading(name):
+        return archive.read(name)
+    return None
 
 
 @contextmanager
-def opened(file: Path, seal: Seal) -> Iterator[Traversable]:
-    """The archive as a log folder. Any damage that is met inside the block raises LogUnavailable."""
+def _reading(name: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(file) as archive:
-            if [name for name in archive.namelist() if not _BLOB.fullmatch(name)] != [seal.segment]:
-                raise LogUnavailable(f"{file.name} holds other files than {seal.segment} and its blobs")
-            yield zipfile.Path(archive)
+        yield
     except DAMAGE as error:
-        raise LogUnavailable(f"{file.name} is damaged: {error}") from error
-
-
-def records(file: Path, seal: Seal) -> Iterator[Record]:
-    """An archive's records, with their large fields put back. Raises LogUnavailable."""
-    with opened(file, seal) as folder, (folder / seal.segment).open("rb") as lines:
-        yield from (blobs.expand(folder, record) for line in lines if (record := parse(line)))
+        raise LogUnavailable(f"{name} is damaged: {error}") from error

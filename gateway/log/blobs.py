@@ -4,19 +4,19 @@ A record names them in its top-level `blobs`, which no entry can set, so an agen
 pose as a reference.
 """
 
-import hashlib
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from importlib.resources.abc import Traversable
-from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from gateway.base import files
 from gateway.log.encoding import Record, sha256
 from gateway.log.segments import LogUnavailable
+
+Store = Callable[[str], bytes | None]  # It gives the blob of a name, or None if that is missing.
 
 
 def store(folder: Path, data: bytes) -> dict[str, Any]:
@@ -34,49 +34,46 @@ def store(folder: Path, data: bytes) -> dict[str, Any]:
     return reference
 
 
-def discard(blob: Path, stored_before: float) -> None:
-    """Remove a blob that no record names, unless a writer has stored it again since."""
+def discard(blob: Path, stored_before: float) -> bool:
+    """Remove a blob that no record names. Returns False if it stays, since a writer has stored it again."""
     with suppress(FileNotFoundError), files.locked(blob.parent):
-        if blob.stat().st_mtime < stored_before:
-            blob.unlink()
+        if blob.stat().st_mtime >= stored_before:
+            return False
+        blob.unlink()
+    return True
 
 
-def paths(folder: Path, record: Record) -> dict[str, Path]:
-    """Where each of the record's large fields is. Raises LogUnavailable if a reference is malformed."""
-    return {field: folder / _name(reference) for field, reference in _references(record).items()}
-
-
-def check(folder: Traversable, record: Record) -> None:
-    """Raises LogUnavailable if one of the record's blobs is missing or changed."""
-    for reference in _references(record).values():
-        path = folder / _name(reference)
-        try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
-        except OSError as error:
-            raise LogUnavailable(
-                f"blobs/{path.name} cannot be read: {error.strerror or 'it is missing'}"
-            ) from error
-        if digest != reference["sha256"]:
-            raise LogUnavailable(f"blobs/{path.name} was changed")
-
-
-def expand(folder: Traversable, record: Record) -> Record:
-    """The record with its large fields put back. Raises LogUnavailable if one is missing or changed."""
-    if "blobs" not in record:
-        return record
-    check(folder, record)
-    large = {
-        field: json.loads((folder / _name(ref)).read_bytes()) for field, ref in _references(record).items()
-    }
-    return {field: value for field, value in record.items() if field != "blobs"} | large
-
-
-def _references(record: Record) -> dict[str, Any]:
+def names(record: Record) -> dict[str, str]:
+    """Each large field's file within the log folder. Raises LogUnavailable if a reference is malformed."""
     references = record.get("blobs", {})
     if not isinstance(references, dict):
         raise LogUnavailable("its blob references are malformed")
-    return references
+    return {field: _name(reference) for field, reference in references.items()}
+
+
+def digest_of(name: str) -> str:
+    return Path(name).stem
+
+
+def read(source: Store, name: str) -> bytes:
+    """Raises LogUnavailable if the blob is missing or changed."""
+    try:
+        data = source(name)
+    except OSError as error:
+        raise LogUnavailable(f"{name} cannot be read: {error.strerror}") from error
+    if data is None:
+        raise LogUnavailable(f"{name} cannot be read: it is missing")
+    if sha256(data) != digest_of(name):
+        raise LogUnavailable(f"{name} was changed")
+    return data
+
+
+def expand(source: Store, record: Record) -> Record:
+    """The record with its large fields put back. Raises LogUnavailable if one is missing or changed."""
+    if "blobs" not in record:
+        return record
+    large = {field: json.loads(read(source, name)) for field, name in names(record).items()}
+    return {field: value for field, value in record.items() if field != "blobs"} | large
 
 
 def _name(reference: Any) -> str:

@@ -6,20 +6,20 @@ signed again no longer holds it.
 """
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from importlib.resources.abc import Traversable
 from itertools import islice, takewhile
 from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol
 
 from gateway.base.units import timestamp
-from gateway.log import archives, blobs
+from gateway.log.archives import Seal
 from gateway.log.encoding import GENESIS, Record, parse, sha256
-from gateway.log.segments import LogUnavailable, is_segment, lines_after, lines_forward, list_chains
+from gateway.log.folder import LogFolder, Segment
+from gateway.log.segments import Line, LogUnavailable
 
 _BATCH = 2000  # lines
 _LOOK_BACK = 8 * 2**20  # bytes of one chain
@@ -104,66 +104,79 @@ class Follower:
 
 
 class FileSource:
-    """A home's log folder. Archived segments are passed over, unless `archived_in` says where they are."""
+    """A home's log folder with its archives. Unless it `expands`, records keep their `blobs`."""
 
-    def __init__(self, folder: Path, archived_in: Path | None = None) -> None:
+    def __init__(self, folder: Path, *moved_to: Path, expands: bool = True) -> None:
         self._folder = folder
-        self._archived_in = archived_in
+        self._moved_to = moved_to
+        self._expands = expands
 
     @cached_property
-    def _files(self) -> dict[str, list[Path]]:
-        if not self._folder.is_dir():
-            return {}
-        return archives.list_stretches(self._folder) if self._archived_in else list_chains(self._folder)
+    def _log(self) -> LogFolder | None:
+        return LogFolder(self._folder, self._moved_to) if self._folder.is_dir() else None
 
     def chains(self) -> Collection[str]:
-        return self._files.keys()
+        return self._log.chains() if self._log else ()
 
     def after(self, chain: str, place: Place) -> Iterator[Step]:
-        start = Path(place.segment).stem
-        ahead = [path for path in self._files.get(chain, []) if path.stem >= start]
-        if start and not (ahead and ahead[0].stem == start) and not self._was_archived(place):
-            raise _lost(place)
-        for path in ahead:
-            read = _lines(chain, place, self._folder, path.name)
-            for step in read if is_segment(path) else self._archived(chain, place, path):
-                place = step.place
-                yield step
+        ts = place.ts
+        for segment, found in lines_after(self._segments(chain, place), place):
+            if isinstance(found, Seal):
+                yield Step(chain, Place(found.segment, 0, found.hash, ts), archived=found.records)
+                continue
+            if record := parse(found.data):
+                ts = record["ts"]
+                if "blobs" in record and self._expands:
+                    record = segment.expanded(record)
+            is_whole = record is not None and "blobs" not in record
+            yield Step(chain, Place(segment.name, found.offset, sha256(found.data), ts), record, is_whole)
 
     def before(self, chain: str, place: Place) -> Iterator[Record]:
-        lines = lines_forward([self._folder / place.segment], max(0, place.offset - _LOOK_BACK))
-        with suppress(OSError):  # `after` will report it.
-            for line in takewhile(lambda line: line.offset <= place.offset, lines):
-                if record := parse(line.data):
-                    yield record
+        with suppress(OSError, LogUnavailable):  # `after` will report it.
+            if self._log and place.segment:
+                lines = self._log.segment(place.segment).lines(max(0, place.offset - _LOOK_BACK))
+                for line in takewhile(lambda line: line.offset <= place.offset, lines):
+                    if record := parse(line.data):
+                        yield record
 
-    def _archived(self, chain: str, place: Place, seal_file: Path) -> Iterator[Step]:
-        seal = archives.read_seal(seal_file)
-        if self._archived_in and seal and seal.hash != place.hash:
-            try:
-                with archives.opened(self._archived_in / seal.archive, seal) as folder:
-                    yield from _lines(chain, place, folder, seal.segment)
-            except LogUnavailable:
-                yield Step(chain, Place(seal.segment, 0, seal.hash, place.ts), archived=seal.records)
-
-    def _was_archived(self, place: Place) -> bool:
-        """Nothing of the last day is ever archived, so a seal cannot explain away what we have just read."""
-        is_old = place.ts <= timestamp(datetime.now(UTC) - _LAST_DAY)
-        return is_old and archives.read_seal(archives.seal_path(self._folder, place.segment)) is not None
+    def _segments(self, chain: str, place: Place) -> list[Segment]:
+        return self._log.segments(chain, place.segment) if self._log else []
 
 
-def _lines(chain: str, place: Place, folder: Traversable, segment: str) -> Iterator[Step]:
-    offset, last_hash = (place.offset, place.hash) if place.segment == segment else (0, "")
-    if (lines := lines_after([cast(Path, folder / segment)], offset, last_hash)) is None:
-        raise _lost(place)
-    for _, offset, data, _ in lines:
-        record = parse(data)
-        place = Place(segment, offset, sha256(data), record["ts"] if record else place.ts)
-        is_whole = record is not None and "blobs" not in record
-        if record and not is_whole:
-            with suppress(LogUnavailable, OSError):
-                record, is_whole = blobs.expand(folder, record), True
-        yield Step(chain, place, record, is_whole)
+def lines_after(segments: Sequence[Segment], place: Place) -> Iterator[tuple[Segment, Line | Seal]]:
+    """Yield the whole lines after the place, or else raise PlaceLost. `segments` begin with the place's own.
+
+    A seal stands for what is left of a segment whose archive is gone or damaged.
+    """
+    if place.segment:
+        if not segments or segments[0].name != place.segment:
+            raise _lost(place)
+        yield from _rest_of(segments[0], place)
+    for segment in segments[bool(place.segment) :]:
+        try:
+            yield from ((segment, line) for line in segment.lines() if line.ended)
+        except LogUnavailable:
+            if seal := segment.seal():
+                yield segment, seal
+
+
+def _rest_of(segment: Segment, place: Place) -> Iterator[tuple[Segment, Line | Seal]]:
+    if segment.is_archived() and (seal := _seal_over(segment, place)) and seal.hash == place.hash:
+        return
+    try:
+        lines = segment.lines(place.offset)
+        if (last := next(lines, None)) is None or sha256(last.data) != place.hash:
+            raise _lost(place)
+        yield from ((segment, line) for line in lines if line.ended)
+    except LogUnavailable:
+        if (seal := _seal_over(segment, place)) is None:
+            raise _lost(place) from None
+        yield segment, seal
+
+
+def _seal_over(segment: Segment, place: Place) -> Seal | None:
+    """Nothing of the last day is ever archived, so a seal cannot explain away what we have just read."""
+    return segment.seal() if place.ts <= timestamp(datetime.now(UTC) - _LAST_DAY) else None
 
 
 def _lost(place: Place) -> PlaceLost:

@@ -3,27 +3,19 @@
 import heapq
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.resources.abc import Traversable
 from itertools import chain as concat
 from itertools import islice, takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from gateway.log import archives, blobs
+from gateway.log.archives import Seal
 from gateway.log.encoding import Record, parse, sha256
-from gateway.log.segments import (
-    Line,
-    LogUnavailable,
-    first_seq,
-    is_segment,
-    lines_backward,
-    lines_forward,
-    list_chains,
-)
+from gateway.log.folder import LogFolder, Segment
+from gateway.log.follow import FileSource, Follower, Place
+from gateway.log.segments import Line, LogUnavailable
 
 _TIME = itemgetter("ts")
 _NEVER = "~"  # This sorts after every time.
@@ -33,37 +25,41 @@ _MARKED_BYTES = 512
 
 class Period(NamedTuple):
     records: Iterator[Record]
-    unseen: list[archives.Seal]  # These archives reach into the period, but were not found.
+    unseen: list[Seal]  # These archives reach into the period, but were not found.
 
 
 def read_records(folder: Path, *, chain: str | None = None) -> Iterator[Record]:
-    """Every record, or one chain's. Chains are merged by time, and each keeps its own order."""
-    chains = [segments for name, segments in list_chains(folder).items() if chain in (None, name)]
-    return heapq.merge(*(_records(lines_forward(segments)) for segments in chains), key=_TIME)
+    """Every record that can be found, or one chain's. Chains are merged by time, and each keeps its order."""
+    log = LogFolder(folder)
+    chains = (filter(Segment.file, log.segments(name)) for name in log.chains() if chain in (None, name))
+    return heapq.merge(*(concat.from_iterable(map(Segment.records, each)) for each in chains), key=_TIME)
 
 
 def read_period(
-    folder: Path, archived_in: Sequence[Path], since: str | None = None, until: str | None = None
+    folder: Path, moved_to: Sequence[Path], since: str | None = None, until: str | None = None
 ) -> Period:
-    """Like `read_records`, but it also reads the archives that reach into this period, if they are found.
+    """The records of a period, with their large fields put back where that is possible.
 
-    Their records come with their large fields put back, and a damaged one raises LogUnavailable.
-    Only `verify` asks whether a seal's key is trusted.
+    A damaged archive raises LogUnavailable. Only `verify` asks whether a seal's key is trusted.
     """
-    since, until = since or "", until or _NEVER
-    chains, unseen = [], []
-    for paths in archives.list_stretches(folder).values():
-        stretches = []
-        for path in paths:
-            if is_segment(path):
-                stretches.append(_records(lines_forward([path])))
-            elif (seal := archives.read_seal(path)) and seal.since < until and seal.until >= since:
-                if file := archives.find(seal, archived_in):
-                    stretches.append(archives.records(file, seal))
-                else:
-                    unseen.append(seal)
-        chains.append(concat(*stretches))
-    return Period((each for each in heapq.merge(*chains, key=_TIME) if since <= each["ts"] < until), unseen)
+    log, since, until = LogFolder(folder, moved_to), since or "", until or _NEVER
+    unseen = []
+
+    def is_to_be_read(segment: Segment) -> bool:
+        if not segment.is_archived() or (seal := segment.seal()) is None:
+            return segment.file() is not None
+        if seal.since >= until or seal.until < since:
+            return False
+        if not (is_found := segment.archive() is not None):
+            unseen.append(seal)
+        return is_found
+
+    def read(segments: list[Segment]) -> Iterator[Record]:
+        for segment in segments:
+            yield from (segment.expanded(each) for each in segment.records() if since <= each["ts"] < until)
+
+    chains = [read([*filter(is_to_be_read, log.segments(chain))]) for chain in log.chains()]
+    return Period(heapq.merge(*chains, key=_TIME), unseen)
 
 
 def read_tail(folder: Path, chain: str, max_bytes: int) -> list[Record]:
@@ -74,26 +70,42 @@ def read_tail(folder: Path, chain: str, max_bytes: int) -> list[Record]:
         max_bytes -= line.end - line.offset
         return max_bytes >= 0
 
-    lines = lines_backward(list_chains(folder).get(chain, []))
-    return list(_records(takewhile(fits, lines)))[::-1]
+    return list(_records(takewhile(fits, _lines_backward(LogFolder(folder).segments(chain)))))[::-1]
 
 
-def tail(folder: Path, count: int, *, follow: bool = False, poll_seconds: float = 0.2) -> Iterator[Record]:
-    """The last `count` records of all chains; with `follow`, then each new one as it comes."""
-    seen: dict[str, Line] = {}
-    recent = []
-    for chain, segments in list_chains(folder).items():
-        lines = (line for line in lines_backward(segments) if line.ended)
+def tail(
+    folder: Path,
+    count: int,
+    *,
+    follow: bool = False,
+    poll_seconds: float = 0.2,
+    on_gap: Callable[[LogUnavailable], object] | None = None,
+) -> Iterator[Record]:
+    """The last `count` records of all chains; with `follow`, then each new one as it comes.
+
+    `on_gap` is told of an archive that may have had some of the last records, and cannot be read.
+    """
+    log, places, recent = LogFolder(folder), {}, []
+    gaps: list[tuple[Segment, LogUnavailable]] = []
+    for chain in log.chains():
+        lines = (line for line in _lines_backward(log.segments(chain), gaps) if line.ended)
         if last := next(lines, None):
-            seen[chain] = last
-            recent.append([*_records([last]), *islice(_records(lines), count)][::-1])
+            records = list(islice(_records(concat([last], lines)), count or 1))
+            ts = records[0]["ts"] if records else ""
+            places[chain] = Place(last.path.name, last.offset, sha256(last.data), ts)
+            recent.append(records[::-1])
     merged = list(heapq.merge(*recent, key=_TIME))
-    yield from merged[max(0, len(merged) - count) :]
+    shown = merged[max(0, len(merged) - count) :]
+    oldest = shown[0]["ts"] if len(shown) == count > 0 else ""
+    for segment, error in gaps:
+        if on_gap and count and not ((seal := segment.seal()) and seal.until < oldest):
+            on_gap(error)
+    yield from shown
 
+    follower = Follower(places)
     while follow:
-        time.sleep(poll_seconds)
-        news = (_records(_new_lines(*item, seen)) for item in list_chains(folder).items())
-        yield from heapq.merge(*news, key=_TIME)
+        time.sleep(0 if follower.is_behind else poll_seconds)
+        yield from follower.news(FileSource(folder, expands=False))
 
 
 def without_copy(record: Record) -> Record:
@@ -108,15 +120,17 @@ def without_copy(record: Record) -> Record:
     return {**record, "call": record["copy_of"]} if "copy_of" in record else record
 
 
-def _new_lines(chain: str, segments: list[Path], seen: dict[str, Line]) -> Iterator[Line]:
-    offset = 0
-    if last := seen.get(chain):
-        segments = [path for path in segments if path >= last.path]
-        offset = last.end if last.path in segments else 0
-    for line in lines_forward(segments, offset):
-        if line.ended:
-            seen[chain] = line
-            yield line
+def _lines_backward(
+    segments: list[Segment], gaps: list[tuple[Segment, LogUnavailable]] | None = None
+) -> Iterator[Line]:
+    """The lines end at an archive that cannot be read, which is added to `gaps`."""
+    for segment in reversed(segments):
+        try:
+            yield from segment.lines_backward()
+        except LogUnavailable as error:
+            if gaps is not None:
+                gaps.append((segment, error))
+            return
 
 
 def _records(lines: Iterable[Line]) -> Iterator[Record]:
@@ -138,10 +152,9 @@ class Sifter:
     """Finds a few records in a long chain, archives included, without parsing the other lines."""
 
     folder: Path
-    archived_in: Sequence[Path]
 
-    def chains(self) -> list[str]:
-        return sorted(archives.list_stretches(self.folder))
+    def chains(self) -> Collection[str]:
+        return LogFolder(self.folder).chains()
 
     def sift(
         self, chain: str, cursor: Cursor, wanted: re.Pattern[bytes], *, expand: bool = False
@@ -150,30 +163,17 @@ class Sifter:
 
         With `expand`, their large fields are put back where that is possible.
         """
-        stretches = archives.list_stretches(self.folder).get(chain, [])
-        start = max((first_seq(path) for path in stretches if first_seq(path) <= cursor.seq), default=0)
-        for path in (path for path in stretches if first_seq(path) >= start):
-            if first_seq(path) != cursor.seq:
-                cursor.seq, cursor.offset, cursor.mark = first_seq(path), 0, ""
+        segments = LogFolder(self.folder).segments(chain)
+        start = max((segment.first for segment in segments if segment.first <= cursor.seq), default=0)
+        for segment in (segment for segment in segments if segment.first >= start):
+            if segment.first != cursor.seq:
+                cursor.seq, cursor.offset, cursor.mark = segment.first, 0, ""
             try:
-                with self._opened(path) as (folder, file):
+                with segment.open() as file:
                     for record in _matching(file, cursor, wanted):
-                        with suppress(LogUnavailable):
-                            record = blobs.expand(folder, record) if expand else record
-                        yield record
+                        yield segment.expanded(record) if expand else record
             except LogUnavailable:
                 cursor.has_gaps = True
-
-    @contextmanager
-    def _opened(self, path: Path) -> Iterator[tuple[Traversable, IO[bytes]]]:
-        if is_segment(path):
-            with path.open("rb") as file:
-                yield self.folder, file
-        elif (seal := archives.read_seal(path)) and (archive := archives.find(seal, self.archived_in)):
-            with archives.opened(archive, seal) as folder, (folder / seal.segment).open("rb") as member:
-                yield folder, member
-        else:
-            raise LogUnavailable(f"the archive of {path.name} is gone")
 
 
 def _matching(file: IO[bytes], cursor: Cursor, wanted: re.Pattern[bytes]) -> Iterator[Record]:

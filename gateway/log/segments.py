@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from gateway.base.console import ExplainedError
-from gateway.log.encoding import sha256
 
 CHAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _SEGMENT = re.compile(rf"({CHAIN_NAME.pattern})-([0-9]{{12}})\.jsonl")
@@ -37,66 +36,63 @@ def first_seq(segment: Path) -> int:
     return int(segment.stem.rpartition("-")[2])
 
 
-def list_chains(folder: Path) -> dict[str, list[Path]]:
-    """Each chain's segments, oldest first."""
-    # A listing may miss a file that is created meanwhile, yet see a later one. A second listing
-    # cannot miss anything older than the newest file of the first.
-    newest = dict(_listing(folder))
-    chains: dict[str, list[Path]] = {chain: [] for chain in newest}
-    for chain, name in _listing(folder):
-        if name <= newest.get(chain, ""):
-            chains[chain].append(folder / name)
-    return chains
-
-
 def is_segment(path: Path) -> bool:
     return _SEGMENT.fullmatch(path.name) is not None
 
 
+def list_chains(folder: Path) -> dict[str, list[Path]]:
+    """Each chain's segments that are not archived, oldest first. Readers use `folder.LogFolder` instead."""
+    return {chain: [folder / name for name in names] for chain, names in segment_names(folder).items()}
+
+
+def segment_names(folder: Path) -> dict[str, list[str]]:
+    # A listing may miss a file that is created meanwhile, yet see a later one. A second listing
+    # cannot miss anything older than the newest file of the first.
+    newest = dict(_listing(folder))
+    chains: dict[str, list[str]] = {chain: [] for chain in newest}
+    for chain, name in _listing(folder):
+        if name <= newest.get(chain, ""):
+            chains[chain].append(name)
+    return chains
+
+
 def _listing(folder: Path) -> list[tuple[str, str]]:
-    matches = (_SEGMENT.fullmatch(path.name) for path in folder.iterdir())
+    matches = map(_SEGMENT.fullmatch, names_in(folder))
     return sorted((match[1], match[0]) for match in matches if match)
 
 
-def lines_forward(segments: Iterable[Path], offset: int = 0) -> Iterator[Line]:
-    """Oldest first, starting at `offset` in the first segment."""
-    for path in segments:
-        with path.open("rb") as file:
-            file.seek(offset)
-            for data in file:
-                line = Line(path, offset, data.removesuffix(b"\n"), data.endswith(b"\n"))
-                yield line
-                if not line.ended:
-                    break  # Reading on could return the rest of this line as if it were another.
-                offset = line.end
-        offset = 0
+def names_in(folder: Path) -> list[str]:
+    return os.listdir(folder)  # noqa: PTH208  Followers list often, and making paths would be most of the cost.
 
 
-def lines_after(segments: Iterable[Path], offset: int, last_hash: str) -> Iterator[Line] | None:
-    """The whole lines that follow the one at `offset`, or None if that no longer has `last_hash`.
+def forward(file: IO[bytes], path: Path, offset: int = 0) -> Iterator[Line]:
+    file.seek(offset)
+    for data in file:
+        line = Line(path, offset, data.removesuffix(b"\n"), data.endswith(b"\n"))
+        yield line
+        if not line.ended:
+            break  # Reading on could return the rest of this line as if it were another.
+        offset += len(data)
 
-    A reader that has read nothing yet gives no hash.
-    """
-    lines = lines_forward(segments, offset)
-    if last_hash and ((last := next(lines, None)) is None or sha256(last.data) != last_hash):
-        return None
-    return (line for line in lines if line.ended)
+
+def backward(file: IO[bytes], path: Path, block_bytes: int = _BLOCK) -> Iterator[Line]:
+    """Newest first, reading no more than is asked for."""
+    start, pending, ended = file.seek(0, os.SEEK_END), b"", False
+    while start:
+        step = min(start, max(block_bytes, len(pending)))
+        start = file.seek(start - step)
+        block = file.read(step) + pending
+        pending, *whole = block.split(b"\n")
+        end = start + len(block)
+        for data in reversed(whole):
+            if data or ended:
+                yield Line(path, end - len(data), data, ended)
+            end, ended = end - len(data) - 1, True
+    if pending or ended:
+        yield Line(path, 0, pending, ended)
 
 
 def lines_backward(segments: Sequence[Path]) -> Iterator[Line]:
-    """Newest first, reading no more than is asked for."""
     for path in reversed(segments):
         with path.open("rb") as file:
-            start, pending, ended = file.seek(0, os.SEEK_END), b"", False
-            while start:
-                step = min(start, max(_BLOCK, len(pending)))
-                start = file.seek(start - step)
-                block = file.read(step) + pending
-                pending, *whole = block.split(b"\n")
-                end = start + len(block)
-                for data in reversed(whole):
-                    if data or ended:
-                        yield Line(path, end - len(data), data, ended)
-                    end, ended = end - len(data) - 1, True
-            if pending or ended:
-                yield Line(path, 0, pending, ended)
+            yield from backward(file, path)

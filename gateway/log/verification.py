@@ -12,20 +12,23 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.resources.abc import Traversable
+from functools import partial
 from itertools import chain as concat
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gateway.base import files
 from gateway.log import archives, blobs
 from gateway.log.archives import Seal
 from gateway.log.encoding import GENESIS, VERSION, Record, Tip, parse, parse_object, sha256
+from gateway.log.folder import LogFolder, Segment
 from gateway.log.heads import Head, head_path, is_signed, known_chains, read_head
-from gateway.log.segments import LogUnavailable, first_seq, is_segment, lines_forward, segment_path
+from gateway.log.segments import LogUnavailable, first_seq, is_segment, segment_path
 
 _MOST_FINDINGS = 20  # Of each sort, for each chain.
+
+# The archives that have passed, each with its seal, inode and ctime. Any write to a file changes its ctime.
+Sound = dict[Path, tuple[Seal, int, int]]
 
 
 @dataclass(frozen=True)
@@ -67,11 +70,13 @@ def verify(
     *,
     checkpoints: Iterable[Head] = (),
     keys: Collection[str] = (),
-    archived_in: Sequence[Path] = (),
+    moved_to: Sequence[Path] = (),
+    sound: Sound | None = None,
 ) -> Report:
     """`checkpoints` are heads that were held elsewhere. `keys` are the public keys that may sign.
 
     With no `keys`, each chain only has to keep to one key: its checkpoint's, if one was held.
+    A caller that verifies again and again keeps one `sound`, and so reads each archive only once.
     """
     report = Report()
     held: dict[str, list[Head]] = {}
@@ -81,9 +86,8 @@ def verify(
         else:
             report.problems.append(Finding("checkpoint", number, "this is not a validly signed checkpoint"))
     try:
-        with files.locked(folder, shared=True):  # No segment is archived meanwhile.
-            for name in sorted({*held, *known_chains(folder), *archives.list_seals(folder)}):
-                Walk(folder, name, keys, report).run(held.get(name, []), archived_in)
+        for name in sorted({*held, *known_chains(folder), *LogFolder(folder).chains()}):
+            Walk(folder, name, keys, report, sound).run(held.get(name, []), moved_to)
         strays = sorted(path.name for path in folder.glob("*.jsonl") if not is_segment(path))
         report.problems += (Finding(name, None, "this file belongs to no chain") for name in strays)
     except OSError as error:
@@ -92,7 +96,8 @@ def verify(
 
 
 def verify_chain(folder: Path, chain: str, *, keys: Collection[str]) -> Report:
-    Walk(folder, chain, keys, report := Report()).run([], ())
+    """Check what is not archived yet, and take the seals' word for the rest."""
+    _SealsOnly(folder, chain, keys, report := Report()).run([], ())
     return report
 
 
@@ -112,15 +117,16 @@ class Numbered(NamedTuple):
     data: bytes = b""
     hash: str = ""
     record: Record | None = None
+    store: blobs.Store = lambda _: None  # It has the record's blobs.
 
 
-def _lines(segment: Path) -> Iterator[Numbered]:
-    return numbered(segment, ((line.data, line.ended) for line in lines_forward([segment])))
+def _lines(segment: Segment) -> Iterator[Numbered]:
+    return numbered(segment.path, ((line.data, line.ended) for line in segment.lines()), segment.blob)
 
 
-def numbered(path: Path, lines: Iterable[tuple[bytes, bool]]) -> Iterator[Numbered]:
+def numbered(path: Path, lines: Iterable[tuple[bytes, bool]], store: blobs.Store) -> Iterator[Numbered]:
     for number, (data, ended) in enumerate(lines, 1):
-        yield Numbered(path, number, data, sha256(data), parse(data) if ended else None)
+        yield Numbered(path, number, data, sha256(data), parse(data) if ended else None, store)
 
 
 class _Torn:
@@ -139,8 +145,11 @@ class _Torn:
 class Walk:
     """One pass over one chain. After a break it goes on from the line that it found there."""
 
-    def __init__(self, folder: Path, chain: str, keys: Collection[str], report: Report) -> None:
+    def __init__(
+        self, folder: Path, chain: str, keys: Collection[str], report: Report, sound: Sound | None = None
+    ) -> None:
         self.folder, self.chain, self.keys, self.report = folder, chain, keys, report
+        self.sound = {} if sound is None else sound
         self.summary = ChainReport(chain)
         self.problems: dict[tuple[str, int | None], Finding] = {}
         self.notes: list[Finding] = []
@@ -151,7 +160,7 @@ class Walk:
         self.torn: _Torn | None = None
         self.unseen: list[Seal] = []
 
-    def run(self, held: list[Head], archived_in: Sequence[Path]) -> None:
+    def run(self, held: list[Head], moved_to: Sequence[Path]) -> None:
         own = self.head()
         self.summary.key = held[0]["key"] if held else None
         sources = [(head, "the checkpoint held elsewhere") for head in held]
@@ -159,7 +168,7 @@ class Walk:
             if head["seq"]:
                 self.heads.setdefault(head["seq"], []).append((head, source))
 
-        self.check_stretches(archived_in)
+        self.check_stretches(moved_to)
         self.check_end()
         self.account_for_unseen(max((head["seq"] for head in held), default=0))
 
@@ -185,22 +194,23 @@ class Walk:
             "Bring it back, or take those away too",
         )
 
-    def check_stretches(self, archived_in: Sequence[Path]) -> None:
-        stretches = archives.list_stretches(self.folder).get(self.chain, [])
-        for is_here, paths in groupby(stretches, is_segment):
-            if is_here:
-                self.check_lines(concat.from_iterable(map(_lines, paths)), self.folder)
-            else:
-                for path in paths:
-                    self.check_seal(archives.read_seal(path), Numbered(path), archived_in)
+    def check_stretches(self, moved_to: Sequence[Path]) -> None:
+        segments = LogFolder(self.folder, moved_to).segments(self.chain)
+        for is_archived, run in groupby(segments, Segment.is_archived):
+            if is_archived:
+                for segment in run:
+                    seal_file = Numbered(archives.seal_path(self.folder, segment.name))
+                    self.check_seal(segment.seal(), seal_file, segment.archive())
+                continue
+            try:
+                self.check_lines(concat.from_iterable(map(_lines, run)))
+            except LogUnavailable as error:  # A segment has vanished just now.
+                self.problem(self.last, str(error))
 
-    def check_blobs(self, folder: Traversable, record: Record) -> None:
-        blobs.check(folder, record)
-
-    def check_lines(self, lines: Iterable[Numbered], folder: Traversable) -> None:
+    def check_lines(self, lines: Iterable[Numbered]) -> None:
         for line, following in pairwise(concat(lines, [Numbered(self.folder)])):
             if line.record:
-                self.check_record(line, line.record, following, folder)
+                self.check_record(line, line.record, following)
             elif self.torn:
                 self.torn.add(line)
             else:
@@ -210,30 +220,40 @@ class Walk:
                 self.problem(line, "this line is not a record")
             self.prev = line.hash
 
-    def check_seal(self, seal: Seal | None, at: Numbered, archived_in: Sequence[Path]) -> None:
+    def check_seal(self, seal: Seal | None, at: Numbered, file: Path | None) -> None:
         if seal is None:
             return self.problem(at, "this seal is not validly signed, so its segment counts as deleted")
         self.check_key(at, seal.key)
         if self.torn or (seal.first - 1, seal.prev) != self.tip:
             self.problem(at, f"this seal does not follow record {self.tip.seq}: lines are missing or changed")
             self.arrive_at(Tip(seal.first - 1, seal.prev), at)
-        if file := archives.find(seal, archived_in):
-            self.check_archive(file, seal)
-        else:
+        if file is None:
             self.unseen.append(seal)
             if self.summary.records:
                 self.miss_link(at)
-            self.meet_heads(seal.last, seal.hash, at)
-            self.heads = {
-                seq: heads for seq, heads in self.heads.items() if not seal.first <= seq < seal.last
-            }
+            self.pass_over(seal, at)
+        else:
+            self.check_archive_once(file, seal)
         self.arrive_at(Tip(seal.last, seal.hash), at)
+
+    def pass_over(self, seal: Seal, at: Numbered) -> None:
+        self.meet_heads(seal.last, seal.hash, at)
+        self.heads = {seq: heads for seq, heads in self.heads.items() if not seal.first <= seq < seal.last}
+
+    def check_archive_once(self, file: Path, seal: Seal) -> None:
+        status = file.stat()
+        if self.sound.get(file) == (state := (seal, status.st_ino, status.st_ctime_ns)):
+            self.summary.records += seal.records
+            return self.pass_over(seal, Numbered(file))
+        self.check_archive(file, seal)
+        if not self.problems:
+            self.sound[file] = state
 
     def check_archive(self, file: Path, seal: Seal) -> None:
         try:
-            with archives.opened(file, seal) as folder, (folder / seal.segment).open("rb") as segment:
+            with archives.opened(file, seal.segment) as archive, archive.open(seal.segment) as segment:
                 lines = ((data.removesuffix(b"\n"), data.endswith(b"\n")) for data in segment)
-                self.check_lines(numbered(file, lines), folder)
+                self.check_lines(numbered(file, lines, partial(archives.member, archive)))
         except LogUnavailable as error:
             self.problem(Numbered(file), str(error))
         if self.torn or self.tip != (seal.last, seal.hash):
@@ -258,7 +278,7 @@ class Walk:
                 reason = "the latest checkpoint held elsewhere is in this archive, which was not found"
                 self.problem(Numbered(Path(seal.archive)), reason)
 
-    def check_record(self, line: Numbered, record: Record, following: Numbered, folder: Traversable) -> None:
+    def check_record(self, line: Numbered, record: Record, following: Numbered) -> None:
         seq = record["seq"]
         if record["v"] > VERSION:
             self.problem(
@@ -284,7 +304,8 @@ class Walk:
             self.problem(line, f"the writer found the chain damaged: {record['damage']}")
         self.meet_heads(seq, line.hash, line)
         try:
-            self.check_blobs(folder, record)
+            for name in blobs.names(record).values():
+                blobs.read(line.store, name)
         except LogUnavailable as error:
             self.problem(line, str(error))
 
@@ -351,3 +372,8 @@ class Walk:
 
     def note(self, line: Numbered, reason: str) -> None:
         self.notes = [*self.notes, Finding(line.path.name, line.number or None, reason)][-_MOST_FINDINGS:]
+
+
+class _SealsOnly(Walk):
+    def check_archive_once(self, file: Path, seal: Seal) -> None:
+        self.pass_over(seal, Numbered(file))

@@ -3,27 +3,37 @@
 import errno
 import json
 import os
+import re
 import shutil
 import zipfile
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
-from gateway.log import Log, archives, chain, read_records, retention, verify
+from gateway.log import Log, archives, chain, read_period, read_records, read_tail, retention, tail, verify
 from gateway.log.encoding import now, sha256
 from gateway.log.follow import FileSource, Follower, Place
 from gateway.log.heads import Signer
+from gateway.diagnosis.replay import Asked, PastCalls
+from gateway.log.reading import Cursor, Sifter
+from gateway.log.verification import Walk
 from tests.rig import Gateway, eventually
 from tests.state.operations_kit import command, contents
 
 LONG_AGO = "2020-01-01T00:00:00.000000Z"
 SHARED, OLD_ONLY = "shared " * 3000, "forgotten " * 3000
+TEXTS = ["the first words", OLD_ONLY, SHARED, "the third words", "the latest words", SHARED]
+
+
+def texts_of(records):
+    return [record["text"] for record in records if record["kind"] == "text"]
 
 
 def said(text):
@@ -211,13 +221,21 @@ def test_a_damaged_chain_is_not_archived(home):
     assert segment.exists() and not home.archive.exists()
 
 
-def test_a_blob_that_a_writer_has_just_stored_again_stays(home):
+def test_a_blob_that_a_writer_has_just_stored_again_stays_until_a_later_run(home):
     with Log(home.log, "other", home.log_key) as log:
         log.write(said(OLD_ONLY))
     for path in home.log.glob("other*"):  # as if its record were still on its way
         path.unlink()
     command(home, "log", "archive", "--older-than", "30d")
     assert len(list((home.log / "blobs").iterdir())) == 2
+    assert not retention.waiting(home.log, "2021")
+
+    for path in home.log.glob("*/*"):
+        os.utime(path, (0, 0))
+    assert retention.waiting(home.log, "2021")
+    command(home, "log", "archive", "--older-than", "30d")
+    assert [blob.read_text() for blob in (home.log / "blobs").iterdir()] == [json.dumps(SHARED)]
+    assert not retention.waiting(home.log, "2021")
 
 
 def test_after_a_crash_at_any_step_the_log_verifies_and_the_next_run_finishes(home, tmp_path, monkeypatch):
@@ -225,7 +243,7 @@ def test_after_a_crash_at_any_step_the_log_verifies_and_the_next_run_finishes(ho
         pass
 
     def run(home):
-        retention.archive_before(home.log, home.log_key, home.archive, "2021")
+        retention.archive_before(home.log, home.log_key, "2021")
 
     def dying(real, steps, last):
         def step(*args, **options):
@@ -250,7 +268,7 @@ def test_after_a_crash_at_any_step_the_log_verifies_and_the_next_run_finishes(ho
             run(copy)
             break
         for _ in ("after the crash", "after the next run"):
-            report = verify(copy.log, archived_in=[copy.archive])
+            report = verify(copy.log)
             assert (report.problems, report.records) == ([], whole)
             run(copy)
         assert [len(list(each.iterdir())) for each in (copy.archive, copy.log / "blobs")] == [3, 1]
@@ -295,14 +313,110 @@ def test_the_index_lags_by_the_age_of_the_first_record_that_it_lacks(home):
     assert History(home).lag() == 0
 
 
+@pytest.mark.parametrize("is_there", [False, True])
 @pytest.mark.parametrize("is_recent", [False, True])
-def test_a_watchdog_whose_place_was_archived_goes_on_unless_it_was_there_today(home, is_recent):
+def test_a_watchdog_follows_its_place_into_an_archive_and_no_seal_hides_today(home, is_recent, is_there):
     first = min(home.log.glob("*.jsonl"))
     place = Place(first.name, 0, sha256(first.read_bytes().splitlines()[0]), now() if is_recent else LONG_AGO)
     command(home, "log", "archive", "--older-than", "30d")
+    if not is_there:
+        shutil.rmtree(home.archive)
     follower = Follower({"gateway": place})
-    texts = [record["text"] for record in follower.news(FileSource(home.log)) if record["kind"] == "text"]
-    assert (bool(follower.lost), texts) == (is_recent, [] if is_recent else ["the latest words", SHARED])
+    texts = texts_of(follower.news(FileSource(home.log)))
+    expected = TEXTS[1:] if is_there else [] if is_recent else TEXTS[-2:]
+    assert (bool(follower.lost), texts) == (is_recent and not is_there, expected)
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        lambda home: read_period(home.log, ()).records,
+        lambda home: Follower({}).news(FileSource(home.log)),
+        lambda home: Sifter(home.log).sift("gateway", Cursor(), re.compile(b'"text"'), expand=True),
+    ],
+    ids=["export", "follower", "check of lost state"],
+)
+def test_a_reader_loses_nothing_when_its_segment_and_blobs_are_archived_under_it(home, reader):
+    first = next(records := reader(home))
+    assert len(retention.archive_before(home.log, home.log_key, "2021").seals) == 3
+    assert texts_of([first, *records]) == TEXTS
+
+
+def test_verify_passes_while_the_log_is_archived_under_it(home, monkeypatch):
+    def archive_first(*args, real=Walk.check_record):
+        monkeypatch.undo()
+        assert retention.archive_before(home.log, home.log_key, "2021").seals
+        real(*args)
+
+    whole = verify(home.log).records
+    monkeypatch.setattr(Walk, "check_record", archive_first)
+    assert ((report := verify(home.log)).problems, report.records) == ([], whole)
+
+
+def test_a_repeated_check_reads_an_archive_again_only_when_it_has_changed(archived, monkeypatch):
+    sound, read, real = {}, [], archives.opened
+    whole = verify(archived.log, sound=sound).records
+    monkeypatch.setattr(archives, "opened", lambda file, name: read.append(file) or real(file, name))
+    assert (verify(archived.log, sound=sound).records, read) == (whole, [])
+    TAMPERING["an archived line is edited"](archived)
+    assert verify(archived.log, sound=sound).problems and verify(archived.log, sound=sound).problems
+
+
+def test_tail_and_the_recovery_at_start_read_back_into_the_archives(home):
+    def tails():
+        shown = command(home, "log", "tail", "-n", "100", "--json")
+        records = [each for each in map(json.loads, shown.stdout.splitlines()) if each["chain"] == "gateway"]
+        assert records == read_tail(home.log, "gateway", 2**20)
+        return records, shown.stderr
+
+    before = tails()
+    command(home, "log", "archive", "--older-than", "30d")
+    assert tails() == before
+    min(home.archive.iterdir()).unlink()
+    assert tails() == (before[0][3:], "Older records are left out: gateway-000000000001.zip was not found\n")
+    shutil.rmtree(home.archive)
+    assert command(home, "log", "tail", "-n", "5").stderr == ""
+
+
+def test_a_tail_that_follows_misses_nothing_that_was_archived_while_it_slept(tmp_path):
+    def write(text):
+        with Log(tmp_path / "log", "gateway", tmp_path / "key", segment_bytes=1) as log:
+            log.write(said(text))
+
+    write("seen")
+    assert next(following := tail(tmp_path / "log", 1, follow=True, poll_seconds=0))["kind"] == "checkpoint"
+    write("archived")
+    write("new")
+    assert len(retention.archive_before(tmp_path / "log", tmp_path / "key", "9999").seals) == 2
+    assert texts_of(islice(following, 4)) == ["archived", "new"]
+
+
+def test_replay_reads_archives_wherever_they_are_and_counts_what_is_gone(tmp_path):
+    home, call = Home(tmp_path / "home"), {"kind": "call", "door": "hook", "tool": "Read", "verdict": "allow"}
+    for number in range(3):
+        with Log(home.log, "gateway", home.log_key, segment_bytes=1) as log:
+            log.write(call | {"call": f"c{number}", "args": {"note": f"{number} {SHARED}"}})
+    for blob in (home.log / "blobs").iterdir():
+        os.utime(blob, (0, 0))
+    retention.archive_before(home.log, home.log_key, "9999")
+
+    def replayed(*paths):
+        past = PastCalls(paths)
+        return [each.call.args["note"][0] for each in past if isinstance(each, Asked)], past.unread
+
+    everything = (["0", "1", "2"], 0)
+    assert replayed(home.root) == replayed(home.log) == replayed(home.log, home.archive) == everything
+    vault = home.archive.rename(tmp_path / "vault")
+    assert replayed(home.root) == (["2"], 4)
+    assert replayed(home.root, vault) == everything
+    assert (replayed(vault), replayed(min(vault.iterdir()))) == ((["0", "1"], 0), (["0"], 0))
+
+
+def test_packing_leaves_room_for_the_records_of_calls(home, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2**20))
+    result = command(home, "log", "archive", "--older-than", "30d")
+    assert result.exit_code == 1 and "Too little space" in result.stderr
+    assert (list(home.archive.iterdir()), exported(home), problems(home)) == ([], (0, TEXTS), [])
 
 
 def test_serve_archives_when_it_is_set_to_and_starts_again_without_the_archives(tmp_path, monkeypatch):

@@ -1,11 +1,10 @@
 """Reading the copy. Like the readers of files, these functions pass over torn lines and check no link."""
 
 import heapq
-import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple
 
 from gateway.log import blobs
@@ -101,22 +100,14 @@ def of_other_homes(log: SharedLog, since: str | None, until: str | None) -> Peri
     return Period(read(), [seal for seal in unseen if within(seal.since, seal.until)])
 
 
-def large_fields(db: Connection, record: Record) -> dict[str, bytes]:
-    """Return the record's blobs by field. Raises LogUnavailable if one is missing or changed."""
-    found = {}
-    for field, path in blobs.paths(Path(), record).items():
-        found[field] = value(db, "SELECT data FROM log_blobs WHERE sha256 = %s", path.stem)
-        if found[field] is None or sha256(found[field]) != path.stem:
-            raise LogUnavailable(f"{path} {'is missing' if found[field] is None else 'was changed'}")
-    return found
+def blob(db: Connection, name: str) -> bytes | None:
+    """The copy as a `blobs.Store`."""
+    data: bytes | None = value(db, "SELECT data FROM log_blobs WHERE sha256 = %s", blobs.digest_of(name))
+    return data
 
 
 def _expand(db: Connection, record: Record) -> Record:
-    """The record with its large fields put back. Raises LogUnavailable if one is missing or changed."""
-    if "blobs" not in record:
-        return record
-    large = {field: json.loads(data) for field, data in large_fields(db, record).items()}
-    return {field: each for field, each in record.items() if field != "blobs"} | large
+    return blobs.expand(partial(blob, db), record)
 
 
 class CopySource:

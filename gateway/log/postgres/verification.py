@@ -5,19 +5,18 @@ with its key, and only keys or checkpoints that are held elsewhere show that.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from importlib.resources.abc import Traversable
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from gateway.base import files
-from gateway.log import archives
-from gateway.log.encoding import Record, parse_object, sha256
+from gateway.log.encoding import parse_object, sha256
+from gateway.log.folder import LogFolder, Segment
 from gateway.log.heads import Head, is_signed
 from gateway.log.postgres import homes, reading
 from gateway.log.postgres.database import Connection, SharedLog, snapshot, value
 from gateway.log.postgres.reading import Chain, Row
-from gateway.log.segments import lines_forward, list_chains
+from gateway.log.segments import LogUnavailable
 from gateway.log.verification import Finding, Numbered, Report, Walk, numbered, verify
 
 
@@ -26,14 +25,14 @@ def verify_all(
     *,
     checkpoints: Sequence[Head] = (),
     keys: Collection[str] = (),
-    archived_in: Sequence[Path] = (),
+    moved_to: Sequence[Path] = (),
 ) -> Report:
     """`keys` are trusted beside this home's own. With none, each home is held to the key in the copy."""
     with log.connection() as db, snapshot(db):
         chains = reading.chains(db)
         others = {(chain.key, chain.name) for chain in chains if chain.key != log.key}
         theirs = [head for head in checkpoints if is_signed(head) and (head["key"], head["chain"]) in others]
-        report = _verify_own(log, db, [head for head in checkpoints if head not in theirs], keys, archived_in)
+        report = _verify_own(log, db, [head for head in checkpoints if head not in theirs], keys, moved_to)
         for chain in chains:
             held = [head for head in theirs if (head["key"], head["chain"]) == (chain.key, chain.name)]
             copy = _verify_copy(db, chain, held, keys if keys and chain.key != log.key else [chain.key])
@@ -65,36 +64,45 @@ def _verify_own(
     db: Connection,
     checkpoints: Sequence[Head],
     keys: Collection[str],
-    archived_in: Sequence[Path],
+    moved_to: Sequence[Path],
 ) -> Report:
     # The copy's chains are listed first, so that they are never ahead of the files that we then read.
     own = [chain for chain in reading.chains(db) if chain.key == log.key]
     if not (log.key or checkpoints or log.folder.exists()):
         return Report()  # This home only reads.
     keys = [*keys, *filter(None, [log.key])]
-    report = verify(log.folder, checkpoints=checkpoints, keys=keys, archived_in=archived_in)
+    report = verify(log.folder, checkpoints=checkpoints, keys=keys, moved_to=moved_to)
     if log.folder.is_dir():
-        with files.locked(log.folder, shared=True):  # No segment is archived meanwhile.
-            report.problems += filter(None, (_compare(db, chain, log.folder) for chain in own))
+        folder = LogFolder(log.folder, moved_to)
+        report.problems += filter(None, (_compare(db, chain, folder) for chain in own))
     return report
 
 
-def _compare(db: Connection, chain: Chain, folder: Path) -> Finding | None:
+def _compare(db: Connection, chain: Chain, folder: LogFolder) -> Finding | None:
     """Find the first line of the copy that the files do not have in the same place."""
-    here = {path.name: path for path in list_chains(folder).get(chain.name, [])}
+    here = {segment.name: segment for segment in folder.segments(chain.name)}
     partly_shared = {chain.segment, *(seal.segment for seal in reading.seals(db, chain))}
     for name, rows in _segments(db, chain):
-        if name in here:
-            lines = lines_forward([here[name]])
-            for number, row in enumerate(rows, 1):
-                if (line := next(lines, None)) is None:
-                    return Finding(name, number, "cut: the database has this line, and the file does not")
-                if line.data != row.data:
-                    return Finding(name, number, "this line differs from the database's copy of it")
-        elif (seal := archives.read_seal(archives.seal_path(folder, name))) is None:
+        if (segment := here.get(name)) and segment.file():
+            if finding := _difference(segment, rows):
+                return finding
+        elif segment is None or (seal := segment.seal()) is None:
             return Finding(name, None, "this file is gone, though the database has a copy of it")
         elif name not in partly_shared and all(sha256(row.data) != seal.hash for row in rows):
             return Finding(seal.archive, None, "this archive does not end as the database's copy of it does")
+    return None
+
+
+def _difference(segment: Segment, rows: Iterator[Row]) -> Finding | None:
+    lines = segment.lines()
+    try:
+        for number, row in enumerate(rows, 1):
+            if (line := next(lines, None)) is None:
+                return Finding(segment.name, number, "cut: the database has this line, and the file does not")
+            if line.data != row.data:
+                return Finding(segment.name, number, "this line differs from the database's copy of it")
+    except LogUnavailable as error:
+        return Finding(segment.name, None, str(error))
     return None
 
 
@@ -133,21 +141,20 @@ class _SharedWalk(Walk):
         """What was archived while the database was unreachable never gets into the copy."""
         self.note(seal_file, "this was never shared, so nothing later vouches for the records before it")
 
-    def check_stretches(self, archived_in: Sequence[Path]) -> None:
+    def check_stretches(self, moved_to: Sequence[Path]) -> None:
         after = ""
         for seal in reading.seals(self._db, self._shared):
-            self.check_lines(self._lines(after, seal.segment), self.folder)
-            self.check_seal(seal if seal.is_signed() else None, Numbered(Path(seal.archive), 0), ())
+            self.check_lines(self._lines(after, seal.segment))
+            self.check_seal(seal if seal.is_signed() else None, Numbered(Path(seal.archive), 0), None)
             after = seal.segment
-        self.check_lines(self._lines(after, None), self.folder)
+        self.check_lines(self._lines(after, None))
 
     def _lines(self, after: str, before: str | None) -> Iterator[Numbered]:
         """Yield the lines of the segments between two seals. A sealed segment's own lines are skipped."""
         while self._next and (before is None or self._next[0] < before):
             name, rows = self._next
             if name != after:
-                yield from numbered(Path(name), ((row.data, True) for row in rows))
+                yield from numbered(
+                    Path(name), ((row.data, True) for row in rows), partial(reading.blob, self._db)
+                )
             self._next = next(self._segments, None)
-
-    def check_blobs(self, folder: Traversable, record: Record) -> None:
-        reading.large_fields(self._db, record)

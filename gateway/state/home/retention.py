@@ -1,4 +1,4 @@
-"""Archiving a home's old log. With `retention.archive_after`, `serve` runs this module now and then."""
+"""Archiving a home's old log. `serve` runs this module whenever a segment is due."""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -13,10 +13,13 @@ from gateway.log.retention import Archived, archive_before
 from gateway.state.home.replica import command_log
 
 
+def ago(seconds: float) -> str:
+    return timestamp(datetime.now(UTC) - timedelta(seconds=seconds))
+
+
 def archive(home: Home, seconds: float) -> Archived:
     """Archive what is older than this, and say so in the log. Raises OSError and LogUnavailable."""
-    before = timestamp(datetime.now(UTC) - timedelta(seconds=seconds))
-    done = archive_before(home.log, home.log_key, home.archive, before)
+    done = archive_before(home.log, home.log_key, ago(seconds))
     if done.seals:
         with command_log(home) as log:
             for seal in done.seals:

@@ -55,27 +55,27 @@ def verify(
     home: Home, checkpoints: Sequence[Head] = (), keys: Collection[str] = (), moved_to: Sequence[Path] = ()
 ) -> Report:
     """`keys` are trusted beside the home's own. A copy that cannot be reached is a problem."""
-    archived_in, unchecked = [home.archive, *moved_to], []
+    unchecked = []
     try:
         if shared := shared_log(home):
             from gateway.log.postgres.verification import verify_all
 
-            return verify_all(shared, checkpoints=checkpoints, keys=keys, archived_in=archived_in)
+            return verify_all(shared, checkpoints=checkpoints, keys=keys, moved_to=moved_to)
     except DatabaseUnavailable as error:
         unchecked = [Finding("other replicas", None, f"not checked, since {error}")]
     keys = [*own_keys(home.log_key), *keys]
-    report = log.verify(home.log, checkpoints=checkpoints, keys=keys, archived_in=archived_in)
+    report = log.verify(home.log, checkpoints=checkpoints, keys=keys, moved_to=moved_to)
     report.problems += unchecked
     return report
 
 
 def read_period(home: Home, since: str | None, until: str | None, moved_to: Sequence[Path] = ()) -> Period:
-    """Other replicas' records come with their large fields put back, like archived ones."""
-    shared, archived_in = shared_log(home), [home.archive, *moved_to]
+    """The records come with their large fields put back, where that is possible."""
+    shared = shared_log(home)
     if shared is None:
-        return log.read_period(home.log, archived_in, since, until)
+        return log.read_period(home.log, moved_to, since, until)
     from gateway.log.postgres import reading
 
-    own = log.read_period(home.log, archived_in, since, until) if shared.key else Period(iter(()), [])
+    own = log.read_period(home.log, moved_to, since, until) if shared.key else Period(iter(()), [])
     theirs = reading.of_other_homes(shared, since, until)
     return Period(reading.in_time_order([own.records, theirs.records]), own.unseen + theirs.unseen)

@@ -66,7 +66,7 @@ class Checker:
         self.terms = terms
         self._name = home_id(home) if database.is_shared else ""
         self._file = home.ledger(self._name)
-        self._sifter = Sifter(home.log, [home.archive])
+        self._sifter = Sifter(home.log)
         self._lock = threading.Lock()  # It guards the ledger, and is taken after the database's write lock.
         self.ledger = Ledger.read(self._file)
 

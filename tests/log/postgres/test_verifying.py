@@ -116,7 +116,8 @@ def test_a_replica_tells_the_others_of_its_own_files(pair):
 
 
 @pytest.mark.parametrize("shared_before", [0, 1, 2])
-def test_archiving_breaks_nothing_however_far_sharing_had_come(pair, monkeypatch, shared_before):
+@pytest.mark.parametrize("is_there", [False, True])
+def test_archiving_breaks_nothing_however_far_sharing_had_come(pair, monkeypatch, shared_before, is_there):
     a, b = pair
     b.chain = "gateway-old"
     with monkeypatch.context() as past:
@@ -127,7 +128,10 @@ def test_archiving_breaks_nothing_however_far_sharing_had_come(pair, monkeypatch
                 b.ship()
     b.write(said("today"))
     assert "Archived" in b.run("log", "archive", "--older-than", "30d").stdout
+    if not is_there:
+        shutil.rmtree(b.home.archive)
     assert b.ship() and not b.ship()
     assert a.problems() == b.problems() == []
-    assert (a.counts("today"), a.counts("long ago").get("agent", 0)) == ({"agent": 1}, shared_before)
-    assert bool(a.gaps()) == (shared_before < 2)
+    shared = 2 if is_there else shared_before
+    assert (a.counts("today"), a.counts("long ago").get("agent", 0)) == ({"agent": 1}, shared)
+    assert bool(a.gaps()) == (shared < 2)

@@ -61,7 +61,7 @@ class Site:
         for _ in range(8):
             self.log.write({"kind": "text", "text": "x" * 1000})
         self.log.close()
-        assert archive_before(self.home.log, self.home.log_key, self.home.archive, "9999").seals
+        assert archive_before(self.home.log, self.home.log_key, "9999").seals
 
 
 @pytest.fixture
@@ -212,7 +212,7 @@ def test_a_kill_that_a_crash_kept_from_the_latch_stands_with_no_alarm(site):
 
 
 def test_a_chain_is_read_on_from_its_cursor_and_again_if_it_was_changed(site):
-    sifter, cursor = Sifter(site.home.log, []), Cursor()
+    sifter, cursor = Sifter(site.home.log), Cursor()
 
     def news():
         return [record["n"] for record in sifter.sift("gateway", cursor, re.compile(b'"wanted"'))]

@@ -1,7 +1,6 @@
 """What happened in a period, gathered in one pass over the log."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -18,7 +17,7 @@ from gateway.diagnosis.watch.rules import Rules
 from gateway.diagnosis.watch.steps import WRITTEN, describe_call
 from gateway.diagnosis.watch.watcher import Watcher
 from gateway.diagnosis.watch.window import Arrival, Input, Turn
-from gateway.log import LogUnavailable, Record, expand, without_copy
+from gateway.log import Record, without_copy
 from gateway.policy import Policy, paths_written
 from gateway.policy.schema import CLASSES_THAT_RUN
 from gateway.state.home.whole_log import read_period
@@ -83,8 +82,6 @@ class Gatherer:
         self.facts.unseen = [seal.archive for seal in unseen]
         for record in records:
             if self._concerns(record.get("agent")):
-                with suppress(LogUnavailable):  # The page says that the log fails verification.
-                    record = expand(home.log, record)
                 sightings = [each for each in watcher.feed(record) if self._within(each.at.time)]
                 self.facts.incidents += incidents.raised_by(sightings)
                 if self._within(position_of(record).time):
