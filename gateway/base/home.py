@@ -65,6 +65,10 @@ class Home:
         """What the log says has been taken away. A home that joins replicas begins another, under its id."""
         return self.root / (f"ledger-{home_id}.json" if home_id else "ledger.json")
 
+    def low_disk_stamp(self, path: Path) -> Path:
+        """It exists while the operator knows that the disk of this part of the home is low."""
+        return self.root / ("low-disk.stamp" if path == self.root else f"low-disk-{path.name}.stamp")
+
     def announced(self, what: str) -> str | None:
         """What the running gateway says of itself, which holds even if its settings have changed since."""
         with suppress(OSError, ValueError, LookupError, TypeError):

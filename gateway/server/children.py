@@ -167,9 +167,14 @@ class OptionalChild:
             self.close()
             self._child = wanted.__enter__() if wanted else None
 
+    def wake(self) -> None:
+        if self._child:
+            self._child.wake()
+
     def close(self) -> None:
         if self._child:
             self._child.__exit__()
+            self._child = None
 
 
 def _end_with_the_parent(lingers: float) -> None:

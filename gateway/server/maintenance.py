@@ -1,10 +1,12 @@
-"""What the gateway does unasked: reloading its files, sweeping, warning of expiry, and its children."""
+"""What the gateway does unasked: reloading its files, sweeping, minding the disk, and its children."""
 
 from contextlib import ExitStack
 from functools import partial
 
 from gateway.base.background import Ticker, start
-from gateway.server.children import Child, OptionalChild
+from gateway.server.archiving import Archiving
+from gateway.server.children import Child
+from gateway.server.disk_space import DiskSpace
 from gateway.server.parts import Parts
 from gateway.server.resting import Resting
 from gateway.server.store_feeds import StoreReaders
@@ -17,7 +19,7 @@ from gateway.state.token_expiry import warn_of_expiry
 _REFRESH_SECONDS = 0.2
 _QUIET_REFRESH_SECONDS = 0.5
 _SWEEP_SECONDS = 30
-_ARCHIVE_SECONDS = 6 * 3600
+_DISK_SECONDS = 5
 
 
 def start_maintenance(parts: Parts, indexer: Child) -> ExitStack:
@@ -25,12 +27,14 @@ def start_maintenance(parts: Parts, indexer: Child) -> ExitStack:
     start("old snapshots", redact_old_snapshots, parts.home, parts.log, parts.alerts)
     running = ExitStack()
     running.callback(parts.quota.log_counts, at_once=True)
-    running.callback((archiver := OptionalChild()).close)
     running.callback((readers := StoreReaders(parts.home)).close)
-    refresh = partial(_refresh, parts, Resting(parts.activity, indexer, parts.live_screen), archiver, readers)
+    refresh = partial(_refresh, parts, Resting(parts.activity, indexer, parts.live_screen), readers)
     running.callback(Ticker("maintenance", partial(_pause, parts), refresh).close)
     # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
     running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)
+    running.callback((archiving := Archiving(parts.home, parts.alerts)).close)
+    mind_disk = partial(_mind_disk, parts, DiskSpace(parts.home, parts.alerts), archiving)
+    running.callback(Ticker("disk", _DISK_SECONDS, mind_disk).close)
     return running
 
 
@@ -39,21 +43,17 @@ def _pause(parts: Parts) -> float:
     return _QUIET_REFRESH_SECONDS if is_at_rest else _REFRESH_SECONDS
 
 
-def _refresh(parts: Parts, resting: Resting, archiver: OptionalChild, readers: StoreReaders) -> None:
+def _refresh(parts: Parts, resting: Resting, readers: StoreReaders) -> None:
     resting.look()
     parts.quota.log_counts()
     parts.live_files.refresh()
-    archiver.keep(_archiver(parts))
     readers.refresh()
     parts.daily_note.send_if_due()
 
 
-def _archiver(parts: Parts) -> Child | None:
-    if not (age := parts.settings.retention.archive_after):
-        return None
-    command = ("archiver", "gateway.state.home.retention", [str(parts.home.root), str(age)])
-    failed = partial(parts.alerts.report, "archiving_failed")
-    return Child(*command, every=_ARCHIVE_SECONDS, niceness=10, on_end=failed, on_frozen=failed)
+def _mind_disk(parts: Parts, space: DiskSpace, archiving: Archiving) -> None:
+    space.look()
+    archiving.look(parts.settings.retention)
 
 
 def _sweep(parts: Parts) -> None:

@@ -258,7 +258,8 @@ class _Packer:
 
     def _add(self, file: Path, chunks: Iterable[bytes]) -> None:
         name = file.relative_to(self.home.root).as_posix()
-        with self.archive.open(name, "w", force_zip64=True) as member:
+        entry = zipfile.ZipInfo(name) if file.parent == self.home.archive else name  # It is not packed again.
+        with self.archive.open(entry, "w", force_zip64=True) as member:
             self.listed[name] = _copy(chunks, member)
 
 

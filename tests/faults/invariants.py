@@ -9,15 +9,15 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from gateway.log import verify
+from gateway.log.folder import LogFolder
 from gateway.log.heads import Signer
-from gateway.log.segments import first_seq
 
 _MARK = re.compile(rb"mark-[\d-]+")
 _ALARM = re.compile(rb'"signal":"(?:state|latch)_behind"')
 
 
 def breaches(history, home):
-    log = {first_seq(each) << 32: each.read_bytes() for each in sorted(home.log.glob("gateway-*.jsonl"))}
+    log = {each.first << 32: content(each) for each in LogFolder(home.log).segments("gateway")}
     damage = verify(home.log, keys=[Signer(home.log_key).key]).problems
     bad_files = [*(f"bad log: {each}" for each in damage), *readable_by_others(home)]
     return [*broken_promises(history, log), *bad_files, *history.surprises]
@@ -25,8 +25,13 @@ def breaches(history, home):
 
 def alarms(home):
     """How often the gateway has said that its database or its latch was older than the log."""
-    segments = home.log.glob("gateway-*.jsonl")
-    return sum(len(_ALARM.findall(each.read_bytes())) for each in segments)
+    segments = LogFolder(home.log).segments("gateway")
+    return sum(len(_ALARM.findall(content(each))) for each in segments)
+
+
+def content(segment):
+    with segment.open() as file:
+        return file.read()
 
 
 def readable_by_others(home):

@@ -17,11 +17,11 @@ import pytest
 from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
+from gateway.diagnosis.replay import Asked, PastCalls
 from gateway.log import Log, archives, chain, read_period, read_records, read_tail, retention, tail, verify
 from gateway.log.encoding import now, sha256
 from gateway.log.follow import FileSource, Follower, Place
 from gateway.log.heads import Signer
-from gateway.diagnosis.replay import Asked, PastCalls
 from gateway.log.reading import Cursor, Sifter
 from gateway.log.verification import Walk
 from tests.rig import Gateway, eventually
@@ -80,7 +80,9 @@ def problems(home, *flags):
     ]
 
 
-def test_nothing_is_archived_unless_asked_or_before_its_time(home):
+@pytest.mark.parametrize("off", ["never", "null"])
+def test_nothing_is_archived_against_the_settings_or_before_its_time(home, off):
+    home.settings.write_text(f"retention: {{archive_after: {off}}}")
     before = contents(home)
     assert command(home, "log", "archive").exit_code == 2
     assert command(home, "log", "archive", "--older-than", "1h").exit_code == 2
@@ -419,8 +421,8 @@ def test_packing_leaves_room_for_the_records_of_calls(home, monkeypatch):
     assert (list(home.archive.iterdir()), exported(home), problems(home)) == ([], (0, TEXTS), [])
 
 
-def test_serve_archives_when_it_is_set_to_and_starts_again_without_the_archives(tmp_path, monkeypatch):
-    gateway = Gateway(tmp_path / "home", "retention: {archive_after: 30d}", "version: 1")
+def test_serve_archives_by_default_and_says_once_that_the_archives_are_gone(tmp_path, monkeypatch):
+    gateway = Gateway(tmp_path / "home", "", "version: 1")
     fill(gateway.home, monkeypatch)
     with closing(gateway.start()):
         eventually(lambda: "archived" in command(gateway.home, "log", "tail").stdout)
@@ -430,3 +432,9 @@ def test_serve_archives_when_it_is_set_to_and_starts_again_without_the_archives(
         assert "archived and not searched" in gateway.agent().post("/v1/reground", json={}).json()["text"]
         assert gateway.operator.get("/v1/kill").json()["stage"] == 0
         assert problems(gateway.home) == []
+        eventually(lambda: signals(gateway.home))
+    assert signals(gateway.home) == ["archive_gone"]
+
+
+def signals(home):
+    return [each["signal"] for each in read_records(home.log) if each["kind"] == "alert"]

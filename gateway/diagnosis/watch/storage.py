@@ -18,6 +18,7 @@ from gateway.log import LogUnavailable, verify
 from gateway.log.activity import Activity
 from gateway.log.follow import FileSource, Source
 from gateway.log.heads import own_keys
+from gateway.log.verification import Sound
 from gateway.state.watchdog_orders import HomeOrders, Orders
 
 THIS_GATEWAY = "gateway"
@@ -87,8 +88,9 @@ class HomeStorage(Storage):
         self._home = home
         self.patience = patience
         self._probe = Periodic(lambda: gateway_fault(home))
+        self._sound: Sound = {}
         self._silent_since: float | None = None
-        self.log_paths = (home.log, home.log_key)
+        self.log_paths = (home.log, home.archive, home.log_key)
         self._activity = Activity(home.log)
 
     def is_quiet(self) -> bool:
@@ -99,7 +101,7 @@ class HomeStorage(Storage):
         return FileSource(self._home.log)
 
     def log_fault(self) -> str | None:
-        return log_fault(self._home)
+        return log_fault(self._home, self._sound)
 
     def outages(self, *, wait: bool) -> list[Outage] | None:
         if (ended := self._probe.poll(wait=wait)) is None:
@@ -117,7 +119,7 @@ class HomeStorage(Storage):
         return Outage(THIS_GATEWAY, "The gateway's process ended without being shut down", time.time())
 
 
-def log_fault(home: Home) -> str | None:
+def log_fault(home: Home, sound: Sound | None = None) -> str | None:
     """Return the first problem that `log verify` would find in the home's own files."""
     try:
         keys = own_keys(home.log_key)
@@ -125,7 +127,7 @@ def log_fault(home: Home) -> str | None:
         return str(error)
     if not keys and not home.log.exists():
         return None  # Nothing has ever been written.
-    problems = verify(home.log, keys=keys).problems
+    problems = verify(home.log, keys=keys, sound=sound).problems
     return str(problems[0]) if problems else None
 
 

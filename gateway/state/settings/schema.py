@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from gateway.base import units
 from gateway.base.document import Section
@@ -120,7 +128,12 @@ class ShutdownTerms(Section):
 
 
 class Retention(Section):
-    archive_after: Annotated[Duration, AfterValidator(archiving_age)] | None = None
+    archive_after: Annotated[Duration, AfterValidator(archiving_age)] | None = 86400
+
+    @field_validator("archive_after", mode="before")
+    @classmethod
+    def _never(cls, value: object) -> object:
+        return None if value == "never" else value
 
 
 class PutOffTerms(Section):
