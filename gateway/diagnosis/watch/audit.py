@@ -24,7 +24,7 @@ class Audit:
 
     def fault(self) -> str | None:
         """Return the first problem. It blocks, and only one thread at a time may call it."""
-        version = _version_of(paths) if (paths := self._storage.log_paths) else None
+        version = _version_of(paths) if (paths := self._storage.log_paths()) else None
         if (
             version is not None
             and version == self._sound

@@ -41,7 +41,6 @@ class Storage(ABC):
     is_on_duty = True
     stands_by = False  # Another watchdog is on duty. While the storage is out of reach, neither is true.
     own_outage: Outage | None = None  # This is set while the storage is out of reach.
-    log_paths: tuple[Path, ...] = ()  # `log_fault` reads nothing else, unless this is empty.
     reported_damage: object = None  # This changes when a gateway reports damage to its own log.
 
     @abstractmethod
@@ -59,6 +58,10 @@ class Storage(ABC):
     @abstractmethod
     def note_own_death(self) -> Outage:
         """Describe the end of the gateway that started this watchdog."""
+
+    def log_paths(self) -> tuple[Path, ...]:
+        """`log_fault` reads nothing else, unless this is empty."""
+        return ()
 
     def is_quiet(self) -> bool:
         """Whether nothing has been recorded for a while. If so, asking costs next to nothing."""
@@ -90,8 +93,10 @@ class HomeStorage(Storage):
         self._probe = Periodic(lambda: gateway_fault(home))
         self._sound: Sound = {}
         self._silent_since: float | None = None
-        self.log_paths = (home.log, home.archive, home.log_key)
         self._activity = Activity(home.log)
+
+    def log_paths(self) -> tuple[Path, ...]:
+        return self._home.log, self._home.log_key, *filter(Path.exists, [self._home.archive])
 
     def is_quiet(self) -> bool:
         self._activity.look()

@@ -11,6 +11,7 @@ from gateway.base.home import Home
 from gateway.diagnosis.provenance.index.projection import Projection
 from gateway.diagnosis.provenance.index.store import Store, TextRow
 from gateway.log import archives
+from gateway.log.folder import LogFolder
 
 _RELEASED_VERSION = 5
 _TEXTS = """SELECT json_extract(place, '$.chain'), json_extract(place, '$.seq'), 0, agent, origin, t.time,
@@ -30,8 +31,11 @@ def keep_absent_archives(home: Home, store: Store) -> None:
 
 
 def _absent(home: Home) -> Iterator[archives.Seal]:
-    seals = (archives.read_seal(path) for paths in archives.list_seals(home.log).values() for path in paths)
-    return (seal for seal in seals if seal and not archives.find(seal, [home.archive]))
+    if not home.log.is_dir():
+        return iter(())
+    log = LogFolder(home.log)
+    segments = (segment for chain in log.chains() for segment in log.segments(chain))
+    return filter(None, (segment.seal() for segment in segments if not segment.file()))
 
 
 def _keep(old: sqlite3.Connection, absent: list[archives.Seal], store: Store) -> None:
