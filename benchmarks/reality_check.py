@@ -1,9 +1,10 @@
 """How fast is the reality check, beside a plain scan of the same log?
 
-    python benchmarks/reality_check.py [--records N] [--home FOLDER] [--database URL]
+    python -m benchmarks.reality_check [--records N] [--home FOLDER] [--database URL]
 
 The records are synthetic, half English and half Japanese, with words drawn by Zipf's law. They are written
-by the real log and indexed by the real indexer. A `--home` that has a log is measured again as it is.
+by the real log and indexed by the real indexer. That takes minutes, so the home stays in `--home` or
+`.bench-check-N`, and a later run adds only what it lacks.
 With `--database`, which must be an empty PostgreSQL database, the home is a replica's.
 """
 
@@ -11,17 +12,16 @@ import argparse
 import json
 import random
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 from pathlib import Path
 from typing import cast
 
 from gateway.base.folding import fold
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
-from gateway.log import Entry, Log, Record, read_records
+from gateway.log import Entry, Log, Record, read_records, read_tail
 from gateway.state.home.whole_log import shared_log
 
 WORDS = 30_000
@@ -43,6 +43,8 @@ ENDINGS = [
     "から",
     "です。",
 ]
+GOAL = 50  # ms
+ROOT = Path(__file__).parents[1]
 TAIL = 100  # records left unindexed, as on a running gateway
 
 
@@ -62,8 +64,8 @@ class Language:
         return "".join(self.rng.choices(self.words, cum_weights=self._weights, k=words))
 
 
-def entries(rng: random.Random, languages: list[Language]) -> Iterator[Record]:
-    for turn in range(10**9):
+def entries(rng: random.Random, languages: list[Language], first_turn: int = 0) -> Iterator[Record]:
+    for turn in count(first_turn):
         text = languages[turn % 2].text
         whose = {"agent": f"agent{turn % 3}", "session": f"s{turn // 300}"}
         if turn % 5 == 0:
@@ -75,11 +77,11 @@ def entries(rng: random.Random, languages: list[Language]) -> Iterator[Record]:
         yield {"kind": "result", **call, "origin": "tool", "outcome": "completed", "text": reply}
 
 
-def write(home: Home, source: Iterator[Record], count: int) -> None:
+def write(home: Home, source: Iterator[Record], records: int) -> None:
     abridged = cast(Iterator[Entry], source)  # They have only the fields that the index reads.
     with Log(home.log, "gateway", home.log_key) as log:
-        for done in range(0, count, 5000):
-            log.write(*islice(abridged, min(5000, count - done)))
+        for done in range(0, records, 5000):
+            log.write(*islice(abridged, min(5000, records - done)))
 
 
 def phrases(rng: random.Random, languages: list[Language], home: Home, records: int) -> dict[str, list[str]]:
@@ -91,23 +93,21 @@ def phrases(rng: random.Random, languages: list[Language], home: Home, records: 
         length = rng.randint(20, 40) if text.isascii() else rng.randint(8, 20)
         return text[(start := rng.randrange(len(text) - length)) : start + length]
 
-    def words(ranks: range, count: int) -> list[str]:
+    def words(ranks: range, number: int) -> list[str]:
         drawn = (rng.choice(languages).words[rng.choice(ranks)] for _ in range(10**6))
-        return list(islice((word for word in drawn if len(fold(word).rstrip("。")) > 2), count))
+        return list(islice((word for word in drawn if len(fold(word).rstrip("。")) > 2), number))
 
     english, japanese = languages
     return {
         "quotation": [quote() for _ in range(200)],
         "absent, with near matches": [rng.choice(languages).text(rng.randint(5, 8)) for _ in range(100)],
         "word": words(range(100, WORDS), 100),
-        "one of the 100 commonest words": words(range(100), 20),
+        "one of the 100 commonest words": words(range(100), 50),
         "one or two characters": [
-            "e",
+            *(rng.choice(english.words[:3000])[:length] for length in (1, 2) for _ in range(10)),
+            *(rng.choice(japanese.words[:3000])[:length] for length in (1, 2) for _ in range(10)),
             "の",
-            "th",
             "。",
-            *(japanese.words[n][:2] for n in (0, 50, 20_000)),
-            english.words[0][:2],
         ],
     }
 
@@ -132,15 +132,22 @@ def stored(home: Home) -> str:
         return ", ".join(f"shared {what} {int(size) / 1e6:.0f} MB" for what, size in db.execute(sizes))
 
 
+def fill(home: Home, languages: list[Language], records: int) -> None:
+    """Write and index the records that the home lacks, and then a tail that stays unindexed."""
+    written = sum(each["seq"] for each in read_tail(home.log, "gateway", 2**16)[-1:]) if home.log.exists() else 0
+    source = entries(languages[0].rng, languages, first_turn=written)
+    write(home, source, records - written)
+    started = time.process_time()
+    if (indexed := sum(iter(History(home).catch_up, 0))) > 10 * TAIL:
+        print(f"indexed {indexed / (time.process_time() - started):.0f} records a second of CPU")
+    write(home, source, TAIL)
+
+
 def measure(home: Home, records: int) -> None:
     rng = random.Random(1)
     languages = [Language(rng, japanese=False), Language(rng, japanese=True)]
+    fill(home, languages, records)
     history = History(home)
-    if not home.log.exists():
-        source = entries(rng, languages)
-        write(home, source, records)
-        print(f"indexed {records / timed(history.rebuild) * 1000:.0f} records a second")
-        write(home, source, TAIL)
     size = sum(file.stat().st_size for file in home.log.glob("*.jsonl"))
     print(f"{records} records; log {size / 1e6:.0f} MB, {stored(home)}")
 
@@ -152,7 +159,7 @@ def measure(home: Home, records: int) -> None:
         p95 = sorted(taken)[int(len(taken) * 0.95)]
         print(
             f"{kind:<32} n {len(taken):>3}  median {statistics.median(taken):7.1f} ms  p95 {p95:7.1f} ms"
-            f"  max {max(taken):7.1f} ms  p95/scan {p95 / peer:.2f}"
+            f"  max {max(taken):7.1f} ms  p95/scan {p95 / peer:.2f}  p95/{GOAL} ms {p95 / GOAL:.2f}"
         )
 
 
@@ -162,12 +169,12 @@ def main() -> None:
     parser.add_argument("--home", type=Path, help="keep the data here")
     parser.add_argument("--database", metavar="URL", help="keep the index in this PostgreSQL")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home.at(options.home or Path(folder))
-        if options.database:
-            home.root.mkdir(parents=True, exist_ok=True)
-            home.settings.write_text(json.dumps({"database": options.database}))
-        measure(home, options.records)
+    name = f".bench-check-{options.records}{'-replica' if options.database else ''}"
+    home = Home.at(options.home or ROOT / name)
+    home.root.mkdir(parents=True, exist_ok=True)
+    if options.database:
+        home.settings.write_text(json.dumps({"database": options.database}))
+    measure(home, options.records)
 
 
 if __name__ == "__main__":
