@@ -134,7 +134,8 @@ def stored(home: Home) -> str:
 
 def fill(home: Home, languages: list[Language], records: int) -> None:
     """Write and index the records that the home lacks, and then a tail that stays unindexed."""
-    written = sum(each["seq"] for each in read_tail(home.log, "gateway", 2**16)[-1:]) if home.log.exists() else 0
+    latest = read_tail(home.log, "gateway", 2**16) if home.log.exists() else []
+    written = latest[-1]["seq"] if latest else 0
     source = entries(languages[0].rng, languages, first_turn=written)
     write(home, source, records - written)
     started = time.process_time()

@@ -232,6 +232,10 @@ def test_a_common_word_is_counted_in_full(story):
 def test_counting_stops_at_enough_hits_and_hides_no_other_origin(story, monkeypatch, phrase):
     monkeypatch.setattr("gateway.diagnosis.provenance.history.answer._EXAMINED", 2)
     monkeypatch.setattr("gateway.diagnosis.provenance.history.search._ENOUGH", 5)
+    monkeypatch.setattr("gateway.diagnosis.provenance.history.search._COUNTED_IN_FULL", 9)
+    monkeypatch.setattr(
+        "gateway.diagnosis.provenance.index.trigrams._MOST_LISTED", 100 if phrase == "承" else 999
+    )
     said = {"kind": "text", "role": "prompt", "text": "refund 承認"}
     story.add(
         *[said | {"origin": origin} for origin in ("tool", "agent", "unverified")] * 40,

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, islice
+from itertools import chain, compress, islice, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,7 +19,8 @@ from gateway.diagnosis.provenance.index.packing import Packed, unpack, unpack_fo
 from gateway.diagnosis.provenance.index.store import Row, Store, Tally
 
 _ORDER = attrgetter("order")
-_ENOUGH = 1000  # Counting the hits of one origin may stop at so many.
+_COUNTED_IN_FULL = 1000  # hits, after those that are returned
+_ENOUGH = 100  # If there are more, counting those of one origin stops at so many.
 
 
 @dataclass
@@ -145,25 +146,21 @@ class Search:
     def _count(self, part: Part, needle: str, after: int, hits: Hits) -> None:
         """Count the hits after an id, a stretch at a time, and leave out each origin once it has enough.
 
-        So the work does not grow with the log, and no origin's hits can hide another's. A text whose origin
-        may have been settled is never left out.
+        So the work does not grow with the log, and no origin's hits can hide another's.
         """
-        counts, earliest, has_more = Counter[str](), dict[str, str](), True
-        while has_more:
+        counts, earliest = Counter[str](), dict[str, str]()
+        for limit in chain([_COUNTED_IN_FULL], repeat(_ENOUGH)):
             wanted = [each.value for each in Origin if each not in hits.at_least]
-            values: dict[str, Any] = {
-                "by_origin": True,
-                "after": after,
-                "limit": _ENOUGH,
-                "wanted": " ".join(wanted),
-            }
-            rows = list(self._hits(part, _later, needle, wanted if hits.at_least else None, **values))
+            values: dict[str, Any] = {"after": after, "limit": limit, "wanted": " ".join(wanted)}
+            narrowed = wanted if hits.at_least else None
+            rows = list(self._hits(part, _later, needle, narrowed, by_origin=True, **values))
             for origin, count, first, last_id in rows:
                 counts[origin] += count
                 earliest[origin] = min(earliest.setdefault(origin, first), first)
                 after = max(after, last_id)
-            if has_more := sum(row[1] for row in rows) == _ENOUGH:
-                hits.at_least.update(origin for origin in counts if counts[origin] >= _ENOUGH)
+            if sum(count for _, count, _, _ in rows) < limit:
+                break
+            hits.at_least.update(origin for origin in counts if counts[origin] >= _ENOUGH)
         for origin, first in earliest.items():
             hits.passages.extend(self._passages(part, _by_id, id=int(first.rpartition(" ")[2])))
             hits.rest[origin] += counts[origin] - 1
@@ -224,7 +221,7 @@ def _first(part: Part, way: str) -> Statement:
 def _later(part: Part, way: str) -> Statement:
     """The next hits after the id `after`, of the origins that are `wanted`."""
     scan, t = _scan(part, way), part.texts.c
-    is_wanted = t.name.is_not(None) | part.contains(bindparam("wanted", type_=String), t.origin)
+    is_wanted = part.contains(bindparam("wanted", type_=String), part.origin)
     hits = select(t.id, t.time, part.origin.label("origin")).select_from(scan.source).order_by(scan.id)
     return hits.where(scan.id > bindparam("after"), is_wanted, scan.condition).limit(bindparam("limit"))
 

@@ -45,6 +45,7 @@ _TABLES = Template(f"""
 CREATE TABLE $schema.texts (id INTEGER PRIMARY KEY, {", ".join(COLUMNS["texts"][1:])});
 CREATE INDEX $schema.persons ON texts (time) WHERE {MAYBE_A_PERSONS};
 CREATE INDEX $schema.timeline ON texts (agent, origin, time);
+CREATE INDEX $schema.named ON texts (name) WHERE name IS NOT NULL;
 CREATE INDEX $schema.held ON texts (time) WHERE hold IS NOT NULL;
 CREATE INDEX $schema.turns ON texts (session, time) WHERE {IS_NO_CALL};
 CREATE TABLE $schema.calls (id INTEGER PRIMARY KEY, {", ".join(COLUMNS["calls"][1:])});
@@ -170,8 +171,11 @@ class FileStore(Store):
     def text_filter(
         self, prefix: str, needle: str, agent: str | None, origins: Collection[str] | None
     ) -> Filter:
-        grams = self._trigrams.get(prefix)
-        return grams.text_filter(needle, agent, origins) if grams else EVERY_ROW
+        if not (grams := self._trigrams.get(prefix)):
+            return EVERY_ROW
+        settlements = f"SELECT 1 FROM {_TAIL}facts WHERE kind = 'settled' LIMIT 1"
+        in_the_tail = _TAIL in self.prefixes and bool(self._db.execute(settlements).fetchall())
+        return grams.text_filter(needle, agent, origins, lacks_settlements=in_the_tail)
 
     def call_filter(self, prefix: str, words: Sequence[str], facets: Mapping[str, str]) -> Filter:
         grams = self._trigrams.get(prefix)
@@ -187,6 +191,8 @@ class FileStore(Store):
         if rows:
             marks = ", ".join("?" * len(rows[0]))
             self._db.executemany(f"REPLACE INTO {self.prefixes[-1]}{name} VALUES ({marks})", rows)
+        if name == "facts" and (grams := self._trigrams.get(self.prefixes[-1])):
+            grams.settle({key: value for kind, key, value in rows if kind == "settled"})
 
     def add_searched(self, texts: Sequence[TextRow], calls: Sequence[CallRow]) -> None:
         if grams := self._trigrams.get(self.prefixes[-1]):

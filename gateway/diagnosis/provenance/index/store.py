@@ -165,7 +165,7 @@ class Store(ABC):
     ) -> Filter:
         """A filter that each of one part's texts passes if it has the needle, and is for the agent.
 
-        With `origins`, a text may fail unless it has a name or one of those. A filter holds until the next.
+        With `origins`, a text may fail unless its settled origin is one of them. The next filter voids it.
         """
 
     @abstractmethod

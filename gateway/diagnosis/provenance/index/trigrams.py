@@ -28,6 +28,7 @@ _MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they 
 _MOST_LABELS = 32  # A call's further labels are indexed as text, and a word that is in more narrows nothing.
 _LONGEST_LABEL = 200
 _MOST_LISTED = 20_000  # A needle that is in more rows is soon found by a scan.
+_IS_A_CALL, _MAY_BE_SETTLED = "is a call", "may be settled"
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -43,24 +44,46 @@ class Trigrams:
         tags: dict[tuple[str | None, ...], str] = {}
         for text in texts:
             if text.folded:
-                of_text = text.agent, None if text.name else text.origin
+                of_text = text.agent, text.origin, text.name and _MAY_BE_SETTLED
                 if of_text not in tags:
-                    tags[of_text] = _tags(_agent(text.agent), _origin(of_text[1]))
+                    tags[of_text] = _tags(
+                        _agent(text.agent), _facet("origin", text.origin), *filter(None, of_text[2:])
+                    )
                 documents[text.id] = text.folded + tags[of_text]
         for call in calls:
             if (of_call := (call.agent, call.tool, call.outcome, call.labels)) not in tags:
                 tags[of_call] = _of_call(call, labels)
             documents[call.id] += call.folded + tags[of_call]
         self._db.executemany("INSERT OR IGNORE INTO labels VALUES (?)", zip(labels))
-        # FTS5 writes out what it has gathered whenever an id is not above the last.
-        self._db.executemany("INSERT INTO grams (rowid, folded) VALUES (?, ?)", sorted(documents.items()))
+        self._insert(documents)
 
-    def text_filter(self, needle: str, agent: str | None, origins: Collection[str] | None) -> Filter:
+    def settle(self, origins: Mapping[str, str]) -> None:
+        """Tag the texts of these names with their settled origins."""
+        named = "SELECT id FROM main.texts WHERE name = ?"
+        found = (
+            (row[0], origin) for name, origin in origins.items() for row in self._db.execute(named, [name])
+        )
+        self._insert({number: _tags(_facet("origin", origin)) for number, origin in found})
+
+    def text_filter(
+        self, needle: str, agent: str | None, origins: Collection[str] | None, *, lacks_settlements: bool
+    ) -> Filter:
         if len(needle) < 3 and self._list(needle):
             return Filter("listed")
-        agents = [] if agent is None else [_agent(agent), _agent(None)]
-        arrivals = [] if origins is None else [_origin(each) for each in (*origins, None)]
-        return _all_of(_spelled(needle), _any_of(agents), _any_of(arrivals))
+        of_origins = [_facet("origin", each) for each in origins or ()]
+        if of_origins and lacks_settlements:
+            of_origins.append(_MAY_BE_SETTLED)
+        if agent is None:
+            return _all_of(_spelled(needle), _any_of(of_origins))
+        own = _any_of([_agent(agent), _agent(None)])
+        if len(needle) < 3:
+            return _all_of(own, _any_of(of_origins))
+        # AND would read all of the agent's tags, and NOT reads those of the matches. Two tags may be alike,
+        # so a text is left out only if it lacks the agent's.
+        others = "SELECT DISTINCT agent FROM main.tally WHERE agent NOT IN (?, '') LIMIT ?"
+        theirs = _any_of(_agent(name) for (name,) in self._db.execute(others, (agent, _MOST_LABELS)))
+        found = _all_of(_spelled(needle), _any_of(of_origins))
+        return Filter("trigrams", f"({found.trigrams}) NOT (({theirs}) NOT ({own}))") if theirs else found
 
     def call_filter(self, words: Sequence[str], facets: Mapping[str, str]) -> Filter:
         wanted = [_any_of([_facet(*each)]) for each in facets.items()]
@@ -73,7 +96,11 @@ class Trigrams:
                 wanted.append(" OR ".join(filter(None, [f"({_spelled(piece)})", _any_of(labels)])))
             elif self._list(piece, *map(_tags, labels)):
                 return Filter("listed")
-        return _all_of(*wanted, _any_of(["is call"])) if any(wanted) else EVERY_ROW
+        return _all_of(*wanted, _any_of([_IS_A_CALL])) if any(wanted) else EVERY_ROW
+
+    def _insert(self, documents: Mapping[int, str]) -> None:
+        """FTS5 writes out what it has gathered whenever an id is not above the last."""
+        self._db.executemany("INSERT INTO grams (rowid, folded) VALUES (?, ?)", sorted(documents.items()))
 
     def _list(self, *prefixes: str) -> bool:
         """Put the rows that have a trigram with one of these prefixes in `candidates`, unless they are many.
@@ -103,7 +130,7 @@ def _of_call(call: CallRow, labels: set[str]) -> str:
     labels.update(tagged)
     facets = [_facet("agent", call.agent), _facet("tool", call.tool), _facet("outcome", call.outcome)]
     facets += [] if call.outcome in SENT else [_facet("outcome", REFUSED)]
-    return " ".join(["", *(every.keys() - tagged)]) + _tags("is call", *dict.fromkeys(facets + tagged))
+    return " ".join(["", *(every.keys() - tagged)]) + _tags(_IS_A_CALL, *dict.fromkeys(facets + tagged))
 
 
 def _facet(column: str, value: str) -> str:
@@ -113,11 +140,6 @@ def _facet(column: str, value: str) -> str:
 
 def _agent(name: str | None) -> str:
     return "any agent" if name is None else _facet("agent", name)
-
-
-def _origin(origin: str | None) -> str:
-    """None is for a text that has a name, by which a later record may settle its origin."""
-    return _facet("origin", origin or "unsettled")
 
 
 def _tags(*names: str) -> str:

@@ -42,7 +42,6 @@ def _keep(old: sqlite3.Connection, absent: list[archives.Seal], store: Store) ->
     if not absent:
         return
     projection, kept = Projection(store), set[archives.Seal]()
-    store.add("facts", old.execute(_FACTS).fetchall())
     for chain, seq, *row in old.execute(_TEXTS):
         if seal := next(
             (each for each in absent if each.chain == chain and each.first <= seq <= each.last), None
@@ -50,6 +49,7 @@ def _keep(old: sqlite3.Connection, absent: list[archives.Seal], store: Store) ->
             projection.add_text(TextRow(*row))
             kept.add(seal)
     projection.flush()
+    store.add("facts", old.execute(_FACTS).fetchall())
     places = {chain: (segment, last) for chain, segment, _, last in old.execute("SELECT * FROM positions")}
     whole = (
         seal for seal in kept if places[seal.chain][0] > seal.segment or places[seal.chain][1] == seal.hash
