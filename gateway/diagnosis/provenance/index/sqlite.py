@@ -7,7 +7,7 @@ the file lacks into temporary tables of its own, and searches both.
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from string import Template
@@ -135,10 +135,7 @@ class FileIndex:
 
     def _follow(self, store: Store, limit: int | None = None) -> Progress:
         """Archives are read too, or a quotation of an operator's old message would look invented."""
-        log = self._home.log
-        no_archiving = files.locked(log, shared=True) if log.is_dir() else nullcontext()
-        with no_archiving:
-            return index_batch(store, FileSource(log, self._home.archive), limit)
+        return index_batch(store, FileSource(self._home.log), limit)
 
     @contextmanager
     def _in_its_place(self) -> Iterator["FileStore"]:
