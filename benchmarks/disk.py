@@ -49,7 +49,8 @@ def _hooks(transcripts: Path) -> Iterator[dict[str, Any]]:
 
 def _replay(servers: Servers, home: Home, transcripts: Path) -> int:
     """Returns the number of calls, once the gateway has stopped and the index has them all."""
-    hooks = list(_hooks(transcripts))
+    if not (hooks := list(_hooks(transcripts))):
+        raise SystemExit(f"{transcripts} holds no tool call.")
     workspace = sorted({hook["cwd"] for hook in hooks if (hook["cwd"] or "").startswith("/")})
     policy = json.dumps({"version": 1, "include": ["coding"], "workspace": workspace})
     port, token = servers.gateway("wait: 0s", policy, home)
@@ -93,9 +94,11 @@ def _row(name: str, sizes: Counter[str], calls: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("transcripts", type=Path)
+    parser.add_argument("transcripts", type=Path, nargs="?", default=os.environ.get("TRANSCRIPTS"))
     parser.add_argument("--keep", type=Path, metavar="HOME", help="a new folder to leave the home in")
     options = parser.parse_args()
+    if options.transcripts is None:
+        return print("Not measured. It needs real transcripts: make bench TRANSCRIPTS=FOLDER")
     with Servers() as servers:
         if options.keep:
             options.keep.mkdir(mode=0o700)
