@@ -30,7 +30,7 @@ class Sink(NamedTuple):
     within: tuple[str, ...] = ("",)
 
 
-ALERT = Sink(r".*alerts\.report", 1)
+ALERT = Sink(r".*alerts\.report(_once)?", 1)
 SINKS = [
     ALERT,
     Sink(r"report|self\._raise", 1, within=("server", "doors", "diagnosis/watch")),

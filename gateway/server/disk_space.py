@@ -11,6 +11,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 
 from gateway.base.home import Home
@@ -24,11 +25,6 @@ _HOUR = 3600
 _SPANS = (_HOUR / 12, 2 * _HOUR, 24 * _HOUR)
 _SPANS_AHEAD = 12
 _QUIET_SECONDS = 7 * 24 * _HOUR  # after `disk_filling`, unless a shorter span sees it fill
-
-_ADVICE = (
-    "When it is full, every call is refused. Free some room, or enlarge the disk. "
-    "You may move the oldest files of {archive} to another disk."
-)
 
 
 @dataclass
@@ -55,7 +51,6 @@ class DiskSpace:
     def __init__(self, home: Home, alerts: Alerts) -> None:
         self._home = home
         self._alerts = alerts
-        self._advice = _ADVICE.format(archive=home.archive)
         self._trends: dict[Path, list[_Trend]] = {}
         self._is_low: dict[Path, bool] = {}
 
@@ -82,7 +77,8 @@ class DiskSpace:
             self._is_low[path] = stamp.exists()
         if free < low and not self._is_low[path]:
             self._is_low[path] = True
-            text = f"The disk of {path} has only {free // 10**6:,} MB left. {self._advice}"
+            megabytes = free // 10**6
+            text = f"The disk of {path} has only {megabytes:,} MB left. {_advice(self._home.archive)}"
             self._alerts.report("disk_low", text, about=str(path))
             stamp.touch(0o600)
         elif free > low * _MENDED and self._is_low[path]:
@@ -97,5 +93,21 @@ class DiskSpace:
                 continue
             for each in trends[index:]:
                 each.quiet_until = moment + _QUIET_SECONDS
-            text = f"At the present rate, the disk of {path} will be full in {left / _HOUR:.1f} hours."
-            self._alerts.report("disk_filling", f"{text} {self._advice}", about=str(path))
+            text = f"{_forecast(path, left)} {_advice(self._home.archive)}"
+            self._alerts.report("disk_filling", text, about=str(path))
+
+
+def _forecast(path: Path, seconds: float) -> str:
+    minutes, hours, days = (ceil(seconds / unit) for unit in (60, _HOUR, 24 * _HOUR))
+    if hours > 48:
+        return f"At the present rate, the disk of {path} will be full within {days} days."
+    if hours > 1:
+        return f"At the present rate, the disk of {path} will be full within {hours} hours."
+    return f"At the present rate, the disk of {path} will be full within {minutes} minutes."
+
+
+def _advice(archive: Path) -> str:
+    return (
+        "When it is full, every call is refused. Free some room, or enlarge the disk. "
+        f"You may move the oldest files of {archive} to another disk."
+    )

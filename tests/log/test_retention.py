@@ -215,6 +215,18 @@ def test_a_run_that_fills_the_disk_still_frees_and_records_what_it_had_archived(
     assert [each["first"] for each in read_records(home.log) if each.get("event") == "archived"] == [1]
 
 
+def test_a_log_that_may_not_be_removed_stays_whole_and_is_archived_once_it_may(home, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    with monkeypatch.context() as append_only:
+        append_only.setattr(Path, "rename", refuse)
+        result = command(home, "log", "archive")
+    assert result.exit_code == 1 and "append-only" in result.stderr
+    assert (exported(home), problems(home)) == ((0, TEXTS), [])
+    assert command(home, "log", "archive").stdout.count("Archived") == 3
+
+
 def test_a_damaged_chain_is_not_archived(home):
     segment = min(home.log.glob("*.jsonl"))
     segment.write_bytes(segment.read_bytes().replace(b"first words", b"other words"))
@@ -434,6 +446,16 @@ def test_serve_archives_by_default_and_says_once_that_the_archives_are_gone(tmp_
         assert problems(gateway.home) == []
         eventually(lambda: signals(gateway.home))
     assert signals(gateway.home) == ["archive_gone"]
+
+
+def test_serve_says_that_it_cannot_archive(tmp_path, monkeypatch):
+    gateway = Gateway(tmp_path / "home", "", "version: 1")
+    fill(gateway.home, monkeypatch)
+    gateway.home.archive.mkdir()
+    (gateway.home.archive / "gateway-000000000001.zip").write_bytes(b"of an earlier log")
+    with closing(gateway.start()):
+        eventually(lambda: signals(gateway.home))
+    assert signals(gateway.home) == ["archiving_failed"]
 
 
 def signals(home):

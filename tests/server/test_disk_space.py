@@ -65,7 +65,7 @@ def test_a_disk_that_fills_steadily_is_told_of_many_days_ahead_and_once(disk):
 
 def test_a_flood_is_told_within_minutes_and_once(disk):
     assert disk.fills(50 * GB * 24, 11 * MINUTE, step=MINUTE) == ["disk_filling"]
-    assert "will be full in 0.8 hours" in disk.alerts[0][1]
+    assert "will be full within 50 minutes" in disk.alerts[0][1]
     assert disk.fills(50 * GB * 24, 60 * MINUTE, step=MINUTE) == ["disk_filling", "disk_low"]
 
 
