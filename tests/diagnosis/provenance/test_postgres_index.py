@@ -143,7 +143,8 @@ def test_each_line_is_shared_once_through_crashes_and_races(pair, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as broken, pytest.raises(KeyboardInterrupt):
-        broken.setattr(shipping, "_place_of", crash)  # the lines have been sent, and the place has not
+        send = shipping._send  # The lines have been sent when it crashes, and the place has not.
+        broken.setattr(shipping, "_send", lambda *arguments: crash(send(*arguments)))
         a.ship()
     b.ship()
     with monkeypatch.context() as broken, pytest.raises(KeyboardInterrupt):
