@@ -196,8 +196,11 @@ def _words(patterns: list[str], site: Site, stars: bool) -> Test:
         if site.strict:  # one word with a space in it is not two
             words = tuple(word.replace(" ", "\0") for word in words[: lengths[-1]])
         for start in range(len(words) if anywhere else 1):
-            if any(matches(" ".join(words[start : start + length])) for length in lengths):
-                return True
+            for length in lengths:
+                if matches(" ".join(words[start : start + length])):
+                    return True
+                if start + length >= len(words):
+                    break  # A longer pattern would be shown the same words.
         return anywhere and matches(" ".join(words))
 
     return test

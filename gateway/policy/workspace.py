@@ -5,12 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from gateway.policy.fields import UNKNOWN_HOME, resolve_file
 from gateway.policy.globs import Kind, TextTest, compile_globs, compile_reach, literal_start, normal_file
 from gateway.policy.shell.knowledge import Shell
 from gateway.policy.shell.steps import TREE, Resolved, Step, is_known
 
+_PATH_FIELDS = ("reads", "writes", "removes", "lists", "erases")
 _FILE_NAME = re.compile(r"[^/]\.[A-Za-z]\w{0,6}\Z")
 _MACOS_LINKS = [(f"/private/{name}", f"/{name}") for name in ("tmp", "var", "etc")]
 
@@ -85,15 +87,14 @@ class Workspace:
                     found.append(self.typed_path(path))
             return found
 
-        return replace(
-            step,
-            cwd=step.cwd and forms([step.cwd])[0],
-            reads=forms(step.reads),
-            writes=forms(step.writes),
-            removes=forms(step.removes),
-            lists=forms(step.lists),
-            erases=forms(step.erases),
-        )
+        changed: dict[str, Any] = {
+            name: found
+            for name in _PATH_FIELDS
+            if (paths := getattr(step, name)) and (found := forms(paths)) != paths
+        }
+        if step.cwd and (cwd := forms([step.cwd])[0]) != step.cwd:
+            changed["cwd"] = cwd
+        return replace(step, **changed) if changed else step
 
 
 def _within(folders: Iterable[str]) -> TextTest:

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from gateway.policy.globs import is_wild, normal_file
 from gateway.policy.shell.gateway_requests import GatewayRequest, gateway_request
@@ -37,8 +38,7 @@ _WIDENING = frozenset({"-o", "-or", "!", "-not", ",", "("})
 _ACTIONS = frozenset({"-delete", "-exec", "-ok"})
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(NamedTuple):
     cwd: str | None
     environment: tuple[str, ...] = ()  # NAME=value
     stdin: str = UNKNOWN
@@ -46,8 +46,7 @@ class Context:
     launcher: Step | None = None  # the command that starts this one with the project's own code
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     output: str = UNKNOWN
     sets: tuple[str, ...] = ()  # variables that it gives a new value
     for_gateway: bool = False  # It is a request to the gateway, or only starts one.
@@ -82,7 +81,7 @@ class Commands:
             return Result()
         program = self._program(typed)
         if (folder := posixpath.dirname(typed).removeprefix("./")) in self._knowledge.shell.project_folders:
-            context = replace(context, launcher=Step(typed, context.cwd, f"{folder}/"))
+            context = context._replace(launcher=Step(typed, context.cwd, f"{folder}/"))
         if "/" in program and not self._knowledge.knows(program):
             # It needs an entry of its own. It may also be what its name says, and that can only restrict.
             step = Step(program, context.cwd, program, tuple(arguments), stdin=context.stdin)
@@ -130,9 +129,9 @@ class Commands:
                 self._reading.doubt(f"{step.name} in a folder that is not known", folder)
             step.cwd = joined(step.cwd, folder)
             self._reading.spend(len(step.cwd))
-        inner = replace(context, cwd=step.cwd, depth=context.depth + 1)
+        inner = Context(step.cwd, context.environment, context.stdin, context.depth + 1, context.launcher)
         if entry.loads_project:
-            inner = replace(inner, launcher=Step(step.name, None, program, (*found.path[1:], *found.modes)))
+            inner = inner._replace(launcher=Step(step.name, None, program, (*found.path[1:], *found.modes)))
         for role, word, owner in found.values:
             self._apply_role(step, role, word, owner, found, inner)
         if entry.stdin and not found.operands:
@@ -244,7 +243,7 @@ class Commands:
         elif role == "line":
             # Other shells lack braces and `$'…'`, and so make other words of them.
             self._reading.inexact |= step.program not in ("bash", "zsh")
-            self._follow(word, replace(inner, stdin=UNKNOWN))
+            self._follow(word, inner._replace(stdin=UNKNOWN))
 
     def _holds_file_name(self, code: str, context: Context) -> bool:
         """A variable that loops over a pattern stands for names, and a name can be any text."""
@@ -265,7 +264,7 @@ class Commands:
         while command and (setting := SETTING.fullmatch(command[0])):
             self._reading.spend(100 + len(command) + len(context.environment))
             self.check_setting(*setting.groups())
-            context = replace(context, environment=(*context.environment, command[0]))
+            context = context._replace(environment=(*context.environment, command[0]))
             command = command[1:]
         if not command:
             return Result()
@@ -277,7 +276,7 @@ class Commands:
             mark = next(iter(found.words("placeholder")), None)
             self._reading.inexact |= mark is not None  # It may also occur in a variable's unknown value.
             command = self._filled(command, mark, _items(context.stdin))
-            context = replace(context, stdin=UNKNOWN)
+            context = context._replace(stdin=UNKNOWN)
         elif "command" not in entry.operands:
             command = self._filled(command, "{}", _items(_files(step.lists + step.removes)))
         return self.run(command, context)

@@ -3,8 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -59,7 +58,7 @@ class Outcome(NamedTuple):
 
 
 def union(*groups: Iterable[State]) -> States:
-    states = tuple(dict.fromkeys(state for group in groups for state in group))
+    states = tuple(dict.fromkeys(chain(*groups)))
     if len(states) > _MAX_STATES:
         raise TooMuch
     return states
@@ -221,11 +220,11 @@ class _SimpleCommand:
         known = (*state.variables, *self._settings)
         self._reading.spend(sum(10 + len(value) for _, value in known))
         environment = (*outer.environment, *(f"{name}={value}" for name, value in known))
-        context = replace(outer, cwd=state.cwd, environment=environment, stdin=self._stdin)
+        context = outer._replace(cwd=state.cwd, environment=environment, stdin=self._stdin)
         result = self._commands.run(words, context)
         self.output, self._keeps_token = result.output, result.for_gateway
         self._reading.spend(5 * len(result.sets) * (len(result.sets) + len(state.variables)))
-        return either([state.having((name, UNKNOWN) for name in result.sets)])
+        return either([state.having((name, UNKNOWN) for name in result.sets) if result.sets else state])
 
     def _declare(self, node: Node) -> State:
         """Alone, these print every variable. With a flag, they change what an assignment means."""

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from tree_sitter import Node
@@ -259,7 +259,7 @@ class Walk:
         return either(states)
 
     def follow(self, line: str, state: State) -> None:
-        self.lines.follow(line, replace(self.context, depth=self.context.depth + 1), state)
+        self.lines.follow(line, self.context._replace(depth=self.context.depth + 1), state)
 
 
 def _holds_list(node: Node) -> bool:

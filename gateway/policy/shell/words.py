@@ -53,7 +53,7 @@ _STATUS = re.compile(r"\$\{PIPESTATUS\[\d\]\}")
 _SUM = re.compile(r"\$\(\(([\w\s$+*/%()-]*)\)\)", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Expander:
     reading: Reading
     source: bytes
