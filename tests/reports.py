@@ -139,7 +139,7 @@ class Module:
             call.args[position]
             for call, words in zip(self._calls, spelled, strict=True)
             for position, word in enumerate(words[: len(call.args)])
-            if re.fullmatch(r".*alerts\.report|report", word)
+            if re.fullmatch(r".*alerts\.report(_once)?|report", word)
         )
         return {text for text in self._all_texts(given) if re.fullmatch("[a-z_]+", text)}
 
