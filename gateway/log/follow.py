@@ -106,14 +106,13 @@ class Follower:
 class FileSource:
     """A home's log folder with its archives. Unless it `expands`, records keep their `blobs`."""
 
-    def __init__(self, folder: Path, *moved_to: Path, expands: bool = True) -> None:
+    def __init__(self, folder: Path, *, expands: bool = True) -> None:
         self._folder = folder
-        self._moved_to = moved_to
         self._expands = expands
 
     @cached_property
     def _log(self) -> LogFolder | None:
-        return LogFolder(self._folder, self._moved_to) if self._folder.is_dir() else None
+        return LogFolder(self._folder) if self._folder.is_dir() else None
 
     def chains(self) -> Collection[str]:
         return self._log.chains() if self._log else ()
