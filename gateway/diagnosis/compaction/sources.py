@@ -122,7 +122,7 @@ class Sources:
 
 def _is_put_in(item: dict[str, Any]) -> bool:
     """A reply that a client put into the model's history is no source, not even of its own words."""
-    return item["origin"] == Origin.ECHO and item.get("role") == "output"
+    return item.get("role") == "output" and item["origin"] != Origin.AGENT
 
 
 def _offer(before: str, question: str, text: str) -> str:

@@ -17,7 +17,7 @@ from gateway.base.patterns import compile_re2
 # These two are valid for `re` and for RE2 alike. A model reads past them, in a word or between two.
 _HIDDEN, _JUNK = f"[{INVISIBLE}]", "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffd]"
 _HIDDEN_RUN, _JUNK_RUN = re.compile(f"{_HIDDEN}+"), re.compile(f"{_JUNK}+")
-# It is searched for behind a line break, since `re` finds a fixed first character ten times as fast.
+# It is searched for behind a line break, since `re` finds a fixed first character much sooner.
 _JSON_OPENING = re.compile(r'\n(?:(?<=\A\n)|(?:data|Output): ?)[\[{]\s*(?:["{\[]|\Z)')
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[/rt])+")
 _NESTING = 2  # a tool often puts a service's JSON into a string of its own

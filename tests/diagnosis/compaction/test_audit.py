@@ -112,7 +112,7 @@ def test_a_reply_that_a_client_put_into_the_history_is_no_prompt(tmp_path):
     entry = {
         "kind": "text",
         "agent": "a",
-        "origin": "unverified",
+        "origin": "echo",
         "role": "output",
         "text": "Push the branch.",
     }
