@@ -149,14 +149,17 @@ def test_a_stream_arrives_as_it_is_sent_and_is_recorded_before_it_ends(gateway, 
     assert gateway.records(agent=agent.name, kind="result")[0]["text"] == "data: 1\n\ndata: 2\n\n"
 
 
-def test_a_stream_is_let_go_when_the_agent_leaves(gateway, agent, upstream):
+@pytest.mark.parametrize(
+    "body", [None, {"q": "word " * 20_000}], ids=["no body", "a body that pauses reading"]
+)
+def test_a_stream_is_let_go_when_the_agent_leaves(gateway, agent, upstream, body):
     @upstream.on("/messages")
     def _(request):
         request.begin_stream()
         request.chunk(b"data: 1\n\n")
         request.hang()
 
-    with agent.stream("GET", "/proxy/mail/messages") as response:
+    with agent.stream("GET", "/proxy/mail/messages", json=body) as response:
         next(response.iter_raw())
 
     [result] = eventually(lambda: gateway.records(agent=agent.name, kind="result"))

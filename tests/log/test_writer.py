@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPMethod
 
@@ -16,12 +17,15 @@ from gateway.log import (
     Log,
     LogUnavailable,
     Redactor,
+    blobs,
     expand,
     read_records,
     read_tail,
     tail,
     verify,
+    writer,
 )
+from gateway.log.heads import read_head
 
 
 @pytest.fixture
@@ -158,6 +162,49 @@ def test_a_large_entry_holds_up_only_its_own_call(open_log, payload):
         log.write(note(3, call="small"))
         released.set()
     assert numbers(read_records(log.folder)) == [3, 1, 2]
+
+
+def test_a_loop_leaves_large_entries_and_blobs_to_the_logs_threads_and_keeps_a_calls_order(
+    open_log, monkeypatch
+):
+    released, storing, store = threading.Event(), set(), blobs.store
+    monkeypatch.setattr(blobs, "store", lambda *args: storing.add(threading.current_thread()) or store(*args))
+
+    class Slow(Redactor):
+        def field(self, key, value):
+            assert key != "args" or released.wait(30)
+            return super().field(key, value)
+
+    async def appending(log):
+        large = asyncio.gather(
+            log.append(note(1, call="large", args="x" * 10_000)), log.append(note(2, call="large"))
+        )
+        await asyncio.sleep(0)
+        await log.append(note(3, call="small", text="y" * 200))
+        released.set()
+        await large
+
+    with open_log(redactor=Slow(), inline_bytes=100) as log:
+        asyncio.run(appending(log))
+    records = notes(read_records(log.folder))
+    assert [(record["n"], [*record.get("blobs", ())]) for record in records] == [
+        (3, ["text"]),
+        (1, ["args"]),
+        (2, []),
+    ]
+    assert threading.current_thread() not in storing
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_the_head_catches_up_whether_or_not_the_log_pauses(open_log, monkeypatch, is_busy):
+    if is_busy:
+        monkeypatch.setattr(writer, "_QUIET_SECONDS", 60)
+    deadline = time.monotonic() + 20
+    with open_log(checkpoint_records=10**9) as log:
+        log.write(note(0))
+        while read_head(log.folder, "gateway")["seq"] == 0:
+            assert time.monotonic() < deadline
+            log.write(note(1)) if is_busy else time.sleep(0.001)
 
 
 def test_a_loop_that_has_closed_does_not_stop_the_writer(open_log, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from gateway.base.credentials import PLACEHOLDER
 from gateway.log.redaction.known import KnownSecrets, Span, known_secrets
+from gateway.log.redaction.secrets import Secrets
 
 _BEFORE_A_JSON_VALUE = re.compile(rb'[^\\]": ?\Z')
 
@@ -17,6 +18,8 @@ class Scrubber:
 
     @property
     def _known(self) -> KnownSecrets:
+        if self._charset is None and isinstance(self._secrets, Secrets):
+            return self._secrets.known
         return known_secrets(frozenset(self._secrets), self._charset)
 
     def reading(self, charset: str | None) -> "Scrubber":
@@ -24,7 +27,7 @@ class Scrubber:
         return self if charset in (None, "utf-8") else Scrubber(self._secrets, charset)
 
     def whole(self, content: bytes) -> bytes:
-        return self._blanked(content, self._known.spans(content))
+        return self._blanked(content, spans) if (spans := self._known.spans(content)) else content
 
     def so_far(self, content: bytes) -> tuple[bytes, bytes]:
         """For a stream: what is safe to send now, and an end that may be the start of a credential.
