@@ -21,10 +21,6 @@ _TIMED_BESIDE_PEERS = ("mcp", "http", "held", "hook")
 def _run(name: str, options: argparse.Namespace) -> tuple[str, bool]:
     """What the part printed, and whether it succeeded."""
     (module, *arguments), brief = _PARTS[name]
-    if name == "disk":
-        if options.transcripts is None:
-            return "It was not measured: name a folder of transcripts with --transcripts.\n", True
-        arguments.append(options.transcripts)
     command = [sys.executable, "-m", f"benchmarks.{module}", *arguments, *(brief if options.brief else ())]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     return done.stdout, done.returncode == 0
@@ -34,7 +30,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(_PARTS)}; by default all")
     parser.add_argument("--brief", action="store_true", help="a short run, whose figures are rough")
-    parser.add_argument("--transcripts", metavar="FOLDER", help="the calls that `disk` replays")
     options = parser.parse_args()
     if unknown := set(options.parts) - _PARTS.keys():
         parser.error(f"there is no part named {min(unknown)}")
