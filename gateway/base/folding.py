@@ -23,6 +23,7 @@ _IGNORED = re.compile(
     f"[\\s\x00-\x1f\x7f-\x9f,、\"'`«»‘-‟‹›「」『』〝-〟{INVISIBLE}\ud800-\udfff{SWOLLEN}\ufffd-\uffff]+"
 )
 _IGNORED_ASCII = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
+_LOWER_CASE = bytes(range(256)).lower()
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _PHONE = re.compile(r"\+[\d ().-]+")
 
@@ -47,7 +48,7 @@ def fold(text: str) -> str:
 
 def fold_ascii(utf8: bytes) -> bytes:
     """What `fold` does to the ASCII characters. It leaves the others as they are."""
-    return utf8.translate(None, _IGNORED_ASCII).lower()
+    return utf8.translate(_LOWER_CASE, _IGNORED_ASCII)
 
 
 def fold_words(text: str) -> str:

@@ -261,7 +261,9 @@ def test_the_index_finds_what_a_scan_finds_in_texts_of_any_length_and_script(
     texts = ["".join(rng.choices(each, k=length)) for each in alphabets for length in (1, 2, 9, 500, 3000)]
     indexed.add(*({"kind": "text", "origin": "operator", "text": text} for text in texts))
     folded = [fold(text) for text in texts]
-    for needle in {part for each in folded for size in (1, 2, 3, 8) for part in (each[:size], each[-size:])}:
+    for needle in {
+        part for each in folded for size in (1, 2, 3, 8, 99) for part in (each[:size], each[-size:])
+    }:
         if needle:
             assert indexed.counts(needle) == {"operator": sum(needle in each for each in folded)}, needle
     shown, _ = indexed.history.timeline("ann", None, None, 99)

@@ -103,7 +103,7 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
     # The agent can send itself a prompt only through a tool. Otherwise it is a person quoting it.
     typed = passage.origin in (Origin.TERMINAL, Origin.UNVERIFIED)
     lines = cache(lambda: _lines(passage.text))
-    offsets = cache(lambda: _offsets(lines()))
+    ends = cache(lambda: [*accumulate(map(_length, lines()))])  # of each line, in the folded text
 
     def is_own(start: int, end: int) -> bool:
         if any(earlier.is_own(span, sent=typed) for span in stretches(text, start, end, _STRETCH)):
@@ -112,12 +112,12 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
             earlier.is_own(span, sent=True) for span in stretches(text, start, end, SENTENCE_BYTES)
         ):
             return False  # no line can be, so the text need not be split
-        bounds = offsets()
-        left = min(start, bounds[min((bisect_right(bounds, start) - 1) | 1, len(bounds) - 1)])
-        right = bounds[min((bisect_left(bounds, end) + 1) // 2 * 2, len(bounds) - 1)]
+        last = len(lines()) - 1
+        line = lines()[number := min(bisect_right(ends(), start), last)]
+        left = min(start, (ends()[number - 1] if number else 0) + _length(_margin(line)))
+        right = ends()[min(bisect_left(ends(), end), last)]
         if right - left >= SENTENCE_BYTES and earlier.is_own(text[left:right], sent=True):
             return True
-        line = lines()[min((bisect_right(bounds, start) - 1) // 2, len(lines()) - 1)]
         return earlier.is_note(line, may_be_short=passage.origin in READ_BACK)
 
     return all(is_own(start, end) for start, end in hits)
@@ -127,10 +127,9 @@ def _lines(text: str) -> list[str]:
     return re.split('[\n"]' if looks_like_json(text) else "\n", text, maxsplit=_MOST_LINES)
 
 
-def _offsets(lines: list[str]) -> list[int]:
-    """Offsets in the folded text: where each line begins, then where its margin ends; last, the end."""
-    lengths = []
-    for line in lines:
-        margin = found.end() if (found := _MARGIN.match(line[:200])) else 0
-        lengths += [len(fold(line[:margin]).encode()), len(fold(line[margin:]).encode())]
-    return [0, *accumulate(lengths)]
+def _margin(line: str) -> str:
+    return found[0] if (found := _MARGIN.match(line[:200])) else ""
+
+
+def _length(text: str) -> int:
+    return len(fold(text).encode())

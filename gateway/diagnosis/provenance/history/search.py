@@ -205,8 +205,8 @@ def _scoped(part: Part, limits: tuple[bool, bool, bool], query: Query, *options:
 
 def _scan(part: Part, way: str) -> Scan:
     """The texts that contain the parameter `needle`."""
-    scan = part.scan(part.texts, way)
-    return scan._replace(condition=scan.condition & part.contains(part.folded, bindparam("needle")))
+    scan, t = part.scan(part.texts, way), part.texts.c
+    return scan._replace(condition=scan.condition & part.has(t.folded, t.text, bindparam("needle")))
 
 
 def _all(part: Part, way: str) -> Statement:

@@ -83,15 +83,18 @@ class Part(ABC):
         """A call that was changed in a later part has its text in an earlier one."""
         c = self.calls.c
         in_a_text = (
-            sql.exists().where(t.id == c.id, self.contains(self.unpacked(t.folded, t.text), word))
+            sql.exists().where(t.id == c.id, self.has(t.folded, t.text, word))
             for t in (each.alias().c for each in self._texts_so_far)
         )
-        own = self.unpacked(c.folded, sql.null())
-        return sql.or_(self.contains(c.labels, word), self.contains(own, word), *in_a_text)
+        return sql.or_(self.contains(c.labels, word), self.has(c.folded, sql.null(), word), *in_a_text)
 
     @abstractmethod
     def unpacked(self, folded: Sql, text: Sql) -> Sql:
         """A folded text, from the columns in which it may be packed."""
+
+    def has(self, folded: Sql, text: Sql, needle: Sql) -> Sql:
+        """Whether that folded text contains the needle."""
+        return self.contains(self.unpacked(folded, text), needle)
 
     @abstractmethod
     def contains(self, text: Sql, piece: Sql | str) -> Sql: ...
@@ -129,6 +132,12 @@ class _SqlitePart(Part):
 
     def unpacked(self, folded: Sql, text: Sql) -> Sql:
         return sql.case((func.typeof(folded) == "text", folded), else_=func.unpack_folded(folded, text))
+
+    def has(self, folded: Sql, text: Sql, needle: Sql) -> Sql:
+        is_plain = func.typeof(folded) == "text"
+        return (
+            sql.case((is_plain, func.instr(folded, needle)), else_=func.packed_has(folded, text, needle)) > 0
+        )
 
     def scan(self, rows: FromClause, way: str) -> Scan:
         if way == "scan":

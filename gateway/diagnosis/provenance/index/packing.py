@@ -31,9 +31,18 @@ def unpack(value: Packed) -> str:
 
 
 def unpack_folded(folded: Packed, text: Packed) -> str:
-    if folded == b"" and isinstance(text, bytes):
-        return fold_ascii(_decompressed(text)).decode()
-    return unpack(folded)
+    return folded if isinstance(folded, str) else _folded(folded, text).decode()
+
+
+def packed_has(folded: bytes, text: Packed, needle: str) -> bool:
+    """Python finds a needle in a long text several times as fast as SQLite does."""
+    return needle.encode() in _folded(folded, text)
+
+
+def _folded(folded: bytes, text: Packed) -> bytes:
+    return (
+        fold_ascii(_decompressed(text)) if not folded and isinstance(text, bytes) else _decompressed(folded)
+    )
 
 
 def _decompressed(value: bytes) -> bytes:

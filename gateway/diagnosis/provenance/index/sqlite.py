@@ -17,7 +17,7 @@ from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.index import trigrams, upgrade
 from gateway.diagnosis.provenance.index.indexer import index_batch, waiting_time
-from gateway.diagnosis.provenance.index.packing import pack, pack_text, unpack_folded
+from gateway.diagnosis.provenance.index.packing import pack, pack_text, packed_has, unpack_folded
 from gateway.diagnosis.provenance.index.store import (
     BATCH,
     COLUMNS,
@@ -223,6 +223,7 @@ def _opened(file: Path, *, with_tail: bool = False) -> Iterator[FileStore]:
 def _connect(uri: str) -> sqlite3.Connection:
     db = sqlite3.connect(uri, uri=True, isolation_level=None)
     db.create_function("unpack_folded", 2, unpack_folded, deterministic=True)
+    db.create_function("packed_has", 3, packed_has, deterministic=True)
     return db
 
 

@@ -7,6 +7,7 @@
 - A document only ever gains trigrams, since one too many costs no more than a row's test.
 """
 
+import math
 import sqlite3
 import zlib
 from collections import defaultdict
@@ -24,19 +25,23 @@ CREATE VIRTUAL TABLE postings USING fts5vocab(grams, instance);
 CREATE TABLE labels (label PRIMARY KEY) WITHOUT ROWID;
 """
 
-_MOST_TRIGRAMS = 12  # More would cost more than the false candidates that they rule out.
+_WEIGHED, _RAREST = 32, 6  # Of a needle's trigrams, so many are compared, and so many asked for.
+_SAMPLE = 64  # A trigram is the rarer, the longer it took to occur in so many rows.
 _MOST_LABELS = 32  # A call's further labels are indexed as text, and a word that is in more narrows nothing.
 _LONGEST_LABEL = 200
 _MOST_LISTED = 20_000  # A needle that is in more rows is soon found by a scan.
-_IS_A_CALL, _MAY_BE_SETTLED = "is a call", "may be settled"
+_IS_A_CALL, _MAY_BE_SETTLED = "is call", "may be settled"
 _LAST_CHARACTER = "\U0010ffff"
 
 
 class Trigrams:
+    """It lasts for one transaction, so what it remembers cannot be stale."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._listed: tuple[str, ...] = ()  # The table `candidates` has the rows for these prefixes.
         self._too_common: set[tuple[str, ...]] = set()
+        self._rarities: dict[str, float] = {}
 
     def add(self, texts: Iterable[TextRow], calls: Iterable[CallRow]) -> None:
         documents = defaultdict[int, str](str)
@@ -74,7 +79,7 @@ class Trigrams:
         if of_origins and lacks_settlements:
             of_origins.append(_MAY_BE_SETTLED)
         if agent is None:
-            return _all_of(_spelled(needle), _any_of(of_origins))
+            return _all_of(self._spelled(needle), _any_of(of_origins))
         own = _any_of([_agent(agent), _agent(None)])
         if len(needle) < 3:
             return _all_of(own, _any_of(of_origins))
@@ -82,7 +87,7 @@ class Trigrams:
         # so a text is left out only if it lacks the agent's.
         others = "SELECT DISTINCT agent FROM main.tally WHERE agent NOT IN (?, '') LIMIT ?"
         theirs = _any_of(_agent(name) for (name,) in self._db.execute(others, (agent, _MOST_LABELS)))
-        found = _all_of(_spelled(needle), _any_of(of_origins))
+        found = _all_of(self._spelled(needle), _any_of(of_origins))
         return Filter("trigrams", f"({found.trigrams}) NOT (({theirs}) NOT ({own}))") if theirs else found
 
     def call_filter(self, words: Sequence[str], facets: Mapping[str, str]) -> Filter:
@@ -93,10 +98,26 @@ class Trigrams:
             if len(labels) > _MOST_LABELS:
                 continue
             if len(piece) >= 3:
-                wanted.append(" OR ".join(filter(None, [f"({_spelled(piece)})", _any_of(labels)])))
+                wanted.append(" OR ".join(filter(None, [f"({self._spelled(piece)})", _any_of(labels)])))
             elif self._list(piece, *map(_tags, labels)):
                 return Filter("listed")
         return _all_of(*wanted, _any_of([_IS_A_CALL])) if any(wanted) else EVERY_ROW
+
+    def _spelled(self, needle: str) -> str:
+        """A common trigram costs the most to ask for, and rules out the fewest rows."""
+        starts = range(0, len(needle) - 2, len(needle) // _WEIGHED + 1)
+        chosen = sorted({needle[start : start + 3] for start in starts})
+        if len(chosen) > _RAREST:
+            chosen = sorted(chosen, key=self._rarity)[-_RAREST:]
+        # A folded text has no quotation marks, so it cannot break out of these.
+        return " ".join(f'"{trigram}"' for trigram in chosen)
+
+    def _rarity(self, trigram: str) -> float:
+        if trigram not in self._rarities:
+            sample = "SELECT doc FROM postings WHERE term = ? LIMIT 1 OFFSET ?"
+            found = self._db.execute(sample, (trigram, _SAMPLE)).fetchall()
+            self._rarities[trigram] = found[0][0] if found else math.inf
+        return self._rarities[trigram]
 
     def _insert(self, documents: Mapping[int, str]) -> None:
         """FTS5 writes out what it has gathered whenever an id is not above the last."""
@@ -145,14 +166,6 @@ def _agent(name: str | None) -> str:
 def _tags(*names: str) -> str:
     """Each is a character from the upper planes between two spaces, which no folded text has."""
     return "".join(f" {chr(0x10000 + zlib.crc32(name.encode()) % 0x100000)}" for name in names) + " "
-
-
-def _spelled(needle: str) -> str:
-    if (last := len(needle) - 3) < 0:
-        return ""
-    starts = {*range(0, last, max(2, last // _MOST_TRIGRAMS + 1)), last}
-    # A folded text has no quotation marks, so it cannot break out of these.
-    return " ".join(f'"{needle[start : start + 3]}"' for start in sorted(starts))
 
 
 def _any_of(names: Iterable[str]) -> str:

@@ -43,15 +43,14 @@ def _keep(old: sqlite3.Connection, absent: list[archives.Seal], store: Store) ->
         return
     projection, kept = Projection(store), set[archives.Seal]()
     for chain, seq, *row in old.execute(_TEXTS):
-        if seal := next(
-            (each for each in absent if each.chain == chain and each.first <= seq <= each.last), None
-        ):
+        holding = (each for each in absent if each.chain == chain and each.first <= seq <= each.last)
+        if seal := next(holding, None):
             projection.add_text(TextRow(*row))
             kept.add(seal)
     projection.flush()
     store.add("facts", old.execute(_FACTS).fetchall())
     places = {chain: (segment, last) for chain, segment, _, last in old.execute("SELECT * FROM positions")}
-    whole = (
-        seal for seal in kept if places[seal.chain][0] > seal.segment or places[seal.chain][1] == seal.hash
-    )
-    store.add("facts", [("kept", seal.segment, "") for seal in whole])
+    for seal in kept:
+        segment, last_hash = places[seal.chain]
+        if segment > seal.segment or last_hash == seal.hash:
+            store.add("facts", [("kept", seal.segment, "")])
