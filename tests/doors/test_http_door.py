@@ -150,7 +150,7 @@ def test_a_stream_arrives_as_it_is_sent_and_is_recorded_before_it_ends(gateway, 
 
 
 @pytest.mark.parametrize(
-    "body", [None, {"q": "word " * 20_000}], ids=["no body", "a body that pauses reading"]
+    "body", [None, {"q": "word " * 90_000}], ids=["no body", "a body that pauses reading"]
 )
 def test_a_stream_is_let_go_when_the_agent_leaves(gateway, agent, upstream, body):
     @upstream.on("/messages")
