@@ -85,7 +85,7 @@ def _gateway(home: Home, agent: Account | None) -> Generator[Finding, None, Mapp
 
     `agent` is None if a sandbox stands between the agent and its account's files.
     """
-    guarded = [home.settings, home.log, home.database, home.latch]
+    guarded = [home.settings, home.log, home.archive, home.database, home.latch]
     settings: Mapping[str, Any] = {}
     try:
         settings = mapping(Document.read(home.settings).data)

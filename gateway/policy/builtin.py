@@ -51,7 +51,7 @@ class Protected:
     pids: tuple[int, ...] = ()
     database: tuple[tuple[str, int], ...] = ()  # The hosts and ports of the replicas' database.
     agent_urls: tuple[str, ...] = ()  # Those of the agent listener, each without a path.
-    files: tuple[str, ...] = ()  # Those that hold the gateway's credentials.
+    files: tuple[str, ...] = ()  # The gateway's credentials, and where links to its log lead.
 
 
 class BuiltinRules:

@@ -99,7 +99,7 @@ def _terms(request: Request, parts: Parts, ports: Ports) -> Terms:
         models={name: upstream.address for name, upstream in models.items()},
         model_keys=[digest_of(key) for upstream in models.values() for key in upstream.credentials()],
         secret=[parts.home.root, *map(Path, policy.builtin.protected.files)],
-        guarded=[*policy.files, *parts.settings.files, parts.home.log],
+        guarded=[*policy.files, *parts.settings.files, parts.home.log, parts.home.archive],
         workspaces=workspaces,
         written_before=[
             *workspaces,

@@ -74,7 +74,8 @@ def protected(home: Home, settings: Settings | None = None, pids: tuple[int, ...
             settings = settings.model_copy(update={"database": load_settings(home, only="database").database})
     listen, database = settings.listen, database_addresses(settings.database) if settings.database else ()
     hosts = (listen.operator_host, *listen.names)
-    secret = tuple(map(str, (*files, *own_key_files(home, settings))))
+    on_other_disks = (folder.resolve() for folder in (home.log, home.archive) if folder.is_symlink())
+    secret = tuple(map(str, (*files, *own_key_files(home, settings), *on_other_disks)))
     return Protected(str(home.root), listen.operator_port, hosts, pids, database, listen.agent_urls, secret)
 
 
