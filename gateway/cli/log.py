@@ -40,7 +40,7 @@ def verify(
 ) -> None:
     """Check every line, blob and signature. Exit 1 names the first bad line.
 
-    An archive that is not found is a note. With --archive it is a failure.
+    A missing archive is a failure. One that may be moved away is only a note, unless --archive is given.
     """
     from gateway import log
     from gateway.log.heads import parse_heads
@@ -160,7 +160,10 @@ def archive(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compress old segments, with their blobs, into the home's archive folder. Nothing is lost."""
+    """Compress old segments, with their blobs, into the home's archive folder. Nothing is lost.
+
+    If you choose the age, here or in the settings, all archives of that age may then be moved away.
+    """
     from gateway.base import units
     from gateway.state import settings
     from gateway.state.home import retention
@@ -168,17 +171,22 @@ def archive(
     place = Home.at(home)
     with failing_on(ValueError, code=2, prefix="--older-than: "):
         seconds = settings.archiving_age(units.seconds(older_than)) if older_than else None
-    seconds = seconds or settings.load_settings(place, only="retention").retention.archive_after
+    keep = False
+    if seconds is None:
+        terms = settings.load_settings(place, only="retention").retention
+        seconds, keep = terms.archive_after, terms.keeps_archives
     if seconds is None:
         fail("`retention.archive_after` is `never`, so say how old a segment must be, with --older-than.", 2)
-    done = retention.archive(place, seconds)
+    done = retention.archive(place, seconds, keep=keep)
     items = [{"file": str(place.archive / seal.archive), "records": seal.records} for seal in done.seals]
+    released = [str(place.archive / seal.archive) for seal in done.released]
     if as_json:
-        print_json({"items": items, "problems": [asdict(problem) for problem in done.problems]})
+        print_json({"items": items, "released": released, "problems": [*map(asdict, done.problems)]})
     else:
+        say(*(f"{file} may now be moved away" for file in released))
         say(*("Archived {records} records in {file}".format_map(item) for item in items))
         for problem in done.problems:
             warn(f"A chain that does not verify is not archived: {problem}")
-        if not items and not done.problems:
+        if not (items or released or done.problems):
             print("No finished segment is that old.")
     raise typer.Exit(1 if done.problems else 0)

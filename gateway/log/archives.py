@@ -2,6 +2,7 @@
 
 A seal is `{v, chain, first, last, prev, hash, since, until, ts, key, sig}`. It says, signed, that records
 `first` to `last` led from the hash `prev` to the hash `hash`, so the chain can be followed across them.
+With `kept: true` it also says that the archive must stay in the home, so that deleting it is damage.
 An archive holds the segment and its blobs under the names that they had in the log folder.
 
 While a segment is still in the log folder, readers use it and pass over its seal.
@@ -38,6 +39,7 @@ class Seal:
     ts: str
     key: str = ""
     sig: str = ""
+    kept: bool = False
 
     @property
     def segment(self) -> str:
@@ -58,10 +60,12 @@ class Seal:
         return signature_holds(self.key, self.sig, self._message())
 
     def as_bytes(self) -> bytes:
-        return encode(asdict(self)) + b"\n"
+        return encode({name: value for name, value in asdict(self).items() if value is not False}) + b"\n"
 
     def _message(self) -> bytes:
-        text = "anchorgate-seal {v} {chain} {first} {last} {prev} {hash} {since} {until} {ts}"
+        # The mark comes first, since at the end it could be passed off as a part of `ts`.
+        text = "anchorgate-kept-seal" if self.kept else "anchorgate-seal"
+        text += " {v} {chain} {first} {last} {prev} {hash} {since} {until} {ts}"
         return text.format_map(asdict(self)).encode(errors="replace")
 
 
@@ -93,7 +97,7 @@ def sealed_names(folder: Path) -> dict[str, list[str]]:
 def read_seal(path: Path) -> Seal | None:
     """Returns None unless the seal is there, belongs to the segment that its name says, and is signed."""
     with suppress(FileNotFoundError):
-        value = parse_object(path.read_bytes()) or {}
+        value = {"kept": False} | (parse_object(path.read_bytes()) or {})
         expected = {each.name: each.type for each in fields(Seal)}
         if {name: type(each) for name, each in value.items()} == expected:
             seal = Seal(**value)

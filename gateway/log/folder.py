@@ -15,16 +15,7 @@ from typing import IO
 
 from gateway.log import archives, blobs
 from gateway.log.encoding import Record, parse
-from gateway.log.segments import (
-    Line,
-    LogUnavailable,
-    backward,
-    first_seq,
-    forward,
-    is_segment,
-    names_in,
-    segment_names,
-)
+from gateway.log.segments import Line, LogUnavailable, backward, first_seq, forward, is_segment, segment_names
 
 # Each step back unpacks the segment from its start, so the steps are long.
 _PACKED_BLOCK = 8 * 2**20
@@ -138,13 +129,6 @@ class LogFolder:
 
     def segment(self, name: str) -> Segment:
         return Segment(self.path / name, self._archived_in)
-
-    def moved_away(self) -> list[str]:
-        """The names of the archives that are in none of the folders."""
-        found = {name for place in self._archived_in if place.is_dir() for name in names_in(place)}
-        here = {name for names in self._here.values() for name in names}
-        sealed = (name for names in self._sealed.values() for name in names if name not in here)
-        return sorted(set(map(archives.archive_name, sealed)) - found)
 
 
 def segment_at(file: Path) -> Segment | None:

@@ -499,6 +499,7 @@ class ArchivedRecord(_Admin):
     last: int
     hash: str
     until: str
+    kept: NotRequired[bool]
 
 
 class ReconciledRecord(_Admin):

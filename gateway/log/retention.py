@@ -6,6 +6,7 @@
 - One rename takes a segment out of the log. After a crash at any step the log verifies, and the next run
   finishes the work.
 - No archive is ever removed or replaced.
+- An archive that nobody asked for is sealed as `kept`, so that deleting it shows as deleting a segment does.
 - Packing stops before the disk is full, so that it never takes the room that a call's record needs.
 """
 
@@ -15,7 +16,7 @@ import time
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -37,6 +38,7 @@ _LOCK_SECONDS = 0.2
 @dataclass
 class Archived:
     seals: list[Seal] = field(default_factory=list)
+    released: list[Seal] = field(default_factory=list)  # Their archives were kept, and may now be moved.
     problems: list[Finding] = field(default_factory=list)  # The first of each chain that does not verify.
     failure: OSError | LogUnavailable | None = None  # This ended a chain's archiving half-way.
 
@@ -48,9 +50,12 @@ def waiting(folder: Path, before: str) -> list[str]:
     return [file.name for file in (*oldest, *left_over) if file]
 
 
-def archive_before(folder: Path, key_file: Path, before: str) -> Archived:
-    """Archive every segment whose last record is older than `before`. Raises OSError and LogUnavailable."""
-    done = Archived()
+def archive_before(folder: Path, key_file: Path, before: str, *, keep: bool = False) -> Archived:
+    """Archive every segment whose last record is older than `before`. Raises OSError and LogUnavailable.
+
+    Without `keep`, every archive of that age may be moved away afterwards, those of earlier runs too.
+    """
+    done = Archived(released=[] if keep else _release(folder, key_file, before))
     due = {chain: [*_due(folder, chain, segments, before)] for chain, segments in list_chains(folder).items()}
     if not any(due.values()) and not _leaving(folder):
         return done
@@ -68,13 +73,30 @@ def archive_before(folder: Path, key_file: Path, before: str) -> Archived:
                 with head_path(folder, chain).open("rb") as head:
                     files.sync(head.fileno(), data_only=True)
                 for segment in segments:
-                    done.seals.append(_archive(segment, signer))
+                    done.seals.append(_archive(segment, _seal(segment, keep).signed(signer)))
                     _free(segment)
             except (OSError, LogUnavailable) as error:
                 # The run goes on, since on a full disk clearing away makes room for the next one.
                 done.failure = error
         _clear_away(folder)
     return done
+
+
+def _release(folder: Path, key_file: Path, before: str) -> list[Seal]:
+    seals = filter(None, map(read_seal, sorted(seals_folder(folder).glob("*.seal"))))
+    if not (kept := [seal for seal in seals if seal.kept and seal.until < before]):
+        return []
+    signer = Signer(key_file)
+    # To sign a stranger's seal would make it ours.
+    released = [replace(seal, kept=False).signed(signer) for seal in kept if seal.key == signer.key]
+    for seal in released:
+        _write_seal(folder, seal)
+    return released
+
+
+def _write_seal(folder: Path, seal: Seal) -> None:
+    files.write_whole(seal_path(folder, seal.segment), seal.as_bytes())
+    files.sync_folder(seals_folder(folder))
 
 
 def _due(folder: Path, chain: str, segments: list[Path], before: str) -> Iterator[Path]:
@@ -98,8 +120,8 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _archive(segment: Path, signer: Signer) -> Seal:
-    folder, seal = segment.parent, _seal(segment).signed(signer)
+def _archive(segment: Path, seal: Seal) -> Seal:
+    folder = segment.parent
     destination = archive_folder(folder)
     files.make_folder(destination)
     if not (file := destination / seal.archive).exists():
@@ -107,8 +129,7 @@ def _archive(segment: Path, signer: Signer) -> Seal:
     elif verify_archive(file, seal):  # It may belong to an earlier log in this home.
         raise LogUnavailable(f"{file} is in the way, and does not hold {segment.name}. Move it elsewhere.")
     files.sync_folder(destination)
-    files.write_whole(seal_path(folder, segment.name), seal.as_bytes())
-    files.sync_folder(seals_folder(folder))
+    _write_seal(folder, seal)
     with _locked(folder):  # A backup shares this lock.
         try:
             segment.rename(_leaving_path(segment))
@@ -143,7 +164,7 @@ def _add(archive: zipfile.ZipFile, folder: Path, name: str, destination: Path) -
             member.write(chunk)
 
 
-def _seal(segment: Path) -> Seal:
+def _seal(segment: Path, kept: bool) -> Seal:
     chain, first = segment.stem.rpartition("-")[0], first_seq(segment)
     since, until, last, end = "", "", 0, ""
     for line in _lines(segment):
@@ -153,7 +174,8 @@ def _seal(segment: Path) -> Seal:
             last, end = record["seq"], sha256(line.data)
     if not last:
         raise LogUnavailable(f"{segment.name} holds no record")
-    return Seal(VERSION, chain, first, last, _hash_before(segment, chain), end, since, until, now())
+    prev = _hash_before(segment, chain)
+    return Seal(VERSION, chain, first, last, prev, end, since, until, now(), kept=kept)
 
 
 def _hash_before(segment: Path, chain: str) -> str:

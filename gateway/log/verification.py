@@ -6,6 +6,7 @@
 - An archived segment is followed through its archive if that is found, and else through its signed seal.
   The report names every archive that was not seen. Whoever has the key can sign any `prev` into a seal, so
   no later hash vouches for the lines before an unseen archive. So only a chain's oldest part may be unseen.
+- An archive whose seal says that it is kept must be found.
 - A head file is read before its segments are listed. It never leads, so a live writer raises no alarm.
 """
 
@@ -14,7 +15,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain as concat
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,10 @@ from gateway.log.heads import Head, head_path, is_signed, known_chains, read_hea
 from gateway.log.segments import LogUnavailable, first_seq, is_segment, segment_path
 
 _MOST_FINDINGS = 20  # Of each sort, for each chain.
+_GONE = (
+    "this archive is gone. Put it back. "
+    "If you moved it yourself, allow that with `anchorgate log archive --older-than AGE`"
+)
 
 # The archives that have passed, each with its seal, inode and ctime. Any write to a file changes its ctime.
 Sound = dict[Path, tuple[Seal, int, int]]
@@ -87,7 +92,9 @@ def verify(
             report.problems.append(Finding("checkpoint", number, "this is not a validly signed checkpoint"))
     try:
         for name in sorted({*held, *known_chains(folder), *LogFolder(folder).chains()}):
-            Walk(folder, name, keys, report, sound).run(held.get(name, []), moved_to)
+            (walk := Walk(folder, name, keys, report, sound)).run(held.get(name, []), moved_to)
+            gone = (Finding(seal.archive, None, _GONE) for seal in walk.unseen if seal.kept)
+            report.problems += islice(gone, _MOST_FINDINGS)
         strays = sorted(path.name for path in folder.glob("*.jsonl") if not is_segment(path))
         report.problems += (Finding(name, None, "this file belongs to no chain") for name in strays)
     except OSError as error:

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from gateway.base.home import Home
 from gateway.log import retention
-from gateway.log.folder import LogFolder
 from gateway.server.children import Child, OptionalChild
 from gateway.state.alerts.raising import Alerts
 from gateway.state.home.retention import ago
@@ -22,27 +21,23 @@ class Archiving:
         self._alerts = alerts
         self._archiver = OptionalChild()
         self._waiting: list[str] = []
-        self._gone: list[str] = []
 
     def look(self, settings: Retention) -> None:
         with suppress(OSError):  # The writer and the watchdog report a log that cannot be read.
-            self._run_if_due(settings.archive_after)
-            # Whoever has chosen an age has read that archives may be moved away.
-            if "archive_after" not in settings.model_fields_set:
-                self._tell_of_lost_archives()
+            self._run_if_due(settings)
 
     def close(self) -> None:
         self._archiver.close()
 
-    def _run_if_due(self, age: float | None) -> None:
-        if age is None:
+    def _run_if_due(self, settings: Retention) -> None:
+        if (age := settings.archive_after) is None:
             return self._archiver.close()
         if waiting := retention.waiting(self._home.log, ago(age)):
             self._waiting = waiting
             archiver = Child(
                 "archiver",
                 "gateway.state.home.retention",
-                [str(self._home.root), str(age)],
+                [str(self._home.root), str(age), *(["--keep"] if settings.keeps_archives else [])],
                 rests=True,
                 every=_RETRY_SECONDS,
                 niceness=10,
@@ -59,13 +54,3 @@ class Archiving:
         )
         about = f"{self._home.root} {self._waiting[0]}"
         self._alerts.report_once("archiving_failed", f"{how} {advice}", None, about=about)
-
-    def _tell_of_lost_archives(self) -> None:
-        """`verify` passes without the oldest archives, so nothing else would show that they were deleted."""
-        before, self._gone = self._gone, LogFolder(self._home.log).moved_away()
-        if set(self._gone) - set(before):
-            text = (
-                f"Archives of the log that are no longer in {self._home.archive}: {len(self._gone)}. "
-                "If you moved them, all is well. If not, put them back from a backup."
-            )
-            self._alerts.report_once("archive_gone", text, None, about=f"{self._home.root} {self._gone}")

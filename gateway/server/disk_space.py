@@ -109,5 +109,6 @@ def _forecast(path: Path, seconds: float) -> str:
 def _advice(archive: Path) -> str:
     return (
         "When it is full, every call is refused. Free some room, or enlarge the disk. "
-        f"You may move the oldest files of {archive} to another disk."
+        f"You may move the oldest files of {archive} to another disk. "
+        "Allow that with `anchorgate log archive --older-than AGE`."
     )

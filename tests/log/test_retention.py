@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import time
 import zipfile
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -18,13 +19,17 @@ from gateway.base import files
 from gateway.base.home import Home
 from gateway.diagnosis.provenance.history import History
 from gateway.diagnosis.replay import Asked, PastCalls
+from gateway.diagnosis.watch.storage import HomeStorage
 from gateway.log import Log, archives, chain, read_period, read_records, read_tail, retention, tail, verify
 from gateway.log.encoding import now, sha256
 from gateway.log.follow import FileSource, Follower, Place
 from gateway.log.heads import Signer
 from gateway.log.reading import Cursor, Sifter
 from gateway.log.verification import Walk
+from gateway.state.settings import protected
+from tests.policy.policy_kit import judge, load
 from tests.rig import Gateway, eventually
+from tests.rig.home import records_in
 from tests.state.operations_kit import command, contents
 
 LONG_AGO = "2020-01-01T00:00:00.000000Z"
@@ -123,6 +128,58 @@ def test_with_the_archives_moved_away_every_reader_says_what_it_did_not_see(arch
     assert problems(archived, "--archive", vault) == [
         "3 records are in archives that none of the folders holds"
     ]
+
+
+@pytest.mark.parametrize("how", ["--older-than", "the setting"])
+def test_deleting_an_archive_that_nobody_asked_for_is_damage_until_an_age_is_chosen(home, tmp_path, how):
+    command(home, "log", "archive")
+    vault = home.archive.rename(tmp_path / "vault")
+    command(home, "log", "archive")
+    command(home, "log", "archive", "--older-than", "30000d")
+    assert [each.partition(".")[0] for each in problems(home)] == ["this archive is gone"] * 3
+    assert "gateway-000000000001.zip: this archive is gone" in HomeStorage(home, 1).log_fault()
+    assert problems(home, "--archive", vault) == []
+
+    home.settings.write_text("retention: {archive_after: 30d}" if how == "the setting" else "")
+    allowed = command(home, "log", "archive", *([how, "30d"] if how == "--older-than" else []))
+    assert allowed.stdout.count("may now be moved away") == 3
+    assert problems(home) == problems(home, "--archive", vault) == []
+    assert [each["kept"] for each in records_in(home, event="archived")] == [True] * 3 + [False] * 3
+    assert "kept" not in json.loads(seal_file(home, 0).read_bytes())
+
+
+@pytest.mark.parametrize("how", ["dropped", "moved into ts", "a stranger's"])
+def test_only_the_homes_key_lets_an_archive_leave(home, how):
+    command(home, "log", "archive")
+    min(home.archive.iterdir()).unlink()
+    seal = archives.read_seal(seal_file(home, 0))
+    forged = {
+        "dropped": replace(seal, kept=False),
+        "moved into ts": replace(seal, kept=False, ts=f"{seal.ts} kept"),
+        "a stranger's": seal.signed(Signer.load_or_create(home.root / "other.key")),
+    }
+    seal_file(home, 0).write_bytes(forged[how].as_bytes())
+    command(home, "log", "archive", "--older-than", "30d")
+    assert problems(home)
+
+
+def test_the_watchdog_finds_a_disks_own_damage_to_an_archive_within_a_week(archived, monkeypatch):
+    watched = HomeStorage(archived, 1)
+    assert watched.log_fault() is None
+    monkeypatch.setattr(zipfile, "crc32", lambda *_: 0)
+    assert watched.log_fault() is None
+    monkeypatch.setattr(time, "monotonic", lambda real=time.monotonic: real() + 7 * 86400)
+    assert "is damaged" in watched.log_fault()
+
+
+@pytest.mark.parametrize("name", ["log", "archive"])
+def test_the_built_in_rules_guard_a_folder_that_was_linked_to_another_disk(archived, tmp_path, name):
+    (archived.root / name).symlink_to((archived.root / name).rename(tmp_path / "disk"))
+    archived.settings.write_text("")
+    policy = load('actions: [{id: all, class: read, match: {tool: "*"}}]', protected(archived))
+    for line in ("rm -r {}/disk", "cat {}/disk/*", "cat {}/other"):
+        decision = judge(policy, door="hook", tool="Bash", args={"command": line.format(tmp_path)})
+        assert ("builtin:gateway-files" in decision.rules) == ("disk" in line)
 
 
 def test_a_checkpoint_is_not_taken_as_met_in_an_archive_that_was_not_seen(archived, tmp_path):
@@ -433,8 +490,9 @@ def test_packing_leaves_room_for_the_records_of_calls(home, monkeypatch):
     assert (list(home.archive.iterdir()), exported(home), problems(home)) == ([], (0, TEXTS), [])
 
 
-def test_serve_archives_by_default_and_says_once_that_the_archives_are_gone(tmp_path, monkeypatch):
-    gateway = Gateway(tmp_path / "home", "", "version: 1")
+@pytest.mark.parametrize(("settings", "missed"), [("", True), ("retention: {archive_after: 2d}", False)])
+def test_serve_archives_by_itself_and_runs_on_without_the_archives(tmp_path, monkeypatch, settings, missed):
+    gateway = Gateway(tmp_path / "home", settings, "version: 1")
     fill(gateway.home, monkeypatch)
     with closing(gateway.start()):
         eventually(lambda: "archived" in command(gateway.home, "log", "tail").stdout)
@@ -443,9 +501,8 @@ def test_serve_archives_by_default_and_says_once_that_the_archives_are_gone(tmp_
         History(gateway.home).rebuild()
         assert "archived and not searched" in gateway.agent().post("/v1/reground", json={}).json()["text"]
         assert gateway.operator.get("/v1/kill").json()["stage"] == 0
-        assert problems(gateway.home) == []
-        eventually(lambda: signals(gateway.home))
-    assert signals(gateway.home) == ["archive_gone"]
+        assert bool(problems(gateway.home)) == missed
+    assert signals(gateway.home) == []
 
 
 def test_serve_says_that_it_cannot_archive(tmp_path, monkeypatch):

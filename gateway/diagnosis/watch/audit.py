@@ -12,7 +12,8 @@ from gateway.diagnosis.watch.storage import Storage
 class Audit:
     """A sound log is not read again until one of its files changes, or `every` seconds have passed.
 
-    Only root can set a file's time of change. Root's edits, and a disk's own damage, show within `every`.
+    Only root can set a file's time of change. Root's edits, and a disk's own damage, show within `every`,
+    or in an archive within a week.
     """
 
     def __init__(self, storage: Storage, every: Callable[[], float]) -> None:

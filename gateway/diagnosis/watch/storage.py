@@ -24,6 +24,7 @@ from gateway.state.watchdog_orders import HomeOrders, Orders
 THIS_GATEWAY = "gateway"
 
 _PROBE_SECONDS = 5.0  # This is the longest pause between two probes, and the time that one may take.
+_REREAD_SECONDS = 7 * 86400  # A disk's own damage does not change an archive's ctime.
 
 
 class Outage(NamedTuple):
@@ -92,6 +93,7 @@ class HomeStorage(Storage):
         self.patience = patience
         self._probe = Periodic(lambda: gateway_fault(home))
         self._sound: Sound = {}
+        self._sound_until = 0.0
         self._silent_since: float | None = None
         self._activity = Activity(home.log)
 
@@ -106,6 +108,8 @@ class HomeStorage(Storage):
         return FileSource(self._home.log)
 
     def log_fault(self) -> str | None:
+        if time.monotonic() >= self._sound_until:
+            self._sound, self._sound_until = {}, time.monotonic() + _REREAD_SECONDS
         return log_fault(self._home, self._sound)
 
     def outages(self, *, wait: bool) -> list[Outage] | None:

@@ -17,12 +17,12 @@ def ago(seconds: float) -> str:
     return timestamp(datetime.now(UTC) - timedelta(seconds=seconds))
 
 
-def archive(home: Home, seconds: float) -> Archived:
+def archive(home: Home, seconds: float, *, keep: bool = False) -> Archived:
     """Archive what is older than this, and say so in the log. Raises OSError and LogUnavailable."""
-    done = archive_before(home.log, home.log_key, ago(seconds))
-    if done.seals:
+    done = archive_before(home.log, home.log_key, ago(seconds), keep=keep)
+    if seals := [*done.released, *done.seals]:
         with command_log(home) as log:
-            for seal in done.seals:
+            for seal in seals:
                 log.write(
                     ArchivedRecord(
                         kind="admin",
@@ -32,6 +32,7 @@ def archive(home: Home, seconds: float) -> Archived:
                         last=seal.last,
                         hash=seal.hash,
                         until=seal.until,
+                        kept=seal.kept,
                     )
                 )
     if done.failure:
@@ -40,9 +41,10 @@ def archive(home: Home, seconds: float) -> Archived:
 
 
 if __name__ == "__main__":
+    root, age, *flags = sys.argv[1:]
     try:
         with while_computing():
-            problems = archive(Home(Path(sys.argv[1])), float(sys.argv[2])).problems
+            problems = archive(Home(Path(root)), float(age), keep="--keep" in flags).problems
     except (OSError, LogUnavailable) as error:
         sys.exit(f"The log cannot be archived: {error}")
     if problems:

@@ -135,6 +135,11 @@ class Retention(Section):
     def _never(cls, value: object) -> object:
         return None if value == "never" else value
 
+    @property
+    def keeps_archives(self) -> bool:
+        """Only an operator who has chosen an age may move archives away without saying so."""
+        return "archive_after" not in self.model_fields_set
+
 
 class PutOffTerms(Section):
     """Shares are of the model's context window."""

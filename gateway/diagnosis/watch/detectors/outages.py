@@ -53,7 +53,7 @@ class LogDamaged(Detector):
 
     name, tier = "log_damaged", 2
     reads, lasts_until_mended = (), True
-    advice = "Copy the log folder as it is, then run `anchorgate log verify`."
+    advice = "Copy the log and archive folders as they are, then run `anchorgate log verify`."
 
     every: Period = 3600  # This is the longest time between two checks of the whole log.
 
