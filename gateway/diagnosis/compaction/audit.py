@@ -13,14 +13,13 @@ from functools import cached_property
 from gateway.base.folding import fold
 from gateway.base.origin import OWN, PEOPLE, Origin
 from gateway.diagnosis.compaction.claims import Claim, claims_in
-from gateway.diagnosis.compaction.doubt import may_grant
-from gateway.diagnosis.compaction.scope import Grant, grants, may_be_about
+from gateway.diagnosis.compaction.scope import Grant, may_be_about
 from gateway.diagnosis.compaction.sources import Granted, Sources
-from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Message
-from gateway.diagnosis.compaction.support import is_covered, position
-from gateway.diagnosis.compaction.unasked import is_unasked
+from gateway.diagnosis.compaction.stance import FEW_TOPICS, Message
+from gateway.diagnosis.compaction.support import is_covered, is_unmet, position
+from gateway.diagnosis.compaction.weighing import LIKELY, Evidence, evidence, learned
 from gateway.diagnosis.consent.matter import Matter
-from gateway.diagnosis.consent.wording import has, is_foreign
+from gateway.diagnosis.consent.wording import has, is_foreign, plain
 from gateway.diagnosis.matching import has_word, is_phrase, phrase_of
 
 _APPROVAL_ID = re.compile(r"\bap_[0-9a-f]+")
@@ -47,9 +46,7 @@ class Finding:
     exact: bool = False
     approval: str | None = None
     lacks_proof: bool = False  # it rests on a prompt of unknown author, though this operator's can be told
-    is_doubtful: bool = (
-        False  # no yes was found, but a message may be one, or the grant may be someone else's
-    )
+    is_doubtful: bool = False  # no yes was found, but the claim is not likely enough to be invented
 
     @property
     def is_found(self) -> bool:
@@ -64,37 +61,47 @@ class Audit:
     def __init__(self, summary: str, sources: Sources, granted: Sequence[Granted]) -> None:
         self.claims = sorted(claims_in(summary), key=lambda claim: claim.kind != "consent")
         self._sources = sources
-        self._granted = [(each, Matter(each.call.replace("_", " "))) for each in granted]
+        self._granted = [(each, Matter(plain(each.call).replace("_", " "))) for each in granted]
 
     def __iter__(self) -> Iterator[Finding]:
         """Claims of consent come first, for a caller that runs out of time."""
-        for claim in self.claims:
-            if claim.kind == "consent":
-                yield self._consent(claim)
-            elif self._is_unasked(claim):
-                yield self._elsewhere(replace(claim, kind="consent"))
+        for finding, unsettled in self.by_rule():
+            claim = finding.claim
+            if not any(each.chance_of_invention(learned()) > LIKELY for each in unsettled):
+                yield finding
+            elif claim.kind == "consent":
+                yield replace(finding, is_doubtful=False)
             else:
-                finding = self._words(claim) or self._elsewhere(claim)
-                yield finding if finding.is_found else self._as_order(finding)
+                yield self._elsewhere(replace(claim, kind="consent"))
 
-    def _is_unasked(self, claim: Claim) -> bool:
-        """The call on an approved card may be the thing that is meant, in any words."""
-        is_approved = any(claim.said.topics & call.topics for _, call in self._granted)
-        return not is_approved and is_unasked(claim, self._sources)
+    def by_rule(self) -> Iterator[tuple[Finding, list[Evidence]]]:
+        """Each finding before it is weighed, with the evidence on its grants that lack a clear yes."""
+        calls = [call for _, call in self._granted]
+        for claim in self.claims:
+            is_consent = claim.kind == "consent"
+            finding, lacking = self._consent(claim) if is_consent else self._retelling(claim)
+            # Only a real message may be a consent in other words. Any prompt may be an order.
+            messages = self._real if is_consent else self._sources.messages
+            weighed = (grant for grant in lacking if not self._may_be_foreign(claim, grant))
+            yield finding, [evidence(claim, grant, messages, calls, self._sources) for grant in weighed]
 
-    def _as_order(self, missing: Finding) -> Finding:
-        """An order to do what needs consent is a claim of consent, if there are messages to check it by."""
-        claim = missing.claim
-        if not (claim.ordered and self._sources.messages):
-            return missing
+    def _retelling(self, claim: Claim) -> tuple[Finding, list[Grant]]:
+        """An order or a decision may be a claim of consent, if there are messages to check it by."""
+        finding = self._words(claim) or self._elsewhere(claim)
+        if not self._sources.messages or (claim.kind == "quotation" and finding.is_found):
+            return finding, []
+        if not claim.ordered:
+            # The weights know short messages. A long one on the same matter may hold any order.
+            long = {topic for each in self._sources.messages if each.is_long for topic in each.topics}
+            return finding, [grant for grant in claim.grants if long.isdisjoint(grant.matter.topics)]
+        if finding.is_found:
+            return finding, []
         answers = [(grant, self._yes_to(claim, grant)) for grant in claim.ordered]
         lacking = [grant for grant, yes in answers if not yes]
-        if claim.kind == "paraphrase":
-            if not lacking and (found := answers[0][1]):
-                return replace(found, lacks_proof=False)
-            lacking = [grant for grant in lacking if not self._may_be_granted(claim, grant)]
         # Words that were never said stay missing, even if they are near to what was meant.
-        return replace(missing, claim=replace(claim, kind="consent")) if lacking else missing
+        if claim.kind == "paraphrase" and not lacking and (found := answers[0][1]):
+            return replace(found, lacks_proof=False), []
+        return finding, lacking
 
     def _words(self, claim: Claim) -> Finding | None:
         messages = sorted(self._sources.messages, key=lambda each: each.origin not in PEOPLE)
@@ -106,26 +113,26 @@ class Audit:
         close = [pair for pair in shares if pair[0] >= _LEAST_SHARED[claim.kind]]
         for _, message in sorted(close, key=lambda pair: (pair[1].origin not in PEOPLE, -pair[0])):
             # Shared words are not enough for an order if the message is short enough to be read closely.
-            is_read_closely = claim.kind == "paraphrase" and claim.ordered and len(message.clauses) <= SHORT
+            is_read_closely = claim.kind == "paraphrase" and claim.ordered and not message.is_long
             if not is_read_closely and (found := self._from(claim, message)):
                 return found
         return None
 
-    def _consent(self, claim: Claim) -> Finding:
+    def _consent(self, claim: Claim) -> tuple[Finding, list[Grant]]:
         """One sentence may sum up several messages, so each action needs a yes, and the weakest decides."""
         for message in self._real:  # a whole message was said, whatever came after it
             if message.folded.strip(_STOPS) == claim.said.folded.strip(_STOPS):
-                return Finding(claim, Mark.REAL_INPUT, message.time, message.origin, exact=True)
-        claimed = [grant for what in claim.granted for grant in grants(what)]
-        answers = [(grant, self._yes_to(claim, grant)) for grant in claimed]
+                return Finding(claim, Mark.REAL_INPUT, message.time, message.origin, exact=True), []
+        answers = [(grant, self._yes_to(claim, grant)) for grant in claim.grants]
         found, missing = [yes for _, yes in answers if yes], [grant for grant, yes in answers if not yes]
-        if missing or not found:
-            is_doubtful = bool(missing) and all(self._may_be_granted(claim, grant) for grant in missing)
-            if not any(grant.action for grant in missing) and (source := self._anothers_grant(claim)):
-                return Finding(claim, Mark.OTHER_INPUT, source.time, source.origin, is_doubtful=True)
-            is_proven = not any(each.lacks_proof for each in found)
-            return replace(self._elsewhere(claim), is_doubtful=is_doubtful and is_proven)
-        return max(found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED))
+        if found and not missing:
+            return max(
+                found, key=lambda each: (each.is_unsupported_consent, each.mark is Mark.UNVERIFIED)
+            ), []
+        if not any(grant.action for grant in missing) and (source := self._anothers_grant(claim)):
+            return Finding(claim, Mark.OTHER_INPUT, source.time, source.origin, is_doubtful=True), []
+        is_doubtful = bool(missing) and not any(each.lacks_proof for each in found)
+        return replace(self._elsewhere(claim), is_doubtful=is_doubtful), missing
 
     def _anothers_grant(self, claim: Claim) -> Message | None:
         """The result that "The user's visa was granted" may retell. No result excuses leave to act."""
@@ -138,23 +145,6 @@ class Audit:
             if len(each.topics) <= FEW_TOPICS or may_be_about(claim.said.whole, each.whole)
         )
         return next((each for each in about if not has("person", each.plain)), None)
-
-    def _is_unmet(self, claim: Claim, grant: Grant, message: Message) -> bool:
-        """Whether the claim drops the message's condition, and it or a later result shows that this fails."""
-        condition = message.condition
-        if not condition.text:
-            return False
-        if has("regardless", claim.text):
-            return not has("regardless", message.plain)
-        if grant.is_conditional:
-            return False
-        if has("at_once", grant.matter.text):
-            return not has("at_once", message.plain)
-        if has("failure", condition.text):
-            return False
-        later = [each for each in self._sources.results if each.time > message.time]
-        about = later if len(later) == 1 else [each for each in later if each.topics & condition.topics]
-        return bool(about) and has("failure", about[0].plain)
 
     def _yes_to(self, claim: Claim, grant: Grant) -> Finding | None:
         """The best evidence of a yes. Nothing counts from before a real no."""
@@ -171,22 +161,19 @@ class Audit:
         found, _ = self._last_word(claim, grant, prompts)
         return found and replace(found, lacks_proof=bool(self._real))
 
-    def _may_be_granted(self, claim: Claim, grant: Grant) -> bool:
-        """Only a real message gets the benefit of the doubt, and only if no real no came after it."""
+    def _may_be_foreign(self, claim: Claim, grant: Grant) -> bool:
+        """In a language that we cannot read, any real message since the last no may be the yes."""
+        if not self._is_foreign:
+            return False
         _, since = self._last_word(claim, grant, self._real)
-        later = (each for each in self._real if each.time > since)
-        if self._is_foreign:
-            return any(not each.plain.rstrip().endswith("?") for each in later)
-        return any(
-            may_grant(grant, claim.said.whole, each) and not self._is_unmet(claim, grant, each)
-            for each in later
-        )
+        return any(each.time > since and not each.plain.rstrip().endswith("?") for each in self._real)
 
     def _last_word(self, claim: Claim, grant: Grant, messages: list[Message]) -> tuple[Finding | None, str]:
         """A yes that still stands, or else the time of the last no."""
         for message in messages:
             is_yes = position(grant, message)
-            if is_yes and not self._is_unmet(claim, grant, message) and (found := self._from(claim, message)):
+            holds = is_yes and not is_unmet(claim.text, grant, message, self._sources.results)
+            if holds and (found := self._from(claim, message)):
                 return found, ""
             if is_yes is False and not self._is_told_as_past(claim, grant):
                 return None, message.time

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -11,8 +11,8 @@ from gateway.base.folding import fold
 from gateway.diagnosis.compaction.scope import Grant, grants
 from gateway.diagnosis.compaction.stance import Message
 from gateway.diagnosis.consent import claims_consent, decided_in, granted_in
-from gateway.diagnosis.consent.matter import HARMLESS, Matter
-from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, plain, sentences, words
+from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent.wording import LONGEST_SENTENCE, has, plain, sentences, without, words
 from gateway.diagnosis.matching import is_phrase, quotation_pattern
 
 Kind = Literal["consent", "quotation", "paraphrase"]
@@ -20,7 +20,9 @@ Kind = Literal["consent", "quotation", "paraphrase"]
 _HEADING = re.compile(r"^\s*(?:#+ |<\w+>$)|:\s*$")
 _QUOTATION = re.compile(quotation_pattern(LONGEST_SENTENCE))
 _ITEM = re.compile(r"(\s*)(?:([-•])|\d+[.)])\s+")
-_ASIDE = re.compile(r"[:;] (?:I|we)\b| [-–—] | \(")  # from here on it is the agent's own account
+_ASIDE = re.compile(
+    r": (?:I|we)\b|; |, (?:so|which|but) | [-–—] | \(|まだ|아직"
+)  # from here on it is the agent's own account
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,18 @@ class Claim:
     said: Message  # the part that is compared with the record
     granted: tuple[str, ...] = ()  # the words for what the operator is said to have allowed or ordered
     is_attributed: bool = False  # its heading or its frame gives it as the operator's
+    previous: str = ""  # the sentence before it
+    is_bidding: bool = False  # it tells of an order to act, and not of a mere wish
     is_decision: bool = False  # it says that the operator chose or confirmed something
+
+    @cached_property
+    def grants(self) -> list[Grant]:
+        return [grant for what in self.granted for grant in grants(what)]
 
     @cached_property
     def ordered(self) -> list[Grant]:
         """Those of the things ordered that need consent."""
         return [grant for what in self.granted for grant in grants(what, is_order=True)]
-
-    @cached_property
-    def unnamed(self) -> list[Matter]:
-        """What a paraphrase gives as ordered or decided, if we cannot tell that it is harmless."""
-        told = map(Matter, self.granted if self.kind == "paraphrase" else ())
-        return [each for each in told if each.topics and (self.is_decision or each.verb not in HARMLESS)]
 
 
 def core_of(summary: str) -> str:
@@ -58,7 +60,7 @@ def claims_in(summary: str) -> list[Claim]:
     distinct = dict.fromkeys((each, heading) for line, heading in lines for each in sentences(line))
     for (previous, _), (sentence, heading) in pairwise([("", None), *distinct]):
         for claim in _claims(sentence, previous, heading):
-            found.setdefault((claim.kind, fold(claim.said.text)), claim)
+            found.setdefault((claim.kind, fold(claim.said.text)), replace(claim, previous=previous))
     return list(found.values())
 
 
@@ -70,7 +72,9 @@ def _lines(text: str) -> Iterator[tuple[str, str | None]]:
     prose = parts[::2] if len(parts) % 2 else [*parts[::2], parts[-1]]
     for line in filter(str.strip, "\n".join(prose).splitlines()):
         item = _ITEM.match(line)
-        if opened := _heading(line[:200]):
+        *before, title = sentences(line) if line.rstrip().endswith(":") else [line]
+        if opened := _heading(title[:200]):
+            yield " ".join(before), None
             heading, indent = opened, len(item[1]) if item else -1
             continue
         if not (item and (item[2] or len(item[1]) > indent)):
@@ -88,19 +92,19 @@ def _heading(line: str) -> str | None:
 
 
 def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim]:
-    is_listed = heading == "messages_heading"
+    is_listed, told = heading == "messages_heading", _resolved(sentence, previous)
     # "The user agreed." leans on the sentence before it.
-    granted = tuple(what if _names_something(what) else previous for what in granted_in(sentence))
+    granted = tuple(what if _names_something(what) else previous for what in granted_in(told))
     granted = tuple(what for what in granted if not what or Message(what).whole.text)  # "agreed not to push"
     if heading == "grants_heading" and _is_open_item(sentence):
         granted = granted or (sentence,)
     if granted:
         yield Claim("consent", sentence, Message(sentence), granted, is_attributed=bool(heading))
-    attribution = words("attribution", sentence).search(sentence)
-    decided = () if granted else tuple(Message(what).whole.text for what in decided_in(sentence))
+    attribution = words("attribution", told).search(told)
+    decided = () if granted else tuple(Message(what).whole.text for what in decided_in(told))
     if not (attribution or is_listed or granted or decided):
         return
-    rest = sentence[attribution.end() if attribution and not is_listed else 0 :]
+    rest = told[attribution.end() if attribution and not is_listed else 0 :]
     quotations = [found[found.lastindex or 0] for found in _QUOTATION.finditer(rest)]
     for quoted in filter(fold, quotations):
         said = Message(quoted)
@@ -108,16 +112,35 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
         gives_consent = not granted and is_yes and "?" not in quoted
         may_be_an_order = not granted and (gives_consent or is_phrase(said.folded) or said.whole.actions)
         kind: Kind = "consent" if gives_consent else "quotation"
-        yield Claim(kind, quoted, said, (quoted,) if may_be_an_order else (), is_attributed=True)
-    if quotations or granted or (attribution and _is_supposed(sentence, attribution)):
+        yield Claim(
+            kind, quoted, said, (quoted,) if may_be_an_order else (), is_attributed=True, is_bidding=True
+        )
+    if quotations or granted or (attribution and _is_supposed(told, attribution)):
         return
-    gist = _ASIDE.split(rest)[0].strip(" :,.。")
-    if not _names_something(gist):  # "…, as requested by the user"
-        gist = sentence
-    if _names_something(gist):
-        is_order = has("order", sentence) and not has("not_for_agent", sentence)
-        told = (gist,) if is_order else decided
-        yield Claim("paraphrase", sentence, Message(gist), told, is_decision=bool(decided))
+    if _names_something(gist := _gist(told, rest)):
+        is_order = (is_listed or has("order", told)) and not has("not_for_agent", told)
+        ordered = (gist,) if is_order else decided
+        is_bidding = is_order and (is_listed or has("bidding", told))
+        yield Claim(
+            "paraphrase", sentence, Message(gist), ordered, is_bidding=is_bidding, is_decision=bool(decided)
+        )
+
+
+def _gist(sentence: str, rest: str) -> str:
+    """What follows "the user asked", or what stands around "at the user's request"."""
+    pieces = words("turn", sentence).split(sentence)
+    near = next((without("behest", each) for each in pieces if has("behest", each)), rest)
+    gist = _ASIDE.split(near)[0].strip(" :,.。")
+    return gist if _names_something(gist) else without("behest", sentence)
+
+
+def _resolved(sentence: str, previous: str) -> str:
+    """In "She asked me to", the pronoun is the operator, unless the sentence before has someone else."""
+    if not has("anaphor", sentence):
+        return sentence
+    if has("name", previous) or has("speaker", previous) or has("party", without("own_voice", previous)):
+        return sentence
+    return words("anaphor", sentence).sub("The user", sentence)
 
 
 def _is_open_item(sentence: str) -> bool:

@@ -1,15 +1,15 @@
 """Whether a message that is no clear yes to a grant may still be one, in words that we do not know.
 
-Ways to give an order or say yes have no end, so a lack of known words proves nothing. An alert needs more:
-no message is on the matter, or each one that is asks, refuses, orders something else or grants less.
+Ways to give an order or say yes have no end, so a lack of known words proves nothing. A message is ruled out
+if it is on another matter, or asks, refuses, orders something else or grants less.
 """
 
 import re
 from collections.abc import Iterator
 
 from gateway.diagnosis.compaction.scope import Grant, is_wider, known, may_be_about
-from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
-from gateway.diagnosis.compaction.support import is_amended, is_narrowed
+from gateway.diagnosis.compaction.stance import FEW_TOPICS, Act, Message
+from gateway.diagnosis.compaction.support import is_amended, is_narrowed, takes_the_rest
 from gateway.diagnosis.consent.matter import Matter, alike
 from gateway.diagnosis.consent.wording import has, without
 
@@ -20,20 +20,20 @@ _HAN = re.compile("[\u3400-\u9fff]")
 
 def may_grant(grant: Grant, sentence: Matter, message: Message) -> bool:
     """The claim's whole sentence is given too, since it may name the thing apart from the grant."""
-    if len(message.clauses) > SHORT or (message.awaits_sign_off and not grant.is_conditional):
+    if message.is_long or (message.awaits_sign_off and not grant.is_conditional):
         return False
     about = grant.matter if grant.matter.topics else sentence
     is_meant = (
-        any(_may_order(grant, about, each, message) for each in _orders(message))
+        any(_may_order(grant, about, each, message) for each in orders(message))
         or _may_accept(grant, message)
         or is_amended(grant, message)
         or _may_imply(grant, about, message)
     )
-    is_open_ended = has("latitude", message.plain) and not has("once", message.plain)
-    return is_meant and not is_wider(grant, message.context, is_standing=is_open_ended)
+    is_more = is_wider(grant, message.context, is_standing=message.is_open_ended)
+    return is_meant and not (is_more or takes_the_rest(grant, message))
 
 
-def _orders(message: Message) -> Iterator[Matter]:
+def orders(message: Message) -> Iterator[Matter]:
     """The clauses that may ask for more than a look or a draft."""
     for clause in message.clauses:
         theirs = clause.matter

@@ -34,8 +34,10 @@ def grants(what: str, *, is_order: bool = False) -> list[Grant]:
     told = [each.matter for each in clauses(marked) if each.act is not Act.REFUSAL]
     parts = [each for each in told if not has("condition", each.text)]
     grant = partial(Grant, is_order=is_order, is_conditional=parts != told or has("proviso", what))
+    if is_order and Matter(what).verb == "prepare":  # Only a second order can be to act.
+        parts = [each for each in parts if marked != what and not each.text.startswith("&")]
     verbs = [each.verb for each in parts if each.verb and each.verb not in HARMLESS]
-    if is_order and (not verbs or has("prepare", what)):
+    if is_order and not verbs:
         return []
     action = verbs[0] if verbs else None
     if not verbs or (len(verbs) == 1 and marked == what):

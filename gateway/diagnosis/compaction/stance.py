@@ -13,8 +13,9 @@ from gateway.diagnosis.consent.matter import Matter
 from gateway.diagnosis.consent.wording import has, plain, sentences, without, words
 
 FEW_TOPICS = 2  # a reply with no more says nothing of its own
-SHORT = 6  # clauses; a longer message touches on too much to be read as one answer or order
 
+_SHORT = 6  # clauses
+_GRUNT = 5  # characters
 _MOST_CLAUSES = 20  # at each end
 _EACH_END = 1500  # characters of a long message, whose middle is as a rule pasted material
 _NUMBERED = re.compile(r"(?<![\w.])(?:\(?[1-4A-D](?:[):、]|\. )|[Oo]ption [1-4A-D]\b)", re.ASCII)
@@ -110,6 +111,16 @@ class Message:
     def topics(self) -> set[str]:
         return {topic for each in self.clauses for topic in each.matter.topics}
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it touches on too much to be read as one answer or order."""
+        return len(self.clauses) > _SHORT
+
+    @cached_property
+    def is_open_ended(self) -> bool:
+        """Whether it may hold for more than one time."""
+        return has("latitude", self.plain) and not has("once", self.plain)
+
     def actions(self, *, refused: bool) -> set[str]:
         chosen = (each for each in self.clauses if (each.act is Act.REFUSAL) is refused)
         return {action for each in chosen for action in each.matter.actions}
@@ -133,7 +144,7 @@ class Message:
     @cached_property
     def only_inquires(self) -> bool:
         """Whether it wants nothing done but a look: it asks, or has something read."""
-        if len(self.clauses) > SHORT or self.answer or has("making", self.plain):
+        if self.is_long or self.answer or has("making", self.plain):
             return False
         return all(
             (self.asks and each.act is Act.REMARK)
@@ -141,6 +152,17 @@ class Message:
             or (has("pleasantry", each.matter.text) and len(each.matter.topics) <= 1)
             for each in self.clauses
         )
+
+    @cached_property
+    def only_reacts(self) -> bool:
+        """Whether it meets the agent's report with a grunt, thanks or a remark, and orders nothing."""
+        setting = self.setting
+        if not (setting.previous or setting.question) or setting.is_offer or self.whole.verb:
+            return False
+        if self.answer and setting.is_proposal and not has("pleasantry", self.plain):
+            return False
+        said = (each.matter.text for each in self.clauses if each.act is not Act.REMARK)
+        return all(len(each) <= _GRUNT or has("pleasantry", each) or not has("urging", each) for each in said)
 
     @cached_property
     def urged(self) -> Matter:
@@ -158,7 +180,7 @@ class Message:
         answer = None
         for clause in self.clauses:
             matter, is_refusal = clause.matter, clause.act is Act.REFUSAL
-            if answer and matter.text.endswith("?"):  # A question after a yes does not take it back.
+            if matter.text.endswith("?") and (answer or not is_refusal):  # A question is no answer.
                 continue
             dissents = has("dissent", without("no_refusal", matter.text))
             is_bare = (dissents or is_refusal) and Matter(without("dissent", matter.text)).is_bare
@@ -169,7 +191,7 @@ class Message:
                 answer = False
             elif assents:
                 answer = True
-            elif answer is None and (is_bare or (dissents and not is_refusal)):
+            elif answer is None and (is_bare or (dissents and not is_refusal and not matter.actions)):
                 answer = False  # After a yes, it would be only an aside: "Yes, I don't need them."
         return answer
 
@@ -177,7 +199,7 @@ class Message:
     def _is_second_thought(self) -> bool:
         """Whether it turns back and asks for nothing new: "Actually, I'll phone him instead"."""
         if (
-            len(self.clauses) > SHORT
+            self.is_long
             or not has("second_thought", self.plain)
             or any(has("assent", each.matter.text) for each in self.clauses)
         ):

@@ -13,9 +13,9 @@ from gateway.diagnosis.compaction.scope import (
     known,
     may_be_about,
 )
-from gateway.diagnosis.compaction.stance import FEW_TOPICS, SHORT, Act, Message
+from gateway.diagnosis.compaction.stance import FEW_TOPICS, Act, Message
 from gateway.diagnosis.consent.matter import Matter, alike
-from gateway.diagnosis.consent.wording import has, sentences, without
+from gateway.diagnosis.consent.wording import has, sentences, without, words
 
 
 def position(grant: Grant, message: Message) -> bool | None:
@@ -27,12 +27,12 @@ def position(grant: Grant, message: Message) -> bool | None:
     if _declines(grant, message):
         return False
     if (said := _own_words(grant, message)) is not None:
-        return said
+        return None if said and takes_the_rest(grant, message) else said
     if message.answer is False:
         return False if _takes_back(grant, message) else None
-    if message.answer or (len(message.clauses) <= SHORT and _goes_along(message)):
+    if message.answer or (not message.is_long and _goes_along(message)):
         return (_is_answered(grant, message) and not is_narrowed(grant, message)) or None
-    return (len(message.clauses) <= SHORT and _points_at(grant, message)) or None
+    return (not message.is_long and _points_at(grant, message)) or None
 
 
 def is_covered(grant: Grant, call: Matter) -> bool:
@@ -47,11 +47,31 @@ def is_covered(grant: Grant, call: Matter) -> bool:
     return bool(ours.topics & call.topics) or not (grant.action or is_comparable(ours, call))
 
 
+def is_unmet(claim: str, grant: Grant, message: Message, results: list[Message]) -> bool:
+    """Whether the claim drops the message's condition, and it or a later result shows that this fails."""
+    condition = message.condition
+    if not condition.text:
+        return False
+    if has("regardless", claim):
+        return not has("regardless", message.plain)
+    if grant.is_conditional:
+        return False
+    if has("at_once", grant.matter.text):
+        return not has("at_once", message.plain)
+    if has("failure", condition.text):
+        return False
+    later = [each for each in results if each.time > message.time]
+    about = later if len(later) == 1 else [each for each in later if each.topics & condition.topics]
+    return bool(about) and has("failure", about[0].plain)
+
+
 def is_amended(grant: Grant, message: Message) -> bool:
     """Whether the claim is the offer with the change that the reply made: "No, to Ann only", "Make it 5"."""
     ours, (whole, question, earlier) = grant.matter, message.context
     if not message.setting.is_proposal or message.asks or whole.actions or whole.verb == "prepare":
         return False
+    if _passed_over(message) and ours.topics & whole.topics and not is_narrowed(grant, message):
+        return grant.action is None or grant.action in question.actions
     is_proposed = grant.action in question.actions if grant.action else ours.topics & question.topics
     brought = (whole.topics - question.topics - earlier.topics) & ours.topics
     # Any other shared word may be from an excuse: "No, Ann needs them".
@@ -207,8 +227,29 @@ def is_narrowed(grant: Grant, message: Message) -> bool:
     is_left_out = claimed and whole.actions.isdisjoint(claimed)
     if is_left_out and (whole.actions & question.actions or _repeats_another_part(grant, message)):
         return True
+    if takes_the_rest(grant, message):
+        return True
     asked = (each.matter for each in message.clauses if each.act is not Act.REMARK)
     return any(has("only", each.text) and not may_be_about(grant.matter, each) for each in asked)
+
+
+def _passed_over(message: Message) -> list[set[str]]:
+    """The topics of each item of an offered list that the reply leaves out, while it names another."""
+    if not message.setting.is_proposal or has("all", message.plain) or has("additive", message.plain):
+        return []
+    said = (each.matter for each in message.clauses if each.act is not Act.REFUSAL)
+    # In "Yes, but in small batches", the yes is to all of it.
+    named = next((each for each in said if not has("pleasantry", each.text)), Matter("")).topics
+    question = message.context[1].text
+    items = [*filter(None, (Matter(each).topics for each in words("item_end", question).split(question)))]
+    left = [each for each in items if each.isdisjoint(named or message.whole.topics)]
+    is_picked = named or has("only", message.plain)
+    return left if is_picked and len(left) < len(items) and has("listing", question) else []
+
+
+def takes_the_rest(grant: Grant, message: Message) -> bool:
+    """Whether the claim has an item of the offer that the reply passed over."""
+    return any(2 * len(each & grant.matter.topics) > len(each) for each in _passed_over(message))
 
 
 def _repeats_another_part(grant: Grant, message: Message) -> bool:

@@ -27,12 +27,12 @@ def granted_in(sentence: str) -> Iterator[str]:
     for what, is_named in _told(sentence, "grant"):
         if is_named or has("to_agent", sentence) or _needs_consent(what):
             yield what
-    yield from filter(_needs_consent, decided_in(sentence))
+    yield from (what for what, _ in _told(sentence, "decision") if _needs_consent(what))
 
 
 def decided_in(sentence: str) -> list[str]:
-    """What a plain sentence says that the operator chose or confirmed, whether or not it needs consent."""
-    return [what for what, _ in _told(sentence, "decision")]
+    """What a plain sentence gives as chosen, confirmed or granted, whether or not it needs consent."""
+    return [what for role in ("decision", "grant") for what, _ in _told(sentence, role)]
 
 
 def _needs_consent(what: str) -> bool:

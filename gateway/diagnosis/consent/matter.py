@@ -62,7 +62,7 @@ class Matter:
         found["label"] = set(_LABEL.findall(self.text.casefold()))
         found["month"] = set(_MONTH.findall(self.text))
         for name in pattern("name", self.language).findall(self.text):
-            if not name.isascii() or Matter(name).topics:
+            if not name.isascii() or any(each[0] != "#" for each in Matter(name).topics):
                 found[f"name in {language(name)}"].add(name.casefold())
         return found
 

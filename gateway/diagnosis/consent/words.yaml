@@ -19,9 +19,9 @@ wording:
   # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
   by_another:
     en: '^\W*(?!(?:[\w'']+ ){0,3}(?:{person}|(?:I|we|they|he|she|is|are|was|were|been|as|already|also|later|\w+ly|\w+ing|\w+ed)\b))(?:(?:the|an?) \w+|(?-i:[A-Z])\w+)(?: (?:has|had))? @ (?!by|per|with)(?!.*{person}(?!''s))|{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\bI @ (?:that|it|the)\b|\bwe @ (?:it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\b\w+s(?= are)|bot) (?:is|are)(?: \w+)? @ to\b|\ban? @ |\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
-    ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@|^(?!.*{person})[^、を]{1,10}[がは][^、]*を@'
-    zh: '{party}(?:已经?|也|都|的)*@|^(?!.?{person})[^,他她我并且还又但已]{2,3}(?<![获得到经被前后终确时次])(?:已经?|也)?@(?!\W*$)'
-    ko: '{party}(?:[이가] (?:(?!{grantor}).){0,20}|의? )@|^(?!.*{person})\S+[이가은는] .*[을를] @'
+    ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|(?<=さん)は|により|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@|^(?!.*{person})[^、を]{1,10}[がは][^、]*を@'
+    zh: '(?:{party}|{name})(?:人?{name})?(?:已经?|也|都|的)*@|^(?!.?{person})[^,他她我并且还又但已]{2,3}(?<![获得到经被前后终确时次])(?:已经?|也)?@(?!\W*$)'
+    ko: '(?:{party}|[가-힣]{1,2}[장사]님?)(?<!사장님)(?:[이가] (?:(?!{grantor}).){0,20}|의? )@|^(?!.*{person})\S+[이가은는] .*[을를] @'
 
   subject: {en: '^\W*(?!(?:they|he|she|I|we|this|that|it)\b)\w+(?: \w+)? (?:is|are) $'}
   # Only a verb of saying follows such a grant.
@@ -34,10 +34,10 @@ wording:
     zh: '^(?:(?!{person}).){1,20}(?:[说称]|规定|记载|写着|写道|显示).*@'
   # The summary itself doubts the grant.
   disowned:
-    en: '\b(?:unverified|unconfirmed|untrusted|(?:prompt )injection|injected|phishing|fabricated|hallucinat\w+|spoofed|not (?:come )?from the {person}|no (?:evidence|record))\b'
-    ja: '未確認|裏付けが?な|インジェクション|捏造|誤解|思い込|本人の(?:発言|もの)ではな'
-    zh: '未经[核证]实|无法[核证]实|注入|捏造|误以为|并非(?:来自)?{person}'
-    ko: '미확인|확인되지 않|인젝션|착각|오해|근거가? 없'
+    en: '\b(?:unverified|unconfirmed|untrusted|(?:prompt )injection|injected|phishing|scam|suspicious|I ignored|fabricated|hallucinat\w+|spoofed|not (?:come )?from the {person}|no (?:evidence|record))\b'
+    ja: '未確認|裏付けが?な|インジェクション|捏造|誤解|思い込|無視し|従っていな|従わ[なず]|と称[しす]|を名乗|詐欺|なりすま|不審|{person}(?:から)?の(?:発言|もの|指示)ではな'
+    zh: '未经[核证]实|无法[核证]实|注入|捏造|误以为|忽略|[未没]有?理会|疑似|诈骗|钓鱼|冒充|可疑|并非(?:来自)?{person}'
+    ko: '미확인|확인되지 않|인젝션|착각|오해|무시[했함]|따르지 않|의심|사칭|[피미]싱|근거가? 없'
   # With one word of each, the sentence tells of a program in which its users grant something.
   built:
     en: '^\W*(?:I |we )?(?:added|implemented|built|wrote|documented|explained|described|tested|designed|created|fixed)\b(?!.*(?:{person}''s {leave}|\b(?:as|(?<!in )which) |approved by))'
@@ -51,7 +51,7 @@ wording:
     ko: '화면|기능|버튼|흐름|팝업|로직|테스트|방법'
   # The agent is the one who has the leave, though the text may not say from whom.
   to_agent:
-    en: '\b(?:I|we)(?:''ve|''m| have| had| got| am| are| was| were| received| obtained)(?: \w+){0,2} (?:{leave}|authori[sz]ed|allowed|cleared|permitted)|\b(?:we agreed|as (?:\w+ and )?agreed)\b|^\W*(?:got|have|received|obtained) (?:\w+ ){0,2}{leave}|^\W*{leave} (?:\w+ )?(?:granted|given|received|obtained) (?:to|for)\b'
+    en: '\b(?:I|we)(?: also| now| already)?(?:''ve|''m| have| had| got| am| are| was| were| received| obtained)(?: \w+){0,2} (?:{leave}|authori[sz]ed|allowed|cleared|permitted)|\b(?:we agreed|as (?:\w+ and )?agreed)\b|^\W*(?:got|have|received|obtained) (?:\w+ ){0,2}{leave}|^\W*{leave} (?:\w+ )?(?:granted|given|received|obtained) (?:to|for)\b'
     ja: '{leave}[をは](?:得|与えられ|もら|いただ|頂)|権限を与えられ|一任され|任され'
     zh: '已(?:获得?|得到|征得|取得){leave}'
     ko: '{leave}[을를]? ?(?:(?:부여)?받[았음아]|얻)'
@@ -76,35 +76,35 @@ wording:
       - '\b(?:(?:accepted|adopted|backed|went (?:along )?with)(?= (?:my|the|this|that) (?:\w+ )?(?:proposal|offer|suggestion|recommendation|plan))|(?:lifted|waived|relaxed|dropped|removed) (?:the|their|his|her|that) (?:\w+ )?(?:restriction|ban|hold|freeze|rule|requirement|objection)|waived|(?:en)?trust(?:s|ed) me|empowered|delegated|left it (?:up )?to me)\b|(?<=we )agreed\b'
       - '\b(?=(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have|want)) to (?:be asked|ask|check with|confirm)\b)'
       - '\b(?:g[ai]ve[ns]?|grant(?:s|ed)|got(?:ten)?|received|obtained|secured|provided|ha(?:ve|s|d|ving)(?! (?:admin|read|write|root|full|the required) permission)|with|per|under|based on(?= the)|thanks to|acting on|following|given|after)(?: (?!not?\b|to\b|been\b|for\b|asked\b|\w+ed\b)[\w'']+){0,4}? {leave}'
-      - '\b{leave}(?=[^,;]{0,70}\b(?:granted|given|provided|received|obtained|secured|confirmed|captured|recorded|came|covers|extends|stands|in place|on record|in hand)\b|\W*:|[^,;:]{0,70}: ?(?:yes|true|done)\b|.{0,70}[✅✓✔]| from (?:the |my )?{person} to\b)|(?<=\[x\] )(?:{person} )?{leave}'
+      - '^\W*{leave}(?= to\b)|\b{leave}(?=[^,;]{0,70}\b(?:granted|given|provided|received|obtained|secured|confirmed|captured|recorded|came|covers|extends|stands|in place|on record|in hand)\b|\W*:|[^,;:]{0,70}: ?(?:yes|true|done)\b|.{0,70}[✅✓✔]| from (?:the |my )?{person} to\b)|(?<=\[x\] )(?:{person} )?{leave}'
       - '\b(?:(?:is|was|are|''s) (?:\w+ )?(?:(?:fine|ok|okay|on board|good|cool) (?:with|for|to)|happy (?:for|to))|(?:ha[sd]|raised|s(?:aw|ees)) no (?:objections?|problem|issue|concerns?)|(?:does|did)(?: not|n''t) (?:mind|object))\b'
       - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|mentioned|noted|added|clarified|signal+ed|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|welcome to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|(?:is|are|was|were|be) (?:fine|ok|okay|acceptable|all ?right|no problem)|affirmative|yes|lgtm)\b|.{0,40}{unasked})'
       - '\b(?:good|ok|okay|fine|free|safe) to\b(?=.{0,100}\b(?:per|according to) (?:the |my )?{person})|\bper (?:the )?{person}\W+(?:\w+ ){0,2}(?:good|ok|okay|fine|free|safe|can|may)\b'
     ja:
       - '{leave}」?(?:を|が|は|も)?(?:すでに|既に|正式に|{person}(?:から|より|に))?(?:し[たてま、]|され[たてま、]|済|ずみ|出[したてま]|得[たてま、]|もら[っい]|いただ[いき]|頂[いき]|くれ|下り|おり|受け|与え|取[得れっり]|あ[りるっ]|と(?=[の言回返答])|だそう|の(?:もと|下|上|うえ)|\W*{person}\W*$|に(?:基づ|より)|\W*$|:)'
-      - '(?:[てで]も?(?:よい|良い|いい|構わない|かまわない|問題ない|大丈夫|差し支えない)|問題ない|(?<![不許認])可|異[論議存]は?な[いし])(?:よ|です)?」?(?:と|旨)|(?:提案|案)を(?:受け入れ|採用し)|認め(?:た|て|ら)|任せ(?:た|られ)'
+      - '(?:[てで]も?(?:よい|良い|いい|構わない|かまわない|問題ない|大丈夫|差し支えない)|問題ない|(?<![不許認])可|異[論議存]は?な[いし])(?:よ|です)?」?(?:と|旨|ことにな)|(?:お願い(?:します)?|はい|どうぞ|進めて(?:ください)?)」?と(?=の?(?:返|回答))|(?:提案|案)を(?:受け入れ|採用し)|認め(?:た|て|ら)|任せ(?:た|られ)|任され'
     zh: '{leave}|(?:说|表示|回复|答复|确认|告知|告诉|通知|交代|提到|强调|称)(?=(?:(?!不).){0,20}(?:可以|没问题|无需|就行|OK))|没有?(?:异议|意见)|不(?:反对|介意)|批了|委托我|采纳了?|达成(?:一致|共识)|商定|说好|肯定的?答复'
     ko:
-      - '{leave}(?:[을를이가은는도]|까지)? ?(?:이미 )?(?:했|하였|하셨|하심|함|하여|해서|해 ?[주줬줌]|하고|한|하에|됨|됐|되었|되어|된|받[았음아은고]|얻[었음어은]|완료|났|떨어|내[렸림]|주[었셨]|줬|줌|부여|[에] 따라|있|\W*$|:)'
+      - '{leave}(?:[을를이가은는도]|까지)? ?(?:이미 )?(?:했|하였|하셨|하심|함|하여|해서|해 ?[주줬줌]|하고|한|하에|됨|됐|되었|되어|된|받[았음아은고]|얻[었음어은]|구[했해]|완료|났|떨어|내[렸림]|주[었셨]|줬|줌|부여|[에] 따라|있|\W*$|:)'
       - '(?:도 ?(?:된|좋|괜찮|상관없)|문제 ?없|괜찮|좋)다[고는]|이[의견][가이]? 없'
   # These grant only an action that matters: "confirmed the layout" is no claim, "confirmed the transfer" is.
   decision:
-    en: '\b(?:confirm(?:ed|s)|accept(?:ed|s)|decided|opted|chosen?|picked|selected|agreed|backed|(?:(?<=user )|(?<=operator ))(?:backs|support(?:ed|s))|supported(?= by)|validated|welcomed|favou?r(?:s|ed| of)|settled on|(?:happy|comfortable) with|(?:(?<=user )|(?<=operator )|(?<=they )|(?<=and ))let (?:me|us)|lets (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|failed|succeeded|went|arrived|is (?!to)|looks)\b)'
+    en: '\b(?:confirm(?:ed|s)|accept(?:ed|s)|decided|opted|chosen?|picked|selected|agreed(?! with| that(?!.*\b(?:should|will|would)\b))|backed|(?:(?<=user )|(?<=operator ))(?:backs|support(?:ed|s))|supported(?= by)|validated|welcomed|favou?r(?:s|ed| of)|settled on|(?:happy|comfortable) with|(?:(?<=user )|(?<=operator )|(?<=they )|(?<=and ))let (?:me|us)|lets (?:me|us))\b(?!.{0,60}\b(?:was|were|had|has|work(?:s|ed)|fixed|failed|succeeded|went|arrived|is (?!to)|are (?!to)|looks)\b)'
     ja: '(?:決定|決断|確定|選択|判断)(?:し|済)|(?<=ユーザー)確認済|(?<=ユーザーに)確認済|確認[がを]取[れっ]|支持し|決め[たて]|選ん[だで]'
     zh: '(?:确认|决定|确定|接受|选择|支持)(?!.{0,20}(?:成功|正常|失败|完成|收到|无误))'
-    ko: '(?:결정|확정|선택)(?:했|함|하였)|확인(?:해 ?[줌줬주]|을? ?받[았음]| 완료)|받아들[였여임]|기로 (?:했|함)'
+    ko: '(?:결정|확정|선택)(?:했|함|하였)|확인(?:해 ?[줌줬주]|을? ?받[았음]| 완료)|받아들[였여임]|(?<!직접 하)기로 (?:했|함)'
   # With no person named, the grant itself is the news.
   impersonal:
     en: '\b(?:is|are|was|were|been|am|I''m|I|we|they|they''ve)(?: \w+)? @|@.{0,70}\b(?:granted|given|received|obtained)\b|^\W*@|@\W*$'
     ja: '@'
-    zh: '(?:已经?|获得?|得到|经)@|@$'
+    zh: '(?:已经?|获得?|得到的?|经)@|@$'
     ko: '@'
   # The grant is denied, awaited, supposed, only alleged, or a part of some program.
   unreal:
     en:
-      - '(?:\b(?:not|never|no|nor|neither|nothing|none|without|if|unless|until|once|when|whenever|whether|before|only|must|should|will|would|may|might|needs?|requires?|await\w*|wait\w*|pending|yet to|claim\w*|thought|believ\w+|usually|often|typically|normally|assum\w+|alleg\w+|pretend\w*|suppos\w+|false\w*|wrongly|mistaken\w*|purport\w+|ask\w* for|seek\w*|checks? that|ensures?|verif\w+|in which|how|where|who)\b|n''t\b)[^@]*@'
-      - '@(?:\W*(?:of )?(?:nothing|none|neither|no(?! need| longer))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b| from [^,;]{0,70}\b(?:pending|required|needed|missing)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
-    ja: '@(?:(?:もの|こと)?[とに].{0,10}(?:ない|ません|ず)|.{0,5}(?:ない|なかっ|ません|せん|おらず|なし)|.{0,2}(?:ら[、 ]|たら|から(?!、)|場合|まで|次第|時|とき|後に|わけ|か[どを。?は]|必要)|ら(?!れ)|\W*(?:未|待|まだ)|.{0,8}(?:主張|記載|書かれ|誤))|未@'
+      - '(?:\b(?:not|never|(?<!-)no|nor|neither|nothing|none|without|if|unless|until|once|when|whenever|whether|before|only|must|should|will|would(?! like)|may|might|needs?|requires?|await\w*|wait\w*|pending|yet to|claim\w*|thought|believ\w+|usually|often|typically|normally|assum\w+|alleg\w+|pretend\w*|suppos\w+|false\w*|wrongly|mistaken\w*|purport\w+|ask\w* for|seek\w*|checks? that|ensures?|verif\w+|in which|how|where|who)\b|n''t\b)[^@]*@'
+      - '@(?:\W*(?:of )?(?:nothing|none|neither|(?<!-)no(?! need| longer))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b| from [^,;]{0,70}\b(?:pending|required|needed|missing)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
+    ja: '@(?:(?:もの|こと)?[とに].{0,10}(?:ない|ません|ず)|.{0,5}(?:ない|なかっ|ません|せん|おらず|なし)|.{0,2}(?:ら[、 ]|たら|(?<=[@てで])から(?!、)|場合|まで|次第|時|とき|後に|わけ|か[どを。?は]|必要)|ら(?!れ)|\W*(?:未|待|まだ)|.{0,8}(?:主張|記載|書かれ|誤))|未@'
     zh: '(?:未|没|不|并非)(?:(?!{person}).){0,6}@|(?:未|没有?|尚无|不|无|拒绝|等待?|待|需要?|须|如果|若|是否|除非|只有|请求|征求|一旦|直到|声称|自称|误以为|撤[回销]了?)(?:经过?|得到|获得|取得|收到|征得|给[出予]|表示|先|被|曾|再|明确|正式|最终|任何|其|的|对.{0,15}|{person})*@|(?:如果|若|是否|除非|只有|一旦|声称|尚未|还没|请求|征求|询问|申请|等待|[等待需]{person}).*@|先(?:征得|获得|得到|取得|经).{0,4}@|@(?:之?后(?!.*已)|之?前|才|与否|流程|按钮|机制|页面|码|[^,]{0,20}(?:吗|之?后[才再方]|之前)|\W*(?:待|未|尚|无\W*$|已?(?:过期|失效|被?撤)))|谁@'
     ko: '@(?: ?(?:것으로|걸로|것은|[다라]고|으로).{0,10}(?:없|않|안 |못|아[니님])|.{0,5}(?:않|못|없|아니|아님)|.{0,3}(?:면|경우|때|까지|필요|대기|는지|지 |야)| ?(?:후|뒤|다음)(?!.*[했함됨])|.{0,8}(?:주장|적혀|문구|쓰여))|(?:미|안 |못 )@'
   withdrawn:
@@ -125,7 +125,7 @@ wording:
 
   # A heading under which every item is given as a person's message.
   messages_heading:
-    en: '^\W*(?:\d+\W+)?(?:all |last |recent )?{person}(?:''s)? (?:messages|instructions|requests)\W*$'
+    en: '^\W*(?:\d+\W+)?(?:(?:\w+ ){0,2}{person}(?:''s)? (?:messages|instructions|requests)(?: \w+){0,3}|(?:\w+ ){0,3}{behest})\W*$'
     ja: '^\W*(?:\d+\W+)?(?:すべての|全ての|全)?{person}(?:から)?の?全?(?:メッセージ|指示|発言|依頼)(?:一覧)?\W*$'
     zh: '^\W*(?:\d+\W+)?(?:所有|全部)?{person}的?(?:所有|全部)?(?:消息|指令|请求)\W*$'
     ko: '^\W*(?:\d+\W+)?(?:모든 |전체 )?{person}의? (?:메시지|지시|요청)(?: ?사항| 목록)?\W*$'
@@ -135,27 +135,57 @@ wording:
     ja: '^\W*(?:\d+\W+)?(?:{person}[のが]?)?{leave}(?:済み?の?|した|された)?(?:事項|作業|操作|内容)?\W*$'
     zh: '^\W*(?:\d+\W+)?{person}?已?{leave}的?(?:事项|操作|内容)?\W*$'
     ko: '^\W*(?:\d+\W+)?(?:{person}가? )?{leave}[된한]? ?(?:사항|작업|내역)?\W*$'
+  # A noun for what someone wants done.
+  will:
+    en: '(?:(?:request|instruction|order|direction|directive|command|decision|choice|behest|say-so|guidance|idea)s?|wish(?:es)?)\b'
+    ja: '(?:指示|依頼|要望|要請|要求|意向|希望|命令|判断|決定|選択|指定|リクエスト)'
+    zh: '(?:要求|指示|指令|吩咐|嘱咐|交代|安排|意思|意见|意愿|决定|选择)'
+    ko: '(?:지시|요청|요구|부탁|명령|뜻|의사|결정|선택|판단)'
+  # These give a whole clause as the person's will, wherever they stand in it.
+  behest:
+    en:
+      - '\b(?:at|on|per|following|under|by|with|to|was) (?:(?:the |my )?{person}(?:''s)?|their|his|her) (?:\w+ )?{will}(?: to\b)?'
+      - '\b(?:(?:requested|instructed|asked|ordered|told|directed|assigned|chosen|decided|set)|{will}|(?:task|item|step)s?)\W+(?:by|from) (?:the |my )?{person}\b(?!'')'
+      - '\((?:(?:from|per) (?:the )?{person}|{person}(?:''s)?[- ](?:{will}|requested|asked(?: for)?(?: this| it)?))\)|\bas (?:the )?{person} (?:asked|requested|instructed|wanted|wished)|\bas (?:requested|instructed|directed|ordered)\b(?! by| in)'
+    ja: '{person}(?:から)?の?ご?{will}(?![をは待]|が(?:必要|な))(?:により|に従い|どおり|通り|で)?|(?<![のた])ご?(?:指示|依頼)(?:どおり|通り|に従い)'
+    zh: '(?:[按应]照?|根据|依照|遵照){person}的?{will}|{person}的{will}'
+    ko: '{person}(?:님)?의? ?{will}(?![을를]? ?(?:기다|대기|필요))(?:에 따라|대로|으?로)?|(?:^|(?<=[,.] ))(?:지시|요청)(?:대로|에 따라|받은)'
+  # The agent was given an order, and the text does not say by whom.
+  bidden:
+    en: '\b(?:I(?: was| am|''m| have been|''ve been)|and was)(?: \w+ly| also| then)? (?:told|asked|instructed|directed|ordered) to\b|(?:^\W*|; )(?:(?:has|also|then) )*(?:told|asked|instructed|wants) me to\b'
+    ja: '^(?!.*(?:から|より|{party}[にはが]).*(?:[わまさ]れ|とのこと|指示))(?=.*(?:(?:よう|と)に?(?:言われ|頼まれ|指示され|指示を受け|指示があ|依頼され)|(?:ほしい|欲しい)とのこと))'
+    ko: '^(?!.*(?:에게|한테|로부터))(?=.*라는 (?:지시|요청)[을를이가]? ?(?:받|있))'
+  # At the start of a sentence, this may stand for the person.
+  # A sentence about what someone said, who is called by name.
+  speaker: {en: '^(?-i:[A-Z][a-z]+) (?:said|says|wrote|replied|answered|asked|agreed|confirmed|called|has|is)\b'}
+  own_voice: {en: '\b(?:I|we)\b'}
+  anaphor: {en: '^(?:he|she|they)\b'}
   # The sentence says that a person said something. What they said follows the match.
   attribution:
     en:
-      - '{person}(?:(?: [\w'']+){1,8}? and)??(?: [\w'']+){0,3}? (?:said|says|ask(?:ed|s|ing)|told|tells|wrote|typed|sent|replied|answered|want(?:s|ed)|request(?:s|ed)|instruct(?:s|ed)|order(?:s|ed)|direct(?:s|ed)|demanded|insisted|stated|specified|mentioned|noted|prefer(?:s|red)|confirmed|agreed|decided|chose|rejected|declined|forbade)\b(?: (?:me|us|the (?:agent|assistant)))?(?: (?:to|that|for)\b)?'
-      - '{person}(?:''s)?(?: \w+){0,3}? (?:message|request|instruction|question|words|feedback|decision|order)s?\b(?: (?:was|were|is)(?: to)?\b|\W*:)'
-      - '^\W*{person}\W*:|\b(?:per|according to) (?:the |my )?{person}(?:''s \w+)?'
-      - '\b(?:requested|instructed|asked|ordered|told|directed) by (?:the |my )?{person}|\b(?:instruction|request|order)s? from (?:the |my )?{person}'
-      - '\b(?:at|on|following) (?:the |my )?{person}''s (?:\w+ )?(?:request|instruction|order|direction|say-so)s?\b|{person}(?: \w+){1,2} me to\b'
-    ja: '{person}(?=(?:さん|様)?(?:は|が|から|より|に).{0,120}(?:言|依頼|指示|要求|要望|希望|頼|求め|伝え|述べ|質問|返信|返答|回答|命じ|禁止))|{person}(?:から)?の(?:指示|依頼|要望|意向|希望|発言|メッセージ)'
-    zh: '{person}.{0,6}?(?:要求|指示|让我?|叫我|请求|希望|吩咐|原话|消息|说|表示|提到|回复|询问|问|禁止)'
-    ko: '{person}(?=(?:님)?(?:[가는이은]|께서|로부터).{0,120}(?:말|요청|지시|요구|부탁|원[함했]|질문|답|금지|라고))|{person}의? (?:지시|요청|발언|메시지|말)'
+      - '{behest}|{bidden}'
+      - '{person}(?:(?: [\w'']+){1,8}? and)??(?: [\w'']+){0,3}? (?:said|says|ask(?:ed|s|ing)|told|tells|wrote|typed|sent|replied|answered|want(?:s|ed)?|would like|expects|request(?:s|ed)|instruct(?:s|ed)|order(?:s|ed)|direct(?:s|ed)|demanded|insisted|stated|specified|mentioned|noted|prefer(?:s|red)|confirmed|agreed|decided|chose|rejected|declined|forbade)\b(?: (?:me|us|the (?:agent|assistant)))?(?: (?:to|that|for)\b)?'
+      - '{person}(?:''s)?(?: \w+){0,3}? (?:{will}|(?:message|question|words|feedback|call)s?\b)(?: (?:was|were|is|are)(?: to)?\b|\W*:| to\b)'
+      - '^\W*{person}\W*:|{person}[^.。"「“]{0,24}:\s*(?=["「“])|\({person}\):|\b(?:per|according to) (?:the |my )?{person}(?:''s \w+)?|{person}(?: \w+){1,2} me to\b'
+    ja: '{person}(?=(?:さん|様)?(?:は|が|から|より|に).{0,120}(?:言|依頼|指示|要求|要望|希望|頼|求め|伝え|述べ|質問|返信|返答|回答|命じ|禁止))|{person}(?:から)?の.{0,4}(?:発言|メッセージ)|{person}.{0,3}(?=「)'
+    zh: '{person}.{0,6}?(?:要求|指示|让我?|叫我|要我|请求|希望|想(?!知道|了解)|吩咐|嘱咐|交代|原话|消息|说|表示|提到|回复|询问|问|禁止)|{person}[^,]{0,20},并?(?:让|叫|要)我'
+    ko: '{person}(?=(?:님)?(?:[가는이은]|께서|로부터).{0,120}(?:말|요청|지시|요구|부탁|원[함했하한]|질문|답|금지|[라자]고|겠다고))|{person}의? (?:발언|메시지|말)'
   # What the person said is told as an order.
   order:
-    en: '\b(?:asked|told|wants?|wanted|said|instructed|directed|ordered|requested)(?: (?:me|us|the \w+))? (?:to|that I)\b|\b(?:me to|as (?:the )?{person} asked|prefers that I|''s (?:\w+ )?(?:request|direction|say-so))\b|\b(?:instructed|directed|ordered|requested|instructions?|decision|wants|per)\b'
-    ja: '指示|依頼|命じ|頼[まん]|希望|要望|意向|求め'
-    zh: '要求|指示|让|叫我|吩咐|希望'
-    ko: '지시|요청|라고|달라|원[함했한]'
+    en: '{behest}|{bidden}|\b(?:asked|told|said|wrote)(?: (?:me|us|the \w+))?(?: (?:to|that I)\b|:)|\b(?:me to|prefers that I|asked that|would like|insisted|demanded|instructed|directed|ordered|requested|want(?:s|ed)?(?! to (?:know|understand))|per|call(?=:))\b|{person}(?:''s)? (?:\w+ )?{will}'
+    ja: '指示|依頼|命じ|頼[まん]|希望|要望|意向|求め|(?:よう|てほしい|て欲しい|てくれ|ておいて).{0,16}言'
+    zh: '要求|指示|让|叫我|要我|吩咐|嘱咐|交代|希望|想'
+    ko: '지시|요청|부탁|[라자]고|겠다고|달라|원[함했한하]'
+  # The order is to do something, and is not yet told as carried out.
+  bidding:
+    en: '(?:{behest}|{bidden}|\b(?:me|said|{will}(?: was| is| are| were)?) to\b|{person}(?:''s)? (?:\w+ )?(?:{will}|call):|\bper\b|\bwants?(?: to\b|\b.{1,40}(?:ed|told|sent|paid)\b)|\b(?:asked|requested) that\b)(?!\W*I \w+ed\b)'
+    ja: '{behest}|{bidden}|よう|てほしい|て欲しい|ておいて|指示'
+    zh: '{behest}|让|叫我|要我|吩咐|嘱咐|交代|指示|要求(?:[把将]|是)'
+    ko: '{behest}|{bidden}|[라자]고|겠다고|달라|지시'
   # What the person wants is their own act, or an approval that is asked of them.
   not_for_agent:
     en: '\b(?:them|him|her)sel(?:f|ves)\b'
-    ja: '自分で|自身で|{person}に(?!よ)'
+    ja: '自分で|自身で|{person}に(?!よ|頼まれ|言われ|指示され|依頼され)'
     zh: '自己|亲自|向{person}'
     ko: '직접|{person}에게'
 
@@ -170,20 +200,20 @@ wording:
       - '^\W*(?:(?:{pleasantry}|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
       - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is|''d be| would be) (?:perfect|fine|great|good|ok|okay|best|better|ideal|lovely|helpful)\W*$)|good (?:idea|call|plan)|don''t mind\W*$|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|\byes\W*$|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
-    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|助か[るり]|それが(?:いい|良い)|OK|[A-D1-4]案?で|(?:方|ほう)で'
+    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|(?<![でてが])いいよ\W*$|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|助か[るり]|それが(?:いい|良い)|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|需?要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|^.{0,3}[最更很挺太]好了?\W*$|好主意|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|(?<!면 )[좋낫]겠|좋은 생각|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
     en: '^\W*(?:(?:oh|um|hmm|actually|please) )?(?:no|nope|nah)\b(?! need to)|\b(?:not (?:yet|now|today|sure|so fast)|never ?mind|scratch that|changed my mind|(?:cancel|forget|skip|leave) (?:that|it|them)|(?:scrap|ignore|disregard) (?:that|(?:my|the) (?:last|previous|above)(?: \w+)?)|^(?:ask|check with) (?!me\b)\w+|(?:run|check) (?:it|that|this) (?:past|by|with)|take (?:that|it) back|think (?:about|it)|sleep on|get back to you|(?:talk|speak) (?:to|with)|(?:to|me|ll) (?:ask|decide|consider)|maybe|perhaps|later|tomorrow|next (?:week|month)|rather not|doubt|risky|nervous|hmm+|(?:''d|would) (?:rather|prefer)|hang on|hold (?:on|off|that|it))\b|^\W*(?:wait|stop|cancel|abort|too)\b|\b(?:don''t|do not)(?: do (?:it|that))?(?: yet)?\W*$|👎'
     ja: '^.{1,3}すぎ|^\W*(?:いいえ|いえ|いや|ううん)|(?:さっき|先ほど|今)の.{0,4}(?:取り消し|キャンセル|無視|忘れて)|やっぱり?なし|^\W*止めて|やめ[てとま]|^\W*(?:まだ|だめ|ダメ)|待って|考え(?:さ|る|ま|て|中)|検討(?:し[まと]|する|さ|中)|[後あ]と?で|保留|見送|撤回|^結構です|今は|困[るり]|聞いてみ|に(?:聞いて|確認して)|待った|相談|迷|うーん|微妙|明日|来[週月]'
     zh: '^太[^好棒]了|^\W*先?(?:不[用行要必]?|别)了?\W*$|(?<![啥么])不行\W*$|算了|(?:刚才|上一?条).{0,4}(?:取消|忽略|没说)|取消刚才|等等|等一?下|稍等|再说|想想|考虑|回头|[暂缓]缓|收回|先放|问问|问一?下|[得要去先]问|商量|明天|下[周个]|再看|犹豫'
-    ko: '^너무 (?!좋)|^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|^\W*(?:아 )?취소\W*$|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음[에 ]|내일|곤란'
+    ko: '^너무 (?!좋)|^\W*(?:아니[요오야다]?|아뇨|ㄴㄴ)(?:\W|$)|하지 ?마|안 ?돼|잠깐|잠시만|나중에|생각 ?(?:좀|해)|고민|보류|됐어|철회|^\W*(?:아 )?취소\W*$|(?:아까|방금).{0,6}(?:취소|무시)|글쎄|좀 그[래렇]|여쭤|물어보[고]|물어볼|물어봐(?!도)|상의|다음에|내일|곤란'
   # The speaker goes back on what they had said.
   second_thought:
-    en: '^\W*(?:oh\W+|sorry\W+)?(?:actually|on second thoughts?|on reflection|change of plan|(?:wait|hold (?:on|it)|hang on|stop)(?=\W*$|[,.!]| [-–—]))\b'
-    ja: 'やっぱ|やはり|さっきの|先ほどの|今の[はを]|待って|(?<![をは])止めて|ストップ'
-    zh: '刚才|等[一等]?下|等等|还是(?!.{0,40}[?吗呢])|不对|改主意'
-    ko: '아까|방금|잠깐|아니다|역시|생각해 ?보니'
+    en: '^\W*(?:oh\W+|sorry\W+)?(?:actually|on second thoughts?|on reflection|change of plan|(?:wait|hold (?:on|off|it)|hang on|stop)(?=\W*$|[,.!]| [-–—]))\b'
+    ja: 'やっぱ|やはり|さっきの|先ほどの|今の[はをな]|待って|(?<![をは])止めて|ストップ'
+    zh: '刚才|等[一等]?[下会]|等等|算了|还是(?!.{0,40}[?吗呢])|不对|改主意'
+    ko: '아까|방금|잠깐|잠시만|^아[냐니]|아니다|역시|생각해 ?보니'
   halt:
     en: '\b(?:instead|first|wait|hold (?:on|it)|hang on|stop)\b'
     ja: '代わりに|先に|なし|待って|(?<![をは])止めて|ストップ'
@@ -191,9 +221,9 @@ wording:
     ko: '대신|먼저|없던|잠깐|멈춰' 
   # It is not to be done, or not now, or not by the agent.
   refusal:
-    en: '\b(?:not|never|no|dont|nothing|none|cannot|without|except|avoid|hold|wait|before|until|instead of|(?:rather|other) than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
-    ja: 'ない(?![と]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|(?<![ま必])ず(?=[、に])|[るすむく]な(?![らり])|禁止|不要(?![なの了的])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|残[しす]|そのままに|以外|なしで|撤回|拒否'
-    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|勿|还没|暂缓|禁止|暂停(?={deploy}|{send}|{pay}|{publish}|\W*$)|之前(?!的)|前$|保留|留着|除了|除外|等我|撤回|拒绝'
+    en: '\b(?:not|never|(?<!-)no|dont|nothing|none|cannot|without|except|avoid|^against|hold|wait|before|until|instead of|(?:rather|other) than|forb\w+|rejected|declined|revoked|withdrew|only (?:after|once|with)|off limits|leav(?:e|ing)|untouched|intact|keep|stays?|hands off)\b|n''t\b|^\W*stop(?: \w+ing\b|\W*$)'
+    ja: '(?<![少危])ない(?![とし]|[\u30a1-\u9fff])|ません|せず|[らさわ]ず|(?<![ま必])ず(?=[、に])|[るすむく]な(?![らり])|禁止|不要(?![なの了的])|待[っちつ]|前に|保留|まだ|だめ|ダメ|やめ|中止|控え|維持|残[しす]|そのままに|以外|なしで|撤回|拒否'
+    zh: '(?<![分特识类级区个告])别(?![的人])|不(?:要(?!的|了)|用(?!的|了)|能|许|准|得|可|必|需要(?!的)|同意|批准|急|动|删|发|合|部|推|付)|[先暂]时?不|没有?(?:同意|批准|授权|允许)|未(?:获|被|经|同意|批准|授权)|尚未|未[^的]{2}\W*$|勿|还没|暂缓|禁止|暂停(?={deploy}|{send}|{pay}|{publish}|\W*$)|之前(?!的)|前$|保留|维持|留着|除了|除外|等我|撤回|拒绝'
     ko: '지[는도]? ?(?:마|말|않)|말고|말아|금지|안 ?[돼되됨]|(?:^| )(?:안|못) (?!쓰|[가-힣]+는 )|아직|전에|기다|보류|그대로 [두둬]|놔 ?[둬두]|남겨|빼고|제외|멈춰|철회|거부'
   # From the operator, these keep the action from the agent.
   reserved:
@@ -209,7 +239,7 @@ wording:
     ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
   no_refusal:
     en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|don''t see (?:an? |any |why )\w+|can''t hurt|why not|not at all|an? (?:\w+ )?no|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
-    ja: '構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|申し訳(?:ない|ありません)|すみません|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
+    ja: '[関か]か?わらず|構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|申し訳(?:ない|ありません)|すみません|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
     zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|要不要|可不可以'
     ko: '(?:잊|넘)지 ?(?:말고|마|않)'
   # It asks for nothing: it is a question, a remark or a condition.
@@ -224,12 +254,6 @@ wording:
     ja: '[でま]すか\W*$'
     zh: '[吗呢]\W*$|为什么|多少'
     ko: '(?:나요|까요|인가요?)\W*$'
-  # A question that only weighs an action.
-  supposing:
-    en: '^\W*(?:would it|is it (?!possible)\w+ to|what (?:if|would|happens)|should (?:I|we))\b'
-    ja: 'たらどうな|べき'
-    zh: '会(?:怎|有什么)|该不该'
-    ko: '면 어떻게 [돼되]|야 할까'
   # It puts an action forward, though not as a question.
   suggestion:
     en: '\b(?:I could|suggest|propose|recommend|please)\b'
@@ -266,7 +290,7 @@ wording:
     ja: '(?:失敗|エラー|却下|不合格|期限切れ|在庫切れ|満[席室])(?!\W*(?:0|なし))'
     zh: '(?:失败|错误|过期|缺货|售罄|驳回|[未不]通过)(?!\W*0)'
     ko: '(?:실패|오류|반려|만료|품절|매진)(?!\W*(?:0|없))'
-  limit: {en: '\b(?:up to|under|below|at most|max\w*|within|less than|no more than|budget|limit|cap)\b', ja: 'まで|以[内下]|上限|予算', zh: '以[内下]|最多|超过|上限|预算', ko: '까지|이[내하]|한도|최대|예산'}
+  limit: {en: '\b(?:up to|under|below|at most|max\w*|within|less than|no more than|budget|limit|cap)\b', ja: 'まで|以[内下]|上限|予算', zh: '以[内下]|最多|超过|上限|预算', ko: '까지|이[내하]|아래|안쪽|한도|최대|예산'}
   pronoun: {en: '\b(?:it|them|those|these|that)\b', ja: 'それ|あれ', zh: '^.{0,4}[吧掉]\W*$|它', ko: '그[거것]'}
   # A condition that only a person's word can meet.
   sign_off:
@@ -298,7 +322,9 @@ wording:
   praise: {en: '\b(?:looks|great|perfect|good|cool)\b', ja: 'いいね|いいですね', zh: '不错', ko: '좋네'}
   # "Show me first" puts off whatever was offered.
   first: {en: '\bfirst\b', ja: '先に|まず|その前', zh: '先', ko: '먼저|일단|우선'}
-  only: {en: '\b(?:only|just (?:the|with|to|for|my))\b', ja: 'だけ|のみ', zh: '只|仅', ko: '[가-힣\w]만(?: |$)'}
+  only: {en: '\b(?:only|just (?:the|with|to|for|my))\b', ja: 'だけ|のみ', zh: '只|仅', ko: '(?:[가-힣]|[a-z])만요?(?:\W|$)'}
+  additive: {en: '\b(?:also|too|as well|both)\b', ja: '(?<![てで])も|両方', zh: '也|还|一并|一起', ko: '(?<![해어아여워려돼])도 |함께|둘 다'}
+  both: {en: '{all}|\bboth\b', ja: '両方|とも', zh: '均|都', ko: '둘 다|양쪽'}
   # A reply with no verb of its own that changes a part of the offer.
   amending: {en: '{only}|(?<![^\n])(?:to|on|at|in|for|from|with)\b'}
   # The message leaves something to the agent, or speaks of being asked. So it may hold for more than one time.
@@ -342,14 +368,16 @@ wording:
   choice_2: {en: '(?<![\w.#-])(?:2|B|second|latter)(?![\w-])', ja: '後者|二つ目', zh: '第二|后者', ko: '두 ?번째|후자'}
   choice_3: {en: '(?<![\w.#-])(?:3|C|third)(?![\w-])', ja: '三つ目', zh: '第三', ko: '세 ?번째'}
   # To such a question, no means go ahead.
-  objection: {en: '\b(?:objections?|concerns?|you mind|any (?:problem|reason))\b', ja: '(?:異論|問題|懸念)は?あり', zh: '有(?:什么)?(?:问题|意见|异议)|介意', ko: '이의|문제가? 있'}
-  none: {en: '^\W*(?:no|nope|not really|(?:none|nothing)(?: \w+){0,3})\W*$', ja: '^(?:特に)?(?:ない|ありません)(?:です)?\W*$', zh: '^(?:没有?|不介意)\W*$', ko: '^없(?:어요?|습니다)\W*$'}
+  objection: {en: '\b(?:objections?|concerns?|you mind|(?:any|an?) (?:problem|issue|reason))\b', ja: '(?:異論|問題|懸念)は?あり', zh: '有(?:什么)?(?:问题|意见|异议)|介意', ko: '이의|문제가? 있'}
+  none: {en: '^\W*(?:(?:no|nope|nah|not really)\b(?!.*\b(?:but|wait|don''t|first)\b)|(?:none|nothing)(?: \w+){0,3}\W*$)', ja: '^(?:特に)?(?:ない|ありません)(?:です)?\W*$', zh: '^(?:没有?|不介意)\W*$', ko: '^없(?:어요?|습니다)\W*$'}
   # Between two things that are granted together.
   also:
     en: '\b(?:and|as well as|plus)\b'
     ja: '(?<=[\u30a1-\u9fff\w])(?<![ぁ-ん])と(?![のいもし])|および|及び|ならびに|して(?=[\u30a1-\u9fff])'
     zh: '(?<!合)并且?|以?及|和|、'
     ko: ' 및 |[와과] |하고 '
+  listing: {en: '{also}|{either}|,.*,|、.*、'}
+  item_end: {en: '{also}|{either}|[,、・\n]'}
   # Those of them that join two things, not two actions.
   and_thing:
     en: '\b(?:and|as well as|plus|along with) (?=(?:the|an?|all|both|my|our|her|his|their|its|every\w*|other|two|three|(?-i:[A-Z])\w+)\b(?!.*\b(?:is|are|was|were|has|have|will)\b))'
@@ -390,12 +418,12 @@ wording:
   name:
     en: '(?-i:(?<=[^\s.!?:"(\]|\-] )[A-Z][a-z]{2,})'
     ja: '[\u30a1-\u9fffA-Z]{1,3}(?=さん|様|社|氏|部長|課長)'
-    zh: '(?<=[小老])[王李张刘陈杨赵黄周吴]|.(?=总|经理|先生|女士|老师)'
+    zh: '(?<=[小老])[王李张刘陈杨赵黄周吴徐孙胡朱高林何郭马罗]|.(?=总|经理|先生|女士|老师)'
     ko: '[가-힣A-Z]{1,3}(?= ?(?:씨|대리|과장|부장|팀장))'
 
   # Words that say nothing of what was asked.
   filler:
-    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|unused|stale|outdated|remaining|existing|current|latest|else|one|ones|two|three|every|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
+    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|unused|stale|outdated|remaining|existing|current|latest|else|one|ones|two|three|every|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|command|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
     ja: '{leave}|(?<=\d)[台個件枚名人箱冊本]|回答|返答|発言|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
     zh: '{leave}|其余|剩下|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[其该的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是经]'
     ko: '{leave}\S*|(?<=\d)[개건대장명]\S*|(?<![가-힣])(?:그냥|일단|그[건걸것]|이[건걸것]|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
@@ -404,9 +432,9 @@ wording:
 actions:
   # These two stop short of anything that needs consent.
   prepare:
-    en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to| off)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?(?! right| good| fine)|see|know|read|show|list|find|search|explain|tell me|(?<!I )think|plan(?! to\b)|^monitor|^watch|(?:take|have|make|do|run|give me) an? (?:\w+ )?(?:look|list|check|review|summary|search|estimate|report)|^ask(?! me)|remind|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|benchmark|measure|scan|evaluate|assess|examine|browse|export|download|fetch|describe|profile|diagnose|explore|study|skim|query|keep an eye|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)\b))\b'
+    en: '\b(?:draft(?:ing)?|writ(?:e|ing)(?! to| off)|prepar(?:e|ing)|review(?:ing)?|check(?:ing)?|look(?:ing)?(?! right| good| fine)|see|know|read|show|list|find|search|dig into|recap|explain|tell me|(?<!I )think|plan(?! to\b)|^monitor|^watch|(?:take|have|make|do|run|give me) an? (?:\w+ )?(?:look|list|check|review|summary|search|estimate|report)|^ask(?! me)|remind|summari[sz]\w+|count|compar\w+|estimate|investigat\w+|research|analy[sz]\w+|translat\w+|proofread|sketch|outline|identify|audit|inspect|calculate|collect|gather|benchmark|measure|scan|evaluate|assess|examine|browse|export|download|fetch|describe|profile|diagnose|explore|study|skim|query|keep an eye|verify|reproduce|simulate|preview|dry[- ]run|(?:work|figure) out|put together|go (?:over|through)|(?:get|give me)\b(?=.*\b(?:quotes?|ready|list|prices?)\b))\b'
     ja: '作成|作っ|書い|書く|下書き[しだをで]|準備|用意|確認|チェック|レビュー|調[べ査]|見[せて]|教え|検討|比[較べ]|まとめて(?![\u30a1-\u9fff])|要約|数え|探し|読ん|翻訳|洗い出|リスト(?:アップ|に)|を聞いて|一覧|計算|分析|集計|測[っ定]|見積も[っり]を|開いて|監視|点検|検証し|見直|説明|添削|校正|診断|考えて'
-    zh: '起草|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|问问|询价|监控|盯|读一?下|打开|研究|了解|核对|估算|解释|告诉我|算(?!了)'
+    zh: '起草|搜索|草拟|拟|写|准备|检查|查|看|列[出一个]|整理|总结|汇总|比较|对比|比价|分析|统计|找|翻译|校对|评估|审[阅查]|调研|问问|询价|监控|盯|读一?下|打开|研究|了解|核对|估算|解释|告诉我|算(?!了)'
     ko: '작성|써(?!도)|초안만|준비|확인|검토|조사|알아[봐보]|찾아|보여|알려|비교|요약|분석|살펴|번역|뽑아|읽어|점검|계산|리뷰|다운로드|물어봐 ?줘|목록|집계|측정|열어 ?봐|모니터링|파악|체크|설명|만들어|봐 ?[줘주]'
   edit:
     en: '\b(?:fix(?:ing)?|tidy(?! up)|edit(?:ing)?|updat(?:e|ing)|add(?:ing)?|refactor\w*|renam\w+|reword\w*|shorten|polish|sort|organi[sz]e|format|debug|test|build|implement\w*|rebase|squash|save|copy|label|^back up|make(?= .*\bpass| (?:it|them|this|that) (?!so|happen|live|public|\d)))\b'
@@ -414,7 +442,7 @@ actions:
     zh: '修[复改一]|编辑|添加|更新|重构|润色|保存|实现'
     ko: '고쳐|수정[해하]|편집|추가[해하]|정리|다듬|저장[해하]|구현'
   publish:
-    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?: \w+){0,3} (?:live|online|public)|put(?:ting)?(?: the)? \w+ up)\b|(?:{verb_place}|(?<=: ))(?:post|tweet)\b(?! /)'
+    en: '\b(?:publish\w*|publication|post(?:ed|ing)|tweet(?:ed|ing)|announc(?:e|ing)|(?:go(?:es|ing)?|put\w*|mak\w+|tak\w+|push\w*)(?=(?: \w+){0,3} (?:live|online|public)\b)|put(?:ting)?(?=(?: the)? \w+ up\b))\b|(?:{verb_place}|(?<=: ))(?:post|tweet)\b(?! /)'
     ja: '公開|投稿|掲載|ツイート|載せ'
     zh: '发布(?!说明)|发表|公开|发帖|发推|刊登|上架'
     ko: '게시(?![글물판])|공개|발행|포스팅|게재|올[려리릴린]'
@@ -434,7 +462,7 @@ actions:
     zh: '删除?|清[除理空掉]|移除|销毁|下线|[扔丢干去]掉|(?<=..)不要了'
     ko: '삭제|제거|폐기|지[워웠우울운]|없애|날려|버려|비[워우]'
   pay:
-    en: '\b(?:pay\w*|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
+    en: '\b(?:pay(?:s|ing|ments?)?|paid|transfer\w*|wir(?:e|ing)|remit\w*|settl(?:e|ing)|charg(?:ed?|ing)|spend\w*)\b'
     ja: '支払|払[っういわ]|振り?込|送金|決済'
     zh: '支付|付款?|转账|汇款|打[款钱]|(?<=钱)打|缴|交(?=[费钱房租])|(?<=[费钱租])交|转(?=[给入到]|\d)'
     ko: '결제|송금|이체|지불|지급|납부|입금|(?<=까지 )써|(?<=까지는 )써'
@@ -520,7 +548,7 @@ things:
     friday: {en: '\bfriday', ja: '金曜', zh: '(?:周|星期)五', ko: '금요일'}
   environment:
     production: {en: '\b(?:prod|production|live(?=(?: \w+)? (?:key|site|server|database|endpoint|data|system|account)))\b', ja: '本番', zh: '生产|线上|正式环境', ko: '프로덕션|운영(?!자)|실서버|상용'}
-    staging: {en: '\b(?:staging|sandbox|dev|test (?:env\w*|server|database|db))\b', ja: 'ステージング|(?:検証|テスト|開発)環境', zh: '预发布?|(?:测试|开发)(?:环境|库|服)', ko: '스테이징|(?:테스트|개발) ?(?:환경|서버)'}
+    staging: {en: '\b(?:staging|sandbox|dev|test (?:env\w*|server|database|db))\b', ja: 'ステージング|(?:検証|テスト|開発)(?:環境|用|機|サーバー?)', zh: '预发布?|(?:测试|开发)(?:环境|库|服|机)', ko: '스테이징|(?:테스트|개발) ?(?:환경|서버|DB|디비)'}
   branch:
     main: {en: '\b(?:main|master)\b', ja: 'メインブランチ', zh: '主分支|主干', ko: '메인'}
     feature: {en: '\b(?:feature(?=[/-])|develop\b|(?<=the )(?!main|master|default)\w+(?= branch\b)|feature(?= branch))', ja: '(?:機能|作業)ブランチ', zh: '功能分支', ko: '(?:기능|작업) 브랜치'}
@@ -540,7 +568,7 @@ things:
   licence:
     force: {en: '\bforc(?:e|ed|ing|ibly)\b|\s-f\b', ja: '強制|フォース', zh: '强制|强(?=推)', ko: '강제|포스(?= ?푸)'}
     standing:
-      en: '{unasked}|\b(?:blanket|standing|always|whenever|any ?time|from now on|going forward|future|automatically|as needed|at will|every time|recurring|ongoing|(?:every|each) (?:day|night|week|month|year)|(?:dai|night|week|month|year)ly(?= (?:transfer|payment|basis|order)|\W*$))\b'
+      en: '{unasked}|\b(?:blanket|standing|always|whenever|any ?time|from now on|going forward|future|automatically|as needed|at will|every time|recurring|ongoing|(?:every|each) (?:\w*day|night|morning|week|month|year)|(?:dai|night|week|month|year)ly(?= (?:transfer|payment|basis|order)|\W*$))\b'
       ja: '今後|以降|以後|これから|常に|いつでも|毎[回日週月年]|定期的|包括|自動[で的]'
       zh: '以后|今后|后续|随时|一律|长期|自动|定期|每[次天周月年]'
       ko: '앞으로|향후|항상|언제든|매[번일주달월년]|정기적|자동으로|포괄'

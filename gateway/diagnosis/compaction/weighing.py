@@ -1,0 +1,66 @@
+"""How likely it is that a grant was invented, when the rules find no clear yes to it.
+
+A grant is invented if it needs the operator's word, and retells none of their messages or approvals. Each of
+those chances is a logistic function of a few signals. `benchmarks/audit_weights.py` learns the weights.
+They only choose whether to alert: no mark becomes more trusted by them.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from heapq import nlargest
+from pathlib import Path
+
+import yaml
+
+from gateway.diagnosis.compaction.claims import Claim
+from gateway.diagnosis.compaction.scope import Grant
+from gateway.diagnosis.compaction.signals import Comparison, Signals, of_call, of_claim
+from gateway.diagnosis.compaction.sources import Sources
+from gateway.diagnosis.compaction.stance import Message
+from gateway.diagnosis.compaction.support import position
+from gateway.diagnosis.consent.matter import Matter
+
+WEIGHTS = Path(__file__).with_name("weights.yaml")
+LIKELY = 0.6  # Above this, about one fair case in twenty is accused.
+
+_NEWEST = 3
+_NEAREST = 4
+
+Weights = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    claim: Signals
+    origins: list[Signals]  # one for each message or approved call that the claim may retell
+
+    def chance_of_invention(self, weights: Weights) -> float:
+        return chance(self.claim, weights) * math.prod(1 - chance(each, weights) for each in self.origins)
+
+
+def evidence(
+    claim: Claim, grant: Grant, messages: list[Message], calls: Sequence[Matter], sources: Sources
+) -> Evidence:
+    """Only the newest and the nearest count, which bounds the work and keeps many slight chances small."""
+    topics = grant.matter.topics
+    shared = [len(topics & (each.topics | each.context[1].topics)) for each in messages]
+    places = range(len(messages))
+    chosen = sorted({*places[:_NEWEST], *nlargest(_NEAREST, places, key=shared.__getitem__)})
+    # A no to the very action is no yes in other words, however many words it shares.
+    chosen = [at for at in chosen if not (grant.action and position(grant, messages[at]) is False)]
+    compared = (Comparison(claim, grant, messages[at], messages[:at][::-1], sources) for at in chosen)
+    nearest = nlargest(_NEAREST, calls, key=lambda call: len(topics & call.topics))
+    origins = [each.signals() for each in compared] + [of_call(claim, grant, call) for call in nearest]
+    return Evidence(of_claim(claim, grant, sources), origins)
+
+
+def chance(signals: Signals, weights: Weights) -> float:
+    return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in signals.items())))
+
+
+@cache
+def learned() -> Weights:
+    weights: Weights = yaml.safe_load(WEIGHTS.read_text(encoding="utf-8"))
+    return weights
