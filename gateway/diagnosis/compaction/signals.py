@@ -86,7 +86,7 @@ class Comparison:
         speaks_against = self._reluctance() | self._difference() | self._sequel()
         return _signed("message", speaks_for, speaks_against)
 
-    def _agreement(self) -> Mapping[str, float]:
+    def _agreement(self) -> dict[str, float]:
         message, setting = self.message, self.message.setting
         is_choice = has("either", self._offer.text)
         return {

@@ -23,7 +23,7 @@ from gateway.diagnosis.compaction.support import position
 from gateway.diagnosis.consent.matter import Matter
 
 WEIGHTS = Path(__file__).with_name("weights.yaml")
-LIKELY = 0.6  # Above this, about one fair case in twenty is accused.
+LIKELY = 0.7  # Of the fair passages that trained the weights, one in twenty-five is above this.
 
 _NEWEST = 3
 _NEAREST = 4
