@@ -284,6 +284,21 @@ def test_a_log_that_may_not_be_removed_stays_whole_and_is_archived_once_it_may(h
     assert command(home, "log", "archive").stdout.count("Archived") == 3
 
 
+def test_a_segment_stays_if_its_archive_does_not_read_back(home, monkeypatch):
+    monkeypatch.setattr(retention, "_add", lambda archive, _, name, __: archive.writestr(name, b""))
+    result = command(home, "log", "archive")
+    assert result.exit_code == 1 and "did not read back" in result.stderr
+    assert (list(home.archive.iterdir()), exported(home), problems(home)) == ([], (0, TEXTS), [])
+
+
+def test_the_segment_of_a_lagging_head_stays_so_that_the_writer_can_go_on(home, tmp_path):
+    shutil.copy(tmp_path / "held.json", home.log / "gateway.head")
+    assert command(home, "log", "archive").stdout.count("Archived") == 2
+    with Log(home.log, "gateway", home.log_key) as log:
+        log.write(said("after the crash"))
+    assert problems(home) == []
+
+
 def test_a_damaged_chain_is_not_archived(home):
     segment = min(home.log.glob("*.jsonl"))
     segment.write_bytes(segment.read_bytes().replace(b"first words", b"other words"))

@@ -191,6 +191,15 @@ def test_a_workspace_that_holds_what_guards_the_agent_is_refused(station, worksp
     assert cause in done.stderr
 
 
+def test_a_workspace_that_the_archives_are_linked_into_is_refused(station):
+    station.put("disk/archive/a.zip", "")
+    station.home.archive.symlink_to(f"{HOME}/disk/archive")
+    done = station.user("anchorgate", "run", "--workspace", f"{HOME}/disk", "--", "sh", "-c", "echo ran")
+    station.home.archive.unlink()
+    assert (done.returncode, done.stdout) == (125, "")
+    assert "archive, which guards it" in done.stderr
+
+
 def test_it_does_not_run_unconfined_where_user_namespaces_are_restricted(station):
     restricted = 'echo 1 > /proc/sys/user/max_user_namespaces && exec unshare --map-user=61001 "$@"'
     words = station.words("sh", "-c", "echo ran")
