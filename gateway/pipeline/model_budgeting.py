@@ -83,9 +83,7 @@ class ModelBudgeting:
         if not (use and progress.sent and (usage := use.usage())):
             return {}
         model = usage.get("model", use.model)[: prices.LONGEST_MODEL]
-        # A provider names the model that answered by its version, which begins with the name that was asked.
-        asked = max(filter(model.startswith, use.models), key=len, default=use.model)
-        amounts = _amounts(use.api, asked, usage := _consistent(usage))
+        amounts = _charged(use, usage := _consistent(usage))
         self._spending.add(Spent(use.upstream, use.api, attempt.agent, model, amounts))
         saving = asyncio.create_task(self._save(budget_of(use.upstream, use.api)))
         self._saving.add(saving)
@@ -134,6 +132,16 @@ class ModelBudgeting:
         )
         self._alerts.report("price_unknown", text, agent, about=upstream, link=_PAGE)
         return Refusal(Code.OVER_BUDGET, "This model has no known price, so the budget cannot cover it.")
+
+
+def _charged(use: ModelUse, usage: Usage) -> dict[Unit, int]:
+    """A provider names the model that answered by its version, which begins with the name that was asked.
+
+    If the reply does not tell which one it was, it counts as the dearest.
+    """
+    named = max(filter(usage.get("model", "").startswith, use.models), key=len, default=None)
+    possible = (_amounts(use.api, model, usage) for model in ([named] if named else use.models))
+    return max(possible, key=lambda amounts: amounts.get("usd", -1))
 
 
 def _amounts(api: ModelApi, model: str, usage: Usage) -> dict[Unit, int]:

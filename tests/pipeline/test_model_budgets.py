@@ -94,6 +94,13 @@ def test_a_fallback_needs_a_price_and_is_counted_at_it(rig):
     assert rig.records(kind="result", call=answer.id)[0]["usd"] == "0.15"
 
 
+@pytest.mark.parametrize("answered", [{}, {"model": "a-name-of-the-providers-own"}])
+def test_a_reply_that_names_none_of_the_models_is_counted_at_the_dearest(rig, answered):
+    usage = {"input_tokens": 10_000, "output_tokens": 0, **answered}
+    answer = ask(rig, DOLLARS, usage, fallbacks=("claude-opus-4-1",))
+    assert rig.records(kind="result", call=answer.id)[0]["usd"] == "0.15"
+
+
 @pytest.mark.parametrize("loss", ["nothing", "the database", "the newer part of the database"])
 def test_a_restart_forgets_nothing(rig, tmp_path, loss):
     ask(rig, TOKENS, 400)
