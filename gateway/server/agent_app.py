@@ -16,7 +16,7 @@ from gateway.doors.hooks import HookDoor
 from gateway.doors.http import HttpDoor
 from gateway.doors.inputs import InputDoor
 from gateway.doors.mcp.door import McpDoor
-from gateway.doors.model.door import ModelDoor
+from gateway.doors.model.door import ModelDoor, provider_session
 from gateway.doors.model.other_paths import count_cost
 from gateway.doors.routes import Route, Visit, openapi_document
 from gateway.doors.transcripts import TranscriptDoor
@@ -35,14 +35,18 @@ async def agent_app(
     services: Services, keyring: Keyring, readiness: Readiness, operator_runs: OperatorRuns
 ) -> AsyncIterator["AgentApp"]:
     """The listener's application. The doors' connections and processes end with the block."""
-    async with new_session() as session, aclosing(McpDoor(services, session)) as mcp:
+    async with (
+        new_session() as session,
+        provider_session() as to_providers,
+        aclosing(McpDoor(services, session)) as mcp,
+    ):
         http = HttpDoor(services, session, count_cost)
         # A hook stores only a call that its harness would have sent to the MCP door.
         run_stored = {"http": http.run_stored, "mcp": mcp.run_stored, "hook": mcp.run_stored}
         routes = [
             *http.routes,
             *mcp.routes,
-            *ModelDoor(services, session, http.call).routes,
+            *ModelDoor(services, to_providers, http.call).routes,
             *HookDoor(services, mcp).routes,
             *ApiDoor(services, run_stored).routes,
             *TranscriptDoor(services).routes,

@@ -22,11 +22,21 @@ from gateway.doors.services import Services
 from gateway.doors.upstreams import PerUpstream
 from gateway.state import admission
 from gateway.state.settings import Upstream
+from gateway.upstream.http.client import new_session
 from gateway.upstream.http.urls import Target, encode_pairs
 
 OrdinaryCall = Callable[[Visit, str, str, Mapping[str, str]], Awaitable[None]]
 
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large"}
+_IDLE_SECONDS = 4  # Local model servers keep an idle connection for five.
+
+
+def provider_session() -> aiohttp.ClientSession:
+    """Its connections outlast a short tool call, since a TLS handshake takes longer than all the door's work.
+
+    If a provider closes one just as it is used, the client is told to ask again.
+    """
+    return new_session(aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS))
 
 
 class ModelDoor:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 
 import httpx
 import pytest
@@ -82,6 +83,20 @@ def test_a_stream_may_be_split_anywhere_and_end_its_lines_in_any_way(gateway, ag
 def test_a_provider_that_stays_on_the_line_after_the_last_event_delays_nobody(agent, provider, dialect):
     provider.on(dialect.path)(dialect.stalling_after(None))
     assert ask(agent, dialect, stream=True).content == b"".join(map(sse, dialect.events))
+
+
+def test_the_connection_to_the_provider_outlasts_a_tool_call(agent, provider):
+    came_from = []
+
+    @provider.on(MESSAGES.path)
+    def note(request):
+        came_from.append(request.client_address)
+        MESSAGES.answer(request)
+
+    ask(agent, stream=True)
+    time.sleep(1.6)  # A connection to any other upstream is given up by now.
+    ask(agent, stream=True)
+    assert came_from[0] == came_from[1]
 
 
 def test_the_gateway_sets_the_key_and_passes_the_clients_other_headers(agent, provider):
