@@ -2,7 +2,7 @@
 
 - A request's records are synced before it is sent, and so are those of a twin that was under way.
 - If the log fails, the agent's memory is dropped, so that the next request is compared with the index.
-- A text is screened while the model writes, since the door could not withhold it anyway.
+- A text is screened while the model works, since the door could not withhold it anyway.
 """
 
 import asyncio
@@ -41,6 +41,7 @@ from gateway.state.tables import Source
 logger = logging.getLogger(__name__)
 
 _INDEX_SECONDS = 5
+_SCREEN_AFTER_SECONDS = 0.02  # By then the request has left, and the model has yet to answer.
 _WAITS_SECONDS = 30.0  # A call or a summary is recorded after so long, if nothing else has told of it.
 _MOST_MATCHED = 32  # Only so many of a tail's last texts are compared with the hooks' prompts.
 
@@ -57,6 +58,10 @@ class Turn:
     _reply: Reply = field(default_factory=Reply)
     _our_words: str | None = None
     _ending: asyncio.Task[None] | None = None
+
+    def __post_init__(self) -> None:
+        if self._suspects:
+            asyncio.get_running_loop().call_later(_SCREEN_AFTER_SECONDS, self._screen)
 
     @property
     def session(self) -> str:
@@ -79,22 +84,21 @@ class Turn:
         """Takes each event of a stream in order, or the whole body of a reply that is not streamed."""
         self._reply.add(event)
 
-    def screen(self) -> None:
-        """Begins to screen the request's new texts, once. Until the reply begins, that would delay it."""
-        if self._suspects and self._screening is None:
-            self._screening = self._conversations.screen(self._additions.within, self._suspects)
-
     def answered_by_gateway(self, text: str) -> None:
         """Takes what the door says in the model's place, which will come back in the history."""
         self._our_words = text
 
     async def end(self) -> None:
         """Records the reply as far as it came, once. Raises Refusal if the log fails."""
-        self.screen()
+        self._screen()
         if self._ending is None:
             self._ending = self._conversations.reply(self._additions, self._reply, self._our_words)
         for task in filter(None, (self._ending, self._screening)):
             await asyncio.shield(task)
+
+    def _screen(self) -> None:
+        if self._suspects and self._screening is None:
+            self._screening = self._conversations.screen(self._additions.within, self._suspects)
 
 
 @dataclass

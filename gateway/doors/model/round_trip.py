@@ -72,7 +72,7 @@ class RoundTrip:
         turn = await self._services.conversations.request(
             visit.agent, visit.session, visit.exchange.headers, request.body, size=request.parsing_cost
         )
-        self._relay.listeners += self._tally.read, turn.hear, lambda _: turn.screen()
+        self._relay.listeners += self._tally.read, turn.hear
         try:
             await self._services.pipeline.run(self._attempt(turn))
         except Refusal as refusal:
