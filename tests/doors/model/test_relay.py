@@ -85,6 +85,16 @@ def test_a_provider_that_stays_on_the_line_after_the_last_event_delays_nobody(ag
     assert ask(agent, dialect, stream=True).content == b"".join(map(sse, dialect.events))
 
 
+def test_the_last_event_waits_until_the_outcome_is_recorded(gateway, agent, provider, dialect):
+    provider.on(dialect.path)(dialect.stalling_after(None))
+    received = b""
+    with agent.stream("POST", f"/model/llm{dialect.path}", json=dialect.request | {"stream": True}) as reply:
+        chunks = reply.iter_raw()
+        while not received.endswith(sse(dialect.events[-1])):
+            received += next(chunks)
+        assert gateway.records(kind="result", call=reply.headers["anchorgate-call"])
+
+
 def test_the_connection_to_the_provider_outlasts_a_tool_call(agent, provider):
     came_from = []
 
