@@ -29,7 +29,8 @@ _UNSETTLED = 8  # Clients still change the last few items, for example to move a
 _MOST_UNSETTLED = 20  # Settling copies the whole text, so it waits for several items.
 _KNOWN_ITEM_COST = 32  # An item that is known costs about as much as so many new bytes.
 _FIRST_WINDOW, _GROWTH = 4096, 8
-_MARK = re.compile(rb"[ \t\n\r]*([{}\[\],:])[ \t\n\r]*")
+_MARK = re.compile(rb"[ \t\n\r]*([{}\[\],])[ \t\n\r]*")
+_PLAIN_KEY = re.compile(rb'"([\w.-]+)"[ \t\n\r]*:[ \t\n\r]*')
 
 
 class Parsed(NamedTuple):
@@ -94,6 +95,13 @@ class _Source:
                 raise _UnusualError
             window *= _GROWTH
 
+    def key_at(self, start: int) -> tuple[str, int]:
+        """A key that needs no decoding, and where its value begins."""
+        if not (found := _PLAIN_KEY.match(self.content, start)):
+            raise _UnusualError
+        self.cost += len(found[0])
+        return found[1].decode(), found.end()
+
     def mark_at(self, start: int, expected: bytes) -> tuple[bytes, int]:
         """The punctuation at this place, and where the next thing begins."""
         if not (found := _MARK.match(self.content, start)) or found[1] not in expected:
@@ -128,10 +136,9 @@ class Parser:
         body, with_tools, content = Json(), Json(), source.content
         mark, at = source.mark_at(0, b"{")
         while mark != b"}":
-            key, at = source.value_at(at, depth=1)
-            if not isinstance(key, str) or key in body:
+            key, at = source.key_at(at)
+            if key in body:
                 raise _UnusualError
-            _, at = source.mark_at(at, b":")
             is_list = key in _LONG_LISTS and content.startswith(b"[", at)
             if is_list and not content.startswith(b"]", first := source.mark_at(at, b"[")[1]):
                 (settled, latest, _), at = self._items(agent, key, source, first)
