@@ -1,7 +1,7 @@
 """Whether anyone is writing to a log.
 
 An always-on agent sleeps for most of the day. While its log is quiet, the gateway and its children look
-around less often, and give back the memory that only work needs.
+around less often, and give back the memory that work has left free.
 """
 
 import time

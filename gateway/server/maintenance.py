@@ -28,7 +28,7 @@ def start_maintenance(parts: Parts, indexer: Child) -> ExitStack:
     running = ExitStack()
     running.callback(parts.quota.log_counts, at_once=True)
     running.callback((readers := StoreReaders(parts.home)).close)
-    refresh = partial(_refresh, parts, Resting(parts.activity, indexer, parts.live_screen), readers)
+    refresh = partial(_refresh, parts, Resting(parts.activity, indexer), readers)
     running.callback(Ticker("maintenance", partial(_pause, parts), refresh).close)
     # The sweep has a thread of its own, so that a stuck database does not keep a new policy waiting.
     running.callback(Ticker("sweep", _SWEEP_SECONDS, partial(_sweep, parts)).close)

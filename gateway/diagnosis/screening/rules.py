@@ -98,10 +98,6 @@ class Screen:
         every_lead = {cue for rule in shipped for cue in rule.cues}
         self._muted = {carrier: every_lead.difference(leads) for carrier, leads in self._leads.items()}
 
-    def release(self) -> None:
-        """Drop the patterns that are compiled on first use, with the states that RE2 has cached for them."""
-        self._cues.release()
-
     def findings(self, text: str, carrier: Carrier) -> list[Finding]:
         found: dict[str, Finding] = {}
         until = time.thread_time() + _SECONDS + _SECONDS_PER_CHARACTER * len(text)

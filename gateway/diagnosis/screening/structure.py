@@ -78,10 +78,6 @@ class Cues:
         self._searches = cache(self._searches_for)
         self._cues_of = lru_cache(4096)(self._cues_among)
 
-    def release(self) -> None:
-        self._searches.cache_clear()
-        self._vocabulary.release()
-
     def has_lead_in_words(self, text: bytes, leads: Collection[str], until: float) -> bool:
         """If not, and the text has no `markup` either, then nothing in it is suspect."""
         for search in self._searches(scripts_of(text), *leads):

@@ -49,10 +49,6 @@ class Terms:
         self._sets = cache(self._sets_for)  # Compiling is slow, and many a command never screens.
         self._anywhere = cache(lambda name: any_of([self.pattern(name, _LATIN + _OTHERS)]))
 
-    def release(self) -> None:
-        self._sets.cache_clear()
-        self._anywhere.cache_clear()
-
     def of(self, sentence: bytes) -> frozenset[str]:
         sets = (each for script in scripts_of(sentence) for each in self._sets(script))
         return frozenset([names[index] for names, each in sets for index in each.Match(sentence) or ()])

@@ -41,7 +41,6 @@ _MOST_NOTICES = 20
 _FILE_TOOL = re.compile(r"(?:read|write|edit|replace|grep|glob)(?:_file)?", re.IGNORECASE)
 
 _shipped_rules = cache(load_rules)
-forget_shipped_rules = _shipped_rules.cache_clear
 
 
 class TurnReader:

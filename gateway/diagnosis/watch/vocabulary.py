@@ -27,29 +27,22 @@ class Patterns:
             raise ValueError("expected named lists of patterns, such as `mine: [a, b]`")
         self._written = [pattern for each in lists.values() for pattern in each or ()]
         self._flags = f"(?{flags})"
-        _ = self._set  # A faulty pattern is refused now.
-
-    def release(self) -> None:
-        """Drop all that is compiled, with the states that RE2 has cached. The next use compiles it again."""
-        for name in ("_set", "_each", "_any"):
-            vars(self).pop(name, None)
-
-    @cached_property
-    def _set(self) -> Any:
-        """Nearly every question is only whether something matches, and a set answers that fastest."""
-        patterns = re2.Set.SearchSet(re2_options())
+        # Nearly every question is only whether something matches, and a set answers that fastest.
+        self._set = re2.Set.SearchSet(re2_options())
         for pattern in self._written:
-            if not isinstance(pattern, str) or not pattern:
-                raise ValueError("a pattern is text, and not empty; put it in quotes")
-            try:
-                patterns.Add(self._flags + pattern)
-            except re2.error as error:
-                raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
+            self._add(pattern)
         try:
-            patterns.Compile()
+            self._set.Compile()
         except re2.error as error:
             raise ValueError("these patterns are too large for RE2; use smaller counts in `{}`") from error
-        return patterns
+
+    def _add(self, pattern: object) -> None:
+        if not isinstance(pattern, str) or not pattern:
+            raise ValueError("a pattern is text, and not empty; put it in quotes")
+        try:
+            self._set.Add(self._flags + pattern)
+        except re2.error as error:
+            raise ValueError(f"`{pattern}` is not an RE2 pattern") from error
 
     @cached_property
     def _each(self) -> list[Any]:
@@ -192,7 +185,3 @@ class Vocabulary(Section):
     harness_tag: Markers
     messenger: Words
     memory: Words
-
-    def release(self) -> None:
-        for _, patterns in self:
-            patterns.release()

@@ -33,7 +33,6 @@ from gateway.diagnosis.watch.watcher import Sighting, Watcher
 from gateway.diagnosis.watch.window import At
 from gateway.log import Entry, Log, Record, Redactor
 from gateway.log.follow import Follower, Place
-from gateway.log.redaction import vendors
 from gateway.state.alerts.notifier import Notifier, page_url_of
 from gateway.state.alerts.outbox import Message, Outbox
 from gateway.state.alerts.raising import ALERTS_PAGE, Alerts
@@ -231,7 +230,7 @@ class Watchdog:
         if not self.is_resting:
             self._read_news(wait)
         elif not was_resting:
-            self._release_memory()
+            memory.trim()
         if not self._follower.is_behind:
             for sighting in self._watcher.tick(time.time()):
                 self.responder.respond(sighting)
@@ -248,12 +247,6 @@ class Watchdog:
                     self.responder.respond(sighting)
         except OSError:
             self._follower.doubts_a_link = True
-
-    def _release_memory(self) -> None:
-        """Drop what is made again when it is needed."""
-        self._rules.vocabulary.release()
-        vendors.unload()
-        memory.trim()
 
     def _feed(self, record: Record) -> list[Sighting]:
         try:

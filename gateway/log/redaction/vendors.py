@@ -37,13 +37,6 @@ def preload() -> None:
     background.start("load-secret-rules", _scanner)
 
 
-def unload() -> None:
-    """Give back the rules' memory until the next need, unless that would have to compile them anew."""
-    global _loaded
-    if (scanner := _loaded) and scanner.rules.cache_status != "bypassed":
-        _loaded = None
-
-
 def would_wait(text: str | bytes) -> bool:
     """Whether searching this text needs the rules, and they are not loaded."""
     if _loaded:
