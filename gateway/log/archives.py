@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from gateway.log.encoding import encode, parse_object
 from gateway.log.heads import Signer, signature_holds
@@ -97,7 +98,7 @@ def sealed_names(folder: Path) -> dict[str, list[str]]:
 def read_seal(path: Path) -> Seal | None:
     """Returns None unless the seal is there, belongs to the segment that its name says, and is signed."""
     with suppress(FileNotFoundError):
-        value = {"kept": False} | (parse_object(path.read_bytes()) or {})
+        value: dict[str, Any] = {"kept": False} | (parse_object(path.read_bytes()) or {})
         expected = {each.name: each.type for each in fields(Seal)}
         if {name: type(each) for name, each in value.items()} == expected:
             seal = Seal(**value)
