@@ -4,8 +4,8 @@
   may be overtaken, but not by a record of the same call.
 - A caller that waits returns only once its records are synced. Otherwise it gets LogUnavailable.
 - A caller never touches the disk. An event loop redacts and encodes its own small entries, since passing the
-  interpreter's lock to and fro would cost more than that work. All others are prepared on the log's threads,
-  so a caller must leave an entry's nested values alone until it is written.
+  interpreter's lock to and fro would cost more than that work, but only so many in one turn. All others are
+  prepared on the log's threads, so a caller must leave an entry's nested values alone until it is written.
 - An entry that cannot be encoded fails its own caller and nobody else.
 """
 
@@ -40,8 +40,9 @@ _RESERVED_KINDS = frozenset({"checkpoint", "recovery"})
 _OWN_FIELDS = frozenset(
     {"agent", "approval", "call", "digest", "kind", "policy", "rules", "sha256", "token_id"}
 )
-_LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes a few milliseconds.
+_LARGE = 8 * 1024  # In characters. Redacting the costliest text of this length takes some 40 milliseconds.
 _ITEM = 8  # What each key and each value counts for, beside its own text.
+_TURN_SECONDS = 0.01  # An event loop prepares entries for this long in one turn, or a kill would wait.
 _RETRY_SECONDS = 1.0
 _HEAD_SECONDS = 0.05  # A head costs as much as a commit, so a busy log signs one only this often.
 _QUIET_SECONDS = 0.005  # Until then it waits for a pause of this length, so that signing delays no caller.
@@ -59,6 +60,7 @@ class _Job:
     bodies: list[bytes] = field(default_factory=list)
     failure: str | None = None
     prepared: bool = False
+    seconds: float = 0  # What preparing it has cost its event loop.
     has_left: bool = False  # It went to a slow lane.
 
     def settle(self) -> None:
@@ -76,15 +78,16 @@ class _Inbox:
     def __init__(self) -> None:
         self._jobs: deque[_Job | None] = deque()
         self._signals: queue.SimpleQueue[None] = queue.SimpleQueue()
-        self._about_to_signal: set[asyncio.AbstractEventLoop] = set()
+        # The loops that are about to signal, each with the seconds that its jobs have cost it in this turn.
+        self.spent: dict[asyncio.AbstractEventLoop, float] = {}
 
     def put(self, job: _Job | None, loop: asyncio.AbstractEventLoop | None = None) -> None:
         self._jobs.append(job)
-        if loop is None:
-            self._signals.put(None)
-        elif loop not in self._about_to_signal:
-            self._about_to_signal.add(loop)
+        if job is None or loop is None:
+            return self._signals.put(None)
+        if loop not in self.spent:
             loop.call_soon(self._signal, loop)
+        self.spent[loop] = self.spent.get(loop, 0) + job.seconds
 
     def take(self, timeout: float) -> list[_Job | None]:
         with suppress(queue.Empty):
@@ -94,7 +97,7 @@ class _Inbox:
         return [self._jobs.popleft() for _ in range(len(self._jobs))]
 
     def _signal(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._about_to_signal.remove(loop)
+        del self.spent[loop]
         self._signals.put(None)
 
 
@@ -145,7 +148,8 @@ class Log:
         loop = asyncio.get_running_loop()
         waiter: asyncio.Future[None] = loop.create_future()
         job = _job_of(entries, waiter)
-        self._prepare_if_quick(job)
+        if self._inbox.spent.get(loop, 0) < _TURN_SECONDS:
+            self._prepare_if_quick(job)
         self._submit(job, loop)
         await waiter
 
@@ -236,10 +240,12 @@ class Log:
 
     def _prepare_if_quick(self, job: _Job) -> None:
         """What is slow, needs a blob or cannot be encoded is left to the log's threads."""
+        began = time.perf_counter()
         if not _is_slow(job.entries):
             with suppress(Exception):
                 job.bodies = [encode(_redacted(entry, self.redactor)) for entry in job.entries]
                 job.prepared = max(map(len, job.bodies)) <= self._inline_bytes
+        job.seconds = time.perf_counter() - began
 
     def _prepare(self, job: _Job) -> None:
         try:

@@ -180,7 +180,7 @@ def test_a_loop_leaves_large_entries_and_blobs_to_the_logs_threads_and_keeps_a_c
             log.append(note(1, call="large", args="x" * 10_000)), log.append(note(2, call="large"))
         )
         await asyncio.sleep(0)
-        await log.append(note(3, call="small", text="y" * 200))
+        await log.append(note(3, call="small", text="y " * 100))
         released.set()
         await large
 
@@ -193,6 +193,25 @@ def test_a_loop_leaves_large_entries_and_blobs_to_the_logs_threads_and_keeps_a_c
         (2, []),
     ]
     assert threading.current_thread() not in storing
+
+
+def test_a_loop_spends_only_so_much_of_a_turn_on_costly_entries_and_keeps_their_order(open_log):
+    redacted_on = []
+
+    class Costly(Redactor):
+        def record(self, fields, spared):
+            redacted_on.append(threading.current_thread())
+            time.sleep(writer._TURN_SECONDS)
+            return super().record(fields, spared)
+
+    async def appending(log):
+        await asyncio.gather(*(log.append(note(n)) for n in range(5)))
+        await log.append(note(5))
+
+    with open_log(redactor=Costly()) as log:
+        asyncio.run(appending(log))
+    assert [each is threading.current_thread() for each in redacted_on] == [True, *[False] * 4, True]
+    assert numbers(read_records(log.folder)) == [*range(6)]
 
 
 @pytest.mark.parametrize("is_busy", [False, True])
