@@ -356,6 +356,15 @@ class TestAFailingUpstream:
             agent.get("/proxy/mail/messages")
         assert gateway.records(agent=agent.name, kind="result")[0]["outcome"] == "outcome_unknown"
 
+    def test_a_malformed_chunk_ends_the_call(self, agent, upstream):
+        @upstream.on("/messages")
+        def _(request):
+            request.begin({"content-type": "application/json", "transfer-encoding": "chunked"})
+            request.chunk(b"half")
+            request.garble()
+
+        assert refusal(agent.get("/proxy/mail/messages", timeout=5)) == (424, "outcome_unknown")
+
     @pytest.mark.parametrize("encoding", ["gzip", "compress"])
     def test_a_reply_that_cannot_be_read_is_not_passed_on(self, agent, upstream, encoding):
         upstream.on("/messages")(lambda r: r.reply(KEY.encode(), headers={"content-encoding": encoding}))

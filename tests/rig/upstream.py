@@ -79,6 +79,12 @@ class Handler(BaseHTTPRequestHandler):
     def chunk(self, data):
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
+    def garble(self):
+        """Break a chunked body, late enough for what came before to have been read, and stay on the line."""
+        self.server.released.wait(0.2)
+        self.wfile.write(b"not a chunk's size\r\n")
+        self.hang()
+
     def hang(self):
         self.server.released.wait(60)
         self.close_connection = True

@@ -13,7 +13,7 @@ from gateway.upstream.http.client import new_session, send
 OK = b"HTTP/1.1 200 OK\r\n"
 WHOLE = OK + b"content-length: 2\r\n\r\nhi"
 CHUNKED = OK + b"transfer-encoding: chunked\r\n\r\n"
-HANG_UP = None
+HANG_UP, STALL = None, object()
 
 
 class Scripted:
@@ -31,6 +31,8 @@ class Scripted:
                 for piece in script:
                     if piece is HANG_UP:
                         return writer.close()
+                    if piece is STALL:
+                        return await writer.wait_closed()
                     writer.write(piece)
                     await writer.drain()
                     self.written += len(piece)
@@ -124,6 +126,28 @@ def test_a_silent_server_is_given_up_and_its_late_reply_answers_nothing_else(scr
         return await server.ask(), len(server.writers)
 
     assert against(script, test) == ((200, b"hi"), 2)
+
+
+def test_a_malformed_chunk_fails_the_read_that_waits_for_it():
+    async def test(server):
+        with pytest.raises(Refusal, match="cut short or could not be read"):
+            async with server.sending() as response:
+                server.writers[0].write(b"no size\r\n")
+                await asyncio.wait_for(response.content.read(), 5)
+        return await server.ask()
+
+    assert against([CHUNKED], test) == (200, b"hi")
+
+
+def test_a_server_that_stops_writing_and_never_reads_is_given_up():
+    async def test(server):
+        async with asyncio.timeout(5):
+            with pytest.raises(Refusal):
+                async with server.sending("POST", content=b"x" * 2**25, patience=0.3) as response:
+                    server.writers[0].write_eof()
+                    await response.content.read()
+
+    against([CHUNKED, STALL], test)
 
 
 def test_a_body_is_not_read_faster_than_it_is_taken():

@@ -4,9 +4,11 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from gateway.base.refusal import Code, Refusal
@@ -18,9 +20,24 @@ _IDLE_SECONDS = 1.5
 _UNTIMED = nullcontext()
 
 
+class _Connection(ResponseHandler):
+    """In two cases aiohttp stops its read timer and leaves the reader of a body waiting for ever."""
+
+    def set_exception(self, exc: BaseException, *cause: Any) -> None:
+        """A malformed chunk is reported only to whoever waits for a reply's head."""
+        super().set_exception(exc, *cause)
+        if isinstance(exc, aiohttp.http.HttpProcessingError) and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(aiohttp.ClientPayloadError("the body is malformed"))
+
+    def eof_received(self) -> None:
+        """The timer goes on, since the connection stays until the server has read all that we sent."""
+
+
 def new_session(connector: aiohttp.TCPConnector | None = None) -> aiohttp.ClientSession:
+    connector = connector or aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS)
+    connector._factory = partial(_Connection, loop=asyncio.get_running_loop())
     return aiohttp.ClientSession(
-        connector=connector or aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
+        connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=("User-Agent", "Content-Type", "Accept"),
         middlewares=(_only_once,),

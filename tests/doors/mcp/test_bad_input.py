@@ -1,6 +1,7 @@
 """Bad clients and bad servers each get a proper error, and other calls carry on."""
 
 import json
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -158,7 +159,14 @@ def cut_short(handler):
     handler.close_connection = True
 
 
+def garbled(content_type, handler):
+    handler.begin({"content-type": content_type, "transfer-encoding": "chunked"})
+    handler.garble()
+
+
 ANSWERS = {
+    "a malformed chunk": (partial(garbled, "application/json"), "cut short"),
+    "a malformed chunk in a stream": (partial(garbled, "text/event-stream"), "cut short"),
     "an endless event": (endless_event, "larger than the limit"),
     "half an event": (cut_short, "cut short"),
     "a hang-up": (lambda handler: setattr(handler, "close_connection", True), "cut short"),

@@ -309,6 +309,16 @@ def test_a_stream_that_breaks_breaks_for_the_client_too(agent, provider):
         ask(agent, stream=True)
 
 
+def test_a_malformed_chunk_breaks_the_stream_for_the_client_too(agent, provider):
+    @provider.on(MESSAGES.path)
+    def garble(request):
+        MESSAGES.stream(request, MESSAGES.events[:4])
+        request.garble()
+
+    with pytest.raises(httpx.RemoteProtocolError):
+        ask(agent, stream=True)
+
+
 def test_a_request_in_zstd_is_judged_and_sent_plain(agent, provider):
     def send(content):
         return agent.post("/model/llm/v1/messages", content=content, headers={"content-encoding": "zstd"})

@@ -124,6 +124,15 @@ def test_a_request_whose_reply_is_lost_is_not_sent_again(browser, site, upstream
     assert len(upstream.seen) == 1
 
 
+def test_a_malformed_chunk_ends_the_call(browser, site, upstream):
+    @upstream.on("/")
+    def _(request):
+        request.begin({"content-type": "text/plain", "transfer-encoding": "chunked"})
+        request.garble()
+
+    assert refusal(browser.get(f"{site}/", timeout=5)) == (424, "outcome_unknown")
+
+
 def test_the_site_is_let_go_when_the_caller_leaves(proxy, agent, site, upstream):
     upstream.on("/slow")(lambda request: request.hang())
     with proxy.send(agent, f"GET {site}/slow"):
