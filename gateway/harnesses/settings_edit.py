@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-import json5
 import yaml
 
 from gateway.base.document_edit import flow
@@ -143,6 +142,8 @@ class Json5Editor(_Editor):
                 continue
             key = token[0][1:-1] if token[0][0] in "\"'" else token[0]
             if "\\" in key:
+                import json5
+
                 (key,) = json5.loads(f"{{{token[0]}: 0}}")
             node.members.append(_Member(key, token.start(), self._node(next(tokens), tokens)))
         return node

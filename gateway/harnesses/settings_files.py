@@ -1,4 +1,7 @@
-"""Reading and writing a harness's JSON, JSON5, TOML and YAML settings, keeping the user's own layout."""
+"""Reading and writing a harness's JSON, JSON5, TOML and YAML settings, keeping the user's own layout.
+
+The libraries for JSON5 and TOML are imported where they are used, since a gateway seldom needs either.
+"""
 
 import json
 import os
@@ -10,10 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import json5
-import tomlkit
 import yaml
-from tomlkit.exceptions import TOMLKitError
 
 from gateway.base.console import ExplainedError
 from gateway.base.document import Document, DocumentError
@@ -68,7 +68,7 @@ def parse(file: Path, text: str | None) -> Table:
     text = (text or "").removeprefix("\ufeff")
     try:
         if file.suffix == ".toml":
-            return tomlkit.parse(text)
+            return _toml(text)
         if file.suffix == ".yaml":
             # This names the line of a mistake, and refuses what aliases would blow up.
             data = {} if Document.parse(text.encode(), file).data is None else yaml.safe_load(text)
@@ -81,7 +81,7 @@ def parse(file: Path, text: str | None) -> Table:
         raise CannotConnect(str(error)) from None
     except json.JSONDecodeError as error:
         raise CannotConnect(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
-    except (TOMLKitError, yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise CannotConnect(f"{file}: {str(error).replace('<string>:', 'line ')}") from None
     if not isinstance(data, dict):
         raise CannotConnect(f"{file}: expected an object of settings")
@@ -93,6 +93,8 @@ def render(file: Path, data: Table, like: str | None) -> str:
     if like is not None and plain(parse(file, like)) == plain(data):
         return like
     if file.suffix == ".toml":
+        import tomlkit
+
         text = tomlkit.dumps(data)
     elif _is_edited_in_place(file) and like and re.search(r"(?m)^[^#\n]*[{:]", like):
         text = _edited(file, like, data)
@@ -133,11 +135,22 @@ def _checked(file: Path, text: str, data: Table) -> str:
     )
 
 
+def _toml(text: str) -> Table:
+    import tomlkit.exceptions
+
+    try:
+        return tomlkit.parse(text)
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise ValueError(error) from None
+
+
 @lru_cache(maxsize=8)
 def _json5(text: str) -> Any:
     """The library is slow, and such a file is often plain JSON."""
     with suppress(json.JSONDecodeError):
         return json.loads(text, object_pairs_hook=_unique)
+    import json5
+
     return json5.loads(text, object_pairs_hook=_unique)
 
 

@@ -11,14 +11,12 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import sqlalchemy as sql
 from sqlalchemy import FromClause, bindparam, column, func, literal_column
-from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler, SQLiteDialect
 
 from gateway.diagnosis.provenance.index.store import (
     COLUMNS,
     IS_NO_CALL,
     MAYBE_A_PERSONS,
-    SESSION_PREFIX,
     Row,
     Store,
 )
@@ -150,31 +148,13 @@ class _SqlitePart(Part):
         return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
 
 
-class _PostgresPart(Part):
-    dialect = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
-
-    def contains(self, text: Sql, piece: Sql | str) -> Sql:
-        return func.strpos(text, piece) > 0
-
-    def same(self, indexed: Sql, value: Sql) -> Sql:
-        """IS NOT DISTINCT FROM cannot use an index."""
-        key, wanted = indexed, value
-        if indexed is self.texts.c.session:
-            key, wanted = func.left(indexed, SESSION_PREFIX), func.left(value, SESSION_PREFIX)
-        return ((key == wanted) & (indexed == value)) | (key.is_(None) & value.is_(None))
-
-    def unpacked(self, folded: Sql, text: Sql) -> Sql:
-        return folded
-
-    def scan(self, rows: FromClause, way: str) -> Scan:
-        passes = literal_column(f"{cast(sql.Alias, rows).name}.grams").like(bindparam("trigrams"))
-        return Scan(rows, rows.c.id, sql.true() if way == "scan" else passes)
-
-
 @cache
 def parts_of(dialect: str, prefixes: tuple[str, ...]) -> list[Part]:
-    kind = _SqlitePart if dialect == "sqlite" else _PostgresPart
-    return [kind(prefix, prefixes) for prefix in prefixes]
+    if dialect == "sqlite":
+        return [_SqlitePart(prefix, prefixes) for prefix in prefixes]
+    from gateway.diagnosis.provenance.history.postgres import PostgresPart  # Only a replica loads it.
+
+    return [PostgresPart(prefix, prefixes) for prefix in prefixes]
 
 
 def one_of(expression: Sql, words: Iterable[str]) -> Sql:
