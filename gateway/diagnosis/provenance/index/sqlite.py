@@ -119,7 +119,8 @@ class FileIndex:
         """Put a new index in place of whatever is there, once `kept` has added to it."""
         file = self._home.index
         draft = file.with_name(f".{file.name}.new")
-        _remove(draft)
+        _remove_journals(draft)
+        draft.unlink(missing_ok=True)
         draft.touch(mode=0o600)
         with closing(_connect(draft.absolute().as_uri())) as db:
             db.executescript(f"BEGIN; {_TABLES.substitute(schema='main')} PRAGMA user_version = {VERSION}")
@@ -130,8 +131,8 @@ class FileIndex:
             kept(FileStore(db))
             db.commit()
             db.execute("PRAGMA journal_mode = WAL")
-        _remove(file)
-        draft.rename(file)
+        _remove_journals(file)
+        draft.replace(file)  # One of the two is there at every moment, and with it what `kept` keeps.
 
     def _follow(self, store: Store, limit: int | None = None) -> Progress:
         """Archives are read too, or a quotation of an operator's old message would look invented."""
@@ -227,8 +228,8 @@ def _connect(uri: str) -> sqlite3.Connection:
     return db
 
 
-def _remove(file: Path) -> None:
-    for suffix in ("", "-wal", "-shm", "-journal"):
+def _remove_journals(file: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal"):
         Path(f"{file}{suffix}").unlink(missing_ok=True)
 
 
