@@ -9,7 +9,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 SWOLLEN = "\ufdd0"  # It stands for a character that was not expanded. Unicode keeps it for such inner use.
@@ -43,12 +43,18 @@ def fold(text: str) -> str:
     """The text without width, case, spacing, commas, quotation marks or invisible characters."""
     if text.isascii():
         return fold_ascii(text.encode()).decode()
-    return "".join(_IGNORED.sub("", _normalised(piece).casefold()) for piece in pieces(text))
+    return "".join(_without_ignored(_normalised(piece).casefold()) for piece in pieces(text))
 
 
 def fold_ascii(utf8: bytes) -> bytes:
     """What `fold` does to the ASCII characters. It leaves the others as they are."""
     return utf8.translate(_LOWER_CASE, _IGNORED_ASCII)
+
+
+def folded_sizes(texts: Sequence[str]) -> list[int]:
+    """The length in UTF-8 of each text's folded form. It is quicker than folding many short ones in turn."""
+    joined = b"\xff".join([(text if text.isascii() else fold(text)).encode() for text in texts])
+    return [*map(len, fold_ascii(joined).split(b"\xff"))] if texts else []  # UTF-8 never has this byte.
 
 
 def fold_words(text: str) -> str:
@@ -110,6 +116,12 @@ def excerpt(text: str, start: int, end: int) -> str:
     left = max(0, _unfolded(text, start) - _CONTEXT)
     right = min(_unfolded(text, end) + _CONTEXT, left + _LONGEST_EXCERPT)
     return "…" * (left > 0) + single_spaced(text[left:right]) + "…" * (right < len(text))
+
+
+def _without_ignored(piece: str) -> str:
+    """Most of them are ASCII spaces, which `re` is slow to take out one by one."""
+    rest = fold_ascii(piece.encode(errors="ignore")).decode()
+    return rest if rest.isascii() else _IGNORED.sub("", rest)
 
 
 def _normalised(piece: str) -> str:

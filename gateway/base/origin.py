@@ -5,6 +5,7 @@ An origin comes from the credential and channel that carried a text, never from 
 
 from collections.abc import Mapping
 from enum import StrEnum
+from typing import Any
 
 
 class Origin(StrEnum):
@@ -32,9 +33,14 @@ AGENT_FIRST = "The agent wrote this first. It is also in later texts, which may 
 _INPUT = ("operator", "terminal", "external", "tool", "harness", "unverified")
 
 
-def tally(counts: Mapping[str, int]) -> str:
-    """Such as `input 0, agent 3, echo 1`."""
-    sources = ", ".join(f"{origin} {counts[origin]}" for origin in _INPUT if counts[origin])
-    own = [f"{origin} {counts[origin]}" for origin in ("echo", "summary") if counts[origin]]
-    inputs = f"input {sum(counts[origin] for origin in _INPUT)}" + (f" ({sources})" if sources else "")
-    return ", ".join([inputs, f"agent {counts['agent']}", *own])
+def tally(found: Mapping[str, Any]) -> str:
+    """A finding's counts, such as `input 0, agent 3, echo 1`. A `+` follows one that is a lower bound."""
+    counts, at_least = found["counts"], set(found.get("at_least", ()))
+
+    def counted(name: str, *origins: str) -> str:
+        return f"{name} {sum(counts[each] for each in origins)}{'' if at_least.isdisjoint(origins) else '+'}"
+
+    sources = ", ".join(counted(origin, origin) for origin in _INPUT if counts[origin])
+    own = [counted(origin, origin) for origin in ("echo", "summary") if counts[origin]]
+    inputs = counted("input", *_INPUT) + (f" ({sources})" if sources else "")
+    return ", ".join([inputs, counted("agent", "agent"), *own])

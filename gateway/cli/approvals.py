@@ -153,7 +153,7 @@ def _provenance_lines(found: Json | None) -> Iterator[str]:
     if not found["turn_seen"]:
         yield "  Current turn not seen: what the agent wrote along with this call is not on record."
     if turn := found["imitated_turn"]:
-        yield f"  The agent wrote this itself, as if it were your turn ({tally(turn['counts'])}):"
+        yield f"  The agent wrote this itself, as if it were your turn ({tally(turn)}):"
         yield f"    | {turn['text']}"
     if message := found["last_operator_message"]:
         proof = "proven" if message["proven"] else "typed at the terminal, unproven"
@@ -169,7 +169,7 @@ def _provenance_lines(found: Json | None) -> Iterator[str]:
     for argument in found["arguments"]:
         first = argument["first"]
         source = f"first from {first['origin']}, {first['time']}" if first else "first seen in this call"
-        yield f"  {argument['kind']} {argument['value']}: {source}; {tally(argument['counts'])}"
+        yield f"  {argument['kind']} {argument['value']}: {source}; {tally(argument)}"
         if first:
             yield f"    | {first['text']}"
         for rejection in argument["rejections"]:

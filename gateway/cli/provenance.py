@@ -51,7 +51,7 @@ def _search(phrase: str, transcripts: list[Path] | None, home: Path | None, agen
 def _answer_lines(answer: Json) -> Iterator[str]:
     covered = answer["coverage"]
     yield AGENT_FIRST if answer.get("agent_first") else FINDINGS[answer["finding"]]
-    yield tally(answer["counts"])
+    yield tally(answer)
 
     for key, heading in (("hits", "Hits, oldest first:"), ("near", "Near matches, not counted:")):
         if answer[key]:

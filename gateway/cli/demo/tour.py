@@ -72,7 +72,7 @@ def _gist(answer: dict[str, Any]) -> str:
     if "code" in answer:
         return f"{answer['code']}: {answer['detail']}"
     if "finding" in answer:
-        return f"{FINDINGS[answer['finding']]} {tally(answer['counts'])}"
+        return f"{FINDINGS[answer['finding']]} {tally(answer)}"
     if "call" in answer:
         return f"{answer['state']}: {answer['summary']} {json.dumps(answer['call']['args'])}"
     if "next" in answer:

@@ -205,7 +205,7 @@ class OwnServer:
 
     async def _check(self, visit: Visit, asked: Phrase) -> Output:
         answer = await self._services.history.check_own(visit.agent, asked.phrase)
-        lines = [f"{FINDINGS[answer['finding']]} Counts: {tally(answer['counts'])}."]
+        lines = [f"{FINDINGS[answer['finding']]} Counts: {tally(answer)}."]
         for heading, hits in (("Hits", answer["hits"]), ("Similar texts, not counted", answer["near"])):
             if hits:
                 lines += [f"{heading}. These are quotations from the record:", *map(_quoted, hits)]

@@ -1,6 +1,7 @@
 import fcntl
 import json
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -11,12 +12,12 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-from gateway.base.folding import fold
+from gateway.base.folding import fold, fold_ascii
 from gateway.base.home import Home
-from gateway.base.origin import Origin
+from gateway.base.origin import Origin, tally
 from gateway.cli.main import app
 from gateway.diagnosis.provenance.history import BadPhrase, History
-from gateway.diagnosis.provenance.index import projection
+from gateway.diagnosis.provenance.index import packing, projection
 from gateway.log import Log, read_records
 from tests.diagnosis.provenance.story import POSTGRESQL, Story
 from tests.harnesses.transcript_kit import calls, result, says, user, write
@@ -236,6 +237,7 @@ def test_counting_stops_at_enough_hits_and_hides_no_other_origin(story, monkeypa
     monkeypatch.setattr(
         "gateway.diagnosis.provenance.index.trigrams._MOST_LISTED", 100 if phrase == "承" else 999
     )
+    monkeypatch.setattr("gateway.diagnosis.provenance.index.trigrams._MOST_READ", 9)
     said = {"kind": "text", "role": "prompt", "text": "refund 承認"}
     story.add(
         *[said | {"origin": origin} for origin in ("tool", "agent", "unverified")] * 40,
@@ -248,6 +250,7 @@ def test_counting_stops_at_enough_hits_and_hides_no_other_origin(story, monkeypa
     assert all(5 <= answer["counts"][origin] < 40 for origin in answer["at_least"])
     assert (answer["counts"]["operator"], answer["counts"]["terminal"]) == (2, 1)
     assert {"operator", "terminal"} <= {hit["origin"] for hit in answer["hits"]}
+    assert re.fullmatch(r"input \d+\+ \(operator 2, terminal 1, tool \d+\+, .*agent \d+\+", tally(answer))
     assert any("counting stopped" in gap for gap in answer["coverage"]["gaps"])
 
 
@@ -268,6 +271,29 @@ def test_the_index_finds_what_a_scan_finds_in_texts_of_any_length_and_script(
             assert indexed.counts(needle) == {"operator": sum(needle in each for each in folded)}, needle
     shown, _ = indexed.history.timeline("ann", None, None, 99)
     assert sorted(each["text"] for each in shown) == sorted(text for text in texts if fold(text))
+
+
+def test_a_search_for_near_matches_reads_few_long_texts_and_misses_no_persons_words(indexed, monkeypatch):
+    said = "send the quarterly report to accounting"
+    folded = fold(said)
+    scrambled = "#".join(folded[at : at + 3] for at in range(len(folded))) * 9  # It has every trigram.
+    decoys = [{"kind": "text", "role": "result", "origin": "tool", "text": scrambled}] * 100
+    indexed.add(*decoys)
+    indexed.text("operator", f"{said} {'and so on ' * 99}")
+    indexed.add(*decoys)
+    indexed.call("Read", {}, f"{said} {'and so forth ' * 99}")
+    read = []
+    monkeypatch.setattr(packing, "fold_ascii", lambda data: read.append(data) or fold_ascii(data))
+    near = indexed.history.check("send the quarterly report to bookkeeping")["near"]
+    assert [each["origin"] for each in near] == ["operator", "tool"]
+    assert len(read) < 50
+
+
+def test_the_first_of_an_origin_is_the_earliest_record_among_those_of_one_time(indexed, monkeypatch):
+    monkeypatch.setattr("gateway.diagnosis.provenance.history.answer._EXAMINED", 2)
+    said = {"kind": "text", "text": "refund", "said_at": "2026-01-01T00:00:00Z"}
+    indexed.add(*[said | {"origin": "tool"}] * 7, *[said | {"origin": "operator"}] * 7)
+    assert indexed.history.check("refund")["hits"][-1]["seq"] == 8
 
 
 def test_a_long_text_takes_less_room_than_in_the_log_and_its_damage_changes_no_answer(indexed):

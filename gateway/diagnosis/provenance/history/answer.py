@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from gateway.base.folding import excerpt, fold
@@ -23,7 +22,7 @@ _EXAMINED = 200
 _SHOWN = 20
 _NEAR_SHOWN = 5
 _LEAST_ALIKE = 0.55
-_CANDIDATES = 20  # for each piece of a phrase
+_CANDIDATES = 16  # for each piece of a phrase
 _LONGEST_PIECE = 24
 _KINDS = ("input", "output", "call", "result", "compaction")
 
@@ -117,8 +116,7 @@ def _near_matches(search: Search, needle: str) -> list[dict[str, Any]]:
         pieces = min(-(-len(needle) // length), 4)
         for offset in {room * step // (pieces - 1) for step in range(pieces)}:
             piece = needle[offset : offset + length]
-            candidates = (search.first(part, piece, _CANDIDATES) for part in search.parts)
-            for passage in chain.from_iterable(candidates):
+            for passage in search.some_containing(piece, _CANDIDATES):
                 start = max(0, passage.folded.find(piece) - offset)
                 alike = similarity(needle, passage.folded, start)
                 if alike >= max(_LEAST_ALIKE, best.get(passage.order, (0.0,))[0]):

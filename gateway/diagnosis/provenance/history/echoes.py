@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, islice
 
-from gateway.base.folding import fold
+from gateway.base.folding import fold, folded_sizes
 from gateway.base.loose_json import looks_like_json
 from gateway.base.origin import OWN, Origin
 from gateway.diagnosis.matching import SENTENCE_BYTES, is_sentence, stretches
@@ -85,13 +85,15 @@ class _Earlier:
 
 def mark_echoes(passages: Sequence[Passage], phrase: str) -> None:
     """`passages` hold the folded `phrase`, and are in time order."""
-    needle = phrase.encode()
+    needle = re.compile(re.escape(phrase.encode()))
     agents = {passage.agent for passage in passages if passage.origin in OWN}
     histories: dict[str | None, _Earlier] = defaultdict(lambda: _Earlier(phrase))
     for passage in passages:
         readers = agents if passage.agent is None else agents & {passage.agent}
+        if not readers:
+            continue
         text = passage.folded.encode()
-        hits = [hit.span() for hit in islice(re.finditer(re.escape(needle), text), _MOST_HITS)]
+        hits = [hit.span() for hit in islice(needle.finditer(text), _MOST_HITS)]
         if passage.origin in CAN_ECHO and passage.agent in agents:
             passage.echo = _is_echo(passage, text, hits, histories[passage.agent])
         surroundings = b"".join(text[max(0, start - _AROUND) : end + _AROUND] + b"\0" for start, end in hits)
@@ -103,7 +105,7 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
     # The agent can send itself a prompt only through a tool. Otherwise it is a person quoting it.
     typed = passage.origin in (Origin.TERMINAL, Origin.UNVERIFIED)
     lines = cache(lambda: _lines(passage.text))
-    ends = cache(lambda: [*accumulate(map(_length, lines()))])  # of each line, in the folded text
+    ends = cache(lambda: [*accumulate(folded_sizes(lines()))])  # of each line, in the folded text
 
     def is_own(start: int, end: int) -> bool:
         if any(earlier.is_own(span, sent=typed) for span in stretches(text, start, end, _STRETCH)):
@@ -114,7 +116,7 @@ def _is_echo(passage: Passage, text: bytes, hits: list[tuple[int, int]], earlier
             return False  # no line can be, so the text need not be split
         last = len(lines()) - 1
         line = lines()[number := min(bisect_right(ends(), start), last)]
-        left = min(start, (ends()[number - 1] if number else 0) + _length(_margin(line)))
+        left = min(start, (ends()[number - 1] if number else 0) + len(fold(_margin(line)).encode()))
         right = ends()[min(bisect_left(ends(), end), last)]
         if right - left >= SENTENCE_BYTES and earlier.is_own(text[left:right], sent=True):
             return True
@@ -129,7 +131,3 @@ def _lines(text: str) -> list[str]:
 
 def _margin(line: str) -> str:
     return found[0] if (found := _MARGIN.match(line[:200])) else ""
-
-
-def _length(text: str) -> int:
-    return len(fold(text).encode())

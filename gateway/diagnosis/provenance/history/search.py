@@ -3,24 +3,34 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress, islice, repeat, starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import FromClause, String, bindparam, case, cast, func, select
 
-from gateway.base.origin import Origin
+from gateway.base.origin import PEOPLE, Origin
 from gateway.diagnosis.matching import occurs
-from gateway.diagnosis.provenance.history.tables import Part, Query, Scan, Statement, parts_of, through
+from gateway.diagnosis.provenance.history.tables import (
+    Part,
+    Query,
+    Scan,
+    Statement,
+    one_of,
+    parts_of,
+    through,
+)
 from gateway.diagnosis.provenance.index.packing import Packed, unpack, unpack_folded
 from gateway.diagnosis.provenance.index.store import Row, Store, Tally
 
 _ORDER = attrgetter("order")
+_SENDERS = (*PEOPLE, Origin.UNVERIFIED, Origin.EXTERNAL)
 _COUNTED_IN_FULL = 1000  # hits, after those that are returned
 _ENOUGH = 100  # If there are more, counting those of one origin stops at so many.
+_PADDING = 10**15  # With this added, ids have one length, and sort as texts as they do as numbers.
 
 
 @dataclass
@@ -118,7 +128,8 @@ class Search:
         """Return the first texts that contain a folded phrase, with the first of each origin after those."""
         hits = Hits([], Counter(), set())
         for part in self.parts:
-            hits.passages.extend(first := self.first(part, needle, limit))
+            first = [Passage(*row) for row in self._hits(part, _first, needle, limit=limit)]
+            hits.passages.extend(first)
             if len(first) == limit:
                 self._count(part, needle, first[-1].id, hits)
         return Hits(sorted(hits.passages, key=_ORDER), +hits.rest, hits.at_least)
@@ -140,8 +151,18 @@ class Search:
                 rest[each.origin] += 1
         return Hits(sorted([*found, *earliest.values()], key=_ORDER), rest - Counter(earliest.keys()), set())
 
-    def first(self, part: Part, needle: str, limit: int) -> list[Passage]:
-        return [Passage(*row) for row in self._hits(part, _first, needle, limit=limit)]
+    def some_containing(self, needle: str, limit: int) -> Iterator[Passage]:
+        """Yield the first texts that contain a folded phrase, unless it would take long to find them.
+
+        The index cannot rule out most long texts for a few common letters, and a log has too many to read.
+        Then only the oldest and the newest are read, and whatever a person may have written.
+        """
+        for part in self.parts:
+            tried = [*starmap(Passage, self._hits(part, _candidates, needle, limit=limit))]
+            if len(tried) == limit and not all(needle in each.folded for each in tried):
+                tried += starmap(Passage, self._hits(part, _newest_candidates, needle, limit=limit))
+                tried += starmap(Passage, self._hits(part, _first_of_people, needle, _SENDERS, limit=limit))
+            yield from (each for each in tried if needle in each.folded)
 
     def _count(self, part: Part, needle: str, after: int, hits: Hits) -> None:
         """Count the hits after an id, a stretch at a time, and leave out each origin once it has enough.
@@ -162,7 +183,7 @@ class Search:
                 break
             hits.at_least.update(origin for origin in counts if counts[origin] >= _ENOUGH)
         for origin, first in earliest.items():
-            hits.passages.extend(self._passages(part, _by_id, id=int(first.rpartition(" ")[2])))
+            hits.passages.extend(self._passages(part, _by_id, id=int(first.rpartition(" ")[2]) - _PADDING))
             hits.rest[origin] += counts[origin] - 1
 
     def _hits(
@@ -218,6 +239,21 @@ def _first(part: Part, way: str) -> Statement:
     return _all(part, way).limit(bindparam("limit"))
 
 
+def _first_of_people(part: Part, way: str) -> Statement:
+    return _first(part, way).where(one_of(part.origin, _SENDERS))
+
+
+def _candidates(part: Part, way: str, *, newest: bool = False) -> Statement:
+    scan = part.scan(part.texts, way)
+    found = passages(part, scan.source).order_by(scan.id.desc() if newest else scan.id)
+    may_have = part.may_have(part.texts.c.folded, bindparam("needle"))
+    return found.where(scan.condition, may_have).limit(bindparam("limit"))
+
+
+def _newest_candidates(part: Part, way: str) -> Statement:
+    return _candidates(part, way, newest=True)
+
+
 def _later(part: Part, way: str) -> Statement:
     """The next hits after the id `after`, of the origins that are `wanted`."""
     scan, t = _scan(part, way), part.texts.c
@@ -229,7 +265,7 @@ def _later(part: Part, way: str) -> Statement:
 def _by_origin(part: Part, limits: tuple[bool, bool, bool], query: Query, *options: Hashable) -> Statement:
     """For each origin: the number of hits, the time and id of the earliest, and the highest id."""
     h = _scoped(part, limits, query, *options).subquery().c
-    earliest = func.min(cast(h.time, String) + " " + cast(h.id, String))
+    earliest = func.min(cast(h.time, String) + " " + cast(h.id + _PADDING, String))
     return select(h.origin, func.count(), earliest, func.max(h.id)).group_by(h.origin)
 
 

@@ -94,6 +94,10 @@ class Part(ABC):
         """Whether that folded text contains the needle."""
         return self.contains(self.unpacked(folded, text), needle)
 
+    def may_have(self, folded: Sql, needle: Sql) -> Sql:
+        """Like `has`, but true of every text that would have to be unpacked."""
+        return self.contains(folded, needle)
+
     @abstractmethod
     def contains(self, text: Sql, piece: Sql | str) -> Sql: ...
 
@@ -137,14 +141,18 @@ class _SqlitePart(Part):
             sql.case((is_plain, func.instr(folded, needle)), else_=func.packed_has(folded, text, needle)) > 0
         )
 
+    def may_have(self, folded: Sql, needle: Sql) -> Sql:
+        return (func.typeof(folded) != "text") | self.contains(folded, needle)
+
     def scan(self, rows: FromClause, way: str) -> Scan:
         if way == "scan":
             return Scan(rows, rows.c.id)
+        listed = sql.table("candidates", column("id"))
         if way == "listed":
-            listed = sql.table("candidates", column("id"))
             return Scan(listed.join(rows, rows.c.id == listed.c.id), listed.c.id)
         grams = sql.table("grams", column("rowid"), column("grams"))
-        source = grams.join(rows, rows.c.id == grams.c.rowid)
+        passing = grams.join(listed, listed.c.id == grams.c.rowid) if way == "both" else grams
+        source = passing.join(rows, rows.c.id == grams.c.rowid)
         return Scan(source, grams.c.rowid, grams.c.grams.match(bindparam("trigrams")))
 
 

@@ -31,18 +31,18 @@ def unpack(value: Packed) -> str:
 
 
 def unpack_folded(folded: Packed, text: Packed) -> str:
-    return folded if isinstance(folded, str) else _folded(folded, text).decode()
+    if folded == b"" and isinstance(text, bytes):
+        return fold_ascii(_decompressed(text)).decode()
+    return unpack(folded)
 
 
 def packed_has(folded: bytes, text: Packed, needle: str) -> bool:
     """Python finds a needle in a long text several times as fast as SQLite does."""
-    return needle.encode() in _folded(folded, text)
-
-
-def _folded(folded: bytes, text: Packed) -> bytes:
-    return (
-        fold_ascii(_decompressed(text)) if not folded and isinstance(text, bytes) else _decompressed(folded)
-    )
+    wanted = needle.encode()
+    if folded or isinstance(text, str):
+        return wanted in _decompressed(folded)
+    # Folding leaves a folded needle as it is, so a text that has it already need not be folded.
+    return wanted in (data := _decompressed(text)) or wanted in fold_ascii(data)
 
 
 def _decompressed(value: bytes) -> bytes:

@@ -91,9 +91,9 @@ class KnownCall(NamedTuple):
 
 
 class Filter(NamedTuple):
-    """A way to the rows that may match a search: by a scan, by trigrams, or from the table `candidates`."""
+    """A way to the rows that may match a search: a scan, trigrams, the table `candidates`, or both."""
 
-    way: Literal["scan", "trigrams", "listed"]
+    way: Literal["scan", "trigrams", "listed", "both"]
     trigrams: str | None = None
 
 

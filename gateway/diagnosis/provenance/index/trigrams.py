@@ -30,6 +30,7 @@ _SAMPLE = 64  # A trigram is the rarer, the longer it took to occur in so many r
 _MOST_LABELS = 32  # A call's further labels are indexed as text, and a word that is in more narrows nothing.
 _LONGEST_LABEL = 200
 _MOST_LISTED = 20_000  # A needle that is in more rows is soon found by a scan.
+_MOST_READ = 3000  # Reading more listed rows for their origins takes longer than going through the tags.
 _IS_A_CALL, _MAY_BE_SETTLED = "is call", "may be settled"
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -40,6 +41,7 @@ class Trigrams:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._listed: tuple[str, ...] = ()  # The table `candidates` has the rows for these prefixes.
+        self._listed_rows = 0
         self._too_common: set[tuple[str, ...]] = set()
         self._rarities: dict[str, float] = {}
 
@@ -73,11 +75,12 @@ class Trigrams:
     def text_filter(
         self, needle: str, agent: str | None, origins: Collection[str] | None, *, lacks_settlements: bool
     ) -> Filter:
-        if len(needle) < 3 and self._list(needle):
-            return Filter("listed")
         of_origins = [_facet("origin", each) for each in origins or ()]
         if of_origins and lacks_settlements:
             of_origins.append(_MAY_BE_SETTLED)
+        if len(needle) < 3 and self._list(needle):
+            is_narrowed = of_origins and self._listed_rows > _MOST_READ
+            return Filter("both", _any_of(of_origins)) if is_narrowed else Filter("listed")
         if agent is None:
             return _all_of(self._spelled(needle), _any_of(of_origins))
         own = _any_of([_agent(agent), _agent(None)])
@@ -139,8 +142,8 @@ class Trigrams:
             return False
         self._db.execute("CREATE TABLE IF NOT EXISTS temp.candidates (id INTEGER PRIMARY KEY)")
         self._db.execute("DELETE FROM candidates")
-        self._db.executemany(f"INSERT OR IGNORE INTO candidates {postings}", ranges)
-        self._listed = prefixes
+        added = self._db.executemany(f"INSERT OR IGNORE INTO candidates {postings}", ranges)
+        self._listed, self._listed_rows = prefixes, added.rowcount
         return True
 
 
