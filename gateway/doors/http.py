@@ -94,7 +94,7 @@ class HttpDoor:
         session = visit.agent
         try:
             session = visit.session
-            if own_login is None and name in self._services.settings.models:
+            if own_login is None and (named := self._services.settings.upstreams.get(name)) and named.model:
                 raise Problem(404, "unknown_upstream", f"This upstream is a model; it is at /model/{name}.")
             headers = {key: value for key, value in exchange.headers.items() if key not in (own_login or ())}
             sent = _Sent(name, session, exchange.method, path, query, headers)

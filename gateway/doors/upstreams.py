@@ -6,7 +6,8 @@
 """
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from typing import Generic, TypeVar
 
 import aiohttp
@@ -23,6 +24,7 @@ from gateway.upstream.http.urls import BaseUrl, Headers, Target
 from gateway.upstream.oauth.login import Login
 
 T = TypeVar("T")
+_Sending = AbstractAsyncContextManager[aiohttp.ClientResponse]
 
 _CHANGED = "The upstream's settings have just changed. The call did not run; repeat it."
 # The body is sent on decompressed. A session is a credential, and the rest would lead around the gateway.
@@ -61,30 +63,34 @@ class HttpUpstream:
                 detail = f"The gateway sets the parameter {quoted(name)}; leave it out."
                 raise Problem(400, "fixed_parameter", detail)
 
-    @asynccontextmanager
-    async def send(
+    def send(
         self,
         session: aiohttp.ClientSession,
         method: str,
         url: URL,
         headers: Mapping[str, str],
         content: bytes,
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """A login's token is not among `added`, so that an approval outlasts a refresh."""
-        if self.login:
-            headers = await self.login.authorize(headers)
-        async with client.send(
-            session, method, url, headers, content, self.timeout, tls=self._tls
-        ) as response:
-            if self.login:
-                self.login.answered(response)
-            yield response
+    ) -> _Sending:
+        send = partial(
+            client.send, session, method, url, content=content, patience=self.timeout, tls=self._tls
+        )
+        return _logged_in(self.login, send, headers) if self.login else send(headers)
 
     def reply_headers(self, response: aiohttp.ClientResponse, asked: URL, gateway_url: str) -> Headers:
         """`gateway_url` is where the agent reaches this upstream."""
         # An upstream must not open the gateway to web pages.
         kept = headers_to_relay(response, _DROPPED_FROM_REPLIES, "access-control-")
         return self.base.rewrite_links(asked, gateway_url, response.status, kept)
+
+
+@asynccontextmanager
+async def _logged_in(
+    login: Login, send: Callable[[Mapping[str, str]], _Sending], headers: Mapping[str, str]
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    """A login's token is not among an upstream's `added`, so that an approval outlasts a refresh."""
+    async with send(await login.authorize(headers)) as response:
+        login.answered(response)
+        yield response
 
 
 class PerUpstream(Generic[T]):

@@ -202,6 +202,8 @@ class Parts:
         open_calls, releases = OpenCalls(), Releases(self.holds, state)
         pipeline = self._build_pipeline(open_calls, holding, regrounding)
         texts = Texts(pipeline, holding, releases)
+        # Only the model door can report again what another door has recorded.
+        pipeline.readers.append(lambda entry: texts.recent.saw(entry) if self.settings.has_models else None)
 
         # What the last run left half done.
         read_recent = partial(read_tail, home.log, gateway_chain(settings), _RECOVERY_BYTES)

@@ -149,7 +149,6 @@ class Texts:
         self.authors = PromptAuthors()
         self.recent = RecentRecords()
         self._pipeline.watchers.append(self.authors.saw)
-        self._pipeline.readers.append(self.recent.saw)
 
     async def input(self, channel: str, sender: str, text: str) -> InputRecord:
         """Screens and records an input. Returns the record, which has `hold` if the text is held."""

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -201,6 +202,10 @@ class Settings(Section):
     @property
     def models(self) -> dict[str, ModelApi]:
         return {name: upstream.model for name, upstream in self.upstreams.items() if upstream.model}
+
+    @property
+    def has_models(self) -> bool:
+        return any(map(attrgetter("model"), self.upstreams.values()))
 
     @property
     def secrets(self) -> frozenset[str]:

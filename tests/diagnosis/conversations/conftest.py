@@ -5,7 +5,11 @@ import pytest
 from tests.diagnosis.conversations.talk_kit import POLICY, SYSTEM, Talk
 from tests.rig.pipeline import PipelineRig
 
-SETTINGS = "wait: 0s\nchannels: {chat: {operators: [ann]}}"
+SETTINGS = """\
+wait: 0s
+channels: {chat: {operators: [ann]}}
+upstreams: {llm: {model: {url: "http://127.0.0.1:1"}}}  # The tests play the door's part, so nothing is sent.
+"""
 
 
 @pytest.fixture
