@@ -50,7 +50,8 @@ class Relay:
         if not 200 <= response.status < 600:
             raise Refusal.outcome_unknown(f"the upstream answered with the status {response.status}")
         self._status = response.status
-        self._headers = [self._call, *((name, scrubber.whole(value)) for name, value in headers)]
+        values = _scrubbed([value for _, value in headers], scrubber)
+        self._headers = [self._call, *zip([name for name, _ in headers], values, strict=True)]
         chunks: AsyncIterator[bytes] = response.content.iter_any()
         chunks = inflated(chunks) if is_compressed(response) else chunks
         kind = response.content_type  # Some servers do not label their streams.
@@ -142,6 +143,6 @@ class Relay:
             listener(data)
 
 
-def _scrubbed(events: list[bytes], scrubber: Scrubber) -> list[bytes]:
-    together = b"".join(events)  # One search is enough, unless the key is there.
-    return events if scrubber.whole(together) == together else [*map(scrubber.whole, events)]
+def _scrubbed(texts: list[bytes], scrubber: Scrubber) -> list[bytes]:
+    together = b"\n".join(texts)  # One search is enough, unless the key is there.
+    return texts if scrubber.whole(together) == together else [*map(scrubber.whole, texts)]
