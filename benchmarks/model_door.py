@@ -106,7 +106,7 @@ def _compare(servers: Servers, dialect: Dialect, places: dict[str, tuple[int, st
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=30, help="each adds 2 KB to the history")
+    parser.add_argument("--turns", type=int, default=60, help="each adds 2 KB to the history")
     parser.add_argument("--alone", action="store_true", help="leave LiteLLM out, for a quick run")
     given = parser.parse_args()
     peers.enter_namespaces(*(() if given.alone else ["litellm"]))
