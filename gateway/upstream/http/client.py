@@ -35,7 +35,7 @@ class _Connection(ResponseHandler):
 
 def new_session(connector: aiohttp.TCPConnector | None = None) -> aiohttp.ClientSession:
     connector = connector or aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS)
-    connector._factory = partial[ResponseHandler](_Connection, loop=asyncio.get_running_loop())
+    connector._factory = partial(_Connection, loop=asyncio.get_running_loop())  # type: ignore[assignment]
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
