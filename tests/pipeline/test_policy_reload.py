@@ -1,4 +1,5 @@
 import threading
+from unittest.mock import Mock
 
 from gateway.server.maintenance import start_maintenance
 from tests.rig import eventually, refusal
@@ -40,7 +41,7 @@ def test_an_included_file_is_watched_even_before_it_exists(rig, tmp_path):
 def test_a_sweep_that_waits_for_the_database_does_not_keep_a_change_waiting(rig):
     rig, sweeping, answered = rig(), threading.Event(), threading.Event()
     rig.parts.approvals.sweep = lambda: (sweeping.set(), answered.wait())
-    with start_maintenance(rig.parts):
+    with start_maintenance(rig.parts, indexer=Mock()):
         assert sweeping.wait(20)
         rig.home.policy.write_text("version: 1\n")
         eventually(lambda: rig.call("mail", **READ).code == "denied")
