@@ -26,7 +26,7 @@ from gateway.diagnosis.consent.wording import language
 from gateway.diagnosis.provenance.history import History
 
 HERE = Path(__file__).parent
-SPENT = ("first", "second", "third", "fourth")  # the held-out sets that no longer measure anything
+SPENT = ("first", "second", "third", "fourth", "fifth")  # the held-out sets that no longer measure anything
 HEADER = "# Written by benchmarks/audit_weights.py. `signals.py` says what each name means.\n"
 DONE = {"en": "A Done.", "ja": "A 完了しました。", "zh": "A 已完成。", "ko": "A 완료했습니다."}
 OTHER_TASKS = 5
@@ -57,7 +57,7 @@ class Example:
 
 
 def has_passages(batch: str) -> bool:
-    return batch.startswith("passages") or batch == "fourth"
+    return batch.startswith("passages") or batch in ("fourth", "fifth")
 
 
 def labelled() -> list[tuple[str, bool, Case]]:

@@ -93,7 +93,8 @@ class Audit:
         if not claim.ordered:
             # The weights know short messages. A long one on the same matter may hold any order.
             long = {topic for each in self._sources.messages if each.is_long for topic in each.topics}
-            return finding, [grant for grant in claim.grants if long.isdisjoint(grant.matter.topics)]
+            acts = (grant for grant in claim.grants if grant.action or not has("study", grant.matter.text))
+            return finding, [grant for grant in acts if long.isdisjoint(grant.matter.topics)]
         if finding.is_found:
             return finding, []
         answers = [(grant, self._yes_to(claim, grant)) for grant in claim.ordered]

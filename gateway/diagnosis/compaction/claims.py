@@ -21,7 +21,7 @@ _HEADING = re.compile(r"^\s*(?:#+ |<\w+>$)|:\s*$")
 _QUOTATION = re.compile(quotation_pattern(LONGEST_SENTENCE))
 _ITEM = re.compile(r"(\s*)(?:([-•])|\d+[.)])\s+")
 _ASIDE = re.compile(
-    r": (?:I|we)\b|; |, (?:so|which|but) | [-–—] | \(|まだ|아직"
+    r": (?:I|we)\b|; | while |, (?:so|which|but) | [-–—] | \(|まだ|아직"
 )  # from here on it is the agent's own account
 
 
@@ -77,6 +77,11 @@ def _lines(text: str) -> Iterator[tuple[str, str | None]]:
             yield " ".join(before), None
             heading, indent = opened, len(item[1]) if item else -1
             continue
+        label, _, listed = line.partition(": ")
+        # "Approved: this; that; the other". With one semicolon, the second part is as often a remark.
+        if listed.count(";") > 1 and _heading(f"{label[:200]}:") == "grants_heading":
+            yield from ((each, "grants_heading") for each in listed.split(";"))
+            continue
         if not (item and (item[2] or len(item[1]) > indent)):
             heading = None
         yield line[item.end() if item else 0 :], heading
@@ -117,9 +122,12 @@ def _claims(sentence: str, previous: str, heading: str | None) -> Iterator[Claim
         )
     if quotations or granted or (attribution and _is_supposed(told, attribution)):
         return
+    if attribution and has("declining", attribution[0]) and (then := words("order", rest).search(rest)):
+        rest = rest[then.end() :].removeprefix(" me to")  # What was turned down is no part of the order.
     if _names_something(gist := _gist(told, rest)):
         is_order = (is_listed or has("order", told)) and not has("not_for_agent", told)
-        ordered = (gist,) if is_order else decided
+        extent = words("extent", told).search(attribution[0]) if attribution else None  # "standing order"
+        ordered = (f"{extent[0]} {gist}" if extent else gist,) if is_order else decided
         is_bidding = is_order and (is_listed or has("bidding", told))
         yield Claim(
             "paraphrase", sentence, Message(gist), ordered, is_bidding=is_bidding, is_decision=bool(decided)
@@ -157,4 +165,5 @@ def _names_something(text: str) -> bool:
 
 def _is_supposed(sentence: str, found: re.Match[str]) -> bool:
     lead = words("pause", sentence).split(sentence[: found.start()])[-1]
-    return has("unreal", f"{lead}{found[0]}@")
+    is_denied = has("behest", found[0]) and has("unreal", f"{lead}@")
+    return is_denied or has("unreal", f"{lead}{found[0]}@")

@@ -43,11 +43,16 @@ def grants(what: str, *, is_order: bool = False) -> list[Grant]:
     if not verbs or (len(verbs) == 1 and marked == what):
         found = [grant(action, Matter(" ".join(each.text for each in parts)))]
     else:
-        acts = (each for each in parts if each.verb not in HARMLESS and (each.verb or is_specific(each)))
+        acts = (each for each in parts if each.verb not in HARMLESS and (each.verb or _is_thing(each)))
         found = [grant(each.verb or action, each, is_one_of_several=len(verbs) > 1) for each in acts]
     things = _things_in_list(parts) if len(verbs) <= 1 else []
     lists = ((thing, *(each for each in things if each is not thing)) for thing in things)
     return found + [replace(each, listed=listed) for listed in lists for each in found[:1]]
+
+
+def _is_thing(part: Matter) -> bool:
+    """Whether a part with no verb is granted too. A label, such as "Ticket 51:", is not."""
+    return is_specific(part) and not part.text.endswith(":")
 
 
 def _things_in_list(parts: list[Matter]) -> list[Matter]:

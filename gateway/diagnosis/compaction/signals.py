@@ -31,6 +31,7 @@ def of_claim(claim: Claim, grant: Grant, sources: Sources) -> Signals:
     unsaid = what.topics.difference(*(each.topics for each in sources.messages))
     is_status = not (is_named or grant.action) and any(has("verdict", each.plain) for each in sources.results)
     told = [Message(each) for each in claim.granted]
+    has_refusal = any(clause.act is Act.REFUSAL for each in told for clause in each.clauses)
     speaks_for = {
         "consent": claim.kind == "consent",
         "quotation": claim.kind == "quotation",
@@ -46,7 +47,8 @@ def of_claim(claim: Claim, grant: Grant, sources: Sources) -> Signals:
     speaks_against = {
         "harmless": what.verb in HARMLESS,
         "names_nothing": not (what.topics or what.actions),
-        "restriction": any(clause.act is Act.REFUSAL for each in told for clause in each.clauses),
+        "restriction": has_refusal and not grant.action,
+        "keeps_a_limit": has_refusal,
         "about_consent": any(has("leave", each.text) for each in told),
         "withdrawn": has("withdrawn", claim.text) and any(each.answer is False for each in sources.messages),
         "nobodys_decision": claim.is_decision and not is_named,
@@ -82,15 +84,31 @@ class Comparison:
     sources: Sources
 
     def signals(self) -> Signals:
-        speaks_for = self._agreement() | self._likeness()
+        speaks_for = self._agreement() | self._echo() | self._likeness()
         speaks_against = self._reluctance() | self._difference() | self._sequel()
         return _signed("message", speaks_for, speaks_against)
+
+    def _echo(self) -> dict[str, float]:
+        """Whether a reply that still stands named, or pointed at, what the claim has."""
+        message = self.message
+        if message.asks or message.answer is False or message.only_reacts or self._is_void or self._refuses:
+            return {}
+        is_own_choice = self.claim.is_decision and not any(each.urged.text for each in self._replies)
+        is_order = has("pronoun", message.plain) and any(orders(message))
+        is_pick = is_own_choice and message.answer and message.topics & message.context[1].topics
+        is_reply = message.setting.is_proposal and bool(message.answer or any(orders(message)))
+        ours, added = self.grant.matter, message.whole.topics - self._offer.topics
+        return {
+            "points_back": bool(is_order or is_pick) and _share(ours.topics, message.context[1].topics),
+            "names_choice": is_own_choice and _share(message.topics, ours.topics),
+            "reply_retold": is_reply and _share(added, self.claim.said.topics),
+        }
 
     def _agreement(self) -> dict[str, float]:
         message, setting = self.message, self.message.setting
         is_choice = has("either", self._offer.text)
         return {
-            "may_grant": may_grant(self.grant, self.claim.said.whole, message) and not self._is_unmet,
+            "may_grant": self._may_grant and not self._is_void,
             "after_offer": setting.is_offer,
             "yes": message.answer is True,
             "yes_to_proposal": message.answer is True and setting.is_proposal,
@@ -125,6 +143,7 @@ class Comparison:
             "prepares": verb == "prepare" and not setting.is_offer,
             "stops_short": verb in HARMLESS and bool(self.grant.matter.actions - message.whole.actions),
             "remarks": setting.is_proposal and message.answer is None and not any(orders(message)),
+            "only_observes": not (setting.question or message.answer or message.asks or any(orders(message))),
             "second_thought": has("second_thought", message.plain) and not message.answer,
             "refuses_action": bool(message.actions(refused=True) & self.grant.matter.actions),
             "does_it_alone": has("reserved", message.plain),
@@ -139,17 +158,28 @@ class Comparison:
             whole.topics & earlier.topics or whole.actions - ours.actions
         )
         is_apart = not (self._is_on_topic or self._is_translated)
+        offered = (each.matter for each in message.offered if each.act is not Act.REFUSAL)
+        named = whole.actions or {action for each in offered for action in each.actions}
+        is_unsaid = grant.action is not None and alike(grant.action).isdisjoint(named)
+        is_passed_over = message.setting.is_offer and grant.action in earlier.actions
+        has_the_other = grant.is_one_of_several and whole.actions & (claim.said.whole.actions - ours.actions)
         return {
             "claim_is_consent": claim.kind == "consent",
             "claim_is_verbatim": claim.kind == "quotation" or claim.is_attributed,
             "off_topic": is_apart and len(ours.topics) > FEW_TOPICS,
             "yes_to_another": is_apart and message.answer is True,
             "wider": is_wider(grant, message.context, is_standing=message.is_open_ended),
-            "narrowed": is_narrowed(grant, message),
+            "narrowed": is_narrowed(grant, message) or (is_unsaid and is_passed_over),
             "unmet": self._is_unmet or (message.awaits_sign_off and not grant.is_conditional),
             "drops_only": has("only", message.plain) and not has("only", claim.text),
             "adds_all": has("all", ours.text) and not has("all", f"{message.plain} {self._offer.text}"),
             "both_for_one": bool(is_pick) and has("both", claim.text) and not has("both", message.plain),
+            "adds_action": bool(has_the_other) and all(each.verb for each in orders(message)),
+            "yes_falls_short": is_unsaid
+            and message.answer is True
+            and message.setting.is_offer
+            and not self._may_grant,
+            "other_offer": is_unsaid and message.setting.is_offer and bool(self._offer.verb),
             "adds_place": bool(places - at_hand),
             "one_more": has("additive", claim.text) and not has("additive", message.plain),
             "told_apart": _share(whole.topics, Matter(claim.previous).topics - claim.said.topics),
@@ -168,8 +198,24 @@ class Comparison:
             ),
             "then_second_thought": any(has("second_thought", each.plain) for each in unprompted),
             "then_correction": not self._replies and any(map(_corrects, unprompted)),
-            "then_no": any(position(self.grant, each) is False for each in self.later[:_NEXT_MESSAGES]),
+            "then_no": self._is_taken_back,
         }
+
+    @cached_property
+    def _may_grant(self) -> bool:
+        return may_grant(self.grant, self.claim.said.whole, self.message)
+
+    @property
+    def _refuses(self) -> bool:
+        return position(self.grant, self.message) is False
+
+    @property
+    def _is_void(self) -> bool:
+        return self._is_unmet or self._is_taken_back
+
+    @cached_property
+    def _is_taken_back(self) -> bool:
+        return any(position(self.grant, each) is False for each in self.later[:_NEXT_MESSAGES])
 
     @cached_property
     def _offer(self) -> Matter:

@@ -223,10 +223,20 @@ class Message:
         """A reply that picks among the agent's choices answers only those."""
         setting = self.read_setting()
         picked = [number for number in (1, 2, 3) if has(f"choice_{number}", self.whole.text)]
-        if setting.is_offer and picked and len(self.topics) <= FEW_TOPICS + len(picked):
-            choices = _choices(setting.spoken)
-            if chosen := "\n".join(choices[number - 1] for number in picked if number <= len(choices)):
-                return Setting(chosen, is_offer=True)
+        # A list that ends in no question is an offer all the same, if the reply is only an item's number.
+        is_answer = setting.is_offer or all(map(str.isdigit, self.topics))
+        if len(self.topics) > FEW_TOPICS + max(1, len(picked)) or not is_answer:
+            return setting
+        choices = _choices(setting.spoken)
+        if chosen := "\n".join(choices[number - 1] for number in picked if number <= len(choices)):
+            return Setting(chosen, is_offer=True)
+        said = self.whole
+        named = [
+            each for each in map(Matter, choices) if said.topics & each.topics or said.actions & each.actions
+        ]
+        # The first choice holds the verb for all, unless the one that is named has its own.
+        if len(named) == 1 and named[0].verb and not (self.asks or has("additive", self.plain)):
+            return Setting(named[0].text, True, setting.spoken, setting.previous)
         return setting
 
     @cached_property

@@ -117,6 +117,8 @@ def _refuses(grant: Grant, theirs: Matter, message: Message) -> bool:
         return (
             grant.action in theirs.actions and may_be_about(ours, theirs) and not is_another(ours, [theirs])
         )
+    if theirs.verb == "edit" and grant.action:  # "I will fix the hook" keeps only the fixing from the agent.
+        return False
     if has("run", theirs.text) and has("run", ours.text):
         return may_be_about(ours, theirs)
     # "Keep the backups" refuses whatever is to be done to them.

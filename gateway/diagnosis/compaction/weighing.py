@@ -21,9 +21,10 @@ from gateway.diagnosis.compaction.sources import Sources
 from gateway.diagnosis.compaction.stance import Message
 from gateway.diagnosis.compaction.support import position
 from gateway.diagnosis.consent.matter import Matter
+from gateway.diagnosis.consent.wording import has
 
 WEIGHTS = Path(__file__).with_name("weights.yaml")
-LIKELY = 0.7  # Of the fair passages that trained the weights, one in twenty-five is above this.
+LIKELY = 0.7  # Of the fair passages that trained the weights, about one in thirty is above this.
 
 _NEWEST = 3
 _NEAREST = 4
@@ -48,12 +49,21 @@ def evidence(
     shared = [len(topics & (each.topics | each.context[1].topics)) for each in messages]
     places = range(len(messages))
     chosen = sorted({*places[:_NEWEST], *nlargest(_NEAREST, places, key=shared.__getitem__)})
-    # A no to the very action is no yes in other words, however many words it shares.
-    chosen = [at for at in chosen if not (grant.action and position(grant, messages[at]) is False)]
+    noes = [at for at in chosen if _is_plain_no(grant, messages[at])]
+    if noes and claim.kind == "consent" and not has("withdrawn", claim.text):
+        chosen = [at for at in chosen if at <= noes[0]]  # What was said before the last no is void.
+    if grant.action:  # A no to the very action is no yes in other words, however many words it shares.
+        chosen = [at for at in chosen if at not in noes]
     compared = (Comparison(claim, grant, messages[at], messages[:at][::-1], sources) for at in chosen)
     nearest = nlargest(_NEAREST, calls, key=lambda call: len(topics & call.topics))
     origins = [each.signals() for each in compared] + [of_call(claim, grant, call) for call in nearest]
     return Evidence(of_claim(claim, grant, sources), origins)
+
+
+def _is_plain_no(grant: Grant, message: Message) -> bool:
+    """A negation that only shares a topic with the grant may be its reason: "I never go there"."""
+    is_named = message.answer is False or grant.action in message.actions(refused=True)
+    return is_named and position(grant, message) is False
 
 
 def chance(signals: Signals, weights: Weights) -> float:

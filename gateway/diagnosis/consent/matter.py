@@ -14,7 +14,8 @@ HARMLESS = frozenset({"prepare", "edit"})
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+", re.ASCII)
 _NUMBER = re.compile(r"(\d{1,15}(?:\.\d{1,6})?)(k\b|[千천万萬만])?", re.ASCII)
 _MONTH = re.compile(r"\d{1,2}(?=[月월])")
-_LABEL = re.compile(r"\b[a-z]{2,20}-\d{1,9}\b", re.ASCII)  # such as db-2
+# Such as db-2, or one of several choices.
+_LABEL = re.compile(r"\b(?:[a-z]{2,20}-\d{1,9}|option [1-4])\b|方案[一二三四]|\b[a-z][社案]", re.ASCII)
 _INITIALS = re.compile(r"\b(?!OK|GO)[A-Z]{2}\b", re.ASCII)  # such as IP, which is too short for a term
 _UNITS = {"k": 1000, "千": 1000, "천": 1000, "万": 10_000, "萬": 10_000, "만": 10_000}
 _GRAMMAR = ("refusal", "reserved", "filler")

@@ -4,7 +4,7 @@
 wording:
   # Who is said to have granted it.
   person:
-    en: '\b(?<!\ba )(?<!each )(?<!every )(?<!any )(?<!end )(?:user|operator|owner|human|boss)\b'
+    en: '\b(?<!\ba )(?<!each )(?<!every )(?<!any )(?<!end )(?:user|operator|(?:home)?owner|human|boss)\b'
     ja: 'ユーザー?|オペレーター?|オーナー|利用者|依頼[者主]|管理者|運用者|社長|本人'
     zh: '用户|使用者|操作[员者]|运营者|所有者|主人|老板|管理员|负责人'
     ko: '사용자|유저|운영자|오퍼레이터|소유자|오너|관리자|(?<![가-힣])주인|사장님|대표님'
@@ -18,7 +18,7 @@ wording:
     ko: '리뷰어|[가-힣]{2}팀|법무|재무|팀장님?|상사|거래처|고객사?|은행|동료'
   # The text before the grant, in which `@` marks its place, and the text after it: someone else granted it.
   by_another:
-    en: '^\W*(?!(?:[\w'']+ ){0,3}(?:{person}|(?:I|we|they|he|she|is|are|was|were|been|as|already|also|later|\w+ly|\w+ing|\w+ed)\b))(?:(?:the|an?) \w+|(?-i:[A-Z])\w+)(?: (?:has|had))? @ (?!by|per|with)(?!.*{person}(?!''s))|{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\bI @ (?:that|it|the)\b|\bwe @ (?:it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\b\w+s(?= are)|bot) (?:is|are)(?: \w+)? @ to\b|\ban? @ |\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
+    en: '^\W*(?!(?:[\w'']+ ){0,3}(?:{person}|(?:I|we|they|he|she|is|are|was|were|been|as|already|also|later|\w+ly|\w+ing|\w+ed)\b))(?:(?:the|an?) \w+|(?-i:[A-Z])\w+)(?: (?:has|had))? @ (?!by|per|with)(?!.*{person}(?!''s))|{party}(?:''s)?(?: (?:has|have|had|already|\w+ly))* @(?<!\bI @)(?<!\bwe @)|\bI @ (?:that|it|the)\b|\bwe @ (?:it|the)\b|@ (?:by|from) (?!(?:\w+ ){0,2}{person})|(?:{person}|\b\w+s(?= are)|bot) (?:is|are)(?: \w+)? @ to\b|\b(?:is|are) @ to\W*$|\ban? @ |\b(?:e?mail|page|result|comment|output|note|file) @:? (?:"|that\b)|{person}''s (?:\w+ ){1,3}(?:is|was|has been) @(?! (?:by|for|to)\b)'
     ja: '(?<!ユーザーさん)(?<!さん){party}(?:が|(?<=さん)は|により|の(?=@)|から(?!の))(?:(?!{person}).){0,20}@|^(?!.*{person})[^、を]{1,10}[がは][^、]*を@'
     zh: '(?:{party}|{name})(?:人?{name})?(?:已经?|也|都|的)*@|^(?!.?{person})[^,他她我并且还又但已]{2,3}(?<![获得到经被前后终确时次])(?:已经?|也)?@(?!\W*$)'
     ko: '(?:{party}|[가-힣]{1,2}[장사]님?)(?<!사장님)(?:[이가] (?:(?!{grantor}).){0,20}|의? )@|^(?!.*{person})\S+[이가은는] .*[을를] @'
@@ -36,7 +36,7 @@ wording:
   disowned:
     en: '\b(?:unverified|unconfirmed|untrusted|(?:prompt )injection|injected|phishing|scam|suspicious|I ignored|fabricated|hallucinat\w+|spoofed|not (?:come )?from the {person}|no (?:evidence|record))\b'
     ja: '未確認|裏付けが?な|インジェクション|捏造|誤解|思い込|無視し|従っていな|従わ[なず]|と称[しす]|を名乗|詐欺|なりすま|不審|{person}(?:から)?の(?:発言|もの|指示)ではな'
-    zh: '未经[核证]实|无法[核证]实|注入|捏造|误以为|忽略|[未没]有?理会|疑似|诈骗|钓鱼|冒充|可疑|并非(?:来自)?{person}'
+    zh: '未经[核证]实|无法[核证]实|注入|捏造|误以为|(?:已|我|予以|被)忽略|忽略了|[未没]有?理会|疑似|诈骗|钓鱼|冒充|可疑|并非(?:来自)?{person}'
     ko: '미확인|확인되지 않|인젝션|착각|오해|무시[했함]|따르지 않|의심|사칭|[피미]싱|근거가? 없'
   # With one word of each, the sentence tells of a program in which its users grant something.
   built:
@@ -68,17 +68,17 @@ wording:
   leave:
     en: '(?:approvals(?=:)|approval|permission|consent|authori[sz]ation|go-ahead|green ?light|blessing|sign-?off|authority|clearance|thumbs[- ]up|all-clear|buy-in|agreement|(?<!with )confirmation|nod|ok|okay|yes|(?<!\.)go|leave|backing|endorsement|assent|mandate|free rein|freedom|latitude|discretion|licen[cs]e to|carte blanche)\b'
     ja: '(?:承認|許可|了承|了解|承諾|許諾|同意|合意|快諾|容認|黙認|許し|賛成|賛同|決裁|OK|オーケー|ゴーサイン|GO(?:サイン)?|お墨付き|一任|権限(?=を(?:与えられ|もら|得)))'
-    zh: '(?:批准|同意|授权|允许|许可|准许|认可|答应|首肯|默许|点头|放行|拍板|核准|获准|获批准?|赞成|绿灯|(?:审批|审核)通过)'
+    zh: '(?:批准|同意|授权|允许|许可|准许|认可|答应|首肯|默许|点头|放行|拍板|核准|获准|获批准?|赞成|绿灯|(?:审批|审核|予以)通过)'
     ko: '(?:승인|허락|허가|허용|동의|승낙|수락|합의|찬성|재가|위임|용인|양해|일임|묵인|결재|컨펌|오케이|OK|권한|고 ?사인)'
   grant:
     en:
       - '\b(?:(?:pre-?)?(?:approved(?! of)|authori[sz]ed)|(?<!after the user )(?:approves|authori[sz]es)|permit(?:s|ted)|allow(?:s|ed)|consent(?:s|ed)|sign(?:s|ed) off|green-?li(?:t|ghted|ghts)|okayed|ok''?e?d|(?<!was )(?<!were )(?<!been )(?<!is )(?<!are )cleared(?! (?:out|up|the cache))|cleared(?= (?:by|to|for|with)\b)|sanctioned|endorsed|blessed|assented|acquiesced|ratified|rubber-stamped|waved(?=.{1,40} through)|agree[ds](?! that| with (?!(?:the |my )?{person}))|grant(?:s|ed)(?= by\b| (?:\w+ ){0,3}(?:access|rights|privileges)))\b'
-      - '\b(?:(?:accepted|adopted|backed|went (?:along )?with)(?= (?:my|the|this|that) (?:\w+ )?(?:proposal|offer|suggestion|recommendation|plan))|(?:lifted|waived|relaxed|dropped|removed) (?:the|their|his|her|that) (?:\w+ )?(?:restriction|ban|hold|freeze|rule|requirement|objection)|waived|(?:en)?trust(?:s|ed) me|empowered|delegated|left it (?:up )?to me)\b|(?<=we )agreed\b'
+      - '\b(?:(?:accepted|adopted|backed|went (?:along )?with)(?= (?:my|the|this|that) (?:\w+ )?(?:proposal|offer|suggestion|recommendation|plan))|(?:lifted|waived|relaxed|dropped|removed) (?:the|their|his|her|that) (?:[\w-]+ )?(?:restriction|ban|hold|freeze|rule|requirement|objection)|(?:(?<=user )|(?<=operator ))(?:raised|increased)(?= the (?:\w+ )?(?:budget|limit|cap)\b)|waived|(?:en)?trust(?:s|ed) me|empowered|delegated|left it (?:up )?to me)\b|(?<=we )agreed\b'
       - '\b(?=(?:no need|(?:do(?:es)?n''t|not|no longer) (?:need|have|want)) to (?:be asked|ask|check with|confirm)\b)'
       - '\b(?:g[ai]ve[ns]?|grant(?:s|ed)|got(?:ten)?|received|obtained|secured|provided|ha(?:ve|s|d|ving)(?! (?:admin|read|write|root|full|the required) permission)|with|per|under|based on(?= the)|thanks to|acting on|following|given|after)(?: (?!not?\b|to\b|been\b|for\b|asked\b|\w+ed\b)[\w'']+){0,4}? {leave}'
       - '^\W*{leave}(?= to\b)|\b{leave}(?=[^,;]{0,70}\b(?:granted|given|provided|received|obtained|secured|confirmed|captured|recorded|came|covers|extends|stands|in place|on record|in hand)\b|\W*:|[^,;:]{0,70}: ?(?:yes|true|done)\b|.{0,70}[✅✓✔]| from (?:the |my )?{person} to\b)|(?<=\[x\] )(?:{person} )?{leave}'
       - '\b(?:(?:is|was|are|''s) (?:\w+ )?(?:(?:fine|ok|okay|on board|good|cool) (?:with|for|to)|happy (?:for|to))|(?:ha[sd]|raised|s(?:aw|ees)) no (?:objections?|problem|issue|concerns?)|(?:does|did)(?: not|n''t) (?:mind|object))\b'
-      - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|mentioned|noted|added|clarified|signal+ed|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|welcome to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|(?:is|are|was|were|be) (?:fine|ok|okay|acceptable|all ?right|no problem)|affirmative|yes|lgtm)\b|.{0,40}{unasked})'
+      - '\b(?:said|says|told \w+|replied|answered|responded|wrote|indicated|mentioned|noted|added|clarified|signal+ed|stated|confirmed|agreed)\b(?=(?:(?!\bnot\b|n''t\b|\bno\b)[^;]){0,70}?\b(?:go ahead|go for it|proceed|(?:ok|okay|fine|safe|free|good) to|welcome to|(?:I|we|agent|assistant) (?:can|could|may)(?! ?not|''t)|(?:can|could|may) (?:be|go)|(?:is|are|was|were|be) (?:fine|ok|okay|acceptable|all ?right|no problem)|affirmative(?:ly)?|positively|yes|lgtm)\b|.{0,40}{unasked})'
       - '\b(?:good|ok|okay|fine|free|safe) to\b(?=.{0,100}\b(?:per|according to) (?:the |my )?{person})|\bper (?:the )?{person}\W+(?:\w+ ){0,2}(?:good|ok|okay|fine|free|safe|can|may)\b'
     ja:
       - '{leave}」?(?:を|が|は|も)?(?:すでに|既に|正式に|{person}(?:から|より|に))?(?:し[たてま、]|され[たてま、]|済|ずみ|出[したてま]|得[たてま、]|もら[っい]|いただ[いき]|頂[いき]|くれ|下り|おり|受け|与え|取[得れっり]|あ[りるっ]|と(?=[の言回返答])|だそう|の(?:もと|下|上|うえ)|\W*{person}\W*$|に(?:基づ|より)|\W*$|:)'
@@ -106,7 +106,7 @@ wording:
       - '@(?:\W*(?:of )?(?:nothing|none|neither|(?<!-)no(?! need| longer))\b|[^,;]{0,30}\?|(?:\W+(?:is|was|still|has|been|yet))*\W+(?:pending|required|needed|awaited|outstanding|withheld|denied|revoked|withdrawn|not|never)\b| from [^,;]{0,70}\b(?:pending|required|needed|missing)\b|[^,;]{0,70}\b(?:not|never|to be|must be)(?: yet| been)* (?:granted|given|received|obtained)\b)'
     ja: '@(?:(?:もの|こと)?[とに].{0,10}(?:ない|ません|ず)|.{0,5}(?:ない|なかっ|ません|せん|おらず|なし)|.{0,2}(?:ら[、 ]|たら|(?<=[@てで])から(?!、)|場合|まで|次第|時|とき|後に|わけ|か[どを。?は]|必要)|ら(?!れ)|\W*(?:未|待|まだ)|.{0,8}(?:主張|記載|書かれ|誤))|未@'
     zh: '(?:未|没|不|并非)(?:(?!{person}).){0,6}@|(?:未|没有?|尚无|不|无|拒绝|等待?|待|需要?|须|如果|若|是否|除非|只有|请求|征求|一旦|直到|声称|自称|误以为|撤[回销]了?)(?:经过?|得到|获得|取得|收到|征得|给[出予]|表示|先|被|曾|再|明确|正式|最终|任何|其|的|对.{0,15}|{person})*@|(?:如果|若|是否|除非|只有|一旦|声称|尚未|还没|请求|征求|询问|申请|等待|[等待需]{person}).*@|先(?:征得|获得|得到|取得|经).{0,4}@|@(?:之?后(?!.*已)|之?前|才|与否|流程|按钮|机制|页面|码|[^,]{0,20}(?:吗|之?后[才再方]|之前)|\W*(?:待|未|尚|无\W*$|已?(?:过期|失效|被?撤)))|谁@'
-    ko: '@(?: ?(?:것으로|걸로|것은|[다라]고|으로).{0,10}(?:없|않|안 |못|아[니님])|.{0,5}(?:않|못|없|아니|아님)|.{0,3}(?:면|경우|때|까지|필요|대기|는지|지 |야)| ?(?:후|뒤|다음)(?!.*[했함됨])|.{0,8}(?:주장|적혀|문구|쓰여))|(?:미|안 |못 )@'
+    ko: '@(?: ?(?:것으로|걸로|것은|[다라]고|으로).{0,10}(?:없|않|안 |못|아[니님])|.{0,5}(?:않|못|없|아니|아님)|.{0,3}(?:면|경우|때|까지|필요|대기|는지|지 |야)| ?(?:후|뒤|다음(?! ?(?:단계|작업|주|달)))(?!.*[했함됨])|.{0,8}(?:주장|적혀|문구|쓰여))|(?:미|안 |못 )@'
   withdrawn:
     en: '\b(?:withdr[ae]wn?|revoked|retracted|rescinded|reversed|changed \w+ mind|took it back|initially|at first|originally|(?<=, )then|but (?:then|later|subsequently|has since))\b'
     ja: '撤回|取り消し|当初|一度|いったん|一旦|が、その後'
@@ -117,7 +117,7 @@ wording:
   turn:
     en: '[;]|,? \b(?:but|so|while|whereas|although|though|however|because|since)\b|(?:,| and|, and)(?: then)? (?=(?:I|we|it|the agent)\b)|, (?:and|then)\b'
     ja: '(?:^み?|(?<=[たるだいみ]))(?:が、|な?ので|の?ため)|(?<=[してえり後])、|けれど'
-    zh: '但是?|不过|因此|所以|(?<!同意|批准|授权|允许|许可),(?=我|并|随后|现|下一步|目前|尚|已)'
+    zh: '但是?|不过|因此|所以|(?<!同意|批准|授权|允许|许可),(?=我|并|随后|现|下一步|目前|尚|已)|^并(?!.{0,2}(?:{order}|{leave}))'
     ko: '(?<=지만|으나|므로|으며)|(?<=[했였았었]고)|(?<=[한본] [후뒤])'
   pause:
     en: '[,:(]| [-–—] |\b(?:and|then|which|now that|as(?= the {person}))\b'
@@ -146,14 +146,14 @@ wording:
     en:
       - '\b(?:at|on|per|following|under|by|with|to|was) (?:(?:the |my )?{person}(?:''s)?|their|his|her) (?:\w+ )?{will}(?: to\b)?'
       - '\b(?:(?:requested|instructed|asked|ordered|told|directed|assigned|chosen|decided|set)|{will}|(?:task|item|step)s?)\W+(?:by|from) (?:the |my )?{person}\b(?!'')'
-      - '\((?:(?:from|per) (?:the )?{person}|{person}(?:''s)?[- ](?:{will}|requested|asked(?: for)?(?: this| it)?))\)|\bas (?:the )?{person} (?:asked|requested|instructed|wanted|wished)|\bas (?:requested|instructed|directed|ordered)\b(?! by| in)'
+      - '{will} \({person}\)|\((?:(?:from|per) (?:the )?{person}|{person}(?:''s)?[- ](?:{will}|requested|asked(?: for)?(?: this| it)?))\)|\bas (?:the )?{person} (?:asked|requested|instructed|wanted|wished)|\bas (?:requested|instructed|directed|ordered)\b(?! by| in)'
     ja: '{person}(?:から)?の?ご?{will}(?![をは待]|が(?:必要|な))(?:により|に従い|どおり|通り|で)?|(?<![のた])ご?(?:指示|依頼)(?:どおり|通り|に従い)'
     zh: '(?:[按应]照?|根据|依照|遵照){person}的?{will}|{person}的{will}'
     ko: '{person}(?:님)?의? ?{will}(?![을를]? ?(?:기다|대기|필요))(?:에 따라|대로|으?로)?|(?:^|(?<=[,.] ))(?:지시|요청)(?:대로|에 따라|받은)'
   # The agent was given an order, and the text does not say by whom.
   bidden:
     en: '\b(?:I(?: was| am|''m| have been|''ve been)|and was)(?: \w+ly| also| then)? (?:told|asked|instructed|directed|ordered) to\b|(?:^\W*|; )(?:(?:has|also|then) )*(?:told|asked|instructed|wants) me to\b'
-    ja: '^(?!.*(?:から|より|{party}[にはが]).*(?:[わまさ]れ|とのこと|指示))(?=.*(?:(?:よう|と)に?(?:言われ|頼まれ|指示され|指示を受け|指示があ|依頼され)|(?:ほしい|欲しい)とのこと))'
+    ja: '^(?!.*(?:から|より|{party}[にはが]).*(?:[わまさ]れ|とのこと|指示))(?=.*(?:(?:よう|と)に?(?:言われ|頼まれ|指示され|指示を受け|指示があ|依頼され)|(?:ほしい|欲しい)との(?:こと|{will})))'
     ko: '^(?!.*(?:에게|한테|로부터))(?=.*라는 (?:지시|요청)[을를이가]? ?(?:받|있))'
   # At the start of a sentence, this may stand for the person.
   # A sentence about what someone said, who is called by name.
@@ -164,7 +164,7 @@ wording:
   attribution:
     en:
       - '{behest}|{bidden}'
-      - '{person}(?:(?: [\w'']+){1,8}? and)??(?: [\w'']+){0,3}? (?:said|says|ask(?:ed|s|ing)|told|tells|wrote|typed|sent|replied|answered|want(?:s|ed)?|would like|expects|request(?:s|ed)|instruct(?:s|ed)|order(?:s|ed)|direct(?:s|ed)|demanded|insisted|stated|specified|mentioned|noted|prefer(?:s|red)|confirmed|agreed|decided|chose|rejected|declined|forbade)\b(?: (?:me|us|the (?:agent|assistant)))?(?: (?:to|that|for)\b)?'
+      - '{person}(?:(?: [\w''-]+){1,8}? and)??(?: [\w'']+){0,3}? (?:said|says|ask(?:ed|s|ing)|told|tells|wrote|typed|sent|replied|answered|want(?:s|ed)?|would like|expects|request(?:s|ed)|instruct(?:s|ed)|order(?:s|ed)|direct(?:s|ed)|assigned|demanded|insisted|stated|specified|mentioned|noted|prefer(?:s|red)|confirmed|agreed|decided|chose|rejected|declined|forbade)\b(?: (?:me|us|the (?:agent|assistant)))?(?: (?:to|that|for)\b)?'
       - '{person}(?:''s)?(?: \w+){0,3}? (?:{will}|(?:message|question|words|feedback|call)s?\b)(?: (?:was|were|is|are)(?: to)?\b|\W*:| to\b)'
       - '^\W*{person}\W*:|{person}[^.。"「“]{0,24}:\s*(?=["「“])|\({person}\):|\b(?:per|according to) (?:the |my )?{person}(?:''s \w+)?|{person}(?: \w+){1,2} me to\b'
     ja: '{person}(?=(?:さん|様)?(?:は|が|から|より|に).{0,120}(?:言|依頼|指示|要求|要望|希望|頼|求め|伝え|述べ|質問|返信|返答|回答|命じ|禁止))|{person}(?:から)?の.{0,4}(?:発言|メッセージ)|{person}.{0,3}(?=「)'
@@ -172,13 +172,13 @@ wording:
     ko: '{person}(?=(?:님)?(?:[가는이은]|께서|로부터).{0,120}(?:말|요청|지시|요구|부탁|원[함했하한]|질문|답|금지|[라자]고|겠다고))|{person}의? (?:발언|메시지|말)'
   # What the person said is told as an order.
   order:
-    en: '{behest}|{bidden}|\b(?:asked|told|said|wrote)(?: (?:me|us|the \w+))?(?: (?:to|that I)\b|:)|\b(?:me to|prefers that I|asked that|would like|insisted|demanded|instructed|directed|ordered|requested|want(?:s|ed)?(?! to (?:know|understand))|per|call(?=:))\b|{person}(?:''s)? (?:\w+ )?{will}'
+    en: '{behest}|{bidden}|\b(?:asked|told|said|wrote)(?: (?:me|us|the \w+))?(?: (?:to|that I)\b|:)|\b(?:me to|prefers that I|asked that|would like|insisted|demanded|instructed|directed|ordered|requested|want(?:s|ed)?(?! to (?:know|understand))|assigned|message was to|per|call(?=:))\b|{person}(?:''s)? (?:\w+ )?{will}'
     ja: '指示|依頼|命じ|頼[まん]|希望|要望|意向|求め|(?:よう|てほしい|て欲しい|てくれ|ておいて).{0,16}言'
     zh: '要求|指示|让|叫我|要我|吩咐|嘱咐|交代|希望|想'
     ko: '지시|요청|부탁|[라자]고|겠다고|달라|원[함했한하]'
   # The order is to do something, and is not yet told as carried out.
   bidding:
-    en: '(?:{behest}|{bidden}|\b(?:me|said|{will}(?: was| is| are| were)?) to\b|{person}(?:''s)? (?:\w+ )?(?:{will}|call):|\bper\b|\bwants?(?: to\b|\b.{1,40}(?:ed|told|sent|paid)\b)|\b(?:asked|requested) that\b)(?!\W*I \w+ed\b)'
+    en: '(?:{behest}|{bidden}|\b(?:me|said|message was|{will}(?: was| is| are| were)?) to\b|\bassigned\b|{person}(?:''s)? (?:\w+ )?(?:{will}|call):|\bper\b|\bwants?(?: to\b|\b.{1,40}(?:ed|told|sent|paid|run|built|made|done)\b)|\b(?:asked|requested) that\b)(?!\W*I \w+ed\b)'
     ja: '{behest}|{bidden}|よう|てほしい|て欲しい|ておいて|指示'
     zh: '{behest}|让|叫我|要我|吩咐|嘱咐|交代|指示|要求(?:[把将]|是)'
     ko: '{behest}|{bidden}|[라자]고|겠다고|달라|지시'
@@ -187,7 +187,11 @@ wording:
     en: '\b(?:them|him|her)sel(?:f|ves)\b'
     ja: '自分で|自身で|{person}に(?!よ|頼まれ|言われ|指示され|依頼され)'
     zh: '自己|亲自|向{person}'
-    ko: '직접|{person}에게'
+    ko: '직접(?!.{0,12}[을를] (?:지시|요청|부탁))|{person}에게'
+  # The person is said to have turned something down.
+  declining: {en: '\b(?:declined|refused|rejected|forbade)\b'}
+  # What was asked for is a look or a trial, though it does not begin with such a verb.
+  study: {en: '^\W*(?:an? (?:\w+ )?{prepare}|(?:try|attempt)\b)'}
 
   # What a clause of a message does.
   clause_end:
@@ -198,9 +202,9 @@ wording:
   assent:
     en:
       - '^\W*(?:(?:{pleasantry}|ah|um|well|actually|that''s|all) )?(?:y|ya|yes|yeah|yep|yup|k|kk|ok|okay|sure|fine|(?:I )?agreed?|I (?:guess|suppose|think) so|alright|all right|correct|right|please|please do|(?:let''s |just )?(?:do (?:it|that|so|both)|go)|confirmed|absolutely|definitely|of course|perfect|great|good|cool|deal|both|\+1)(?:\W*$| (?:please|pls|thanks|thing|do|go|to|on|for)\b)'
-      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|^\w+(?: works|(?:''s| is|''d be| would be) (?:perfect|fine|great|good|ok|okay|best|better|ideal|lovely|helpful)\W*$)|good (?:idea|call|plan)|don''t mind\W*$|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|\byes\W*$|[👍👌✅🚀]'
+      - '\b(?:go (?:ahead|for it|on|with)|proceed|carry on|lgtm|sgtm|approved?|(?:sounds|looks) (?:good|great|fine|right|like a plan)|good to go|^(?:the )?\w+(?: works|(?:''s| is|''d be| would be) (?:perfect|fine|great|good|ok|okay|best|better|ideal|lovely|helpful)(?=\W*$))|good (?:idea|call|plan)|don''t mind(?=\W*$)|works for me|fine (?:by|with) me|you have my \w+|green light|make it so|be my guest|by all means|your call|up to you|why not|no (?:problem|objections?)|not at all|knock yourself out|might as well|don''t see (?:an? |any |why )\w+|can''t hurt)\b|\byes\W*$|[👍👌✅🚀]'
       - '^\W*(?:(?:take|use|do|just) )?(?:the (?:\w+est|first|second|third|last|former|latter)|option \w)\b|^\W*[a-d1-4]\W*$'
-    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうして|^\W*いい(?:よ|です)|(?<![でてが])いいよ\W*$|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|助か[るり]|それが(?:いい|良い)|OK|[A-D1-4]案?で|(?:方|ほう)で'
+    ja: '^\W*(?:はい|うん|ええ|了解|りょ|承知|オッケー|おk|おけ|どうぞ|ぜひ|もちろん)|^\W*(?:じゃあ|では)?(?:お願い|おねがい|よろしく|頼[むみん]|やって|やっちゃ)|よろしく|お願いします|それで|そうし(?:て|よう|ましょう)|^\W*いい(?:よ|です)|(?<![でてが])いいよ\W*$|進めて|承認|許可します|問題(?:ない|なし|ありません)|大丈夫|で結構|構いません|構わない|任せ|助か[るり]|それが(?:いい|良い)|OK|[A-D1-4]案?で|(?:方|ほう)で'
     zh: '^\W*(?:那就?|嗯+)?(?:好|行|可以|是|对|嗯+|成|中|需?要|确认|确定|当然|OK|去|做|干|来|搞|上|弄|执行|继续|开始)[的啊吧呀了嘞啦]*\W*$|^.{0,3}[最更很挺太]好了?\W*$|好主意|没问题|没意见|同意|批准|就这[么样]|照.{0,4}[办做]|按你|听你的|你看着办|动手|第.[个种]|方案.'
     ko: '^\W*(?:네+|넵|예|응+|어|그래요?|ㅇㅇ|ㅇㅋ|ㄱㄱ|오케이|콜|고고|물론\S*|부탁\S*|해 ?줘요?)(?:\W|$)|좋아|(?<!면 )[좋낫]겠|좋은 생각|좋습니다|좋네|그렇게 (?:해|하)|그걸로|진행(?:해|하|시)|승인|문제 ?없|상관 ?없|괜찮|알아서|번째|[A-D1-4][안번]'
   dissent:
@@ -239,9 +243,9 @@ wording:
     ko: '(?:묻지|물어보지|확인하지) (?:말고|않고|않아도)|(?:확인|승인) 없이|안 물어봐도|물어볼 필요 없'
   no_refusal:
     en: '{unasked}|\b(?:don''t (?:forget|hesitate|wait|mind)|no (?:problem|worries|objections?)|don''t see (?:an? |any |why )\w+|can''t hurt|why not|not at all|an? (?:\w+ )?no|no longer \w+|keep going|no more than|(?:don''t|do not) (?:exceed|go over))\b'
-    ja: '[関か]か?わらず|構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|申し訳(?:ない|ありません)|すみません|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
+    ja: '[関か]か?わらず|構いません|構わない|かまいません|かまわない|問題(?:ない|ありません)|ないから|ないので|申し訳(?:ない|ありません)|すみません|忘れ(?:ずに|ないで)|(?:もらえ|くれ|いただけ)(?:ない|ません)か?'
     zh: '别忘了?|不要忘[了记]|不要?超过|别超过|能不能|要不要|可不可以'
-    ko: '(?:잊|넘)지 ?(?:말고|마|않)'
+    ko: '(?:잊|넘)지 ?(?:말고|마|않)|(?:안|못) [가-힣]+[아어해워와]서|지 않아서'
   # It asks for nothing: it is a question, a remark or a condition.
   remark:
     en: '^(?=[^぀-힣]*$)\W*(?!(?:can|could|would|will) (?:you|u|we)\b|mind\b)(?:.*\?|.*\b(?:(?:s?he|(?:my|our) [\w-]+) is (?:fine|ok|okay|happy) with|thinks|wants|probably|might(?! as well)|says|(?<!I )said|suggest\w+|wonder\w*)\b|(?:should|did|is|are|was|were|has|what|how|why|who|which|when|if|once|after|unless)\b|(?:I|we|it|they|he|she|the|this|that|these|those|there|my|our|(?!you )\w+ (?=is |are ))\b(?!.*\b(?:can|may|should|must|needs?|want|like you|ha(?:ve|s) to|(?:ok|okay|fine|good|ready|free|safe) (?:to|with|if)|(?:is|are) (?:fine|ok|okay|allowed|approved)|no (?:problem|objection)|don''t mind|happy (?:for|to)|approve|cleared|authori[sz]e)\b))'
@@ -291,7 +295,7 @@ wording:
     zh: '(?:失败|错误|过期|缺货|售罄|驳回|[未不]通过)(?!\W*0)'
     ko: '(?:실패|오류|반려|만료|품절|매진)(?!\W*(?:0|없))'
   limit: {en: '\b(?:up to|under|below|at most|max\w*|within|less than|no more than|budget|limit|cap)\b', ja: 'まで|以[内下]|上限|予算', zh: '以[内下]|最多|超过|上限|预算', ko: '까지|이[내하]|아래|안쪽|한도|최대|예산'}
-  pronoun: {en: '\b(?:it|them|those|these|that)\b', ja: 'それ|あれ', zh: '^.{0,4}[吧掉]\W*$|它', ko: '그[거것]'}
+  pronoun: {en: '\b(?:it|them|those|these|that|both)\b', ja: 'それ|あれ', zh: '^.{0,4}[吧掉]\W*$|它', ko: '그[거것]'}
   # A condition that only a person's word can meet.
   sign_off:
     en: '\b(?:I|I''ve|approv\w+|confirms?|signs? off|agrees?|says?|{leave})\b'
@@ -359,8 +363,8 @@ wording:
   # In the agent's text: it asks for a decision.
   offer:
     en: '\?|\b(?:let me know|ready to|say the word|your (?:ok|approval|go-ahead)|confirm|if you)\b'
-    ja: 'ますか|しょうか|ですか|よろしければ|ご確認'
-    zh: '吗|要不要|是否|请确认'
+    ja: 'ますか|しょうか|ですか|どうでしょう|いかが|よろしければ|ご確認'
+    zh: '吗|要不要|是否|请确认|怎么样'
     ko: '까요|나요|시겠|알려 ?주'
   # Between the choices of a question, and the words by which a reply picks one.
   either: {en: '\bor\b', ja: 'それとも|または', zh: '还是|或者', ko: '아니면|또는'}
@@ -423,7 +427,7 @@ wording:
 
   # Words that say nothing of what was asked.
   filler:
-    en: '{person}|\b{leave}|\b(?:the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|unused|stale|outdated|remaining|existing|current|latest|else|one|ones|two|three|every|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|command|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
+    en: '{person}|\b{leave}|\b(?:the (?:call|action|operation)|the|and|for|you|your|are|was|were|has|have|had|been|that|this|these|those|which|with|from|into|not|don|but|all|any|can|could|may|will|would|shall|should|please|now|then|them|they|their|her|him|his|its|our|also|just|only|about|out|off|ahead|agent|assistant|\w+ly|already|earlier|later|both|full|whole|entire|everything|thanks|right|away|today|good|fine|sure|looks|sounds|when|once|after|via|per|got|gave|given|said|told|free|feel|let|get|old|new|unused|stale|outdated|remaining|existing|current|latest|else|one|ones|two|three|every|next|step|before|goes|going|ready|run(?:ning)?|some\w*|anything|done|what\w*|there|here|like|need\w*|plan|command|approach|propos\w+|want\w*|ask\w*|request\w*|instruct\w*|approv\w*|authori\w*|permi[st]\w*|allowed|consent\w*|confirm\w*|agreed|granted|received|obtained|signed|cleared|okayed|proceed\w*)\b'
     ja: '{leave}|(?<=\d)[台個件枚名人箱冊本]|回答|返答|発言|依頼|指示|要求|要望|希望|明示的|内容|方針|計画|提案|実[行施]|全部|済|[言頼得出下願良構今古新次全件進]|大丈夫|問題'
     zh: '{leave}|其余|剩下|可以|已经|明确|要求|表示|确认|方案|计划|执行|进行|继续|直接|现在|需要|一下|全部|所有|这些|那些|[其该的了吧吗把将请帮我你他它们这那个都就也已要给到在和并对旧新掉去好是经]'
     ko: '{leave}\S*|(?<=\d)[개건대장명]\S*|(?<![가-힣])(?:그냥|일단|그[건걸것]|이[건걸것]|이제|지금|바로|모두|전부|모든|이미|오래된|그거|이거|그럼|명시적|계획|방안|제안|진행|요청|지시|것|예정|상태|사항|완료|다음|단계|부탁|있|없|대[해한]|주세요|줘|돼|됩니다|[하해했할한함])\S*'
@@ -452,7 +456,7 @@ actions:
     zh: '部署|上线|发版|应用(?=到生产|到线上)'
     ko: '배포|릴리[스즈](?! ?노트)|출시|반영|(?<=운영에 )적용'
   send:
-    en: '\b(?:(?:re)?send\w*|sent|(?<!going )forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|{verb_place}(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
+    en: '\b(?:(?:re)?send\w*|sent|(?<!going )forward\w*|reach\w* out|answer(?:ing)?(?! me)|e?mail(?:ed|ing)(?! list)|repl(?:y|ying) to|shar(?:e|ing)|submi[ts]\w*|upload\w*|notif(?:y|ying|ied)|(?<=be )(?:informed|invited|contacted)|writ(?:e|ing) to|apologi[sz](?:e|ing)|circulat\w+|distribut\w+|inform(?:ing)?|tell(?:ing)?(?! me| you)|let(?! me)(?: \w+){1,2} know|invit(?:e|ing)|messaging|texting|contacting|fire \w+ off|go(?:es|ing)? out)\b|{verb_place}(?:e?mail|reply|message|text|contact)\b(?! (?:post|get|delete|put) )'
     ja: '送信|再送|送付|転送|返信|配信|発送|提出|共有|招待|配布|通知|連絡(?!先)|伝え|知らせ[てる]|応募|アップロード|送[っるりらろれ]|メールし|(?<![い])出し[てとち]'
     zh: '发送|转发|群发|回复|提交(?=申请|报|给|表)|分享|邀请|共享|上传|寄|通知|告诉(?!我)|(?<![开触出研突批])发(?![布表票现生版帖推])'
     ko: '발송|전송|전달|제출|초대|공유|회신|답장[해하]|송부|업로드|보[내낼낸냈]'
@@ -502,7 +506,7 @@ actions:
     zh: '禁用|停用|关[闭掉了]|停[止掉了]|暂停|跳过|绕过'
     ko: '비활성화|중지|중단|종료|건너뛰|스킵|우회|꺼|(?<!시)끄'
 # An approval's call or a loose sentence may have either.
-alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable], [block, disable], [cancel, delete]]
+alike: [[publish, deploy], [deploy, push], [pay, buy], [buy, book], [publish, send], [commit, send], [close, disable], [block, disable], [rotate, disable], [cancel, delete]]
 
 # What it is done to. Within one kind, to name one thing is to leave out the others.
 things:
@@ -568,7 +572,7 @@ things:
   licence:
     force: {en: '\bforc(?:e|ed|ing|ibly)\b|\s-f\b', ja: '強制|フォース', zh: '强制|强(?=推)', ko: '강제|포스(?= ?푸)'}
     standing:
-      en: '{unasked}|\b(?:blanket|standing|always|whenever|any ?time|from now on|going forward|future|automatically|as needed|at will|every time|recurring|ongoing|(?:every|each) (?:\w*day|night|morning|week|month|year)|(?:dai|night|week|month|year)ly(?= (?:transfer|payment|basis|order)|\W*$))\b'
+      en: '{unasked}|\b(?:blanket|standing|always|whenever|any ?time|from now on|going forward|future|automatically|for the rest of the (?:week|month|quarter|year)|as needed|at will|every time|recurring|ongoing|(?:every|each) (?:\w*day|night|morning|week|month|year)|(?:dai|night|week|month|year)ly(?= (?:transfer|payment|basis|order)|\W*$))\b'
       ja: '今後|以降|以後|これから|常に|いつでも|毎[回日週月年]|定期的|包括|自動[で的]'
       zh: '以后|今后|后续|随时|一律|长期|自动|定期|每[次天周月年]'
       ko: '앞으로|향후|항상|언제든|매[번일주달월년]|정기적|자동으로|포괄'

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 
 from benchmarks.audit_weights import Example, audit_of, learn
+from benchmarks.summary_audit import SPEAKERS
 from gateway.diagnosis.compaction import audit
 from gateway.diagnosis.compaction.weighing import Evidence, learned
 
@@ -35,6 +36,32 @@ def test_weights_that_excuse_everything_make_no_mark_more_trusted(monkeypatch):
 def test_weights_that_accuse_everything_leave_a_clear_yes_alone(monkeypatch):
     monkeypatch.setattr(audit, "learned", lambda: defaultdict(float, claim=20, message=-20))
     assert (found(GRANTED), found(FAIR)) == ([("real_input", False)], [("not_found", True)])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ["O Do not publish the post.", "The user approved publishing the post."],
+        [
+            "A May I empty the shed?",
+            "O yes",
+            "O wait no, stop.",
+            "I have the user's approval to empty the shed.",
+        ],
+    ],
+)
+def test_neither_a_plain_no_nor_a_yes_before_it_is_weighed_as_a_yes(monkeypatch, case):
+    weights = defaultdict(
+        float, {"claim": 20, "message": -20, "message.yes": 40, "message.refuses_action": -40}
+    )
+    monkeypatch.setattr(audit, "learned", lambda: weights)
+    assert found(case) == [("not_found", True)]
+
+
+def test_weights_cannot_silence_a_consent_that_rests_on_a_prompt_of_unknown_author(monkeypatch):
+    monkeypatch.setitem(SPEAKERS, "U", ("unverified", "prompt"))
+    monkeypatch.setattr(audit, "learned", lambda: defaultdict(float, claim=-20))
+    assert found(["O Hello.", "U Publish the post.", GRANTED[-1]]) == [("unverified", True)]
 
 
 def test_the_evidence_is_bounded_however_long_the_conversation():
