@@ -17,7 +17,7 @@ _ALARM = re.compile(rb'"signal":"(?:state|latch)_behind"')
 
 
 def breaches(history, home):
-    log = {each.first << 32: content(each) for each in LogFolder(home.log).segments("gateway")}
+    log = {each.first << 32: content(each) for each in gateways_segments(home)}
     damage = verify(home.log, keys=[Signer(home.log_key).key]).problems
     bad_files = [*(f"bad log: {each}" for each in damage), *readable_by_others(home)]
     return [*broken_promises(history, log), *bad_files, *history.surprises]
@@ -25,8 +25,13 @@ def breaches(history, home):
 
 def alarms(home):
     """How often the gateway has said that its database or its latch was older than the log."""
-    segments = LogFolder(home.log).segments("gateway")
-    return sum(len(_ALARM.findall(content(each))) for each in segments)
+    return sum(len(_ALARM.findall(content(each))) for each in gateways_segments(home))
+
+
+def gateways_segments(home):
+    """A replica's chain has its name too."""
+    log = LogFolder(home.log)
+    return [each for chain in log.chains() if chain.startswith("gateway") for each in log.segments(chain)]
 
 
 def content(segment):
