@@ -61,6 +61,9 @@ platforms:
     }
 
 
+REVIEW = "Review the conversation above"
+
+
 class ReviewingModel(Model):
     """Hermes writes the prompt of its own review, so no word of a test can pick a script there."""
 
@@ -70,7 +73,7 @@ class ReviewingModel(Model):
 
     def step(self, turns):
         prompt = next(text for is_reply, text in turns[::-1] if not is_reply)
-        if prompt.startswith("Review the conversation above"):
+        if prompt.startswith(REVIEW):
             return self.reviews.pop() if self.reviews else "Nothing to save."
         return super().step(turns)
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harnesses.real.hermes_kit import PATIENCE, Hermes, ReviewingModel, needs_hermes
+from tests.harnesses.real.hermes_kit import PATIENCE, REVIEW, Hermes, ReviewingModel, needs_hermes
 from tests.rig import Gateway, eventually
 from tests.rig.model import Use
 from tests.rig.sandbox import WORK, Sandbox, needs_sandbox
@@ -220,7 +220,9 @@ def test_the_gateways_own_tool_is_served(hermes):
 
 
 def last_request(hermes):
-    return next(each.body for each in hermes.model.seen[::-1] if b'"tools"' in each.body).decode()
+    """Hermes may start a review of its own once a turn has ended, and that is no part of the conversation."""
+    bodies = (each.body.decode() for each in hermes.model.seen[::-1])
+    return next(body for body in bodies if '"tools"' in body and REVIEW not in body)
 
 
 def test_the_brief_follows_a_compaction_in_the_middle_of_a_turn(hermes):
